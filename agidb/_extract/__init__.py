@@ -1,0 +1,1 @@
+"""Text to times, entities, claims and beliefs. Nothing here touches the store."""

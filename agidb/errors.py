@@ -1,0 +1,65 @@
+"""Every error that agidb raises on purpose. Each message names the cause and the remedy."""
+
+
+class Error(Exception):
+    """The base of every deliberate error."""
+
+
+class InputError(Error, ValueError):
+    """An argument or a file was refused. Nothing was changed."""
+
+
+class LimitError(InputError):
+    """The input is larger than a documented limit."""
+
+
+class KeywordError(InputError, TypeError):
+    """A call was given a keyword that it does not have."""
+
+
+class NotFoundError(Error, LookupError):
+    """No record has this id in the namespaces that the engine reads."""
+
+
+class ConflictError(Error):
+    """The write contradicts an earlier one: a key with other content, or a second successor."""
+
+
+class BatchError(Error):
+    """An item of `observe_many` failed. The items before it are stored; `__cause__` says why."""
+
+    def __init__(self, index: int, stored: list[str], reason: str) -> None:
+        super().__init__(index, stored, reason)
+        self.index = index
+        self.stored = stored
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return (
+            f"item {self.index} (counting from 0) failed: {self.reason}; "
+            f"the {len(self.stored)} before it are stored, so resume from that item"
+        )
+
+
+class StoreError(Error):
+    """The store cannot be opened, read or written."""
+
+
+class ReadOnlyError(StoreError):
+    """A write was asked of a store that is open, or can only be opened, for reading."""
+
+
+class DamagedStoreError(StoreError):
+    """A file of the store does not hold what was committed."""
+
+
+class EncoderError(Error):
+    """The encoder cannot be loaded, misbehaves, or is not the one that the store was made with."""
+
+
+class ExtractorError(Error):
+    """An extractor cannot be loaded, or gave no usable answer."""
+
+
+class ExtractionWarning(UserWarning):
+    """A text was stored, but its extractor failed. `reindex` tries again."""

@@ -1,0 +1,1 @@
+"""Evaluations that measure agidb through its public API."""
