@@ -1,0 +1,70 @@
+/* AVX-512 with VPOPCNTDQ: one instruction counts eight words. */
+#ifdef AGIDB_SIMDE
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+#else
+#include <immintrin.h>
+#endif
+
+#include "backend.h"
+
+#define LABEL "avx512"
+#define NAME(operation) operation##_avx512
+#define TARGET AGIDB_TARGET("avx512f,avx512bw,avx512vpopcntdq")
+#define REGISTER __m512i
+#define LOAD(bytes) _mm512_loadu_si512((const void *)(bytes))
+#define STORE(bytes, value) _mm512_storeu_si512((void *)(bytes), value)
+#define XOR _mm512_xor_si512
+#define AND _mm512_and_si512
+
+/* Written out because SIMDe lacks _mm512_reduce_add_epi64. */
+TARGET static inline uint64_t fold_avx512(__m256i sums) {
+    __m128i halves = _mm_add_epi64(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
+    return (uint64_t)_mm_cvtsi128_si64(_mm_add_epi64(halves, _mm_unpackhi_epi64(halves, halves)));
+}
+
+TARGET static inline uint32_t hamming_avx512(const uint8_t *query, const uint8_t *row,
+                                             size_t bytes) {
+    __m512i sums = _mm512_setzero_si512();
+    for (size_t at = 0; at < bytes; at += 64) {
+        AGIDB_PREFETCH(row + PREFETCH_AHEAD_BYTES + at);
+        sums = _mm512_add_epi64(sums, _mm512_popcnt_epi64(XOR(LOAD(query + at), LOAD(row + at))));
+    }
+    return (uint32_t)fold_avx512(
+        _mm256_add_epi64(_mm512_castsi512_si256(sums), _mm512_extracti64x4_epi64(sums, 1)));
+}
+
+TARGET static void distances_avx512(const uint8_t *query, const uint8_t *vectors, size_t count,
+                                    uint32_t *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = hamming_avx512(query, vectors + i * HV_BYTES, HV_BYTES);
+}
+
+TARGET static void prefix_distances_avx512(const uint8_t *query, const uint8_t *prefixes,
+                                           size_t count, uint32_t *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = hamming_avx512(query, prefixes + i * PREFIX_BYTES, PREFIX_BYTES);
+}
+
+/* A register holds two lanes. Two registers share one reduction, as 16-bit fields. */
+TARGET static void nearest_lanes_avx512(const uint8_t *cue, size_t cue_count, const uint8_t *lanes,
+                                        size_t used, uint32_t *out) {
+    for (size_t i = 0; i < cue_count; i++, cue += LANE_BYTES) {
+        __m256i word = _mm256_loadu_si256((const __m256i *)cue);
+        __m512i twice = _mm512_inserti64x4(_mm512_castsi256_si512(word), word, 1);
+        uint32_t nearest = 8 * LANE_BYTES;
+        for (size_t at = 0; at < used * LANE_BYTES; at += 4 * LANE_BYTES) {
+            __m512i low = _mm512_popcnt_epi64(XOR(twice, LOAD(lanes + at)));
+            __m512i high = _mm512_popcnt_epi64(XOR(twice, LOAD(lanes + at + 64)));
+            __m512i pairs = _mm512_or_si512(low, _mm512_slli_epi64(high, 16));
+            uint64_t fields = fold_avx512(
+                _mm256_or_si256(_mm512_castsi512_si256(pairs),
+                                _mm256_slli_epi64(_mm512_extracti64x4_epi64(pairs, 1), 32)));
+            for (int field = 0; field < 4; field++, fields >>= 16)
+                if ((fields & 0xFFFF) < nearest) nearest = (uint32_t)(fields & 0xFFFF);
+        }
+        out[i] = nearest;
+    }
+}
+
+#include "template.h"

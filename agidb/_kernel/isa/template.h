@@ -1,0 +1,61 @@
+/* The operations that differ between instruction sets only in register width, and the table of
+ * a back end. Each set's header defines the macros that are undefined at the end of this file. */
+
+TARGET static void NAME(bind)(const uint8_t *a, const uint8_t *b, uint8_t *out) {
+    for (size_t at = 0; at < HV_BYTES; at += sizeof(REGISTER))
+        STORE(out + at, XOR(LOAD(a + at), LOAD(b + at)));
+}
+
+/* One bit-sliced counter per position, started so that it overflows on the deciding vote. */
+TARGET static void NAME(majority)(const uint8_t *vectors, size_t count, const uint8_t *tie_break,
+                                  uint8_t *out) {
+    uint8_t planes[32][HV_BYTES];
+    size_t voters = count | 1, needed = voters / 2 + 1, depth = 0;
+    while (((size_t)1 << depth) < needed) depth++;
+    size_t start = ((size_t)1 << depth) - needed;
+    for (size_t plane = 0; plane < depth; plane++)
+        memset(planes[plane], (start >> plane) & 1 ? 0xFF : 0, HV_BYTES);
+    memset(out, 0, HV_BYTES);
+
+    for (size_t voter = 0; voter < voters; voter++) {
+        const uint8_t *votes = voter < count ? vectors + voter * HV_BYTES : tie_break;
+        for (size_t at = 0; at < HV_BYTES; at += sizeof(REGISTER)) {
+            REGISTER carry = LOAD(votes + at);
+            for (size_t plane = 0; plane < depth; plane++) {
+                REGISTER digit = LOAD(planes[plane] + at);
+                STORE(planes[plane] + at, XOR(digit, carry));
+                carry = AND(digit, carry);
+            }
+            STORE(out + at, XOR(LOAD(out + at), carry));
+        }
+    }
+}
+
+/* Integer sums are exact, so every back end yields the same bits. Compilers turn the inner loop
+ * into the target's multiply-add; eight rows at once share each load of the vector. */
+TARGET static void NAME(project)(const int16_t *matrix, size_t bits, size_t width,
+                                 const int16_t *vector, uint8_t *out) {
+    for (size_t byte = 0; byte < bits / 8; byte++) {
+        const int16_t *rows = matrix + byte * 8 * width;
+        int32_t sums[8] = {0};
+        for (size_t column = 0; column < width; column++)
+            for (size_t row = 0; row < 8; row++)
+                sums[row] += rows[row * width + column] * vector[column];
+        out[byte] = 0;
+        for (size_t row = 0; row < 8; row++) out[byte] |= (uint8_t)((sums[row] > 0) << row);
+    }
+}
+
+static const agidb_backend NAME(backend) = {
+    LABEL,      NAME(distances), NAME(prefix_distances), NAME(nearest_lanes),
+    NAME(bind), NAME(majority),  NAME(project),
+};
+
+#undef LABEL
+#undef NAME
+#undef TARGET
+#undef REGISTER
+#undef LOAD
+#undef STORE
+#undef XOR
+#undef AND

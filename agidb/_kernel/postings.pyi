@@ -1,0 +1,14 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._kernel.slots import Scope, Slots
+
+IMPACT_BITS: int
+MOST_IMPACT: int
+
+class Postings:
+    def __init__(self, lists: Sequence[NDArray[np.uint32]], weights: Sequence[float]) -> None: ...
+    def best(self, slots: Slots, k: int, scope: Scope) -> NDArray[np.uint32]: ...
+    def impacts(self, slots: NDArray[np.uint32]) -> NDArray[np.float32]: ...

@@ -1,0 +1,129 @@
+"""Scoring posting lists. An entry is `slot << 4 | impact`, and a list ascends."""
+
+cimport cython
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memset
+
+from agidb._kernel.slots cimport Scope, Slots
+from agidb._kernel.topk cimport TopK, topk_over, topk_push
+
+import numpy as np
+
+cdef enum:
+    SHIFT = 4
+    IMPACT = (1 << SHIFT) - 1
+    WINDOW = 4096  # slots whose sums fit in the first-level cache
+    MOST_LISTS = 256
+    MOST_WEIGHT = 1 << 16
+
+IMPACT_BITS = SHIFT
+MOST_IMPACT = IMPACT
+
+
+@cython.final
+cdef class Postings:
+    """The posting lists of a cue's terms, each with a weight of at most 1."""
+
+    cdef list arrays  # owns the memory behind `entries`
+    cdef size_t count
+    cdef const uint32_t *entries[MOST_LISTS]
+    cdef size_t sizes[MOST_LISTS]
+    cdef uint32_t weights[MOST_LISTS]
+
+    def __init__(self, lists, weights):
+        if len(lists) != len(weights) or len(lists) > MOST_LISTS:
+            raise ValueError(f"there must be one weight a list, and at most {MOST_LISTS} lists")
+        cdef const uint32_t[::1] view
+        cdef size_t i
+        self.arrays = list(lists)
+        self.count = len(lists)
+        for i in range(self.count):
+            view = self.arrays[i]
+            self.entries[i] = &view[0]
+            self.sizes[i] = view.shape[0]
+            self.weights[i] = max(1, round(min(weights[i], 1.0) * <int>MOST_WEIGHT))
+
+    def best(self, Slots slots not None, size_t k, Scope scope not None):
+        """The k slots in scope with the highest weighted impact, best first; the later wins a tie.
+
+        Sums are kept for one window of slots at a time, so the work follows the length of the
+        lists and not the size of the store. Windows go backwards, so that ties are rejected.
+        """
+        result = np.empty(min(k, slots.count), np.uint64)
+        cdef uint64_t[::1] keys = result
+        cdef TopK top = topk_over(&keys[0], keys.shape[0])
+        cdef uint32_t sums[WINDOW]
+        cdef size_t starts[MOST_LISTS]
+        cdef size_t ends[MOST_LISTS]
+        cdef size_t i, at
+        cdef uint32_t floor, entry, slot, weight
+        cdef uint64_t key
+        cdef const uint32_t *entries
+        cdef bint more
+        with nogil:
+            memset(sums, 0, sizeof(sums))
+            for i in range(self.count):
+                starts[i] = self.sizes[i]
+            while True:
+                more, floor = False, 0
+                for i in range(self.count):
+                    ends[i] = starts[i]
+                    if ends[i]:
+                        more, floor = True, max(floor, self.entries[i][ends[i] - 1])
+                if not more:
+                    break
+                floor -= floor % (WINDOW << SHIFT)
+
+                for i in range(self.count):
+                    entries, weight, at = self.entries[i], self.weights[i], ends[i]
+                    while at and entries[at - 1] >= floor:
+                        at -= 1
+                        entry = entries[at]
+                        sums[(entry >> SHIFT) % WINDOW] += weight * (entry & IMPACT)
+                    starts[i] = at
+
+                for i in range(self.count):
+                    entries = self.entries[i]
+                    for at in range(ends[i], starts[i], -1):
+                        slot = entries[at - 1] >> SHIFT
+                        key = ~(<uint64_t>sums[slot % WINDOW] << 32 | slot)
+                        if key < top.bound and sums[slot % WINDOW] and slot < slots.count:
+                            if scope.admits(slots.row(slot), slot):
+                                topk_push(&top, key)
+                        sums[slot % WINDOW] = 0
+        return ~np.sort(result[:top.size]).astype(np.uint32)
+
+    def impacts(self, const uint32_t[::1] slots):
+        """The impact, from 0 to 1, of each list (rows) on each of the ascending slots (columns)."""
+        result = np.zeros((self.count, slots.shape[0]), np.float32)
+        cdef float[:, ::1] out = result
+        cdef size_t i, column, at
+        with nogil:
+            for i in range(self.count):
+                at = 0
+                for column in range(<size_t>slots.shape[0]):
+                    at = gallop(self.entries[i], at, self.sizes[i], slots[column])
+                    if at == self.sizes[i]:
+                        break
+                    if self.entries[i][at] >> SHIFT == slots[column]:
+                        out[i, column] = <float>(self.entries[i][at] & IMPACT) / IMPACT
+        return result
+
+
+cdef inline size_t gallop(
+    const uint32_t *entries, size_t low, size_t size, uint32_t slot
+) noexcept nogil:
+    """The first position from `low` on whose slot is not below `slot`."""
+    cdef size_t high = low, step = 1, middle
+    while high < size and entries[high] >> SHIFT < slot:
+        low = high + 1
+        high += step
+        step *= 2
+    high = min(high, size)
+    while low < high:
+        middle = (low + high) // 2
+        if entries[middle] >> SHIFT < slot:
+            low = middle + 1
+        else:
+            high = middle
+    return low

@@ -1,0 +1,61 @@
+cimport cython
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from agidb._kernel.backend cimport HV_BYTES, PREFIX_BYTES
+
+cdef enum:
+    SEGMENT = 1024  # slots
+    ROW_BYTES = 64
+    SEGMENT_SIZE = SEGMENT * (ROW_BYTES + PREFIX_BYTES + HV_BYTES)
+
+
+# The same layout as `ROW`, which describes the fields.
+cdef struct Row:
+    int64_t at
+    int64_t recorded_at
+    uint64_t digest
+    uint32_t episode
+    uint32_t space
+    uint32_t session
+    uint32_t speaker
+    uint32_t first
+    uint32_t passages
+    uint32_t previous
+    uint16_t length
+    uint8_t lanes
+    uint8_t traits
+    uint32_t checksum
+    uint32_t next
+
+
+@cython.final
+cdef class Scope:
+    cdef const uint32_t[::1] spaces
+    cdef const uint32_t[::1] listed
+    cdef uint8_t[::1] is_listed
+    cdef bint has_list
+    cdef int64_t since, until, known_at
+
+    cdef bint admits(self, const Row *row, uint32_t slot) noexcept nogil
+
+
+@cython.final
+cdef class Slots:
+    cdef const uint8_t[::1] mapped
+    cdef readonly uint32_t count
+
+    cdef int require(self, const uint32_t[::1] slots) except -1
+
+    cdef inline const uint8_t *segment(self, uint32_t slot) noexcept nogil:
+        return &self.mapped[0] + <size_t>(slot // SEGMENT) * SEGMENT_SIZE
+
+    cdef inline const Row *row(self, uint32_t slot) noexcept nogil:
+        return <const Row *>self.segment(slot) + slot % SEGMENT
+
+    cdef inline const uint8_t *prefix(self, uint32_t slot) noexcept nogil:
+        return self.segment(slot) + SEGMENT * ROW_BYTES + slot % SEGMENT * PREFIX_BYTES
+
+    cdef inline const uint8_t *detail(self, uint32_t slot) noexcept nogil:
+        return (
+            self.segment(slot) + SEGMENT * (ROW_BYTES + PREFIX_BYTES) + slot % SEGMENT * HV_BYTES
+        )

@@ -1,0 +1,41 @@
+from collections.abc import Sequence
+from mmap import mmap
+
+import numpy as np
+from numpy.typing import NDArray
+
+SEGMENT_SLOTS: int
+SEGMENT_BYTES: int
+NO_SLOT: int
+ROW: np.dtype[np.void]
+
+class Scope:
+    def __init__(
+        self,
+        spaces: Sequence[int],
+        *,
+        since: int | None = None,
+        until: int | None = None,
+        known_at: int | None = None,
+        listed: NDArray[np.uint32] | None = None,
+    ) -> None: ...
+
+class Slots:
+    def __init__(self, mapped: mmap | bytes, count: int) -> None: ...
+    @property
+    def count(self) -> int: ...
+    def nearest(self, query: NDArray[np.uint8], k: int, scope: Scope) -> NDArray[np.uint32]: ...
+    def admitted(self, slots: NDArray[np.uint32], scope: Scope) -> NDArray[np.bool_]: ...
+    def rows(self, slots: NDArray[np.uint32]) -> NDArray[np.void]: ...
+    def signatures(
+        self, slots: NDArray[np.uint32]
+    ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]: ...
+    def match_prefixes(
+        self, query: NDArray[np.uint8], slots: NDArray[np.uint32]
+    ) -> NDArray[np.float32]: ...
+    def match_lanes(
+        self, cue: NDArray[np.uint8], slots: NDArray[np.uint32]
+    ) -> NDArray[np.float32]: ...
+    def neighbours(
+        self, firsts: NDArray[np.uint32], hops: int, scope: Scope
+    ) -> NDArray[np.uint32]: ...

@@ -1,0 +1,237 @@
+"""Reading mapped signature segments: the filtered prefix scan, lane matching, and neighbours.
+
+A passage has one slot. A segment holds the rows of its slots, then their prefixes, then their
+details, so that a scan reads prefixes alone, in long runs.
+"""
+
+cimport cython
+from libc.stdint cimport INT64_MAX, INT64_MIN, UINT32_MAX
+from libc.string cimport memcpy
+
+from agidb._kernel.backend cimport LANE_BYTES, LANES, Backend, active, prefetch
+from agidb._kernel.topk cimport TopK, topk_over, topk_push
+
+import numpy as np
+
+SEGMENT_SLOTS = SEGMENT
+SEGMENT_BYTES = SEGMENT_SIZE
+NO_SLOT = UINT32_MAX
+ROW = np.dtype([
+    ("at", "<i8"),  # microseconds since 1970, like every stored time
+    ("recorded_at", "<i8"),
+    ("digest", "<u8"),  # equal for episodes that repeat each other
+    ("episode", "<u4"),
+    ("space", "<u4"),  # the namespace
+    ("session", "<u4"),  # 0 for none
+    ("speaker", "<u4"),  # 0 for none
+    ("first", "<u4"),  # the episode's first slot
+    ("passages", "<u4"),
+    ("previous", "<u4"),  # the first slot of the session's previous episode
+    ("length", "<u2"),  # the episode's content words, saturating
+    ("lanes", "u1"),  # how many are in use
+    ("traits", "u1"),
+    ("checksum", "<u4"),
+    ("next", "<u4"),  # written later, so trusted only where that slot's `previous` agrees
+])
+
+
+@cython.final
+cdef class Scope:
+    """Which slots a read may see. `listed`, ascending, narrows it to those slots."""
+
+    def __init__(self, spaces, *, since=None, until=None, known_at=None, listed=None):
+        self.spaces = np.asarray(spaces, np.uint32)
+        self.since = INT64_MIN if since is None else since
+        self.until = INT64_MAX if until is None else until
+        self.known_at = INT64_MAX if known_at is None else known_at
+        self.has_list = listed is not None
+        if not self.has_list:
+            return
+        self.listed = listed
+        self.is_listed = np.zeros(int(listed.max(initial=0)) // 8 + 1, np.uint8)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.listed.shape[0]):
+                self.is_listed[self.listed[i] // 8] |= 1 << self.listed[i] % 8
+
+    cdef bint admits(self, const Row *row, uint32_t slot) noexcept nogil:
+        cdef Py_ssize_t i
+        if self.has_list and not (
+            slot // 8 < self.is_listed.shape[0] and self.is_listed[slot // 8] >> slot % 8 & 1
+        ):
+            return False
+        if not self.since <= row.at < self.until or row.recorded_at > self.known_at:
+            return False
+        for i in range(self.spaces.shape[0]):
+            if self.spaces[i] == row.space:
+                return True
+        return False
+
+
+@cython.final
+cdef class Slots:
+    """The first `count` slots of a buffer of whole segments, which this keeps alive."""
+
+    def __init__(self, const uint8_t[::1] mapped, uint32_t count):
+        if <size_t>mapped.shape[0] < (<size_t>count + SEGMENT - 1) // SEGMENT * SEGMENT_SIZE:
+            raise ValueError(f"the buffer is too short for {count} slots")
+        self.mapped = mapped
+        self.count = count
+
+    cdef int require(self, const uint32_t[::1] slots) except -1:
+        cdef Py_ssize_t i
+        for i in range(slots.shape[0]):
+            if slots[i] >= self.count:
+                raise IndexError(f"slot {slots[i]} is not among the {self.count} committed")
+        return 0
+
+    def nearest(self, const uint8_t[::1] query, size_t k, Scope scope not None):
+        """The k slots in scope with the nearest prefixes, best first; the later wins a tie."""
+        require_prefix(query)
+        if scope.has_list:
+            self.require(scope.listed)
+        cdef const Backend *backend = active()
+        result = np.empty(min(k, self.count), np.uint64)
+        cdef uint64_t[::1] keys = result
+        cdef TopK top = topk_over(&keys[0], keys.shape[0])
+        cdef size_t total = scope.listed.shape[0] if scope.has_list else self.count
+        cdef size_t done = 0, run, i
+        cdef uint32_t first
+        cdef uint32_t found[SEGMENT]
+        cdef uint64_t key
+        with nogil:
+            while done < total:
+                first = scope.listed[done] if scope.has_list else done
+                run = min(total - done, SEGMENT - first % SEGMENT)
+                if scope.has_list:
+                    run = consecutive(&scope.listed[done], run)
+                    prefetch(self.prefix(scope.listed[min(done + 16, total - 1)]))
+                backend.prefix_distances(&query[0], self.prefix(first), run, found)
+                for i in range(run):
+                    key = <uint64_t>found[i] << 32 | <uint32_t>~(first + i)
+                    if key < top.bound and scope.admits(self.row(first + i), first + i):
+                        topk_push(&top, key)
+                done += run
+        return ~np.sort(result[:top.size]).astype(np.uint32)
+
+    def admitted(self, const uint32_t[::1] slots, Scope scope not None):
+        """Whether each slot is in scope."""
+        self.require(slots)
+        result = np.empty(slots.shape[0], np.uint8)
+        cdef uint8_t[::1] out = result
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(slots.shape[0]):
+                out[i] = scope.admits(self.row(slots[i]), slots[i])
+        return result.view(np.bool_)
+
+    def rows(self, const uint32_t[::1] slots):
+        self.require(slots)
+        result = np.empty(slots.shape[0] * ROW_BYTES, np.uint8)
+        cdef uint8_t[::1] out = result
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(slots.shape[0]):
+                memcpy(&out[i * ROW_BYTES], self.row(slots[i]), ROW_BYTES)
+        return result.view(ROW)
+
+    def signatures(self, const uint32_t[::1] slots):
+        """Copies of the prefixes and the details."""
+        self.require(slots)
+        prefixes = np.empty((slots.shape[0], PREFIX_BYTES), np.uint8)
+        details = np.empty((slots.shape[0], HV_BYTES), np.uint8)
+        cdef uint8_t[:, ::1] prefix_out = prefixes, detail_out = details
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(slots.shape[0]):
+                memcpy(&prefix_out[i, 0], self.prefix(slots[i]), PREFIX_BYTES)
+                memcpy(&detail_out[i, 0], self.detail(slots[i]), HV_BYTES)
+        return prefixes, details
+
+    def match_prefixes(self, const uint8_t[::1] query, const uint32_t[::1] slots):
+        """Each slot's similarity to the query: 1 for the same bits, 0 at chance."""
+        require_prefix(query)
+        self.require(slots)
+        cdef const Backend *backend = active()
+        result = np.empty(slots.shape[0], np.float32)
+        cdef float[::1] out = result
+        cdef uint32_t distance
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(slots.shape[0]):
+                backend.prefix_distances(&query[0], self.prefix(slots[i]), 1, &distance)
+                out[i] = 1 - <float>distance / (4 * PREFIX_BYTES)
+        return result
+
+    def match_lanes(self, const uint8_t[:, ::1] cue, const uint32_t[::1] slots):
+        """The similarity of each cue lane (rows) to the best lane of each slot (columns)."""
+        if cue.shape[1] != LANE_BYTES or cue.shape[0] > LANES:
+            raise ValueError(f"a cue has at most {LANES} lanes of {LANE_BYTES} bytes")
+        self.require(slots)
+        cdef const Backend *backend = active()
+        result = np.empty((cue.shape[0], slots.shape[0]), np.float32)
+        cdef float[:, ::1] out = result
+        cdef uint32_t found[LANES]
+        cdef Py_ssize_t i, lane, count = slots.shape[0]
+        with nogil:
+            for i in range(count):
+                # Slots lie far apart, so each would otherwise wait for memory.
+                prefetch(self.row(slots[min(i + 8, count - 1)]))
+                for lane in range(0, used_lanes(self.row(slots[min(i + 4, count - 1)])), 2):
+                    prefetch(self.detail(slots[min(i + 4, count - 1)]) + lane * LANE_BYTES)
+                backend.nearest_lanes(
+                    &cue[0, 0], cue.shape[0],
+                    self.detail(slots[i]), used_lanes(self.row(slots[i])), found,
+                )
+                for lane in range(cue.shape[0]):
+                    out[lane, i] = 1 - <float>found[lane] / (4 * LANE_BYTES)
+        return result
+
+    def neighbours(self, const uint32_t[::1] firsts, size_t hops, Scope scope not None):
+        """The first slots of the episodes around each one in its session, or NO_SLOT.
+
+        The rows are 1 to `hops` episodes before, then 1 to `hops` after. A walk stops at the
+        first episode that is out of scope.
+        """
+        self.require(firsts)
+        result = np.full((2 * hops, firsts.shape[0]), NO_SLOT, np.uint32)
+        cdef uint32_t[:, ::1] out = result
+        cdef Py_ssize_t i
+        cdef size_t hop
+        cdef uint32_t slot, step
+        with nogil:
+            for i in range(firsts.shape[0]):
+                slot = firsts[i]
+                for hop in range(hops):
+                    slot = self.row(slot).previous
+                    if slot >= self.count or not scope.admits(self.row(slot), slot):
+                        break
+                    out[hop, i] = slot
+                slot = firsts[i]
+                for hop in range(hops):
+                    step = self.row(slot).next
+                    if step >= self.count or self.row(step).previous != slot:
+                        break
+                    if not scope.admits(self.row(step), step):
+                        break
+                    slot = step
+                    out[hops + hop, i] = slot
+        return result
+
+
+cdef int require_prefix(const uint8_t[::1] query) except -1:
+    if query.shape[0] != PREFIX_BYTES:
+        raise ValueError(f"a prefix has {PREFIX_BYTES} bytes, not {query.shape[0]}")
+    return 0
+
+
+cdef inline size_t consecutive(const uint32_t *slots, size_t most) noexcept nogil:
+    cdef size_t count = 1
+    while count < most and slots[count] == slots[0] + count:
+        count += 1
+    return count
+
+
+cdef inline Py_ssize_t used_lanes(const Row *row) noexcept nogil:
+    """Rounded up to what the back ends take; spare lanes repeat a real one."""
+    return min((row.lanes + 3) // 4 * 4, <int>LANES)

@@ -1,0 +1,124 @@
+"""The algebra of 8,192-bit hypervectors, each a NumPy `uint8` array of 1,024 bytes."""
+
+import operator
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._kernel import algebra, symbols
+from agidb._kernel import backend as _backend
+from agidb.errors import InputError
+
+__all__ = [
+    "BITS",
+    "BYTES",
+    "backend",
+    "backends",
+    "bind",
+    "bundle",
+    "hamming",
+    "permute",
+    "search",
+    "symbol",
+]
+
+BITS = 8192
+BYTES = BITS // 8
+
+Bits = NDArray[np.uint8]
+
+_ROWS_WORTH_A_THREAD = 8192
+
+
+def backend() -> str:
+    """The instruction set in use. `AGIDB_KERNEL` forces one."""
+    return _backend.name()
+
+
+def backends() -> list[str]:
+    """The instruction sets that this machine can run, fastest first."""
+    return _backend.available()
+
+
+def symbol(name: str) -> Bits:
+    """A random-looking hypervector that is the same for a name everywhere and always."""
+    if not isinstance(name, str):
+        raise InputError(f"name must be a str, not {type(name).__name__}")
+    return symbols.symbol(name).copy()
+
+
+def bind(a: Bits, b: Bits) -> Bits:
+    """XOR: unlike both inputs, and its own inverse."""
+    return algebra.bind(_checked("a", a, 1), _checked("b", b, 1))
+
+
+def bundle(vectors: Bits | Iterable[Bits]) -> Bits:
+    """The bitwise majority, which resembles every input. A fixed vector breaks even votes."""
+    rows = _rows(vectors)
+    if not len(rows):
+        raise InputError("there is nothing to bundle; pass at least one hypervector")
+    return symbols.bundle(rows)
+
+
+def permute(vector: Bits, shift: int = 1) -> Bits:
+    """Rotate by `shift` bits, as `numpy.roll` does to `numpy.unpackbits(vector)`."""
+    return algebra.rotate(_checked("vector", vector, 1), _whole("shift", shift) % BITS)
+
+
+def hamming(a: Bits, b: Bits) -> int:
+    """How many bits differ: about 4,096 for unrelated vectors."""
+    return int(algebra.distances(_checked("a", a, 1), _checked("b", b, 1)[np.newaxis])[0])
+
+
+def search(
+    query: Bits, vectors: Bits | Iterable[Bits], k: int, *, threads: int = 1
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The indices and distances of the `k` nearest rows, exactly, by (distance, index)."""
+    query, rows = _checked("query", query, 1), _rows(vectors)
+    k, threads = _whole("k", k), _whole("threads", threads)
+    if k < 0 or threads < 1:
+        raise InputError(f"k must be 0 or more and threads 1 or more, not {k} and {threads}")
+    k = min(k, len(rows))
+    threads = min(threads, len(rows) // _ROWS_WORTH_A_THREAD, os.cpu_count() or 1)
+    if threads <= 1:
+        return algebra.nearest(query, rows, k)
+
+    step = -(-len(rows) // threads)
+
+    def search_part(start: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        indices, distances = algebra.nearest(query, rows[start : start + step], k)
+        return indices + start, distances
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = pool.map(search_part, range(step, len(rows), step))
+        indices, distances = map(np.concatenate, zip(search_part(0), *others, strict=True))
+    best = np.argsort(distances, kind="stable")[:k]
+    return indices[best], distances[best]
+
+
+def _checked(name: str, array: object, dimensions: int) -> Bits:
+    if isinstance(array, np.ndarray):
+        if array.dtype == np.uint8 and array.ndim == dimensions and array.shape[-1] == BYTES:
+            return np.ascontiguousarray(array)
+        found = f"{array.dtype} of shape {array.shape}"
+    else:
+        found = type(array).__name__
+    shape = f"({BYTES},)" if dimensions == 1 else f"(n, {BYTES})"
+    raise InputError(f"{name} must be a NumPy uint8 array of shape {shape}, not {found}")
+
+
+def _rows(vectors: Bits | Iterable[Bits]) -> Bits:
+    if isinstance(vectors, np.ndarray) or not isinstance(vectors, Iterable):
+        return _checked("vectors", vectors, 2)
+    rows = [_checked("each of the vectors", vector, 1) for vector in vectors]
+    return np.array(rows, np.uint8).reshape(-1, BYTES)
+
+
+def _whole(name: str, number: int) -> int:
+    try:
+        return operator.index(number)
+    except TypeError:
+        raise InputError(f"{name} must be a whole number, not {number!r}") from None
