@@ -95,7 +95,7 @@ def test_persona_judges_the_subject_and_a_word_of_the_object(tmp_path: Path) -> 
     path = write(
         tmp_path,
         "one\t['i', 'have_pet', '2 ferret']",
-        "two\t['my aunt', 'has_profession', 'pilot']",
+        "two\t['my aunt', 'has_profession', 'pilot']\t['my aunt', 'own', 'glider']",
         "three\t['i', 'like_food', 'a plum']",
     )
     claims = {
@@ -104,7 +104,7 @@ def test_persona_judges_the_subject_and_a_word_of_the_object(tmp_path: Path) -> 
         "three": (Claim("Ana", "likes", "plums"), Claim("user", "likes", "a pear")),
     }
     extractor = Scripted({text: Extraction(found) for text, found in claims.items()})
-    assert evaluate_persona(path, extractor).pairs == Score(3, 5, 2)
+    assert evaluate_persona(path, extractor).pairs == Score(4, 5, 2)
 
 
 def test_updates_are_judged_by_rank(tmp_path: Path) -> None:

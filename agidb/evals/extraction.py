@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -132,17 +133,22 @@ def evaluate_persona(path: _Path, extractor: Extractor | None = None) -> Persona
 
     These labels use other predicates, and often paraphrase or miss what the sentence says. So the
     rule is loose: a claim is correct if it has the label's subject ("i" is the speaker) and its
-    object shares a word stem with the label's; predicate and negation are not judged. A sentence
-    has one label, so any further claim counts against precision, even a true one.
+    object shares a word stem with the label's; predicate and negation are not judged. Further
+    labels may follow further tabs. A claim with no label counts against precision, even a true one.
     """
     rows = _read(path, _parse_persona)
-    extractions, failures = _extract_all(extractor, (text for text, _, _ in rows))
+    extractions, failures = _extract_all(extractor, (row.text for row in rows))
     scores = []
-    for (_, subject, object), found in zip(rows, extractions, strict=True):
-        pairs = {(_name(claim.subject), _gist(claim.object)) for claim in found.claims}
-        owner = _name(re.sub(r"^(?:i|my)$", _SPEAKER, re.sub(r"^my ", f"{_SPEAKER}'s ", subject)))
-        hit = any(name == owner and set(stems) & set(_gist(object)) for name, stems in pairs)
-        scores.append(Score(labelled=1, found=len(pairs), correct=int(hit)))
+    for row, found in zip(rows, extractions, strict=True):
+        labels = {(_name(subject), _gist(object)) for subject, _, object, _ in row.facts}
+        claims = {(_name(claim.subject), _gist(claim.object)) for claim in found.claims}
+        hits = [
+            (label, claim)
+            for label, claim in product(labels, claims)
+            if label[0] == claim[0] and set(label[1]) & set(claim[1])
+        ]
+        correct = min(len({label for label, _ in hits}), len({claim for _, claim in hits}))
+        scores.append(Score(len(labels), len(claims), correct))
     return PersonaReport(len(rows), _total(scores), failures)
 
 
@@ -244,13 +250,17 @@ def _parse_story(line: str) -> tuple[str, str, str]:
     return record["earlier"], record["later"], record["question"]
 
 
-def _parse_persona(line: str) -> tuple[str, str, str]:
-    text, _, label = line.partition("\t")
+def _parse_persona(line: str) -> _Sentence:
+    text, _, labels = line.strip().partition("\t")
     try:
-        subject, _, object = _triple(ast.literal_eval(label.strip()))
+        triples = [_triple(ast.literal_eval(label)) for label in labels.split("\t")]
     except (SyntaxError, ValueError, TypeError):
         raise ValueError("it is not a sentence, a tab and a list of three strings") from None
-    return text, subject, object
+    facts = []
+    for subject, predicate, object in triples:
+        owner = _SPEAKER if subject in ("i", "my") else re.sub("^my ", f"{_SPEAKER}'s ", subject)
+        facts.append((owner, predicate, object, False))
+    return _Sentence(text, facts, beliefs=[])
 
 
 def _record(line: str, *required: str) -> dict[str, Any]:
