@@ -1,21 +1,32 @@
-"""Finds the periods that a text names."""
+"""Finds the periods that English text names.
+
+`tokens` cuts the text into words; `chart` parses them by the rules in `numbers`, `dates`,
+`holidays`, `relative`, `clock` and `ranges`; `context` weeds out false finds and reads the tense;
+`finder` ties these together.
+"""
 
 import re
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal
 
+from agidb._extract.times.lexicon import TRIGGERS
 from agidb.types.extraction import Period
 
-_DAYS_FROM_NOW = {"yesterday": -1, "today": 0, "tomorrow": 1}
+_WORD = re.compile("[a-z]+")
+_DIGIT = re.compile("[0-9]")
 
 
 def find_times(
     text: str, now: datetime, prefer: Literal["past", "future"] | None = None
 ) -> list[Period]:
-    """Return the periods that `text` names, in text order and in the zone of `now`."""
-    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-    periods = []
-    for match in re.finditer(r"(?ai)\b(?:yesterday|today|tomorrow)\b", text):
-        start = midnight + timedelta(_DAYS_FROM_NOW[match[0].lower()])
-        periods.append(Period(start, start + timedelta(1), match[0], match.span()))
-    return periods
+    """Return the periods that `text` names, in text order and in the zone of the aware `now`.
+
+    Where "Friday" could be either of two and the tense does not tell, `prefer` does.
+    """
+    if not _DIGIT.search(text) and TRIGGERS.isdisjoint(_WORD.findall(text.lower())):
+        return []
+    # Building the grammar takes a while, so it waits for the first text that needs it.
+    from agidb._extract.times.finder import periods_in
+    from agidb._extract.times.spans import Now
+
+    return list(periods_in(text, Now(now), prefer))

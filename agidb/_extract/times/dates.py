@@ -1,0 +1,319 @@
+"""Rules for what the calendar names: days, months, seasons, quarters, years and their parts.
+
+A `DATE` is any closed stretch. An `ANNUAL` still lacks its year, and a `PART` its container.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from agidb._extract.times import spans
+from agidb._extract.times.chart import GRAMMAR
+from agidb._extract.times.numbers import full_year
+from agidb._extract.times.spans import DAY, SATURDAY, WEEK, Doubt, Now, Span, When, fixed
+
+rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
+
+Part = Callable[[Span], Span]
+_THURSDAY = 3
+
+
+class Annual(NamedTuple):
+    """Something that comes once a year."""
+
+    in_year: Callable[[int], Span]
+    doubt: Doubt | None = None
+
+
+@rule("DATE", "ANNUAL")
+def in_nearby_years(now: Now, annual: Annual) -> When:
+    year = now.today.year
+    found = spans.existing(annual.in_year, range(year - 2, year + 2))
+    if len(found) < 4:  # a leap day
+        found = spans.existing(annual.in_year, range(year - 8, year + 9))
+    return When(found, annual.doubt)
+
+
+@rule("DATE", "ANNUAL ,|of|in|-|/|.? YEAR", "ANNUAL of|in the? year YEAR")
+def in_year(now: Now, annual: Annual, year: int) -> When:
+    return fixed(annual.in_year(year))
+
+
+@rule("DATE", "YEAR ,|-|/|.? ANNUAL")
+def after_year(now: Now, year: int, annual: Annual) -> When:
+    return in_year(now, annual, year)
+
+
+@rule("ANNUAL", "MONTH", "the month of MONTH")
+def month(now: Now, number: int) -> Annual:
+    return Annual(lambda year: spans.months(year, number))
+
+
+@rule("ANNUAL", "MONTH the|-|/|.? DAY_NUMBER")
+def month_and_day(now: Now, month: int, day: int) -> Annual:
+    return Annual(lambda year: spans.day(year, month, day))
+
+
+@rule("ANNUAL", "the? DAY_NUMBER of|-|/|.? MONTH", "the? ORDINAL day of MONTH")
+def day_and_month(now: Now, day: int, month: int) -> Annual:
+    return month_and_day(now, month, day)
+
+
+@rule("DATE", "DAY_NUMBER -|/|. MONTH -|/|. TWO_DIGITS")
+def day_month_short_year(now: Now, day: int, month: int, year: int) -> When:
+    return fixed(spans.day(full_year(now, year), month, day))
+
+
+@rule("DATE", "MONTH / SLASHED", "MONTH / MONTH_YEAR")
+def month_and_slashed(now: Now, month: int, day_and_year: tuple[int, int]) -> When:
+    return day_month_short_year(now, day_and_year[0], month, day_and_year[1])
+
+
+@rule("DATE", "YEAR_MONTH / MONTH")
+def year_day_month(now: Now, year_and_day: tuple[int, int], month: int) -> When:
+    return fixed(spans.day(year_and_day[0], month, year_and_day[1]))
+
+
+@rule("ANNUAL", "SLASHED")
+def slashed_day(now: Now, numbers: tuple[int, int]) -> Annual:
+    month, day = numbers if numbers[0] <= 12 else numbers[::-1]
+    return month_and_day(now, month, day)._replace(doubt=Doubt.FRACTION)
+
+
+@rule("DATE", "NUMERIC_DATE")
+def numeric_date(now: Now, digits: str) -> When | None:
+    parts = re.split("[-/.]", digits)
+    first, second, third = map(int, parts)
+    if len(parts[0]) == 4 and len(parts[2]) <= 2 and 1000 <= first <= 2999:
+        is_padded = len(digits) == 10
+        doubt = Doubt.DOTTED if "." in digits and not is_padded else None
+        return fixed(spans.day(first, second, third), doubt)
+    if len(parts[2]) not in (2, 4) or (len(parts[2]) == 4 and not 1000 <= third <= 2999):
+        return None
+    # Dots are the European way, which puts the day first.
+    is_day_first = first > 12 or ("." in digits and second <= 12)
+    month, day = (second, first) if is_day_first else (first, second)
+    doubt = Doubt.DOTTED if len(parts[2]) == 2 and "/" not in digits else None
+    return fixed(spans.day(full_year(now, third), month, day), doubt)
+
+
+@rule("DATE", "TIMESTAMP")
+def timestamp(now: Now, text: str) -> When:
+    moment = datetime.fromisoformat(text.upper()).astimezone(now.zone).replace(tzinfo=None)
+    return fixed(Span(moment, now.shift(moment, spans.Length(seconds=1)), moment))
+
+
+@rule("DATE", "MONTH_YEAR", "YEAR_MONTH")
+def numeric_month(now: Now, numbers: tuple[int, int]) -> When | None:
+    month, year = sorted(numbers)
+    is_month = 1 <= month <= 12 and 1900 <= year < 2100
+    return fixed(spans.months(year, month)) if is_month else None
+
+
+@rule("DATE", "YEAR - TWO_DIGITS")
+def iso_month(now: Now, year: int, month: int) -> When | None:
+    return fixed(spans.months(year, month), Doubt.YEAR) if 1 <= month <= 12 else None
+
+
+@rule("DATE", "YEAR")
+def bare_year(now: Now, year: int) -> When:
+    return fixed(spans.months(year, 1, 12), Doubt.YEAR)
+
+
+@rule("DATE", "the? calendar|fiscal? year of? YEAR", "cy|fy YEAR", "YEAR ad|ce")
+@rule("DATE", "LABELLED_YEAR", "cy|fy TWO_DIGITS")
+def labelled_year(now: Now, year: int) -> When:
+    return fixed(spans.months(full_year(now, year), 1, 12))
+
+
+@rule("DATE", "DECADE_DIGITS", "the DECADE_DIGITS", "YEAR_DIGITS s")
+def decade(now: Now, year: int) -> When | None:
+    doubt = Doubt.GENERIC if year < 100 else None  # "30s" is also an age, and half a minute
+    if year < 100:
+        year = now.today.year - (now.today.year - year) % 100
+    return None if year % 10 else fixed(spans.months(year, 1, 120), doubt)
+
+
+@rule("DATE", "the? ORDINAL -? century")
+def century(now: Now, nth: int) -> When:
+    return fixed(spans.months((nth - 1) * 100, 1, 1200))
+
+
+@rule("ANNUAL", "the? SEASON")
+def season(now: Now, first_month: int) -> Annual:
+    return Annual(lambda year: spans.months(year, first_month, 3), Doubt.WORD)
+
+
+@rule("ANNUAL", "QUARTER", "the? ORDINAL quarter")
+def quarter(now: Now, nth: int) -> Annual | None:
+    return Annual(lambda year: spans.months(year, nth * 3 - 2, 3)) if 1 <= nth <= 4 else None
+
+
+@rule("ANNUAL", "HALF")
+def half_year(now: Now, nth: int) -> Annual:
+    return Annual(lambda year: spans.months(year, nth * 6 - 5, 6), Doubt.WORD)
+
+
+@rule("ANNUAL", "week NUMBER")
+def iso_week(now: Now, nth: int) -> Annual:
+    return Annual(lambda year: spans.unit_at(datetime.fromisocalendar(year, nth, 1), "week"))
+
+
+@rule("DATE", "ANNUAL of|in|,? DATE")
+def within_year(now: Now, annual: Annual, container: When) -> When | None:
+    """As in "May last year"."""
+    start, end, _ = container.spans[0]
+    if container.doubt is Doubt.YEAR or not 365 <= (end - start).days <= 366:
+        return None
+    return container.map(lambda span: annual.in_year(span.start.year))
+
+
+@rule("DATE", "STEP year ,|in|on? ANNUAL")
+def in_stepped_year(now: Now, steps: int, annual: Annual) -> When:
+    return in_year(now, annual, now.today.year + steps)
+
+
+@rule("DATE", "the ORDINAL", "the ORDINAL day")
+def day_of_some_month(now: Now, number: int, reach: int = 2) -> When:
+    def in_month(steps: int) -> Span:
+        return spans.day_of(spans.unit_at(now.today, "month", steps).start.replace(day=number))
+
+    return When(spans.existing(in_month, range(-reach, reach + 1)), Doubt.ORDINAL)
+
+
+@rule("DATE", "the NUMBER")
+def day_by_cardinal(now: Now, number: int) -> When | None:
+    return day_of_some_month(now, number) if 12 < number <= 31 else None
+
+
+@rule("DATE", "WEEKDAY ,? the? DAY_NUMBER")
+def weekday_and_day(now: Now, weekday: int, number: int) -> When:
+    days = day_of_some_month(now, number, reach=14).spans
+    matching = tuple(day for day in days if day.start.weekday() == weekday)
+    return When(matching, Doubt.ORDINAL)
+
+
+@rule("DATE", "WEEKDAY ,|-? the ORDINAL", "WEEKDAY ,|-? ORDINAL")
+def weekday_and_ordinal(now: Now, weekday: int, number: int) -> When:
+    return weekday_and_day(now, weekday, number)._replace(doubt=None)
+
+
+alias("NTH", "ORDINAL")
+phrase("NTH", -1, "last|final")
+alias("OF_DATE", "of|in DATE")
+
+
+@rule("OF_DATE", "of|in the UNIT")
+def of_current_unit(now: Now, unit: str) -> When | None:
+    return None if unit in spans.SECONDS_IN else fixed(spans.unit_at(now.today, unit))
+
+
+@rule("DATE", "the? PART OF_DATE")
+def part_of_date(now: Now, part: Part, container: When) -> When | None:
+    whole = container.spans
+    if whole[0].end - whole[0].start <= DAY:
+        return None
+    return When(spans.existing(lambda index: part(whole[index]), range(len(whole))))
+
+
+@rule("PART", "NTH WEEKDAY")
+def nth_weekday(now: Now, nth: int, weekday: int) -> Part:
+    return lambda whole: spans.nth_weekday(whole, weekday, nth)
+
+
+@rule("DATE", "the? ORDINAL of? STEP month", "the ORDINAL of the month")
+def day_of_stepped_month(now: Now, number: int, steps: int = 0) -> When:
+    return fixed(spans.day_of(spans.unit_at(now.today, "month", steps).start.replace(day=number)))
+
+
+@rule("DATE", "STEP month ,? on? the? ORDINAL")
+def stepped_month_and_day(now: Now, steps: int, number: int) -> When:
+    return day_of_stepped_month(now, number, steps)
+
+
+def _nth_unit(whole: Span, unit: str, nth: int) -> Span:
+    if unit in ("week", "workweek", "weekend"):
+        # As in ISO 8601, a week belongs where its Thursday falls.
+        inside = spans.nth_weekday(whole, SATURDAY if unit == "weekend" else _THURSDAY, nth)
+        return spans.unit_at(inside.start, unit)
+    if nth < 0:
+        return spans.unit_at(whole.end, unit, -1)
+    part = spans.unit_at(whole.start - DAY, unit, nth)
+    if part.start >= whole.end:
+        raise ValueError("beyond the container")
+    return part
+
+
+@rule("PART", "NTH UNIT", "NTH COUNT UNIT")
+def nth_units(now: Now, nth: int, *count_and_unit: float | str) -> Part | None:
+    *counts, unit = count_and_unit
+    more = int(counts[0]) - 1 if counts else 0
+    if not isinstance(unit, str) or unit in spans.SECONDS_IN or more < 0:
+        return None
+
+    def part(whole: Span) -> Span:
+        one = _nth_unit(whole, unit, nth)
+        other = spans.unit_at(one.start, unit, more if nth > 0 else -more)
+        return Span(min(one.start, other.start), max(one.end, other.end))
+
+    return part
+
+
+@rule("PART", "NTH half")
+def nth_half(now: Now, nth: int) -> Part:
+    def part(whole: Span) -> Span:
+        middle = _cut(whole, 1 / 2)
+        return Span(whole.start, middle) if nth == 1 else Span(middle, whole.end)
+
+    return part
+
+
+def _cut(whole: Span, share: float) -> datetime:
+    """The point `share` of the way through, rounded to a unit that suits the whole."""
+    size = whole.end - whole.start
+    if size <= DAY:
+        return whole.start + timedelta(hours=round(size * share / timedelta(hours=1)))
+    if size <= 5 * WEEK:
+        return whole.start + int(size.days * share) * DAY
+    step = 12 if size.days > 3000 else 1
+    count = round(size.days / 30.44 * share / step) * step
+    return spans.first_of(whole.start.year, whole.start.month + count)
+
+
+phrase("STAGE", "early", "early|earlier -|in?")
+phrase("STAGE", "middle", "mid -?", "the? middle|mid of")
+phrase("STAGE", "late", "late|later -|in?")
+phrase("STAGE", "start", "the? beginning|start of")
+phrase("STAGE", "end", "the? end of")
+
+
+@rule("DATE", "STAGE DATE")
+def stage_of(now: Now, stage: str, when: When) -> When | None:
+    if when.doubt is Doubt.ORDINAL:
+        return None
+    return when.map(lambda whole: _stage(whole, stage))
+
+
+@rule("DATE", "STAGE the? UNIT")
+def stage_of_current(now: Now, stage: str, unit: str) -> When | None:
+    if unit in spans.SECONDS_IN:
+        return None
+    return fixed(_stage(spans.unit_at(now.today, unit), stage))
+
+
+def _stage(whole: Span, stage: str) -> Span:
+    # A month or less is thought of in halves; anything longer in thirds.
+    share = 1 / 2 if whole.end - whole.start <= 5 * WEEK else 1 / 3
+    if stage == "middle":
+        return Span(_cut(whole, 1 / 3), _cut(whole, 2 / 3))
+    if stage in ("early", "start"):
+        return Span(whole.start, _cut(whole, share), whole.start if stage == "start" else None)
+    return Span(_cut(whole, 1 - share), whole.end, whole.end if stage == "end" else None)
+
+
+@rule("DATE", "the? UNIT of|beginning|starting|commencing|ending on|from? DATE")
+def week_of(now: Now, unit: str, when: When) -> When | None:
+    if unit not in ("week", "weekend", "workweek") or not spans.is_day(when.spans[0]):
+        return None
+    return when.map(lambda day: spans.unit_at(day.start, unit))

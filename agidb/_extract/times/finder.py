@@ -1,0 +1,62 @@
+"""Runs the grammar over a text, and turns the longest matches into periods."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+# Importing a module of rules adds them to the grammar.
+from agidb._extract.times import clock, dates, holidays, numbers, ranges, relative  # noqa: F401
+from agidb._extract.times.chart import GRAMMAR
+from agidb._extract.times.context import Context
+from agidb._extract.times.spans import DAWN, DUSK, Direction, Now, When, choose
+from agidb._extract.times.tokens import Token, runs
+from agidb.types.extraction import Period
+
+_LONGEST_RUN = 256  # words parsed at once, which bounds the chart's memory
+
+
+def periods_in(text: str, now: Now, prefer: Direction | None) -> Iterator[Period]:
+    for run in runs(text):
+        for offset in range(0, len(run), _LONGEST_RUN):
+            yield from _periods_in_run(text, run[offset : offset + _LONGEST_RUN], now, prefer)
+
+
+def _periods_in_run(
+    text: str, run: list[Token], now: Now, prefer: Direction | None
+) -> Iterator[Period]:
+    chart = GRAMMAR.parse([token.readings for token in run], now)
+    position = 0
+    while position < len(run):
+        matches = chart[position].get("PERIOD", {})
+        following = position + 1
+        for end in sorted(matches, reverse=True):
+            span = run[position].start, run[end - 1].end
+            if period := _resolve(text, span, matches[end], now, prefer):
+                yield period
+                following = end
+                break
+        position = following
+
+
+def _resolve(
+    text: str, span: tuple[int, int], when: When, now: Now, prefer: Direction | None
+) -> Period | None:
+    context = Context(text, *span)
+    if not context.confirms(when.doubt):
+        return None
+    try:
+        chosen = when.spans[0]
+        if len(when.spans) > 1:
+            chosen = choose(when, now, when.lean or context.tense() or prefer)
+        start, end = _in_zone(chosen.start, now), _in_zone(chosen.end, now)
+    except (ValueError, OverflowError):  # at the very ends of the calendar
+        return None
+    if start and end and start.astimezone(UTC) >= end.astimezone(UTC):
+        return None
+    return Period(start, end, text[span[0] : span[1]], span)
+
+
+def _in_zone(moment: datetime, now: Now) -> datetime | None:
+    if moment in (DAWN, DUSK):
+        return None
+    # The round trip moves a time that the clocks skipped to one that exists.
+    return moment.replace(tzinfo=now.zone).astimezone(UTC).astimezone(now.zone)

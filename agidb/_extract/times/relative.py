@@ -1,0 +1,264 @@
+"""Rules for times that are counted from now, or from another time."""
+
+from agidb._extract.times import spans
+from agidb._extract.times.chart import GRAMMAR
+from agidb._extract.times.dates import Annual, in_nearby_years
+from agidb._extract.times.spans import DAY, DUSK, WEEK, Doubt, Length, Now, Span, When, fixed
+
+rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
+
+phrase("STEP", -1, "the? last|previous|prior|preceding", "this|the? past")
+phrase("STEP", 0, "this", "the? current", "the same")
+phrase("STEP", 1, "the? next|following", "this|the? coming|upcoming")
+phrase("SIGN", -1, "before|prior|ago to?")
+phrase("SIGN", 1, "after|from")
+phrase("TWO_STEPS", -2, "before last")
+phrase("TWO_STEPS", 2, "after next")
+
+
+@rule("DATE", "DAYS_FROM_TODAY")
+def day_from_today(now: Now, steps: int) -> When:
+    return fixed(spans.unit_at(now.today, "day", steps))
+
+
+@rule("DATE", "the other day")
+def the_other_day(now: Now) -> When:
+    return fixed(Span(now.today - WEEK, now.today))
+
+
+@rule("DATE", "STEP UNIT")
+def stepped_unit(now: Now, steps: int, unit: str) -> When | None:
+    if unit in spans.SECONDS_IN:  # "last minute" and "this second" are idioms
+        return rolling(now, steps, spans.length_of(1, unit)) if unit == "hour" else None
+    return fixed(spans.unit_at(now.today, unit, steps))
+
+
+@rule("DATE", "the? UNIT TWO_STEPS")
+def twice_stepped_unit(now: Now, unit: str, steps: int) -> When | None:
+    return None if unit in spans.SECONDS_IN else stepped_unit(now, steps, unit)
+
+
+@rule("DATE", "the UNIT")
+def current_unit(now: Now, unit: str) -> When | None:
+    if unit == "weekend":
+        weekends = spans.existing(lambda steps: spans.unit_at(now.today, unit, steps), (-1, 0))
+        return When(weekends, Doubt.WORD, usual=-1)
+    if unit not in ("day", "week", "month", "year"):
+        return None
+    return fixed(spans.unit_at(now.today, unit), Doubt.GENERIC)
+
+
+phrase("CLOSING", "day", "eod")
+phrase("CLOSING", "week", "eow")
+phrase("CLOSING", "month", "eom", "month -? end")
+phrase("CLOSING", "year", "eoy", "year -? end")
+
+
+@rule("DATE", "CLOSING")
+def last_day(now: Now, unit: str) -> When:
+    end = spans.unit_at(now.today, unit).end
+    return fixed(Span(end - DAY, end, end))
+
+
+@rule("DATE", "WEEKDAY")
+def weekday(now: Now, number: int) -> When:
+    coming = (number - now.today.weekday()) % 7
+    days = spans.existing(lambda n: spans.unit_at(now.today, "day", n), (coming - 7, coming))
+    return When(days, usual=-1, weekly=True)
+
+
+def _in_week(week: Span, number: int) -> Span:
+    return spans.day_of(week.start + (number - week.start.weekday()) * DAY)
+
+
+@rule("DATE", "the? last WEEKDAY", "this|the? past WEEKDAY")
+def last_weekday(now: Now, number: int) -> When:
+    return fixed(weekday(now, number).spans[0])
+
+
+@rule("DATE", "this|the? coming|upcoming WEEKDAY")
+def coming_weekday(now: Now, number: int) -> When:
+    return fixed(spans.day_of(now.today + ((number - now.today.weekday() - 1) % 7 + 1) * DAY))
+
+
+@rule("DATE", "STEP WEEKDAY")
+def stepped_weekday(now: Now, steps: int, number: int) -> When:
+    days = tuple(_in_week(spans.unit_at(now.today, "week", steps + n), number) for n in (-1, 0, 1))
+    # "This Monday", with a verb in the future, cannot be the one just gone.
+    return When(days, usual=1) if steps == 0 else fixed(days[1])
+
+
+@rule("DATE", "the? WEEKDAY TWO_STEPS")
+def twice_stepped_weekday(now: Now, number: int, steps: int) -> When:
+    if steps < 0:
+        return fixed(spans.day_of(last_weekday(now, number).spans[0].start - WEEK))
+    return stepped_weekday(now, steps, number)
+
+
+@rule("DATE", "WEEKDAY ,|of|in|-|(? DATE", "WEEKDAY ( DATE )")
+def weekday_of(now: Now, number: int, when: When) -> When | None:
+    """A weekday of a week ("Friday next week"), or beside its date ("Friday 3 May")."""
+    first = when.spans[0]
+    if first.end - first.start == WEEK:
+        return when.map(lambda week: _in_week(week, number))
+    if not spans.is_day(first) or when.weekly or when.doubt is Doubt.ORDINAL:
+        return None
+    nearby = (day for day in when.spans if abs(day.start - now.today) < 366 * DAY)
+    return When(tuple(day for day in nearby if day.start.weekday() == number) or when.spans)
+
+
+@rule("DATE", "DATE ,|on? WEEKDAY", "DATE ( WEEKDAY )")
+def weekday_after(now: Now, when: When, number: int) -> When | None:
+    is_other_day = spans.is_day(when.spans[0]) and len(when.spans) == 1
+    if when.doubt or (is_other_day and when.spans[0].start.weekday() != number):
+        return None
+    return weekday_of(now, number, when)
+
+
+@rule("DATE", "DATE , DATE", "DATE ( DATE )")
+def restated(now: Now, loose: When, exact: When) -> When | None:
+    """As in "tomorrow, 3 May"."""
+    same = tuple(span for span in exact.spans if span in loose.spans)
+    return When(same) if spans.is_day(loose.spans[0]) else None
+
+
+@rule("DATE", "STEP ANNUAL")
+def stepped_annual(now: Now, steps: int, annual: Annual) -> When | None:
+    nearby = in_nearby_years(now, annual).spans
+    if steps == 0:
+        # The winter under way may have begun last year.
+        current = [span for span in nearby if span.start <= now.today < span.end]
+        return fixed(current[0] if current else annual.in_year(now.today.year))
+    if steps < 0:
+        return When(tuple(span for span in nearby if span.end <= now.today)[-1:])
+    return When(tuple(span for span in nearby if span.start > now.today)[:1])
+
+
+def _moved(now: Now, origin: Span, length: Length, sign: int) -> Span:
+    if length.seconds:
+        start = now.shift(origin.edge or (origin.start if sign < 0 else origin.end), length, sign)
+        return Span(start, now.shift(start, Length(seconds=60)), start)
+    return spans.day_of(now.shift(origin.start if sign < 0 else origin.end - DAY, length, sign))
+
+
+def _from_now(now: Now, length: Length, sign: int) -> When:
+    return fixed(_moved(now, Span(now.today, now.today + DAY, now.moment), length, sign))
+
+
+@rule("DATE", "LENGTH ago|back|earlier", "LENGTH before now")
+def ago(now: Now, length: Length) -> When:
+    return _from_now(now, length, -1)
+
+
+@rule("DATE", "in LENGTH time?", "in? LENGTH from now", "LENGTH later|hence")
+def ahead(now: Now, length: Length) -> When:
+    return _from_now(now, length, 1)
+
+
+@rule("DATE", "COUNT weekends ago|back")
+def weekends_ago(now: Now, count: float) -> When:
+    return fixed(spans.unit_at(now.today, "weekend", -round(count)))
+
+
+@rule("DATE", "LENGTH SIGN DATE")
+def offset(now: Now, length: Length, sign: int, when: When) -> When | None:
+    if when.doubt or when.spans[0].end - when.spans[0].start > WEEK:
+        return None
+    return when.map(lambda origin: _moved(now, origin, length, sign))
+
+
+@rule("DATE", "the? UNIT SIGN DATE")
+def neighbouring_unit(now: Now, unit: str, *sign_and_date: int | When) -> When | None:
+    match sign_and_date:
+        case (int(sign), When(doubt=None) as when) if unit not in spans.SECONDS_IN:
+            return when.map(lambda origin: _neighbour(origin, unit, sign))
+    return None
+
+
+def _neighbour(origin: Span, unit: str, sign: int) -> Span:
+    inside = origin.start if sign < 0 else origin.end - DAY
+    if unit == "weekend" and sign > 0 and inside.weekday() < spans.SATURDAY:
+        return spans.unit_at(inside, unit)
+    return spans.unit_at(inside, unit, sign)
+
+
+@rule("DATE", "the WEEKDAY SIGN DATE")
+def neighbouring_weekday(now: Now, number: int, sign: int, when: When) -> When:
+    def neighbour(origin: Span) -> Span:
+        start = origin.start - WEEK if sign < 0 else origin.end
+        return spans.nth_weekday(Span(start, start + WEEK), number, 1)
+
+    return when.map(neighbour)
+
+
+@rule("DATE", "STEP LENGTH")
+def rolling(now: Now, steps: int, length: Length) -> When | None:
+    """As in "the past two weeks". The days to come are counted from tomorrow."""
+    if steps == 0:
+        return None
+    if steps < 0:
+        origin = now.moment if length.seconds else now.today
+        return fixed(Span(now.shift(origin, length, -1), now.moment))
+    if length.seconds:
+        return fixed(Span(now.moment, now.shift(now.moment, length)))
+    return fixed(Span(now.today + DAY, now.shift(now.today, length) + DAY))
+
+
+@rule("DATE", "the? NUMBER STEP UNIT")
+def rolling_count_first(now: Now, count: int, steps: int, unit: str) -> When | None:
+    return rolling(now, steps, spans.length_of(count, unit)) if count > 1 else None
+
+
+@rule("DATE", "the|this? past UNIT")
+def past_unit(now: Now, unit: str) -> When | None:
+    if unit == "weekend":
+        return stepped_unit(now, -1, unit)
+    return rolling(now, -1, spans.length_of(1, unit))
+
+
+@rule("DATE", "STEP NUMBER quarters", "STEP NUMBER calendar UNIT")
+def whole_units(now: Now, steps: int, count: int, unit: str = "quarter") -> When | None:
+    if steps == 0 or unit in spans.SECONDS_IN:
+        return None
+    near, far = (spans.unit_at(now.today, unit, steps * n) for n in (1, count))
+    return fixed(Span(min(near.start, far.start), max(near.end, far.end)))
+
+
+@rule("PERIOD", "within LENGTH", "within the? next|coming LENGTH")
+def within(now: Now, length: Length) -> When:
+    if length.seconds:
+        return fixed(Span(now.moment, now.shift(now.moment, length)))
+    return fixed(Span(now.today, now.shift(now.today, length) + DAY))
+
+
+@rule("PERIOD", "for over? LENGTH", "for more than LENGTH")
+def lasting(now: Now, length: Length) -> When:
+    return fixed(Span(ago(now, length).spans[0].start, DUSK), Doubt.LENGTH)
+
+
+@rule("PERIOD", "for over? LENGTH now|already")
+def lasting_until_now(now: Now, length: Length) -> When:
+    return lasting(now, length)._replace(doubt=None)
+
+
+phrase("CURRENT", "day", "in? today", "in the day")
+alias("CURRENT", "in? this UNIT", "in the UNIT")
+phrase("TO_DATE", "year", "ytd")
+phrase("TO_DATE", "month", "mtd")
+alias("TO_DATE", "UNIT -? to -? date", "earlier CURRENT", "so far CURRENT", "CURRENT so far")
+
+
+@rule("PERIOD", "TO_DATE")
+def so_far(now: Now, unit: str) -> When | None:
+    if unit in spans.SECONDS_IN:
+        return None
+    whole = spans.unit_at(now.today, unit)
+    return fixed(Span(whole.start, now.moment) if whole.start < now.moment else whole)
+
+
+@rule("PERIOD", "later CURRENT", "the? rest|remainder|remaining of the|this|my? UNIT")
+def remainder(now: Now, unit: str) -> When | None:
+    if unit in spans.SECONDS_IN:
+        return None
+    start = now.moment if unit == "day" else now.today
+    return fixed(Span(start, spans.unit_at(now.today, unit).end))
