@@ -6,12 +6,16 @@ predicate, and a doubtful wording is safer as a new predicate than as a known on
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
-import Stemmer
 
 from agidb.types.extraction import Predicate
+
+
+def word_set(text: str) -> frozenset[str]:
+    """The words of `text`. Long lists of words read better unquoted."""
+    return frozenset(text.split())
 
 
 def _one(name: str, wordings: str = "", ended_by_not: str = "") -> Predicate:
@@ -73,16 +77,16 @@ BUILT_IN: tuple[Predicate, ...] = (
 )
 
 # People and animals, as in "my ... is Ana".
-SINGLE_ROLES = frozenset(
+SINGLE_ROLES = word_set(
     """accountant adviser advisor assistant babysitter barber boss boyfriend captain ceo cfo chair
     cleaner coach contact coo counsellor counselor cto dad dentist dermatologist director doctor
     electrician father fiance fiancee girlfriend gp hairdresser husband landlady landlord lawyer
     lead maintainer manager mechanic mentor mom mother mum nanny optician owner partner
     pediatrician paediatrician pharmacist physician physio physiotherapist plumber president
-    psychiatrist secretary solicitor spouse supervisor therapist trainer tutor vet wife""".split()
+    psychiatrist secretary solicitor spouse supervisor therapist trainer tutor vet wife"""
 )
 # Settings and details, as in "the ... is 4417".
-SINGLE_ATTRIBUTES = frozenset(
+SINGLE_ATTRIBUTES = word_set(
     """address age airline alarm allowance anniversary balance bank bedtime birthday branch budget
     capacity capital carrier city code color colour combination cost count currency database date
     deadline default diet domain dosage dose duration editor email endpoint extension fee floor
@@ -92,24 +96,30 @@ SINGLE_ATTRIBUTES = frozenset(
     phone pin plan plate policy port postcode price priority pronouns provider quota rate region
     rent retention role room salary score seat size sla speed spot stack status surname target
     team temperature theme threshold time timeout timezone title ttl type url username value
-    vendor venue version weight zone""".split()
+    vendor venue version weight zone"""
 )
 _SINGLE_MODIFIERS = frozenset({"favorite", "best", "main", "primary", "default", "preferred"})
 _SPELLINGS = {"favourite": "favorite", "fave": "favorite", "fav": "favorite", "colour": "color"}
 
-_FILLERS = frozenset("a an the is am are was were be been being has have had currently".split())
-_IRREGULAR = {
-    **{"ate": "eat", "bought": "buy", "did": "do", "does": "do", "drank": "drink", "led": "lead"},
-    **{"drove": "drive", "knew": "know", "met": "meet", "ran": "run", "spoke": "speak"},
-    **{"taught": "teach", "took": "take", "came": "come", "grew": "grow", "learnt": "learn"},
-    **{"had": "has", "have": "has", "having": "has"},
-    **dict.fromkeys(("am", "are", "was", "were", "be"), "is"),
-}
+_FILLERS = word_set("a an the is am are was were be been being has have had currently")
+_IRREGULAR = dict(
+    pair.split(":")
+    for pair in word_set(
+        """am:is are:is ate:eat be:is bought:buy came:come did:do does:do drank:drink drove:drive
+        goes:go grew:grow had:has have:has knew:know learnt:learn led:lead met:meet ran:run
+        spoke:speak taught:teach took:take was:is were:is"""
+    )
+)
 
-# An unseen wording joins a predicate only if it is this near to one of its wordings, and this much
-# nearer than to any other predicate's.
-_MIN_COSINE = 0.80
-_MIN_MARGIN = 0.10
+# To an encoder, "moved from" is as near to "moved to" (0.88) as any paraphrase is. So the words
+# that turn a relation round are compared literally, and only the rest by meaning.
+_PREPOSITIONS = word_set("about against as at by for from in into near of on out to under with")
+_REVERSERS = word_set(
+    """cannot ex former formerly hopes might never no non not past plans previous previously sold
+    stopped t used wants will without would"""
+)
+_MIN_COSINE = 0.77
+_MIN_MARGIN = 0.15  # over the nearest wording of any other predicate
 
 
 class Ontology:
@@ -120,8 +130,18 @@ class Ontology:
         extra: Iterable[Predicate] = (),
         embed: Callable[[str], np.ndarray] | None = None,
     ) -> None:
-        self._by_name = {predicate.name: predicate for predicate in (*BUILT_IN, *extra)}
+        own = tuple(extra)
+        self._by_name = {predicate.name: predicate for predicate in (*BUILT_IN, *own)}
+        self._by_wording: dict[str, Predicate] = {}
+        self._by_stems: dict[str, Predicate] = {}
+        for predicate in (*BUILT_IN, *own):
+            heir = predicate if predicate in own else _heir(predicate, own)
+            for wording in (*predicate.wordings, predicate.name):
+                self._by_wording[" ".join(_words(wording))] = heir
+                self._by_stems[_stems(_words(wording))] = heir
+        self.is_extended = bool(own)
         self._embed = embed
+        self._cached_lookup = lru_cache(maxsize=4096)(self._lookup)
         self._cached_resolve = lru_cache(maxsize=4096)(self._resolve)
 
     @property
@@ -132,27 +152,85 @@ class Ontology:
         """The predicate that a wording means. One that means none of them makes a new one."""
         return self._cached_resolve(wording)
 
+    def lookup(self, wording: str) -> Predicate | None:
+        """The predicate that lists this wording, in any case or tense. Never embeds."""
+        return self._cached_lookup(wording)
+
     def get(self, name: str) -> Predicate:
         """The predicate of a name that `resolve` returned, now or in an earlier process."""
         return self._by_name.get(name) or Predicate(name, _names_one_thing(name.split("_")))
 
+    def _lookup(self, wording: str) -> Predicate | None:
+        words = _words(wording)
+        if exact := self._by_wording.get(" ".join(words)):
+            return exact
+        if not words or (len(words) == 1 and _names_one_thing(words)):
+            return None  # the noun "date" is not the verb of "dating"
+        return self._by_stems.get(_stems(words))
+
     def _resolve(self, wording: str) -> Predicate:
-        key = _key(_words(wording))
-        for predicate in reversed(self.predicates):
-            if any(_key(_words(w)) == key for w in (predicate.name, *predicate.wordings)):
-                return predicate
-        return self.get("_".join(_words(wording)) or wording.strip())
+        words = _words(wording)
+        known = self.lookup(wording) or self._nearest(words)
+        while len(words) > 1 and words[0] in _FILLERS and words[1] not in _PREPOSITIONS:
+            del words[0]
+        return known or self.get("_".join(words) or wording.strip())
+
+    def _nearest(self, words: list[str]) -> Predicate | None:
+        if self._embed is None or not words:
+            return None
+        if _names_one_thing(words) or not _REVERSERS.isdisjoint(words):
+            return None
+        cosines = self._wording_vectors @ self._unit_vector(" ".join(words))
+        ranked = sorted(zip(cosines.tolist(), self._by_wording, strict=True), reverse=True)
+        best, wording = ranked[0]
+        predicate = self._by_wording[wording]
+        rival = next(cosine for cosine, other in ranked if self._by_wording[other] != predicate)
+        is_clear = best >= _MIN_COSINE and best - rival >= _MIN_MARGIN
+        return predicate if is_clear and _ending(words) == _ending(wording.split()) else None
+
+    @cached_property
+    def _wording_vectors(self) -> np.ndarray:
+        return np.stack([self._unit_vector(wording) for wording in self._by_wording])
+
+    def _unit_vector(self, wording: str) -> np.ndarray:
+        assert self._embed is not None
+        vector = np.asarray(self._embed(wording), dtype=np.float32)
+        return vector / (float(np.linalg.norm(vector)) or 1.0)
+
+
+def _heir(built_in: Predicate, own: tuple[Predicate, ...]) -> Predicate:
+    """The user's predicate that takes over a built-in one by using its name, if there is one."""
+    name = _stems(_words(built_in.name))
+    for predicate in reversed(own):
+        if any(_stems(_words(w)) == name for w in (predicate.name, *predicate.wordings)):
+            return predicate
+    return built_in
 
 
 def _words(wording: str) -> list[str]:
-    return [_SPELLINGS.get(word, word) for word in re.findall(r"[^\W_]+", wording.casefold())]
+    parts = re.split(r"[\s_\-'’.,:;!?/()]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", wording))
+    return [_SPELLINGS.get(word, word) for word in map(str.casefold, parts) if word]
 
 
-def _key(words: list[str]) -> str:
+def _stems(words: list[str]) -> str:
     content = [word for word in words if word not in _FILLERS] or words[:1]
-    return " ".join(Stemmer.Stemmer("english").stemWords([_IRREGULAR.get(w, w) for w in content]))
+    return " ".join(_uninflected(_IRREGULAR.get(word, word)) for word in content)
+
+
+def _uninflected(word: str) -> str:
+    """Strips inflection only. A full stemmer joins "employer" and "employs", which are converse."""
+    if word in _PREPOSITIONS or len(word) < 3:
+        return word
+    stem = re.sub(r"(?<=..)(?:ing|ed|es|(?<!s)s|e)$", "", word)
+    return re.sub(r"(.)\1$", r"\1", stem).replace("y", "i")
+
+
+def _ending(words: list[str]) -> str:
+    return words[-1] if words and words[-1] in _PREPOSITIONS else ""
 
 
 def _names_one_thing(words: list[str]) -> bool:
     head = words[-1]
-    return head in SINGLE_ROLES or head in SINGLE_ATTRIBUTES or words[0] in _SINGLE_MODIFIERS
+    if head in SINGLE_ROLES or head in SINGLE_ATTRIBUTES:
+        return True
+    return words[0] in _SINGLE_MODIFIERS and not _ending(words)

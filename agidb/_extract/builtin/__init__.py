@@ -1,0 +1,17 @@
+"""A small parser of English statements and questions, which needs no model.
+
+A text passes through these stages:
+
+    tokens, time_phrases    sentences of tokens
+    mood                    the parts that are asserted or hedged
+    clauses, predication    subjects, verbs and complements (`phrases` reads the noun phrases)
+    readings                statements, by `frames`, `idioms`, `changes` and `copula`
+    validity, references    claims, with their times and names
+
+`words`, `verbs` and `nouns` are the lexicon.
+"""
+
+from agidb._extract.builtin.extractor import BuiltinExtractor
+from agidb._extract.builtin.questions import Question, parse_question
+
+__all__ = ["BuiltinExtractor", "Question", "parse_question"]

@@ -1,0 +1,93 @@
+"""The built-in extractor: the stages of the parser, joined."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from agidb._extract.builtin.clauses import clauses_of
+from agidb._extract.builtin.entities import names_in, typed
+from agidb._extract.builtin.mood import Hedged, vouched_parts
+from agidb._extract.builtin.predication import Clause
+from agidb._extract.builtin.readings import read, roles_in
+from agidb._extract.builtin.references import References
+from agidb._extract.builtin.statements import Statement
+from agidb._extract.builtin.time_phrases import fold_times
+from agidb._extract.builtin.tokens import Token, sentences
+from agidb._extract.builtin.validity import Validity, validity_of
+from agidb._extract.ontology import Ontology
+from agidb.types.extraction import Claim, Entity, Extraction, StatedBelief, Utterance
+
+# A longer run without a stop is not prose. The cap also keeps the parser's look-ahead linear.
+LONGEST_SENTENCE = 100
+# Below a caller's own facts, which are certain.
+_CONFIDENCE = 0.9
+
+
+class BuiltinExtractor:
+    """Finds claims, names and hedged beliefs in English, by rule. Safe to share between threads."""
+
+    def __init__(self, ontology: Ontology | None = None) -> None:
+        self._ontology = ontology or Ontology()
+
+    @property
+    def name(self) -> str:
+        return "builtin"
+
+    def extract(self, utterance: Utterance) -> Extraction:
+        references = References(utterance.speaker)
+        claims: list[Claim] = []
+        names: list[Entity] = []
+        beliefs: list[StatedBelief] = []
+        for tokens in sentences(utterance.text):
+            sentence = fold_times(tokens)
+            names += names_in(sentence)
+            parts = list(vouched_parts(sentence)) if len(sentence) <= LONGEST_SENTENCE else []
+            if not parts:
+                references.forget()
+            for part in parts:
+                if not isinstance(part, Hedged):
+                    claims += self._claims(part.tokens, references, utterance.at)
+                    continue
+                references.forget()
+                if part.confidence:
+                    holder = part.holder or utterance.speaker
+                    beliefs.append(StatedBelief(holder, part.text, part.confidence))
+        claims = list(dict.fromkeys(claims))
+        return Extraction(tuple(claims), typed(names, claims), tuple(dict.fromkeys(beliefs)))
+
+    def _claims(self, tokens: list[Token], references: References, now: datetime) -> list[Claim]:
+        claims: list[Claim] = []
+        is_understood = False
+        for clause in clauses_of(tokens):
+            for statement, validity in self._holding(clause, now):
+                claims += self._named(statement, validity, references)
+            references.note(clause)
+            is_understood = True
+        if not is_understood:
+            references.forget()
+        return claims
+
+    def _holding(self, clause: Clause, now: datetime) -> Iterator[tuple[Statement, Validity]]:
+        for role in roles_in(clause):
+            yield role, Validity(negated=False)
+        understood, statements = read(clause, self._ontology)
+        for statement in statements:
+            if validity := validity_of(statement, understood, now):
+                yield statement, validity
+
+    def _named(
+        self, statement: Statement, validity: Validity, references: References
+    ) -> Iterator[Claim]:
+        subject = references.subject(statement.subject)
+        thing = "" if statement.object is None else references.object(statement.object)
+        if subject and thing is not None and subject != thing:
+            known = self._ontology.lookup(statement.predicate)
+            predicate = known.name if known else statement.predicate
+            yield Claim(
+                subject,
+                predicate,
+                thing,
+                validity.negated,
+                _CONFIDENCE,
+                validity.start,
+                validity.end,
+            )

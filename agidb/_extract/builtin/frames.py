@@ -1,0 +1,238 @@
+"""The table of frames: which verb, with which preposition and kind of object, states what."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from agidb._extract.builtin import nouns
+from agidb._extract.builtin.phrases import Phrase
+from agidb._extract.builtin.statements import Aspect
+from agidb._extract.ontology import word_set
+
+STATE, CHANGE, DECISION, LASTING = Aspect
+Test = Callable[[Phrase], bool]
+
+_NO_PLACES = word_set("fear harmony hope denial peace moment past present bed silence poverty")
+
+
+def is_thing(phrase: Phrase) -> bool:
+    """Anything definite enough to be worth remembering."""
+    if phrase.is_name or phrase.is_pronoun:
+        return True
+    is_yours = phrase.owner is not None and phrase.owner.head == "you"
+    is_pointed_at = phrase.determiner in ("that", "those", "this", "these")
+    return not (is_yours or is_pointed_at or phrase.is_a(nouns.VAGUE))
+
+
+def is_technology(phrase: Phrase) -> bool:
+    return phrase.core[0].word in nouns.TECHNOLOGY or phrase.head in nouns.TECHNOLOGY
+
+
+def is_place(phrase: Phrase) -> bool:
+    """A named place. "A new flat" must not supersede the town that it is in."""
+    kinds = (nouns.HOMES, nouns.GROUPS, nouns.ORGANIZATIONS, nouns.SYSTEMS, _NO_PLACES)
+    if is_technology(phrase) or any(phrase.is_a(kind) for kind in kinds):
+        return False
+    return phrase.may_be_name or phrase.head in nouns.PLACES or phrase.head == "countryside"
+
+
+def is_employer(phrase: Phrase) -> bool:
+    if phrase.is_a(nouns.ORGANIZATIONS):
+        return True
+    is_other = phrase.is_a(nouns.GROUPS) or phrase.is_a(nouns.EVENTS) or phrase.role is not None
+    return phrase.may_be_name and not is_other and phrase.head not in nouns.PLACES
+
+
+def is_workplace(phrase: Phrase) -> bool:
+    return is_thing(phrase) and phrase.head not in ("night", "free", "living", "myself", "desk")
+
+
+def is_name(phrase: Phrase) -> bool:
+    return phrase.may_be_name or phrase.is_pronoun
+
+
+def is_person(phrase: Phrase) -> bool:
+    return is_name(phrase) or (phrase.owner is not None and nouns.is_relation(phrase.head))
+
+
+def is_occupation(phrase: Phrase) -> bool:
+    return nouns.is_occupation(phrase.head)
+
+
+def is_medicine(phrase: Phrase) -> bool:
+    has_ending = any(word.endswith(nouns.MEDICINE_ENDINGS) for word in phrase.words)
+    return has_ending or phrase.mentions(nouns.MEDICINES) or any("mg" in w for w in phrase.words)
+
+
+def is_pastime(phrase: Phrase) -> bool:
+    is_activity = phrase.head.endswith("ing") and not phrase.head.endswith("thing")
+    return phrase.is_a(nouns.PASTIMES) or (is_activity and phrase.is_bare)
+
+
+def _is_course(phrase: Phrase) -> bool:
+    return phrase.head in ("class", "classes", "lessons", "course")
+
+
+def _is_subject_of_study(phrase: Phrase) -> bool:
+    return is_thing(phrase) and phrase.determiner in ("", "the") and phrase.head != "hard"
+
+
+def _is_school(phrase: Phrase) -> bool:
+    return phrase.mentions(nouns.SCHOOLS)
+
+
+def _is_belonging(phrase: Phrase) -> bool:
+    return is_thing(phrase) and not phrase.is_a(nouns.EVENTS) and not phrase.is_a(nouns.JOBS)
+
+
+def _is_acquisition(phrase: Phrase) -> bool:
+    return phrase.is_a(nouns.VEHICLES) or phrase.head in ("laptop", "phone", "camera", "guitar")
+
+
+def _among(kind: frozenset[str]) -> Test:
+    return lambda phrase: phrase.is_a(kind)
+
+
+def _either(first: Test, second: Test) -> Test:
+    return lambda phrase: first(phrase) or second(phrase)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    predicate: str
+    aspect: Aspect
+    accepts: Test
+    negated: bool
+
+
+_NOT = "not "
+_is_group, _is_pet = _among(nouns.GROUPS), _among(nouns.PETS)
+
+# A wording is a verb, or "be" and an adjective, and then the preposition of the object, if it has
+# one. Where a wording has several rows, the first that accepts the object wins.
+_TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
+    ("lives_in", STATE, is_place, "live in, live at, live on, reside in, be based in"),
+    ("lives_in", CHANGE, is_place, """move to, move into, relocate to, settle in, settle_down in,
+        move_over to, move_out to, move_up to, move_down to, be settled in"""),
+    ("not lives_in", CHANGE, is_place, "move from, move_out of, move_out from, relocate from"),
+    ("not lives_in", CHANGE, _among(nouns.PLACES), "leave"),
+    ("comes_from", LASTING, is_thing, "be from, grow_up in, be raised in"),
+    ("comes_from", LASTING, is_place, "come from"),
+    ("born_in", LASTING, is_thing, "be born in"),
+    ("member_of", STATE, _is_group, "be on, be in, work on, work in, play for, play in, sing in"),
+    ("member_of", STATE, is_thing, "belong to, be member of, be member at"),
+    ("member_of", CHANGE, _is_group, "join, move to, transfer to, sign_up for, sign_up to"),
+    ("not member_of", CHANGE, _is_group, "leave, quit, move from, resign from"),
+    ("works_at", STATE, is_workplace, "work at, work for, be employed at, be employed by"),
+    ("works_at", STATE, _among(nouns.ORGANIZATIONS), "work in"),
+    ("works_at", STATE, is_employer, "teach at"),
+    ("works_at", CHANGE, is_employer, """join, start at, start with, be hired by, be hired at,
+        sign with"""),
+    ("works_at", CHANGE, _among(nouns.ORGANIZATIONS), "move to"),
+    ("not works_at", CHANGE, is_employer, """quit, leave, resign from, retire from, be fired from,
+        be fired by, be laid from, be laid by, be laid at, be sacked from, be let from"""),
+    ("works_as", STATE, is_thing, "work as, be employed as"),
+    ("works_as", CHANGE, is_thing, "be promoted to, be hired as"),
+    ("works_as", CHANGE, is_occupation, "become, join as, start as, retrained as"),
+    ("manager", STATE, is_person, "report to, report into, be managed by"),
+    ("studies_at", STATE, is_thing, "study at, be enrolled at, be student at"),
+    ("studies_at", STATE, _is_school, "attend, go to"),
+    ("studies_at", CHANGE, is_thing, "enrol at, enroll at"),
+    ("not studies_at", CHANGE, is_thing, "drop_out of"),
+    ("studies", STATE, _is_subject_of_study, "study, learn, major in"),
+    ("graduated_from", CHANGE, is_thing, "graduate from"),
+    ("teaches", STATE, _is_subject_of_study, "teach"),
+    ("married_to", STATE, is_thing, "be married to"),
+    ("married_to", CHANGE, is_person, "marry"),
+    ("not married_to", CHANGE, is_person, "divorce"),
+    ("not married_to", LASTING, is_person, "be divorced from"),
+    ("dating", STATE, is_person, "date, go_out with"),
+    ("not dating", CHANGE, is_person, "break_up with, split_up with"),
+    ("likes", LASTING, is_thing, """like, love, enjoy, adore, be into, be fond of, be fan of,
+        be keen on, be passionate about, be obsessed with, be crazy about"""),
+    ("not likes", LASTING, is_thing, "hate, dislike, detest, loathe, despise, be sick of"),
+    ("not likes", CHANGE, is_thing, "go_off"),
+    ("prefers", STATE, is_thing, "prefer"),
+    ("allergic_to", STATE, is_thing, "be allergic to, be intolerant to, be intolerant of"),
+    ("afraid_of", STATE, is_thing, """be afraid of, be scared of, be terrified of,
+        be frightened of, fear"""),
+    ("speaks", STATE, _either(_among(nouns.LANGUAGES), is_name), "speak, be fluent in"),
+    ("speaks", STATE, _among(nouns.LANGUAGES), "know"),
+    ("knows", STATE, lambda phrase: phrase.is_name, "know"),
+    ("met", CHANGE, is_person, "meet, meet with, meet_up with"),
+    ("visited", CHANGE, is_thing, "visit"),
+    ("visited", CHANGE, lambda p: p.is_name and is_place(p), "travel to, go to, fly to, be to"),
+    ("recommends", LASTING, is_thing, "recommend"),
+    ("has", CHANGE, _is_pet, "adopt, get"),
+    ("has", STATE, _is_belonging, "have, suffer from"),
+    ("has", CHANGE, is_thing, "be diagnosed with"),
+    ("owns", STATE, is_thing, "own"),
+    ("owns", CHANGE, is_thing, "buy, purchase, inherit"),
+    ("owns", CHANGE, _is_acquisition, "get, pick_up"),
+    ("not owns", CHANGE, is_thing, "sell"),
+    ("drives", STATE, lambda p: p.determiner in ("a", "an") or p.is_name, "drive"),
+    ("eats", STATE, is_thing, "eat"),
+    ("drinks", STATE, is_thing, "drink"),
+    ("plays", STATE, _either(_among(nouns.GAMES), lambda p: p.is_bare and is_thing(p)), "play"),
+    ("takes", STATE, _either(is_medicine, _is_course), "take"),
+    ("takes", STATE, is_medicine, "be on"),
+    ("takes", CHANGE, is_medicine, "be prescribed, start on"),
+    ("does", STATE, is_pastime, "do, practise, practice, go, run"),
+    ("plays", STATE, _among(nouns.GAMES), "practise, practice"),
+    ("runs_on", STATE, is_name, """run on, be hosted on, be hosted at, be hosted in, be deployed on,
+        be deployed to, deploy to, host on"""),
+    ("written_in", LASTING, is_name, "be written in, be implemented in, be coded in, be built in"),
+    ("written_in", CHANGE, is_name, "be rewritten in"),
+    ("uses", STATE, is_thing, "use, be built with, be built on, be powered by, be backed by"),
+    ("uses", STATE, is_technology, "be on, run, be stored in, write in"),
+    ("uses", DECISION, is_name, """choose, adopt, settle on, decide on, standardise on,
+        standardize on, opt for, stick with, agree on"""),
+    ("uses", DECISION, is_technology, "go with, pick, go for"),
+    ("depends_on", STATE, is_thing, "depend on, rely on"),
+    ("depends_on", STATE, is_technology, "require, need"),
+    ("works_on", STATE, is_thing, "work on"),
+    ("leads", STATE, is_thing, """lead, head, head_up, maintain, manage, oversee,
+        be responsible for"""),
+    ("leads", STATE, _either(_is_group, _among(nouns.ORGANIZATIONS)), "run"),
+    ("leads", CHANGE, is_thing, "take_over"),
+    ("owes", STATE, is_person, "owe to, owe"),
+    ("owes", CHANGE, is_person, "borrow from"),
+    ("not owes", CHANGE, is_person, "repay"),
+    ("price", STATE, lambda p: any(c.isdigit() for c in p.text), "cost"),
+    ("located_in", STATE, is_thing, """be located in, be located at, be headquartered in,
+        be kept in, be stored in, be parked in, be parked at, be parked on, be hidden in,
+        be hidden under"""),
+    ("collects", STATE, is_thing, "collect"),
+    ("wears", STATE, is_thing, "wear"),
+    ("coaches", STATE, is_thing, "coach"),
+    ("grows", STATE, is_thing, "grow"),
+    ("rides", STATE, is_thing, "ride"),
+    ("volunteers_at", STATE, is_thing, "volunteer at"),
+)  # fmt: skip
+
+
+def _by_wording() -> dict[str, list[Frame]]:
+    frames: dict[str, list[Frame]] = {}
+    for predicate, aspect, accepts, wordings in _TABLE:
+        frame = Frame(predicate.removeprefix(_NOT), aspect, accepts, predicate.startswith(_NOT))
+        for wording in wordings.split(","):
+            frames.setdefault(wording.strip(), []).append(frame)
+    return frames
+
+
+FRAMES = _by_wording()
+
+
+def habit_of(phrase: Phrase) -> str | None:
+    """What one does with a thing, for verbs that do not say: "gave up", "switched to"."""
+    if is_technology(phrase):
+        return "uses"
+    for predicate, kind in (
+        ("drinks", nouns.DRINKS),
+        ("eats", nouns.FOODS),
+        ("plays", nouns.GAMES),
+    ):
+        if phrase.is_a(kind):
+            return predicate
+    if is_medicine(phrase):
+        return "takes"
+    return "does" if is_pastime(phrase) else None

@@ -1,0 +1,238 @@
+"""Constructions whose meaning is not that of their verb: "can't stand", "got a job at"."""
+
+from collections.abc import Callable, Iterator
+
+from agidb._extract.builtin import frames, nouns
+from agidb._extract.builtin.attributes import attribute_of
+from agidb._extract.builtin.phrases import Phrase, at, parse_list
+from agidb._extract.builtin.predication import Clause
+from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
+from agidb._extract.builtin.verbs import gerund, verb_of
+from agidb._extract.ontology import word_set
+
+Idiom = Callable[[Clause, Phrase], Iterator[Statement]]
+CHANGE = Aspect.CHANGE
+
+_PRACTICES = word_set("smoke run swim cycle jog meditate knit paint ski surf climb hike dance bake")
+_DISMISSED = word_set("fired sacked laid redundant")
+
+
+def idiom_statements(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for idiom in _BY_VERB.get(clause.verb, ()):
+        yield from idiom(clause, subject)
+
+
+def _cannot_stand(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if clause.modal == "can" and clause.negated:
+        for thing in filter(frames.is_thing, clause.objects):
+            yield Statement(subject, "likes", thing)
+
+
+def _likes_to(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I like to swim" as "I like swimming"."""
+    if clause.objects or clause.links:
+        return
+    for activity in clause.purpose:
+        verb = verb_of(activity.words[0])
+        if verb and verb[0] not in nouns.VAGUE and verb[0] not in _LIGHT_VERBS:
+            text = " ".join([gerund(verb[0]), *(token.text for token in activity.core[1:])])
+            negated = clause.verb == "hate"
+            yield Statement(subject, "likes", phrase_of(text), Aspect.LASTING, negated)
+
+
+_LIGHT_VERBS = word_set("get hear keep know make see stay take think try use say add start")
+
+
+def _likes_doing_with(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Keep "listening to jazz" whole: "listening" alone is not what is liked."""
+    if len(clause.objects) != 1 or not clause.links or clause.objects[0].head not in _NEED_A_LINK:
+        return
+    link, (thing, *_) = clause.links[0]
+    if frames.is_thing(thing) and not thing.is_pronoun:
+        activity = phrase_of(f"{clause.objects[0].text} {link} {thing.text}")
+        yield Statement(subject, "likes", activity, Aspect.LASTING, clause.verb == "hate")
+
+
+_NEED_A_LINK = word_set("listening going working playing living talking eating")
+
+
+def _end_of_job(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if clause.verb == "be":
+        has_ended = any(phrase.head in _DISMISSED for phrase in clause.objects)
+        has_ended &= not clause.links and (clause.past or clause.perfect)
+    elif clause.objects:
+        has_ended = clause.objects[0].head in ("job", "position", "role")
+    else:
+        has_ended = clause.verb in ("quit", "resign", "retire") and not clause.links
+    if has_ended:
+        employer = next(iter(clause.after("at", "with")), None)
+        yield Statement(subject, "works_at", employer, CHANGE, negated=True)
+        for successor in clause.after("for"):
+            if successor.is_name:
+                yield Statement(subject, "works_at", successor, CHANGE)
+
+
+def _new_job(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if not clause.objects or not clause.objects[0].is_a(nouns.JOBS):
+        return
+    aspect = Aspect.STATE if clause.verb in ("have", "be") else CHANGE
+    for employer in clause.after("at", "with")[:1]:
+        yield Statement(subject, "works_at", employer, aspect)
+    for occupation in clause.after("as")[:1]:
+        yield Statement(subject, "works_as", occupation, aspect)
+
+
+def _left_for(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "left Acme for Globex" and "left Acme to join Globex"."""
+    old = clause.objects
+    new = [phrase for phrase in clause.after("for") if phrase.is_name]
+    new += [Phrase(p.core[1:]) for p in clause.purpose if p.words[0] == "join" and p.core[1:]]
+    if old and new and frames.is_employer(old[0]) and frames.is_employer(new[0]):
+        yield Statement(subject, "works_at", old[0], CHANGE, negated=True)
+        yield Statement(subject, "works_at", new[0], CHANGE)
+
+
+def _allergy_or_fear(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    aspect = CHANGE if clause.verb == "develop" else Aspect.STATE
+    for thing in clause.objects:
+        if thing.head in ("allergy", "allergies", "intolerance"):
+            cause = [token for token in thing.core[:-1] if token.word not in _SEVERITIES]
+            for allergen in [Phrase(cause)] if cause else clause.after("to"):
+                yield Statement(subject, "allergic_to", allergen, aspect)
+        elif thing.head in ("fear", "phobia") and "of" in thing.words[:-1]:
+            feared = Phrase(thing.core[thing.words.index("of") + 1 :])
+            yield Statement(subject, "afraid_of", feared, aspect)
+
+
+_SEVERITIES = word_set("severe mild bad serious slight terrible")
+
+
+def _named_relation(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I have a dog called Rex" and "I have a new dentist, Dr Bell"."""
+    aspect = Aspect.STATE if clause.verb == "have" else CHANGE
+    for thing in clause.objects:
+        cut = next((i for i, w in enumerate(thing.words) if w in ("named", "called")), 0)
+        kind, name = thing.core[:cut], thing.core[cut + 1 :]
+        if not cut and at(clause.rest, 0).word == ",":
+            found, _ = parse_list(clause.rest, 1)
+            kind, name = thing.core, found[0].core if found and found[0].is_name else []
+        if kind and name and nouns.is_relation(kind[-1].word):
+            role = attribute_of(Phrase(kind[-1:], owner=subject))
+            yield Statement(subject, role[1] if role else kind[-1].word, Phrase(name), aspect)
+
+
+def _appointment(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I have a dentist appointment on Friday"."""
+    for event in clause.objects[:1]:
+        if event.is_a(nouns.EVENTS) and clause.times and not clause.past and not clause.progressive:
+            if event.determiner and not clause.negated:
+                owned = Phrase(event.core, owner=subject)
+                yield Statement(owned, "scheduled_for", Phrase([clause.times[0][1]]))
+
+
+def _practice(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I smoke" and "I took up running"."""
+    is_somebody = subject.head in ("i", "he", "she") or subject.is_name
+    is_habit = clause.ended or clause.started or not (clause.past or clause.progressive)
+    if is_somebody and is_habit and not clause.objects and not clause.after("on", "into"):
+        if not frames.is_technology(subject):
+            yield Statement(subject, "does", phrase_of(gerund(clause.verb)))
+
+
+def _stopped_drinking(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if not clause.objects and not clause.links and (clause.ended or clause.negated):
+        yield Statement(subject, "drinks", phrase_of("alcohol"))
+
+
+def _call_me(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    named = clause.second_object
+    if named and named.is_name and clause.verb == "call" and clause.objects[0].head == "me":
+        yield Statement(clause.objects[0], "name", named, Aspect.LASTING)
+    for name in clause.after("by"):
+        if name.is_name and not clause.objects:
+            yield Statement(subject, "name", name)
+
+
+def _turned(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for age in clause.objects[:1]:
+        if age.core[0].is_number and len(age.core) == 1:
+            yield Statement(subject, "age", age, CHANGE)
+
+
+def _became(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for state in clause.objects[:1]:
+        if state.head in ("vegan", "vegetarian", "pescatarian", "citizen", "gluten-free"):
+            yield Statement(subject, "is", state, CHANGE)
+        elif clause.verb == "become" and state.owner and (role := attribute_of(state)):
+            yield Statement(role[0], role[1], subject, CHANGE)
+
+
+def _paid_back(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if "back" in clause.adverbs or "back" in (clause.objects[0].words if clause.objects else ()):
+        for creditor in clause.objects[:1]:
+            name = Phrase([token for token in creditor.core if token.word != "back"])
+            if name.core and (name.is_name or name.is_pronoun):
+                yield Statement(subject, "owes", name, CHANGE, negated=True)
+
+
+def _debt(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Part the creditor from the amount in "owes Carla 40 euros" and "lent Bob 40 euros"."""
+    if not clause.objects:
+        return
+    first = clause.objects[0]
+    amount = (i for i, t in enumerate(first.core) if t.is_number or t.word[0] in "$€£")
+    cut = next(amount, len(first.core) - (first.head == "money"))
+    parties = clause.after("to") or [Phrase(first.core[:cut], first.determiner, first.owner)]
+    for party in parties:
+        if party.core and frames.is_person(party):
+            is_loan = clause.verb == "lend"
+            debtor, creditor = (party, subject) if is_loan else (subject, party)
+            yield Statement(debtor, "owes", creditor, CHANGE if is_loan else Aspect.STATE)
+
+
+def _in_charge(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for phrase in clause.after("in")[:1]:
+        if phrase.words[0] == "charge":
+            for thing in [Phrase(phrase.core[2:])] if phrase.core[2:] else clause.after("of"):
+                yield Statement(subject, "leads", thing)
+
+
+def _separation(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "Ana and I broke up" and "we got divorced"."""
+    is_divorce = clause.verb == "divorce" or any(p.head == "divorced" for p in clause.objects)
+    if clause.links or (clause.objects and not (is_divorce and clause.started)):
+        return
+    if (is_divorce or clause.verb != "be") and subject.head in ("i", "we"):
+        yield Statement(subject, "married_to" if is_divorce else "dating", None, CHANGE, True)
+
+
+def _by_verb(table: dict[Idiom, str]) -> dict[str, list[Idiom]]:
+    idioms: dict[str, list[Idiom]] = {}
+    for idiom, verbs in table.items():
+        for verb in verbs.split():
+            idioms.setdefault(verb, []).append(idiom)
+    return idioms
+
+
+_BY_VERB = _by_verb(
+    {
+        _cannot_stand: "stand bear",
+        _likes_to: "like love hate",
+        _likes_doing_with: "like love enjoy hate",
+        _end_of_job: "quit leave lose resign retire be",
+        _new_job: "get start take accept land have find begin",
+        _left_for: "leave quit",
+        _allergy_or_fear: "have get develop",
+        _named_relation: "have get adopt",
+        _appointment: "have",
+        _practice: " ".join(_PRACTICES),
+        _stopped_drinking: "drink",
+        _call_me: "go call",
+        _turned: "turn",
+        _became: "become go turn",
+        _paid_back: "pay",
+        _debt: "owe lend",
+        _in_charge: "be",
+        _separation: "break_up split_up divorce be",
+    }
+)

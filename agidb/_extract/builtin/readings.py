@@ -1,0 +1,152 @@
+"""Chooses the reading of a clause: an idiom, a change, a frame, a copula or the user's wording."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agidb._extract.builtin import frames, nouns
+from agidb._extract.builtin.attributes import attribute_of
+from agidb._extract.builtin.changes import change_statements
+from agidb._extract.builtin.copula import copula_statements
+from agidb._extract.builtin.idioms import idiom_statements
+from agidb._extract.builtin.phrases import Phrase, pronoun
+from agidb._extract.builtin.predication import Clause
+from agidb._extract.builtin.statements import Aspect, Statement, is_gap
+from agidb._extract.builtin.verbs import Form, verb_of
+from agidb._extract.ontology import BUILT_IN, Ontology, word_set
+
+# Only a person lives somewhere, whatever is said of a file or an office.
+_OF_PEOPLE = word_set(
+    """lives_in comes_from born_in works_at works_as married_to dating likes speaks eats drinks
+    plays takes does drives met knows visited studies teaches collects wears grows rides"""
+)
+_GENERIC = word_set("people everyone life things kids many some most others")
+
+
+def read(clause: Clause, ontology: Ontology) -> tuple[Clause, list[Statement]]:
+    """The statements of a clause, and the clause as it was understood: active, if it was passive."""
+    if clause.has_alternatives and not clause.negated:
+        return clause, []
+    statements = _statements(clause, ontology)
+    if not statements and (active := _as_active(clause)):
+        return active, _statements(active, ontology)
+    return clause, statements
+
+
+def roles_in(clause: Clause) -> Iterator[Statement]:
+    """What appositions say in passing: "my sister Ana"."""
+    linked = [phrase for _, phrases in clause.links for phrase in phrases]
+    for phrase in (*clause.subjects, *clause.objects, *linked):
+        named = phrase if phrase.role is not None else phrase.owner
+        if named is not None and named.role is not None and named.role.owner is not None:
+            if attribute := attribute_of(named.role):
+                yield Statement(attribute[0], attribute[1], Phrase(named.core))
+
+
+def _statements(clause: Clause, ontology: Ontology) -> list[Statement]:
+    found: list[Statement] = []
+    for subject in clause.subjects:
+        if subject.head in _GENERIC or subject.determiner not in ("", "the", "this", "both"):
+            continue
+        found += (
+            list(_users_own(clause, subject, ontology))
+            or list(idiom_statements(clause, subject))
+            or list(change_statements(clause, subject))
+            or list(_framed(clause, subject))
+            or list(copula_statements(clause, subject) if clause.verb == "be" else ())
+        )
+    if len(found) == 1 and found[0].predicate in ("uses", "likes", "drinks", "eats"):
+        found += [replace(found[0], object=other, negated=True) for other in clause.rejected]
+    return found
+
+
+def _wordings(clause: Clause) -> Iterator[tuple[str, list[Phrase]]]:
+    """Each way the verb governs an object: "work at" and "work as"; "be allergic to"."""
+    verb = clause.verb
+    if verb == "be" and clause.objects:
+        first = clause.objects[0]
+        if "of" in first.words[1:-1]:  # "a big fan of jazz" was read as one phrase
+            rest = Phrase(first.core[first.words.index("of") + 1 :])
+            yield f"be {first.head} of", [rest, *clause.objects[1:]]
+        elif len(first.core) > 1:
+            yield f"be {first.words[0]}", [Phrase(first.core[1:])]
+        verb = f"be {clause.objects[-1].head}"
+    elif clause.objects:
+        yield verb, clause.objects
+    takes_links = clause.verb in ("be", "join", "teach", "study", "owe", "borrow", "work", "move")
+    if takes_links or not clause.objects:
+        for position, (link, phrases) in enumerate(clause.links):
+            if position == 0 or verb != "be":
+                yield f"{verb} {link}", phrases
+    if verb == "be raised" and clause.objects[0].head == "born":
+        yield "be born in", clause.after("in")
+    if clause.verb == "move" and any(p.is_a(nouns.HOMES) for p in clause.after("to", "into")):
+        yield "move to", clause.after("in")  # "moved to a flat in Porto"
+
+
+def _framed(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    stated: set[tuple[str, bool]] = set()
+    for wording, objects in _wordings(clause):
+        earlier = frozenset(stated)
+        for thing in objects:
+            frame = _frame_for(wording, thing, clause)
+            if frame is None or (frame.predicate, frame.negated) in earlier:
+                continue
+            stated.add((frame.predicate, frame.negated))
+            if predicate := _fitted(frame.predicate, subject):
+                yield Statement(subject, predicate, thing, frame.aspect, frame.negated)
+
+
+def _frame_for(wording: str, thing: Phrase, clause: Clause) -> frames.Frame | None:
+    candidates = frames.FRAMES.get(wording, ())
+    if wording in ("join", "leave") and clause.after("for", "with", "on") and thing.is_name:
+        return None if wording == "join" else candidates[-1]  # "joined Ana for lunch"
+    if is_gap(thing):
+        general = [frame for frame in candidates if frame.accepts(thing)]
+        return next(iter(general or candidates[:1] if wording[:3] != "be " else general), None)
+    return next((frame for frame in candidates if frame.accepts(thing)), None)
+
+
+def _fitted(predicate: str, subject: Phrase) -> str | None:
+    """The predicate as it applies to this subject, if it does."""
+    is_somebody = subject.is_pronoun and subject.head != "it"
+    is_somebody |= subject.may_be_name or nouns.is_relation(subject.head)
+    is_somebody |= subject.head in ("family", "team")
+    if subject.is_name and subject.is_a(nouns.ORGANIZATIONS):
+        is_somebody = False
+    if not is_somebody and predicate in _OF_PEOPLE:
+        return "located_in" if predicate == "lives_in" else None
+    is_common_noun = subject.is_bare and nouns.looks_common(subject.head) and not is_gap(subject)
+    return None if is_common_noun and not subject.mentions(nouns.SYSTEMS) else predicate
+
+
+def _users_own(clause: Clause, subject: Phrase, ontology: Ontology) -> Iterator[Statement]:
+    """Wordings that the user registered come before any built-in reading."""
+    if not ontology.is_extended:
+        return
+    for wording, objects in _wordings(clause):
+        predicate = ontology.lookup(wording) if wording != "be" else None
+        if predicate is not None and predicate not in BUILT_IN and wording not in frames.FRAMES:
+            aspect = Aspect.LASTING if clause.past and not clause.ended else Aspect.STATE
+            yield from (Statement(subject, predicate.name, thing, aspect) for thing in objects)
+
+
+def _as_active(clause: Clause) -> Clause | None:
+    """Turn "the launch was postponed to June" into "we postponed the launch to June"."""
+    if clause.verb != "be" or not clause.objects:
+        return None
+    verb = verb_of(clause.objects[0].words[0])
+    if verb is None or not verb[1] & Form.PARTICIPLE:
+        return None
+    agents = [] if verb[0] == "replace" else clause.after("by")
+    if not agents and verb[0] in ("use", "love", "like", "know", "own", "recommend", "buy"):
+        return None
+    links = [link for link in clause.links if link[1] is not agents]
+    is_done = not clause.past and not clause.progressive and not agents and not clause.modal
+    return replace(
+        clause,
+        subjects=agents or [pronoun("we")],
+        verb=verb[0],
+        objects=clause.subjects,
+        links=links,
+        perfect=clause.perfect or is_done,
+    )
