@@ -1,8 +1,8 @@
 """Finds the periods that English text names.
 
 `tokens` cuts the text into words; `chart` parses them by the rules in `numbers`, `dates`,
-`holidays`, `relative`, `clock` and `ranges`; `context` weeds out false finds and reads the tense;
-`finder` ties these together.
+`parts`, `holidays`, `relative`, `clock` and `ranges`; `context` weeds out false finds and reads
+the tense; `finder` ties these together.
 """
 
 import re

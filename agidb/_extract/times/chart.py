@@ -1,7 +1,8 @@
 """A small bottom-up parser, which lets the grammar be written as patterns over words.
 
 A pattern is a sequence of elements. `MONTH` matches a symbol and passes its value to the rule's
-function; `of|in` matches one of those words; `the?` is optional.
+function; `of|in` matches one of those words; `the?` is optional. When two rules make the same
+symbol from the same words, the one that needs fewer steps wins, unless its value is in doubt.
 """
 
 from collections.abc import Callable, Iterable, Sequence

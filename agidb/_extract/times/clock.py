@@ -119,6 +119,8 @@ def hours(now: Now, first: Clock, last: Clock) -> Clock | None:
     return Clock(first.start, first.start + gap, is_instant=False) if gap else None
 
 
+# Before a day, two bare numbers are more often a score: "won 3-1 on Sunday".
+rule("LED_HOURS", "from? FACE to|until|till|til FACE", "from|between FACE and|- FACE")(hours)
 rule("TIME", "from? FACE -|to|until|till|til TIME", "between FACE and|- TIME")(hours)
 
 
@@ -138,7 +140,9 @@ def on_day(now: Now, when: When, clock: Clock) -> When | None:
     return when.map(clock.on) if spans.is_day(when.spans[0]) else None
 
 
-@rule("DATE", "TIME ,|on? DATE", "HOURS ,|on? DATE", "at FACE on? DATE", "the? DAYPART of|on DATE")
+@rule(
+    "DATE", "TIME ,|on? DATE", "LED_HOURS ,|on? DATE", "at FACE on? DATE", "the? DAYPART of|on DATE"
+)
 def before_day(now: Now, clock: Clock, when: When) -> When | None:
     return on_day(now, when, clock)
 
@@ -161,7 +165,7 @@ def near_part(now: Now, part: Clock, clock: Clock | None = None) -> When:
     return spans.fixed(part.on(spans.day_of(now.today)))
 
 
-@rule("DATE", "TIME NEAR_PART", "HOURS NEAR_PART", "at FACE NEAR_PART")
+@rule("DATE", "TIME NEAR_PART", "LED_HOURS NEAR_PART", "at FACE NEAR_PART")
 def before_near_part(now: Now, clock: Clock, part: Clock) -> When:
     return near_part(now, part, clock)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from agidb._extract.times.lexicon import AMBIGUOUS, words
+from agidb._extract.times.lexicon import AMBIGUOUS, WEEKDAYS, words
 from agidb._extract.times.spans import Direction, Doubt
 
 _REACH = 120  # characters; a fixed window keeps long sentences linear
@@ -24,7 +24,9 @@ _BE = words("am is are be i'm it's we're they're you're he's she's get gets gett
 _ARRANGED = words(
     "scheduled rescheduled planned booked postponed pushed delayed set slated moved reserved"
 )
-_HAVE = words("have has haven't hasn't i've we've you've they've been")
+_HAVE = words("have has haven't hasn't i've we've you've they've")
+_PARTICIPLES = words("been had known held kept run taught driven worn seen done spoken led eaten")
+_STREETS = words("street st road rd avenue lane")
 
 _PREPOSITIONS = words(
     "in on since from until till til by before after during for of around about through "
@@ -62,25 +64,44 @@ class Context:
         """Whether the expression is a time here."""
         if self._previous in _HABITS or self._is_idiom():
             return False
-        if doubt is None and len(self._inside) == 1 and self._inside[0] in AMBIGUOUS:
+        if (
+            doubt is None
+            and len(self._inside) == 1
+            and self._inside[0].removesuffix("'s") in AMBIGUOUS
+        ):
             doubt = Doubt.WORD
         if doubt is None:
             return True
         if doubt is Doubt.LENGTH:
-            return not _HAVE.isdisjoint(self._before) and "will" not in self._before
+            return self._is_present_perfect()
+        if doubt is Doubt.AHEAD:
+            return self.tense() != "past"
+        if doubt is Doubt.ELLIPSIS:
+            return not self._next[:1].isalnum()
         if doubt is Doubt.WORD:
             return self._is_name_of_time()
         return self._is_number_of_time(doubt)
 
+    def _is_present_perfect(self) -> bool:
+        """As in "has lived", which reaches up to now, and unlike "has a meeting"."""
+        for index, word in enumerate(self._before):
+            if word in _HAVE or word.endswith("'s"):
+                verbs = self._before[index + 1 : index + 3]
+                if any(verb in _PARTICIPLES or verb.endswith("ed") for verb in verbs):
+                    return True
+        return False
+
     def _is_idiom(self) -> bool:
         first, last = self._inside[0], self._inside[-1]
+        if self._next in _STREETS and self._next_is_capital:
+            return True
         if last == "may" and self._spelling.endswith("may"):  # "this may help", "all 3 may fail"
             is_dated = self._previous in _PREPOSITIONS or "of" in self._inside or first == "in"
             return self._next.isalpha() and not is_dated and first not in _PREPOSITIONS - {"this"}
         if first in ("march", "sat", "may") and self._spelling.islower() and len(self._inside) == 2:
             return self._previous not in _PREPOSITIONS and not self._ends_phrase()  # "march 5 km"
         if first in ("last", "next") and self._previous in ("my", "his", "her", "our", "their"):
-            return last == "day"  # "my last day"
+            return last == "day" or self._next in ("at", "of", "in")  # "my last year at school"
         return self._inside == ["at", "the", "end", "of", "the", "day"]
 
     def _ends_phrase(self) -> bool:
@@ -90,7 +111,11 @@ class Context:
 
     def _is_name_of_time(self) -> bool:
         lead = self._inside[0] if self._inside[0] in _PREPOSITIONS else self._previous
+        if lead == "the" and len(self._before) > 1 and self._spelling.isalpha():
+            lead = self._before[-2] if self._inside[0] in ("april", "june", "august") else lead
         name = self._inside[-1]
+        if name == "may" and lead == "this":
+            return self._spelling.endswith("May")
         if name.endswith("'s") or (name in ("fall", "spring") and self._next in ("of", "boot")):
             return False
         if name in ("sat", "sun", "wed", "mon"):
@@ -100,7 +125,7 @@ class Context:
         if lead in ("for", "of", "about", "by", "from", "to"):  # these also lead to people
             is_month = name in ("may", "march", "april", "june", "august", "sep", "dec")
             is_arranged = not _ARRANGED.isdisjoint(self._before) or "due" in self._before
-            return is_month and (name in ("march", "sep", "dec") and lead != "to" or is_arranged)
+            return is_month and ((name in ("march", "sep", "dec") and lead != "to") or is_arranged)
         return lead in _PREPOSITIONS
 
     def _is_number_of_time(self, doubt: Doubt) -> bool:
@@ -114,14 +139,18 @@ class Context:
         if doubt is Doubt.GENERIC:
             is_led = not leads.isdisjoint(("in", "for", "during", "of", "from", "since"))
             is_decade = self._inside[-1].endswith("s")
-            return is_led and (is_decade and "the" in self._inside or not self._next[:1].isalnum())
+            return is_led and (
+                (is_decade and "the" in self._inside) or not self._next[:1].isalnum()
+            )
         if doubt is Doubt.DOTTED:
             return not leads.isdisjoint(_DAY_LEADS - {"from", "since", "before", "after"})
-        if doubt is Doubt.ORDINAL and self._inside[0][:3] in ("mon", "tue", "thu", "fri"):
+        first = self._inside[0]
+        if doubt is Doubt.ORDINAL and first in WEEKDAYS and first not in AMBIGUOUS:
             return self._ends_phrase()
-        if doubt is Doubt.ORDINAL and self._inside[0].endswith("day"):
-            return self._ends_phrase()
-        is_led = not leads.isdisjoint(_DAY_LEADS) or self._previous == "back"
+        is_alone = not self._before and not self._next[:1].isalnum()
+        is_led = not leads.isdisjoint(_DAY_LEADS) or self._previous == "back" or is_alone
+        if doubt is Doubt.ORDINAL and self._inside[-1].isalpha() and self._next == "and":
+            return False  # "on the first and last page"
         return is_led and self._ends_phrase()
 
     def _is_year(self, leads: set[str]) -> bool:

@@ -1,22 +1,19 @@
-"""Rules for what the calendar names: days, months, seasons, quarters, years and their parts.
+"""Rules for what the calendar names: days, months, seasons, quarters and years.
 
-A `DATE` is any closed stretch. An `ANNUAL` still lacks its year, and a `PART` its container.
+A `DATE` is any closed stretch. An `ANNUAL` still lacks its year.
 """
 
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from agidb._extract.times import spans
 from agidb._extract.times.chart import GRAMMAR
 from agidb._extract.times.numbers import full_year
-from agidb._extract.times.spans import DAY, SATURDAY, WEEK, Doubt, Now, Span, When, fixed
+from agidb._extract.times.spans import Doubt, Now, Span, When, fixed
 
 rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
-
-Part = Callable[[Span], Span]
-_THURSDAY = 3
 
 
 class Annual(NamedTuple):
@@ -111,6 +108,21 @@ def numeric_month(now: Now, numbers: tuple[int, int]) -> When | None:
     return fixed(spans.months(year, month)) if is_month else None
 
 
+@rule("DATE", "NUMBER - YEAR_DIGITS")
+def month_dash_year(now: Now, month: int, year: int) -> When | None:
+    return numeric_month(now, (month, year))
+
+
+@rule("DATE", "YEAR_DIGITS TWO_DIGITS TWO_DIGITS")
+def spaced_date(now: Now, year: int, month: int, day: int) -> When:
+    return fixed(spans.day(year, month, day), Doubt.DOTTED)
+
+
+@rule("DATE", "ANNUAL of TWO_DIGITS")
+def in_short_year(now: Now, annual: Annual, year: int) -> When | None:
+    return in_year(now, annual, full_year(now, year)) if year > 31 else None
+
+
 @rule("DATE", "YEAR - TWO_DIGITS")
 def iso_month(now: Now, year: int, month: int) -> When | None:
     return fixed(spans.months(year, month), Doubt.YEAR) if 1 <= month <= 12 else None
@@ -174,7 +186,7 @@ def in_stepped_year(now: Now, steps: int, annual: Annual) -> When:
     return in_year(now, annual, now.today.year + steps)
 
 
-@rule("DATE", "the ORDINAL", "the ORDINAL day")
+@rule("DATE", "the ORDINAL", "the ORDINAL day", "ORDINAL_DIGITS")
 def day_of_some_month(now: Now, number: int, reach: int = 2) -> When:
     def in_month(steps: int) -> Span:
         return spans.day_of(spans.unit_at(now.today, "month", steps).start.replace(day=number))
@@ -197,123 +209,3 @@ def weekday_and_day(now: Now, weekday: int, number: int) -> When:
 @rule("DATE", "WEEKDAY ,|-? the ORDINAL", "WEEKDAY ,|-? ORDINAL")
 def weekday_and_ordinal(now: Now, weekday: int, number: int) -> When:
     return weekday_and_day(now, weekday, number)._replace(doubt=None)
-
-
-alias("NTH", "ORDINAL")
-phrase("NTH", -1, "last|final")
-alias("OF_DATE", "of|in DATE")
-
-
-@rule("OF_DATE", "of|in the UNIT")
-def of_current_unit(now: Now, unit: str) -> When | None:
-    return None if unit in spans.SECONDS_IN else fixed(spans.unit_at(now.today, unit))
-
-
-@rule("DATE", "the? PART OF_DATE")
-def part_of_date(now: Now, part: Part, container: When) -> When | None:
-    whole = container.spans
-    if whole[0].end - whole[0].start <= DAY:
-        return None
-    return When(spans.existing(lambda index: part(whole[index]), range(len(whole))))
-
-
-@rule("PART", "NTH WEEKDAY")
-def nth_weekday(now: Now, nth: int, weekday: int) -> Part:
-    return lambda whole: spans.nth_weekday(whole, weekday, nth)
-
-
-@rule("DATE", "the? ORDINAL of? STEP month", "the ORDINAL of the month")
-def day_of_stepped_month(now: Now, number: int, steps: int = 0) -> When:
-    return fixed(spans.day_of(spans.unit_at(now.today, "month", steps).start.replace(day=number)))
-
-
-@rule("DATE", "STEP month ,? on? the? ORDINAL")
-def stepped_month_and_day(now: Now, steps: int, number: int) -> When:
-    return day_of_stepped_month(now, number, steps)
-
-
-def _nth_unit(whole: Span, unit: str, nth: int) -> Span:
-    if unit in ("week", "workweek", "weekend"):
-        # As in ISO 8601, a week belongs where its Thursday falls.
-        inside = spans.nth_weekday(whole, SATURDAY if unit == "weekend" else _THURSDAY, nth)
-        return spans.unit_at(inside.start, unit)
-    if nth < 0:
-        return spans.unit_at(whole.end, unit, -1)
-    part = spans.unit_at(whole.start - DAY, unit, nth)
-    if part.start >= whole.end:
-        raise ValueError("beyond the container")
-    return part
-
-
-@rule("PART", "NTH UNIT", "NTH COUNT UNIT")
-def nth_units(now: Now, nth: int, *count_and_unit: float | str) -> Part | None:
-    *counts, unit = count_and_unit
-    more = int(counts[0]) - 1 if counts else 0
-    if not isinstance(unit, str) or unit in spans.SECONDS_IN or more < 0:
-        return None
-
-    def part(whole: Span) -> Span:
-        one = _nth_unit(whole, unit, nth)
-        other = spans.unit_at(one.start, unit, more if nth > 0 else -more)
-        return Span(min(one.start, other.start), max(one.end, other.end))
-
-    return part
-
-
-@rule("PART", "NTH half")
-def nth_half(now: Now, nth: int) -> Part:
-    def part(whole: Span) -> Span:
-        middle = _cut(whole, 1 / 2)
-        return Span(whole.start, middle) if nth == 1 else Span(middle, whole.end)
-
-    return part
-
-
-def _cut(whole: Span, share: float) -> datetime:
-    """The point `share` of the way through, rounded to a unit that suits the whole."""
-    size = whole.end - whole.start
-    if size <= DAY:
-        return whole.start + timedelta(hours=round(size * share / timedelta(hours=1)))
-    if size <= 5 * WEEK:
-        return whole.start + int(size.days * share) * DAY
-    step = 12 if size.days > 3000 else 1
-    count = round(size.days / 30.44 * share / step) * step
-    return spans.first_of(whole.start.year, whole.start.month + count)
-
-
-phrase("STAGE", "early", "early|earlier -|in?")
-phrase("STAGE", "middle", "mid -?", "the? middle|mid of")
-phrase("STAGE", "late", "late|later -|in?")
-phrase("STAGE", "start", "the? beginning|start of")
-phrase("STAGE", "end", "the? end of")
-
-
-@rule("DATE", "STAGE DATE")
-def stage_of(now: Now, stage: str, when: When) -> When | None:
-    if when.doubt is Doubt.ORDINAL:
-        return None
-    return when.map(lambda whole: _stage(whole, stage))
-
-
-@rule("DATE", "STAGE the? UNIT")
-def stage_of_current(now: Now, stage: str, unit: str) -> When | None:
-    if unit in spans.SECONDS_IN:
-        return None
-    return fixed(_stage(spans.unit_at(now.today, unit), stage))
-
-
-def _stage(whole: Span, stage: str) -> Span:
-    # A month or less is thought of in halves; anything longer in thirds.
-    share = 1 / 2 if whole.end - whole.start <= 5 * WEEK else 1 / 3
-    if stage == "middle":
-        return Span(_cut(whole, 1 / 3), _cut(whole, 2 / 3))
-    if stage in ("early", "start"):
-        return Span(whole.start, _cut(whole, share), whole.start if stage == "start" else None)
-    return Span(_cut(whole, 1 - share), whole.end, whole.end if stage == "end" else None)
-
-
-@rule("DATE", "the? UNIT of|beginning|starting|commencing|ending on|from? DATE")
-def week_of(now: Now, unit: str, when: When) -> When | None:
-    if unit not in ("week", "weekend", "workweek") or not spans.is_day(when.spans[0]):
-        return None
-    return when.map(lambda day: spans.unit_at(day.start, unit))

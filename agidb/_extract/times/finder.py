@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 # Importing a module of rules adds them to the grammar.
-from agidb._extract.times import clock, dates, holidays, numbers, ranges, relative  # noqa: F401
+from agidb._extract.times import clock, holidays, parts, ranges, relative  # noqa: F401
 from agidb._extract.times.chart import GRAMMAR
 from agidb._extract.times.context import Context
 from agidb._extract.times.spans import DAWN, DUSK, Direction, Now, When, choose

@@ -93,3 +93,8 @@ def holiday_weekend(now: Now, holiday: Annual) -> Annual:
         return Span(min(day.start, weekend.start), max(day.end, weekend.end))
 
     return Annual(in_year)
+
+
+@GRAMMAR.rule("DATE", "HOLIDAY YEAR weekend")
+def holiday_weekend_in_year(now: Now, holiday: Annual, year: int) -> spans.When:
+    return spans.fixed(holiday_weekend(now, holiday).in_year(year))

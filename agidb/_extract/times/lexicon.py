@@ -40,12 +40,12 @@ ORDINALS = _numbered(
 ) | {"thirtieth": 30}
 UNITS = {
     word: entry.partition("|")[0]
-    for entry in (
+    for entry in words(
         "second|seconds|sec|secs minute|minutes|min|mins hour|hours|hr|hrs|h day|days|d "
         "workday|workdays|weekdays week|weeks|wk|wks|w weekend|weekends|wknd workweek "
         "fortnight|fortnights month|months|mo|mos|mth|mths quarter|quarters|qtr "
         "year|years|yr|yrs|y decade|decades century|centuries"
-    ).split()
+    )
     for word in entry.split("|")
 }
 PARTS_OF_DAY = {
@@ -61,9 +61,12 @@ AMBIGUOUS = words("may march mar april june jan august dec sep mon wed sat sun s
 """Names of times that are also names of people, or ordinary words."""
 
 _HOLIDAY_WORDS = words(
-    "christmas xmas easter halloween thanksgiving juneteenth nye pentecost mardi"
+    "christmas xmas new easter halloween thanksgiving juneteenth nye pentecost mardi"
 )
-_OTHER_WORDS = words("tonight tonite noon midday midnight oclock clock pm eod eow eom eoy ytd mtd")
+_OTHER_WORDS = words(
+    "nineteen twenty thousand date tonight tonite noon midday midnight oclock clock pm "
+    "eod eow eom eoy ytd mtd"
+)
 
 TRIGGERS = _HOLIDAY_WORDS.union(
     _OTHER_WORDS, MONTHS, WEEKDAYS, SEASONS, DAYS_FROM_TODAY, DECADES, UNITS, PARTS_OF_DAY

@@ -12,12 +12,16 @@ rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
 _TO = "-|to|through|thru"
 _UNTIL = "until|till|til"
 
-alias("BOUND", "around|about? DATE")
+alias("BOUND", "DATE", "around DATE")
 
 
 @rule("BOUND", "now", "the? present")
 def this_moment(now: Now) -> When:
     return fixed(Span(now.moment, now.moment, now.moment), Doubt.GENERIC)
+
+
+def _between(one: datetime, other: datetime) -> Span:
+    return Span(min(one, other), max(one, other))
 
 
 def _opening(span: Span) -> datetime:
@@ -87,11 +91,26 @@ def year_said_first(now: Now, first: When, last: Annual) -> When | None:
     return inclusive(now, first, When(spans.existing(last.in_year, (year, year + 1))))
 
 
+@rule("RANGE", f"DATE {_TO}|{_UNTIL} the ORDINAL")
+def month_said_first(now: Now, first: When, number: int) -> When | None:
+    """As in "from 9 April to the 17th"."""
+    if first.doubt or not spans.is_day(first.spans[0]):
+        return None
+
+    def through(day: Span) -> Span:
+        month = spans.unit_at(day.start, "month", 0 if number > day.start.day else 1)
+        return Span(day.start, month.start.replace(day=number) + DAY)
+
+    return first.map(through)
+
+
 @rule("RANGE", "YEAR - TWO_DIGITS")
 def short_last_year(now: Now, first: int, last: int) -> When | None:
     count = last - first % 100 + 1
     return (
-        fixed(spans.months(first, 1, count * 12), Doubt.YEAR) if last > 12 and count > 1 else None
+        fixed(spans.months(first, 1, count * 12), Doubt.YEAR)
+        if last > 12 and 1 < count < 16
+        else None
     )
 
 
@@ -112,7 +131,13 @@ def days_of_month(now: Now, month: int, days: tuple[int, int]) -> Annual | None:
 
 @rule("ANNUAL", "from|between? DAYS of|in? MONTH")
 def days_before_month(now: Now, days: tuple[int, int], month: int) -> Annual | None:
-    return days_of_month(now, month, days)
+    first, last = days
+
+    def from_month_before(year: int) -> Span:
+        start = spans.first_of(year, month - 1).replace(day=first)
+        return Span(start, spans.day(year, month, last).end)
+
+    return days_of_month(now, month, days) or Annual(from_month_before)
 
 
 @rule("PERIOD", "from|between? DAYS of? STEP month")
@@ -135,7 +160,11 @@ def from_for(now: Now, when: When, length: Length) -> When | None:
     return when.map(lambda span: Span(span.start, now.shift(span.start, length)))
 
 
-@rule("PERIOD", "for? LENGTH starting|beginning|commencing on|from? DATE", "for LENGTH from DATE")
+@rule(
+    "PERIOD",
+    "for? LENGTH ,? starting|beginning|commencing on|from? DATE",
+    "for LENGTH ,? from DATE",
+)
 def for_from(now: Now, length: Length, when: When) -> When:
     return when.map(lambda span: Span(span.start, now.shift(span.start, length)))
 
@@ -154,10 +183,21 @@ def _opened(when: When, changed: When) -> When:
     "no|not earlier than BOUND",
     "from? BOUND onward|onwards",
     "from BOUND on",
-    "BOUND and|or later|after",
+    "BOUND and|or later",
+    "> = BOUND",
 )
 def onwards(now: Now, when: When) -> When:
     return _opened(when, when.map(lambda span: Span(_opening(span), DUSK)))
+
+
+@rule("PERIOD", "BOUND and|or after")
+def and_after(now: Now, when: When) -> When:
+    return onwards(now, when)._replace(doubt=Doubt.ELLIPSIS)
+
+
+@rule("PERIOD", "BOUND and|or before")
+def and_before(now: Now, when: When) -> When:
+    return at_the_latest(now, when)._replace(doubt=Doubt.ELLIPSIS)
 
 
 @rule("PERIOD", "since BOUND")
@@ -191,7 +231,8 @@ def by(now: Now, when: When) -> When:
     "as late as BOUND",
     "on|in or before BOUND",
     "no|not later than BOUND",
-    "BOUND and|or earlier|before",
+    "BOUND and|or earlier",
+    "< = BOUND",
 )
 def at_the_latest(now: Now, when: When) -> When:
     return _opened(when, when.map(lambda span: Span(DAWN, _closing(span))))
@@ -205,3 +246,22 @@ def longer_ago(now: Now, length: Length) -> When:
 @rule("PERIOD", "less than LENGTH ago", "less than LENGTH before today|now")
 def less_long_ago(now: Now, length: Length) -> When:
     return fixed(Span(longer_ago(now, length).spans[0].end, now.moment))
+
+
+@rule("PERIOD", "less|fewer than LENGTH SIGN DATE")
+def closer_than(now: Now, length: Length, sign: int, when: When) -> When:
+    return when.map(lambda day: _between(day.start, now.shift(day.start, length, sign)))
+
+
+@rule("PERIOD", "more than LENGTH SIGN DATE")
+def further_than(now: Now, length: Length, sign: int, when: When) -> When:
+    def beyond(day: Span) -> Span:
+        limit = now.shift(day.start, length, sign)
+        return Span(DAWN, limit) if sign < 0 else Span(limit, DUSK)
+
+    return when.map(beyond)
+
+
+@rule("PERIOD", "within LENGTH of DATE")
+def around(now: Now, length: Length, when: When) -> When:
+    return when.map(lambda day: Span(now.shift(day.start, length, -1), now.shift(day.end, length)))

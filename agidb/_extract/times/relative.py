@@ -9,6 +9,7 @@ rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
 
 phrase("STEP", -1, "the? last|previous|prior|preceding", "this|the? past")
 phrase("STEP", 0, "this", "the? current", "the same")
+phrase("DAYS_FROM_TODAY", 0, "the? current|today date")
 phrase("STEP", 1, "the? next|following", "this|the? coming|upcoming")
 phrase("SIGN", -1, "before|prior|ago to?")
 phrase("SIGN", 1, "after|from")
@@ -43,7 +44,7 @@ def current_unit(now: Now, unit: str) -> When | None:
     if unit == "weekend":
         weekends = spans.existing(lambda steps: spans.unit_at(now.today, unit, steps), (-1, 0))
         return When(weekends, Doubt.WORD, usual=-1)
-    if unit not in ("day", "week", "month", "year"):
+    if unit not in ("day", "week", "fortnight", "month", "year"):
         return None
     return fixed(spans.unit_at(now.today, unit), Doubt.GENERIC)
 
@@ -107,6 +108,12 @@ def weekday_of(now: Now, number: int, when: When) -> When | None:
     return When(tuple(day for day in nearby if day.start.weekday() == number) or when.spans)
 
 
+@rule("DATE", "STEP WEEKDAY ,? DATE", "STEP WEEKDAY ( DATE )")
+def stepped_weekday_with_date(now: Now, steps: int, number: int, when: When) -> When | None:
+    """As in "next Friday, 3 May": the date is the surer of the two."""
+    return weekday_of(now, number, when) if spans.is_day(when.spans[0]) else None
+
+
 @rule("DATE", "DATE ,|on? WEEKDAY", "DATE ( WEEKDAY )")
 def weekday_after(now: Now, when: When, number: int) -> When | None:
     is_other_day = spans.is_day(when.spans[0]) and len(when.spans) == 1
@@ -125,6 +132,8 @@ def restated(now: Now, loose: When, exact: When) -> When | None:
 @rule("DATE", "STEP ANNUAL")
 def stepped_annual(now: Now, steps: int, annual: Annual) -> When | None:
     nearby = in_nearby_years(now, annual).spans
+    if not nearby or nearby[0].end - nearby[0].start == WEEK:  # "this week 8 people came"
+        return None
     if steps == 0:
         # The winter under way may have begun last year.
         current = [span for span in nearby if span.start <= now.today < span.end]
@@ -150,9 +159,14 @@ def ago(now: Now, length: Length) -> When:
     return _from_now(now, length, -1)
 
 
-@rule("DATE", "in LENGTH time?", "in? LENGTH from now", "LENGTH later|hence")
+@rule("DATE", "in LENGTH time", "in? LENGTH from now", "LENGTH later|hence")
 def ahead(now: Now, length: Length) -> When:
     return _from_now(now, length, 1)
+
+
+@rule("DATE", "in LENGTH")
+def perhaps_ahead(now: Now, length: Length) -> When:
+    return ahead(now, length)._replace(doubt=Doubt.AHEAD)
 
 
 @rule("DATE", "COUNT weekends ago|back")
@@ -162,9 +176,17 @@ def weekends_ago(now: Now, count: float) -> When:
 
 @rule("DATE", "LENGTH SIGN DATE")
 def offset(now: Now, length: Length, sign: int, when: When) -> When | None:
-    if when.doubt or when.spans[0].end - when.spans[0].start > WEEK:
+    if when.doubt or when.spans[0].end - when.spans[0].start > 366 * DAY:
         return None
     return when.map(lambda origin: _moved(now, origin, length, sign))
+
+
+@rule("DATE", "LENGTH SIGN DATE ,? on WEEKDAY")
+def offset_to_weekday(now: Now, length: Length, sign: int, when: When, number: int) -> When | None:
+    moved = offset(now, length, sign, when)
+    return moved and moved.map(
+        lambda day: spans.nth_weekday(Span(day.start, day.start + WEEK), number, 1)
+    )
 
 
 @rule("DATE", "the? UNIT SIGN DATE")
@@ -180,6 +202,12 @@ def _neighbour(origin: Span, unit: str, sign: int) -> Span:
     if unit == "weekend" and sign > 0 and inside.weekday() < spans.SATURDAY:
         return spans.unit_at(inside, unit)
     return spans.unit_at(inside, unit, sign)
+
+
+@rule("DATE", "the UNIT SIGN")
+def neighbour_of_now(now: Now, unit: str, sign: int) -> When | None:
+    when = None if unit in spans.SECONDS_IN else stepped_unit(now, sign, unit)
+    return when and when._replace(doubt=Doubt.ELLIPSIS)
 
 
 @rule("DATE", "the WEEKDAY SIGN DATE")
@@ -216,8 +244,14 @@ def past_unit(now: Now, unit: str) -> When | None:
     return rolling(now, -1, spans.length_of(1, unit))
 
 
-@rule("DATE", "STEP NUMBER quarters", "STEP NUMBER calendar UNIT")
-def whole_units(now: Now, steps: int, count: int, unit: str = "quarter") -> When | None:
+@rule("WHOLE_UNITS", "NUMBER quarters", "NUMBER calendar UNIT")
+def counted_whole_units(now: Now, count: int, unit: str = "quarter") -> tuple[int, str]:
+    return count, unit
+
+
+@rule("DATE", "STEP WHOLE_UNITS")
+def whole_units(now: Now, steps: int, counted: tuple[int, str]) -> When | None:
+    count, unit = counted
     if steps == 0 or unit in spans.SECONDS_IN:
         return None
     near, far = (spans.unit_at(now.today, unit, steps * n) for n in (1, count))

@@ -40,6 +40,8 @@ class Doubt(Enum):
     DOTTED = auto()  # "1.2.19"
     CLOCK = auto()  # "3:16"
     GENERIC = auto()  # "the day"
+    ELLIPSIS = auto()  # "the day before", which may go on "the wedding"
+    AHEAD = auto()  # "in a week", which in the past tense is how long it took
     LENGTH = auto()  # "for three years"
 
 
@@ -120,7 +122,7 @@ def fixed(span: Span, doubt: Doubt | None = None) -> When:
 
 
 def existing(make: Callable[[int], Span], keys: Iterable[int]) -> tuple[Span, ...]:
-    """The spans made from `keys`, less those that the calendar lacks, such as most 29 Februaries."""
+    """The spans made from `keys`, less those that the calendar lacks (most leap days)."""
     spans = []
     for key in keys:
         try:

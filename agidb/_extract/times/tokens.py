@@ -1,7 +1,7 @@
 """Cuts text into words, and gives each the readings that it has by itself."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ Reading = tuple[str, object]
 _ABBREVIATED = "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec"
 _TOKEN = re.compile(
     rf"""
-      \d{{4}}-\d\d-\d\d[t ]\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:z|[+-]\d\d:\d\d(?<=:\d\d:\d\d.\d\d:\d\d))\b
+      \d{{4}}-\d\d-\d\d[t ]\d\d:\d\d          # a timestamp with a zone
+      (?:z|:\d\d(?:\.\d{{1,9}})?(?:z|[+-]\d\d:\d\d)|\+\d\d:\d\d)\b
+    | (?:\d\d?-\d\d?-\d{{4}}|\d{{4}}-\d\d-\d\d)(?=-\d++-\d++-\d)  # the first date of a range
     | \d++(?:-\d++){{2,}}+                      # a date, or else one long identifier
     | [$€£¥\#]?\d++(?:[.,:/]\d++(?<!,\d{{4}}))*+%?
       (?:(?:st|nd|rd|th|['’]?s)\b|(?=(?:[ap]m?|h|hrs?|d|w|y|mins?|{_ABBREVIATED})\b|t\d\d:)|\w*+)
@@ -33,6 +35,7 @@ _LONGEST_WORD = 40
 
 _NUMERIC_SHAPES = {
     "ORDINAL": r"(\d\d?)(?:st|nd|rd|th)",
+    "ORDINAL_DIGITS": r"(\d\d?)(?:st|nd|rd|th)",
     "YEAR_DIGITS": r"(1\d{3}|2[01]\d\d)",
     "SHORT_YEAR": r"'(\d\d)",
     "TWO_DIGITS": r"(\d\d)",
@@ -53,7 +56,7 @@ _OTHER_SHAPES = {
     "TIMESTAMP": re.compile(r"\d{4}-\d\d-\d\d[t ].*", re.ASCII),
     "DECIMAL": re.compile(r"\d{1,3}\.\d\d?", re.ASCII),
 }
-_TABLES = {
+_TABLES: dict[str, Mapping[str, object]] = {
     "MONTH": lexicon.MONTHS,
     "WEEKDAY": lexicon.WEEKDAYS,
     "SEASON": lexicon.SEASONS,
