@@ -87,17 +87,19 @@ SINGLE_ROLES = word_set(
 )
 # Settings and details, as in "the ... is 4417".
 SINGLE_ATTRIBUTES = word_set(
-    """address age airline alarm allowance anniversary balance bank bedtime birthday branch budget
-    capacity capital carrier city code color colour combination cost count currency database date
-    deadline default diet domain dosage dose duration editor email endpoint extension fee floor
-    format frequency gate gym handle headcount height host hostname hotel id insurer interval ip
-    key language length level licence license limit locale location login major mileage model
-    mortgage name nationality nickname number passcode passphrase password path period pharmacy
-    phone pin plan plate policy port postcode price priority pronouns provider quota rate region
-    rent retention role room salary score seat size sla speed spot stack status surname target
-    team temperature theme threshold time timeout timezone title ttl type url username value
-    vendor venue version weight zone"""
+    """address age airline alarm allowance anniversary balance bank bedtime birthday branch browser
+    budget capacity capital carrier ci city code color colour combination cost count currency
+    database date deadline default diet domain dosage dose duration editor email endpoint extension
+    fee floor format framework frequency gate gym handle headcount height host hostname hotel id
+    insurer interval ip key language length level licence license limit locale location login major
+    mileage model mortgage name nationality nickname number orm passcode passphrase password path
+    period pharmacy phone pin plan plate policy port postcode price priority pronouns provider quota
+    rate region registrar rent retention role room salary score seat size sla speed spot stack
+    status supplier surname target team temperature theme threshold time timeout timezone title ttl
+    type url username value vendor venue version weight zone"""
 )
+# Things of which "my ... is a Volvo" implies that there is one.
+_SINGLE_BELONGINGS = word_set("bike car commute desk laptop locker office school supermarket")
 _SINGLE_MODIFIERS = frozenset({"favorite", "best", "main", "primary", "default", "preferred"})
 _SPELLINGS = {"favourite": "favorite", "fave": "favorite", "fav": "favorite", "colour": "color"}
 
@@ -231,6 +233,6 @@ def _ending(words: list[str]) -> str:
 
 def _names_one_thing(words: list[str]) -> bool:
     head = words[-1]
-    if head in SINGLE_ROLES or head in SINGLE_ATTRIBUTES:
+    if head in SINGLE_ROLES or head in SINGLE_ATTRIBUTES or head in _SINGLE_BELONGINGS:
         return True
     return words[0] in _SINGLE_MODIFIERS and not _ending(words)

@@ -4,7 +4,7 @@ from agidb._extract.builtin import nouns
 from agidb._extract.builtin.phrases import Phrase, pronoun
 from agidb._extract.ontology import word_set
 
-FAVORITES = word_set("favorite favourite fave fav preferred")
+FAVORITES = word_set("favorite favourite fave fav go-to preferred")
 # "My new dentist" and "my dentist" must land on one predicate.
 _PRESENT = word_set("new current actual latest")
 _FORMER = word_set("old former previous ex last first original late")
@@ -13,8 +13,11 @@ _SYNONYMS = {"mum": "mother", "mom": "mother", "dad": "father", "colour": "color
 _IRREGULAR_PLURALS = {"children": "child", "hobbies": "hobby"}
 # These stay whole, where "the gate code" divides into a thing and its attribute.
 _QUALIFIERS = word_set("default main primary max maximum min minimum total")
+_NOT_OWNERS = word_set("on-call daily weekly monthly annual next")
 # "The plan is simple" and "the key is practice" name no setting.
-_NEED_AN_OWNER = word_set("code goal key model plan role rate target theme time type value level")
+_NEED_AN_OWNER = word_set(
+    "code format goal key length model plan role rate target theme time type value level"
+)
 
 
 def is_attribute(phrase: Phrase) -> bool:
@@ -45,15 +48,21 @@ def attribute_of(phrase: Phrase) -> tuple[Phrase, str] | None:
     length = 2 if " ".join(names[-2:]) in nouns.COMPOUND_ATTRIBUTES else 1
     while length < len(names) and names[-length - 1] in _QUALIFIERS:
         length += 1
-    if length < len(names):
+    if length < len(names) and names[-length - 1] not in _NOT_OWNERS:
         return Phrase(core[:-length], "the"), _predicate(names[-length:])
     if (length == 1 and names[0] in _NEED_AN_OWNER) or phrase.is_a(nouns.PETS):
         return None
     return pronoun("we"), _predicate(names)
 
 
+def predicate_of(phrase: Phrase) -> str:
+    return _predicate([word for word in phrase.words if word not in _PRESENT] or phrase.words)
+
+
 def _predicate(names: list[str]) -> str:
     last = names[-1]
+    if nouns.singular(last) in FAVORITES:
+        return "likes"  # favourites of no named kind must not supersede each other
     if nouns.is_relation(last) or last in _IRREGULAR_PLURALS:
         last = _IRREGULAR_PLURALS.get(last) or nouns.singular(last)
     spelt = ["favorite" if n in FAVORITES else _SYNONYMS.get(n, n) for n in (*names[:-1], last)]

@@ -6,7 +6,7 @@ from agidb._extract.builtin import frames, nouns
 from agidb._extract.builtin.attributes import attribute_of, is_attribute
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.predication import Clause
-from agidb._extract.builtin.statements import Aspect, Statement
+from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
 from agidb._extract.ontology import word_set
 
 _RESCHEDULES = word_set("postpone reschedule delay push slip bring schedule book")
@@ -24,6 +24,8 @@ _SETTERS = (
 
 DECISION = Aspect.DECISION
 
+_FILLER_OBJECTS = word_set("everything forward house")
+
 
 def change_statements(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     verb = clause.verb.partition("_")[0]
@@ -36,13 +38,12 @@ def change_statements(clause: Clause, subject: Phrase) -> Iterator[Statement]:
         yield from _beginning(clause, subject)
     elif verb in _SETTERS:
         themes = [theme for theme in clause.objects if theme.head not in _FILLER_OBJECTS]
+        if clause.verb.endswith("_off"):  # "moved off Heroku"
+            themes = []
         for theme in themes or ([] if is_agent else [subject]):
             yield from _new_value(clause, verb, subject, theme)
         if not themes and is_agent and verb in _SWITCHES:
             yield from _switch(clause, verb, subject)
-
-
-_FILLER_OBJECTS = word_set("everything forward house")
 
 
 def _is_agent(subject: Phrase) -> bool:
@@ -111,31 +112,27 @@ def _new_value(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Itera
     date = next((Phrase([token]) for link, token in clause.times if link in links), None)
     new = clause.after("to", "into", "onto")
     is_unowned = theme.is_bare and theme is not agent and len(theme.core) == 1
-    if is_unowned and is_attribute(theme):  # "switched dentists"
-        theme = Phrase(theme.core, owner=agent)
+    if is_unowned and is_attribute(noun := phrase_of(nouns.singular(theme.head))):
+        theme = Phrase(noun.core, owner=agent)  # "switched dentists"
     attribute = attribute_of(theme) if verb != "rename" else None
     is_carried = verb in _RELOCATES and nouns.is_relation(theme.head)
-    is_system = theme.is_a(nouns.SYSTEMS) and theme.head != "database"
+    is_system = theme.is_a(nouns.SYSTEMS) and theme.head not in ("database", "ci")
     if attribute and (new or date) and not is_carried and not is_system:
-        if date or theme.head not in ("database", "key"):
-            yield Statement(attribute[0], attribute[1], date or new[0], DECISION)
-            return
-    if date is not None:
+        yield Statement(attribute[0], attribute[1], date or new[0], DECISION)
+    elif date is not None:
         if verb not in _ADJUSTS or theme.mentions(nouns.EVENTS):
             yield Statement(theme, "scheduled_for", date, DECISION)
     elif theme.is_a(nouns.JOBS) or theme.head == "companies":
         yield from _swap(agent, "works_at", [], new)
     else:
-        yield from _new_setting(clause, verb, theme, new)
+        yield from _new_setting(clause, verb, agent, theme)
 
 
-def _new_setting(
-    clause: Clause, verb: str, theme: Phrase, new: list[Phrase]
-) -> Iterator[Statement]:
+def _new_setting(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Iterator[Statement]:
     """What changed about a thing, when the verb does not say."""
-    old = clause.after("from", "off")
+    old, new = clause.after("from", "off"), clause.after("to", "into", "onto")
     target = (new or clause.after("in", "on", "under", "behind", "at", "inside"))[:1]
-    if not target or not frames.is_thing(theme):
+    if not target or not frames.is_thing(theme) or theme.is_pronoun:
         return
     first = target[0].words[0]
     if verb == "rename":
@@ -144,16 +141,29 @@ def _new_setting(
         yield from _swap(theme, "written_in", [], target)
     elif verb in ("deploy", "host") or first in nouns.TECHNOLOGIES["cloud"]:
         yield from _swap(theme, "runs_on", [], [place for place in target if place.is_name])
+    elif target[0].core[0].is_number:
+        yield from _new_number(verb, theme, new)
     elif frames.is_technology(target[0]) or (verb in ("switch", "migrate") and target[0].is_name):
-        if verb in _SWITCHES or verb == "store":
+        if verb in _SWITCHES:
             yield from _swap(theme, "uses", old, target)
+        elif verb in ("store", "keep"):
+            yield Statement(agent, "uses", target[0])
+    elif theme.is_a(nouns.SYSTEMS) and new and target[0].is_name:
+        yield from _swap(theme, "runs_on", [], target)
     elif verb in _RELOCATES and not theme.is_bare and not _is_left_behind(verb, theme):
         aspect = Aspect.STATE if verb in ("keep", "store") else Aspect.CHANGE
         if frames.is_thing(target[0]) and (new or verb not in ("move", "relocate")):
             yield Statement(theme, "located_in", target[0], aspect)
 
 
+def _new_number(verb: str, theme: Phrase, new: list[Phrase]) -> Iterator[Statement]:
+    """Read "upgraded Postgres to 16"."""
+    if verb in ("upgrade", "downgrade", "bump", "update") and theme.is_name:
+        yield from _swap(theme, "version", [], new)
+
+
 def _is_left_behind(verb: str, theme: Phrase) -> bool:
     kinds = (nouns.JOBS, nouns.ORGANIZATIONS, nouns.GROUPS, nouns.HOMES)
     is_unspecific = theme.determiner not in ("", "the") or nouns.is_relation(theme.head)
-    return is_unspecific or (verb == "leave" and any(theme.is_a(kind) for kind in kinds))
+    is_place = theme.head == "office" or any(theme.is_a(kind) for kind in kinds)
+    return is_unspecific or (verb == "leave" and is_place)

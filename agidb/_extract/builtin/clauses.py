@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agidb._extract.builtin import words
+from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import Phrase, at, pronoun
 from agidb._extract.builtin.predication import (
     Clause,
@@ -12,7 +12,7 @@ from agidb._extract.builtin.predication import (
     parse_subject,
     skip_adverbs,
 )
-from agidb._extract.builtin.tokens import Kind, Token
+from agidb._extract.builtin.tokens import Kind, Token, function_word
 from agidb._extract.builtin.verbs import ALSO_NOUNS, Form, verb_of
 from agidb._extract.ontology import word_set
 
@@ -33,12 +33,15 @@ _FACTIVE = word_set(
 )
 # A bare verb opens a command, unless no one would give that command.
 _NEVER_COMMANDS = word_set("love hate adore prefer dislike live own")
-_OPEN_A_FRAGMENT = word_set("allergic born married based fluent")
+_OPEN_A_FRAGMENT = frozenset({"allergic to", "based in", "born in", "fluent in", "married to"})
+_DESCRIBE_A_PERSON = word_set("living working based studying")
+
+_TASTES = word_set("like love hate prefer dislike enjoy speak")
 
 
 def clauses_of(tokens: list[Token]) -> Iterator[Clause]:
     previous: Clause | None = None
-    for link, piece in _pieces(_without_factive(_lift_relative(tokens))):
+    for link, piece in _pieces(_without_factive(_lift_relative(_with_verbs(tokens)))):
         clause = _parse(piece, link, previous)
         if clause is not None and link in _OPEN_CONDITIONS and not clause.past:
             if previous is None:
@@ -64,6 +67,17 @@ def _without_factive(tokens: list[Token]) -> list[Token]:
             opens_clause = at(tokens, start).word not in words.PREPOSITIONS | words.WH_WORDS
             if opens_clause and not is_denied and not is_asked and _has_subject(tokens, start):
                 return tokens[start:]
+    return tokens
+
+
+def _with_verbs(tokens: list[Token]) -> list[Token]:
+    """Make "is a nurse living in Leeds" into "is a nurse and is living in Leeds"."""
+    for index, token in enumerate(tokens[3:-2], 3):
+        if token.word in _DESCRIBE_A_PERSON and tokens[index + 1].word in ("in", "at", "for"):
+            start = index - (tokens[index - 1].word == ",")
+            is_copula = any(part.word in ("am", "is") for part in tokens[:start])
+            if is_copula and nouns.is_relation(tokens[start - 1].word):
+                return [*tokens[:start], function_word("and"), function_word("is"), *tokens[index:]]
     return tokens
 
 
@@ -154,6 +168,8 @@ def _skip_opening(tokens: list[Token], index: int) -> tuple[int, list[tuple[str,
 def _parse(tokens: list[Token], link: str, previous: Clause | None) -> Clause | None:
     start, times = _skip_opening(tokens, 0)
     clause = Clause([], times=times, adverbs={token.word for token in tokens[:start]})
+    if "here" in clause.adverbs and at(tokens, start).word in words.AUXILIARIES:
+        return None
     if link in _RELATIVES:
         clause.subjects = _antecedent(previous) if link == "who" else []
     elif previous is not None and link in _COORDINATORS and _opens_with_verb(tokens, start):
@@ -161,8 +177,8 @@ def _parse(tokens: list[Token], link: str, previous: Clause | None) -> Clause | 
     elif not _opens_with_verb(tokens, start) and (verb := find_verb(tokens, start)):
         clause.subjects = parse_subject(tokens[start:verb])
         start = verb
-    elif not link or link in _COORDINATORS:
-        return _without_subject(clause, tokens[start:]) if not link else None
+    elif not link:
+        return _without_subject(clause, tokens[start:])
     return parse_predicate(clause, tokens[start:]) if clause.subjects else None
 
 
@@ -170,6 +186,8 @@ def _antecedent(previous: Clause | None) -> list[Phrase]:
     if previous is None or previous.rest or previous.modal:
         return []
     phrases = previous.links[-1][1] if previous.links else previous.objects
+    if previous.verb == "have" and phrases and nouns.is_relation(phrases[-1].head):
+        return [Phrase(phrases[-1].core[-1:], owner=previous.subjects[0])]
     return [phrase for phrase in phrases[-1:] if phrase.is_name or phrase.owner]
 
 
@@ -184,18 +202,19 @@ def _share_subject(clause: Clause, previous: Clause, first: Token) -> None:
         clause.past &= clause.ended
     elif previous.modal and first.word not in words.AUXILIARIES:
         clause.modal = previous.modal
-    if "now" in clause.adverbs or not previous.rest or first.word in words.AUXILIARIES:
-        clause.subjects = previous.subjects
-    elif verb and not verb[1] & Form.BASE and not any(map(is_finite_verb, previous.rest)):
+    # With a verb among what was not parsed, this one may belong to another subject.
+    if "now" in clause.adverbs or not any(map(is_finite_verb, previous.rest[2:])):
         clause.subjects = previous.subjects
 
 
 def _without_subject(clause: Clause, tokens: list[Token]) -> Clause | None:
     """Read a note such as "Moved to Berlin" or "allergic to nuts" as the speaker's own."""
     clause.subjects = [pronoun("i")]
-    if at(tokens, 0).word in _OPEN_A_FRAGMENT:
-        tokens = [Token("am", "am", Kind.FUNCTION), *tokens]
-    elif at(tokens, 0).word.endswith("ing") and verb_of(tokens[0].word):
+    is_fan = "fan" in (token.word for token in tokens[:4]) and not any(map(is_finite_verb, tokens))
+    if is_fan or f"{at(tokens, 0).word} {at(tokens, 1).word}" in _OPEN_A_FRAGMENT:
+        tokens = [function_word("am"), *tokens]
+        return parse_predicate(clause, tokens)
+    if at(tokens, 0).word.endswith("ing") and verb_of(tokens[0].word):
         if {"now", "currently", "still"}.isdisjoint(clause.adverbs | {t.word for t in tokens}):
             return None
         clause.progressive = True
@@ -205,10 +224,8 @@ def _without_subject(clause: Clause, tokens: list[Token]) -> Clause | None:
     is_about_work = clause.verb in ("work", "live")
     if tokens[0].word.endswith("s") and not is_about_work and clause.verb not in _TASTES:
         return None  # "Uses Redis for caching" describes something else
-    return None if any(map(is_finite_verb, clause.rest[:1])) else clause
-
-
-_TASTES = word_set("like love hate prefer dislike enjoy speak")
+    is_heading = clause.verb == "recommend"  # "Recommended reading"
+    return None if is_heading or any(map(is_finite_verb, clause.rest[:1])) else clause
 
 
 def _is_inverted(tokens: list[Token]) -> bool:

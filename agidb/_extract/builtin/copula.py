@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agidb._extract.builtin import frames, nouns
-from agidb._extract.builtin.attributes import FAVORITES, attribute_of
+from agidb._extract.builtin.attributes import FAVORITES, attribute_of, is_former, predicate_of
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, is_gap, phrase_of
@@ -13,15 +13,23 @@ from agidb._extract.builtin.verbs import Form, verb_of
 from agidb._extract.ontology import word_set
 
 _AGE = re.compile(r"(\d{1,3}|[a-z]+(?:-[a-z]+)?)(?:[ -]?(?:years?|yrs?)[ -]old\b ?(.*))?")
+_HEADS_OF_FIRMS = word_set("ceo cfo co-founder coo cto founder president")
 _FANS = word_set("fan lover enthusiast addict buff nut")
 _INTENSIFIERS = word_set("big huge massive avid real total great keen")
 _BOOKED = word_set("scheduled set planned booked due slated confirmed fixed held")
 _PLACE_LINKS = ("in", "at", "on", "under", "behind", "inside")
 _NOT_LOCATIONS = word_set(
-    "charge danger hold progress review risk schedule shape track trouble fire sale love mood"
+    """agenda charge danger fire hold list love mind mood progress review risk sale schedule shape
+    track trouble"""
 )
 _LASTING_PARTICIPLES = word_set(
-    "married divorced retired engaged deprecated broken closed cancelled canceled frozen blocked"
+    "married divorced retired engaged deprecated broken closed frozen blocked"
+)
+
+_DEGREES = word_set("too very quite pretty rather super")
+_JUDGEMENTS = word_set("high low long short old slow fast expensive cheap big small broken correct")
+_CONDITIONS = word_set(
+    "vegan vegetarian sick ill deaf blind tall single young black white brown left-handed"
 )
 
 
@@ -72,16 +80,12 @@ def _values(clause: Clause, subject: Phrase) -> list[Phrase]:
     return [p for p in complements if is_gap(p) or not (_is_remark(p) or clause.adverbs & _DEGREES)]
 
 
-_DEGREES = word_set("too very quite pretty rather super")
-_JUDGEMENTS = word_set("high low long short old slow fast expensive cheap big small broken correct")
-
-
 def _is_remark(phrase: Phrase) -> bool:
     if phrase.is_name or any(token.is_number for token in phrase.core):
         return False
     verb = verb_of(phrase.head)
     is_participle = verb is not None and bool(verb[1] & Form.PARTICIPLE) and not verb[1] & Form.BASE
-    is_judgement = phrase.head in nouns.PASSING_STATES or phrase.head in _JUDGEMENTS
+    is_judgement = _is_praise(phrase) or phrase.head in _JUDGEMENTS or "bit" in phrase.words
     return phrase.is_pronoun or is_participle or is_judgement or phrase.is_a(nouns.VAGUE)
 
 
@@ -93,11 +97,6 @@ def _is_personal_name(phrase: Phrase, subject: Phrase) -> bool:
     is_adjective = phrase.head.endswith(("ic", "ed", "ing", "ous", "ive", "ful", "ish", "nt"))
     is_adjective |= phrase.head in _CONDITIONS or phrase.head in _JUDGEMENTS
     return phrase.may_be_name and not has_capitals and not is_adjective
-
-
-_CONDITIONS = word_set(
-    "vegan vegetarian sick ill deaf blind tall single young black white brown left-handed"
-)
 
 
 def _time_or_place(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -114,7 +113,8 @@ def _time_or_place(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     if clause.objects or is_passing or (subject.is_bare and not subject.is_name):
         return
     for place in clause.after(*_PLACE_LINKS)[:1]:
-        if frames.is_thing(place) and place.head not in _NOT_LOCATIONS:
+        is_definite = place.is_name or not place.is_bare or place.core[-1].is_number
+        if is_definite and frames.is_thing(place) and place.head not in _NOT_LOCATIONS:
             yield Statement(subject, "located_in", place)
 
 
@@ -131,14 +131,27 @@ def _description(clause: Clause, subject: Phrase, complement: Phrase) -> Iterato
         if age[2]:
             yield from _description(clause, subject, Phrase(phrase_of(age[2]).core, "a"))
     elif frames.is_occupation(complement) and not _is_praise(complement):
-        yield Statement(subject, "works_as", complement)
-        for employer in clause.after("at", "for", "with")[:1]:
-            if frames.is_employer(employer) or is_gap(employer):
-                yield Statement(subject, "works_at", employer)
+        yield from _job(clause, subject, complement)
     elif subject.head == "i" and complement.is_name and _is_introduction(clause, complement):
         yield Statement(subject, "name", complement)
+    elif subject.owner and _identifies(complement) and not _has_a_name(subject):
+        yield Statement(subject.owner, predicate_of(subject), complement)  # "my car is a Volvo"
     elif _is_worth_keeping(clause, subject, complement):
         yield Statement(subject, "is", complement)
+
+
+def _job(clause: Clause, subject: Phrase, title: Phrase) -> Iterator[Statement]:
+    employers = clause.after("at") or [p for p in clause.after("for", "with") if p.is_name]
+    if "of" in title.words[1:-1] and title.head in _HEADS_OF_FIRMS:
+        cut = title.words.index("of")
+        title, employers = Phrase(title.core[:cut]), [Phrase(title.core[cut + 1 :])]
+    yield Statement(subject, "works_as", title)
+    for employer in filter(frames.is_employer, employers[:1]):
+        yield Statement(subject, "works_at", employer)
+    for link, predicate in (("from", "comes_from"), ("for", "leads"), ("on", "leads")):
+        for thing in clause.after(link)[:1]:
+            if frames.is_place(thing) if link == "from" else title.head == "lead":
+                yield Statement(subject, predicate, thing)
 
 
 def _as_role(clause: Clause, complement: Phrase) -> tuple[Phrase, str] | None:
@@ -151,11 +164,22 @@ def _as_role(clause: Clause, complement: Phrase) -> tuple[Phrase, str] | None:
 
 
 def _age(subject: Phrase, complement: Phrase) -> re.Match[str] | None:
-    if not complement.core[0].is_number:
+    if not complement.core[0].is_number or complement.text == "one":
         return None
     match = _AGE.fullmatch(complement.text.lower())
     is_alive = subject.is_pronoun or subject.is_name or nouns.is_relation(subject.head)
     return match if match and (is_alive or match[2] is not None) else None
+
+
+def _has_a_name(subject: Phrase) -> bool:
+    """Whether a value would displace a name, as in "my dog is a Labrador"."""
+    return is_former(subject) or nouns.is_relation(subject.head)
+
+
+def _identifies(complement: Phrase) -> bool:
+    is_quality = complement.head in nouns.LANGUAGES or complement.head.endswith("ian")
+    is_amount = complement.core[0].word[0].isdigit()
+    return is_amount or (complement.is_name and not is_quality)
 
 
 def _is_praise(phrase: Phrase) -> bool:
@@ -182,9 +206,15 @@ def _is_worth_keeping(clause: Clause, subject: Phrase, complement: Phrase) -> bo
         return False
     if subject.is_bare and (not subject.is_name or not _is_proper(subject)):
         return False
-    is_participle = complement.core[0].word.endswith("ed") or _is_remark(complement)
+    first = complement.words[0]
+    if first in ("more", "most", "less", "allergic", "friends") or complement.core[0].is_number:
+        return False
+    is_participle = first.endswith(("ed", "ing", "ier")) or _is_remark(complement)
     is_lasting = complement.head in _LASTING_PARTICIPLES
-    return is_lasting or bool(complement.determiner) or not is_participle
+    # "The story is rich" is an opinion of something at hand.
+    is_at_hand = subject.determiner == "the" and not subject.is_name
+    is_at_hand &= not any(token.is_capitalized for token in complement.core)
+    return is_lasting or (not is_at_hand and (bool(complement.determiner) or not is_participle))
 
 
 def _is_proper(subject: Phrase) -> bool:

@@ -7,6 +7,7 @@ from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import at
 from agidb._extract.builtin.predication import is_finite_verb, skip_adverbs
 from agidb._extract.builtin.tokens import Kind, Token, spell
+from agidb._extract.builtin.verbs import Form, verb_of
 from agidb._extract.ontology import word_set
 from agidb.types.extraction import Claim, Entity
 
@@ -79,6 +80,9 @@ def _is_only_an_opening(sentence: list[Token], start: int, end: int) -> bool:
         return is_common or _IDENTIFIER.fullmatch(sentence[start + 1].text) is not None
     following = at(sentence, skip_adverbs(sentence, end))
     acts = is_finite_verb(following) or following.word.endswith("ed") or following.word == "'s"
+    verb = verb_of(following.word)
+    acts &= verb is None or verb[1] is not Form.BASE
+    acts &= following.word not in words.MODALS or not first.word.endswith("s")
     is_paired = following.word == "and" and at(sentence, end + 1).text[:1].isupper()
     return is_common or following.word in ("are", "were") or not (acts or is_paired)
 

@@ -58,6 +58,7 @@ class BuiltinExtractor:
         claims: list[Claim] = []
         is_understood = False
         for clause in clauses_of(tokens):
+            references.replace_it(clause)
             for statement, validity in self._holding(clause, now):
                 claims += self._named(statement, validity, references)
             references.note(clause)

@@ -6,12 +6,18 @@ from dataclasses import dataclass
 from agidb._extract.builtin import nouns
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.statements import Aspect
+from agidb._extract.builtin.verbs import verb_of
 from agidb._extract.ontology import word_set
 
 STATE, CHANGE, DECISION, LASTING = Aspect
 Test = Callable[[Phrase], bool]
 
-_NO_PLACES = word_set("fear harmony hope denial peace moment past present bed silence poverty")
+_NO_PLACES = word_set("bed city country denial fear harmony hope poverty present silence town")
+_DEVICES = word_set("camera computer guitar laptop phone piano tablet")
+_SETTINGS = word_set(
+    """autumn ballet beach cinema city cold countryside gym heat mountain ocean opera outdoors rain
+    sea snow spring summer sun theater theatre winter"""
+)
 
 
 def is_thing(phrase: Phrase) -> bool:
@@ -20,7 +26,17 @@ def is_thing(phrase: Phrase) -> bool:
         return True
     is_yours = phrase.owner is not None and phrase.owner.head == "you"
     is_pointed_at = phrase.determiner in ("that", "those", "this", "these")
-    return not (is_yours or is_pointed_at or phrase.is_a(nouns.VAGUE))
+    if len(phrase.core) > 1 and phrase.head in ("places", "people") and phrase.is_bare:
+        return True  # "crowded places"
+    is_praised = phrase.words[0] in nouns.PASSING_STATES and phrase.words[0] != "new"
+    return not (is_yours or is_pointed_at or is_praised or phrase.is_a(nouns.VAGUE))
+
+
+def _is_taste(phrase: Phrase) -> bool:
+    """Tell "I love jazz" from "I love the colours", which is a compliment on a thing at hand."""
+    is_at_hand = phrase.determiner in ("the", "all") and not phrase.is_name
+    is_general = phrase.is_a(_SETTINGS) or habit_of(phrase) is not None
+    return is_thing(phrase) and (is_general or not is_at_hand)
 
 
 def is_technology(phrase: Phrase) -> bool:
@@ -29,7 +45,9 @@ def is_technology(phrase: Phrase) -> bool:
 
 def is_place(phrase: Phrase) -> bool:
     """A named place. "A new flat" must not supersede the town that it is in."""
-    kinds = (nouns.HOMES, nouns.GROUPS, nouns.ORGANIZATIONS, nouns.SYSTEMS, _NO_PLACES)
+    kinds = (nouns.HOMES, nouns.GROUPS, nouns.ORGANIZATIONS, nouns.SYSTEMS)
+    if phrase.is_a(_NO_PLACES) and not phrase.is_name:
+        return False
     if is_technology(phrase) or any(phrase.is_a(kind) for kind in kinds):
         return False
     return phrase.may_be_name or phrase.head in nouns.PLACES or phrase.head == "countryside"
@@ -39,11 +57,14 @@ def is_employer(phrase: Phrase) -> bool:
     if phrase.is_a(nouns.ORGANIZATIONS):
         return True
     is_other = phrase.is_a(nouns.GROUPS) or phrase.is_a(nouns.EVENTS) or phrase.role is not None
+    is_other |= phrase.determiner in ("a", "an")
     return phrase.may_be_name and not is_other and phrase.head not in nouns.PLACES
 
 
 def is_workplace(phrase: Phrase) -> bool:
-    return is_thing(phrase) and phrase.head not in ("night", "free", "living", "myself", "desk")
+    is_other = phrase.is_pronoun or phrase.head in ("night", "free", "living", "desk", "pace")
+    is_other |= phrase.head in ("fee", "hour", "wage", "salary", "speed")
+    return is_thing(phrase) and not is_other
 
 
 def is_name(phrase: Phrase) -> bool:
@@ -77,15 +98,29 @@ def _is_subject_of_study(phrase: Phrase) -> bool:
 
 
 def _is_school(phrase: Phrase) -> bool:
-    return phrase.mentions(nouns.SCHOOLS)
+    return phrase.mentions(nouns.SCHOOLS) or phrase.head in ("primary", "high", "elementary")
 
 
 def _is_belonging(phrase: Phrase) -> bool:
-    return is_thing(phrase) and not phrase.is_a(nouns.EVENTS) and not phrase.is_a(nouns.JOBS)
+    if phrase.is_pronoun or phrase.determiner in ("the", "each") or phrase.owner is not None:
+        return False  # "I have the keys" is about who is holding them
+    is_unfinished = phrase.head.endswith(("ing", "ned", "ted")) or phrase.head in ("gotta", "set")
+    is_other = is_unfinished or phrase.is_a(nouns.EVENTS) or phrase.is_a(nouns.JOBS)
+    return is_thing(phrase) and not is_other
 
 
 def _is_acquisition(phrase: Phrase) -> bool:
-    return phrase.is_a(nouns.VEHICLES) or phrase.head in ("laptop", "phone", "camera", "guitar")
+    is_new_product = phrase.words[0] == "new" and phrase.is_name
+    return is_new_product or phrase.is_a(nouns.VEHICLES) or phrase.is_a(_DEVICES)
+
+
+def _is_component(phrase: Phrase) -> bool:
+    return phrase.is_name or is_technology(phrase) or phrase.mentions(nouns.SYSTEMS)
+
+
+def _is_project(phrase: Phrase) -> bool:
+    is_activity = verb_of(phrase.words[0]) is not None and phrase.words[0].endswith("ing")
+    return is_thing(phrase) and not (is_activity and phrase.is_bare)
 
 
 def _among(kind: frozenset[str]) -> Test:
@@ -125,7 +160,7 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("works_at", STATE, is_workplace, "work at, work for, be employed at, be employed by"),
     ("works_at", STATE, _among(nouns.ORGANIZATIONS), "work in"),
     ("works_at", STATE, is_employer, "teach at"),
-    ("works_at", CHANGE, is_employer, """join, start at, start with, be hired by, be hired at,
+    ("works_at", CHANGE, is_employer, """join, start at, be hired by, be hired at,
         sign with"""),
     ("works_at", CHANGE, _among(nouns.ORGANIZATIONS), "move to"),
     ("not works_at", CHANGE, is_employer, """quit, leave, resign from, retire from, be fired from,
@@ -147,10 +182,11 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("not married_to", LASTING, is_person, "be divorced from"),
     ("dating", STATE, is_person, "date, go_out with"),
     ("not dating", CHANGE, is_person, "break_up with, split_up with"),
-    ("likes", LASTING, is_thing, """like, love, enjoy, adore, be into, be fond of, be fan of,
+    ("likes", LASTING, _is_taste, """like, love, enjoy, adore, be into, be fond of, be fan of,
         be keen on, be passionate about, be obsessed with, be crazy about"""),
     ("not likes", LASTING, is_thing, "hate, dislike, detest, loathe, despise, be sick of"),
     ("not likes", CHANGE, is_thing, "go_off"),
+    ("likes", STATE, lambda phrase: phrase.is_bare and not phrase.is_name, "care for"),
     ("prefers", STATE, is_thing, "prefer"),
     ("allergic_to", STATE, is_thing, "be allergic to, be intolerant to, be intolerant of"),
     ("afraid_of", STATE, is_thing, """be afraid of, be scared of, be terrified of,
@@ -163,12 +199,16 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("visited", CHANGE, lambda p: p.is_name and is_place(p), "travel to, go to, fly to, be to"),
     ("recommends", LASTING, is_thing, "recommend"),
     ("has", CHANGE, _is_pet, "adopt, get"),
+    ("has", CHANGE, lambda phrase: phrase.determiner in ("a", "an"), "adopt"),
     ("has", STATE, _is_belonging, "have, suffer from"),
     ("has", CHANGE, is_thing, "be diagnosed with"),
     ("owns", STATE, is_thing, "own"),
     ("owns", CHANGE, is_thing, "buy, purchase, inherit"),
     ("owns", CHANGE, _is_acquisition, "get, pick_up"),
-    ("not owns", CHANGE, is_thing, "sell"),
+    ("not uses", CHANGE, is_technology, "get rid of"),
+    ("not uses", DECISION, is_technology, "decide against"),
+    ("not owns", CHANGE, is_thing, "sell, get rid of, trade, trade_in"),
+    ("owns", CHANGE, is_thing, "trade for, trade_in for"),
     ("drives", STATE, lambda p: p.determiner in ("a", "an") or p.is_name, "drive"),
     ("eats", STATE, is_thing, "eat"),
     ("drinks", STATE, is_thing, "drink"),
@@ -183,14 +223,15 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("written_in", LASTING, is_name, "be written in, be implemented in, be coded in, be built in"),
     ("written_in", CHANGE, is_name, "be rewritten in"),
     ("uses", STATE, is_thing, "use, be built with, be built on, be powered by, be backed by"),
-    ("uses", STATE, is_technology, "be on, run, be stored in, write in"),
+    ("uses", STATE, is_technology, "be on, run, be stored in, write in, deploy with"),
+    ("bank", STATE, is_name, "bank with, bank at"),
     ("uses", DECISION, is_name, """choose, adopt, settle on, decide on, standardise on,
         standardize on, opt for, stick with, agree on"""),
     ("uses", DECISION, is_technology, "go with, pick, go for"),
-    ("depends_on", STATE, is_thing, "depend on, rely on"),
+    ("depends_on", STATE, _is_component, "depend on, rely on"),
     ("depends_on", STATE, is_technology, "require, need"),
-    ("works_on", STATE, is_thing, "work on"),
-    ("leads", STATE, is_thing, """lead, head, head_up, maintain, manage, oversee,
+    ("works_on", STATE, _is_project, "work on"),
+    ("leads", STATE, is_thing, """lead, head, head_up, maintain, manage, oversee, handle,
         be responsible for"""),
     ("leads", STATE, _either(_is_group, _among(nouns.ORGANIZATIONS)), "run"),
     ("leads", CHANGE, is_thing, "take_over"),

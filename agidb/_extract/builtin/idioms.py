@@ -1,9 +1,11 @@
 """Constructions whose meaning is not that of their verb: "can't stand", "got a job at"."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from agidb._extract.builtin import frames, nouns
 from agidb._extract.builtin.attributes import attribute_of
+from agidb._extract.builtin.changes import change_statements
 from agidb._extract.builtin.phrases import Phrase, at, parse_list
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
@@ -15,6 +17,10 @@ CHANGE = Aspect.CHANGE
 
 _PRACTICES = word_set("smoke run swim cycle jog meditate knit paint ski surf climb hike dance bake")
 _DISMISSED = word_set("fired sacked laid redundant")
+
+_LIGHT_VERBS = word_set("get hear keep know make see stay take think try use say add start")
+_NEED_A_LINK = word_set("listening going working playing living talking eating")
+_SEVERITIES = word_set("severe mild bad serious slight terrible")
 
 
 def idiom_statements(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -40,20 +46,19 @@ def _likes_to(clause: Clause, subject: Phrase) -> Iterator[Statement]:
             yield Statement(subject, "likes", phrase_of(text), Aspect.LASTING, negated)
 
 
-_LIGHT_VERBS = word_set("get hear keep know make see stay take think try use say add start")
-
-
 def _likes_doing_with(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     """Keep "listening to jazz" whole: "listening" alone is not what is liked."""
-    if len(clause.objects) != 1 or not clause.links or clause.objects[0].head not in _NEED_A_LINK:
+    if len(clause.objects) != 1 or not clause.objects[0].head.endswith("ing"):
         return
-    link, (thing, *_) = clause.links[0]
+    if clause.second_object is not None:
+        link, thing = clause.second_object.determiner, clause.second_object
+    elif clause.links and clause.objects[0].head in _NEED_A_LINK:
+        link, (thing, *_) = clause.links[0]
+    else:
+        return
     if frames.is_thing(thing) and not thing.is_pronoun:
-        activity = phrase_of(f"{clause.objects[0].text} {link} {thing.text}")
+        activity = phrase_of(" ".join(filter(None, (clause.objects[0].text, link, thing.text))))
         yield Statement(subject, "likes", activity, Aspect.LASTING, clause.verb == "hate")
-
-
-_NEED_A_LINK = word_set("listening going working playing living talking eating")
 
 
 def _end_of_job(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -61,7 +66,8 @@ def _end_of_job(clause: Clause, subject: Phrase) -> Iterator[Statement]:
         has_ended = any(phrase.head in _DISMISSED for phrase in clause.objects)
         has_ended &= not clause.links and (clause.past or clause.perfect)
     elif clause.objects:
-        has_ended = clause.objects[0].head in ("job", "position", "role")
+        has_ended = clause.objects[0].head in ("job", "position", "role", "company")
+        has_ended &= clause.verb != "lose" or clause.objects[0].head == "job"
     else:
         has_ended = clause.verb in ("quit", "resign", "retire") and not clause.links
     if has_ended:
@@ -73,13 +79,90 @@ def _end_of_job(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 
 
 def _new_job(clause: Clause, subject: Phrase) -> Iterator[Statement]:
-    if not clause.objects or not clause.objects[0].is_a(nouns.JOBS):
+    is_offer = clause.verb == "accept" and clause.objects and clause.objects[0].head == "offer"
+    if not is_offer and not (clause.objects and clause.objects[0].is_a(nouns.JOBS)):
         return
     aspect = Aspect.STATE if clause.verb in ("have", "be") else CHANGE
-    for employer in clause.after("at", "with")[:1]:
+    for employer in (clause.after("at", "with") or clause.after("from" if is_offer else "at"))[:1]:
         yield Statement(subject, "works_at", employer, aspect)
     for occupation in clause.after("as")[:1]:
         yield Statement(subject, "works_as", occupation, aspect)
+
+
+def _now_at(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I'm at Shopify now". Without the adverb it would only say where I am."""
+    is_news = clause.ended or not {"now", "still"}.isdisjoint(clause.adverbs)
+    is_somebody = subject.head in ("i", "he", "she") or subject.is_name
+    if is_news and is_somebody and not clause.objects:
+        for employer in clause.after("at")[:1]:
+            if employer.is_name and employer.is_bare and frames.is_employer(employer):
+                yield Statement(subject, "works_at", employer)
+
+
+def _took_over(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for position in clause.after("as")[:1]:
+        if position.owner is not None and (role := attribute_of(position)):
+            yield Statement(role[0], role[1], subject, CHANGE)
+        elif frames.is_occupation(position):
+            yield Statement(subject, "works_as", position, CHANGE)
+
+
+def _prescribed(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "the doctor put me on metformin" and "switched me from A to B"."""
+    if clause.objects and clause.objects[0].head == "me":
+        for links, negated in ((("from", "off"), True), (("on", "to"), False)):
+            for medicine in filter(frames.is_medicine, clause.after(*links)):
+                yield Statement(clause.objects[0], "takes", medicine, CHANGE, negated)
+
+
+def _manages(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for report in clause.objects:
+        is_first_name = report.is_name and report.is_bare and report.text.istitle()
+        if report.head == "me" or (is_first_name and not frames.is_technology(report)):
+            yield Statement(report, "manager", subject)
+
+
+def _takes_place(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if clause.objects and clause.objects[0].words == ["place"] and clause.times:
+        yield Statement(subject, "scheduled_for", Phrase([clause.times[0][1]]))
+
+
+def _born_on(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if clause.objects and clause.objects[0].head == "born":
+        for link, date in clause.times[:1]:
+            if link == "on" and not clause.links:
+                yield Statement(subject, "birthday", Phrase([date]), Aspect.LASTING)
+
+
+def _makes_the_move(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if clause.objects and clause.objects[0].head in ("move", "switch"):
+        yield from change_statements(
+            replace(clause, verb=clause.objects[0].head, objects=[]), subject
+        )
+        if clause.objects[0].head == "move":
+            for place in filter(frames.is_place, clause.after("to")):
+                yield Statement(subject, "lives_in", place, CHANGE)
+
+
+def _rents(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if clause.objects and clause.objects[0].is_a(nouns.HOMES):
+        for place in filter(frames.is_place, clause.after("in")):
+            yield Statement(subject, "lives_in", place)
+
+
+def _cancels(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for thing in clause.objects:
+        if thing.is_a(nouns.EVENTS):
+            yield Statement(thing, "scheduled_for", None, CHANGE, negated=True)
+        elif thing.head in ("subscription", "membership") and thing.core[1:]:
+            predicate = "uses" if thing.head == "subscription" else "member_of"
+            yield Statement(subject, predicate, Phrase(thing.core[:-1]), CHANGE, negated=True)
+
+
+def _listens_on(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for port in clause.after("on")[:1]:
+        if port.words[0] == "port" and port.core[1:]:
+            yield Statement(subject, "port", Phrase(port.core[1:]))
 
 
 def _left_for(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -104,9 +187,6 @@ def _allergy_or_fear(clause: Clause, subject: Phrase) -> Iterator[Statement]:
             yield Statement(subject, "afraid_of", feared, aspect)
 
 
-_SEVERITIES = word_set("severe mild bad serious slight terrible")
-
-
 def _named_relation(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     """Read "I have a dog called Rex" and "I have a new dentist, Dr Bell"."""
     aspect = Aspect.STATE if clause.verb == "have" else CHANGE
@@ -119,24 +199,27 @@ def _named_relation(clause: Clause, subject: Phrase) -> Iterator[Statement]:
         if kind and name and nouns.is_relation(kind[-1].word):
             role = attribute_of(Phrase(kind[-1:], owner=subject))
             yield Statement(subject, role[1] if role else kind[-1].word, Phrase(name), aspect)
+        elif cut:
+            yield Statement(subject, "has", Phrase(kind), aspect)
 
 
 def _appointment(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     """Read "I have a dentist appointment on Friday"."""
     for event in clause.objects[:1]:
-        if event.is_a(nouns.EVENTS) and clause.times and not clause.past and not clause.progressive:
-            if event.determiner and not clause.negated:
-                owned = Phrase(event.core, owner=subject)
-                yield Statement(owned, "scheduled_for", Phrase([clause.times[0][1]]))
+        is_ahead = clause.times and not (clause.past or clause.progressive or clause.negated)
+        if is_ahead and event.determiner and event.is_a(nouns.EVENTS):
+            owned = Phrase(event.core, owner=subject)
+            owner, predicate = attribute_of(owned) or (owned, "scheduled_for")
+            yield Statement(owner, predicate, Phrase([clause.times[0][1]]))
 
 
 def _practice(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     """Read "I smoke" and "I took up running"."""
     is_somebody = subject.head in ("i", "he", "she") or subject.is_name
     is_habit = clause.ended or clause.started or not (clause.past or clause.progressive)
-    if is_somebody and is_habit and not clause.objects and not clause.after("on", "into"):
-        if not frames.is_technology(subject):
-            yield Statement(subject, "does", phrase_of(gerund(clause.verb)))
+    is_alone = not clause.objects and not clause.after("on", "into")
+    if is_somebody and is_habit and is_alone and not frames.is_technology(subject):
+        yield Statement(subject, "does", phrase_of(gerund(clause.verb)))
 
 
 def _stopped_drinking(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -221,6 +304,16 @@ _BY_VERB = _by_verb(
         _likes_doing_with: "like love enjoy hate",
         _end_of_job: "quit leave lose resign retire be",
         _new_job: "get start take accept land have find begin",
+        _now_at: "be",
+        _took_over: "take_over step_in",
+        _prescribed: "put switch take start",
+        _listens_on: "listen run",
+        _manages: "manage",
+        _takes_place: "take",
+        _born_on: "be",
+        _makes_the_move: "make",
+        _rents: "rent",
+        _cancels: "cancel call_off",
         _left_for: "leave quit",
         _allergy_or_fear: "have get develop",
         _named_relation: "have get adopt",

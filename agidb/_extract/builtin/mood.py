@@ -12,7 +12,7 @@ from agidb._extract.ontology import word_set
 
 _SUPPOSITIONS = word_set(
     """if unless suppose supposing imagine assuming assume whether hypothetically pretend ideally
-    hopefully someday wish jk kidding joking"""
+    example hopefully someday wish jk kidding joking"""
 )
 _HEARSAY = word_set(
     """apparently supposedly allegedly reportedly according rumor rumors rumour rumours rumored
@@ -28,14 +28,23 @@ _ADVERB_HEDGES = {
     **dict.fromkeys(("maybe", "perhaps", "possibly"), 0.4),
     "iirc": 0.7,
 }
-_VERB_HEDGES = {"might": 0.4, "may": 0.4, "seem": 0.6, "seems": 0.6}
+_VERB_HEDGES = {
+    "might": 0.4,
+    "may": 0.4,
+    "could": 0.4,
+    "must": 0.7,
+    "seem": 0.6,
+    "seems": 0.6,
+    "appears": 0.6,
+}
 _OPENING_HEDGES = {
     tuple(opening.split()): confidence
     for confidence, openings in {
         0.85: "i am sure, i am convinced, i am confident, i am certain, i bet, i am positive",
         0.7: """i think, i believe, i reckon, i expect, i would say, i would bet, in my opinion,
             in my view, chances are, odds are, it is likely, as far as i know, as far as i can tell,
-            if i remember, if i recall, i am thinking, i figure, if you ask me, i am betting""",
+            if i remember, if i recall, i am thinking, i figure,
+            i tend to think, something tells me, if you ask me, i am betting""",
         0.6: """i guess, i suspect, i suppose, i assume, i feel like, i feel, i imagine, i presume,
             i would guess, i am guessing, my guess is, my hunch is, my feeling is, my theory is,
             my sense is, my impression is, my bet is, my gut says, my gut tells me, it seems like,
@@ -50,7 +59,11 @@ _OPENING_HEDGES = {
 _LONGEST_OPENING = max(map(len, _OPENING_HEDGES))
 _OPENERS = frozenset(opening[0] for opening in _OPENING_HEDGES)
 _OPINES = word_set("thinks believes suspects reckons")
-_CUES = _OPENERS | _OPINES | _ADVERB_HEDGES.keys() | _VERB_HEDGES.keys() | {"we"}
+_CUES = _OPENERS | _OPINES | _ADVERB_HEDGES.keys() | _VERB_HEDGES.keys() | {"we", "sure"}
+
+_HARMLESS_OPENERS = word_set("actually also anyway honestly just")
+_INTERJECTIONS = word_set("and but btw fyi hey hi lol oh ok okay plus so ugh um well yeah yep yes")
+_NEWS = word_set("announcement correction decision news note notes reminder update")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,10 +111,6 @@ def without_lead_in(tokens: list[Token]) -> list[Token]:
     return []
 
 
-_HARMLESS_OPENERS = word_set("actually also anyway honestly just")
-_INTERJECTIONS = word_set("and but btw fyi hey hi lol oh ok okay plus so ugh um well yeah yep yes")
-
-
 def _without_question(tokens: list[Token]) -> list[Token]:
     """What is left of "I moved to Oslo, any tips?" is a statement. Of most questions, nothing."""
     if tokens[-1].word != "?":
@@ -125,14 +134,13 @@ def _without_label(tokens: list[Token]) -> list[Token]:
         return [*map(function_word, ("we", "decided", "to")), *body]
     if not without_lead_in(label) or label[-1].word in _NEWS or label[-1].kind is Kind.TIME:
         return body
+    if [token.word for token in label[:-1]] == ["i", "have", "a", "new"]:
+        return [function_word("my"), label[-1], function_word("is"), *body]
     if find_verb(label, 0) is not None:
         return label
     is_field = label[-1].word in nouns.ATTRIBUTES and label[0].word in words.POSSESSIVES
     is_field |= label[-1].word in ("code", "password", "pin") and any(t.is_number for t in body)
     return [*label, function_word("is"), *body] if is_field and len(body) < 6 else []
-
-
-_NEWS = word_set("announcement correction decision news note notes reminder update")
 
 
 def _divided(tokens: list[Token]) -> Iterator[list[Token]]:
@@ -185,6 +193,8 @@ def _as_hedged(tokens: list[Token]) -> Hedged | None:
     if _CUES.isdisjoint(token.word for token in tokens):
         return None
     start = skip_adverbs(tokens, 0)
+    if start and at(tokens, start).word == "sure":  # "pretty sure it is shut"
+        return _hedged_clause(tokens[start + 1 :], 0.7)
     if opening := _opening_hedge(tokens[start:]):
         return _hedged_clause(tokens[start + opening[0] :], opening[1])
     for index, token in enumerate(tokens):
@@ -192,7 +202,7 @@ def _as_hedged(tokens: list[Token]) -> Hedged | None:
             return None
         if token.word in _ADVERB_HEDGES:
             return _hedged_by_adverb(tokens, index)
-        if token.word in _VERB_HEDGES and index > 0 and tokens[0].word != "you":
+        if token.word in _VERB_HEDGES and index > 0 and _hedges_its_verb(tokens, index):
             return Hedged(_statement(tokens), _VERB_HEDGES[token.word])
         if token.word in _OPINES and 0 < index <= 2 and tokens[0].is_capitalized:
             return _hedged_clause(tokens[index + 1 :], 0.7, spell(tokens[:index]))
@@ -200,6 +210,15 @@ def _as_hedged(tokens: list[Token]) -> Hedged | None:
         if closing and at(tokens, skip_adverbs(tokens, index + closing[0])).word in ("", ")", ","):
             return _hedged_clause(tokens[:index], closing[1])
     return None
+
+
+def _hedges_its_verb(tokens: list[Token], index: int) -> bool:
+    """Tell "it must be the cache" from "it must be signed", which is a rule."""
+    verb, after = at(tokens, index + 1), at(tokens, index + 2)
+    if tokens[index].word not in ("could", "must"):
+        return tokens[0].word != "you" and (tokens[index].word != "appears" or verb.word == "to")
+    is_remark = tokens[0].word in ("you", "that") or after.word in nouns.PASSING_STATES
+    return verb.word == "be" and not after.word.endswith("ed") and not is_remark
 
 
 def _hedged_by_adverb(tokens: list[Token], index: int) -> Hedged | None:
@@ -212,7 +231,7 @@ def _hedged_by_adverb(tokens: list[Token], index: int) -> Hedged | None:
 
 
 def _hedged_clause(tokens: list[Token], confidence: float, holder: str | None = None) -> Hedged:
-    """ "I think so" and "I believe in you" hedge nothing, and get the confidence 0."""
+    """The confidence is 0 if no clause follows: "I think so", "I believe in you"."""
     start = skip_adverbs(tokens, 0)
     start += at(tokens, start).word == ","
     start += at(tokens, start).word == "that" and not is_finite_verb(at(tokens, start + 1))

@@ -67,9 +67,9 @@ HOMES = word_set("apartment bungalow condo cottage flat home house place room st
 VEHICLES = word_set("bike bicycle car motorbike motorcycle scooter suv truck van")
 SYSTEMS = word_set(
     """api app application backend blog bot build cache ci cli cluster codebase dashboard database
-    db docs frontend gateway infrastructure library module monolith parser pipeline platform prod
-    production project queue repo repository server service site staging stack system tests tool
-    website worker"""
+    db docs frontend gateway infrastructure library logs module monolith parser pipeline platform
+    prod production project queue repo repository server service site stack staging system tests
+    tool website worker"""
 )
 DRINKS = word_set(
     """alcohol beer booze caffeine cider cocktail coffee coke cola decaf espresso gin juice kombucha

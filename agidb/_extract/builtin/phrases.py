@@ -1,6 +1,6 @@
 """Noun phrases: determiners, owners, appositions and lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.tokens import END, Kind, Token, function_word, spell
@@ -12,7 +12,7 @@ _MOST_OWNERS = 3
 _NAME_LINKS = frozenset({"of", "de", "van", "von", "da", "del", "per"})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Phrase:
     """A noun phrase, or an adjective in the place of one."""
 
@@ -21,22 +21,18 @@ class Phrase:
     owner: "Phrase | None" = None
     role: "Phrase | None" = None
     """The "my sister" of "my sister Ana"."""
+    words: list[str] = field(init=False)
+    head: str = field(init=False)
+    """The word that says what kind of thing this is: "head" in "new head of sales"."""
+
+    def __post_init__(self) -> None:
+        self.words = [token.word for token in self.core]
+        end = self.words.index("of", 1) if "of" in self.words[1:] else len(self.words)
+        self.head = self.words[end - 1] if end else ""
 
     @property
     def text(self) -> str:
         return spell(self.core)
-
-    @property
-    def words(self) -> list[str]:
-        return [token.word for token in self.core]
-
-    @property
-    def head(self) -> str:
-        """The word that says what kind of thing this is: "head" in "new head of sales"."""
-        for before, token in zip(self.core, self.core[1:], strict=False):
-            if token.word == "of":
-                return before.word
-        return self.core[-1].word
 
     @property
     def is_pronoun(self) -> bool:

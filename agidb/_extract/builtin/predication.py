@@ -24,6 +24,13 @@ _STARTS = word_set("start begin end_up take_up finish")
 _DECISIONS = word_set("decide agree choose opt")
 _CONTINUES = word_set("continue keep")
 
+_PREVERBAL = words.NEGATIONS | {"no-longer"}
+_CAN_END_SUBJECT = word_set("i me this that")
+_TAKE_ACTIVITIES = word_set("hobby favorite favourite major job passion")
+_ALSO_PLACES = word_set("port park store support design")
+_REJECTIONS = frozenset({("instead", "of"), ("rather", "than"), (",", "not"), ("and", "not")})
+_AWAY = frozenset({("out", "of"), ("off", "of")})
+
 
 @dataclass(slots=True)
 class Clause:
@@ -34,6 +41,8 @@ class Clause:
     """In its base form, with any particle: "give_up"."""
     modal: str = ""
     past: bool = False
+    plural: bool = False
+    """The verb has the form that a single third person cannot take: "are", "have", "love"."""
     perfect: bool = False
     progressive: bool = False
     negated: bool = False
@@ -66,9 +75,6 @@ def skip_adverbs(tokens: list[Token], index: int) -> int:
     return index
 
 
-_PREVERBAL = words.NEGATIONS | {"no-longer"}
-
-
 def is_finite_verb(token: Token) -> bool:
     if token.word in _FINITE_AUXILIARIES or token.word == "like":
         return True
@@ -80,8 +86,9 @@ def is_finite_verb(token: Token) -> bool:
 def find_verb(tokens: list[Token], start: int) -> int | None:
     """Where the verb phrase begins, if a subject begins at `start`."""
     if at(tokens, start).word in words.SUBJECT_PRONOUNS:
-        verb = skip_adverbs(tokens, start + 1 + (at(tokens, start + 1).word in ("both", "all")))
-        is_verb = at(tokens, verb).kind is Kind.CONTENT or is_finite_verb(at(tokens, verb))
+        after = start + 1 + (at(tokens, start + 1).word in ("both", "all"))
+        verb = at(tokens, skip_adverbs(tokens, after))
+        is_verb = verb.kind is Kind.CONTENT or is_finite_verb(verb)
         if is_verb or at(tokens, start + 1).word != "and":
             return start + 1 if is_verb else None
     doubtful = None
@@ -99,9 +106,6 @@ def find_verb(tokens: list[Token], start: int) -> int | None:
         elif token.kind is not Kind.CONTENT and (doubtful or not _may_be_in_subject(token)):
             break
     return doubtful
-
-
-_CAN_END_SUBJECT = word_set("i me this that")
 
 
 def _may_be_in_subject(token: Token) -> bool:
@@ -180,6 +184,8 @@ def _read_verbs(clause: Clause, tokens: list[Token]) -> int:
         if not clause.verb and not clause.modal:
             is_tensed = not form & (Form.BASE | Form.THIRD_PERSON | Form.GERUND)
             clause.past |= is_tensed or word in _PAST_WORDS
+            is_base = form is Form.BASE and base != "be" and verb_of(word) is not None
+            clause.plural = is_base or word in ("are", "were")
         index += 1
         if word in words.MODALS:
             clause.modal = word
@@ -200,7 +206,7 @@ def _read_verbs(clause: Clause, tokens: list[Token]) -> int:
 
 def _guess_verb(word: str) -> tuple[str, Form]:
     """An unknown verb keeps its spelling: only the ontology can know it, in any tense."""
-    if word.endswith("ed"):
+    if word.endswith("ed") and word not in ("red", "bed", "shed"):
         return word, Form.PAST | Form.PARTICIPLE
     return word, Form.GERUND if word.endswith("ing") else Form.BASE
 
@@ -208,7 +214,7 @@ def _guess_verb(word: str) -> tuple[str, Form]:
 def _next_verb(clause: Clause, tokens: list[Token], index: int, word: str) -> int | None:
     """If the verb just read only helps another, note what it adds and say where that one is."""
     if clause.verb in ("be", "have", "do"):
-        return index if _helps(clause, at(tokens, index), at(tokens, index + 1)) else None
+        return index if _helps(clause, at(tokens, index)) else None
     token = at(tokens, index)
     if token.word == "to" and _is_infinitive(at(tokens, index + 1)):
         return index + 1 if _takes_infinitive(clause, word) else None
@@ -233,15 +239,14 @@ def _is_infinitive(token: Token) -> bool:
     return is_base or token.word == "be"
 
 
-def _helps(clause: Clause, token: Token, after: Token) -> bool:
+def _helps(clause: Clause, token: Token) -> bool:
     verb = None if token.is_capitalized and not token.text.isupper() else verb_of(token.word)
     form = verb[1] if verb else _guess_verb(token.word)[1]
     if clause.verb == "do":
         is_supported = verb is not None or clause.negated or ASKED in clause.adverbs
         return is_supported and bool(form & Form.BASE) and token.word != ""
     if clause.verb == "have":
-        is_adjective = verb is None and after.kind is Kind.CONTENT  # "have mixed feelings"
-        is_perfect = token.word == "been" or (bool(form & Form.PARTICIPLE) and not is_adjective)
+        is_perfect = token.word == "been" or bool(form & Form.PARTICIPLE)
         clause.perfect |= is_perfect
         return is_perfect
     is_progressive = bool(form & Form.GERUND) and token.word not in nouns.PASSING_STATES
@@ -250,9 +255,6 @@ def _helps(clause: Clause, token: Token, after: Token) -> bool:
         return False  # "my hobby is running"
     clause.progressive |= is_progressive
     return is_progressive
-
-
-_TAKE_ACTIVITIES = word_set("hobby favorite favourite major job passion")
 
 
 def _takes_infinitive(clause: Clause, word: str) -> bool:
@@ -300,10 +302,6 @@ def _read_complement(clause: Clause, tokens: list[Token], index: int) -> int:
     return end
 
 
-_ALSO_PLACES = word_set("port park store support design")
-_REJECTIONS = frozenset({("instead", "of"), ("rather", "than"), (",", "not"), ("and", "not")})
-
-
 def _read_link(clause: Clause, tokens: list[Token], index: int) -> int:
     preposition = tokens[index].word
     start = index + 1
@@ -321,9 +319,6 @@ def _read_link(clause: Clause, tokens: list[Token], index: int) -> int:
     elif preposition == "before":
         clause.adverbs.add("previously")
     return end
-
-
-_AWAY = frozenset({("out", "of"), ("off", "of")})
 
 
 def _undo_gapping(clause: Clause, preposition: str) -> None:

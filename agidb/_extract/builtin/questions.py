@@ -60,6 +60,9 @@ _PLACES = word_set(
     volunteers_at"""
 )
 
+_TIME_LINKS = word_set("in on at during before since")
+_JOB_QUESTIONS = (["do"], ["do", "for", "work"])
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
@@ -161,7 +164,7 @@ def _is_participle(token: Token) -> bool:
 
 def _uninverted(asked: str, tokens: list[Token]) -> Iterator[Clause]:
     """Read "where I live" and "who works at Acme"."""
-    if asked and tokens[0].word in words.SUBJECT_PRONOUNS:
+    if asked and tokens[0].word in words.SUBJECT_PRONOUNS and tokens[1:]:
         yield from _gapped(asked, [Phrase(tokens[:1])], tokens[1:])
     elif asked in ("who", "what"):
         yield _clause([Phrase([GAP])], tokens)
@@ -180,10 +183,6 @@ def _gapped(asked: str, subjects: list[Phrase], predicate: list[Token]) -> Itera
         body = [body[0], function_word("work"), function_word("as")]
     for filler in _fillers(asked, said[-1], subjects[0]):
         yield _clause(subjects, body + filler + tail)
-
-
-_TIME_LINKS = word_set("in on at during before since")
-_JOB_QUESTIONS = (["do"], ["do", "for", "work"])
 
 
 def _fillers(asked: str, last: str, subject: Phrase) -> list[list[Token]]:

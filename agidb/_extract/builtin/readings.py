@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agidb._extract.builtin import frames, nouns
+from agidb._extract.builtin import frames, nouns, words
 from agidb._extract.builtin.attributes import attribute_of
 from agidb._extract.builtin.changes import change_statements
 from agidb._extract.builtin.copula import copula_statements
 from agidb._extract.builtin.idioms import idiom_statements
-from agidb._extract.builtin.phrases import Phrase, pronoun
+from agidb._extract.builtin.phrases import Phrase, at, pronoun
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, is_gap
+from agidb._extract.builtin.tokens import Kind
 from agidb._extract.builtin.verbs import Form, verb_of
 from agidb._extract.ontology import BUILT_IN, Ontology, word_set
 
@@ -19,11 +20,12 @@ _OF_PEOPLE = word_set(
     """lives_in comes_from born_in works_at works_as married_to dating likes speaks eats drinks
     plays takes does drives met knows visited studies teaches collects wears grows rides"""
 )
+_TAKE_OBJECT_AND_LINK = word_set("be borrow join study teach trade trade_in work")
 _GENERIC = word_set("people everyone life things kids many some most others")
 
 
 def read(clause: Clause, ontology: Ontology) -> tuple[Clause, list[Statement]]:
-    """The statements of a clause, and the clause as it was understood: active, if it was passive."""
+    """The statements of a clause, and the clause as understood: active, if it was passive."""
     if clause.has_alternatives and not clause.negated:
         return clause, []
     statements = _statements(clause, ontology)
@@ -37,15 +39,14 @@ def roles_in(clause: Clause) -> Iterator[Statement]:
     linked = [phrase for _, phrases in clause.links for phrase in phrases]
     for phrase in (*clause.subjects, *clause.objects, *linked):
         named = phrase if phrase.role is not None else phrase.owner
-        if named is not None and named.role is not None and named.role.owner is not None:
-            if attribute := attribute_of(named.role):
-                yield Statement(attribute[0], attribute[1], Phrase(named.core))
+        if named and named.role and named.role.owner and (attribute := attribute_of(named.role)):
+            yield Statement(attribute[0], attribute[1], Phrase(named.core))
 
 
 def _statements(clause: Clause, ontology: Ontology) -> list[Statement]:
     found: list[Statement] = []
     for subject in clause.subjects:
-        if subject.head in _GENERIC or subject.determiner not in ("", "the", "this", "both"):
+        if _is_generic(subject, clause):
             continue
         found += (
             list(_users_own(clause, subject, ontology))
@@ -59,21 +60,40 @@ def _statements(clause: Clause, ontology: Ontology) -> list[Statement]:
     return found
 
 
+def _is_generic(subject: Phrase, clause: Clause) -> bool:
+    """Whether the clause is about things in general: "cats love fish", "a cache helps"."""
+    if (subject.is_bare and subject.head in _GENERIC) or subject.determiner not in (
+        "",
+        "the",
+        "both",
+    ):
+        return True
+    is_favorite = any(phrase.owner is not None for phrase in clause.objects) and clause.verb == "be"
+    is_plural = clause.plural and len(clause.subjects) == 1 and not is_favorite
+    is_activity = subject.words[0].endswith("ing") and len(subject.core) > 1 and not is_favorite
+    is_particular = subject.is_a(nouns.SYSTEMS) or subject.is_a(nouns.EVENTS)
+    if is_particular and clause.verb != "like":  # "tools like Jira" has no verb at all
+        return False
+    return subject.is_bare and (
+        is_plural or (is_activity and verb_of(subject.words[0]) is not None)
+    )
+
+
 def _wordings(clause: Clause) -> Iterator[tuple[str, list[Phrase]]]:
     """Each way the verb governs an object: "work at" and "work as"; "be allergic to"."""
     verb = clause.verb
     if verb == "be" and clause.objects:
         first = clause.objects[0]
         if "of" in first.words[1:-1]:  # "a big fan of jazz" was read as one phrase
-            rest = Phrase(first.core[first.words.index("of") + 1 :])
-            yield f"be {first.head} of", [rest, *clause.objects[1:]]
+            yield f"be {first.head} of", _after_of(first) + clause.objects[1:]
         elif len(first.core) > 1:
             yield f"be {first.words[0]}", [Phrase(first.core[1:])]
         verb = f"be {clause.objects[-1].head}"
-    elif clause.objects:
+    elif clause.objects and clause.objects[0].words[0] == "rid":
+        yield "get rid of", clause.after("of") or _after_of(clause.objects[0])
+    elif clause.objects and not _is_cut_short(clause):
         yield verb, clause.objects
-    takes_links = clause.verb in ("be", "join", "teach", "study", "owe", "borrow", "work", "move")
-    if takes_links or not clause.objects:
+    if clause.verb in _TAKE_OBJECT_AND_LINK or not clause.objects:
         for position, (link, phrases) in enumerate(clause.links):
             if position == 0 or verb != "be":
                 yield f"{verb} {link}", phrases
@@ -81,6 +101,20 @@ def _wordings(clause: Clause) -> Iterator[tuple[str, list[Phrase]]]:
         yield "be born in", clause.after("in")
     if clause.verb == "move" and any(p.is_a(nouns.HOMES) for p in clause.after("to", "into")):
         yield "move to", clause.after("in")  # "moved to a flat in Porto"
+
+
+def _is_cut_short(clause: Clause) -> bool:
+    """Whether the object only opens a clause: "love seeing how it grows", "know Ana is here"."""
+    following = at(clause.rest, 0)
+    is_gerund = clause.objects[-1].words[0].endswith("ing") and len(clause.objects[-1].core) == 1
+    if is_gerund and (clause.second_object or following.kind is Kind.FUNCTION):
+        return following.word not in words.CONJUNCTIONS and following.word != "when"
+    return following.word in words.AUXILIARIES
+
+
+def _after_of(phrase: Phrase) -> list[Phrase]:
+    rest = phrase.core[phrase.words.index("of") + 1 :] if "of" in phrase.words else []
+    return [Phrase(rest)] if rest else []
 
 
 def _framed(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -93,13 +127,23 @@ def _framed(clause: Clause, subject: Phrase) -> Iterator[Statement]:
                 continue
             stated.add((frame.predicate, frame.negated))
             if predicate := _fitted(frame.predicate, subject):
-                yield Statement(subject, predicate, thing, frame.aspect, frame.negated)
+                named = _trimmed(thing, predicate)
+                yield Statement(subject, predicate, named, frame.aspect, frame.negated)
+
+
+def _trimmed(thing: Phrase, predicate: str) -> Phrase:
+    """Drop the amount from "a little French" and "20 mg of lisinopril"."""
+    if predicate == "speaks" and thing.is_a(nouns.LANGUAGES):
+        return Phrase(thing.core[-1:])
+    if predicate in ("takes", "drinks", "eats"):
+        return next(iter(_after_of(thing)), thing)
+    return thing
 
 
 def _frame_for(wording: str, thing: Phrase, clause: Clause) -> frames.Frame | None:
     candidates = frames.FRAMES.get(wording, ())
-    if wording in ("join", "leave") and clause.after("for", "with", "on") and thing.is_name:
-        return None if wording == "join" else candidates[-1]  # "joined Ana for lunch"
+    if wording == "join" and clause.after("for", "on") and thing.is_name:
+        return None  # "joined Ana for lunch"
     if is_gap(thing):
         general = [frame for frame in candidates if frame.accepts(thing)]
         return next(iter(general or candidates[:1] if wording[:3] != "be " else general), None)
@@ -109,7 +153,8 @@ def _frame_for(wording: str, thing: Phrase, clause: Clause) -> frames.Frame | No
 def _fitted(predicate: str, subject: Phrase) -> str | None:
     """The predicate as it applies to this subject, if it does."""
     is_somebody = subject.is_pronoun and subject.head != "it"
-    is_somebody |= subject.may_be_name or nouns.is_relation(subject.head)
+    is_somebody |= subject.may_be_name and (subject.is_name or subject.text.islower())
+    is_somebody |= nouns.is_relation(subject.head)
     is_somebody |= subject.head in ("family", "team")
     if subject.is_name and subject.is_a(nouns.ORGANIZATIONS):
         is_somebody = False

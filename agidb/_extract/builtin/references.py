@@ -1,6 +1,7 @@
 """Turns phrases into the names of subjects and objects, following pronouns back."""
 
 from agidb._extract.builtin import nouns
+from agidb._extract.builtin.attributes import is_attribute
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.ontology import word_set
@@ -16,11 +17,13 @@ class References:
     def __init__(self, speaker: str) -> None:
         self._speaker = speaker
         self._person: str | None = None
-        self._thing: str | None = None
+        self._thing: Phrase | None = None
 
     def subject(self, phrase: Phrase) -> str | None:
         if phrase.is_pronoun:
-            return self._pronoun(phrase.head)
+            if phrase.head in _SPEAKER:
+                return self._speaker
+            return self._person if phrase.head in _PERSONAL else None
         name = phrase.text
         if len(phrase.core) > 1 and phrase.words[0] in _NOT_PART_OF_A_NAME and not phrase.is_name:
             name = Phrase(phrase.core[1:]).text
@@ -32,12 +35,25 @@ class References:
         return owner and f"{owner}'s {name}"
 
     def object(self, phrase: Phrase) -> str | None:
-        if phrase.is_pronoun:
-            return self._pronoun(phrase.head)
-        is_others = phrase.owner is not None and not phrase.owner.is_pronoun
-        if is_others or (phrase.owner is not None and phrase.is_a(nouns.PEOPLE)):
-            return self.subject(phrase)
-        return phrase.text
+        owner = phrase.owner
+        needs_owner = owner is not None and (not owner.is_pronoun or phrase.is_a(nouns.PEOPLE))
+        return self.subject(phrase) if phrase.is_pronoun or needs_owner else phrase.text
+
+    def replace_it(self, clause: Clause) -> None:
+        """Put the phrase itself in place of "it", since its noun may choose the predicate."""
+        thing = self._thing
+        if thing is None:
+            return
+        is_plural = nouns.singular(thing.head) != thing.head and not thing.is_name
+        is_plural &= not nouns.is_relation(thing.head)
+        pronouns = ("they", "them") if is_plural else ("it",)
+        if clause.subjects[0].head in pronouns:
+            # "It is hard to say" and "it is a pity" are about nothing.
+            is_empty = clause.verb == "be" and clause.objects and not is_attribute(thing)
+            if not is_empty or clause.links or clause.times:
+                clause.subjects = [thing]
+        elif clause.objects and clause.objects[0].head in pronouns:
+            clause.objects = [thing]
 
     def note(self, clause: Clause) -> None:
         """Remember what the next clause's pronouns may mean."""
@@ -46,29 +62,20 @@ class References:
             self._thing = None
             return
         is_speaker = subject.head in _SPEAKER
-        candidates = clause.objects if is_speaker else clause.subjects
-        if is_speaker and not candidates:
-            candidates = clause.after("with", "to")
+        candidates = clause.objects or clause.after("with", "to") if is_speaker else clause.subjects
         if clause.verb == "be" and clause.objects and nouns.is_relation(subject.head):
             candidates = clause.objects if clause.objects[0].is_name else candidates
-        topic = candidates[0] if len(candidates) == 1 else None
-        name = self.subject(topic) if topic is not None else None
-        if topic is None or topic.is_pronoun:
-            self._person, self._thing = None, name if topic and topic.head == "it" else None
+        self.forget()
+        if len(candidates) != 1 or candidates[0].is_pronoun:
             return
-        is_person = nouns.is_relation(topic.head) or (topic.is_name and topic.is_bare)
-        is_thing = not is_person and (not topic.is_bare or topic.is_name) and not clause.rest
-        self._person = name if is_person else None
-        # "I moved the sofa to the hall. It..." could be about either.
-        self._thing = name if is_thing and not (is_speaker and clause.links) else None
+        topic = candidates[0]
+        if topic.is_bare and nouns.is_relation(topic.head):  # "I switched dentists. It's Dr Bell."
+            self._thing = Phrase(topic.core, owner=subject) if is_speaker else None
+        elif nouns.is_relation(topic.head) or (topic.is_name and topic.is_bare):
+            self._person = self.subject(topic)
+        elif not clause.rest and not (is_speaker and (clause.links or clause.verb == "be")):
+            self._thing = topic  # after "I moved the sofa to the hall", "it" could be either
 
     def forget(self) -> None:
         """Something was said that could not be parsed, and a pronoun may refer to it."""
         self._person = self._thing = None
-
-    def _pronoun(self, word: str) -> str | None:
-        if word in _SPEAKER:
-            return self._speaker
-        if word in _PERSONAL:
-            return self._person
-        return self._thing if word == "it" else None

@@ -10,7 +10,8 @@ from agidb._extract.ontology import word_set
 
 _ALWAYS = word_set(
     """yesterday today tomorrow tonight noon midnight monday tuesday wednesday thursday friday
-    saturday sunday q1 q2 q3 q4 january february july september october november december"""
+    saturday sunday tues thurs fri q1 q2 q3 q4 january february july september october november
+    december"""
 )
 # Also names, verbs or ordinary nouns, so they count only after a word that points at a time.
 _MONTHS = word_set("march april may june august jan feb mar apr jun jul aug sep sept oct nov dec")

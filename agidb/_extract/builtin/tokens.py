@@ -169,7 +169,7 @@ def _is_name_in_disguise(sentence: list[Token], text: str, kind: Kind) -> bool:
     """Capitals make a name of "US", "IT", "Will" and "Kimberly" within a sentence."""
     if not sentence or sentence[-1].kind is Kind.PUNCTUATION or not text[0].isupper():
         return False
-    if text in ("US", "IT", "Will"):
+    if text in ("US", "IT", "Will") or (text == "A" and sentence[-1].text.islower()):
         return True
     return kind is Kind.ADVERB and text.istitle()
 
@@ -188,7 +188,10 @@ def _uncontracted(word: str) -> tuple[str, ...]:
 
 
 def _finished(sentence: list[Token]) -> list[Token]:
-    sentence[0].opens_sentence = True
+    first = sentence[0]
+    first.opens_sentence = True
+    if first.text in ("Will", "May") and len(sentence) > 1 and _is_tensed(sentence[1].word):
+        first.word, first.kind = first.text, Kind.CONTENT
     for index, token in enumerate(sentence):
         if token.word == "'s":
             token.word = _meaning_of_s(sentence[index - 1], sentence[index + 1 : index + 4])
@@ -199,6 +202,11 @@ def _finished(sentence: list[Token]) -> list[Token]:
             else:
                 token.word, token.kind = "and", Kind.FUNCTION
     return sentence
+
+
+def _is_tensed(word: str) -> bool:
+    verb = verb_of(word)
+    return word in ("is", "was", "'s") or (verb is not None and not verb[1] & Form.BASE)
 
 
 def _meaning_of_s(host: Token, following: list[Token]) -> str:

@@ -85,7 +85,9 @@ def _from_change(
         # A change "today" must follow what was said this morning, so it dates from now.
         is_current = period is not None and period.end is not None and period.end > now
         return Validity(negated, None if is_current else start)
-    is_announced = statement.aspect is Aspect.DECISION and clause.progressive and not clause.modal
+    is_announced = statement.aspect is Aspect.DECISION and (
+        clause.progressive or clause.verb == "go"
+    )
     is_today = any(token.word == "today" for _, token in clause.times)
     return Validity(negated) if is_announced or (is_today and not clause.modal) else None
 

@@ -49,7 +49,7 @@ _REGULAR = """
     reside resign retire return rotate schedule seem serve settle share shift ship show sign ski
     slip smoke sound standardise standardize start stay stop store study suffer suggest support
     suppose surf suspect swap switch talk tend text train transfer travel try turn update upgrade
-    use visit volunteer wait walk want watch wish wonder work worry opt assign bear stick"""
+    use visit volunteer wait walk want watch wish wonder work worry opt bank trade assign bear stick"""
 
 _DOUBLES_LAST_LETTER = word_set(
     """begin bet cut drop forget get jog knit let plan prefer put quit reset run set ship sit slip
@@ -58,7 +58,7 @@ _DOUBLES_LAST_LETTER = word_set(
 
 # Their -s and base forms are as often nouns: "the release plans", "my work phone".
 ALSO_NOUNS = word_set(
-    """bear book break build call change check claim coach cook cost crash cut cycle dance date
+    """bank bear book break build call change check claim coach cook cost crash cut cycle dance date
     delay design dream drink drive end fall fix fly head help hike host launch lead major mentor
     name offer order paint park pass plan play port practice pull purchase push release rent report
     reset return ride run schedule set share shift ship show sign ski sleep stand start stop store

@@ -55,12 +55,12 @@ ADVERBS_OR_ADJECTIVES = word_set(
 
 # Words that open a remark and add nothing to it.
 LEAD_INS = word_set(
-    """ah aha alright and anyhow awesome big breaking btw but by change context cool correction
-    decided decision edit fact for fun fyi good great guess hah haha heads heads-up hello hey hi
-    hmm important info information lol memo nah nb news no nope note noted of oh ok okay oops
-    personal plan plans plus ps psa quick record reference remember reminder right self small so
-    sorry status sure thanks the thing to todo ugh um up update wait way well what woohoo wow ya
-    yay yeah yep yes yup"""
+    """ah aha alright and anyhow anytime awesome big breaking btw but by bye change congrats context
+    cool correction dear decided decision edit fact for fun fyi good great guess hah haha heads
+    heads-up hello hey hi hmm important info information lol memo nah nb news no nope note noted of
+    oh ok okay oops personal plan plans plus ps psa quick record reference remember reminder right
+    self small so sorry status sure thanks the thing to todo ugh um up update wait way well what
+    whoa woah woohoo wow ya yay yeah yep yes yup"""
 )
 TITLES = word_set("dr mr mrs ms miss prof professor sir")
 ABBREVIATIONS = word_set("dr mr mrs ms prof st mt jr sr vs approx e.g i.e")
