@@ -61,6 +61,9 @@ STATEMENTS = {
     "the API rate limit is now 500": "API|rate_limit|500",
     "We raised the API rate limit from 100 to 500": "API|rate_limit|500",
     "The launch was postponed to June.": "launch|scheduled_for|June",
+    "The launch date is now 20 May": "launch|scheduled_for|20 May",
+    "The budget was cut to $40,000.": "user|budget|$40,000",
+    "I visited Prague in May.": "user|visited|Prague",
     "The parser is written in Go and runs on AWS": "parser|written_in|Go; parser|runs_on|AWS",
     "We use pytest for testing and ruff for linting": "user|uses|pytest; user|uses|ruff",
     "Decision: use SQLite for the cache.": "user|uses|SQLite",
@@ -143,6 +146,7 @@ QUESTIONS = {
     "Where should I live?": None,
     "Where does she live?": None,
     "What does Ana like about Porto?": None,
+    "What did I eat yesterday?": None,
     "Who is Ana?": None,
     "I live in Lisbon": None,
 }

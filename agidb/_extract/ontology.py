@@ -94,7 +94,7 @@ SINGLE_ATTRIBUTES = word_set(
     insurer interval ip key language length level licence license limit locale location login major
     mileage model mortgage name nationality nickname number orm passcode passphrase password path
     period pharmacy phone pin plan plate policy port postcode price priority pronouns provider quota
-    rate region registrar rent retention role room salary score seat size sla speed spot stack
+    rate region registrar rent retention role room salary score seat size sla speed spot
     status supplier surname target team temperature theme threshold time timeout timezone title ttl
     type url username value vendor venue version weight zone"""
 )

@@ -43,6 +43,8 @@ def attribute_of(phrase: Phrase) -> tuple[Phrase, str] | None:
     if "of" in names[1:-1] and phrase.owner is None and not nouns.is_occupation(phrase.head):
         link = names.index("of")
         return Phrase(core[link + 1 :], "the"), _predicate(names[:link])
+    if len(names) > 1 and names[-1] in ("date", "time") and names[-2] in nouns.EVENTS:
+        return Phrase(core[:-1], phrase.determiner, phrase.owner), "scheduled_for"
     if phrase.owner is not None:
         return phrase.owner, _predicate(names)
     length = 2 if " ".join(names[-2:]) in nouns.COMPOUND_ATTRIBUTES else 1

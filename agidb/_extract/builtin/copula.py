@@ -23,7 +23,7 @@ _NOT_LOCATIONS = word_set(
     track trouble"""
 )
 _LASTING_PARTICIPLES = word_set(
-    "married divorced retired engaged deprecated broken closed frozen blocked"
+    "married divorced retired engaged deprecated broken injured closed frozen blocked"
 )
 
 _DEGREES = word_set("too very quite pretty rather super")
@@ -84,7 +84,7 @@ def _is_remark(phrase: Phrase) -> bool:
     if phrase.is_name or any(token.is_number for token in phrase.core):
         return False
     verb = verb_of(phrase.head)
-    is_participle = verb is not None and bool(verb[1] & Form.PARTICIPLE) and not verb[1] & Form.BASE
+    is_participle = verb is not None and bool(verb[1] & Form.PARTICIPLE)
     is_judgement = _is_praise(phrase) or phrase.head in _JUDGEMENTS or "bit" in phrase.words
     return phrase.is_pronoun or is_participle or is_judgement or phrase.is_a(nouns.VAGUE)
 
@@ -100,11 +100,11 @@ def _is_personal_name(phrase: Phrase, subject: Phrase) -> bool:
 
 
 def _time_or_place(clause: Clause, subject: Phrase) -> Iterator[Statement]:
-    if subject.is_pronoun and subject.head != "it":
+    if subject.is_pronoun or subject.is_a(nouns.JOBS):
         return
     if nouns.is_relation(subject.head) or subject.role is not None:
         return  # where somebody is changes by the hour
-    is_event = subject.mentions(nouns.EVENTS) or bool(clause.objects) or subject.is_pronoun
+    is_event = subject.mentions(nouns.EVENTS) or bool(clause.objects)
     time = time_value(clause.times)
     if time is not None and (is_event or not clause.links):
         aspect = Aspect.LASTING if clause.objects else Aspect.STATE
@@ -113,6 +113,9 @@ def _time_or_place(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     if clause.objects or is_passing or (subject.is_bare and not subject.is_name):
         return
     for place in clause.after(*_PLACE_LINKS)[:1]:
+        if subject.is_a(nouns.SYSTEMS) and place.head in nouns.TECHNOLOGIES["language"]:
+            yield Statement(subject, "written_in", place)
+            return
         is_definite = place.is_name or not place.is_bare or place.core[-1].is_number
         if is_definite and frames.is_thing(place) and place.head not in _NOT_LOCATIONS:
             yield Statement(subject, "located_in", place)
@@ -148,10 +151,11 @@ def _job(clause: Clause, subject: Phrase, title: Phrase) -> Iterator[Statement]:
     yield Statement(subject, "works_as", title)
     for employer in filter(frames.is_employer, employers[:1]):
         yield Statement(subject, "works_at", employer)
-    for link, predicate in (("from", "comes_from"), ("for", "leads"), ("on", "leads")):
-        for thing in clause.after(link)[:1]:
-            if frames.is_place(thing) if link == "from" else title.head == "lead":
-                yield Statement(subject, predicate, thing)
+    for origin in filter(frames.is_place, clause.after("from")[:1]):
+        yield Statement(subject, "comes_from", origin)
+    for unit in clause.after("for", "on", "in")[:1]:
+        if title.head == "lead" or unit.is_a(nouns.GROUPS):
+            yield Statement(subject, "leads" if title.head == "lead" else "member_of", unit)
 
 
 def _as_role(clause: Clause, complement: Phrase) -> tuple[Phrase, str] | None:

@@ -28,12 +28,16 @@ def is_thing(phrase: Phrase) -> bool:
     is_pointed_at = phrase.determiner in ("that", "those", "this", "these")
     if len(phrase.core) > 1 and phrase.head in ("places", "people") and phrase.is_bare:
         return True  # "crowded places"
+    is_noun = len(phrase.core) == 1 and phrase.determiner == "the"  # "the safe"
     is_praised = phrase.words[0] in nouns.PASSING_STATES and phrase.words[0] != "new"
+    is_praised &= not is_noun
     return not (is_yours or is_pointed_at or is_praised or phrase.is_a(nouns.VAGUE))
 
 
 def _is_taste(phrase: Phrase) -> bool:
     """Tell "I love jazz" from "I love the colours", which is a compliment on a thing at hand."""
+    if phrase.head in ("getting", "having", "making", "seeing", "taking", "favorite"):
+        return False  # the rest of the phrase was not understood
     is_at_hand = phrase.determiner in ("the", "all") and not phrase.is_name
     is_general = phrase.is_a(_SETTINGS) or habit_of(phrase) is not None
     return is_thing(phrase) and (is_general or not is_at_hand)
@@ -63,6 +67,7 @@ def is_employer(phrase: Phrase) -> bool:
 
 def is_workplace(phrase: Phrase) -> bool:
     is_other = phrase.is_pronoun or phrase.head in ("night", "free", "living", "desk", "pace")
+    is_other |= phrase.head.endswith("ies") and not phrase.is_name  # "for poor communities"
     is_other |= phrase.head in ("fee", "hour", "wage", "salary", "speed")
     return is_thing(phrase) and not is_other
 
@@ -180,11 +185,13 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("married_to", CHANGE, is_person, "marry"),
     ("not married_to", CHANGE, is_person, "divorce"),
     ("not married_to", LASTING, is_person, "be divorced from"),
+    ("engaged_to", STATE, is_person, "be engaged to"),
     ("dating", STATE, is_person, "date, go_out with"),
     ("not dating", CHANGE, is_person, "break_up with, split_up with"),
     ("likes", LASTING, _is_taste, """like, love, enjoy, adore, be into, be fond of, be fan of,
         be keen on, be passionate about, be obsessed with, be crazy about"""),
     ("not likes", LASTING, is_thing, "hate, dislike, detest, loathe, despise, be sick of"),
+    ("not does", STATE, is_pastime, "be done with"),
     ("not likes", CHANGE, is_thing, "go_off"),
     ("likes", STATE, lambda phrase: phrase.is_bare and not phrase.is_name, "care for"),
     ("prefers", STATE, is_thing, "prefer"),
@@ -198,6 +205,7 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("visited", CHANGE, is_thing, "visit"),
     ("visited", CHANGE, lambda p: p.is_name and is_place(p), "travel to, go to, fly to, be to"),
     ("recommends", LASTING, is_thing, "recommend"),
+    ("recommends", LASTING, lambda phrase: phrase.is_name, "suggest"),
     ("has", CHANGE, _is_pet, "adopt, get"),
     ("has", CHANGE, lambda phrase: phrase.determiner in ("a", "an"), "adopt"),
     ("has", STATE, _is_belonging, "have, suffer from"),

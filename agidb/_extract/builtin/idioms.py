@@ -91,7 +91,7 @@ def _new_job(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 
 def _now_at(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     """Read "I'm at Shopify now". Without the adverb it would only say where I am."""
-    is_news = clause.ended or not {"now", "still"}.isdisjoint(clause.adverbs)
+    is_news = clause.ended or clause.perfect or not {"now", "still"}.isdisjoint(clause.adverbs)
     is_somebody = subject.head in ("i", "he", "she") or subject.is_name
     if is_news and is_somebody and not clause.objects:
         for employer in clause.after("at")[:1]:
@@ -157,6 +157,18 @@ def _cancels(clause: Clause, subject: Phrase) -> Iterator[Statement]:
         elif thing.head in ("subscription", "membership") and thing.core[1:]:
             predicate = "uses" if thing.head == "subscription" else "member_of"
             yield Statement(subject, predicate, Phrase(thing.core[:-1]), CHANGE, negated=True)
+
+
+def _lost_interest(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if clause.objects and clause.objects[0].head == "interest":
+        for thing in clause.after("in"):
+            yield Statement(subject, "likes", thing, CHANGE, negated=True)
+
+
+def _doing_a_degree(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    if clause.objects and clause.objects[0].head in ("phd", "degree", "masters", "mba", "msc"):
+        for link, predicate in (("in", "studies"), ("at", "studies_at")):
+            yield from (Statement(subject, predicate, thing) for thing in clause.after(link)[:1])
 
 
 def _listens_on(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -305,7 +317,7 @@ _BY_VERB = _by_verb(
         _end_of_job: "quit leave lose resign retire be",
         _new_job: "get start take accept land have find begin",
         _now_at: "be",
-        _took_over: "take_over step_in",
+        _took_over: "take_over step_in replace",
         _prescribed: "put switch take start",
         _listens_on: "listen run",
         _manages: "manage",
@@ -314,9 +326,11 @@ _BY_VERB = _by_verb(
         _makes_the_move: "make",
         _rents: "rent",
         _cancels: "cancel call_off",
+        _lost_interest: "lose",
+        _doing_a_degree: "do",
         _left_for: "leave quit",
         _allergy_or_fear: "have get develop",
-        _named_relation: "have get adopt",
+        _named_relation: "have get adopt hire",
         _appointment: "have",
         _practice: " ".join(_PRACTICES),
         _stopped_drinking: "drink",

@@ -215,6 +215,8 @@ def _as_hedged(tokens: list[Token]) -> Hedged | None:
 def _hedges_its_verb(tokens: list[Token], index: int) -> bool:
     """Tell "it must be the cache" from "it must be signed", which is a rule."""
     verb, after = at(tokens, index + 1), at(tokens, index + 2)
+    if tokens[index].kind is Kind.TIME:  # the month of May
+        return False
     if tokens[index].word not in ("could", "must"):
         return tokens[0].word != "you" and (tokens[index].word != "appears" or verb.word == "to")
     is_remark = tokens[0].word in ("you", "that") or after.word in nouns.PASSING_STATES

@@ -13,7 +13,7 @@ PEOPLE = SINGLE_ROLES | word_set(
 )
 ATTRIBUTES = SINGLE_ATTRIBUTES | word_set(
     """birthplace employer hobby hometown job occupation profession residence workplace goal
-    allergy"""
+    allergy stack"""
 )
 # Attributes whose name takes two words, so that "API rate limit" divides after "API".
 COMPOUND_ATTRIBUTES = frozenset(

@@ -55,6 +55,7 @@ _IMPLIED_KINDS = {
     "teaches": word_set("subject"),
     "works_on": word_set("project"),
 }
+_OCCASIONAL = word_set("does drinks eats has met owns plays recommends visited wears")
 _PLACES = word_set(
     """lives_in comes_from born_in works_at studies_at located_in runs_on graduated_from visited
     volunteers_at"""
@@ -192,7 +193,7 @@ def _fillers(asked: str, last: str, subject: Phrase) -> list[list[Token]]:
     if asked == "how old":
         return [[Token("0", "0", Kind.CONTENT)]]
     if asked == "when":
-        return [[TIME_GAP]]
+        return [[function_word("on"), TIME_GAP] if last == "due" else [TIME_GAP]]
     if asked == "how much":
         return [[GAP]] if last == "cost" or attribute_of(subject) else []
     if asked not in ("who", "whom", "what", "where"):
@@ -212,6 +213,9 @@ def _clause(subjects: list[Phrase], predicate: list[Token]) -> Clause:
 def _answers(statement: Statement, clause: Clause, asked: str) -> bool:
     if clause.modal not in ("", "can") or statement.object is None:
         return False
+    is_occasion = clause.times or (clause.past and statement.aspect is Aspect.STATE)
+    if is_occasion and statement.predicate in _OCCASIONAL:
+        return False  # what I eat does not tell what I ate yesterday
     if asked == "how old":
         return statement.predicate == "age"
     has_gap = is_gap(statement.subject) != is_gap(statement.object)

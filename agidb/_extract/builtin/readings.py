@@ -21,6 +21,7 @@ _OF_PEOPLE = word_set(
     plays takes does drives met knows visited studies teaches collects wears grows rides"""
 )
 _TAKE_OBJECT_AND_LINK = word_set("be borrow join study teach trade trade_in work")
+_CLASSIFIERS = word_set("band book color colour film movie novel")
 _GENERIC = word_set("people everyone life things kids many some most others")
 
 
@@ -132,9 +133,11 @@ def _framed(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 
 
 def _trimmed(thing: Phrase, predicate: str) -> Phrase:
-    """Drop the amount from "a little French" and "20 mg of lisinopril"."""
+    """Keep only the name in "a little French", "the book Piranesi" and "20 mg of lisinopril"."""
     if predicate == "speaks" and thing.is_a(nouns.LANGUAGES):
         return Phrase(thing.core[-1:])
+    if thing.determiner == "the" and thing.words[0] in _CLASSIFIERS and thing.core[1:]:
+        return Phrase(thing.core[1:])
     if predicate in ("takes", "drinks", "eats"):
         return next(iter(_after_of(thing)), thing)
     return thing

@@ -28,7 +28,7 @@ class References:
         if len(phrase.core) > 1 and phrase.words[0] in _NOT_PART_OF_A_NAME and not phrase.is_name:
             name = Phrase(phrase.core[1:]).text
         if phrase.owner is None:
-            return name
+            return "user" if phrase.words == ["user"] else name
         if phrase.owner.head == "we" and not nouns.is_relation(phrase.head):
             return name  # "our API" is "the API"
         owner = self.subject(phrase.owner)

@@ -34,22 +34,22 @@ _IRREGULAR = """
 
 _REGULAR = """
     abandon accept add admire adopt adore agree aim allow announce appear apply appreciate approve
-    argue arrive ask assume attend avoid bake believe belong book borrow bump call cancel care
-    carry celebrate change check claim climb close coach collect commute complete confirm consider
-    contain continue cook crash create cycle dance date decide decrease delay deny depend deploy
-    deprecate design despise detest develop die discover discuss dislike ditch divorce doubt
-    downgrade drop employ end enjoy enrol enroll expect expire explain extend fail fancy fear
+    argue arrive ask assign assume attend avoid bake bank bear believe belong book borrow bump call
+    cancel care carry celebrate change check claim climb close coach collect commute complete
+    confirm consider contain continue cook crash create cycle dance date decide decrease delay deny
+    depend deploy deprecate design despise detest develop die discover discuss dislike ditch divorce
+    doubt downgrade drop employ end enjoy enrol enroll expect expire explain extend fail fancy fear
     figure finish fire fix follow found graduate guess handle happen hate head help hike hire hope
     host imagine include increase inherit intend invite jog join joke kick knit land last launch
     learn lie like listen live loathe look love lower maintain major manage marry meditate mention
-    mentor migrate miss move name need notice offer open order owe own paint park pass pick plan
+    mentor migrate miss move name need notice offer open opt order owe own paint park pass pick plan
     play port postpone practice practise prefer prepare pretend promise promote propose provide
     publish pull purchase push raise realise realize receive reckon recommend reduce release
     relocate rely remain remember remind remove rename rent replace reply report require reschedule
     reside resign retire return rotate schedule seem serve settle share shift ship show sign ski
-    slip smoke sound standardise standardize start stay stop store study suffer suggest support
-    suppose surf suspect swap switch talk tend text train transfer travel try turn update upgrade
-    use visit volunteer wait walk want watch wish wonder work worry opt bank trade assign bear stick"""
+    slip smoke sound standardise standardize start stay stick stop store study suffer suggest
+    support suppose surf suspect swap switch talk tend text trade train transfer travel try turn
+    update upgrade use visit volunteer wait walk want watch wish wonder work worry"""
 
 _DOUBLES_LAST_LETTER = word_set(
     """begin bet cut drop forget get jog knit let plan prefer put quit reset run set ship sit slip
