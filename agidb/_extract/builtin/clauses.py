@@ -41,8 +41,14 @@ _TASTES = word_set("like love hate prefer dislike enjoy speak")
 
 def clauses_of(tokens: list[Token]) -> Iterator[Clause]:
     previous: Clause | None = None
-    for link, piece in _pieces(_without_factive(_lift_relative(_with_verbs(tokens)))):
+    pieces = list(_pieces(_without_factive(_lift_relative(_with_verbs(tokens)))))
+    # "When I was ten we moved to Rome" has no date to put it before the present.
+    is_anecdote = any(link == "when" for link, _ in pieces)
+    for link, piece in pieces:
         clause = _parse(piece, link, previous)
+        if clause is not None and clause.past and is_anecdote and not clause.times:
+            previous = clause
+            continue
         if clause is not None and link in _OPEN_CONDITIONS and not clause.past:
             if previous is None:
                 return  # "When I live in Oslo, I cycle" says neither thing

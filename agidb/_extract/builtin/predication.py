@@ -297,6 +297,7 @@ def _read_complement(clause: Clause, tokens: list[Token], index: int) -> int:
     clause.has_alternatives |= any(part.word == "or" for part in tokens[index:end])
     if not clause.objects:
         clause.objects = found
+        clause.negated |= token.word == "no"  # "I have no car"
     elif found:
         clause.second_object = found[0]
     return end

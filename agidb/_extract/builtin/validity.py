@@ -10,6 +10,7 @@ from agidb._extract.times import find_times
 from agidb.types.extraction import Period
 
 _FORMERLY = word_set("previously formerly once")
+_YOUTHS = word_set("baby boy child girl kid student teen teenager")
 _NOT_QUITE = word_set("almost nearly hardly barely rarely seldom")
 _ABILITIES = word_set("speaks plays")
 _DIETS = word_set("eats drinks likes")
@@ -50,6 +51,8 @@ def validity_of(statement: Statement, clause: Clause, now: datetime) -> Validity
 def _is_factual(statement: Statement, clause: Clause) -> bool:
     if not _NOT_QUITE.isdisjoint(clause.adverbs):
         return False
+    if clause.past and not clause.times and any(p.is_a(_YOUTHS) for p in clause.after("as")):
+        return False  # "moved to Rome as a child" must not supersede the present
     if clause.decided and statement.aspect is not Aspect.DECISION:
         return statement.predicate in ("uses", "runs_on") and not clause.modal
     if clause.modal == "can":
