@@ -1,0 +1,1 @@
+"""Text to words, passages and signatures. Nothing here touches the store."""

@@ -1,0 +1,48 @@
+"""From what a caller asks for to an encoder."""
+
+import os
+
+from agidb._encode.lexical import LexicalEncoder
+from agidb._encode.minilm import MiniLMEncoder
+from agidb._encode.model_files import MINILM, MODELS, ModelFiles
+from agidb.errors import EncoderError
+from agidb.types.encoder import Encoder
+
+DEFAULT = "minilm"
+BUILT_IN = (*MODELS, LexicalEncoder.name)
+_MOST_DIMENSIONS = 8192
+
+
+def encoder_name(choice: str | Encoder) -> str:
+    """The name that a store records for this choice, which is checked here."""
+    if isinstance(choice, str):
+        if choice not in BUILT_IN:
+            raise EncoderError(
+                f"there is no encoder {choice!r}; use {', '.join(map(repr, BUILT_IN))} "
+                "or an object that follows agidb.Encoder"
+            )
+        return choice
+    if not isinstance(choice, Encoder):
+        raise EncoderError(
+            f"{type(choice).__name__} is no encoder; it needs name, dimensions and encode(words)"
+        )
+    if not isinstance(choice.name, str) or not choice.name.isprintable() or not choice.name:
+        raise EncoderError(f"an encoder's name must be a line of text, not {choice.name!r}")
+    if not isinstance(choice.dimensions, int) or not 0 < choice.dimensions <= _MOST_DIMENSIONS:
+        raise EncoderError(
+            f"an encoder has from 1 to {_MOST_DIMENSIONS} dimensions, not {choice.dimensions!r}"
+        )
+    return choice.name
+
+
+def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -> Encoder:
+    """Model files are fetched here, if need be, and never later."""
+    if not isinstance(choice, str):
+        return choice
+    if encoder_name(choice) == LexicalEncoder.name:
+        return LexicalEncoder()
+    return MiniLMEncoder(ModelFiles(MINILM, folder))
+
+
+def file_hashes(name: str) -> dict[str, str]:
+    return dict(MODELS[name].hashes) if name in MODELS else {}

@@ -1,0 +1,51 @@
+"""The encoder that needs no model: a word's vector is hashed from its stem and its spelling."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._encode.words import split_words
+
+_NGRAM = 3
+_LONGEST_SPELLING = 32
+
+# The lengths of vectors, which set each word's say in the mean.
+_CONTENT_WEIGHT, _STOP_WORD_WEIGHT = 24.0, 4.0
+
+
+class LexicalEncoder:
+    name = "lexical"
+
+    def __init__(self, dimensions: int = 256) -> None:
+        self.dimensions = dimensions
+
+    def encode(self, words: Sequence[str]) -> NDArray[np.float32]:
+        joined = b"".join([_vector(word, self.dimensions) for word in words])
+        return np.frombuffer(joined, np.int8).reshape(-1, self.dimensions).astype(np.float32)
+
+
+@functools.lru_cache(maxsize=1 << 15)
+def _vector(text: str, dimensions: int) -> bytes:
+    """Half stem and half character n-grams, so inflections match well and typos match a little."""
+    words = [word for _, word in split_words(text)]
+    term = "".join([word.term for word in words])
+    key = term or "".join([word.folded for word in words])
+    padded = f"<{key[:_LONGEST_SPELLING]}>"
+    # Numbers that share digits are not alike.
+    ngrams = [padded[at : at + _NGRAM] for at in range(len(padded) - 2)] if key.isalpha() else []
+    signs = _signs([f"={key}", *ngrams], dimensions)
+    vector = signs[0]
+    if ngrams:
+        vector = (vector + signs[1:].sum(axis=0) / len(ngrams) ** 0.5) * 0.5**0.5
+    weight = _CONTENT_WEIGHT if term else _STOP_WORD_WEIGHT
+    return np.rint(vector * weight).clip(-127, 127).astype(np.int8).tobytes()
+
+
+def _signs(features: list[str], dimensions: int) -> NDArray[np.float64]:
+    size = -(-dimensions // 8)
+    digests = b"".join([hashlib.shake_128(feature.encode()).digest(size) for feature in features])
+    bits = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(len(features), -1)
+    return bits[:, :dimensions] * 2.0 - 1.0

@@ -1,0 +1,90 @@
+"""Cutting an episode into passages that each fit the lanes of one signature."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from agidb._encode.words import Word, split_words
+
+LANES = 32
+_MOST_WORDS = 128  # stop words and punctuation take no lane, but the encoder still reads them
+_SHORTEST_SPELLING, _LONGEST_SPELLING = 3, 24
+
+Sentence = list[tuple[int, Word]]
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    start: int
+    words: list[Word]
+    content: list[int]
+    """Which words take a lane. There is always one: "to be or to do" falls back on stop words."""
+
+    def terms(self) -> Counter[str]:
+        terms = Counter([self.words[at].term or self.words[at].folded for at in self.content])
+        terms.update([word.joined for word in self.words if word.joined])
+        terms.pop("", None)
+        return terms
+
+    def spellings(self) -> set[str]:
+        """The words that a mistyped cue may be corrected to."""
+        return {word.folded for word in self.words if word.term and is_spellable(word.folded)}
+
+
+def is_spellable(folded: str) -> bool:
+    return _SHORTEST_SPELLING <= len(folded) <= _LONGEST_SPELLING and folded.isalpha()
+
+
+def split_sentences(text: str) -> Iterator[Sentence]:
+    sentence: Sentence = []
+    has_lines, end = "\n" in text, 0
+    for start, word in split_words(text):
+        if sentence and (sentence[-1][1].ends_sentence or (has_lines and "\n" in text[end:start])):
+            yield sentence
+            sentence = []
+        sentence.append((start, word))
+        end = start + len(word.text)
+    if sentence:
+        yield sentence
+
+
+def split_passages(text: str) -> list[Passage]:
+    """Whole sentences where they fit. `text` must not be blank."""
+    passages: list[Passage] = []
+    held: Sentence = []
+    held_lanes = 0
+    for sentence in split_sentences(text):
+        for piece, lanes in _fitting_pieces(sentence):
+            if held_lanes + lanes > LANES or len(held) + len(piece) > _MOST_WORDS:
+                passages.append(_passage(held))
+                held, held_lanes = [], 0
+            held += piece
+            held_lanes += lanes
+    passages.append(_passage(held))
+    return passages
+
+
+def _fitting_pieces(sentence: Sentence) -> Iterator[tuple[Sentence, int]]:
+    """Even pieces, so that a sentence just too long leaves no stub without context."""
+    total = sum(1 for _, word in sentence if word.term)
+    if total <= LANES and len(sentence) <= _MOST_WORDS:
+        yield sentence, total
+        return
+    pieces = max(1, -(-total // LANES))
+    share = max(1, -(-total // pieces))
+    start = lanes = 0
+    for at, (_, word) in enumerate(sentence):
+        if (word.term and lanes == share) or at - start == _MOST_WORDS:
+            yield sentence[start:at], lanes
+            start, lanes = at, 0
+        lanes += bool(word.term)
+    yield sentence[start:], lanes
+
+
+def _passage(held: Sentence) -> Passage:
+    words = [word for _, word in held]
+    content = [at for at, word in enumerate(words) if word.term]
+    if not content:
+        spoken = [at for at, word in enumerate(words) if word.folded.isalpha()]
+        content = (spoken or list(range(len(words))))[:LANES]
+    return Passage(held[0][0], words, content)

@@ -1,0 +1,117 @@
+"""Passages to signatures, through any encoder."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._encode.lexical import LexicalEncoder
+from agidb._encode.passages import LANES, Passage
+from agidb._encode.words import split_words
+from agidb._kernel import algebra
+from agidb.errors import EncoderError, Error
+from agidb.types.encoder import Encoder
+
+PREFIX_BITS, LANE_BITS = 1024, 256
+_WINDOW_WORDS = 128  # about what sentence encoders are trained on
+_MOST_SPEAKER_WORDS = 8
+
+# Row n says which word fills each lane when a passage has n: spare lanes repeat the last.
+_LANE_ORDER = np.minimum(np.arange(LANES), np.arange(LANES + 1)[:, np.newaxis] - 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Signatures:
+    """One row for each passage."""
+
+    prefixes: NDArray[np.uint8]
+    details: NDArray[np.uint8]
+
+
+def new_projection(dimensions: int) -> bytes:
+    """The prefix's matrix and then the lanes', as int8 blocks of orthogonal rows.
+
+    A store keeps its own copy, because QR is not stable across versions and machines.
+    """
+    blocks = []
+    for name, bits in (("prefix", PREFIX_BITS), ("lane", LANE_BITS)):
+        for first in range(0, bits, dimensions):
+            rows = min(dimensions, bits - first)
+            noise = hashlib.shake_128(f"{name} {first}".encode()).digest(dimensions * rows)
+            block = np.linalg.qr(np.frombuffer(noise, np.uint8).reshape(-1, rows) - 127.5)[0].T
+            blocks.append(np.rint(block * (127 / np.abs(block).max())).astype(np.int8))
+    return np.concatenate(blocks).tobytes()
+
+
+class Signer:
+    def __init__(self, encoder: Encoder, projection: bytes) -> None:
+        self.encoder = encoder
+        self._stand_in = LexicalEncoder(encoder.dimensions)
+        matrix = np.frombuffer(projection, np.int8).reshape(-1, encoder.dimensions).astype(np.int16)
+        self._prefix_matrix, self._lane_matrix = matrix[:PREFIX_BITS], matrix[PREFIX_BITS:]
+
+    def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
+        """The encoder sees `speaker: text`, but the speaker takes no lane."""
+        named = [word.text for _, word in split_words(speaker or "")][:_MOST_SPEAKER_WORDS]
+        lead = [*named, ":"] if named else []
+        gists = np.empty((len(passages), self.encoder.dimensions), np.float32)
+        details = np.empty((len(passages), LANES, LANE_BITS // 8), np.uint8)
+        row = 0
+        for window in _windows(passages):
+            vectors = self.vectors(lead + [word.text for part in window for word in part.words])
+            lead_sum, start = vectors[: len(lead)].sum(axis=0), len(lead)
+            for passage in window:
+                own = vectors[start : start + len(passage.words)]
+                gists[row] = own.sum(axis=0) + lead_sum
+                details[row] = self.lanes(own[passage.content])[_LANE_ORDER[len(passage.content)]]
+                start += len(own)
+                row += 1
+        return Signatures(self.prefixes(gists), details.reshape(len(passages), -1))
+
+    def prefixes(self, gists: NDArray[np.float32]) -> NDArray[np.uint8]:
+        return algebra.project(self._prefix_matrix, gists)
+
+    def lanes(self, vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
+        return algebra.project(self._lane_matrix, vectors)
+
+    def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """The encoder's vectors, with hashed ones standing in for the words that it lacks."""
+        if isinstance(self.encoder, LexicalEncoder):
+            return self.encoder.encode(words)
+        vectors = self._checked_vectors(words)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        if not np.isfinite(lengths).all():
+            raise EncoderError(f"the encoder {self.encoder.name!r} returned NaN or infinity")
+        if not lengths.all():
+            missing = np.flatnonzero(lengths == 0)
+            hashed = self._stand_in.encode([words[at] for at in missing])
+            typical = lengths.sum() / (len(words) - len(missing)) if lengths.any() else 1.0
+            vectors[missing] = hashed * (typical / np.linalg.norm(hashed, axis=1).max())
+        return vectors
+
+    def _checked_vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
+        name, expected = self.encoder.name, (len(words), self.encoder.dimensions)
+        try:
+            vectors = np.array(self.encoder.encode(words), np.float32, order="C")
+        except Error:
+            raise
+        except Exception as error:
+            raise EncoderError(f"the encoder {name!r} failed: {error!r}") from error
+        if vectors.shape != expected:
+            raise EncoderError(
+                f"the encoder {name!r} returned shape {vectors.shape}; "
+                f"it must return one row a word, {expected}"
+            )
+        return vectors
+
+
+def _windows(passages: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
+    start = size = 0
+    for at, passage in enumerate(passages):
+        if size and size + len(passage.words) > _WINDOW_WORDS:
+            yield passages[start:at]
+            start, size = at, 0
+        size += len(passage.words)
+    yield passages[start:]

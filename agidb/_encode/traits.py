@@ -1,0 +1,29 @@
+"""Cheap marks on a passage that help to rank it. They are stored, one bit each."""
+
+from agidb._encode.english import FIRST_PERSON, SECOND_PERSON
+from agidb._encode.passages import Passage
+
+ASKS, ENDS_ASKING, OF_SELF, OF_LISTENER, NAMES_TIME, HAS_NUMBER, HAS_NAME = (
+    1 << n for n in range(7)
+)
+
+_QUESTION_MARKS = frozenset("?？؟")
+
+
+def traits_of(passage: Passage) -> int:
+    """All but NAMES_TIME, which takes the date finder."""
+    words = passage.words
+    folded = {word.folded for word in words}
+    endings = [word.text for word in words if word.ends_sentence]
+    named = any(
+        word.term and word.text[0].isupper() and not before.ends_sentence and before.text != ","
+        for before, word in zip(words, words[1:], strict=False)  # noqa: RUF007
+    )
+    return (
+        ASKS * (not _QUESTION_MARKS.isdisjoint(folded))
+        | ENDS_ASKING * (bool(endings) and endings[-1] in _QUESTION_MARKS)
+        | OF_SELF * (not FIRST_PERSON.isdisjoint(folded))
+        | OF_LISTENER * (not SECOND_PERSON.isdisjoint(folded))
+        | HAS_NUMBER * any(word[:1].isdigit() for word in folded)
+        | HAS_NAME * named
+    )

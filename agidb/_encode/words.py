@@ -1,0 +1,155 @@
+"""Cutting text of any script into words, and giving each the term that it is indexed under."""
+
+import functools
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import Stemmer
+
+from agidb._encode.english import ABBREVIATIONS, BASE_FORMS, STOP_WORDS
+
+if TYPE_CHECKING:
+    import regex
+
+
+class Word(NamedTuple):
+    text: str
+    offset: int  # within its chunk
+    folded: str  # without case, accents or a clitic
+    term: str  # "" for stop words and punctuation
+    joined: str  # a further term that ends here: a whole identifier, or a pair of characters
+    ends_sentence: bool
+
+
+# Text is cut at white space first, because those chunks repeat and so their analysis is cached.
+_CHUNK = re.compile(r"\S{1,256}")
+_LONGEST_CACHED_CHUNK = 24
+_LONGEST_TERM = 64
+
+_UNSPACED = (
+    r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+)
+_ASCII_TOKEN = re.compile(r"(?P<letters>[A-Za-z]+(?:'[A-Za-z]+)*)|(?P<number>\d+(?:[.,:]\d+)*)|.")
+_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
+_THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
+_GLUE = frozenset("-_./‐‑")
+_FULL_STOPS = frozenset(".!?…")
+_UNSPACED_STOPS = frozenset("。！？।؟")
+_CLOSERS = "\"')]}*_”’»"
+
+# Accents and vowel points that people leave out when they type. Indic vowel signs are letters.
+_IGNORED = [*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x653), 0xAD, 0x200C, 0x200D]
+_PLAIN = {
+    **dict.fromkeys([*_IGNORED, 0xFE0F], ""),
+    **{ord(marked): plain for marked, plain in zip("łøđðıħ’", "loddih'", strict=True)},
+    ord("æ"): "ae",
+    ord("œ"): "oe",
+}
+
+_STEMMED_SCRIPTS = {
+    "CYRILLIC": "russian",
+    "GREEK": "greek",
+    "DEVANAGARI": "hindi",
+    "ARABIC": "arabic",
+}
+_stemmers = threading.local()  # a Stemmer must not be shared between threads
+
+
+def split_words(text: str) -> Iterator[tuple[int, Word]]:
+    """Each word and punctuation mark, with where it starts."""
+    for match in _CHUNK.finditer(text):
+        chunk, start = match.group(), match.start()
+        for word in (_cached if len(chunk) <= _LONGEST_CACHED_CHUNK else _analyse)(chunk):
+            yield start + word.offset, word
+
+
+def terms_of(text: str) -> list[str]:
+    return [word.term for _, word in split_words(text) if word.term]
+
+
+def fold(text: str) -> str:
+    """Without case and accents, so that "Málaga" and "malaga" are one."""
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
+    return unicodedata.normalize("NFC", decomposed.translate(_PLAIN))
+
+
+def stem(folded: str) -> str:
+    script = "" if folded.isascii() else unicodedata.name(folded[0], "").partition(" ")[0]
+    language = _STEMMED_SCRIPTS.get(script, "english")
+    if not hasattr(_stemmers, language):
+        setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
+    stemmed: str = getattr(_stemmers, language).stemWord(BASE_FORMS.get(folded, folded))
+    return (stemmed or folded)[:_LONGEST_TERM]
+
+
+@functools.cache
+def _unicode_token() -> "regex.Pattern[str]":
+    import regex  # slow to import, and ASCII text never needs it
+
+    letter = rf"[\p{{L}}--{_UNSPACED}][\p{{M}}\xad\u200c\u200d]*"
+    return regex.compile(
+        rf"(?V1)(?P<unspaced>{_UNSPACED}\p{{M}}*)"
+        rf"|(?P<letters>(?:{letter})+(?:['’](?:{letter})+)*)"
+        r"|(?P<number>\p{N}+(?:[.,:]\p{N}+)*)|(?P<symbol>\p{So})\p{M}*|."
+    )
+
+
+def _tokens(chunk: str) -> Iterator[tuple[str | None, int, str]]:
+    for match in (_ASCII_TOKEN if chunk.isascii() else _unicode_token()).finditer(chunk):
+        start = match.start()
+        for part in _HUMP.split(match.group()):
+            yield match.lastgroup, start, part
+            start += len(part)
+
+
+def _word(kind: str | None, offset: int, text: str) -> Word:
+    folded = term = fold(text)
+    if kind == "letters":
+        folded = "not" if folded.endswith("n't") else _CLITIC.sub("", folded).replace("'", "")
+        acronym = len(folded) == 2 and text.isupper()  # IT, US
+        term = stem(folded) if folded and (acronym or folded not in STOP_WORDS) else ""
+    elif kind == "number":
+        term = _THOUSANDS.sub("", folded)[:_LONGEST_TERM]
+    elif kind is None:
+        term = ""
+    return Word(text, offset, folded, term, "", text in _UNSPACED_STOPS)
+
+
+def _analyse(chunk: str) -> tuple[Word, ...]:
+    tokens = list(_tokens(chunk))
+    words = [_word(*token) for token in tokens]
+    kinds = [kind for kind, _, _ in tokens]
+    for at, pair in enumerate(pairwise(kinds), start=1):
+        if pair == ("unspaced", "unspaced"):
+            words[at] = words[at]._replace(joined=words[at - 1].term + words[at].term)
+    for last, identifier in _identifiers(words, kinds):
+        words[last] = words[last]._replace(joined=stem(identifier))
+
+    bare = chunk.rstrip(_CLOSERS)
+    if bare[-1:] in _FULL_STOPS and bare[:-1].lower() not in ABBREVIATIONS:
+        words[-1] = words[-1]._replace(ends_sentence=True)
+    return tuple(words)
+
+
+def _identifiers(words: list[Word], kinds: list[str | None]) -> Iterator[tuple[int, str]]:
+    """Runs such as parse_http_header, parseHttpHeader and P-201, each as one string."""
+    run: list[int] = []
+    for at in range(len(words) + 1):
+        if at < len(words) and kinds[at] in ("letters", "number"):
+            run.append(at)
+        elif at == len(words) or words[at].text not in _GLUE:
+            # Bare numbers keep a separator, or 1-23 would be 123.
+            separator = "-" if all(kinds[part] == "number" for part in run) else ""
+            if len(run) > 1 and (whole := separator.join(words[part].folded for part in run)):
+                yield run[-1], whole
+            run = []
+
+
+_cached = functools.lru_cache(maxsize=1 << 15)(_analyse)

@@ -1,0 +1,24 @@
+"""The protocol for bringing your own encoder."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+@runtime_checkable
+class Encoder(Protocol):
+    """Turns words into vectors. It must be deterministic, and safe to call from several threads."""
+
+    @property
+    def name(self) -> str:
+        """Recorded in the store, which refuses any other. Change it when the vectors change."""
+
+    @property
+    def dimensions(self) -> int:
+        """The width of a vector."""
+
+    def encode(self, words: Sequence[str]) -> "NDArray[np.float32]":
+        """One row for each word or punctuation mark of a running text; zeros for an unknown one."""

@@ -1,0 +1,40 @@
+"""What a store holds, as callers see it. Times are aware, in the store's zone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+When = datetime | date | str
+"""A datetime, a date (its midnight) or ISO 8601 text. A naive one is read in the store's zone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """Where a record came from, and when the store learned it."""
+
+    namespace: str
+    recorded_at: datetime
+    source: str | None = None
+    session_id: str | None = None
+    trace_id: str | None = None
+    extractor: str | None = None
+    """For a fact or a belief, what found it: "caller", "builtin" or another extractor's name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """Something that was said, verbatim."""
+
+    id: str
+    text: str
+    at: datetime
+    speaker: str | None
+    provenance: Provenance
+    metadata: Mapping[str, Any]
+    key: str | None = None
+    superseded_by: str | None = None
+    """The episode that `supersede` put in its place."""
+    supersedes: str | None = None
+    reason: str | None = None
+    """Why it superseded that episode."""
