@@ -9,14 +9,16 @@ SEGMENT_BYTES: int
 NO_SLOT: int
 ROW: np.dtype[np.void]
 
+class SlotError(IndexError): ...
+
 class Scope:
     def __init__(
         self,
         spaces: Sequence[int],
         *,
-        since: int | None = None,
-        until: int | None = None,
-        known_at: int | None = None,
+        since: int = ...,
+        until: int = ...,
+        known_at: int = ...,
         listed: NDArray[np.uint32] | None = None,
     ) -> None: ...
 
@@ -27,6 +29,9 @@ class Slots:
     def nearest(self, query: NDArray[np.uint8], k: int, scope: Scope) -> NDArray[np.uint32]: ...
     def admitted(self, slots: NDArray[np.uint32], scope: Scope) -> NDArray[np.bool_]: ...
     def rows(self, slots: NDArray[np.uint32]) -> NDArray[np.void]: ...
+    def runs(
+        self, firsts: NDArray[np.uint32], lengths: NDArray[np.uint32]
+    ) -> NDArray[np.uint32]: ...
     def signatures(
         self, slots: NDArray[np.uint32]
     ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]: ...

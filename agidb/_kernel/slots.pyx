@@ -35,15 +35,18 @@ ROW = np.dtype([
 ])
 
 
+class SlotError(IndexError):
+    """A slot was named that does not exist, as a damaged row may do."""
+
+
 @cython.final
 cdef class Scope:
     """Which slots a read may see. `listed`, ascending, narrows it to those slots."""
 
-    def __init__(self, spaces, *, since=None, until=None, known_at=None, listed=None):
+    def __init__(self, spaces, *, since=INT64_MIN, until=INT64_MAX, known_at=INT64_MAX,
+                 listed=None):
         self.spaces = np.asarray(spaces, np.uint32)
-        self.since = INT64_MIN if since is None else since
-        self.until = INT64_MAX if until is None else until
-        self.known_at = INT64_MAX if known_at is None else known_at
+        self.since, self.until, self.known_at = since, until, known_at
         self.has_list = listed is not None
         if not self.has_list:
             return
@@ -82,7 +85,7 @@ cdef class Slots:
         cdef Py_ssize_t i
         for i in range(slots.shape[0]):
             if slots[i] >= self.count:
-                raise IndexError(f"slot {slots[i]} is not among the {self.count} committed")
+                raise SlotError(f"slot {slots[i]} is not among the {self.count} committed")
         return 0
 
     def nearest(self, const uint8_t[::1] query, size_t k, Scope scope not None):
@@ -134,6 +137,27 @@ cdef class Slots:
             for i in range(slots.shape[0]):
                 memcpy(&out[i * ROW_BYTES], self.row(slots[i]), ROW_BYTES)
         return result.view(ROW)
+
+    def runs(self, const uint32_t[::1] firsts, const uint32_t[::1] lengths):
+        """`lengths[i]` consecutive slots from each `firsts[i]`."""
+        cdef size_t total = 0
+        cdef Py_ssize_t i
+        cdef uint32_t step
+        if firsts.shape[0] != lengths.shape[0]:
+            raise ValueError("there must be one length for each first slot")
+        for i in range(firsts.shape[0]):
+            if <size_t>firsts[i] + lengths[i] > self.count:
+                raise SlotError(f"a run from slot {firsts[i]} passes the {self.count} committed")
+            total += lengths[i]
+        result = np.empty(total, np.uint32)
+        cdef uint32_t[::1] out = result
+        with nogil:
+            total = 0
+            for i in range(firsts.shape[0]):
+                for step in range(lengths[i]):
+                    out[total + step] = firsts[i] + step
+                total += lengths[i]
+        return result
 
     def signatures(self, const uint32_t[::1] slots):
         """Copies of the prefixes and the details."""

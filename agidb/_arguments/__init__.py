@@ -1,0 +1,1 @@
+"""Checking what callers pass, before any work is done."""

@@ -1,0 +1,188 @@
+"""Claims, and the predicates that users register for them."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from agidb._arguments.moments import LATEST
+from agidb._store.store import Snapshot, Transaction, marks
+from agidb.types.extraction import Predicate
+
+
+class NewClaim(NamedTuple):
+    subject: str
+    predicate: str
+    object: str
+    subject_key: str
+    relation: str
+    object_key: str
+    head: str
+    negated: bool
+    confidence: float
+    said_at: int
+    valid_from: int
+    valid_to: int
+    precedence: int
+
+
+class ClaimRow(NamedTuple):
+    """Rows sort in the order in which they overrule each other."""
+
+    precedence: int
+    said_at: int
+    seq: int
+    id: str
+    episode: int
+    subject: str
+    predicate: str
+    object: str
+    subject_key: str
+    relation: str
+    object_key: str
+    head: str
+    negated: bool
+    confidence: float
+    valid_from: int
+    valid_to: int
+    known_from: int
+    known_to: int
+    extractor: str
+    retraction: str | None
+
+
+_SELECT = f"SELECT {', '.join(ClaimRow._fields)} FROM claims"
+_KNOWN = "known_from <= ? AND known_to > ?"
+
+
+def insert(transaction: Transaction, episode: int, claim: NewClaim, extractor: str) -> str:
+    id = transaction.new_id("fact")
+    transaction.run(
+        f"INSERT INTO claims VALUES (NULL, ?, ?, ?, {marks(claim)}, ?, ?, ?, NULL)",
+        *(id, transaction.space, episode, *claim, transaction.now, LATEST, extractor),
+    )
+    return id
+
+
+def close(transaction: Transaction, seqs: Iterable[int], retraction: str | None) -> None:
+    transaction.run_many(
+        "UPDATE claims SET known_to = ?, retraction = ? WHERE seq = ?",
+        [(transaction.now, retraction, seq) for seq in seqs],
+    )
+
+
+def _select(snapshot: Snapshot, index: str, condition: str, *bindings: object) -> list[ClaimRow]:
+    rows = snapshot.rows(
+        f"{_SELECT} {index and f'INDEXED BY {index}'} WHERE {snapshot.in_spaces} AND {condition}",
+        *snapshot.space_numbers,
+        *bindings,
+    )
+    return sorted(map(ClaimRow._make, rows))
+
+
+def by_id(snapshot: Snapshot, id: str) -> ClaimRow | None:
+    return next(iter(_select(snapshot, "", "id = ?", id)), None)
+
+
+def of_episodes(snapshot: Snapshot, episodes: Iterable[int]) -> list[ClaimRow]:
+    """Retracted ones too, as with `of_subject` and `of_object`."""
+    among = "episode IN (SELECT value FROM json_each(?))"
+    return _select(snapshot, "claims_by_episode", among, json.dumps(list(episodes)))
+
+
+def of_subject(snapshot: Snapshot, keys: Sequence[str], relation: str | None) -> list[ClaimRow]:
+    condition = f"subject_key IN ({marks(keys)})"
+    if relation is None:
+        return _select(snapshot, "claims_by_time", condition, *keys)
+    return _select(snapshot, "claims_by_time", f"{condition} AND relation = ?", *keys, relation)
+
+
+def of_object(snapshot: Snapshot, keys: Sequence[str], heads: Sequence[str]) -> list[ClaimRow]:
+    condition = f"head IN ({marks(heads)}) AND object_key IN ({marks(keys)})"
+    return _select(snapshot, "claims_by_head", condition, *heads, *keys)
+
+
+def of_relation(snapshot: Snapshot, relation: str | None) -> list[ClaimRow]:
+    return _select(snapshot, "", "relation = coalesce(?, relation)", relation)
+
+
+def with_heads(
+    snapshot: Snapshot,
+    heads: Sequence[str],
+    subject_keys: Sequence[str],
+    relations: Sequence[str],
+    negated: bool,
+    known_at: int,
+) -> list[ClaimRow]:
+    return _select(
+        snapshot,
+        "claims_by_head",
+        f"head IN ({marks(heads)}) AND subject_key IN ({marks(subject_keys)})"
+        f" AND relation IN ({marks(relations)}) AND negated = ? AND {_KNOWN}",
+        *(*heads, *subject_keys, *relations, negated, known_at, known_at),
+    )
+
+
+def streams(
+    snapshot: Snapshot,
+    subject_keys: Sequence[str],
+    relation: str,
+    known_at: int,
+    *,
+    after: ClaimRow | None,
+    backwards: bool,
+) -> list[Iterator[ClaimRow]]:
+    """Lazy and in order, one for each namespace and key. With `after`, later ones that differ."""
+    later, bindings = "", list[object]()
+    if after:
+        later = "AND (precedence, said_at, seq) > (?, ?, ?) AND (object_key, negated) != (?, ?)"
+        bindings = [*after[:3], after.object_key, after.negated]
+    order = "DESC" if backwards else "ASC"
+    sql = (
+        f"{_SELECT} INDEXED BY claims_by_time WHERE space = ? AND subject_key = ? AND relation = ?"
+        f" AND {_KNOWN} {later} ORDER BY precedence {order}, said_at {order}, seq {order}"
+    )
+    return [
+        map(
+            ClaimRow._make,
+            snapshot.stream(sql, space, key, relation, known_at, known_at, *bindings),
+        )
+        for space in snapshot.space_numbers
+        for key in subject_keys
+    ]
+
+
+def wordings(snapshot: Snapshot) -> list[str]:
+    return snapshot.column(
+        f"SELECT DISTINCT predicate FROM claims WHERE {snapshot.in_spaces}", *snapshot.space_numbers
+    )
+
+
+def set_relations(transaction: Transaction, relations: Mapping[str, str]) -> None:
+    """`relation` is derived from `predicate`, so this rewrites nothing that was stated."""
+    rows = transaction.rows(
+        "SELECT seq, predicate, relation FROM claims WHERE space = ?", transaction.space
+    )
+    transaction.run_many(
+        "UPDATE claims SET relation = ? WHERE seq = ?",
+        [(relations[wording], seq) for seq, wording, old in rows if relations[wording] != old],
+    )
+
+
+def register(transaction: Transaction, predicate: Predicate) -> None:
+    transaction.run(
+        "INSERT OR REPLACE INTO predicates VALUES (?, ?, ?, ?, ?)",
+        *(transaction.space, predicate.name, predicate.single_valued),
+        *("\n".join(predicate.wordings), "\n".join(predicate.ended_by_not)),
+    )
+
+
+def registered(snapshot: Snapshot) -> tuple[Predicate, ...]:
+    rows = snapshot.rows(
+        "SELECT name, single_valued, wordings, ended_by_not FROM predicates"
+        f" WHERE {snapshot.in_spaces}",
+        *snapshot.space_numbers,
+    )
+    return tuple(
+        Predicate(name, bool(single), tuple(wordings.splitlines()), tuple(enders.splitlines()))
+        for name, single, wordings, enders in rows
+    )

@@ -1,0 +1,199 @@
+"""Reading episodes, and their supersessions."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from agidb._arguments.moments import Calendar
+from agidb._store.store import Snapshot, Transaction
+from agidb.types.records import Episode, Provenance
+
+
+class EpisodeRow(NamedTuple):
+    seq: int
+    id: str
+    namespace: str
+    at: int
+    recorded_at: int
+    first_slot: int
+    session_id: str | None
+    speaker: str | None
+    source: str | None
+    trace_id: str | None
+    key: str | None
+    starts: bytes | None
+    metadata: str | None
+    text: str
+    superseded_by: str | None
+    supersedes: str | None
+    reason: str | None
+
+    def provenance(self, calendar: Calendar) -> Provenance:
+        recorded_at = calendar.moment(self.recorded_at)
+        return Provenance(self.namespace, recorded_at, self.source, self.session_id, self.trace_id)
+
+    def has_slot(self, slot: int) -> bool:
+        return 0 <= slot - self.first_slot < len(self.starts or bytes(4)) // 4
+
+    def passage(self, slot: int) -> str:
+        starts = memoryview(self.starts or bytes(4)).cast("I")[slot - self.first_slot :][:2]
+        return self.text[starts[0] : starts[1] if len(starts) > 1 else None].rstrip()
+
+    def parsed_metadata(self) -> dict[str, object]:
+        return json.loads(self.metadata) if self.metadata else {}
+
+    def record(self, calendar: Calendar) -> Episode:
+        return Episode(
+            self.id,
+            self.text,
+            calendar.moment(self.at),
+            self.speaker,
+            self.provenance(calendar),
+            self.parsed_metadata(),
+            self.key,
+            self.superseded_by,
+            self.supersedes,
+            self.reason,
+        )
+
+
+_SELECT = """
+    SELECT e.seq, e.id, spaces.name, e.at, e.recorded_at, e.first_slot, sessions.name,
+        speakers.name, e.source, e.trace_id, e.key, e.starts, e.metadata, e.text,
+        (SELECT id FROM episodes WHERE seq = later.new),
+        (SELECT id FROM episodes WHERE seq = earlier.old), earlier.reason
+    FROM episodes e CROSS JOIN spaces USING (space)
+    LEFT JOIN sessions ON sessions.seq = e.session
+    LEFT JOIN speakers ON speakers.seq = e.speaker
+    LEFT JOIN supersessions later ON later.old = e.seq
+    LEFT JOIN supersessions earlier ON earlier.new = e.seq
+"""
+
+
+def by_seq(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, EpisodeRow]:
+    rows = snapshot.rows(
+        f"{_SELECT} WHERE e.seq IN (SELECT value FROM json_each(?)) AND +e.{snapshot.in_spaces}",
+        json.dumps(list(seqs)),
+        *snapshot.space_numbers,
+    )
+    return {row[0]: EpisodeRow._make(row) for row in rows}
+
+
+def by_id(snapshot: Snapshot, id: str) -> EpisodeRow | None:
+    row = snapshot.value(
+        f"{_SELECT} WHERE e.id = ? AND +e.{snapshot.in_spaces}", id, *snapshot.space_numbers
+    )
+    return EpisodeRow._make(row) if row else None
+
+
+def by_key(snapshot: Snapshot, key: str) -> tuple[str, int, bytes] | None:
+    """The id, time and fingerprint stored under a key in a snapshot of one namespace."""
+    found: tuple[str, int, bytes] | None = snapshot.value(
+        f"SELECT id, at, fingerprint FROM episodes WHERE {snapshot.in_spaces} AND key = ?",
+        *snapshot.space_numbers,
+        key,
+    )
+    return found
+
+
+def in_time_order(
+    snapshot: Snapshot, after: tuple[int, int], before: tuple[int, int], backwards: bool, limit: int
+) -> list[EpisodeRow]:
+    """A page strictly between two (at, first_slot) positions."""
+    order = "DESC" if backwards else "ASC"
+    rows = [
+        EpisodeRow._make(row)
+        for space in snapshot.space_numbers  # one at a time, so that the index gives the order
+        for row in snapshot.rows(
+            f"{_SELECT} WHERE e.space = ? AND (e.at, e.first_slot) > (?, ?)"
+            f" AND (e.at, e.first_slot) < (?, ?) ORDER BY e.at {order}, e.first_slot {order} LIMIT ?",
+            space,
+            *after,
+            *before,
+            limit,
+        )
+    ]
+    return sorted(rows, key=lambda row: (row.at, row.first_slot), reverse=backwards)[:limit]
+
+
+def slots_said_between(
+    snapshot: Snapshot, start: int, end: int, limit: int
+) -> list[tuple[int, int]]:
+    """The first slot and the passage count of each episode."""
+    return snapshot.rows(
+        f"SELECT first_slot, passages FROM episodes WHERE {snapshot.in_spaces}"
+        " AND at >= ? AND at < ? LIMIT ?",
+        *snapshot.space_numbers,
+        start,
+        end,
+        limit,
+    )
+
+
+def slots_mentioning(snapshot: Snapshot, start: int, end: int, slack: int, limit: int) -> list[int]:
+    """The first slots of episodes that name an overlapping period, at most `slack` wider a side."""
+    return snapshot.column(
+        f"SELECT first_slot FROM mentioned_times WHERE {snapshot.in_spaces}"
+        " AND start >= ? AND start < ? AND end > ? AND end <= ? LIMIT ?",
+        *snapshot.space_numbers,
+        *(start - slack, end, start, end + slack),
+        limit,
+    )
+
+
+def speakers_by_first_word(snapshot: Snapshot, words: Iterable[str]) -> list[tuple[int, str]]:
+    return snapshot.rows(
+        f"SELECT seq, name FROM speakers INDEXED BY speakers_by_word WHERE {snapshot.in_spaces}"
+        " AND first_word IN (SELECT value FROM json_each(?))",
+        *snapshot.space_numbers,
+        json.dumps(list(words)),
+    )
+
+
+def supersede(transaction: Transaction, old: int, new: int, reason: str | None) -> None:
+    transaction.run("INSERT INTO supersessions VALUES (?, ?, ?)", old, new, reason)
+
+
+def successors(
+    snapshot: Snapshot, seqs: Iterable[int], as_of: int, known_at: int
+) -> dict[int, int]:
+    """For each that `supersede` has replaced, the newest episode along its chain of successors."""
+    steps = dict(
+        snapshot.rows(
+            """
+            WITH RECURSIVE chain(old, new) AS (
+                SELECT NULL, value FROM json_each(?)
+                UNION
+                SELECT s.old, s.new FROM chain
+                CROSS JOIN supersessions s ON s.old = chain.new
+                CROSS JOIN episodes e ON e.seq = s.new AND e.at <= ? AND e.recorded_at <= ?
+            )
+            SELECT old, new FROM chain WHERE old IS NOT NULL ORDER BY old DESC
+            """,
+            json.dumps(list(seqs)),
+            as_of,
+            known_at,
+        )
+    )
+    for old, new in steps.items():  # newest first, so a successor's own end is known by now
+        steps[old] = steps.get(new, new)
+    return steps
+
+
+def replaced_at(snapshot: Snapshot, seqs: Iterable[int], known_at: int) -> dict[int, int]:
+    """When the successor was said, for each that `supersede` has replaced."""
+    return dict(
+        snapshot.rows(
+            "SELECT old, at FROM supersessions CROSS JOIN episodes ON seq = new"
+            " WHERE old IN (SELECT value FROM json_each(?)) AND recorded_at <= ?",
+            json.dumps(list(seqs)),
+            known_at,
+        )
+    )
+
+
+def first_slots(snapshot: Snapshot, seqs: Iterable[int]) -> list[int]:
+    return snapshot.column(
+        "SELECT first_slot FROM episodes WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
+        json.dumps(list(seqs)),
+    )

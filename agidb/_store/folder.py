@@ -1,0 +1,134 @@
+"""A store's folder: what is in it, whether it is one, and its manifest."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from agidb._store.migrations import refuse_newer
+from agidb.errors import DamagedStoreError, InputError, StoreError
+
+MANIFEST, DATABASE, SIGNATURES = "manifest.toml", "meta.sqlite", "signatures"
+
+_LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"})
+_NETWORK_SYSTEMS = re.compile(
+    r"nfs\d?|cifs|smb\w*|afs|afpfs|webdav|ceph|lustre|fuse\.(ssh|s3|gluster)fs"
+)
+
+
+def checked_path(path: object) -> Path:
+    """Absolute, so that a later change of directory moves nothing."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be a str or a Path, not {type(path).__name__}")
+    text = os.fsdecode(path)
+    if not text.strip() or "\0" in text or text == ":memory:":
+        raise InputError(f"{text!r} is not a path; a store is a folder, such as memory.agidb")
+    return Path(text).expanduser().resolve()
+
+
+def holds_store(path: Path) -> bool:
+    """False where one could be created. Anything else is refused here, before it is touched."""
+    _refuse_network(path)
+    if not path.exists():
+        return False
+    if not path.is_dir():
+        raise StoreError(f"{path} is a file, not an agidb store; a store is a folder")
+    names = {entry.name for entry in path.iterdir()} - _LITTER
+    manifest = _read_manifest(path) if MANIFEST in names else {}
+    if isinstance(version := manifest.get("format"), int) and "encoder" in manifest:
+        refuse_newer(path, version)
+        if not (path / DATABASE).exists():
+            raise DamagedStoreError(f"{path} has lost its {DATABASE}; restore it from a backup")
+        return True
+    if {DATABASE, SIGNATURES} <= names:  # the manifest is written last, and can be written again
+        return True
+    if not names or (names == {SIGNATURES} and not any((path / SIGNATURES).iterdir())):
+        return False
+    raise StoreError(f"{path} is not an agidb store and is not empty; name a new or empty folder")
+
+
+def create(path: Path) -> None:
+    """Private to its owner, as are the files: SQLite gives its journals the database's mode."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (path / SIGNATURES).mkdir(mode=0o700, exist_ok=True)
+    try:  # never an existing file: closing it would drop this process's SQLite locks
+        os.close(os.open(path / DATABASE, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except FileExistsError:
+        return
+    sync_folder(path)
+    sync_folder(path.parent)
+
+
+def write_manifest(path: Path, fields: Mapping[str, str | int], hashes: Mapping[str, str]) -> None:
+    """A readable copy of the settings, so that a newer format is refused without opening it."""
+
+    def line(name: str, value: str | int) -> str:
+        return f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
+
+    text = "# Written by agidb from the settings in meta.sqlite.\n"
+    text += "".join(line(name, value) for name, value in fields.items())
+    text += "\n[model_files]\n" + "".join(line(f'"{file}"', sha) for file, sha in hashes.items())
+    target = path / MANIFEST
+    if target.exists() and target.read_bytes() == text.encode():
+        return
+    with tempfile.NamedTemporaryFile(dir=path, prefix=MANIFEST, delete=False) as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(file.name, target)
+
+
+def sync_folder(path: Path) -> None:
+    """Make a new name durable. Windows has no such call, and needs none."""
+    if sys.platform != "win32" and os.access(path, os.R_OK):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def size_in_bytes(path: Path) -> int:
+    return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+
+
+def _read_manifest(path: Path) -> dict[str, object]:
+    try:
+        return tomllib.loads((path / MANIFEST).read_text("utf-8-sig"))
+    except ValueError as error:
+        raise StoreError(
+            f"{path / MANIFEST} cannot be parsed ({error}); "
+            "if the folder is an agidb store, delete that file and it will be written again"
+        ) from error
+
+
+def _refuse_network(path: Path) -> None:
+    """WAL and mapped files need memory that is shared by every process that uses them."""
+    if system := _network_system(path):
+        raise StoreError(
+            f"{path} is on a network file system ({system}), where SQLite's locks are unsafe; "
+            "keep the store on a local disk"
+        )
+
+
+def _network_system(path: Path) -> str | None:
+    if sys.platform == "win32":  # resolving turns a mapped drive into its share
+        return "SMB" if path.drive.startswith("\\\\") and ":" not in path.drive else None
+    systems = _mounted_systems()
+    system = next((systems[str(at)] for at in (path, *path.parents) if str(at) in systems), "")
+    return system if _NETWORK_SYSTEMS.fullmatch(system) else None
+
+
+def _mounted_systems() -> dict[str, str]:
+    if sys.platform == "darwin":
+        import subprocess
+
+        listing = subprocess.run(["/sbin/mount"], capture_output=True, check=False).stdout
+        return dict(re.findall(r" on (.+) \((\w+)", os.fsdecode(listing)))
+    table = Path("/proc/self/mounts")
+    lines = os.fsdecode(table.read_bytes()).splitlines() if table.exists() else []
+    return {fields[1].replace("\\040", " "): fields[2] for fields in map(str.split, lines)}

@@ -1,0 +1,53 @@
+"""The store format's version, and the steps from each version to the next.
+
+To change the format, append a step. Never edit one that has been released.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import apsw
+
+from agidb.errors import StoreError
+
+APPLICATION_ID = int.from_bytes(b"AGID")
+
+
+def _create_tables(connection: apsw.Connection) -> None:
+    connection.execute(Path(__file__).with_name("schema.sql").read_text("utf-8")).fetchall()
+    connection.execute("INSERT INTO state VALUES (1, 0, 1, ?)", (-(2**63),))
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+STEPS: list[Callable[[apsw.Connection], None]] = [_create_tables]
+
+
+def current_format() -> int:
+    return len(STEPS)
+
+
+def refuse_newer(path: Path, found: int) -> None:
+    if found > current_format():
+        raise StoreError(
+            f"{path} has format {found}, which is newer than this agidb's {current_format()}; "
+            "upgrade agidb to open it"
+        )
+
+
+def stored_format(connection: apsw.Connection, path: Path) -> int:
+    """0 for a database that is still empty."""
+    owner, version, tables = connection.execute(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).get
+    if owner != APPLICATION_ID and (owner or version or tables):
+        raise StoreError(f"{path} holds another program's database; name another folder")
+    refuse_newer(path, version)
+    return int(version)
+
+
+def migrate(connection: apsw.Connection, found: int) -> None:
+    """Runs inside the caller's transaction, so a store takes every step or none."""
+    for step in STEPS[found:]:
+        step(connection)
+    connection.execute(f"PRAGMA user_version = {current_format()}")

@@ -1,0 +1,112 @@
+"""The inverted index: for each namespace and term, the slots that hold it, in order.
+
+Filters use it too. A session, a speaker, a source, a metadata value and the namespace itself each
+have a term that no text can produce, so a filter is an intersection of lists. Those lists have one
+entry an episode, for its first slot, whose impact says whether more slots follow.
+"""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._arguments.values import comparable
+from agidb._kernel.postings import IMPACT_BITS
+from agidb._store.store import Snapshot, Transaction, marks
+
+MOST_SLOTS = 1 << (32 - IMPACT_BITS)
+EVERY_EPISODE = " "
+
+_TAIL_BYTES = 512  # a longer row would spill out of its page
+_BLOCK_BYTES = 16_384  # long enough to read quickly, short enough to rewrite
+
+
+def filter_terms(
+    session_id: str | None, speaker: str | None, source: str | None, metadata: str | None
+) -> list[str]:
+    labels = {"session": session_id, "speaker": speaker, "source": source}
+    tests = [f"{kind}={label}" for kind, label in labels.items() if label is not None]
+    tests += comparable(metadata)
+    return [" " + hashlib.blake2b(test.encode(), digest_size=12).hexdigest() for test in tests]
+
+
+def append(transaction: Transaction, entries: Mapping[str, list[int]]) -> None:
+    space = transaction.space
+    transaction.run_many(
+        "INSERT INTO terms VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET count = count + excluded.count, tail = CAST(tail || excluded.tail AS BLOB)",
+        [
+            (space, term, len(new), np.array(new, "<u4").tobytes())
+            for term, new in sorted(entries.items())
+        ],
+    )
+    for term, tail in transaction.rows(
+        "SELECT term, tail FROM terms WHERE space = ?"
+        " AND term IN (SELECT value FROM json_each(?)) AND length(tail) >= ?",
+        space,
+        json.dumps(list(entries)),
+        _TAIL_BYTES,
+    ):
+        _move_to_block(transaction, term, tail)
+
+
+def _move_to_block(transaction: Transaction, term: str, tail: bytes) -> None:
+    key = (transaction.space, term)
+    last, size = transaction.value(
+        "SELECT seq, length(entries) FROM postings WHERE space = ? AND term = ?"
+        " ORDER BY seq DESC LIMIT 1",
+        *key,
+    ) or (None, _BLOCK_BYTES)
+    if size < _BLOCK_BYTES:
+        transaction.run(
+            "UPDATE postings SET entries = CAST(entries || ? AS BLOB) WHERE seq = ?", tail, last
+        )
+    else:
+        transaction.run("INSERT INTO postings VALUES (NULL, ?, ?, ?)", *key, tail)
+    transaction.run("UPDATE terms SET tail = x'' WHERE space = ? AND term = ?", *key)
+
+
+def counts(snapshot: Snapshot, terms: Iterable[str]) -> dict[str, int]:
+    """How many passages hold each term. Unknown terms are left out."""
+    return dict(
+        snapshot.rows(
+            f"SELECT term, sum(count) FROM terms WHERE {snapshot.in_spaces}"
+            " AND term IN (SELECT value FROM json_each(?)) GROUP BY term",
+            *snapshot.space_numbers,
+            json.dumps(list(terms)),
+        )
+    )
+
+
+def entries(snapshot: Snapshot, terms: Sequence[str]) -> list[NDArray[np.uint32]]:
+    where = f"WHERE {snapshot.in_spaces} AND term IN ({marks(terms)})"
+    bindings = (*snapshot.space_numbers, *terms)
+    blocks: dict[str, list[bytes]] = defaultdict(list)
+    for term, block in snapshot.rows(
+        f"SELECT term, entries FROM postings {where} ORDER BY space, term, seq", *bindings
+    ) + snapshot.rows(f"SELECT term, tail FROM terms {where}", *bindings):
+        blocks[term].append(block)
+    lists = [np.frombuffer(b"".join(blocks[term]), np.uint32) for term in terms]
+    return [np.sort(one, kind="stable") for one in lists] if len(snapshot.spaces) > 1 else lists
+
+
+def slots_with_all(snapshot: Snapshot, terms: Sequence[str]) -> NDArray[np.uint32]:
+    """Every slot, ascending, of the episodes that have all these filter terms."""
+    sizes = counts(snapshot, terms)
+    if len(sizes) < len(set(terms)):
+        return np.empty(0, np.uint32)
+    rarest, *others = sorted(sizes, key=sizes.__getitem__)
+    kept = entries(snapshot, [rarest])[0]
+    for term in others:
+        other = entries(snapshot, [term])[0]
+        kept = kept[other.take(other.searchsorted(kept), mode="clip") == kept]
+    firsts = kept >> np.uint32(IMPACT_BITS)
+    long = np.flatnonzero(kept & 1)
+    if not len(long):
+        return firsts
+    lengths = np.ones(len(firsts), np.uint32)
+    lengths[long] = snapshot.slots.rows(firsts[long])["passages"]
+    return snapshot.slots.runs(firsts, lengths)

@@ -1,0 +1,145 @@
+"""The signature file: fixed-size segments of slots, written with calls and read through a map.
+
+Writing with calls turns a full disk into an error, where a map would raise SIGBUS. The file only
+grows, so nothing that a reader has mapped can vanish. `agidb._kernel.slots` has the layout.
+"""
+
+import mmap
+import os
+import sys
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._kernel.slots import ROW, SEGMENT_BYTES, SEGMENT_SLOTS, Slots
+from agidb._store.folder import SIGNATURES, sync_folder
+from agidb.errors import DamagedStoreError
+
+REBUILD = "run `agidb reindex --signatures` to rebuild it from the text"
+
+_CHECKED_ROW_BYTES = ROW.itemsize - 8  # all but `checksum` and `next`
+_NEXT_OFFSET = ROW.itemsize - 4
+_GROWTH = 16  # a file grows by a sixteenth, so that readers seldom have to map it again
+
+
+def checksums(
+    rows: NDArray[np.void], prefixes: NDArray[np.uint8], details: NDArray[np.uint8]
+) -> list[int]:
+    raw = rows.view(np.uint8).reshape(len(rows), -1)[:, :_CHECKED_ROW_BYTES]
+    return [zlib.crc32(slot.data) for slot in np.hstack([raw, prefixes, details])]
+
+
+class SignatureFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._mapped: tuple[int, mmap.mmap | bytes] = (0, b"")
+
+    @classmethod
+    def of(cls, folder: Path, generation: int) -> "SignatureFile":
+        return cls(folder / SIGNATURES / f"{generation:06}.slots")
+
+    @classmethod
+    def unfinished(cls, folder: Path, token: str) -> "SignatureFile":
+        (folder / SIGNATURES).mkdir(mode=0o700, exist_ok=True)
+        return cls(folder / SIGNATURES / f"{token}.unfinished")
+
+    def become(self, generation: int) -> None:
+        self.path.replace(self.of(self.path.parent.parent, generation).path)
+        sync_folder(self.path.parent)
+
+    def slots(self, count: int) -> Slots:
+        """A view of the committed slots, which pins the map for as long as it lives."""
+        if not count:
+            return Slots(b"", 0)
+        # Checked on every read, since touching a map past a truncated end kills the process.
+        inode = self._require_whole(count).st_ino
+        mapped_inode, mapped = self._mapped
+        if inode != mapped_inode or len(mapped) < _bytes_for(count):
+            with self.path.open("rb") as file:
+                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            self._mapped = (inode, mapped)
+        return Slots(mapped, count)
+
+    def append(
+        self,
+        first: int,
+        rows: NDArray[np.void],
+        prefixes: NDArray[np.uint8],
+        details: NDArray[np.uint8],
+        links: Mapping[int, int],
+    ) -> None:
+        """Write slots from `first` on, and the `next` of earlier ones, durably."""
+        if first:
+            self._require_whole(first)
+        rows["checksum"] = checksums(rows, prefixes, details)
+        with self._opened() as file:
+            size, needed = os.fstat(file.fileno()).st_size, _bytes_for(first + len(rows))
+            if size < needed:
+                file.truncate(needed + needed // SEGMENT_BYTES // _GROWTH * SEGMENT_BYTES)
+            column_start = 0
+            for column in (rows.view(np.uint8).reshape(len(rows), -1), prefixes, details):
+                for slot, run in _runs(first, len(rows)):
+                    file.seek(_offset(slot, column_start, column.shape[1]))
+                    file.write(column[slot - first :][:run].data)
+                column_start += SEGMENT_SLOTS * column.shape[1]
+            for slot, following in links.items():
+                file.seek(_offset(slot, 0, ROW.itemsize) + _NEXT_OFFSET)
+                file.write(following.to_bytes(4, "little"))
+            file.flush()
+            _sync(file.fileno())
+        if not first:
+            sync_folder(self.path.parent)
+
+    def remove(self) -> None:
+        self._mapped = (0, b"")
+        with suppress(FileNotFoundError, PermissionError):  # Windows keeps a file that is mapped
+            self.path.unlink()
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        with open(os.open(self.path, flags, 0o600), "wb") as file:
+            yield file
+
+    def _require_whole(self, count: int) -> os.stat_result:
+        try:
+            status = os.stat(self.path)
+        except FileNotFoundError:
+            raise DamagedStoreError(
+                f"the signature file {self.path} is missing; {REBUILD}"
+            ) from None
+        if status.st_size < _bytes_for(count):
+            raise DamagedStoreError(f"the signature file {self.path} is truncated; {REBUILD}")
+        return status
+
+
+def _bytes_for(count: int) -> int:
+    return -(-count // SEGMENT_SLOTS) * SEGMENT_BYTES
+
+
+def _offset(slot: int, column_start: int, width: int) -> int:
+    segment, place = divmod(slot, SEGMENT_SLOTS)
+    return segment * SEGMENT_BYTES + column_start + place * width
+
+
+def _runs(first: int, count: int) -> Iterator[tuple[int, int]]:
+    """The stretches of these slots that each lie in one segment."""
+    end = first + count
+    while first < end:
+        run = min(end - first, SEGMENT_SLOTS - first % SEGMENT_SLOTS)
+        yield first, run
+        first += run
+
+
+def _sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
+        import fcntl
+
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    else:
+        getattr(os, "fdatasync", os.fsync)(descriptor)

@@ -1,0 +1,258 @@
+"""Opening a store, and the snapshots and transactions that every table is used through."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from agidb._kernel.slots import SlotError, Slots
+from agidb._store import folder, migrations
+from agidb._store.connections import Pool, explained, use_wal
+from agidb._store.signatures import REBUILD, SignatureFile
+from agidb.errors import DamagedStoreError, EncoderError, ReadOnlyError, StoreError
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """What is fixed when a store is created."""
+
+    encoder: str
+    dimensions: int
+    projection: bytes
+    timezone: str
+    user: str
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """A namespace that has been written to."""
+
+    number: int
+    name: str
+    episodes: int
+    passages: int
+
+
+class Snapshot:
+    """The store at one commit, as seen from some namespaces."""
+
+    slots: Slots
+    """Set only where the reader asked for signatures."""
+
+    def __init__(self, connection: apsw.Connection, namespaces: Sequence[str]) -> None:
+        self.connection = connection
+        self.slot_count: int
+        self.generation: int
+        self.recorded_at: int
+        self.encoder: str
+        self.slot_count, self.generation, self.recorded_at, self.encoder = self.value(
+            "SELECT slots, generation, recorded_at, value FROM state, settings"
+            " WHERE name = 'encoder'"
+        )
+        self.spaces = [
+            Space(*row)
+            for row in self.rows(
+                "SELECT space, name, episodes, passages FROM spaces"
+                f" WHERE name IN ({marks(namespaces)})",
+                *namespaces,
+            )
+        ]
+        self.space_numbers = [space.number for space in self.spaces]
+
+    @property
+    def in_spaces(self) -> str:
+        """The condition that keeps a query inside the namespaces, with `space_numbers` bound."""
+        return f"space IN ({marks(self.space_numbers)})"
+
+    def rows(self, sql: str, *bindings: Any) -> list[Any]:
+        return self.connection.execute(sql, bindings).fetchall()
+
+    def stream(self, sql: str, *bindings: Any) -> Iterator[Any]:
+        return self.connection.execute(sql, bindings)
+
+    def column(self, sql: str, *bindings: Any) -> list[Any]:
+        return [row[0] for row in self.connection.execute(sql, bindings)]
+
+    def value(self, sql: str, *bindings: Any) -> Any:
+        """The only row, or its only column, or None."""
+        return self.connection.execute(sql, bindings).get
+
+
+class Transaction(Snapshot):
+    """A snapshot of one namespace that holds the write lock."""
+
+    def __init__(self, store: "Store", connection: apsw.Connection, namespace: str, now: int):
+        connection.execute("INSERT OR IGNORE INTO spaces (name) VALUES (?)", (namespace,))
+        super().__init__(connection, [namespace])
+        self.space = self.space_numbers[0]
+        self.now = max(now, self.recorded_at)
+        self.signatures = store.signature_file(self.generation)
+        self._entropy = store.entropy
+
+    def new_id(self, kind: str) -> str:
+        """Led by the time, so that new ids land together in their index."""
+        return f"{kind}_{max(self.now, 0) // 1000:011x}{self._entropy(9).hex()}"
+
+    def run(self, sql: str, *bindings: Any) -> int:
+        """Returns the rowid of an inserted row."""
+        self.connection.execute(sql, bindings)
+        return self.connection.last_insert_rowid()
+
+    def change_settings(self, settings: Settings) -> None:
+        self.run_many("UPDATE settings SET value = ?2 WHERE name = ?1", [*asdict(settings).items()])
+
+    def run_many(self, sql: str, bindings: Sequence[Sequence[Any]]) -> list[Any]:
+        return self.connection.executemany(sql, bindings).fetchall() if bindings else []
+
+
+class Store:
+    """A folder on disk, shared by any number of threads and processes."""
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        readonly: bool,
+        new_settings: Callable[[], Settings] | None,
+        entropy: Callable[[int], bytes] = os.urandom,
+    ) -> None:
+        """Opens the store, and creates it first if there is none and `new_settings` is given."""
+        self.path, self.readonly, self.entropy = path, readonly, entropy
+        self._writer = threading.Lock()
+        self._signatures = (0, SignatureFile.of(path, 0))
+        self._pool = Pool(path, readonly)
+        try:
+            with self._failures_explained():
+                self.settings = self._open(new_settings)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._pool.close()
+        self._signatures = (0, SignatureFile.of(self.path, 0))
+
+    def require_open(self) -> None:
+        self._pool.require_usable()
+
+    def require_writable(self) -> None:
+        self.require_open()
+        if self.readonly:
+            raise ReadOnlyError(f"{self.path} is open for reading; open it without readonly=True")
+
+    def signature_file(self, generation: int) -> SignatureFile:
+        current = self._signatures
+        if current[0] != generation:
+            self._signatures = current = (generation, SignatureFile.of(self.path, generation))
+        return current[1]
+
+    @contextmanager
+    def read(self, namespaces: Sequence[str], *, signatures: bool = False) -> Iterator[Snapshot]:
+        with self._transaction("BEGIN") as connection:
+            snapshot = Snapshot(connection, namespaces)
+            while signatures:
+                try:
+                    file = self.signature_file(snapshot.generation)
+                    snapshot.slots = file.slots(snapshot.slot_count)
+                    break
+                except (DamagedStoreError, FileNotFoundError):
+                    # Unless a rebuild replaced the file just after the snapshot was taken.
+                    connection.execute("ROLLBACK; BEGIN")
+                    stale, snapshot = snapshot, Snapshot(connection, namespaces)
+                    if snapshot.generation == stale.generation:
+                        raise
+            self._require_same_encoder(snapshot)
+            yield snapshot
+
+    @contextmanager
+    def write(self, namespace: str, clock: Callable[[], int]) -> Iterator[Transaction]:
+        self.require_writable()
+        with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
+            transaction = Transaction(self, connection, namespace, clock())
+            self._require_same_encoder(transaction)
+            yield transaction
+            transaction.run(
+                "UPDATE state SET slots = ?, generation = ?, recorded_at = ?",
+                transaction.slot_count,
+                transaction.generation,
+                transaction.now,
+            )
+
+    def write_manifest(self, settings: Settings, model_hashes: Mapping[str, str]) -> None:
+        shown: dict[str, str | int] = {
+            "format": migrations.current_format(),
+            "encoder": settings.encoder,
+            "dimensions": settings.dimensions,
+            "timezone": settings.timezone,
+        }
+        with self._failures_explained():
+            folder.write_manifest(self.path, shown, model_hashes)
+
+    def _require_same_encoder(self, snapshot: Snapshot) -> None:
+        if snapshot.encoder != self.settings.encoder:
+            raise EncoderError(
+                f"{self.path} has been reindexed from the encoder {self.settings.encoder!r} "
+                f"to {snapshot.encoder!r}; open it again"
+            )
+
+    def _open(self, new_settings: Callable[[], Settings] | None) -> Settings:
+        found = 0
+        if folder.holds_store(self.path):
+            with self._transaction("BEGIN") as connection:
+                found = migrations.stored_format(connection, self.path)
+        if not found and not new_settings:
+            raise StoreError(f"there is no store at {self.path}; check the path, or write to it")
+        if found < migrations.current_format():
+            if self.readonly:
+                raise ReadOnlyError(
+                    f"{self.path} has the earlier format {found}; "
+                    "open it once for writing, or run `agidb reindex`, to migrate it"
+                )
+            self._upgrade(new_settings() if new_settings and not found else None)
+        with self._transaction("BEGIN") as connection:
+            stored = dict(connection.execute("SELECT name, value FROM settings").fetchall())
+        return Settings(**{field.name: stored[field.name] for field in fields(Settings)})
+
+    def _upgrade(self, settings: Settings | None) -> None:
+        folder.create(self.path)
+        connection = self._pool.borrow()
+        try:
+            use_wal(connection)
+        finally:
+            self._pool.give_back(connection)
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            found = migrations.stored_format(connection, self.path)  # another process may have won
+            migrations.migrate(connection, found)
+            if settings and not found:
+                connection.executemany(
+                    "INSERT INTO settings VALUES (?, ?)", asdict(settings).items()
+                )
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[apsw.Connection]:
+        with self._failures_explained():
+            connection = self._pool.borrow()
+            try:
+                connection.execute(begin)
+                yield connection
+                connection.execute("COMMIT")
+            finally:
+                self._pool.give_back(connection)  # closes, and so rolls back, if it is unfinished
+
+    @contextmanager
+    def _failures_explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (apsw.Error, OSError) as error:
+            raise explained(error, self.path) from error
+        except SlotError as error:
+            raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
+
+
+def marks(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))
