@@ -1,0 +1,1 @@
+"""The kinds of memory, and the upkeep of a store."""

@@ -1,0 +1,135 @@
+"""Everything that is known of one concept."""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+
+import numpy as np
+
+from agidb._arguments import values
+from agidb._arguments.moments import LATEST
+from agidb._context import Context
+from agidb._encode.words import split_words, terms_of
+from agidb._facts.keys import name_key
+from agidb._facts.records import as_facts
+from agidb._facts.timeline import NOW_KNOWN, Span, Timeline
+from agidb._facts.vocabulary import Vocabulary
+from agidb._kernel.postings import IMPACT_BITS
+from agidb._kernel.slots import Scope
+from agidb._store import episodes, extractions, postings
+from agidb._store.episodes import EpisodeRow
+from agidb._store.store import Snapshot
+from agidb.types.facts import About
+
+MOST_HOPS = 8
+_PAGE = 256
+
+
+def what_about(
+    context: Context,
+    vocabulary: Vocabulary,
+    name: str,
+    as_of: object,
+    known_at: object,
+    hops: int,
+    limit: int,
+) -> About:
+    name = values.checked_label("name", name)
+    hops = values.checked_count("hops", hops, 1, MOST_HOPS)
+    limit = values.checked_count("limit", limit, 0)
+    calendar = context.calendar
+    known = calendar.optional("known_at", known_at, NOW_KNOWN)
+    said_by = calendar.optional("as_of", as_of, LATEST - 1)
+    instant = min(known, calendar.now()) if as_of is None else said_by
+    with context.read(signatures=True) as snapshot:
+        timeline = Timeline(snapshot, vocabulary.ontology(snapshot), context.user, known)
+        key = timeline.names.key(name)
+        concept = timeline.names.concept(key)
+        spans, parents = _walk(timeline, key, hops, instant)
+        facts = as_facts(snapshot, spans, calendar, known)
+        paths: list[tuple[int, ...]] = []
+        for at, parent in enumerate(parents):
+            paths.append((at,) if parent is None else (*paths[parent], at))
+
+        spellings = [concept.name, *concept.aliases] if concept else [name]
+        stating = {row.episode for row in timeline.of_subject(key) + timeline.of_object(key)}
+        scope = Scope(snapshot.space_numbers, until=said_by + 1, known_at=known)
+        rows = list(islice(_mentions(snapshot, spellings, stating, scope), limit + 1))
+        shown = rows[:limit][::-1]
+        return About(
+            concept=concept,
+            facts=tuple(facts),
+            episodes=tuple(row.record(calendar) for row in shown),
+            beliefs=tuple(
+                belief
+                for belief in extractions.beliefs(snapshot, [row.seq for row in shown], known)
+                if timeline.names.key(belief.holder) == key or _names_any(belief.claim, spellings)
+            ),
+            paths=tuple(tuple(facts[at] for at in path) for path in paths),
+            more_episodes=len(rows) > limit,
+        )
+
+
+def _walk(
+    timeline: Timeline, key: str, hops: int, instant: int
+) -> tuple[list[Span], list[int | None]]:
+    """Breadth first. Each span comes with the position of the one that led to it."""
+    spans: list[Span] = []
+    parents: list[int | None] = []
+    seen_claims: set[int] = set()
+    reached: set[str] = {key, ""}
+    frontier: dict[str, int | None] = {key: None}
+    for _ in range(hops):
+        frontier, current = {}, frontier
+        for concept, parent in current.items():
+            for span in timeline.spans(timeline.of_subject(concept) + timeline.of_object(concept)):
+                claim = span.claims[0]
+                if not span.covers(instant) or claim.seq in seen_claims:
+                    continue
+                seen_claims.add(claim.seq)
+                ends = {
+                    timeline.names.root(claim.subject_key),
+                    timeline.names.root(claim.object_key),
+                }
+                if not claim.negated:
+                    frontier |= dict.fromkeys(ends - reached, len(spans))
+                    reached |= ends
+                spans.append(span)
+                parents.append(parent)
+    return spans, parents
+
+
+def _mentions(
+    snapshot: Snapshot, spellings: list[str], stating: set[int], scope: Scope
+) -> Iterator[EpisodeRow]:
+    """Latest first. The index finds them, so it does not matter whether an extractor noticed."""
+    found = [np.array(episodes.first_slots(snapshot, stating), np.uint32)]
+    keys = set(map(name_key, spellings))
+    for spelling in spellings:
+        lists = [one >> IMPACT_BITS for one in postings.entries(snapshot, terms_of(spelling)[:16])]
+        found += [reduce(np.intersect1d, lists)] if lists else []
+        for _, speaker in episodes.speakers_by_first_word(snapshot, _words(spelling)[:1]):
+            if name_key(speaker) in keys:
+                spoken = postings.filter_terms(None, speaker, None, None)
+                found.append(postings.slots_with_all(snapshot, spoken))
+    slots = np.unique(np.concatenate(found)).astype(np.uint32)
+    rows = snapshot.slots.rows(slots[snapshot.slots.admitted(slots, scope)])
+    seqs = list(
+        dict.fromkeys(rows["episode"][np.argsort(rows["at"], kind="stable")[::-1]].tolist())
+    )
+    for start in range(0, len(seqs), _PAGE):
+        page = episodes.by_seq(snapshot, seqs[start : start + _PAGE])
+        for row in (page[seq] for seq in seqs[start : start + _PAGE] if seq in page):
+            spoke = row.speaker is not None and name_key(row.speaker) in keys
+            if spoke or row.seq in stating or _names_any(row.text, spellings):
+                yield row
+
+
+def _words(text: str) -> list[str]:
+    return [word.folded for _, word in split_words(text) if word.term or word.folded.isalpha()]
+
+
+def _names_any(text: str, spellings: list[str]) -> bool:
+    """Word for word: the index alone would take "Mark" for "marking"."""
+    spaced = f" {' '.join(_words(text))} "
+    return any(f" {' '.join(_words(spelling))} " in spaced for spelling in spellings)

@@ -1,0 +1,87 @@
+"""`db.concepts`: the people and things that facts are about, and their names."""
+
+from agidb._arguments import values
+from agidb._arguments.keywords import strict_keywords
+from agidb._context import Context
+from agidb._facts.keys import name_key
+from agidb._facts.names import Names
+from agidb._facts.timeline import NOW_KNOWN
+from agidb._floors.learning import Recorder
+from agidb._store import concepts
+from agidb._store.concepts import Alias
+from agidb._store.store import Snapshot, Transaction
+from agidb.errors import InputError, NotFoundError
+from agidb.types.facts import Concept
+from agidb.types.records import When
+
+
+class Concepts:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @strict_keywords
+    def get(self, name: str, *, known_at: When | None = None) -> Concept:
+        """The concept that a name or an alias stands for."""
+        known = self._context.calendar.optional("known_at", known_at, NOW_KNOWN)
+        with self._context.read() as snapshot:
+            return _found(Names(snapshot, known, self._context.user), name)
+
+    def all(self) -> list[Concept]:
+        with self._context.read() as snapshot:
+            names = self._names(snapshot)
+            roots = dict.fromkeys(names.root(name_key(name)) for name in concepts.names(snapshot))
+            return [concept for root in roots if (concept := names.concept(root))]
+
+    def set_type(self, name: str, type: str) -> None:
+        """Say what kind of thing it is, such as "person". The concept is created if it is new."""
+        name, type = values.checked_label("name", name), values.checked_label("type", type).lower()
+        with self._context.write() as transaction:
+            Recorder(transaction).note_concept(name, type)
+            for key in self._names(transaction).group(name_key(name)):
+                concepts.set_type(transaction, key, type)
+
+    def add_alias(self, name: str, alias: str) -> None:
+        """From now on `alias` stands for `name`. Either may be new."""
+        name, alias = values.checked_label("name", name), values.checked_label("alias", alias)
+        with self._context.write() as transaction:
+            Recorder(transaction).note_concept(name, None)
+            self._join(transaction, alias, name)
+
+    @strict_keywords
+    def merge(self, name: str, into: str) -> None:
+        """Two known concepts are one. Their facts form one timeline, under the name of `into`."""
+        with self._context.write() as transaction:
+            names = self._names(transaction)
+            _found(names, name), _found(names, into)
+            self._join(transaction, name, into)
+
+    def split(self, alias: str) -> None:
+        """Make an alias a concept of its own, with the facts that were stated under it."""
+        with self._context.write() as transaction:
+            names = self._names(transaction)
+            concept, key = _found(names, alias), name_key(alias)
+            if names.root(key) == key:
+                others = ", ".join(concept.aliases) or "it has none"
+                raise InputError(
+                    f"{alias!r} is no alias; split one of its aliases instead: {others}"
+                )
+            concepts.close_given(transaction, key)
+            concepts.add_alias(transaction, Alias(key, key, alias, "apart"))
+
+    def _names(self, snapshot: Snapshot) -> Names:
+        return Names(snapshot, NOW_KNOWN, self._context.user)
+
+    def _join(self, transaction: Transaction, alias: str, name: str) -> None:
+        """Both names are pinned, so the join outlives a guess that becomes ambiguous."""
+        names = self._names(transaction)
+        root = names.key(name)
+        joined = {names.key(alias): alias, name_key(alias): alias, name_key(name): name}
+        for key, spelling in joined.items():
+            if key != root and names.follow_given(key) == key:
+                concepts.add_alias(transaction, Alias(key, root, spelling, "given"))
+
+
+def _found(names: Names, name: str) -> Concept:
+    if concept := names.concept(names.key(values.checked_label("name", name))):
+        return concept
+    raise NotFoundError(f"there is no concept {name!r}; concepts.all() lists the known ones")

@@ -1,0 +1,261 @@
+"""Episodes: remembering them, replacing them, and reading them back."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+
+from agidb._arguments import values
+from agidb._arguments.moments import EARLIEST
+from agidb._context import Context
+from agidb._encode.lexical import LexicalEncoder
+from agidb._extract.times import find_times
+from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.drafts import Draft, draft_of
+from agidb._floors.indexing import index_episode
+from agidb._floors.learning import Learner, Lesson, Recorder
+from agidb._store import episodes
+from agidb._store.appending import Appender, Indexed
+from agidb._store.episodes import EpisodeRow
+from agidb._store.store import Snapshot, Transaction
+from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError, NotFoundError
+from agidb.types.extraction import Extractor
+from agidb.types.records import Episode
+
+_BATCH_EPISODES, _BATCH_CHARACTERS = 1000, 1 << 18
+_PAGE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    draft: Draft
+    indexed: Indexed
+    lesson: Lesson
+
+
+Outcome = Prepared | str | Exception
+"""Ready to store, or the id that its key is stored under, or why it failed."""
+
+
+class Episodic:
+    def __init__(
+        self, context: Context, vocabulary: Vocabulary, extractor: Extractor | str | None
+    ) -> None:
+        self._context, self._vocabulary, self.extractor = context, vocabulary, extractor
+
+    def observe(self, item: Mapping[str, object]) -> str:
+        self._context.store.require_writable()
+        stored: list[str] = []
+        draft = draft_of(item, self._context.calendar)
+        if error := self._store(list(self._prepare([draft], None)), stored):
+            raise error
+        return stored[0]
+
+    def observe_many(
+        self, items: Iterable[object], progress: Callable[[int], None] | None
+    ) -> list[str]:
+        """Encodes each batch on every core while the one before it commits."""
+        self._context.store.require_writable()
+        if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+            raise InputError("items must be a list of texts or dicts; use observe for just one")
+        stored: list[str] = []
+
+        def commit(outcomes: Iterable[Outcome]) -> None:
+            try:
+                error = self._store(list(outcomes), stored)
+            except Exception as failure:
+                error = failure
+            if error:
+                raise BatchError(len(stored), stored, str(error) or repr(error)) from error
+            if progress and stored:
+                progress(len(stored))
+
+        pool = ThreadPoolExecutor(_cores()) if self._gains_from_threads() else None
+        try:
+            waiting: Iterable[Outcome] = ()
+            for batch in self._batches(items):
+                waiting, ready = self._prepare(batch, pool), waiting
+                commit(ready)
+            commit(waiting)
+        finally:
+            if pool:
+                pool.shutdown(cancel_futures=True)
+        return stored
+
+    def supersede(self, id: object, item: Mapping[str, object], reason: object) -> str:
+        """The new episode keeps the old one's speaker, session, source and metadata."""
+        self._context.store.require_writable()
+        id, reason = values.checked_label("id", id), values.optional_label("reason", reason)
+        with self._context.read_own() as snapshot:
+            old = _replaceable(snapshot, id)
+        kept = {"speaker": old.speaker, "session_id": old.session_id, "source": old.source}
+        given = {name: value for name, value in item.items() if value is not None}
+        prepared = self.prepare({"text": None, **kept, "metadata": old.parsed_metadata(), **given})
+        with self._context.write() as transaction:
+            _replaceable(transaction, id)  # another writer may have got there first
+            seq, new_id = append_one(transaction, prepared)
+            episodes.supersede(transaction, old.seq, seq, reason)
+        _warn_of_failures([prepared])
+        return new_id
+
+    def prepare(self, item: Mapping[str, object]) -> Prepared:
+        draft = draft_of(item, self._context.calendar)
+        with self._context.read_own() as snapshot:
+            learner = self.learner(snapshot)
+        return self._encode(draft, learner)
+
+    def learner(self, snapshot: Snapshot) -> Learner:
+        return Learner(self._context, self.extractor, self._vocabulary.ontology(snapshot))
+
+    def get(self, id: str) -> Episode:
+        with self._context.read() as snapshot:
+            return found_episode(snapshot, id).record(self._context.calendar)
+
+    def between(self, start: object, end: object, newest_first: bool) -> Iterator[Episode]:
+        first, last = self._context.calendar.period("start", start, "end", end)
+        self._context.store.require_open()
+        return self._pages((first, EARLIEST), (last, EARLIEST), newest_first)
+
+    def _pages(
+        self, after: tuple[int, int], before: tuple[int, int], backwards: bool
+    ) -> Iterator[Episode]:
+        """No snapshot is held between pages, so a slow reader never holds up a checkpoint."""
+        size = 8  # small at first, for callers who want only the latest
+        while True:
+            with self._context.read() as snapshot:
+                page = episodes.in_time_order(snapshot, after, before, backwards, size)
+            yield from (row.record(self._context.calendar) for row in page)
+            if len(page) < size:
+                return
+            position = (page[-1].at, page[-1].first_slot)
+            after, before = (after, position) if backwards else (position, before)
+            size = min(4 * size, _PAGE)
+
+    def _gains_from_threads(self) -> bool:
+        pure_python = isinstance(self._context.signer.encoder, LexicalEncoder)
+        return not pure_python or not isinstance(self.extractor, str | None)
+
+    def _batches(self, items: Iterable[object]) -> Iterator[list[Draft | Exception]]:
+        """A bad item, or a failure of the iterable itself, ends the last batch."""
+        batch: list[Draft | Exception] = []
+        characters = 0
+        try:
+            for item in items:
+                draft = draft_of(item, self._context.calendar)
+                batch.append(draft)
+                characters += len(draft.episode.text) + len(draft.episode.metadata or "")
+                if len(batch) == _BATCH_EPISODES or characters >= _BATCH_CHARACTERS:
+                    yield batch
+                    batch, characters = [], 0
+        except Exception as error:
+            batch.append(error)
+        yield batch
+
+    def _prepare(
+        self, batch: Sequence[Draft | Exception], pool: Executor | None
+    ) -> Iterator[Outcome]:
+        with self._context.read_own() as snapshot:
+            learner = self.learner(snapshot)
+            unseen = [_unless_stored(snapshot, draft) for draft in batch]
+        return (pool.map if pool else map)(partial(self._attempt, learner), unseen)
+
+    def _attempt(self, learner: Learner, draft: Draft | str | Exception) -> Outcome:
+        try:
+            return self._encode(draft, learner) if isinstance(draft, Draft) else draft
+        except Exception as error:
+            return error
+
+    def _encode(self, draft: Draft, learner: Learner) -> Prepared:
+        episode = draft.episode
+        periods = find_times(episode.text, self._context.calendar.moment(episode.at))
+        return Prepared(
+            draft,
+            index_episode(episode.text, episode.speaker, periods, self._context.signer),
+            learner.lesson(episode.text, episode.at, episode.speaker, draft.facts, periods),
+        )
+
+    def _store(self, outcomes: list[Outcome], stored: list[str]) -> Exception | None:
+        """Commit up to the first failure, and return that."""
+        results = [outcome for outcome in outcomes if not isinstance(outcome, Prepared)]
+        if len(results) < len(outcomes):
+            with self._context.write() as transaction:
+                results = _append_all(transaction, outcomes)
+        ids = list(takewhile(lambda result: isinstance(result, str), results))
+        stored += map(str, ids)
+        _warn_of_failures(outcomes[: len(ids)])
+        return next((result for result in results if isinstance(result, Exception)), None)
+
+
+def found_episode(snapshot: Snapshot, id: str) -> EpisodeRow:
+    if row := episodes.by_id(snapshot, id):
+        return row
+    raise NotFoundError(f"there is no episode {id!r}; check the id and the namespace")
+
+
+def append_one(transaction: Transaction, prepared: Prepared) -> tuple[int, str]:
+    appender = Appender(transaction)
+    seq, id = appender.add(prepared.draft.episode, prepared.indexed)
+    Recorder(transaction).record(seq, prepared.lesson)
+    appender.finish()
+    return seq, id
+
+
+def _append_all(transaction: Transaction, outcomes: list[Outcome]) -> list[str | Exception]:
+    appender, recorder = Appender(transaction), Recorder(transaction)
+    results: list[str | Exception] = []
+    for outcome in outcomes:
+        if not isinstance(outcome, Prepared):
+            results.append(outcome)
+        # Keys are checked again, against other writers and the rest of this batch.
+        elif not isinstance(seen := _unless_stored(transaction, outcome.draft), Draft):
+            results.append(seen)
+        else:
+            seq, id = appender.add(seen.episode, outcome.indexed)
+            recorder.record(seq, outcome.lesson)
+            results.append(id)
+        if isinstance(results[-1], Exception):
+            break
+    appender.finish()
+    return results
+
+
+def _unless_stored(snapshot: Snapshot, draft: Draft | Exception) -> Draft | str | Exception:
+    if isinstance(draft, Exception) or draft.episode.key is None:
+        return draft
+    episode = draft.episode
+    if not (stored := episodes.by_key(snapshot, draft.episode.key)):
+        return draft
+    id, at, fingerprint = stored
+    if fingerprint == episode.fingerprint and (at == episode.at or not draft.timed):
+        return id
+    return ConflictError(
+        f"the key {episode.key!r} already names {id}, which has other content; "
+        "use a new key, or supersede that episode"
+    )
+
+
+def _replaceable(snapshot: Snapshot, id: str) -> EpisodeRow:
+    row = found_episode(snapshot, id)
+    if row.superseded_by:
+        raise ConflictError(f"{id} is already superseded by {row.superseded_by}; supersede that")
+    return row
+
+
+def _warn_of_failures(outcomes: Iterable[Outcome]) -> None:
+    errors = [
+        one.lesson.error for one in outcomes if isinstance(one, Prepared) and one.lesson.error
+    ]
+    if errors:
+        warnings.warn(
+            f"stored, but no facts were extracted from {len(errors)} episode(s) ({errors[0]}); "
+            "reindex tries again",
+            ExtractionWarning,
+            stacklevel=2,
+        )
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,156 @@
+"""From an episode to stored claims, concepts and stated beliefs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agidb._arguments import values
+from agidb._arguments.moments import LATEST, Calendar, bounds_of, instant_of
+from agidb._context import USER, Context
+from agidb._extract.builtin import BuiltinExtractor
+from agidb._extract.ontology import Ontology
+from agidb._facts.keys import acronym, first_name, head_term, name_key
+from agidb._facts.names import PERSON
+from agidb._floors.drafts import checked_claim
+from agidb._store import claims, concepts, extractions
+from agidb._store.claims import NewClaim
+from agidb._store.concepts import Alias
+from agidb._store.store import Transaction
+from agidb.errors import ExtractorError, InputError
+from agidb.types.extraction import Claim, Entity, Extraction, Extractor, Period, Utterance
+
+CALLER = "caller"
+
+# Only a person does these, so their subject's first name may stand for them.
+_PERSONAL = frozenset(
+    "allergic_to born_in comes_from dating likes lives_in manager married_to met owes prefers "  # noqa: SIM905
+    "recommends speaks studies_at works_as works_at works_on".split()
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What one episode teaches, or why that is not known."""
+
+    extractor: str
+    claims: tuple[NewClaim, ...] = ()
+    found: Extraction = Extraction()  # noqa: RUF009
+    error: str | None = None
+
+
+def checked_extractor(choice: object) -> Extractor | str | None:
+    if choice is None:
+        return None
+    if choice == "builtin":
+        return "builtin"  # built later, since it depends on the predicates in the store
+    if not isinstance(choice, Extractor):
+        raise InputError(
+            f'extractor must be "builtin", None, or an object with name and extract(utterance), '
+            f"not {choice!r:.60}; agidb.extractors has LLMExtractor and GlinerExtractor"
+        )
+    values.checked_label("an extractor's name", choice.name)
+    return choice
+
+
+class Learner:
+    """Runs outside the write lock, since an extractor may be slow."""
+
+    def __init__(
+        self, context: Context, choice: Extractor | str | None, ontology: Ontology
+    ) -> None:
+        self._context, self._ontology = context, ontology
+        self._extractor = BuiltinExtractor(ontology) if isinstance(choice, str) else choice
+
+    def lesson(
+        self,
+        text: str,
+        at: int,
+        speaker: str | None,
+        given: Sequence[Claim] | None,
+        periods: Sequence[Period],
+    ) -> Lesson:
+        """Facts that the caller gives stand in for the extractor's."""
+        calendar, person = self._context.calendar, self._context.first_person(speaker)
+        speaking = (Entity(person, PERSON),) if speaker else ()
+        if given is not None or self._extractor is None:
+            stated = tuple(self._new_claim(claim, at, person, ()) for claim in given or ())
+            return Lesson(CALLER, stated, Extraction(entities=speaking))
+        try:
+            found = self._extractor.extract(Utterance(text, calendar.moment(at), person))
+            checked = _checked_claims(found, calendar)
+        except Exception as error:  # whatever a user's extractor does, the text is kept
+            reason = f"{self._extractor.name}: {type(error).__name__}: {error}"
+            return Lesson(self._extractor.name, error=reason.encode(errors="replace").decode())
+        stated = tuple(self._new_claim(claim, at, person, periods) for claim in checked)
+        named = Extraction((), (*speaking, *found.entities), tuple(found.beliefs))
+        return Lesson(self._extractor.name, stated, named)
+
+    def _new_claim(self, claim: Claim, at: int, person: str, periods: Sequence[Period]) -> NewClaim:
+        pronouns = {"I": person, "i": person, "me": person, USER: self._context.user}
+        subject = pronouns.get(claim.subject, claim.subject)
+        target = person if claim.object == "me" else claim.object
+        start = instant_of(claim.valid_from) if claim.valid_from else at
+        end = instant_of(claim.valid_to) if claim.valid_to else LATEST
+        negated = claim.negated
+        if end <= start:  # "until 2019" tells only that it has been false since
+            start, end, negated = end, LATEST, not negated
+        object_key = name_key(target)
+        return NewClaim(
+            *(subject, claim.predicate, target, name_key(subject)),
+            *(self._ontology.resolve(claim.predicate).name, object_key, head_term(object_key)),
+            *(negated, claim.confidence, at, start, end, _precedence(start, end, at, periods)),
+        )
+
+
+def _precedence(start: int, end: int, said_at: int, periods: Sequence[Period]) -> int:
+    """So that "I moved last month" overrules what was said in the middle of last month."""
+    if start < said_at:
+        for first, last in map(bounds_of, periods[:64]):
+            if first == start and last < end == LATEST:
+                return min(last - 1, said_at)
+    return start
+
+
+def _checked_claims(found: object, calendar: Calendar) -> list[Claim]:
+    if not isinstance(found, Extraction):
+        raise ExtractorError(f"extract returned {type(found).__name__}, not an Extraction")
+    for entity in found.entities:
+        values.checked_label("an entity's name", entity.name)
+        values.optional_label("an entity's type", entity.type)
+    for belief in found.beliefs:
+        values.checked_label("a belief's holder", belief.holder)
+        values.checked_text("a belief's claim", belief.claim, values.MOST_TEXT_BYTES)
+        values.checked_share("a belief's confidence", belief.confidence)
+    return [checked_claim(claim, calendar) for claim in found.claims]
+
+
+class Recorder:
+    """Writes lessons in one transaction."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        self._noted: set[tuple[str, str | None]] = set()
+
+    def record(self, episode: int, lesson: Lesson) -> None:
+        transaction = self._transaction
+        if lesson.error:
+            extractions.record_failure(transaction, episode, lesson.error)
+        for entity in lesson.found.entities:
+            self.note_concept(entity.name, entity.type)
+        for claim in dict.fromkeys(lesson.claims):
+            claims.insert(transaction, episode, claim, lesson.extractor)
+            self.note_concept(claim.subject, PERSON if claim.relation in _PERSONAL else None)
+            if claim.object:
+                self.note_concept(claim.object, None)
+        extractions.add_beliefs(transaction, episode, lesson.found.beliefs, lesson.extractor)
+
+    def note_concept(self, name: str, type: str | None) -> None:
+        if (name, type) in self._noted:
+            return
+        self._noted.add((name, type))
+        key = name_key(name)
+        if not concepts.note(self._transaction, key, name, type):
+            return
+        if type == PERSON and (short := first_name(name)):
+            concepts.add_alias(self._transaction, Alias(name_key(short), key, short, "first name"))
+        if type != PERSON and (short := acronym(name)):
+            concepts.add_alias(self._transaction, Alias(name_key(short), key, short, "acronym"))

@@ -1,0 +1,100 @@
+"""Checking a store, describing it, and rebuilding what is derived."""
+
+from dataclasses import replace
+
+from agidb._arguments.moments import LATEST
+from agidb._context import Context
+from agidb._extract.times import find_times
+from agidb._floors.episodic import Episodic
+from agidb._floors.learning import Lesson, Recorder
+from agidb._floors.rebuilding import Rebuild
+from agidb._kernel import backend
+from agidb._store import claims, episodes, extractions, folder, integrity, migrations
+from agidb._store.store import Transaction
+from agidb.errors import DamagedStoreError, InputError
+from agidb.types.encoder import Encoder
+from agidb.types.reports import CheckReport, ReindexReport, Stats
+
+_BATCH = 256
+
+
+class Upkeep:
+    def __init__(self, context: Context, episodic: Episodic) -> None:
+        self._context, self._episodic = context, episodic
+
+    def check(self) -> CheckReport:
+        problems: list[str] = []
+        try:
+            with self._context.read() as snapshot:
+                file = self._context.store.signature_file(snapshot.generation)
+                problems += integrity.problems(snapshot, file)
+                if failed := extractions.failed(snapshot):
+                    problems.append(
+                        f"extraction failed for {len(failed)} episode(s) "
+                        f"({extractions.failure(snapshot, failed[0])}); run `agidb reindex`"
+                    )
+        except DamagedStoreError as error:
+            problems.append(str(error))
+        return CheckReport(tuple(problems))
+
+    def stats(self) -> Stats:
+        context = self._context
+        with context.read() as snapshot:
+            counts = integrity.counts(snapshot)
+            counts["failed_extractions"] = len(extractions.failed(snapshot))
+        return Stats(
+            path=context.store.path,
+            format=migrations.current_format(),
+            encoder=context.store.settings.encoder,
+            kernel=backend.name(),
+            timezone=str(context.calendar.zone),
+            namespaces=context.namespaces,
+            counts=counts,
+            bytes=folder.size_in_bytes(context.store.path),
+        )
+
+    def reindex(
+        self, signatures: bool, all_facts: bool, encoder: str | Encoder | None
+    ) -> ReindexReport:
+        self._context.store.require_writable()
+        with self._context.read_own() as snapshot:
+            seqs = (extractions.extractable if all_facts else extractions.failed)(snapshot)
+        if seqs and self._episodic.extractor is None:
+            raise InputError("there is no extractor to run; open the store with one")
+        rebuild = Rebuild(self._context, encoder) if signatures or encoder is not None else None
+        failed: dict[str, str] = {}
+        for start in range(0, len(seqs), _BATCH):
+            failed |= self._extract_again(seqs[start : start + _BATCH])
+        return ReindexReport(rebuild.run() if rebuild else 0, len(seqs) - len(failed), failed)
+
+    def _extract_again(self, seqs: list[int]) -> dict[str, str]:
+        with self._context.read_own() as snapshot:
+            rows = list(episodes.by_seq(snapshot, seqs).values())
+            learner = self._episodic.learner(snapshot)
+        lessons = []
+        for row in rows:
+            periods = find_times(row.text, self._context.calendar.moment(row.at))
+            lessons.append((row, learner.lesson(row.text, row.at, row.speaker, None, periods)))
+        with self._context.write() as transaction:
+            for row, lesson in lessons:
+                _relearn(transaction, row.seq, lesson)
+        return {row.id: lesson.error for row, lesson in lessons if lesson.error}
+
+
+def _relearn(transaction: Transaction, episode: int, lesson: Lesson) -> None:
+    """Claims that are found again keep their ids, and retracted ones stay retracted."""
+    if not lesson.error:
+        extractions.start_over(transaction, episode)
+        stored = claims.of_episodes(transaction, [episode])
+        kept = [row for row in stored if row.known_to == LATEST or row.retraction is not None]
+        found = {_content(claim) for claim in lesson.claims}
+        lost = [row.seq for row in kept if row.known_to == LATEST and _content(row) not in found]
+        claims.close(transaction, lost, None)
+        known = set(map(_content, kept))
+        lesson = replace(lesson, claims=tuple(c for c in lesson.claims if _content(c) not in known))
+    Recorder(transaction).record(episode, lesson)
+
+
+def _content(claim: claims.ClaimRow | claims.NewClaim) -> tuple[object, ...]:
+    period = (claim.valid_from, claim.valid_to)
+    return claim.subject_key, claim.relation, claim.object_key, claim.negated, period

@@ -1,0 +1,55 @@
+"""The first stage: a few hundred passages, found without reading any lanes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._arguments.moments import DAY, EARLIEST, LATEST
+from agidb._kernel.slots import Scope
+from agidb._recall.cue import Cue
+from agidb._recall.request import Scopes
+from agidb._store import episodes
+from agidb._store.store import Snapshot
+
+SlotArray = NDArray[np.uint32]
+
+# People tell of a day's events for some days after it.
+TOLD_BEFORE, TOLD_AFTER = DAY, 7 * DAY
+
+_MOST_LISTED = 4096
+_MOST_MENTIONS = 512
+_WIDEST_MENTION = 31 * DAY
+
+
+def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, depth: int) -> dict[str, SlotArray]:
+    """The best `depth` slots in scope by each arm."""
+    slots = snapshot.slots
+    arms = {
+        "prefixes": slots.nearest(cue.prefix, depth, scopes.matches),
+        "terms": cue.postings.best(slots, depth, scopes.matches),
+    }
+    if cue.period:
+        start = max(cue.period[0] - TOLD_BEFORE, EARLIEST)
+        end = min(cue.period[1] + TOLD_AFTER, LATEST)
+        arms["time"] = _said_within(snapshot, cue, scopes, start, end, depth // 2)
+        arms["mentioned time"] = _mentioning(snapshot, cue.period, scopes.matches)
+    return arms
+
+
+def _said_within(
+    snapshot: Snapshot, cue: Cue, scopes: Scopes, start: int, end: int, depth: int
+) -> SlotArray:
+    slots, scope = snapshot.slots, scopes.said_within(start, end)
+    by_terms = cue.postings.best(slots, depth, scope)
+    runs = episodes.slots_said_between(snapshot, start, end, _MOST_LISTED)
+    if len(runs) < _MOST_LISTED:  # few enough to visit, instead of scanning again
+        listed = slots.runs(*np.array(sorted(runs), np.uint32).reshape(-1, 2).T.copy())
+        scope = Scope(snapshot.space_numbers, listed=listed[slots.admitted(listed, scope)])
+    return np.concatenate([by_terms, slots.nearest(cue.prefix, depth, scope)])
+
+
+def _mentioning(snapshot: Snapshot, period: tuple[int, int], scope: Scope) -> SlotArray:
+    if period[0] == EARLIEST or period[1] == LATEST:
+        return np.empty(0, np.uint32)
+    slack = min(max(period[1] - period[0], 7 * DAY), _WIDEST_MENTION)
+    found = np.array(episodes.slots_mentioning(snapshot, *period, slack, _MOST_MENTIONS), np.uint32)
+    return found[snapshot.slots.admitted(found, scope)]

@@ -1,0 +1,96 @@
+"""From scores to an order: repeats collapse, exact answers lead, and history follows the present."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._recall.answer import MOST_DOUBTFUL, MOST_INEXACT, tier_of
+from agidb._recall.request import Request
+from agidb.types.recall import Tier
+
+_TIERS = list(Tier)
+
+
+@dataclass(slots=True)
+class Entry:
+    """An episode on its way to being a match."""
+
+    seq: int
+    slot: int
+    at: int
+    confidence: float
+    column: int | None = None
+    """Its place in the evidence. A successor that did not match the cue has none."""
+    repeats: int = 0
+    superseded: bool = False
+
+
+def best_distinct(
+    rows: NDArray[np.void], scores: NDArray[np.float32], exact: NDArray[np.bool_], count: int
+) -> tuple[list[int], list[int]]:
+    """The best columns, the later winning a tie, and how many repeats each stands for."""
+    order = np.lexsort((rows["episode"], rows["at"], scores.round(4), exact))[::-1]
+    digests = rows["digest"][order].tolist()
+    leaders = dict(zip(digests[::-1], order[::-1].tolist(), strict=True))
+    copies = Counter(digests)
+    best = list(copies)[:count]
+    return [leaders[digest] for digest in best], [copies[digest] - 1 for digest in best]
+
+
+def current_first(
+    entries: list[Entry], successors: Mapping[int, int | None], reachable: Mapping[int, Entry]
+) -> list[Entry]:
+    """Put each superseded entry below what replaced it, bringing that in if it is in scope.
+
+    A successor of None marks a statement that was taken back, which goes last.
+    """
+    ordered: dict[int, Entry] = {}
+    histories: dict[int, list[Entry]] = {}
+    retracted = []
+    for entry in entries:
+        if entry.seq not in successors:
+            ordered.setdefault(entry.seq, entry)
+            continue
+        head = _head(entry.seq, successors)
+        if head is None:
+            retracted.append(replace(entry, confidence=min(entry.confidence, MOST_DOUBTFUL)))
+            continue
+        if head in reachable and head not in ordered:
+            inherited = max(reachable[head].confidence, min(entry.confidence, MOST_INEXACT))
+            ordered[head] = replace(reachable[head], confidence=inherited)
+        if entry.seq not in ordered:
+            ordered[entry.seq] = replace(entry, confidence=entry.confidence / 2)
+            histories.setdefault(head, []).append(ordered[entry.seq])
+    for history in histories.values():  # newest first, in the places that they hold
+        newest = sorted(history, key=lambda entry: (entry.at, entry.seq), reverse=True)
+        for place, entry in zip(history, newest, strict=True):
+            ordered[place.seq] = replace(entry, confidence=place.confidence)
+    return [*ordered.values(), *retracted]
+
+
+def _head(seq: int, successors: Mapping[int, int | None]) -> int | None:
+    seen = {seq}
+    while (following := successors.get(seq, seq)) not in seen:
+        if following is None:
+            return None if len(seen) == 1 else seq
+        seen.add(seq := following)
+    return seq
+
+
+def refusal(entry: Entry, request: Request) -> str | None:
+    if entry.confidence < request.min_confidence:
+        return "below min_confidence"
+    if _TIERS.index(tier_of(entry.confidence)) > _TIERS.index(request.tier_floor):
+        return "below tier_floor"
+    return None
+
+
+def winners(ranked: list[Entry], request: Request) -> list[Entry]:
+    """Never empty: when none passes, the best comes back, marked as doubtful."""
+    passing = [entry for entry in ranked if not refusal(entry, request)][: request.k]
+    return passing or [
+        replace(entry, confidence=min(entry.confidence, MOST_DOUBTFUL)) for entry in ranked[:1]
+    ]

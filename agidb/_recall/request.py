@@ -1,0 +1,98 @@
+"""A recall's arguments, checked, and the scope that they leave."""
+
+from dataclasses import dataclass
+
+from agidb._arguments import values
+from agidb._arguments.keywords import checked_member
+from agidb._arguments.moments import EARLIEST, LATEST, Calendar
+from agidb._kernel.slots import Scope
+from agidb._store import postings
+from agidb._store.store import Snapshot
+from agidb.types.prompt import DEFAULT_BUDGET
+from agidb.types.recall import Tier
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    cue: str
+    k: int
+    now: int
+    """The present of the question: `as_of`, or else `known_at`, or else the clock."""
+    as_of: int
+    known_at: int
+    since: int
+    until: int
+    filters: list[str]
+    min_confidence: float
+    tier_floor: Tier
+    token_budget: int
+    trace: bool
+
+
+def checked_request(
+    calendar: Calendar,
+    cue: object,
+    *,
+    k: object = 10,
+    as_of: object = None,
+    known_at: object = None,
+    since: object = None,
+    until: object = None,
+    session_id: object = None,
+    speaker: object = None,
+    source: object = None,
+    where: object = None,
+    min_confidence: object = None,
+    tier_floor: object = None,
+    token_budget: object = None,
+    trace: bool = False,
+) -> Request:
+    text = values.checked_text("cue", cue, values.MOST_CUE_BYTES)
+    said_by = calendar.optional("as_of", as_of, LATEST - 1)
+    known = calendar.optional("known_at", known_at, LATEST - 1)
+    start, end = calendar.period("since", since, "until", until)
+    budget = DEFAULT_BUDGET if token_budget is None else token_budget
+    return Request(
+        cue=text,
+        k=values.checked_count("k", k, 1, values.MOST_MATCHES),
+        now=min(known, calendar.now()) if as_of is None else said_by,
+        as_of=said_by,
+        known_at=known,
+        since=start,
+        until=min(end, said_by + 1),
+        filters=postings.filter_terms(
+            values.optional_label("session_id", session_id),
+            values.optional_label("speaker", speaker),
+            values.optional_label("source", source),
+            values.checked_metadata("where", where),
+        ),
+        min_confidence=values.checked_share("min_confidence", min_confidence or 0),
+        tier_floor=checked_member("tier_floor", tier_floor or Tier.NEAREST, Tier),
+        token_budget=values.checked_count("token_budget", budget, 1),
+        trace=bool(trace),
+    )
+
+
+class Scopes:
+    """`matches` is what may be returned. `context` is what may lend a match its neighbours' score."""
+
+    def __init__(self, snapshot: Snapshot, request: Request) -> None:
+        self._spaces, self._request = snapshot.space_numbers, request
+        self.passages = sum(space.passages for space in snapshot.spaces)
+        filters = request.filters
+        if not filters and len(self._spaces) == 1 and self.passages < snapshot.slot_count // 4:
+            filters = [postings.EVERY_EPISODE]  # so that the scan skips the other namespaces
+        self._listed = postings.slots_with_all(snapshot, filters) if filters else None
+        if self._listed is not None:
+            self.passages = len(self._listed)
+        self.matches = self.said_within(EARLIEST, LATEST)
+        self.context = Scope(self._spaces, until=request.as_of + 1, known_at=request.known_at)
+
+    def said_within(self, start: int, end: int) -> Scope:
+        return Scope(
+            self._spaces,
+            since=max(start, self._request.since),
+            until=min(end, self._request.until),
+            known_at=self._request.known_at,
+            listed=self._listed,
+        )

@@ -1,0 +1,163 @@
+"""One recall, from its request to its result, inside one snapshot."""
+
+import time
+
+import numpy as np
+
+from agidb._context import Context
+from agidb._facts.records import as_facts
+from agidb._facts.timeline import Timeline
+from agidb._facts.vocabulary import Vocabulary
+from agidb._recall.answer import MOST_INEXACT, as_match
+from agidb._recall.cue import Cue, read_cue
+from agidb._recall.evidence import Evidence, weigh
+from agidb._recall.gather import SlotArray, gather
+from agidb._recall.model import Model
+from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, winners
+from agidb._recall.request import Request, Scopes
+from agidb._recall.standing import Standing, identified
+from agidb._store import episodes, extractions
+from agidb._store.episodes import EpisodeRow
+from agidb._store.signatures import REBUILD
+from agidb._store.store import Snapshot
+from agidb.errors import DamagedStoreError
+from agidb.types.recall import AttentionTrace, Candidate, Recall
+
+DEPTH = 200
+_DEEPEST = 1 << 16
+_RUNNERS_UP = 5  # kept beyond k, to stand in for retracted statements and to show in a trace
+
+
+class Recaller:
+    def __init__(self, context: Context, vocabulary: Vocabulary) -> None:
+        self.context, self.vocabulary = context, vocabulary
+        self.model = Model(context.store.settings.encoder)
+
+    def recall(self, request: Request) -> Recall:
+        started = time.perf_counter()
+        with self.context.read(signatures=True) as snapshot:
+            search = Search(self, snapshot, request)
+            return search.result(started)
+
+
+class Search:
+    def __init__(self, recaller: Recaller, snapshot: Snapshot, request: Request) -> None:
+        self.context, self.model = recaller.context, recaller.model
+        self.snapshot, self.request = snapshot, request
+        self.scopes = Scopes(snapshot, request)
+        self.cue: Cue = read_cue(self.context, snapshot, request)
+        ontology = recaller.vocabulary.ontology(snapshot)
+        timeline = Timeline(snapshot, ontology, self.context.user, request.known_at)
+        self.standing = Standing(timeline, self.cue, request, self.context.user)
+        self.answers = self.standing.answers()
+        self.arms = self._gather()
+
+    def _gather(self) -> dict[str, SlotArray]:
+        """Deeper when repeats, or the passages of one long episode, fill the first round."""
+        depth = max(DEPTH, 2 * self.request.k)
+        while True:
+            arms = gather(self.snapshot, self.cue, self.scopes, depth)
+            nearest = arms["prefixes"]
+            distinct = len(set(self.snapshot.slots.rows(nearest)["digest"].tolist()))
+            if distinct >= 2 * self.request.k or len(nearest) < depth or depth >= _DEEPEST:
+                return arms
+            depth *= 8
+
+    def _in_scope(self, seqs: set[int]) -> dict[int, int]:
+        """The first slot of each of these episodes that may be returned."""
+        if not seqs:
+            return {}
+        firsts = np.array(episodes.first_slots(self.snapshot, seqs), np.uint32)
+        admitted = self.snapshot.slots.admitted(firsts, self.scopes.matches)
+        return {s: int(f) for s, f, ok in zip(sorted(seqs), firsts, admitted, strict=True) if ok}
+
+    def evidence(self) -> Evidence | None:
+        stating = self._in_scope(set(self.answers.fits))
+        self.arms["facts"] = required = np.array(list(stating.values()), np.uint32)
+        if not len(self.arms["prefixes"]):
+            return None
+        evidence = weigh(
+            self.snapshot.slots, self.cue, self.scopes, self.arms, required, self.request.k
+        )
+        seqs = evidence.rows["episode"].tolist()
+        evidence.signals["fact"] = np.array([self.answers.fits.get(s, 0) for s in seqs], np.float32)
+        evidence.signals["exact"] = np.array([s in self.answers.exact for s in seqs], np.float32)
+        evidence.signals["identified"] = identified(self.cue, evidence.impacts).astype(np.float32)
+        return evidence
+
+    def result(self, started: float) -> Recall:
+        request, snapshot, calendar = self.request, self.snapshot, self.context.calendar
+        evidence = self.evidence()
+        ranked = self._ranked(evidence) if evidence else []
+        won = winners(ranked, request)
+        rows = self._rows(won)
+        facts = [s for s in self.answers.spans if any(c.episode in rows for c in s.claims)]
+        return Recall(
+            matches=tuple(
+                as_match(
+                    rows[e.seq], e.slot, self.cue, calendar, e.confidence, e.superseded, e.repeats
+                )
+                for e in won
+            ),
+            token_budget=request.token_budget,
+            searched=sum(space.episodes for space in snapshot.spaces),
+            facts=tuple(as_facts(snapshot, facts, calendar, request.known_at)),
+            beliefs=extractions.beliefs(snapshot, rows, request.known_at),
+            attention_trace=self._trace(evidence, ranked, set(rows)) if request.trace else None,
+            elapsed_ms=1000 * (time.perf_counter() - started),
+        )
+
+    def _ranked(self, evidence: Evidence) -> list[Entry]:
+        scores = self.model.scores(evidence)
+        exact = (evidence.signals["exact"] + evidence.signals["identified"]) > 0
+        columns, repeats = best_distinct(evidence.rows, scores, exact, self.request.k + _RUNNERS_UP)
+        chances = self.model.confidences(self.cue, evidence, scores, columns, self.scopes.passages)
+        confidences = np.minimum.accumulate(
+            np.where(exact[columns], 1, np.minimum(chances, MOST_INEXACT))
+        )
+        rows = evidence.rows[columns]
+        seqs = rows["episode"].tolist()
+        fields = (evidence.slots[columns].tolist(), rows["at"].tolist(), confidences.tolist())
+        entries = list(map(Entry, seqs, *fields, columns, repeats))
+
+        brief = set(rows["episode"][rows["passages"] == 1].tolist())
+        marked, successors = self.standing.outdated(seqs, brief)
+        if not marked and not successors:
+            return entries
+        absent = {seq for seq in successors.values() if seq is not None}.difference(seqs)
+        reachable = {seq: Entry(seq, slot, 0, 0.0) for seq, slot in self._in_scope(absent).items()}
+        reachable.update(zip(seqs, entries, strict=True))
+        for seq in marked.intersection(reachable):
+            reachable[seq].superseded = True
+        return current_first(entries, successors, reachable)
+
+    def _rows(self, entries: list[Entry]) -> dict[int, EpisodeRow]:
+        rows = episodes.by_seq(self.snapshot, [entry.seq for entry in entries])
+        if not all(e.seq in rows and rows[e.seq].has_slot(e.slot) for e in entries):
+            raise DamagedStoreError(f"the signature file names a wrong episode; {REBUILD}")
+        return rows
+
+    def _trace(
+        self, evidence: Evidence | None, ranked: list[Entry], won: set[int]
+    ) -> AttentionTrace:
+        cue, calendar = self.cue, self.context.calendar
+        shares = self.model.shares(evidence) if evidence else {}
+        rows = self._rows(ranked)
+        candidates = []
+        for entry in ranked:
+            column = entry.column
+            signals = {} if column is None else {n: float(s[column]) for n, s in shares.items()}
+            rejected = (
+                None if entry.seq in won else refusal(entry, self.request) or "not in the top k"
+            )
+            candidates.append(
+                Candidate(rows[entry.seq].id, sum(signals.values()), signals, rejected)
+            )
+        return AttentionTrace(
+            terms=dict(zip(cue.terms, cue.term_weights.tolist(), strict=True)),
+            corrections=cue.corrections,
+            period=cue.period
+            and (calendar.optional_moment(cue.period[0]), calendar.optional_moment(cue.period[1])),
+            gathered={arm: len(slots) for arm, slots in self.arms.items()},
+            candidates=tuple(candidates),
+        )
