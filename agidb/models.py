@@ -1,14 +1,20 @@
-"""Fetching models ahead of time, for machines that will have no network."""
+"""The built-in models: using an encoder on its own, and fetching files ahead of time."""
 
 import os
 from pathlib import Path
 
-from agidb._encode import model_files
+from agidb._encode import encoders, model_files
 from agidb.errors import EncoderError
+from agidb.types.encoder import Encoder
 
-__all__ = ["NAMES", "pull"]
+__all__ = ["NAMES", "encoder", "pull"]
 
 NAMES = tuple(model_files.MODELS)
+
+
+def encoder(name: str, *, model_dir: str | os.PathLike[str] | None = None) -> Encoder:
+    """A built-in encoder, to call or to wrap. Its files are fetched now, if need be."""
+    return encoders.load_encoder(name, model_dir)
 
 
 def pull(name: str = "minilm", *, to: str | os.PathLike[str] | None = None) -> Path:
