@@ -1,0 +1,66 @@
+"""What the tests share: stores that need no model, a clock to set, and repeatable Hypothesis."""
+
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import agidb
+
+settings.register_profile(
+    "quick",
+    max_examples=25,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(  # pytest --hypothesis-profile=thorough
+    "thorough", settings.get_profile("quick"), max_examples=500, derandomize=False
+)
+settings.load_profile("quick")
+
+
+class Clock:
+    """Stands still until it is set or advanced. Pass it to `open_db` as `clock=`."""
+
+    def __init__(self):
+        self.now = datetime(2025, 6, 1, 12, tzinfo=UTC)
+
+    def __call__(self):
+        return self.now
+
+    def set(self, moment):
+        """A datetime or ISO 8601 text; a naive one is in UTC."""
+        moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+        self.now = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return self.now
+
+    def advance(self, **span):
+        """Takes the keywords of `timedelta`."""
+        self.now += timedelta(**span)
+        return self.now
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def open_db(tmp_path):
+    """Opens a store by its name in `tmp_path`: lexical and in UTC unless told otherwise."""
+    with ExitStack() as engines:
+
+        def open_db(name="memory.agidb", **options):
+            options = {"encoder": "lexical", "timezone": "UTC", **options}
+            return engines.enter_context(agidb.open(tmp_path / name, **options))
+
+        yield open_db
+
+
+@pytest.fixture
+def db(open_db):
+    """An empty store on the real clock."""
+    return open_db()
