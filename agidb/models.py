@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from agidb._encode import encoders, model_files
+from agidb._encode.pinned import MODELS
 from agidb.errors import EncoderError
 from agidb.types.encoder import Encoder
 
 __all__ = ["NAMES", "encoder", "pull"]
 
-NAMES = tuple(model_files.MODELS)
+NAMES = tuple(MODELS)
 
 
 def encoder(name: str, *, model_dir: str | os.PathLike[str] | None = None) -> Encoder:
@@ -18,11 +19,11 @@ def encoder(name: str, *, model_dir: str | os.PathLike[str] | None = None) -> En
 
 
 def pull(name: str = "minilm", *, to: str | os.PathLike[str] | None = None) -> Path:
-    """Download and verify a model, and return where it is.
+    """Download and verify a model, convert it if it needs that, and return where it is.
 
     With `to`, the model is also copied into that folder, which `model_dir=` or `AGIDB_MODELS`
     can name on another machine.
     """
     if name not in NAMES:
         raise EncoderError(f"there is no model {name!r} to pull; choose from: {', '.join(NAMES)}")
-    return model_files.pull(model_files.MODELS[name], Path(to).expanduser() if to else None)
+    return model_files.pull(MODELS[name], Path(to).expanduser() if to else None)

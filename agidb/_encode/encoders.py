@@ -2,14 +2,19 @@
 
 import os
 
+from agidb._encode.bert import Bert
 from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.minilm import MiniLMEncoder
-from agidb._encode.model_files import MINILM, MODELS, ModelFiles
+from agidb._encode.model_files import ModelFiles
+from agidb._encode.pinned import MINILM, MODELS, MULTILINGUAL
+from agidb._encode.spelling import SentencePieces, Spelling, WordPieces
 from agidb.errors import EncoderError
 from agidb.types.encoder import Encoder
 
-DEFAULT = "minilm"
-BUILT_IN = (*MODELS, LexicalEncoder.name)
+_SPELLINGS: dict[str, type[Spelling]] = {MINILM.name: WordPieces, MULTILINGUAL.name: SentencePieces}
+
+DEFAULT = MINILM.name
+BUILT_IN = (*_SPELLINGS, LexicalEncoder.name)
 _MOST_DIMENSIONS = 8192
 
 
@@ -41,8 +46,8 @@ def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -
         return choice
     if encoder_name(choice) == LexicalEncoder.name:
         return LexicalEncoder()
-    return MiniLMEncoder(ModelFiles(MINILM, folder))
+    return MiniLMEncoder(Bert(ModelFiles(MODELS[choice], folder)), _SPELLINGS[choice])
 
 
 def file_hashes(name: str) -> dict[str, str]:
-    return dict(MODELS[name].hashes) if name in MODELS else {}
+    return dict(MODELS[name].hashes) if name in _SPELLINGS else {}

@@ -1,99 +1,109 @@
-"""Finding model files, in a folder or on the hub, and holding them to their pinned hashes."""
+"""Finding model files, in a folder or on the hub, and holding them to their hashes."""
 
-import hashlib
 import os
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
+from agidb._encode import conversion
+from agidb._encode.pinned import TOKENIZER, Model
 from agidb.errors import EncoderError
 
 FOLDER_VARIABLE = "AGIDB_MODELS"
 
 
-@dataclass(frozen=True)
-class Model:
-    name: str
-    repository: str
-    revision: str
-    hashes: Mapping[str, str]
-    """The SHA-256 of each file, by its path in the repository."""
-
-
-MINILM = Model(
-    "minilm",
-    "Xenova/all-MiniLM-L6-v2",
-    "751bff37182d3f1213fa05d7196b954e230abad9",
-    {
-        "onnx/model_quantized.onnx": (
-            "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
-        ),
-        "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
-    },
-)
-
-MODELS = {model.name: model for model in [MINILM]}
-
-
 class ModelFiles:
-    """The files of a model, which are on this machine once this exists."""
+    """The files of a model, which are on this machine and ready to run once this exists."""
 
     def __init__(self, model: Model, folder: str | os.PathLike[str] | None = None) -> None:
         self.model = model
-        folder = folder or os.environ.get(FOLDER_VARIABLE)
-        self._paths = {
-            file: _in_folder(model, file, Path(folder)) if folder else _from_hub(model, file)
-            for file in model.hashes
-        }
+        named = folder or os.environ.get(FOLDER_VARIABLE)
+        source = Path(named).expanduser().absolute() if named else None
+        self._tokenizer = _fetch(model, TOKENIZER, source)
+        self._graph = _graph(model, source)
 
-    def read(self, file: str) -> bytes:
-        return _read_verified(self.model, file, self._paths[file])
+    def verified_tokenizer(self) -> Path:
+        return _verified(self.model, self._tokenizer, self.model.tokenizer_hash)
+
+    def verified_graph(self) -> Path:
+        return _verified_graph(self.model, self._graph)
 
 
 def pull(model: Model, folder: Path | None) -> Path:
-    """Download and verify a model, and copy it into `folder` if one is named."""
-    for file in model.hashes:
-        source = _from_hub(model, file)
-        _read_verified(model, file, source)
-        if folder:
-            target = folder / model.name / file
-            try:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                Path(shutil.copyfile(source, f"{target}.part")).replace(target)
-            except OSError as error:
-                raise EncoderError(
-                    f"cannot write {target}: {error.strerror}; name another folder"
-                ) from error
-    return folder / model.name if folder else _hub_snapshot(model)
+    """Download, convert and verify a model, and copy it into `folder` if one is named."""
+    tokenizer = _verified(model, _from_hub(model, TOKENIZER), model.tokenizer_hash)
+    graph = _verified_graph(model, _graph(model, None))
+    if not folder:
+        return graph.parent if model.needs_conversion else _hub_snapshot(model)
+    target = folder / model.name
+    _copy(tokenizer, target / TOKENIZER)
+    _copy(graph, target / (graph.name if model.needs_conversion else model.weights))
+    return target
 
 
-def _read_verified(model: Model, file: str, path: Path) -> bytes:
+def _graph(model: Model, folder: Path | None) -> Path:
+    if not model.needs_conversion:
+        return _fetch(model, model.weights, folder)
+    places = _places(model, folder) if folder else [_cache_home() / "agidb" / model.name]
+    for place in places:
+        if graph := conversion.find_graph(model, place):
+            return graph
+    conversion.require_tools(model)  # before a large download
+    weights = _verified(model, _fetch(model, model.weights, folder), model.weights_hash)
+    return conversion.convert(model, weights, places[0])
+
+
+def _verified_graph(model: Model, graph: Path) -> Path:
+    expected = conversion.expected_checksum(graph) if model.needs_conversion else model.weights_hash
+    return _verified(model, graph, expected)
+
+
+def _verified(model: Model, path: Path, expected: str) -> Path:
     remedy = f"delete it and run `agidb models pull {model.name}`"
     try:
-        content = path.read_bytes()
+        found = conversion.checksum(path)
     except OSError as error:
         raise EncoderError(f"cannot read {path}: {error.strerror}; {remedy}") from error
-    if hashlib.sha256(content).hexdigest() != model.hashes[file]:
+    if found != expected:
         raise EncoderError(f"{path.resolve()} does not have the pinned hash; {remedy}")
-    return content
+    return path
+
+
+def _copy(source: Path, target: Path) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        Path(shutil.copyfile(source, f"{target}.{os.getpid()}.part")).replace(target)
+    except OSError as error:
+        raise EncoderError(
+            f"cannot write {target}: {error.strerror}; name another folder"
+        ) from error
+
+
+def _fetch(model: Model, file: str, folder: Path | None) -> Path:
+    return _in_folder(model, file, folder) if folder else _from_hub(model, file)
+
+
+def _places(model: Model, folder: Path) -> list[Path]:
+    """A model folder may hold several models by name, or be one model's own."""
+    return [folder / model.name, folder]
 
 
 def _in_folder(model: Model, file: str, folder: Path) -> Path:
-    folder = folder.expanduser().absolute()
-    for path in (folder / model.name / file, folder / file):
-        if path.is_file():
-            return path
+    for place in _places(model, folder):
+        if (place / file).is_file():
+            return place / file
     raise EncoderError(
         f"the model folder {folder} has no {model.name}/{file}; fill it with "
         f"`agidb models pull {model.name} --to FOLDER` on a machine with a network"
     )
 
 
+def _cache_home() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute()
+
+
 def _hub_snapshot(model: Model) -> Path:
-    """Where the hub client caches a model. Importing the client to ask takes longer than a recall."""
-    cache_home = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    hub_home = Path(os.environ.get("HF_HOME") or cache_home / "huggingface")
+    """Where the hub client caches a model. Importing it to ask takes longer than a recall."""
+    hub_home = Path(os.environ.get("HF_HOME") or _cache_home() / "huggingface")
     cache = Path(os.environ.get("HF_HUB_CACHE") or hub_home / "hub").expanduser().absolute()
     return cache / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
 
@@ -110,5 +120,5 @@ def _from_hub(model: Model, file: str) -> Path:
             f"the {model.name} model is not on this machine and could not be downloaded "
             f"({type(error).__name__}); run `agidb models pull {model.name}` with a network, "
             f"or name a model folder with model_dir= or {FOLDER_VARIABLE}, "
-            'or create the store with encoder="lexical", which needs no model'
+            f"or {model.alternative}"
         ) from error

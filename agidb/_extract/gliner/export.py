@@ -5,11 +5,13 @@ import os
 from pathlib import Path
 
 from agidb._extract.gliner.files import CONFIG, ENTITY_GRAPH, read_settings
+from agidb._runtime import import_onnxruntime
 from agidb.errors import ExtractorError
 
 
 def export_gliner(model: str | os.PathLike[str], folder: str | os.PathLike[str]) -> Path:
     """Export `model`, a hub id or a checkpoint's folder, to `folder`. Needs `agidb[gliner]`."""
+    import_onnxruntime()  # before gliner does, which would leave its telemetry on
     try:
         gliner = importlib.import_module("gliner")
         importlib.import_module("onnx")

@@ -30,7 +30,7 @@ class GlinerExtractor:
         relations: Sequence[str] | None = None,
         threshold: float = 0.5,
     ) -> None:
-        from agidb._extract.gliner.model import Model  # loads onnxruntime
+        from agidb._extract.gliner.model import Model  # loads NumPy
 
         entities = _labels("entities", entities)
         relations = None if relations is None else _labels("relations", relations)

@@ -1,16 +1,16 @@
 """Text and labels -> the tensors that a GLiNER graph reads."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tokenizers
 from numpy.typing import NDArray
 
 from agidb._extract.gliner.files import EXPORT_REMEDY, TOKENIZER, Settings, find
+from agidb._runtime import load_tokenizer
 from agidb.errors import ExtractorError
 
 _WORD = re.compile(r"\w+(?:[-_]\w+)*|\S")  # the split that the models are trained on
@@ -41,7 +41,7 @@ class InputBuilder:
         self, folder: Path, settings: Settings, entities: Sequence[str], relations: Sequence[str]
     ) -> None:
         self._settings = settings
-        self._encode = _load_tokenizer(find(folder, TOKENIZER))
+        self._encode = _read_tokenizer(find(folder, TOKENIZER)).encode
         prompt = self._label_list(settings.entity_marker, entities)
         if settings.has_relations:
             prompt += self._label_list(settings.relation_marker, relations)
@@ -117,17 +117,8 @@ class InputBuilder:
         return list(self._encode(text, add_special_tokens=False).ids)
 
 
-def _load_tokenizer(path: Path) -> Callable[..., Any]:
-    """The `encode` of either generation of `tokenizers`, without padding or truncation."""
+def _read_tokenizer(path: Path) -> Any:
     try:
-        tokenizer = tokenizers.Tokenizer.from_file(str(path))
-        if hasattr(tokenizer, "compile"):
-            tokenizer.padding = tokenizer.truncation = None
-            tokenizer = tokenizer.compile()
-        else:
-            tokenizer.no_padding()
-            tokenizer.no_truncation()
+        return load_tokenizer(path)
     except Exception as error:  # tokenizers raises bare `Exception`
         raise ExtractorError(f"{path} cannot be read ({error}); {EXPORT_REMEDY}") from error
-    encode: Callable[..., Any] = tokenizer.encode
-    return encode

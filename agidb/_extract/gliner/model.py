@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from agidb._extract.gliner import spans
 from agidb._extract.gliner.files import ENTITY_GRAPH, EXPORT_REMEDY, RELATION_GRAPH, Settings, find
 from agidb._extract.gliner.inputs import InputBuilder, Window
 from agidb._extract.gliner.prediction import Mention, Prediction, Relation
+from agidb._runtime import ALL_CORES, start_session
 from agidb.errors import ExtractorError
 
 Tensors = Mapping[str, NDArray[Any]]
@@ -124,12 +124,8 @@ class _Graph:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3  # gliner's exports declare shapes that draw warnings
         try:
-            self._session = onnxruntime.InferenceSession(
-                str(path), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = start_session(path, threads=ALL_CORES)
         except Exception as error:
             raise ExtractorError(f"{path} cannot be loaded ({error}); {EXPORT_REMEDY}") from error
 

@@ -1,0 +1,53 @@
+"""A BERT model and its tokenizer, which threads may share."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._encode.model_files import ModelFiles
+from agidb._runtime import load_tokenizer, start_session
+
+
+class Bert:
+    """Loaded on first use, so that commands which only list records start quickly."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        self.name = files.model.name
+        self._files = files
+        self._loading = threading.Lock()
+        self._loaded: tuple[Any, Any] | None = None
+
+    def ids(self, text: str) -> list[int]:
+        """The pieces of a text, with no marks around them."""
+        tokenizer, _ = self._model()
+        return list(tokenizer.encode(text, add_special_tokens=False).ids)
+
+    def piece(self, piece_id: int) -> str:
+        tokenizer, _ = self._model()
+        return str(tokenizer.id_to_token(piece_id))
+
+    def run(self, first: Sequence[int], second: Sequence[int] = ()) -> NDArray[np.float32]:
+        """The output for one input of one or two segments.
+
+        There are no batches: in a batch, int8 scaling lets texts affect each other.
+        """
+        _, session = self._model()
+        ids = np.array([[*first, *second]], np.int64)
+        segments = np.zeros_like(ids)
+        segments[:, len(first) :] = 1
+        inputs = {"input_ids": ids, "token_type_ids": segments, "attention_mask": np.ones_like(ids)}
+        wanted = {node.name: inputs[node.name] for node in session.get_inputs()}
+        output: NDArray[np.float32] = session.run(None, wanted)[0][0]
+        return output
+
+    def _model(self) -> tuple[Any, Any]:
+        with self._loading:
+            if self._loaded is None:
+                self._loaded = (
+                    load_tokenizer(self._files.verified_tokenizer()),
+                    start_session(self._files.verified_graph()),
+                )
+            return self._loaded

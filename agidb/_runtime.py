@@ -1,0 +1,62 @@
+"""The only door to onnxruntime and the tokenizer library.
+
+Both are slow to import, and onnxruntime sends telemetry unless it is told not to before it loads.
+"""
+
+import logging
+import os
+from pathlib import Path
+from typing import Any
+
+ALL_CORES = 0
+
+
+def start_session(graph: Path, *, threads: int = 1) -> Any:
+    """One thread by default: spreading work across texts scales better."""
+    onnxruntime = import_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = threads
+    options.log_severity_level = 3  # exported graphs often declare shapes that draw warnings
+    return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
+
+
+def quantise(graph: Path, target: Path) -> None:
+    """Write `graph` to `target` with its matrices and embeddings in 8 bits."""
+    import_onnxruntime()
+    from onnxruntime.quantization import quantize_dynamic
+
+    # The quantiser logs to the root logger, which would configure it for the whole application.
+    placeholder = logging.NullHandler()
+    logging.root.addHandler(placeholder)
+    try:
+        quantize_dynamic(
+            graph,
+            target,
+            op_types_to_quantize=["MatMul", "Gather"],
+            per_channel=True,
+            reduce_range=True,  # full-range products overflow on x86 processors without VNNI
+        )
+    finally:
+        logging.root.removeHandler(placeholder)
+
+
+def load_tokenizer(definition: Path) -> Any:
+    """Without the padding and truncation that a tokenizer.json may switch on."""
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_file(str(definition))
+    if hasattr(tokenizer, "compile"):  # tokenizers 1.x
+        tokenizer.padding = tokenizer.truncation = None
+        return tokenizer.compile()
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def import_onnxruntime() -> Any:
+    """With telemetry off. Call it before importing any library that imports onnxruntime."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
