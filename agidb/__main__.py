@@ -1,0 +1,6 @@
+"""`python -m agidb`."""
+
+from agidb.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="agidb")

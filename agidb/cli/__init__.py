@@ -1,0 +1,40 @@
+"""The `agidb` command. It uses the public API only."""
+
+import click
+
+import agidb
+from agidb.cli.options import json_option, store_options
+from agidb.cli.program import Program
+
+# A command's code, as "module:name", and its line in `agidb --help`.
+COMMANDS = {
+    "demo": ("demo:demo", "See it work on a small story, in a temporary store."),
+    "observe": ("writing:observe", "Remember a text."),
+    "import": ("importing:import_", "Remember the messages in a file, once each."),
+    "supersede": ("writing:supersede", "Put a new text in an episode's place."),
+    "recall": ("recalling:recall", "Find the episodes that best answer a cue."),
+    "about": ("reading:about", "Show what is known of a person or thing."),
+    "history": ("history:history", "Draw how a subject's facts changed over time."),
+    "log": ("reading:log", "List episodes, newest first."),
+    "inspect": ("reading:inspect", "Show one episode or fact in full."),
+    "facts": ("curating:facts", "Retract or correct a fact."),
+    "concepts": ("curating:concepts", "Alias, merge or split names."),
+    "stats": ("upkeep:stats", "Show the store's size and settings."),
+    "check": ("upkeep:check", "Verify the store."),
+    "reindex": ("upkeep:reindex", "Extract facts again, or rebuild the signatures."),
+    "models": ("upkeep:models", "Fetch a model ahead of time."),
+    "eval": ("evaluate:evaluate", "Measure quality on a data set."),
+}
+
+
+@click.group(
+    "agidb",
+    cls=Program,
+    lazy_commands=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@store_options
+@json_option
+@click.version_option(agidb.__version__, message="agidb %(version)s")
+def main() -> None:
+    """Long-term memory for AI agents. The options below may also follow the command."""

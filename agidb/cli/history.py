@@ -1,0 +1,64 @@
+"""`history`: facts as bars on one axis of valid time."""
+
+import shutil
+from collections.abc import Sequence
+from datetime import datetime
+
+import click
+
+from agidb import Fact
+from agidb.cli import output, views
+from agidb.cli.options import read_store, shared_options, time_option
+from agidb.cli.output import Styled, dim, say
+
+_AXIS_WIDTHS = (22, 40)  # the narrowest has room for both of its dates
+_LABEL_ROOM = 70
+_OPEN_SHARE = 0.2  # of the axis, kept after the last change for what still holds
+_FINE_MARKS, _ASCII_MARKS = "█░·▶", "#x.>"  # holds, taken back, does not hold, goes on
+
+
+@click.command()
+@click.argument("subject")
+@click.argument("predicate", required=False)
+@time_option("--known-at", "Draw it from the store as it was at this time.")
+@shared_options
+def history(subject: str, predicate: str | None, known_at: str | None) -> None:
+    """Draw every fact of SUBJECT, a name or a fact's id, with those that ended or were wrong."""
+    with read_store() as db:
+        facts = db.facts.history(subject, predicate, known_at=known_at)
+
+    def show() -> None:
+        if facts:
+            show_timeline(facts)
+        else:
+            say(f"There are no facts about {subject!r}.")
+
+    output.report(facts, show)
+
+
+def show_timeline(facts: Sequence[Fact], *, ids: bool = True) -> None:
+    changes = [moment for fact in facts for moment in (fact.valid_from, fact.valid_to) if moment]
+    first, last = min(changes), max(changes)
+    narrowest, widest = _AXIS_WIDTHS
+    width = max(narrowest, min(widest, shutil.get_terminal_size().columns - _LABEL_ROOM))
+    holds, wrong, gap, onward = _FINE_MARKS if output.can_show(_FINE_MARKS) else _ASCII_MARKS
+
+    def column(moment: datetime) -> int:
+        share = (moment - first) / (last - first) if last > first else 0
+        return round(share * width * (1 - _OPEN_SHARE))
+
+    latest = str(last.date()) * (last.date() != first.date())
+    say("  ", dim(f"{first.date()} ".ljust(column(last)) + latest))
+    for fact in sorted(facts, key=lambda fact: fact.predicate):  # stable, so in time order within
+        start = column(fact.valid_from)
+        end = max(column(fact.valid_to), start + 1) if fact.valid_to else width
+        current = not fact.valid_to and not fact.known_to
+        bar = (wrong if fact.known_to else holds) * (end - start - current) + onward * current
+        note = f"  taken back: {fact.retraction or 'no longer extracted'}" * bool(fact.known_to)
+        say(
+            dim("  " + gap * start),
+            Styled(bar, "green" if current else "red" if fact.known_to else "blue"),
+            dim(gap * (width - end)),
+            f"  {fact}",
+            dim(f"  {views.validity(fact)}{note}" + f"  {fact.id}" * ids),
+        )

@@ -1,0 +1,105 @@
+"""The options that commands share, and the store that they name.
+
+They may stand before or after a command's name, so their values go to `Context.meta`, which all
+levels share, and not to the command's function. The last one given wins.
+"""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+import agidb
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+DEFAULT_STORE = "~/.agidb/memory.agidb"
+
+_STORE_OPTIONS = (
+    ("--db", "PATH", f"The store's folder. Default: $AGIDB_PATH, else {DEFAULT_STORE}."),
+    ("--namespace", "NAME", "The namespace to read and write. Default: default."),
+    ("--encoder", "NAME", "A new store's encoder: minilm (the default) or lexical (no model)."),
+    ("--timezone", "ZONE", "The zone of times, such as Europe/Lisbon. Default: the store's."),
+    ("--user", "NAME", 'Whom "I" stands for. Default: the store\'s user.'),
+)
+
+
+def store_options(command: F) -> F:
+    for flag, metavar, help in reversed(_STORE_OPTIONS):
+        command = click.option(
+            flag, metavar=metavar, help=help, expose_value=False, callback=_remember
+        )(command)
+    return command
+
+
+def json_option(command: F) -> F:
+    """`output.report` obeys it."""
+    return click.option(
+        "--json", is_flag=True, help="Print JSON.", expose_value=False, callback=_remember
+    )(command)
+
+
+def shared_options(command: F) -> F:
+    return store_options(json_option(command))
+
+
+def given(name: str) -> Any:
+    """The value of a shared option, or None."""
+    return click.get_current_context().meta.get(f"agidb.{name}")
+
+
+def store_path() -> Path:
+    path: str | None = given("db")
+    if path is not None and not path.strip():  # an unset shell variable must not pick a store
+        raise click.UsageError("--db is blank; name the store's folder.")
+    return Path(os.path.expanduser(path or os.environ.get("AGIDB_PATH") or DEFAULT_STORE))
+
+
+def open_store(path: Path | None = None, **overrides: Any) -> "agidb.Engine":
+    """For writing. The store must exist unless `create=True`."""
+    chosen = {name: given(name) for name in ("namespace", "encoder", "timezone", "user")}
+    keywords = {name: value for name, value in chosen.items() if value is not None}
+    return agidb.open(path or store_path(), **{"create": False, **keywords, **overrides})
+
+
+def read_store() -> "agidb.Engine":
+    return open_store(readonly=True)
+
+
+def time_option(flag: str, help: str) -> Callable[[F], F]:
+    return click.option(flag, metavar="TIME", help=help)
+
+
+def pairs_option(flag: str, help: str) -> Callable[[F], F]:
+    """A repeatable KEY=VALUE or JSON object. The command gets one dict, or None."""
+    return click.option(flag, metavar="KEY=VALUE", multiple=True, help=help, callback=_as_dict)
+
+
+def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    if value is not None and value is not False:
+        context.meta[f"agidb.{option.name}"] = value
+
+
+def _as_dict(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> object:
+    merged: dict[str, object] = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if isinstance(whole := _json_or_text(text), dict):
+            merged |= whole
+        elif key and equals and not key.startswith("{"):
+            merged[key] = _json_or_text(value)
+        else:
+            raise click.BadParameter(f"{text!r:.60} is neither KEY=VALUE nor a JSON object.")
+    return merged if texts else None
+
+
+def _json_or_text(text: str) -> object:
+    """A number counts only if it prints back the same, so version=3.10 stays text."""
+    try:
+        value = json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+    return text if isinstance(value, float) and repr(value) != text else value

@@ -1,0 +1,88 @@
+"""The top-level group: it loads commands on demand, and turns every failure into one line."""
+
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, NoReturn
+
+import click
+
+import agidb
+from agidb.cli import output
+
+FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141  # the last two as shells report those signals
+
+
+class Program(click.Group):
+    def __init__(
+        self, *args: Any, lazy_commands: Mapping[str, tuple[str, str]], **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self._lazy_commands = lazy_commands
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._lazy_commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._lazy_commands:
+            return None
+        module, _, name = self._lazy_commands[cmd_name][0].partition(":")
+        command: click.Command = getattr(importlib.import_module(f"agidb.cli.{module}"), name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self._lazy_commands and not ctx.resilient_parsing:
+            close = get_close_matches(args[0], self._lazy_commands, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            ctx.fail(f"No such command {args[0]!r}.{hint}")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """From the table, so that asking for help imports nothing."""
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, line) for name, (_, line) in self._lazy_commands.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Catches these before click does, which would print for one and exit 1 for the other."""
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:  # Python flushes once more at exit, so give it somewhere to go
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(PIPE_CLOSED)
+
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> NoReturn:
+        output.tolerate_any_console()
+        # Click would expand "~", "%NAME%" and "*" on Windows, in texts and cues too.
+        options |= {"standalone_mode": False, "windows_expand_args": False}
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", agidb.ExtractionWarning)
+            warnings.showwarning = lambda message, *_, **__: output.warn(str(message))
+            try:
+                status = super().main(args, *rest, **options)
+            except (click.Abort, click.ClickException, agidb.Error, OSError) as error:
+                status = _report(error)
+        sys.exit(status if isinstance(status, int) else 0)
+
+
+def _report(error: Exception) -> int:
+    match error:
+        case click.Abort():
+            return INTERRUPTED
+        case click.exceptions.NoArgsIsHelpError():
+            click.echo(error.format_message())
+            return 0
+        case click.UsageError(ctx=click.Context() as context):
+            output.fail(f"{error.format_message()} See `{context.command_path} --help`.")
+            return error.exit_code
+        case click.ClickException():
+            output.fail(error.format_message())
+            return error.exit_code
+    output.fail(str(error))
+    return FAILED

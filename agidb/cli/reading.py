@@ -1,0 +1,108 @@
+"""`log`, `inspect` and `about`."""
+
+import json
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+import click
+
+from agidb import About, Episode, Fact
+from agidb.cli import output, views
+from agidb.cli.options import read_store, shared_options, time_option
+from agidb.cli.output import bold, dim, say
+
+
+@click.command()
+@click.option(
+    "-n", "--limit", type=click.IntRange(0), default=20, help="How many; 0 for all. Default: 20."
+)
+@time_option("--since", "Only what was said from this time on.")
+@time_option("--until", "Only what was said before this time.")
+@click.option("--oldest-first", is_flag=True, help="Start from the other end.")
+@shared_options
+def log(limit: int, since: str | None, until: str | None, oldest_first: bool) -> None:
+    """List episodes by when they were said, newest first."""
+    with read_store() as db:
+        everything = db.between(since, until, newest_first=not oldest_first)
+        episodes = list(islice(everything, limit or None))
+        more = next(everything, None) is not None
+
+    def show() -> None:
+        for episode in episodes:
+            views.show_episode(episode)
+        if more or not episodes:
+            say(dim("There are more; -n 0 lists them all." if more else "No episodes."))
+
+    output.report(episodes, show)
+
+
+@click.command()
+@click.argument("id")
+@shared_options
+def inspect(id: str) -> None:
+    """Show the episode or fact ID in full, with where it came from."""
+    with read_store() as db:
+        record = db.get(id)
+        if isinstance(record, Fact):
+            evidence = db.get(record.episode_id)
+            output.report(record, lambda: _show_record(record, evidence))
+            return
+        changes = db.facts.changes(id)
+
+    def show() -> None:
+        _show_record(record, record)
+        views.show_changes(changes)
+        if changes.extraction_error:
+            say(f"  extraction failed: {changes.extraction_error}; run `agidb reindex`")
+
+    output.report({**output.fields_of(record), "changes": changes}, show)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--hops", type=int, default=1, help="How many facts away to go. Default: 1.")
+@click.option("-n", "--limit", type=int, default=10, help="How many episodes. Default: 10.")
+@time_option("--as-of", "Answer for this time in the world.")
+@time_option("--known-at", "Answer from the store as it was at this time.")
+@shared_options
+def about(name: str, **keywords: Any) -> None:
+    """Show the facts that hold about NAME, and the latest episodes that name it."""
+    with read_store() as db:
+        known = db.what_about(name, **keywords)
+    output.report(known, lambda: _show_about(name, known))
+
+
+def _show_record(record: Episode | Fact, evidence: Episode | Fact) -> None:
+    fields = output.fields_of(record) | output.fields_of(record.provenance)
+    output.say_table(
+        (name, _cell(value))
+        for name, value in fields.items()
+        if name not in ("text", "provenance") and value not in (None, (), {})
+    )
+    if isinstance(evidence, Episode):
+        say()
+        output.say_text(evidence.text, 4)
+        say()
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _show_about(name: str, known: About) -> None:
+    if concept := known.concept:
+        aliases = f"  also {', '.join(concept.aliases)}" * bool(concept.aliases)
+        say(bold(concept.name), f"  {concept.type}" * bool(concept.type), dim(aliases))
+    elif not known.episodes:
+        say(f"Nothing is known about {name!r}.")
+    for path in known.paths:
+        views.show_fact(path[-1], "  " + "".join(f"{step} > " for step in path[:-1]))
+    for belief in known.beliefs:
+        say(dim(f"  {belief.holder} believes "), belief.claim, dim(f"  {belief.confidence:.2f}"))
+    if known.episodes:
+        say(bold("Latest episodes" if known.more_episodes else "Episodes"))
+    for episode in known.episodes:
+        views.show_episode(episode, indent=2)

@@ -1,0 +1,79 @@
+"""`stats`, `check`, `reindex` and `models`."""
+
+import click
+
+import agidb
+from agidb.cli import output
+from agidb.cli.options import given, open_store, read_store, shared_options
+from agidb.cli.output import counted, say
+from agidb.cli.program import FAILED
+
+
+@click.command()
+@shared_options
+def stats() -> None:
+    """Show the store's settings and size, and what the namespace holds."""
+    with read_store() as db:
+        found = db.stats()
+    rows = [
+        ("path", str(found.path)),
+        ("namespace", ", ".join(found.namespaces)),
+        *((name.replace("_", " "), f"{count:,}") for name, count in found.counts.items()),
+        ("size", f"{found.bytes / 1e6:,.1f} MB"),
+        ("encoder", found.encoder),
+        ("kernel", found.kernel),
+        ("time zone", found.timezone),
+        ("format", str(found.format)),
+    ]
+    output.report(found, lambda: output.say_table(rows))
+
+
+@click.command()
+@shared_options
+def check() -> None:
+    """Verify the database, the index and every signature. The status is 1 if any is faulty."""
+    with read_store() as db:
+        report = db.check()
+
+    def show() -> None:
+        for line in report.problems or ["ok"]:
+            say(line)
+
+    output.report(report, show)
+    if not report.ok:
+        raise click.exceptions.Exit(FAILED)
+
+
+@click.command()
+@click.option("--signatures", is_flag=True, help="Rebuild the signatures from the text.")
+@click.option("--all-facts", is_flag=True, help="Extract from every episode, not only failed ones.")
+@shared_options
+def reindex(signatures: bool, all_facts: bool) -> None:
+    """Extract again where extraction failed. With --encoder, move the store to that encoder."""
+    with open_store(encoder=None) as db:
+        report = db.reindex(signatures=signatures, all_facts=all_facts, encoder=given("encoder"))
+
+    def show() -> None:
+        say(f"Signed {counted(report.signed, 'episode')}; extracted from {report.extracted:,}.")
+        for id, error in report.failed.items():
+            say(f"  {id} failed again: {error}")
+
+    output.report(report, show)
+    if report.failed:
+        raise click.exceptions.Exit(FAILED)
+
+
+@click.group()
+@shared_options
+def models() -> None:
+    """Fetch a model ahead of time, for a machine that will have no network."""
+
+
+@models.command()
+@click.argument("name", default="minilm")
+@click.option("--to", metavar="FOLDER", help="Also copy it here, for AGIDB_MODELS to name.")
+@shared_options
+def pull(name: str, to: str | None) -> None:
+    """Download and verify the model NAME (default: minilm), and print where it is."""
+    path = agidb.models.pull(name, to=to)
+    output.report({"name": name, "path": path}, lambda: say(str(path)))

@@ -1,0 +1,115 @@
+"""`observe` and `supersede`."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+import agidb
+from agidb.cli import output, views
+from agidb.cli.options import F, open_store, pairs_option, shared_options, time_option
+
+_MOST_STDIN_BYTES = 4 << 20  # more than any episode may hold, so an endless pipe is refused
+
+
+def _content_options(command: F) -> F:
+    for option in (
+        click.option(
+            "--facts",
+            "facts_json",
+            metavar="JSON",
+            help="Facts as a JSON list, for those with `negated`, `valid_from` or `valid_to`.",
+        ),
+        click.option(
+            "--fact",
+            "triples",
+            nargs=3,
+            multiple=True,
+            metavar="SUBJECT PREDICATE OBJECT",
+            help="A fact that it states, in place of the extractor's. Repeatable.",
+        ),
+        pairs_option("--metadata", "Metadata, or a JSON object of it. Repeatable."),
+        time_option("--at", "When it was said, in ISO 8601. Default: now."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("text", required=False)
+@_content_options
+@click.option("--speaker", metavar="NAME", help="Who said it.")
+@click.option("--session-id", "--session", metavar="ID", help="The conversation that it is from.")
+@click.option("--source", metavar="NAME", help="Where it came from.")
+@click.option("--trace-id", metavar="ID", help="The request that produced it.")
+@click.option("--key", metavar="KEY", help="Makes a retry harmless: the same key is stored once.")
+@shared_options
+def observe(
+    text: str | None, triples: tuple[object, ...], facts_json: str | None, **keywords: Any
+) -> None:
+    """Remember TEXT, or standard input, and print its id and what it changed."""
+    text, facts = _text_or_stdin(text), _facts(triples, facts_json)
+    with open_store(create=True) as db:
+        _report_write(db, db.observe(text, facts=facts, **keywords))
+
+
+@click.command()
+@click.argument("id")
+@click.argument("text", required=False)
+@click.option("--reason", metavar="TEXT", help="Why it changed.")
+@_content_options
+@shared_options
+def supersede(
+    id: str, text: str | None, triples: tuple[object, ...], facts_json: str | None, **keywords: Any
+) -> None:
+    """Put TEXT, or standard input, in the place of episode ID, which stays as history."""
+    text, facts = _text_or_stdin(text), _facts(triples, facts_json)
+    with open_store() as db:
+        _report_write(db, db.supersede(id, text, facts=facts, **keywords))
+
+
+def _report_write(db: "agidb.Engine", id: str) -> None:
+    changes = db.facts.changes(id)
+
+    def show() -> None:
+        output.say(id)
+        views.show_changes(changes)
+
+    output.report({"id": id, **output.fields_of(changes)}, show)
+
+
+def _text_or_stdin(text: str | None) -> str:
+    if text is None and (sys.stdin is None or sys.stdin.isatty()):
+        raise click.UsageError("There is no text; pass it as an argument, or pipe it in.")
+    if text is None or text == "-":
+        text = _read_stdin()
+    if not text.strip():  # here too, so that no store is created for it
+        raise click.ClickException("the text is blank; pass some text")
+    return text
+
+
+def _read_stdin() -> str:
+    """As UTF-8 whatever the locale, and without the line end that `echo` adds."""
+    data = sys.stdin.buffer.read(_MOST_STDIN_BYTES + 1)
+    if len(data) > _MOST_STDIN_BYTES:
+        raise click.ClickException("standard input is over the limit of 1 MiB; split it")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise click.ClickException(
+            f"standard input is not UTF-8 at byte {error.start}; convert it, as with iconv"
+        ) from None
+    return text.removesuffix("\n").removesuffix("\r")
+
+
+def _facts(triples: tuple[object, ...], facts_json: str | None) -> list[Any] | None:
+    if facts_json is None:
+        return list(triples) or None
+    try:
+        listed = json.loads(facts_json)
+    except (ValueError, RecursionError):
+        listed = None
+    if not isinstance(listed, list):
+        raise click.UsageError('--facts must be a JSON list, like [["Ana", "speaks", "Greek"]].')
+    return [*triples, *listed]
