@@ -43,8 +43,12 @@ class Spelling(ABC):
     def _spell_alone(self, word: str) -> tuple[int, ...]: ...
 
     def is_whole(self, word: str) -> bool:
-        ids = self._alone(word)
+        ids = [piece_id for piece_id in self._alone(word) if self._letters(piece_id)]
         return len(ids) == 1 and ids[0] != self.unknown
+
+    def _letters(self, piece_id: int) -> int:
+        """A word-start mark is no letter, and may be a piece by itself."""
+        return len(self._bert.piece(piece_id).removeprefix(_WORD_START))
 
 
 class WordPieces(Spelling):
@@ -102,9 +106,6 @@ class SentencePieces(Spelling):
                 yield Unit(ids[first:stop][:_MOST_PIECES_A_UNIT], count - covered)
                 first, covered = stop, count
         yield Unit(ids[first:][:_MOST_PIECES_A_UNIT], len(words) - covered)
-
-    def _letters(self, piece_id: int) -> int:
-        return len(self._bert.piece(piece_id).removeprefix(_WORD_START))
 
 
 def _clings_to_next(character: str) -> bool:
