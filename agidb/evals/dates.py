@@ -1,6 +1,5 @@
 """Scores `find_times` on a file in the JSON format of Microsoft's Recognizers-Text specs."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -9,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from agidb.errors import InputError
+from agidb.evals.files import expecting, objects, read_json, text
 from agidb.time import Period, find_times
 
+_FORMAT = "a Recognizers-Text spec: a JSON list of objects with Input, Context and Results"
 _DAY = timedelta(days=1)
 _ANY_MOMENT = "2020-01-01"  # for the cases that give no reference, since they do not depend on one
 _Bounds = tuple[datetime | None, datetime | None]
@@ -105,15 +106,8 @@ def _midnight(moment: datetime | None) -> datetime | None:
 
 
 def _read(path: Path) -> list[_Case]:
-    try:
-        cases = [_case(entry) for entry in json.loads(path.read_text(encoding="utf-8-sig"))]
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}; name a JSON file") from error
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not a Recognizers-Text spec ({type(error).__name__}: {error}); "
-            "expected a JSON list of objects with Input, Context and Results"
-        ) from error
+    with expecting(_FORMAT, path):
+        cases = [_case(entry) for entry in objects(read_json(path), "the file")]
     if not cases:
         raise InputError(f"{path} holds no cases; name a file such as DateTimeModel.json")
     return cases
@@ -122,7 +116,7 @@ def _read(path: Path) -> list[_Case]:
 def _case(entry: dict[str, Any]) -> _Case:
     reference = entry.get("Context", {}).get("ReferenceDateTime", _ANY_MOMENT)
     now = datetime.fromisoformat(reference).replace(tzinfo=UTC)
-    return _Case(entry["Input"], now, tuple(map(_label, entry["Results"])))
+    return _Case(text(entry, "Input"), now, tuple(map(_label, entry["Results"])))
 
 
 def _label(result: dict[str, Any]) -> _Label:
@@ -135,8 +129,8 @@ def _label(result: dict[str, Any]) -> _Label:
     return _Label(kind, result["Text"], (result["Start"], result["End"] + 1), tuple(readings))
 
 
-def _day(text: str | None) -> datetime | None:
+def _day(written: str | None) -> datetime | None:
     try:
-        return datetime.strptime(text or "", "%Y-%m-%d").replace(tzinfo=UTC)
+        return datetime.strptime(written or "", "%Y-%m-%d").replace(tzinfo=UTC)
     except ValueError:  # "not resolved", a clock time or a duration
         return None

@@ -1,0 +1,200 @@
+"""`agidb eval`: measure recall, dates and extraction on labelled data."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+import agidb
+from agidb.cli import output
+from agidb.cli.options import F, given, json_option
+from agidb.evals import dates as date_eval
+from agidb.evals import extraction as extraction_eval
+from agidb.evals import systems, trials
+from agidb.evals.answers import Chat
+from agidb.evals.datasets import Conversation, read_beam, read_locomo, read_longmemeval
+from agidb.evals.harness import Depth, Outcome, run
+from agidb.evals.log import logged
+from agidb.evals.render import render, table
+from agidb.evals.report import summarise
+
+_PATH = click.Path(path_type=Path)
+_KEY_VARIABLE = "AGIDB_ANSWER_API_KEY"
+
+_encoder_option = click.option(
+    "--encoder",
+    metavar="NAME",
+    default=lambda: given("encoder") or "minilm",
+    help="The stores' encoder. Default: minilm.",
+)
+
+_RECALL_OPTIONS = (
+    click.argument("path", type=_PATH),
+    _encoder_option,
+    click.option("--rerank", is_flag=True, help="Re-rank with the local cross-encoder."),
+    click.option("-k", type=click.IntRange(1, 10_000), default=10, help="Messages. Default: 10."),
+    click.option("--sessions", type=click.IntRange(1), default=5, help="Sessions. Default: 5."),
+    click.option("--limit", type=click.IntRange(1), help="Ask only the first so many questions."),
+    click.option("--noise", is_flag=True, help="Ask again with typos, and with words dropped."),
+    click.option("--together", is_flag=True, help="Put all conversations in one namespace."),
+    click.option("--among", type=_PATH, help="Add a BEAM folder's or LoCoMo file's to them."),
+    click.option("--baselines", is_flag=True, help="Also run BM25, cosine and their hybrid."),
+    click.option("--peer", "peers", metavar="COMMAND", multiple=True, help="Also run this."),
+    click.option("--without-agidb", is_flag=True, help="Run only the baselines and peers."),
+    click.option("--cache", type=_PATH, help="Keep built stores in this folder, for next time."),
+    click.option("--log", type=_PATH, help="Write each question's result here, as JSON Lines."),
+    click.option(
+        "--answer-url",
+        metavar="URL",
+        help=f"Answer and judge with this OpenAI-compatible endpoint, and ${_KEY_VARIABLE}.",
+    ),
+    click.option("--answer-model", metavar="NAME", help="The endpoint's model."),
+    json_option,
+)
+
+
+def _recall_options(command: F) -> F:
+    for option in reversed(_RECALL_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.group("eval")
+def evaluate() -> None:
+    """Measure quality on a data set. It uses stores of its own, and never yours."""
+
+
+@evaluate.command()
+@_recall_options
+def locomo(**options: Any) -> None:
+    """Recall on a LoCoMo JSON file."""
+    _RecallRun(**options).report("LoCoMo", read_locomo)
+
+
+@evaluate.command()
+@_recall_options
+def beam(**options: Any) -> None:
+    """Recall on a folder of BEAM chats."""
+    _RecallRun(**options).report("BEAM", read_beam)
+
+
+@evaluate.command()
+@_recall_options
+def longmemeval(**options: Any) -> None:
+    """Recall on a LongMemEval JSON file."""
+    _RecallRun(**options).report("LongMemEval", read_longmemeval)
+
+
+@evaluate.command()
+@click.argument("path", type=_PATH)
+@json_option
+def dates(path: Path) -> None:
+    """Date finding, on a Recognizers-Text spec. The JSON lists the misses."""
+    result = date_eval.evaluate(path)
+    scores = {"days": result.days, "ranges": result.ranges, "no time named": result.no_time}
+    rows = [(name, score.right, score.total, score.share) for name, score in scores.items()]
+    _show(result, table(("Expressions", "right", "of", "share"), *rows))
+
+
+@evaluate.command()
+@click.option("--persona", type=_PATH, help="Also score this file of sentences and triples.")
+@_encoder_option
+@json_option
+def extraction(persona: Path | None, encoder: str) -> None:
+    """Fact extraction, on the bundled model-labelled sentences and update stories."""
+    pairs = extraction_eval.evaluate_persona(persona) if persona else None
+    sentences = extraction_eval.evaluate_sentences()
+    updates = extraction_eval.evaluate_updates(encoder)
+    scores = {"triples": sentences.triples, "beliefs": sentences.beliefs}
+    if pairs:
+        scores["persona subjects and objects"] = pairs.pairs
+    rows = [(name, s.labelled, s.found, s.precision, s.recall, s.f1) for name, s in scores.items()]
+    text = (
+        table(("Extraction", "labelled", "found", "precision", "recall", "F1"), *rows)
+        + f"\n{sentences.false_alarms} false alarms in {sentences.without_facts} sentences "
+        "that state no fact\n\n"
+        + table(
+            (f"{updates.stories} update stories, {encoder} encoder", "share"),
+            ("later statement above the earlier", updates.above_earlier),
+            ("later statement first", updates.first),
+        )
+    )
+    _show({"sentences": sentences, "persona": pairs, "updates": updates}, text)
+
+
+@dataclass(frozen=True, slots=True)
+class _RecallRun:
+    """The options that the three recall commands share."""
+
+    path: Path
+    encoder: str
+    rerank: bool
+    k: int
+    sessions: int
+    limit: int | None
+    noise: bool
+    together: bool
+    among: Path | None
+    baselines: bool
+    peers: tuple[str, ...]
+    without_agidb: bool
+    cache: Path | None
+    log: Path | None
+    answer_url: str | None
+    answer_model: str | None
+
+    def __post_init__(self) -> None:
+        if self.among and not self.together:
+            raise click.UsageError("--among needs --together.")
+        if self.without_agidb and not (self.baselines or self.peers):
+            raise click.UsageError("--without-agidb needs --baselines or --peer.")
+        if (self.answer_url is None) != (self.answer_model is None):
+            raise click.UsageError("--answer-url and --answer-model go together.")
+        if self.log and self.log.resolve() in {p.resolve() for p in (self.path, self.among) if p}:
+            raise click.UsageError("--log would overwrite the data set; name another file.")
+
+    def report(self, dataset: str, read: Callable[[Path], list[Conversation]]) -> None:
+        planned = self._trials(read(self.path))
+        tested, depth = self._systems(), Depth(self.k, self.sessions)
+        outcomes = run(planned, tested, depth, self._chat())
+        if self.log:
+            outcomes = logged(outcomes, self.log, dataset, depth)
+        total = len(tested) * sum(len(trial.probes) for trial in planned)
+        result = summarise(dataset, planned, depth, _with_progress(outcomes, dataset, total))
+        _show(result, render(result))
+
+    def _trials(self, conversations: list[Conversation]) -> list[trials.Trial]:
+        if not self.together:
+            return trials.separate(conversations, noise=self.noise, limit=self.limit)
+        among = (
+            (read_beam if self.among.is_dir() else read_locomo)(self.among) if self.among else []
+        )
+        return trials.together(conversations, among=among, noise=self.noise, limit=self.limit)
+
+    def _systems(self) -> list[systems.System]:
+        own = systems.Agidb(self.encoder, "ms-marco" if self.rerank else None, self.cache)
+        tested: list[systems.System] = [] if self.without_agidb else [own]
+        if self.baselines:
+            tested += systems.baselines(agidb.models.encoder("minilm"))
+        return [*tested, *map(systems.Peer, self.peers)]
+
+    def _chat(self) -> Chat | None:
+        if self.answer_url is None or self.answer_model is None:
+            return None
+        key = os.environ.get(_KEY_VARIABLE)
+        return agidb.extractors.ChatEndpoint(self.answer_url, self.answer_model, api_key=key)
+
+
+def _with_progress(outcomes: Iterable[Outcome], label: str, total: int) -> Iterator[Outcome]:
+    with output.progress_bar(label) as advance:
+        advance(0, total)
+        for done, outcome in enumerate(outcomes, start=1):
+            advance(done, total)
+            yield outcome
+
+
+def _show(result: object, text: str) -> None:
+    output.report(result, lambda: output.say_text(text, indent=0))
