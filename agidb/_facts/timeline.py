@@ -6,18 +6,24 @@ remainders survive; and ending Berlin does not bring Lisbon back.
 """
 
 import heapq
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from agidb._arguments.moments import LATEST
 from agidb._extract.ontology import Ontology
-from agidb._facts.keys import head_term, key_terms
+from agidb._facts.contradiction import contradicts
+from agidb._facts.keys import head_term
 from agidb._facts.names import Names
+from agidb._facts.replacement import classes_of
 from agidb._store import claims, episodes
 from agidb._store.claims import ClaimRow
 from agidb._store.store import Snapshot
 
 NOW_KNOWN = LATEST - 1  # a `known_at` that sees all that is not retracted
+
+Periods = list[tuple[int, int]]
+Value = tuple[tuple[str, str, str], bool]
 
 
 @dataclass(slots=True)
@@ -28,18 +34,30 @@ class Span:
     start: int
     end: int
 
+    @classmethod
+    def as_stated(cls, claim: ClaimRow) -> "Span":
+        return cls([claim], claim.valid_from, claim.valid_to)
+
     def covers(self, instant: int) -> bool:
         return self.start <= instant < self.end
 
 
 class Timeline:
+    """The facts of one snapshot, as known at one time."""
+
     def __init__(self, snapshot: Snapshot, ontology: Ontology, user: str, known_at: int) -> None:
         self.snapshot, self.ontology = snapshot, ontology
         self.known_at = min(known_at, NOW_KNOWN)
         self.names = Names(snapshot, self.known_at, user)
+        self._opposed: dict[tuple[object, ...], list[ClaimRow]] = {}
+        self._vagueness: dict[str, int] = {}
 
     def known(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:
-        return [row for row in rows if row.known_from <= self.known_at < row.known_to]
+        return [
+            row
+            for row in rows
+            if row.known_from <= self.known_at < row.known_to and not row.is_implied
+        ]
 
     def of_subject(self, key: str, relation: str | None = None) -> list[ClaimRow]:
         return claims.of_subject(self.snapshot, self.names.group(key), relation)
@@ -48,31 +66,59 @@ class Timeline:
         keys = self.names.group(key)
         return claims.of_object(self.snapshot, keys, list(map(head_term, keys)))
 
+    def matching(
+        self, subject: str | None, relation: str | None, target: str | None
+    ) -> list[ClaimRow]:
+        """The claims that fit a pattern of keys, retracted ones too. None matches anything."""
+        root = self.names.root
+        if target is not None:
+            rows = self.of_object(target)
+        elif subject is not None:
+            rows = self.of_subject(subject, relation)
+        else:
+            rows = claims.of_relation(self.snapshot, relation)
+        return [
+            row
+            for row in rows
+            if relation in (None, row.relation)
+            and (subject is None or root(row.subject_key) == subject)
+        ]
+
     def latest_first(self, key: str, relation: str) -> Iterator[ClaimRow]:
-        return self._in_order(key, relation, None, backwards=True)
+        rows = self._in_order(key, relation, None, backwards=True)
+        return (row for row in rows if not row.is_implied)
 
     def spans(self, rows: Iterable[ClaimRow]) -> list[Span]:
         """The facts that these claims make. Give all the claims of each, to have them whole."""
         ordered = sorted(set(self.known(rows)))
-        replaced = episodes.replaced_at(
-            self.snapshot, {row.episode for row in ordered}, self.known_at
-        )
-        by_value: dict[tuple[object, ...], list[Span]] = {}
+        if not ordered:
+            return []
+        sources = {row.episode for row in ordered}
+        replaced = episodes.replaced_at(self.snapshot, sources, self.known_at)
+        by_value: dict[Value, list[Span]] = {}
+        last_worked_out: dict[tuple[Value, str, int], Periods] = {}
         for claim in ordered:
-            spans = by_value.setdefault(self.value(claim), [])
+            value = self.value(claim)
             end = min(claim.valid_to, replaced.get(claim.episode, LATEST))
-            if spans and spans[-1].covers(claim.valid_from) and end == spans[-1].end == LATEST:
-                spans[-1].claims.append(claim)  # nothing ends the earlier, so nothing ends this
-                continue
-            for start, stop in self._periods(claim, end):
-                _absorb(spans, Span([claim], start, stop))
+            # A restatement has the same rivals as what it restates, and need not read them again.
+            alike = (value, claim.object_key, end)
+            periods = _inherited(last_worked_out.get(alike, []), claim) or self._periods(claim, end)
+            last_worked_out[alike] = periods
+            for start, stop in periods:
+                _absorb(by_value.setdefault(value, []), Span([claim], start, stop))
         found = [span for spans in by_value.values() for span in spans]
         return sorted(found, key=lambda span: (span.start, span.claims[0]))
+
+    def spans_of(self, claim: ClaimRow) -> list[Span]:
+        """Those that the claim is part of, or its stated period if it was retracted."""
+        same = [row for row in self.matching(*self.keys(claim)) if row.negated == claim.negated]
+        found = [span for span in self.spans(same) if claim in span.claims]
+        return found or [Span.as_stated(claim)]
 
     def keys(self, claim: ClaimRow) -> tuple[str, str, str]:
         return self.names.root(claim.subject_key), claim.relation, self.names.root(claim.object_key)
 
-    def value(self, claim: ClaimRow) -> tuple[object, ...]:
+    def value(self, claim: ClaimRow) -> Value:
         """Equal for claims that say the same."""
         return self.keys(claim), claim.negated
 
@@ -83,46 +129,27 @@ class Timeline:
 
     def contradicts(self, later: ClaimRow, earlier: ClaimRow) -> bool:
         """Given that they have one subject."""
-        predicate = self.ontology.get(earlier.relation)
-        if later.relation != earlier.relation:
-            return (
-                later.relation in predicate.ended_by_not
-                and (later.negated, earlier.negated) == (True, False)
-                and bool(later.object_key)
-                and self._denies(later, earlier, loosely=False)
-            )
-        if later.negated != earlier.negated:
-            denial, assertion = (later, earlier) if later.negated else (earlier, later)
-            return self._denies(denial, assertion, loosely=predicate.single_valued)
-        return (
-            predicate.single_valued and not later.negated and not self._same_object(later, earlier)
-        )
+        return contradicts(later, earlier, self.ontology.get(earlier.relation), self.names)
 
-    def _same_object(self, one: ClaimRow, other: ClaimRow) -> bool:
-        return self.names.root(one.object_key) == self.names.root(other.object_key)
-
-    def _denies(self, denial: ClaimRow, assertion: ClaimRow, loosely: bool) -> bool:
-        """Where there can be only one object, any part of its name picks it out."""
-        if not denial.object_key or self._same_object(denial, assertion):
-            return True
-        within = set(key_terms(denial.object_key)) <= set(key_terms(assertion.object_key))
-        return within and (loosely or denial.head == assertion.head)
-
-    def _periods(self, claim: ClaimRow, end: int) -> list[tuple[int, int]]:
+    def _periods(self, claim: ClaimRow, end: int) -> Periods:
         periods = [(claim.valid_from, end)] if claim.valid_from < end else []
         for rival in self._rivals(claim, backwards=False):
-            periods = [
-                (start, stop)
-                for first, last in periods
-                for start, stop in (
-                    (first, min(last, rival.valid_from)),
-                    (max(first, rival.valid_to), last),
-                )
-                if start < stop
-            ]
-            if not periods or (rival.valid_from == rival.precedence >= periods[-1][1]):
+            if not periods or self._is_past(rival, periods[-1][1]):
                 break
+            periods = _without(periods, rival.valid_from, rival.valid_to)
         return periods or [(claim.valid_from, claim.valid_from)]
+
+    def _is_past(self, rival: ClaimRow, instant: int) -> bool:
+        """Whether this rival, and every later one, begins at `instant` or after it.
+
+        A later one can begin sooner only by having a vague start, such as "in 2019".
+        """
+        if rival.valid_from < instant:
+            return False
+        subject = self.names.root(rival.subject_key)
+        if subject not in self._vagueness:
+            self._vagueness[subject] = claims.vagueness(self.snapshot, self.names.group(subject))
+        return rival.precedence - self._vagueness[subject] >= instant
 
     def _rivals(self, claim: ClaimRow, backwards: bool) -> Iterator[ClaimRow]:
         """The later claims that contradict this one, read lazily: a history can be long."""
@@ -133,17 +160,20 @@ class Timeline:
             sources.append(self._in_order(claim.subject_key, claim.relation, claim, backwards))
         else:
             by_object.append(claim.relation)
-        if by_object:
-            opposed = claims.with_heads(
-                self.snapshot,
-                ["", *map(head_term, self.names.group(claim.object_key))],
-                self.names.group(claim.subject_key),
-                by_object,
-                not claim.negated,
-                self.known_at,
-            )
-            sources.append([row for row in opposed[:: -1 if backwards else 1] if row > claim])
+        if by_object and (opposed := self._opposed_to(claim, by_object)):
+            later = range(bisect_right(opposed, claim), len(opposed))
+            sources.append(map(opposed.__getitem__, reversed(later) if backwards else later))
         return (row for row in _merged(sources, backwards) if self.contradicts(row, claim))
+
+    def _opposed_to(self, claim: ClaimRow, relations: list[str]) -> list[ClaimRow]:
+        """The claims of the other sign whose objects may be this one's, in order."""
+        objects = (*self.names.group(claim.object_key), *classes_of(claim.object))
+        heads = ("", *map(head_term, objects))
+        subjects = self.names.group(claim.subject_key)
+        asked = (heads, tuple(subjects), tuple(relations), not claim.negated)
+        if asked not in self._opposed:
+            self._opposed[asked] = claims.with_heads(self.snapshot, *asked, self.known_at)
+        return self._opposed[asked]
 
     def _in_order(
         self, key: str, relation: str, after: ClaimRow | None, backwards: bool
@@ -157,6 +187,23 @@ class Timeline:
 
 def _merged(sources: list[Iterable[ClaimRow]], backwards: bool) -> Iterator[ClaimRow]:
     return iter(sources[0]) if len(sources) == 1 else iter(heapq.merge(*sources, reverse=backwards))
+
+
+def _without(periods: Periods, cut_from: int, cut_to: int) -> Periods:
+    return [
+        (start, stop)
+        for first, last in periods
+        for start, stop in ((first, min(last, cut_from)), (max(first, cut_to), last))
+        if start < stop
+    ]
+
+
+def _inherited(periods: Periods, restatement: ClaimRow) -> Periods:
+    """What remains of a claim's periods, if it held throughout the start of its restatement."""
+    for at, (start, stop) in enumerate(periods):
+        if start <= restatement.valid_from and restatement.precedence < stop:
+            return [(restatement.valid_from, stop), *periods[at + 1 :]]
+    return []
 
 
 def _absorb(spans: list[Span], new: Span) -> None:

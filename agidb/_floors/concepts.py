@@ -52,7 +52,8 @@ class Concepts:
         """Two known concepts are one. Their facts form one timeline, under the name of `into`."""
         with self._context.write() as transaction:
             names = self._names(transaction)
-            _found(names, name), _found(names, into)
+            for known in (name, into):
+                _found(names, known)
             self._join(transaction, name, into)
 
     def split(self, alias: str) -> None:

@@ -1,18 +1,19 @@
 """From an episode to stored claims, concepts and stated beliefs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agidb._arguments import values
 from agidb._arguments.moments import LATEST, Calendar, bounds_of, instant_of
 from agidb._context import USER, Context
 from agidb._extract.builtin import BuiltinExtractor
-from agidb._extract.ontology import Ontology
+from agidb._extract.ontology import Ontology, word_set
 from agidb._facts.keys import acronym, first_name, head_term, name_key
 from agidb._facts.names import PERSON
+from agidb._facts.replacement import implied_denials
 from agidb._floors.drafts import checked_claim
 from agidb._store import claims, concepts, extractions
-from agidb._store.claims import NewClaim
+from agidb._store.claims import IMPLIED, NewClaim
 from agidb._store.concepts import Alias
 from agidb._store.store import Transaction
 from agidb.errors import ExtractorError, InputError
@@ -21,9 +22,9 @@ from agidb.types.extraction import Claim, Entity, Extraction, Extractor, Period,
 CALLER = "caller"
 
 # Only a person does these, so their subject's first name may stand for them.
-_PERSONAL = frozenset(
-    "allergic_to born_in comes_from dating likes lives_in manager married_to met owes prefers "  # noqa: SIM905
-    "recommends speaks studies_at works_as works_at works_on".split()
+_PERSONAL = word_set(
+    """allergic_to born_in comes_from dating likes lives_in manager married_to met owes prefers
+    recommends speaks studies_at works_as works_at works_on"""
 )
 
 
@@ -33,7 +34,7 @@ class Lesson:
 
     extractor: str
     claims: tuple[NewClaim, ...] = ()
-    found: Extraction = Extraction()  # noqa: RUF009
+    found: Extraction = field(default_factory=Extraction)
     error: str | None = None
 
 
@@ -72,7 +73,7 @@ class Learner:
         calendar, person = self._context.calendar, self._context.first_person(speaker)
         speaking = (Entity(person, PERSON),) if speaker else ()
         if given is not None or self._extractor is None:
-            stated = tuple(self._new_claim(claim, at, person, ()) for claim in given or ())
+            stated = tuple(self._new_claim(claim, CALLER, at, person) for claim in given or ())
             return Lesson(CALLER, stated, Extraction(entities=speaking))
         try:
             found = self._extractor.extract(Utterance(text, calendar.moment(at), person))
@@ -80,11 +81,14 @@ class Learner:
         except Exception as error:  # whatever a user's extractor does, the text is kept
             reason = f"{self._extractor.name}: {type(error).__name__}: {error}"
             return Lesson(self._extractor.name, error=reason.encode(errors="replace").decode())
-        stated = tuple(self._new_claim(claim, at, person, periods) for claim in checked)
+        name = self._extractor.name
+        stated = tuple(self._new_claim(claim, name, at, person, periods) for claim in checked)
         named = Extraction((), (*speaking, *found.entities), tuple(found.beliefs))
-        return Lesson(self._extractor.name, stated, named)
+        return Lesson(name, (*stated, *implied_denials(text, stated)), named)
 
-    def _new_claim(self, claim: Claim, at: int, person: str, periods: Sequence[Period]) -> NewClaim:
+    def _new_claim(
+        self, claim: Claim, extractor: str, at: int, person: str, periods: Sequence[Period] = ()
+    ) -> NewClaim:
         pronouns = {"I": person, "i": person, "me": person, USER: self._context.user}
         subject = pronouns.get(claim.subject, claim.subject)
         target = person if claim.object == "me" else claim.object
@@ -95,9 +99,20 @@ class Learner:
             start, end, negated = end, LATEST, not negated
         object_key = name_key(target)
         return NewClaim(
-            *(subject, claim.predicate, target, name_key(subject)),
-            *(self._ontology.resolve(claim.predicate).name, object_key, head_term(object_key)),
-            *(negated, claim.confidence, at, start, end, _precedence(start, end, at, periods)),
+            subject=subject,
+            predicate=claim.predicate,
+            object=target,
+            subject_key=name_key(subject),
+            relation=self._ontology.resolve(claim.predicate).name,
+            object_key=object_key,
+            head=head_term(object_key),
+            negated=negated,
+            confidence=claim.confidence,
+            said_at=at,
+            valid_from=start,
+            valid_to=end,
+            precedence=_precedence(start, end, at, periods),
+            extractor=extractor,
         )
 
 
@@ -137,7 +152,9 @@ class Recorder:
         for entity in lesson.found.entities:
             self.note_concept(entity.name, entity.type)
         for claim in dict.fromkeys(lesson.claims):
-            claims.insert(transaction, episode, claim, lesson.extractor)
+            claims.insert(transaction, episode, claim)
+            if claim.extractor == IMPLIED:
+                continue
             self.note_concept(claim.subject, PERSON if claim.relation in _PERSONAL else None)
             if claim.object:
                 self.note_concept(claim.object, None)

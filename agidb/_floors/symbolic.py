@@ -12,7 +12,7 @@ from agidb._facts.keys import name_key
 from agidb._facts.structure import BITS, ROLES, fit, similarities, structure
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
-from agidb._floors.facts import matching
+from agidb._floors.facts import pattern_keys
 from agidb._kernel import algebra
 from agidb._kernel.symbols import bundle, symbol
 from agidb._store import claims, concepts, episodes
@@ -134,16 +134,10 @@ def _clean_up(noisy: list[NDArray[np.uint8]], known: dict[str, str]) -> list[str
 def _fits(timeline: Timeline, pattern: Sequence[str | None], now: int) -> dict[int, float]:
     if isinstance(pattern, str) or len(pattern) != 3 or not any(pattern):
         raise InputError("pattern must be (subject, predicate, object), with at least one given")
-    subject, predicate, target = pattern
-    rows = matching(timeline, None, predicate, None) if predicate else []
-    for name in filter(None, (subject, target)):  # in either role, for the structure to tell apart
-        rows += matching(timeline, name, None, None) + matching(timeline, None, None, name)
-    names = timeline.names
-    keys = (
-        names.key(subject) if subject else None,
-        timeline.ontology.resolve(predicate).name if predicate else None,
-        names.key(target) if target else None,
-    )
+    subject, relation, target = keys = pattern_keys(timeline, *pattern)
+    rows = timeline.matching(None, relation, None) if relation else []
+    for key in filter(None, (subject, target)):  # in either role, for the structure to tell apart
+        rows += timeline.of_subject(key) + timeline.of_object(key)
     holding = [s for s in timeline.spans(rows) if s.covers(now) and not s.claims[0].negated]
     fits: dict[int, float] = {}
     for span, fitness in zip(

@@ -8,6 +8,7 @@ import numpy as np
 
 from agidb._extract.builtin import Question, parse_question
 from agidb._facts.keys import key_terms
+from agidb._facts.revisions import revisions
 from agidb._facts.structure import fit
 from agidb._facts.timeline import Span, Timeline
 from agidb._recall.cue import Cue
@@ -17,6 +18,9 @@ from agidb._store.claims import ClaimRow
 
 _MOST_CLAIMS = 64  # read for one question, latest first
 _MOST_STEPS = 4
+_MOST_EXACT = 5  # one of a longer list is an example, and not the answer
+_MOST_REVISED = 5  # the leading matches, whose wording is compared
+_GENERIC = frozenset({"is", "has", "does"})  # nearly anything can be the object of these
 _PAST = re.compile(r"\b(did|didn't|was|were|had|been)\b", re.IGNORECASE)
 _HISTORY = re.compile(
     r"\b(before|previous(ly)?|used? to|original(ly)?|first|former(ly)?|old|earlier|ever|past)\b",
@@ -43,6 +47,7 @@ class Standing:
         self._period = cue.period or (request.now, request.now + 1)
         # For "since May" or "this year", the latest moment of it that has come.
         self._instant = max(self._period[0], min(self._period[1] - 1, request.now))
+        self._exact: set[int] = set()
 
     def answers(self) -> Answers:
         question, timeline = self._question, self._timeline
@@ -61,25 +66,24 @@ class Standing:
             return found  # "Where did I live?" does not say when
         start, end = self._period
         fitting = [row for row in rows if _answers(question, pattern, timeline.keys(row), row)]
-        for span in timeline.spans(fitting):
-            if max(span.start, start) < min(span.end, end):
-                found.spans.append(span)
-                found.exact.update(claim.episode for claim in span.claims)
+        found.spans = [s for s in timeline.spans(fitting) if max(s.start, start) < min(s.end, end)]
+        is_vague = target is None and question.predicate in _GENERIC
+        if not is_vague and len(found.spans) <= _MOST_EXACT:
+            found.exact = {claim.episode for span in found.spans for claim in span.claims}
+        self._exact = found.exact
         return found
 
     def _claims_near(
         self, subject: str | None, relation: str, target: str | None
     ) -> list[ClaimRow]:
         timeline = self._timeline
-        if subject is None:
-            rows = timeline.known(timeline.of_object(target)) if target else []
-            return [row for row in rows if row.relation == relation][-_MOST_CLAIMS:]
-        begun = (
-            row
-            for row in timeline.latest_first(subject, relation)
-            if row.valid_from < self._period[1]
-        )
-        return list(islice(begun, _MOST_CLAIMS))
+        near: list[ClaimRow] = []
+        if target is not None:  # however long ago it was said
+            near = timeline.known(timeline.matching(subject, relation, target))[-_MOST_CLAIMS:]
+        if subject is not None:
+            rows = timeline.latest_first(subject, relation)
+            near += islice((row for row in rows if row.valid_from < self._period[1]), _MOST_CLAIMS)
+        return near
 
     def outdated(self, seqs: list[int], brief: set[int]) -> tuple[set[int], dict[int, int | None]]:
         """Which of these episodes are superseded, and the successor that each must rank below.
@@ -89,10 +93,11 @@ class Standing:
         request, snapshot = self._request, self._timeline.snapshot
         marked: set[int] = set()
         below: dict[int, int | None] = {}
+        leading = [seq for seq in seqs[:_MOST_REVISED] if seq in brief]
         for _ in range(_MOST_STEPS):  # a successor may have been superseded in its turn
             replaced = episodes.successors(snapshot, seqs, request.as_of, request.known_at)
             by_episode: dict[int, list[ClaimRow]] = {}
-            for claim in claims.of_episodes(snapshot, seqs):
+            for claim in claims.of_episodes(snapshot, seqs, implied=False):
                 if claim.known_from <= request.known_at:
                     by_episode.setdefault(claim.episode, []).append(claim)
             for seq, own in by_episode.items():
@@ -104,7 +109,23 @@ class Standing:
             seqs = [seq for seq in set(below.values()) - seen if seq is not None]
             if not seqs:
                 break
-        return marked, below
+        return marked, self._revised([seq for seq in leading if seq not in marked]) | below
+
+    def _revised(self, seqs: list[int]) -> dict[int, int | None]:
+        """Wording alone never puts an exact answer below an inexact one."""
+        text, exact = self._cue.text, self._exact
+        if len(seqs) < 2 or self._cue.period or _PAST.search(text) or _HISTORY.search(text):
+            return {}
+        asks_who = self._question is not None and self._question.subject is None
+        terms = self._cue_terms
+        if self._question and asks_who and exact:  # the facts vouch for the verb
+            terms = terms.difference(key_terms(self._question.predicate.replace("_", " ")))
+        rows = episodes.by_seq(self._timeline.snapshot, seqs).values()
+        return {
+            old: new
+            for old, new in revisions(rows, terms)
+            if old not in exact or (asks_who and new in exact)
+        }
 
     def _judge(
         self,
@@ -117,7 +138,7 @@ class Standing:
         """By the claims that the cue touches. Only a brief episode is judged by the others."""
         known_at, now = self._timeline.known_at, self._request.now
         own = [row for row in own if row.known_to > known_at or row.retraction is not None]
-        judged = [row for row in own if self._touches(row)][:_MOST_STEPS] or (own if brief else [])
+        judged = self._touched(own)[:_MOST_STEPS] or (own if brief else [])
         standing = self._timeline.known(judged)
         if not judged:
             return
@@ -144,12 +165,16 @@ class Standing:
             rivals += [rival] * (rival.episode != row.episode)
         return max(rivals, default=None)
 
-    def _touches(self, claim: ClaimRow) -> bool:
-        if self._question and self._question.predicate == claim.relation:
-            return True
-        return not self._cue_terms.isdisjoint(
-            key_terms(claim.object_key) + key_terms(claim.relation.replace("_", " "))
-        )
+    def _touched(self, rows: list[ClaimRow]) -> list[ClaimRow]:
+        """Those of the predicate that is asked for, or else those that share a word with the cue."""
+        asked = self._question and self._question.predicate
+        return [row for row in rows if row.relation == asked] or [
+            row
+            for row in rows
+            if not self._cue_terms.isdisjoint(
+                key_terms(row.object_key) + key_terms(row.relation.replace("_", " "))
+            )
+        ]
 
     def _asks_for_history(self, rows: list[ClaimRow]) -> bool:
         """As in "Where did I live before?" and "When did I move to Lisbon?"."""

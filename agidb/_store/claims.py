@@ -8,6 +8,8 @@ from agidb._arguments.moments import LATEST
 from agidb._store.store import Snapshot, Transaction, marks
 from agidb.types.extraction import Predicate
 
+IMPLIED = "<implied>"  # the `extractor` of a denial that a change only implies
+
 
 class NewClaim(NamedTuple):
     subject: str
@@ -23,6 +25,7 @@ class NewClaim(NamedTuple):
     valid_from: int
     valid_to: int
     precedence: int
+    extractor: str
 
 
 class ClaimRow(NamedTuple):
@@ -49,18 +52,23 @@ class ClaimRow(NamedTuple):
     extractor: str
     retraction: str | None
 
+    @property
+    def is_implied(self) -> bool:
+        return self.extractor == IMPLIED
+
 
 _SELECT = f"SELECT {', '.join(ClaimRow._fields)} FROM claims"
 _KNOWN = "known_from <= ? AND known_to > ?"
+_STATED = f"extractor != '{IMPLIED}'"
+_INSERT = (
+    f"INSERT INTO claims (id, space, episode, known_from, known_to, {', '.join(NewClaim._fields)})"
+    f" VALUES (?, ?, ?, ?, ?, {marks(NewClaim._fields)})"
+)
 
 
-def insert(transaction: Transaction, episode: int, claim: NewClaim, extractor: str) -> str:
+def insert(transaction: Transaction, episode: int, claim: NewClaim) -> None:
     id = transaction.new_id("fact")
-    transaction.run(
-        f"INSERT INTO claims VALUES (NULL, ?, ?, ?, {marks(claim)}, ?, ?, ?, NULL)",
-        *(id, transaction.space, episode, *claim, transaction.now, LATEST, extractor),
-    )
-    return id
+    transaction.run(_INSERT, id, transaction.space, episode, transaction.now, LATEST, *claim)
 
 
 def close(transaction: Transaction, seqs: Iterable[int], retraction: str | None) -> None:
@@ -80,29 +88,43 @@ def _select(snapshot: Snapshot, index: str, condition: str, *bindings: object) -
 
 
 def by_id(snapshot: Snapshot, id: str) -> ClaimRow | None:
-    return next(iter(_select(snapshot, "", "id = ?", id)), None)
+    return next(iter(_select(snapshot, "", f"id = ? AND {_STATED}", id)), None)
 
 
-def of_episodes(snapshot: Snapshot, episodes: Iterable[int]) -> list[ClaimRow]:
-    """Retracted ones too, as with `of_subject` and `of_object`."""
+def of_episodes(
+    snapshot: Snapshot, episodes: Iterable[int], *, implied: bool = True
+) -> list[ClaimRow]:
+    """Retracted ones too, as with `of_subject`, `of_object` and `of_relation`."""
     among = "episode IN (SELECT value FROM json_each(?))"
-    return _select(snapshot, "claims_by_episode", among, json.dumps(list(episodes)))
+    condition = among if implied else f"{among} AND {_STATED}"
+    return _select(snapshot, "claims_by_episode", condition, json.dumps(list(episodes)))
 
 
 def of_subject(snapshot: Snapshot, keys: Sequence[str], relation: str | None) -> list[ClaimRow]:
-    condition = f"subject_key IN ({marks(keys)})"
+    condition = f"subject_key IN ({marks(keys)}) AND {_STATED}"
     if relation is None:
         return _select(snapshot, "claims_by_time", condition, *keys)
     return _select(snapshot, "claims_by_time", f"{condition} AND relation = ?", *keys, relation)
 
 
 def of_object(snapshot: Snapshot, keys: Sequence[str], heads: Sequence[str]) -> list[ClaimRow]:
-    condition = f"head IN ({marks(heads)}) AND object_key IN ({marks(keys)})"
+    condition = f"head IN ({marks(heads)}) AND object_key IN ({marks(keys)}) AND {_STATED}"
     return _select(snapshot, "claims_by_head", condition, *heads, *keys)
 
 
 def of_relation(snapshot: Snapshot, relation: str | None) -> list[ClaimRow]:
-    return _select(snapshot, "", "relation = coalesce(?, relation)", relation)
+    return _select(snapshot, "", f"relation = coalesce(?, relation) AND {_STATED}", relation)
+
+
+def vagueness(snapshot: Snapshot, subject_keys: Sequence[str]) -> int:
+    """The most by which any of a subject's claims may have begun after its `valid_from`."""
+    longest: int | None = snapshot.value(
+        f"SELECT max(precedence - valid_from) FROM claims WHERE {snapshot.in_spaces}"
+        f" AND subject_key IN ({marks(subject_keys)}) AND precedence > valid_from",
+        *snapshot.space_numbers,
+        *subject_keys,
+    )
+    return longest or 0
 
 
 def with_heads(

@@ -120,11 +120,13 @@ CREATE TABLE claims (
     precedence INTEGER NOT NULL,   -- the latest time at which it can have begun
     known_from INTEGER NOT NULL,
     known_to INTEGER NOT NULL,
-    extractor TEXT NOT NULL,
+    extractor TEXT NOT NULL,       -- '<implied>' for what a change ends without naming it
     retraction TEXT                -- the reason, if a caller closed `known_to`
 ) STRICT;
 CREATE INDEX claims_by_time ON claims (space, subject_key, relation, precedence, said_at);
 CREATE INDEX claims_by_head ON claims (space, head, subject_key, relation, negated);
+CREATE INDEX claims_by_vagueness ON claims (space, subject_key, precedence - valid_from)
+    WHERE precedence > valid_from;
 CREATE INDEX claims_by_episode ON claims (episode);
 
 CREATE TABLE predicates (

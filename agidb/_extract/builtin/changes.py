@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agidb._extract.builtin import frames, nouns
-from agidb._extract.builtin.attributes import attribute_of, is_attribute
+from agidb._extract.builtin.attributes import attribute_of, is_attribute, predicate_of
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
@@ -58,7 +58,9 @@ def _is_agent(subject: Phrase) -> bool:
 def _replacement(user: Phrase, old: list[Phrase], new: list[Phrase]) -> Iterator[Statement]:
     if not new and user.is_name:  # "Vite replaced Webpack"
         return
-    if new and all(phrase.may_be_name or frames.habit_of(phrase) for phrase in old + new):
+    if old and new and old[0].owner is not None and old[0].is_a(nouns.ATTRIBUTES | nouns.DEVICES):
+        yield Statement(old[0].owner, predicate_of(old[0]), new[0], DECISION)
+    elif new and all(phrase.may_be_name or frames.habit_of(phrase) for phrase in old + new):
         predicate = frames.habit_of(new[0]) or "uses"
         yield from (Statement(user, predicate, thing, DECISION, negated=True) for thing in old)
         yield from (Statement(user, predicate, thing, DECISION) for thing in new)
@@ -69,7 +71,7 @@ def _habits(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     for thing in clause.objects:
         predicate = frames.habit_of(thing)
         if predicate is None and clause.verb in ("drop", "ditch", "abandon") and thing.is_name:
-            predicate = "uses"
+            predicate = "studies" if thing.is_a(nouns.LANGUAGES) else "uses"
         is_command_line = predicate == "uses" and clause.verb in ("start", "stop", "begin")
         if predicate is not None and not is_command_line:
             yield Statement(subject, predicate, thing, Aspect.CHANGE, ends)
@@ -115,7 +117,8 @@ def _new_value(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Itera
     if is_unowned and is_attribute(noun := phrase_of(nouns.singular(theme.head))):
         theme = Phrase(noun.core, owner=agent)  # "switched dentists"
     attribute = attribute_of(theme) if verb != "rename" else None
-    is_carried = verb in _RELOCATES and nouns.is_relation(theme.head)
+    is_put_away = theme.head == "key" and not date
+    is_carried = verb in _RELOCATES and (nouns.is_relation(theme.head) or is_put_away)
     is_system = theme.is_a(nouns.SYSTEMS) and theme.head not in ("database", "ci")
     if attribute and (new or date) and not is_carried and not is_system:
         yield Statement(attribute[0], attribute[1], date or new[0], DECISION)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agidb._extract.builtin import nouns
+from agidb._extract.builtin.kinds import kind_of
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.statements import Aspect
 from agidb._extract.builtin.verbs import verb_of
@@ -13,7 +14,6 @@ STATE, CHANGE, DECISION, LASTING = Aspect
 Test = Callable[[Phrase], bool]
 
 _NO_PLACES = word_set("bed city country denial fear harmony hope poverty present silence town")
-_DEVICES = word_set("camera computer guitar laptop phone piano tablet")
 _SETTINGS = word_set(
     """autumn ballet beach cinema city cold countryside gym heat mountain ocean opera outdoors rain
     sea snow spring summer sun theater theatre winter"""
@@ -44,7 +44,8 @@ def _is_taste(phrase: Phrase) -> bool:
 
 
 def is_technology(phrase: Phrase) -> bool:
-    return phrase.core[0].word in nouns.TECHNOLOGY or phrase.head in nouns.TECHNOLOGY
+    is_product = phrase.is_name and phrase.is_bare and kind_of(phrase.text) not in (None, "drink")
+    return is_product or not nouns.TECHNOLOGY.isdisjoint((phrase.words[0], phrase.head))
 
 
 def is_place(phrase: Phrase) -> bool:
@@ -116,7 +117,7 @@ def _is_belonging(phrase: Phrase) -> bool:
 
 def _is_acquisition(phrase: Phrase) -> bool:
     is_new_product = phrase.words[0] == "new" and phrase.is_name
-    return is_new_product or phrase.is_a(nouns.VEHICLES) or phrase.is_a(_DEVICES)
+    return is_new_product or phrase.is_a(nouns.VEHICLES) or phrase.is_a(nouns.DEVICES)
 
 
 def _is_component(phrase: Phrase) -> bool:
@@ -227,7 +228,7 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("does", STATE, is_pastime, "do, practise, practice, go, run"),
     ("plays", STATE, _among(nouns.GAMES), "practise, practice"),
     ("runs_on", STATE, is_name, """run on, be hosted on, be hosted at, be hosted in, be deployed on,
-        be deployed to, deploy to, host on"""),
+        be deployed to, deploy to, deploy on, host on"""),
     ("written_in", LASTING, is_name, "be written in, be implemented in, be coded in, be built in"),
     ("written_in", CHANGE, is_name, "be rewritten in"),
     ("uses", STATE, is_thing, "use, be built with, be built on, be powered by, be backed by"),

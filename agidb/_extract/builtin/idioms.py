@@ -10,7 +10,7 @@ from agidb._extract.builtin.phrases import Phrase, at, parse_list
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
 from agidb._extract.builtin.verbs import gerund, verb_of
-from agidb._extract.ontology import word_set
+from agidb._extract.ontology import SINGLE_ATTRIBUTES, word_set
 
 Idiom = Callable[[Clause, Phrase], Iterator[Statement]]
 CHANGE = Aspect.CHANGE
@@ -215,6 +215,18 @@ def _named_relation(clause: Clause, subject: Phrase) -> Iterator[Statement]:
             yield Statement(subject, "has", Phrase(kind), aspect)
 
 
+def _new_attribute(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I have a new phone number: 555 0199" and "I joined a new gym, Anytime Fitness"."""
+    for thing in clause.objects[:1]:
+        is_new = thing.words[0] == "new" and thing.head in SINGLE_ATTRIBUTES
+        if is_new and at(clause.rest, 0).word in (",", ":", "-"):
+            found, end = parse_list(clause.rest, 1)
+            attribute = attribute_of(Phrase(thing.core, owner=subject))
+            if attribute and len(found) == 1 and end >= len(clause.rest) - 1:
+                aspect = Aspect.STATE if clause.verb == "have" else CHANGE
+                yield Statement(attribute[0], attribute[1], found[0], aspect)
+
+
 def _appointment(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     """Read "I have a dentist appointment on Friday"."""
     for event in clause.objects[:1]:
@@ -331,6 +343,7 @@ _BY_VERB = _by_verb(
         _left_for: "leave quit",
         _allergy_or_fear: "have get develop",
         _named_relation: "have get adopt hire",
+        _new_attribute: "have get join find",
         _appointment: "have",
         _practice: " ".join(_PRACTICES),
         _stopped_drinking: "drink",

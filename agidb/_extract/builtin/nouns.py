@@ -64,6 +64,7 @@ GROUPS = word_set(
 )
 JOBS = word_set("job position role post work")
 HOMES = word_set("apartment bungalow condo cottage flat home house place room studio loft")
+DEVICES = word_set("camera computer guitar laptop phone piano tablet")
 VEHICLES = word_set("bike bicycle car motorbike motorcycle scooter suv truck van")
 SYSTEMS = word_set(
     """api app application backend blog bot build cache ci cli cluster codebase dashboard database

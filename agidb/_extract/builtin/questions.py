@@ -6,6 +6,7 @@ from itertools import islice
 
 from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.attributes import attribute_of
+from agidb._extract.builtin.kinds import kind_of
 from agidb._extract.builtin.mood import without_lead_in
 from agidb._extract.builtin.phrases import Phrase, at, parse_phrase
 from agidb._extract.builtin.predication import (
@@ -32,6 +33,9 @@ _KINDS = {
     "db": nouns.TECHNOLOGIES["database"],
     "provider": nouns.TECHNOLOGIES["cloud"],
     "tool": nouns.TECHNOLOGY,
+    "browser": frozenset(),
+    "phone": frozenset(),
+    "shell": frozenset(),
     "pet": nouns.PETS,
     "sport": nouns.GAMES,
     "instrument": nouns.GAMES,
@@ -82,7 +86,8 @@ class Question:
         if self.kind is None:
             return True
         members = _KINDS[self.kind] | {self.kind}
-        return any(nouns.is_among(word, members) for word in answer.lower().split())
+        is_listed = any(nouns.is_among(word, members) for word in answer.lower().split())
+        return is_listed or kind_of(answer) == self.kind
 
 
 def parse_question(cue: str, speaker: str, ontology: Ontology) -> Question | None:

@@ -54,6 +54,8 @@ class References:
                 clause.subjects = [thing]
         elif clause.objects and clause.objects[0].head in pronouns:
             clause.objects = [thing]
+        elif _names_successor(clause, thing):
+            clause.subjects, clause.verb, clause.progressive = [thing], "be", False
 
     def note(self, clause: Clause) -> None:
         """Remember what the next clause's pronouns may mean."""
@@ -79,3 +81,10 @@ class References:
     def forget(self) -> None:
         """Something was said that could not be parsed, and a pronoun may refer to it."""
         self._person = self._thing = None
+
+
+def _names_successor(clause: Clause, role: Phrase) -> bool:
+    """Whether the clause is the second half of "I switched dentists. I see Dr Bell now."."""
+    is_role = role.owner is not None and nouns.is_occupation(role.head)
+    is_seen = clause.verb == "see" and clause.subjects[0].head in _SPEAKER and not clause.past
+    return is_role and is_seen and len(clause.objects) == 1 and clause.objects[0].is_name

@@ -1,0 +1,36 @@
+"""Which claims of one subject cannot hold together."""
+
+from agidb._facts.keys import key_terms
+from agidb._facts.names import Names
+from agidb._facts.replacement import replaces
+from agidb._store.claims import ClaimRow
+from agidb.types.extraction import Predicate
+
+
+def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names: Names) -> bool:
+    """`predicate` is the earlier claim's."""
+    if later.is_implied:
+        return later.relation == earlier.relation and replaces(later, earlier)
+    if later.relation != earlier.relation:
+        return (
+            later.relation in predicate.ended_by_not
+            and (later.negated, earlier.negated) == (True, False)
+            and bool(later.object_key)
+            and _denies(later, earlier, names, loosely=False)
+        )
+    if later.negated != earlier.negated:
+        denial, assertion = (later, earlier) if later.negated else (earlier, later)
+        return _denies(denial, assertion, names, loosely=predicate.single_valued)
+    return predicate.single_valued and not later.negated and not _same_object(later, earlier, names)
+
+
+def _same_object(one: ClaimRow, other: ClaimRow, names: Names) -> bool:
+    return names.root(one.object_key) == names.root(other.object_key)
+
+
+def _denies(denial: ClaimRow, assertion: ClaimRow, names: Names, loosely: bool) -> bool:
+    """Where there can be only one object, any part of its name picks it out."""
+    if not denial.object_key or _same_object(denial, assertion, names):
+        return True
+    within = set(key_terms(denial.object_key)) <= set(key_terms(assertion.object_key))
+    return within and (loosely or denial.head == assertion.head)

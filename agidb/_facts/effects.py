@@ -1,0 +1,68 @@
+"""What one episode did to the facts: which it stated, which it ended, and which oppose it."""
+
+from typing import NamedTuple
+
+from agidb._facts.timeline import Span, Timeline
+from agidb._store import claims, episodes
+from agidb._store.claims import ClaimRow
+from agidb._store.episodes import EpisodeRow
+
+
+class Effects(NamedTuple):
+    stated: list[Span]
+    superseded: list[Span]
+    conflicts: list[Span]
+
+
+def effects_of(timeline: Timeline, episode: EpisodeRow) -> Effects:
+    own: dict[str, list[ClaimRow]] = {}
+    for claim in claims.of_episodes(timeline.snapshot, [episode.seq]):
+        if claim.known_to > timeline.known_at:
+            own.setdefault(timeline.names.root(claim.subject_key), []).append(claim)
+    replaced = _replaced_claims(timeline, episode)
+    rows = [row for subject, said in own.items() for row in _related(timeline, subject, said)]
+    effects = Effects([], [], [])
+    for span in timeline.spans([*rows, *replaced]):
+        said = own.get(timeline.names.root(span.claims[0].subject_key), [])
+        if any(claim.episode == episode.seq for claim in span.claims):
+            effects.stated.append(span)
+        elif span.end == episode.at and not replaced.isdisjoint(span.claims):
+            effects.superseded.append(span)
+        elif any(_clashes(timeline, claim, span) for claim in said):
+            effects.conflicts.append(span)
+        elif any(_ends(timeline, claim, span) for claim in said):
+            effects.superseded.append(span)
+    return effects
+
+
+def _replaced_claims(timeline: Timeline, episode: EpisodeRow) -> set[ClaimRow]:
+    """Those of the episode that this one was written to supersede."""
+    old = episodes.by_id(timeline.snapshot, episode.supersedes) if episode.supersedes else None
+    return set(claims.of_episodes(timeline.snapshot, [old.seq])) if old else set()
+
+
+def _related(timeline: Timeline, subject: str, said: list[ClaimRow]) -> list[ClaimRow]:
+    """The subject's claims in every relation that can end, or be ended by, what was said."""
+    stated = {claim.relation for claim in said}
+    relations = set(stated)
+    for predicate in timeline.ontology.predicates:
+        if predicate.name in stated:
+            relations.update(predicate.ended_by_not)
+        if not stated.isdisjoint(predicate.ended_by_not):
+            relations.add(predicate.name)
+    return [row for relation in relations for row in timeline.of_subject(subject, relation)]
+
+
+def _ends(timeline: Timeline, claim: ClaimRow, span: Span) -> bool:
+    other = span.claims[0]
+    return span.end == claim.valid_from and claim > other and timeline.contradicts(claim, other)
+
+
+def _clashes(timeline: Timeline, claim: ClaimRow, span: Span) -> bool:
+    """Whether one of the two keeps the other from holding at its very start."""
+    other = span.claims[0]
+    if claim > other:
+        covers_start = claim.valid_from <= other.valid_from < claim.valid_to
+        return covers_start and timeline.contradicts(claim, other)
+    is_covered = span.covers(claim.valid_from) and not claim.is_implied
+    return is_covered and timeline.contradicts(other, claim)

@@ -1,0 +1,112 @@
+"""What a change ends without naming it: "we switched to Postgres" ends the use of MySQL.
+
+Such a change is stored beside its claim as an implied denial. That is a negated claim whose
+`object` is the successor, and whose `object_key` names the class of things that it replaces ("" is
+all of them). It ends earlier facts as any denial does, but is never shown as a fact itself.
+"""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+
+from agidb._extract.builtin.kinds import kind_of, product_of
+from agidb._extract.builtin.words import NUMBER_WORDS
+from agidb._facts.keys import head_term, key_terms, name_key
+from agidb._store.claims import IMPLIED, ClaimRow, NewClaim
+
+_CHANGE = re.compile(
+    r"\b(switch(ed|ing)|migrat(ed|ing)|(up|down)grad(ed|ing)|mov(ed|ing)|chang(ed|ing)|swapped|"
+    r"replaced|instead|now|nowadays|these days|going forward|from today)\b",
+    re.IGNORECASE,
+)
+_ADDITION = re.compile(
+    r"\b(also|too|as well|another|additional(ly)?|in addition|alongside|both|more|extra|second)\b",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"[.!?;]\s|\n")
+_REACH = 120  # characters either side of an object, within which its sentence is read
+_MOST_CLAIMS = 256  # each is looked for in the text, so this keeps a long text linear
+
+# One fact in two wordings, which the ontology cannot join: "email" is a verb too.
+_TWINS = (("drives", "car"), ("email", "email_address"), ("phone_number", "mobile_number"))
+_TWIN = dict(_TWINS) | {second: first for first, second in _TWINS}
+# The single-valued predicate that tells the same as "uses", for a kind of thing.
+_ATTRIBUTE = {kind: kind for kind in ("browser", "ci", "database", "editor", "phone")}
+_ATTRIBUTE["cloud"] = "runs_on"
+_KEPT_FOR_EACH_PURPOSE = frozenset({"cloud", "database", "language", "protocol"})
+_GIVEN_UP = {"vegetarian": ("meat",), "vegan": ("meat", "fish", "dairy", "eggs")}
+
+
+def announces_change(sentence: str) -> bool:
+    return bool(_CHANGE.search(sentence)) and not _ADDITION.search(sentence)
+
+
+def implied_denials(text: str, stated: Sequence[NewClaim]) -> Iterator[NewClaim]:
+    # "From MySQL to Postgres" says what it ends, and so ends nothing else.
+    explicit = {(claim.subject_key, claim.relation) for claim in stated if claim.negated}
+    for claim in stated[:_MOST_CLAIMS]:
+        if not claim.negated and (claim.subject_key, claim.relation) not in explicit:
+            for relation, kind in _replaced(claim, text):
+                yield claim._replace(
+                    predicate=relation,
+                    relation=relation,
+                    object_key=kind,
+                    head=head_term(kind),
+                    negated=True,
+                    extractor=IMPLIED,
+                )
+
+
+def replaces(denial: ClaimRow, claim: ClaimRow) -> bool:
+    """Whether an implied denial reaches an earlier claim of the same subject and relation."""
+    if claim.negated or claim.episode == denial.episode:
+        return False
+    if claim.object_key == name_key(denial.object):
+        return False
+    terms = key_terms(denial.object_key)
+    ends_alike = not terms or key_terms(claim.object_key)[-len(terms) :] == terms
+    return ends_alike or denial.object_key in classes_of(claim.object)
+
+
+@functools.lru_cache(maxsize=4096)
+def classes_of(name: str) -> tuple[str, ...]:
+    """The keys, beside its own last words, under which a thing can be replaced."""
+    return tuple(name_key(found) for found in (product_of(name), kind_of(name)) if found)
+
+
+def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
+    """Each relation, and class of its objects, that the claim takes the place of."""
+    relation, (first, *rest) = claim.relation, claim.object_key.split() or [""]
+    if relation in _TWIN:
+        yield _TWIN[relation], ""
+    elif relation == "is":
+        yield from (("eats", food) for food in _GIVEN_UP.get(claim.object_key, ()))
+    elif relation == "married_to":
+        yield from (("is", state) for state in ("single", "engaged"))
+    elif relation == "has" and rest and (first.isdecimal() or first in NUMBER_WORDS):
+        if not _ADDITION.search(_sentence_around(claim.object, text)):
+            yield relation, " ".join(rest)  # a new count of the same things
+    elif relation in ("uses", "prefers"):
+        sentence = _sentence_around(claim.object, text)
+        if announces_change(sentence):
+            yield from _alternatives(claim, has_purpose=f"{claim.object} for " in sentence)
+
+
+def _alternatives(claim: NewClaim, has_purpose: bool) -> Iterator[tuple[str, str]]:
+    if product := product_of(claim.object):
+        yield claim.relation, name_key(product)
+    elif kind := kind_of(claim.object):
+        if not (has_purpose and kind in _KEPT_FOR_EACH_PURPOSE):
+            yield claim.relation, kind
+            if claim.relation == "uses" and kind in _ATTRIBUTE:
+                yield _ATTRIBUTE[kind], ""
+    elif claim.relation == "prefers" and " " in claim.object_key:
+        yield claim.relation, claim.object_key.split()[-1]  # "light mode" replaces "dark mode"
+
+
+def _sentence_around(name: str, text: str) -> str:
+    at = text.find(name)
+    if at < 0:
+        return ""
+    before = _SENTENCE_END.split(text[max(at - _REACH, 0) : at])[-1]
+    return before + _SENTENCE_END.split(text[at : at + _REACH])[0]
