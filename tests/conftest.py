@@ -1,5 +1,6 @@
 """What the tests share: stores that need no model, a clock to set, and repeatable Hypothesis."""
 
+import os
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
@@ -7,6 +8,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import agidb
+from agidb._kernel import backend
+
+# Set before NumPy loads. Its BLAS threads spin, and on busy cores turn milliseconds into seconds.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "quick",
@@ -64,3 +69,12 @@ def open_db(tmp_path):
 def db(open_db):
     """An empty store on the real clock."""
     return open_db()
+
+
+@pytest.fixture(scope="module", params=agidb.hdc.backends())
+def each_backend(request):
+    """Runs a test once on every instruction set that this machine has."""
+    before = backend.name()
+    backend.select(request.param)
+    yield request.param
+    backend.select(before)
