@@ -64,6 +64,7 @@ def open_context(
             )
         if not readonly:
             store.write_manifest(settings, encoders.file_hashes(settings.encoder))
+            store.remove_leftovers()
         calendar = Calendar(zone_named(zone or settings.timezone), clock)
     except BaseException:
         store.close()

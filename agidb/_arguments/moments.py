@@ -32,7 +32,12 @@ class Calendar:
     def now(self) -> int:
         reading = self._clock() if self._clock else datetime.now(UTC)
         if isinstance(reading, int | float):
-            reading = datetime.fromtimestamp(reading, UTC)
+            try:
+                reading = datetime.fromtimestamp(reading, UTC)
+            except (ValueError, OverflowError, OSError):
+                raise InputError(
+                    f"the clock's time is out of range ({reading}); return seconds since 1970"
+                ) from None
         return self.instant("the clock's time", reading)
 
     def instant(self, name: str, value: object) -> int:
@@ -107,16 +112,18 @@ def zone_named(name: str) -> tzinfo:
 def checked_zone_name(zone: object) -> str:
     if not isinstance(zone, str | tzinfo):
         raise InputError(f"timezone must be a name or a tzinfo, not {type(zone).__name__}")
+    if isinstance(zone, timezone):  # its name may be any abbreviation
+        zone = timezone(zone.utcoffset(None))
     return str(zone_named(getattr(zone, "key", None) or str(zone)))
 
 
 def machine_zone_name() -> str:
     """The zone's name where the system gives one that agrees with its clock, else its offset."""
-    import pendulum
+    from pendulum.tz.local_timezone import get_local_timezone
 
     now = datetime.now(UTC).astimezone()
     try:
-        zone = pendulum.local_timezone()
+        zone = get_local_timezone()
         if now.astimezone(zone).utcoffset() == now.utcoffset():
             return checked_zone_name(zone.name)
     except (RuntimeError, ValueError, KeyError, OSError):

@@ -24,7 +24,7 @@ def checked_text(name: str, value: object, most_bytes: int, remedy: str = "short
         raise LimitError(f"{name} is over the limit of {_size(most_bytes)} of UTF-8; {remedy}")
     if not value or value.isspace():
         raise InputError(f"{name} is blank; pass some text")
-    return value
+    return str.__str__(value)  # plain, since enums and NumPy's strings print differently
 
 
 def checked_label(name: str, value: object) -> str:

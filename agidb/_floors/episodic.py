@@ -61,25 +61,20 @@ class Episodic:
         self._context.store.require_writable()
         if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
             raise InputError("items must be a list of texts or dicts; use observe for just one")
+        if progress is not None and not callable(progress):
+            raise InputError("progress must be a function that takes the count stored so far")
         stored: list[str] = []
-
-        def commit(outcomes: Iterable[Outcome]) -> None:
-            try:
-                error = self._store(list(outcomes), stored)
-            except Exception as failure:
-                error = failure
-            if error:
-                raise BatchError(len(stored), stored, str(error) or repr(error)) from error
-            if progress and stored:
-                progress(len(stored))
-
         pool = ThreadPoolExecutor(_cores()) if self._gains_from_threads() else None
         try:
-            waiting: Iterable[Outcome] = ()
-            for batch in self._batches(items):
-                waiting, ready = self._prepare(batch, pool), waiting
-                commit(ready)
-            commit(waiting)
+            for outcomes in self._one_batch_ahead(items, pool):
+                try:
+                    error = self._store(list(outcomes), stored)
+                except Exception as failure:
+                    error = failure
+                if error:
+                    raise BatchError(len(stored), stored, str(error) or repr(error)) from error
+                if progress:
+                    progress(len(stored))
         finally:
             if pool:
                 pool.shutdown(cancel_futures=True)
@@ -138,6 +133,19 @@ class Episodic:
         pure_python = isinstance(self._context.signer.encoder, LexicalEncoder)
         return not pure_python or not isinstance(self.extractor, str | None)
 
+    def _one_batch_ahead(
+        self, items: Iterable[object], pool: Executor | None
+    ) -> Iterator[Iterable[Outcome]]:
+        started: list[Iterable[Outcome]] = []
+        for batch in self._batches(items):
+            try:
+                started.append(self._prepare(batch, pool))
+            except Exception as error:  # raised in its turn, so that the count stored is told
+                started.append([error])
+            if len(started) > 1:
+                yield started.pop(0)
+        yield from started
+
     def _batches(self, items: Iterable[object]) -> Iterator[list[Draft | Exception]]:
         """A bad item, or a failure of the iterable itself, ends the last batch."""
         batch: list[Draft | Exception] = []
@@ -152,7 +160,8 @@ class Episodic:
                     batch, characters = [], 0
         except Exception as error:
             batch.append(error)
-        yield batch
+        if batch:
+            yield batch
 
     def _prepare(
         self, batch: Sequence[Draft | Exception], pool: Executor | None

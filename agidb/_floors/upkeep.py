@@ -26,13 +26,14 @@ class Upkeep:
         problems: list[str] = []
         try:
             with self._context.read() as snapshot:
-                file = self._context.store.signature_file(snapshot.generation)
-                problems += integrity.problems(snapshot, file)
+                problems += integrity.database_problems(snapshot)
                 if failed := extractions.failed(snapshot):
                     problems.append(
                         f"extraction failed for {len(failed)} episode(s) "
                         f"({extractions.failure(snapshot, failed[0])}); run `agidb reindex`"
                     )
+            with self._context.read(signatures=True) as snapshot:
+                problems += integrity.signature_problems(snapshot)
         except DamagedStoreError as error:
             problems.append(str(error))
         return CheckReport(tuple(problems))
@@ -59,9 +60,11 @@ class Upkeep:
         self._context.store.require_writable()
         with self._context.read_own() as snapshot:
             seqs = (extractions.extractable if all_facts else extractions.failed)(snapshot)
-        if seqs and self._episodic.extractor is None:
-            raise InputError("there is no extractor to run; open the store with one")
         rebuild = Rebuild(self._context, encoder) if signatures or encoder is not None else None
+        if seqs and self._episodic.extractor is None:
+            if all_facts or not rebuild:
+                raise InputError("there is no extractor to run; open the store with one")
+            seqs = []  # failed extractions must not stand in the way of a repair
         failed: dict[str, str] = {}
         for start in range(0, len(seqs), _BATCH):
             failed |= self._extract_again(seqs[start : start + _BATCH])

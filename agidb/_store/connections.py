@@ -5,6 +5,7 @@ import os
 import threading
 import time
 import weakref
+from contextlib import suppress
 from pathlib import Path
 
 import apsw
@@ -63,10 +64,16 @@ class Pool:
         return connection
 
     def give_back(self, connection: apsw.Connection) -> None:
+        """Rolls back what is unfinished."""
+        if connection.in_transaction:
+            with suppress(apsw.Error):  # then closing it does
+                connection.execute("ROLLBACK")
+        # A cursor that was abandoned half-way would show its old snapshot to the next borrower.
+        busy = connection.in_transaction or connection.txn_state() != apsw.SQLITE_TXN_NONE
         with self._lock:
             self._lent.discard(connection)
             # A connection that assumes an unchanging file must not outlive one operation.
-            reusable = not (self._closed or self._unwritable or connection.in_transaction)
+            reusable = not (self._closed or self._unwritable or busy)
             if reusable and len(self._idle) < _MOST_IDLE:
                 self._idle.append(connection)
             else:

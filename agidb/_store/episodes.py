@@ -106,7 +106,8 @@ def in_time_order(
         for space in snapshot.space_numbers  # one at a time, so that the index gives the order
         for row in snapshot.rows(
             f"{_SELECT} WHERE e.space = ? AND (e.at, e.first_slot) > (?, ?)"
-            f" AND (e.at, e.first_slot) < (?, ?) ORDER BY e.at {order}, e.first_slot {order} LIMIT ?",
+            " AND (e.at, e.first_slot) < (?, ?)"
+            f" ORDER BY e.at {order}, e.first_slot {order} LIMIT ?",
             space,
             *after,
             *before,
@@ -194,6 +195,7 @@ def replaced_at(snapshot: Snapshot, seqs: Iterable[int], known_at: int) -> dict[
 
 def first_slots(snapshot: Snapshot, seqs: Iterable[int]) -> list[int]:
     return snapshot.column(
-        "SELECT first_slot FROM episodes WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
+        "SELECT first_slot FROM episodes WHERE seq IN (SELECT value FROM json_each(?))"
+        " ORDER BY seq",
         json.dumps(list(seqs)),
     )

@@ -7,7 +7,10 @@ import sys
 import tempfile
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+
+import apsw
 
 from agidb._store.migrations import refuse_newer
 from agidb.errors import DamagedStoreError, InputError, StoreError
@@ -27,7 +30,10 @@ def checked_path(path: object) -> Path:
     text = os.fsdecode(path)
     if not text.strip() or "\0" in text or text == ":memory:":
         raise InputError(f"{text!r} is not a path; a store is a folder, such as memory.agidb")
-    return Path(text).expanduser().resolve()
+    try:
+        return Path(text).expanduser().resolve()
+    except (RuntimeError, OSError, UnicodeError) as error:  # an unknown ~user, or a loop of links
+        raise InputError(f"{text!r} leads nowhere ({error}); name another folder") from error
 
 
 def holds_store(path: Path) -> bool:
@@ -41,7 +47,8 @@ def holds_store(path: Path) -> bool:
     manifest = _read_manifest(path) if MANIFEST in names else {}
     if isinstance(version := manifest.get("format"), int) and "encoder" in manifest:
         refuse_newer(path, version)
-        if not (path / DATABASE).exists():
+        # SQLite would take an emptied file for a new database.
+        if not (path / DATABASE).exists() or not (path / DATABASE).stat().st_size:
             raise DamagedStoreError(f"{path} has lost its {DATABASE}; restore it from a backup")
         return True
     if {DATABASE, SIGNATURES} <= names:  # the manifest is written last, and can be written again
@@ -55,10 +62,11 @@ def create(path: Path) -> None:
     """Private to its owner, as are the files: SQLite gives its journals the database's mode."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     (path / SIGNATURES).mkdir(mode=0o700, exist_ok=True)
-    try:  # never an existing file: closing it would drop this process's SQLite locks
-        os.close(os.open(path / DATABASE, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    except FileExistsError:
-        return
+    # Through SQLite: closing a descriptor of our own would drop the locks of other threads.
+    flags = apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
+    apsw.Connection((path / DATABASE).as_uri(), flags=flags).close()
+    with suppress(PermissionError):  # on a file system without modes
+        (path / DATABASE).chmod(0o600)
     sync_folder(path)
     sync_folder(path.parent)
 
@@ -93,7 +101,11 @@ def sync_folder(path: Path) -> None:
 
 
 def size_in_bytes(path: Path) -> int:
-    return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
+    total = 0
+    for file in path.rglob("*"):
+        with suppress(FileNotFoundError):  # journals and old generations come and go
+            total += file.stat().st_size if file.is_file() else 0
+    return total
 
 
 def _read_manifest(path: Path) -> dict[str, object]:

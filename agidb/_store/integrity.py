@@ -1,20 +1,17 @@
-"""Checking that the database, the index and the signature file agree, and counting what is there."""
+"""Checking that the database, the index and the signatures agree, and counting what is there."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from agidb._kernel.slots import NO_SLOT, SEGMENT_SLOTS, Slots
+from agidb._kernel.slots import NO_SLOT, Slots
 from agidb._store.appending import Placement
-from agidb._store.signatures import REBUILD, SignatureFile, checksums
+from agidb._store.signatures import REBUILD, bad_checksums, segments
 from agidb._store.store import Snapshot
-from agidb.errors import DamagedStoreError
 
 _RESTORE = "restore the store from a backup"
 _PLACEMENT = "seq, space, session, speaker, at, recorded_at, first_slot"
 
 
-def problems(snapshot: Snapshot, file: SignatureFile) -> Iterator[str]:
+def database_problems(snapshot: Snapshot) -> Iterator[str]:
     """Covers every namespace, and names no content."""
     damage = [line for line in snapshot.column("PRAGMA integrity_check(10)") if line != "ok"]
     if damage:
@@ -29,34 +26,19 @@ def problems(snapshot: Snapshot, file: SignatureFile) -> Iterator[str]:
         " total(length(entries)) FROM postings p WHERE p.space = t.space AND p.term = t.term)"
     ):
         yield f"{short} terms have lost entries from the index; {_RESTORE}"
-    try:
-        slots = file.slots(snapshot.slot_count)
-    except DamagedStoreError as error:
-        yield str(error)
-        return
-    if bad := _bad_checksums(slots):
+
+
+def signature_problems(snapshot: Snapshot) -> Iterator[str]:
+    if bad := bad_checksums(snapshot.slots):
         yield f"{bad} slots of the signature file fail their checksum; {REBUILD}"
-    elif bad := _misplaced(snapshot, slots):
+    elif bad := _misplaced(snapshot, snapshot.slots):
         yield f"{bad} slots of the signature file disagree with the database; {REBUILD}"
-
-
-def _segments(slots: Slots) -> Iterator[np.ndarray]:
-    for start in range(0, slots.count, SEGMENT_SLOTS):
-        yield np.arange(start, min(start + SEGMENT_SLOTS, slots.count), dtype=np.uint32)
-
-
-def _bad_checksums(slots: Slots) -> int:
-    bad = 0
-    for numbers in _segments(slots):
-        rows = slots.rows(numbers)
-        bad += int((rows["checksum"] != checksums(rows, *slots.signatures(numbers))).sum())
-    return bad
 
 
 def _misplaced(snapshot: Snapshot, slots: Slots) -> int:
     """Rows that name the wrong episode, or whose predecessor does not link to them."""
     bad = 0
-    for numbers in _segments(slots):
+    for numbers in segments(slots):
         rows = slots.rows(numbers)
         rows = rows[rows["first"] == numbers]
         if not len(rows):
@@ -80,7 +62,7 @@ def placements_after(
         " text FROM episodes WHERE seq > ? ORDER BY seq LIMIT ?",
         *(seq, limit),
     )
-    return [(Placement._make(row[:-3]), *row[-3:]) for row in rows]
+    return [(Placement(*place), count, speaker, text) for *place, count, speaker, text in rows]
 
 
 def counts(snapshot: Snapshot) -> dict[str, int]:

@@ -7,6 +7,7 @@ grows, so nothing that a reader has mapped can vanish. `agidb._kernel.slots` has
 import mmap
 import os
 import sys
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -34,6 +35,34 @@ def checksums(
     return [zlib.crc32(slot.data) for slot in np.hstack([raw, prefixes, details])]
 
 
+def segments(slots: Slots) -> Iterator[NDArray[np.uint32]]:
+    for start in range(0, slots.count, SEGMENT_SLOTS):
+        yield np.arange(start, min(start + SEGMENT_SLOTS, slots.count), dtype=np.uint32)
+
+
+def bad_checksums(slots: Slots) -> int:
+    bad = 0
+    for numbers in segments(slots):
+        rows = slots.rows(numbers)
+        bad += int((rows["checksum"] != checksums(rows, *slots.signatures(numbers))).sum())
+    return bad
+
+
+def remove_generations_before(folder: Path, generation: int) -> None:
+    """A later one is left alone: it may be a moment from its commit."""
+    for path in (folder / SIGNATURES).glob("*.slots"):
+        if path.stem.isdecimal() and int(path.stem) < generation:
+            SignatureFile(path).remove()
+
+
+def remove_unfinished(folder: Path, idle_for_s: float | None = None) -> None:
+    """A rebuild that is still alive finds its file gone, and stops without changing anything."""
+    for path in (folder / SIGNATURES).glob("*.unfinished"):
+        with suppress(FileNotFoundError):
+            if idle_for_s is None or time.time() - path.stat().st_mtime > idle_for_s:
+                SignatureFile(path).remove()
+
+
 class SignatureFile:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -45,7 +74,6 @@ class SignatureFile:
 
     @classmethod
     def unfinished(cls, folder: Path, token: str) -> "SignatureFile":
-        (folder / SIGNATURES).mkdir(mode=0o700, exist_ok=True)
         return cls(folder / SIGNATURES / f"{token}.unfinished")
 
     def become(self, generation: int) -> None:
@@ -76,8 +104,10 @@ class SignatureFile:
         """Write slots from `first` on, and the `next` of earlier ones, durably."""
         if first:
             self._require_whole(first)
+        else:  # archives and version control drop empty folders
+            self.path.parent.mkdir(mode=0o700, exist_ok=True)
         rows["checksum"] = checksums(rows, prefixes, details)
-        with self._opened() as file:
+        with self._opened(create=not first) as file:
             size, needed = os.fstat(file.fileno()).st_size, _bytes_for(first + len(rows))
             if size < needed:
                 file.truncate(needed + needed // SEGMENT_BYTES // _GROWTH * SEGMENT_BYTES)
@@ -101,8 +131,8 @@ class SignatureFile:
             self.path.unlink()
 
     @contextmanager
-    def _opened(self) -> Iterator[BinaryIO]:
-        flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+    def _opened(self, create: bool) -> Iterator[BinaryIO]:
+        flags = os.O_RDWR | (os.O_CREAT if create else 0) | getattr(os, "O_BINARY", 0)
         with open(os.open(self.path, flags, 0o600), "wb") as file:
             yield file
 

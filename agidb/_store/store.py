@@ -13,8 +13,16 @@ import apsw
 from agidb._kernel.slots import SlotError, Slots
 from agidb._store import folder, migrations
 from agidb._store.connections import Pool, explained, use_wal
-from agidb._store.signatures import REBUILD, SignatureFile
-from agidb.errors import DamagedStoreError, EncoderError, ReadOnlyError, StoreError
+from agidb._store.signatures import (
+    REBUILD,
+    SignatureFile,
+    bad_checksums,
+    remove_generations_before,
+    remove_unfinished,
+)
+from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
+
+_ABANDONED_AFTER_S = 24 * 3600
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +162,7 @@ class Store:
     @contextmanager
     def read(self, namespaces: Sequence[str], *, signatures: bool = False) -> Iterator[Snapshot]:
         with self._transaction("BEGIN") as connection:
+            self._require_same_format(connection)
             snapshot = Snapshot(connection, namespaces)
             while signatures:
                 try:
@@ -167,12 +176,19 @@ class Store:
                     if snapshot.generation == stale.generation:
                         raise
             self._require_same_encoder(snapshot)
-            yield snapshot
+            try:
+                yield snapshot
+            except (ArithmeticError, LookupError, ValueError) as error:
+                # Checksums are too slow for every read, but can explain one that went wrong.
+                if signatures and not isinstance(error, Error) and bad_checksums(snapshot.slots):
+                    raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
+                raise
 
     @contextmanager
     def write(self, namespace: str, clock: Callable[[], int]) -> Iterator[Transaction]:
         self.require_writable()
         with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
+            self._require_same_format(connection)
             transaction = Transaction(self, connection, namespace, clock())
             self._require_same_encoder(transaction)
             yield transaction
@@ -192,6 +208,17 @@ class Store:
         }
         with self._failures_explained():
             folder.write_manifest(self.path, shown, model_hashes)
+
+    def remove_leftovers(self) -> None:
+        """What rebuilds leave behind: the generations that they replaced, and abandoned work."""
+        with self._transaction("BEGIN") as connection:
+            generation = connection.execute("SELECT generation FROM state").get
+            remove_generations_before(self.path, generation)
+            remove_unfinished(self.path, _ABANDONED_AFTER_S)
+
+    def _require_same_format(self, connection: apsw.Connection) -> None:
+        """A newer agidb in another process may have migrated the store since it was opened."""
+        migrations.refuse_newer(self.path, connection.execute("PRAGMA user_version").get)
 
     def _require_same_encoder(self, snapshot: Snapshot) -> None:
         if snapshot.encoder != self.settings.encoder:
@@ -215,11 +242,12 @@ class Store:
                 )
             self._upgrade(new_settings() if new_settings and not found else None)
         with self._transaction("BEGIN") as connection:
-            stored = dict(connection.execute("SELECT name, value FROM settings").fetchall())
+            stored = dict(Snapshot(connection, []).rows("SELECT name, value FROM settings"))
         return Settings(**{field.name: stored[field.name] for field in fields(Settings)})
 
     def _upgrade(self, settings: Settings | None) -> None:
-        folder.create(self.path)
+        if settings:
+            folder.create(self.path)
         connection = self._pool.borrow()
         try:
             use_wal(connection)
@@ -242,7 +270,7 @@ class Store:
                 yield connection
                 connection.execute("COMMIT")
             finally:
-                self._pool.give_back(connection)  # closes, and so rolls back, if it is unfinished
+                self._pool.give_back(connection)
 
     @contextmanager
     def _failures_explained(self) -> Iterator[None]:
@@ -250,6 +278,8 @@ class Store:
             yield
         except (apsw.Error, OSError) as error:
             raise explained(error, self.path) from error
+        except UnicodeDecodeError as error:  # only valid UTF-8 is ever written
+            raise explained(apsw.CorruptError(error.reason), self.path) from error
         except SlotError as error:
             raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
 
