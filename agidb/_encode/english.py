@@ -16,7 +16,8 @@ FIRST_PERSON = frozenset({"i", "me", "my", "mine", "myself", "we", "us", "our", 
 SECOND_PERSON = frozenset({"you", "your", "yours", "yourself"})
 
 # A full stop after one of these ends no sentence.
-ABBREVIATIONS = frozenset({"dr", "mr", "mrs", "ms", "prof", "st", "vs", "e.g", "i.e", "approx"})
+TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof"})
+ABBREVIATIONS = TITLES | {"st", "vs", "e.g", "i.e", "approx"}
 
 # Forms that no suffix rule leads back to their base.
 _IRREGULAR = """

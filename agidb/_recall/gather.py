@@ -1,5 +1,7 @@
 """The first stage: a few hundred passages, found without reading any lanes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,24 +17,51 @@ SlotArray = NDArray[np.uint32]
 # People tell of a day's events for some days after it.
 TOLD_BEFORE, TOLD_AFTER = DAY, 7 * DAY
 
+DEPTH = 200
+_DEEPEST = 1 << 16
 _MOST_LISTED = 4096
 _MOST_MENTIONS = 512
 _WIDEST_MENTION = 31 * DAY
 
 
-def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, depth: int) -> dict[str, SlotArray]:
-    """The best `depth` slots in scope by each arm."""
-    slots = snapshot.slots
+@dataclass(frozen=True, slots=True)
+class Gathered:
+    arms: dict[str, SlotArray]
+    """The slots in scope that each way of searching found."""
+    depth: int
+
+    @property
+    def stating(self) -> SlotArray:
+        """The episodes with a claim that fits the question."""
+        return self.arms["facts"]
+
+    @property
+    def mentioning(self) -> SlotArray:
+        """The episodes that name the time that the cue names."""
+        return self.arms["mentioned time"]
+
+
+def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, stating: SlotArray, k: int) -> Gathered:
+    """Goes deeper when repeats, or the passages of one long episode, fill the first round."""
+    slots, depth = snapshot.slots, max(DEPTH, 2 * k)
+    reach = depth
+    while True:
+        nearest = slots.nearest(cue.prefix, reach, scopes.matches)
+        distinct = len(set(slots.rows(nearest)["digest"].tolist()))
+        if distinct >= 2 * k or len(nearest) < reach or reach >= _DEEPEST:
+            break
+        reach *= 8
     arms = {
-        "prefixes": slots.nearest(cue.prefix, depth, scopes.matches),
-        "terms": cue.postings.best(slots, depth, scopes.matches),
+        "prefixes": nearest,
+        "terms": cue.postings.best(slots, reach, scopes.matches),
+        "facts": stating,
     }
     if cue.period:
         start = max(cue.period[0] - TOLD_BEFORE, EARLIEST)
         end = min(cue.period[1] + TOLD_AFTER, LATEST)
         arms["time"] = _said_within(snapshot, cue, scopes, start, end, depth // 2)
         arms["mentioned time"] = _mentioning(snapshot, cue.period, scopes.matches)
-    return arms
+    return Gathered(arms, depth)
 
 
 def _said_within(

@@ -29,7 +29,7 @@ class Entry:
 
 
 def best_distinct(
-    rows: NDArray[np.void], scores: NDArray[np.float32], exact: NDArray[np.bool_], count: int
+    rows: NDArray[np.void], scores: NDArray[np.float64], exact: NDArray[np.bool_], count: int
 ) -> tuple[list[int], list[int]]:
     """The best columns, the later winning a tie, and how many repeats each stands for."""
     order = np.lexsort((rows["episode"], rows["at"], scores.round(4), exact))[::-1]

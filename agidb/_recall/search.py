@@ -3,6 +3,7 @@
 import time
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agidb._context import Context
 from agidb._facts.records import as_facts
@@ -11,8 +12,8 @@ from agidb._facts.vocabulary import Vocabulary
 from agidb._recall.answer import MOST_INEXACT, as_match
 from agidb._recall.cue import Cue, read_cue
 from agidb._recall.evidence import Evidence, weigh
-from agidb._recall.gather import SlotArray, gather
-from agidb._recall.model import Model
+from agidb._recall.gather import gather
+from agidb._recall.model import grounds, model_for
 from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, winners
 from agidb._recall.request import Request, Scopes
 from agidb._recall.standing import Standing, identified
@@ -23,15 +24,13 @@ from agidb._store.store import Snapshot
 from agidb.errors import DamagedStoreError
 from agidb.types.recall import AttentionTrace, Candidate, Recall
 
-DEPTH = 200
-_DEEPEST = 1 << 16
 _RUNNERS_UP = 5  # kept beyond k, to stand in for retracted statements and to show in a trace
 
 
 class Recaller:
     def __init__(self, context: Context, vocabulary: Vocabulary) -> None:
         self.context, self.vocabulary = context, vocabulary
-        self.model = Model(context.store.settings.encoder)
+        self.model = model_for(context.store.settings.encoder)
 
     def recall(self, request: Request) -> Recall:
         started = time.perf_counter()
@@ -50,18 +49,8 @@ class Search:
         timeline = Timeline(snapshot, ontology, self.context.user, request.known_at)
         self.standing = Standing(timeline, self.cue, request, self.context.user)
         self.answers = self.standing.answers()
-        self.arms = self._gather()
-
-    def _gather(self) -> dict[str, SlotArray]:
-        """Deeper when repeats, or the passages of one long episode, fill the first round."""
-        depth = max(DEPTH, 2 * self.request.k)
-        while True:
-            arms = gather(self.snapshot, self.cue, self.scopes, depth)
-            nearest = arms["prefixes"]
-            distinct = len(set(self.snapshot.slots.rows(nearest)["digest"].tolist()))
-            if distinct >= 2 * self.request.k or len(nearest) < depth or depth >= _DEEPEST:
-                return arms
-            depth *= 8
+        stating = np.array(list(self._in_scope(set(self.answers.fits)).values()), np.uint32)
+        self.gathered = gather(snapshot, self.cue, self.scopes, stating, request.k)
 
     def _in_scope(self, seqs: set[int]) -> dict[int, int]:
         """The first slot of each of these episodes that may be returned."""
@@ -72,18 +61,20 @@ class Search:
         return {s: int(f) for s, f, ok in zip(sorted(seqs), firsts, admitted, strict=True) if ok}
 
     def evidence(self) -> Evidence | None:
-        stating = self._in_scope(set(self.answers.fits))
-        self.arms["facts"] = required = np.array(list(stating.values()), np.uint32)
-        if not len(self.arms["prefixes"]):
+        """None if the scope is empty."""
+        if not len(self.gathered.arms["prefixes"]):
             return None
-        evidence = weigh(
-            self.snapshot.slots, self.cue, self.scopes, self.arms, required, self.request.k
-        )
-        seqs = evidence.rows["episode"].tolist()
-        evidence.signals["fact"] = np.array([self.answers.fits.get(s, 0) for s in seqs], np.float32)
-        evidence.signals["exact"] = np.array([s in self.answers.exact for s in seqs], np.float32)
-        evidence.signals["identified"] = identified(self.cue, evidence.impacts).astype(np.float32)
+        evidence = weigh(self.snapshot.slots, self.cue, self.scopes, self.gathered, self.request.k)
+        if fits := self.answers.fits:
+            seqs = evidence.rows["episode"].tolist()
+            evidence.signals["fact"] = np.array([fits.get(seq, 0.0) for seq in seqs])
         return evidence
+
+    def exact(self, evidence: Evidence) -> NDArray[np.bool_]:
+        exact = identified(self.cue, evidence.impacts)
+        if stating := self.answers.exact:
+            exact |= np.array([seq in stating for seq in evidence.rows["episode"].tolist()])
+        return exact
 
     def result(self, started: float) -> Recall:
         request, snapshot, calendar = self.request, self.snapshot, self.context.calendar
@@ -109,9 +100,11 @@ class Search:
 
     def _ranked(self, evidence: Evidence) -> list[Entry]:
         scores = self.model.scores(evidence)
-        exact = (evidence.signals["exact"] + evidence.signals["identified"]) > 0
+        exact = self.exact(evidence)
         columns, repeats = best_distinct(evidence.rows, scores, exact, self.request.k + _RUNNERS_UP)
-        chances = self.model.confidences(self.cue, evidence, scores, columns, self.scopes.passages)
+        chances = self.model.confidences(
+            grounds(self.cue, evidence, scores, columns, self.scopes.passages)
+        )
         confidences = np.minimum.accumulate(
             np.where(exact[columns], 1, np.minimum(chances, MOST_INEXACT))
         )
@@ -158,6 +151,6 @@ class Search:
             corrections=cue.corrections,
             period=cue.period
             and (calendar.optional_moment(cue.period[0]), calendar.optional_moment(cue.period[1])),
-            gathered={arm: len(slots) for arm, slots in self.arms.items()},
+            gathered={arm: len(slots) for arm, slots in self.gathered.arms.items()},
             candidates=tuple(candidates),
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from agidb._encode.english import STOP_WORDS
 from agidb._encode.passages import is_spellable
-from agidb._encode.words import stem
+from agidb._encode.words import Word, stem
 from agidb._store import postings, spellings
 from agidb._store.store import Snapshot
 
@@ -27,6 +27,16 @@ def corrections(snapshot: Snapshot, unknown: Iterable[str]) -> dict[str, str]:
         elif swapped := _swaps(word) & STOP_WORDS:
             found[word] = min(swapped)
     return found
+
+
+def corrected(text: str, placed: list[tuple[int, Word]], corrections: dict[str, str]) -> str:
+    parts, done = [], 0
+    for start, word in placed:
+        if meant := corrections.get(word.folded):
+            clitic = "'s" * word.text.endswith(("'s", "’s"))
+            parts += [text[done:start], meant.title() if word.text[0].isupper() else meant, clitic]
+            done = start + len(word.text)
+    return "".join([*parts, text[done:]])
 
 
 def _is_likely_slip(typed: str, meant: str) -> bool:

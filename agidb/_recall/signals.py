@@ -1,0 +1,122 @@
+"""The signals that a score is made of. More of each is better, so every weight is positive.
+
+A signal that cannot apply to a cue is left out, which counts as 0. Context counts only by what it
+adds to an episode's own words, so a lone note is neither favoured nor held back.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._arguments.moments import DAY
+from agidb._encode import traits
+from agidb._recall.cue import Cue, Floats
+from agidb._recall.gather import TOLD_AFTER, TOLD_BEFORE, Gathered
+from agidb._recall.measured import Measured, run_starts
+
+Signals = dict[str, NDArray[np.floating] | NDArray[np.bool_]]
+Columns = NDArray[np.intp]
+
+ROUGH_STEERING = {"named speaker": 1.2, "own words": 1.2, "said near": 2.0, "names the time": 1.0}
+
+_LOOSE_MATCH = 0.45  # about the lane similarity of a near synonym
+_LONG_EPISODE = np.float32(np.log(45))
+_NARROW_PERIOD = 40 * DAY
+_FADING = 20 * DAY
+
+
+def breadth(cue: Cue) -> float:
+    """A mean over many words varies less than one over few, and so must count for more."""
+    return float(len(cue.lanes) ** 0.5 - 1)
+
+
+def own_words(cue: Cue, seen: Measured, own: Columns) -> Signals:
+    lanes = seen.lanes.take(own, axis=1)
+    terms = cue.term_weights @ seen.impacts.take(own, axis=1)
+    loose = np.minimum(seen.whole_lanes.take(own, axis=1), _LOOSE_MATCH)
+    return {
+        "lanes": cue.lane_weights @ lanes,
+        "lanes, unweighted": lanes.sum(axis=0) / len(lanes),
+        "lanes, loosely": cue.lane_weights @ loose,
+        "gist": seen.gist[own],
+        "terms": terms,
+        "terms, by breadth": terms * breadth(cue),
+    }
+
+
+def neighbours(
+    cue: Cue,
+    seen: Measured,
+    own: Columns,
+    near: Columns,
+    present: NDArray[np.bool_],
+    window_lanes: Floats,
+) -> Signals:
+    """The rows of `near` are the previous episode, the one before, the next, and the one after."""
+    previous, before_that, _, _ = near
+    window = cue.lane_weights @ window_lanes
+    impacts = seen.whole_impacts
+    window_impacts = np.maximum(impacts.take(near, axis=1).max(axis=1), impacts.take(own, axis=1))
+    was_asked = present[0] & (seen.traits[previous] & traits.ASKS > 0)
+    carried = seen.whole_lanes.take(before_that, axis=1) - seen.whole_lanes.take(own, axis=1)
+    return {
+        "window lanes": window,
+        "window lanes, by breadth": window * breadth(cue),
+        "window terms": cue.term_weights @ window_impacts,
+        "window gist": np.maximum(seen.gist[near].max(axis=0), seen.gist[own]),
+        "replies": was_asked,
+        "replies to a match": was_asked * np.maximum(seen.rough[previous] - seen.rough[own], 0),
+        "continues a match": cue.lane_weights @ np.maximum(carried, 0),
+        "opens a session": present[2] > present[0],
+    }
+
+
+def session(cue: Cue, seen: Measured, own: Columns) -> Signals:
+    sessions = seen.rows["session"]
+    keys = np.where(sessions, sessions, ~seen.firsts)  # an episode without one is on its own
+    order = keys.argsort()
+    starts = run_starts(keys[order])
+    group = keys[order[starts]].searchsorted(keys[own])
+    best_lanes = np.maximum.reduceat(seen.whole_lanes.take(order, axis=1), starts, axis=1)
+    lanes = (cue.lane_weights @ best_lanes)[group]
+    return {
+        "session lanes": lanes,
+        "session lanes, by breadth": lanes * breadth(cue),
+        "session's best": np.maximum.reduceat(seen.rough[order], starts)[group],
+    }
+
+
+def manner(
+    cue: Cue, rows: NDArray[np.void], marks: NDArray[np.uint8], steering: Signals
+) -> Signals:
+    """Long episodes get more chances to match, and statements answer more than questions do."""
+    length = np.log1p(rows["length"], dtype=np.float32)
+    found: Signals = {
+        "brevity": -length,
+        "not very long": np.minimum(_LONG_EPISODE - length, 0),
+        "names something": marks & traits.HAS_NAME > 0,
+        "ends telling": marks & traits.ENDS_ASKING == 0,
+    }
+    if cue.asks_when:
+        found["says when"] = marks & traits.NAMES_TIME > 0
+    if cue.asks_number:
+        found["gives a number"] = marks & traits.HAS_NUMBER > 0
+    if (subject := steering.get("named speaker", steering.get("own words"))) is not None:
+        found["speaks of self"] = subject * (marks & traits.OF_SELF > 0)
+    return found
+
+
+def steering(cue: Cue, rows: NDArray[np.void], gathered: Gathered) -> Signals:
+    found: Signals = {}
+    for name, speakers in (("named speaker", cue.speakers.named), ("own words", cue.speakers.own)):
+        if speakers:
+            found[name] = (rows["speaker"] == np.array(speakers)[:, np.newaxis]).any(axis=0)
+    if cue.period:
+        start, end = map(float, cue.period)
+        at = rows["at"].astype(np.float64)
+        strength = 1.0 if end - start < _NARROW_PERIOD else 0.5
+        fading = np.exp(np.minimum(end - at, 0) / _FADING)
+        found["said within"] = strength * ((at >= start) & (at < end))
+        found["said near"] = strength * ((at >= start - TOLD_BEFORE) & (at < end + TOLD_AFTER))
+        found["said since"] = strength * (at >= start) * fading
+        found["names the time"] = strength * np.isin(rows["first"], gathered.mentioning)
+    return found
