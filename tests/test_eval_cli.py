@@ -168,6 +168,16 @@ def test_mistakes_get_one_line(locomo: Path, tmp_path: Path) -> None:
     assert "cannot keep a store" in refusal("locomo", locomo, "--cache", locomo)
 
 
+def test_extraction(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    story = {"earlier": "I live in Oslo.", "later": "I moved to Rome.", "question": "Where am I?"}
+    (tmp_path / "updates.jsonl").write_text(json.dumps(story))
+    sentence = {"text": "I live in Oslo.", "facts": [["user", "lives in", "Oslo"]]}
+    (tmp_path / "extraction.jsonl").write_text(json.dumps(sentence))
+    monkeypatch.setattr("agidb.evals.extraction._DATA", tmp_path)
+    result = report("extraction")
+    assert (result["sentences"]["triples"]["f1"], result["updates"]["stories"]) == (1, 1)
+
+
 def test_dates(tmp_path: Path) -> None:
     spec = samples.write(tmp_path / "spec.json", [{"Input": "no time here", "Results": []}])
     assert report("dates", spec)["no_time"] == {"right": 1, "total": 1, "share": 1.0}

@@ -63,7 +63,8 @@ def test_longmemeval_gives_each_question_its_haystack(tmp_path: Path) -> None:
     answerable, abstains = read_longmemeval(samples.write(tmp_path / "s", samples.longmemeval()))
     assert [message.id for message in answerable.messages] == ["0:0", "1:0", "1:1"]
     (question,) = answerable.questions
-    assert (question.evidence, question.sessions) == ({"1:0"}, {"gold"})
+    assert question.evidence == {"1:0"}
+    assert question.sessions == {"gold"}
     assert question.asked_at == datetime(2023, 5, 30, 23, 40, tzinfo=UTC)
     assert abstains.questions[0].evidence == frozenset()
 
@@ -87,6 +88,7 @@ def test_a_wrong_file_gets_one_line_that_names_it(tmp_path: Path, content: bytes
         ("1 March, 2022", "01/03/2022", "conversation 2: time data"),
         ('"I grow tomatoes."', "7", "conversation 2: 'text' is not text"),
         ('"qa"', '"questions"', "conversation 1: 'qa' is missing"),
+        ('"category": 4', '"category": Infinity', "a category is inf, not a whole number"),
         ('"two"', '"one"', "the sample_id 'one' is used 2 times"),
     ],
 )

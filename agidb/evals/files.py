@@ -11,6 +11,8 @@ from agidb.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
+_MISSHAPEN = (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
+
 
 def read_json(path: PathLike) -> Any:
     """The value in a file of UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
@@ -35,7 +37,7 @@ def expecting(what: str, place: object) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (LookupError, ValueError, TypeError, AttributeError, RecursionError) as error:
+    except _MISSHAPEN as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise InputError(f"{place}: {cause}; expected {what}") from error
 
@@ -51,3 +53,11 @@ def text(record: dict[str, Any], key: str) -> str:
     if not isinstance(value, str):
         raise ValueError(f"{key!r} is not text")
     return value
+
+
+def whole_number(value: object, name: str) -> int:
+    """Also when it is written as 7.0 or "7"."""
+    digits = str(value).strip().removesuffix(".0")
+    if not digits.isdecimal():
+        raise ValueError(f"{name} is {value!r:.40}, not a whole number")
+    return int(digits)

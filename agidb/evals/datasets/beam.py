@@ -8,7 +8,7 @@ from typing import Any
 
 from agidb.errors import InputError
 from agidb.evals.datasets.records import Conversation, Message, Question
-from agidb.evals.files import PathLike, expecting, objects, read_json, text
+from agidb.evals.files import PathLike, expecting, objects, read_json, text, whole_number
 
 _CHAT_FILES = ("chat_trunecated.json", "chat.json")  # so spelt, and preferred where there is one
 _QUESTIONS_FILE = "probing_questions/probing_questions.json"
@@ -67,7 +67,8 @@ def _questions(by_category: dict[str, Any]) -> Iterator[Question]:
     for category, entries in by_category.items():
         for entry in objects(entries, category):
             abstains = category == "abstention"
-            evidence = frozenset(() if abstains else _nested_ids(entry.get("source_chat_ids")))
+            cited = None if abstains else entry.get("source_chat_ids")
+            evidence = frozenset(() if cited is None else _nested_ids(cited))
             answer = next((str(entry[key]) for key in _ANSWER_KEYS if entry.get(key)), None)
             if evidence or abstains:
                 yield Question(text(entry, "question"), evidence, category, answer)
@@ -77,9 +78,9 @@ def _nested_ids(value: object) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _nested_ids(item)
-    elif value is not None:
+    else:
         yield _id(value)
 
 
-def _id(value: Any) -> str:
-    return str(int(value))
+def _id(value: object) -> str:
+    return str(whole_number(value, "a message id"))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from agidb.evals.datasets.records import Conversation, Message, Question, require_unique
-from agidb.evals.files import PathLike, expecting, objects, read_json, text
+from agidb.evals.files import PathLike, expecting, objects, read_json, text, whole_number
 
 _FORMAT = "LoCoMo's JSON list of objects with conversation and qa"
 _CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
@@ -41,12 +41,12 @@ def _messages(dialogue: dict[str, Any]) -> Iterator[Message]:
                 said += f" [shares {text(turn, 'blip_caption')}]"
             (turn_id,) = _turn_ids(text(turn, "dia_id")) or [turn["dia_id"]]
             if said.strip():
-                yield Message(turn_id, said, text(turn, "speaker"), session, at)
+                yield Message(turn_id, said, text(turn, "speaker").strip(), session, at)
 
 
 def _questions(sample: dict[str, Any]) -> Iterator[Question]:
     for entry in objects(sample["qa"], "qa"):
-        category = int(entry["category"])
+        category = whole_number(entry["category"], "a category")
         if category == _ADVERSARIAL:
             continue
         if category not in _CATEGORIES:
