@@ -11,7 +11,7 @@ PERSON = "person"
 
 
 class Names:
-    """Aliases that users gave always hold. A first name or acronym holds while it is unambiguous."""
+    """A user's alias always holds. A first name or acronym holds while it is unambiguous."""
 
     def __init__(self, snapshot: Snapshot, known_at: int, user: str) -> None:
         self._snapshot, self._known_at = snapshot, known_at

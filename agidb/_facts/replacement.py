@@ -16,7 +16,7 @@ from agidb._store.claims import IMPLIED, ClaimRow, NewClaim
 
 _CHANGE = re.compile(
     r"\b(switch(ed|ing)|migrat(ed|ing)|(up|down)grad(ed|ing)|mov(ed|ing)|chang(ed|ing)|swapped|"
-    r"replaced|instead|now|nowadays|these days|going forward|from today)\b",
+    r"replaced|transferred|instead|now|nowadays|these days|going forward|from today)\b",
     re.IGNORECASE,
 )
 _ADDITION = re.compile(
@@ -30,10 +30,7 @@ _MOST_CLAIMS = 256  # each is looked for in the text, so this keeps a long text 
 # One fact in two wordings, which the ontology cannot join: "email" is a verb too.
 _TWINS = (("drives", "car"), ("email", "email_address"), ("phone_number", "mobile_number"))
 _TWIN = dict(_TWINS) | {second: first for first, second in _TWINS}
-# The single-valued predicate that tells the same as "uses", for a kind of thing.
-_ATTRIBUTE = {kind: kind for kind in ("browser", "ci", "database", "editor", "phone")}
-_ATTRIBUTE["cloud"] = "runs_on"
-_KEPT_FOR_EACH_PURPOSE = frozenset({"cloud", "database", "language", "protocol"})
+_KEPT_FOR_EACH_PURPOSE = frozenset({"cloud", "database", "programming_language", "protocol"})
 _GIVEN_UP = {"vegetarian": ("meat",), "vegan": ("meat", "fish", "dairy", "eggs")}
 
 
@@ -42,11 +39,11 @@ def announces_change(sentence: str) -> bool:
 
 
 def implied_denials(text: str, stated: Sequence[NewClaim]) -> Iterator[NewClaim]:
-    # "From MySQL to Postgres" says what it ends, and so ends nothing else.
+    # "From MySQL to Postgres" says what it ends, and so ends no other use.
     explicit = {(claim.subject_key, claim.relation) for claim in stated if claim.negated}
     for claim in stated[:_MOST_CLAIMS]:
-        if not claim.negated and (claim.subject_key, claim.relation) not in explicit:
-            for relation, kind in _replaced(claim, text):
+        for relation, kind in () if claim.negated else _replaced(claim, text):
+            if (claim.subject_key, relation) not in explicit:
                 yield claim._replace(
                     predicate=relation,
                     relation=relation,
@@ -79,29 +76,32 @@ def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
     relation, (first, *rest) = claim.relation, claim.object_key.split() or [""]
     if relation in _TWIN:
         yield _TWIN[relation], ""
-    elif relation == "is":
-        yield from (("eats", food) for food in _GIVEN_UP.get(claim.object_key, ()))
+    elif claim.object_key in _GIVEN_UP and relation == "is":
+        yield from (("eats", food) for food in _GIVEN_UP[claim.object_key])
     elif relation == "married_to":
         yield from (("is", state) for state in ("single", "engaged"))
     elif relation == "has" and rest and (first.isdecimal() or first in NUMBER_WORDS):
         if not _ADDITION.search(_sentence_around(claim.object, text)):
             yield relation, " ".join(rest)  # a new count of the same things
-    elif relation in ("uses", "prefers"):
+    elif relation in ("uses", "prefers", "member_of", "is"):
         sentence = _sentence_around(claim.object, text)
         if announces_change(sentence):
             yield from _alternatives(claim, has_purpose=f"{claim.object} for " in sentence)
 
 
 def _alternatives(claim: NewClaim, has_purpose: bool) -> Iterator[tuple[str, str]]:
-    if product := product_of(claim.object):
-        yield claim.relation, name_key(product)
-    elif kind := kind_of(claim.object):
-        if not (has_purpose and kind in _KEPT_FOR_EACH_PURPOSE):
-            yield claim.relation, kind
-            if claim.relation == "uses" and kind in _ATTRIBUTE:
-                yield _ATTRIBUTE[kind], ""
-    elif claim.relation == "prefers" and " " in claim.object_key:
-        yield claim.relation, claim.object_key.split()[-1]  # "light mode" replaces "dark mode"
+    relation, product, kind = claim.relation, product_of(claim.object), kind_of(claim.object)
+    *modifiers, noun = claim.object_key.split()
+    if has_purpose and kind in _KEPT_FOR_EACH_PURPOSE:
+        kind = None
+    if product:
+        yield relation, name_key(product)
+    elif kind and relation in ("uses", "prefers"):
+        yield relation, name_key(kind)
+    elif modifiers and (relation == "prefers" or (relation, noun) == ("member_of", "team")):
+        yield relation, noun  # "light mode" replaces "dark mode"
+    if kind and relation == "uses":  # it also replaces "our database is MySQL"
+        yield "runs_on" if kind == "cloud" else kind, name_key(kind)
 
 
 def _sentence_around(name: str, text: str) -> str:

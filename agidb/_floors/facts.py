@@ -100,7 +100,7 @@ class Facts:
         valid_from: When | None = None,
         valid_to: When | None = None,
     ) -> str:
-        """Retract a fact and state it rightly, in an episode of its own. Returns the new fact's id."""
+        """Retract a fact and state it rightly, in a new episode. Returns the new fact's id."""
         reason = values.checked_label("reason", reason)
         if object is None and valid_from is None and valid_to is None:
             raise InputError("nothing to correct; pass object, valid_from or valid_to, or retract")

@@ -35,7 +35,7 @@ class Symbolic:
         self._encoded: dict[str, str] = {}
 
     def triples_to_signature(self, triples: Iterable[Sequence[str] | Fact]) -> NDArray[np.uint8]:
-        """One hypervector for up to 12 triples. Each is rotated by its place, to keep them apart."""
+        """One hypervector for up to 12 triples, each rotated by its place to keep them apart."""
         given = [_checked_triple(triple) for triple in triples]
         if not given:
             raise InputError("there are no triples; pass at least one")

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from agidb._store.claims import ClaimRow
 
 _MOST_CLAIMS = 64  # read for one question, latest first
 _MOST_STEPS = 4
+_MOST_JUDGED = 4  # claims of one episode
 _MOST_EXACT = 5  # one of a longer list is an example, and not the answer
 _MOST_REVISED = 5  # the leading matches, whose wording is compared
 _GENERIC = frozenset({"is", "has", "does"})  # nearly anything can be the object of these
@@ -37,6 +39,12 @@ class Answers:
     exact: set[int] = field(default_factory=set)
     fits: dict[int, float] = field(default_factory=dict)
     """How well each episode's best claim fits the structure of the question, from 0 to 1."""
+
+
+class _Verdict(NamedTuple):
+    is_superseded: bool
+    ranks_lower: bool
+    successor: int | None = None
 
 
 class Standing:
@@ -101,8 +109,14 @@ class Standing:
                 if claim.known_from <= request.known_at:
                     by_episode.setdefault(claim.episode, []).append(claim)
             for seq, own in by_episode.items():
-                if seq not in replaced:
-                    self._judge(seq, own, seq in brief, marked, below)
+                judged = [] if seq in replaced else self._judged(own, seq in brief)
+                if not judged:
+                    continue
+                verdict = self._verdict(judged)
+                if verdict.is_superseded:
+                    marked.add(seq)
+                if verdict.ranks_lower:
+                    below[seq] = verdict.successor
             marked.update(replaced)
             below.update(replaced)
             seen = {*seqs, *below}
@@ -116,43 +130,32 @@ class Standing:
         text, exact = self._cue.text, self._exact
         if len(seqs) < 2 or self._cue.period or _PAST.search(text) or _HISTORY.search(text):
             return {}
-        asks_who = self._question is not None and self._question.subject is None
         terms = self._cue_terms
-        if self._question and asks_who and exact:  # the facts vouch for the verb
+        if self._question and self._question.subject is None and exact:  # facts vouch for the verb
             terms = terms.difference(key_terms(self._question.predicate.replace("_", " ")))
         rows = episodes.by_seq(self._timeline.snapshot, seqs).values()
         return {
             old: new
-            for old, new in revisions(rows, terms)
-            if old not in exact or (asks_who and new in exact)
+            for old, new, is_switch in revisions(rows, terms)
+            if old not in exact or (is_switch and new in exact)
         }
 
-    def _judge(
-        self,
-        seq: int,
-        own: list[ClaimRow],
-        brief: bool,
-        marked: set[int],
-        below: dict[int, int | None],
-    ) -> None:
-        """By the claims that the cue touches. Only a brief episode is judged by the others."""
-        known_at, now = self._timeline.known_at, self._request.now
+    def _judged(self, own: list[ClaimRow], is_brief: bool) -> list[ClaimRow]:
+        """The claims that the cue touches. Only a brief episode is judged by its others."""
+        known_at = self._timeline.known_at
         own = [row for row in own if row.known_to > known_at or row.retraction is not None]
-        judged = self._touched(own)[:_MOST_STEPS] or (own if brief else [])
+        return self._touched(own)[:_MOST_JUDGED] or (own if is_brief else [])
+
+    def _verdict(self, judged: list[ClaimRow]) -> _Verdict:
         standing = self._timeline.known(judged)
-        if not judged:
-            return
         if not standing:
-            marked.add(seq)
-            below[seq] = None
-            return
-        ended = self._overruling(standing, now)
-        if ended:
-            marked.add(seq)
-        if self._instant != now:
+            return _Verdict(is_superseded=True, ranks_lower=True)
+        ended = ended_now = self._overruling(standing, self._request.now)
+        if self._instant != self._request.now:
             ended = self._overruling(standing, self._instant)
-        if ended and not self._asks_for_history(standing):
-            below[seq] = ended.episode
+        if ended is None or self._asks_for_history(standing):
+            return _Verdict(is_superseded=ended_now is not None, ranks_lower=False)
+        return _Verdict(ended_now is not None, ranks_lower=True, successor=ended.episode)
 
     def _overruling(self, rows: list[ClaimRow], instant: int) -> ClaimRow | None:
         """The latest rival from another episode, if the claims that matter have all been ended."""
@@ -162,11 +165,12 @@ class Standing:
             rival = self._timeline.overruling(row, instant)
             if rival is None:
                 return None
-            rivals += [rival] * (rival.episode != row.episode)
+            if rival.episode != row.episode:
+                rivals.append(rival)
         return max(rivals, default=None)
 
     def _touched(self, rows: list[ClaimRow]) -> list[ClaimRow]:
-        """Those of the predicate that is asked for, or else those that share a word with the cue."""
+        """Those of the predicate asked for, or else those that share a word with the cue."""
         asked = self._question and self._question.predicate
         return [row for row in rows if row.relation == asked] or [
             row

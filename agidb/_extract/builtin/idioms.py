@@ -10,7 +10,7 @@ from agidb._extract.builtin.phrases import Phrase, at, parse_list
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
 from agidb._extract.builtin.verbs import gerund, verb_of
-from agidb._extract.ontology import SINGLE_ATTRIBUTES, word_set
+from agidb._extract.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES, word_set
 
 Idiom = Callable[[Clause, Phrase], Iterator[Statement]]
 CHANGE = Aspect.CHANGE
@@ -101,7 +101,8 @@ def _now_at(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 
 def _took_over(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     for position in clause.after("as")[:1]:
-        if position.owner is not None and (role := attribute_of(position)):
+        is_succession = clause.verb == "replace" and position.head in SINGLE_ROLES
+        if (position.owner is not None or is_succession) and (role := attribute_of(position)):
             yield Statement(role[0], role[1], subject, CHANGE)
         elif frames.is_occupation(position):
             yield Statement(subject, "works_as", position, CHANGE)

@@ -5,18 +5,19 @@ import re
 from agidb._extract.ontology import word_set
 
 # Narrow on purpose: Redis is kept beside Postgres, and React beside Django.
+# Each kind is named as the attribute would be in "our search engine is Solr".
 _ALTERNATIVES = {
     "database": """cassandra cockroachdb couchdb db2 dynamodb firestore mariadb mongo mongodb mssql
         mysql oracle postgres postgresql sql_server sqlite supabase""",
     "warehouse": "bigquery clickhouse databricks redshift snowflake",
     "cache": "memcached redis valkey",
-    "search": "algolia elasticsearch meilisearch opensearch solr typesense",
+    "search_engine": "algolia elasticsearch meilisearch opensearch solr typesense",
     "queue": "activemq kafka nats pulsar rabbitmq sqs",
-    "language": """c c# c++ clojure elixir go golang haskell java javascript kotlin perl php python
-        ruby rust scala swift typescript zig""",
-    "frontend": "angular ember next.js react solid svelte vue",
-    "backend": "django express fastapi flask laravel rails spring",
-    "learner": "jax keras pytorch tensorflow",
+    "programming_language": """c c# c++ clojure elixir go golang haskell java javascript kotlin
+        perl php python ruby rust scala swift typescript zig""",
+    "frontend_framework": "angular ember next.js react solid svelte vue",
+    "backend_framework": "django express fastapi flask laravel rails spring",
+    "ml_framework": "jax keras pytorch tensorflow",
     "cloud": """aws azure digitalocean fly.io gcp google_cloud heroku hetzner linode netlify render
         vercel""",
     "editor": """atom cursor emacs helix intellij nano neovim pycharm sublime vim visual_studio
@@ -31,20 +32,20 @@ _ALTERNATIVES = {
     "os": "arch debian fedora linux macos nixos ubuntu windows",
     "shell": "bash fish nushell zsh",
     "phone": "android fairphone iphone oneplus pixel samsung",
-    "player": "apple_music deezer spotify tidal youtube_music",
+    "music_service": "apple_music deezer spotify tidal youtube_music",
     "installer": "conda pdm pip pipenv poetry uv",
     "packager": "bun npm pnpm yarn",
     "bundler": "esbuild parcel rollup vite webpack",
-    "builder": "bazel gradle maven",
-    "tester": "jasmine jest mocha vitest",
-    "driver": "cypress playwright puppeteer selenium",
+    "build_tool": "bazel gradle maven",
+    "test_runner": "jasmine jest mocha vitest",
+    "browser_driver": "cypress playwright puppeteer selenium",
     "linter": "flake8 pylint ruff",
     "proxy": "apache caddy haproxy nginx traefik",
-    "monitor": "datadog grafana honeycomb new_relic splunk",
+    "monitoring": "datadog grafana honeycomb new_relic splunk",
     "provisioner": "cloudformation opentofu pulumi terraform",
     "protocol": "graphql grpc rest soap",
-    "payment": "adyen braintree paddle paypal stripe",
-    "login": "auth0 clerk cognito keycloak okta",
+    "payment_provider": "adyen braintree paddle paypal stripe",
+    "identity_provider": "auth0 clerk cognito keycloak okta",
     "indentation": "spaces tabs",
     "drink": "coffee decaf espresso matcha tea",
 }

@@ -120,8 +120,21 @@ def parse_phrase(tokens: list[Token], index: int) -> tuple[Phrase, int] | None:
         phrase = _split_apposition(Phrase(tokens[index:end], determiner, owner))
         if at(tokens, end).word != "'s":
             return _with_comma_apposition(phrase, tokens, end)
+        if _is_named_for_its_owner(phrase, tokens, start, end):
+            return Phrase([*phrase.core[:-1], _possessive(phrase.core[-1])]), end + 1
         determiner, owner, index = "", phrase, end + 1
     return None
+
+
+def _is_named_for_its_owner(phrase: Phrase, tokens: list[Token], start: int, end: int) -> bool:
+    """As in "I work at St Mary's", where no noun follows the possessive."""
+    is_firm = start > 0 and tokens[start - 1].word in ("at", "for", "joined", "left", "quit")
+    is_last = _end_of_core(tokens, end + 1, is_introduced=True) == end + 1
+    return is_firm and is_last and phrase.is_name and phrase.is_bare
+
+
+def _possessive(name: Token) -> Token:
+    return Token(f"{name.text}'s", f"{name.word}'s", Kind.CONTENT)
 
 
 def _end_of_core(tokens: list[Token], start: int, *, is_introduced: bool) -> int:

@@ -97,6 +97,8 @@ def parse_question(cue: str, speaker: str, ontology: Ontology) -> Question | Non
         return None
     tokens = _without_request([token for token in fold_times(found[0]) if token.word != "?"])
     asked, kind, tokens = _split_question_word(tokens)
+    if asked == "what" and any(token.word == "owe" for token in tokens[:-1]):
+        asked = "how much"  # "What does Bob owe Carla?"
     for clause in _declaratives(asked, tokens):
         understood, statements = read(clause, ontology)
         for statement in statements:
