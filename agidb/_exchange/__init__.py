@@ -1,1 +1,1 @@
-"""Reading other programs' files."""
+"""Reading other programs' files: bytes -> text -> JSON records -> messages -> episodes."""

@@ -1,0 +1,33 @@
+"""Refusing a message that `observe` would refuse, before any of its file is stored."""
+
+from agidb._arguments import values
+from agidb._arguments.moments import Calendar
+from agidb._exchange.message import Message
+from agidb.errors import InputError
+
+_LABELS = ("speaker", "session_id", "source", "trace_id", "key")
+_FACT_PARTS = ("subject", "predicate", "object")
+
+
+def check_message(message: Message, calendar: Calendar) -> None:
+    values.checked_text("text", message.text, values.MOST_TEXT_BYTES, "split the message")
+    for name in _LABELS:
+        values.optional_label(name, getattr(message, name))
+    values.checked_metadata("metadata", message.metadata or None)
+    calendar.optional("the time", message.at, 0)
+    if not isinstance(message.facts, list | None):
+        raise InputError('facts is not a list; write it like [["Ana", "speaks", "Greek"]]')
+    for fact in message.facts or ():
+        _check_fact(fact, calendar)
+
+
+def _check_fact(fact: object, calendar: Calendar) -> None:
+    if isinstance(fact, list) and len(fact) == len(_FACT_PARTS):
+        fact = dict(zip(_FACT_PARTS, fact, strict=True))
+    if not isinstance(fact, dict) or not all(part in fact for part in _FACT_PARTS):
+        raise InputError(f"{fact!r:.60} is not a fact; give its subject, predicate and object")
+    for part in _FACT_PARTS:
+        if not (part == "object" and fact.get("negated") and fact[part] == ""):
+            values.checked_label(f"a fact's {part}", fact[part])
+    values.checked_share("a fact's confidence", fact.get("confidence", 1))
+    calendar.period("valid_from", fact.get("valid_from"), "valid_to", fact.get("valid_to"))

@@ -1,0 +1,113 @@
+"""One message a record, under the field names that chat programs commonly use."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from agidb._exchange.message import Message, located
+from agidb._exchange.records import Record
+from agidb._exchange.timestamps import is_time_of_day, parse_timestamp
+from agidb.errors import InputError
+
+NAME = "messages"
+
+# In order of preference, as `_folded` spells them.
+_TEXT = ("text", "content", "message", "body")
+_SPEAKER = ("speaker", "name", "author", "sender", "role")
+_TIME = ("at", "timestamp", "createdat", "datetime", "time", "date")
+_SESSION = ("sessionid", "session", "conversationid")
+_NOT_IN_NAMES = re.compile(r"[\s_-]")
+
+
+def recognises(record: Record) -> bool:
+    return True  # the last resort, whose refusals say what a record should hold
+
+
+def read(record: Record) -> Iterator[Message]:
+    fields = _Fields(record.fields)
+    with located(record.place):
+        if not any(map(fields.has, _TEXT)):
+            found = ", ".join(map(repr, list(record.fields)[:8])) or "none"
+            raise InputError(f"there is no 'text' or 'content' field (found {found:.200}); add one")
+        yield Message(
+            record.place,
+            text=_text(fields.take(*_TEXT)),
+            at=_time(fields),
+            speaker=fields.take_label(*_SPEAKER),
+            session_id=fields.take_label(*_SESSION),
+            source=fields.take_label("source"),
+            trace_id=fields.take_label("traceid"),
+            key=fields.take_label("key"),
+            facts=fields.take("facts"),
+            metadata=_metadata(fields.take("metadata"), fields.rest),
+        )
+
+
+class _Fields:
+    """A record's fields by any spelling of their names. What is never taken stays in `rest`."""
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.rest = dict(fields)
+        self._spellings: dict[str, list[str]] = {}
+        for spelling in fields:
+            self._spellings.setdefault(_folded(spelling), []).append(spelling)
+
+    def has(self, name: str) -> bool:
+        return name in self._spellings
+
+    def take(self, *names: str, kinds: tuple[type, ...] = (object,)) -> Any:
+        """The first of these fields that holds something, or None."""
+        for name in names:
+            for spelling in self._spellings.get(name, ()):
+                value = self.rest.get(spelling)
+                if value is None or (isinstance(value, str) and not value.strip()):
+                    self.rest.pop(spelling, None)
+                elif isinstance(value, kinds):
+                    return self.rest.pop(spelling)
+        return None
+
+    def take_label(self, *names: str) -> str | None:
+        """Ids are often numbers. A field of another shape is left for the metadata."""
+        value = self.take(*names, kinds=(str, int, float))
+        if isinstance(value, float) and value.is_integer():  # pandas, in a column with gaps
+            value = int(value)
+        return None if value is None else str(value).strip()
+
+
+def _folded(name: str) -> str:
+    return _NOT_IN_NAMES.sub("", name).lower()
+
+
+def _text(content: object) -> str:
+    if content is None or isinstance(content, str):
+        return content or ""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_text_of_block, content)))
+    if isinstance(content, int | float) and not isinstance(content, bool):
+        return str(content)  # a reply of "42", after a trip through a spreadsheet
+    raise InputError(f"the text is {content!r:.40}; write a string, or a list of text blocks")
+
+
+def _text_of_block(block: object) -> str:
+    """Images and tool calls have none."""
+    text = _Fields(block).take("text") if isinstance(block, dict) else block
+    return text if isinstance(text, str) else ""
+
+
+def _time(fields: _Fields) -> datetime | None:
+    value = fields.take(*_TIME)
+    if is_time_of_day(value) and (day := fields.take("date")):
+        value = f"{day} {value}"
+    return None if value is None else parse_timestamp(value)
+
+
+def _metadata(given: object, rest: dict[str, Any]) -> dict[str, Any]:
+    if given is None:
+        return rest
+    if not isinstance(given, dict):
+        return {**rest, "metadata": given}
+    clashes = {
+        f"record.{name}": rest[name] for name in given if rest.get(name, given[name]) != given[name]
+    }
+    return rest | clashes | given

@@ -1,0 +1,107 @@
+"""From text to JSON objects, one at a time: JSON Lines, indented objects, or an array of them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from agidb.errors import InputError, LimitError
+
+MOST_RECORD_CHARACTERS = 8 << 20  # room for the longest text with every character escaped
+
+# Joining files leaves byte-order marks and DOS end marks between records.
+_BETWEEN_RECORDS = re.compile("[\\s,\ufeff\x1a]*")
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # pandas writes NaN for "missing"
+_LONGEST_TOKEN = 16  # an error nearer than this to the end of the text may only mean "read on"
+
+
+class Record(NamedTuple):
+    place: str
+    fields: dict[str, Any]
+
+
+def read_records(chunks: Iterator[str]) -> Iterator[Record]:
+    cursor = _Cursor(chunks)
+    in_array, number = False, 0
+    while mark := cursor.next_mark():
+        if mark == ("]" if in_array else "["):
+            in_array = not in_array
+            cursor.skip_mark()
+            continue
+        number += 1
+        place = f"line {cursor.line}" + f", record {number}" * in_array
+        if mark != "{":
+            raise InputError(
+                f"{place}: found {cursor.glimpse()!r} where a JSON object should start; "
+                'write one message a line, like {"text": "Hello"}'
+            )
+        yield Record(place, cursor.take_object(place))
+    if in_array:
+        raise InputError(
+            f"line {cursor.line}: the array has no closing ']'; is the file cut short?"
+        )
+
+
+class _Cursor:
+    """A position in a stream of text. It holds little more than the record that it is at."""
+
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self._chunks, self._text, self._at = chunks, "", 0
+        self.line = 1
+
+    def next_mark(self) -> str:
+        """The next character that matters, or "" at the end."""
+        while True:
+            if filler := _BETWEEN_RECORDS.match(self._text, self._at):
+                self._move_to(filler.end())
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def skip_mark(self) -> None:
+        self._at += 1
+
+    def glimpse(self) -> str:
+        return self._text[self._at : self._at + 30].partition("\n")[0]
+
+    def take_object(self, place: str) -> dict[str, Any]:
+        while True:
+            try:
+                fields, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                self._read_on_or_refuse(place, error)
+            except (RecursionError, ValueError):
+                raise LimitError(
+                    f"{place}: it is nested too deep or holds too long a number; simplify it"
+                ) from None
+            else:
+                self._move_to(end)
+                return dict(fields)
+
+    def _read_on_or_refuse(self, place: str, error: json.JSONDecodeError) -> None:
+        near_end = error.pos > len(self._text) - _LONGEST_TOKEN
+        unfinished = near_end or error.msg.startswith("Unterminated string")
+        if unfinished and len(self._text) - self._at > MOST_RECORD_CHARACTERS:
+            raise LimitError(f"{place}: the record is over the limit of 8 MiB; split it")
+        if not unfinished or not self._read_more():
+            line = self.line + self._text.count("\n", self._at, error.pos)
+            where = f"line {line}, " * (line != self.line) + f"column {error.colno}"
+            raise InputError(
+                f"{place}: not valid JSON ({error.msg.removesuffix(' at')} at {where}); "
+                "repair or remove that record"
+            ) from None
+
+    def _read_more(self) -> bool:
+        """Doubles what is held, so that parsing a long record again and again stays linear."""
+        pieces = [self._text[self._at :]]
+        wanted = min(len(pieces[0]), MOST_RECORD_CHARACTERS - len(pieces[0]))
+        for chunk in self._chunks:
+            pieces.append(chunk)
+            if (wanted := wanted - len(chunk)) < 0:
+                break
+        if len(pieces) > 1:
+            self._text, self._at = "".join(pieces), 0
+        return len(pieces) > 1
+
+    def _move_to(self, position: int) -> None:
+        self.line += self._text.count("\n", self._at, position)
+        self._at = position

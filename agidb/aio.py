@@ -1,0 +1,204 @@
+"""The same calls, awaitable. Each runs on a worker thread, so the event loop never waits.
+
+    async with agidb.aio.open("memory.agidb") as db:
+        await db.observe("The gate code is 4711")
+
+Cancelling a call does not undo it: a write that has begun still commits.
+"""
+
+import asyncio
+import functools
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Coroutine,
+    Generator,
+    Iterable,
+    Iterator,
+    Mapping,
+)
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
+from typing import Any, ParamSpec, Self, TypeVar
+
+from agidb import engine
+from agidb._arguments.keywords import strict_keywords
+
+__all__ = ["Concepts", "Engine", "Facts", "Opening", "Symbolic", "open"]
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Item = str | Mapping[str, Any]
+
+_PAGE = 64  # records for each trip to a worker thread
+
+
+def _awaitable(call: Callable[P, R]) -> Callable[P, Coroutine[Any, Any, R]]:
+    @functools.wraps(call)
+    async def on_worker(*args: P.args, **kwargs: P.kwargs) -> R:
+        return await asyncio.to_thread(call, *args, **kwargs)
+
+    return on_worker
+
+
+def _streamed(call: Callable[P, Iterator[R]]) -> Callable[P, AsyncIterator[R]]:
+    @functools.wraps(call)
+    async def in_pages(*args: P.args, **kwargs: P.kwargs) -> AsyncIterator[R]:
+        records = await asyncio.to_thread(call, *args, **kwargs)
+        while page := await asyncio.to_thread(lambda: list(islice(records, _PAGE))):
+            for record in page:
+                yield record
+
+    return in_pages
+
+
+class Facts:
+    def __init__(self, db: engine.Engine) -> None:
+        self.find = _awaitable(db.facts.find)
+        self.history = _awaitable(db.facts.history)
+        self.get = _awaitable(db.facts.get)
+        self.changes = _awaitable(db.facts.changes)
+        self.retract = _awaitable(db.facts.retract)
+        self.correct = _awaitable(db.facts.correct)
+        self.register_predicate = _awaitable(db.facts.register_predicate)
+        self.predicates = _awaitable(db.facts.predicates)
+
+
+class Concepts:
+    def __init__(self, db: engine.Engine) -> None:
+        self.get = _awaitable(db.concepts.get)
+        self.all = _awaitable(db.concepts.all)
+        self.set_type = _awaitable(db.concepts.set_type)
+        self.add_alias = _awaitable(db.concepts.add_alias)
+        self.merge = _awaitable(db.concepts.merge)
+        self.split = _awaitable(db.concepts.split)
+
+
+class Symbolic:
+    def __init__(self, db: engine.Engine) -> None:
+        self.triples_to_signature = _awaitable(db.symbolic.triples_to_signature)
+        self.signature_to_triples = _awaitable(db.symbolic.signature_to_triples)
+        self.neurosymbolic_query = _awaitable(db.symbolic.neurosymbolic_query)
+
+
+class Engine:
+    """An `agidb.Engine` whose calls are awaited. They keep its signatures and docstrings."""
+
+    def __init__(self, db: engine.Engine) -> None:
+        self._db = db
+        self.path = db.path
+        self.observe = _awaitable(db.observe)
+        self.recall = _awaitable(db.recall)
+        self.what_about = _awaitable(db.what_about)
+        self.get = _awaitable(db.get)
+        self.between = _streamed(db.between)
+        self.supersede = _awaitable(db.supersede)
+        self.import_from = _awaitable(db.import_from)
+        self.check = _awaitable(db.check)
+        self.reindex = _awaitable(db.reindex)
+        self.stats = _awaitable(db.stats)
+        self.close = _awaitable(db.close)
+        self.facts = Facts(db)
+        self.concepts = Concepts(db)
+        self.symbolic = Symbolic(db)
+
+    @strict_keywords
+    async def observe_many(
+        self,
+        items: Iterable[Item] | AsyncIterable[Item],
+        *,
+        progress: Callable[[int], None] | None = None,
+    ) -> list[str]:
+        """As `agidb.Engine.observe_many`, and `items` may also be an async iterable."""
+        if not isinstance(items, AsyncIterable):
+            return await asyncio.to_thread(self._db.observe_many, items, progress=progress)
+        feed = _Feed(items)
+        try:
+            storing = _on_own_thread(lambda: self._db.observe_many(feed, progress=progress))
+            return await asyncio.wrap_future(storing)
+        finally:
+            feed.stop()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.shield(self.close())
+
+    def __repr__(self) -> str:
+        return repr(self._db).replace("agidb.Engine", "agidb.aio.Engine", 1)
+
+
+class Opening:
+    """What `open` returns: await it, or enter it with `async with`."""
+
+    def __init__(self, opener: Callable[[], engine.Engine]) -> None:
+        self._opener = opener
+
+    def __await__(self) -> Generator[Any, None, Engine]:
+        return self.__aenter__().__await__()
+
+    async def __aenter__(self) -> Engine:
+        opening = _on_own_thread(self._opener)
+        try:
+            self._db = Engine(await asyncio.wrap_future(opening))
+        except asyncio.CancelledError:
+            opening.add_done_callback(_close_unclaimed)
+            raise
+        return self._db
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._db.__aexit__()
+
+
+class _Feed:
+    """Lets a worker thread iterate over an async iterable that lives on the event loop."""
+
+    def __init__(self, items: AsyncIterable[Item]) -> None:
+        self._items, self._loop = aiter(items), asyncio.get_running_loop()
+        self._stopped = False
+        self._pull: Future[list[Item]] | None = None
+
+    def __iter__(self) -> Iterator[Item]:
+        while not self._stopped:
+            self._pull = asyncio.run_coroutine_threadsafe(self._next_or_none(), self._loop)
+            if self._stopped:  # `stop` may have come before there was a pull to cancel
+                self._pull.cancel()
+            if not (pulled := self._pull.result()):
+                return
+            yield from pulled
+
+    def stop(self) -> None:
+        self._stopped = True
+        if self._pull:
+            self._pull.cancel()
+
+    async def _next_or_none(self) -> list[Item]:
+        async for item in self._items:
+            return [item]
+        return []
+
+
+def _on_own_thread(call: Callable[[], R]) -> Future[R]:
+    """For calls that wait long, on a download or a producer, and would starve the shared pool."""
+    pool = ThreadPoolExecutor(1, "agidb")
+    future = pool.submit(call)
+    pool.shutdown(wait=False)
+    return future
+
+
+def _close_unclaimed(opening: Future[engine.Engine]) -> None:
+    if not opening.cancelled() and not opening.exception():
+        opening.result().close()
+
+
+def _opening(opener: Callable[P, engine.Engine]) -> Callable[P, Opening]:
+    @functools.wraps(opener, assigned=("__name__", "__doc__"))
+    def open(*args: P.args, **kwargs: P.kwargs) -> Opening:
+        return Opening(functools.partial(opener, *args, **kwargs))
+
+    return open
+
+
+open = _opening(engine.open)
