@@ -23,7 +23,6 @@ from itertools import islice
 from typing import Any, ParamSpec, Self, TypeVar
 
 from agidb import engine
-from agidb._arguments.keywords import strict_keywords
 
 __all__ = ["Concepts", "Engine", "Facts", "Opening", "Symbolic", "open"]
 
@@ -103,7 +102,6 @@ class Engine:
         self.concepts = Concepts(db)
         self.symbolic = Symbolic(db)
 
-    @strict_keywords
     async def observe_many(
         self,
         items: Iterable[Item] | AsyncIterable[Item],

@@ -28,13 +28,17 @@ _EPOCH_SECONDS = (1e8, 1e11)
 def parse_timestamp(value: object) -> datetime:
     """Naive unless the value names its zone."""
     text = str(value).strip()
-    if isinstance(value, str | int | float):
-        with suppress(ValueError, OverflowError):
-            return _from_epoch(float(text)) if _NUMBER.fullmatch(text) else _from_text(text)
-    raise InputError(
-        f"cannot read the time {text[:60]!r}; "
-        "write it like 2025-03-14T09:30+01:00, or as seconds since 1970"
-    )
+    try:
+        if not isinstance(value, str | int | float):
+            raise ValueError("neither text nor a number")
+        return _from_epoch(float(text)) if _NUMBER.fullmatch(text) else _from_text(text)
+    except InputError:  # a ValueError too, but it has more to say
+        raise
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"cannot read the time {text[:60]!r}; "
+            "write it like 2025-03-14T09:30+01:00, or as seconds since 1970"
+        ) from None
 
 
 def is_time_of_day(value: object) -> bool:

@@ -1,7 +1,5 @@
 """`demo`: a short story and some questions. Every answer comes from a real call."""
 
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 import click
@@ -9,7 +7,7 @@ import click
 from agidb import Fact, Recall
 from agidb.cli import output, views
 from agidb.cli.history import show_timeline
-from agidb.cli.options import open_store, shared_options
+from agidb.cli.options import scratch_store, shared_options
 from agidb.cli.output import bold, dim, say
 
 
@@ -44,10 +42,7 @@ def demo() -> None:
 
     The first run downloads the default encoder's model; --encoder lexical needs none.
     """
-    with (
-        tempfile.TemporaryDirectory(prefix="agidb-") as folder,
-        open_store(Path(folder), create=True, user=NARRATOR) as db,
-    ):
+    with scratch_store(user=NARRATOR) as db:
         story = [{"at": at, "text": text} for at, text in STORY]
         db.observe_many(story)
         answers = {question.cue: db.recall(question.cue, k=1) for question in QUESTIONS}
@@ -77,5 +72,5 @@ def _show_answer(cue: str, found: Recall) -> None:
     best = found.matches[0]
     notes = ", since superseded" * best.superseded + f", {found.elapsed_ms:.0f} ms"
     say(f"  {cue}")
-    lead = "No answer. The nearest is: " * best.low_confidence
+    lead = "Unsure. The nearest is: " * best.low_confidence
     say("    ", dim(lead), best.text, "  ", views.trust(best), dim(notes))

@@ -14,7 +14,8 @@ from agidb.cli.output import Styled, dim, say
 _AXIS_WIDTHS = (22, 40)  # the narrowest has room for both of its dates
 _LABEL_ROOM = 70
 _OPEN_SHARE = 0.2  # of the axis, kept after the last change for what still holds
-_FINE_MARKS, _ASCII_MARKS = "█░·▶", "#x.>"  # holds, taken back, does not hold, goes on
+# Holds, taken back, does not hold, goes on.
+_FINE_MARKS, _ASCII_MARKS = "█░·▶", "#x.>"
 
 
 @click.command()
@@ -41,7 +42,8 @@ def show_timeline(facts: Sequence[Fact], *, ids: bool = True) -> None:
     first, last = min(changes), max(changes)
     narrowest, widest = _AXIS_WIDTHS
     width = max(narrowest, min(widest, shutil.get_terminal_size().columns - _LABEL_ROOM))
-    holds, wrong, gap, onward = _FINE_MARKS if output.can_show(_FINE_MARKS) else _ASCII_MARKS
+    marks = _FINE_MARKS if output.can_show(_FINE_MARKS) else _ASCII_MARKS
+    holds, wrong, gap, onward = list(marks)
 
     def column(moment: datetime) -> int:
         share = (moment - first) / (last - first) if last > first else 0

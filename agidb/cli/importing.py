@@ -1,14 +1,13 @@
 """`import`."""
 
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from agidb import ImportReport
+import agidb
 from agidb.cli import output
-from agidb.cli.options import open_store, shared_options, store_path
+from agidb.cli.options import open_or_create, shared_options
 
 _MOST_SKIPPED_SHOWN = 5
 
@@ -21,11 +20,11 @@ def import_(file: Path) -> None:
 
     Importing it again, even after it has grown, adds only what is new.
     """
-    with output.progress_bar(f"Importing {file.name}") as progress:
-        if _is_vacant(store_path()):
-            _rehearse(file)
-        with open_store(create=True) as db:
-            report = db.import_from(file, progress=progress)
+    with (
+        open_or_create(rehearsal=lambda scratch: _check_only(scratch, file)) as db,
+        output.progress_bar(f"Importing {file.name}") as progress,
+    ):
+        report = db.import_from(file, progress=progress)
     output.report(report, lambda: _show(report))
 
 
@@ -33,28 +32,15 @@ class _AcceptedError(Exception):
     """Ends a rehearsal."""
 
 
-def _rehearse(file: Path) -> None:
-    """Have a scratch store check the file, so that a bad one leaves no new store behind.
-
-    Deleting the new store afterwards would be unsafe: another process may have opened it.
-    """
-
+def _check_only(scratch: "agidb.Engine", file: Path) -> None:
     def stop(done: int, total: int) -> None:
         raise _AcceptedError  # the first call comes after the checks and before any write
 
-    with (
-        tempfile.TemporaryDirectory(prefix="agidb-") as folder,
-        open_store(Path(folder), create=True, encoder="lexical") as scratch,
-        suppress(_AcceptedError),
-    ):
+    with suppress(_AcceptedError):
         scratch.import_from(file, progress=stop)
 
 
-def _is_vacant(path: Path) -> bool:
-    return not path.is_dir() or not any(path.iterdir())
-
-
-def _show(report: ImportReport) -> None:
+def _show(report: agidb.ImportReport) -> None:
     output.say(
         f"Added {output.counted(report.added, 'message')} ({report.format})",
         f"; {report.already_stored:,} already stored" * (report.already_stored > 0),

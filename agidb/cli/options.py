@@ -6,8 +6,8 @@ levels share, and not to the command's function. The last one given wins.
 
 import json
 import os
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import click
@@ -51,14 +51,14 @@ def given(name: str) -> Any:
     return click.get_current_context().meta.get(f"agidb.{name}")
 
 
-def store_path() -> Path:
+def store_path() -> str:
     path: str | None = given("db")
     if path is not None and not path.strip():  # an unset shell variable must not pick a store
         raise click.UsageError("--db is blank; name the store's folder.")
-    return Path(os.path.expanduser(path or os.environ.get("AGIDB_PATH") or DEFAULT_STORE))
+    return os.path.expanduser(path or os.environ.get("AGIDB_PATH") or DEFAULT_STORE)
 
 
-def open_store(path: Path | None = None, **overrides: Any) -> "agidb.Engine":
+def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
     """For writing. The store must exist unless `create=True`."""
     chosen = {name: given(name) for name in ("namespace", "encoder", "timezone", "user")}
     keywords = {name: value for name, value in chosen.items() if value is not None}
@@ -67,6 +67,30 @@ def open_store(path: Path | None = None, **overrides: Any) -> "agidb.Engine":
 
 def read_store() -> "agidb.Engine":
     return open_store(readonly=True)
+
+
+def open_or_create(rehearsal: Callable[["agidb.Engine"], object]) -> "agidb.Engine":
+    """Before a store is created, `rehearsal` tries the write on a scratch one.
+
+    So refused input leaves no empty store behind. Deleting the new store afterwards would be
+    unsafe, since another process may have opened it.
+    """
+    path = store_path()
+    if not os.path.isdir(path) or not os.listdir(path):
+        with scratch_store(encoder="lexical", extractor=None) as scratch:
+            rehearsal(scratch)
+    return open_store(create=True)
+
+
+@contextmanager
+def scratch_store(**overrides: Any) -> Iterator["agidb.Engine"]:
+    import tempfile  # here, because `--help` should not pay for it
+
+    with (
+        tempfile.TemporaryDirectory(prefix="agidb-") as folder,
+        open_store(folder, create=True, **overrides) as db,
+    ):
+        yield db
 
 
 def time_option(flag: str, help: str) -> Callable[[F], F]:

@@ -8,7 +8,14 @@ import click
 
 import agidb
 from agidb.cli import output, views
-from agidb.cli.options import F, open_store, pairs_option, shared_options, time_option
+from agidb.cli.options import (
+    F,
+    open_or_create,
+    open_store,
+    pairs_option,
+    shared_options,
+    time_option,
+)
 
 _MOST_STDIN_BYTES = 4 << 20  # more than any episode may hold, so an endless pipe is refused
 
@@ -50,8 +57,12 @@ def observe(
 ) -> None:
     """Remember TEXT, or standard input, and print its id and what it changed."""
     text, facts = _text_or_stdin(text), _facts(triples, facts_json)
-    with open_store(create=True) as db:
-        _report_write(db, db.observe(text, facts=facts, **keywords))
+
+    def write(db: "agidb.Engine") -> str:
+        return db.observe(text, facts=facts, **keywords)
+
+    with open_or_create(rehearsal=write) as db:
+        _report_write(db, write(db))
 
 
 @click.command()
@@ -82,11 +93,7 @@ def _report_write(db: "agidb.Engine", id: str) -> None:
 def _text_or_stdin(text: str | None) -> str:
     if text is None and (sys.stdin is None or sys.stdin.isatty()):
         raise click.UsageError("There is no text; pass it as an argument, or pipe it in.")
-    if text is None or text == "-":
-        text = _read_stdin()
-    if not text.strip():  # here too, so that no store is created for it
-        raise click.ClickException("the text is blank; pass some text")
-    return text
+    return _read_stdin() if text is None or text == "-" else text
 
 
 def _read_stdin() -> str:
