@@ -67,6 +67,7 @@ I have two cats | I have three cats now | How many cats do I have?
 I eat meat | I became a vegetarian | Do I eat meat?
 My car is a Civic | I drive a Mazda now | What car do I have?
 My laptop is a ThinkPad | I replaced my laptop with a MacBook | What laptop do I have?
+My phone number is 555 0142 | I have a new phone number, 555 0199 | What is my phone number?
 My gym is Forge | I joined a new gym, Iron Works | Which gym do I go to?
 My email is sam@old.example | My email address is now sam@new.example | What is my email?
 The spare key is under the mat | I moved the spare key to the shed | Where is the spare key?

@@ -13,6 +13,7 @@ from agidb._facts.replacement import announces_change
 from agidb._store.episodes import EpisodeRow
 
 _LONGEST = 160  # characters; a longer text says too many things to be judged whole
+_LEAST_ASKED = 0.25  # of the earlier text's words; with fewer, it is about something else
 _ADJUSTMENT = re.compile(
     r"\b(no longer|any ?more|increased|decreased|raised|lowered|reduced|bumped|updated|extended|"
     r"(re)?set|renamed|rescheduled|postponed|finished|stopped|quit|(gave|given) up|"
@@ -45,9 +46,12 @@ def revisions(rows: Iterable[EpisodeRow], cue_terms: set[str]) -> Iterator[Revis
     brief = sorted((row for row in rows if len(row.text) <= _LONGEST), key=lambda row: -row.at)
     updates = [(row, _terms_of_update(row.text)) for row in brief[:-1] if _is_update(row.text)]
     for old in brief[1:] if updates else ():
-        asked = cue_terms.intersection(terms_of(old.text))
+        said = set(terms_of(old.text))
+        asked = said & cue_terms
+        if not asked or len(asked) < _LEAST_ASKED * len(said):
+            continue
         for new, terms in updates:
-            if asked and asked <= terms and new.at > old.at and new.speaker == old.speaker:
+            if asked <= terms and new.at > old.at and new.speaker == old.speaker:
                 yield Revision(old.seq, new.seq, bool(_SWITCH.search(new.text)))
                 break
 

@@ -106,7 +106,10 @@ def _mentions(
     found = [np.array(episodes.first_slots(snapshot, stating), np.uint32)]
     keys = set(map(name_key, spellings))
     for spelling in spellings:
-        lists = [one >> IMPACT_BITS for one in postings.entries(snapshot, terms_of(spelling)[:16])]
+        lists = [
+            entries >> np.uint32(IMPACT_BITS)
+            for entries in postings.entries(snapshot, terms_of(spelling)[:16])
+        ]
         found += [reduce(np.intersect1d, lists)] if lists else []
         for _, speaker in episodes.speakers_by_first_word(snapshot, _words(spelling)[:1]):
             if name_key(speaker) in keys:

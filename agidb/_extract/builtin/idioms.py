@@ -217,10 +217,10 @@ def _named_relation(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 
 
 def _new_attribute(clause: Clause, subject: Phrase) -> Iterator[Statement]:
-    """Read "I have a new phone number: 555 0199" and "I joined a new gym, Anytime Fitness"."""
+    """Read "I have a new phone number, 555 0199" and "I joined a new gym, Anytime Fitness"."""
     for thing in clause.objects[:1]:
         is_new = thing.words[0] == "new" and thing.head in SINGLE_ATTRIBUTES
-        if is_new and at(clause.rest, 0).word in (",", ":", "-"):
+        if is_new and at(clause.rest, 0).word == ",":
             found, end = parse_list(clause.rest, 1)
             attribute = attribute_of(Phrase(thing.core, owner=subject))
             if attribute and len(found) == 1 and end >= len(clause.rest) - 1:
