@@ -244,7 +244,7 @@ class Engine:
         return self._upkeep.stats()
 
     def close(self) -> None:
-        """Calls that are under way finish; later ones raise. Closing twice is harmless."""
+        """A commit that is under way finishes, and all else raises. Closing twice is harmless."""
         self._context.store.close()
 
     def __enter__(self) -> Self:

@@ -33,6 +33,8 @@ def encoder_name(choice: str | Encoder) -> str:
         )
     if not isinstance(choice.name, str) or not choice.name.isprintable() or not choice.name:
         raise EncoderError(f"an encoder's name must be a line of text, not {choice.name!r}")
+    if choice.name in BUILT_IN and not isinstance(choice, LexicalEncoder | MiniLMEncoder):
+        raise EncoderError(f"{choice.name!r} is a built-in encoder's name; give yours another")
     if not isinstance(choice.dimensions, int) or not 0 < choice.dimensions <= _MOST_DIMENSIONS:
         raise EncoderError(
             f"an encoder has from 1 to {_MOST_DIMENSIONS} dimensions, not {choice.dimensions!r}"

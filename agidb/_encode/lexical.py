@@ -41,7 +41,7 @@ def _vector(text: str, dimensions: int) -> bytes:
     if ngrams:
         vector = (vector + signs[1:].sum(axis=0) / len(ngrams) ** 0.5) * 0.5**0.5
     weight = _CONTENT_WEIGHT if term else _STOP_WORD_WEIGHT
-    return np.rint(vector * weight).clip(-127, 127).astype(np.int8).tobytes()
+    return bytes(np.rint(vector * weight).clip(-127, 127).astype(np.int8))
 
 
 def _signs(features: list[str], dimensions: int) -> NDArray[np.float64]:

@@ -33,16 +33,26 @@ class Signatures:
 def new_projection(dimensions: int) -> bytes:
     """The prefix's matrix and then the lanes', as int8 blocks of orthogonal rows.
 
-    A store keeps its own copy, because QR is not stable across versions and machines.
+    A store keeps its own copy, because rounding may differ between versions and machines.
     """
     blocks = []
     for name, bits in (("prefix", PREFIX_BITS), ("lane", LANE_BITS)):
         for first in range(0, bits, dimensions):
             rows = min(dimensions, bits - first)
-            noise = hashlib.shake_128(f"{name} {first}".encode()).digest(dimensions * rows)
-            block = np.linalg.qr(np.frombuffer(noise, np.uint8).reshape(-1, rows) - 127.5)[0].T
+            block = _orthogonal_rows(f"{name} {first}", rows, dimensions)
             blocks.append(np.rint(block * (127 / np.abs(block).max())).astype(np.int8))
     return np.concatenate(blocks).tobytes()
+
+
+def _orthogonal_rows(seed: str, rows: int, dimensions: int) -> NDArray[np.float64]:
+    """Random signs and a Hartley transform, three times over. QR would do as well, but its BLAS
+    threads can spin for seconds on a busy machine."""
+    noise = np.frombuffer(hashlib.shake_128(seed.encode()).digest(3 * dimensions), np.uint8)
+    block = np.eye(rows, dimensions)
+    for signs in np.where(noise & 1, 1.0, -1.0).reshape(3, dimensions):
+        spectrum = np.fft.fft(block * signs, norm="ortho")
+        block = spectrum.real - spectrum.imag
+    return block
 
 
 class Signer:
@@ -86,7 +96,7 @@ class Signer:
             raise EncoderError(f"the encoder {self.encoder.name!r} returned NaN or infinity")
         if not lengths.all():
             missing = np.flatnonzero(lengths == 0)
-            hashed = self._stand_in.encode([words[at] for at in missing])
+            hashed = self._stand_in.encode([words[at] for at in missing.tolist()])
             typical = lengths.sum() / (len(words) - len(missing)) if lengths.any() else 1.0
             vectors[missing] = hashed * (typical / np.linalg.norm(hashed, axis=1).max())
         return vectors

@@ -12,6 +12,7 @@ from agidb._recall.request import Request
 from agidb.types.recall import Tier
 
 _TIERS = list(Tier)
+_MOST_BY_WORDING = 0.75  # the confidence that a successor inherits when no fact vouches for it
 
 
 @dataclass(slots=True)
@@ -59,7 +60,8 @@ def current_first(
             retracted.append(replace(entry, confidence=min(entry.confidence, MOST_DOUBTFUL)))
             continue
         if head in reachable and head not in ordered:
-            inherited = max(reachable[head].confidence, min(entry.confidence, MOST_INEXACT))
+            most = MOST_INEXACT if entry.superseded else _MOST_BY_WORDING
+            inherited = max(reachable[head].confidence, min(entry.confidence, most))
             ordered[head] = replace(reachable[head], confidence=inherited)
         if entry.seq not in ordered:
             ordered[entry.seq] = replace(entry, confidence=entry.confidence / 2)

@@ -13,10 +13,11 @@ from agidb._recall.answer import MOST_INEXACT, as_match
 from agidb._recall.cue import Cue, read_cue
 from agidb._recall.evidence import Evidence, weigh
 from agidb._recall.gather import gather
+from agidb._recall.identifiers import identified
 from agidb._recall.model import grounds, model_for
 from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, winners
 from agidb._recall.request import Request, Scopes
-from agidb._recall.standing import Standing, identified
+from agidb._recall.standing import Standing
 from agidb._store import episodes, extractions
 from agidb._store.episodes import EpisodeRow
 from agidb._store.signatures import REBUILD
@@ -113,7 +114,7 @@ class Search:
         fields = (evidence.slots[columns].tolist(), rows["at"].tolist(), confidences.tolist())
         entries = list(map(Entry, seqs, *fields, columns, repeats))
 
-        brief = set(rows["episode"][rows["passages"] == 1].tolist())
+        brief = dict(rows[rows["passages"] == 1][["episode", "first"]].tolist())
         marked, successors = self.standing.outdated(seqs, brief)
         if not marked and not successors:
             return entries

@@ -9,11 +9,11 @@ import numpy as np
 
 from agidb._extract.builtin import Question, parse_question
 from agidb._facts.keys import key_terms
-from agidb._facts.revisions import revisions
 from agidb._facts.structure import fit
 from agidb._facts.timeline import Span, Timeline
 from agidb._recall.cue import Cue
 from agidb._recall.request import Request
+from agidb._recall.revisions import LONGEST, Statement, revisions
 from agidb._store import claims, episodes
 from agidb._store.claims import ClaimRow
 
@@ -25,7 +25,8 @@ _MOST_REVISED = 5  # the leading matches, whose wording is compared
 _GENERIC = frozenset({"is", "has", "does"})  # nearly anything can be the object of these
 _PAST = re.compile(r"\b(did|didn't|was|were|had|been)\b", re.IGNORECASE)
 _HISTORY = re.compile(
-    r"\b(before|previous(ly)?|used? to|original(ly)?|first|former(ly)?|old|earlier|ever|past)\b",
+    r"\b(before|previous(ly)?|used? to|original(ly)?|first|former(ly)?|(?<!how )old|earlier|ever"
+    r"|past)\b",
     re.IGNORECASE,
 )
 
@@ -93,10 +94,13 @@ class Standing:
             near += islice((row for row in rows if row.valid_from < self._period[1]), _MOST_CLAIMS)
         return near
 
-    def outdated(self, seqs: list[int], brief: set[int]) -> tuple[set[int], dict[int, int | None]]:
+    def outdated(
+        self, seqs: list[int], brief: dict[int, int]
+    ) -> tuple[set[int], dict[int, int | None]]:
         """Which of these episodes are superseded, and the successor that each must rank below.
 
         The two differ when the cue asks about the past. A retracted statement has no successor.
+        `brief` has the slot of each episode that is a single passage.
         """
         request, snapshot = self._request, self._timeline.snapshot
         marked: set[int] = set()
@@ -123,21 +127,27 @@ class Standing:
             seqs = [seq for seq in set(below.values()) - seen if seq is not None]
             if not seqs:
                 break
-        return marked, self._revised([seq for seq in leading if seq not in marked]) | below
+        return marked, self._revised([brief[seq] for seq in leading if seq not in marked]) | below
 
-    def _revised(self, seqs: list[int]) -> dict[int, int | None]:
-        """Wording alone never puts an exact answer below an inexact one."""
-        text, exact = self._cue.text, self._exact
-        if len(seqs) < 2 or self._cue.period or _PAST.search(text) or _HISTORY.search(text):
+    def _revised(self, slots: list[int]) -> dict[int, int | None]:
+        """Where exact answers make a list, only an outright switch reorders it."""
+        text, exact, snapshot = self._cue.text, self._exact, self._timeline.snapshot
+        if len(slots) < 2 or self._cue.period or _PAST.search(text) or _HISTORY.search(text):
             return {}
-        terms = self._cue_terms
-        if self._question and self._question.subject is None and exact:  # facts vouch for the verb
-            terms = terms.difference(key_terms(self._question.predicate.replace("_", " ")))
-        rows = episodes.by_seq(self._timeline.snapshot, seqs).values()
+        numbers = np.array(slots, np.uint32)
+        places = snapshot.slots.rows(numbers)[["episode", "speaker", "at"]].tolist()
+        texts = episodes.short_texts(snapshot, [seq for seq, _, _ in places], LONGEST)
+        statements = [
+            Statement(seq, texts[seq], speaker, at, prefix)
+            for (seq, speaker, at), prefix in zip(
+                places, snapshot.slots.signatures(numbers)[0], strict=True
+            )
+            if seq in texts
+        ]
         return {
             old: new
-            for old, new, is_switch in revisions(rows, terms)
-            if old not in exact or (is_switch and new in exact)
+            for old, new, is_switch in revisions(statements, self._cue)
+            if is_switch or not (old in exact and new in exact)
         }
 
     def _judged(self, own: list[ClaimRow], is_brief: bool) -> list[ClaimRow]:
@@ -199,20 +209,3 @@ def _answers(
     if subject and target:  # a yes-or-no question, which a denial answers too
         return keys[2] == target
     return row.negated == question.negated and bool(row.object) and question.accepts(row.object)
-
-
-def identified(cue: Cue, impacts: np.ndarray) -> np.ndarray:
-    """Which episodes hold every term of a cue that names an identifier, such as "ticket 13377"."""
-    coded = {
-        word.joined for word in cue.words if word.joined.isascii() and not word.joined.isalpha()
-    }
-    coded |= {word.term for word in cue.words if word.term.isdecimal() and len(word.term) > 2}
-    rare = any(
-        term in coded and 0 < count <= _MOST_HOLDERS
-        for term, count in zip(cue.terms, cue.term_counts, strict=True)
-    )
-    holds_all: np.ndarray = (impacts > 0).all(axis=0)
-    return holds_all & (rare and not cue.corrections and not cue.period)
-
-
-_MOST_HOLDERS = 16

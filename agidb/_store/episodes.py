@@ -1,11 +1,11 @@
 """Reading episodes, and their supersessions."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agidb._arguments.moments import Calendar
-from agidb._store.store import Snapshot, Transaction
+from agidb._store.store import Snapshot, Transaction, marks
 from agidb.types.records import Episode, Provenance
 
 
@@ -77,6 +77,17 @@ def by_seq(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, EpisodeRow]:
         *snapshot.space_numbers,
     )
     return {row[0]: EpisodeRow._make(row) for row in rows}
+
+
+def short_texts(snapshot: Snapshot, seqs: Sequence[int], most_bytes: int) -> dict[int, str]:
+    return dict(
+        snapshot.rows(
+            f"SELECT seq, text FROM episodes WHERE seq IN ({marks(seqs)})"
+            " AND octet_length(text) <= ?",
+            *seqs,
+            most_bytes,
+        )
+    )
 
 
 def by_id(snapshot: Snapshot, id: str) -> EpisodeRow | None:
