@@ -1,7 +1,8 @@
 """The times that a text names."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime
 
+from agidb._arguments.moments import machine_zone_name, parse_moment, zone_named
 from agidb._extract import times
 from agidb.errors import InputError
 from agidb.types.extraction import Period
@@ -21,26 +22,7 @@ def find_times(text: str, now: datetime | date | str) -> list[Period]:
     """
     if not isinstance(text, str):
         raise InputError(f"text must be a str, not {type(text).__name__}")
-    return times.find_times(text, _aware(now))
-
-
-def _aware(now: datetime | date | str) -> datetime:
-    if isinstance(now, str):
-        try:
-            now = datetime.fromisoformat(now)
-        except ValueError:
-            raise InputError(
-                f"now is not an ISO 8601 time: {now!r:.60}; write it like 2024-03-01T09:30"
-            ) from None
-    if not isinstance(now, date):
-        raise InputError(
-            f"now must be a datetime, a date or ISO 8601 text, not {type(now).__name__}"
-        )
-    if not isinstance(now, datetime):
-        now = datetime.combine(now, time())
-    if now.utcoffset() is None:
-        # Not `astimezone()`: its fixed offset would be wrong for days across a clock change.
-        import pendulum
-
-        return now.replace(tzinfo=pendulum.local_timezone())
-    return now
+    moment = parse_moment("now", now)
+    if moment.utcoffset() is None:
+        moment = moment.replace(tzinfo=zone_named(machine_zone_name()))
+    return times.find_times(text, moment)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agidb._extract import times
 from agidb.errors import InputError
 from agidb.evals.dates import Score, evaluate
 from agidb.time import find_times
@@ -46,6 +47,14 @@ def at(text: str | None) -> datetime | None:
         ("8.7.2021", "2021-07-08"),
         ("Rent was paid on the 5th.", "2024-03-05"),
         ("the first Monday of May 2025", "2025-05-05"),
+        ("3Jan2019", "2019-01-03"),
+        ("1 / 3 / 2019", "2019-01-03"),
+        ("Monday in two weeks", "2024-03-25"),
+        ("three Mondays ago", "2024-02-26"),
+        ("a week on Friday", "2024-03-22"),
+        ("this day last year", "2023-03-13"),
+        ("a month after 31 January 2024", "2024-02-29"),
+        ("the second to last Friday of May 2024", "2024-05-24"),
         ("Easter 2025", "2025-04-20"),
         ("last Thanksgiving", "2023-11-23"),
     ],
@@ -68,7 +77,16 @@ def test_a_day(text: str, day: str) -> None:
         ("late 2019", "2019-09-01", "2020-01-01"),
         ("the week of 7 June 2023", "2023-06-05", "2023-06-12"),
         ("June 3-5, 2022", "2022-06-03", "2022-06-06"),
-        ("from March to May 2019", "2019-03-01", "2019-06-01"),
+        ("from March to May 2019", "2019-03-01", "2019-05-01"),
+        ("from March through May 2019", "2019-03-01", "2019-06-01"),
+        ("March to May 2019 inclusive", "2019-03-01", "2019-06-01"),
+        ("from 2001 to the end of 2003", "2001-01-01", "2004-01-01"),
+        ("my 2019 taxes", "2019-01-01", "2020-01-01"),
+        ("this school year", "2023-09-01", "2024-07-01"),
+        ("3Q20", "2020-07-01", "2020-10-01"),
+        ("2020-W12", "2020-03-16", "2020-03-23"),
+        ("the rest of March", "2024-03-13", "2024-04-01"),
+        ("the 3 days before Easter 2025", "2025-04-17", "2025-04-20"),
         ("the other day", "2024-03-06", "2024-03-13"),
         ("the past two weeks", "2024-02-28", "2024-03-13T15:30"),
         ("I have lived here for three years", "2021-03-13", None),
@@ -104,12 +122,27 @@ def test_a_period(text: str, start: str | None, end: str | None) -> None:
         "I am 5",
         "I have a meeting for 2 hours",
         "I finished it in a week",
+        "I read it in a week",
+        "Revert commit 3dec19ab",
+        "Crop the 1920 px image",
+        "Keep it up to date.",
         "She lives at 12 May Street",
         "We went to June's flat",
     ],
 )
 def test_no_false_finds(text: str) -> None:
     assert find_times(text, NOW) == []
+
+
+@pytest.mark.parametrize("text", ["from 2001 to 2003", "2001-03 to Dec 2003", "Q1 2001 - Q4 2003"])
+def test_a_generous_range_takes_in_its_last_unit(text: str) -> None:
+    [period] = times.find_times(text, NOW, generous=True)
+    assert period.end == at("2004-01-01")
+
+
+def test_repeated_words_are_each_read_in_their_own_sentence() -> None:
+    found = find_times("We met on Friday. We will meet on Friday.", NOW)
+    assert [period.start for period in found] == [at("2024-03-08"), at("2024-03-15")]
 
 
 def test_periods_come_in_text_order_with_their_words() -> None:

@@ -1,8 +1,8 @@
 """Finds the periods that English text names.
 
 `tokens` cuts the text into words; `chart` parses them by the rules in `numbers`, `dates`,
-`parts`, `holidays`, `relative`, `clock` and `ranges`; `context` weeds out false finds and reads
-the tense; `finder` ties these together.
+`years`, `parts`, `holidays`, `relative`, `clock` and `ranges`; `context` weeds out false finds
+and reads the tense; `finder` ties these together.
 """
 
 import re
@@ -17,11 +17,16 @@ _DIGIT = re.compile("[0-9]")
 
 
 def find_times(
-    text: str, now: datetime, prefer: Literal["past", "future"] | None = None
+    text: str,
+    now: datetime,
+    prefer: Literal["past", "future"] | None = None,
+    *,
+    generous: bool = False,
 ) -> list[Period]:
     """Return the periods that `text` names, in text order and in the zone of the aware `now`.
 
     Where "Friday" could be either of two and the tense does not tell, `prefer` does.
+    "March to May" ends as May begins, or with `generous` as it ends, which suits a search.
     """
     if not _DIGIT.search(text) and TRIGGERS.isdisjoint(_WORD.findall(text.lower())):
         return []
@@ -29,4 +34,4 @@ def find_times(
     from agidb._extract.times.finder import periods_in
     from agidb._extract.times.spans import Now
 
-    return list(periods_in(text, Now(now), prefer))
+    return list(periods_in(text, Now(now, generous=generous), prefer))

@@ -6,7 +6,7 @@ symbol from the same words, the one that needs fewer steps wins, unless its valu
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import product
+from functools import cached_property
 from typing import Any, TypeVar
 
 from agidb._extract.times.spans import Now
@@ -15,30 +15,45 @@ Build = Callable[..., object]
 """Takes `Now` and the symbols' values. None, or an error from the calendar, means no match."""
 
 Cell = dict[str, dict[int, Any]]
-"""What starts at one word: symbol -> where it ends -> value."""
+"""What starts at one word: symbol -> how many words it covers -> value."""
+
+Reading = tuple[str, object]
+"""A symbol that a word stands for by itself, and its value."""
 
 _B = TypeVar("_B", bound=Build)
 
 # Bounding an expression bounds the work at each word, which keeps parsing linear.
 _MAX_WORDS = 20
+_MAX_KNOWN_CELLS = 512
+
+_Rule = tuple[str, Build]
 
 
 class _Node:
-    """A state of the trie that all patterns share."""
-
-    __slots__ = ("by_element", "by_symbol", "rules")
+    """A state of the trie that all patterns share. It grows when first reached, as few ever are."""
 
     def __init__(self) -> None:
-        self.by_element: dict[str, _Node] = {}
-        self.by_symbol: dict[str, list[_Node]] = {}
-        self.rules: list[tuple[str, Build]] = []
+        self.remainders: list[tuple[list[str], _Rule]] = []
 
-    def child(self, element: str) -> "_Node":
-        if element not in self.by_element:
-            node = self.by_element[element] = _Node()
-            for symbol in element.split("|"):
-                self.by_symbol.setdefault(symbol, []).append(node)
-        return self.by_element[element]
+    @cached_property
+    def ways_on(self) -> tuple[list[_Rule], dict[str, list["_Node"]]]:
+        """The rules that end here, and the states that each symbol leads to."""
+        rules = []
+        by_element: dict[str, _Node] = {}
+        by_symbol: dict[str, list[_Node]] = {}
+        for elements, rule in self.remainders:
+            for index, written in enumerate(elements):
+                element = written.removesuffix("?")
+                if element not in by_element:
+                    by_element[element] = _Node()
+                    for symbol in element.split("|"):
+                        by_symbol.setdefault(symbol, []).append(by_element[element])
+                by_element[element].remainders.append((elements[index + 1 :], rule))
+                if element == written:
+                    break
+            else:
+                rules.append(rule)
+        return rules, by_symbol
 
 
 class Grammar:
@@ -67,36 +82,42 @@ class Grammar:
         self.rule(symbol, *patterns)(lambda _, value: value)
 
     def _add(self, symbol: str, pattern: str, build: Build) -> None:
-        choices = [(e[:-1], "") if e.endswith("?") else (e,) for e in pattern.split()]
-        for choice in choices:
-            self.words.update(word for word in choice[0].split("|") if not word.isupper())
-        for elements in product(*choices):
-            node = self._root
-            for element in filter(None, elements):
-                node = node.child(element)
-            node.rules.append((symbol, build))
+        self.words.update(pattern.replace("|", " ").replace("?", "").split())
+        self._root.remainders.append((pattern.split(), (symbol, build)))
 
-    def parse(self, words: Sequence[Iterable[tuple[str, object]]], now: Now) -> list[Cell]:
-        """Every symbol that starts at each word, given each word's own (symbol, value) readings."""
-        chart: list[Cell] = [{} for _ in range(len(words) + 1)]
+    def parse(
+        self,
+        words: tuple[str, ...],
+        readings: Sequence[Iterable[Reading]],
+        now: Now,
+        known: dict[tuple[str, ...], Cell],
+    ) -> list[Cell]:
+        """Every symbol that starts at each word. `known` spares parsing the same words twice."""
+        chart: list[Cell] = [{}] * (len(words) + 1)
+        if len(known) > _MAX_KNOWN_CELLS:
+            known.clear()
         # From the right, so that whatever can follow a symbol is known when the symbol is found.
         for start in reversed(range(len(words))):
-            self._fill(chart, start, words[start], now)
+            window = words[start : start + _MAX_WORDS]
+            if window not in known:
+                known[window] = self._cell(chart, start, readings[start], now)
+            chart[start] = known[window]
         return chart
 
-    def _fill(
-        self, chart: list[Cell], start: int, readings: Iterable[tuple[str, object]], now: Now
-    ) -> None:
-        cell = chart[start]
-        agenda = [(symbol, start + 1, value) for symbol, value in readings]
-        for symbol, end, value in agenda:  # grows as rules match
-            ends = cell.setdefault(symbol, {})
-            if end in ends and not _is_surer(value, ends[end]):
+    def _cell(self, chart: list[Cell], start: int, readings: Iterable[Reading], now: Now) -> Cell:
+        cell: Cell = {}
+        first_states = self._root.ways_on[1]
+        agenda = [(symbol, 1, value) for symbol, value in readings]
+        for symbol, size, value in agenda:  # grows as rules match
+            sizes = cell.setdefault(symbol, {})
+            if size in sizes and not _is_surer(value, sizes[size]):
                 continue
-            ends[end] = value
-            values = () if value is None else (value,)
-            states = [(node, end, values) for node in self._root.by_symbol.get(symbol, ())]
-            _advance(states, chart, start + _MAX_WORDS, now, agenda)
+            sizes[size] = value
+            if symbol in first_states:
+                values = () if value is None else (value,)
+                states = [(node, size, values) for node in first_states[symbol]]
+                _advance(states, chart, start, now, agenda)
+        return cell
 
 
 def _is_surer(new: object, old: object) -> bool:
@@ -104,24 +125,28 @@ def _is_surer(new: object, old: object) -> bool:
 
 
 def _advance(
-    states: list[Any], chart: list[Cell], limit: int, now: Now, found: list[tuple[str, int, object]]
+    states: list[Any], chart: list[Cell], start: int, now: Now, found: list[tuple[str, int, object]]
 ) -> None:
-    """Follow each (node, position, values) through the chart, adding what matches to `found`."""
-    for node, position, values in states:  # grows as patterns advance
-        for symbol, build in node.rules:
+    """Follow each (node, size, values) through the chart, adding what matches to `found`."""
+    for node, size, values in states:  # grows as patterns advance
+        rules, by_symbol = node.ways_on
+        for symbol, build in rules:
             try:
                 result = build(now, *values)
             except (ValueError, OverflowError):  # 30 February, or beyond the year 9999
                 continue
             if result is not None and getattr(result, "spans", True):
-                found.append((symbol, position, result))
-        if not node.by_symbol:
+                found.append((symbol, size, result))
+        following = chart[start + size]
+        if by_symbol.keys().isdisjoint(following):
             continue
-        for symbol, ends in chart[position].items():
-            for child in node.by_symbol.get(symbol, ()):
-                for end, value in ends.items():
-                    if end <= limit:
-                        states.append((child, end, values if value is None else (*values, value)))
+        for symbol in following:
+            if symbol not in by_symbol:
+                continue
+            for more, value in following[symbol].items():
+                if size + more <= _MAX_WORDS:
+                    longer = values if value is None else (*values, value)
+                    states += [(child, size + more, longer) for child in by_symbol[symbol]]
 
 
 GRAMMAR = Grammar()

@@ -1,12 +1,14 @@
 """Reads the words around an expression: is it a time at all, and is it past or to come?"""
 
 import re
+from functools import cached_property
 
 from agidb._extract.times.lexicon import AMBIGUOUS, WEEKDAYS, words
 from agidb._extract.times.spans import Direction, Doubt
 
 _REACH = 120  # characters; a fixed window keeps long sentences linear
 _WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?|\S")
+_LETTERS = re.compile("[a-z]+(?:'[a-z]+)?")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n\n")
 
 _WILL = words(
@@ -24,6 +26,7 @@ _BE = words("am is are be i'm it's we're they're you're he's she's get gets gett
 _ARRANGED = words(
     "scheduled rescheduled planned booked postponed pushed delayed set slated moved reserved"
 )
+_TENSED = _WILL | _DID | _ARRANGED
 _HAVE = words("have has haven't hasn't i've we've you've they've")
 _PARTICIPLES = words("been had known held kept run taught driven worn seen done spoken led eaten")
 _STREETS = words("street st road rd avenue lane")
@@ -34,7 +37,7 @@ _PREPOSITIONS = words(
 )
 _YEAR_LEADS = words(
     "in since from until till til before after during between around circa throughout by "
-    "through for of year starting earlier later prior as"
+    "through for of year starting earlier later prior as pre post up ending > <"
 )
 _DAY_LEADS = words("on by until till since from before after between due dated date starting")
 _CLOCK_LEADS = _DAY_LEADS | words("at @ around about to for is it's")
@@ -44,6 +47,14 @@ _FUNCTION_WORDS = words(
     "are will would did do does had has have then too also though right please i'm i'll i've we're "
     "we'll it's who which what where how until during under near not only alone all everyone"
 )
+_OWNERS = words("my our your his her their its the a")
+_MEASURES = words(
+    "px pixels bytes bits kb mb gb ms seconds steps times words lines rows items people points "
+    "calories miles km meters metres feet dollars euros pounds error port"
+)
+# With no tense shown, these make "in a week" how long something takes, or a rate.
+_FEATS = words("read cut put hit beat learn learnt once twice times hours days")
+_WISHES = words("wants wanted likes liked used started decided refuses refused allowed is was")
 _HABITS = words("every each")
 
 
@@ -51,14 +62,23 @@ class Context:
     """The lower-case words of an expression and of its sentence on either side."""
 
     def __init__(self, text: str, start: int, end: int) -> None:
-        before = _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
-        after = _SENTENCE_END.split(text[end : end + _REACH], maxsplit=1)[0]
+        self._head = _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
+        self._tail = _SENTENCE_END.split(text[end : end + _REACH], maxsplit=1)[0]
         self._spelling = text[start:end]
-        self._glued = text[max(0, start - 2) : start], text[end : end + 2]
-        self._next_is_capital = after.lstrip()[:1].isupper()
-        self._before, self._inside, self._after = map(_words, (before, self._spelling, after))
-        self._previous = self._before[-1] if self._before else ""
-        self._next = self._after[0] if self._after else ""
+        self._glued = text[end : end + 1]
+        self._next_is_capital = self._tail.lstrip()[:1].isupper()
+        self._inside = _words(self._spelling)
+        # Most expressions are settled by the nearest words, so the rest are cut up on demand.
+        self._previous = "".join(_words("".join(self._head.rsplit(None, 1)[-1:]))[-1:])
+        self._next = "".join(_words("".join(self._tail.split(None, 1)[:1]))[:1])
+
+    @cached_property
+    def _before(self) -> list[str]:
+        return _words(self._head)
+
+    @cached_property
+    def _after(self) -> list[str]:
+        return _words(self._tail)
 
     def confirms(self, doubt: Doubt | None) -> bool:
         """Whether the expression is a time here."""
@@ -70,14 +90,20 @@ class Context:
             and self._inside[0].removesuffix("'s") in AMBIGUOUS
         ):
             doubt = Doubt.WORD
-        if doubt is None:
+        if doubt is None or doubt is Doubt.MISMATCH:
             return True
         if doubt is Doubt.LENGTH:
             return self._is_present_perfect()
         if doubt is Doubt.AHEAD:
-            return self.tense() != "past"
+            tense = self.tense()
+            return tense == "future" if tense else _FEATS.isdisjoint(self._before[-5:])
         if doubt is Doubt.ELLIPSIS:
             return not self._next[:1].isalnum()
+        if doubt is Doubt.TO_DATE:
+            is_total = self._previous.endswith(("ed", "s")) and self._previous not in _WISHES
+            return is_total and not self._next[:1].isalnum()
+        if doubt is Doubt.COUNT:
+            return self._ends_phrase()
         if doubt is Doubt.WORD:
             return self._is_name_of_time()
         return self._is_number_of_time(doubt)
@@ -93,6 +119,10 @@ class Context:
 
     def _is_idiom(self) -> bool:
         first, last = self._inside[0], self._inside[-1]
+        if first == "new" and self._previous in ("chinese", "lunar", "jewish", "persian"):
+            return True
+        if last == "quarter" and self._next == "of" and self._after[1:2] in (["the"], ["a"]):
+            return True  # "the last quarter of the game"
         if self._next in _STREETS and self._next_is_capital:
             return True
         if last == "may" and self._spelling.endswith("may"):  # "this may help", "all 3 may fail"
@@ -130,7 +160,7 @@ class Context:
 
     def _is_number_of_time(self, doubt: Doubt) -> bool:
         leads = {self._previous, self._inside[0]}
-        if self._previous == "-" or self._glued[1][:1] in ("%", "°"):
+        if self._previous == "-" or self._glued in ("%", "°"):
             return False
         if doubt is Doubt.YEAR:
             return self._is_year(leads)
@@ -139,6 +169,8 @@ class Context:
         if doubt is Doubt.GENERIC:
             is_led = not leads.isdisjoint(("in", "for", "during", "of", "from", "since"))
             is_decade = self._inside[-1].endswith("s")
+            if is_decade and "'" in self._inside:
+                return True
             return is_led and (
                 (is_decade and "the" in self._inside) or not self._next[:1].isalnum()
             )
@@ -153,12 +185,20 @@ class Context:
             return False  # "on the first and last page"
         return is_led and self._ends_phrase()
 
+    def _is_label_or_subject(self) -> bool:
+        """As in "my 2019 taxes" and "2019 was hard"."""
+        if self._previous in _OWNERS:
+            return self._next.isalpha() and self._next not in _MEASURES
+        return not self._before and self._next in ("was", "is", "will", "has", "saw")
+
     def _is_year(self, leads: set[str]) -> bool:
+        years = [int(word) for word in self._inside if len(word) == 4 and word.isdecimal()]
+        if years and 1900 < years[0] < 2040 and years != [2000] and self._is_label_or_subject():
+            return True
         if self._next_is_capital and self._next not in _FUNCTION_WORDS:
             return "in" in leads or "since" in leads
-        years = [int(word) for word in self._inside if len(word) == 4 and word.isdecimal()]
         is_usual = all(1900 <= year < 2100 for year in years)
-        if len(years) == 2 and is_usual:
+        if is_usual and (len(years) == 2 or "or" in self._inside):
             return self._ends_phrase()
         if leads.isdisjoint(_YEAR_LEADS):
             return not self._before and not self._after
@@ -169,13 +209,19 @@ class Context:
 
     def tense(self) -> Direction | None:
         """The direction of the nearest verb that shows one, looking back first."""
+        sentence = f"{self._head} {self._tail}".lower().replace("’", "'")
+        has_ending = "ed" in sentence or "'ll" in sentence
+        if not has_ending and _TENSED.isdisjoint(_LETTERS.findall(sentence)):
+            return None
         if self._previous in ("for", "to") or self._inside[0] in ("until", "till"):
             arranged = _ARRANGED.intersection(self._before)
             if arranged and (self._previous == "to" or arranged != {"moved"}):
                 return "future"  # "was postponed to Friday"
         for side, order in ((self._before, -1), (self._after, 1)):
             for index in range(len(side))[::order]:
-                if direction := _direction(side, index):
+                word = side[index]
+                may_be_verb = word in _TENSED or word.endswith(("ed", "'ll"))
+                if may_be_verb and (direction := _direction(side, index)):
                     return direction
         return None
 

@@ -52,7 +52,9 @@ def month_and_day(now: Now, month: int, day: int) -> Annual:
     return Annual(lambda year: spans.day(year, month, day))
 
 
-@rule("ANNUAL", "the? DAY_NUMBER of|-|/|.? MONTH", "the? ORDINAL day of MONTH")
+@rule(
+    "ANNUAL", "the? DAY_NUMBER of|-|/|.? MONTH", "the? ORDINAL day of MONTH", "the ORDINAL in MONTH"
+)
 def day_and_month(now: Now, day: int, month: int) -> Annual:
     return month_and_day(now, month, day)
 
@@ -60,6 +62,43 @@ def day_and_month(now: Now, day: int, month: int) -> Annual:
 @rule("DATE", "DAY_NUMBER -|/|. MONTH -|/|. TWO_DIGITS")
 def day_month_short_year(now: Now, day: int, month: int, year: int) -> When:
     return fixed(spans.day(full_year(now, year), month, day))
+
+
+@rule("DATE", "DAY_NUMBER of? MONTH ,? TWO_DIGITS")
+def day_month_two_digits(now: Now, day: int, month: int, year: int) -> When:
+    return day_month_short_year(now, day, month, year)._replace(doubt=Doubt.COUNT)
+
+
+@rule("DATE", "MONTH - DAY_NUMBER - TWO_DIGITS", "MONTH ORDINAL ,? TWO_DIGITS")
+def month_day_two_digits(now: Now, month: int, day: int, year: int) -> When:
+    return day_month_two_digits(now, day, month, year)
+
+
+@rule("DATE", "MONTH NUMBER ,? TWO_DIGITS")
+def month_number_two_digits(now: Now, month: int, day: int, year: int) -> When | None:
+    is_list_of_days = day < year <= 31
+    return None if is_list_of_days else day_month_two_digits(now, day, month, year)
+
+
+@rule("DATE", "MONTH .|-? DAY_DOT_YEAR")
+def month_and_dotted(now: Now, month: int, day_and_year: tuple[int, int]) -> When:
+    return month_and_slashed(now, month, day_and_year)
+
+
+@rule("DATE", "NUMBER / NUMBER / NUMBER", "NUMBER - NUMBER - NUMBER", "NUMBER . NUMBER . NUMBER")
+def loose_numeric_date(now: Now, first: int, second: int, third: int) -> When | None:
+    """As in "1 / 3 / 2019"."""
+    return numeric_date(now, f"{first}/{second}/{third}") if max(first, third) > 1900 else None
+
+
+@rule("DATE", "SLASHED /|, YEAR_DIGITS")
+def slashed_and_year(now: Now, numbers: tuple[int, int], year: int) -> When | None:
+    return loose_numeric_date(now, *numbers, year)
+
+
+@rule("DATE", "COMPACT_DATE")
+def compact_date(now: Now, numbers: tuple[int, int, int]) -> When:
+    return spaced_date(now, *numbers)
 
 
 @rule("DATE", "MONTH / SLASHED", "MONTH / MONTH_YEAR")
@@ -119,57 +158,20 @@ def spaced_date(now: Now, year: int, month: int, day: int) -> When:
 
 
 @rule("DATE", "ANNUAL of TWO_DIGITS")
-def in_short_year(now: Now, annual: Annual, year: int) -> When | None:
+def of_short_year(now: Now, annual: Annual, year: int) -> When | None:
     return in_year(now, annual, full_year(now, year)) if year > 31 else None
+
+
+@rule("DATE", "ANNUAL -|/? TWO_DIGITS")
+def in_short_year(now: Now, annual: Annual, year: int) -> When | None:
+    if year <= 31:
+        return None
+    return in_year(now, annual, full_year(now, year))._replace(doubt=Doubt.COUNT)
 
 
 @rule("DATE", "YEAR - TWO_DIGITS")
 def iso_month(now: Now, year: int, month: int) -> When | None:
     return fixed(spans.months(year, month), Doubt.YEAR) if 1 <= month <= 12 else None
-
-
-@rule("DATE", "YEAR")
-def bare_year(now: Now, year: int) -> When:
-    return fixed(spans.months(year, 1, 12), Doubt.YEAR)
-
-
-@rule("DATE", "the? calendar|fiscal? year of? YEAR", "cy|fy YEAR", "YEAR ad|ce")
-@rule("DATE", "LABELLED_YEAR", "cy|fy TWO_DIGITS")
-def labelled_year(now: Now, year: int) -> When:
-    return fixed(spans.months(full_year(now, year), 1, 12))
-
-
-@rule("DATE", "DECADE_DIGITS", "the DECADE_DIGITS", "YEAR_DIGITS s")
-def decade(now: Now, year: int) -> When | None:
-    doubt = Doubt.GENERIC if year < 100 else None  # "30s" is also an age, and half a minute
-    if year < 100:
-        year = now.today.year - (now.today.year - year) % 100
-    return None if year % 10 else fixed(spans.months(year, 1, 120), doubt)
-
-
-@rule("DATE", "the? ORDINAL -? century")
-def century(now: Now, nth: int) -> When:
-    return fixed(spans.months((nth - 1) * 100, 1, 1200))
-
-
-@rule("ANNUAL", "the? SEASON")
-def season(now: Now, first_month: int) -> Annual:
-    return Annual(lambda year: spans.months(year, first_month, 3), Doubt.WORD)
-
-
-@rule("ANNUAL", "QUARTER", "the? ORDINAL quarter")
-def quarter(now: Now, nth: int) -> Annual | None:
-    return Annual(lambda year: spans.months(year, nth * 3 - 2, 3)) if 1 <= nth <= 4 else None
-
-
-@rule("ANNUAL", "HALF")
-def half_year(now: Now, nth: int) -> Annual:
-    return Annual(lambda year: spans.months(year, nth * 6 - 5, 6), Doubt.WORD)
-
-
-@rule("ANNUAL", "week NUMBER")
-def iso_week(now: Now, nth: int) -> Annual:
-    return Annual(lambda year: spans.unit_at(datetime.fromisocalendar(year, nth, 1), "week"))
 
 
 @rule("DATE", "ANNUAL of|in|,? DATE")
@@ -204,6 +206,12 @@ def weekday_and_day(now: Now, weekday: int, number: int) -> When:
     days = day_of_some_month(now, number, reach=14).spans
     matching = tuple(day for day in days if day.start.weekday() == weekday)
     return When(matching, Doubt.ORDINAL)
+
+
+@rule("DATE", "the ORDINAL ,|(? WEEKDAY")
+def ordinal_and_weekday(now: Now, number: int, weekday: int) -> When | None:
+    """ "The second Friday" counts Fridays, but no month has six."""
+    return weekday_and_ordinal(now, weekday, number) if number > 5 else None
 
 
 @rule("DATE", "WEEKDAY ,|-? the ORDINAL", "WEEKDAY ,|-? ORDINAL")

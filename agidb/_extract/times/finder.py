@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 # Importing a module of rules adds them to the grammar.
-from agidb._extract.times import clock, holidays, parts, ranges, relative  # noqa: F401
-from agidb._extract.times.chart import GRAMMAR
+from agidb._extract.times import clock, holidays, parts, ranges, relative, years  # noqa: F401
+from agidb._extract.times.chart import GRAMMAR, Cell
 from agidb._extract.times.context import Context
 from agidb._extract.times.spans import DAWN, DUSK, Direction, Now, When, choose
 from agidb._extract.times.tokens import Token, runs
@@ -15,24 +15,27 @@ _LONGEST_RUN = 256  # words parsed at once, which bounds the chart's memory
 
 
 def periods_in(text: str, now: Now, prefer: Direction | None) -> Iterator[Period]:
+    known: dict[tuple[str, ...], Cell] = {}
     for run in runs(text):
         for offset in range(0, len(run), _LONGEST_RUN):
-            yield from _periods_in_run(text, run[offset : offset + _LONGEST_RUN], now, prefer)
+            tokens = run[offset : offset + _LONGEST_RUN]
+            words, _, _, readings = zip(*tokens, strict=True)
+            chart = GRAMMAR.parse(words, readings, now, known)
+            yield from _periods_in_run(text, tokens, chart, now, prefer)
 
 
 def _periods_in_run(
-    text: str, run: list[Token], now: Now, prefer: Direction | None
+    text: str, run: list[Token], chart: list[Cell], now: Now, prefer: Direction | None
 ) -> Iterator[Period]:
-    chart = GRAMMAR.parse([token.readings for token in run], now)
     position = 0
     while position < len(run):
         matches = chart[position].get("PERIOD", {})
         following = position + 1
-        for end in sorted(matches, reverse=True):
-            span = run[position].start, run[end - 1].end
-            if period := _resolve(text, span, matches[end], now, prefer):
+        for size in sorted(matches, reverse=True):
+            span = run[position].start, run[position + size - 1].end
+            if period := _resolve(text, span, matches[size], now, prefer):
                 yield period
-                following = end
+                following = position + size
                 break
         position = following
 

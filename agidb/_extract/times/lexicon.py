@@ -24,8 +24,11 @@ WEEKDAYS = _numbered(
     "saturday|sat sunday|sun",
     0,
 )
+PLURAL_WEEKDAYS = {f"{name}s": day for name, day in WEEKDAYS.items() if name.endswith("day")}
 SEASONS = _numbered("spring summer autumn|fall winter", 3, 3)
-DAYS_FROM_TODAY = _numbered("yesterday|yday today|otd tomorrow|tmr|tmrw|tmw|tomorow|tommorow", -1)
+DAYS_FROM_TODAY = _numbered(
+    "yesterday|yday today|otd tomorrow|tmr|tmrw|tmw|tomorow|tommorow|tommorrow overmorrow", -1
+)
 CARDINALS = _numbered(
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen",
@@ -65,10 +68,18 @@ _HOLIDAY_WORDS = words(
 )
 _OTHER_WORDS = words(
     "nineteen twenty thousand date tonight tonite noon midday midnight oclock clock pm "
-    "eod eow eom eoy ytd mtd"
+    "eod eow eom eoy ytd mtd qtd wtd q thousands hundred"
 )
 
 TRIGGERS = _HOLIDAY_WORDS.union(
-    _OTHER_WORDS, MONTHS, WEEKDAYS, SEASONS, DAYS_FROM_TODAY, DECADES, UNITS, PARTS_OF_DAY
+    _OTHER_WORDS,
+    MONTHS,
+    WEEKDAYS,
+    PLURAL_WEEKDAYS,
+    SEASONS,
+    DAYS_FROM_TODAY,
+    DECADES,
+    UNITS,
+    PARTS_OF_DAY,
 )
 """Every expression holds one of these or a digit, so most text is dismissed without parsing."""

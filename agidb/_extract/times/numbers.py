@@ -7,6 +7,7 @@ rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
 
 alias("SPELLED", "CARDINAL", "TENS")
 alias("NUMBER", "SPELLED")
+alias("ORDINAL", "NUMBER st|nd|rd|th")
 
 
 @rule("SPELLED", "TENS -? CARDINAL")
@@ -35,6 +36,21 @@ rule("YEAR", "SHORT_YEAR", "LABELLED_YEAR", "cy|fy TWO_DIGITS")(full_year)
 @rule("YEAR", "SPELLED -? SPELLED")
 def year_in_pairs(now: Now, century: int, year: int) -> int | None:
     return century * 100 + year if 17 <= century <= 20 and year >= 10 else None
+
+
+@rule("YEAR", "SPELLED oh|o CARDINAL", "SPELLED hundred and? SPELLED")
+def year_in_hundreds(now: Now, century: int, year: int) -> int | None:
+    return century * 100 + year if 17 <= century <= 20 else None
+
+
+@rule("YEAR", "one thousand CARDINAL hundred and? SPELLED")
+def year_in_full(now: Now, hundreds: int, year: int) -> int | None:
+    return year_in_hundreds(now, 10 + hundreds, year)
+
+
+@rule("COUNT", "CARDINAL hundred", "CARDINAL hundred and? SPELLED")
+def hundreds(now: Now, count: int, rest: int = 0) -> int:
+    return count * 100 + rest
 
 
 @rule("YEAR", "two thousand", "two thousand and? SPELLED")
@@ -67,12 +83,16 @@ def mixed_number(now: Now, whole: int, fraction: float) -> float:
     return whole + fraction
 
 
-@rule("ONE_LENGTH", "COUNT -|more? UNIT", "COUNT UNIT FRACTION")
+@rule("ONE_LENGTH", "COUNT -|more|further? UNIT", "COUNT UNIT FRACTION")
 def counted_units(now: Now, count: float, unit: str, fraction: float = 0) -> Length | None:
     return length_of(count + fraction, unit) if count else None
 
 
-alias("LENGTH", "ONE_LENGTH", "about|around|roughly|almost|nearly|approximately|exactly LENGTH")
+alias(
+    "LENGTH",
+    "ONE_LENGTH",
+    "about|around|roughly|almost|nearly|approximately|exactly|just|another LENGTH",
+)
 
 
 @rule("LENGTH", "ONE_LENGTH ,? and? LENGTH")

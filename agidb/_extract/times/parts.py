@@ -13,7 +13,8 @@ Part = Callable[[Span], Span]
 _THURSDAY = 3
 
 alias("NTH", "ORDINAL")
-phrase("NTH", -1, "last|final")
+phrase("NTH", -1, "last|final|latter")
+phrase("NTH", -2, "penultimate", "second|2nd|next -? to -? last", "second|2nd -? last")
 alias("OF_DATE", "of|in DATE")
 
 
@@ -36,11 +37,12 @@ def nth_weekday(now: Now, nth: int, weekday: int) -> Part:
 
 
 @rule("DATE", "the? ORDINAL of? STEP month", "the ORDINAL of the month")
+@rule("DATE", "the? NUMBER of STEP month")
 def day_of_stepped_month(now: Now, number: int, steps: int = 0) -> When:
     return fixed(spans.day_of(spans.unit_at(now.today, "month", steps).start.replace(day=number)))
 
 
-@rule("DATE", "STEP month ,? on? the? ORDINAL")
+@rule("DATE", "STEP month ,? on? the? ORDINAL", "STEP month on the? NUMBER")
 def stepped_month_and_day(now: Now, steps: int, number: int) -> When:
     return day_of_stepped_month(now, number, steps)
 
@@ -51,7 +53,7 @@ def _nth_unit(whole: Span, unit: str, nth: int) -> Span:
         inside = spans.nth_weekday(whole, SATURDAY if unit == "weekend" else _THURSDAY, nth)
         return spans.unit_at(inside.start, unit)
     if nth < 0:
-        return spans.unit_at(whole.end, unit, -1)
+        return spans.unit_at(whole.end, unit, nth)
     part = spans.unit_at(whole.start - DAY, unit, nth)
     if part.start >= whole.end:
         raise ValueError("beyond the container")
@@ -71,6 +73,12 @@ def nth_units(now: Now, nth: int, *count_and_unit: float | str) -> Part | None:
         return Span(min(one.start, other.start), max(one.end, other.end))
 
     return part
+
+
+@rule("PART", "UNIT NUMBER")
+def numbered_unit(now: Now, unit: str, nth: int) -> Part | None:
+    """As in "week 2 of May"."""
+    return nth_units(now, nth, unit) if nth else None
 
 
 @rule("PART", "NTH half")
@@ -94,11 +102,11 @@ def _cut(whole: Span, share: float) -> datetime:
     return spans.first_of(whole.start.year, whole.start.month + count)
 
 
-phrase("STAGE", "early", "early|earlier -|in?")
-phrase("STAGE", "middle", "mid -?", "the? middle|mid of")
-phrase("STAGE", "late", "late|later -|in?")
-phrase("STAGE", "start", "the? beginning|start of")
-phrase("STAGE", "end", "the? end of")
+phrase("STAGE", "early", "early|earlier -|in?", "the? early|earlier|first part of")
+phrase("STAGE", "middle", "mid -?", "the? middle|mid of", "midway|halfway through")
+phrase("STAGE", "late", "late|later -|in?", "the? later|latter|last part of")
+phrase("STAGE", "start", "the? very? beginning|start of")
+phrase("STAGE", "end", "the? tail|very? end|close of")
 
 
 @rule("DATE", "STAGE DATE")

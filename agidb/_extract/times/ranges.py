@@ -1,6 +1,8 @@
 """Rules for periods that are given by their bounds: both of them, or only one."""
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from agidb._extract.times import spans
 from agidb._extract.times.chart import GRAMMAR
@@ -9,9 +11,12 @@ from agidb._extract.times.spans import DAWN, DAY, DUSK, Doubt, Length, Now, Span
 
 rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
 
+Join = Callable[[Now, When, When], When]
+
 _TO = "-|to|through|thru"
 _UNTIL = "until|till|til"
 
+phrase("INCLUSIVE", True, ",? inclusive|inclusively|included", "( inclusive )")
 alias("BOUND", "DATE", "around DATE")
 
 
@@ -37,6 +42,15 @@ def _deadline(span: Span) -> datetime:
     return _closing(span) if span.end - span.start <= DAY else _opening(span)
 
 
+def _range_end(now: Now, span: Span) -> datetime:
+    """ "March to May" stops as May begins. So do ranges of quarters, halves and years."""
+    count = round((span.end - span.start).days / 30.44)
+    is_unit = count in (1, 3, 6, 12) and (span.start.month - 1) % count == 0
+    if now.generous or not is_unit or not span.start.day == span.end.day == 1:
+        return _closing(span)
+    return _opening(span)
+
+
 def _join(first: When, last: When, ends: list[datetime]) -> When:
     """Pair each start with the nearest end after it. A side that is certain decides the other."""
     starts = [_opening(span) for span in first.spans]
@@ -56,9 +70,20 @@ def _ends(last: When, ends: list[datetime]) -> list[datetime]:
     return [*ends, ends[-1] + spans.WEEK] if last.weekly else ends
 
 
-@rule("RANGE", f"BOUND {_TO} BOUND")
+@rule("RANGE", "BOUND -|to BOUND")
 @rule("PERIOD", "between BOUND and BOUND")
-def inclusive(now: Now, first: When, last: When) -> When:
+def plain_range(now: Now, first: When, last: When) -> When:
+    ends = [_range_end(now, span) for span in last.spans]
+    if len(ends) == 1 and ends[0] <= first.spans[0].start:  # "1 May 2019 to May 2019"
+        return inclusive(now, first, last)
+    return _join(first, last, _ends(last, ends))
+
+
+@rule("RANGE", "BOUND through|thru to? BOUND", "BOUND up? to|until|through and including BOUND")
+@rule("RANGE", f"BOUND {_TO}|{_UNTIL} BOUND INCLUSIVE")
+@rule("PERIOD", "between BOUND and BOUND INCLUSIVE")
+@rule("PERIOD", "starting|beginning on|from|in? BOUND ,? and? ending on|in? BOUND")
+def inclusive(now: Now, first: When, last: When, *_: bool) -> When:
     return _join(first, last, _ends(last, [_closing(span) for span in last.spans]))
 
 
@@ -70,25 +95,32 @@ def exclusive(now: Now, first: When, last: When) -> When:
 alias("PERIOD", "DATE", "RANGE", "from|between|since|starting RANGE")
 
 
-def _same_year(now: Now, first: Annual, last: When) -> When:
-    year = last.spans[0].start.year
-    return inclusive(now, When(spans.existing(first.in_year, (year - 1, year))), last)
-
-
-@rule("RANGE", f"ANNUAL {_TO}|{_UNTIL} DATE")
-@rule("PERIOD", "between ANNUAL and DATE")
-def year_said_last(now: Now, first: Annual, last: When) -> When | None:
+def _year_said_last(join: Join, now: Now, first: Annual, last: When) -> When | None:
     """As in "March to May 2019"."""
-    return _same_year(now, first, last) if len(last.spans) == 1 and not last.doubt else None
+    if len(last.spans) > 1 or last.doubt:
+        return None
+    year = last.spans[0].start.year
+    starts = spans.existing(first.in_year, (year - 1, year))
+    return join(now, When(starts), last) if starts else None
 
 
-@rule("RANGE", f"DATE {_TO}|{_UNTIL} ANNUAL")
-@rule("PERIOD", "between DATE and ANNUAL")
-def year_said_first(now: Now, first: When, last: Annual) -> When | None:
+def _year_said_first(join: Join, now: Now, first: When, last: Annual) -> When | None:
     if len(first.spans) > 1 or first.doubt:
         return None
     year = first.spans[0].start.year
-    return inclusive(now, first, When(spans.existing(last.in_year, (year, year + 1))))
+    ends = spans.existing(last.in_year, (year, year + 1))
+    return join(now, first, When(ends)) if ends else None
+
+
+for _symbol, _pattern, _joined in (
+    ("RANGE", f"{{}} -|to|{_UNTIL} {{}}", plain_range),
+    ("PERIOD", "between {} and {}", plain_range),
+    ("RANGE", "{} through|thru {}", inclusive),
+    ("RANGE", f"{{}} {_TO}|{_UNTIL} {{}} ,? inclusive", inclusive),
+    ("PERIOD", "between {} and {} ,? inclusive", inclusive),
+):
+    rule(_symbol, _pattern.format("ANNUAL", "DATE"))(partial(_year_said_last, _joined))
+    rule(_symbol, _pattern.format("DATE", "ANNUAL"))(partial(_year_said_first, _joined))
 
 
 @rule("RANGE", f"DATE {_TO}|{_UNTIL} the ORDINAL")
@@ -108,13 +140,13 @@ def month_said_first(now: Now, first: When, number: int) -> When | None:
 def short_last_year(now: Now, first: int, last: int) -> When | None:
     count = last - first % 100 + 1
     return (
-        fixed(spans.months(first, 1, count * 12), Doubt.YEAR)
+        fixed(spans.months(first, 1, (count if now.generous else count - 1) * 12), Doubt.YEAR)
         if last > 12 and 1 < count < 16
         else None
     )
 
 
-@rule("DAYS", f"the? DAY_NUMBER {_TO}|{_UNTIL}|and the? DAY_NUMBER")
+@rule("DAYS", f"the? DAY_NUMBER {_TO}|{_UNTIL}|and|& the? DAY_NUMBER")
 def day_numbers(now: Now, first: int, last: int) -> tuple[int, int]:
     return first, last
 
@@ -183,7 +215,7 @@ def _opened(when: When, changed: When) -> When:
     "no|not earlier than BOUND",
     "from? BOUND onward|onwards",
     "from BOUND on",
-    "BOUND and|or later",
+    "BOUND and|or later|above|beyond|greater|newer",
     "> = BOUND",
 )
 def onwards(now: Now, when: When) -> When:
@@ -205,12 +237,19 @@ def since(now: Now, when: When) -> When:
     return onwards(now, when)._replace(lean="past")
 
 
-@rule("PERIOD", "after BOUND", "later|greater than BOUND")
+@rule("PERIOD", "after BOUND", "later|greater|newer than BOUND", "post - BOUND", "> BOUND")
 def after(now: Now, when: When) -> When:
     return _opened(when, when.map(lambda span: Span(_closing(span), DUSK)))
 
 
-@rule("PERIOD", "before BOUND", "prior to BOUND", "earlier than BOUND")
+@rule(
+    "PERIOD",
+    "before BOUND",
+    "prior to BOUND",
+    "earlier|older than BOUND",
+    "pre -? BOUND",
+    "< BOUND",
+)
 def before(now: Now, when: When) -> When:
     return _opened(when, when.map(lambda span: Span(DAWN, _opening(span))))
 
@@ -220,7 +259,7 @@ def until(now: Now, when: When) -> When:
     return _opened(when, when.map(lambda span: Span(DAWN, _deadline(span))))
 
 
-@rule("PERIOD", "by BOUND")
+@rule("PERIOD", "by BOUND", "up to BOUND")
 def by(now: Now, when: When) -> When:
     return until(now, when)._replace(doubt=when.doubt)  # "a song by June"
 
@@ -231,14 +270,17 @@ def by(now: Now, when: When) -> When:
     "as late as BOUND",
     "on|in or before BOUND",
     "no|not later than BOUND",
-    "BOUND and|or earlier",
+    "BOUND and|or earlier|below|older",
+    "BOUND at the latest",
+    "up? to|until|through and including BOUND",
+    "ending on|in|with? BOUND",
     "< = BOUND",
 )
 def at_the_latest(now: Now, when: When) -> When:
     return _opened(when, when.map(lambda span: Span(DAWN, _closing(span))))
 
 
-@rule("PERIOD", "more than LENGTH ago", "more than LENGTH before today|now")
+@rule("PERIOD", "more than LENGTH ago", "LENGTH or more ago", "more than LENGTH before today|now")
 def longer_ago(now: Now, length: Length) -> When:
     return fixed(Span(DAWN, now.shift(now.moment if length.seconds else now.today, length, -1)))
 
@@ -262,6 +304,6 @@ def further_than(now: Now, length: Length, sign: int, when: When) -> When:
     return when.map(beyond)
 
 
-@rule("PERIOD", "within LENGTH of DATE")
+@rule("PERIOD", "within LENGTH of DATE", "LENGTH before or|and after DATE")
 def around(now: Now, length: Length, when: When) -> When:
     return when.map(lambda day: Span(now.shift(day.start, length, -1), now.shift(day.end, length)))

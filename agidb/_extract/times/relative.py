@@ -3,14 +3,14 @@
 from agidb._extract.times import spans
 from agidb._extract.times.chart import GRAMMAR
 from agidb._extract.times.dates import Annual, in_nearby_years
-from agidb._extract.times.spans import DAY, DUSK, WEEK, Doubt, Length, Now, Span, When, fixed
+from agidb._extract.times.spans import DAWN, DAY, DUSK, WEEK, Doubt, Length, Now, Span, When, fixed
 
 rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
 
-phrase("STEP", -1, "the? last|previous|prior|preceding", "this|the? past")
+phrase("STEP", -1, "the? last|previous|prev|prior|preceding", "this|the? past")
 phrase("STEP", 0, "this", "the? current", "the same")
 phrase("DAYS_FROM_TODAY", 0, "the? current|today date")
-phrase("STEP", 1, "the? next|following", "this|the? coming|upcoming")
+phrase("STEP", 1, "the? next|nxt|following", "this|the? coming|upcoming")
 phrase("SIGN", -1, "before|prior|ago to?")
 phrase("SIGN", 1, "after|from")
 phrase("TWO_STEPS", -2, "before last")
@@ -34,9 +34,20 @@ def stepped_unit(now: Now, steps: int, unit: str) -> When | None:
     return fixed(spans.unit_at(now.today, unit, steps))
 
 
+@rule("DATE", "today STEP UNIT", "this|same day|time|date STEP UNIT", "the same day|time STEP UNIT")
+def same_day(now: Now, steps: int, unit: str) -> When | None:
+    is_longer = unit in ("week", "month", "year")
+    return _from_now(now, spans.length_of(1, unit), steps) if is_longer else None
+
+
 @rule("DATE", "the? UNIT TWO_STEPS")
 def twice_stepped_unit(now: Now, unit: str, steps: int) -> When | None:
     return None if unit in spans.SECONDS_IN else stepped_unit(now, steps, unit)
+
+
+@rule("DATE", "all this UNIT", "this whole|entire UNIT")
+def whole_unit(now: Now, unit: str) -> When | None:
+    return stepped_unit(now, 0, unit) if unit in ("week", "month", "year") else None
 
 
 @rule("DATE", "the UNIT")
@@ -59,6 +70,12 @@ phrase("CLOSING", "year", "eoy", "year -? end")
 def last_day(now: Now, unit: str) -> When:
     end = spans.unit_at(now.today, unit).end
     return fixed(Span(end - DAY, end, end))
+
+
+@rule("DATE", "YEAR year -? end", "year -? end of? YEAR")
+def last_day_of_year(now: Now, year: int) -> When:
+    day = spans.day(year, 12, 31)
+    return fixed(day._replace(edge=day.end))
 
 
 @rule("DATE", "WEEKDAY")
@@ -104,8 +121,53 @@ def weekday_of(now: Now, number: int, when: When) -> When | None:
         return when.map(lambda week: _in_week(week, number))
     if not spans.is_day(first) or when.weekly or when.doubt is Doubt.ORDINAL:
         return None
+    if len(when.spans) == 1 and first.start.weekday() != number:
+        return fixed(first, Doubt.MISMATCH)
     nearby = (day for day in when.spans if abs(day.start - now.today) < 366 * DAY)
     return When(tuple(day for day in nearby if day.start.weekday() == number) or when.spans)
+
+
+@rule("WEEKS_AWAY", "in LENGTH time?", "LENGTH from now|today", "LENGTH later")
+def weeks_ahead(now: Now, length: Length) -> int | None:
+    weeks, rest = divmod(length.days, 7)
+    return weeks if weeks and not rest and not length.months else None
+
+
+@rule("WEEKS_AWAY", "LENGTH ago|back")
+def weeks_back(now: Now, length: Length) -> int | None:
+    weeks = weeks_ahead(now, length)
+    return weeks and -weeks
+
+
+@rule("DATE", "WEEKDAY ,|of? WEEKS_AWAY")
+def weekday_weeks_away(now: Now, number: int, weeks: int) -> When:
+    return fixed(_in_week(spans.unit_at(now.today, "week", weeks), number))
+
+
+@rule("DATE", "WEEKS_AWAY ,? on? WEEKDAY")
+def weeks_away_on_weekday(now: Now, weeks: int, number: int) -> When:
+    return weekday_weeks_away(now, number, weeks)
+
+
+@rule("DATE", "a week on WEEKDAY", "WEEKDAY week")
+def week_on_weekday(now: Now, number: int) -> When:
+    day = spans.day_of(coming_weekday(now, number).spans[0].start + WEEK)
+    return fixed(day, Doubt.ELLIPSIS)
+
+
+@rule("DATE", "a week DAYS_FROM_TODAY", "DAYS_FROM_TODAY week")
+def week_on_day(now: Now, steps: int) -> When:
+    return day_from_today(now, steps + 7)._replace(doubt=Doubt.ELLIPSIS)
+
+
+@rule("DATE", "COUNT WEEKDAYS|WEEKDAY from now|today", "in COUNT WEEKDAYS time?")
+def weekdays_ahead(now: Now, count: float, number: int) -> When:
+    return fixed(spans.day_of(coming_weekday(now, number).spans[0].start + int(count - 1) * WEEK))
+
+
+@rule("DATE", "COUNT WEEKDAYS ago|back")
+def weekdays_ago(now: Now, count: float, number: int) -> When:
+    return fixed(spans.day_of(last_weekday(now, number).spans[0].start - int(count - 1) * WEEK))
 
 
 @rule("DATE", "STEP WEEKDAY ,? DATE", "STEP WEEKDAY ( DATE )")
@@ -159,7 +221,7 @@ def ago(now: Now, length: Length) -> When:
     return _from_now(now, length, -1)
 
 
-@rule("DATE", "in LENGTH time", "in? LENGTH from now", "LENGTH later|hence")
+@rule("DATE", "in LENGTH time", "in? LENGTH from now", "LENGTH later|hence|afterwards|afterward")
 def ahead(now: Now, length: Length) -> When:
     return _from_now(now, length, 1)
 
@@ -179,6 +241,18 @@ def offset(now: Now, length: Length, sign: int, when: When) -> When | None:
     if when.doubt or when.spans[0].end - when.spans[0].start > 366 * DAY:
         return None
     return when.map(lambda origin: _moved(now, origin, length, sign))
+
+
+@rule("DATE", "the NUMBER UNIT before|preceding DATE", "the NUMBER UNIT prior|leading up? to DATE")
+def stretch_before(now: Now, count: int, unit: str, when: When) -> When:
+    length = spans.length_of(count, unit)
+    return when.map(lambda origin: Span(now.shift(origin.start, length, -1), origin.start))
+
+
+@rule("DATE", "the NUMBER UNIT after|following DATE")
+def stretch_after(now: Now, count: int, unit: str, when: When) -> When:
+    length = spans.length_of(count, unit)
+    return when.map(lambda origin: Span(origin.end, now.shift(origin.end, length)))
 
 
 @rule("DATE", "LENGTH SIGN DATE ,? on WEEKDAY")
@@ -232,6 +306,16 @@ def rolling(now: Now, steps: int, length: Length) -> When | None:
     return fixed(Span(now.today + DAY, now.shift(now.today, length) + DAY))
 
 
+@rule("DATE", "STEP NUMBER -|to|or LENGTH")
+def rolling_at_most(now: Now, steps: int, least: int, most: Length) -> When | None:
+    return rolling(now, steps, most)
+
+
+@rule("DATE", "the? most? recent LENGTH")
+def recent(now: Now, length: Length) -> When | None:
+    return rolling(now, -1, length)
+
+
 @rule("DATE", "the? NUMBER STEP UNIT")
 def rolling_count_first(now: Now, count: int, steps: int, unit: str) -> When | None:
     return rolling(now, steps, spans.length_of(count, unit)) if count > 1 else None
@@ -279,7 +363,15 @@ phrase("CURRENT", "day", "in? today", "in the day")
 alias("CURRENT", "in? this UNIT", "in the UNIT")
 phrase("TO_DATE", "year", "ytd")
 phrase("TO_DATE", "month", "mtd")
-alias("TO_DATE", "UNIT -? to -? date", "earlier CURRENT", "so far CURRENT", "CURRENT so far")
+phrase("TO_DATE", "quarter", "qtd")
+phrase("TO_DATE", "week", "wtd")
+alias(
+    "TO_DATE",
+    "this|the? UNIT -? to|till -? date",
+    "earlier CURRENT",
+    "so far CURRENT",
+    "CURRENT so far",
+)
 
 
 @rule("PERIOD", "TO_DATE")
@@ -290,9 +382,24 @@ def so_far(now: Now, unit: str) -> When | None:
     return fixed(Span(whole.start, now.moment) if whole.start < now.moment else whole)
 
 
-@rule("PERIOD", "later CURRENT", "the? rest|remainder|remaining of the|this|my? UNIT")
+@rule(
+    "PERIOD",
+    "later CURRENT",
+    "the? rest|remainder|remaining|balance of? the|this|my? current? UNIT",
+)
+@rule("PERIOD", "within the UNIT", "the? remaining days|weeks|months of|in the|this UNIT")
 def remainder(now: Now, unit: str) -> When | None:
     if unit in spans.SECONDS_IN:
         return None
     start = now.moment if unit == "day" else now.today
     return fixed(Span(start, spans.unit_at(now.today, unit).end))
+
+
+@rule("PERIOD", "the? rest|remainder of DATE")
+def remainder_of(now: Now, when: When) -> When:
+    return When(tuple(Span(now.today, s.end) for s in when.spans if s.start <= now.today < s.end))
+
+
+@rule("PERIOD", "to date")
+def to_date(now: Now) -> When:
+    return fixed(Span(DAWN, now.moment), Doubt.TO_DATE)

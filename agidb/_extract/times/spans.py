@@ -38,10 +38,13 @@ class Doubt(Enum):
     FRACTION = auto()  # "3/4"
     ORDINAL = auto()  # "the 5th"
     DOTTED = auto()  # "1.2.19"
+    COUNT = auto()  # "3 May 19", which may go on "people came"
     CLOCK = auto()  # "3:16"
     GENERIC = auto()  # "the day"
     ELLIPSIS = auto()  # "the day before", which may go on "the wedding"
     AHEAD = auto()  # "in a week", which in the past tense is how long it took
+    MISMATCH = auto()  # "Monday" with a date that is none; any other reading is better
+    TO_DATE = auto()  # "to date", which may be "up to date" or "to date him"
     LENGTH = auto()  # "for three years"
 
 
@@ -71,9 +74,10 @@ class Length(NamedTuple):
 
 
 class Now:
-    """The moment of speaking."""
+    """The moment of speaking, and whether ranges take in their last month or year."""
 
-    def __init__(self, aware: datetime) -> None:
+    def __init__(self, aware: datetime, *, generous: bool = False) -> None:
+        self.generous = generous
         self.zone = aware.tzinfo
         self.moment = datetime.combine(aware.date(), aware.time())
         self.today = midnight(self.moment)
@@ -81,10 +85,9 @@ class Now:
     def shift(self, moment: datetime, length: Length, sign: int = 1) -> datetime:
         """Move by the calendar for days and months, and by elapsed time for seconds."""
         if length.months:
-            import pendulum  # slow to import, and most texts never need it
-
-            day = pendulum.Date(moment.year, moment.month, moment.day)
-            moment = datetime.combine(day.add(months=sign * length.months), moment.time())
+            month = months(moment.year, moment.month + sign * length.months)
+            same_day = min(month.start + (moment.day - 1) * DAY, month.end - DAY)
+            moment = datetime.combine(same_day, moment.time())
         if length.days:
             moment += sign * length.days * DAY
         if length.workdays:
@@ -133,7 +136,7 @@ def existing(make: Callable[[int], Span], keys: Iterable[int]) -> tuple[Span, ..
 
 
 def midnight(moment: datetime) -> datetime:
-    return moment.replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
+    return datetime(moment.year, moment.month, moment.day)  # noqa: DTZ001
 
 
 def day_of(moment: datetime) -> Span:
@@ -179,6 +182,7 @@ def nth_weekday(within: Span, weekday: int, nth: int) -> Span:
         start = within.start + (weekday - within.start.weekday()) % 7 * DAY + (nth - 1) * WEEK
     else:
         start = within.end - ((within.end.weekday() - weekday - 1) % 7 + 1) * DAY
+        start += (nth + 1) * WEEK
     if not within.start <= start < within.end:
         raise ValueError("no such weekday")
     return day_of(start)
