@@ -82,7 +82,7 @@ class Context:
 
     def confirms(self, doubt: Doubt | None) -> bool:
         """Whether the expression is a time here."""
-        if self._previous in _HABITS or self._is_idiom():
+        if self._previous in _HABITS or self._previous == "version" or self._is_idiom():
             return False
         if (
             doubt is None
@@ -175,7 +175,10 @@ class Context:
                 (is_decade and "the" in self._inside) or not self._next[:1].isalnum()
             )
         if doubt is Doubt.DOTTED:
-            return not leads.isdisjoint(_DAY_LEADS - {"from", "since", "before", "after"})
+            is_alone = not self._previous and not self._next and "." not in self._spelling
+            return is_alone or not leads.isdisjoint(
+                _DAY_LEADS - {"from", "since", "before", "after"}
+            )
         first = self._inside[0]
         if doubt is Doubt.ORDINAL and first in WEEKDAYS and first not in AMBIGUOUS:
             return self._ends_phrase()

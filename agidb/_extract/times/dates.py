@@ -91,6 +91,12 @@ def loose_numeric_date(now: Now, first: int, second: int, third: int) -> When | 
     return numeric_date(now, f"{first}/{second}/{third}") if max(first, third) > 1900 else None
 
 
+@rule("DATE", "NUMBER NUMBER YEAR_DIGITS")
+def spaced_date_year_last(now: Now, first: int, second: int, year: int) -> When | None:
+    when = loose_numeric_date(now, first, second, year)
+    return when and when._replace(doubt=Doubt.DOTTED)
+
+
 @rule("DATE", "SLASHED /|, YEAR_DIGITS")
 def slashed_and_year(now: Now, numbers: tuple[int, int], year: int) -> When | None:
     return loose_numeric_date(now, *numbers, year)

@@ -101,6 +101,11 @@ def holiday_weekend(now: Now, holiday: Annual) -> Annual:
     return Annual(in_year)
 
 
+@GRAMMAR.rule("ANNUAL", "HOLIDAY week")
+def holiday_week(now: Now, holiday: Annual) -> Annual:
+    return Annual(lambda year: spans.unit_at(holiday.in_year(year).start, "week"))
+
+
 @GRAMMAR.rule("DATE", "HOLIDAY YEAR weekend")
 def holiday_weekend_in_year(now: Now, holiday: Annual, year: int) -> spans.When:
     return spans.fixed(holiday_weekend(now, holiday).in_year(year))

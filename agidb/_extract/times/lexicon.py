@@ -70,6 +70,8 @@ _OTHER_WORDS = words(
     "nineteen twenty thousand date tonight tonite noon midday midnight oclock clock pm "
     "eod eow eom eoy ytd mtd qtd wtd q thousands hundred"
 )
+# "On the fifteenth" is a date, but "on the third" as often means a try.
+_LATE_ORDINALS = [word for word, number in ORDINALS.items() if number > 3]
 
 TRIGGERS = _HOLIDAY_WORDS.union(
     _OTHER_WORDS,
@@ -81,5 +83,6 @@ TRIGGERS = _HOLIDAY_WORDS.union(
     DECADES,
     UNITS,
     PARTS_OF_DAY,
+    _LATE_ORDINALS,
 )
 """Every expression holds one of these or a digit, so most text is dismissed without parsing."""

@@ -18,6 +18,11 @@ phrase("NTH", -2, "penultimate", "second|2nd|next -? to -? last", "second|2nd -?
 alias("OF_DATE", "of|in DATE")
 
 
+@rule("OF_DATE", "STEP month")
+def of_stepped_month(now: Now, steps: int) -> When:
+    return fixed(spans.unit_at(now.today, "month", steps))
+
+
 @rule("OF_DATE", "of|in the UNIT")
 def of_current_unit(now: Now, unit: str) -> When | None:
     return None if unit in spans.SECONDS_IN else fixed(spans.unit_at(now.today, unit))
@@ -40,6 +45,11 @@ def nth_weekday(now: Now, nth: int, weekday: int) -> Part:
 @rule("DATE", "the? NUMBER of STEP month")
 def day_of_stepped_month(now: Now, number: int, steps: int = 0) -> When:
     return fixed(spans.day_of(spans.unit_at(now.today, "month", steps).start.replace(day=number)))
+
+
+@rule("DATE", "the first|1st of the year")
+def first_of_year(now: Now) -> When:
+    return When(spans.existing(lambda steps: spans.day(now.today.year + steps, 1, 1), (0, 1)))
 
 
 @rule("DATE", "STEP month ,? on? the? ORDINAL", "STEP month on the? NUMBER")

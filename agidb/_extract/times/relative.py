@@ -236,11 +236,29 @@ def weekends_ago(now: Now, count: float) -> When:
     return fixed(spans.unit_at(now.today, "weekend", -round(count)))
 
 
+@rule("DATE", "COUNT weekends from now", "in COUNT weekends")
+def weekends_ahead(now: Now, count: float) -> When:
+    is_under_way = now.today.weekday() >= spans.SATURDAY
+    return fixed(spans.unit_at(now.today, "weekend", round(count) - 1 + is_under_way))
+
+
+@rule("DATE", "WEEKDAY last")
+def weekday_last(now: Now, number: int) -> When:
+    return last_weekday(now, number)._replace(doubt=Doubt.ELLIPSIS)
+
+
+@rule("DATE", "WEEKDAY next")
+def weekday_next(now: Now, number: int) -> When:
+    return stepped_weekday(now, 1, number)._replace(doubt=Doubt.ELLIPSIS)
+
+
 @rule("DATE", "LENGTH SIGN DATE")
 def offset(now: Now, length: Length, sign: int, when: When) -> When | None:
-    if when.doubt or when.spans[0].end - when.spans[0].start > 366 * DAY:
+    is_doubtful = when.doubt not in (None, Doubt.ORDINAL)
+    if is_doubtful or when.spans[0].end - when.spans[0].start > 366 * DAY:
         return None
-    return when.map(lambda origin: _moved(now, origin, length, sign))
+    moved = when.map(lambda origin: _moved(now, origin, length, sign))
+    return moved._replace(doubt=when.doubt and Doubt.COUNT)
 
 
 @rule("DATE", "the NUMBER UNIT before|preceding DATE", "the NUMBER UNIT prior|leading up? to DATE")
@@ -306,9 +324,9 @@ def rolling(now: Now, steps: int, length: Length) -> When | None:
     return fixed(Span(now.today + DAY, now.shift(now.today, length) + DAY))
 
 
-@rule("DATE", "STEP NUMBER -|to|or LENGTH")
-def rolling_at_most(now: Now, steps: int, least: int, most: Length) -> When | None:
-    return rolling(now, steps, most)
+@rule("DATE", "STEP NUMBER -|to|or NUMBER UNIT")
+def rolling_at_most(now: Now, steps: int, least: int, most: int, unit: str) -> When | None:
+    return rolling(now, steps, spans.length_of(most, unit)) if least < most else None
 
 
 @rule("DATE", "the? most? recent LENGTH")
@@ -342,11 +360,31 @@ def whole_units(now: Now, steps: int, counted: tuple[int, str]) -> When | None:
     return fixed(Span(min(near.start, far.start), max(near.end, far.end)))
 
 
-@rule("PERIOD", "within LENGTH", "within the? next|coming LENGTH")
+@rule(
+    "PERIOD", "within LENGTH", "within LENGTH from|of now|today", "within the? next|coming LENGTH"
+)
 def within(now: Now, length: Length) -> When:
     if length.seconds:
         return fixed(Span(now.moment, now.shift(now.moment, length)))
     return fixed(Span(now.today, now.shift(now.today, length) + DAY))
+
+
+@rule("PERIOD", "within the last UNIT")
+def within_last(now: Now, unit: str) -> When | None:
+    return past_unit(now, unit)
+
+
+@rule("PERIOD", "in less|fewer than LENGTH", "in under LENGTH")
+def sooner_than(now: Now, length: Length) -> When:
+    return within(now, length)._replace(doubt=Doubt.AHEAD)
+
+
+@rule("PERIOD", "in NUMBER -|to|or NUMBER UNIT")
+def roughly_ahead(now: Now, least: int, most: int, unit: str) -> When | None:
+    if least >= most:  # "in twenty-one days"
+        return None
+    first, last = (ahead(now, spans.length_of(count, unit)).spans[0] for count in (least, most))
+    return fixed(Span(first.start, last.end), Doubt.AHEAD)
 
 
 @rule("PERIOD", "for over? LENGTH", "for more than LENGTH")

@@ -6,7 +6,7 @@ from agidb._extract.times import spans
 from agidb._extract.times.chart import GRAMMAR
 from agidb._extract.times.dates import Annual
 from agidb._extract.times.numbers import full_year
-from agidb._extract.times.spans import Doubt, Now, When, fixed
+from agidb._extract.times.spans import Doubt, Now, Span, When, fixed
 
 rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
 
@@ -112,3 +112,11 @@ def year_and_week(now: Now, year: int, nth: int) -> When:
 @rule("ANNUAL", "calendar? week|wk|cw number|no|#? .? NUMBER|HASHED", "WEEK_NUMBER")
 def iso_week(now: Now, nth: int) -> Annual:
     return Annual(lambda year: spans.unit_at(datetime.fromisocalendar(year, nth, 1), "week"))
+
+
+@rule("ANNUAL", "weeks|week NUMBER -|to|through NUMBER")
+def iso_weeks(now: Now, first: int, last: int) -> Annual | None:
+    def in_year(year: int) -> Span:
+        return Span(iso_week(now, first).in_year(year).start, iso_week(now, last).in_year(year).end)
+
+    return Annual(in_year, Doubt.COUNT) if first < last else None
