@@ -9,6 +9,7 @@ from typing import Any, Self
 from agidb._arguments.keywords import strict_keywords
 from agidb._arguments.moments import Clock
 from agidb._context import Context
+from agidb._encode.reranker import Reranker, load_reranker
 from agidb._exchange.importing import import_file
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors import about, lookup
@@ -37,6 +38,7 @@ def open(
     *,
     encoder: str | Encoder | None = None,
     extractor: str | Extractor | None = "builtin",
+    reranker: str | None = None,
     namespace: str = "default",
     read_namespaces: Iterable[str] = (),
     user: str | None = None,
@@ -51,8 +53,10 @@ def open(
 
     A new store keeps its `encoder` ("minilm" by default) for good, and its `user` and `timezone`
     as defaults. The engine writes to `namespace`, and also reads `read_namespaces`.
+    `reranker="ms-marco"` makes recall better and about twenty times slower.
     """
     chosen = checked_extractor(extractor)
+    second_reader = None if reranker is None else load_reranker(reranker, model_dir)
     context = open_context(
         path,
         encoder=encoder,
@@ -66,17 +70,19 @@ def open(
         entropy=entropy,
         model_dir=model_dir,
     )
-    return Engine(context, chosen)
+    return Engine(context, chosen, second_reader)
 
 
 class Engine:
     """An open store, made by `agidb.open`. Threads may share one; processes each open their own."""
 
-    def __init__(self, context: Context, extractor: Extractor | str | None) -> None:
+    def __init__(
+        self, context: Context, extractor: Extractor | str | None, reranker: Reranker | None
+    ) -> None:
         self._context = context
         self._vocabulary = Vocabulary(context.signer)
         self._episodic = Episodic(context, self._vocabulary, extractor)
-        self._recaller = Recaller(context, self._vocabulary)
+        self._recaller = Recaller(context, self._vocabulary, reranker)
         self._upkeep = Upkeep(context, self._episodic)
         self.facts = Facts(context, self._vocabulary, self._episodic)
         self.concepts = Concepts(context)

@@ -1,6 +1,5 @@
 """What the tests share: stores that need no model, a clock to set, and repeatable Hypothesis."""
 
-import os
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
@@ -9,9 +8,6 @@ from hypothesis import HealthCheck, settings
 
 import agidb
 from agidb._kernel import backend
-
-# Set before NumPy loads. Its BLAS threads spin, and on busy cores turn milliseconds into seconds.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "quick",

@@ -179,7 +179,7 @@ class Episodic:
 
     def _encode(self, draft: Draft, learner: Learner) -> Prepared:
         episode = draft.episode
-        periods = find_times(episode.text, self._context.calendar.moment(episode.at))
+        periods = find_times(episode.text, self._context.calendar.moment(episode.at), generous=True)
         return Prepared(
             draft,
             index_episode(episode.text, episode.speaker, periods, self._context.signer),

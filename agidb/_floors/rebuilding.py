@@ -73,7 +73,7 @@ class Rebuild:
         batch = integrity.placements_after(snapshot, self._last_seq, _BATCH)
         writer = SlotWriter(self._file)
         for place, passages, speaker, text in batch:
-            periods = find_times(text, self._context.calendar.moment(place.at))
+            periods = find_times(text, self._context.calendar.moment(place.at), generous=True)
             indexed = index_episode(text, speaker, periods, self._signer)
             if len(indexed.starts) != passages:
                 raise DamagedStoreError(

@@ -76,7 +76,7 @@ class Upkeep:
             learner = self._episodic.learner(snapshot)
         lessons = []
         for row in rows:
-            periods = find_times(row.text, self._context.calendar.moment(row.at))
+            periods = find_times(row.text, self._context.calendar.moment(row.at), generous=True)
             lessons.append((row, learner.lesson(row.text, row.at, row.speaker, None, periods)))
         with self._context.write() as transaction:
             for row, lesson in lessons:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from agidb._recall.cue import Cue
 from agidb._recall.evidence import Evidence
+from agidb._recall.reranking import RERANKED
 from agidb._recall.signals import breadth
 
 Doubles = NDArray[np.float64]
@@ -50,7 +51,7 @@ class Model:
 def model_for(encoder: str) -> Model:
     fitted = json.loads(WEIGHTS_FILE.read_bytes())
     own = fitted.get(encoder) or fitted[_FOR_OTHER_ENCODERS]
-    return Model(own["weights"], np.array(own["hidden"]), np.array(own["output"]))
+    return Model(own["weights"] | {RERANKED: 1.0}, np.array(own["hidden"]), np.array(own["output"]))
 
 
 def grounds(

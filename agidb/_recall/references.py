@@ -55,7 +55,9 @@ def named_period(
     text: str, now: int, calendar: Calendar
 ) -> tuple[tuple[int, int] | None, list[tuple[int, int]]]:
     """All the time that the cue names, and the spans of characters that name it."""
-    found = find_times(text[:_DATED_CHARACTERS], calendar.moment(now), "past")[:_MOST_PERIODS]
+    found = find_times(text[:_DATED_CHARACTERS], calendar.moment(now), "past", generous=True)[
+        :_MOST_PERIODS
+    ]
     if not found:
         return None, []
     starts, ends = zip(*map(bounds_of, found), strict=True)

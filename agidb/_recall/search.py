@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._context import Context
+from agidb._encode.reranker import Reranker
 from agidb._facts.records import as_facts
 from agidb._facts.timeline import Timeline
 from agidb._facts.vocabulary import Vocabulary
@@ -17,6 +18,7 @@ from agidb._recall.identifiers import identified
 from agidb._recall.model import grounds, model_for
 from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, winners
 from agidb._recall.request import Request, Scopes
+from agidb._recall.reranking import RERANKED, reranked
 from agidb._recall.standing import Standing
 from agidb._store import episodes, extractions
 from agidb._store.episodes import EpisodeRow
@@ -29,9 +31,10 @@ _RUNNERS_UP = 5  # kept beyond k, to stand in for retracted statements and to sh
 
 
 class Recaller:
-    def __init__(self, context: Context, vocabulary: Vocabulary) -> None:
+    def __init__(self, context: Context, vocabulary: Vocabulary, reranker: Reranker | None) -> None:
         self.context, self.vocabulary = context, vocabulary
         self.model = model_for(context.store.settings.encoder)
+        self.reranker = reranker
 
     def recall(self, request: Request) -> Recall:
         started = time.perf_counter()
@@ -42,7 +45,11 @@ class Recaller:
 
 class Search:
     def __init__(self, recaller: Recaller, snapshot: Snapshot, request: Request) -> None:
-        self.context, self.model = recaller.context, recaller.model
+        self.context, self.model, self.reranker = (
+            recaller.context,
+            recaller.model,
+            recaller.reranker,
+        )
         self.snapshot, self.request = snapshot, request
         self.scopes = Scopes(snapshot, request)
         self.cue: Cue = read_cue(self.context, snapshot, request)
@@ -101,6 +108,11 @@ class Search:
 
     def _ranked(self, evidence: Evidence) -> list[Entry]:
         scores = self.model.scores(evidence)
+        if self.reranker:
+            evidence.signals[RERANKED] = reranked(
+                self.reranker, self.snapshot, self.cue, evidence, scores
+            )
+            scores = self.model.scores(evidence)
         exact = self.exact(evidence)
         columns, repeats = best_distinct(evidence.rows, scores, exact, self.request.k + _RUNNERS_UP)
         chances = self.model.confidences(

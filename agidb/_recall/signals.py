@@ -93,6 +93,7 @@ def manner(
     found: Signals = {
         "brevity": -length,
         "not very long": np.minimum(_LONG_EPISODE - length, 0),
+        "one passage": rows["passages"] == 1,
         "names something": marks & traits.HAS_NAME > 0,
         "ends telling": marks & traits.ENDS_ASKING == 0,
     }
@@ -115,7 +116,9 @@ def steering(cue: Cue, rows: NDArray[np.void], gathered: Gathered) -> Signals:
         at = rows["at"].astype(np.float64)
         strength = 1.0 if end - start < _NARROW_PERIOD else 0.5
         fading = np.exp(np.minimum(end - at, 0) / _FADING)
-        found["said within"] = strength * ((at >= start) & (at < end))
+        within = strength * ((at >= start) & (at < end))
+        found["said within"] = within
+        found["said within, of no other time"] = within * (rows["traits"] & traits.NAMES_TIME == 0)
         found["said near"] = strength * ((at >= start - TOLD_BEFORE) & (at < end + TOLD_AFTER))
         found["said since"] = strength * (at >= start) * fading
         found["names the time"] = strength * np.isin(rows["first"], gathered.mentioning)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
 
@@ -11,6 +11,7 @@ from agidb.evals.datasets import Conversation, Message
 
 FOLDS = 5
 _NOTE_STORE_SIZES = (3,) * 20 + (10,) * 10 + (30,) * 3 + (100,)
+_PEOPLE = ["Amara", "Bjorn", "Chiara", "Dmitri", "Esther", "Femi", "Greta", "Hamid", "Ilse"]
 _NOTED = datetime(2024, 6, 1, tzinfo=UTC)
 
 
@@ -35,14 +36,18 @@ def corpora(locomo: Sequence[Conversation], beam: Sequence[Conversation]) -> Ite
     chats = list(_conversations("locomo", locomo, rng))
     long_chats = list(_conversations("beam", beam, rng))
     notes = list(_notes(rng))
-    yield from (*chats, *long_chats, *notes, _tickets(rng))
+    yield from (*chats, *long_chats, *notes, _tickets(rng), _diary(rng))
     asked = [probe for corpus in chats for probe in corpus.probes] + list(notes[-1].probes)
     yield Corpus(
         "together",
         [message for corpus in (*long_chats, *chats, notes[-1]) for message in corpus.messages],
         # Among the other stores, cues that had no answer may have one.
         [replace(probe, kind=f"{probe.kind} together") for probe in asked if probe.evidence]
-        + [replace(probe, kind="notes together") for probe in notes[-1].probes if not probe.evidence],
+        + [
+            replace(probe, kind="notes together")
+            for probe in notes[-1].probes
+            if not probe.evidence
+        ],
     )
 
 
@@ -76,10 +81,9 @@ def _notes(rng: Random) -> Iterator[Corpus]:
 
 def _tickets(rng: Random) -> Corpus:
     """Lines that differ in one name or number, which meaning alone cannot tell apart."""
-    people = ["Amara", "Bjorn", "Chiara", "Dmitri", "Esther", "Femi", "Greta", "Hamid", "Ilse"]
     parts = ["importer", "scheduler", "gateway", "dashboard", "mailer", "indexer", "uploader"]
     faults = ["timeout", "deadlock", "crash", "slowdown", "regression", "leak", "outage"]
-    cases = [(who, part, fault) for who in people for part in parts for fault in faults]
+    cases = [(who, part, fault) for who in _PEOPLE for part in parts for fault in faults]
     rng.shuffle(cases)
     messages, probes = [], []
     for at, (who, part, fault) in enumerate(cases[:300]):
@@ -91,3 +95,22 @@ def _tickets(rng: Random) -> Corpus:
         elif at < 80:
             probes.append(Probe(f"Who fixed case {5000 + at}?", frozenset(), "tickets", at % FOLDS))
     return Corpus("tickets", messages, probes)
+
+
+def _diary(rng: Random) -> Corpus:
+    """Days that differ only in their date, some of them told the day after."""
+    habits = [
+        ("I had lunch with {}", "Who did I have lunch with on {}?"),
+        ("I went climbing with {}", "Who came climbing on {}?"),
+        ("{} called about the lease", "Who phoned me on {}?"),
+    ]
+    messages, probes = [], []
+    for at in range(90):
+        day, (entry, cue) = _NOTED + timedelta(days=at // 3, hours=13), habits[at % 3]
+        text, said = entry.format(rng.choice(_PEOPLE)), day
+        if rng.random() < 0.25:
+            text, said = f"{text} yesterday", day + timedelta(days=1)
+        messages.append(Message(str(at), f"{text}, entry {rng.randrange(99)}", "", "", said))
+        asked = cue.format(f"{day.day} June {day.year}")
+        probes.append(Probe(asked, frozenset({str(at)}), "diary", at % FOLDS))
+    return Corpus("diary", messages, probes)

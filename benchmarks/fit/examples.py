@@ -50,4 +50,6 @@ def _example(db: agidb.Engine, probe: Probe, ids: NDArray[np.str_]) -> Example:
         evidence = search.evidence()
         assert evidence is not None
         right = np.isin(ids[evidence.rows["episode"]], list(probe.evidence))
-        return Example(probe, search.cue, evidence, search.scopes.passages, search.exact(evidence), right)
+        return Example(
+            probe, search.cue, evidence, search.scopes.passages, search.exact(evidence), right
+        )

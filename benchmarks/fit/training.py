@@ -10,7 +10,7 @@ from agidb._recall.model import Doubles, Model, grounds
 from agidb._recall.ranking import best_distinct
 from benchmarks.fit.examples import Example
 
-_KIND_WEIGHTS = {"beam": 2.0, "locomo together": 0.3, "notes together": 0.5}
+_KIND_WEIGHTS = {"beam": 2.0, "diary": 0.5, "locomo together": 0.3, "notes together": 0.5}
 _RANKING_DECAY = 0.01
 _FORGIVEN_RIVALS = 3  # the loss flattens once an answer is this near the top
 

@@ -22,7 +22,7 @@ ABLATIONS = {
     "session": ("session lanes", "session's"),
     "speaker": ("speaker", "own words", "of self"),
     "time": ("said", "time", "says when"),
-    "length and manner": ("brevity", "long", "something", "telling", "number"),
+    "length and manner": ("brevity", "long", "passage", "something", "telling", "number"),
     "facts": ("fact",),
 }
 
@@ -55,7 +55,11 @@ def quality(examples: Sequence[Example]) -> Iterator[str]:
             _calibration_error(confidence[answerable], right[answerable]),
             1 - flagged[right == 1].mean(),
         ]
-        idle = "" if answerable.all() else f"{flagged[~answerable].mean():.3f} of {(~answerable).sum()}"
+        idle = (
+            ""
+            if answerable.all()
+            else f"{flagged[~answerable].mean():.3f} of {(~answerable).sum()}"
+        )
         yield f"| {kind} | {answerable.sum()} | {' | '.join(f'{x:.3f}' for x in figures)} | {idle} |"
 
 

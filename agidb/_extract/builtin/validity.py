@@ -71,7 +71,7 @@ def _period(clause: Clause, now: datetime) -> Period | None:
     else:
         text = " ".join(f"{link} {token.text}" for link, token in clause.times)
     looks_back = clause.past or clause.perfect or link == "since"
-    periods = find_times(text, now, "past" if looks_back else "future")
+    periods = find_times(text, now, "past" if looks_back else "future", generous=True)
     return periods[0] if periods else None
 
 
