@@ -26,6 +26,25 @@ def claims(text: str, speaker: str = "user", ontology: Ontology = ONTOLOGY) -> s
 
 STATEMENTS = {
     "I live in Lisbon": "user|lives_in|Lisbon",
+    "I'm in Denver now": "user|lives_in|Denver",
+    "I'm in Denver right now": "",
+    "I'm in Denver for a conference": "",
+    "I moved to Beijing": "user|lives_in|Beijing",
+    "I bought a house in Stirling and moved there": "user|owns|house; user|lives_in|Stirling",
+    "Today was my first day at Globex": "user|works_at|Globex",
+    "Rent jumped to 1,050": "user|rent|1,050",
+    "We pushed standup back to 10": "standup|scheduled_for|10",
+    "Yoga has moved to Thursday": "Yoga|scheduled_for|Thursday",
+    "They made me head chef": "user|works_as|head chef",
+    "I just had my 40th birthday": "user|age|40",
+    "I got a raise to 68k": "user|salary|68k",
+    "I've come to love olives": "user|likes|olives",
+    "The board appointed Rita Cho as CEO": "user|ceo|Rita Cho",
+    "The API lives on Render": "API|runs_on|Render",
+    "I ported my number to Mint": "",
+    "Marco took over billing from Priya": (
+        "not Priya|leads|billing; not Priya|owns|billing; Marco|leads|billing"
+    ),
     "i moved to new york last year": "user|lives_in|new york",
     "Moved to Berlin last week": "user|lives_in|Berlin",
     "I've just moved into a flat in Glasgow.": "user|lives_in|Glasgow",

@@ -71,6 +71,9 @@ My phone number is 555 0142 | I have a new phone number, 555 0199 | What is my p
 My gym is Forge | I joined a new gym, Iron Works | Which gym do I go to?
 My email is sam@old.example | My email address is now sam@new.example | What is my email?
 The spare key is under the mat | I moved the spare key to the shed | Where is the spare key?
+My title is staff engineer | I was promoted to principal engineer | What's my title?
+I'm vegetarian | I started eating meat again | Am I vegetarian?
+Priya leads billing | Marco took over billing from Priya | Who leads billing?
 """
 REVISIONS = """
 I park on level 2 | I now park on level 5 | Where do I park?

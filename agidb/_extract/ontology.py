@@ -235,4 +235,6 @@ def _names_one_thing(words: list[str]) -> bool:
     head = words[-1]
     if head in SINGLE_ROLES or head in SINGLE_ATTRIBUTES or head in _SINGLE_BELONGINGS:
         return True
+    if head in ("teacher", "instructor") and len(words) > 1:  # one for each subject
+        return True
     return words[0] in _SINGLE_MODIFIERS and not _ending(words)

@@ -11,31 +11,29 @@ from collections.abc import Iterator, Sequence
 
 from agidb._extract.builtin.kinds import kind_of, product_of
 from agidb._extract.builtin.words import NUMBER_WORDS
+from agidb._facts.change_words import ADDITION, SWITCH
 from agidb._facts.keys import head_term, key_terms, name_key
 from agidb._store.claims import IMPLIED, ClaimRow, NewClaim
 
-_CHANGE = re.compile(
-    r"\b(switch(ed|ing)|migrat(ed|ing)|(up|down)grad(ed|ing)|mov(ed|ing)|chang(ed|ing)|swapped|"
-    r"replaced|transferred|instead|now|nowadays|these days|going forward|from today)\b",
-    re.IGNORECASE,
-)
-_ADDITION = re.compile(
-    r"\b(also|too|as well|another|additional(ly)?|in addition|alongside|both|more|extra|second)\b",
-    re.IGNORECASE,
-)
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n")
 _REACH = 120  # characters either side of an object, within which its sentence is read
 _MOST_CLAIMS = 256  # each is looked for in the text, so this keeps a long text linear
 
 # One fact in two wordings, which the ontology cannot join: "email" is a verb too.
-_TWINS = (("drives", "car"), ("email", "email_address"), ("phone_number", "mobile_number"))
+_TWINS = (
+    ("drives", "car"),
+    ("email", "email_address"),
+    ("phone_number", "mobile_number"),
+    ("works_as", "title"),
+    ("scheduled_for", "deadline"),
+)
 _TWIN = dict(_TWINS) | {second: first for first, second in _TWINS}
 _KEPT_FOR_EACH_PURPOSE = frozenset({"cloud", "database", "programming_language", "protocol"})
 _GIVEN_UP = {"vegetarian": ("meat",), "vegan": ("meat", "fish", "dairy", "eggs")}
 
 
 def announces_change(sentence: str) -> bool:
-    return bool(_CHANGE.search(sentence)) and not _ADDITION.search(sentence)
+    return bool(SWITCH.search(sentence)) and not ADDITION.search(sentence)
 
 
 def implied_denials(text: str, stated: Sequence[NewClaim]) -> Iterator[NewClaim]:
@@ -78,10 +76,15 @@ def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
         yield _TWIN[relation], ""
     elif claim.object_key in _GIVEN_UP and relation == "is":
         yield from (("eats", food) for food in _GIVEN_UP[claim.object_key])
+    elif relation == "eats":
+        yield from (("is", diet) for diet, foods in _GIVEN_UP.items() if claim.object_key in foods)
+    elif relation in ("dating", "engaged_to"):
+        yield "is", "single"
     elif relation == "married_to":
         yield from (("is", state) for state in ("single", "engaged"))
+        yield "engaged_to", ""
     elif relation == "has" and rest and (first.isdecimal() or first in NUMBER_WORDS):
-        if not _ADDITION.search(_sentence_around(claim.object, text)):
+        if not ADDITION.search(_sentence_around(claim.object, text)):
             yield relation, " ".join(rest)  # a new count of the same things
     elif relation in ("uses", "prefers", "member_of", "is"):
         sentence = _sentence_around(claim.object, text)

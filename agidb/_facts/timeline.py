@@ -127,6 +127,14 @@ class Timeline:
         rivals = self._rivals(claim, backwards=True)
         return next((row for row in rivals if row.valid_from <= instant < row.valid_to), None)
 
+    def is_moot(self, claim: ClaimRow, instant: int) -> bool:
+        """Whether it is a denial, and the one value that holds instead is as recent as it."""
+        if not claim.negated or not self.ontology.get(claim.relation).single_valued:
+            return False
+        rows = self.of_subject(claim.subject_key, claim.relation)
+        since = [row for row in rows if not row.negated and row.precedence >= claim.valid_from]
+        return any(span.covers(instant) for span in self.spans(since))
+
     def contradicts(self, later: ClaimRow, earlier: ClaimRow) -> bool:
         """Given that they have one subject."""
         return contradicts(later, earlier, self.ontology.get(earlier.relation), self.names)

@@ -12,7 +12,8 @@ from agidb._extract.ontology import word_set
 _RESCHEDULES = word_set("postpone reschedule delay push slip bring schedule book")
 _SWITCHES = word_set("switch change migrate upgrade downgrade move swap port convert shift")
 _ADJUSTS = word_set(
-    "set reset update raise lower increase decrease reduce bump cut extend rise drop go rotate"
+    """set reset update raise lower increase decrease reduce bump cut extend rise drop go rotate
+    jump climb fall grow double"""
 )
 _RELOCATES = word_set("move relocate put keep leave park hide store")
 _GIVES_UP = word_set("quit stop give_up drop ditch abandon cut_out remove retire deprecate")
@@ -52,6 +53,7 @@ def _is_agent(subject: Phrase) -> bool:
     if subject.role is not None or nouns.is_relation(subject.head):
         return subject.role is not None or subject.owner is not None or not is_attribute(subject)
     is_thing = subject.mentions(nouns.EVENTS) or is_attribute(subject)
+    is_thing |= subject.is_a(nouns.PASTIMES)
     return subject.head == "team" or (subject.is_bare and not is_thing)
 
 
@@ -120,6 +122,8 @@ def _new_value(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Itera
     is_put_away = theme.head == "key" and not date
     is_carried = verb in _RELOCATES and (nouns.is_relation(theme.head) or is_put_away)
     is_system = theme.is_a(nouns.SYSTEMS) and theme.head not in ("database", "ci")
+    if theme.head == "number" and not any(c.isdigit() for value in new for c in value.text):
+        return  # "ported my number to Mint"
     if attribute and (new or date) and not is_carried and not is_system:
         yield Statement(attribute[0], attribute[1], date or new[0], DECISION)
     elif date is not None:
@@ -160,9 +164,11 @@ def _new_setting(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Ite
 
 
 def _new_number(verb: str, theme: Phrase, new: list[Phrase]) -> Iterator[Statement]:
-    """Read "upgraded Postgres to 16"."""
+    """Read "upgraded Postgres to 16" and "pushed standup back to 10"."""
     if verb in ("upgrade", "downgrade", "bump", "update") and theme.is_name:
         yield from _swap(theme, "version", [], new)
+    elif verb in _RESCHEDULES and theme.mentions(nouns.EVENTS):
+        yield from _swap(theme, "scheduled_for", [], [hour for hour in new if len(hour.core) == 1])
 
 
 def _is_left_behind(verb: str, theme: Phrase) -> bool:

@@ -36,12 +36,14 @@ _NEVER_COMMANDS = word_set("love hate adore prefer dislike live own")
 _OPEN_A_FRAGMENT = frozenset({"allergic to", "based in", "born in", "fluent in", "married to"})
 _DESCRIBE_A_PERSON = word_set("living working based studying")
 
+_BEFORE_FIRST_DAY = word_set("i just today yesterday")
 _TASTES = word_set("like love hate prefer dislike enjoy speak")
 
 
 def clauses_of(tokens: list[Token]) -> Iterator[Clause]:
     previous: Clause | None = None
-    pieces = list(_pieces(_without_factive(_lift_relative(_with_verbs(tokens)))))
+    tokens = _first_day_as_start(_with_verbs(tokens))
+    pieces = list(_pieces(_without_factive(_lift_relative(tokens))))
     # "When I was ten we moved to Rome" has no date to put it before the present.
     is_anecdote = any(link == "when" for link, _ in pieces)
     for link, piece in pieces:
@@ -84,6 +86,17 @@ def _with_verbs(tokens: list[Token]) -> list[Token]:
             is_copula = any(part.word in ("am", "is") for part in tokens[:start])
             if is_copula and nouns.is_relation(tokens[start - 1].word):
                 return [*tokens[:start], function_word("and"), function_word("is"), *tokens[index:]]
+    return tokens
+
+
+def _first_day_as_start(tokens: list[Token]) -> list[Token]:
+    """Make "today was my first day at Globex" into "I started at Globex"."""
+    said = [token.word for token in tokens[:8]]
+    for index, word in enumerate(said):
+        is_first_day = said[index + 1 : index + 5] == ["my", "first", "day", "at"]
+        if is_first_day and word in ("was", "had") and _BEFORE_FIRST_DAY.issuperset(said[:index]):
+            started = Token("started", "started", Kind.CONTENT)
+            return [function_word("i"), started, *tokens[index + 4 :]]
     return tokens
 
 

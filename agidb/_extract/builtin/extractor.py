@@ -59,6 +59,7 @@ class BuiltinExtractor:
         is_understood = False
         for clause in clauses_of(tokens):
             references.replace_it(clause)
+            references.replace_there(clause)
             for statement, validity in self._holding(clause, now):
                 claims += self._named(statement, validity, references)
             references.note(clause)

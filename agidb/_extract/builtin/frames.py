@@ -92,6 +92,7 @@ def is_medicine(phrase: Phrase) -> bool:
 
 def is_pastime(phrase: Phrase) -> bool:
     is_activity = phrase.head.endswith("ing") and not phrase.head.endswith("thing")
+    is_activity &= not phrase.is_name or phrase.core[0].opens_sentence  # Beijing, Stirling
     return phrase.is_a(nouns.PASTIMES) or (is_activity and phrase.is_bare)
 
 
@@ -166,6 +167,7 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("works_at", STATE, is_workplace, "work at, work for, be employed at, be employed by"),
     ("works_at", STATE, _among(nouns.ORGANIZATIONS), "work in"),
     ("works_at", STATE, is_employer, "teach at"),
+    ("studies_at", CHANGE, _is_school, "start at, transfer to"),
     ("works_at", CHANGE, is_employer, """join, start at, be hired by, be hired at,
         sign with"""),
     ("works_at", CHANGE, _among(nouns.ORGANIZATIONS), "move to"),

@@ -1,5 +1,6 @@
 """Constructions whose meaning is not that of their verb: "can't stand", "got a job at"."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ _DISMISSED = word_set("fired sacked laid redundant")
 
 _LIGHT_VERBS = word_set("get hear keep know make see stay take think try use say add start")
 _NEED_A_LINK = word_set("listening going working playing living talking eating")
+_ORDINAL = re.compile(r"(\d{1,3})(?:st|nd|rd|th)")
 _SEVERITIES = word_set("severe mild bad serious slight terrible")
 
 
@@ -97,6 +99,76 @@ def _now_at(clause: Clause, subject: Phrase) -> Iterator[Statement]:
         for employer in clause.after("at")[:1]:
             if employer.is_name and employer.is_bare and frames.is_employer(employer):
                 yield Statement(subject, "works_at", employer)
+
+
+def _now_in(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I'm in Denver now". With more said, or "right now", it is likelier a trip."""
+    is_settled = not {"now", "nowadays"}.isdisjoint(clause.adverbs) and not clause.rest
+    is_alone = len(clause.links) == 1 and not clause.objects and not clause.times
+    if is_settled and is_alone and subject.head in ("i", "we"):
+        for place in clause.after("in")[:1]:
+            if place.text.lower() in nouns.PLACES:
+                yield Statement(subject, "lives_in", place)
+
+
+def _handed_over(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "Sam handed billing over to Ines" and "Ines took over billing from Sam"."""
+    is_taken = clause.verb == "take_over"
+    for other in filter(frames.is_person, clause.after("from" if is_taken else "to")[:1]):
+        giver, taker = (other, subject) if is_taken else (subject, other)
+        for duty in filter(frames.is_thing, clause.objects[:1]):
+            if is_taken or duty.is_a(nouns.SYSTEMS) or duty.is_a(nouns.GROUPS):
+                yield Statement(giver, "leads", duty, CHANGE, negated=True)
+                yield Statement(giver, "owns", duty, CHANGE, negated=True)
+                yield Statement(taker, "leads", duty, CHANGE)
+
+
+def _appointed(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "the board appointed Rita as CEO"."""
+    is_ours = subject.head in ("i", "we", "board") and len(clause.links) == 1
+    if is_ours and clause.objects and clause.objects[0].is_name:
+        for position in clause.after("as")[:1]:
+            if position.head in SINGLE_ROLES and (role := attribute_of(position)):
+                yield Statement(role[0], role[1], clause.objects[0], CHANGE)
+
+
+def _made(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "they made me head chef" and "Mia was made design lead"."""
+    first, title = next(iter(clause.objects), None), clause.second_object
+    if first and clause.verb == "be" and first.words[0] == "made" and first.core[1:]:
+        first, title = subject, Phrase(first.core[1:])
+    elif clause.verb == "be" or not first or first.head != "me":
+        return
+    if title and title.is_bare and frames.is_occupation(title) and frames.is_person(first):
+        yield Statement(first, "works_as", title, CHANGE)
+
+
+def _came_to_like(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    for taste in clause.purpose[:1]:
+        liked = Phrase(taste.core[1:])
+        if taste.words[0] in ("love", "like") and liked.core and frames.is_thing(liked):
+            yield Statement(subject, "likes", liked, CHANGE)
+
+
+def _milestone(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I just had my 40th birthday" and "I got a raise to 68k"."""
+    for thing in clause.objects[:1]:
+        ordinal = _ORDINAL.fullmatch(thing.words[0])
+        owners = ("i",) if subject.head == "i" else ("he", "she")
+        is_own = thing.owner is not None and thing.owner.head in owners and subject.head != "we"
+        if thing.head == "birthday" and ordinal and is_own and not clause.links:
+            yield Statement(subject, "age", phrase_of(ordinal[1]), CHANGE)
+        elif thing.head in ("raise", "rise") and clause.verb == "get":
+            for amount in clause.after("to")[:1]:
+                if any(c.isdigit() for c in amount.text):
+                    yield Statement(subject, "salary", amount, CHANGE)
+
+
+def _hosted(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "the API lives on Render"."""
+    for host in clause.after("on")[:1]:
+        if subject.is_a(nouns.SYSTEMS) and host.is_name:
+            yield Statement(subject, "runs_on", host)
 
 
 def _took_over(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -330,6 +402,13 @@ _BY_VERB = _by_verb(
         _end_of_job: "quit leave lose resign retire be",
         _new_job: "get start take accept land have find begin",
         _now_at: "be",
+        _now_in: "be",
+        _handed_over: "hand hand_over hand_off take_over",
+        _appointed: "appoint elect name hire",
+        _made: "make be",
+        _came_to_like: "come grow",
+        _milestone: "have celebrate get",
+        _hosted: "live",
         _took_over: "take_over step_in replace",
         _prescribed: "put switch take start",
         _listens_on: "listen run",

@@ -9,6 +9,7 @@ from agidb._extract.ontology import word_set
 _SPEAKER = word_set("i we me us myself")
 _PERSONAL = word_set("he she him her")
 _NOT_PART_OF_A_NAME = word_set("new next upcoming current")
+_LINK_TO_PLACE = {"move": "to", "relocate": "to", "live": "in", "settle": "in"}
 
 
 class References:
@@ -18,6 +19,7 @@ class References:
         self._speaker = speaker
         self._person: str | None = None
         self._thing: Phrase | None = None
+        self._places: list[Phrase] = []
 
     def subject(self, phrase: Phrase) -> str | None:
         if phrase.is_pronoun:
@@ -57,17 +59,26 @@ class References:
         elif _names_successor(clause, thing):
             clause.subjects, clause.verb, clause.progressive = [thing], "be", False
 
+    def replace_there(self, clause: Clause) -> None:
+        """Read "I bought a house in Stirling and moved there"."""
+        said = [phrase.head for phrase in clause.objects] + [t.word for t in clause.rest[:1]]
+        link = _LINK_TO_PLACE.get(clause.verb)
+        if link and said == ["there"] and len(self._places) == 1:
+            clause.objects, clause.rest = [], []
+            clause.links.insert(0, (link, self._places))
+
     def note(self, clause: Clause) -> None:
         """Remember what the next clause's pronouns may mean."""
         subject = clause.subjects[0]
         if subject.head in _PERSONAL:
-            self._thing = None
+            self._thing, self._places = None, clause.after("in")
             return
         is_speaker = subject.head in _SPEAKER
         candidates = clause.objects or clause.after("with", "to") if is_speaker else clause.subjects
         if clause.verb == "be" and clause.objects and nouns.is_relation(subject.head):
             candidates = clause.objects if clause.objects[0].is_name else candidates
         self.forget()
+        self._places = clause.after("in")
         if len(candidates) != 1 or candidates[0].is_pronoun:
             return
         topic = candidates[0]
@@ -81,6 +92,7 @@ class References:
     def forget(self) -> None:
         """Something was said that could not be parsed, and a pronoun may refer to it."""
         self._person = self._thing = None
+        self._places = []
 
 
 def _names_successor(clause: Clause, role: Phrase) -> bool:

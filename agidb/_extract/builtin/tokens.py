@@ -74,7 +74,7 @@ _FIXED_PHRASES = {
     ("any", "longer"): "anymore",
     ("a", "lot"): "much",
     ("these", "days"): "now",
-    ("right", "now"): "now",
+    ("right", "now"): "rn",  # of the moment, where "now" may tell of a lasting change
     ("for", "now"): "now",
     ("as", "well"): "also",
     ("full", "time"): "full-time",

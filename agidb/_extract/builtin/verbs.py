@@ -49,7 +49,8 @@ _REGULAR = """
     reside resign retire return rotate schedule seem serve settle share shift ship show sign ski
     slip smoke sound standardise standardize start stay stick stop store study suffer suggest
     support suppose surf suspect swap switch talk tend text trade train transfer travel try turn
-    update upgrade use visit volunteer wait walk want watch wish wonder work worry"""
+    update upgrade use visit volunteer wait walk want watch wish wonder work worry
+    appoint double elect hand jump"""
 
 _DOUBLES_LAST_LETTER = word_set(
     """begin bet cut drop forget get jog knit let plan prefer put quit reset run set ship sit slip

@@ -1,0 +1,64 @@
+"""The words by which English announces that something has changed, or that it has not."""
+
+import re
+
+
+def _any_of(*alternatives: str) -> re.Pattern[str]:
+    """Alternatives are parted by commas, and each is a regular expression."""
+    parts = [part.strip() for listed in alternatives for part in listed.split(",")]
+    return re.compile(rf"\b(?:{'|'.join(parts)})\b", re.IGNORECASE)
+
+
+_SWITCHED = "switched, migrated, upgraded, downgraded, moved, changed, transferred"
+_FROM_NOW = "instead, now, nowadays, these days, going forward, from today"
+_ADDED = "also, too, as well, another, additional(?:ly)?, in addition, alongside"
+_ADJUSTED = """updated, rewr(?:ote|itten), rebuilt, ported, (?:re)?set, rescheduled, postponed,
+    delayed, extended, shortened, increased, decreased, raised, lowered, reduced, doubled, halved,
+    cut, bumped, pushed, renewed"""
+_TOOK_OVER = "t(?:ook|aken) over, handed, passed (?:on )?to, replaced, succeeded"
+
+# Strong enough to end a fact.
+SWITCH = _any_of(
+    _SWITCHED,
+    _FROM_NOW,
+    "(?:switch|migrat|upgrad|downgrad|mov|chang)ing, swapped, replaced, standardi[sz]ed",
+)
+ADDITION = _any_of(_ADDED, "both, more, extra, second")
+
+# The rest are only strong enough to order two matches.
+CHANGE = _any_of(
+    _SWITCHED,
+    _FROM_NOW,
+    _ADJUSTED,
+    r"""currently, lately, from (?:this|next), as of, starting, since the, became, become,
+    turned, (?:is|are|am|m|s|re|back) (?:up|down) (?:to|at), relocated, delay, slipped,
+    (?:went|gone)(?! (?:to|for|on|out|by|well|badly|fine|great)\b),
+    (?:gave|given|took|taken|signed|picked) (?:up|over),
+    (?:brought|put) .*\b(?:back|forward|off), (?:went|gone) back to, jumped, rose, risen,
+    climbed, grew, grown, fell, shrank, hit, reached, promoted, appointed, signed (?:for|with),
+    upgrade, migration, elected, recovered, healed, reassigned, refinanced, remortgaged""",
+)
+LEAVING = _any_of(
+    _TOOK_OVER,
+    r"""replaces?, swapped, traded(?: in)?, renamed, ditched, dropped, cancell?ed, closed,
+    sold, quit, left(?! (?:my|the|a|his|her|our) \w+ (?:at|in|on)\b), retired, stopped,
+    finished, (?:is|are) gone, done with, separated, divorced, resigned, stepped down,
+    g[ai]ven? up, got rid of, no longer, any ?more, instead of, aside,
+    (?:broke|split) up(?: with)?, moved (?:out(?: of)?|off|away from)""",
+    rf"(?:{_SWITCHED.replace(', ', '|')})\b.* (?:from|off|out of)",
+)
+NOVELTY = _any_of(
+    "new, this (?:season|term), just, finally, recently, today",
+    "started, joined, bought, got, installed",
+)
+SUCCESSION = _any_of(_TOOK_OVER, rf"(?:{_SWITCHED.replace(', ', '|')})\b.* to")
+# The object of one of these is the thing that changed.
+ADJUSTMENT = _any_of(_ADJUSTED, "moved, changed, replaced, renamed")
+# A wish, an addition or a passing event leaves what was said before standing.
+NO_CHANGE = _any_of(
+    _ADDED,
+    """if, might, maybe, should, would, could, wish, hope, want, thinking, considering, still,
+    almost, nearly, (?:got|came|is|am|m|s) back from, visit(?:ed|ing), on (?:holiday|vacation),
+    for (?:a|the) (?:day|night|weekend|conference|wedding|meeting), this once, temporarily,
+    (?:didn't|did not|haven't|hasn't|never) (?:chang|mov|switch)[a-z]*""",
+)
