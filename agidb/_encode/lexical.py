@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.words import split_words
+from agidb._kernel import algebra
 
 _NGRAM = 3
 _LONGEST_SPELLING = 32
@@ -36,16 +37,8 @@ def _vector(text: str, dimensions: int) -> bytes:
     padded = f"<{key[:_LONGEST_SPELLING]}>"
     # Numbers that share digits are not alike.
     ngrams = [padded[at : at + _NGRAM] for at in range(len(padded) - 2)] if key.isalpha() else []
-    signs = _signs([f"={key}", *ngrams], dimensions)
-    vector = signs[0]
-    if ngrams:
-        vector = (vector + signs[1:].sum(axis=0) / len(ngrams) ** 0.5) * 0.5**0.5
-    weight = _CONTENT_WEIGHT if term else _STOP_WORD_WEIGHT
-    return bytes(np.rint(vector * weight).clip(-127, 127).astype(np.int8))
-
-
-def _signs(features: list[str], dimensions: int) -> NDArray[np.float64]:
     size = -(-dimensions // 8)
-    digests = b"".join([hashlib.shake_128(feature.encode()).digest(size) for feature in features])
-    bits = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(len(features), -1)
-    return bits[:, :dimensions] * 2.0 - 1.0
+    hashes = [hashlib.shake_128(feature.encode()).digest(size) for feature in (f"={key}", *ngrams)]
+    lead = (_CONTENT_WEIGHT if term else _STOP_WORD_WEIGHT) * (0.5**0.5 if ngrams else 1)
+    voters = np.frombuffer(b"".join(hashes), np.uint8).reshape(-1, size)
+    return algebra.weighted_votes(voters, dimensions, lead, lead / max(len(ngrams), 1) ** 0.5)

@@ -1,6 +1,6 @@
 """Hypervector algebra, exact search, and the projection that makes signatures."""
 
-from libc.math cimport fabsf
+from libc.math cimport fabsf, rint
 from libc.stdint cimport int16_t, uint8_t, uint32_t, uint64_t
 
 from agidb._kernel.backend cimport HV_BYTES, Backend, active
@@ -93,6 +93,26 @@ def nearest(const uint8_t[::1] query, const uint8_t[:, ::1] vectors, size_t k):
     result.sort()
     packed = result.view(np.int64)
     return packed & ((<uint64_t>1 << INDEX_BITS) - 1), packed >> <int>INDEX_BITS
+
+
+def weighted_votes(const uint8_t[:, ::1] voters, size_t width, double lead, double other):
+    """Each bit votes 1 or -1, the first voter with the weight `lead`. Sums are rounded to int8."""
+    if voters.shape[0] < 1 or 8 * <size_t>voters.shape[1] < width:
+        raise ValueError(f"there must be a voter, of at least {width} bits")
+    result = bytearray(width)
+    cdef signed char *out = <signed char *><char *>result
+    cdef Py_ssize_t voter, others = voters.shape[0] - 1
+    cdef size_t at
+    cdef int ones, shift
+    cdef double total
+    with nogil:
+        for at in range(width):
+            ones, shift = 0, 7 - at % 8
+            for voter in range(1, others + 1):
+                ones += voters[voter, at // 8] >> shift & 1
+            total = lead * (2 * (voters[0, at // 8] >> shift & 1) - 1) + other * (2 * ones - others)
+            out[at] = <signed char>max(-127, min(127, rint(total)))
+    return bytes(result)
 
 
 def project(const int16_t[:, ::1] matrix, const float[:, ::1] vectors):

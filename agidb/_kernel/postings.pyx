@@ -88,7 +88,7 @@ cdef class Postings:
                         slot = entries[at - 1] >> SHIFT
                         key = ~(<uint64_t>sums[slot % WINDOW] << 32 | slot)
                         if key < top.bound and sums[slot % WINDOW] and slot < slots.count:
-                            if scope.admits(slots.row(slot), slot):
+                            if slots.may_hold(slot, scope) and scope.admits(slots.row(slot), slot):
                                 topk_push(&top, key)
                         sums[slot % WINDOW] = 0
         return ~np.sort(result[:top.size]).astype(np.uint32)

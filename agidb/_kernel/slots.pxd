@@ -42,8 +42,10 @@ cdef class Scope:
 @cython.final
 cdef class Slots:
     cdef const uint8_t[::1] mapped
+    cdef int64_t[:, ::1] zones
     cdef readonly uint32_t count
 
+    cdef bint may_hold(self, uint32_t slot, Scope scope) noexcept nogil
     cdef int require(self, const uint32_t[::1] slots) except -1
 
     cdef inline const uint8_t *segment(self, uint32_t slot) noexcept nogil:

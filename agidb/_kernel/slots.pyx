@@ -35,6 +35,11 @@ ROW = np.dtype([
 ])
 
 
+def unknown_zones(size_t mapped_bytes):
+    """The earliest and the latest time of each segment, before anything is known."""
+    return np.tile(np.array([INT64_MIN, INT64_MAX], np.int64), (mapped_bytes // SEGMENT_SIZE, 1))
+
+
 class SlotError(IndexError):
     """A slot was named that does not exist, as a damaged row may do."""
 
@@ -73,13 +78,37 @@ cdef class Scope:
 
 @cython.final
 cdef class Slots:
-    """The first `count` slots of a buffer of whole segments, which this keeps alive."""
+    """The first `count` slots of a buffer of whole segments, which this keeps alive.
 
-    def __init__(self, const uint8_t[::1] mapped, uint32_t count):
+    `zones`, from `unknown_zones`, is where views of one buffer share what they learn of its times.
+    """
+
+    def __init__(self, const uint8_t[::1] mapped, uint32_t count, zones=None):
         if <size_t>mapped.shape[0] < (<size_t>count + SEGMENT - 1) // SEGMENT * SEGMENT_SIZE:
             raise ValueError(f"the buffer is too short for {count} slots")
         self.mapped = mapped
         self.count = count
+        self.zones = unknown_zones(mapped.shape[0]) if zones is None else zones
+        if self.zones.shape[0] < count // SEGMENT or self.zones.shape[1] != 2:
+            raise ValueError("there must be one zone for each segment")
+
+    cdef bint may_hold(self, uint32_t slot, Scope scope) noexcept nogil:
+        """False if nothing in this slot's segment was said in the scope's time.
+
+        A full segment never changes, so its span is worked out once. Threads that race here write
+        the same numbers, and each number is a true bound without the other.
+        """
+        cdef uint32_t segment = slot // SEGMENT, i
+        cdef int64_t earliest = INT64_MAX, latest = INT64_MIN
+        if segment >= self.count // SEGMENT:
+            return True
+        if scope.since == INT64_MIN and scope.until == INT64_MAX:
+            return True
+        if self.zones[segment, 1] == INT64_MAX:
+            for i in range(segment * SEGMENT, (segment + 1) * SEGMENT):
+                earliest, latest = min(earliest, self.row(i).at), max(latest, self.row(i).at)
+            self.zones[segment, 0], self.zones[segment, 1] = earliest, latest
+        return self.zones[segment, 0] < scope.until and self.zones[segment, 1] >= scope.since
 
     cdef int require(self, const uint32_t[::1] slots) except -1:
         cdef Py_ssize_t i
@@ -98,8 +127,9 @@ cdef class Slots:
         cdef uint64_t[::1] keys = result
         cdef TopK top = topk_over(&keys[0], keys.shape[0])
         cdef size_t total = scope.listed.shape[0] if scope.has_list else self.count
-        cdef size_t done = 0, run, i
-        cdef uint32_t first
+        cdef size_t done = 0, run, passed, i
+        cdef uint32_t first, slot, limit
+        cdef uint32_t survivors[SEGMENT]
         cdef uint32_t found[SEGMENT]
         cdef uint64_t key
         with nogil:
@@ -109,12 +139,22 @@ cdef class Slots:
                 if scope.has_list:
                     run = consecutive(&scope.listed[done], run)
                     prefetch(self.prefix(scope.listed[min(done + 16, total - 1)]))
-                backend.prefix_distances(&query[0], self.prefix(first), run, found)
-                for i in range(run):
-                    key = <uint64_t>found[i] << 32 | <uint32_t>~(first + i)
-                    if key < top.bound and scope.admits(self.row(first + i), first + i):
-                        topk_push(&top, key)
                 done += run
+                if not self.may_hold(first, scope):
+                    continue
+                backend.prefix_distances(&query[0], self.prefix(first), run, found)
+                # The survivors' rows are asked for together, so that their waits overlap.
+                passed, limit = 0, top.bound >> 32
+                for i in range(run):
+                    if found[i] <= limit:
+                        prefetch(self.row(first + i))
+                        survivors[passed] = i
+                        passed += 1
+                for i in range(passed):
+                    slot = first + survivors[i]
+                    key = <uint64_t>found[survivors[i]] << 32 | <uint32_t>~slot
+                    if key < top.bound and scope.admits(self.row(slot), slot):
+                        topk_push(&top, key)
         return ~np.sort(result[:top.size]).astype(np.uint32)
 
     def admitted(self, const uint32_t[::1] slots, Scope scope not None):
@@ -135,6 +175,7 @@ cdef class Slots:
         cdef Py_ssize_t i
         with nogil:
             for i in range(slots.shape[0]):
+                prefetch(self.row(slots[min(i + 16, slots.shape[0] - 1)]))
                 memcpy(&out[i * ROW_BYTES], self.row(slots[i]), ROW_BYTES)
         return result.view(ROW)
 
@@ -180,9 +221,13 @@ cdef class Slots:
         result = np.empty(slots.shape[0], np.float32)
         cdef float[::1] out = result
         cdef uint32_t distance
+        cdef const uint8_t *ahead
         cdef Py_ssize_t i
         with nogil:
             for i in range(slots.shape[0]):
+                ahead = self.prefix(slots[min(i + 8, slots.shape[0] - 1)])
+                prefetch(ahead)
+                prefetch(ahead + 64)
                 backend.prefix_distances(&query[0], self.prefix(slots[i]), 1, &distance)
                 out[i] = 1 - <float>distance / (4 * PREFIX_BYTES)
         return result

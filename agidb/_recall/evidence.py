@@ -9,11 +9,12 @@ from agidb._kernel.slots import NO_SLOT, Slots
 from agidb._recall import signals
 from agidb._recall.cue import Cue, Floats
 from agidb._recall.gather import Gathered, SlotArray
-from agidb._recall.measured import Measured, measure, union
+from agidb._recall.measured import Measured, among, measure, union
 from agidb._recall.request import Scopes
 from agidb._recall.signals import Signals
 
 _HOPS = 2
+_SESSION_HOPS = 20  # around the few best, whose session lifts even its weak matches
 _LEADING_PASSAGES = 3  # read of every episode, beside those of its passages that were gathered
 
 
@@ -67,10 +68,12 @@ def _finalists(
     wanted = gathered.depth * 2 // 5 + k
     distinct = list(dict.fromkeys(seen.rows["digest"][order].tolist()))
     if len(distinct) < len(order):
-        order = order[np.isin(seen.rows["digest"][order], np.array(distinct[:wanted], np.uint64))]
+        order = order[among(seen.rows["digest"][order], np.array(sorted(distinct[:wanted]), np.uint64))]
     else:
         order = order[:wanted]
     best = seen.firsts[order]
-    around = store.neighbours(best[: gathered.depth // 6], _HOPS, scopes.context).ravel()
+    near = store.neighbours(best[: gathered.depth // 8], _HOPS, scopes.context)
+    far = store.neighbours(best[: gathered.depth // 60], _SESSION_HOPS, scopes.context)
+    around = np.concatenate([near.ravel(), far.ravel()])
     around = around[around != NO_SLOT]
     return union(best, around[store.admitted(around, scopes.matches)], gathered.stating)

@@ -18,8 +18,8 @@ SlotArray = NDArray[np.uint32]
 TOLD_BEFORE, TOLD_AFTER = DAY, 7 * DAY
 
 DEPTH = 200
+_DEPTH_BY_ROOT = 0.6  # in a large scope, more passages match by chance
 _DEEPEST = 1 << 16
-_MOST_LISTED = 4096
 _MOST_MENTIONS = 512
 _WIDEST_MENTION = 31 * DAY
 
@@ -37,13 +37,13 @@ class Gathered:
 
     @property
     def mentioning(self) -> SlotArray:
-        """The episodes that name the time that the cue names."""
+        """The episodes that name the time that the cue names, ascending."""
         return self.arms["mentioned time"]
 
 
 def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, stating: SlotArray, k: int) -> Gathered:
     """Goes deeper when repeats, or the passages of one long episode, fill the first round."""
-    slots, depth = snapshot.slots, max(DEPTH, 2 * k)
+    slots, depth = snapshot.slots, max(DEPTH, 2 * k, int(_DEPTH_BY_ROOT * scopes.passages**0.5))
     reach = depth
     while True:
         nearest = slots.nearest(cue.prefix, reach, scopes.matches)
@@ -59,21 +59,11 @@ def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, stating: SlotArray, k: 
     if cue.period:
         start = max(cue.period[0] - TOLD_BEFORE, EARLIEST)
         end = min(cue.period[1] + TOLD_AFTER, LATEST)
-        arms["time"] = _said_within(snapshot, cue, scopes, start, end, depth // 2)
+        then = scopes.said_within(start, end)
+        arms["prefixes, at the time"] = slots.nearest(cue.prefix, depth // 2, then)
+        arms["terms, at the time"] = cue.postings.best(slots, depth // 2, then)
         arms["mentioned time"] = _mentioning(snapshot, cue.period, scopes.matches)
     return Gathered(arms, depth)
-
-
-def _said_within(
-    snapshot: Snapshot, cue: Cue, scopes: Scopes, start: int, end: int, depth: int
-) -> SlotArray:
-    slots, scope = snapshot.slots, scopes.said_within(start, end)
-    by_terms = cue.postings.best(slots, depth, scope)
-    runs = episodes.slots_said_between(snapshot, start, end, _MOST_LISTED)
-    if len(runs) < _MOST_LISTED:  # few enough to visit, instead of scanning again
-        listed = slots.runs(*np.array(sorted(runs), np.uint32).reshape(-1, 2).T.copy())
-        scope = Scope(snapshot.space_numbers, listed=listed[slots.admitted(listed, scope)])
-    return np.concatenate([by_terms, slots.nearest(cue.prefix, depth, scope)])
 
 
 def _mentioning(snapshot: Snapshot, period: tuple[int, int], scope: Scope) -> SlotArray:
@@ -81,4 +71,5 @@ def _mentioning(snapshot: Snapshot, period: tuple[int, int], scope: Scope) -> Sl
         return np.empty(0, np.uint32)
     slack = min(max(period[1] - period[0], 7 * DAY), _WIDEST_MENTION)
     found = np.array(episodes.slots_mentioning(snapshot, *period, slack, _MOST_MENTIONS), np.uint32)
+    found.sort()
     return found[snapshot.slots.admitted(found, scope)]

@@ -72,3 +72,8 @@ def union(*arrays: SlotArray) -> SlotArray:
     joined = np.concatenate(arrays)
     joined.sort()
     return joined[run_starts(joined)]
+
+
+def among(values: NDArray[np.integer], ascending: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """`numpy.isin`, without its overhead."""
+    return ascending.searchsorted(values, "right") > ascending.searchsorted(values)

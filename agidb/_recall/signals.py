@@ -11,7 +11,7 @@ from agidb._arguments.moments import DAY
 from agidb._encode import traits
 from agidb._recall.cue import Cue, Floats
 from agidb._recall.gather import TOLD_AFTER, TOLD_BEFORE, Gathered
-from agidb._recall.measured import Measured, run_starts
+from agidb._recall.measured import Measured, among, run_starts
 
 Signals = dict[str, NDArray[np.floating] | NDArray[np.bool_]]
 Columns = NDArray[np.intp]
@@ -121,5 +121,5 @@ def steering(cue: Cue, rows: NDArray[np.void], gathered: Gathered) -> Signals:
         found["said within, of no other time"] = within * (rows["traits"] & traits.NAMES_TIME == 0)
         found["said near"] = strength * ((at >= start - TOLD_BEFORE) & (at < end + TOLD_AFTER))
         found["said since"] = strength * (at >= start) * fading
-        found["names the time"] = strength * np.isin(rows["first"], gathered.mentioning)
+        found["names the time"] = strength * among(rows["first"], gathered.mentioning)
     return found

@@ -128,20 +128,6 @@ def in_time_order(
     return sorted(rows, key=lambda row: (row.at, row.first_slot), reverse=backwards)[:limit]
 
 
-def slots_said_between(
-    snapshot: Snapshot, start: int, end: int, limit: int
-) -> list[tuple[int, int]]:
-    """The first slot and the passage count of each episode."""
-    return snapshot.rows(
-        f"SELECT first_slot, passages FROM episodes WHERE {snapshot.in_spaces}"
-        " AND at >= ? AND at < ? LIMIT ?",
-        *snapshot.space_numbers,
-        start,
-        end,
-        limit,
-    )
-
-
 def slots_mentioning(snapshot: Snapshot, start: int, end: int, slack: int, limit: int) -> list[int]:
     """The first slots of episodes that name an overlapping period, at most `slack` wider a side."""
     return snapshot.column(
@@ -170,6 +156,8 @@ def successors(
     snapshot: Snapshot, seqs: Iterable[int], as_of: int, known_at: int
 ) -> dict[int, int]:
     """For each that `supersede` has replaced, the newest episode along its chain of successors."""
+    if not snapshot.value("SELECT 1 FROM supersessions LIMIT 1"):
+        return {}
     steps = dict(
         snapshot.rows(
             """

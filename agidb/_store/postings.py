@@ -71,14 +71,15 @@ def _move_to_block(transaction: Transaction, term: str, tail: bytes) -> None:
 
 def counts(snapshot: Snapshot, terms: Iterable[str]) -> dict[str, int]:
     """How many passages hold each term. Unknown terms are left out."""
-    return dict(
-        snapshot.rows(
-            f"SELECT term, sum(count) FROM terms WHERE {snapshot.in_spaces}"
-            " AND term IN (SELECT value FROM json_each(?)) GROUP BY term",
-            *snapshot.space_numbers,
-            json.dumps(list(terms)),
-        )
-    )
+    found: dict[str, int] = {}
+    for term, count in snapshot.rows(
+        "SELECT term, count FROM json_each(?) CROSS JOIN terms ON term = value"
+        f" WHERE {snapshot.in_spaces}",
+        json.dumps(list(set(terms))),
+        *snapshot.space_numbers,
+    ):
+        found[term] = found.get(term, 0) + count
+    return found
 
 
 def entries(snapshot: Snapshot, terms: Sequence[str]) -> list[NDArray[np.uint32]]:

@@ -53,7 +53,7 @@ CREATE TABLE episodes (
     metadata TEXT,
     text TEXT NOT NULL
 ) STRICT;
-CREATE INDEX episodes_by_time ON episodes (space, at, first_slot, passages);
+CREATE INDEX episodes_by_time ON episodes (space, at, first_slot);
 CREATE UNIQUE INDEX episodes_by_key ON episodes (space, key) WHERE key IS NOT NULL;
 
 CREATE TABLE supersessions (

@@ -17,7 +17,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._kernel.slots import ROW, SEGMENT_BYTES, SEGMENT_SLOTS, Slots
+from agidb._kernel.slots import ROW, SEGMENT_BYTES, SEGMENT_SLOTS, Slots, unknown_zones
 from agidb._store.folder import SIGNATURES, sync_folder
 from agidb.errors import DamagedStoreError
 
@@ -25,6 +25,7 @@ REBUILD = "run `agidb reindex --signatures` to rebuild it from the text"
 
 _CHECKED_ROW_BYTES = ROW.itemsize - 8  # all but `checksum` and `next`
 _NEXT_OFFSET = ROW.itemsize - 4
+_UNMAPPED: tuple[int, mmap.mmap | bytes, NDArray[np.int64]] = (0, b"", unknown_zones(0))
 _GROWTH = 16  # a file grows by a sixteenth, so that readers seldom have to map it again
 
 
@@ -66,7 +67,7 @@ def remove_unfinished(folder: Path, idle_for_s: float | None = None) -> None:
 class SignatureFile:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._mapped: tuple[int, mmap.mmap | bytes] = (0, b"")
+        self._mapped = _UNMAPPED
 
     @classmethod
     def of(cls, folder: Path, generation: int) -> "SignatureFile":
@@ -86,12 +87,13 @@ class SignatureFile:
             return Slots(b"", 0)
         # Checked on every read, since touching a map past a truncated end kills the process.
         inode = self._require_whole(count).st_ino
-        mapped_inode, mapped = self._mapped
+        mapped_inode, mapped, zones = self._mapped
         if inode != mapped_inode or len(mapped) < _bytes_for(count):
             with self.path.open("rb") as file:
                 mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            self._mapped = (inode, mapped)
-        return Slots(mapped, count)
+            zones = unknown_zones(len(mapped))
+            self._mapped = (inode, mapped, zones)
+        return Slots(mapped, count, zones)
 
     def append(
         self,
@@ -126,7 +128,7 @@ class SignatureFile:
             sync_folder(self.path.parent)
 
     def remove(self) -> None:
-        self._mapped = (0, b"")
+        self._mapped = _UNMAPPED
         with suppress(FileNotFoundError, PermissionError):  # Windows keeps a file that is mapped
             self.path.unlink()
 

@@ -1,0 +1,52 @@
+"""Stores of the benchmark text, built once and kept in AGIDB_BENCH_CACHE (default .asv/stores)."""
+
+import functools
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+import agidb
+
+from . import text
+
+CACHE = Path(os.environ.get("AGIDB_BENCH_CACHE") or Path(__file__).parents[1] / ".asv/stores")
+LARGEST_ENCODED_IN_FULL = 5000
+
+
+def built(name: str, fill: Callable[[Path], object]) -> Path:
+    path = CACHE / name
+    if not path.exists():
+        partial = CACHE / f"{name}.partial"
+        shutil.rmtree(partial, ignore_errors=True)
+        fill(partial)
+        partial.rename(path)
+    return path
+
+
+def store(encoder: str, size: int) -> Path:
+    """A large MiniLM store is built from cached word vectors. Its cues still run the real model."""
+
+    def fill(path: Path) -> None:
+        chosen = agidb.models.encoder(encoder)
+        by_word = encoder != "lexical" and size > LARGEST_ENCODED_IN_FULL
+        encode = _word_by_word(chosen.encode) if by_word else chosen.encode
+        with (
+            mock.patch.object(chosen, "encode", encode),
+            agidb.open(path, encoder=chosen, timezone="UTC") as db,
+        ):
+            db.observe_many(text.episodes(size))
+
+    return built(f"{encoder}-{size}", fill)
+
+
+def _word_by_word(encode: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    vector = functools.cache(lambda word: encode([word])[0])
+
+    def cached(words: Sequence[str]) -> np.ndarray:
+        return np.array([vector(word.lower()) for word in words])
+
+    return cached
