@@ -75,7 +75,7 @@ def episodes(count: int, first: int = 0) -> Iterator[dict[str, Any]]:
 
 
 def cues(size: int, count: int) -> list[str]:
-    """Each has up to four words of one of the first `size` episodes. A tenth also name its month."""
+    """Each has up to four words of one of the first `size` episodes. A tenth name its month."""
     rng, common = Random(-1), set(vocabulary()[0][:_COMMON])
     made: list[str] = []
     while len(made) < count:

@@ -255,3 +255,9 @@ def test_superseding_the_text_keeps_the_metadata(db):
     new = db.supersede(old, "Bins go out on Thursday")
     found = first(db, "When do the bins go out?", where={"room": "kitchen"})
     assert (found.episode_id, found.metadata) == (new, {"room": "kitchen"})
+
+
+def test_a_denial_is_not_listed_beside_the_value_that_replaced_it(db):
+    db.observe("I work at Norvik Bank", at="2025-01-01")
+    db.observe("I quit the bank and joined Helio Labs", at="2025-03-01")
+    assert list(map(str, db.what_about("user").facts)) == ["user works_at Helio Labs"]

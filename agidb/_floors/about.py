@@ -84,7 +84,8 @@ def _walk(
         for concept, parent in current.items():
             for span in timeline.spans(timeline.of_subject(concept) + timeline.of_object(concept)):
                 claim = span.claims[0]
-                if not span.covers(instant) or claim.seq in seen_claims:
+                holds = span.covers(instant) and not timeline.is_moot(claim, instant)
+                if not holds or claim.seq in seen_claims:
                     continue
                 seen_claims.add(claim.seq)
                 ends = {

@@ -1,11 +1,12 @@
 """From a cue to matches.
 
 request      the caller's arguments, and the scope that they leave
-cue          the cue's terms, lanes, speakers and time
+cue          the cue's terms and signatures (`typos` corrects it, `references` finds who and when)
 gather       a few hundred passages, from the prefix scan, the index and the named time
-evidence     the signals of the likeliest episodes and their neighbours
-model        signals to scores, and scores to confidence
-standing     facts that answer the cue, and statements that are out of date
+evidence     the finalists, `measured` against the cue with their neighbours, and their `signals`
+model        signals to scores, and scores to confidence (`reranking` may add a signal)
+standing     facts that answer the cue, and statements that are out of date (with `revisions`)
+ranking      the order of the matches (`identifiers` and facts make the exact ones)
 answer       the winners, read from the database
 search       these steps, in order
 """

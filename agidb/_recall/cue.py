@@ -45,6 +45,7 @@ class Cue:
     lane_weights: Floats
     lane_rarities: Floats
     """Weights that do not excuse unseen words: for confidence, those matter most."""
+    lane_is_name: list[bool]
     unseen_share: float
     prefix: NDArray[np.uint8]
     speakers: Speakers
@@ -99,6 +100,7 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
         lanes=lanes,
         lane_weights=lane_weights,
         lane_rarities=lane_rarities,
+        lane_is_name=[at > 0 and words[at].text[0].isupper() for at in laned_places],
         unseen_share=float(lane_rarities @ [term not in counts for term in laned]),
         prefix=prefix,
         speakers=speakers,

@@ -68,7 +68,9 @@ def _finalists(
     wanted = gathered.depth * 2 // 5 + k
     distinct = list(dict.fromkeys(seen.rows["digest"][order].tolist()))
     if len(distinct) < len(order):
-        order = order[among(seen.rows["digest"][order], np.array(sorted(distinct[:wanted]), np.uint64))]
+        order = order[
+            among(seen.rows["digest"][order], np.array(sorted(distinct[:wanted]), np.uint64))
+        ]
     else:
         order = order[:wanted]
     best = seen.firsts[order]

@@ -1,6 +1,6 @@
 """Signals to scores, and scores to confidence, by the weights that `benchmarks/fit` found.
 
-Nothing is scaled by the other candidates' mean or spread, so a store of three works like a large one.
+No signal is scaled by the other candidates', so a store of three works like a large one.
 """
 
 import functools
@@ -21,6 +21,8 @@ Doubles = NDArray[np.float64]
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _FOR_OTHER_ENCODERS = "minilm"
+_RIVALS = 10
+_SMALLEST_FITTED, _LARGEST_FITTED = 3, 200_000  # passages in scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +41,14 @@ class Model:
 
     def scores(self, evidence: Evidence) -> Doubles:
         weights = np.array([self.weights.get(name, 0.0) for name in evidence.signals])
-        return weights @ np.array(list(evidence.signals.values()), np.float64)
+        scores: Doubles = weights @ np.array(list(evidence.signals.values()), np.float64)
+        return scores
 
     def confidences(self, grounds: Doubles) -> Doubles:
         hidden = np.tanh(grounds @ self.hidden[:-1] + self.hidden[-1])
         logits = hidden @ self.output[:-1] + self.output[-1]
-        return 1 / (1 + np.exp(-logits))
+        chances: Doubles = 1 / (1 + np.exp(-logits))
+        return chances
 
 
 @functools.cache
@@ -60,26 +64,35 @@ def grounds(
     """What confidence rests on, one row for each of the best columns, which come best first."""
     signals = evidence.signals
     lanes = evidence.lanes.take(columns, axis=1)
-    best = scores[columns]
-    lead = best - best.max()
-    found = np.zeros((15, len(columns)))
-    found[0] = cue.lane_rarities @ lanes
-    found[1] = cue.lane_rarities @ evidence.window_lanes.take(columns, axis=1)
-    found[2] = lanes.min(axis=0)
-    found[3] = lanes.max(axis=0)
-    found[4] = signals["gist"][columns]
-    found[5] = cue.term_weights @ (evidence.impacts.take(columns, axis=1) > 0)
-    found[6] = lead - np.log(np.exp(lead[:10]).sum())  # its log share among its rivals
-    found[7] = signals["brevity"][columns]
-    for row, name in ((8, "named speaker"), (9, "said near")):
-        if name in signals:  # 1 if it fits what the cue names, and -1 if it does not
-            found[row] = np.where(signals[name][columns], 1, -1)
-    found[10] = breadth(cue)
-    found[11] = cue.unseen_share
-    found[12] = min(len(cue.corrections) / len(cue.lanes), 1)
-    found[13] = math.log(min(max(scope, _SMALLEST_FITTED), _LARGEST_FITTED))
-    found[14] = signals["session lanes"][columns]
+    window_lanes = evidence.window_lanes.take(columns, axis=1)
+    lead = scores[columns] - scores[columns].max()
+    # Knowing Marta answers nothing about her: what is asked must match, apart from the names.
+    asked = np.where(cue.lane_is_name, np.float32(1e-3), cue.lane_rarities)
+
+    def fits(name: str) -> NDArray[np.int_] | int:
+        """1 if it fits what the cue names, -1 if it does not, and 0 if the cue names nothing."""
+        return np.where(signals[name][columns], 1, -1) if name in signals else 0
+
+    each = (
+        cue.lane_rarities @ lanes,
+        cue.lane_rarities @ window_lanes,
+        asked @ window_lanes / asked.sum(),
+        lanes.min(axis=0),
+        lanes.max(axis=0),
+        signals["gist"][columns],
+        signals["session lanes"][columns],
+        cue.term_weights @ (evidence.impacts.take(columns, axis=1) > 0),
+        lead - np.log(np.exp(lead[:_RIVALS]).sum()),  # its log share among its rivals
+        signals["brevity"][columns],
+        fits("named speaker"),
+        fits("said near"),
+        breadth(cue),
+        cue.unseen_share,
+        sum(cue.lane_is_name) / len(lanes),
+        min(len(cue.corrections) / len(lanes), 1),
+        math.log(min(max(scope, _SMALLEST_FITTED), _LARGEST_FITTED)),
+    )
+    found = np.empty((len(each), len(columns)))
+    for row, ground in enumerate(each):
+        found[row] = ground
     return found.T
-
-
-_SMALLEST_FITTED, _LARGEST_FITTED = 3, 200_000

@@ -1,4 +1,4 @@
-"""From scores to an order: repeats collapse, exact answers lead, and history follows the present."""
+"""The order of matches: repeats collapse, exact answers lead, and history follows the present."""
 
 from collections import Counter
 from collections.abc import Mapping

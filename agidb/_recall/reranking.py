@@ -22,7 +22,7 @@ def reranked(
     evidence: Evidence,
     scores: NDArray[np.float64],
 ) -> NDArray[np.float64]:
-    """A lift of 0 or more for the leaders, so that none falls below an episode that was not read."""
+    """A lift of 0 or more for the leaders, so that none falls below an unread episode."""
     columns = np.argsort(-scores, kind="stable")[:_READ]
     seqs = evidence.rows["episode"][columns].tolist()
     rows = episodes.by_seq(snapshot, seqs)

@@ -3,13 +3,12 @@
 Wording is weaker evidence than a fact, so a revision orders two matches and supersedes nothing.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from agidb._encode.signer import PREFIX_BITS
 from agidb._facts import change_words
 from agidb._facts.wording import Wording
 from agidb._recall.cue import Cue
@@ -30,7 +29,8 @@ class Statement:
     text: str
     speaker: int
     at: int
-    prefix: NDArray[np.uint8]
+    prefix: int
+    """As one integer, whose bits are quick to count."""
 
 
 class Revision(NamedTuple):
@@ -43,23 +43,24 @@ class Revision(NamedTuple):
 def revisions(statements: Sequence[Statement], cue: Cue) -> Iterator[Revision]:
     """Each statement that a later one by the same speaker revises, with the latest that does."""
     latest_first = sorted(statements, key=lambda statement: -statement.at)
-    needs = [(one, _signs_needed(one.text)) for one in latest_first[:-1]]
     for old in latest_first[1:]:
-        for new, needed in needs:
-            if new.at > old.at and new.speaker == old.speaker and _revises(new, old, cue, needed):
+        for new in latest_first:
+            if new.at > old.at and new.speaker == old.speaker and _revises(new, old, cue):
                 yield Revision(old.seq, new.seq, bool(change_words.SUCCESSION.search(new.text)))
                 break
 
 
+@functools.lru_cache(maxsize=16)
 def _signs_needed(text: str) -> int:
     if change_words.LEAVING.search(text) or change_words.CHANGE.search(text):
         return _SIGNS_IF_ANNOUNCED
     return _SIGNS_IF_NEW if change_words.NOVELTY.search(text) else _SIGNS_OTHERWISE
 
 
-def _revises(new: Statement, old: Statement, cue: Cue, needed: int) -> bool:
-    least_near_cue = _NEAR_CUE * _similarity(old.prefix, cue.prefix)
-    near_cue = _similarity(new.prefix, cue.prefix) >= least_near_cue
+def _revises(new: Statement, old: Statement, cue: Cue) -> bool:
+    needed = _signs_needed(new.text)
+    asking = int.from_bytes(cue.prefix.data)
+    near_cue = _similarity(new.prefix, asking) >= _NEAR_CUE * _similarity(old.prefix, asking)
     near_old = _similarity(new.prefix, old.prefix) >= _NEAR_EACH_OTHER
     if near_cue + near_old + 2 < needed:  # before any text is split
         return False
@@ -102,5 +103,5 @@ def _addresses(asked: Wording, before: Wording, after: Wording) -> bool:
     )
 
 
-def _similarity(one: NDArray[np.uint8], other: NDArray[np.uint8]) -> float:
-    return 1 - int.from_bytes((one ^ other).tobytes()).bit_count() / (4 * len(one))
+def _similarity(one: int, other: int) -> float:
+    return 1 - (one ^ other).bit_count() / (PREFIX_BITS / 2)

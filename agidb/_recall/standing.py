@@ -138,7 +138,7 @@ class Standing:
         places = snapshot.slots.rows(numbers)[["episode", "speaker", "at"]].tolist()
         texts = episodes.short_texts(snapshot, [seq for seq, _, _ in places], LONGEST)
         statements = [
-            Statement(seq, texts[seq], speaker, at, prefix)
+            Statement(seq, texts[seq], speaker, at, int.from_bytes(prefix.data))
             for (seq, speaker, at), prefix in zip(
                 places, snapshot.slots.signatures(numbers)[0], strict=True
             )

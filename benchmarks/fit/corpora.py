@@ -1,4 +1,4 @@
-"""The stores and cues to fit on: chat, long messages and notes, from three episodes to thousands."""
+"""What to fit on: chat, long messages and notes, in stores of three episodes to thousands."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
 
-from agidb.evals.cues import unanswerable
+from agidb.evals.cues import unanswerable, with_typos
 from agidb.evals.datasets import Conversation, Message
 
 FOLDS = 5
@@ -32,12 +32,19 @@ class Corpus:
 
 
 def corpora(locomo: Sequence[Conversation], beam: Sequence[Conversation]) -> Iterator[Corpus]:
-    rng = Random(0)
-    chats = list(_conversations("locomo", locomo, rng))
-    long_chats = list(_conversations("beam", beam, rng))
-    notes = list(_notes(rng))
-    yield from (*chats, *long_chats, *notes, _tickets(rng), _diary(rng))
-    asked = [probe for corpus in chats for probe in corpus.probes] + list(notes[-1].probes)
+    chats = list(_conversations("locomo", locomo, Random(0)))
+    long_chats = list(_conversations("beam", beam, Random(0)))
+    notes = list(_notes(Random(0)))
+    yield from (
+        *chats,
+        *long_chats,
+        *notes,
+        _tickets(Random(0)),
+        _diary(Random(0)),
+        *_people(Random(0)),
+    )
+    probes = [probe for corpus in (*chats, notes[-1]) for probe in corpus.probes]
+    asked = [probe for probe in probes if probe.kind in ("locomo", "notes")]
     yield Corpus(
         "together",
         [message for corpus in (*long_chats, *chats, notes[-1]) for message in corpus.messages],
@@ -45,8 +52,8 @@ def corpora(locomo: Sequence[Conversation], beam: Sequence[Conversation]) -> Ite
         [replace(probe, kind=f"{probe.kind} together") for probe in asked if probe.evidence]
         + [
             replace(probe, kind="notes together")
-            for probe in notes[-1].probes
-            if not probe.evidence
+            for probe in asked
+            if probe.kind == "notes" and not probe.evidence
         ],
     )
 
@@ -64,18 +71,23 @@ def _conversations(kind: str, given: Sequence[Conversation], rng: Random) -> Ite
             for question in conversation.questions
         ]
         probes += [Probe(cue, frozenset(), kind, fold) for cue in borrowed[conversation.name]]
+        probes += [_mistyped(probe, rng) for probe in probes[::5]]
         yield Corpus(name, messages, probes)
 
 
 def _notes(rng: Random) -> Iterator[Corpus]:
-    lines = Path(__file__).with_name("notes.txt").read_text("utf-8").splitlines()[1:]
-    rows = list(enumerate(line.split(" | ") for line in lines))
+    rows = list(enumerate(line.split(" | ") for line in _note_lines()))
     for number, size in enumerate(_NOTE_STORE_SIZES):
         messages, probes = [], []
         for at, (note, cue, idle_cue) in rng.sample(rows, size):
             messages.append(Message(f"note {at}", note, "", "", _NOTED))
             probes.append(Probe(cue, frozenset({f"note {at}"}), "notes", at % FOLDS))
             probes.append(Probe(idle_cue, frozenset(), "notes", at % FOLDS))
+            if rng.random() < 0.3:
+                keyword = Probe(
+                    max(note.split(), key=len), frozenset({f"note {at}"}), "keyword", at % FOLDS
+                )
+                probes += [keyword, _mistyped(rng.choice([keyword, *probes[-2:]]), rng)]
         yield Corpus(f"notes-{number}", messages, probes)
 
 
@@ -114,3 +126,43 @@ def _diary(rng: Random) -> Corpus:
         asked = cue.format(f"{day.day} June {day.year}")
         probes.append(Probe(asked, frozenset({str(at)}), "diary", at % FOLDS))
     return Corpus("diary", messages, probes)
+
+
+def _mistyped(probe: Probe, rng: Random) -> Probe:
+    padded = f"{probe.cue} {'. ' * 4}"  # so that a short cue's one word can be the fifth
+    typos = (with_typos(padded, rng).rstrip(". ") for _ in range(50))
+    return replace(probe, cue=next((t for t in typos if t != probe.cue), probe.cue), kind="typos")
+
+
+def _people(rng: Random) -> Iterator[Corpus]:
+    """Knowing one thing about a person answers nothing else about them."""
+    told = [
+        ("{} is employed by a shipping firm", "Who does {} work for?"),
+        ("{} has a flat near the old harbour", "Where does {} live?"),
+        ("{} turned forty in the spring", "How old is {}?"),
+        ("{} turned up in a battered Volvo", "What does {} drive?"),
+        ("{} is halfway through a law degree", "What does {} study?"),
+        ("Had coffee with {} after the gym", "Who did I have coffee with?"),
+        ("{} lent me a book on birds", "What did {} lend me?"),
+        ("Ran into {} at the station", "Where did I meet {}?"),
+        ("{} cannot eat shellfish", "What food must {} avoid?"),
+    ]
+    idle = ["What is {}'s salary?", "Where was {} born?", "Does {} have pets?", "Who is {}'s boss?"]
+    notes = [line.split(" | ")[0] for line in _note_lines()]
+    for number, size in enumerate((0, 0, 3, 3, 10, 10, 10, 30, 30, 100)):
+        known = list(zip(rng.sample(_PEOPLE, 4), rng.sample(told, 4), strict=True))
+        texts = [note.format(name) for name, (note, _) in known] + rng.sample(notes, size)
+        probes = []
+        for at, (name, (_, cue)) in enumerate(known):
+            others = [other for _, other in told if other != cue and "{}" in other]
+            probes.append(Probe(cue.format(name), frozenset({str(at)}), "people", number % FOLDS))
+            probes += [
+                Probe(other.format(name), frozenset(), "people", number % FOLDS)
+                for other in rng.sample(others + idle, 3)
+            ]
+        messages = [Message(str(at), text, "", "", _NOTED) for at, text in enumerate(texts)]
+        yield Corpus(f"people-{number}", messages, probes)
+
+
+def _note_lines() -> list[str]:
+    return Path(__file__).with_name("notes.txt").read_text("utf-8").splitlines()[1:]

@@ -10,13 +10,14 @@ from agidb._recall.model import Doubles, Model, grounds
 from agidb._recall.ranking import best_distinct
 from benchmarks.fit.examples import Example
 
-_KIND_WEIGHTS = {"beam": 2.0, "diary": 0.5, "locomo together": 0.3, "notes together": 0.5}
+_KIND_WEIGHTS = {"beam": 2.0, "typos": 0.3, "locomo together": 0.3, "notes together": 0.5}
 _RANKING_DECAY = 0.01
 _FORGIVEN_RIVALS = 3  # the loss flattens once an answer is this near the top
 
-_HIDDEN_UNITS = 6
+_HIDDEN_UNITS = 8
 _CONFIDENCE_DECAY = 0.0004
-_UNANSWERABLE_WEIGHT = 0.5
+_UNANSWERABLE_WEIGHT = 0.58
+_NEAR_MISS_WEIGHTS = {"people": 2.0, "notes": 0.8}  # unanswerable cues that name what is known
 _RUNNER_UP_WEIGHT = 0.05
 _MATCHES = 10
 
@@ -74,7 +75,11 @@ def fit_model(examples: Sequence[Example]) -> Model:
         rows.append(found)
         right += example.right[columns].tolist()
         own = _KIND_WEIGHTS.get(example.probe.kind, 1) ** 0.5
-        own *= 1 if example.probe.evidence else _UNANSWERABLE_WEIGHT
+        own *= (
+            1
+            if example.probe.evidence
+            else _NEAR_MISS_WEIGHTS.get(example.probe.kind, _UNANSWERABLE_WEIGHT)
+        )
         worth += [own] + [own * _RUNNER_UP_WEIGHT] * (len(columns) - 1)
     inputs = np.concatenate(rows)
     mean, spread = inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 0.05)

@@ -44,7 +44,7 @@ def quality(examples: Sequence[Example]) -> Iterator[str]:
         found = one.right[columns].sum() / len(one.probe.evidence) if one.probe.evidence else np.nan
         outcome = (found, one.right[columns[0]], 1 if one.exact[columns[0]] else chance)
         outcomes[one.probe.kind].append(outcome)
-    yield "| Cues | Answerable | Recall@10 | Top right | ECE | Right, not flagged | Unanswerable, flagged |"
+    yield "| Cues | Count | Recall@10 | Top right | ECE | Right, unflagged | No answer, flagged |"
     yield "|---" * 7 + "|"
     for kind, rows in outcomes.items():
         found, right, confidence = np.array(rows).T
@@ -60,7 +60,8 @@ def quality(examples: Sequence[Example]) -> Iterator[str]:
             if answerable.all()
             else f"{flagged[~answerable].mean():.3f} of {(~answerable).sum()}"
         )
-        yield f"| {kind} | {answerable.sum()} | {' | '.join(f'{x:.3f}' for x in figures)} | {idle} |"
+        cells = [kind, str(answerable.sum()), *(f"{figure:.3f}" for figure in figures), idle]
+        yield f"| {' | '.join(cells)} |"
 
 
 def ablation(examples: Sequence[Example]) -> Iterator[str]:
