@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from agidb._context import Context
 from agidb._encode.passages import LANES
-from agidb._encode.words import Word, split_words
+from agidb._encode.words import Word, split_words, terms_of
 from agidb._kernel.postings import Postings
 from agidb._recall import typos
-from agidb._recall.references import Speakers, named_period, named_speakers
+from agidb._recall.references import Speakers, named_period, named_speakers, sole_name
 from agidb._recall.request import Request
 from agidb._store import postings
 from agidb._store.store import Snapshot
@@ -22,7 +22,9 @@ Floats = NDArray[np.float32]
 _MOST_TERMS = 64
 _MOST_WORDS = 256
 _UNSEEN_PASSAGES = 50  # assumed beside the real ones, to steady the weights of a small store
-_DATE_WEIGHT = 0.2  # a date steers; its words seldom stand in the answer
+# A date, and words about the telling itself, frame a question and seldom stand in its answer.
+_FRAMING = frozenset(terms_of("mention say tell talk discuss describe remind remember kind sort"))
+_FRAME_WEIGHT = 0.2
 _UNSEEN_WEIGHT = 0.3  # a word that the store lacks is more often the asker's idiom than a rare key
 _GIST_FOCUS = 2.0  # the say of the weighted words in the gist, against the plain mean of all
 _ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (year|month|week|day|date|time))\b")
@@ -71,11 +73,11 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
     places: dict[str, int] = {}
     for at in _content(words, speakers.words):
         start, word = placed[at]
-        dated = any(first <= start < last for first, last in date_spans)
         term = word.term or word.folded
+        frames = term in _FRAMING or any(first <= start < last for first, last in date_spans)
         places.setdefault(term, at)
         for one in (term, word.joined) if word.joined in counts else (term,):
-            rarities[one] = _rarity(counts.get(one, 0), passages) * (_DATE_WEIGHT if dated else 1)
+            rarities[one] = _rarity(counts.get(one, 0), passages) * (_FRAME_WEIGHT if frames else 1)
     weights = {
         term: rarity * (1 if term in counts else _UNSEEN_WEIGHT)
         for term, rarity in rarities.items()
@@ -100,7 +102,7 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
         lanes=lanes,
         lane_weights=lane_weights,
         lane_rarities=lane_rarities,
-        lane_is_name=[at > 0 and words[at].text[0].isupper() for at in laned_places],
+        lane_is_name=sole_name(snapshot, words, laned_places),
         unseen_share=float(lane_rarities @ [term not in counts for term in laned]),
         prefix=prefix,
         speakers=speakers,

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from agidb._recall.cue import Cue
 from agidb._recall.evidence import Evidence
 from agidb._recall.reranking import RERANKED
-from agidb._recall.signals import breadth
+from agidb._recall.signals import LOOSE_MATCH, breadth
 
 Doubles = NDArray[np.float64]
 
@@ -68,6 +68,7 @@ def grounds(
     lead = scores[columns] - scores[columns].max()
     # Knowing Marta answers nothing about her: what is asked must match, apart from the names.
     asked = np.where(cue.lane_is_name, np.float32(1e-3), cue.lane_rarities)
+    asked_cover = asked @ window_lanes / asked.sum()
 
     def fits(name: str) -> NDArray[np.int_] | int:
         """1 if it fits what the cue names, -1 if it does not, and 0 if the cue names nothing."""
@@ -76,7 +77,8 @@ def grounds(
     each = (
         cue.lane_rarities @ lanes,
         cue.lane_rarities @ window_lanes,
-        asked @ window_lanes / asked.sum(),
+        asked_cover,
+        np.maximum(LOOSE_MATCH - asked_cover, 0) * any(cue.lane_is_name),
         lanes.min(axis=0),
         lanes.max(axis=0),
         signals["gist"][columns],

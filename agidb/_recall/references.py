@@ -7,7 +7,7 @@ from agidb._context import USER, Context
 from agidb._encode.english import FIRST_PERSON, TITLES
 from agidb._encode.words import Word, split_words
 from agidb._extract.times import find_times
-from agidb._store import episodes
+from agidb._store import concepts, episodes
 from agidb._store.store import Snapshot
 
 _ROLES = frozenset({USER, "assistant", "system", "tool"})  # speakers that are also plain words
@@ -49,6 +49,16 @@ def named_speakers(context: Context, snapshot: Snapshot, words: list[Word]) -> S
 
 def _name_words(name: str) -> list[str]:
     return [word.folded for _, word in split_words(name)]
+
+
+def sole_name(snapshot: Snapshot, words: list[Word], laned: list[int]) -> list[bool]:
+    """Which lanes spell the cue's one name. Two names found together are evidence in themselves."""
+    named = {at for at in laned if at and words[at].text[0].isupper()}
+    if not named:  # perhaps typed without capitals
+        known = concepts.proper_names(snapshot, [words[at].folded for at in laned])
+        named = {at for at in laned if words[at].folded in known}
+    is_one_run = sum(at - 1 not in named for at in named) == 1
+    return [is_one_run and at in named for at in laned]
 
 
 def named_period(

@@ -18,7 +18,7 @@ Columns = NDArray[np.intp]
 
 ROUGH_STEERING = {"named speaker": 1.2, "own words": 1.2, "said near": 2.0, "names the time": 1.0}
 
-_LOOSE_MATCH = 0.45  # about the lane similarity of a near synonym
+LOOSE_MATCH = 0.45  # about the lane similarity of a near synonym
 _LONG_EPISODE = np.float32(np.log(45))
 _NARROW_PERIOD = 40 * DAY
 _FADING = 20 * DAY
@@ -32,7 +32,7 @@ def breadth(cue: Cue) -> float:
 def own_words(cue: Cue, seen: Measured, own: Columns) -> Signals:
     lanes = seen.lanes.take(own, axis=1)
     terms = cue.term_weights @ seen.impacts.take(own, axis=1)
-    loose = np.minimum(seen.whole_lanes.take(own, axis=1), _LOOSE_MATCH)
+    loose = np.minimum(seen.whole_lanes.take(own, axis=1), LOOSE_MATCH)
     return {
         "lanes": cue.lane_weights @ lanes,
         "lanes, unweighted": lanes.sum(axis=0) / len(lanes),

@@ -1,9 +1,10 @@
 """Concepts, and the aliases that join them."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from agidb._arguments.moments import LATEST
-from agidb._store.store import Snapshot, Transaction
+from agidb._store.store import Snapshot, Transaction, marks
 
 Kind = Literal["given", "first name", "acronym", "apart"]
 
@@ -39,6 +40,16 @@ def find(snapshot: Snapshot, key: str, known_at: int) -> tuple[str, str | None] 
         *(*snapshot.space_numbers, key, known_at),
     )
     return found
+
+
+def proper_names(snapshot: Snapshot, keys: Sequence[str]) -> set[str]:
+    """Those of the keys whose concept was first written with a capital."""
+    rows = snapshot.rows(
+        f"SELECT key, name FROM concepts WHERE {snapshot.in_spaces} AND key IN ({marks(keys)})",
+        *snapshot.space_numbers,
+        *keys,
+    )
+    return {key for key, name in rows if name[0].isupper()}
 
 
 def names(snapshot: Snapshot) -> list[str]:

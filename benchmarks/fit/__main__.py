@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import click
@@ -31,7 +32,9 @@ def main(locomo: Path, beam: Path, cache: Path, encoder: str, ablate: bool, writ
             "hidden": model.hidden.tolist(),
             "output": model.output.tolist(),
         }
-        WEIGHTS_FILE.write_text(json.dumps(saved, indent=1) + "\n")
+        text = json.dumps(saved, indent=1)
+        rows = re.sub(r"\[[^][]*]", lambda row: json.dumps(json.loads(row[0])), text)  # one a line
+        WEIGHTS_FILE.write_text(rows + "\n")
 
 
 main()

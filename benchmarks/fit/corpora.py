@@ -10,7 +10,7 @@ from agidb.evals.cues import unanswerable, with_typos
 from agidb.evals.datasets import Conversation, Message
 
 FOLDS = 5
-_NOTE_STORE_SIZES = (3,) * 20 + (10,) * 10 + (30,) * 3 + (100,)
+_NOTE_STORE_SIZES = (1,) * 25 + (3,) * 20 + (10,) * 10 + (30,) * 3 + (100,)
 _PEOPLE = ["Amara", "Bjorn", "Chiara", "Dmitri", "Esther", "Femi", "Greta", "Hamid", "Ilse"]
 _NOTED = datetime(2024, 6, 1, tzinfo=UTC)
 
@@ -79,7 +79,7 @@ def _notes(rng: Random) -> Iterator[Corpus]:
     rows = list(enumerate(line.split(" | ") for line in _note_lines()))
     for number, size in enumerate(_NOTE_STORE_SIZES):
         messages, probes = [], []
-        for at, (note, cue, idle_cue) in rng.sample(rows, size):
+        for at, (note, cue, idle_cue) in rows if size == len(rows) else rng.sample(rows, size):
             messages.append(Message(f"note {at}", note, "", "", _NOTED))
             probes.append(Probe(cue, frozenset({f"note {at}"}), "notes", at % FOLDS))
             probes.append(Probe(idle_cue, frozenset(), "notes", at % FOLDS))
@@ -88,6 +88,12 @@ def _notes(rng: Random) -> Iterator[Corpus]:
                     max(note.split(), key=len), frozenset({f"note {at}"}), "keyword", at % FOLDS
                 )
                 probes += [keyword, _mistyped(rng.choice([keyword, *probes[-2:]]), rng)]
+        stored = {message.text for message in messages}
+        absent = [(at, cue) for at, (note, cue, _) in rows if note not in stored]
+        probes += [
+            Probe(rng.choice([cue, cue.lower()]), frozenset(), "notes", at % FOLDS)
+            for at, cue in rng.sample(absent, min(4, len(absent)))
+        ]
         yield Corpus(f"notes-{number}", messages, probes)
 
 
@@ -148,6 +154,8 @@ def _people(rng: Random) -> Iterator[Corpus]:
         ("{} cannot eat shellfish", "What food must {} avoid?"),
     ]
     idle = ["What is {}'s salary?", "Where was {} born?", "Does {} have pets?", "Who is {}'s boss?"]
+    idle += ["What is {}'s shoe size?", "Which football team does {} support?", "Is {} married?"]
+    idle += ["What is {}'s favourite ice cream flavour?", "When is {}'s wedding anniversary?"]
     notes = [line.split(" | ")[0] for line in _note_lines()]
     for number, size in enumerate((0, 0, 3, 3, 10, 10, 10, 30, 30, 100)):
         known = list(zip(rng.sample(_PEOPLE, 4), rng.sample(told, 4), strict=True))
@@ -158,7 +166,7 @@ def _people(rng: Random) -> Iterator[Corpus]:
             probes.append(Probe(cue.format(name), frozenset({str(at)}), "people", number % FOLDS))
             probes += [
                 Probe(other.format(name), frozenset(), "people", number % FOLDS)
-                for other in rng.sample(others + idle, 3)
+                for other in rng.sample(others + idle, 4)
             ]
         messages = [Message(str(at), text, "", "", _NOTED) for at, text in enumerate(texts)]
         yield Corpus(f"people-{number}", messages, probes)

@@ -14,12 +14,13 @@ _KIND_WEIGHTS = {"beam": 2.0, "typos": 0.3, "locomo together": 0.3, "notes toget
 _RANKING_DECAY = 0.01
 _FORGIVEN_RIVALS = 3  # the loss flattens once an answer is this near the top
 
-_HIDDEN_UNITS = 8
+_NETWORKS, _HIDDEN_UNITS = 3, 6
 _CONFIDENCE_DECAY = 0.0004
 _UNANSWERABLE_WEIGHT = 0.58
-_NEAR_MISS_WEIGHTS = {"people": 2.0, "notes": 0.8}  # unanswerable cues that name what is known
-_RUNNER_UP_WEIGHT = 0.05
+_NEAR_MISS_WEIGHTS = {"people": 1.5, "notes": 0.8}  # unanswerable cues that name what is known
+_RUNNER_UP_WEIGHT = 0.07
 _MATCHES = 10
+_FITTED_RANKS = (0, 1, 2, 5, 9)
 
 
 def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> dict[str, float]:
@@ -72,7 +73,9 @@ def fit_model(examples: Sequence[Example]) -> Model:
     rows, right, worth = [], [], []
     for example in examples:
         columns, found = ranked(example, weights)
-        rows.append(found)
+        ranks = [rank for rank in _FITTED_RANKS if rank < len(columns)]
+        columns = [columns[rank] for rank in ranks]
+        rows.append(found[ranks])
         right += example.right[columns].tolist()
         own = _KIND_WEIGHTS.get(example.probe.kind, 1) ** 0.5
         own *= (
@@ -83,13 +86,20 @@ def fit_model(examples: Sequence[Example]) -> Model:
         worth += [own] + [own * _RUNNER_UP_WEIGHT] * (len(columns) - 1)
     inputs = np.concatenate(rows)
     mean, spread = inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 0.05)
-    hidden, output = _fit_network((inputs - mean) / spread, np.array(right), np.array(worth))
+    given = ((inputs - mean) / spread, np.array(right), np.array(worth))
+    # Several small networks, averaged into one, vary less from fit to fit than any of them.
+    hiddens, outputs = zip(*(_fit_network(*given, seed) for seed in range(_NETWORKS)), strict=True)
+    hidden = np.hstack(hiddens)
+    output = np.concatenate([*(one[:-1] for one in outputs), [sum(one[-1] for one in outputs)]])
+    output /= _NETWORKS
     hidden[:-1] /= spread[:, np.newaxis]
     hidden[-1] -= mean @ hidden[:-1]
     return Model(weights, hidden.round(4), output.round(4))
 
 
-def _fit_network(inputs: Doubles, right: Doubles, worth: Doubles) -> tuple[Doubles, Doubles]:
+def _fit_network(
+    inputs: Doubles, right: Doubles, worth: Doubles, seed: int
+) -> tuple[Doubles, Doubles]:
     inputs = np.column_stack([inputs, np.ones(len(inputs))])
     share, size = worth / worth.sum(), inputs.shape[1] * _HIDDEN_UNITS
 
@@ -106,5 +116,5 @@ def _fit_network(inputs: Doubles, right: Doubles, worth: Doubles) -> tuple[Doubl
         value = share @ (np.logaddexp(0, logits) - right * logits)
         return value + _CONFIDENCE_DECAY * flat @ flat, gradient + 2 * _CONFIDENCE_DECAY * flat
 
-    start = np.random.default_rng(0).normal(0, 0.1, size + _HIDDEN_UNITS + 1)
+    start = np.random.default_rng(seed).normal(0, 0.1, size + _HIDDEN_UNITS + 1)
     return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x)
