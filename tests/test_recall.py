@@ -149,3 +149,52 @@ def test_an_unknown_reranker_is_refused_before_a_store_is_made(tmp_path):
     with pytest.raises(agidb.Error, match="ms-marco"):
         agidb.open(tmp_path / "new", encoder="lexical", reranker="best")
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("cue", ["ticket 13378", "Is pump P-207 leaking?", "Has AB1235 shipped?"])
+def test_an_identifier_that_is_not_stored_is_doubted(db, cue):
+    db.observe_many(["Ticket 13377 is about login", "Pump P-201 is leaking", "AB1234 shipped"])
+    assert db.recall(cue).low_confidence
+
+
+def test_a_day_with_no_note_is_doubted(db):
+    db.observe("Had lunch with Pia", at="2025-03-12T13:00")
+    assert db.recall("Who did I have lunch with on 10 March 2025?").low_confidence
+    assert not db.recall("Who did I have lunch with on 12 March 2025?").low_confidence
+
+
+@pytest.mark.parametrize(
+    ("text", "speaker", "cue", "answers"),
+    [
+        ("I am diabetic", "Guest", "Am I diabetic?", False),
+        ("My sister lives in Bath", None, "Where do I live?", False),
+        ("My sister lives in Bath", None, "Where does my brother live?", False),
+        ("My phone number is 555 0142", None, "What is Ana's phone number?", False),
+        ("My sister Ana lives in Bath", None, "Where does my sister live?", True),
+        ("I am diabetic", "Guest", "Is Guest diabetic?", True),
+    ],
+)
+def test_a_fact_about_somebody_else_is_no_answer(db, text, speaker, cue, answers):
+    db.observe(text, speaker=speaker)
+    assert db.recall(cue).low_confidence != answers
+
+
+@pytest.mark.parametrize(
+    ("cue", "city"),
+    [
+        ("Where did I live before Berlin?", "Lisbon"),
+        ("Where did I use to live?", "Lisbon"),
+        ("Where did I live after Lisbon?", "Berlin"),
+    ],
+)
+def test_a_cue_can_ask_for_the_value_before_or_after(db, cue, city):
+    db.observe("I live in Lisbon", at="2024-01-01")
+    db.observe("I moved to Berlin", at="2024-06-01")
+    assert city in db.recall(cue).matches[0].text
+
+
+def test_neither_a_jest_nor_a_question_about_the_future_unsettles_the_present(db):
+    db.observe("I live in Leeds", at="2024-01-01")
+    db.observe_many(["I moved to Oslo. Just kidding!", "I moved to Oslo in my dream last night"])
+    assert [fact.object for fact in db.facts.find("I", "lives_in")] == ["Leeds"]
+    assert db.recall("Where am I moving?").tier_used is not Tier.EXACT

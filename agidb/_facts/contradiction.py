@@ -16,7 +16,7 @@ def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names:
             later.relation in predicate.ended_by_not
             and (later.negated, earlier.negated) == (True, False)
             and bool(later.object_key)
-            and _denies(later, earlier, names, loosely=False)
+            and _denies(later, earlier, names, loosely=predicate.single_valued)
         )
     if later.negated != earlier.negated:
         denial, assertion = (later, earlier) if later.negated else (earlier, later)

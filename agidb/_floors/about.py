@@ -36,7 +36,7 @@ def what_about(
 ) -> About:
     name = values.checked_label("name", name)
     hops = values.checked_count("hops", hops, 1, MOST_HOPS)
-    limit = values.checked_count("limit", limit, 0)
+    limit = values.checked_count("limit", limit, 0, postings.MOST_SLOTS)
     calendar = context.calendar
     known = calendar.optional("known_at", known_at, NOW_KNOWN)
     said_by = calendar.optional("as_of", as_of, LATEST - 1)

@@ -201,6 +201,8 @@ class Episodic:
 def found_episode(snapshot: Snapshot, id: str) -> EpisodeRow:
     if row := episodes.by_id(snapshot, id):
         return row
+    if id.startswith("fact_"):
+        raise NotFoundError(f"{id} is a fact's id; use its episode_id, or facts.correct")
     raise NotFoundError(f"there is no episode {id!r}; check the id and the namespace")
 
 

@@ -204,6 +204,6 @@ def _take_back(transaction: Transaction, wrong: list[ClaimRow], reason: str) -> 
 
 
 def _lines(name: str, given: Iterable[str]) -> tuple[str, ...]:
-    if isinstance(given, str):
-        raise InputError(f"{name} must be a list of strings, not one string")
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"{name} must be a list of strings, not one {type(given).__name__}")
     return tuple(" ".join(values.checked_label(name, line).split()) for line in given)

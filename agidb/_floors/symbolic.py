@@ -36,6 +36,8 @@ class Symbolic:
 
     def triples_to_signature(self, triples: Iterable[Sequence[str] | Fact]) -> NDArray[np.uint8]:
         """One hypervector for up to 12 triples, each rotated by its place to keep them apart."""
+        if not isinstance(triples, Iterable):
+            raise InputError("triples must be a list of (subject, predicate, object)")
         given = [_checked_triple(triple) for triple in triples]
         if not given:
             raise InputError("there are no triples; pass at least one")
@@ -132,7 +134,7 @@ def _clean_up(noisy: list[NDArray[np.uint8]], known: dict[str, str]) -> list[str
 
 
 def _fits(timeline: Timeline, pattern: Sequence[str | None], now: int) -> dict[int, float]:
-    if isinstance(pattern, str) or len(pattern) != 3 or not any(pattern):
+    if not isinstance(pattern, tuple | list) or len(pattern) != 3 or not any(pattern):
         raise InputError("pattern must be (subject, predicate, object), with at least one given")
     subject, relation, target = keys = pattern_keys(timeline, *pattern)
     rows = timeline.matching(None, relation, None) if relation else []

@@ -6,7 +6,7 @@ gather       a few hundred passages, from the prefix scan, the index and the nam
 evidence     the finalists, `measured` against the cue with their neighbours, and their `signals`
 model        signals to scores, and scores to confidence (`reranking` may add a signal)
 standing     facts that answer the cue, and statements that are out of date (with `revisions`)
-ranking      the order of the matches (`identifiers` and facts make the exact ones)
+ranking      the order of the matches (`literals` and facts make the exact ones)
 answer       the winners, read from the database
 search       these steps, in order
 """

@@ -46,7 +46,7 @@ def current_first(
 ) -> list[Entry]:
     """Put each superseded entry below what replaced it, bringing that in if it is in scope.
 
-    A successor of None marks a statement that was taken back, which goes last.
+    A successor of None marks a statement that is no answer, which goes last.
     """
     ordered: dict[int, Entry] = {}
     histories: dict[int, list[Entry]] = {}

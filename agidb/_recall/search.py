@@ -10,11 +10,11 @@ from agidb._encode.reranker import Reranker
 from agidb._facts.records import as_facts
 from agidb._facts.timeline import Timeline
 from agidb._facts.vocabulary import Vocabulary
-from agidb._recall.answer import MOST_INEXACT, as_match
+from agidb._recall.answer import MOST_DOUBTFUL, MOST_INEXACT, as_match
 from agidb._recall.cue import Cue, read_cue
 from agidb._recall.evidence import Evidence, weigh
 from agidb._recall.gather import gather
-from agidb._recall.identifiers import identified
+from agidb._recall.literals import identified, missed
 from agidb._recall.model import grounds, model_for
 from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, winners
 from agidb._recall.request import Request, Scopes
@@ -118,9 +118,11 @@ class Search:
         chances = self.model.confidences(
             grounds(self.cue, evidence, scores, columns, self.scopes.passages)
         )
-        confidences = np.minimum.accumulate(
+        chances = np.minimum.accumulate(
             np.where(exact[columns], 1, np.minimum(chances, MOST_INEXACT))
         )
+        doubted = missed(self.cue, evidence, columns) & ~exact[columns]
+        confidences = np.where(doubted, chances * MOST_DOUBTFUL, chances)
         rows = evidence.rows[columns]
         seqs = rows["episode"].tolist()
         fields = (evidence.slots[columns].tolist(), rows["at"].tolist(), confidences.tolist())

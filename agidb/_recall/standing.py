@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agidb._extract.builtin import Question, parse_question
-from agidb._facts.keys import key_terms
+from agidb._facts.keys import head_term, key_terms
 from agidb._facts.structure import fit
 from agidb._facts.timeline import Span, Timeline
 from agidb._recall.cue import Cue
@@ -24,6 +24,9 @@ _MOST_EXACT = 5  # one of a longer list is an example, and not the answer
 _MOST_REVISED = 5  # the leading matches, whose wording is compared
 _GENERIC = frozenset({"is", "has", "does"})  # nearly anything can be the object of these
 _PAST = re.compile(r"\b(did|didn't|was|were|had|been)\b", re.IGNORECASE)
+_PREDECESSOR = re.compile(r"\b(before|previous(ly)?|used? to|former(ly)?|(?<!how )old)\b", re.I)
+_SEQUEL = re.compile(r"\b(after|instead)\b", re.IGNORECASE)
+_FUTURE = re.compile(r"\b(will|moving|relocating|joining|starting|switching)\b", re.IGNORECASE)
 _HISTORY = re.compile(
     r"\b(before|previous(ly)?|used? to|original(ly)?|first|former(ly)?|(?<!how )old|earlier|ever"
     r"|past)\b",
@@ -57,6 +60,8 @@ class Standing:
         # For "since May" or "this year", the latest moment of it that has come.
         self._instant = max(self._period[0], min(self._period[1] - 1, request.now))
         self._exact: set[int] = set()
+        self._user = user
+        self._asks_for_predecessor = cue.period is None and bool(_PREDECESSOR.search(cue.text))
 
     def answers(self) -> Answers:
         question, timeline = self._question, self._timeline
@@ -71,7 +76,7 @@ class Standing:
         found = Answers()
         for row, fitness in zip(rows, fit(pattern, list(map(timeline.keys, rows))), strict=True):
             found.fits[row.episode] = max(found.fits.get(row.episode, 0.0), float(fitness))
-        if question.past and self._cue.period is None:
+        if self._cue.period is None and (question.past or _FUTURE.search(self._cue.text)):
             return found  # "Where did I live?" does not say when
         start, end = self._period
         fitting = [row for row in rows if _answers(question, pattern, timeline.keys(row), row)]
@@ -99,7 +104,8 @@ class Standing:
     ) -> tuple[set[int], dict[int, int | None]]:
         """Which of these episodes are superseded, and the successor that each must rank below.
 
-        The two differ when the cue asks about the past. A retracted statement has no successor.
+        The two differ when the cue asks about the past. A statement that is retracted, or about
+        somebody else, has no successor.
         `brief` has the slot of each episode that is a single passage.
         """
         request, snapshot = self._request, self._timeline.snapshot
@@ -121,6 +127,10 @@ class Standing:
                     marked.add(seq)
                 if verdict.ranks_lower:
                     below[seq] = verdict.successor
+                elif self._is_about_another(own):
+                    below[seq] = None
+                elif verdict.successor and self._asks_for_predecessor:
+                    below[verdict.successor] = max(seq, below.get(verdict.successor) or 0)
             marked.update(replaced)
             below.update(replaced)
             seen = {*seqs, *below}
@@ -160,11 +170,16 @@ class Standing:
         standing = self._timeline.known(judged)
         if not standing:
             return _Verdict(is_superseded=True, ranks_lower=True)
+        if self._asks_for_predecessor:  # "my previous employer", though the job title stands
+            now = self._request.now
+            standing = [row for row in standing if self._timeline.overruling(row, now)] or standing
         ended = ended_now = self._overruling(standing, self._request.now)
         if self._instant != self._request.now:
             ended = self._overruling(standing, self._instant)
         if ended is None or self._asks_for_history(standing):
-            return _Verdict(is_superseded=ended_now is not None, ranks_lower=False)
+            return _Verdict(
+                ended_now is not None, ranks_lower=False, successor=ended and ended.episode
+            )
         return _Verdict(ended_now is not None, ranks_lower=True, successor=ended.episode)
 
     def _overruling(self, rows: list[ClaimRow], instant: int) -> ClaimRow | None:
@@ -178,6 +193,21 @@ class Standing:
             if rival.episode != row.episode:
                 rivals.append(rival)
         return max(rivals, default=None)
+
+    def _is_about_another(self, own: list[ClaimRow]) -> bool:
+        """Whether an episode says what is asked, but only of somebody else."""
+        question, names = self._question, self._timeline.names
+        if question is None or question.subject is None:
+            return False
+        subjects = {names.root(r.subject_key) for r in own if r.relation == question.predicate}
+        asked = names.key(question.subject)
+        if not subjects or asked in subjects:
+            return False
+        if asked == names.key(self._user):
+            return True
+        # "My sister Ana lives in Porto" is about my sister, though its subject is Ana.
+        keys = " ".join(f"{row.subject_key} {row.relation} {row.object_key}" for row in own)
+        return head_term(asked) not in key_terms(keys.replace("_", " "))
 
     def _touched(self, rows: list[ClaimRow]) -> list[ClaimRow]:
         """Those of the predicate asked for, or else those that share a word with the cue."""
@@ -196,7 +226,7 @@ class Standing:
         if self._cue.period is None and _HISTORY.search(text):
             return True
         names_it = any(row.head in self._cue_terms for row in rows)
-        return names_it and bool(_PAST.search(text))
+        return names_it and bool(_PAST.search(text)) and not _SEQUEL.search(text)
 
 
 def _answers(

@@ -42,7 +42,7 @@ def _check_only(scratch: "agidb.Engine", file: Path) -> None:
 
 def _show(report: agidb.ImportReport) -> None:
     output.say(
-        f"Added {output.counted(report.added, 'message')} ({report.format})",
+        f"Added {output.counted(report.added, 'message')} (format: {report.format})",
         f"; {report.already_stored:,} already stored" * (report.already_stored > 0),
         f"; {len(report.skipped):,} skipped" * bool(report.skipped),
         ".",

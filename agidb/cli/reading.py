@@ -15,7 +15,11 @@ from agidb.cli.output import bold, dim, say
 
 @click.command()
 @click.option(
-    "-n", "--limit", type=click.IntRange(0), default=20, help="How many; 0 for all. Default: 20."
+    "-n",
+    "--limit",
+    type=click.IntRange(0, 10**9),
+    default=20,
+    help="How many; 0 for all. Default: 20.",
 )
 @time_option("--since", "Only what was said from this time on.")
 @time_option("--until", "Only what was said before this time.")

@@ -28,8 +28,8 @@ def estimate_tokens(text: str) -> int:
     )
 
 
-def render_prompt(recall: "Recall") -> str:
-    total, budget = len(recall.matches), recall.token_budget
+def render_prompt(recall: "Recall", budget: int) -> str:
+    total = len(recall.matches)
     lines = [_HEADING]
     room = budget - estimate_tokens(f"{_HEADING}\n{_footer(total, total, recall.searched)}") - 1
     for shown, match in enumerate(recall.matches):

@@ -88,6 +88,6 @@ class Recall:
     def low_confidence(self) -> bool:
         return all(match.low_confidence for match in self.matches)
 
-    def to_prompt(self) -> str:
-        """Dated, attributed context for a model, within `token_budget`."""
-        return render_prompt(self)
+    def to_prompt(self, token_budget: int | None = None) -> str:
+        """Dated, attributed context for a model, within the budget given here or to `recall`."""
+        return render_prompt(self, self.token_budget if token_budget is None else token_budget)

@@ -1,5 +1,6 @@
 """The built-in extractor: the stages of the parser, joined."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -20,6 +21,11 @@ from agidb.types.extraction import Claim, Entity, Extraction, StatedBelief, Utte
 LONGEST_SENTENCE = 100
 # Below a caller's own facts, which are certain.
 _CONFIDENCE = 0.9
+# These take back a whole short remark. In a long text there is no telling how much they cover.
+_UNREAL = re.compile(
+    r"\b(in (my|a) dream\b(?! \w*(job|house|home))|(just|only) (kidd|jok)ing|jk\b)", re.I
+)
+_LONGEST_JEST = 300
 
 
 class BuiltinExtractor:
@@ -51,6 +57,8 @@ class BuiltinExtractor:
                 if part.confidence:
                     holder = part.holder or utterance.speaker
                     beliefs.append(StatedBelief(holder, part.text, part.confidence))
+        if claims and len(utterance.text) <= _LONGEST_JEST and _UNREAL.search(utterance.text):
+            claims = []
         claims = list(dict.fromkeys(claims))
         return Extraction(tuple(claims), typed(names, claims), tuple(dict.fromkeys(beliefs)))
 

@@ -1,0 +1,49 @@
+"""What a cue means to the letter: "ticket 13377", "P-201", "last Monday". Near is not enough."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._arguments.moments import DAY
+from agidb._encode.traits import NAMES_TIME
+from agidb._recall.cue import Cue, Floats
+from agidb._recall.evidence import Evidence
+
+_MOST_HOLDERS = 16  # a number in more passages than this identifies nothing
+_FEWEST_DIGITS = 3
+_MOST_WORDS_OF_A_LOOK_UP = 6  # in a longer cue, a number is more often a detail
+_LONGEST_DAY = DAY * 25 // 24  # when the clocks go back
+
+
+def identified(cue: Cue, impacts: Floats) -> NDArray[np.bool_]:
+    """Which episodes hold every term of such a cue. `impacts` has a column for each."""
+    is_look_up = any(0 < count <= _MOST_HOLDERS for count in _code_counts(cue))
+    # A question asks for more than its words: "Who closed ticket 13377?" may well go unanswered.
+    is_question = cue.text.rstrip().endswith("?") or cue.words[0].folded.startswith(("wh", "how"))
+    if not is_look_up or is_question or cue.corrections or cue.period:
+        return np.zeros(impacts.shape[1], np.bool_)
+    return np.asarray((impacts > 0).all(axis=0))
+
+
+def missed(cue: Cue, evidence: Evidence, columns: list[int]) -> NDArray[np.bool_]:
+    """Which of these episodes cannot be about the identifier or the day that the cue names."""
+    if cue.period is None:
+        is_brief = len(cue.lanes) <= _MOST_WORDS_OF_A_LOOK_UP
+        return np.full(len(columns), is_brief and 0 in _code_counts(cue))
+    if cue.period[1] - cue.period[0] > _LONGEST_DAY:
+        return np.zeros(len(columns), np.bool_)
+    # Another day's words may still tell of that day if they name a time, or follow such words.
+    rows = evidence.rows[columns]
+    alone = (rows["session"] == 0) & (rows["traits"] & NAMES_TIME == 0)
+    return np.asarray(alone & (evidence.signals["said within"][columns] == 0))
+
+
+def _code_counts(cue: Cue) -> list[int]:
+    """How many passages hold each of the cue's codes."""
+    codes = {word.term for word in cue.words if word.term.isdecimal()}
+    codes = {code for code in codes if len(code) >= _FEWEST_DIGITS}
+    codes |= {word.joined for word in cue.words if _is_code(word.joined)}
+    return [count for term, count in zip(cue.terms, cue.term_counts, strict=True) if term in codes]
+
+
+def _is_code(joined: str) -> bool:
+    return len(joined) >= _FEWEST_DIGITS and joined.isascii() and any(map(str.isdigit, joined))
