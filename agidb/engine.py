@@ -10,7 +10,6 @@ from agidb._arguments.keywords import strict_keywords
 from agidb._arguments.moments import Clock
 from agidb._context import Context
 from agidb._encode.reranker import Reranker, load_reranker
-from agidb._exchange.importing import import_file
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors import about, lookup
 from agidb._floors.concepts import Concepts
@@ -225,6 +224,8 @@ class Engine:
         self, path: str | os.PathLike[str], *, progress: Callable[[int, int], None] | None = None
     ) -> ImportReport:
         """Remember the messages in a file, once each. `progress` is told (done, total)."""
+        from agidb._exchange.importing import import_file  # few programs need the readers
+
         return import_file(self._context, self._episodic.observe_many, path, progress)
 
     def check(self) -> CheckReport:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,8 @@ class Bert:
     def _model(self) -> tuple[Any, Any]:
         with self._loading:
             if self._loaded is None:
-                self._loaded = (
-                    load_tokenizer(self._files.verified_tokenizer()),
-                    start_session(self._files.verified_graph()),
-                )
+                with ThreadPoolExecutor(1) as pool:  # both are mostly native code
+                    session = pool.submit(lambda: start_session(self._files.verified_graph()))
+                    tokenizer = load_tokenizer(self._files.verified_tokenizer())
+                    self._loaded = (tokenizer, session.result())
             return self._loaded

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-import tempfile
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -83,6 +82,8 @@ def write_manifest(path: Path, fields: Mapping[str, str | int], hashes: Mapping[
     target = path / MANIFEST
     if target.exists() and target.read_bytes() == text.encode():
         return
+    import tempfile  # slow to import, and seldom needed
+
     with tempfile.NamedTemporaryFile(dir=path, prefix=MANIFEST, delete=False) as file:
         file.write(text.encode())
         file.flush()
