@@ -84,8 +84,8 @@ class Timeline:
             and (subject is None or root(row.subject_key) == subject)
         ]
 
-    def latest_first(self, key: str, relation: str) -> Iterator[ClaimRow]:
-        rows = self._in_order(key, relation, None, backwards=True)
+    def latest_first(self, key: str, relation: str, begun_by: int) -> Iterator[ClaimRow]:
+        rows = self._in_order(key, relation, None, backwards=True, begun_by=begun_by)
         return (row for row in rows if not row.is_implied)
 
     def spans(self, rows: Iterable[ClaimRow]) -> list[Span]:
@@ -124,7 +124,7 @@ class Timeline:
 
     def overruling(self, claim: ClaimRow, instant: int) -> ClaimRow | None:
         """The latest claim that contradicts this one at an instant."""
-        rivals = self._rivals(claim, backwards=True)
+        rivals = self._rivals(claim, backwards=True, begun_by=instant)
         return next((row for row in rivals if row.valid_from <= instant < row.valid_to), None)
 
     def is_moot(self, claim: ClaimRow, instant: int) -> bool:
@@ -159,13 +159,17 @@ class Timeline:
             self._vagueness[subject] = claims.vagueness(self.snapshot, self.names.group(subject))
         return rival.precedence - self._vagueness[subject] >= instant
 
-    def _rivals(self, claim: ClaimRow, backwards: bool) -> Iterator[ClaimRow]:
+    def _rivals(
+        self, claim: ClaimRow, backwards: bool, begun_by: int = LATEST
+    ) -> Iterator[ClaimRow]:
         """The later claims that contradict this one, read lazily: a history can be long."""
         predicate = self.ontology.get(claim.relation)
         sources: list[Iterable[ClaimRow]] = []
         by_object = [] if claim.negated else list(predicate.ended_by_not)
         if predicate.single_valued or not claim.object_key:
-            sources.append(self._in_order(claim.subject_key, claim.relation, claim, backwards))
+            sources.append(
+                self._in_order(claim.subject_key, claim.relation, claim, backwards, begun_by)
+            )
         else:
             by_object.append(claim.relation)
         if by_object and (opposed := self._opposed_to(claim, by_object)):
@@ -184,11 +188,17 @@ class Timeline:
         return self._opposed[asked]
 
     def _in_order(
-        self, key: str, relation: str, after: ClaimRow | None, backwards: bool
+        self, key: str, relation: str, after: ClaimRow | None, backwards: bool, begun_by: int
     ) -> Iterator[ClaimRow]:
         keys = self.names.group(key)
         streams = claims.streams(
-            self.snapshot, keys, relation, self.known_at, after=after, backwards=backwards
+            self.snapshot,
+            keys,
+            relation,
+            self.known_at,
+            after=after,
+            backwards=backwards,
+            begun_by=begun_by,
         )
         return _merged(list(streams), backwards)
 

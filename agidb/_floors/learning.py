@@ -121,7 +121,7 @@ def _precedence(start: int, end: int, said_at: int, periods: Sequence[Period]) -
     if start < said_at:
         for first, last in map(bounds_of, periods[:64]):
             if first == start and last < end == LATEST:
-                return min(last - 1, said_at)
+                return min(last - 1, said_at, start + claims.MOST_VAGUENESS)
     return start
 
 

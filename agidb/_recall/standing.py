@@ -95,8 +95,9 @@ class Standing:
         if target is not None:  # however long ago it was said
             near = timeline.known(timeline.matching(subject, relation, target))[-_MOST_CLAIMS:]
         if subject is not None:
-            rows = timeline.latest_first(subject, relation)
-            near += islice((row for row in rows if row.valid_from < self._period[1]), _MOST_CLAIMS)
+            near += islice(
+                timeline.latest_first(subject, relation, self._period[1] - 1), _MOST_CLAIMS
+            )
         return near
 
     def outdated(

@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from agidb._arguments.moments import LATEST
+from agidb._arguments.moments import DAY, LATEST
 from agidb._store.store import Snapshot, Transaction, marks
 from agidb.types.extraction import Predicate
 
 IMPLIED = "<implied>"  # the `extractor` of a denial that a change only implies
+
+MOST_VAGUENESS = 366 * DAY  # how far `precedence` may lie after `valid_from`
 
 
 class NewClaim(NamedTuple):
@@ -152,12 +154,16 @@ def streams(
     *,
     after: ClaimRow | None,
     backwards: bool,
+    begun_by: int,
 ) -> list[Iterator[ClaimRow]]:
     """Lazy and in order, one for each namespace and key. With `after`, later ones that differ."""
     later, bindings = "", list[object]()
     if after:
         later = "AND (precedence, said_at, seq) > (?, ?, ?) AND (object_key, negated) != (?, ?)"
         bindings = [*after[:3], after.object_key, after.negated]
+    if begun_by < LATEST - MOST_VAGUENESS:  # the first test lets the index skip what came later
+        later += " AND precedence <= ? AND valid_from <= ?"
+        bindings += [begun_by + MOST_VAGUENESS, begun_by]
     order = "DESC" if backwards else "ASC"
     sql = (
         f"{_SELECT} INDEXED BY claims_by_time WHERE space = ? AND subject_key = ? AND relation = ?"
