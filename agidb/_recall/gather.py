@@ -1,5 +1,6 @@
 """The first stage: a few hundred passages, found without reading any lanes."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,6 @@ SlotArray = NDArray[np.uint32]
 TOLD_BEFORE, TOLD_AFTER = DAY, 7 * DAY
 
 DEPTH = 200
-_DEPTH_BY_ROOT = 0.6  # in a large scope, more passages match by chance
 _DEEPEST = 1 << 16
 _MOST_MENTIONS = 512
 _WIDEST_MENTION = 31 * DAY
@@ -43,7 +43,8 @@ class Gathered:
 
 def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, stating: SlotArray, k: int) -> Gathered:
     """Goes deeper when repeats, or the passages of one long episode, fill the first round."""
-    slots, depth = snapshot.slots, max(DEPTH, 2 * k, int(_DEPTH_BY_ROOT * scopes.passages**0.5))
+    # In a large scope, more passages match by chance.
+    slots, depth = snapshot.slots, max(DEPTH, 2 * k, math.isqrt(scopes.passages))
     reach = depth
     while True:
         nearest = slots.nearest(cue.prefix, reach, scopes.matches)
