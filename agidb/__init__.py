@@ -18,8 +18,9 @@ from agidb.errors import (
     ReadOnlyError,
     StoreError,
 )
+from agidb.types.beliefs import Belief
 from agidb.types.encoder import Encoder
-from agidb.types.facts import About, Belief, BlendedMatch, Changes, Concept, Fact, Triple
+from agidb.types.facts import About, BlendedMatch, Changes, Concept, Fact, Triple
 from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
 from agidb.types.records import Episode, Provenance
 from agidb.types.reports import CheckReport, ImportReport, ReindexReport, Stats

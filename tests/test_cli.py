@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import agidb
 from agidb.cli import COMMANDS, main
 
-MANUAL = Path(__file__).parents[1] / "docs" / "cli.md"
+MANUAL = Path(__file__).parents[1] / "docs"
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +62,7 @@ def leaf_commands(group=main, path=()):
 
 
 def test_the_manual_has_every_command_and_option():
-    manual = MANUAL.read_text("utf-8")
+    manual = "".join(page.read_text("utf-8") for page in MANUAL.glob("*.md"))
     assert [name for name in COMMANDS if f"agidb {name}" not in manual] == []
     for name, command in leaf_commands():
         flags = [one.opts[0] for one in command.params if isinstance(one, click.Option)]

@@ -10,13 +10,14 @@ from agidb._arguments import values
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
 from agidb._encode.words import split_words, terms_of
+from agidb._facts import credence
 from agidb._facts.keys import name_key
 from agidb._facts.records import as_facts
 from agidb._facts.timeline import NOW_KNOWN, Span, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._kernel.slots import Scope
-from agidb._store import episodes, extractions, postings
+from agidb._store import episodes, postings
 from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot
 from agidb.types.facts import About
@@ -62,8 +63,11 @@ def what_about(
             episodes=tuple(row.record(calendar) for row in shown),
             beliefs=tuple(
                 belief
-                for belief in extractions.beliefs(snapshot, [row.seq for row in shown], known)
-                if timeline.names.key(belief.holder) == key or _names_any(belief.claim, spellings)
+                for belief in credence.stated_in(
+                    snapshot, [row.seq for row in shown], known, calendar
+                )
+                if timeline.names.key(belief.holder or context.user) == key
+                or _names_any(belief.claim, spellings)
             ),
             paths=tuple(tuple(facts[at] for at in path) for path in paths),
             more_episodes=len(rows) > limit,

@@ -7,10 +7,11 @@ from agidb._facts.keys import name_key
 from agidb._facts.names import Names
 from agidb._facts.timeline import NOW_KNOWN
 from agidb._floors.learning import Recorder
-from agidb._store import concepts
+from agidb._store import concepts, events
 from agidb._store.concepts import Alias
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import InputError, NotFoundError
+from agidb.types.events import EventKind
 from agidb.types.facts import Concept
 from agidb.types.records import When
 
@@ -39,6 +40,7 @@ class Concepts:
             Recorder(transaction).note_concept(name, type)
             for key in self._names(transaction).group(name_key(name)):
                 concepts.set_type(transaction, key, type)
+            events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{name} is a {type}")
 
     def add_alias(self, name: str, alias: str) -> None:
         """From now on `alias` stands for `name`. Either may be new."""
@@ -68,6 +70,7 @@ class Concepts:
                 )
             concepts.close_given(transaction, key)
             concepts.add_alias(transaction, Alias(key, key, alias, "apart"))
+            events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{alias} stands apart")
 
     def _names(self, snapshot: Snapshot) -> Names:
         return Names(snapshot, NOW_KNOWN, self._context.user)
@@ -80,6 +83,7 @@ class Concepts:
         for key, spelling in joined.items():
             if key != root and names.follow_given(key) == key:
                 concepts.add_alias(transaction, Alias(key, root, spelling, "given"))
+        events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{alias} stands for {name}")
 
 
 def _found(names: Names, name: str) -> Concept:

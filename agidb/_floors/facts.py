@@ -200,7 +200,7 @@ def _take_back(transaction: Transaction, wrong: list[ClaimRow], reason: str) -> 
         and row.known_to == LATEST
         and (row.episode, row.subject, row.object) in stated
     ]
-    claims.close(transaction, [row.seq for row in wrong + implied], reason)
+    claims.close(transaction, wrong + implied, reason)
 
 
 def _lines(name: str, given: Iterable[str]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from agidb._facts.keys import acronym, first_name, head_term, name_key
 from agidb._facts.names import PERSON
 from agidb._facts.replacement import implied_denials
 from agidb._floors.drafts import checked_claim
-from agidb._store import claims, concepts, extractions
+from agidb._store import beliefs, claims, concepts, extractions
 from agidb._store.claims import IMPLIED, NewClaim
 from agidb._store.concepts import Alias
 from agidb._store.store import Transaction
@@ -158,7 +158,8 @@ class Recorder:
             self.note_concept(claim.subject, PERSON if claim.relation in _PERSONAL else None)
             if claim.object:
                 self.note_concept(claim.object, None)
-        extractions.add_beliefs(transaction, episode, lesson.found.beliefs, lesson.extractor)
+        for belief in lesson.found.beliefs:
+            beliefs.add_stated(transaction, episode, belief, lesson.extractor)
 
     def note_concept(self, name: str, type: str | None) -> None:
         if (name, type) in self._noted:

@@ -9,7 +9,7 @@ from agidb._floors.episodic import Episodic
 from agidb._floors.learning import Lesson, Recorder
 from agidb._floors.rebuilding import Rebuild
 from agidb._kernel import backend
-from agidb._store import claims, episodes, extractions, folder, integrity, migrations
+from agidb._store import beliefs, claims, episodes, extractions, folder, integrity, migrations
 from agidb._store.store import Transaction
 from agidb.errors import DamagedStoreError, InputError
 from agidb.types.encoder import Encoder
@@ -87,11 +87,13 @@ class Upkeep:
 def _relearn(transaction: Transaction, episode: int, lesson: Lesson) -> None:
     """Claims that are found again keep their ids, and retracted ones stay retracted."""
     if not lesson.error:
-        extractions.start_over(transaction, episode)
+        extractions.clear_failure(transaction, episode)
+        unseen = beliefs.keep_stated(transaction, episode, lesson.found.beliefs)
+        lesson = replace(lesson, found=replace(lesson.found, beliefs=unseen))
         stored = claims.of_episodes(transaction, [episode])
         kept = [row for row in stored if row.known_to == LATEST or row.retraction is not None]
         found = {_content(claim) for claim in lesson.claims}
-        lost = [row.seq for row in kept if row.known_to == LATEST and _content(row) not in found]
+        lost = [row for row in kept if row.known_to == LATEST and _content(row) not in found]
         claims.close(transaction, lost, None)
         known = set(map(_content, kept))
         lesson = replace(lesson, claims=tuple(c for c in lesson.claims if _content(c) not in known))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from agidb._context import Context
 from agidb._encode.reranker import Reranker
+from agidb._facts import credence
 from agidb._facts.records import as_facts
 from agidb._facts.timeline import Timeline
 from agidb._facts.vocabulary import Vocabulary
@@ -20,7 +21,7 @@ from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, 
 from agidb._recall.request import Request, Scopes
 from agidb._recall.reranking import RERANKED, reranked
 from agidb._recall.standing import Standing
-from agidb._store import episodes, extractions
+from agidb._store import episodes
 from agidb._store.episodes import EpisodeRow
 from agidb._store.signatures import REBUILD
 from agidb._store.store import Snapshot
@@ -101,7 +102,7 @@ class Search:
             token_budget=request.token_budget,
             searched=sum(space.episodes for space in snapshot.spaces),
             facts=tuple(as_facts(snapshot, facts, calendar, request.known_at)),
-            beliefs=extractions.beliefs(snapshot, rows, request.known_at),
+            beliefs=tuple(credence.stated_in(snapshot, rows, request.known_at, calendar)),
             attention_trace=self._trace(evidence, ranked, set(rows)) if request.trace else None,
             elapsed_ms=1000 * (time.perf_counter() - started),
         )

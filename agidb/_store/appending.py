@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._kernel.slots import NO_SLOT, ROW
-from agidb._store import postings, spellings
+from agidb._store import events, postings, spellings
 from agidb._store.signatures import SignatureFile
 from agidb._store.store import Transaction
 from agidb.errors import LimitError
+from agidb.types.events import EventKind
 
 _LONGEST = 0xFFFF
 
@@ -136,6 +137,7 @@ class Appender:
             np.array(indexed.starts, "<u4").tobytes() if count > 1 else None,
             *(episode.metadata, episode.text),
         )
+        events.log(transaction, EventKind.OBSERVED, episode=seq)
         place = Placement(
             seq, transaction.space, session, speaker, episode.at, transaction.now, first
         )

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agidb._arguments.moments import DAY, LATEST
+from agidb._store import events
 from agidb._store.store import Snapshot, Transaction, marks
+from agidb.types.events import EventKind
 from agidb.types.extraction import Predicate
 
 IMPLIED = "<implied>"  # the `extractor` of a denial that a change only implies
@@ -70,14 +72,19 @@ _INSERT = (
 
 def insert(transaction: Transaction, episode: int, claim: NewClaim) -> None:
     id = transaction.new_id("fact")
-    transaction.run(_INSERT, id, transaction.space, episode, transaction.now, LATEST, *claim)
+    seq = transaction.run(_INSERT, id, transaction.space, episode, transaction.now, LATEST, *claim)
+    if claim.extractor != IMPLIED:
+        events.log(transaction, EventKind.FACT_LEARNED, episode=episode, claim=seq)
 
 
-def close(transaction: Transaction, seqs: Iterable[int], retraction: str | None) -> None:
+def close(transaction: Transaction, rows: Sequence[ClaimRow], retraction: str | None) -> None:
     transaction.run_many(
         "UPDATE claims SET known_to = ?, retraction = ? WHERE seq = ?",
-        [(transaction.now, retraction, seq) for seq in seqs],
+        [(transaction.now, retraction, row.seq) for row in rows],
     )
+    for row in rows:
+        if not row.is_implied:
+            events.log(transaction, EventKind.FACT_RETRACTED, episode=row.episode, claim=row.seq)
 
 
 def _select(snapshot: Snapshot, index: str, condition: str, *bindings: object) -> list[ClaimRow]:
@@ -202,6 +209,7 @@ def register(transaction: Transaction, predicate: Predicate) -> None:
         *(transaction.space, predicate.name, predicate.single_valued),
         *("\n".join(predicate.wordings), "\n".join(predicate.ended_by_not)),
     )
+    events.log(transaction, EventKind.PREDICATE_REGISTERED, detail=predicate.name)
 
 
 def registered(snapshot: Snapshot) -> tuple[Predicate, ...]:

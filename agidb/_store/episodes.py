@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agidb._arguments.moments import Calendar
+from agidb._store import events
 from agidb._store.store import Snapshot, Transaction, marks
+from agidb.types.events import EventKind
 from agidb.types.records import Episode, Provenance
 
 
@@ -150,6 +152,7 @@ def speakers_by_first_word(snapshot: Snapshot, words: Iterable[str]) -> list[tup
 
 def supersede(transaction: Transaction, old: int, new: int, reason: str | None) -> None:
     transaction.run("INSERT INTO supersessions VALUES (?, ?, ?)", old, new, reason)
+    events.log(transaction, EventKind.SUPERSEDED, episode=new)
 
 
 def successors(

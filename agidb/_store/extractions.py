@@ -1,40 +1,10 @@
-"""What extraction leaves beside claims: stated beliefs, and a record of each failure."""
+"""Which episodes an extractor may read, and those on which it failed."""
 
-import json
-from collections.abc import Iterable
-
-from agidb._arguments.moments import LATEST
 from agidb._store.store import Snapshot, Transaction
-from agidb.types.extraction import StatedBelief
-from agidb.types.facts import Belief
 
 
-def add_beliefs(
-    transaction: Transaction, episode: int, beliefs: Iterable[StatedBelief], extractor: str
-) -> None:
-    known = (extractor, transaction.now, LATEST)
-    transaction.run_many(
-        "INSERT INTO stated_beliefs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(transaction.space, episode, b.holder, b.claim, b.confidence, *known) for b in beliefs],
-    )
-
-
-def beliefs(snapshot: Snapshot, episodes: Iterable[int], known_at: int) -> tuple[Belief, ...]:
-    rows = snapshot.rows(
-        "SELECT claim, confidence, holder, e.id FROM stated_beliefs"
-        " CROSS JOIN episodes e ON e.seq = episode"
-        " WHERE episode IN (SELECT value FROM json_each(?)) AND known_from <= ? AND known_to > ?",
-        *(json.dumps(list(episodes)), known_at, known_at),
-    )
-    return tuple(Belief(*row) for row in rows)
-
-
-def start_over(transaction: Transaction, episode: int) -> None:
+def clear_failure(transaction: Transaction, episode: int) -> None:
     transaction.run("DELETE FROM failed_extractions WHERE episode = ?", episode)
-    transaction.run(
-        "UPDATE stated_beliefs SET known_to = ? WHERE episode = ? AND known_to = ?",
-        *(transaction.now, episode, LATEST),
-    )
 
 
 def record_failure(transaction: Transaction, episode: int, error: str) -> None:

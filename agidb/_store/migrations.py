@@ -14,7 +14,8 @@ APPLICATION_ID = int.from_bytes(b"AGID")
 
 
 def _create_tables(connection: apsw.Connection) -> None:
-    connection.execute(Path(__file__).with_name("schema.sql").read_text("utf-8")).fetchall()
+    for part in sorted(Path(__file__).with_name("schema").glob("*.sql")):
+        connection.execute(part.read_text("utf-8")).fetchall()
     connection.execute("INSERT INTO state VALUES (1, 0, 1, ?)", (-(2**63),))
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 

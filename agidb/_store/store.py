@@ -44,6 +44,8 @@ class Space:
     name: str
     episodes: int
     passages: int
+    revision: int
+    forgettings: int
 
 
 class Snapshot:
@@ -65,7 +67,7 @@ class Snapshot:
         self.spaces = [
             Space(*row)
             for row in self.rows(
-                "SELECT space, name, episodes, passages FROM spaces"
+                "SELECT space, name, episodes, passages, revision, forgettings FROM spaces"
                 f" WHERE name IN ({marks(namespaces)})",
                 *namespaces,
             )
@@ -101,6 +103,9 @@ class Transaction(Snapshot):
         self.now = max(now, self.recorded_at)
         self.signatures = store.signature_file(self.generation)
         self._entropy = store.entropy
+
+    def raise_revision(self) -> None:
+        self.run("UPDATE spaces SET revision = revision + 1 WHERE space = ?", self.space)
 
     def new_id(self, kind: str) -> str:
         """Led by the time, so that new ids land together in their index."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from agidb.types.beliefs import Belief
 from agidb.types.records import Episode, Provenance
 
 
@@ -46,16 +47,6 @@ class Changes:
     conflicts: tuple[Fact, ...]
     """Facts that contradict it from the same instant, or that overrule it."""
     extraction_error: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Belief:
-    """Something that `holder` said with a hedge. It changes no fact."""
-
-    claim: str
-    confidence: float
-    holder: str
-    episode_id: str
 
 
 @dataclass(frozen=True, slots=True)

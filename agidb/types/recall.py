@@ -6,7 +6,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from agidb.types.facts import Belief, Fact
+from agidb.types.beliefs import Belief
+from agidb.types.facts import Fact
 from agidb.types.prompt import render_prompt
 from agidb.types.records import Provenance
 

@@ -1,0 +1,92 @@
+"""Beliefs' records and their evidence."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from agidb._store import records
+from agidb._store.records import Origin
+from agidb._store.store import Snapshot, Transaction
+from agidb.types.beliefs import Trigger
+from agidb.types.events import EventKind
+from agidb.types.extraction import StatedBelief
+
+
+class BeliefRow(NamedTuple):
+    claim: str | None
+    holder: str | None
+    trigger: str
+    confidence: float | None
+    cited: int
+    reason: str | None
+
+
+class Cited(NamedTuple):
+    id: str
+    supports: bool
+    witness: tuple[object, ...]
+    """Equal for episodes that are not independent of each other."""
+
+
+WITNESS = "e.source, iif(e.source IS NULL, e.session, NULL), iif(e.source IS NULL, e.speaker, NULL)"
+
+
+def add_stated(
+    transaction: Transaction, episode: int, belief: StatedBelief, extractor: str
+) -> None:
+    row = BeliefRow(belief.claim, belief.holder, Trigger.STATED.value, belief.confidence, 0, None)
+    labels = transaction.value(
+        "SELECT source, (SELECT name FROM sessions WHERE seq = session), trace_id"
+        " FROM episodes WHERE seq = ?",
+        episode,
+    )
+    origin = Origin._make((*labels, extractor))
+    records.add(transaction, "belief", EventKind.BELIEF_FORMED, row, origin, episode=episode)
+
+
+def keep_stated(
+    transaction: Transaction, episode: int, found: Sequence[StatedBelief]
+) -> tuple[StatedBelief, ...]:
+    """Withdraws what an extractor no longer finds in an episode, and returns what is new."""
+    stored = {
+        (holder, claim): seq
+        for seq, holder, claim in transaction.rows(
+            "SELECT seq, holder, claim FROM records r CROSS JOIN beliefs ON record = seq"
+            " WHERE episode = ? AND trigger = ? AND NOT EXISTS (SELECT 1 FROM records"
+            " CROSS JOIN beliefs ON record = seq WHERE parent = r.seq AND trigger = ?)",
+            *(episode, Trigger.STATED.value, Trigger.WITHDRAWN.value),
+        )
+    }
+    row = BeliefRow(None, None, Trigger.WITHDRAWN.value, 0.0, 0, "no longer extracted")
+    for lost in stored.keys() - {(belief.holder, belief.claim) for belief in found}:
+        event = EventKind.BELIEF_WITHDRAWN
+        records.add(transaction, "belief", event, row, Origin(), parent=stored[lost])
+    return tuple(belief for belief in found if (belief.holder, belief.claim) not in stored)
+
+
+def cite(transaction: Transaction, record: int, stances: Mapping[int, bool]) -> None:
+    transaction.run_many(
+        "INSERT INTO evidence VALUES (?, ?, ?)", [(record, *stance) for stance in stances.items()]
+    )
+
+
+def cited_by(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, list[Cited]]:
+    found: dict[int, list[Cited]] = defaultdict(list)
+    for record, id, supports, *witness in snapshot.rows(
+        f"SELECT record, e.id, supports, {WITNESS} FROM evidence CROSS JOIN episodes e"
+        " ON e.seq = episode WHERE record IN (SELECT value FROM json_each(?))"
+        " ORDER BY record, episode",
+        json.dumps(list(seqs)),
+    ):
+        found[record].append(Cited(id, bool(supports), tuple(witness)))
+    return found
+
+
+def claims(snapshot: Snapshot) -> list[tuple[int, str, str | None]]:
+    """Every belief's seq, claim and holder."""
+    return snapshot.rows(
+        "SELECT seq, claim, holder FROM records CROSS JOIN beliefs ON record = seq"
+        f" WHERE {snapshot.in_spaces} AND kind = 'belief' AND parent IS NULL ORDER BY seq",
+        *snapshot.space_numbers,
+    )

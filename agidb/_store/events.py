@@ -1,0 +1,93 @@
+"""The log of learning events."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agidb._store.store import Snapshot, Transaction, marks
+from agidb.types.events import EventKind
+
+_INSERT = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+
+
+class EventRow(NamedTuple):
+    seq: int
+    kind: str
+    at: int
+    namespace: str
+    record_id: str | None
+    summary: str
+
+
+def log(
+    transaction: Transaction,
+    kind: EventKind,
+    *,
+    episode: int | None = None,
+    claim: int | None = None,
+    record: int | None = None,
+    detail: str | None = None,
+    at: int | None = None,
+) -> None:
+    when = transaction.now if at is None else at
+    transaction.run(_INSERT, transaction.space, when, kind.value, episode, claim, record, detail)
+
+
+def log_each(transaction: Transaction, kind: EventKind, episodes: Sequence[int]) -> None:
+    shared = (transaction.space, transaction.now, kind.value)
+    transaction.run_many(_INSERT, [(*shared, seq, None, None, None) for seq in episodes])
+
+
+def _selected(most_characters: int) -> str:
+    """Each event with the id and the words of what it points at. A revision shows its first's."""
+    return f"""
+        SELECT v.seq, v.kind, v.at, spaces.name, coalesce(c.id, first.id, e.id),
+            coalesce(
+                v.detail,
+                c.subject || iif(c.negated, ' not ', ' ') || c.predicate || ' ' || c.object,
+                CASE r.kind
+                    WHEN 'goal' THEN (
+                        SELECT coalesce(g.description, f.description)
+                            || iif(r.parent, coalesce(' (' || g.state || ')', ''), '')
+                        FROM goals g, goals f WHERE g.record = r.seq AND f.record = first.seq)
+                    WHEN 'belief' THEN (SELECT claim FROM beliefs WHERE record = first.seq)
+                    WHEN 'procedure' THEN (SELECT name FROM procedures WHERE record = first.seq)
+                    WHEN 'pin' THEN (SELECT name FROM pins WHERE record = r.seq)
+                    WHEN 'session' THEN r.session_id
+                END,
+                substr(e.text, 1, {most_characters:d}),
+                ''
+            )
+        FROM events v CROSS JOIN spaces USING (space)
+        LEFT JOIN claims c ON c.seq = v.claim
+        LEFT JOIN episodes e ON e.seq = v.episode
+        LEFT JOIN records r ON r.seq = v.record
+        LEFT JOIN records first ON first.seq = coalesce(r.parent, r.seq)
+    """
+
+
+def between(
+    snapshot: Snapshot,
+    period: tuple[int, int],
+    after: int,
+    kinds: Sequence[EventKind] | None,
+    limit: int,
+    most_characters: int,
+) -> list[EventRow]:
+    """In the order in which they were logged."""
+    # With a cursor, the rows after it are fewer to walk than the period's.
+    scope = f"+v.{snapshot.in_spaces} AND v.seq > ?" if after else f"v.{snapshot.in_spaces}"
+    chosen = "" if kinds is None else f"AND v.kind IN ({marks(kinds)})"
+    rows = snapshot.rows(
+        f"{_selected(most_characters)} WHERE v.seq IN (SELECT seq FROM events v WHERE {scope}"
+        f" AND v.at >= ? AND v.at < ? {chosen} ORDER BY v.seq LIMIT ?) ORDER BY v.seq",
+        *snapshot.space_numbers,
+        *[after] * bool(after),
+        *period,
+        *(kind.value for kind in kinds or ()),
+        limit,
+    )
+    return list(map(EventRow._make, rows))
+
+
+def latest(snapshot: Snapshot) -> int:
+    return snapshot.value("SELECT max(seq) FROM events") or 0

@@ -1,0 +1,176 @@
+"""What goals, beliefs, procedures, pins and sessions share: a record, its lists and its imprint."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from agidb._arguments.moments import Calendar
+from agidb._store import events
+from agidb._store.store import Snapshot, Transaction, marks
+from agidb.types.events import EventKind
+from agidb.types.records import Provenance
+
+Kind = Literal["goal", "belief", "procedure", "pin", "session"]
+
+_TABLES: dict[Kind, str] = {
+    "goal": "goals",
+    "belief": "beliefs",
+    "procedure": "procedures",
+    "pin": "pins",
+    "session": "session_steps",
+}
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Origin(NamedTuple):
+    source: str | None = None
+    session_id: str | None = None
+    trace_id: str | None = None
+    extractor: str | None = None
+
+
+class Imprint(NamedTuple):
+    text: str
+    prefixes: bytes
+    details: bytes
+
+
+class Record(NamedTuple):
+    seq: int
+    id: str
+    namespace: str
+    recorded_at: int
+    episode_id: str | None
+    rival_id: str | None
+    origin: Origin
+    fields: tuple[Any, ...]
+    """Its row in the table of its kind."""
+    lists: Mapping[str, Sequence[str]]
+
+    def provenance(self, calendar: Calendar) -> Provenance:
+        return Provenance(self.namespace, calendar.moment(self.recorded_at), *self.origin)
+
+
+def add(
+    transaction: Transaction,
+    kind: Kind,
+    event: EventKind | None,
+    fields: Sequence[object],
+    origin: Origin,
+    *,
+    parent: int | None = None,
+    episode: int | None = None,
+    rival: int | None = None,
+    lists: Mapping[str, Sequence[str]] | None = None,
+    imprint: Imprint | None = None,
+    id: str | None = None,
+    at: int | None = None,
+) -> tuple[int, str]:
+    """Returns its seq and its id. `at` backdates a record that is derived again."""
+    id = id or transaction.new_id(kind if parent is None else "rev")
+    seq = transaction.run(
+        "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(id, transaction.space, kind, transaction.now if at is None else at),
+        *(parent, episode, rival, *origin),
+    )
+    transaction.run(f"INSERT INTO {_TABLES[kind]} VALUES (?, {marks(fields)})", seq, *fields)
+    transaction.run_many(
+        "INSERT INTO record_lines VALUES (?, ?, ?, ?)",
+        [(seq, name, *line) for name, lines in (lists or {}).items() for line in enumerate(lines)],
+    )
+    if imprint:
+        transaction.run("INSERT INTO imprints VALUES (?, ?, ?, ?)", seq, *imprint)
+    if event:
+        events.log(transaction, event, record=seq, at=at)
+    if imprint or kind != "belief":
+        transaction.raise_revision()
+    return seq, id
+
+
+def remove(transaction: Transaction, kind: Kind, seqs: Iterable[int]) -> None:
+    """With their revisions. Only for derived records, which can be derived again."""
+    listed = json.dumps(list(seqs))
+    doomed = transaction.column(
+        f"SELECT seq FROM records WHERE seq {_AMONG} OR parent {_AMONG} OR rival {_AMONG}",
+        *[listed] * 3,
+    )
+    if not doomed:
+        return
+    for table in (_TABLES[kind], "record_lines", "imprints", "evidence", "events"):
+        transaction.run(f"DELETE FROM {table} WHERE record {_AMONG}", json.dumps(doomed))
+    transaction.run(f"DELETE FROM records WHERE seq {_AMONG}", json.dumps(doomed))
+    transaction.raise_revision()
+
+
+def seq_of(snapshot: Snapshot, kind: Kind, id: str) -> int | None:
+    seq: int | None = snapshot.value(
+        "SELECT seq FROM records WHERE id = ? AND kind = ? AND parent IS NULL"
+        f" AND +{snapshot.in_spaces}",
+        *(id, kind, *snapshot.space_numbers),
+    )
+    return seq
+
+
+def firsts(snapshot: Snapshot, kind: Kind) -> list[int]:
+    return snapshot.column(
+        f"SELECT seq FROM records WHERE {snapshot.in_spaces} AND kind = ? AND parent IS NULL",
+        *(*snapshot.space_numbers, kind),
+    )
+
+
+def drawn_from(snapshot: Snapshot, episodes: Iterable[int]) -> list[int]:
+    return snapshot.column(
+        f"SELECT seq FROM records WHERE episode {_AMONG} AND parent IS NULL",
+        json.dumps(list(episodes)),
+    )
+
+
+def histories(
+    snapshot: Snapshot, kind: Kind, seqs: Sequence[int], known_at: int
+) -> list[list[Record]]:
+    """Each of these first records that was known by then, followed by its revisions."""
+    if not seqs:
+        return []
+    listed = json.dumps(seqs)
+    rows = snapshot.rows(
+        "SELECT r.parent, r.seq, r.id, spaces.name, r.recorded_at,"
+        " (SELECT id FROM episodes WHERE seq = r.episode),"
+        " (SELECT id FROM records WHERE seq = r.rival),"
+        " r.source, r.session_id, r.trace_id, r.extractor, own.*"
+        f" FROM records r CROSS JOIN spaces USING (space) CROSS JOIN {_TABLES[kind]} own"
+        f" ON own.record = r.seq WHERE (r.seq {_AMONG} OR r.parent {_AMONG})"
+        " AND r.recorded_at <= ? ORDER BY r.parent IS NOT NULL, r.recorded_at, r.seq",
+        *(listed, listed, known_at),
+    )
+    lists = _lists(snapshot, [row[1] for row in rows] if kind not in ("belief", "pin") else [])
+    found: dict[int, list[Record]] = {}
+    for row in rows:
+        record = Record._make((*row[1:7], Origin(*row[7:11]), row[12:], lists.get(row[1], {})))
+        if row[0] is None:
+            found[record.seq] = [record]
+        elif row[0] in found:
+            found[row[0]].append(record)
+    return list(found.values())
+
+
+def _lists(snapshot: Snapshot, seqs: list[int]) -> dict[int, dict[str, list[str]]]:
+    found: dict[int, dict[str, list[str]]] = defaultdict(dict)
+    if seqs:
+        for seq, name, text in snapshot.rows(
+            f"SELECT record, list, text FROM record_lines WHERE record {_AMONG}"
+            " ORDER BY record, list, position",
+            json.dumps(seqs),
+        ):
+            found[seq].setdefault(name, []).append(text)
+    return found
+
+
+def imprints_after(snapshot: Snapshot, seq: int) -> list[tuple[int, int, Kind, bytes, bytes]]:
+    """Each record's seq, its first record's, its kind, its prefixes and its details."""
+    return snapshot.rows(
+        "SELECT seq, coalesce(parent, seq), kind, prefixes, details FROM imprints"
+        f" CROSS JOIN records ON seq = record WHERE record > ? AND +{snapshot.in_spaces}"
+        " ORDER BY record",
+        *(seq, *snapshot.space_numbers),
+    )
