@@ -9,7 +9,7 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -25,6 +25,8 @@ REBUILD = "run `agidb reindex --signatures` to rebuild it from the text"
 
 _CHECKED_ROW_BYTES = ROW.itemsize - 8  # all but `checksum` and `next`
 _NEXT_OFFSET = ROW.itemsize - 4
+_KEPT_WHEN_BLANK = ("episode", "first", "passages", "previous", "next")
+_PREFIX_BYTES, _DETAIL_BYTES = 128, 1024
 _UNMAPPED: tuple[int, mmap.mmap | bytes, NDArray[np.int64]] = (0, b"", unknown_zones(0))
 _GROWTH = 16  # a file grows by a sixteenth, so that readers seldom have to map it again
 
@@ -127,6 +129,22 @@ class SignatureFile:
         if not first:
             sync_folder(self.path.parent)
 
+    def blank(self, slots: Sequence[int] | NDArray[np.integer]) -> None:
+        """Durably zero all that these slots say of their text. Hold the write lock.
+
+        What is kept lets a walk pass over them. It can be repeated, and skips what a damaged file
+        no longer holds, so that damage never stands in the way of an erasure.
+        """
+        numbers = np.unique(np.asarray(slots, np.int64))
+        stretches = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1)
+        with suppress(FileNotFoundError), self._opened(create=False) as file:
+            size = os.fstat(file.fileno()).st_size
+            for stretch in filter(len, stretches):
+                for slot, run in _runs(int(stretch[0]), len(stretch)):
+                    _blank_run(file, size, slot, run)
+            file.flush()
+            _sync(file.fileno())
+
     def remove(self) -> None:
         self._mapped = _UNMAPPED
         with suppress(FileNotFoundError, PermissionError):  # Windows keeps a file that is mapped
@@ -135,7 +153,7 @@ class SignatureFile:
     @contextmanager
     def _opened(self, create: bool) -> Iterator[BinaryIO]:
         flags = os.O_RDWR | (os.O_CREAT if create else 0) | getattr(os, "O_BINARY", 0)
-        with open(os.open(self.path, flags, 0o600), "wb") as file:
+        with open(os.open(self.path, flags, 0o600), "r+b") as file:
             yield file
 
     def _require_whole(self, count: int) -> os.stat_result:
@@ -148,6 +166,22 @@ class SignatureFile:
         if status.st_size < _bytes_for(count):
             raise DamagedStoreError(f"the signature file {self.path} is truncated; {REBUILD}")
         return status
+
+
+def _blank_run(file: BinaryIO, size: int, slot: int, run: int) -> None:
+    file.seek(_offset(slot, 0, ROW.itemsize))
+    old = np.frombuffer(file.read(run * ROW.itemsize).ljust(run * ROW.itemsize, b"\0"), ROW)
+    rows = np.zeros(run, ROW)
+    for field in _KEPT_WHEN_BLANK:
+        rows[field] = old[field]
+    prefixes, details = (np.zeros((run, n), np.uint8) for n in (_PREFIX_BYTES, _DETAIL_BYTES))
+    rows["checksum"] = checksums(rows, prefixes, details)
+    column_start = 0
+    for column in (rows.view(np.uint8).reshape(run, -1), prefixes, details):
+        offset = _offset(slot, column_start, column.shape[1])
+        file.seek(offset)
+        file.write(column.tobytes()[: max(size - offset, 0)])
+        column_start += SEGMENT_SLOTS * column.shape[1]
 
 
 def _bytes_for(count: int) -> int:
