@@ -1,4 +1,4 @@
-"""`stats`, `check`, `reindex` and `models`."""
+"""`stats`, `check`, `reindex`, `backup`, `compact` and `models`."""
 
 import click
 
@@ -19,7 +19,7 @@ def stats() -> None:
         ("path", str(found.path)),
         ("namespace", ", ".join(found.namespaces)),
         *((name.replace("_", " "), f"{count:,}") for name, count in found.counts.items()),
-        ("size", f"{found.bytes / 1e6:,.1f} MB"),
+        ("size", _size(found.bytes)),
         ("encoder", found.encoder),
         ("kernel", found.kernel),
         ("time zone", found.timezone),
@@ -55,12 +55,49 @@ def reindex(signatures: bool, all_facts: bool) -> None:
 
     def show() -> None:
         say(f"Signed {counted(report.signed, 'episode')}; extracted from {report.extracted:,}.")
+        if report.resumed:
+            say(f"  {report.resumed:,} of them were kept from an interrupted run.")
         for id, error in report.failed.items():
             say(f"  {id} failed again: {error}")
 
     output.report(report, show)
     if report.failed:
         raise click.exceptions.Exit(FAILED)
+
+
+@click.command()
+@click.argument("target")
+@shared_options
+def backup(target: str) -> None:
+    """Copy the whole store, while it is in use, to the new or empty folder TARGET."""
+    try:
+        db = open_store()
+    except agidb.ReadOnlyError:
+        db = read_store()
+    with db:
+        report = db.backup(target)
+    if report.audit_id is None:
+        output.warn("the store cannot be written, so its audit log does not record this backup")
+    copied = f"{counted(report.episodes, 'episode')} ({_size(report.bytes)})"
+    output.report(report, lambda: say(f"Copied {copied} to {report.path}."))
+
+
+@click.command()
+@shared_options
+def compact() -> None:
+    """Erase what is past its retention period, and give the space of erased records back."""
+    with open_store() as db:
+        report = db.compact()
+
+    def show() -> None:
+        sizes = f"{_size(report.bytes_before)} to {_size(report.bytes_after)}"
+        say(f"Freed {counted(report.slots_freed, 'slot')}; the store went from {sizes}.")
+        if report.signed:
+            say(f"Rebuilt the damaged signatures of {counted(report.signed, 'episode')}.")
+        if not report.log_truncated:
+            say("A reader is still using SQLite's log, so that space will come back later.")
+
+    output.report(report, show)
 
 
 @click.group()
@@ -77,3 +114,7 @@ def pull(name: str, to: str | None) -> None:
     """Download and verify the model NAME (default: minilm), and print where it is."""
     path = agidb.models.pull(name, to=to)
     output.report({"name": name, "path": path}, lambda: say(str(path)))
+
+
+def _size(count: int) -> str:
+    return f"{count / 1e6:,.1f} MB"

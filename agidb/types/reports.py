@@ -47,3 +47,52 @@ class ReindexReport:
     """Episodes that were extracted again."""
     failed: Mapping[str, str]
     """The error of each episode, by id, whose extraction failed again."""
+    resumed: int = 0
+    """Those of the signed episodes that an interrupted reindex had already done."""
+
+
+@dataclass(frozen=True, slots=True)
+class BackupReport:
+    path: Path
+    episodes: int
+    """In every namespace, with those that are unlearned and can still be restored."""
+    bytes: int
+    audit_id: str | None
+    """None if the engine is read-only, and so could not record the backup."""
+
+
+@dataclass(frozen=True, slots=True)
+class CompactReport:
+    bytes_before: int
+    bytes_after: int
+    slots_freed: int
+    signed: int
+    """Episodes whose slots were found damaged, and were rebuilt from their text."""
+    log_truncated: bool
+    """False if a reader kept SQLite's log in use. Its space then comes back later."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The outcome of one of the doctor's checks."""
+
+    name: str
+    summary: str
+    """What was looked at."""
+    problems: tuple[str, ...] = ()
+    """Each is one sentence that names its remedy."""
+    repaired: tuple[str, ...] = ()
+    """The problems that were found and are now gone."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+@dataclass(frozen=True, slots=True)
+class DoctorReport:
+    findings: tuple[Finding, ...]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.ok for finding in self.findings)
