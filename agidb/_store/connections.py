@@ -108,6 +108,9 @@ def use_wal(connection: apsw.Connection) -> None:
     attempts = 0
     while True:
         try:
+            # Only a database without a page can choose this, which lets it shrink in steps.
+            if not connection.execute("PRAGMA page_count").get:
+                connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
             connection.execute("PRAGMA journal_mode = WAL").fetchall()
             return
         except apsw.BusyError:

@@ -43,7 +43,7 @@ def holds_store(path: Path) -> bool:
     if not path.is_dir():
         raise StoreError(f"{path} is a file, not an agidb store; a store is a folder")
     names = {entry.name for entry in path.iterdir()} - _LITTER
-    manifest = _read_manifest(path) if MANIFEST in names else {}
+    manifest = read_manifest(path) if MANIFEST in names else {}
     if isinstance(version := manifest.get("format"), int) and "encoder" in manifest:
         refuse_newer(path, version)
         # SQLite would take an emptied file for a new database.
@@ -84,11 +84,32 @@ def write_manifest(path: Path, fields: Mapping[str, str | int], hashes: Mapping[
         return
     import tempfile  # slow to import, and seldom needed
 
-    with tempfile.NamedTemporaryFile(dir=path, prefix=MANIFEST, delete=False) as file:
-        file.write(text.encode())
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(file.name, target)
+    descriptor, name = tempfile.mkstemp(dir=path, prefix=MANIFEST)
+    try:
+        try:
+            write_all(descriptor, text.encode())
+            sync(descriptor)
+        finally:
+            os.close(descriptor)
+        os.replace(name, target)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(name)
+        raise
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]
+
+
+def sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
+        import fcntl
+
+        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    else:
+        getattr(os, "fdatasync", os.fsync)(descriptor)
 
 
 def sync_folder(path: Path) -> None:
@@ -109,7 +130,7 @@ def size_in_bytes(path: Path) -> int:
     return total
 
 
-def _read_manifest(path: Path) -> dict[str, object]:
+def read_manifest(path: Path) -> dict[str, object]:
     try:
         return tomllib.loads((path / MANIFEST).read_text("utf-8-sig"))
     except ValueError as error:

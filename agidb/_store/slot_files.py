@@ -1,0 +1,140 @@
+"""Reading and writing slots with calls, which turn a full disk or a short file into an error.
+
+A map would raise SIGBUS instead. `agidb._kernel.slots` has the layout.
+"""
+
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._kernel.slots import ROW, SEGMENT_BYTES, SEGMENT_SLOTS
+from agidb._store.folder import sync, write_all
+
+_PREFIX_BYTES, _DETAIL_BYTES = 128, 1024
+_CHECKED_ROW_BYTES = ROW.itemsize - 8  # all but `checksum` and `next`
+_NEXT_OFFSET = ROW.itemsize - 4
+_GROWTH = 16  # a file grows by a sixteenth, so that readers seldom have to map it again
+
+
+class Block(NamedTuple):
+    """Some slots, by column."""
+
+    rows: NDArray[np.void]
+    prefixes: NDArray[np.uint8]
+    details: NDArray[np.uint8]
+
+    @classmethod
+    def zeros(cls, count: int) -> Self:
+        prefixes, details = (np.zeros((count, n), np.uint8) for n in (_PREFIX_BYTES, _DETAIL_BYTES))
+        return cls(np.zeros(count, ROW), prefixes, details)
+
+    def columns(self) -> list[NDArray[np.uint8]]:
+        return [self.rows.view(np.uint8).reshape(-1, ROW.itemsize), self.prefixes, self.details]
+
+    def checksums(self) -> list[int]:
+        rows, *signatures = self.columns()
+        checked = np.hstack([rows[:, :_CHECKED_ROW_BYTES], *signatures])
+        return [zlib.crc32(slot.data) for slot in checked]
+
+    def intact(self) -> NDArray[np.bool_]:
+        return np.equal(self.rows["checksum"], self.checksums())
+
+
+class SlotFile:
+    """An open file of slots. It stays usable if its name is removed."""
+
+    def __init__(self, path: Path, flags: int) -> None:
+        self._descriptor = os.open(path, flags | getattr(os, "O_BINARY", 0), 0o600)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        descriptor, self._descriptor = self._descriptor, -1
+        if descriptor >= 0:
+            os.close(descriptor)
+
+    def size(self) -> int:
+        return os.fstat(self._descriptor).st_size
+
+    def read(self, slots: NDArray[np.integer]) -> Block:
+        """The slots must ascend. Those that the file is too short for come back as zeros."""
+        block = Block.zeros(len(slots))
+        breaks = np.flatnonzero(np.diff(slots // SEGMENT_SLOTS)) + 1
+        for places in filter(len, np.split(np.arange(len(slots)), breaks)):
+            first, column_start = int(slots[places[0]]), 0
+            wanted = slots[places] - first
+            for column in block.columns():
+                width = column.shape[1]
+                span = self._read(
+                    _offset(first, column_start, width), (int(wanted[-1]) + 1) * width
+                )
+                column[places] = np.frombuffer(span, np.uint8).reshape(-1, width)[wanted]
+                column_start += width
+        return block
+
+    def rows_by_segment(self) -> Iterator[NDArray[np.void]]:
+        for start in range(0, self.size(), SEGMENT_BYTES):
+            yield np.frombuffer(self._read(start, SEGMENT_SLOTS * ROW.itemsize), ROW)
+
+    def append(self, first: int, block: Block, links: Mapping[int, int]) -> None:
+        """Write slots from `first` on, and the `next` of earlier ones."""
+        needed = bytes_for(first + len(block.rows))
+        if self.size() < needed:
+            spare = needed // SEGMENT_BYTES // _GROWTH * SEGMENT_BYTES
+            os.ftruncate(self._descriptor, needed + spare)
+        self.overwrite(first, block)
+        for slot, following in links.items():
+            offset = _offset(slot, 0, ROW.itemsize) + _NEXT_OFFSET
+            self._write(offset, following.to_bytes(4, "little"))
+
+    def overwrite(self, first: int, block: Block) -> None:
+        """Fills in the checksums. It never grows the file, so a truncated one stays detectable."""
+        block.rows["checksum"] = block.checksums()
+        size, column_start = self.size(), 0
+        for column in block.columns():
+            for slot, run in runs(first, len(column)):
+                offset = _offset(slot, column_start, column.shape[1])
+                self._write(offset, column[slot - first :][:run].tobytes()[: max(size - offset, 0)])
+            column_start += column.shape[1]
+
+    def sync(self) -> None:
+        sync(self._descriptor)
+
+    def _read(self, offset: int, count: int) -> bytes:
+        os.lseek(self._descriptor, offset, os.SEEK_SET)
+        data = b""
+        while len(data) < count and (more := os.read(self._descriptor, count - len(data))):
+            data += more
+        return data.ljust(count, b"\0")
+
+    def _write(self, offset: int, data: bytes) -> None:
+        os.lseek(self._descriptor, offset, os.SEEK_SET)
+        write_all(self._descriptor, data)
+
+
+def bytes_for(count: int) -> int:
+    return -(-count // SEGMENT_SLOTS) * SEGMENT_BYTES
+
+
+def runs(first: int, count: int) -> Iterator[tuple[int, int]]:
+    """The stretches of these slots that each lie in one segment."""
+    end = first + count
+    while first < end:
+        run = min(end - first, SEGMENT_SLOTS - first % SEGMENT_SLOTS)
+        yield first, run
+        first += run
+
+
+def _offset(slot: int, column_start: int, width: int) -> int:
+    """`column_start` is the bytes that one slot has in the columns before."""
+    segment, place = divmod(slot, SEGMENT_SLOTS)
+    return segment * SEGMENT_BYTES + column_start * SEGMENT_SLOTS + place * width
