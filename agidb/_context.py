@@ -29,8 +29,8 @@ class Context:
     def read_own(self) -> AbstractContextManager[Snapshot]:
         return self.store.read([self.namespace])
 
-    def write(self) -> AbstractContextManager[Transaction]:
-        return self.store.write(self.namespace, self.calendar.now)
+    def write(self, patience_s: float | None = None) -> AbstractContextManager[Transaction]:
+        return self.store.write(self.namespace, self.calendar.now, patience_s)
 
     def first_person(self, speaker: str | None) -> str:
         """Whom "I" stands for when this speaker says it."""

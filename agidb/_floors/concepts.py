@@ -8,7 +8,7 @@ from agidb._facts.names import Names
 from agidb._facts.timeline import NOW_KNOWN
 from agidb._floors.learning import Recorder
 from agidb._store import concepts, events
-from agidb._store.concepts import Alias
+from agidb._store.concepts import Alias, Mention
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import InputError, NotFoundError
 from agidb.types.events import EventKind
@@ -40,6 +40,8 @@ class Concepts:
             Recorder(transaction).note_concept(name, type)
             for key in self._names(transaction).group(name_key(name)):
                 concepts.set_type(transaction, key, type)
+                typed = Mention(key, None, None, type, transaction.now)
+                concepts.add_mentions(transaction, [(typed, True)])
             events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{name} is a {type}")
 
     def add_alias(self, name: str, alias: str) -> None:

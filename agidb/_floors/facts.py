@@ -121,8 +121,9 @@ class Facts:
             }
         )
         with self._context.write() as transaction:
-            _take_back(transaction, self._retractable(transaction, id), reason)
+            retracted = self._retractable(transaction, id)
             seq, _ = append_one(transaction, prepared)
+            _take_back(transaction, retracted, reason, seq)
             return claims.of_episodes(transaction, [seq])[0].id
 
     @strict_keywords
@@ -190,7 +191,9 @@ def _found(snapshot: Snapshot, id: str) -> ClaimRow:
     raise NotFoundError(f"there is no fact {id!r}; check the id and the namespace")
 
 
-def _take_back(transaction: Transaction, wrong: list[ClaimRow], reason: str) -> None:
+def _take_back(
+    transaction: Transaction, wrong: list[ClaimRow], reason: str, corrected_by: int | None = None
+) -> None:
     """With them go the denials that they implied, so that what they replaced holds again."""
     stated = {(claim.episode, claim.subject, claim.object) for claim in wrong}
     implied = [
@@ -200,7 +203,7 @@ def _take_back(transaction: Transaction, wrong: list[ClaimRow], reason: str) -> 
         and row.known_to == LATEST
         and (row.episode, row.subject, row.object) in stated
     ]
-    claims.close(transaction, wrong + implied, reason)
+    claims.close(transaction, wrong + implied, reason, corrected_by)
 
 
 def _lines(name: str, given: Iterable[str]) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from agidb._facts.replacement import implied_denials
 from agidb._floors.drafts import checked_claim
 from agidb._store import beliefs, claims, concepts, extractions
 from agidb._store.claims import IMPLIED, NewClaim
-from agidb._store.concepts import Alias
+from agidb._store.concepts import Alias, Kind, Mention
 from agidb._store.store import Transaction
 from agidb.errors import ExtractorError, InputError
 from agidb.types.extraction import Claim, Entity, Extraction, Extractor, Period, Utterance
@@ -149,26 +149,58 @@ class Recorder:
         transaction = self._transaction
         if lesson.error:
             extractions.record_failure(transaction, episode, lesson.error)
-        for entity in lesson.found.entities:
-            self.note_concept(entity.name, entity.type)
+        named = [(entity.name, entity.type) for entity in lesson.found.entities]
         for claim in dict.fromkeys(lesson.claims):
             claims.insert(transaction, episode, claim)
             if claim.extractor == IMPLIED:
                 continue
-            self.note_concept(claim.subject, PERSON if claim.relation in _PERSONAL else None)
+            named.append((claim.subject, PERSON if claim.relation in _PERSONAL else None))
             if claim.object:
-                self.note_concept(claim.object, None)
+                named.append((claim.object, None))
+        self._mention(episode, named)
         for belief in lesson.found.beliefs:
             beliefs.add_stated(transaction, episode, belief, lesson.extractor)
 
     def note_concept(self, name: str, type: str | None) -> None:
-        if (name, type) in self._noted:
-            return
-        self._noted.add((name, type))
-        key = name_key(name)
-        if not concepts.note(self._transaction, key, name, type):
-            return
-        if type == PERSON and (short := first_name(name)):
-            concepts.add_alias(self._transaction, Alias(name_key(short), key, short, "first name"))
-        if type != PERSON and (short := acronym(name)):
-            concepts.add_alias(self._transaction, Alias(name_key(short), key, short, "acronym"))
+        """One that a caller names, outside any episode."""
+        self._mention(None, [(name, type)])
+
+    def _mention(self, episode: int | None, named: list[tuple[str, str | None]]) -> None:
+        mentions: dict[str, Mention] = {}
+        for name, type in named:
+            key = name_key(name)
+            if key not in mentions:
+                mentions[key] = Mention(key, episode, name, type, self._transaction.now)
+            elif type and not mentions[key].type:
+                mentions[key] = mentions[key]._replace(type=type)
+        concepts.add_mentions(
+            self._transaction, [(one, self._is_decisive(one)) for one in mentions.values()]
+        )
+
+    def _is_decisive(self, mention: Mention) -> bool:
+        if (mention.key, mention.type) in self._noted:
+            return False
+        self._noted.add((mention.key, mention.type))
+        return _note(self._transaction, mention)
+
+
+def derive_concepts(transaction: Transaction, keys: Sequence[str]) -> None:
+    """Make these concepts, and their guessed aliases, what their present mentions say."""
+    mentions = concepts.clear(transaction, keys)
+    for mention in mentions:
+        if mention.name:
+            _note(transaction, mention)
+    for mention in mentions:
+        if mention.episode is None and mention.type:
+            concepts.set_type(transaction, mention.key, mention.type)
+
+
+def _note(transaction: Transaction, mention: Mention) -> bool:
+    """Returns whether the concept is new, or has gained a type."""
+    if not concepts.note(transaction, mention):
+        return False
+    kind: Kind = "first name" if mention.type == PERSON else "acronym"
+    if short := (first_name if mention.type == PERSON else acronym)(mention.name or ""):
+        guess = Alias(name_key(short), mention.key, short, kind)
+        concepts.add_alias(transaction, guess, mention.known_from)
+    return True

@@ -1,7 +1,7 @@
 """Scoring posting lists. An entry is `slot << 4 | impact`, and a list ascends."""
 
 cimport cython
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from agidb._kernel.slots cimport Scope, Slots
@@ -88,7 +88,7 @@ cdef class Postings:
                         slot = entries[at - 1] >> SHIFT
                         key = ~(<uint64_t>sums[slot % WINDOW] << 32 | slot)
                         if key < top.bound and sums[slot % WINDOW] and slot < slots.count:
-                            if slots.may_hold(slot, scope) and scope.admits(slots.row(slot), slot):
+                            if slots.may_hold(slot, scope) and slots.shows(slot, scope):
                                 topk_push(&top, key)
                         sums[slot % WINDOW] = 0
         return ~np.sort(result[:top.size]).astype(np.uint32)
@@ -108,6 +108,20 @@ cdef class Postings:
                     if self.entries[i][at] >> SHIFT == slots[column]:
                         out[i, column] = <float>(self.entries[i][at] & IMPACT) / IMPACT
         return result
+
+
+def without(const uint32_t[::1] entries, const uint8_t[::1] dead):
+    """The entries whose slot's bit is not set."""
+    result = np.empty(entries.shape[0], np.uint32)
+    cdef uint32_t[::1] out = result
+    cdef Py_ssize_t i, kept = 0
+    cdef uint32_t slot
+    with nogil:
+        for i in range(entries.shape[0]):
+            slot = entries[i] >> SHIFT
+            out[kept] = entries[i]
+            kept += not (slot // 8 < dead.shape[0] and dead[slot // 8] >> slot % 8 & 1)
+    return result[:kept]
 
 
 cdef inline size_t gallop(

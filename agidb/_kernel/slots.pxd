@@ -43,9 +43,13 @@ cdef class Scope:
 cdef class Slots:
     cdef const uint8_t[::1] mapped
     cdef int64_t[:, ::1] zones
+    cdef const uint8_t[::1] dead
+    cdef size_t dead_bytes
     cdef readonly uint32_t count
 
     cdef bint may_hold(self, uint32_t slot, Scope scope) noexcept nogil
+    cdef uint32_t before(self, uint32_t slot) noexcept nogil
+    cdef uint32_t after(self, uint32_t slot) noexcept nogil
     cdef int require(self, const uint32_t[::1] slots) except -1
 
     cdef inline const uint8_t *segment(self, uint32_t slot) noexcept nogil:
@@ -53,6 +57,12 @@ cdef class Slots:
 
     cdef inline const Row *row(self, uint32_t slot) noexcept nogil:
         return <const Row *>self.segment(slot) + slot % SEGMENT
+
+    cdef inline bint is_dead(self, uint32_t slot) noexcept nogil:
+        return slot // 8 < self.dead_bytes and self.dead[slot // 8] >> slot % 8 & 1
+
+    cdef inline bint shows(self, uint32_t slot, Scope scope) noexcept nogil:
+        return not self.is_dead(slot) and scope.admits(self.row(slot), slot)
 
     cdef inline const uint8_t *prefix(self, uint32_t slot) noexcept nogil:
         return self.segment(slot) + SEGMENT * ROW_BYTES + slot % SEGMENT * PREFIX_BYTES

@@ -92,6 +92,11 @@ cdef class Slots:
         if self.zones.shape[0] < count // SEGMENT or self.zones.shape[1] != 2:
             raise ValueError("there must be one zone for each segment")
 
+    def hide(self, const uint8_t[::1] dead not None):
+        """Take the slots whose bits are set out of every scope, and out of their sessions."""
+        self.dead = dead
+        self.dead_bytes = dead.shape[0]
+
     cdef bint may_hold(self, uint32_t slot, Scope scope) noexcept nogil:
         """False if nothing in this slot's segment was said in the scope's time.
 
@@ -109,6 +114,22 @@ cdef class Slots:
                 earliest, latest = min(earliest, self.row(i).at), max(latest, self.row(i).at)
             self.zones[segment, 0], self.zones[segment, 1] = earliest, latest
         return self.zones[segment, 0] < scope.until and self.zones[segment, 1] >= scope.since
+
+    cdef uint32_t before(self, uint32_t slot) noexcept nogil:
+        """The session's previous episode that is not dead, or NO_SLOT."""
+        while self.row(slot).previous < slot:
+            slot = self.row(slot).previous
+            if not self.is_dead(slot):
+                return slot
+        return UINT32_MAX
+
+    cdef uint32_t after(self, uint32_t slot) noexcept nogil:
+        cdef uint32_t step = self.row(slot).next
+        while slot < step < self.count and self.row(step).previous == slot:
+            if not self.is_dead(step):
+                return step
+            slot, step = step, self.row(step).next
+        return UINT32_MAX
 
     cdef int require(self, const uint32_t[::1] slots) except -1:
         cdef Py_ssize_t i
@@ -153,7 +174,7 @@ cdef class Slots:
                 for i in range(passed):
                     slot = first + survivors[i]
                     key = <uint64_t>found[survivors[i]] << 32 | <uint32_t>~slot
-                    if key < top.bound and scope.admits(self.row(slot), slot):
+                    if key < top.bound and self.shows(slot, scope):
                         topk_push(&top, key)
         return ~np.sort(result[:top.size]).astype(np.uint32)
 
@@ -165,7 +186,7 @@ cdef class Slots:
         cdef Py_ssize_t i
         with nogil:
             for i in range(slots.shape[0]):
-                out[i] = scope.admits(self.row(slots[i]), slots[i])
+                out[i] = self.shows(slots[i], scope)
         return result.view(np.bool_)
 
     def rows(self, const uint32_t[::1] slots):
@@ -259,31 +280,28 @@ cdef class Slots:
     def neighbours(self, const uint32_t[::1] firsts, size_t hops, Scope scope not None):
         """The first slots of the episodes around each one in its session, or NO_SLOT.
 
-        The rows are 1 to `hops` episodes before, then 1 to `hops` after. A walk stops at the
-        first episode that is out of scope.
+        The rows are 1 to `hops` episodes before, then 1 to `hops` after. A walk passes over
+        dead episodes, and stops at the first other that is out of scope.
         """
         self.require(firsts)
         result = np.full((2 * hops, firsts.shape[0]), NO_SLOT, np.uint32)
         cdef uint32_t[:, ::1] out = result
         cdef Py_ssize_t i
         cdef size_t hop
-        cdef uint32_t slot, step
+        cdef uint32_t slot
         with nogil:
             for i in range(firsts.shape[0]):
                 slot = firsts[i]
                 for hop in range(hops):
-                    slot = self.row(slot).previous
+                    slot = self.before(slot)
                     if slot >= self.count or not scope.admits(self.row(slot), slot):
                         break
                     out[hop, i] = slot
                 slot = firsts[i]
                 for hop in range(hops):
-                    step = self.row(slot).next
-                    if step >= self.count or self.row(step).previous != slot:
+                    slot = self.after(slot)
+                    if slot >= self.count or not scope.admits(self.row(slot), slot):
                         break
-                    if not scope.admits(self.row(step), step):
-                        break
-                    slot = step
                     out[hops + hop, i] = slot
         return result
 

@@ -6,7 +6,7 @@ crash leaves at worst some slots past the committed count, which the next write 
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,7 +112,7 @@ class Appender:
         self._transaction = transaction
         self._slots = SlotWriter(transaction.signatures)
         self._entries: dict[str, list[int]] = defaultdict(list)
-        self._spellings: set[str] = set()
+        self._spellings: dict[str, int] = {}
         self._periods: list[tuple[int, ...]] = []
         self._speakers: dict[str, int] = {}
         self._sessions: dict[str, int] = {}
@@ -145,6 +145,7 @@ class Appender:
         if session:
             self._last_slots[session] = first
         self._index(episode, indexed, first)
+        self._spellings |= dict.fromkeys(indexed.spellings, seq)
         self._episodes += 1
         transaction.slot_count += count
         return seq, id
@@ -172,27 +173,27 @@ class Appender:
         labels = (episode.session_id, episode.speaker, episode.source, episode.metadata)
         for term in (postings.EVERY_EPISODE, *postings.filter_terms(*labels)):
             self._entries[term].append(first << IMPACT_BITS | (len(indexed.starts) > 1))
-        self._spellings |= indexed.spellings
         self._periods += [(self._transaction.space, *period, first) for period in indexed.periods]
 
     def _session(self, name: str | None) -> int | None:
         if name is not None and name not in self._sessions:
-            key = (self._transaction.space, name)
-            seq, last_slot = self._transaction.value(
-                "SELECT seq, last_slot FROM sessions WHERE space = ? AND name = ?", *key
-            ) or (
-                self._transaction.run("INSERT INTO sessions VALUES (NULL, ?, ?, NULL)", *key),
-                None,
-            )
+            seq, *_, last_slot = self._named("sessions", name, None)
             self._sessions[name], self._last_slots[seq] = seq, last_slot
         return None if name is None else self._sessions[name]
 
     def _speaker(self, name: str | None, first_word: str) -> int | None:
         if name is not None and name not in self._speakers:
-            key = (self._transaction.space, name)
-            self._speakers[name] = self._transaction.value(
-                "SELECT seq FROM speakers WHERE space = ? AND name = ?", *key
-            ) or self._transaction.run(
-                "INSERT INTO speakers VALUES (NULL, ?, ?, ?)", *key, first_word
-            )
+            self._speakers[name] = self._named("speakers", name, first_word)[0]
         return None if name is None else self._speakers[name]
+
+    def _named(self, table: str, name: str, last_column: str | None) -> tuple[Any, ...]:
+        """One that was unlearned gets its old number back, which restorable slots still carry."""
+        transaction = self._transaction
+        where, key = "WHERE space = ? AND name = ?", (transaction.space, name)
+        row: tuple[Any, ...] | None = transaction.value(f"SELECT * FROM {table} {where}", *key)
+        if row:
+            return row
+        if transaction.spaces[0].forgettings:
+            row = transaction.value(f"DELETE FROM forgotten_{table} {where} RETURNING *", *key)
+        row = row or (None, *key, last_column)
+        return transaction.run(f"INSERT INTO {table} VALUES (?, ?, ?, ?)", *row), *row[1:]

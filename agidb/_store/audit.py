@@ -51,8 +51,10 @@ class AuditedStore(Store):
     audit_key: Key | None = None
 
     @contextmanager
-    def write(self, namespace: str, clock: Callable[[], int]) -> Iterator[Transaction]:
-        with super().write(namespace, clock) as transaction:
+    def write(
+        self, namespace: str, clock: Callable[[], int], patience_s: float | None = None
+    ) -> Iterator[Transaction]:
+        with super().write(namespace, clock, patience_s) as transaction:
             _keys[transaction] = self.audit_key
             yield transaction
 

@@ -77,10 +77,15 @@ def insert(transaction: Transaction, episode: int, claim: NewClaim) -> None:
         events.log(transaction, EventKind.FACT_LEARNED, episode=episode, claim=seq)
 
 
-def close(transaction: Transaction, rows: Sequence[ClaimRow], retraction: str | None) -> None:
+def close(
+    transaction: Transaction,
+    rows: Sequence[ClaimRow],
+    retraction: str | None,
+    corrected_by: int | None = None,
+) -> None:
     transaction.run_many(
-        "UPDATE claims SET known_to = ?, retraction = ? WHERE seq = ?",
-        [(transaction.now, retraction, row.seq) for row in rows],
+        "UPDATE claims SET known_to = ?, retraction = ?, corrected_by = ? WHERE seq = ?",
+        [(transaction.now, retraction, corrected_by, row.seq) for row in rows],
     )
     for row in rows:
         if not row.is_implied:
@@ -205,7 +210,7 @@ def set_relations(transaction: Transaction, relations: Mapping[str, str]) -> Non
 
 def register(transaction: Transaction, predicate: Predicate) -> None:
     transaction.run(
-        "INSERT OR REPLACE INTO predicates VALUES (?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO predicates VALUES (NULL, ?, ?, ?, ?, ?)",
         *(transaction.space, predicate.name, predicate.single_valued),
         *("\n".join(predicate.wordings), "\n".join(predicate.ended_by_not)),
     )
@@ -215,7 +220,7 @@ def register(transaction: Transaction, predicate: Predicate) -> None:
 def registered(snapshot: Snapshot) -> tuple[Predicate, ...]:
     rows = snapshot.rows(
         "SELECT name, single_valued, wordings, ended_by_not FROM predicates"
-        f" WHERE {snapshot.in_spaces}",
+        f" WHERE {snapshot.in_spaces} ORDER BY space, name",
         *snapshot.space_numbers,
     )
     return tuple(

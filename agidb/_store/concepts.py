@@ -1,12 +1,15 @@
-"""Concepts, and the aliases that join them."""
+"""Concepts, their mentions, and the aliases that join them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from agidb._arguments.moments import LATEST
 from agidb._store.store import Snapshot, Transaction, marks
 
 Kind = Literal["given", "first name", "acronym", "apart"]
+
+_GUESSES_FIRST = {"first name": 0, "acronym": 1, "given": 2, "apart": 2}
 
 
 class Alias(NamedTuple):
@@ -16,14 +19,64 @@ class Alias(NamedTuple):
     kind: Kind
 
 
-def note(transaction: Transaction, key: str, name: str, type: str | None) -> bool:
+class Mention(NamedTuple):
+    key: str
+    episode: int | None
+    name: str | None
+    type: str | None
+    known_from: int
+
+
+def note(transaction: Transaction, mention: Mention) -> bool:
     """Add a concept, or give a type to one that has none. Returns whether either happened."""
     changed = transaction.value(
         "INSERT INTO concepts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET type = excluded.type"
         " WHERE type IS NULL AND excluded.type IS NOT NULL RETURNING 1",
-        *(transaction.space, key, name, type, transaction.now),
+        *(transaction.space, mention.key, mention.name, mention.type, mention.known_from),
     )
     return bool(changed)
+
+
+def add_mentions(transaction: Transaction, mentions: Iterable[tuple[Mention, bool]]) -> None:
+    """Each with whether it changed its concept. Extracting again may add a type to an old one."""
+    transaction.run_many(
+        "INSERT INTO mentions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET type = excluded.type, decisive = 1 WHERE type IS NULL AND excluded.type IS NOT NULL",
+        [(transaction.space, *mention, decisive) for mention, decisive in mentions],
+    )
+
+
+def clear(transaction: Transaction, keys: Sequence[str]) -> list[Mention]:
+    """Removes these concepts and their guessed aliases, and returns the mentions that decide them.
+
+    Those are the first with a name, the first with a type, and the last type that a caller set.
+    """
+    bindings = (transaction.space, json.dumps(keys))
+    among = "IN (SELECT value FROM json_each(?2))"
+    transaction.run(f"DELETE FROM concepts WHERE space = ?1 AND key {among}", *bindings)
+    transaction.run(
+        f"DELETE FROM aliases INDEXED BY aliases_by_concept WHERE space = ?1"
+        f" AND concept_key {among} AND kind IN ('first name', 'acronym')",
+        *bindings,
+    )
+    picks = " UNION ALL ".join(
+        f"SELECT (SELECT seq FROM mentions INDEXED BY mentions_by_key WHERE space = ?1"
+        f" AND mentions.key = value AND {pick} LIMIT 1) FROM json_each(?2)"
+        for pick in (
+            "name IS NOT NULL ORDER BY seq",
+            "name IS NOT NULL AND mentions.type IS NOT NULL ORDER BY seq",
+        )
+    )
+    picks += (
+        " UNION ALL SELECT max(seq) FROM mentions WHERE episode IS NULL AND +space = ?1"
+        f" AND type IS NOT NULL AND +key {among} GROUP BY +key"
+    )
+    rows = transaction.rows(
+        f"UPDATE mentions SET decisive = 1 WHERE seq IN ({picks})"
+        f" RETURNING seq, {', '.join(Mention._fields)}",
+        *bindings,
+    )
+    return [Mention._make(row[1:]) for row in sorted(rows)]
 
 
 def set_type(transaction: Transaction, key: str, type: str) -> None:
@@ -59,12 +112,12 @@ def names(snapshot: Snapshot) -> list[str]:
     )
 
 
-def add_alias(transaction: Transaction, alias: Alias) -> None:
+def add_alias(transaction: Transaction, alias: Alias, known_from: int | None = None) -> None:
     transaction.run(
         "INSERT INTO aliases SELECT NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT EXISTS"
         " (SELECT 1 FROM aliases INDEXED BY aliases_by_concept WHERE space = ?1 AND alias_key = ?2"
         " AND concept_key = ?3 AND kind = ?5 AND known_to = ?7)",
-        *(transaction.space, *alias, transaction.now, LATEST),
+        *(transaction.space, *alias, transaction.now if known_from is None else known_from, LATEST),
     )
 
 
@@ -84,4 +137,5 @@ def aliases(
         f" AND {column} = ? AND known_from <= ? AND known_to > ?",
         *(*snapshot.space_numbers, key, known_at, known_at),
     )
-    return list(map(Alias._make, rows))
+    # Guesses first, since they are derived again at times and their order of arrival means nothing.
+    return sorted(map(Alias._make, rows), key=lambda row: _GUESSES_FIRST[row.kind])

@@ -151,8 +151,39 @@ def speakers_by_first_word(snapshot: Snapshot, words: Iterable[str]) -> list[tup
 
 
 def supersede(transaction: Transaction, old: int, new: int, reason: str | None) -> None:
+    transaction.run("INSERT OR IGNORE INTO versions VALUES (?1, ?1, NULL)", old)
+    transaction.run(
+        "INSERT INTO versions SELECT ?, lineage, ? FROM versions WHERE episode = ?",
+        new,
+        reason,
+        old,
+    )
     transaction.run("INSERT INTO supersessions VALUES (?, ?, ?)", old, new, reason)
     events.log(transaction, EventKind.SUPERSEDED, episode=new)
+
+
+def unlink_versions(transaction: Transaction, seqs: Iterable[int]) -> list[int]:
+    """Before these episodes leave or return. Returns their lineages, for `link_versions`."""
+    lineages = transaction.column(
+        "SELECT lineage FROM versions WHERE episode IN (SELECT value FROM json_each(?1)) UNION"
+        " SELECT lineage FROM forgotten_versions WHERE episode IN (SELECT value FROM json_each(?1))",
+        json.dumps(list(seqs)),
+    )
+    transaction.run(
+        "DELETE FROM supersessions WHERE old IN"
+        " (SELECT episode FROM versions WHERE lineage IN (SELECT value FROM json_each(?)))",
+        json.dumps(lineages),
+    )
+    return lineages
+
+
+def link_versions(transaction: Transaction, lineages: Sequence[int]) -> None:
+    transaction.run(
+        "INSERT INTO supersessions SELECT * FROM (SELECT lag(episode)"
+        " OVER (PARTITION BY lineage ORDER BY episode) AS old, episode, reason FROM versions"
+        " WHERE lineage IN (SELECT value FROM json_each(?))) WHERE old IS NOT NULL",
+        json.dumps(lineages),
+    )
 
 
 def successors(

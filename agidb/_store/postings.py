@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._arguments.values import comparable
-from agidb._kernel.postings import IMPACT_BITS
+from agidb._kernel.postings import IMPACT_BITS, without
 from agidb._store.store import Snapshot, Transaction, marks
 
 MOST_SLOTS = 1 << (32 - IMPACT_BITS)
@@ -79,10 +79,21 @@ def counts(snapshot: Snapshot, terms: Iterable[str]) -> dict[str, int]:
         *snapshot.space_numbers,
     ):
         found[term] = found.get(term, 0) + count
+    if (dead := snapshot.dead()) and dead.in_postings:
+        sizes = zip(found, map(len, entries(snapshot, list(found))), strict=True)
+        return {term: size for term, size in sizes if size}
     return found
 
 
 def entries(snapshot: Snapshot, terms: Sequence[str]) -> list[NDArray[np.uint32]]:
+    """Without those of unlearned episodes."""
+    lists = stored_entries(snapshot, terms)
+    if (dead := snapshot.dead()) and dead.in_postings:
+        return [without(one, dead.bits) for one in lists]
+    return lists
+
+
+def stored_entries(snapshot: Snapshot, terms: Sequence[str]) -> list[NDArray[np.uint32]]:
     where = f"WHERE {snapshot.in_spaces} AND term IN ({marks(terms)})"
     bindings = (*snapshot.space_numbers, *terms)
     blocks: dict[str, list[bytes]] = defaultdict(list)

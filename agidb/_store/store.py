@@ -2,8 +2,9 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,9 @@ from typing import Any
 import apsw
 
 from agidb._kernel.slots import SlotError, Slots
-from agidb._store import folder, migrations
-from agidb._store.connections import Pool, explained, use_wal
+from agidb._store import dead, folder, migrations
+from agidb._store.connections import Pool, _wait, explained, use_wal
+from agidb._store.dead import DeadSlots
 from agidb._store.signatures import (
     REBUILD,
     SignatureFile,
@@ -23,6 +25,8 @@ from agidb._store.signatures import (
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
 
 _ABANDONED_AFTER_S = 24 * 3600
+_CHECKPOINT_TURN_MS = 250  # writers wait while a checkpoint does, so it waits in short turns
+_MOST_DEAD_SETS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +56,17 @@ class Snapshot:
     """The store at one commit, as seen from some namespaces."""
 
     slots: Slots
-    """Set only where the reader asked for signatures."""
+    """Set only where the reader asked for signatures, or by `map_signatures`."""
 
-    def __init__(self, connection: apsw.Connection, namespaces: Sequence[str]) -> None:
+    def __init__(
+        self,
+        connection: apsw.Connection,
+        namespaces: Sequence[str],
+        dead_sets: dict[object, DeadSlots | None] | None = None,
+    ) -> None:
+        """`dead_sets` is where snapshots of committed states share what `dead` has read."""
         self.connection = connection
+        self._dead_sets = {} if dead_sets is None else dead_sets
         self.slot_count: int
         self.generation: int
         self.recorded_at: int
@@ -64,15 +75,35 @@ class Snapshot:
             "SELECT slots, generation, recorded_at, value FROM state, settings"
             " WHERE name = 'encoder'"
         )
-        self.spaces = [
-            Space(*row)
-            for row in self.rows(
-                "SELECT space, name, episodes, passages, revision, forgettings FROM spaces"
-                f" WHERE name IN ({marks(namespaces)})",
-                *namespaces,
-            )
-        ]
+        self.spaces = self._read_spaces(namespaces)
         self.space_numbers = [space.number for space in self.spaces]
+
+    def _read_spaces(self, namespaces: Sequence[str]) -> list[Space]:
+        rows = self.rows(
+            "SELECT space, name, episodes, passages, revision, forgettings FROM spaces"
+            f" WHERE name IN ({marks(namespaces)})",
+            *namespaces,
+        )
+        return [Space(*row) for row in rows]
+
+    def dead(self) -> DeadSlots | None:
+        """The slots of these namespaces' unlearned episodes, if there are any."""
+        counters = [(space.number, space.forgettings) for space in self.spaces if space.forgettings]
+        if not counters:
+            return None
+        key = (self.generation, *counters)
+        try:
+            return self._dead_sets[key]
+        except KeyError:
+            if len(self._dead_sets) >= _MOST_DEAD_SETS:
+                self._dead_sets.clear()
+            found = self._dead_sets[key] = dead.load(self.connection, self.space_numbers)
+            return found
+
+    def map_slots(self, file: SignatureFile) -> None:
+        self.slots = file.slots(self.slot_count)
+        if hidden := self.dead():
+            self.slots.hide(hidden.bits)
 
     @property
     def in_spaces(self) -> str:
@@ -107,6 +138,20 @@ class Transaction(Snapshot):
     def raise_revision(self) -> None:
         self.run("UPDATE spaces SET revision = revision + 1 WHERE space = ?", self.space)
 
+    def map_signatures(self) -> None:
+        """Sets `slots`, to those that are committed or that this transaction has flushed."""
+        self.map_slots(self.signatures)
+
+    def raise_forgettings(self) -> None:
+        """After `dead_slots` or a namespace's counts change, so that every cache is dropped."""
+        self.run(
+            "UPDATE spaces SET revision = revision + 1, forgettings = forgettings + 1"
+            " WHERE space = ?",
+            self.space,
+        )
+        self.spaces = self._read_spaces([self.spaces[0].name])
+        self.map_signatures()
+
     def new_id(self, kind: str) -> str:
         """Led by the time, so that new ids land together in their index."""
         return f"{kind}_{max(self.now, 0) // 1000:011x}{self._entropy(9).hex()}"
@@ -138,6 +183,7 @@ class Store:
         self.path, self.readonly, self.entropy = path, readonly, entropy
         self._writer = threading.Lock()
         self._signatures = (0, SignatureFile.of(path, 0))
+        self._dead_sets: dict[object, DeadSlots | None] = {}
         self._pool = Pool(path, readonly)
         try:
             with self._failures_explained():
@@ -168,11 +214,10 @@ class Store:
     def read(self, namespaces: Sequence[str], *, signatures: bool = False) -> Iterator[Snapshot]:
         with self._transaction("BEGIN") as connection:
             self._require_same_format(connection)
-            snapshot = Snapshot(connection, namespaces)
+            snapshot = Snapshot(connection, namespaces, self._dead_sets)
             while signatures:
                 try:
-                    file = self.signature_file(snapshot.generation)
-                    snapshot.slots = file.slots(snapshot.slot_count)
+                    snapshot.map_slots(self.signature_file(snapshot.generation))
                     break
                 except (DamagedStoreError, FileNotFoundError):
                     # Unless a rebuild replaced the file just after the snapshot was taken.
@@ -190,10 +235,11 @@ class Store:
                 raise
 
     @contextmanager
-    def write(self, namespace: str, clock: Callable[[], int]) -> Iterator[Transaction]:
-        self.require_writable()
-        with self._writer, self._transaction("BEGIN IMMEDIATE") as connection:
-            self._require_same_format(connection)
+    def write(
+        self, namespace: str, clock: Callable[[], int], patience_s: float | None = None
+    ) -> Iterator[Transaction]:
+        """With `patience_s`, raises a `StoreError` rather than wait longer for another writer."""
+        with self.locked(patience_s) as connection:
             transaction = Transaction(self, connection, namespace, clock())
             self._require_same_encoder(transaction)
             yield transaction
@@ -203,6 +249,30 @@ class Store:
                 transaction.generation,
                 transaction.now,
             )
+
+    @contextmanager
+    def locked(self, patience_s: float | None = None) -> Iterator[apsw.Connection]:
+        """A write transaction that belongs to no namespace."""
+        with self._as_writer(patience_s) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            self._require_same_format(connection)
+            yield connection
+            connection.execute("COMMIT")
+
+    def vacuum(self) -> None:
+        """Write the database afresh, from its rows alone."""
+        with self._as_writer(None) as connection:
+            connection.execute("VACUUM")
+
+    def truncate_log(self, patience_s: float) -> bool:
+        """Empty the WAL into the database. False if a reader or a writer still needs it."""
+        deadline = time.monotonic() + patience_s
+        while True:
+            with self._connection(_CHECKPOINT_TURN_MS / 1000) as connection:
+                busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").get
+            if not busy or time.monotonic() >= deadline:
+                return not busy
+            time.sleep(0.01)
 
     def write_manifest(self, settings: Settings, model_hashes: Mapping[str, str]) -> None:
         shown: dict[str, str | int] = {
@@ -268,14 +338,39 @@ class Store:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[apsw.Connection]:
+        with self._connection() as connection:
+            connection.execute(begin)
+            yield connection
+            connection.execute("COMMIT")
+
+    @contextmanager
+    def _as_writer(self, patience_s: float | None) -> Iterator[apsw.Connection]:
+        self.require_writable()
+        if not self._writer.acquire(timeout=-1 if patience_s is None else patience_s):
+            raise self._busy()
+        with ExitStack() as stack:
+            stack.callback(self._writer.release)
+            yield stack.enter_context(self._connection(patience_s))
+
+    @contextmanager
+    def _connection(self, patience_s: float | None = None) -> Iterator[apsw.Connection]:
         with self._failures_explained():
             connection = self._pool.borrow()
             try:
-                connection.execute(begin)
+                if patience_s is not None:
+                    connection.set_busy_timeout(round(1000 * patience_s))
                 yield connection
-                connection.execute("COMMIT")
+            except apsw.BusyError as error:
+                if patience_s is None:
+                    raise
+                raise self._busy() from error
             finally:
+                if patience_s is not None:
+                    connection.set_busy_handler(_wait)
                 self._pool.give_back(connection)
+
+    def _busy(self) -> StoreError:
+        return StoreError(f"another writer is using {self.path}; try again")
 
     @contextmanager
     def _failures_explained(self) -> Iterator[None]:

@@ -20,7 +20,7 @@ CREATE TABLE spaces (
 ) STRICT;
 
 CREATE TABLE sessions (
-    seq INTEGER PRIMARY KEY,
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
     space INTEGER NOT NULL REFERENCES spaces,
     name TEXT NOT NULL,
     last_slot INTEGER,             -- the first slot of its latest episode
@@ -28,7 +28,7 @@ CREATE TABLE sessions (
 ) STRICT;
 
 CREATE TABLE speakers (
-    seq INTEGER PRIMARY KEY,
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
     space INTEGER NOT NULL REFERENCES spaces,
     name TEXT NOT NULL,
     first_word TEXT NOT NULL,      -- folded, to find the speakers that a cue names
@@ -57,7 +57,18 @@ CREATE TABLE episodes (
 ) STRICT;
 CREATE INDEX episodes_by_time ON episodes (space, at, first_slot);
 CREATE UNIQUE INDEX episodes_by_key ON episodes (space, key) WHERE key IS NOT NULL;
+CREATE INDEX episodes_by_session ON episodes (session) WHERE session IS NOT NULL;
+CREATE INDEX episodes_by_speaker ON episodes (speaker) WHERE speaker IS NOT NULL;
 
+-- The episodes of one lineage replace each other in order, so any of them can be taken out.
+CREATE TABLE versions (
+    episode INTEGER PRIMARY KEY REFERENCES episodes,
+    lineage INTEGER NOT NULL,      -- its first episode, which may have been unlearned
+    reason TEXT
+) STRICT;
+CREATE INDEX versions_by_lineage ON versions (lineage);
+
+-- Derived: each version with the next.
 CREATE TABLE supersessions (
     old INTEGER PRIMARY KEY REFERENCES episodes,
     new INTEGER NOT NULL UNIQUE REFERENCES episodes,
@@ -96,6 +107,7 @@ CREATE TABLE spellings (
     length INTEGER NOT NULL,
     word TEXT NOT NULL,
     backwards TEXT NOT NULL,
+    witness INTEGER NOT NULL,      -- an episode that has it; unlearning that one looks for another
     PRIMARY KEY (space, length, word)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX spellings_backwards ON spellings (space, length, backwards);

@@ -1,7 +1,7 @@
 -- What was stated, and never changed but for `known_to`. Which claim ends which is worked out
 -- when they are read, so it cannot depend on the order of arrival.
 CREATE TABLE claims (
-    seq INTEGER PRIMARY KEY,
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     space INTEGER NOT NULL REFERENCES spaces,
     episode INTEGER NOT NULL REFERENCES episodes,
@@ -21,7 +21,8 @@ CREATE TABLE claims (
     known_from INTEGER NOT NULL,
     known_to INTEGER NOT NULL,
     extractor TEXT NOT NULL,       -- '<implied>' for what a change ends without naming it
-    retraction TEXT                -- the reason, if a caller closed `known_to`
+    retraction TEXT,               -- the reason, if a caller closed `known_to`
+    corrected_by INTEGER           -- the episode that states it rightly, if one did
 ) STRICT;
 CREATE INDEX claims_by_time ON claims (space, subject_key, relation, precedence, said_at);
 CREATE INDEX claims_by_head ON claims (space, head, subject_key, relation, negated);
@@ -30,13 +31,28 @@ CREATE INDEX claims_by_vagueness ON claims (space, subject_key, precedence - val
 CREATE INDEX claims_by_episode ON claims (episode);
 
 CREATE TABLE predicates (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
     space INTEGER NOT NULL REFERENCES spaces,
     name TEXT NOT NULL,
     single_valued INTEGER NOT NULL,
     wordings TEXT NOT NULL,        -- one a line, as is `ended_by_not`
     ended_by_not TEXT NOT NULL,
-    PRIMARY KEY (space, name)
-) STRICT, WITHOUT ROWID;
+    UNIQUE (space, name)
+) STRICT;
+
+-- Where each concept was named. Concepts and guessed aliases are derived from these, in order.
+CREATE TABLE mentions (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    space INTEGER NOT NULL REFERENCES spaces,
+    key TEXT NOT NULL,
+    episode INTEGER REFERENCES episodes,   -- NULL for a caller's, whose type overrules
+    name TEXT,                     -- NULL where a caller only set the type
+    type TEXT,
+    known_from INTEGER NOT NULL,
+    decisive INTEGER NOT NULL,     -- whether the concept may have its name or type from this one
+    UNIQUE (episode, key)
+) STRICT;
+CREATE INDEX mentions_by_key ON mentions (space, key);
 
 CREATE TABLE concepts (
     space INTEGER NOT NULL REFERENCES spaces,
@@ -48,7 +64,7 @@ CREATE TABLE concepts (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE aliases (
-    seq INTEGER PRIMARY KEY,
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
     space INTEGER NOT NULL REFERENCES spaces,
     alias_key TEXT NOT NULL,
     concept_key TEXT NOT NULL,
