@@ -1,4 +1,4 @@
-"""The scans, the postings and the projection against naive models."""
+"""The scans and the postings against naive models."""
 
 from collections import Counter
 from itertools import takewhile
@@ -144,21 +144,6 @@ def test_postings_skip_slots_that_are_not_committed():
     assert Postings([entries], [1]).best(slots, 9, Scope([1, 2, 3])).tolist() == [2]
 
 
-@given(generators, st.integers(1, 70) | st.just(384), st.integers(0, 3), st.integers(-40, 40))
-def test_projection_keeps_the_signs_at_any_scale(each_backend, rng, width, count, exponent):
-    matrix = rng.integers(-127, 128, (64, width), np.int16)
-    vectors = rng.integers(-2047, 2048, (count, width))
-    vectors[:, 0] = 2047  # so that quantising loses nothing
-    found = algebra.project(matrix, (vectors * 2.0**exponent).astype(np.float32))
-    assert found.tolist() == [oracle.project(matrix, vector).tolist() for vector in vectors]
-
-
-def test_the_widest_projection_does_not_overflow(each_backend):
-    matrix = np.full((8, 8192), 127, np.int16)
-    vectors = np.repeat(np.array([[1], [-1], [0]], np.float32), 8192, axis=1)
-    assert algebra.project(matrix, vectors).ravel().tolist() == [255, 0, 0]
-
-
 @pytest.mark.parametrize(
     "read",
     [
@@ -185,7 +170,6 @@ def test_a_slot_past_the_committed_count_is_never_read(read):
         (lambda: Slots(b"", 0).match_lanes(np.zeros((33, 32), np.uint8), slot_array()), "lanes"),
         (lambda: Postings([slot_array()] * 257, [1] * 257), "at most"),
         (lambda: algebra.bind(bytes(1024), bytes(1023)), "1024 bytes"),
-        (lambda: algebra.project(np.zeros((8, 2), np.int16), np.zeros((1, 3), np.float32)), "fit"),
     ],
 )
 def test_the_kernel_checks_shapes_itself(call, says):

@@ -118,7 +118,7 @@ def test_majority(driver, rng, count):
 
 @given(generators, st.sampled_from([8, 64]), st.integers(1, 70) | st.just(384))
 def test_project(driver, rng, bits, width):
-    matrix = rng.integers(-127, 128, (bits, width), np.int16)
+    matrix = rng.integers(-127, 128, (bits, width), np.int8)
     vector = rng.integers(-2047, 2048, width, np.int16)
     matrix[0] = 0
     assert driver.ask(PROJECT, matrix, vector, oracle.project(matrix, vector), bits, width)

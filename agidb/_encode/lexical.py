@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.words import split_words
-from agidb._kernel import algebra
+from agidb._kernel.signing import weighted_votes
 
 _NGRAM = 3
 _LONGEST_SPELLING = 32
@@ -25,20 +25,23 @@ class LexicalEncoder:
 
     def encode(self, words: Sequence[str]) -> NDArray[np.float32]:
         joined = b"".join([_vector(word, self.dimensions) for word in words])
-        return np.frombuffer(joined, np.int8).reshape(-1, self.dimensions).astype(np.float32)
+        return np.ndarray((len(words), self.dimensions), np.int8, joined).astype(np.float32)
 
 
 @functools.lru_cache(maxsize=1 << 15)
 def _vector(text: str, dimensions: int) -> bytes:
-    """Half stem and half character n-grams, so inflections match well and typos match a little."""
     words = [word for _, word in split_words(text)]
     term = "".join([word.term for word in words])
-    key = term or "".join([word.folded for word in words])
+    return _hashed(term or "".join([word.folded for word in words]), bool(term), dimensions)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _hashed(key: str, is_content: bool, dimensions: int) -> bytes:
+    """Half stem and half character n-grams, so inflections match well and typos match a little."""
     padded = f"<{key[:_LONGEST_SPELLING]}>"
     # Numbers that share digits are not alike.
     ngrams = [padded[at : at + _NGRAM] for at in range(len(padded) - 2)] if key.isalpha() else []
     size = -(-dimensions // 8)
     hashes = [hashlib.shake_128(feature.encode()).digest(size) for feature in (f"={key}", *ngrams)]
-    lead = (_CONTENT_WEIGHT if term else _STOP_WORD_WEIGHT) * (0.5**0.5 if ngrams else 1)
-    voters = np.frombuffer(b"".join(hashes), np.uint8).reshape(-1, size)
-    return algebra.weighted_votes(voters, dimensions, lead, lead / max(len(ngrams), 1) ** 0.5)
+    lead = (_CONTENT_WEIGHT if is_content else _STOP_WORD_WEIGHT) * (0.5**0.5 if ngrams else 1)
+    return weighted_votes(b"".join(hashes), dimensions, lead, lead / max(len(ngrams), 1) ** 0.5)

@@ -1,6 +1,5 @@
 """Cutting an episode into passages that each fit the lanes of one signature."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from agidb._encode.words import Word, split_words
 
 LANES = 32
 _MOST_WORDS = 128  # stop words and punctuation take no lane, but the encoder still reads them
+_SHORT_TEXT = 300  # characters
 _SHORTEST_SPELLING, _LONGEST_SPELLING = 3, 24
 
 Sentence = list[tuple[int, Word]]
@@ -20,11 +20,12 @@ class Passage:
     content: list[int]
     """Which words take a lane. There is always one: "to be or to do" falls back on stop words."""
 
-    def terms(self) -> Counter[str]:
-        terms = Counter([self.words[at].term or self.words[at].folded for at in self.content])
-        terms.update([word.joined for word in self.words if word.joined])
-        terms.pop("", None)
-        return terms
+    def terms(self) -> dict[str, int]:
+        """How often each occurs."""
+        words = self.words
+        terms = [words[at].term or words[at].folded for at in self.content]
+        terms += [word.joined for word in words if word.joined]
+        return {term: terms.count(term) for term in terms if term}
 
     def spellings(self) -> set[str]:
         """The words that a mistyped cue may be corrected to."""
@@ -50,6 +51,10 @@ def split_sentences(text: str) -> Iterator[Sentence]:
 
 def split_passages(text: str) -> list[Passage]:
     """Whole sentences where they fit. `text` must not be blank."""
+    if len(text) <= _SHORT_TEXT:  # which nearly always fits, wherever its sentences end
+        whole = _passage(list(split_words(text)))
+        if len(whole.content) <= LANES and len(whole.words) <= _MOST_WORDS:
+            return [whole]
     passages: list[Passage] = []
     held: Sentence = []
     held_lanes = 0

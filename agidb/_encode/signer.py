@@ -1,5 +1,6 @@
 """Passages to signatures, through any encoder."""
 
+import functools
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,18 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.lexical import LexicalEncoder
-from agidb._encode.passages import LANES, Passage
+from agidb._encode.passages import Passage
 from agidb._encode.words import split_words
-from agidb._kernel import algebra
+from agidb._kernel.signing import Projection
 from agidb.errors import EncoderError, Error
 from agidb.types.encoder import Encoder
 
 PREFIX_BITS, LANE_BITS = 1024, 256
 _WINDOW_WORDS = 128  # about what sentence encoders are trained on
 _MOST_SPEAKER_WORDS = 8
-
-# Row n says which word fills each lane when a passage has n: spare lanes repeat the last.
-_LANE_ORDER = np.minimum(np.arange(LANES), np.arange(LANES + 1)[:, np.newaxis] - 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,32 +57,22 @@ class Signer:
     def __init__(self, encoder: Encoder, projection: bytes) -> None:
         self.encoder = encoder
         self._stand_in = LexicalEncoder(encoder.dimensions)
-        matrix = np.frombuffer(projection, np.int8).reshape(-1, encoder.dimensions).astype(np.int16)
-        self._prefix_matrix, self._lane_matrix = matrix[:PREFIX_BITS], matrix[PREFIX_BITS:]
+        self.projection = Projection(projection, encoder.dimensions)
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
         """The encoder sees `speaker: text`, but the speaker takes no lane."""
-        named = [word.text for _, word in split_words(speaker or "")][:_MOST_SPEAKER_WORDS]
-        lead = [*named, ":"] if named else []
-        gists = np.empty((len(passages), self.encoder.dimensions), np.float32)
-        details = np.empty((len(passages), LANES, LANE_BITS // 8), np.uint8)
-        row = 0
+        lead = _lead(speaker)
+        signed = []
         for window in _windows(passages):
-            vectors = self.vectors(lead + [word.text for part in window for word in part.words])
-            lead_sum, start = vectors[: len(lead)].sum(axis=0), len(lead)
+            vectors = self.vectors([*lead, *[word.text for part in window for word in part.words]])
+            stop = len(lead)
             for passage in window:
-                own = vectors[start : start + len(passage.words)]
-                gists[row] = own.sum(axis=0) + lead_sum
-                details[row] = self.lanes(own[passage.content])[_LANE_ORDER[len(passage.content)]]
-                start += len(own)
-                row += 1
-        return Signatures(self.prefixes(gists), details.reshape(len(passages), -1))
-
-    def prefixes(self, gists: NDArray[np.float32]) -> NDArray[np.uint8]:
-        return algebra.project(self._prefix_matrix, gists)
-
-    def lanes(self, vectors: NDArray[np.float32]) -> NDArray[np.uint8]:
-        return algebra.project(self._lane_matrix, vectors)
+                start, stop = stop, stop + len(passage.words)
+                signed.append(
+                    self.projection.sign(vectors, len(lead), start, stop, passage.content)
+                )
+        prefixes, details = zip(*signed, strict=True)
+        return Signatures(_stacked(prefixes), _stacked(details))
 
     def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
         """The encoder's vectors, with hashed ones standing in for the words that it lacks."""
@@ -115,6 +103,16 @@ class Signer:
                 f"it must return one row a word, {expected}"
             )
         return vectors
+
+
+@functools.lru_cache(maxsize=64)
+def _lead(speaker: str | None) -> tuple[str, ...]:
+    named = [word.text for _, word in split_words(speaker or "")][:_MOST_SPEAKER_WORDS]
+    return (*named, ":") if named else ()
+
+
+def _stacked(rows: Sequence[bytes]) -> NDArray[np.uint8]:
+    return np.ndarray((len(rows), len(rows[0])), np.uint8, b"".join(rows))
 
 
 def _windows(passages: Sequence[Passage]) -> Iterator[Sequence[Passage]]:

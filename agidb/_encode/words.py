@@ -34,6 +34,7 @@ _UNSPACED = (
     r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 )
 _ASCII_TOKEN = re.compile(r"(?P<letters>[A-Za-z]+(?:'[A-Za-z]+)*)|(?P<number>\d+(?:[.,:]\d+)*)|.")
+_PLAIN_WORD = re.compile("[A-Za-z][a-z]*")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
@@ -123,14 +124,17 @@ def _word(kind: str | None, offset: int, text: str) -> Word:
 
 
 def _analyse(chunk: str) -> tuple[Word, ...]:
+    if _PLAIN_WORD.fullmatch(chunk):  # as most are
+        return (_word("letters", 0, chunk),)
     tokens = list(_tokens(chunk))
     words = [_word(*token) for token in tokens]
     kinds = [kind for kind, _, _ in tokens]
-    for at, pair in enumerate(pairwise(kinds), start=1):
-        if pair == ("unspaced", "unspaced"):
-            words[at] = words[at]._replace(joined=words[at - 1].term + words[at].term)
-    for last, identifier in _identifiers(words, kinds):
-        words[last] = words[last]._replace(joined=stem(identifier))
+    if len(kinds) - kinds.count(None) > 1:
+        for at, pair in enumerate(pairwise(kinds), start=1):
+            if pair == ("unspaced", "unspaced"):
+                words[at] = words[at]._replace(joined=words[at - 1].term + words[at].term)
+        for last, identifier in _identifiers(words, kinds):
+            words[last] = words[last]._replace(joined=stem(identifier))
 
     bare = chunk.rstrip(_CLOSERS)
     if bare[-1:] in _FULL_STOPS and bare[:-1].lower() not in ABBREVIATIONS:

@@ -1,7 +1,6 @@
-"""Hypervector algebra, exact search, and the projection that makes signatures."""
+"""Hypervector algebra, and exact search."""
 
-from libc.math cimport fabsf, rint
-from libc.stdint cimport int16_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
 from agidb._kernel.backend cimport HV_BYTES, Backend, active
 from agidb._kernel.topk cimport TopK, topk_over, topk_push
@@ -11,9 +10,6 @@ import numpy as np
 cdef enum:
     RUN = 256
     INDEX_BITS = 48
-    # With matrix entries within a byte, sums over MOST_DIMENSIONS columns fit in 32 bits.
-    QUANTUM = 2047
-    MOST_DIMENSIONS = 8192
 
 
 cdef int require_width(Py_ssize_t width) except -1:
@@ -93,45 +89,3 @@ def nearest(const uint8_t[::1] query, const uint8_t[:, ::1] vectors, size_t k):
     result.sort()
     packed = result.view(np.int64)
     return packed & ((<uint64_t>1 << INDEX_BITS) - 1), packed >> <int>INDEX_BITS
-
-
-def weighted_votes(const uint8_t[:, ::1] voters, size_t width, double lead, double other):
-    """Each bit votes 1 or -1, the first voter with the weight `lead`. Sums are rounded to int8."""
-    if voters.shape[0] < 1 or 8 * <size_t>voters.shape[1] < width:
-        raise ValueError(f"there must be a voter, of at least {width} bits")
-    result = bytearray(width)
-    cdef signed char *out = <signed char *><char *>result
-    cdef Py_ssize_t voter, others = voters.shape[0] - 1
-    cdef size_t at
-    cdef int ones, shift
-    cdef double total
-    with nogil:
-        for at in range(width):
-            ones, shift = 0, 7 - at % 8
-            for voter in range(1, others + 1):
-                ones += voters[voter, at // 8] >> shift & 1
-            total = lead * (2 * (voters[0, at // 8] >> shift & 1) - 1) + other * (2 * ones - others)
-            out[at] = <signed char>max(-127, min(127, rint(total)))
-    return bytes(result)
-
-
-def project(const int16_t[:, ::1] matrix, const float[:, ::1] vectors):
-    """sign(matrix @ vector) for each finite vector, packed into bytes."""
-    cdef size_t bits = matrix.shape[0], width = matrix.shape[1], row, i
-    if bits % 8 or not 0 < width <= MOST_DIMENSIONS or <size_t>vectors.shape[1] != width:
-        raise ValueError("the matrix and the vectors do not fit each other")
-    cdef const Backend *backend = active()
-    result = np.empty((vectors.shape[0], bits // 8), np.uint8)
-    cdef uint8_t[:, ::1] out = result
-    cdef int16_t quantised[MOST_DIMENSIONS]
-    cdef float largest, scale
-    with nogil:
-        for row in range(<size_t>vectors.shape[0]):
-            largest = 1e-30
-            for i in range(width):
-                largest = max(largest, fabsf(vectors[row, i]))
-            scale = QUANTUM / largest
-            for i in range(width):
-                quantised[i] = <int16_t>(vectors[row, i] * scale)
-            backend.project(&matrix[0, 0], bits, width, quantised, &out[row, 0])
-    return result

@@ -1,4 +1,4 @@
-from libc.stdint cimport int16_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, uint8_t, uint32_t
 
 
 cdef extern from "isa/backend.h" nogil:
@@ -19,7 +19,7 @@ cdef extern from "isa/backend.h" nogil:
             const uint8_t *, size_t, const uint8_t *, size_t, uint32_t *) noexcept nogil
         void (*bind)(const uint8_t *, const uint8_t *, uint8_t *) noexcept nogil
         void (*majority)(const uint8_t *, size_t, const uint8_t *, uint8_t *) noexcept nogil
-        void (*project)(const int16_t *, size_t, size_t, const int16_t *, uint8_t *) noexcept nogil
+        void (*project)(const int8_t *, size_t, size_t, const int16_t *, uint8_t *) noexcept nogil
 
 
 cdef const Backend *active() except NULL

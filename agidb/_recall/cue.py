@@ -159,8 +159,8 @@ def _signatures(
         words, laned = [words[at] for at in kept], list(map(kept.index, laned))
     vectors = context.signer.vectors(words)
     own = vectors[laned]
-    gist = vectors.sum(axis=0, keepdims=True) + _GIST_FOCUS * len(laned) * (weights @ own)
-    return context.signer.lanes(own), context.signer.prefixes(gist)[0]
+    gist = vectors.sum(axis=0) + _GIST_FOCUS * len(laned) * (weights @ own)
+    return context.signer.projection.lanes(own), context.signer.projection.prefix(gist)
 
 
 def _rarity(count: int, passages: int) -> float:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._kernel.columns import descending, grouped, union, window_maxima
 from agidb._kernel.slots import NO_SLOT, Slots
 from agidb._recall import signals
 from agidb._recall.cue import Cue, Floats
 from agidb._recall.gather import Gathered, SlotArray
-from agidb._recall.measured import Measured, among, measure, union
+from agidb._recall.measured import Measured, measure
 from agidb._recall.request import Scopes
 from agidb._recall.signals import Signals
 
@@ -36,19 +37,20 @@ def weigh(store: Slots, cue: Cue, scopes: Scopes, gathered: Gathered, k: int) ->
     finalists = _finalists(store, cue, scopes, gathered, measure(store, cue, slots), k)
     neighbours = store.neighbours(finalists, _HOPS, scopes.context)
     present = neighbours != NO_SLOT
-    involved = union(finalists, neighbours[present])
+    involved = union(finalists, neighbours)
     leading = np.minimum(store.rows(involved)["passages"], _LEADING_PASSAGES)
     seen = measure(store, cue, union(store.runs(involved, leading), slots))
-    own = seen.firsts.searchsorted(finalists)
     # An episode stands in for a neighbour that it lacks, so that context adds nothing there.
-    near = seen.firsts.searchsorted(np.where(present, neighbours, finalists))
+    window = np.concatenate([finalists[np.newaxis], np.where(present, neighbours, finalists)])
+    windows = seen.firsts.searchsorted(window)
+    own = windows[0]
     rows = seen.rows.take(own)
     lanes = seen.whole_lanes.take(own, axis=1)
-    window_lanes = np.maximum(seen.whole_lanes.take(near, axis=1).max(axis=1), lanes)
+    window_lanes = window_maxima(seen.whole_lanes, windows)
     steering = signals.steering(cue, rows, gathered)
     found = (
         signals.own_words(cue, seen, own)
-        | signals.neighbours(cue, seen, own, near, present, window_lanes)
+        | signals.neighbours(cue, seen, windows, present, window_lanes)
         | signals.session(cue, seen, own)
         | signals.manner(cue, rows, seen.traits[own], steering)
         | steering
@@ -64,18 +66,10 @@ def _finalists(
     rough = seen.rough - 0.4 * np.log1p(seen.rows["length"], dtype=np.float32)
     for name, signal in signals.steering(cue, seen.rows, gathered).items():
         rough += signals.ROUGH_STEERING.get(name, 0) * signal
-    order = np.argsort(-rough, kind="stable")
-    wanted = gathered.depth * 2 // 5 + k
-    distinct = list(dict.fromkeys(seen.rows["digest"][order].tolist()))
-    if len(distinct) < len(order):
-        order = order[
-            among(seen.rows["digest"][order], np.array(sorted(distinct[:wanted]), np.uint64))
-        ]
-    else:
-        order = order[:wanted]
-    best = seen.firsts[order]
+    order = descending(rough)
+    ranks, _ = grouped(seen.rows["digest"][order])
+    best = seen.firsts[order[ranks < gathered.depth * 2 // 5 + k]]
     near = store.neighbours(best[: gathered.depth // 8], _HOPS, scopes.context)
     far = store.neighbours(best[: gathered.depth // 60], _SESSION_HOPS, scopes.context)
-    around = np.concatenate([near.ravel(), far.ravel()])
-    around = around[around != NO_SLOT]
+    around = union(near, far)
     return union(best, around[store.admitted(around, scopes.matches)], gathered.stating)

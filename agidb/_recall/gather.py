@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._arguments.moments import DAY, EARLIEST, LATEST
+from agidb._kernel.columns import grouped
 from agidb._kernel.slots import Scope
 from agidb._recall.cue import Cue
 from agidb._recall.request import Scopes
@@ -48,7 +49,7 @@ def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, stating: SlotArray, k: 
     reach = depth
     while True:
         nearest = slots.nearest(cue.prefix, reach, scopes.matches)
-        distinct = len(set(slots.rows(nearest)["digest"].tolist()))
+        _, distinct = grouped(slots.rows(nearest)["digest"])
         if distinct >= 2 * k or len(nearest) < reach or reach >= _DEEPEST:
             break
         reach *= 8

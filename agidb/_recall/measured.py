@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._kernel.columns import group_maxima, grouped
 from agidb._kernel.slots import Slots
 from agidb._recall.cue import Cue, Floats
 from agidb._recall.gather import SlotArray
@@ -40,11 +41,12 @@ def measure(store: Slots, cue: Cue, slots: SlotArray) -> Measured:
         _LANES * (cue.lane_weights @ lanes) + _GIST * gist + _TERMS * (cue.term_weights @ impacts)
     )
     firsts = rows["first"].copy()
-    starts = run_starts(firsts)
-    if len(starts) == len(slots):
+    episodes, count = grouped(firsts)
+    if count == len(slots):
         return Measured(
             firsts, slots, rows, rough, gist, lanes, impacts, lanes, impacts, rows["traits"]
         )
+    starts = episodes.searchsorted(np.arange(count))
     best = np.lexsort((-rough, firsts))[starts]
     return Measured(
         firsts[starts],
@@ -54,24 +56,10 @@ def measure(store: Slots, cue: Cue, slots: SlotArray) -> Measured:
         gist[best],
         lanes.take(best, axis=1),
         impacts.take(best, axis=1),
-        np.maximum.reduceat(lanes, starts, axis=1),
-        np.maximum.reduceat(impacts, starts, axis=1),
+        group_maxima(lanes, episodes, count),
+        group_maxima(impacts, episodes, count),
         np.bitwise_or.reduceat(rows["traits"], starts),
     )
-
-
-def run_starts(keys: NDArray[np.integer]) -> NDArray[np.intp]:
-    """Where each run of equal keys begins."""
-    begins = np.ones(len(keys), np.bool_)
-    begins[1:] = keys[1:] != keys[:-1]
-    return begins.nonzero()[0]
-
-
-def union(*arrays: SlotArray) -> SlotArray:
-    """Ascending. On arrays this small it is several times as quick as `numpy.unique`."""
-    joined = np.concatenate(arrays)
-    joined.sort()
-    return joined[run_starts(joined)]
 
 
 def among(values: NDArray[np.integer], ascending: NDArray[np.integer]) -> NDArray[np.bool_]:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from agidb._arguments.moments import DAY
 from agidb._encode import traits
+from agidb._kernel.columns import group_maxima, grouped, window_maxima
 from agidb._recall.cue import Cue, Floats
 from agidb._recall.gather import TOLD_AFTER, TOLD_BEFORE, Gathered
-from agidb._recall.measured import Measured, among, run_starts
+from agidb._recall.measured import Measured, among
 
 Signals = dict[str, NDArray[np.floating] | NDArray[np.bool_]]
 Columns = NDArray[np.intp]
@@ -46,23 +47,20 @@ def own_words(cue: Cue, seen: Measured, own: Columns) -> Signals:
 def neighbours(
     cue: Cue,
     seen: Measured,
-    own: Columns,
-    near: Columns,
+    windows: Columns,
     present: NDArray[np.bool_],
     window_lanes: Floats,
 ) -> Signals:
-    """The rows of `near` are the previous episode, the one before, the next, and the one after."""
-    previous, before_that, _, _ = near
+    """The rows of `windows` are each episode, the previous, the one before, and the next two."""
+    own, previous, before_that = windows[0], windows[1], windows[2]
     window = cue.lane_weights @ window_lanes
-    impacts = seen.whole_impacts
-    window_impacts = np.maximum(impacts.take(near, axis=1).max(axis=1), impacts.take(own, axis=1))
     was_asked = present[0] & (seen.traits[previous] & traits.ASKS > 0)
     carried = seen.whole_lanes.take(before_that, axis=1) - seen.whole_lanes.take(own, axis=1)
     return {
         "window lanes": window,
         "window lanes, by breadth": window * breadth(cue),
-        "window terms": cue.term_weights @ window_impacts,
-        "window gist": np.maximum(seen.gist[near].max(axis=0), seen.gist[own]),
+        "window terms": cue.term_weights @ window_maxima(seen.whole_impacts, windows),
+        "window gist": window_maxima(seen.gist[np.newaxis], windows)[0],
         "replies": was_asked,
         "replies to a match": was_asked * np.maximum(seen.rough[previous] - seen.rough[own], 0),
         "continues a match": cue.lane_weights @ np.maximum(carried, 0),
@@ -73,15 +71,13 @@ def neighbours(
 def session(cue: Cue, seen: Measured, own: Columns) -> Signals:
     sessions = seen.rows["session"]
     keys = np.where(sessions, sessions, ~seen.firsts)  # an episode without one is on its own
-    order = keys.argsort()
-    starts = run_starts(keys[order])
-    group = keys[order[starts]].searchsorted(keys[own])
-    best_lanes = np.maximum.reduceat(seen.whole_lanes.take(order, axis=1), starts, axis=1)
-    lanes = (cue.lane_weights @ best_lanes)[group]
+    groups, count = grouped(keys)
+    group = groups[own]
+    lanes = (cue.lane_weights @ group_maxima(seen.whole_lanes, groups, count))[group]
     return {
         "session lanes": lanes,
         "session lanes, by breadth": lanes * breadth(cue),
-        "session's best": np.maximum.reduceat(seen.rough[order], starts)[group],
+        "session's best": group_maxima(seen.rough[np.newaxis], groups, count)[0][group],
     }
 
 

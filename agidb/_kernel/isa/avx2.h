@@ -46,14 +46,8 @@ TARGET static void distances_avx2(const uint8_t *query, const uint8_t *vectors, 
     }
 }
 
-TARGET static void prefix_distances_avx2(const uint8_t *query, const uint8_t *prefixes,
-                                         size_t count, uint32_t *out) {
-    for (size_t i = 0; i < count; i++, prefixes += PREFIX_BYTES) {
-        AGIDB_PREFETCH(prefixes + PREFETCH_AHEAD_BYTES);
-        AGIDB_PREFETCH(prefixes + PREFETCH_AHEAD_BYTES + 64);
-        __m256i sums = partial_sums_avx2(query, prefixes, PREFIX_BYTES);
-        out[i] = (uint32_t)_mm_cvtsi128_si32(fold_avx2(sums));
-    }
+TARGET static inline uint32_t prefix_distance_avx2(const uint8_t *query, const uint8_t *prefix) {
+    return (uint32_t)_mm_cvtsi128_si32(fold_avx2(partial_sums_avx2(query, prefix, PREFIX_BYTES)));
 }
 
 /* Four lanes share one reduction, as the four 16-bit fields of each 64-bit partial sum. */

@@ -26,24 +26,23 @@ TARGET static inline uint64_t fold_avx512(__m256i sums) {
 TARGET static inline uint32_t hamming_avx512(const uint8_t *query, const uint8_t *row,
                                              size_t bytes) {
     __m512i sums = _mm512_setzero_si512();
-    for (size_t at = 0; at < bytes; at += 64) {
-        AGIDB_PREFETCH(row + PREFETCH_AHEAD_BYTES + at);
+    for (size_t at = 0; at < bytes; at += 64)
         sums = _mm512_add_epi64(sums, _mm512_popcnt_epi64(XOR(LOAD(query + at), LOAD(row + at))));
-    }
     return (uint32_t)fold_avx512(
         _mm256_add_epi64(_mm512_castsi512_si256(sums), _mm512_extracti64x4_epi64(sums, 1)));
 }
 
 TARGET static void distances_avx512(const uint8_t *query, const uint8_t *vectors, size_t count,
                                     uint32_t *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = hamming_avx512(query, vectors + i * HV_BYTES, HV_BYTES);
+    for (size_t i = 0; i < count; i++, vectors += HV_BYTES) {
+        for (size_t line = 0; line < HV_BYTES; line += 64)
+            AGIDB_PREFETCH(vectors + PREFETCH_AHEAD_BYTES + line);
+        out[i] = hamming_avx512(query, vectors, HV_BYTES);
+    }
 }
 
-TARGET static void prefix_distances_avx512(const uint8_t *query, const uint8_t *prefixes,
-                                           size_t count, uint32_t *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = hamming_avx512(query, prefixes + i * PREFIX_BYTES, PREFIX_BYTES);
+TARGET static inline uint32_t prefix_distance_avx512(const uint8_t *query, const uint8_t *prefix) {
+    return hamming_avx512(query, prefix, PREFIX_BYTES);
 }
 
 /* A register holds two lanes. Two registers share one reduction, as 16-bit fields. */

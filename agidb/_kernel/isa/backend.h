@@ -25,7 +25,7 @@ typedef struct {
     /* `tie_break` votes only when `count` is even. `count` is from 1 to 2^31. */
     void (*majority)(const uint8_t *vectors, size_t count, const uint8_t *tie_break, uint8_t *out);
     /* Bit i of `out`, low bit first, is set when row i of `matrix` times `vector` is positive. */
-    void (*project)(const int16_t *matrix, size_t bits, size_t width, const int16_t *vector,
+    void (*project)(const int8_t *matrix, size_t bits, size_t width, const int16_t *vector,
                     uint8_t *out);
 } agidb_backend;
 

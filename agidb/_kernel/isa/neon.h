@@ -30,10 +30,8 @@ static void distances_neon(const uint8_t *query, const uint8_t *vectors, size_t 
     }
 }
 
-static void prefix_distances_neon(const uint8_t *query, const uint8_t *prefixes, size_t count,
-                                  uint32_t *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = vaddlvq_u8(count_bytes_neon(query, prefixes + i * PREFIX_BYTES, PREFIX_BYTES));
+static inline uint32_t prefix_distance_neon(const uint8_t *query, const uint8_t *prefix) {
+    return vaddlvq_u8(count_bytes_neon(query, prefix, PREFIX_BYTES));
 }
 
 static void nearest_lanes_neon(const uint8_t *cue, size_t cue_count, const uint8_t *lanes,

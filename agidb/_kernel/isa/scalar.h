@@ -30,10 +30,8 @@ static void distances_scalar(const uint8_t *query, const uint8_t *vectors, size_
         out[i] = hamming_scalar(query, vectors + i * HV_BYTES, HV_BYTES);
 }
 
-static void prefix_distances_scalar(const uint8_t *query, const uint8_t *prefixes, size_t count,
-                                    uint32_t *out) {
-    for (size_t i = 0; i < count; i++)
-        out[i] = hamming_scalar(query, prefixes + i * PREFIX_BYTES, PREFIX_BYTES);
+static inline uint32_t prefix_distance_scalar(const uint8_t *query, const uint8_t *prefix) {
+    return hamming_scalar(query, prefix, PREFIX_BYTES);
 }
 
 static void nearest_lanes_scalar(const uint8_t *cue, size_t cue_count, const uint8_t *lanes,

@@ -1,6 +1,21 @@
 /* The operations that differ between instruction sets only in register width, and the table of
  * a back end. Each set's header defines the macros that are undefined at the end of this file. */
 
+/* One stream cannot keep enough reads in flight, so the quarters of a run are read side by side. */
+TARGET static void NAME(prefix_distances)(const uint8_t *query, const uint8_t *prefixes,
+                                          size_t count, uint32_t *out) {
+    size_t quarter = count / 4;
+    for (size_t step = 0; step < quarter; step++)
+        for (size_t stream = 0; stream < 4; stream++) {
+            size_t i = stream * quarter + step;
+            AGIDB_PREFETCH(prefixes + (i + 4) * PREFIX_BYTES);
+            AGIDB_PREFETCH(prefixes + (i + 4) * PREFIX_BYTES + 64);
+            out[i] = NAME(prefix_distance)(query, prefixes + i * PREFIX_BYTES);
+        }
+    for (size_t i = 4 * quarter; i < count; i++)
+        out[i] = NAME(prefix_distance)(query, prefixes + i * PREFIX_BYTES);
+}
+
 TARGET static void NAME(bind)(const uint8_t *a, const uint8_t *b, uint8_t *out) {
     for (size_t at = 0; at < HV_BYTES; at += sizeof(REGISTER))
         STORE(out + at, XOR(LOAD(a + at), LOAD(b + at)));
@@ -33,10 +48,10 @@ TARGET static void NAME(majority)(const uint8_t *vectors, size_t count, const ui
 
 /* Integer sums are exact, so every back end yields the same bits. Compilers turn the inner loop
  * into the target's multiply-add; eight rows at once share each load of the vector. */
-TARGET static void NAME(project)(const int16_t *matrix, size_t bits, size_t width,
+TARGET static void NAME(project)(const int8_t *matrix, size_t bits, size_t width,
                                  const int16_t *vector, uint8_t *out) {
     for (size_t byte = 0; byte < bits / 8; byte++) {
-        const int16_t *rows = matrix + byte * 8 * width;
+        const int8_t *rows = matrix + byte * 8 * width;
         int32_t sums[8] = {0};
         for (size_t column = 0; column < width; column++)
             for (size_t row = 0; row < 8; row++)
