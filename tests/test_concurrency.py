@@ -187,17 +187,17 @@ def test_a_killed_writer_loses_nothing_that_it_acknowledged(start, open_db, tmp_
 @pytest.mark.parametrize(
     ("dies_after", "call"),
     [
-        ("append", 'observe_many([{"text": "lost kayak", "session_id": "s"}] * 2)'),
-        ("append", "reindex(signatures=True)"),
-        ("become", "reindex(signatures=True)"),
+        ("SlotFile.sync", 'observe_many([{"text": "lost kayak", "session_id": "s"}] * 2)'),
+        ("Draft.add", "reindex(signatures=True)"),
+        ("Draft.commit", "reindex(signatures=True)"),
     ],
 )
 def test_death_between_the_signatures_and_the_commit_is_harmless(start, db, dies_after, call):
     db.observe("first", session_id="s")
     script = f"""
-        from agidb._store.signatures import SignatureFile
-        real = SignatureFile.{dies_after}
-        SignatureFile.{dies_after} = lambda *args: (real(*args), os.kill(os.getpid(), 9))
+        from agidb._store.drafts import Draft, SlotFile
+        real = {dies_after}
+        {dies_after} = lambda *args: (real(*args), os.kill(os.getpid(), 9))
         agidb.open(argv[1]).{call}
     """
     assert start(script, db.path).wait() == -signal.SIGKILL

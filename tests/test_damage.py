@@ -100,16 +100,6 @@ def test_opening_sweeps_up_after_rebuilds_but_spares_a_live_one(db, open_db):
     assert {file.name for file in folder.iterdir()} == {"000002.slots", "live.unfinished"}
 
 
-def test_a_rebuild_gives_way_to_a_later_one(db, open_db):
-    def clock():  # read when the first rebuild has signed everything and taken the write lock
-        next((db.path / "signatures").glob("*.unfinished")).unlink()
-        return 0
-
-    with pytest.raises(agidb.StoreError, match="another reindex"):
-        open_db(clock=clock).reindex(signatures=True)
-    assert db.check().ok
-
-
 def test_failed_extractions_do_not_block_a_repair(open_db):
     class Broken:
         name = "broken"

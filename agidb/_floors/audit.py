@@ -69,6 +69,8 @@ def verified(
     namespace: str,
     key: Key | None,
     trusted: tuple[int, str] = (0, GENESIS),
+    *,
+    all_signed: bool = True,
 ) -> AuditReport:
     problems: list[str] = []
     unsigned: list[int] = []
@@ -86,7 +88,7 @@ def verified(
         problems.append(f"the log ends at entry {last[0]}, but the head given had {trusted[0]}")
     elif not met:
         problems.append(f"entry {trusted[0]} is not the one that the head given stands for")
-    if unsigned:
+    if unsigned and all_signed:
         problems.append(
             f"{len(unsigned)} of the entries, from {unsigned[0]} to {unsigned[-1]}, lack this "
             "key's signature; if they were written without it, pass a head that covers them"

@@ -1,26 +1,30 @@
-"""Signing every episode again, to repair the signature file or to change the encoder."""
+"""Signing everything again, to repair the signatures or to change the encoder."""
 
+import hashlib
+import os
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from agidb._context import Context
 from agidb._encode import encoders
+from agidb._encode.passages import split_passages
 from agidb._encode.signer import Signer, new_projection
-from agidb._extract.times import find_times
-from agidb._floors.indexing import index_episode
-from agidb._store import integrity
-from agidb._store.appending import SlotWriter
-from agidb._store.signatures import SignatureFile, remove_unfinished
-from agidb._store.store import Snapshot
-from agidb.errors import DamagedStoreError, StoreError
+from agidb._floors.rewriting import Donor, Rewrite
+from agidb._store import audit, drafts, events, imprints
+from agidb._store.connections import failures_explained
+from agidb._store.drafts import Remains
+from agidb._store.signatures import remove_files
+from agidb._store.slot_files import SlotFile
 from agidb.types.encoder import Encoder
+from agidb.types.events import EventKind
 
-_BATCH = 256
+_KIND = "reindex"
 
 
 class Rebuild:
-    """Signs every episode into a new file, and takes the write lock only for the last few."""
+    """Carries on from what an interrupted rebuild with the same encoder left."""
 
-    def __init__(self, context: Context, encoder: str | Encoder | None) -> None:
+    def __init__(self, context: Context, encoder: str | Encoder | None = None) -> None:
         self._context = context
         self._settings, self._signer = context.store.settings, context.signer
         if encoder is not None and encoders.encoder_name(encoder) != self._settings.encoder:
@@ -33,56 +37,47 @@ class Rebuild:
                 dimensions=loaded.dimensions,
                 projection=projection,
             )
-        self._file = SignatureFile.unfinished(context.store.path, context.store.entropy(8).hex())
-        self._last_slots: dict[int | None, int] = {}
-        self._last_seq = self._signed = 0
-        self._finished = False
+        identity = hashlib.sha256(self._settings.encoder.encode() + self._settings.projection)
+        self._kind = f"{_KIND}-{identity.hexdigest()[:16]}"
+        self._imprints: dict[str, tuple[bytes, bytes]] = {}
 
-    def run(self) -> int:
+    def run(self) -> tuple[int, int]:
+        """Returns how many episodes it signed, and how many of those it found done."""
         store = self._context.store
-        remove_unfinished(store.path)  # so that interrupted attempts never fill the disk
-        try:
-            self._sign_all()
-        except StoreError as error:
-            if self._signed and not self._finished and not self._file.path.exists():
-                raise StoreError(
-                    f"another reindex of {store.path} has taken over from this one; let it finish"
-                ) from error
-            raise
-        finally:
-            self._file.remove()
-        store.remove_leftovers()
+        with self._context.read() as snapshot:
+            texts = imprints.texts(snapshot)
+        self._sign_imprints(texts)  # so that few are left for the write lock
+        with failures_explained(store.path), ExitStack() as files:
+            rewrite = Rewrite(self._context, self._signer, self._kind, self._resumed(files))
+            with rewrite.finished(resumable=True) as transaction:
+                imprints.replace(transaction, self._sign_imprints(imprints.texts(transaction)))
+                transaction.change_settings(self._settings)
+                episodes = rewrite.draft.episodes
+                change = f"{store.settings.encoder} to {self._settings.encoder}"
+                reason = None if self._settings == store.settings else f"encoder {change}"
+                audit.append(transaction, "reindex", reason=reason, counts={"signed": episodes})
+                events.log(transaction, EventKind.REINDEXED)
+                rewrite.draft.commit(transaction)
+            files.close()
+            remove_files(drafts.left_behind(store.path, self._kind))
         store.write_manifest(self._settings, encoders.file_hashes(self._settings.encoder))
-        return self._signed
+        return episodes, max(episodes - rewrite.signed, 0)
 
-    def _sign_all(self) -> None:
-        while True:
-            with self._context.read() as snapshot:
-                if self._sign_batch(snapshot) < _BATCH:
-                    break
-        with self._context.write() as transaction:
-            while self._sign_batch(transaction):
-                pass
-            transaction.generation += 1
-            transaction.change_settings(self._settings)
-            if self._signed:
-                self._file.become(transaction.generation)
-            self._finished = True
+    def _resumed(self, files: ExitStack) -> list[Donor]:
+        """Keeps only the furthest earlier attempt, so that attempts never fill the disk."""
+        folder, found = self._context.store.path, {}
+        for path in drafts.left_behind(folder, self._kind):
+            with suppress(FileNotFoundError), SlotFile(path, os.O_RDONLY) as file:
+                found[path] = len(Remains(file))
+        furthest = max(found, key=found.__getitem__, default=None)
+        remove_files(set(drafts.left_behind(folder, _KIND)) - {furthest})
+        with suppress(FileNotFoundError):
+            if furthest:
+                return [Remains(files.enter_context(SlotFile(furthest, os.O_RDONLY))).slots_of]
+        return []
 
-    def _sign_batch(self, snapshot: Snapshot) -> int:
-        batch = integrity.placements_after(snapshot, self._last_seq, _BATCH)
-        writer = SlotWriter(self._file)
-        for place, passages, speaker, text in batch:
-            periods = find_times(text, self._context.calendar.moment(place.at), generous=True)
-            indexed = index_episode(text, speaker, periods, self._signer)
-            if len(indexed.starts) != passages:
-                raise DamagedStoreError(
-                    "an episode's text no longer fits its slots; restore the store from a backup"
-                )
-            writer.add(place, indexed, self._last_slots.get(place.session))
-            if place.session:
-                self._last_slots[place.session] = place.first_slot
-            self._last_seq = place.seq
-        writer.flush()
-        self._signed += len(batch)
-        return len(batch)
+    def _sign_imprints(self, texts: dict[int, str]) -> dict[int, tuple[bytes, bytes]]:
+        for text in set(texts.values()).difference(self._imprints):
+            signed = self._signer.sign(split_passages(text), None)
+            self._imprints[text] = (signed.prefixes.tobytes(), signed.details.tobytes())
+        return {record: self._imprints[text] for record, text in texts.items()}

@@ -1,19 +1,40 @@
-"""Checking a store, describing it, and rebuilding what is derived."""
+"""Checking a store, describing it, copying it, and rebuilding what is derived."""
 
 from dataclasses import replace
 
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
 from agidb._extract.times import find_times
+from agidb._floors.backup import back_up
+from agidb._floors.compaction import compact
+from agidb._floors.doctor import examining
 from agidb._floors.episodic import Episodic
 from agidb._floors.learning import Lesson, Recorder
 from agidb._floors.rebuilding import Rebuild
 from agidb._kernel import backend
-from agidb._store import beliefs, claims, episodes, extractions, folder, integrity, migrations
+from agidb._store import (
+    audit,
+    beliefs,
+    claims,
+    episodes,
+    events,
+    extractions,
+    folder,
+    integrity,
+    migrations,
+)
 from agidb._store.store import Transaction
 from agidb.errors import DamagedStoreError, InputError
 from agidb.types.encoder import Encoder
-from agidb.types.reports import CheckReport, ReindexReport, Stats
+from agidb.types.events import EventKind
+from agidb.types.reports import (
+    BackupReport,
+    CheckReport,
+    CompactReport,
+    DoctorReport,
+    ReindexReport,
+    Stats,
+)
 
 _BATCH = 256
 
@@ -27,16 +48,23 @@ class Upkeep:
         try:
             with self._context.read() as snapshot:
                 problems += integrity.database_problems(snapshot)
-                if failed := extractions.failed(snapshot):
-                    problems.append(
-                        f"extraction failed for {len(failed)} episode(s) "
-                        f"({extractions.failure(snapshot, failed[0])}); run `agidb reindex`"
-                    )
-            with self._context.read(signatures=True) as snapshot:
-                problems += integrity.signature_problems(snapshot)
+                if problems:  # and the other checks would only stumble over the same damage
+                    return CheckReport(tuple(problems))
+                problems += integrity.index_problems(snapshot)
+            problems += examining.extraction_problems(self._context)
+            problems += examining.signature_problems(self._context)
         except DamagedStoreError as error:
             problems.append(str(error))
         return CheckReport(tuple(problems))
+
+    def doctor(self, repair: bool = False) -> DoctorReport:
+        return examining.examine(self._context, bool(repair))
+
+    def backup(self, path: object) -> BackupReport:
+        return back_up(self._context, path)
+
+    def compact(self) -> CompactReport:
+        return compact(self._context)
 
     def stats(self) -> Stats:
         context = self._context
@@ -68,7 +96,13 @@ class Upkeep:
         failed: dict[str, str] = {}
         for start in range(0, len(seqs), _BATCH):
             failed |= self._extract_again(seqs[start : start + _BATCH])
-        return ReindexReport(rebuild.run() if rebuild else 0, len(seqs) - len(failed), failed)
+        if seqs:
+            with self._context.write() as transaction:
+                counts = {"extracted": len(seqs) - len(failed), "failed": len(failed)}
+                audit.append(transaction, "reindex", counts=counts)
+                events.log(transaction, EventKind.REINDEXED)
+        signed, resumed = rebuild.run() if rebuild else (0, 0)
+        return ReindexReport(signed, len(seqs) - len(failed), failed, resumed)
 
     def _extract_again(self, seqs: list[int]) -> dict[str, str]:
         with self._context.read_own() as snapshot:
@@ -79,6 +113,8 @@ class Upkeep:
             periods = find_times(row.text, self._context.calendar.moment(row.at), generous=True)
             lessons.append((row, learner.lesson(row.text, row.at, row.speaker, None, periods)))
         with self._context.write() as transaction:
+            present = episodes.by_seq(transaction, seqs)  # some may be unlearned by now
+            lessons = [(row, lesson) for row, lesson in lessons if row.seq in present]
             for row, lesson in lessons:
                 _relearn(transaction, row.seq, lesson)
         return {row.id: lesson.error for row, lesson in lessons if lesson.error}

@@ -5,7 +5,8 @@ import os
 import threading
 import time
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import apsw
@@ -122,6 +123,14 @@ def use_wal(connection: apsw.Connection) -> None:
 def _wait(attempts: int) -> bool:
     time.sleep(_RETRY_S)
     return attempts * _RETRY_S < _PATIENCE_S
+
+
+@contextmanager
+def failures_explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (apsw.Error, OSError) as error:
+        raise explained(error, folder) from error
 
 
 def explained(error: apsw.Error | OSError, folder: Path) -> Error:

@@ -37,7 +37,7 @@ def checked_path(path: object) -> Path:
 
 def holds_store(path: Path) -> bool:
     """False where one could be created. Anything else is refused here, before it is touched."""
-    _refuse_network(path)
+    refuse_network(path)
     if not path.exists():
         return False
     if not path.is_dir():
@@ -60,6 +60,8 @@ def holds_store(path: Path) -> bool:
 def create(path: Path) -> None:
     """Private to its owner, as are the files: SQLite gives its journals the database's mode."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(PermissionError):  # an empty folder that another user lent
+        path.chmod(0o700)
     (path / SIGNATURES).mkdir(mode=0o700, exist_ok=True)
     # Through SQLite: closing a descriptor of our own would drop the locks of other threads.
     flags = apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
@@ -122,6 +124,22 @@ def sync_folder(path: Path) -> None:
             os.close(descriptor)
 
 
+def open_to_others(path: Path) -> list[Path]:
+    """The files and folders of a store that anyone but their owner may use."""
+    found = []
+    for entry in [path, *path.rglob("*")] if os.name == "posix" else []:
+        with suppress(FileNotFoundError):
+            if entry.name not in _LITTER and not entry.is_symlink() and entry.stat().st_mode & 0o77:
+                found.append(entry)
+    return found
+
+
+def make_private(path: Path) -> None:
+    for entry in open_to_others(path):
+        with suppress(FileNotFoundError, PermissionError):  # the next examination reports these
+            entry.chmod(entry.stat().st_mode & 0o700)
+
+
 def size_in_bytes(path: Path) -> int:
     total = 0
     for file in path.rglob("*"):
@@ -140,7 +158,7 @@ def read_manifest(path: Path) -> dict[str, object]:
         ) from error
 
 
-def _refuse_network(path: Path) -> None:
+def refuse_network(path: Path) -> None:
     """WAL and mapped files need memory that is shared by every process that uses them."""
     if system := _network_system(path):
         raise StoreError(

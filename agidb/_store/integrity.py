@@ -1,68 +1,136 @@
-"""Checking that the database, the index and the signatures agree, and counting what is there."""
+"""Checking that the database, the index and the signatures agree, and counting what is there.
 
+The checks cover every namespace, and their messages name no content.
+"""
+
+import json
 from collections.abc import Iterator
 
-from agidb._kernel.slots import NO_SLOT, Slots
-from agidb._store.appending import Placement
-from agidb._store.signatures import REBUILD, bad_checksums, segments
+import numpy as np
+
+from agidb._kernel.slots import NO_SLOT
+from agidb._store import dead, placements
+from agidb._store.signatures import REBUILD
+from agidb._store.slot_files import Block
 from agidb._store.store import Snapshot
 
-_RESTORE = "restore the store from a backup"
-_PLACEMENT = "seq, space, session, speaker, at, recorded_at, first_slot"
+RESTORE = "restore the store from a backup"
+REPAIR = "run `agidb doctor --repair`"
+
+_BATCH_SLOTS = 1024
+
+# Each counts what is wrong.
+_RULES = {
+    "rows refer to rows that are missing": "SELECT count(*) FROM pragma_foreign_key_check",
+    "slots belong to no episode or to several": """
+        SELECT total(abs(first_slot - expected)) FROM (
+            SELECT first_slot, lag(first_slot + passages, 1, 0) OVER (ORDER BY first_slot) expected
+            FROM (
+                SELECT first_slot, passages FROM episodes
+                UNION ALL SELECT first_slot, passages FROM dead_slots
+                UNION ALL SELECT slots, 1 FROM state))
+    """,
+    "namespaces have a wrong count of episodes": """
+        SELECT count(*) FROM spaces s WHERE (episodes, passages) != (
+            SELECT count(*), total(passages) FROM episodes WHERE space = s.space)
+    """,
+    "unlearned episodes and their hidden slots do not pair up": """
+        SELECT count(*) FROM (
+            SELECT 1 FROM (
+                SELECT space, first_slot, passages, 1 side FROM forgotten_episodes
+                UNION ALL SELECT space, first_slot, passages, -1 FROM dead_slots
+                WHERE state = 'forgotten')
+            GROUP BY space, first_slot, passages HAVING sum(side))
+    """,
+    "unlearned records can be neither restored nor erased": """
+        SELECT (SELECT count(*) FROM forgotten_episodes
+                WHERE seq NOT IN (SELECT row FROM holds WHERE home = 'episodes'))
+    """,
+    "goals, beliefs or procedures have lost their own row": """
+        SELECT count(*) FROM records r WHERE NOT CASE kind
+            WHEN 'goal' THEN EXISTS (SELECT 1 FROM goals WHERE record = r.seq)
+            WHEN 'belief' THEN EXISTS (SELECT 1 FROM beliefs WHERE record = r.seq)
+            WHEN 'procedure' THEN EXISTS (SELECT 1 FROM procedures WHERE record = r.seq)
+            WHEN 'pin' THEN EXISTS (SELECT 1 FROM pins WHERE record = r.seq)
+            ELSE EXISTS (SELECT 1 FROM session_steps WHERE record = r.seq) END
+    """,
+}
 
 
 def database_problems(snapshot: Snapshot) -> Iterator[str]:
-    """Covers every namespace, and names no content."""
+    """In what cannot be derived again."""
     damage = [line for line in snapshot.column("PRAGMA integrity_check(10)") if line != "ok"]
     if damage:
-        yield from (f"the database is damaged ({line}); {_RESTORE}" for line in damage)
+        yield from (f"the database is damaged ({line}); {RESTORE}" for line in damage)
         return
-    if orphans := len(snapshot.rows("PRAGMA foreign_key_check")):
-        yield f"{orphans} rows refer to rows that are missing; {_RESTORE}"
-    if snapshot.value("SELECT total(passages) FROM episodes") != snapshot.slot_count:
-        yield f"the count of slots disagrees with the episodes; {_RESTORE}"
+    for fault, query in _RULES.items():
+        if count := snapshot.value(query):
+            yield f"{count:.0f} {fault}; {RESTORE}"
+
+
+def index_problems(snapshot: Snapshot) -> Iterator[str]:
     if short := snapshot.value(
         "SELECT count(*) FROM terms t WHERE 4 * count != length(tail) + (SELECT"
         " total(length(entries)) FROM postings p WHERE p.space = t.space AND p.term = t.term)"
     ):
-        yield f"{short} terms have lost entries from the index; {_RESTORE}"
+        yield f"{short} terms have lost entries from the index; {REPAIR}"
 
 
-def signature_problems(snapshot: Snapshot) -> Iterator[str]:
-    if bad := bad_checksums(snapshot.slots):
-        yield f"{bad} slots of the signature file fail their checksum; {REBUILD}"
-    elif bad := _misplaced(snapshot, snapshot.slots):
-        yield f"{bad} slots of the signature file disagree with the database; {REBUILD}"
+def imprint_problems(snapshot: Snapshot) -> Iterator[str]:
+    if bad := snapshot.value(
+        "SELECT count(*) FROM (SELECT * FROM imprints UNION ALL SELECT * FROM forgotten_imprints)"
+        " WHERE NOT length(prefixes) OR length(prefixes) % 128"
+        " OR length(details) != 8 * length(prefixes)"
+    ):
+        yield f"{bad} goals, beliefs or procedures have a damaged signature; {REBUILD}"
 
 
-def _misplaced(snapshot: Snapshot, slots: Slots) -> int:
-    """Rows that name the wrong episode, or whose predecessor does not link to them."""
-    bad = 0
-    for numbers in segments(slots):
-        rows = slots.rows(numbers)
-        rows = rows[rows["first"] == numbers]
-        if not len(rows):
-            continue
-        stored = snapshot.rows(
-            "SELECT seq, space, at, first_slot FROM episodes WHERE seq BETWEEN ? AND ?",
-            *(int(rows["episode"][0]), int(rows["episode"][-1])),
-        )
-        bad += len(set(rows[["episode", "space", "at", "first"]].tolist()) - set(stored))
-        linked = rows[rows["previous"] != NO_SLOT]
-        bad += int((slots.rows(linked["previous"].copy())["next"] != linked["first"]).sum())
-    return bad
+def misfiled_episodes(snapshot: Snapshot) -> list[int]:
+    """Those with a slot that fails its checksum, its episode's columns or its session's links.
+
+    An erasure may blank slots under the snapshot, so pass them to `still_held` in a later one.
+    """
+    slots, found = snapshot.slots, []
+    for held in placements.batches(snapshot):
+        block, expected = placements.mapped(slots, held), placements.rows_of(held)
+        rows, starts = block.rows, placements.starts_of(held)
+        fit = block.intact()
+        for field in placements.PLACE:
+            fit &= rows[field] == expected[field]
+        linked = starts[fit[starts] & (rows["previous"][starts] != NO_SLOT)]
+        fit[linked] = slots.rows(rows["previous"][linked])["next"] == rows["first"][linked]
+        found += held["episode"][~np.logical_and.reduceat(fit, starts)].tolist()
+    return found
 
 
-def placements_after(
-    snapshot: Snapshot, seq: int, limit: int
-) -> list[tuple[Placement, int, str | None, str]]:
-    """Each episode's place, passage count, speaker and text, across every namespace."""
-    rows = snapshot.rows(
-        f"SELECT {_PLACEMENT}, passages, (SELECT name FROM speakers WHERE speakers.seq = speaker),"
-        " text FROM episodes WHERE seq > ? ORDER BY seq LIMIT ?",
-        *(seq, limit),
+def still_held(snapshot: Snapshot, seqs: list[int]) -> int:
+    count: int = snapshot.value(
+        "SELECT count(*) FROM json_each(?) WHERE value IN (SELECT seq FROM episodes)"
+        " OR value IN (SELECT seq FROM forgotten_episodes)",
+        json.dumps(seqs),
     )
-    return [(Placement(*place), count, speaker, text) for *place, count, speaker, text in rows]
+    return count
+
+
+def unblanked_slots(snapshot: Snapshot) -> int:
+    """Those that are recorded as zeroed, and are not."""
+    runs = snapshot.rows("SELECT first_slot, passages FROM dead_slots WHERE state = 'blank'")
+    blank, count = dead.slots_of(*np.array(runs, np.int64).reshape(-1, 2).T), 0
+    for start in range(0, len(blank), _BATCH_SLOTS):
+        numbers = blank[start : start + _BATCH_SLOTS].astype(np.uint32)
+        block = Block(snapshot.slots.rows(numbers), *snapshot.slots.signatures(numbers))
+        telling = block.prefixes.any(1) | block.details.any(1) | (block.rows["digest"] != 0)
+        count += int((telling | ~block.intact()).sum())
+    return count
+
+
+def pending_erasures(snapshot: Snapshot) -> int:
+    count: int = snapshot.value("SELECT count(*) FROM pending_erasures")
+    return count
+
+
+def namespaces(snapshot: Snapshot) -> dict[str, int]:
+    return dict(snapshot.rows("SELECT name, space FROM spaces ORDER BY space"))
 
 
 def counts(snapshot: Snapshot) -> dict[str, int]:

@@ -75,17 +75,6 @@ class SignatureFile:
     def of(cls, folder: Path, generation: int) -> "SignatureFile":
         return cls(folder / SIGNATURES / f"{generation:06}.slots")
 
-    @classmethod
-    def unfinished(cls, folder: Path, token: str) -> "SignatureFile":
-        return cls(folder / SIGNATURES / f"{token}.unfinished")
-
-    def become(self, generation: int) -> None:
-        self.path.replace(self.of(self.path.parent.parent, generation).path)
-        sync_folder(self.path.parent)
-
-    def remove(self) -> None:
-        remove_files([self.path])
-
     def slots(self, count: int) -> Slots:
         """A view of the committed slots, which pins the map for as long as it lives."""
         if not count:

@@ -66,16 +66,16 @@ class SlotFile:
         return os.fstat(self._descriptor).st_size
 
     def read(self, slots: NDArray[np.integer]) -> Block:
-        """The slots must ascend. Those that the file is too short for come back as zeros."""
-        block = Block.zeros(len(slots))
-        breaks = np.flatnonzero(np.diff(slots // SEGMENT_SLOTS)) + 1
-        for places in filter(len, np.split(np.arange(len(slots)), breaks)):
-            first, column_start = int(slots[places[0]]), 0
+        """Slots that the file is too short for come back as zeros."""
+        block, segments = Block.zeros(len(slots)), slots // SEGMENT_SLOTS
+        for segment in np.unique(segments):
+            places = np.flatnonzero(segments == segment)
+            first, column_start = int(slots[places].min()), 0
             wanted = slots[places] - first
             for column in block.columns():
                 width = column.shape[1]
                 span = self._read(
-                    _offset(first, column_start, width), (int(wanted[-1]) + 1) * width
+                    _offset(first, column_start, width), (int(wanted.max()) + 1) * width
                 )
                 column[places] = np.frombuffer(span, np.uint8).reshape(-1, width)[wanted]
                 column_start += width

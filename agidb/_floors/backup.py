@@ -1,0 +1,54 @@
+"""Copying a store while it is in use."""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+from agidb._context import Context
+from agidb._encode import encoders
+from agidb._floors.rewriting import Donor, Rewrite
+from agidb._store import audit, pages, placements, staging
+from agidb._store.folder import checked_path, size_in_bytes
+from agidb._store.store import Store
+from agidb.errors import DamagedStoreError, StoreError
+from agidb.types.reports import BackupReport
+
+
+def back_up(context: Context, path: object) -> BackupReport:
+    """The copy is of one snapshot of every namespace, and appears whole or not at all."""
+    context.store.require_open()
+    target = checked_path(path)
+    with staging.staged(target, context.store) as folder:
+        episodes = _copy(context, folder)
+    audit_id = None if context.store.readonly else _record(context, target, episodes)
+    return BackupReport(target, episodes, size_in_bytes(target), audit_id)
+
+
+def _copy(context: Context, folder: Path) -> int:
+    donors: list[Donor] = []
+    with ExitStack() as reading:
+        try:
+            snapshot = reading.enter_context(context.read(signatures=True))
+            donors.append(lambda _, held: placements.mapped(snapshot.slots, held))
+        except DamagedStoreError:  # so the copy's signatures come from the text
+            snapshot = reading.enter_context(context.read())
+        pages.copy(snapshot, folder)
+    # The map outlives its snapshot. A slot that is erased meanwhile is signed from the copy's text.
+    with closing(Store(folder, readonly=False, new_settings=None)) as copy:
+        rewrite = Rewrite(replace(context, store=copy), context.signer, "backup", donors)
+        with rewrite.finished() as transaction:
+            rewrite.draft.commit(transaction)
+        pages.release_free(copy)
+        copy.write_manifest(copy.settings, encoders.file_hashes(copy.settings.encoder))
+        copy.truncate_log(0)
+    return rewrite.draft.episodes
+
+
+def _record(context: Context, target: Path, episodes: int) -> str:
+    try:
+        with context.write() as transaction:
+            return audit.append(transaction, "backup", counts={"episodes": episodes})[1]
+    except StoreError as error:
+        raise StoreError(
+            f"the backup at {target} is complete, but the audit log could not record it: {error}"
+        ) from error

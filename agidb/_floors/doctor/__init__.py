@@ -1,0 +1,1 @@
+"""Examining a store, and rebuilding what is faulty and can be derived."""

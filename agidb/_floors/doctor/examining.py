@@ -1,0 +1,192 @@
+"""The doctor's checks, each with its repair."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from agidb._context import Context
+from agidb._encode import encoders
+from agidb._encode.model_files import ModelFiles
+from agidb._encode.pinned import MODELS
+from agidb._floors.audit import verified
+from agidb._floors.doctor.index import index_problems, rebuild_index
+from agidb._floors.doctor.probes import Probes
+from agidb._floors.rebuilding import Rebuild
+from agidb._store import audit, extractions, folder, integrity
+from agidb._store.connections import failures_explained
+from agidb._store.integrity import REPAIR
+from agidb._store.signatures import REBUILD
+from agidb.errors import DamagedStoreError, EncoderError
+from agidb.types.reports import DoctorReport, Finding
+
+Outcome = tuple[str, Iterable[str]]
+"""What was looked at, and the problems."""
+
+
+class _Check(NamedTuple):
+    examine: Callable[[Context], Outcome]
+    repair: Callable[[Context], object] | None = None
+
+
+def examine(context: Context, repair: bool) -> DoctorReport:
+    if repair:
+        context.store.require_writable()
+    findings = [_finding(context, name) for name in _CHECKS]
+    if repair and findings[0].ok:  # what is derived from a damaged database would be no better
+        findings = _repaired(context, findings)
+    return DoctorReport(tuple(findings))
+
+
+def _repaired(context: Context, findings: list[Finding]) -> list[Finding]:
+    faulty = [finding.name for finding in findings if not finding.ok]
+    repairs = dict.fromkeys(filter(None, (_CHECKS[name].repair for name in faulty)))
+    if not repairs:
+        return findings
+    for mend in repairs:
+        with failures_explained(context.store.path):
+            mend(context)
+    after = [_finding(context, finding.name) for finding in findings]
+    after = [
+        replace(new, repaired=tuple(p for p in old.problems if p not in new.problems))
+        for old, new in zip(findings, after, strict=True)
+    ]
+    with context.write() as transaction:
+        counts = {finding.name: len(finding.repaired) for finding in after if finding.repaired}
+        audit.append(transaction, "repair", counts=counts)
+    return after
+
+
+def _finding(context: Context, name: str) -> Finding:
+    try:
+        with failures_explained(context.store.path):
+            summary, problems = _CHECKS[name].examine(context)
+    except (DamagedStoreError, EncoderError) as error:
+        summary, problems = "could not be finished", [str(error)]
+    return Finding(name, summary, tuple(problems))
+
+
+def _database(context: Context) -> Outcome:
+    with context.read() as snapshot:
+        return "SQLite's pages, references and counts", list(integrity.database_problems(snapshot))
+
+
+def _erasures(context: Context) -> Outcome:
+    with context.read() as snapshot:
+        count = integrity.pending_erasures(snapshot)
+    problem = (
+        f"{count} erasure(s) may still have bytes in the files; close idle readers and {REPAIR}"
+    )
+    return f"{count or 'none'} pending", [problem] * bool(count)
+
+
+def _index(context: Context) -> Outcome:
+    with context.read() as snapshot:
+        return "terms and spellings, against the texts", list(index_problems(context, snapshot))
+
+
+def signature_problems(context: Context) -> Iterator[str]:
+    with context.read(signatures=True) as snapshot:
+        suspects = integrity.misfiled_episodes(snapshot)
+        unblanked = integrity.unblanked_slots(snapshot)
+        yield from integrity.imprint_problems(snapshot)
+    with context.read() as snapshot:
+        if count := integrity.still_held(snapshot, suspects):
+            yield f"the signatures of {count} episode(s) are damaged; {REBUILD}"
+    if unblanked:
+        yield f"{unblanked} slots of erased episodes are not blank; {REBUILD}"
+
+
+def _signatures(context: Context) -> Outcome:
+    return "every slot's checksum, place and links", list(signature_problems(context))
+
+
+def extraction_problems(context: Context) -> Iterator[str]:
+    with context.read() as snapshot:
+        if failed := extractions.failed(snapshot):
+            yield (
+                f"extraction failed for {len(failed)} episode(s) "
+                f"({extractions.failure(snapshot, failed[0])}); run `agidb reindex`"
+            )
+
+
+def _extractions(context: Context) -> Outcome:
+    return "episodes on which the extractor failed", list(extraction_problems(context))
+
+
+def _model(context: Context) -> Outcome:
+    name = context.store.settings.encoder
+    if not encoders.file_hashes(name):
+        return f"{name} has no pinned files", []
+    files = ModelFiles(MODELS[name], context.model_dir)
+    files.verified_tokenizer()
+    files.verified_graph()
+    return f"{name}'s files, against their pinned hashes", []
+
+
+def _manifest(context: Context) -> Outcome:
+    settings, path = context.store.settings, context.store.path
+    shown = folder.read_manifest(path) if (path / folder.MANIFEST).exists() else {}
+    expected = {name: getattr(settings, name) for name in ("encoder", "dimensions", "timezone")}
+    expected["model_files"] = encoders.file_hashes(settings.encoder)
+    wrong = ", ".join(name for name, value in expected.items() if shown.get(name) != value)
+    problem = f"{folder.MANIFEST} lacks or misstates {wrong}; {REPAIR}"
+    return "against the settings and the model's hashes", [problem] * bool(wrong)
+
+
+def _audit(context: Context) -> Outcome:
+    key, count, problems = audit.key_of(context.store), 0, []
+    with context.read() as snapshot:
+        for name, space in integrity.namespaces(snapshot).items():
+            report = verified(audit.entries(snapshot, space), name, key, all_signed=False)
+            count += report.entries
+            problems += [f"in {name!r}, {p}; compare with a backup" for p in report.problems]
+    return f"{count:,} entries' hashes{', and signatures by this key' * bool(key)}", problems
+
+
+def _permissions(context: Context) -> Outcome:
+    exposed = folder.open_to_others(context.store.path)
+    problem = f"other users have access to {', '.join(path.name for path in exposed)}; {REPAIR}"
+    return "private to the owner, where files have modes", [problem] * bool(exposed)
+
+
+def _probe(arm: Callable[[Probes], Iterable[bool]], context: Context) -> Outcome:
+    for _ in range(2):  # an erasure may blank a sample under the first snapshot
+        with context.read(signatures=True) as snapshot:
+            found = list(map(bool, arm(Probes(context, snapshot))))
+        if all(found):
+            return f"{len(found)} of {len(found)} found" if found else "nothing to try it on", []
+    problem = f"{found.count(False)} tries missed what is stored; {REPAIR}"
+    return f"{sum(found)} of {len(found)} found", [problem]
+
+
+def _finish_erasures(context: Context) -> None:
+    raise NotImplementedError
+
+
+def _rebuild_signatures(context: Context) -> None:
+    Rebuild(context).run()
+
+
+def _write_manifest(context: Context) -> None:
+    settings = context.store.settings
+    context.store.write_manifest(settings, encoders.file_hashes(settings.encoder))
+
+
+# In the order of repair: the signatures are renumbered through the index.
+_CHECKS = {
+    "database": _Check(_database),
+    "index": _Check(_index, rebuild_index),
+    "signatures": _Check(_signatures, _rebuild_signatures),
+    "erasures": _Check(_erasures, _finish_erasures),
+    "extractions": _Check(_extractions),
+    "model": _Check(_model),
+    "manifest": _Check(_manifest, _write_manifest),
+    "audit": _Check(_audit),
+    "permissions": _Check(_permissions, lambda context: folder.make_private(context.store.path)),
+    "search by prefixes": _Check(partial(_probe, Probes.prefixes), _rebuild_signatures),
+    "search by terms": _Check(partial(_probe, Probes.terms), rebuild_index),
+    "search by lanes": _Check(partial(_probe, Probes.lanes), _rebuild_signatures),
+    "search by facts": _Check(partial(_probe, Probes.facts)),
+    "search by time": _Check(partial(_probe, Probes.time), _rebuild_signatures),
+}
