@@ -1,7 +1,7 @@
 """Cutting an episode into passages that each fit the lanes of one signature."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agidb._encode.words import Word, split_words
 
@@ -13,8 +13,7 @@ _SHORTEST_SPELLING, _LONGEST_SPELLING = 3, 24
 Sentence = list[tuple[int, Word]]
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     start: int
     words: list[Word]
     content: list[int]

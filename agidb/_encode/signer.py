@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,7 @@ _WINDOW_WORDS = 128  # about what sentence encoders are trained on
 _MOST_SPEAKER_WORDS = 8
 
 
-@dataclass(frozen=True, slots=True)
-class Signatures:
+class Signatures(NamedTuple):
     """One row for each passage."""
 
     prefixes: NDArray[np.uint8]

@@ -1,5 +1,7 @@
 """Cheap marks on a passage that help to rank it. They are stored, one bit each."""
 
+from itertools import filterfalse
+
 from agidb._encode.english import FIRST_PERSON, SECOND_PERSON
 from agidb._encode.passages import Passage
 
@@ -16,14 +18,15 @@ def traits_of(passage: Passage) -> int:
     folded = {word.folded for word in words}
     endings = [word.text for word in words if word.ends_sentence]
     named = any(
-        word.term and word.text[0].isupper() and not before.ends_sentence and before.text != ","
-        for before, word in zip(words, words[1:], strict=False)  # noqa: RUF007
+        not words[at - 1].ends_sentence and words[at - 1].text != ","
+        for at in passage.content
+        if at and words[at].text[0].isupper() and words[at].term
     )
     return (
         ASKS * (not _QUESTION_MARKS.isdisjoint(folded))
         | ENDS_ASKING * (bool(endings) and endings[-1] in _QUESTION_MARKS)
         | OF_SELF * (not FIRST_PERSON.isdisjoint(folded))
         | OF_LISTENER * (not SECOND_PERSON.isdisjoint(folded))
-        | HAS_NUMBER * any(word[:1].isdigit() for word in folded)
+        | HAS_NUMBER * any(word[:1].isdigit() for word in filterfalse(str.isalpha, folded))
         | HAS_NAME * named
     )

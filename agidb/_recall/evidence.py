@@ -10,7 +10,7 @@ from agidb._kernel.slots import NO_SLOT, Slots
 from agidb._recall import signals
 from agidb._recall.cue import Cue, Floats
 from agidb._recall.gather import Gathered, SlotArray
-from agidb._recall.measured import Measured, measure
+from agidb._recall.measured import Measured, among, measure, session_keys
 from agidb._recall.request import Scopes
 from agidb._recall.signals import Signals
 
@@ -38,8 +38,11 @@ def weigh(store: Slots, cue: Cue, scopes: Scopes, gathered: Gathered, k: int) ->
     neighbours = store.neighbours(finalists, _HOPS, scopes.context)
     present = neighbours != NO_SLOT
     involved = union(finalists, neighbours)
-    leading = np.minimum(store.rows(involved)["passages"], _LEADING_PASSAGES)
-    seen = measure(store, cue, union(store.runs(involved, leading), slots))
+    rows = store.rows(involved)
+    leading = store.runs(involved, np.minimum(rows["passages"], _LEADING_PASSAGES))
+    # What was gathered from other sessions can no longer bear on a finalist.
+    related = slots[among(session_keys(store.rows(slots)), session_keys(rows))]
+    seen = measure(store, cue, union(leading, related))
     # An episode stands in for a neighbour that it lacks, so that context adds nothing there.
     window = np.concatenate([finalists[np.newaxis], np.where(present, neighbours, finalists)])
     windows = seen.firsts.searchsorted(window)

@@ -38,7 +38,7 @@ class Gathered:
 
     @property
     def mentioning(self) -> SlotArray:
-        """The episodes that name the time that the cue names, ascending."""
+        """The episodes that name the time that the cue names."""
         return self.arms["mentioned time"]
 
 
@@ -73,5 +73,4 @@ def _mentioning(snapshot: Snapshot, period: tuple[int, int], scope: Scope) -> Sl
         return np.empty(0, np.uint32)
     slack = min(max(period[1] - period[0], 7 * DAY), _WIDEST_MENTION)
     found = np.array(episodes.slots_mentioning(snapshot, *period, slack, _MOST_MENTIONS), np.uint32)
-    found.sort()
     return found[snapshot.slots.admitted(found, scope)]

@@ -62,6 +62,12 @@ def measure(store: Slots, cue: Cue, slots: SlotArray) -> Measured:
     )
 
 
-def among(values: NDArray[np.integer], ascending: NDArray[np.integer]) -> NDArray[np.bool_]:
+def session_keys(rows: NDArray[np.void]) -> NDArray[np.uint32]:
+    """An episode without a session is in one of its own."""
+    return np.where(rows["session"], rows["session"], ~rows["first"])
+
+
+def among(values: NDArray[np.uint32], others: NDArray[np.uint32]) -> NDArray[np.bool_]:
     """`numpy.isin`, without its overhead."""
-    return ascending.searchsorted(values, "right") > ascending.searchsorted(values)
+    groups, _ = grouped(np.concatenate([others, values]))
+    return np.asarray(groups[len(others) :] <= groups[: len(others)].max(initial=-1))

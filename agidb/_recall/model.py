@@ -62,17 +62,17 @@ def grounds(
     cue: Cue, evidence: Evidence, scores: Doubles, columns: list[int], scope: int
 ) -> Doubles:
     """What confidence rests on, one row for each of the best columns, which come best first."""
-    signals = evidence.signals
-    lanes = evidence.lanes.take(columns, axis=1)
-    window_lanes = evidence.window_lanes.take(columns, axis=1)
-    lead = scores[columns] - scores[columns].max()
+    signals, best = evidence.signals, np.array(columns, np.intp)
+    lanes = evidence.lanes.take(best, axis=1)
+    window_lanes = evidence.window_lanes.take(best, axis=1)
+    lead = scores[best] - scores[best].max()
     # Knowing Marta answers nothing about her: what is asked must match, apart from the names.
     asked = np.where(cue.lane_is_name, np.float32(1e-3), cue.lane_rarities)
     asked_cover = asked @ window_lanes / asked.sum()
 
     def fits(name: str) -> NDArray[np.int_] | int:
         """1 if it fits what the cue names, -1 if it does not, and 0 if the cue names nothing."""
-        return np.where(signals[name][columns], 1, -1) if name in signals else 0
+        return np.where(signals[name][best], 1, -1) if name in signals else 0
 
     each = (
         cue.lane_rarities @ lanes,
@@ -81,11 +81,11 @@ def grounds(
         np.maximum(LOOSE_MATCH - asked_cover, 0) * any(cue.lane_is_name),
         lanes.min(axis=0),
         lanes.max(axis=0),
-        signals["gist"][columns],
-        signals["session lanes"][columns],
-        cue.term_weights @ (evidence.impacts.take(columns, axis=1) > 0),
+        signals["gist"][best],
+        signals["session lanes"][best],
+        cue.term_weights @ (evidence.impacts.take(best, axis=1) > 0),
         lead - np.log(np.exp(lead[:_RIVALS]).sum()),  # its log share among its rivals
-        signals["brevity"][columns],
+        signals["brevity"][best],
         fits("named speaker"),
         fits("said near"),
         breadth(cue),

@@ -1,6 +1,6 @@
 """Whom and when a cue names. Both steer the ranking, and neither filters."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agidb._arguments.moments import DAY, EARLIEST, Calendar, bounds_of
 from agidb._context import USER, Context
@@ -16,8 +16,7 @@ _MOST_PERIODS = 4
 _DATED_CHARACTERS = 2048
 
 
-@dataclass(frozen=True, slots=True)
-class Speakers:
+class Speakers(NamedTuple):
     named: list[int]
     words: set[str]
     """The folded words that name them."""

@@ -5,7 +5,6 @@ Wording is weaker evidence than a fact, so a revision orders two matches and sup
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from agidb._encode.signer import PREFIX_BITS
@@ -23,8 +22,7 @@ _NEAR_EACH_OTHER = 0.28
 _SIGNS_IF_ANNOUNCED, _SIGNS_IF_NEW, _SIGNS_OTHERWISE = 2, 3, 4
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
+class Statement(NamedTuple):
     seq: int
     text: str
     speaker: int

@@ -12,7 +12,7 @@ from agidb._encode import traits
 from agidb._kernel.columns import group_maxima, grouped, window_maxima
 from agidb._recall.cue import Cue, Floats
 from agidb._recall.gather import TOLD_AFTER, TOLD_BEFORE, Gathered
-from agidb._recall.measured import Measured, among
+from agidb._recall.measured import Measured, among, session_keys
 
 Signals = dict[str, NDArray[np.floating] | NDArray[np.bool_]]
 Columns = NDArray[np.intp]
@@ -69,9 +69,7 @@ def neighbours(
 
 
 def session(cue: Cue, seen: Measured, own: Columns) -> Signals:
-    sessions = seen.rows["session"]
-    keys = np.where(sessions, sessions, ~seen.firsts)  # an episode without one is on its own
-    groups, count = grouped(keys)
+    groups, count = grouped(session_keys(seen.rows))
     group = groups[own]
     lanes = (cue.lane_weights @ group_maxima(seen.whole_lanes, groups, count))[group]
     return {

@@ -30,14 +30,14 @@ _FILLER_OBJECTS = word_set("everything forward house")
 
 def change_statements(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     verb = clause.verb.partition("_")[0]
-    is_agent = _is_agent(subject)
     if verb == "replace" or (verb == "swap" and clause.after("for")):
         yield from _replacement(subject, clause.objects, clause.after("with", "by", "for"))
     elif clause.verb in _GIVES_UP or clause.verb in _TAKES_UP:
         yield from _habits(clause, subject)
-    if clause.verb in _BEGINS and not is_agent and not clause.objects:
+    if clause.verb in _BEGINS and not clause.objects and not _is_agent(subject):
         yield from _beginning(clause, subject)
     elif verb in _SETTERS:
+        is_agent = _is_agent(subject)
         themes = [theme for theme in clause.objects if theme.head not in _FILLER_OBJECTS]
         if clause.verb.endswith("_off"):  # "moved off Heroku"
             themes = []

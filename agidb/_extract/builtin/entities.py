@@ -31,18 +31,20 @@ _OF_PEOPLE = word_set(
 
 def names_in(sentence: list[Token]) -> Iterator[Entity]:
     """Yield the names of one sentence, with the type that their own words give."""
-    index = 0
-    while index < len(sentence):
-        end = index
-        while _is_name_part(at(sentence, end)) or (end > index and _joins(sentence, end)):
-            end += 1
-        if end > index and _is_only_an_opening(sentence, index, end):
-            index += 1
+    done = 0
+    for index, token in enumerate(sentence):
+        is_plain = token.text.islower() and token.text.isalpha()
+        if is_plain or index < done or not _is_name_part(token):
             continue
-        if 0 < end - index <= _LONGEST:
+        end = index + 1
+        while _is_name_part(at(sentence, end)) or _joins(sentence, end):
+            end += 1
+        if _is_only_an_opening(sentence, index, end):
+            continue
+        if end - index <= _LONGEST:
             name = sentence[index:end]
             yield Entity(spell(name), _type_of(name))
-        index = max(end, index + 1)
+        done = end
 
 
 def typed(entities: list[Entity], claims: list[Claim]) -> tuple[Entity, ...]:
@@ -81,7 +83,7 @@ def _is_only_an_opening(sentence: list[Token], start: int, end: int) -> bool:
     following = at(sentence, skip_adverbs(sentence, end))
     acts = is_finite_verb(following) or following.word.endswith("ed") or following.word == "'s"
     verb = verb_of(following.word)
-    acts &= verb is None or verb[1] is not Form.BASE
+    acts &= verb is None or verb[1] != Form.BASE
     acts &= following.word not in words.MODALS or not first.word.endswith("s")
     is_paired = following.word == "and" and at(sentence, end + 1).text[:1].isupper()
     return is_common or following.word in ("are", "were") or not (acts or is_paired)

@@ -1,12 +1,12 @@
 """Finds the parts of a sentence that the speaker vouches for, and those that are only hedged."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import at
 from agidb._extract.builtin.predication import find_verb, is_finite_verb, skip_adverbs
-from agidb._extract.builtin.tokens import Kind, Token, function_word, spell
+from agidb._extract.builtin.tokens import Kind, Token, function_word, has_any, spell
 from agidb._extract.builtin.verbs import verb_of
 from agidb._extract.ontology import word_set
 
@@ -66,13 +66,11 @@ _INTERJECTIONS = word_set("and but btw fyi hey hi lol oh ok okay plus so ugh um 
 _NEWS = word_set("announcement correction decision news note notes reminder update")
 
 
-@dataclass(frozen=True, slots=True)
-class Assertion:
+class Assertion(NamedTuple):
     tokens: list[Token]
 
 
-@dataclass(frozen=True, slots=True)
-class Hedged:
+class Hedged(NamedTuple):
     text: str
     confidence: float
     holder: str | None = None
@@ -81,7 +79,7 @@ class Hedged:
 
 def vouched_parts(sentence: list[Token]) -> Iterator[Assertion | Hedged]:
     """Yield what a sentence asserts or hedges, and nothing of what it asks, supposes or relays."""
-    if any(token.word in _CODE_MARKS for token in sentence):
+    if has_any(sentence, _CODE_MARKS):
         return
     tokens = _without_label(_without_question(sentence))
     if tokens and tokens[-1].word in ("jk", "kidding", "joking"):
@@ -91,7 +89,7 @@ def vouched_parts(sentence: list[Token]) -> Iterator[Assertion | Hedged]:
         hedged = _as_hedged(part)
         if hedged is not None:
             yield hedged
-        elif any(token.word in _SUPPOSITIONS for token in part):
+        elif has_any(part, _SUPPOSITIONS):
             return  # a supposition reaches to the end of the sentence
         elif part:
             yield Assertion(_without_hearsay(part))
@@ -147,21 +145,21 @@ def _divided(tokens: list[Token]) -> Iterator[list[Token]]:
     """Cut where a hedge or a report stops applying."""
     start = 0
     for index, token in enumerate(tokens):
-        after = at(tokens, index + 1)
         if token.word in _DIVIDERS:
             if token.word in ("so", "though") and find_verb(tokens, index + 1) is None:
                 continue
             if token.word == "but" and is_finite_verb(at(tokens, skip_adverbs(tokens, index + 1))):
                 continue  # the verbs share a subject
-        elif not (token.word in ("and", ",") and _opens_with_hedge(tokens, index + 1, after)):
+        elif not (token.word in ("and", ",") and _opens_with_hedge(tokens, index + 1)):
             continue
         yield tokens[start:index]
         start = index + 1
     yield tokens[start:]
 
 
-def _opens_with_hedge(tokens: list[Token], index: int, first: Token) -> bool:
-    found = _opening_hedge(tokens[index : index + 8]) if first.word in _OPENERS else None
+def _opens_with_hedge(tokens: list[Token], index: int) -> bool:
+    may_open = at(tokens, index).word in _OPENERS
+    found = _opening_hedge(tokens[index : index + 8]) if may_open else None
     return found is not None and index + found[0] < len(tokens)
 
 
@@ -190,7 +188,7 @@ def _opening_hedge(tokens: list[Token]) -> tuple[int, float] | None:
 
 
 def _as_hedged(tokens: list[Token]) -> Hedged | None:
-    if _CUES.isdisjoint(token.word for token in tokens):
+    if not has_any(tokens, _CUES):
         return None
     start = skip_adverbs(tokens, 0)
     if start and at(tokens, start).word == "sure":  # "pretty sure it is shut"

@@ -79,8 +79,10 @@ def is_finite_verb(token: Token) -> bool:
     if token.word in _FINITE_AUXILIARIES or token.word == "like":
         return True
     verb = verb_of(token.word)
+    if verb is None or not verb[1] & _FINITE:
+        return False
     is_name = token.is_capitalized and not token.opens_sentence and not token.text.isupper()
-    return verb is not None and bool(verb[1] & _FINITE) and not is_name
+    return not is_name
 
 
 def find_verb(tokens: list[Token], start: int) -> int | None:
@@ -184,7 +186,7 @@ def _read_verbs(clause: Clause, tokens: list[Token]) -> int:
         if not clause.verb and not clause.modal:
             is_tensed = not form & (Form.BASE | Form.THIRD_PERSON | Form.GERUND)
             clause.past |= is_tensed or word in _PAST_WORDS
-            is_base = form is Form.BASE and base != "be" and verb_of(word) is not None
+            is_base = form == Form.BASE and base != "be" and verb_of(word) is not None
             clause.plural = is_base or word in ("are", "were")
         index += 1
         if word in words.MODALS:
@@ -204,7 +206,7 @@ def _read_verbs(clause: Clause, tokens: list[Token]) -> int:
     return index
 
 
-def _guess_verb(word: str) -> tuple[str, Form]:
+def _guess_verb(word: str) -> tuple[str, int]:
     """An unknown verb keeps its spelling: only the ontology can know it, in any tense."""
     if word.endswith("ed") and word not in ("red", "bed", "shed"):
         return word, Form.PAST | Form.PARTICIPLE

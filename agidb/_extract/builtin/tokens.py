@@ -1,7 +1,7 @@
 """Cuts text into sentences of tokens, with contractions spelt out and code left behind."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -33,7 +33,7 @@ class Token:
 
     @property
     def is_capitalized(self) -> bool:
-        return self.kind is Kind.CONTENT and self.text != self.text.lower()
+        return self.text != self.text.lower() and self.kind is Kind.CONTENT
 
     @property
     def is_number(self) -> bool:
@@ -84,6 +84,11 @@ _FIXED_PHRASES = {
     ("in", "fact"): "indeed",
     ("for", "good"): "forever",
 }
+_KINDS = {
+    **dict.fromkeys(words.NOT_ADVERBS, Kind.CONTENT),
+    **dict.fromkeys(words.ADVERBS, Kind.ADVERB),
+    **dict.fromkeys(words.CLOSED, Kind.FUNCTION),
+}
 _NEVER_OWNERS = words.SUBJECT_PRONOUNS | words.WH_WORDS | {"that", "here"}
 _AFTER_CONTRACTED_IS = words.ARTICLES | word_set(
     "not no-longer now still in at on from my our allergic afraid married based called been got"
@@ -119,6 +124,13 @@ def function_word(word: str) -> Token:
     return Token(word, word, _kind_of(word))
 
 
+def has_any(tokens: list[Token], among: Container[str]) -> bool:
+    for token in tokens:  # noqa: SIM110 (several times as quick as a generator)
+        if token.word in among:
+            return True
+    return False
+
+
 def spell(tokens: list[Token]) -> str:
     """The tokens as they were written, with white space made single."""
     pieces = []
@@ -139,16 +151,12 @@ def _runs_on(last: Token, stop: str) -> bool:
 
 
 def _kind_of(word: str) -> Kind:
-    if word in words.CLOSED:
-        return Kind.FUNCTION
-    if word in words.ADVERBS or (word.endswith("ly") and word not in words.NOT_ADVERBS):
-        return Kind.ADVERB
-    return Kind.CONTENT
+    return _KINDS.get(word) or (Kind.ADVERB if word.endswith("ly") else Kind.CONTENT)
 
 
 def _add_word(sentence: list[Token], text: str, start: int, end: int) -> None:
     word = text.lower().replace("’", "'")
-    if parts := _uncontracted(word):
+    if parts := _SPELT_OUT.get(word) or ("'" in word and _uncontracted(word)):
         cut = len(text) - (1 if word.endswith("'") else len(word.rpartition("'")[2]) + 1)
         if len(parts) == 1 or cut <= 0:
             cut = len(text)
@@ -160,14 +168,14 @@ def _add_word(sentence: list[Token], text: str, start: int, end: int) -> None:
         sentence[-1] = Token(f"{first.text} {text}", fixed, _kind_of(fixed), first.start, end)
     else:
         kind = _kind_of(word)
-        if kind is not Kind.CONTENT and _is_name_in_disguise(sentence, text, kind):
+        if text[0].isupper() and _is_name_in_disguise(sentence, text, kind):
             kind, word = Kind.CONTENT, text
         sentence.append(Token(text, word, kind, start, end))
 
 
 def _is_name_in_disguise(sentence: list[Token], text: str, kind: Kind) -> bool:
     """Capitals make a name of "US", "IT", "Will" and "Kimberly" within a sentence."""
-    if not sentence or sentence[-1].kind is Kind.PUNCTUATION or not text[0].isupper():
+    if not sentence or sentence[-1].kind is Kind.PUNCTUATION or kind is Kind.CONTENT:
         return False
     if text in ("US", "IT", "Will") or (text == "A" and sentence[-1].text.islower()):
         return True
@@ -175,10 +183,6 @@ def _is_name_in_disguise(sentence: list[Token], text: str, kind: Kind) -> bool:
 
 
 def _uncontracted(word: str) -> tuple[str, ...]:
-    if word in _SPELT_OUT:
-        return _SPELT_OUT[word]
-    if "'" not in word:
-        return ()
     if word.endswith("n't") and len(word) > 3:
         return word[:-3], "not"
     host, _, clitic = word.rpartition("'")

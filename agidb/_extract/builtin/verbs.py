@@ -1,17 +1,14 @@
 """The verb lexicon, and the inflection that finds a verb from any of its forms."""
 
-from enum import Flag, auto
 from functools import cache
 
 from agidb._extract.ontology import word_set
 
 
-class Form(Flag):
-    BASE = auto()
-    THIRD_PERSON = auto()
-    PAST = auto()
-    PARTICIPLE = auto()
-    GERUND = auto()
+class Form:
+    """Plain bits, since each operation on an `enum.Flag` takes a microsecond."""
+
+    BASE, THIRD_PERSON, PAST, PARTICIPLE, GERUND = EACH = (1, 2, 4, 8, 16)
 
 
 # Base, past and participle.
@@ -67,7 +64,7 @@ ALSO_NOUNS = word_set(
 )
 
 
-def verb_of(word: str) -> tuple[str, Form] | None:
+def verb_of(word: str) -> tuple[str, int] | None:
     """The base of a known verb and the forms that `word` can be."""
     return _forms().get(word)
 
@@ -93,14 +90,14 @@ def _past(base: str) -> str:
 
 
 @cache
-def _forms() -> dict[str, tuple[str, Form]]:
+def _forms() -> dict[str, tuple[str, int]]:
     verbs = [(base, _past(base), _past(base)) for base in _REGULAR.split()]
     verbs += [(base, base + "led", base + "led") for base in ("cancel", "travel")]
     verbs += [(a, b, c) for a, b, c in (entry.split(":") for entry in _IRREGULAR.split())]
-    forms: dict[str, tuple[str, Form]] = {}
+    forms: dict[str, tuple[str, int]] = {}
     for base, past, participle in verbs:
         inflected = (base, third_person(base), past, participle, gerund(base))
-        for word, form in zip(inflected, Form, strict=True):
+        for word, form in zip(inflected, Form.EACH, strict=True):
             earlier = forms.get(word)
             forms[word] = (base, form | earlier[1] if earlier and earlier[0] == base else form)
     forms["got"] = ("get", Form.PAST | Form.PARTICIPLE)

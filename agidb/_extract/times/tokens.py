@@ -80,6 +80,7 @@ _TABLES: dict[str, Mapping[str, object]] = {
     "UNIT": lexicon.UNITS,
     "PART_OF_DAY": lexicon.PARTS_OF_DAY,
 }
+_TABLE_WORDS = frozenset(word for table in _TABLES.values() for word in table)
 _PLAIN_NUMBERS = frozenset({"NUMBER", "TWO_DIGITS", "LOOSE_TIME", "DECIMAL", "CARDINAL", "TENS"})
 
 
@@ -113,6 +114,8 @@ def _read(spelling: str) -> tuple[str, tuple[Reading, ...], bool]:
     word = spelling.lower().translate(_SPELLING)
     if word[0].isalpha():
         word = word.removesuffix("'s").replace("'", "").replace(".", "")
+    if word.isalpha() and word not in _TABLE_WORDS and word not in GRAMMAR.words:
+        return word, (), False
     readings: list[Reading] = [(name, t[word]) for name, t in _TABLES.items() if word in t]
     if any(map(str.isdigit, word)):
         readings += _numeric_readings(word)
