@@ -34,7 +34,14 @@ with agidb.open(sys.argv[1], encoder="lexical") as db:
 def _python(*arguments: object) -> str:
     command = [sys.executable, *map(str, arguments)]
     root = Path(__file__).parents[1]
-    return subprocess.run(command, check=True, capture_output=True, text=True, cwd=root).stdout
+    # An installed package comes with its bytecode. Without any, every start compiles the source.
+    settings = {
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(stores.CACHE / "bytecode"),
+    }
+    return subprocess.run(
+        command, check=True, capture_output=True, text=True, cwd=root, env=os.environ | settings
+    ).stdout
 
 
 def _evict(store: Path) -> None:
@@ -63,9 +70,10 @@ class Footprint(Suite):
 
     def measure(self, case: str) -> Figures:
         path, cues = stores.store(case, _SIZE), text.cues(_SIZE, 200)
+        private = int(_python("-c", _RECALL, path, *cues))
         _evict(path)
         cold = milliseconds(_python, "-c", _RECALL, path, cues[0])
-        private = int(_python("-c", _RECALL, path, *cues))
+        _python("-c", _RECALL, path, *cues)  # to fill the page cache again
         starts = [milliseconds(_python, "-c", _RECALL, path, cue) for cue in cues[:9]]
         helps = [milliseconds(_python, "-m", "agidb", "--help") for _ in range(9)]
         with agidb.open(path, readonly=True) as db:
