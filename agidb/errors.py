@@ -63,3 +63,11 @@ class ExtractorError(Error):
 
 class ExtractionWarning(UserWarning):
     """A text was stored, but its extractor failed. `reindex` tries again."""
+
+
+class UpkeepWarning(UserWarning):
+    """Work that nobody was waiting for failed: a consolidation in the background, or a last save."""
+
+
+class ErasureWarning(UserWarning):
+    """An erasure is committed, but its bytes are still in the files. Maintenance removes them."""

@@ -15,7 +15,7 @@ from agidb._exchange.decoding import text_chunks
 from agidb._exchange.keys import Keys
 from agidb._exchange.message import Message, located
 from agidb._exchange.records import read_records
-from agidb._store import episodes
+from agidb._store import episodes, tombstones
 from agidb.errors import BatchError, ConflictError, InputError
 from agidb.types.reports import ImportReport
 
@@ -43,16 +43,19 @@ def import_file(
             total += 1
     tell(0, total)
 
-    done = added = 0
+    done = added = forgotten = 0
     with _reading(file) as (_, messages):
         # Lines that were appended since the first pass are unchecked, and wait for the next import.
         checked = islice((message for message in messages if not message.blank), total)
         for batch in _batches(checked):
             items = [(message, _item(message, keys, file)) for message in batch]
+            items, unlearned = _without_forgotten(context, items)
+            skipped += [f"{message.place}: was unlearned" for message in unlearned]
+            forgotten += len(unlearned)
             added += _store(context, observe_many, items, file)
             done += len(batch)
             tell(done, total)
-    return ImportReport(format, added, done - added, tuple(skipped))
+    return ImportReport(format, added, done - added - forgotten, tuple(skipped))
 
 
 def _checked_file(path: object) -> Path:
@@ -102,6 +105,16 @@ def _item(message: Message, keys: Keys, file: Path) -> dict[str, Any]:
         return message.keywords()
     source = message.source or file.name.encode(errors="replace").decode()
     return message.keywords() | {"key": keys.key_of(message), "source": source}
+
+
+def _without_forgotten(
+    context: Context, items: list[tuple[Message, dict[str, Any]]]
+) -> tuple[list[tuple[Message, dict[str, Any]]], list[Message]]:
+    """The items that may be stored, and the messages that must not come back."""
+    with context.read_own() as snapshot:
+        keys = tombstones.forgotten_keys(snapshot, {item["key"] for _, item in items})
+    kept = [(message, item) for message, item in items if item["key"] not in keys]
+    return kept, [message for message, item in items if item["key"] in keys]
 
 
 def _store(

@@ -13,6 +13,7 @@ from agidb._facts.structure import Keys
 from agidb._facts.timeline import NOW_KNOWN, Span, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.episodic import Episodic, append_one, found_episode
+from agidb._floors.learning import resolve_predicates
 from agidb._store import claims, extractions
 from agidb._store.claims import ClaimRow
 from agidb._store.store import Snapshot, Transaction
@@ -144,9 +145,7 @@ class Facts:
         )
         with self._context.write() as transaction:
             claims.register(transaction, predicate)
-            ontology = self._vocabulary.ontology(transaction)
-            relations = {word: ontology.resolve(word).name for word in claims.wordings(transaction)}
-            claims.set_relations(transaction, relations)
+            resolve_predicates(transaction, self._vocabulary)
 
     def predicates(self) -> tuple[Predicate, ...]:
         with self._context.read() as snapshot:

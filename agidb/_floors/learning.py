@@ -11,6 +11,7 @@ from agidb._extract.ontology import Ontology, word_set
 from agidb._facts.keys import acronym, first_name, head_term, name_key
 from agidb._facts.names import PERSON
 from agidb._facts.replacement import implied_denials
+from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.drafts import checked_claim
 from agidb._store import beliefs, claims, concepts, extractions
 from agidb._store.claims import IMPLIED, NewClaim
@@ -195,12 +196,23 @@ def derive_concepts(transaction: Transaction, keys: Sequence[str]) -> None:
             concepts.set_type(transaction, mention.key, mention.type)
 
 
+def resolve_predicates(transaction: Transaction, vocabulary: Vocabulary) -> None:
+    """After the registered predicates have changed."""
+    ontology = vocabulary.ontology(transaction)
+    relations = {word: ontology.resolve(word).name for word in claims.wordings(transaction)}
+    claims.set_relations(transaction, relations)
+
+
 def _note(transaction: Transaction, mention: Mention) -> bool:
     """Returns whether the concept is new, or has gained a type."""
     if not concepts.note(transaction, mention):
         return False
-    kind: Kind = "first name" if mention.type == PERSON else "acronym"
-    if short := (first_name if mention.type == PERSON else acronym)(mention.name or ""):
-        guess = Alias(name_key(short), mention.key, short, kind)
+    if guess := guessed_alias(mention.key, mention.name or "", mention.type):
         concepts.add_alias(transaction, guess, mention.known_from)
     return True
+
+
+def guessed_alias(key: str, name: str, type: str | None) -> Alias | None:
+    short = first_name(name) if type == PERSON else acronym(name)
+    kind: Kind = "first name" if type == PERSON else "acronym"
+    return Alias(name_key(short), key, short, kind) if short else None

@@ -192,20 +192,24 @@ def streams(
 
 
 def wordings(snapshot: Snapshot) -> list[str]:
+    """Restorable claims' too, so that `set_relations` keeps them up to date."""
     return snapshot.column(
-        f"SELECT DISTINCT predicate FROM claims WHERE {snapshot.in_spaces}", *snapshot.space_numbers
+        f"SELECT predicate FROM claims WHERE {snapshot.in_spaces}"
+        f" UNION SELECT predicate FROM forgotten_claims WHERE {snapshot.in_spaces}",
+        *snapshot.space_numbers * 2,
     )
 
 
 def set_relations(transaction: Transaction, relations: Mapping[str, str]) -> None:
     """`relation` is derived from `predicate`, so this rewrites nothing that was stated."""
-    rows = transaction.rows(
-        "SELECT seq, predicate, relation FROM claims WHERE space = ?", transaction.space
-    )
-    transaction.run_many(
-        "UPDATE claims SET relation = ? WHERE seq = ?",
-        [(relations[wording], seq) for seq, wording, old in rows if relations[wording] != old],
-    )
+    for table in ("claims", "forgotten_claims"):
+        rows = transaction.rows(
+            f"SELECT seq, predicate, relation FROM {table} WHERE space = ?", transaction.space
+        )
+        transaction.run_many(
+            f"UPDATE {table} SET relation = ? WHERE seq = ?",
+            [(relations[wording], seq) for seq, wording, old in rows if relations[wording] != old],
+        )
 
 
 def register(transaction: Transaction, predicate: Predicate) -> None:

@@ -46,6 +46,25 @@ def add_mentions(transaction: Transaction, mentions: Iterable[tuple[Mention, boo
     )
 
 
+def decided_by(snapshot: Snapshot, episodes: Iterable[int], mentions: Iterable[int]) -> list[str]:
+    """The concepts that may have their name or type from these episodes or mentions."""
+    return _keys(snapshot, "decisive", episodes, mentions)
+
+
+def named_by(snapshot: Snapshot, episodes: Iterable[int], mentions: Iterable[int]) -> list[str]:
+    return _keys(snapshot, "1", episodes, mentions)
+
+
+def _keys(snapshot: Snapshot, condition: str, *seqs: Iterable[int]) -> list[str]:
+    select = (
+        f"SELECT key FROM mentions WHERE {condition} AND {{}} IN (SELECT value FROM json_each(?))"
+    )
+    return snapshot.column(
+        f"{select.format('episode')} UNION {select.format('seq')}",
+        *(json.dumps(list(some)) for some in seqs),
+    )
+
+
 def clear(transaction: Transaction, keys: Sequence[str]) -> list[Mention]:
     """Removes these concepts and their guessed aliases, and returns the mentions that decide them.
 

@@ -1,7 +1,7 @@
 """Reading episodes, and their supersessions."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from agidb._arguments.moments import Calendar
@@ -150,6 +150,23 @@ def speakers_by_first_word(snapshot: Snapshot, words: Iterable[str]) -> list[tup
     )
 
 
+def speakers_with_an_episode(transaction: Transaction) -> list[tuple[str, int]]:
+    return transaction.rows(
+        "SELECT name, (SELECT max(seq) FROM episodes WHERE speaker = speakers.seq) FROM speakers"
+        " WHERE space = ?",
+        transaction.space,
+    )
+
+
+def spoken(snapshot: Snapshot, seqs: Iterable[int]) -> Iterator[tuple[int, str | None, str]]:
+    """The seq, speaker and text of each."""
+    return snapshot.stream(
+        "SELECT seq, (SELECT name FROM speakers WHERE speakers.seq = speaker), text FROM episodes"
+        " WHERE seq IN (SELECT value FROM json_each(?))",
+        json.dumps(list(seqs)),
+    )
+
+
 def supersede(transaction: Transaction, old: int, new: int, reason: str | None) -> None:
     transaction.run("INSERT OR IGNORE INTO versions VALUES (?1, ?1, NULL)", old)
     transaction.run(
@@ -165,8 +182,8 @@ def supersede(transaction: Transaction, old: int, new: int, reason: str | None) 
 def unlink_versions(transaction: Transaction, seqs: Iterable[int]) -> list[int]:
     """Before these episodes leave or return. Returns their lineages, for `link_versions`."""
     lineages = transaction.column(
-        "SELECT lineage FROM versions WHERE episode IN (SELECT value FROM json_each(?1)) UNION"
-        " SELECT lineage FROM forgotten_versions WHERE episode IN (SELECT value FROM json_each(?1))",
+        "SELECT lineage FROM (SELECT * FROM versions UNION ALL SELECT * FROM forgotten_versions)"
+        " WHERE episode IN (SELECT value FROM json_each(?))",
         json.dumps(list(seqs)),
     )
     transaction.run(
@@ -183,6 +200,15 @@ def link_versions(transaction: Transaction, lineages: Sequence[int]) -> None:
         " OVER (PARTITION BY lineage ORDER BY episode) AS old, episode, reason FROM versions"
         " WHERE lineage IN (SELECT value FROM json_each(?))) WHERE old IS NOT NULL",
         json.dumps(lineages),
+    )
+
+
+def predecessors(snapshot: Snapshot, seqs: Iterable[int]) -> list[tuple[str, int, int]]:
+    """The id and seq of each episode that one of these supersedes, and the seq of that one."""
+    return snapshot.rows(
+        "SELECT id, old, new FROM supersessions CROSS JOIN episodes ON seq = old"
+        " WHERE new IN (SELECT value FROM json_each(?))",
+        json.dumps(list(seqs)),
     )
 
 

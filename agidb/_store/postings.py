@@ -7,8 +7,9 @@ entry an episode, for its first slot, whose impact says whether more slots follo
 
 import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ EVERY_EPISODE = " "
 
 _TAIL_BYTES = 512  # a longer row would spill out of its page
 _BLOCK_BYTES = 16_384  # long enough to read quickly, short enough to rewrite
+_LISTS_AT_ONCE = 4096
 
 
 def filter_terms(
@@ -122,3 +124,37 @@ def slots_with_all(snapshot: Snapshot, terms: Sequence[str]) -> NDArray[np.uint3
     lengths = np.ones(len(firsts), np.uint32)
     lengths[long] = snapshot.slots.rows(firsts[long])["passages"]
     return snapshot.slots.runs(firsts, lengths)
+
+
+def remove(transaction: Transaction, dead: NDArray[np.uint8]) -> None:
+    """Take the slots whose bits are set out of every list, and drop the terms that are left empty.
+
+    All of the namespace's lists are read, so that nothing depends on cutting a text as it once was.
+    """
+    space, lost = transaction.space, Counter[str]()
+    blocks, tails = [], []
+    for seq, term, block in transaction.stream(
+        "SELECT seq, term, entries FROM postings WHERE space = ?", space
+    ):
+        if len(kept := without(np.frombuffer(block, np.uint32), dead).tobytes()) < len(block):
+            blocks.append((kept, seq))
+            lost[term] += (len(block) - len(kept)) // 4
+    rows = transaction.stream("SELECT term, tail FROM terms WHERE space = ?", space)
+    while batch := list(islice(rows, _LISTS_AT_ONCE)):
+        joined = np.frombuffer(b"".join([tail for _, tail in batch]), np.uint32)
+        going = np.isin(joined >> IMPACT_BITS, without(joined, dead) >> IMPACT_BITS, invert=True)
+        ends = np.cumsum([len(tail) // 4 for _, tail in batch])
+        for at in np.unique(ends.searchsorted(np.flatnonzero(going), "right")).tolist():
+            term, tail = batch[at]
+            kept = without(np.frombuffer(tail, np.uint32), dead).tobytes()
+            tails.append((kept, space, term))
+            lost[term] += (len(tail) - len(kept)) // 4
+    run = transaction.run_many
+    run("UPDATE postings SET entries = ? WHERE seq = ?", [row for row in blocks if row[0]])
+    run("DELETE FROM postings WHERE seq = ?", [(seq,) for kept, seq in blocks if not kept])
+    run("UPDATE terms SET tail = ? WHERE space = ? AND term = ?", tails)
+    run(
+        "UPDATE terms SET count = count - ? WHERE space = ? AND term = ?",
+        [(count, space, term) for term, count in lost.items()],
+    )
+    transaction.run("DELETE FROM terms WHERE space = ? AND count = 0", space)

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import apsw
 
 from agidb._kernel.slots import SlotError, Slots
-from agidb._store import dead, folder, migrations
+from agidb._store import dead, folder, migrations, scrubbing
 from agidb._store.connections import Pool, _wait, explained, use_wal
 from agidb._store.dead import DeadSlots
 from agidb._store.signatures import (
@@ -285,7 +285,10 @@ class Store:
             folder.write_manifest(self.path, shown, model_hashes)
 
     def remove_leftovers(self) -> None:
-        """What rebuilds leave behind: the generations that they replaced, and abandoned work."""
+        """Generations that rebuilds replaced, abandoned work, and the bytes of erased rows."""
+        # The store must open on a full disk too. The erasure then stays pending, as `check` says.
+        with suppress(StoreError):
+            scrubbing.finish(self, patience_s=0)
         with self._transaction("BEGIN") as connection:
             generation = connection.execute("SELECT generation FROM state").get
             remove_generations_before(self.path, generation)

@@ -1,0 +1,74 @@
+"""Getting the bytes of deleted rows out of the store's files.
+
+An erasure commits together with a note that it is pending. Every step below can be repeated and
+the note goes last, so whoever next opens the store for writing finishes what a crash cut short.
+
+1. The database is rewritten. `secure_delete` zeroes a deleted row, but not the copies of it that
+   SQLite left in the unused middle of pages when it split or merged them.
+2. The WAL, which holds old pages, is emptied. That waits for reads that began before the erasure.
+3. The slots are zeroed, now that nobody can be reading them, and other signature files are removed.
+"""
+
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import apsw
+import numpy as np
+
+from agidb._kernel.slots import SEGMENT_BYTES, SEGMENT_SLOTS
+from agidb._store import dead, signatures
+from agidb._store.signatures import SignatureFile
+from agidb._store.slot_files import Block, SlotFile, runs
+
+if TYPE_CHECKING:
+    from agidb._store.store import Store, Transaction
+
+
+def note_pending(transaction: "Transaction") -> None:
+    transaction.run("INSERT INTO pending_erasures VALUES (NULL, 0)")
+
+
+def finish(store: "Store", patience_s: float) -> bool:
+    """Returns whether all that was erased before the call is now gone from the files."""
+    with store.read([]) as snapshot:
+        last, rewritten = snapshot.value("SELECT max(seq), min(rewritten) FROM pending_erasures")
+    if last is None:
+        return True
+    if not rewritten:
+        store.vacuum()
+        with store.locked() as connection:
+            connection.execute("UPDATE pending_erasures SET rewritten = 1 WHERE seq <= ?", (last,))
+    if not store.truncate_log(patience_s):
+        return False
+    with store.locked() as connection:
+        if not _scrub_signatures(store, connection):
+            return False
+        connection.execute("DELETE FROM pending_erasures WHERE seq <= ?", (last,))
+    return True
+
+
+def _scrub_signatures(store: "Store", connection: apsw.Connection) -> bool:
+    """False if another file could not be removed, as on Windows while it is mapped."""
+    count, generation = connection.execute("SELECT slots, generation FROM state").get
+    file = store.signature_file(generation)
+    erased: list[Any] = connection.execute(
+        "UPDATE dead_slots SET state = 'blank' WHERE state = 'erased'"
+        " RETURNING first_slot, passages"
+    ).fetchall()
+    file.blank(dead.slots_of((first for first, _ in erased), (length for _, length in erased)))
+    _zero_uncommitted(file, count)
+    signatures.remove_other_generations(store.path, generation)
+    signatures.remove_unfinished(store.path)
+    return not set(signatures.generations(store.path)) - {generation}
+
+
+def _zero_uncommitted(file: SignatureFile, count: int) -> None:
+    """A write that failed leaves its slots behind, and may have held the same text."""
+    with suppress(FileNotFoundError), SlotFile(file.path, os.O_RDWR) as slots:
+        capacity = -(-slots.size() // SEGMENT_BYTES) * SEGMENT_SLOTS
+        for first, run in runs(count, capacity - count):
+            block = slots.read(np.arange(first, first + run))
+            if block.prefixes.any() or block.details.any() or block.rows["digest"].any():
+                slots.overwrite(first, Block.zeros(run))
+        slots.sync()

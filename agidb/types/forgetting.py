@@ -1,0 +1,70 @@
+"""What unlearning, restoring and erasing report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Consequence:
+    """One edge of the dependency graph: a record that goes or changes, and why."""
+
+    id: str
+    effect: Literal["removed", "changed"]
+    why: str
+    because_of: str | None
+    """The id of the record that it depends on, or None where the request covers it directly."""
+
+    @property
+    def kind(self) -> str:
+        prefix = self.id.partition("_")[0]
+        return {"ep": "episode", "rev": "revision"}.get(prefix, prefix)
+
+
+@dataclass(frozen=True, slots=True)
+class UnlearnReport:
+    """What was removed or, in a dry run, would be. Only `names` holds any content."""
+
+    audit_id: str | None
+    """What `restore` takes. A dry run has none."""
+    dry_run: bool
+    erased: bool
+    episodes: tuple[str, ...]
+    """Their ids, as with `facts`, `beliefs` and the two lists below."""
+    facts: tuple[str, ...]
+    beliefs: tuple[str, ...]
+    changed_beliefs: tuple[str, ...]
+    """Those that remain, and lose evidence or a revision."""
+    atoms: tuple[str, ...]
+    """Those that lose episodes, and so shrink, change their id or go."""
+    counts: Mapping[str, int]
+    """Of each kind of record that goes."""
+    names: tuple[str, ...]
+    """Every name that a concept was looked for under."""
+    graph: tuple[Consequence, ...]
+    restorable_until: datetime | None
+    complete: bool
+    """False while erased bytes are still in the store's files, as a long read can keep them."""
+    beyond_reach: tuple[str, ...]
+    """After an erasure, where copies may remain."""
+
+
+@dataclass(frozen=True, slots=True)
+class RestoreReport:
+    audit_id: str
+    """Of the restoring itself."""
+    episodes: tuple[str, ...]
+    counts: Mapping[str, int]
+    still_forgotten: int
+    """Episodes that another unlearning covers too."""
+
+
+@dataclass(frozen=True, slots=True)
+class RetentionReport:
+    unlearnings_erased: tuple[str, ...]
+    """The audit ids of those that were over 30 days old."""
+    expired: Mapping[str, int]
+    """Of each kind of record that was past the retention period, or depended on one that was."""
+    complete: bool
+    """As in `UnlearnReport`."""
