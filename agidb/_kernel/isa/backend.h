@@ -36,10 +36,13 @@ typedef struct {
 #define AGIDB_TARGET(features)
 #endif
 
+/* What is prefetched for one use does not push the rest of a recall out of the caches. */
 #if defined(__GNUC__)
 #define AGIDB_PREFETCH(address) __builtin_prefetch(address)
+#define AGIDB_PREFETCH_ONCE(address) __builtin_prefetch(address, 0, 0)
 #else
 #define AGIDB_PREFETCH(address) ((void)0)
+#define AGIDB_PREFETCH_ONCE(address) ((void)0)
 #endif
 
 /* Hardware prefetchers stop at each 4 KiB page, so scans ask for the next one themselves. */

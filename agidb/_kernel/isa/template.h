@@ -8,8 +8,8 @@ TARGET static void NAME(prefix_distances)(const uint8_t *query, const uint8_t *p
     for (size_t step = 0; step < quarter; step++)
         for (size_t stream = 0; stream < 4; stream++) {
             size_t i = stream * quarter + step;
-            AGIDB_PREFETCH(prefixes + (i + 4) * PREFIX_BYTES);
-            AGIDB_PREFETCH(prefixes + (i + 4) * PREFIX_BYTES + 64);
+            AGIDB_PREFETCH_ONCE(prefixes + (i + 4) * PREFIX_BYTES);
+            AGIDB_PREFETCH_ONCE(prefixes + (i + 4) * PREFIX_BYTES + 64);
             out[i] = NAME(prefix_distance)(query, prefixes + i * PREFIX_BYTES);
         }
     for (size_t i = 4 * quarter; i < count; i++)
