@@ -1,14 +1,20 @@
 """What every part of an open engine shares."""
 
 import os
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
 
 from agidb._arguments.moments import Calendar
 from agidb._encode.signer import Signer
+from agidb._store.deferred import Deferred
 from agidb._store.store import Snapshot, Store, Transaction
+from agidb.errors import Error, StoreError, UpkeepWarning
 
 USER = "user"
+
+_CLOSING_PATIENCE_S = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,15 +28,40 @@ class Context:
     """All that are read, the written one first."""
     user: str
     model_dir: str | os.PathLike[str] | None
+    deferred: Deferred = field(default_factory=Deferred)
 
     def read(self, *, signatures: bool = False) -> AbstractContextManager[Snapshot]:
         return self.store.read(self.namespaces, signatures=signatures)
 
-    def read_own(self) -> AbstractContextManager[Snapshot]:
-        return self.store.read([self.namespace])
+    def read_own(self, *, signatures: bool = False) -> AbstractContextManager[Snapshot]:
+        return self.store.read([self.namespace], signatures=signatures)
 
-    def write(self, patience_s: float | None = None) -> AbstractContextManager[Transaction]:
-        return self.store.write(self.namespace, self.calendar.now, patience_s)
+    @contextmanager
+    def write(self, patience_s: float | None = None) -> Iterator[Transaction]:
+        with self.store.write(self.namespace, self.calendar.now, patience_s) as transaction:
+            written = self.deferred.write(transaction, self.namespaces)
+            yield transaction
+        self.deferred.discard(written)
+
+    def new_id(self, kind: str, now: int) -> str:
+        """For what is named before any transaction writes it."""
+        return f"{kind}_{max(now, 0) // 1000:011x}{self.store.entropy(9).hex()}"
+
+    def close(self) -> None:
+        try:
+            self.store.require_writable()
+        except StoreError:  # read-only, closed already, or inherited through a fork
+            self.store.close()
+            return
+        try:
+            if not self.deferred.is_empty:
+                with self.write(_CLOSING_PATIENCE_S) as transaction:
+                    self.deferred.write_uses(transaction)
+        except Error as error:
+            message = f"recent frames, traces and access counts were not saved: {error}"
+            warnings.warn(message, UpkeepWarning, stacklevel=3)
+        finally:
+            self.store.close()
 
     def first_person(self, speaker: str | None) -> str:
         """Whom "I" stands for when this speaker says it."""

@@ -24,7 +24,7 @@ from typing import Any, ParamSpec, Self, TypeVar
 
 from agidb import engine
 
-__all__ = ["Concepts", "Engine", "Facts", "Opening", "Symbolic", "open"]
+__all__ = ["Engine", "Opening", "open"]
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -81,6 +81,71 @@ class Symbolic:
         self.neurosymbolic_query = _awaitable(db.symbolic.neurosymbolic_query)
 
 
+class Sensory:
+    def __init__(self, db: engine.Engine) -> None:
+        self.frames = _awaitable(db.sensory.frames)
+        self.get = _awaitable(db.sensory.get)
+
+
+class Sessions:
+    def __init__(self, db: engine.Engine) -> None:
+        self.start = _awaitable(db.sessions.start)
+        self.touch = _awaitable(db.sessions.touch)
+        self.end = _awaitable(db.sessions.end)
+        self.get = _awaitable(db.sessions.get)
+        self.all = _awaitable(db.sessions.all)
+        self.timeline = _awaitable(db.sessions.timeline)
+        self.recap = _awaitable(db.sessions.recap)
+
+
+class Pins:
+    def __init__(self, db: engine.Engine) -> None:
+        self.set = _awaitable(db.pins.set)
+        self.remove = _awaitable(db.pins.remove)
+        self.get = _awaitable(db.pins.get)
+        self.all = _awaitable(db.pins.all)
+        self.history = _awaitable(db.pins.history)
+
+
+class Semantic:
+    def __init__(self, db: engine.Engine) -> None:
+        self.atoms = _awaitable(db.semantic.atoms)
+        self.get = _awaitable(db.semantic.get)
+        self.links = _awaitable(db.semantic.links)
+
+
+class Procedures:
+    def __init__(self, db: engine.Engine) -> None:
+        self.add = _awaitable(db.procedures.add)
+        self.record_run = _awaitable(db.procedures.record_run)
+        self.retire = _awaitable(db.procedures.retire)
+        self.get = _awaitable(db.procedures.get)
+        self.all = _awaitable(db.procedures.all)
+        self.find = _awaitable(db.procedures.find)
+
+
+class SelfModel:
+    def __init__(self, db: engine.Engine) -> None:
+        self.vector = _awaitable(db.self_model.vector)
+        self.history = _awaitable(db.self_model.history)
+        self.cursor = _awaitable(db.self_model.cursor)
+
+
+class Retention:
+    def __init__(self, db: engine.Engine) -> None:
+        self.get = _awaitable(db.retention.get)
+        self.set = _awaitable(db.retention.set)
+        self.enforce = _awaitable(db.retention.enforce)
+        self.erase_namespace = _awaitable(db.retention.erase_namespace)
+
+
+class Audit:
+    def __init__(self, db: engine.Engine) -> None:
+        self.entries = _awaitable(db.audit.entries)
+        self.head = _awaitable(db.audit.head)
+        self.verify = _awaitable(db.audit.verify)
+
+
 class Engine:
     """An `agidb.Engine` whose calls are awaited. They keep its signatures and docstrings."""
 
@@ -93,14 +158,37 @@ class Engine:
         self.get = _awaitable(db.get)
         self.between = _streamed(db.between)
         self.supersede = _awaitable(db.supersede)
+        self.sense = _awaitable(db.sense)
+        self.set_goal = _awaitable(db.set_goal)
+        self.revise_goal = _awaitable(db.revise_goal)
+        self.goals = _awaitable(db.goals)
+        self.assert_belief = _awaitable(db.assert_belief)
+        self.revise_belief = _awaitable(db.revise_belief)
+        self.what_do_i_believe = _awaitable(db.what_do_i_believe)
+        self.what_did_i_learn = _awaitable(db.what_did_i_learn)
+        self.attention_trace = _awaitable(db.attention_trace)
+        self.consolidate = _awaitable(db.consolidate)
+        self.unlearn = _awaitable(db.unlearn)
+        self.restore = _awaitable(db.restore)
         self.import_from = _awaitable(db.import_from)
         self.check = _awaitable(db.check)
+        self.doctor = _awaitable(db.doctor)
+        self.backup = _awaitable(db.backup)
+        self.compact = _awaitable(db.compact)
         self.reindex = _awaitable(db.reindex)
         self.stats = _awaitable(db.stats)
         self.close = _awaitable(db.close)
         self.facts = Facts(db)
         self.concepts = Concepts(db)
         self.symbolic = Symbolic(db)
+        self.sensory = Sensory(db)
+        self.sessions = Sessions(db)
+        self.pins = Pins(db)
+        self.semantic = Semantic(db)
+        self.procedures = Procedures(db)
+        self.self_model = SelfModel(db)
+        self.retention = Retention(db)
+        self.audit = Audit(db)
 
     async def observe_many(
         self,

@@ -4,29 +4,45 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 from pathlib import Path
+from types import EllipsisType
 from typing import Any, Self
 
+from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
 from agidb._arguments.moments import Clock
-from agidb._context import Context
-from agidb._encode.reranker import Reranker, load_reranker
-from agidb._facts.vocabulary import Vocabulary
-from agidb._floors import about, lookup
+from agidb._encode.reranker import load_reranker
+from agidb._floors import about, lookup, self_model, sensory
+from agidb._floors.audit import Audit
 from agidb._floors.concepts import Concepts
-from agidb._floors.episodic import Episodic
-from agidb._floors.facts import Facts
+from agidb._floors.consolidation.background import checked_interval
+from agidb._floors.forgetting import Retention
 from agidb._floors.learning import checked_extractor
+from agidb._floors.origins import checked_origin
+from agidb._floors.stances import checked_judge
 from agidb._floors.symbolic import Symbolic
-from agidb._floors.upkeep import Upkeep
 from agidb._opening import open_context
+from agidb._parts import Choices, Parts
 from agidb._recall.request import checked_request
-from agidb._recall.search import Recaller
+from agidb.types.beliefs import Belief, Judge
 from agidb.types.encoder import Encoder
+from agidb.types.events import EventKind, LearningEvent
 from agidb.types.extraction import Claim, Extractor
 from agidb.types.facts import About, Fact
-from agidb.types.recall import Recall, Tier
+from agidb.types.forgetting import RestoreReport, UnlearnReport
+from agidb.types.goals import Goal, GoalState
+from agidb.types.recall import AttentionTrace, Recall, Tier
 from agidb.types.records import Episode, When
-from agidb.types.reports import CheckReport, ImportReport, ReindexReport, Stats
+from agidb.types.reports import (
+    BackupReport,
+    CheckReport,
+    CompactReport,
+    DoctorReport,
+    ImportReport,
+    ReindexReport,
+    Stats,
+)
+from agidb.types.semantic import ConsolidationReport
+from agidb.types.sensory import SensoryFrame
 
 GivenFacts = Iterable[Sequence[str] | Mapping[str, Any] | Claim | Fact]
 
@@ -38,6 +54,9 @@ def open(
     encoder: str | Encoder | None = None,
     extractor: str | Extractor | None = "builtin",
     reranker: str | None = None,
+    judge: Judge | None = None,
+    surprise_threshold: float = sensory.THRESHOLD,
+    background: bool | float = False,
     namespace: str = "default",
     read_namespaces: Iterable[str] = (),
     user: str | None = None,
@@ -47,15 +66,21 @@ def open(
     clock: Clock | None = None,
     entropy: Callable[[int], bytes] = os.urandom,
     model_dir: str | os.PathLike[str] | None = None,
+    audit_key: str | bytes | None = None,
 ) -> "Engine":
     """Open the store in a folder, creating it unless `readonly` or `create=False`.
 
     A new store keeps its `encoder` ("minilm" by default) for good, and its `user` and `timezone`
     as defaults. The engine writes to `namespace`, and also reads `read_namespaces`.
-    `reranker="ms-marco"` makes recall better and about twenty times slower.
+    `background=True` consolidates every five minutes, when idle; a number is that many seconds.
     """
-    chosen = checked_extractor(extractor)
-    second_reader = None if reranker is None else load_reranker(reranker, model_dir)
+    choices = Choices(
+        extractor=checked_extractor(extractor),
+        judge=checked_judge(judge),
+        surprise_threshold=values.checked_share("surprise_threshold", surprise_threshold),
+        consolidate_every_s=checked_interval(background, readonly),
+        reranker=None if reranker is None else load_reranker(reranker, model_dir),
+    )
     context = open_context(
         path,
         encoder=encoder,
@@ -68,24 +93,27 @@ def open(
         clock=clock,
         entropy=entropy,
         model_dir=model_dir,
+        audit_key=audit_key,
     )
-    return Engine(context, chosen, second_reader)
+    return Engine(Parts(context, choices))
 
 
 class Engine:
     """An open store, made by `agidb.open`. Threads may share one; processes each open their own."""
 
-    def __init__(
-        self, context: Context, extractor: Extractor | str | None, reranker: Reranker | None
-    ) -> None:
-        self._context = context
-        self._vocabulary = Vocabulary(context.signer)
-        self._episodic = Episodic(context, self._vocabulary, extractor)
-        self._recaller = Recaller(context, self._vocabulary, reranker)
-        self._upkeep = Upkeep(context, self._episodic)
-        self.facts = Facts(context, self._vocabulary, self._episodic)
-        self.concepts = Concepts(context)
-        self.symbolic = Symbolic(context, self._vocabulary, self.recall)
+    def __init__(self, parts: Parts) -> None:
+        self._parts, self._context = parts, parts.context
+        self.facts = parts.facts
+        self.concepts = Concepts(parts.context)
+        self.symbolic = Symbolic(parts.context, parts.vocabulary, self.recall)
+        self.sensory = parts.sensory
+        self.sessions = parts.sessions
+        self.pins = parts.pins
+        self.semantic = parts.semantic
+        self.procedures = parts.procedures
+        self.self_model = self_model.SelfModel(parts.context)
+        self.retention = Retention(parts.context, parts.forgetting)
+        self.audit = Audit(parts.context)
 
     @property
     def path(self) -> Path:
@@ -115,7 +143,7 @@ class Engine:
             "source": source,
             "trace_id": trace_id,
         }
-        return self._episodic.observe(
+        return self._parts.episodic.observe(
             {"text": text, "at": at, "facts": facts, "metadata": metadata, "key": key, **labels}
         )
 
@@ -131,7 +159,7 @@ class Engine:
         They are committed in batches, and `progress` is told the count after each. A failure is a
         `BatchError`, and every item before the failed one is stored.
         """
-        return self._episodic.observe_many(items, progress)
+        return self._parts.episodic.observe_many(items, progress)
 
     @strict_keywords
     def recall(
@@ -174,7 +202,7 @@ class Engine:
             token_budget=token_budget,
             trace=trace,
         )
-        return self._recaller.recall(request)
+        return self._parts.recaller.recall(request)
 
     @strict_keywords
     def what_about(
@@ -187,18 +215,20 @@ class Engine:
         limit: int = 1000,
     ) -> About:
         """The facts within `hops` of a concept, and the latest `limit` episodes that name it."""
-        return about.what_about(self._context, self._vocabulary, name, as_of, known_at, hops, limit)
+        return about.what_about(
+            self._context, self._parts.vocabulary, name, as_of, known_at, hops, limit
+        )
 
-    def get(self, id: str) -> Episode | Fact:
-        """The record with this id, or a `NotFoundError`."""
-        return lookup.get(id, self._episodic, self.facts)
+    def get(self, id: str) -> lookup.AnyRecord:
+        """The record of any kind with this id, or a `NotFoundError`."""
+        return lookup.get(id, self._parts.getters)
 
     @strict_keywords
     def between(
         self, start: When | None = None, end: When | None = None, *, newest_first: bool = False
     ) -> Iterator[Episode]:
         """The episodes said from `start` up to but not including `end`, lazily, in time order."""
-        return self._episodic.between(start, end, newest_first)
+        return self._parts.episodic.between(start, end, newest_first)
 
     @strict_keywords
     def supersede(
@@ -217,7 +247,166 @@ class Engine:
         source and, unless given, metadata.
         """
         item = {"text": text, "at": at, "facts": facts, "metadata": metadata}
-        return self._episodic.supersede(id, item, reason)
+        return self._parts.episodic.supersede(id, item, reason)
+
+    @strict_keywords
+    def sense(
+        self,
+        text: str,
+        *,
+        at: When | None = None,
+        speaker: str | None = None,
+        source: str | None = None,
+        session_id: str | None = None,
+        trace_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        threshold: float | None = None,
+    ) -> SensoryFrame:
+        """Put a text in the sensory ring, and remember it only if it is surprising enough."""
+        labels = {"session_id": session_id, "source": source, "trace_id": trace_id}
+        item = {"text": text, "at": at, "speaker": speaker, "metadata": metadata, **labels}
+        return self._parts.gate.sense(item, threshold)
+
+    @strict_keywords
+    def set_goal(
+        self,
+        description: str,
+        *,
+        parent: str | None = None,
+        criteria: str | Iterable[str] | None = None,
+        deadline: When | None = None,
+        source: str | None = None,
+        session_id: str | None = None,
+        trace_id: str | None = None,
+    ) -> str:
+        """Set a goal, which tilts recall for as long as it is active, and return its id."""
+        origin = checked_origin(source, session_id, trace_id)
+        return self._parts.goals.set(description, parent, criteria, deadline, origin)
+
+    @strict_keywords
+    def revise_goal(
+        self,
+        id: str,
+        *,
+        state: GoalState | str | None = None,
+        description: str | None = None,
+        parent: str | EllipsisType | None = ...,
+        criteria: str | Iterable[str] | None = None,
+        deadline: When | EllipsisType | None = ...,
+        reason: str | None = None,
+        source: str | None = None,
+        session_id: str | None = None,
+        trace_id: str | None = None,
+    ) -> str:
+        """Change what is given; None takes a parent or a deadline away. Finishing is final."""
+        origin = checked_origin(source, session_id, trace_id)
+        return self._parts.goals.revise(
+            id, state, description, parent, criteria, deadline, reason, origin
+        )
+
+    @strict_keywords
+    def goals(
+        self, state: GoalState | str | None = None, *, known_at: When | None = None
+    ) -> list[Goal]:
+        """Those in one state, or all, oldest first."""
+        return self._parts.goals.all(state, known_at)
+
+    @strict_keywords
+    def assert_belief(
+        self,
+        claim: str,
+        *,
+        confidence: float = 0.7,
+        evidence: str | Iterable[str] | None = None,
+        source: str | None = None,
+        session_id: str | None = None,
+        trace_id: str | None = None,
+    ) -> str:
+        """Hold a claim, on the evidence of some episodes' ids, and return its id.
+
+        Asserting a claim that is held already revises that belief.
+        """
+        origin = checked_origin(source, session_id, trace_id)
+        return self._parts.beliefs.hold(claim, confidence, evidence, origin)
+
+    @strict_keywords
+    def revise_belief(
+        self,
+        id: str,
+        *,
+        confidence: float | None = None,
+        reason: str | None = None,
+        evidence: str | Iterable[str] | None = None,
+        against: str | Iterable[str] | None = None,
+        withdraw: bool = False,
+        source: str | None = None,
+        session_id: str | None = None,
+        trace_id: str | None = None,
+    ) -> str:
+        """Append a revision. Without a `confidence`, the episodes for and against it decide."""
+        origin = checked_origin(source, session_id, trace_id)
+        return self._parts.beliefs.revise(
+            id, confidence, reason, evidence, against, withdraw, origin
+        )
+
+    @strict_keywords
+    def what_do_i_believe(
+        self, about: str | None = None, *, known_at: When | None = None, withdrawn: bool = False
+    ) -> list[Belief]:
+        """The beliefs about a name or a topic, or all, firmest first. `withdrawn` adds those."""
+        return self._parts.beliefs.believed(about, known_at, withdrawn)
+
+    @strict_keywords
+    def what_did_i_learn(
+        self,
+        since: When | None = None,
+        *,
+        until: When | None = None,
+        kinds: Iterable[EventKind | str] | None = None,
+        after: int | None = None,
+        limit: int | None = None,
+    ) -> list[LearningEvent]:
+        """The store's changes in order, by when it made them, or from `after` an event's cursor."""
+        return self_model.what_was_learned(self._context, since, until, kinds, after, limit)
+
+    def attention_trace(self, id: str) -> AttentionTrace:
+        """One that `recall(trace=True)` made."""
+        return self_model.attention_trace(self._context, id)
+
+    @strict_keywords
+    def consolidate(self, *, dry_run: bool = False) -> ConsolidationReport:
+        """Draw atoms and beliefs from what has been said, and let what is unused fade."""
+        return self._parts.consolidation.run(values.checked_flag("dry_run", dry_run))
+
+    @strict_keywords
+    def unlearn(
+        self,
+        *,
+        concept: str | None = None,
+        ids: Iterable[str] | None = None,
+        source: str | None = None,
+        session_id: str | None = None,
+        reason: str | None = None,
+        erase: bool = False,
+        dry_run: bool = False,
+    ) -> UnlearnReport:
+        """Forget one target and all that rests on it, as if the store had never been told.
+
+        `restore` undoes it for 30 days. With `erase`, its bytes leave the store's files at once.
+        """
+        return self._parts.forgetting.unlearn(
+            concept=concept,
+            ids=ids,
+            source=source,
+            session_id=session_id,
+            reason=reason,
+            erase=erase,
+            dry_run=dry_run,
+        )
+
+    def restore(self, audit_id: str) -> RestoreReport:
+        """Bring back what an unlearning took."""
+        return self._parts.forgetting.restore(audit_id)
 
     @strict_keywords
     def import_from(
@@ -226,11 +415,24 @@ class Engine:
         """Remember the messages in a file, once each. `progress` is told (done, total)."""
         from agidb._exchange.importing import import_file  # few programs need the readers
 
-        return import_file(self._context, self._episodic.observe_many, path, progress)
+        return import_file(self._context, self._parts.episodic.observe_many, path, progress)
 
     def check(self) -> CheckReport:
         """Verify the database, the index and every signature's checksum."""
-        return self._upkeep.check()
+        return self._parts.upkeep.check()
+
+    @strict_keywords
+    def doctor(self, *, repair: bool = False) -> DoctorReport:
+        """Check more deeply, and probe each arm of recall. `repair` rebuilds what is derived."""
+        return self._parts.upkeep.doctor(values.checked_flag("repair", repair))
+
+    def backup(self, path: str | os.PathLike[str]) -> BackupReport:
+        """Copy the whole store to a new folder, as of one commit, while it stays in use."""
+        return self._parts.upkeep.backup(path)
+
+    def compact(self) -> CompactReport:
+        """Give back the space of what has been erased."""
+        return self._parts.upkeep.compact()
 
     @strict_keywords
     def reindex(
@@ -245,14 +447,14 @@ class Engine:
         `signatures` rebuilds the signature file from the text. `encoder` rebuilds it with another
         encoder, after which every open engine, this one too, must be opened again.
         """
-        return self._upkeep.reindex(signatures, all_facts, encoder)
+        return self._parts.upkeep.reindex(signatures, all_facts, encoder)
 
     def stats(self) -> Stats:
-        return self._upkeep.stats()
+        return self._parts.upkeep.stats()
 
     def close(self) -> None:
         """A commit that is under way finishes, and all else raises. Closing twice is harmless."""
-        self._context.store.close()
+        self._parts.close()
 
     def __enter__(self) -> Self:
         return self

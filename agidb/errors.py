@@ -66,7 +66,7 @@ class ExtractionWarning(UserWarning):
 
 
 class UpkeepWarning(UserWarning):
-    """Work that nobody was waiting for failed: a consolidation in the background, or a last save."""
+    """Work that nobody waited for failed: a consolidation in the background, or a last save."""
 
 
 class ErasureWarning(UserWarning):

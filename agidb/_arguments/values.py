@@ -3,13 +3,17 @@
 import json
 import math
 import numbers
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from agidb.errors import InputError, LimitError
 
 MOST_TEXT_BYTES = 1 << 20
 MOST_CUE_BYTES = 1 << 16
 MOST_LABEL_BYTES = 1 << 12
+MOST_NOTE_BYTES = 1 << 14
+MOST_LINES = 1000
 MOST_METADATA_BYTES = 1 << 16
 MOST_METADATA_DEPTH = 32
 MOST_MATCHES = 10_000
@@ -33,6 +37,34 @@ def checked_label(name: str, value: object) -> str:
 
 def optional_label(name: str, value: object) -> str | None:
     return None if value is None else checked_label(name, value)
+
+
+def checked_note(name: str, value: object) -> str:
+    """A text of a goal, a belief, a procedure, a pin or a session."""
+    return checked_text(name, value, MOST_NOTE_BYTES, "shorten it, or observe it as an episode")
+
+
+def optional_note(name: str, value: object) -> str | None:
+    return None if value is None else checked_note(name, value)
+
+
+def checked_lines(name: str, value: object) -> list[str]:
+    """One text counts as a list of one, and None as an empty list."""
+    if value is None or isinstance(value, str | os.PathLike):
+        value = [] if value is None else [value]
+    if isinstance(value, bytes | Mapping) or not isinstance(value, Iterable):
+        raise InputError(f"{name} must be a list of texts, not {type(value).__name__}")
+    lines = list(islice(value, MOST_LINES + 1))
+    if len(lines) > MOST_LINES:
+        raise LimitError(f"{name} is over the limit of {MOST_LINES:,} entries; pass fewer")
+    texts = [os.fspath(line) if isinstance(line, os.PathLike) else line for line in lines]
+    return [checked_note(f"an entry of {name}", text) for text in texts]
+
+
+def checked_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{name} must be True or False, not {value!r:.60}")
+    return value
 
 
 def checked_count(name: str, value: object, least: int, most: int | None = None) -> int:

@@ -42,7 +42,7 @@ def stated_in(
     snapshot: Snapshot, episodes: Iterable[int], known_at: int, calendar: Calendar
 ) -> list[Belief]:
     """The standing beliefs whose words are these episodes'."""
-    found = held(snapshot, records.drawn_from(snapshot, episodes), known_at, calendar)
+    found = held(snapshot, list(records.drawn_from(snapshot, episodes)), known_at, calendar)
     return [belief for belief in found.values() if not belief.withdrawn]
 
 

@@ -28,6 +28,10 @@ class Request:
     token_budget: int
     trace: bool
 
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.filters) or self.since > EARLIEST or self.until < LATEST
+
 
 def checked_request(
     calendar: Calendar,

@@ -7,14 +7,16 @@ from numpy.typing import NDArray
 
 from agidb._context import Context
 from agidb._encode.reranker import Reranker
-from agidb._facts import credence
 from agidb._facts.records import as_facts
 from agidb._facts.timeline import Timeline
 from agidb._facts.vocabulary import Vocabulary
+from agidb._folds.mind import Minds
 from agidb._recall.answer import MOST_DOUBTFUL, MOST_INEXACT, as_match
+from agidb._recall.awareness import Awareness
 from agidb._recall.cue import Cue, read_cue
 from agidb._recall.evidence import Evidence, weigh
 from agidb._recall.gather import gather
+from agidb._recall.leaning import POOL, Doubles, tilts
 from agidb._recall.literals import identified, missed
 from agidb._recall.model import grounds, model_for
 from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, winners
@@ -29,11 +31,14 @@ from agidb.errors import DamagedStoreError
 from agidb.types.recall import AttentionTrace, Candidate, Recall
 
 _RUNNERS_UP = 5  # kept beyond k, to stand in for retracted statements and to show in a trace
+_RIVALS = 10  # always ranked, so that a confidence does not depend on k
 
 
 class Recaller:
-    def __init__(self, context: Context, vocabulary: Vocabulary, reranker: Reranker | None) -> None:
-        self.context, self.vocabulary = context, vocabulary
+    def __init__(
+        self, context: Context, vocabulary: Vocabulary, minds: Minds, reranker: Reranker | None
+    ) -> None:
+        self.context, self.vocabulary, self.minds = context, vocabulary, minds
         self.model = model_for(context.store.settings.encoder)
         self.reranker = reranker
 
@@ -60,6 +65,9 @@ class Search:
         self.answers = self.standing.answers()
         stating = np.array(list(self._in_scope(set(self.answers.fits)).values()), np.uint32)
         self.gathered = gather(snapshot, self.cue, self.scopes, stating, request.k)
+        self.mind = recaller.minds.of(snapshot)
+        self.awareness = Awareness(snapshot, self.mind, self.cue, request, self.context.calendar)
+        self._tilts: dict[int, dict[str, float]] = {}
 
     def _in_scope(self, seqs: set[int]) -> dict[int, int]:
         """The first slot of each of these episodes that may be returned."""
@@ -92,20 +100,31 @@ class Search:
         won = winners(ranked, request)
         rows = self._rows(won)
         facts = [s for s in self.answers.spans if any(c.episode in rows for c in s.claims)]
+        matches = tuple(
+            as_match(rows[e.seq], e.slot, self.cue, calendar, e.confidence, e.superseded, e.repeats)
+            for e in won
+        )
+        self._note_uses(won)
         return Recall(
-            matches=tuple(
-                as_match(
-                    rows[e.seq], e.slot, self.cue, calendar, e.confidence, e.superseded, e.repeats
-                )
-                for e in won
-            ),
+            matches=matches,
             token_budget=request.token_budget,
             searched=sum(space.episodes for space in snapshot.spaces),
             facts=tuple(as_facts(snapshot, facts, calendar, request.known_at)),
-            beliefs=tuple(credence.stated_in(snapshot, rows, request.known_at, calendar)),
+            beliefs=self.awareness.beliefs(won),
+            semantic_atoms=self.awareness.atoms(won, self.scopes.matches),
+            procedures=self.awareness.procedures(),
+            active_goals=self.awareness.goals,
+            pins=tuple(self.mind.pins(snapshot, request.known_at)),
             attention_trace=self._trace(evidence, ranked, set(rows)) if request.trace else None,
             elapsed_ms=1000 * (time.perf_counter() - started),
         )
+
+    def _note_uses(self, won: list[Entry]) -> None:
+        """The best match counts as used, and any other that is not doubtful."""
+        self.context.deferred.activity += 1
+        if not self.context.store.readonly:
+            used = won[:1] + [entry for entry in won[1:] if entry.confidence > MOST_DOUBTFUL]
+            self.context.deferred.note_uses([one.seq for one in used], self.context.calendar.now())
 
     def _ranked(self, evidence: Evidence) -> list[Entry]:
         scores = self.model.scores(evidence)
@@ -115,7 +134,9 @@ class Search:
             )
             scores = self.model.scores(evidence)
         exact = self.exact(evidence)
-        columns, repeats = best_distinct(evidence.rows, scores, exact, self.request.k + _RUNNERS_UP)
+        wanted = self.request.k + _RUNNERS_UP
+        pool = max(wanted, _RIVALS if self.mind.is_blank else POOL)
+        columns, repeats = best_distinct(evidence.rows, scores, exact, pool)
         chances = self.model.confidences(
             grounds(self.cue, evidence, scores, columns, self.scopes.passages)
         )
@@ -124,9 +145,15 @@ class Search:
         )
         doubted = missed(self.cue, evidence, columns) & ~exact[columns]
         confidences = np.where(doubted, chances * MOST_DOUBTFUL, chances)
+        order = self._tilted(evidence, scores, exact, columns)[:wanted]
+        columns, repeats = [columns[at] for at in order], [repeats[at] for at in order]
         rows = evidence.rows[columns]
         seqs = rows["episode"].tolist()
-        fields = (evidence.slots[columns].tolist(), rows["at"].tolist(), confidences.tolist())
+        fields = (
+            evidence.slots[columns].tolist(),
+            rows["at"].tolist(),
+            confidences[order].tolist(),
+        )
         entries = list(map(Entry, seqs, *fields, columns, repeats))
 
         brief = dict(rows[rows["passages"] == 1][["episode", "first"]].tolist())
@@ -139,6 +166,21 @@ class Search:
         for seq in marked.intersection(reachable):
             reachable[seq].superseded = True
         return current_first(entries, successors, reachable)
+
+    def _tilted(
+        self, evidence: Evidence, scores: Doubles, exact: NDArray[np.bool_], columns: list[int]
+    ) -> list[int]:
+        """The order of these columns once the other floors have had their say."""
+        order = list(range(len(columns)))
+        if self.mind.is_blank:
+            return order
+        own, goals = scores[columns], self.awareness.steering
+        found = tilts(self.snapshot, self.mind, self.request, goals, evidence.slots[columns], own)
+        for name, tilt in found.items():
+            for column, share in zip(columns, tilt.tolist(), strict=True):
+                self._tilts.setdefault(column, {})[name] = share
+        tilted = own.round(4) + sum(found.values())
+        return np.lexsort((order, -tilted, ~exact[columns])).tolist()
 
     def _rows(self, entries: list[Entry]) -> dict[int, EpisodeRow]:
         rows = episodes.by_seq(self.snapshot, [entry.seq for entry in entries])
@@ -156,17 +198,25 @@ class Search:
         for entry in ranked:
             column = entry.column
             signals = {} if column is None else {n: float(s[column]) for n, s in shares.items()}
+            signals |= {} if column is None else self._tilts.get(column, {})
             rejected = (
                 None if entry.seq in won else refusal(entry, self.request) or "not in the top k"
             )
             candidates.append(
                 Candidate(rows[entry.seq].id, sum(signals.values()), signals, rejected)
             )
-        return AttentionTrace(
+        now = calendar.now()
+        trace = AttentionTrace(
+            id=self.context.new_id("trace", now),
+            at=calendar.moment(now),
+            cue=self.request.cue,
             terms=dict(zip(cue.terms, cue.term_weights.tolist(), strict=True)),
             corrections=cue.corrections,
             period=cue.period
             and (calendar.optional_moment(cue.period[0]), calendar.optional_moment(cue.period[1])),
             gathered={arm: len(slots) for arm, slots in self.gathered.arms.items()},
             candidates=tuple(candidates),
+            activated=self.awareness.activated,
         )
+        self.context.deferred.traces.add(trace.id, trace, self.mind.forgettings)
+        return trace

@@ -29,6 +29,19 @@ class Cited(NamedTuple):
     """Equal for episodes that are not independent of each other."""
 
 
+class Subject(NamedTuple):
+    seq: int
+    claim: str
+    holder: str | None
+    trigger: str
+    recorded_at: int
+    episode: int | None
+    prefixes: bytes | None
+    withdrawn: bool = False
+
+
+CONSOLIDATION = "consolidation"  # the `extractor` of records that can be derived again
+
 WITNESS = "e.source, iif(e.source IS NULL, e.session, NULL), iif(e.source IS NULL, e.speaker, NULL)"
 
 
@@ -89,4 +102,53 @@ def claims(snapshot: Snapshot) -> list[tuple[int, str, str | None]]:
         "SELECT seq, claim, holder FROM records CROSS JOIN beliefs ON record = seq"
         f" WHERE {snapshot.in_spaces} AND kind = 'belief' AND parent IS NULL ORDER BY seq",
         *snapshot.space_numbers,
+    )
+
+
+def asserted_as(snapshot: Snapshot, claim: str) -> list[int]:
+    return snapshot.column(
+        "SELECT seq FROM beliefs CROSS JOIN records ON seq = record"
+        f" WHERE claim = ? AND trigger = 'asserted' AND +{snapshot.in_spaces}",
+        *(claim, *snapshot.space_numbers),
+    )
+
+
+def subjects(snapshot: Snapshot) -> list[Subject]:
+    """Every belief, for evidence to be weighed against."""
+    rows = snapshot.rows(
+        "SELECT r.seq, claim, holder, trigger, r.recorded_at, r.episode,"
+        " (SELECT prefixes FROM imprints WHERE record = r.seq),"
+        " (SELECT trigger FROM records CROSS JOIN beliefs ON record = seq WHERE parent = r.seq"
+        "  AND confidence IS NOT NULL ORDER BY seq DESC LIMIT 1) IS 'withdrawn'"
+        " FROM records r CROSS JOIN beliefs ON record = r.seq"
+        f" WHERE {snapshot.in_spaces} AND kind = 'belief' AND parent IS NULL ORDER BY r.seq",
+        *snapshot.space_numbers,
+    )
+    return list(map(Subject._make, rows))
+
+
+def weighed(snapshot: Snapshot, belief: int) -> list[tuple[int, bool, tuple[object, ...]]]:
+    """Each episode that any of its records cites, with its side and its witness."""
+    rows = snapshot.rows(
+        f"SELECT e.seq, supports, {WITNESS} FROM evidence CROSS JOIN episodes e ON e.seq = episode"
+        " WHERE record IN (SELECT ?1 UNION ALL SELECT seq FROM records WHERE parent = ?1)",
+        belief,
+    )
+    return [(row[0], bool(row[1]), row[2:]) for row in rows]
+
+
+def derived_from(snapshot: Snapshot, episodes: Iterable[int]) -> list[int]:
+    """The beliefs that consolidation drew from these episodes, or revised for them."""
+    return snapshot.column(
+        "SELECT DISTINCT coalesce(parent, seq) FROM records WHERE extractor = ?"
+        " AND episode IN (SELECT value FROM json_each(?))",
+        *(CONSOLIDATION, json.dumps(list(episodes))),
+    )
+
+
+def derived_revisions(snapshot: Snapshot, beliefs: Iterable[int]) -> list[int]:
+    return snapshot.column(
+        "SELECT seq FROM records WHERE extractor = ?"
+        " AND parent IN (SELECT value FROM json_each(?))",
+        *(CONSOLIDATION, json.dumps(list(beliefs))),
     )

@@ -1,5 +1,6 @@
 """The log of learning events."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,10 @@ from agidb._store.store import Snapshot, Transaction, marks
 from agidb.types.events import EventKind
 
 _INSERT = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+_OF_EPISODES = "kind = ? AND episode IN (SELECT value FROM json_each(?))"
+
+Pointer = tuple[int, int | None]
+"""An episode, and perhaps one of its claims."""
 
 
 class EventRow(NamedTuple):
@@ -32,15 +37,28 @@ def log(
     transaction.run(_INSERT, transaction.space, when, kind.value, episode, claim, record, detail)
 
 
-def log_each(transaction: Transaction, kind: EventKind, episodes: Sequence[int]) -> None:
+def log_each(transaction: Transaction, kind: EventKind, about: Sequence[Pointer]) -> None:
     shared = (transaction.space, transaction.now, kind.value)
-    transaction.run_many(_INSERT, [(*shared, seq, None, None, None) for seq in episodes])
+    transaction.run_many(_INSERT, [(*shared, *pointer, None, None) for pointer in about])
+
+
+def log_unless_logged(transaction: Transaction, kind: EventKind, about: Sequence[Pointer]) -> None:
+    logged = transaction.rows(
+        f"SELECT episode, claim FROM events WHERE {_OF_EPISODES}",
+        *(kind.value, json.dumps([episode for episode, _ in about])),
+    )
+    log_each(transaction, kind, sorted(set(about) - set(logged)))
+
+
+def remove(transaction: Transaction, kind: EventKind, episodes: Sequence[int]) -> None:
+    transaction.run(f"DELETE FROM events WHERE {_OF_EPISODES}", kind.value, json.dumps(episodes))
 
 
 def _selected(most_characters: int) -> str:
     """Each event with the id and the words of what it points at. A revision shows its first's."""
     return f"""
-        SELECT v.seq, v.kind, v.at, spaces.name, coalesce(c.id, first.id, e.id),
+        SELECT v.seq, v.kind, v.at, spaces.name,
+            coalesce(c.id, iif(r.kind = 'session', r.session_id, first.id), e.id),
             coalesce(
                 v.detail,
                 c.subject || iif(c.negated, ' not ', ' ') || c.predicate || ' ' || c.object,

@@ -119,10 +119,13 @@ def firsts(snapshot: Snapshot, kind: Kind) -> list[int]:
     )
 
 
-def drawn_from(snapshot: Snapshot, episodes: Iterable[int]) -> list[int]:
-    return snapshot.column(
-        f"SELECT seq FROM records WHERE episode {_AMONG} AND parent IS NULL",
-        json.dumps(list(episodes)),
+def drawn_from(snapshot: Snapshot, episodes: Iterable[int]) -> dict[int, int]:
+    """The first records whose words are these episodes', each with its episode."""
+    return dict(
+        snapshot.rows(
+            f"SELECT seq, episode FROM records WHERE episode {_AMONG} AND parent IS NULL",
+            json.dumps(list(episodes)),
+        )
     )
 
 
@@ -166,11 +169,62 @@ def _lists(snapshot: Snapshot, seqs: list[int]) -> dict[int, dict[str, list[str]
     return found
 
 
-def imprints_after(snapshot: Snapshot, seq: int) -> list[tuple[int, int, Kind, bytes, bytes]]:
-    """Each record's seq, its first record's, its kind, its prefixes and its details."""
+def imprints_after(snapshot: Snapshot, seq: int) -> list[tuple[int, int, Kind, bytes]]:
+    """Each record's seq, its first record's, its kind and its prefixes."""
     return snapshot.rows(
-        "SELECT seq, coalesce(parent, seq), kind, prefixes, details FROM imprints"
+        "SELECT seq, coalesce(parent, seq), kind, prefixes FROM imprints"
         f" CROSS JOIN records ON seq = record WHERE record > ? AND +{snapshot.in_spaces}"
         " ORDER BY record",
         *(seq, *snapshot.space_numbers),
+    )
+
+
+def details_of(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, bytes]:
+    return dict(
+        snapshot.rows(
+            f"SELECT record, details FROM imprints WHERE record {_AMONG}", json.dumps(list(seqs))
+        )
+    )
+
+
+def ids_of(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, str]:
+    return dict(
+        snapshot.rows(f"SELECT seq, id FROM records WHERE seq {_AMONG}", json.dumps(list(seqs)))
+    )
+
+
+def goals_in_state(snapshot: Snapshot, state: str, known_at: int) -> list[int]:
+    return snapshot.column(
+        "SELECT seq FROM records first CROSS JOIN goals own ON own.record = seq"
+        f" WHERE {snapshot.in_spaces} AND kind = 'goal' AND parent IS NULL AND coalesce("
+        " (SELECT state FROM records CROSS JOIN goals ON record = seq WHERE parent = first.seq"
+        "  AND state IS NOT NULL AND recorded_at <= ? ORDER BY seq DESC LIMIT 1), own.state) = ?",
+        *(*snapshot.space_numbers, known_at, state),
+    )
+
+
+def procedures_named(snapshot: Snapshot, name: str) -> list[int]:
+    return snapshot.column(
+        "SELECT seq FROM procedures CROSS JOIN records ON seq = record"
+        f" WHERE name = ? AND +{snapshot.in_spaces} ORDER BY seq",
+        *(name, *snapshot.space_numbers),
+    )
+
+
+def latest_pins(snapshot: Snapshot, known_at: int) -> list[int]:
+    """The last record under each name in each namespace, in the order they were first pinned."""
+    return snapshot.column(
+        "SELECT max(seq) FROM records CROSS JOIN pins ON record = seq"
+        f" WHERE {snapshot.in_spaces} AND kind = 'pin' AND parent IS NULL AND recorded_at <= ?"
+        " GROUP BY space, name ORDER BY min(seq)",
+        *(*snapshot.space_numbers, known_at),
+    )
+
+
+def pins_named(snapshot: Snapshot, name: str) -> list[int]:
+    return snapshot.column(
+        "SELECT seq FROM records CROSS JOIN pins ON record = seq"
+        f" WHERE {snapshot.in_spaces} AND kind = 'pin' AND parent IS NULL AND name = ?"
+        " ORDER BY seq",
+        *(*snapshot.space_numbers, name),
     )

@@ -8,8 +8,12 @@ from typing import Any
 
 from agidb.types.beliefs import Belief
 from agidb.types.facts import Fact
+from agidb.types.goals import Goal
+from agidb.types.procedures import Procedure
 from agidb.types.prompt import render_prompt
 from agidb.types.records import Provenance
+from agidb.types.semantic import Atom
+from agidb.types.working import Pin
 
 
 class Tier(StrEnum):
@@ -60,12 +64,17 @@ class Candidate:
 class AttentionTrace:
     """How a cue was read, and why its matches won."""
 
+    id: str
+    at: datetime
+    cue: str
     terms: Mapping[str, float]
     corrections: Mapping[str, str]
     period: tuple[datetime | None, datetime | None] | None
     gathered: Mapping[str, int]
     """How many passages each arm of the search brought."""
     candidates: tuple[Candidate, ...]
+    activated: Mapping[str, float]
+    """The goals, beliefs, atoms and procedures that the cue touched, by id, and how closely."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +87,12 @@ class Recall:
     facts: tuple[Fact, ...] = ()
     """The stored facts that answer the cue."""
     beliefs: tuple[Belief, ...] = ()
-    """The beliefs stated in the matches."""
+    """Those that bear on the cue, as with the atoms and the procedures."""
+    semantic_atoms: tuple[Atom, ...] = ()
+    procedures: tuple[Procedure, ...] = ()
+    active_goals: tuple[Goal, ...] = ()
+    """All of them, the nearest to the cue first."""
+    pins: tuple[Pin, ...] = ()
     attention_trace: AttentionTrace | None = None
 
     @property

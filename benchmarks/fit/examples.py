@@ -46,7 +46,7 @@ def examples(corpora: Iterable[Corpus], encoder: str, cache: Path) -> Iterator[E
 def _example(db: agidb.Engine, probe: Probe, ids: NDArray[np.str_]) -> Example:
     context = db._context
     with context.read(signatures=True) as snapshot:
-        search = Search(db._recaller, snapshot, checked_request(context.calendar, probe.cue))
+        search = Search(db._parts.recaller, snapshot, checked_request(context.calendar, probe.cue))
         evidence = search.evidence()
         assert evidence is not None
         right = np.isin(ids[evidence.rows["episode"]], list(probe.evidence))

@@ -57,6 +57,7 @@ CREATE TABLE beliefs (
     cited INTEGER NOT NULL,        -- how many episodes it named as evidence
     reason TEXT
 ) STRICT;
+CREATE INDEX beliefs_by_claim ON beliefs (claim) WHERE trigger = 'asserted';
 
 CREATE TABLE evidence (
     record INTEGER NOT NULL REFERENCES records,
@@ -116,11 +117,9 @@ CREATE TABLE faded (
     since INTEGER NOT NULL
 ) STRICT;
 
--- Who is consolidating a namespace. A lease that is not renewed lapses.
-CREATE TABLE leases (
+CREATE TABLE consolidated (
     space INTEGER PRIMARY KEY REFERENCES spaces,
-    holder TEXT NOT NULL,
-    until INTEGER NOT NULL
+    through INTEGER NOT NULL       -- the last episode that a finished consolidation saw
 ) STRICT;
 
 -- The sensory ring: only a namespace's latest frames are kept.

@@ -1,0 +1,103 @@
+"""Grouping paraphrases. A statement joins the cluster of the earliest one that it restates."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._facts.paraphrase import Reading, agreement
+from agidb._floors.stances import Stances
+from agidb._kernel.alike import Paraphrases
+from agidb._store import statements
+from agidb._store.statements import Statement
+from agidb._store.store import Snapshot
+
+_AT_ONCE = 2048
+
+Checkpoint = Callable[[], None]
+"""Called now and then during long work, which it may end by raising."""
+
+
+def statement_of(seq: int, first_slot: int, reading: Reading | None) -> Statement:
+    """In a cluster of its own."""
+    if reading is None:
+        return Statement(seq, first_slot, seq, None, 0, 0)
+    return Statement(seq, first_slot, seq, reading.guard, *reading.filters())
+
+
+def prefixes_of(snapshot: Snapshot, slots: Sequence[int]) -> NDArray[np.uint8]:
+    numbers = np.array(slots, np.uint32)
+    parts = range(0, max(len(numbers), 1), _AT_ONCE)
+    return np.concatenate([snapshot.slots.signatures(numbers[at:][:_AT_ONCE])[0] for at in parts])
+
+
+class Clustering:
+    def __init__(
+        self, snapshot: Snapshot, stances: Stances, checkpoint: Checkpoint = lambda: None
+    ) -> None:
+        self._snapshot, self._stances, self._checkpoint = snapshot, stances, checkpoint
+        self.reading = functools.lru_cache(maxsize=1 << 12)(self._reading)
+
+    def placed(self, asked: Sequence[Statement], settled: Iterable[Statement]) -> list[Statement]:
+        """`asked`, each in its cluster. `settled` has all others that share a guard with one."""
+        unplaced = {one.episode for one in asked}
+        groups: dict[int, list[Statement]] = defaultdict(list)
+        for one in (*asked, *(one for one in settled if one.episode not in unplaced)):
+            if one.guard is not None:
+                groups[one.guard].append(one)
+        clusters: dict[int, int] = {}
+        for group in groups.values():
+            if len(group) > 1:
+                clusters |= self._clusters(sorted(group), unplaced)
+        return [one._replace(cluster=clusters.get(one.episode, one.episode)) for one in asked]
+
+    def _clusters(self, group: list[Statement], unplaced: set[int]) -> dict[int, int]:
+        """A verbatim repeat follows its original, so that repeats cost no comparisons."""
+        slots = np.array([one.first_slot for one in group], np.uint32)
+        digests = self._snapshot.slots.rows(slots)["digest"].tolist()
+        originals: dict[tuple[int, int, int], Statement] = {}
+        parents: dict[int, int] = {}
+        for one, digest in zip(group, digests, strict=True):
+            original = originals.setdefault((digest, one.names, one.words), one)
+            if original is not one:
+                parents[one.episode] = original.episode
+        parents |= self._parents(list(originals.values()), unplaced)
+        clusters: dict[int, int] = {}
+        for one in group:
+            seq = one.episode
+            clusters[seq] = (
+                clusters.get(parents.get(seq, 0), seq) if seq in unplaced else one.cluster
+            )
+        return clusters
+
+    def _parents(self, rows: list[Statement], unplaced: set[int]) -> dict[int, int]:
+        kernel = Paraphrases(
+            prefixes_of(self._snapshot, [one.first_slot for one in rows]),
+            np.array([one.names for one in rows], np.uint64),
+            np.array([one.words for one in rows], np.uint64),
+            self._stances.alike,
+        )
+        waiting = [(at, -1) for at, one in enumerate(rows) if one.episode in unplaced]
+        parents = {}
+        while waiting:
+            self._checkpoint()
+            asked, after = np.array(waiting[-_AT_ONCE:], np.int64).T.copy()
+            del waiting[-_AT_ONCE:]
+            for at, found in zip(
+                asked.tolist(), kernel.earliest(asked, after).tolist(), strict=True
+            ):
+                if found >= 0 and self._agree(rows[at].episode, rows[found].episode):
+                    parents[rows[at].episode] = rows[found].episode
+                elif found >= 0:
+                    waiting.append((at, found))
+        return parents
+
+    def _agree(self, one: int, other: int) -> bool:
+        this, that = self.reading(one), self.reading(other)
+        return bool(this and that and agreement(this, that))
+
+    def _reading(self, seq: int) -> Reading | None:
+        speaker, text = statements.text_of(self._snapshot, seq)
+        return self._stances.reading(text, speaker)

@@ -1,0 +1,80 @@
+"""The parts of an open engine, each given the others that it needs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from agidb._context import Context
+from agidb._encode.reranker import Reranker
+from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.beliefs import Beliefs
+from agidb._floors.consolidation.background import Background
+from agidb._floors.consolidation.running import Consolidation
+from agidb._floors.episodic import Episodic
+from agidb._floors.facts import Facts
+from agidb._floors.forgetting import Forgetting
+from agidb._floors.goals import Goals
+from agidb._floors.lookup import AnyRecord
+from agidb._floors.pins import Pins
+from agidb._floors.procedures import Procedures
+from agidb._floors.self_model import attention_trace
+from agidb._floors.semantic import Semantic
+from agidb._floors.sensory import Gate, Sensory
+from agidb._floors.sessions import Sessions
+from agidb._floors.stances import Stances
+from agidb._floors.upkeep import Upkeep
+from agidb._folds.mind import Minds
+from agidb._recall.search import Recaller
+from agidb.types.beliefs import Judge
+from agidb.types.extraction import Extractor
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    """The arguments of `agidb.open` that the store does not need, checked."""
+
+    extractor: Extractor | str | None
+    reranker: Reranker | None
+    judge: Judge | None
+    surprise_threshold: float
+    consolidate_every_s: float | None
+
+
+class Parts:
+    def __init__(self, context: Context, choices: Choices) -> None:
+        self.context = context
+        self.vocabulary = vocabulary = Vocabulary(context.signer)
+        minds, stances = Minds(context.calendar), Stances(context, choices.judge)
+        self.episodic = Episodic(context, vocabulary, choices.extractor)
+        self.recaller = Recaller(context, vocabulary, minds, choices.reranker)
+        self.facts = Facts(context, vocabulary, self.episodic)
+        self.goals = Goals(context)
+        self.beliefs = Beliefs(context, vocabulary, minds, stances)
+        self.procedures = Procedures(context, minds)
+        self.pins = Pins(context)
+        self.sessions = Sessions(context)
+        self.semantic = Semantic(context)
+        self.sensory = Sensory(context)
+        self.gate = Gate(context, self.episodic, self.beliefs, choices.surprise_threshold)
+        self.forgetting = Forgetting(context, vocabulary)
+        self.upkeep = Upkeep(context, self.episodic)
+        self.consolidation = Consolidation(context, vocabulary, stances, self.forgetting)
+        self.getters: dict[str, Callable[[str], AnyRecord]] = {
+            "ep": self.episodic.get,
+            "fact": self.facts.get,
+            "goal": self.goals.get,
+            "belief": self.beliefs.get,
+            "procedure": self.procedures.get,
+            "pin": self.pins.get,
+            "session": self.sessions.get,
+            "atom": self.semantic.get,
+            "frame": self.sensory.get,
+            "trace": partial(attention_trace, context),
+        }
+        every_s = choices.consolidate_every_s
+        self._background = Background(context, self.consolidation, every_s) if every_s else None
+
+    def close(self) -> None:
+        if self._background:
+            self._background.stop()
+        self.context.close()

@@ -1,0 +1,82 @@
+"""Finding sessions, by their steps and by their episodes."""
+
+from agidb._store.store import Snapshot, marks
+
+_STEPS = "records INDEXED BY records_by_session CROSS JOIN session_steps ON record = seq"
+
+
+def steps(snapshot: Snapshot, name: str) -> list[int]:
+    return snapshot.column(
+        f"SELECT seq FROM {_STEPS} WHERE {snapshot.in_spaces} AND kind = 'session'"
+        " AND session_id = ?",
+        *(*snapshot.space_numbers, name),
+    )
+
+
+def summary(snapshot: Snapshot, name: str) -> tuple[int, int | None, int | None]:
+    """How many episodes it has, and when the first and the last was said."""
+    own = numbers(snapshot, name)
+    found: tuple[int, int | None, int | None] = snapshot.value(
+        f"SELECT count(*), min(at), max(at) FROM episodes WHERE session IN ({marks(own)})", *own
+    )
+    return found
+
+
+def latest_episodes(snapshot: Snapshot, name: str, limit: int) -> list[int]:
+    """Latest first. A negative limit is none."""
+    own = numbers(snapshot, name)
+    return snapshot.column(
+        f"SELECT seq FROM episodes WHERE session IN ({marks(own)})"
+        " ORDER BY at DESC, seq DESC LIMIT ?",
+        *(*own, limit),
+    )
+
+
+def latest_open(snapshot: Snapshot, known_at: int) -> str | None:
+    """Of those that were started last and not ended since. A crash leaves earlier ones open."""
+    found: str | None = snapshot.value(
+        f"SELECT session_id FROM (SELECT session_id, step, max(seq) AS last FROM {_STEPS}"
+        f" WHERE {snapshot.in_spaces} AND kind = 'session' AND step != 'touch'"
+        " AND recorded_at <= ? GROUP BY session_id) WHERE step = 'start'"
+        " ORDER BY last DESC LIMIT 1",
+        *(*snapshot.space_numbers, known_at),
+    )
+    return found
+
+
+def numbers(snapshot: Snapshot, name: str) -> list[int]:
+    return snapshot.column(
+        f"SELECT seq FROM sessions WHERE {snapshot.in_spaces} AND name = ?",
+        *(*snapshot.space_numbers, name),
+    )
+
+
+def latest_active(snapshot: Snapshot, limit: int, *, worked_in: bool = False) -> list[str]:
+    """The latest first. With `worked_in`, a mere start is no activity."""
+    active: dict[str, tuple[int, int]] = {}
+    stepped = snapshot.rows(
+        f"SELECT session_id, max(at), max(recorded_at) FROM {_STEPS} WHERE {snapshot.in_spaces}"
+        " AND kind = 'session' AND NOT (? AND step = 'start') GROUP BY session_id"
+        " ORDER BY 2, 3, max(seq)",
+        *(*snapshot.space_numbers, worked_in),
+    )
+    for name, *times in (*_latest_spoken(snapshot, limit), *stepped):
+        active[name] = max(active.pop(name, tuple(times)), tuple(times))
+    return sorted(active, key=active.__getitem__)[::-1][:limit]
+
+
+def _latest_spoken(snapshot: Snapshot, limit: int) -> list[tuple[str, int, int]]:
+    """Oldest first. It reads back from the present only as far as it must."""
+    found: list[tuple[str, int, int]] = []
+    for space in snapshot.space_numbers:
+        own: dict[str, tuple[str, int, int]] = {}
+        for row in snapshot.stream(
+            "SELECT name, at, recorded_at FROM episodes e CROSS JOIN sessions s"
+            " ON s.seq = e.session WHERE e.space = ? ORDER BY at DESC, first_slot DESC",
+            space,
+        ):
+            own.setdefault(row[0], row)
+            if len(own) == limit:
+                break
+        found += reversed(own.values())
+    return found

@@ -1,0 +1,67 @@
+"""Working memory: pins, and sessions with their recaps."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from agidb.types.prompt import DEFAULT_BUDGET, render_recap
+from agidb.types.records import Provenance
+
+
+@dataclass(frozen=True, slots=True)
+class Pin:
+    """A named block of text that leads every prompt."""
+
+    id: str
+    name: str
+    text: str
+    known_to: datetime | None
+    """When it was replaced or removed."""
+    provenance: Provenance
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """One that was never started is known from its episodes alone, and is not open."""
+
+    id: str
+    goal: str | None
+    started_at: datetime
+    last_active_at: datetime
+    ended_at: datetime | None
+    is_open: bool
+    outcome: str | None
+    files: tuple[str, ...]
+    commits: tuple[str, ...]
+    episodes: int
+
+
+@dataclass(frozen=True, slots=True)
+class TimelineEntry:
+    at: datetime
+    kind: Literal["start", "episode", "file", "commit", "end"]
+    text: str
+    """The goal, the episode's text, the path, the commit or the outcome."""
+    speaker: str | None = None
+    episode_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """A sentence of an episode, verbatim."""
+
+    text: str
+    speaker: str | None
+    episode_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Recap:
+    """What is needed to take up a session again. Excerpts are in the order they were said."""
+
+    session: Session
+    highlights: tuple[Excerpt, ...]
+    open_ends: tuple[Excerpt, ...]
+
+    def to_prompt(self, token_budget: int = DEFAULT_BUDGET) -> str:
+        return render_recap(self, token_budget)
