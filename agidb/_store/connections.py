@@ -78,7 +78,7 @@ class Pool:
             if reusable and len(self._idle) < _MOST_IDLE:
                 self._idle.append(connection)
             else:
-                connection.close(force=True)
+                _close(connection)
 
     def close(self) -> None:
         self._closed = True
@@ -87,7 +87,7 @@ class Pool:
     def close_idle(self) -> None:
         with self._lock:
             while self._idle:
-                self._idle.pop().close()
+                _close(self._idle.pop())
 
     def _connect(self) -> apsw.Connection:
         file = self.folder / DATABASE
@@ -98,10 +98,18 @@ class Pool:
             | (apsw.SQLITE_OPEN_READONLY if self._unwritable else apsw.SQLITE_OPEN_READWRITE),
         )
         connection.set_busy_handler(_wait)
+        # Or a statement is compiled anew on each run if its plan might depend on a bound value.
+        connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         connection.execute(_SETTINGS).fetchall()
         # Rather than a read-only handle, which could not remove the WAL when it is the last.
         connection.execute(f"PRAGMA query_only = {int(self._readonly)}")
         return connection
+
+
+def _close(connection: apsw.Connection) -> None:
+    """The last to close empties the WAL. If that fails, the commits are still safe in it."""
+    with suppress(apsw.IOError, apsw.FullError):
+        connection.close(force=True)
 
 
 def use_wal(connection: apsw.Connection) -> None:
