@@ -1,12 +1,31 @@
 """The words by which English announces that something has changed, or that it has not."""
 
 import re
+import string
+from collections.abc import Iterator
+from functools import cached_property
+
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)  # which keeps positions
 
 
-def _any_of(*alternatives: str) -> re.Pattern[str]:
-    """Alternatives are parted by commas, and each is a regular expression."""
-    parts = [part.strip() for listed in alternatives for part in listed.split(",")]
-    return re.compile(rf"\b(?:{'|'.join(parts)})\b", re.IGNORECASE)
+class _AnyOf:
+    """Alternatives are parted by commas, and each is a regular expression in lower case.
+
+    Lowering the text is several times as quick as `re.IGNORECASE`.
+    """
+
+    def __init__(self, *alternatives: str) -> None:
+        self._parts = [part.strip() for listed in alternatives for part in listed.split(",")]
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(rf"\b(?:{'|'.join(self._parts)})\b")
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self._pattern.search(text.translate(_LOWER))
+
+    def finditer(self, text: str) -> Iterator[re.Match[str]]:
+        return self._pattern.finditer(text.translate(_LOWER))
 
 
 _SWITCHED = "switched, migrated, upgraded, downgraded, moved, changed, transferred"
@@ -18,15 +37,15 @@ _ADJUSTED = """updated, rewr(?:ote|itten), rebuilt, ported, (?:re)?set, reschedu
 _TOOK_OVER = "t(?:ook|aken) over, handed, passed (?:on )?to, replaced, succeeded"
 
 # Strong enough to end a fact.
-SWITCH = _any_of(
+SWITCH = _AnyOf(
     _SWITCHED,
     _FROM_NOW,
     "(?:switch|migrat|upgrad|downgrad|mov|chang)ing, swapped, replaced, standardi[sz]ed",
 )
-ADDITION = _any_of(_ADDED, "both, more, extra, second")
+ADDITION = _AnyOf(_ADDED, "both, more, extra, second")
 
 # The rest are only strong enough to order two matches.
-CHANGE = _any_of(
+CHANGE = _AnyOf(
     _SWITCHED,
     _FROM_NOW,
     _ADJUSTED,
@@ -38,7 +57,7 @@ CHANGE = _any_of(
     climbed, grew, grown, fell, shrank, hit, reached, promoted, appointed, signed (?:for|with),
     upgrade, migration, elected, recovered, healed, reassigned, refinanced, remortgaged""",
 )
-LEAVING = _any_of(
+LEAVING = _AnyOf(
     _TOOK_OVER,
     r"""replaces?, swapped, traded(?: in)?, renamed, ditched, dropped, cancell?ed, closed,
     sold, quit, left(?! (?:my|the|a|his|her|our) \w+ (?:at|in|on)\b), retired, stopped,
@@ -47,15 +66,15 @@ LEAVING = _any_of(
     (?:broke|split) up(?: with)?, moved (?:out(?: of)?|off|away from)""",
     rf"(?:{_SWITCHED.replace(', ', '|')})\b.* (?:from|off|out of)",
 )
-NOVELTY = _any_of(
+NOVELTY = _AnyOf(
     "new, this (?:season|term), just, finally, recently, today",
     "started, joined, bought, got, installed",
 )
-SUCCESSION = _any_of(_TOOK_OVER, rf"(?:{_SWITCHED.replace(', ', '|')})\b.* to")
+SUCCESSION = _AnyOf(_TOOK_OVER, rf"(?:{_SWITCHED.replace(', ', '|')})\b.* to")
 # The object of one of these is the thing that changed.
-ADJUSTMENT = _any_of(_ADJUSTED, "moved, changed, replaced, renamed")
+ADJUSTMENT = _AnyOf(_ADJUSTED, "moved, changed, replaced, renamed")
 # A wish, an addition or a passing event leaves what was said before standing.
-NO_CHANGE = _any_of(
+NO_CHANGE = _AnyOf(
     _ADDED,
     """if, might, maybe, should, would, could, wish, hope, want, thinking, considering, still,
     almost, nearly, (?:got|came|is|am|m|s) back from, visit(?:ed|ing), on (?:holiday|vacation),

@@ -110,14 +110,16 @@ def _totals(
 ) -> Iterator[tuple[int, int, Counts]]:
     """Each consolidation's time, its number of episodes, and the votes for each bit so far."""
     kept = (row for row in statements.seen(snapshot, known_at) if row[1] not in left_out)
-    total, last = np.zeros(PREFIX_BITS), None
+    total: Counts = np.zeros(PREFIX_BITS)
+    last = None
     for at, rows in groupby(kept, itemgetter(0)):
         ones, count = np.zeros(PREFIX_BITS, np.int64), 0
         while slots := [slot for _, _, slot in islice(rows, _AT_ONCE)]:
             prefixes, _ = snapshot.slots.signatures(np.array(slots, np.uint32))
             ones += np.unpackbits(prefixes, axis=1).sum(axis=0, dtype=np.uint16)
             count += len(slots)
-        total = total * 0.5 ** (0 if last is None else (at - last) / _HALF_LIFE) + 2 * ones - count
+        kept_share = 0.0 if last is None else 0.5 ** ((at - last) / _HALF_LIFE)
+        total = total * kept_share + (2.0 * ones - count)
         last = at
         yield at, count, total
 

@@ -136,8 +136,8 @@ class Sessions:
     def _session(self, snapshot: Snapshot, id: object) -> Session:
         name, moment = values.checked_label("id", id), self._context.calendar.moment
         steps = _steps(snapshot, name)
-        count, *times = sessions.summary(snapshot, name)
-        times = [at for at in (*times, *(step.fields[1] for step in steps)) if at is not None]
+        count, *said = sessions.summary(snapshot, name)
+        times = [at for at in (*said, *(step.fields[1] for step in steps)) if at is not None]
         if not times:
             raise NotFoundError(f"there is no session {name!r}; start it, or see sessions.all()")
         texts = {kind: text for kind, _, text in (step.fields for step in steps) if text}

@@ -1,12 +1,12 @@
 """The order of matches: repeats collapse, exact answers lead, and history follows the present."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._kernel.columns import grouped
 from agidb._recall.answer import MOST_DOUBTFUL, MOST_INEXACT, tier_of
 from agidb._recall.request import Request
 from agidb.types.recall import Tier
@@ -34,11 +34,9 @@ def best_distinct(
 ) -> tuple[list[int], list[int]]:
     """The best columns, the later winning a tie, and how many repeats each stands for."""
     order = np.lexsort((rows["episode"], rows["at"], scores.round(4), exact))[::-1]
-    digests = rows["digest"][order].tolist()
-    leaders = dict(zip(digests[::-1], order[::-1].tolist(), strict=True))
-    copies = Counter(digests)
-    best = list(copies)[:count]
-    return [leaders[digest] for digest in best], [copies[digest] - 1 for digest in best]
+    ranks, distinct = grouped(rows["digest"][order])
+    leaders = np.maximum.accumulate(ranks).searchsorted(np.arange(min(count, distinct)))
+    return order[leaders].tolist(), (np.bincount(ranks)[:count] - 1).tolist()
 
 
 def current_first(

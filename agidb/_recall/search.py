@@ -171,16 +171,16 @@ class Search:
         self, evidence: Evidence, scores: Doubles, exact: NDArray[np.bool_], columns: list[int]
     ) -> list[int]:
         """The order of these columns once the other floors have had their say."""
-        order = list(range(len(columns)))
         if self.mind.is_blank:
-            return order
+            return list(range(len(columns)))
         own, goals = scores[columns], self.awareness.steering
         found = tilts(self.snapshot, self.mind, self.request, goals, evidence.slots[columns], own)
         for name, tilt in found.items():
             for column, share in zip(columns, tilt.tolist(), strict=True):
                 self._tilts.setdefault(column, {})[name] = share
         tilted = own.round(4) + sum(found.values())
-        return np.lexsort((order, -tilted, ~exact[columns])).tolist()
+        order: list[int] = np.lexsort((-tilted, ~exact[columns])).tolist()  # stable
+        return order
 
     def _rows(self, entries: list[Entry]) -> dict[int, EpisodeRow]:
         rows = episodes.by_seq(self.snapshot, [entry.seq for entry in entries])

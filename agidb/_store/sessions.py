@@ -53,7 +53,7 @@ def numbers(snapshot: Snapshot, name: str) -> list[int]:
 
 def latest_active(snapshot: Snapshot, limit: int, *, worked_in: bool = False) -> list[str]:
     """The latest first. With `worked_in`, a mere start is no activity."""
-    active: dict[str, tuple[int, int]] = {}
+    active: dict[str, tuple[int, ...]] = {}
     stepped = snapshot.rows(
         f"SELECT session_id, max(at), max(recorded_at) FROM {_STEPS} WHERE {snapshot.in_spaces}"
         " AND kind = 'session' AND NOT (? AND step = 'start') GROUP BY session_id"
