@@ -1,0 +1,1 @@
+"""Connections to assistants and frameworks. Import the one that you need."""

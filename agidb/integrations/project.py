@@ -1,0 +1,99 @@
+"""Which project a folder belongs to. Git is never run, since a GUI client may have no PATH."""
+
+import hashlib
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from agidb.errors import InputError
+
+NAME_FILE = "agidb-namespace"
+
+_REMOTE_SECTION = re.compile(r'\[\s*remote\s+"(.*)"\s*\]', re.IGNORECASE)
+_URL_SETTING = re.compile(r'url\s*=\s*"?([^"]+)', re.IGNORECASE)
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:.*@)?(?P<host>[^/:]+)(?::\d*)?(?P<path>/[^?#]*)", re.I)
+_SCP_LIKE = re.compile(r"(?:.*@)?(?P<host>[^/\\:]{2,}):(?!//)(?P<path>[^?#]*)")
+
+
+class Repository(NamedTuple):
+    root: Path
+    """The top of the working tree."""
+    common: Path
+    """The `.git` folder, which all its worktrees share."""
+
+
+def namespace_of(folder: Path) -> str:
+    """The namespace of the project that a folder is in, such as "site-3f9a2c1b7d4e".
+
+    A repository is named once, after its remote if it has one, and keeps the name in its `.git`
+    folder. So the name survives a move or a new remote, and worktrees share it.
+    """
+    folder = Path(folder).expanduser().resolve()
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder; name the project's folder")
+    repository = repository_of(folder)
+    if repository is None:
+        return _named_by_place(folder)
+    kept = repository.common / NAME_FILE
+    if name := _text_of(kept).strip():
+        return name.splitlines()[0].strip()
+    main = repository.common.parent if repository.common.name == ".git" else repository.common
+    name = _named_by_remote(repository.common) or _named_by_place(main)
+    with suppress(OSError):  # a read-only repository gets the same name each time anyway
+        draft = kept.with_name(f"{NAME_FILE}.{os.getpid()}")
+        draft.write_text(f"{name}\n", encoding="utf-8")
+        draft.replace(kept)
+    return name
+
+
+def repository_of(folder: Path) -> Repository | None:
+    for root in (folder, *folder.parents):
+        own = root / ".git"
+        if os.path.isfile(own):  # a worktree or a submodule
+            own = root / _text_of(own).removeprefix("gitdir:").strip()
+        if os.path.isfile(own / "HEAD"):
+            return Repository(root, (own / _text_of(own / "commondir").strip()).resolve())
+    return None
+
+
+def _named_by_place(folder: Path) -> str:
+    """The inode tells a folder from an earlier one at its path, and `git init` keeps it."""
+    return _name(folder.name, f"{os.path.normcase(folder)}\n{folder.stat().st_ino}")
+
+
+def _named_by_remote(common: Path) -> str | None:
+    """Only the host and the path count, so SSH and HTTPS agree and credentials play no part."""
+    remotes = _remotes(common / "config")
+    url = remotes.get("origin") or next(iter(remotes.values()), "")
+    found = _URL.match(url) or _SCP_LIKE.match(url)
+    if not found:
+        return None
+    path = found["path"].strip("/").removesuffix(".git").lower()
+    return _name(path.rpartition("/")[2], f"{found['host'].lower()}/{path}")
+
+
+def _remotes(config: Path) -> dict[str, str]:
+    remotes: dict[str, str] = {}
+    section = None
+    for line in map(str.strip, _text_of(config).splitlines()):
+        if line.startswith("["):
+            section = _REMOTE_SECTION.match(line)
+        elif section and (url := _URL_SETTING.match(line)):
+            remotes.setdefault(section[1], url[1].strip())
+    return remotes
+
+
+def _name(label: str, identity: str) -> str:
+    readable = re.sub(r"[^\w.]+", "-", label).strip("-.")[:40] or "project"
+    return f"{readable}-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:12]}"
+
+
+def _text_of(path: Path) -> str:
+    try:
+        saved = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    wide = saved[:2] in (b"\xff\xfe", b"\xfe\xff")  # as PowerShell's `>` writes
+    return saved.decode("utf-16") if wide else saved.decode("utf-8-sig", "surrogateescape")
