@@ -23,10 +23,15 @@ class Wording(NamedTuple):
     only: str = "space = :space"
 
 
+def _owned_by(parent: str, column: str | None = None) -> str:
+    """For a table that has no `space` of its own."""
+    own = f"WHERE seq = {column or parent} AND space = :space"
+    tests = (f"EXISTS (SELECT 1 FROM {prefix}{parent}s {own})" for prefix in BOTH)
+    return f"({' OR '.join(tests)})"
+
+
 def _of_record(table: str, columns: str) -> Wording:
-    own = "record IN (SELECT seq FROM records WHERE space = :space"
-    own += " UNION ALL SELECT seq FROM forgotten_records WHERE space = :space)"
-    return Wording(table, columns, "records", "record", own)
+    return Wording(table, columns, "records", "record", _owned_by("record"))
 
 
 _FREELY_WORDED = "space = :space AND extractor NOT IN ('builtin', '<implied>')"
@@ -38,6 +43,7 @@ WORDINGS = (
     Wording(
         "episodes", "text, metadata, source, key, trace_id", "episodes", only="+space = :space"
     ),
+    Wording("versions", "reason", "episodes", "episode", _owned_by("episode")),
     Wording("sessions", "name", "session"),
     Wording("speakers", "name", "speaker"),
     Wording("claims", "subject, predicate, object", "episodes", "episode", _FREELY_WORDED),
@@ -107,16 +113,11 @@ def possibly_naming(
     for prefix in BOTH:
         for wording in WORDINGS:
             yield from scan(prefix + wording.table, wording)
-        own = (
-            f"episode IN (SELECT seq FROM {prefix}episodes WHERE seq = episode AND space = :space)"
-        )
-        yield from scan(f"{prefix}versions", Wording("", "reason", "episodes", "episode", own))
     # An extractor may read a name that the text does not spell.
     yield from scan("concepts", Wording("", "name, type", "concept", "key"))
     own = "space = :space AND episode NOT NULL"
     yield from scan("forgotten_mentions", Wording("", "name, type", "episodes", "episode", own))
-    own = "seq IN (SELECT seq FROM claims WHERE space = :space AND seq = forgotten_retractions.seq"
-    own += " UNION ALL SELECT seq FROM forgotten_claims WHERE space = :space)"
+    own = _owned_by("claim", "forgotten_retractions.seq")
     yield from scan("forgotten_retractions", Wording("", "retraction", "retractions", only=own))
 
 

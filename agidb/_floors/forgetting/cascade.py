@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 
+from agidb._arguments.moments import LATEST
 from agidb._encode.words import terms_of
 from agidb._floors.forgetting.plan import RETRACTIONS, Cause, Plan
 from agidb._folds import atoms
@@ -44,7 +45,11 @@ def evidence_of(snapshot: Snapshot, records: Collection[int]) -> dict[int, Evide
 
 def affected_clusters(snapshot: Snapshot, episodes: Collection[int]) -> list[int]:
     """The first episodes of the atoms that hold any of these."""
-    return statements.clusters_of_size(snapshot, atoms.EPISODES_FOR_AN_ATOM, 2**63 - 1, episodes)
+    clusters = {one.cluster for one in statements.of_episodes(snapshot, episodes)}
+    followers = statements.followers(snapshot, clusters, LATEST)
+    return [
+        first for first, rest in followers.items() if len(rest) + 1 >= atoms.EPISODES_FOR_AN_ATOM
+    ]
 
 
 def _corrections(snapshot: Snapshot, plan: Plan) -> None:

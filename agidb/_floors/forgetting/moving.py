@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from agidb._context import Context
 from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.consolidation import regrouping
 from agidb._floors.forgetting import witnesses
 from agidb._floors.forgetting.cascade import evidence_of, stands
 from agidb._floors.forgetting.naming import MASK
@@ -20,6 +21,7 @@ class Mover:
     def hide(self, plan: Plan) -> None:
         transaction, rows = self._transaction, plan.leaving()
         gone = unlearnings.live(transaction, "episodes", rows["episodes"])
+        disturbed = regrouping.before_forgetting(transaction, gone)
         keys = concepts.decided_by(transaction, gone, rows["mentions"])
         lineages = episodes.unlink_versions(transaction, gone)
         shadows.hide(transaction, rows)
@@ -31,6 +33,7 @@ class Mover:
         witnesses.remove(transaction, gone)
         if rows["predicates"]:
             resolve_predicates(transaction, self._vocabulary)
+        regrouping.after_forgetting(self._context, self._vocabulary, transaction, disturbed)
 
     def reveal(self, released: shadows.Rows) -> tuple[list[int], list[int]]:
         """All that nothing holds any more. Returns the episodes and the records."""
@@ -47,6 +50,7 @@ class Mover:
         witnesses.add(transaction, back)
         if released["predicates"]:
             resolve_predicates(transaction, self._vocabulary)
+        regrouping.after_restoring(self._context, self._vocabulary, transaction, back)
         return back, records
 
     def delete(self, plan: Plan) -> None:

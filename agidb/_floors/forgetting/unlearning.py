@@ -68,7 +68,10 @@ class Forgetting:
         why = values.optional_label("reason", reason)
         audit_id = until = None
         if dry_run:
-            with context.store.read([context.namespace], signatures=True) as snapshot:
+            if (context.deferred.frames or context.deferred.traces) and not context.store.readonly:
+                with context.write():  # which saves them, so that they are counted
+                    pass
+            with context.read_own(signatures=True) as snapshot:
                 naming = choose(snapshot, plan)
                 remains = _permanent_traces(snapshot, naming) if erase else []
                 cascade(snapshot, plan)

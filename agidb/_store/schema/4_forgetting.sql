@@ -88,6 +88,7 @@ CREATE TABLE forgotten_trace_candidates AS SELECT * FROM trace_candidates;
 CREATE TABLE forgotten_events AS SELECT * FROM events;
 
 CREATE UNIQUE INDEX forgotten_episodes_by_seq ON forgotten_episodes (seq);
+CREATE UNIQUE INDEX forgotten_records_by_seq ON forgotten_records (seq);
 CREATE INDEX forgotten_episodes_by_key ON forgotten_episodes (space, key) WHERE key IS NOT NULL;
 CREATE INDEX forgotten_sessions_by_name ON forgotten_sessions (space, name);
 CREATE INDEX forgotten_speakers_by_name ON forgotten_speakers (space, name);
