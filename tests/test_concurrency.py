@@ -5,8 +5,9 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -64,6 +65,41 @@ def test_processes_race_to_create_a_store_and_lose_no_note(start, open_db, tmp_p
     db = open_db()
     assert texts(db) == sorted(["shared", *(f"{name} {n}" for name in "ab" for n in range(50))])
     assert db.check().ok
+
+
+def test_eight_processes_write_recall_unlearn_and_compact_together(start, db):
+    script = """
+        db, name = agidb.open(argv[1]), argv[2]
+        print("ready")
+        input()
+        for n in range(5):
+            notes = [f"{name} {fate} {n}" for fate in ("keeps", "drops")]
+            kept, dropped = db.observe_many(
+                {"text": note, "source": note, "session_id": "all"} for note in notes
+            )
+            report = db.unlearn(ids=[dropped], reason="asked", erase=n % 2 == 0)
+            if n == int(name) % 5:
+                db.compact()
+            assert db.recall(notes[0], source=notes[0]).matches[0].episode_id == kept
+            assert dropped not in [match.episode_id for match in db.recall(notes[1]).matches]
+            if n == 1:
+                db.restore(report.audit_id)
+    """
+    workers = [start(script, db.path, str(number)) for number in range(8)]
+    for worker in workers:
+        assert worker.stdout.readline() == "ready\n"
+    for worker in workers:
+        print(file=worker.stdin, flush=True)
+    while any(worker.poll() is None for worker in workers):
+        assert all("pending" in problem for problem in db.check().problems)
+        with suppress(subprocess.TimeoutExpired):
+            next((w for w in workers if w.poll() is None), workers[0]).wait(0.2)
+    assert [worker.returncode for worker in workers] == [0] * 8
+    kept = [f"{name} keeps {n}" for name in range(8) for n in range(5)]
+    assert texts(db) == sorted([*kept, *(f"{name} drops 1" for name in range(8))])
+    db.compact()
+    assert [finding for finding in db.doctor().findings if not finding.ok] == []
+    assert db.audit.verify().entries == 8 * (5 + 1 + 1) + 1
 
 
 def test_a_reader_sees_another_process_without_reopening(start, db, open_db):
@@ -181,6 +217,33 @@ def test_a_killed_writer_loses_nothing_that_it_acknowledged(start, open_db, tmp_
     assert acknowledged <= stored
     assert len(stored) % 3 == 0
     assert db.check().ok
+
+
+@posix
+def test_writers_killed_amid_erasures_and_compactions_lose_and_revive_nothing(start, open_db, db):
+    script = """
+        db = agidb.open(argv[1])
+        while True:
+            kept, dropped = db.observe_many(["a note to keep", "a note to drop"])
+            print("kept", kept)
+            db.unlearn(ids=[dropped], reason="asked", erase=True)
+            print("dropped", dropped)
+            db.compact()
+    """
+    said = {"kept": set(), "dropped": set()}
+    for lines, delay in ((3, 0.0), (3, 0.01), (4, 0.0), (4, 0.01)):
+        writer = start(script, db.path)
+        heard = [writer.stdout.readline() for _ in range(lines)]
+        time.sleep(delay)  # only to move the moment of death; any moment must pass
+        writer.kill()
+        for line in [*heard, *writer.stdout]:
+            if line.endswith("\n"):
+                said[line.split()[0]].add(line.split()[1])
+        stored = {episode.id for episode in open_db().between()}
+        assert said["kept"] <= stored
+        assert said["dropped"].isdisjoint(stored)
+        assert db.check().ok
+    assert len(said["kept"]) >= 8
 
 
 @posix

@@ -5,12 +5,11 @@ import shutil
 from contextlib import suppress
 
 import pytest
+from store_probes import DETAILS, PREFIXES, flip, signature_file
 
 import agidb
-from agidb._kernel.slots import ROW, SEGMENT_SLOTS
+from agidb._kernel.slots import ROW
 
-PREFIXES = SEGMENT_SLOTS * ROW.itemsize
-DETAILS = PREFIXES + SEGMENT_SLOTS * 128
 NOTES = ["The kayak is blue", "Lunch is on Friday", "ferry harbour " * 40, "The boiler leaks"]
 
 
@@ -19,19 +18,6 @@ def db(open_db, clock):
     db = open_db(clock=clock)
     db.observe_many({"text": note, "session_id": "s", "speaker": "Ana"} for note in NOTES)
     return db
-
-
-def signature_file(db):
-    (file,) = (db.path / "signatures").iterdir()
-    return file
-
-
-def flip(path, offset, mask=0xFF):
-    with path.open("r+b") as file:
-        file.seek(offset)
-        byte = file.read(1)[0]
-        file.seek(offset)
-        file.write(bytes([byte ^ mask]))
 
 
 DAMAGE = {

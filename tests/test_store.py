@@ -8,8 +8,8 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-import apsw
 import pytest
+from store_probes import execute
 
 import agidb
 from agidb._store import folder, migrations
@@ -23,14 +23,6 @@ def contents(path):
 
 def run_python(script, *arguments):
     return subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
-
-
-def execute(path, sql):
-    connection = apsw.Connection(str(path / "meta.sqlite"))
-    try:
-        return connection.execute(sql).get
-    finally:
-        connection.close()
 
 
 @pytest.fixture
@@ -64,6 +56,12 @@ def test_data_goes_only_where_the_path_first_pointed(tmp_path, monkeypatch, name
 def test_a_store_is_private_to_its_owner(db):
     db.observe("noted")
     assert not any(stat.S_IMODE(f.stat().st_mode) & 0o077 for f in [db.path, *db.path.rglob("*")])
+
+
+@posix
+def test_an_empty_folder_that_becomes_a_store_becomes_private(open_db, tmp_path):
+    (tmp_path / "lent").mkdir(mode=0o755)
+    assert stat.S_IMODE(open_db("lent").path.stat().st_mode) == 0o700
 
 
 def test_a_closed_engine_says_so(db):
@@ -144,6 +142,8 @@ class TestReadOnly:
                 lambda: db.observe_many(["x"]),
                 lambda: db.supersede(id, "x"),
                 lambda: db.reindex(signatures=True),
+                db.compact,
+                lambda: db.doctor(repair=True),
             ):
                 with pytest.raises(agidb.ReadOnlyError):
                     write()

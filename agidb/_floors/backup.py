@@ -7,7 +7,8 @@ from pathlib import Path
 from agidb._context import Context
 from agidb._encode import encoders
 from agidb._floors.rewriting import Donor, Rewrite
-from agidb._store import audit, pages, placements, staging
+from agidb._store import audit, pages, placements, scrubbing, staging
+from agidb._store.deferred import Deferred
 from agidb._store.folder import checked_path, size_in_bytes
 from agidb._store.store import Store
 from agidb.errors import DamagedStoreError, StoreError
@@ -35,9 +36,11 @@ def _copy(context: Context, folder: Path) -> int:
         pages.copy(snapshot, folder)
     # The map outlives its snapshot. A slot that is erased meanwhile is signed from the copy's text.
     with closing(Store(folder, readonly=False, new_settings=None)) as copy:
-        rewrite = Rewrite(replace(context, store=copy), context.signer, "backup", donors)
+        own = replace(context, store=copy, deferred=Deferred())  # what waits is the original's
+        rewrite = Rewrite(own, context.signer, "backup", donors)
         with rewrite.finished() as transaction:
             rewrite.draft.commit(transaction)
+        scrubbing.finish(copy, 0)
         pages.release_free(copy)
         copy.write_manifest(copy.settings, encoders.file_hashes(copy.settings.encoder))
         copy.truncate_log(0)

@@ -1,6 +1,8 @@
 """Giving back the space of what has been erased."""
 
 from agidb._context import Context
+from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.forgetting import Forgetting, Retention
 from agidb._floors.rewriting import Rewrite
 from agidb._kernel.slots import SEGMENT_SLOTS
 from agidb._store import audit, drafts, events, folder, pages, placements
@@ -31,6 +33,7 @@ def compact(context: Context) -> CompactReport:
     store = context.store
     store.require_writable()
     before = folder.size_in_bytes(store.path)
+    Retention(context, Forgetting(context, Vocabulary(context.signer))).enforce()
     with context.write() as transaction:
         remove_files(drafts.left_behind(store.path, _KIND))
         remove_other_generations(store.path, transaction.generation)

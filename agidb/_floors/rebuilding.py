@@ -51,6 +51,7 @@ class Rebuild:
             rewrite = Rewrite(self._context, self._signer, self._kind, self._resumed(files))
             with rewrite.finished(resumable=True) as transaction:
                 imprints.replace(transaction, self._sign_imprints(imprints.texts(transaction)))
+                self._context.deferred.write_uses(transaction)  # this engine may write no more
                 transaction.change_settings(self._settings)
                 episodes = rewrite.draft.episodes
                 change = f"{store.settings.encoder} to {self._settings.encoder}"

@@ -6,6 +6,7 @@ writes go on meanwhile. The write lock is taken for the last few episodes and th
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ from agidb._store.appending import Indexed
 from agidb._store.connections import failures_explained
 from agidb._store.drafts import Draft, Remains
 from agidb._store.placements import Held, Source
-from agidb._store.signatures import remove_files
+from agidb._store.signatures import remove_files, remove_generations_before
 from agidb._store.slot_files import Block
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import DamagedStoreError, StoreError
@@ -31,6 +32,13 @@ _FROM_THE_TEXT = ("digest", "length", "lanes", "traits")
 _IDENTITY = ("episode", "space", "at", "recorded_at", "passages")
 _LONGEST = 0xFFFF
 _UNLOCKED_TRIES = 2  # the next holds the write lock throughout, so that erasures cannot starve it
+
+
+class _Batch(NamedTuple):
+    held: Held
+    block: Block
+    sources: dict[int, Source]
+    """Of the episodes that no donor had."""
 
 
 class Rewrite:
@@ -54,8 +62,8 @@ class Rewrite:
         with failures_explained(self._context.store.path):
             try:
                 with self._locked(made) as transaction:
-                    while len(held := placements.held_after(transaction, self.draft.last_seq)):
-                        self.draft.add(held, self._block(transaction, held))
+                    while batch := self._next_batch(transaction):
+                        self._add(batch)
                     yield transaction
             except BaseException as error:
                 keep = resumable and not isinstance(error, StoreError | OSError)
@@ -64,7 +72,7 @@ class Rewrite:
                 for draft in made:
                     draft.file.close()
                 remove_files(draft.path for draft in made if not keep)
-        self._context.store.remove_leftovers()
+            remove_generations_before(self._context.store.path, transaction.generation)
 
     @contextmanager
     def _locked(self, made: list[Draft]) -> Iterator[Transaction]:
@@ -94,12 +102,15 @@ class Rewrite:
                 goal = placements.last_seq(snapshot)
             while self.draft.last_seq < goal:
                 with self._context.read() as snapshot:
-                    if not len(held := placements.held_after(snapshot, self.draft.last_seq)):
-                        break
-                    self.draft.add(held, self._block(snapshot, held))
+                    batch = self._next_batch(snapshot)
+                if not batch:
+                    break
+                self._add(batch)  # outside the snapshot, for which an erasure would wait
         self.draft.file.sync()
 
-    def _block(self, snapshot: Snapshot, held: Held) -> Block:
+    def _next_batch(self, snapshot: Snapshot) -> _Batch | None:
+        if not len(held := placements.held_after(snapshot, self.draft.last_seq)):
+            return None
         rows, starts = placements.rows_of(held), placements.starts_of(held)
         block = Block.zeros(len(rows))._replace(rows=rows)
         lacking = np.ones(len(held), bool)
@@ -111,12 +122,16 @@ class Rewrite:
                 taken = np.logical_and.reduceat(fit, starts) & lacking
                 _copy(offered, block, np.repeat(taken, held["passages"]))
                 lacking &= ~taken
-        sources = placements.sources(snapshot, held["episode"][lacking].tolist())
-        for episode, start in zip(held[lacking], starts[lacking], strict=True):
+        return _Batch(held, block, placements.sources(snapshot, held["episode"][lacking].tolist()))
+
+    def _add(self, batch: _Batch) -> None:
+        held, block, sources = batch
+        lacking = np.isin(held["episode"], list(sources))
+        for episode, start in zip(held[lacking], placements.starts_of(held)[lacking], strict=True):
             indexed = index_held(self._context, episode, sources[episode["episode"]], self._signer)
             _fill(block, slice(start, start + episode["passages"]), indexed)
             self.signed += 1
-        return block
+        self.draft.add(held, block)
 
 
 def index_held(context: Context, episode: np.void, source: Source, signer: Signer) -> Indexed:

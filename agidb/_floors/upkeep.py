@@ -52,6 +52,7 @@ class Upkeep:
                     return CheckReport(tuple(problems))
                 problems += integrity.index_problems(snapshot)
             problems += examining.extraction_problems(self._context)
+            problems += examining.erasure_problems(self._context)
             problems += examining.signature_problems(self._context)
         except DamagedStoreError as error:
             problems.append(str(error))

@@ -8,7 +8,7 @@ import numpy as np
 from agidb._store import dead, placements
 from agidb._store.folder import SIGNATURES, sync_folder
 from agidb._store.placements import Held
-from agidb._store.signatures import SignatureFile, remove_files, remove_other_generations
+from agidb._store.signatures import SignatureFile, remove_other_generations
 from agidb._store.slot_files import Block, SlotFile
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import DamagedStoreError
@@ -74,10 +74,6 @@ class Draft:
         transaction.generation += 1
         os.replace(self.path, SignatureFile.of(self.path.parents[1], transaction.generation).path)
         sync_folder(self.path.parent)
-
-    def discard(self) -> None:
-        self.file.close()
-        remove_files([self.path])
 
 
 class Remains:

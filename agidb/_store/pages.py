@@ -34,7 +34,7 @@ def release_free(store: Store) -> None:
 def copy(snapshot: Snapshot, folder: Path) -> None:
     """As of the snapshot, into a folder whose database is new."""
     with closing(apsw.Connection(str(folder / DATABASE))) as target:
-        with target.backup("main", snapshot.connection, "main") as backup:
+        with closing(target.backup("main", snapshot.connection, "main")) as backup:
             backup.step()
         if (verdict := target.execute("PRAGMA quick_check(1)").get) != "ok":
             raise DamagedStoreError(f"the database is damaged ({verdict}); {RESTORE}")

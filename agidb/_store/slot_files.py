@@ -42,7 +42,8 @@ class Block(NamedTuple):
         return [zlib.crc32(slot.data) for slot in checked]
 
     def intact(self) -> NDArray[np.bool_]:
-        return np.equal(self.rows["checksum"], self.checksums())
+        same: NDArray[np.bool_] = self.rows["checksum"] == self.checksums()
+        return same
 
 
 class SlotFile:

@@ -13,12 +13,14 @@ from agidb._floors.audit import verified
 from agidb._floors.doctor.index import index_problems, rebuild_index
 from agidb._floors.doctor.probes import Probes
 from agidb._floors.rebuilding import Rebuild
-from agidb._store import audit, extractions, folder, integrity
+from agidb._store import audit, extractions, folder, integrity, scrubbing
 from agidb._store.connections import failures_explained
 from agidb._store.integrity import REPAIR
 from agidb._store.signatures import REBUILD
 from agidb.errors import DamagedStoreError, EncoderError
 from agidb.types.reports import DoctorReport, Finding
+
+_READERS_PATIENCE_S = 5.0
 
 Outcome = tuple[str, Iterable[str]]
 """What was looked at, and the problems."""
@@ -71,13 +73,17 @@ def _database(context: Context) -> Outcome:
         return "SQLite's pages, references and counts", list(integrity.database_problems(snapshot))
 
 
-def _erasures(context: Context) -> Outcome:
+def erasure_problems(context: Context) -> Iterator[str]:
     with context.read() as snapshot:
-        count = integrity.pending_erasures(snapshot)
-    problem = (
-        f"{count} erasure(s) may still have bytes in the files; close idle readers and {REPAIR}"
-    )
-    return f"{count or 'none'} pending", [problem] * bool(count)
+        if count := integrity.pending_erasures(snapshot):
+            yield (
+                f"{count} erasure(s) are pending, so erased bytes may still be in the files; "
+                f"let long reads end and {REPAIR}"
+            )
+
+
+def _erasures(context: Context) -> Outcome:
+    return "whether any is still pending", list(erasure_problems(context))
 
 
 def _index(context: Context) -> Outcome:
@@ -161,7 +167,7 @@ def _probe(arm: Callable[[Probes], Iterable[bool]], context: Context) -> Outcome
 
 
 def _finish_erasures(context: Context) -> None:
-    raise NotImplementedError
+    scrubbing.finish(context.store, _READERS_PATIENCE_S)
 
 
 def _rebuild_signatures(context: Context) -> None:

@@ -1,0 +1,80 @@
+"""Looking into a store's files, and a small story to fill one with."""
+
+from contextlib import closing
+
+import apsw
+
+from agidb._encode.lexical import LexicalEncoder
+from agidb._kernel.slots import ROW, SEGMENT_SLOTS
+
+PREFIXES = SEGMENT_SLOTS * ROW.itemsize
+DETAILS = PREFIXES + SEGMENT_SLOTS * 128
+
+SECRET = "Zebulon Quixwright hides the xylograph in the vestry on 9 March 2024"
+STORY = [
+    {"text": "I live in Lisbon", "at": "2024-01-10", "session_id": "a", "speaker": "Ana"},
+    {"text": SECRET, "session_id": "a", "speaker": "Zebulon", "source": "secret"},
+    {"text": "The kayak is blue", "session_id": "b", "metadata": {"kind": "gear"}},
+    {"text": "The dentist is on 3 May 2024", "session_id": "a", "source": "diary"},
+    {"text": "ferry harbour " * 40 + "lighthouse", "session_id": "b", "source": "diary"},
+    {"text": "I moved to Berlin", "at": "2024-04-10", "session_id": "a", "speaker": "Ana"},
+    {"text": "The boiler leaks", "session_id": "b"},
+]
+QUESTIONS = [
+    ("where does Ana live?", {}),
+    ("what happens on 3 May 2024?", {}),
+    ("lighthouse", {"source": "diary"}),
+    ("kayak", {"where": {"kind": "gear"}}),
+    ("xylograph in the vestry", {}),
+    ("the bioler", {"session_id": "b"}),
+]
+
+
+class OtherEncoder:
+    """Signs unlike the lexical one, and calls `on_encode` with the words of each call."""
+
+    name, dimensions = "other", 96
+
+    def __init__(self, on_encode=lambda words: None):
+        self.on_encode, self._hashed = on_encode, LexicalEncoder(self.dimensions)
+
+    def encode(self, words):
+        self.on_encode(words)
+        return self._hashed.encode(words)
+
+
+def answers(db):
+    """All that the story's questions show of a store, apart from its ids."""
+    recalls = (db.recall(cue, **filters) for cue, filters in QUESTIONS)
+    found = [[(m.text, round(m.confidence, 5), m.superseded) for m in r.matches] for r in recalls]
+    return [episode.text for episode in db.between()], found
+
+
+def execute(path, sql):
+    with closing(apsw.Connection(str(path / "meta.sqlite"))) as connection:
+        return connection.execute(sql).get
+
+
+def signature_file(db):
+    (file,) = (db.path / "signatures").iterdir()
+    return file
+
+
+def signature_of(db, slot):
+    """A slot's prefix and the start of its detail, from the first segment."""
+    data = signature_file(db).read_bytes()
+    return [data[PREFIXES + 128 * slot :][:128], data[DETAILS + 1024 * slot :][:64]]
+
+
+def files_holding(path, needles):
+    """Close the store's engines first: reading its database would drop their locks."""
+    contents = {file.name: file.read_bytes() for file in path.rglob("*") if file.is_file()}
+    return sorted(name for name, data in contents.items() if any(one in data for one in needles))
+
+
+def flip(path, offset, mask=0xFF):
+    with path.open("r+b") as file:
+        file.seek(offset)
+        byte = file.read(1)[0]
+        file.seek(offset)
+        file.write(bytes([byte ^ mask]))
