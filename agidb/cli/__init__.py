@@ -16,7 +16,7 @@ COMMANDS = {
     "about": ("reading:about", "Show what is known of a person or thing."),
     "history": ("history:history", "Draw how a subject's facts changed over time."),
     "log": ("reading:log", "List episodes, newest first."),
-    "inspect": ("reading:inspect", "Show one episode or fact in full."),
+    "inspect": ("reading:inspect", "Show one record in full."),
     "facts": ("curating:facts", "Retract or correct a fact."),
     "concepts": ("curating:concepts", "Alias, merge or split names."),
     "sense": ("sensing:sense", "Remember a text only if it is surprising."),

@@ -1,4 +1,4 @@
-"""`agidb eval`: measure recall, dates and extraction on labelled data."""
+"""`agidb eval`: measure recall, dates, extraction and the floors."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +11,7 @@ import click
 import agidb
 from agidb.cli import output
 from agidb.cli.options import F, given, json_option
+from agidb.evals import cognitive as cognitive_eval
 from agidb.evals import dates as date_eval
 from agidb.evals import extraction as extraction_eval
 from agidb.evals import systems, trials
@@ -97,6 +98,24 @@ def dates(path: Path) -> None:
     scores = {"days": result.days, "ranges": result.ranges, "no time named": result.no_time}
     rows = [(name, score.right, score.total, score.share) for name, score in scores.items()]
     _show(result, table(("Expressions", "right", "of", "share"), *rows))
+
+
+@evaluate.command()
+@click.option("--seed", type=int, default=0, help="Chooses the scenarios. Default: 0.")
+@click.option(
+    "--runs", type=click.IntRange(1), help="Of each scenario, in place of its own number."
+)
+@_encoder_option
+@json_option
+def cognitive(seed: int, runs: int | None, encoder: str) -> None:
+    """Goals, beliefs, retrieval across floors and unlearning, on generated scenarios."""
+    scores = []
+    with output.progress_bar("scenarios") as advance:
+        for score in cognitive_eval.scores(encoder, seed, runs):
+            scores.append(score)
+            advance(len(scores), len(cognitive_eval.SCENARIOS))
+    rows = [(one.scenario, one.runs, one.measure, one.value, one.target) for one in scores]
+    _show(scores, table(("Scenario", "runs", "measure", "result", "target"), *rows))
 
 
 @evaluate.command()

@@ -46,6 +46,19 @@ def shared_options(command: F) -> F:
     return store_options(json_option(command))
 
 
+def origin_options(command: F) -> F:
+    """Where what is written came from."""
+    for option in (
+        click.option("--trace-id", metavar="ID", help="The request that produced it."),
+        click.option("--source", metavar="NAME", help="Where it came from."),
+        click.option(
+            "--session-id", "--session", metavar="ID", help="The conversation it is from."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
 def given(name: str) -> Any:
     """The value of a shared option, or None."""
     return click.get_current_context().meta.get(f"agidb.{name}")
@@ -67,6 +80,14 @@ def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
 
 def read_store() -> "agidb.Engine":
     return open_store(readonly=True)
+
+
+def recalling_store() -> "agidb.Engine":
+    """For writing where that is allowed, so that what is recalled counts as used."""
+    try:
+        return open_store() if os.access(store_path(), os.W_OK) else read_store()
+    except agidb.ReadOnlyError:
+        return read_store()
 
 
 def open_or_create(rehearsal: Callable[["agidb.Engine"], object]) -> "agidb.Engine":

@@ -9,11 +9,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import click
 
 from agidb.cli.options import given
+
+T = TypeVar("T")
 
 # Control characters, line separators and direction overrides could redraw or reorder the screen.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -70,6 +72,24 @@ def report(result: object, show: Callable[[], None]) -> None:
         say_json(result)
     else:
         show()
+
+
+def report_each(results: Sequence[T], show: Callable[[T], None], if_none: str) -> None:
+    def show_all() -> None:
+        for result in results:
+            show(result)
+        if not results:
+            say(if_none)
+
+    report(results, show_all)
+
+
+def report_line(result: T, show: Callable[[T], None]) -> None:
+    """For a stream, whose JSON is one object a line."""
+    if given("json"):
+        click.echo(json.dumps(result, default=_plain), file=sys.stdout)
+    else:
+        show(result)
 
 
 def say_json(result: object) -> None:
@@ -137,6 +157,8 @@ def _rendered(part: str | Styled) -> str:
 def _plain(value: object) -> object:
     if isinstance(value, date):
         return value.isoformat()
+    if isinstance(value, bytes):
+        return value.hex()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return dict(value) if isinstance(value, Mapping) else fields_of(value)

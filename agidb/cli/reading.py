@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from agidb import About, Episode, Fact
+from agidb import About, AttentionTrace, Episode, Fact
 from agidb.cli import output, views
 from agidb.cli.options import read_store, shared_options, time_option
 from agidb.cli.output import bold, dim, say
+from agidb.cli.recalling import show_trace
 
 
 @click.command()
@@ -45,9 +46,15 @@ def log(limit: int, since: str | None, until: str | None, oldest_first: bool) ->
 @click.argument("id")
 @shared_options
 def inspect(id: str) -> None:
-    """Show the episode or fact ID in full, with where it came from."""
+    """Show the record ID, of any kind, in full."""
     with read_store() as db:
         record = db.get(id)
+        if isinstance(record, AttentionTrace):
+            output.report(record, lambda: show_trace(record))
+            return
+        if not isinstance(record, Episode | Fact):
+            views.report_record(record)
+            return
         if isinstance(record, Fact):
             evidence = db.get(record.episode_id)
             output.report(record, lambda: _show_record(record, evidence))
@@ -77,7 +84,7 @@ def about(name: str, **keywords: Any) -> None:
     output.report(known, lambda: _show_about(name, known))
 
 
-def _show_record(record: Episode | Fact, evidence: Episode | Fact) -> None:
+def _show_record(record: Episode | Fact, evidence: object) -> None:
     fields = output.fields_of(record) | output.fields_of(record.provenance)
     output.say_table(
         (name, _cell(value))
@@ -105,7 +112,8 @@ def _show_about(name: str, known: About) -> None:
     for path in known.paths:
         views.show_fact(path[-1], "  " + "".join(f"{step} > " for step in path[:-1]))
     for belief in known.beliefs:
-        say(dim(f"  {belief.holder} believes "), belief.claim, dim(f"  {belief.confidence:.2f}"))
+        holder = f"{belief.holder} believes" if belief.holder else "believed:"
+        say(dim(f"  {holder} "), belief.claim, dim(f"  {belief.confidence:.2f}"))
     if known.episodes:
         say(bold("Latest episodes" if known.more_episodes else "Episodes"))
     for episode in known.episodes:

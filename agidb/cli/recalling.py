@@ -6,10 +6,10 @@ import click
 
 from agidb import AttentionTrace, Candidate, Recall, Tier
 from agidb.cli import output, views
-from agidb.cli.options import pairs_option, read_store, shared_options, time_option
+from agidb.cli.options import pairs_option, recalling_store, shared_options, time_option
 from agidb.cli.output import bold, dim, say
 
-_MOST_REJECTED_SHOWN = 10
+_MOST_REJECTED_SHOWN, _MOST_GOALS_SHOWN = 10, 3
 
 
 @click.command()
@@ -35,7 +35,7 @@ _MOST_REJECTED_SHOWN = 10
 @shared_options
 def recall(cue: str, prompt: bool, explain: bool, **keywords: Any) -> None:
     """Find the episodes that best answer CUE, best first."""
-    with read_store() as db:
+    with recalling_store() as db:
         found = db.recall(cue, trace=explain, **keywords)
 
     def show() -> None:
@@ -44,13 +44,21 @@ def recall(cue: str, prompt: bool, explain: bool, **keywords: Any) -> None:
         else:
             _show_matches(found)
         if found.attention_trace:
-            _show_trace(found.attention_trace, found)
+            show_trace(found.attention_trace)
 
     packed = {"prompt": found.to_prompt()} if prompt else {}
     output.report({**output.fields_of(found), **packed}, show)
 
 
 def _show_matches(found: Recall) -> None:
+    for goal in found.active_goals[:_MOST_GOALS_SHOWN]:
+        say(dim("goal: "), goal.description)
+    for belief in found.beliefs:
+        say(dim("belief: "), belief.claim, dim(f"  {belief.confidence:.2f}"))
+    for atom in found.semantic_atoms:
+        say(dim(f"said {atom.evidence_count:,} times: "), atom.text)
+    for procedure in found.procedures:
+        views.show_record(procedure)
     if not found.matches:
         say("Nothing is stored within this namespace, these filters and these times.")
         return
@@ -63,22 +71,24 @@ def _show_matches(found: Recall) -> None:
     say(dim(f"{output.counted(found.searched, 'episode')} searched in {found.elapsed_ms:.0f} ms"))
 
 
-def _show_trace(trace: AttentionTrace, found: Recall) -> None:
+def show_trace(trace: AttentionTrace) -> None:
     sides = [views.when(side) if side else "..." for side in trace.period or ()]
     reading = {
+        "trace": trace.id,
+        "cue": views.shortened(trace.cue),
         "terms": ", ".join(f"{term} {weight:.2f}" for term, weight in trace.terms.items()),
         "corrected": ", ".join(f"{typed} -> {meant}" for typed, meant in trace.corrections.items()),
         "period": " to ".join(sides),
         "gathered": ", ".join(f"{arm} {count:,}" for arm, count in trace.gathered.items()),
+        "activated": ", ".join(f"{id} {share:.2f}" for id, share in trace.activated.items()),
     }
     say()
     say(bold("How the cue was read"))
     output.say_table([row for row in reading.items() if row[1]], indent=2)
 
-    ranks = {match.episode_id: rank for rank, match in enumerate(found.matches, 1)}
-    winners = [one for one in trace.candidates if one.episode_id in ranks]
-    winners.sort(key=lambda one: ranks[one.episode_id])
-    rejected = [one for one in trace.candidates if one.episode_id not in ranks]
+    winners = [one for one in trace.candidates if not one.rejected]
+    ranks = {one.episode_id: rank for rank, one in enumerate(winners, 1)}
+    rejected = [one for one in trace.candidates if one.rejected]
     if shown := winners + rejected[:_MOST_REJECTED_SHOWN]:
         say()
         say(bold("Each signal's share of the score"))

@@ -2,8 +2,22 @@
 
 from datetime import datetime, time
 
-from agidb import Changes, Episode, Fact, Match, Tier
-from agidb.cli.output import Styled, bold, dim, say, say_text
+from agidb import (
+    Atom,
+    Belief,
+    Changes,
+    Episode,
+    Fact,
+    Goal,
+    LearningEvent,
+    Match,
+    Pin,
+    Procedure,
+    SensoryFrame,
+    Session,
+    Tier,
+)
+from agidb.cli.output import Styled, bold, counted, dim, report, say, say_text
 
 _MOST_CHARACTERS = 400  # of a text in a list; `inspect` and --json give all of it
 _TIER_COLOURS = {Tier.EXACT: "green", Tier.SIMILARITY: "green", Tier.GIST: "yellow"}
@@ -53,6 +67,93 @@ def show_match(rank: int, match: Match) -> None:
     )
     whole = len(match.text) <= _MOST_CHARACTERS
     say_text(match.text if whole else f"... {shortened(match.snippet)}", 4)
+
+
+def report_record(record: object) -> None:
+    report(record, lambda: show_record(record))
+
+
+def show_record(record: object) -> None:
+    """Of any floor but the episodic."""
+    match record:
+        case Goal():
+            show_goal(record)
+        case Belief():
+            _show_belief(record)
+        case Procedure():
+            _show_procedure(record)
+        case Session():
+            _show_session(record)
+        case Pin():
+            say(bold(record.name), dim(f"  {record.id}"))
+            say_text(record.text, 4)
+        case Atom():
+            sources = counted(record.independent_sources, "source")
+            say(f"{record.evidence_count:,} times, {sources}", dim(f"  {record.id}"))
+            say_text(record.text, 4)
+        case SensoryFrame():
+            fate = f"  became {record.episode_id}" if record.promoted else "  not promoted"
+            mark = Styled(f"{record.surprise:.2f} ", "green" if record.promoted else None)
+            say(mark, shortened(record.text), dim(fate))
+        case _:
+            raise TypeError(f"{type(record).__name__} has no view")
+
+
+def show_goal(goal: Goal, indent: int = 0) -> None:
+    due = (
+        f"  {'overdue since' if goal.overdue else 'due'} {when(goal.deadline)}"
+        if goal.deadline
+        else ""
+    )
+    say(" " * indent, f"[{goal.state}] ", bold(goal.description), due, dim(f"  {goal.id}"))
+    for criterion in goal.criteria:
+        say(" " * indent, dim("    done when "), criterion)
+
+
+def _show_belief(belief: Belief) -> None:
+    level = "withdrawn" if belief.withdrawn else f"{belief.confidence:.2f}"
+    say(level, _speaker(belief.holder), "  ", belief.claim, dim(f"  {belief.id}"))
+    for one in belief.revisions:
+        cited = " ".join([*(f"+{id}" for id in one.evidence), *(f"-{id}" for id in one.against)])
+        change = f"{one.old_confidence:.2f} -> {one.new_confidence:.2f} {one.trigger}"
+        say(
+            dim(f"    {when(one.at)}  "),
+            change,
+            f": {one.reason}" * bool(one.reason),
+            dim(f"  {cited}".rstrip()),
+        )
+
+
+def show_event(event: LearningEvent) -> None:
+    id = f"  {event.record_id}" * (event.record_id not in (None, event.summary))
+    say(dim(f"{event.cursor} {when(event.at)}  "), bold(event.kind), "  ", event.summary, dim(id))
+
+
+def _show_procedure(procedure: Procedure) -> None:
+    tried = procedure.successes + procedure.failures
+    record = f"worked {procedure.successes} of {tried}" if tried else "untried"
+    marks = f"  version {procedure.version}, {record}{', retired' * procedure.retired}"
+    say(bold(procedure.name), marks, dim(f"  {procedure.id}"))
+    say(dim("    when "), procedure.trigger)
+    for precondition in procedure.preconditions:
+        say(dim("    given "), precondition)
+    for number, step in enumerate(procedure.steps, 1):
+        say(dim(f"    {number}. "), step)
+
+
+def _show_session(session: Session) -> None:
+    period = f"{when(session.started_at)} to {when(session.last_active_at)}"
+    marks = f"{', open' * session.is_open}, {counted(session.episodes, 'episode')}"
+    say(bold(session.id), dim(f"  {period}{marks}"))
+    noted = {
+        "goal": session.goal,
+        "outcome": session.outcome,
+        "files": ", ".join(session.files),
+        "commits": ", ".join(session.commits),
+    }
+    for label, text in noted.items():
+        if text:
+            say(dim(f"    {label} "), shortened(text))
 
 
 def trust(match: Match) -> Styled:

@@ -12,6 +12,7 @@ from agidb.cli.options import (
     F,
     open_or_create,
     open_store,
+    origin_options,
     pairs_option,
     shared_options,
     time_option,
@@ -47,9 +48,7 @@ def _content_options(command: F) -> F:
 @click.argument("text", required=False)
 @_content_options
 @click.option("--speaker", metavar="NAME", help="Who said it.")
-@click.option("--session-id", "--session", metavar="ID", help="The conversation that it is from.")
-@click.option("--source", metavar="NAME", help="Where it came from.")
-@click.option("--trace-id", metavar="ID", help="The request that produced it.")
+@origin_options
 @click.option("--key", metavar="KEY", help="Makes a retry harmless: the same key is stored once.")
 @shared_options
 def observe(

@@ -1,0 +1,138 @@
+"""`pins` and `sessions`."""
+
+from typing import Any
+
+import click
+
+from agidb import TimelineEntry
+from agidb.cli import output, views
+from agidb.cli.options import (
+    F,
+    open_or_create,
+    open_store,
+    origin_options,
+    read_store,
+    shared_options,
+    time_option,
+)
+from agidb.cli.output import bold, dim, say
+
+
+@click.group(invoke_without_command=True)
+@shared_options
+@click.pass_context
+def pins(context: click.Context) -> None:
+    """Pin texts that lead every prompt. Alone, it lists them."""
+    if not context.invoked_subcommand:
+        context.invoke(list_pins)
+
+
+@pins.command("list")
+@time_option("--known-at", "As they stood at this time.")
+@shared_options
+def list_pins(known_at: str | None) -> None:
+    """List the pins, in the order that a prompt has them."""
+    with read_store() as db:
+        output.report_each(db.pins.all(known_at=known_at), views.show_record, "No pins.")
+
+
+@pins.command("set")
+@click.argument("name")
+@click.argument("text")
+@origin_options
+@shared_options
+def set_pin(name: str, text: str, **keywords: Any) -> None:
+    """Pin TEXT, in place of any under NAME."""
+    with open_or_create(lambda scratch: scratch.pins.set(name, text, **keywords)) as db:
+        views.report_record(db.get(db.pins.set(name, text, **keywords)))
+
+
+@pins.command()
+@click.argument("name")
+@shared_options
+def remove(name: str) -> None:
+    """Take the pin NAME out of prompts."""
+    with open_store() as db:
+        db.pins.remove(name)
+    output.report({"removed": name}, lambda: say(f"Removed {name}."))
+
+
+def _touched_options(command: F) -> F:
+    files = click.option("--file", "files", multiple=True, metavar="PATH", help="Repeatable.")
+    commits = click.option("--commit", "commits", multiple=True, metavar="HASH", help="Repeatable.")
+    return files(commits(command))
+
+
+@click.group(invoke_without_command=True)
+@shared_options
+@click.pass_context
+def sessions(context: click.Context) -> None:
+    """Start, end and recap sessions. Alone, it lists them."""
+    if not context.invoked_subcommand:
+        context.invoke(list_sessions)
+
+
+@sessions.command("list")
+@click.option("-n", "--limit", type=int, default=20, help="How many. Default: 20.")
+@shared_options
+def list_sessions(limit: int) -> None:
+    """List the latest sessions."""
+    with read_store() as db:
+        output.report_each(db.sessions.all(limit=limit), views.show_record, "No sessions.")
+
+
+@sessions.command()
+@click.argument("id", required=False)
+@click.option("--goal", metavar="TEXT", help="What it sets out to do.")
+@shared_options
+def start(id: str | None, goal: str | None) -> None:
+    """Open a session, and print it with the id to pass as --session-id."""
+    with open_or_create(lambda scratch: scratch.sessions.start(id, goal=goal)) as db:
+        views.report_record(db.sessions.get(db.sessions.start(id, goal=goal)))
+
+
+@sessions.command()
+@click.argument("id")
+@_touched_options
+@shared_options
+def touch(id: str, **keywords: Any) -> None:
+    """Note the files and commits that session ID worked on."""
+    with open_store() as db:
+        db.sessions.touch(id, **keywords)
+        views.report_record(db.sessions.get(id))
+
+
+@sessions.command()
+@click.argument("id")
+@click.option("--outcome", metavar="TEXT", help="How it turned out.")
+@_touched_options
+@shared_options
+def end(id: str, **keywords: Any) -> None:
+    """End session ID."""
+    with open_store() as db:
+        db.sessions.end(id, **keywords)
+        views.report_record(db.sessions.get(id))
+
+
+@sessions.command()
+@click.argument("id")
+@shared_options
+def timeline(id: str) -> None:
+    """List all that happened in session ID."""
+    with read_store() as db:
+        output.report_each(db.sessions.timeline(id), _show_entry, "Nothing happened.")
+
+
+@sessions.command()
+@click.argument("id", required=False)
+@shared_options
+def recap(id: str | None) -> None:
+    """Say where session ID left off. Default: the latest in which anything happened."""
+    with read_store() as db:
+        found = db.sessions.recap(id)
+    output.report(found, lambda: output.say_text(found.to_prompt(), 0))
+
+
+def _show_entry(entry: TimelineEntry) -> None:
+    label = bold(entry.speaker or "said") if entry.kind == "episode" else dim(entry.kind)
+    say(dim(views.when(entry.at)), "  ", label, "  ", views.shortened(entry.text))

@@ -1,0 +1,20 @@
+"""Seeded scenarios for the floors, each judged by a naive model of the right answer.
+
+The texts are generated from model-written templates, so the figures say that the floors work as
+documented among distractors, and not how they fare on people's own words.
+"""
+
+from collections.abc import Iterator
+from random import Random
+
+from agidb.evals.cognitive import beliefs, goals, retrieval
+from agidb.evals.cognitive.stage import Score, Stage
+
+SCENARIOS = (goals.consistency, goals.steering, beliefs.revision, retrieval.multi_floor)
+
+
+def scores(encoder: str, seed: int, runs: int | None = None) -> Iterator[Score]:
+    """`runs` overrides each scenario's own number."""
+    for scenario in SCENARIOS:
+        with Stage(encoder, Random(f"{scenario.__name__} {seed}")) as stage:
+            yield scenario(stage) if runs is None else scenario(stage, runs)
