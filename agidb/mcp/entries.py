@@ -1,0 +1,150 @@
+"""Records as a model sees them: what each says first, then what is needed to judge or change it."""
+
+from datetime import datetime
+from typing import NotRequired
+
+import agidb
+from agidb.mcp.replies import Entry
+
+
+class Episode(Entry):
+    text: str
+    episode_id: str
+    at: str
+    speaker: str | None
+    source: str | None
+    superseded: bool
+
+
+class Match(Episode):
+    confidence: float
+    low_confidence: bool
+    repeats: int | None
+
+
+class Fact(Entry):
+    fact: str
+    valid_from: str
+    valid_to: str | None
+    episode_id: str
+
+
+class Goal(Entry):
+    description: str
+    id: str
+    state: str
+    parent: str | None
+    criteria: list[str]
+    deadline: str | None
+    overdue: bool
+
+
+class Belief(Entry):
+    claim: str
+    id: str
+    confidence: float
+    holder: str | None
+    withdrawn: bool
+    evidence: NotRequired[list[str]]
+    against: NotRequired[list[str]]
+
+
+class Procedure(Entry):
+    name: str
+    id: str
+    trigger: str
+    preconditions: list[str]
+    steps: list[str]
+    successes: int
+    failures: int
+
+
+class Pin(Entry):
+    text: str
+    name: str
+
+
+def time(moment: datetime) -> str:
+    return moment.isoformat(timespec="minutes")
+
+
+def optional_time(moment: datetime | None) -> str | None:
+    return time(moment) if moment else None
+
+
+def episode(one: agidb.Episode) -> Episode:
+    return Episode(
+        text=one.text,
+        episode_id=one.id,
+        at=time(one.at),
+        speaker=one.speaker,
+        source=one.provenance.source,
+        superseded=one.superseded_by is not None,
+    )
+
+
+def match(one: agidb.Match, whole: bool) -> Match:
+    text = one.text if whole else one.snippet
+    return Match(
+        text=text,
+        episode_id=one.episode_id,
+        at=time(one.at),
+        speaker=one.speaker,
+        source=one.provenance.source,
+        confidence=round(one.confidence, 2),
+        low_confidence=one.low_confidence,
+        superseded=one.superseded,
+        repeats=one.repeats or None,
+        excerpt=text != one.text,
+    )
+
+
+def fact(one: agidb.Fact) -> Fact:
+    return Fact(
+        fact=str(one),
+        valid_from=one.valid_from.date().isoformat(),
+        valid_to=one.valid_to.date().isoformat() if one.valid_to else None,
+        episode_id=one.episode_id,
+    )
+
+
+def goal(one: agidb.Goal) -> Goal:
+    return Goal(
+        description=one.description,
+        id=one.id,
+        state=one.state.value,
+        parent=one.parent,
+        criteria=list(one.criteria),
+        deadline=optional_time(one.deadline),
+        overdue=one.overdue,
+    )
+
+
+def belief(one: agidb.Belief) -> Belief:
+    return Belief(
+        claim=one.claim,
+        id=one.id,
+        confidence=round(one.confidence, 2),
+        holder=one.holder,
+        withdrawn=one.withdrawn,
+    )
+
+
+def belief_with_evidence(one: agidb.Belief) -> Belief:
+    return {**belief(one), "evidence": list(one.evidence), "against": list(one.against)}
+
+
+def procedure(one: agidb.Procedure) -> Procedure:
+    return Procedure(
+        name=one.name,
+        id=one.id,
+        trigger=one.trigger,
+        preconditions=list(one.preconditions),
+        steps=list(one.steps),
+        successes=one.successes,
+        failures=one.failures,
+    )
+
+
+def pin(one: agidb.Pin) -> Pin:
+    return Pin(text=one.text, name=one.name)

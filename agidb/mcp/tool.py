@@ -1,0 +1,139 @@
+"""A tool is a plain function: its signature gives the schemas, and its docstring the description.
+
+The first parameter is the caller's engine, and the result is a `Reply`.
+"""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Annotated, Any, get_type_hints
+
+from mcp import types
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
+
+from agidb import InputError
+from agidb.mcp.access import Right
+from agidb.mcp.replies import DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET, Reply, quoted
+from agidb.mcp.schemas import plain_schema
+
+Budget = Annotated[int, Field(ge=LEAST_BUDGET, le=MOST_BUDGET)]
+
+_CHANGING = Right.WRITE | Right.UNLEARN | Right.ERASE
+_MOST_PROBLEMS = 4
+
+
+def about(description: str) -> Any:
+    """Describes a parameter to the model: `Annotated[str, about("...")]`."""
+    return Field(description=description)
+
+
+Time = Annotated[str | None, about("ISO 8601")]
+
+
+@dataclass(frozen=True)
+class Tool:
+    run: Callable[..., Reply]
+    needs: Right
+    destructive: bool
+    idempotent: bool
+
+    @property
+    def name(self) -> str:
+        return self.run.__name__
+
+    @property
+    def read_only(self) -> bool:
+        return not self.needs & _CHANGING
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return dict(list(inspect.signature(self.run).parameters.items())[1:])
+
+    @cached_property
+    def definition(self) -> types.Tool:
+        result = TypeAdapter(get_type_hints(self.run)["return"]).json_schema()
+        return types.Tool(
+            name=self.name,
+            description=" ".join((self.run.__doc__ or "").split()),
+            input_schema=self._input_schema,
+            output_schema=plain_schema(result, sparse=True) | {"required": ["summary"]},
+            annotations=types.ToolAnnotations(
+                title=self.name.replace("_", " ").capitalize().replace(" i ", " I "),
+                read_only_hint=self.read_only,
+                destructive_hint=self.destructive,
+                idempotent_hint=self.idempotent or self.read_only,
+                open_world_hint=False,
+            ),
+        )
+
+    def checked(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], int]:
+        """The function's keywords and the reply's budget, or an error that says what to mend."""
+        known = self._input_schema["properties"]
+        if unknown := next((name for name in given if name not in known), None):
+            raise InputError(
+                f"{self.name} has no argument {quoted(unknown[:60])}{nearest(unknown, known)}; "
+                f"it takes {', '.join(known) or 'none'}"
+            )
+        required = self._input_schema.get("required", ())
+        meant = {
+            name: _as_meant(value, known[name].get("type"))
+            for name, value in given.items()
+            if name in required or value not in (None, "")  # some models fill in every argument
+        }
+        try:
+            keywords = dict(self._arguments.model_validate(meant))
+        except ValidationError as error:
+            raise InputError(_problems(error)) from None
+        budget = keywords.get("token_budget", DEFAULT_BUDGET)
+        return {name: keywords[name] for name in self.parameters}, budget
+
+    @cached_property
+    def _arguments(self) -> type[BaseModel]:
+        """Every tool that reads takes a budget, whether or not its function wants to know."""
+        fields: dict[str, Any] = {
+            name: (one.annotation, ... if one.default is one.empty else one.default)
+            for name, one in self.parameters.items()
+        }
+        if self.read_only:
+            fields.setdefault("token_budget", (Budget, DEFAULT_BUDGET))
+        return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+
+    @cached_property
+    def _input_schema(self) -> dict[str, Any]:
+        return plain_schema(self._arguments.model_json_schema())
+
+
+def tool(
+    needs: Right, *, destructive: bool = False, idempotent: bool = False
+) -> Callable[[Callable[..., Reply]], Tool]:
+    """It is offered only to callers who have all the rights that it `needs`."""
+    return lambda run: Tool(run, needs, destructive, idempotent)
+
+
+def nearest(word: str, known: Mapping[str, object]) -> str:
+    close = get_close_matches(word[:60], known, n=1)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def _as_meant(value: object, kind: str | None) -> object:
+    """Models often send a list or an object as JSON text, and one entry in place of a list."""
+    if kind in ("array", "object") and isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            if isinstance(parsed := json.loads(value), list | dict):
+                value = parsed
+    return [value] if kind == "array" and isinstance(value, str | dict) else value
+
+
+def _problems(error: ValidationError) -> str:
+    found = error.errors(include_input=False, include_url=False)[:_MOST_PROBLEMS]
+    places = (".".join(str(step)[:60] for step in one["loc"]) for one in found)
+    return "; ".join(
+        f"{quoted(place)} is required"
+        if one["type"] == "missing"
+        else f"{quoted(place)}: {one['msg']}"
+        for place, one in zip(places, found, strict=True)
+    )

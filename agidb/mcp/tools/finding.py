@@ -1,0 +1,180 @@
+"""`recall`, `what_about` and `get`."""
+
+from typing import TYPE_CHECKING, Annotated, Any, NotRequired
+
+from pydantic import Field
+
+import agidb
+from agidb.mcp import entries
+from agidb.mcp.access import Right
+from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fitted
+from agidb.mcp.tool import Budget, Time, about, tool
+
+if TYPE_CHECKING:
+    from agidb import Engine
+
+AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time")]
+
+_LATEST_EPISODES = 20
+_GOALS_IN_A_RECALL = 3
+
+
+class Recalled(Reply):
+    low_confidence: bool
+    matches: list[entries.Match]
+    pins: list[entries.Pin]
+    facts: list[entries.Fact]
+    beliefs: list[entries.Belief]
+    procedures: list[entries.Procedure]
+    active_goals: list[entries.Goal]
+
+
+class Known(Reply):
+    aliases: list[str]
+    facts: list[entries.Fact]
+    beliefs: list[entries.Belief]
+    episodes: list[entries.Episode]
+
+
+class Read(Reply, total=False):
+    text: str
+    next_offset: NotRequired[int]
+    at: str
+    speaker: str | None
+    namespace: str
+    source: str | None
+    session_id: str | None
+    superseded_by: str | None
+    metadata: dict[str, Any] | None
+    excerpt: bool
+    records: list[dict[str, Any]]
+
+
+@tool(Right.READ)
+def recall(
+    db: "Engine",
+    cue: Annotated[str, about("A question or some keywords")],
+    k: Annotated[int, Field(ge=1, le=100), about("How many matches")] = 8,
+    as_of: AsOf = None,
+    since: Time = None,
+    until: Time = None,
+    speaker: str | None = None,
+    source: str | None = None,
+    session_id: str | None = None,
+    where: Annotated[dict[str, Any] | None, about("Metadata that must be equal")] = None,
+    token_budget: Budget = DEFAULT_BUDGET,
+) -> Recalled:
+    """Search memory. Use it before answering about the user, their work or earlier conversations.
+
+    The nearest memories always come back: those marked low_confidence are probably no answer.
+    """
+    found = db.recall(
+        cue,
+        k=k,
+        as_of=as_of,
+        since=since,
+        until=until,
+        speaker=speaker,
+        source=source,
+        session_id=session_id,
+        where=where or None,
+    )
+    if not found.matches:
+        summary = "No memories pass the filters." if found.searched else "No memories yet."
+    elif found.low_confidence:
+        summary = "Probably not known. These are only the nearest memories."
+    else:
+        summary = f"{counted(len(found.matches), 'match', 'matches')}, best first."
+    # A text that is too long to show gives way to the part of it that matched.
+    longest = 2 * token_budget // min(len(found.matches) + 1, 8)
+    return Recalled(
+        summary=summary,
+        low_confidence=found.low_confidence,
+        matches=[entries.match(one, whole=len(one.text) <= longest) for one in found.matches],
+        pins=[*map(entries.pin, found.pins)],
+        facts=[*map(entries.fact, found.facts)],
+        beliefs=[*map(entries.belief, found.beliefs)],
+        procedures=[*map(entries.procedure, found.procedures)],
+        active_goals=[*map(entries.goal, found.active_goals[:_GOALS_IN_A_RECALL])],
+    )
+
+
+@tool(Right.READ)
+def what_about(
+    db: "Engine",
+    name: Annotated[str, about('A person, place or thing; "me" for the user')],
+    hops: Annotated[int, Field(ge=1, le=3), about("How many facts away to go")] = 1,
+    as_of: AsOf = None,
+) -> Known:
+    """List the facts that hold about a name, the beliefs, and the latest memories that name it."""
+    known = db.what_about(name, as_of=as_of, hops=hops, limit=_LATEST_EPISODES)
+    some = known.facts or known.episodes or known.beliefs
+    more = " There are earlier episodes; recall finds them." * known.more_episodes
+    return Known(
+        summary=f"{counted(len(known.facts), 'fact')}, and the latest episodes first.{more}"
+        if some
+        else "Nothing is known by that name. Try recall, which searches by meaning.",
+        aliases=list(known.concept.aliases) if known.concept else [],
+        facts=[*map(entries.fact, known.facts)],
+        beliefs=[*map(entries.belief, known.beliefs)],
+        episodes=[*map(entries.episode, reversed(known.episodes))],
+    )
+
+
+@tool(Right.READ)
+def get(
+    db: "Engine",
+    id: str,
+    offset: Annotated[int, Field(ge=0), about("Where to read on, from next_offset")] = 0,
+    token_budget: Budget = DEFAULT_BUDGET,
+) -> Read:
+    """Read a record in full by its id, as when another tool gave only an excerpt."""
+    entry: Any
+    match record := db.get(id):
+        case agidb.Episode():
+            return _page(record, offset, token_budget)
+        case agidb.Fact():
+            entry = entries.fact(record)
+        case agidb.Goal():
+            entry = entries.goal(record)
+        case agidb.Belief():
+            entry = entries.belief_with_evidence(record)
+        case agidb.Procedure():
+            entry = entries.procedure(record)
+        case agidb.Pin():
+            entry = entries.pin(record)
+        case agidb.Atom():
+            entry = {"text": record.text, "episode_ids": list(record.episode_ids)}
+        case agidb.SensoryFrame():
+            entry = {"text": record.text, "at": entries.time(record.at)}
+        case agidb.Session():
+            raise agidb.InputError("that is a session's id; pass it to resume or timeline")
+        case _:
+            raise agidb.InputError("that is not a memory's id; `agidb inspect` shows it")
+    return Read(summary="Found.", records=[entry])
+
+
+def _page(episode: agidb.Episode, offset: int, budget: int) -> Read:
+    """As much of the text as fits, uncut by `fitted`, so that the pages join up exactly."""
+    if offset >= len(episode.text):
+        raise agidb.InputError(f"offset is past the end; pass less than {len(episode.text)}")
+    origin = episode.provenance
+    details: Any = {
+        "at": entries.time(episode.at),
+        "speaker": episode.speaker,
+        "namespace": origin.namespace,
+        "source": origin.source,
+        "session_id": origin.session_id,
+        "superseded_by": episode.superseded_by,
+        "metadata": dict(episode.metadata) or None,
+    }
+    details = {} if offset else fitted({"summary": "", **details}, budget // 2)
+    size = 4 * budget
+    while True:
+        page: Read = {"summary": "", "text": episode.text[offset : offset + size], **details}
+        page["summary"] = "Found."
+        if offset + size < len(episode.text):
+            page["summary"], page["next_offset"] = "Found. It goes on.", offset + size
+        if size <= 1 or fitted(page, budget)["text"] == page["text"]:
+            return page
+        size = min(size, len(page["text"])) * 3 // 4 or 1

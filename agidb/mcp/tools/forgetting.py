@@ -1,0 +1,99 @@
+"""`unlearn`, `restore` and `erase`. The last is a tool apart, so that clients can ask first."""
+
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import agidb
+from agidb.mcp import entries
+from agidb.mcp.access import Right
+from agidb.mcp.replies import Reply
+from agidb.mcp.tool import about, tool
+
+if TYPE_CHECKING:
+    from agidb import Engine
+
+Concept = Annotated[str | None, about("Everything that names this person or thing")]
+Source = Annotated[str | None, about("Everything from this source")]
+Session = Annotated[str | None, about("Everything in this session")]
+Reason = Annotated[str | None, about("Kept for good in the audit log, so leave the content out")]
+DryRun = Annotated[bool, about("Only show what would go")]
+
+_PREVIEW = 10
+
+
+class Forgotten(Reply):
+    audit_id: str | None
+    counts: dict[str, int]
+    preview: list[entries.Episode]
+
+
+class Restored(Reply):
+    counts: dict[str, int]
+
+
+@tool(Right.UNLEARN, destructive=True)
+def unlearn(
+    db: "Engine",
+    ids: list[str] | None = None,
+    concept: Concept = None,
+    source: Source = None,
+    session_id: Session = None,
+    reason: Reason = None,
+    dry_run: DryRun = False,
+) -> Forgotten:
+    """Forget one of ids, concept, source or session_id, and all that rests on it.
+
+    Use it only when asked to forget, and try dry_run first. restore undoes it for 30 days.
+    """
+    target = {"ids": ids or None, "concept": concept, "source": source, "session_id": session_id}
+    return _forget(db, target, reason, dry_run, for_good=False)
+
+
+@tool(Right.UNLEARN)
+def restore(db: "Engine", audit_id: Annotated[str, about("From unlearn's reply")]) -> Restored:
+    """Undo an unlearn."""
+    report = db.restore(audit_id)
+    partly = " Another unlearning still covers some of it." * bool(report.still_forgotten)
+    return Restored(summary=f"Restored.{partly}", counts=_some(report.counts))
+
+
+@tool(Right.UNLEARN | Right.ERASE, destructive=True)
+def erase(
+    db: "Engine",
+    ids: list[str] | None = None,
+    concept: Concept = None,
+    source: Source = None,
+    session_id: Session = None,
+    reason: Reason = None,
+    dry_run: DryRun = False,
+) -> Forgotten:
+    """Like unlearn, but removes the bytes at once. It cannot be undone, so confirm with the user."""
+    target = {"ids": ids or None, "concept": concept, "source": source, "session_id": session_id}
+    return _forget(db, target, reason, dry_run, for_good=True)
+
+
+def _forget(
+    db: "Engine", target: dict[str, Any], reason: str | None, dry_run: bool, for_good: bool
+) -> Forgotten:
+    report = db.unlearn(**target, reason=reason, erase=for_good, dry_run=dry_run)
+    counts = _some(report.counts)
+    if not counts:
+        summary = "Nothing matched in the namespace that you write to."
+    elif dry_run:
+        summary = "A dry run: nothing changed. This would go."
+    elif not for_good:
+        summary = "Forgotten. restore undoes it for 30 days."
+    else:
+        summary = (
+            "Erased." if report.complete else "Erased, but a reader delays the bytes' removal."
+        )
+    previewed = report.episodes[:_PREVIEW] if dry_run else ()
+    return Forgotten(
+        summary=summary,
+        audit_id=report.audit_id,
+        counts=counts,
+        preview=[entries.episode(cast(agidb.Episode, db.get(id))) for id in previewed],
+    )
+
+
+def _some(counts: Any) -> dict[str, int]:
+    return {kind: count for kind, count in counts.items() if count}

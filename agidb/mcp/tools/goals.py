@@ -1,0 +1,79 @@
+"""`set_goal`, `revise_goal` and `goals`."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+
+import agidb
+from agidb.mcp import entries
+from agidb.mcp.access import Right
+from agidb.mcp.replies import Reply, counted
+from agidb.mcp.tool import Time, about, tool
+
+if TYPE_CHECKING:
+    from agidb import Engine
+
+Criteria = Annotated[list[str] | None, about("What must be true for it to be done")]
+
+
+class Goals(Reply):
+    goals: list[entries.Goal]
+
+
+class ChangedGoal(Goals):
+    id: str
+
+
+@tool(Right.WRITE)
+def set_goal(
+    db: "Engine",
+    description: str,
+    criteria: Criteria = None,
+    deadline: Time = None,
+    parent: Annotated[str | None, about("The id of a goal that it is part of")] = None,
+    source: str | None = None,
+) -> ChangedGoal:
+    """Set a goal that outlasts this conversation. Recall leans toward active goals."""
+    id = db.set_goal(
+        description, parent=parent, criteria=criteria, deadline=deadline, source=source
+    )
+    return _changed(db, id, "Set.")
+
+
+@tool(Right.WRITE, idempotent=True)
+def revise_goal(
+    db: "Engine",
+    id: str,
+    state: Literal["active", "paused", "completed", "abandoned"] | None = None,
+    description: str | None = None,
+    criteria: Criteria = None,
+    deadline: Annotated[str | None, about('ISO 8601, or "none" to remove it')] = None,
+    reason: str | None = None,
+    source: str | None = None,
+) -> ChangedGoal:
+    """Complete, pause, abandon or reword a goal. Completing and abandoning are final."""
+    due: Any = ... if deadline is None else None if deadline.lower() == "none" else deadline
+    db.revise_goal(
+        id,
+        state=state,
+        description=description,
+        criteria=criteria or None,
+        deadline=due,
+        reason=reason,
+        source=source,
+    )
+    return _changed(db, id, "Revised.")
+
+
+@tool(Right.READ)
+def goals(
+    db: "Engine", state: Literal["active", "paused", "completed", "abandoned", "all"] = "active"
+) -> Goals:
+    """List goals, newest first."""
+    found = db.goals(None if state == "all" else state)
+    return Goals(
+        summary=f"{counted(len(found), 'goal' if state == 'all' else f'{state} goal')}.",
+        goals=[*map(entries.goal, reversed(found))],
+    )
+
+
+def _changed(db: "Engine", id: str, summary: str) -> ChangedGoal:
+    return ChangedGoal(summary=summary, id=id, goals=[entries.goal(cast(agidb.Goal, db.get(id)))])

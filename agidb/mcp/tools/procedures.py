@@ -1,0 +1,63 @@
+"""`add_procedure`, `record_run` and `procedures`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from agidb.mcp import entries
+from agidb.mcp.access import Right
+from agidb.mcp.replies import Reply, counted
+from agidb.mcp.tool import about, tool
+
+if TYPE_CHECKING:
+    from agidb import Engine
+
+
+class Procedures(Reply):
+    procedures: list[entries.Procedure]
+
+
+class Learned(Reply):
+    id: str
+    version: int
+
+
+class Tally(Reply):
+    successes: int
+    failures: int
+
+
+@tool(Right.WRITE, idempotent=True)
+def add_procedure(
+    db: "Engine",
+    name: str,
+    trigger: Annotated[str, about("The situation that calls for it")],
+    steps: list[str],
+    preconditions: list[str] | None = None,
+    source: str | None = None,
+) -> Learned:
+    """Remember how to do something, step by step. A known name gets a new version."""
+    id = db.procedures.add(
+        name, trigger=trigger, steps=steps, preconditions=preconditions or (), source=source
+    )
+    return Learned(summary="Learned.", id=id, version=db.procedures.get(id).version)
+
+
+@tool(Right.WRITE)
+def record_run(
+    db: "Engine", name: str, succeeded: bool, note: str | None = None, source: str | None = None
+) -> Tally:
+    """Say whether a procedure worked, so that those that do come first."""
+    db.procedures.record_run(name, succeeded=succeeded, note=note, source=source)
+    now = db.procedures.get(name)
+    return Tally(summary="Recorded.", successes=now.successes, failures=now.failures)
+
+
+@tool(Right.READ)
+def procedures(
+    db: "Engine",
+    situation: Annotated[str | None, about("What you are about to do. Default: list all")] = None,
+) -> Procedures:
+    """Find the procedures that fit a situation, and how often each has worked."""
+    found = db.procedures.find(situation) if situation else db.procedures.all()[::-1]
+    return Procedures(
+        summary=f"{counted(len(found), 'procedure')}.", procedures=[*map(entries.procedure, found)]
+    )

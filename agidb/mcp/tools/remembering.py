@@ -1,0 +1,113 @@
+"""`observe`, `supersede` and `import_from`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from agidb.mcp import entries
+from agidb.mcp.access import Right
+from agidb.mcp.replies import Reply, counted
+from agidb.mcp.tool import about, tool
+
+if TYPE_CHECKING:
+    from agidb import Engine
+
+
+class GivenFact(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    subject: str
+    predicate: str
+    object: str
+    negated: bool | None = None
+    valid_from: str | None = None
+    valid_to: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_triple(cls, given: Any) -> Any:
+        if isinstance(given, list) and len(given) == 3:
+            return dict(zip(("subject", "predicate", "object"), given, strict=True))
+        return given
+
+
+Facts = Annotated[
+    list[GivenFact] | None,
+    about('What the text states, like Ana / "lives in" / Berlin. Default: extracted from it'),
+]
+
+
+class Stored(Reply):
+    id: str
+    facts: list[entries.Fact]
+    ended_facts: list[entries.Fact]
+    conflicting_facts: list[entries.Fact]
+
+
+class Imported(Reply):
+    added: int
+    already_stored: int
+    skipped: list[str]
+
+
+@tool(Right.WRITE)
+def observe(
+    db: "Engine",
+    text: Annotated[str, about("A statement that stands alone, with names and not pronouns")],
+    facts: Facts = None,
+    speaker: Annotated[str | None, about('Whom "I" means. Default: the user')] = None,
+    at: Annotated[str | None, about("When it was said, in ISO 8601. Default: now")] = None,
+    source: str | None = None,
+    session_id: str | None = None,
+    metadata: dict[str, Any] | None = None,
+    key: Annotated[str | None, about("Makes a retry harmless: a key is stored once")] = None,
+) -> Stored:
+    """Remember something for later conversations: a fact, preference, decision or event.
+
+    Never store secrets.
+    """
+    labels = {"speaker": speaker, "source": source, "session_id": session_id, "key": key}
+    return _stored(db, db.observe(text, at=at, facts=_plain(facts), metadata=metadata, **labels))
+
+
+@tool(Right.WRITE)
+def supersede(
+    db: "Engine",
+    id: Annotated[str, about("The episode_id of the memory that is wrong or outdated")],
+    text: str,
+    reason: str | None = None,
+    facts: Facts = None,
+    at: Annotated[str | None, about("When it changed, in ISO 8601. Default: now")] = None,
+) -> Stored:
+    """Put a new text in a memory's place. The old one stays as history."""
+    return _stored(db, db.supersede(id, text, reason=reason, at=at, facts=_plain(facts)))
+
+
+@tool(Right.WRITE | Right.PATHS, idempotent=True)
+def import_from(db: "Engine", path: Annotated[str, about("An absolute path")]) -> Imported:
+    """Remember the messages in a file on this machine, once each."""
+    report = db.import_from(path)
+    return Imported(
+        summary=f"{counted(report.added, 'memory', 'memories')} added.",
+        added=report.added,
+        already_stored=report.already_stored,
+        skipped=list(report.skipped),
+    )
+
+
+def _plain(facts: list[GivenFact] | None) -> list[dict[str, Any]] | None:
+    """An empty list is a model's way to say nothing, so it leaves the extractor on."""
+    return [{name: value for name, value in fact if value} for fact in facts or ()] or None
+
+
+def _stored(db: "Engine", id: str) -> Stored:
+    changes = db.facts.changes(id)
+    return Stored(
+        summary="Remembered, but no facts could be extracted."
+        if changes.extraction_error
+        else "Remembered.",
+        id=id,
+        facts=[*map(entries.fact, changes.stated)],
+        ended_facts=[*map(entries.fact, changes.superseded)],
+        conflicting_facts=[*map(entries.fact, changes.conflicts)],
+    )

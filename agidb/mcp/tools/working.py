@@ -1,0 +1,190 @@
+"""`resume`, `save_session`, `timeline` and `pin`."""
+
+from datetime import timedelta
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, NotRequired
+
+from pydantic import Field
+
+import agidb
+from agidb.mcp import entries
+from agidb.mcp.access import Right
+from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fitted
+from agidb.mcp.tool import Budget, about, tool
+
+if TYPE_CHECKING:
+    from agidb import Engine
+
+_OTHER_SESSIONS, _LATER_EPISODES, _PAGE = 3, 5, 100
+_TO_DO = "TODO: "  # which marks a sentence as an open end for any reader of recaps
+
+Offset = Annotated[int, Field(ge=0, le=100_000), about("Where to read on, from next_offset")]
+
+
+class OtherSession(Entry):
+    session_id: str
+    goal: str | None
+    last_active_at: str
+
+
+class Resumed(Reply, total=False):
+    session_id: str
+    goal: str | None
+    outcome: str | None
+    last_active_at: str
+    excerpt: bool
+    open_ends: list[str]
+    files: list[str]
+    commits: list[str]
+    highlights: list[str]
+    pins: list[entries.Pin]
+    active_goals: list[entries.Goal]
+    latest_memories: list[entries.Episode]
+    other_sessions: list[OtherSession]
+
+
+class Saved(Reply):
+    session_id: str
+
+
+class Step(Entry):
+    text: str
+    kind: str
+    at: str
+    speaker: str | None
+    episode_id: str | None
+
+
+class Timeline(Reply):
+    next_offset: NotRequired[int]
+    entries: list[Step | entries.Episode]
+
+
+@tool(Right.READ)
+def resume(
+    db: "Engine", session_id: Annotated[str | None, about("Default: the latest")] = None
+) -> Resumed:
+    """Answer "where did I leave off?": the last session's goal, files and open ends.
+
+    It also gives the pins and the active goals, so it is a good first call.
+    """
+    sessions = db.sessions.all(limit=_OTHER_SESSIONS + 1)
+    reply, since = Resumed(summary="No session has been saved yet."), None
+    if sessions or session_id:
+        recap = db.sessions.recap(session_id)
+        reply = _recapped(db, recap)
+        since = recap.session.last_active_at + timedelta(microseconds=1)
+    reply["pins"] = [*map(entries.pin, db.pins.all())]
+    reply["active_goals"] = [*map(entries.goal, reversed(db.goals("active")))]
+    if not session_id:
+        later = islice(db.between(since, newest_first=True), _LATER_EPISODES)
+        reply["latest_memories"] = [*map(entries.episode, later)]
+    reply["other_sessions"] = [
+        OtherSession(
+            session_id=one.id, goal=one.goal, last_active_at=entries.time(one.last_active_at)
+        )
+        for one in sessions
+        if one.id != reply.get("session_id")
+    ][:_OTHER_SESSIONS]
+    return reply
+
+
+@tool(Right.WRITE)
+def save_session(
+    db: "Engine",
+    goal: Annotated[str, about("What this stretch of work was for")],
+    outcome: Annotated[str | None, about("What got done")] = None,
+    open_ends: Annotated[list[str] | None, about("All that is still to do")] = None,
+    files: Annotated[list[str] | None, about("The names of the files worked on")] = None,
+    commits: list[str] | None = None,
+    session_id: Annotated[str | None, about("To update one that was saved before")] = None,
+) -> Saved:
+    """Note where the work stands before you stop, so that resume can take it up."""
+    id = db.sessions.start(session_id, goal=goal)
+    to_do = "\n".join(_TO_DO + " ".join(one.split()) for one in open_ends or () if one.strip())
+    earlier = _to_do_list(db, id) if session_id else None
+    if earlier and open_ends is not None and to_do != earlier.text:
+        db.supersede(earlier.id, to_do or "Nothing is left to do.", facts=[])
+    elif to_do and not earlier:
+        db.observe(to_do, session_id=id, facts=[])
+    db.sessions.end(id, outcome=outcome, files=files or (), commits=commits or ())
+    return Saved(summary="Saved.", session_id=id)
+
+
+@tool(Right.READ)
+def timeline(
+    db: "Engine",
+    session_id: str | None = None,
+    since: Annotated[str | None, about("ISO 8601")] = None,
+    until: Annotated[str | None, about("ISO 8601, and not included")] = None,
+    offset: Offset = 0,
+    token_budget: Budget = DEFAULT_BUDGET,
+) -> Timeline:
+    """List what happened in one session, or else in a period, newest first."""
+    if session_id and (since or until):
+        raise agidb.InputError("pass either session_id, or since and until")
+    rest = slice(offset, offset + _PAGE + 1)
+    found: list[Step | entries.Episode]
+    if session_id:
+        found = [*map(_step, db.sessions.timeline(session_id)[::-1][rest])]
+    else:
+        episodes = db.between(since, until, newest_first=True)
+        found = [*map(entries.episode, islice(episodes, rest.start, rest.stop))]
+    page = Timeline(summary="Newest first.", next_offset=offset + _PAGE, entries=found[:_PAGE])
+    page["entries"] = fitted(page, token_budget)["entries"]
+    page["next_offset"] = offset + len(page["entries"])
+    if len(page["entries"]) == len(found):
+        del page["next_offset"]
+    return page if found else Timeline(summary="Nothing happened then.", entries=[])
+
+
+@tool(Right.WRITE, idempotent=True)
+def pin(
+    db: "Engine",
+    name: str,
+    text: str | None = None,
+    remove: bool = False,
+    source: str | None = None,
+) -> Reply:
+    """Keep a short text in view in every recall and resume, in place of any under that name."""
+    if remove == (text is not None):
+        raise agidb.InputError("pass either text to pin it, or remove=true to unpin the name")
+    if text is None:
+        db.pins.remove(name)
+    else:
+        db.pins.set(name, text, source=source)
+    return Reply(summary="Unpinned." if remove else "Pinned.")
+
+
+def _recapped(db: "Engine", recap: agidb.Recap) -> Resumed:
+    """A list that `save_session` was given counts in full, where a recap would pick from it."""
+    session, listed = recap.session, _to_do_list(db, recap.session.id)
+    open_ends = [line.removeprefix(_TO_DO) for line in listed.text.split("\n")] if listed else []
+    open_ends += [one.text for one in recap.open_ends if not listed or one.episode_id != listed.id]
+    return Resumed(
+        summary="Where the work stood.",
+        session_id=session.id,
+        goal=session.goal,
+        outcome=session.outcome,
+        last_active_at=entries.time(session.last_active_at),
+        open_ends=open_ends,
+        files=list(session.files),
+        commits=list(session.commits),
+        highlights=[
+            one.text for one in recap.highlights if not listed or one.episode_id != listed.id
+        ],
+    )
+
+
+def _to_do_list(db: "Engine", session_id: str) -> agidb.Episode | None:
+    """The one that stands, if nothing else has been said in the session since."""
+    said = [one for one in db.sessions.timeline(session_id) if one.episode_id]
+    if not said or not all(line.startswith(_TO_DO) for line in said[-1].text.split("\n")):
+        return None
+    episode = db.get(said[-1].episode_id or "")
+    return episode if isinstance(episode, agidb.Episode) and not episode.superseded_by else None
+
+
+def _step(one: agidb.TimelineEntry) -> Step:
+    at = entries.time(one.at)
+    return Step(text=one.text, kind=one.kind, at=at, speaker=one.speaker, episode_id=one.episode_id)
