@@ -39,6 +39,7 @@ class Unlearn(Suite):
         (100_000,),
         (
             "unlearn ms",
+            "unlearn 50 sessions of one source ms",
             "dry run ms",
             "restore ms",
             "erase ms",
@@ -68,5 +69,7 @@ class Unlearn(Suite):
                 for cue in cues:
                     timed("recall after p50 ms", db.recall, cue)
                 timed("restore ms", db.restore, reports[0].audit_id)
+            for number in range(_ROUNDS):
+                timed(self.params[1][1], db.unlearn, source=f"source-{number}", reason="benchmark")
             timed("erase ms", db.unlearn, **request, erase=True)
         return {figure: float(np.median(times)) for figure, times in taken.items()}

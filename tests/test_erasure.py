@@ -117,7 +117,6 @@ def test_a_namespace_is_erased_and_others_stay(open_db):
 
 
 def test_no_page_of_a_large_store_keeps_a_copy(open_db):
-    """Pages that split and merge keep stale copies of rows, which `secure_delete` never sees."""
     db, rng = open_db(extractor=None), random.Random(0)
 
     def word(secret):
@@ -135,6 +134,18 @@ def test_no_page_of_a_large_store_keeps_a_copy(open_db):
     db.unlearn(source="sTrue", reason="test", erase=True)
     assert found_in(db, "secrut", "turces") == []
     assert db.check().problems == ()
+
+
+def test_stale_copies_that_sqlite_left_in_its_pages_go_too(db):
+    """Only some versions leave them by themselves, and `secure_delete` never sees them."""
+    id = db.observe("Quillon was here")
+    with db._context.store.locked() as connection:
+        connection.execute(
+            "PRAGMA secure_delete = OFF; INSERT INTO spaces (name) VALUES (printf('%99s', 'Quillon'));"
+            " DELETE FROM spaces WHERE space = 2; PRAGMA secure_delete = ON"
+        ).fetchall()
+    db.unlearn(ids=[id], reason="test", erase=True)
+    assert found_in(db, "Quillon") == []
 
 
 def test_an_id_takes_its_words_and_signatures_and_leaves_shared_ones(db):

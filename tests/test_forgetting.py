@@ -35,14 +35,16 @@ def test_a_source_goes_and_the_rest_stays(open_db):
 
 NAMED = {
     "Sarah Chen": (
-        ["SARAH CHEN's desk", "sarah_chen", "sarah.chen@x.org", "getSarahChenId", "@sarahchen99", "Sárah\n Chén", "我和Sarah Chen吃饭", "a\0 Sarah Chen", "x" * 252 + "/Sarah-Chen", r"to:\nSarah Chen", "?q=Sarah%20Chen"],
+        ["SARAH CHEN's desk", "sarah_chen", "sarah.chen@x.org", "getSarahChenId", "@sarahchen99",
+         "Sárah\n Chén", "我和Sarah Chen吃饭", "a\0 Sarah Chen", "x" * 252 + "/Sarah-Chen",
+         r"to:\nSarah Chen", "?q=Sarah%20Chen"],
         ["Sarah Cheney", "Chen met Sarah"],
     ),
     "malaga": (["Off to MÁLAGA", "Ma\u0301laga"], ["malagan"]),
     "Mark": (["mark's bike", "(Mark)"], ["marking", "Denmark", "marks"]),
     "Will": (
         ["Ask Will.", "Will likes tea", "will's bike", "will@x.org", "Café with Will"],
-        ["I will go", "Will you come?", "William"],
+        ["I will go", "Größe will do", "Will you come?", "William"],
     ),
     "May": (["I met May"], ["it may rain", "May I?"]),
     "IT": (["Call IT"], ["It is late", "fix it"]),
@@ -75,6 +77,26 @@ def test_aliases_count_unless_they_are_ambiguous(db):
     db.unlearn(concept="Sarah Chen", reason="test")
     assert texts(db) == ["sarah was late", "Sarah Okafor lives in Lagos"]
     assert db.concepts.get("Sarah").name == "Sarah Okafor"
+
+
+def test_a_guessed_alias_does_not_take_an_everyday_word(db):
+    others = ["I paid the bill", "The cat sleeps"]
+    db.observe_many(["Bill Okafor works at Central Atlantic Trust", "Bill called", "CAT called"])
+    db.observe_many(others)
+    for name in ("Bill Okafor", "Central Atlantic Trust"):
+        report = db.unlearn(concept=name, reason="test")
+        assert len(report.episodes) == 2
+        assert texts(db)[-2:] == others
+        db.restore(report.audit_id)
+    assert len(db.unlearn(concept="bill", reason="test").episodes) == 3
+
+
+def test_the_user_is_a_concept_too(open_db):
+    db = open_db(user="Marta")
+    db.observe_many(["I live in Lisbon", {"text": "Hi", "speaker": "user"}, "marta is late"])
+    db.observe("The user table is full; tell me more", speaker="Bob")
+    assert len(db.unlearn(concept="me", reason="test").episodes) == 3
+    assert len(texts(db)) == 1
 
 
 def test_the_graph_says_what_goes_or_changes_and_why(open_db):
@@ -181,10 +203,11 @@ def test_records_of_every_kind_go_by_id_and_come_back(db):
         db.recall("bees", trace=True).attention_trace.id,
     ]
     before = list(map(db.get, ids))
-    report = db.unlearn(ids=ids, reason="test")
+    report = db.unlearn(ids=[*ids, db.sessions.start()], reason="test")
     for id in ids:
         with pytest.raises(agidb.NotFoundError):
             db.get(id)
+    assert report.counts["sessions"] == 1
     db.restore(report.audit_id)
     assert list(map(db.get, ids)) == before
 
@@ -206,7 +229,7 @@ def test_a_trace_goes_with_its_candidates_in_any_namespace(open_db):
     [
         {},
         {"concept": ""},
-        {"concept": "%"},
+        {"concept": "%…"},
         {"concept": "a" * 257},
         {"source": " "},
         {"session_id": 7},

@@ -257,7 +257,8 @@ class Forgetful(RuleBasedStateMachine):
     @precondition(lambda self: self.held or self.erased)
     @rule(how=st.sampled_from(["wait", "compact", "reindex"]))
     def maintain(self, how):
-        if how == "wait":
+        # Memories fade after 90 days, unless they were recalled, as only this store's were.
+        if how == "wait" and self.store.clock.now - self.tellings[0].at < timedelta(days=40):
             self.store.clock.advance(days=31)
             self.db.retention.enforce()
             self.erased = self.erased.union(*self.held.values())

@@ -96,6 +96,9 @@ def entries(snapshot: Snapshot, terms: Sequence[str]) -> list[NDArray[np.uint32]
 
 
 def stored_entries(snapshot: Snapshot, terms: Sequence[str]) -> list[NDArray[np.uint32]]:
+    if len(terms) > _LISTS_AT_ONCE:  # SQLite limits the values bound to one statement
+        half = len(terms) // 2
+        return stored_entries(snapshot, terms[:half]) + stored_entries(snapshot, terms[half:])
     where = f"WHERE {snapshot.in_spaces} AND term IN ({marks(terms)})"
     bindings = (*snapshot.space_numbers, *terms)
     blocks: dict[str, list[bytes]] = defaultdict(list)

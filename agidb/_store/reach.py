@@ -152,7 +152,9 @@ def stored_before(snapshot: Snapshot, table: str, instant: int) -> list[int]:
 
 
 def everything(snapshot: Snapshot, table: str) -> list[int]:
-    return _firsts(rows(snapshot, table, "seq", "space = ?", _space(snapshot)))
+    """But for the many rows that go with their episodes anyway."""
+    where = "space = ?" + " AND episode IS NULL" * (table in ("events", "mentions"))
+    return _firsts(rows(snapshot, table, "seq", where, _space(snapshot)))
 
 
 def corrections(snapshot: Snapshot) -> list[tuple[int, int, int, bool]]:

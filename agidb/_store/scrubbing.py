@@ -3,8 +3,8 @@
 An erasure commits together with a note that it is pending. Every step below can be repeated and
 the note goes last, so whoever next opens the store for writing finishes what a crash cut short.
 
-1. The database is rewritten. `secure_delete` zeroes a deleted row, but not the copies of it that
-   SQLite left in the unused middle of pages when it split or merged them.
+1. The database is rewritten. `secure_delete` zeroes a deleted row, but some versions of SQLite,
+   3.51 for one, leave copies of rows in the unused middle of pages that they split or merge.
 2. The WAL, which holds old pages, is emptied. That waits for reads that began before the erasure.
 3. The slots are zeroed, now that nobody can be reading them, and other signature files are removed.
 """

@@ -7,7 +7,7 @@ import numpy as np
 from agidb._arguments.moments import LATEST
 from agidb._context import USER
 from agidb._encode.words import terms_of
-from agidb._facts.keys import name_key
+from agidb._facts.keys import acronym, first_name, name_key
 from agidb._facts.names import Names
 from agidb._facts.timeline import NOW_KNOWN
 from agidb._floors.forgetting.naming import Name, Naming
@@ -23,16 +23,22 @@ _NAMES = Cause("names the concept")
 
 def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Naming:
     group = _group(snapshot, concept, user)
-    spellings = [concept, *group.values(), *(key for key in group if not Name(key).is_grammar)]
-    if name_key(concept) in ("i", "me", "myself"):
-        spellings.remove(concept)
-    if USER in group and user != USER:  # as a speaker it is the user, but in a text it is a word
-        plan.take("episodes", _spoken_by_user(snapshot), _NAMES)
-        spellings = [one for one in spellings if name_key(one) != USER or one == concept]
+    spellings = {} if name_key(concept) in ("i", "me", "myself") else {concept: Name(concept)}
+    guesses = {short for name in group.values() for short in (first_name(name), acronym(name))}
+    keys = set()
+    for key, spelling in group.items():
+        if key == USER != name_key(user):  # as a speaker it is the user, but in a text it is a word
+            plan.take("episodes", _spoken_by_user(snapshot), _NAMES)
+            continue
+        name = Name(spelling, guessed=spelling in guesses and key != name_key(concept))
+        spellings.setdefault(spelling, name)
+        if not name.needs_capital and not (plain := Name(key)).needs_capital:
+            spellings.setdefault(key, plain)  # without an article, for one
+            keys.add(key)
     plan.names = tuple({name_key(one): one for one in reversed(spellings)}.values())[::-1]
-    naming = Naming(spellings, mask_each_word=True)
+    naming = Naming(spellings.values(), mask_each_word=True)
 
-    indexed = _index_hits(snapshot, naming, spellings)
+    indexed = _index_hits(snapshot, naming, list(spellings))
     found: dict[str, list[int]] = defaultdict(list)
     for root, row, words in reach.possibly_naming(snapshot, naming.patterns(), indexed is not None):
         if any(map(naming.is_in, filter(None, words))):
@@ -44,7 +50,7 @@ def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Nam
     for label in ("session", "speaker"):
         spoken = reach.among(snapshot, "episodes", "seq", label, found.pop(label, []))
         found["episodes"] += [seq for (seq,) in spoken]
-    keys = {*map(str, found.pop("concept", [])), *(k for k in group if not Name(k).is_grammar)}
+    keys.update(map(str, found.pop("concept", [])))
     found["episodes"] += reach.mentioning(snapshot, keys)
     for table, seqs in found.items():
         plan.take(table, seqs, _NAMES)

@@ -7,12 +7,21 @@ from itertools import accumulate, groupby
 
 from agidb._encode.english import STOP_WORDS
 from agidb._encode.words import fold, stem
+from agidb._extract.ontology import word_set
 
 MASK = "[forgotten]"
 
 # As a name, one of these needs its capital: Will, May, IT.
 _GRAMMAR = STOP_WORDS | {"may"}
-_OPENS_QUESTION = re.compile(r"\s+(i|you|he|she|it|we|they|the|this|that|there|my|your)\b")
+# And one of these, where it is only guessed to be short for the name that was asked for.
+_EVERYDAY = word_set(
+    """amber angel art august autumn basil bill brook carol chase chip clay cliff crystal daisy
+    dawn dean drew earl faith frank gene grace grant guy hazel heather holly hope hunter iris ivy
+    jack jade joy lance lily mark mason max miles nick olive page pat pearl penny ray rich rob robin
+    rose ruby sandy sky sue summer victor violet wade"""
+)
+_NEGATION = re.compile(r"'t\b")  # Don is not in "don't"
+_AFTER_A_VERB = re.compile(r"\s+(i|you|he|she|it|we|they|the|this|that|there|my|your)\b")
 _IDENTIFIER_BEFORE, _IDENTIFIER_AFTER = (
     re.compile(r"\w[_./:=@]\Z|@\Z"),
     re.compile(r"[_./@]\w|'s\b"),
@@ -30,11 +39,14 @@ _LONGEST_DOTTED = 6  # K.L.M.
 
 
 class Name:
-    def __init__(self, spelling: str) -> None:
-        self._spelling = spelling.strip()
-        self.words = _words(fold(_HIDDEN_BREAK.sub(" ", spelling))) or [fold(self._spelling)]
-        self.is_grammar = len(self.words) == 1 and self.words[0] in _GRAMMAR
-        dotted = spelling.isupper() and spelling.isalpha() and len(spelling) <= _LONGEST_DOTTED
+    def __init__(self, spelling: str, *, guessed: bool = False) -> None:
+        self._is_acronym = spelling.isupper() and spelling.isalpha()
+        self.words = _words(fold(_HIDDEN_BREAK.sub(" ", spelling))) or [fold(spelling.strip())]
+        sole = " ".join(self.words)
+        self.needs_capital = sole in _GRAMMAR or (
+            guessed and (self._is_acronym or sole in _EVERYDAY)
+        )
+        dotted = self._is_acronym and len(spelling) <= _LONGEST_DOTTED
         pattern, pieces = "", list[str]()
         for word in self.words:
             if pieces:
@@ -56,37 +68,34 @@ class Name:
 
     def places(self, text: str) -> Iterator[tuple[int, int]]:
         """Spans of the folded text."""
-        folded, start = fold(text), 0
+        folded, start, cased = fold(text), 0, None
         while found := self.pattern.search(folded, start):
             start, end = found.span()
             whole = _breaks(folded, start - 1, start) and _breaks(folded, end, end - 1)
-            if whole and not folded.startswith("'t", end) and self._is_name(text, folded, start):
+            if whole and self.needs_capital:
+                cased = cased or _with_capitals(text, folded)
+                whole = self._is_written_as_a_name(cased, folded, start, end)
+            if whole and not _NEGATION.match(folded, end):
                 yield start, end
             start += 1
 
-    def _is_name(self, text: str, folded: str, start: int) -> bool:
-        if not self.is_grammar:
-            return True
-        word = self.words[0]
-        end = start + len(word)
+    def _is_written_as_a_name(self, cased: str, folded: str, start: int, end: int) -> bool:
         before, after = folded[max(start - 2, 0) : start], folded[end : end + 8]
-        alone = folded.strip() == word or (before[-1:] == after[:1] == '"')
-        if alone or _IDENTIFIER_BEFORE.search(before) or _IDENTIFIER_AFTER.match(after):
+        is_a_whole_value = before[-1:] == after[:1] and after[:1] in ("", '"')
+        if is_a_whole_value or _IDENTIFIER_BEFORE.search(before):
             return True
-        if len(text) != len(folded):  # folding has moved the letters
-            return re.search(rf"\b({word.title()}|{word.upper()})\b", text) is not None
-        written = text[start:end]
-        if self._spelling.isupper():
-            return written.isupper()
+        if self._is_acronym:
+            return cased[start:end].isupper()
         opens_sentence = not before.strip() or before.strip()[-1] in '.!?"'
-        return written[0].isupper() and not (opens_sentence and _OPENS_QUESTION.match(after))
+        is_a_verb = opens_sentence and _AFTER_A_VERB.match(after)
+        return bool(_IDENTIFIER_AFTER.match(after)) or (cased[start].isupper() and not is_a_verb)
 
 
 class Naming:
     """The names of one thing."""
 
-    def __init__(self, spellings: Iterable[str], *, mask_each_word: bool = False) -> None:
-        distinct = {name.pattern: name for name in map(Name, reversed(list(spellings)))}
+    def __init__(self, names: Iterable[Name], *, mask_each_word: bool = False) -> None:
+        distinct = {(name.pattern, name.needs_capital): name for name in reversed(list(names))}
         self.names = list(distinct.values())
         self._mask_each_word = mask_each_word
 
@@ -136,3 +145,11 @@ def _breaks(folded: str, outside: int, inside: int) -> bool:
         return True
     kind = _kind(folded[inside])
     return kind in ("unspaced", "symbol") or kind != _kind(folded[outside])
+
+
+def _with_capitals(text: str, folded: str) -> str:
+    """The folded text, with an upper-case letter wherever the text has one."""
+    if text.isascii():
+        return text
+    cased = "".join("X" * len(fold(one)) if one.isupper() else fold(one) for one in text)
+    return cased if len(cased) == len(folded) else "X" * len(folded)  # if in doubt, it is a name

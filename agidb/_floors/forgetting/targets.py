@@ -1,5 +1,6 @@
 """A request to unlearn, checked, and the rows that it covers directly."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 from agidb._arguments import values
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.forgetting.concept import take_concept
-from agidb._floors.forgetting.naming import Naming
+from agidb._floors.forgetting.naming import Name, Naming
 from agidb._floors.forgetting.plan import Cause, Plan
 from agidb._folds import atoms
 from agidb._store import claims, reach, tombstones
@@ -42,7 +43,7 @@ def checked_target(concept: object, ids: object, source: object, session_id: obj
         name = values.checked_label("concept", concept)
         if len(name) > _MOST_NAME_CHARACTERS:
             raise LimitError("concept is over the limit of 256 characters; pass a name, or use ids")
-        if not any(one.isalnum() or not one.isascii() for one in name):
+        if not any(one.isalnum() or unicodedata.category(one) == "So" for one in name):
             raise InputError(f"the concept {name!r} has no letter or digit; pass a name")
         return Target("concept", name)
     if not isinstance(ids, Iterable):
@@ -61,16 +62,24 @@ def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> Na
     if target.kind == "ids":
         _take_ids(timeline, plan, target.ids)
         return Naming([])
-    if target.kind == "source":
+    _take_labelled(snapshot, plan, target.kind, label)
+    return Naming([Name(label)])
+
+
+def _take_labelled(snapshot: Snapshot, plan: Plan, column: str, label: str) -> bool:
+    """Returns whether anything has this source or session."""
+    if column == "source":
         cause, episodes = Cause("is from the source"), reach.from_source(snapshot, label)
     else:
         sessions = reach.labelled(snapshot, "sessions", "name", label)
         in_session = reach.among(snapshot, "episodes", "seq", "session", sessions)
         cause, episodes = Cause("is in the session"), [seq for (seq,) in in_session]
-    plan.take("episodes", episodes, cause)
-    for table in ("records", "frames"):
-        plan.take(table, reach.labelled(snapshot, table, target.kind, label), cause)
-    return Naming([label])
+    found = {
+        table: reach.labelled(snapshot, table, column, label) for table in ("records", "frames")
+    }
+    for table, seqs in (("episodes", episodes), *found.items()):
+        plan.take(table, seqs, cause)
+    return bool(episodes) or any(found.values())
 
 
 def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...]) -> None:
@@ -97,6 +106,9 @@ def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...]) -> None:
         if len(members) >= atoms.EPISODES_FOR_AN_ATOM:
             plan.take("episodes", [one for (one,) in members], Cause("is in an atom asked for"))
             unknown.remove(firsts[id])
+
+    started = [id for id in unknown if id.startswith("session_")]  # as `sessions.start` names them
+    unknown -= {id for id in started if _take_labelled(snapshot, plan, "session_id", id)}
 
     if unknown := unknown - tombstones.erased_ids(snapshot, unknown):
         first = next(id for id in ids if id in unknown)

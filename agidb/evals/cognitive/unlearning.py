@@ -1,0 +1,113 @@
+"""Whether unlearning takes all that it should from every floor, and nothing else."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import agidb
+from agidb.evals.cognitive.stage import PEOPLE, Score, Stage
+
+_SOURCES, _SESSIONS = ("mail", "chat", "call"), ("monday", "tuesday", "friday")
+_CITIES = ("Porto", "Madrid", "Oslo")
+_WORDINGS = ("lunch with {}", "{}'s parcel came", "wrote to {}@example.org", "ask_{}_first is set")
+
+
+@dataclass(slots=True)
+class _Told:
+    """One record, with what the scenario knows that it names and rests on."""
+
+    id: str
+    text: str
+    labels: dict[str, Any]
+    people: set[str]
+    evidence: set[str] = field(default_factory=set)
+
+    def is_covered(self, how: str, target: Any) -> bool:
+        if how == "concept":
+            return target in self.people
+        return self.id in target if how == "ids" else self.labels.get(how) == target
+
+
+def cascade(stage: Stage, runs: int = 30) -> Score:
+    right = sum(_forgets_exactly(stage, run) for run in range(runs))
+    return Score("unlearn cascade", runs, "requests right on every floor", right / runs, 0.99)
+
+
+def _forgets_exactly(stage: Stage, run: int) -> bool:
+    random, people = stage.random, stage.random.sample(PEOPLE, 3)
+    with stage.fresh() as db:
+        told, moves = _tell(db, stage, people)
+        how, target = (
+            ("concept", people[0]),
+            ("source", random.choice(_SOURCES)),
+            ("session_id", random.choice(_SESSIONS)),
+            ("ids", [one.id for one in random.sample(told, 5)]),
+        )[run % 4]
+        gone = {one.id for one in told if one.is_covered(how, target)}
+        gone |= {one.id for one in told if one.evidence and one.evidence <= gone}
+        erase = run % 3 == 2
+
+        report = db.unlearn(reason="scenario", erase=erase, **{how: target})
+        reported = set(report.episodes) == {id for id in gone if id.startswith("ep_")}
+        if not (reported and _holds_all_but(db, told, moves, gone)):
+            return False
+        if report.audit_id and not erase:
+            db.restore(report.audit_id)
+            return _holds_all_but(db, told, moves, set())
+        return report.complete
+
+
+def _tell(
+    db: "agidb.Engine", stage: Stage, people: list[str]
+) -> tuple[list[_Told], dict[str, list[tuple[str, str]]]]:
+    """Also returns each person's episodes of moving house, each with its city."""
+    random, told = stage.random, list[_Told]()
+    moves: dict[str, list[tuple[str, str]]] = {person: [] for person in people}
+
+    def tell(call: Any, text: str, named: set[str], **keywords: Any) -> _Told:
+        stage.tick()
+        labels = {"source": random.choice(_SOURCES), "session_id": random.choice(_SESSIONS)}
+        told.append(_Told(call(text, **labels, **keywords), text, labels, named))
+        return told[-1]
+
+    for text in stage.distractors(12):
+        tell(db.observe, text, {text.split()[0]})
+    for person in people:
+        for city in random.sample(_CITIES, 3):
+            moves[person].append((tell(db.observe, f"{person} moved to {city}", {person}).id, city))
+        tell(db.observe, random.choice(_WORDINGS).format(person.lower()), {person})
+        tell(db.observe, f"Running late again, at gate {len(told)}", {person}, speaker=person)
+        tell(db.observe, f"Invoice {len(told)} is paid", {person}, metadata={"payer": person})
+        tell(db.set_goal, f"Find a present for {person}", {person})
+        tell(db.assert_belief, f"{person} is reliable", {person}, confidence=0.8)
+        cited = [id for id, _ in random.sample(moves[person], 2)]
+        belief = f"Removal firm {len(told)} is busy"
+        tell(db.assert_belief, belief, set(), confidence=0.8, evidence=cited).evidence = set(cited)
+        tell(
+            lambda text, **labels: db.pins.set(f"pin {len(told)}", text, **labels),
+            f"Never call {person} early",
+            {person},
+        )
+    db.consolidate()
+    return told, moves
+
+
+def _holds_all_but(
+    db: "agidb.Engine", told: list[_Told], moves: dict[str, list[tuple[str, str]]], gone: set[str]
+) -> bool:
+    listed = {
+        record.id
+        for records in (db.between(), db.goals(), db.what_do_i_believe(), db.pins.all())
+        for record in records
+    }
+    recalled = {match.episode_id for one in told for match in db.recall(one.text, k=3).matches}
+    homes = all(
+        [fact.object for fact in db.facts.find(person, "lives in")]
+        == [city for id, city in own if id not in gone][-1:]
+        for person, own in moves.items()
+    )
+    lowered = all(
+        (db.get(one.id).confidence < 0.8) == bool(one.evidence & gone)  # type: ignore[union-attr]
+        for one in told
+        if one.evidence and one.id in listed
+    )
+    return listed == {one.id for one in told} - gone and not recalled & gone and homes and lowered
