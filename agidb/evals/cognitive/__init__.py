@@ -7,10 +7,10 @@ documented among distractors, and not how they fare on people's own words.
 from collections.abc import Iterator
 from random import Random
 
-from agidb.evals.cognitive import beliefs, goals, retrieval
+from agidb.evals.cognitive import beliefs, goals, retrieval, unlearning
 from agidb.evals.cognitive.stage import Score, Stage
 
-SCENARIOS = (goals.consistency, goals.steering, beliefs.revision, retrieval.multi_floor)
+SCENARIOS = (goals.consistency, goals.steering, beliefs.revision, retrieval.multi_floor, unlearning.cascade)
 
 
 def scores(encoder: str, seed: int, runs: int | None = None) -> Iterator[Score]:
