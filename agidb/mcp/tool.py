@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 from mcp import types
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
@@ -55,7 +55,7 @@ class Tool:
 
     @cached_property
     def definition(self) -> types.Tool:
-        result = TypeAdapter(get_type_hints(self.run)["return"]).json_schema()
+        result = TypeAdapter(inspect.signature(self.run).return_annotation).json_schema()
         return types.Tool(
             name=self.name,
             description=" ".join((self.run.__doc__ or "").split()),

@@ -1,6 +1,6 @@
 """`assert_belief`, `revise_belief` and `what_do_i_believe`."""
 
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 from pydantic import Field
 
@@ -9,9 +9,6 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import Reply, counted
 from agidb.mcp.tool import about, tool
-
-if TYPE_CHECKING:
-    from agidb import Engine
 
 Evidence = Annotated[list[str] | None, about("The episode_ids that support it")]
 
@@ -28,7 +25,7 @@ class ChangedBelief(Beliefs):
 
 @tool(Right.WRITE)
 def assert_belief(
-    db: "Engine",
+    db: "agidb.Engine",
     claim: str,
     confidence: Annotated[float, _SHARE] = 0.7,
     evidence: Evidence = None,
@@ -41,7 +38,7 @@ def assert_belief(
 
 @tool(Right.WRITE)
 def revise_belief(
-    db: "Engine",
+    db: "agidb.Engine",
     id: str,
     confidence: Annotated[float | None, _SHARE, about("Default: by the evidence")] = None,
     reason: str | None = None,
@@ -65,7 +62,8 @@ def revise_belief(
 
 @tool(Right.READ)
 def what_do_i_believe(
-    db: "Engine", about: Annotated[str | None, about("A name or a topic. Default: all")] = None
+    db: "agidb.Engine",
+    about: Annotated[str | None, about("A name or a topic. Default: all")] = None,
 ) -> Beliefs:
     """List beliefs, firmest first. get shows the evidence for one."""
     found = db.what_do_i_believe(about)
@@ -74,6 +72,6 @@ def what_do_i_believe(
     )
 
 
-def _changed(db: "Engine", id: str, summary: str) -> ChangedBelief:
+def _changed(db: "agidb.Engine", id: str, summary: str) -> ChangedBelief:
     belief = entries.belief(cast(agidb.Belief, db.get(id)))
     return ChangedBelief(summary=summary, id=id, beliefs=[belief])

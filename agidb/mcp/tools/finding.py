@@ -1,6 +1,6 @@
 """`recall`, `what_about` and `get`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
 
@@ -9,9 +9,6 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fitted
 from agidb.mcp.tool import Budget, Time, about, tool
-
-if TYPE_CHECKING:
-    from agidb import Engine
 
 AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time")]
 
@@ -52,7 +49,7 @@ class Read(Reply, total=False):
 
 @tool(Right.READ)
 def recall(
-    db: "Engine",
+    db: "agidb.Engine",
     cue: Annotated[str, about("A question or some keywords")],
     k: Annotated[int, Field(ge=1, le=100), about("How many matches")] = 8,
     as_of: AsOf = None,
@@ -101,7 +98,7 @@ def recall(
 
 @tool(Right.READ)
 def what_about(
-    db: "Engine",
+    db: "agidb.Engine",
     name: Annotated[str, about('A person, place or thing; "me" for the user')],
     hops: Annotated[int, Field(ge=1, le=3), about("How many facts away to go")] = 1,
     as_of: AsOf = None,
@@ -123,7 +120,7 @@ def what_about(
 
 @tool(Right.READ)
 def get(
-    db: "Engine",
+    db: "agidb.Engine",
     id: str,
     offset: Annotated[int, Field(ge=0), about("Where to read on, from next_offset")] = 0,
     token_budget: Budget = DEFAULT_BUDGET,

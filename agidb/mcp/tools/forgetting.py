@@ -1,15 +1,12 @@
 """`unlearn`, `restore` and `erase`. The last is a tool apart, so that clients can ask first."""
 
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, Any, cast
 
 import agidb
 from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import Reply
 from agidb.mcp.tool import about, tool
-
-if TYPE_CHECKING:
-    from agidb import Engine
 
 Concept = Annotated[str | None, about("Everything that names this person or thing")]
 Source = Annotated[str | None, about("Everything from this source")]
@@ -32,7 +29,7 @@ class Restored(Reply):
 
 @tool(Right.UNLEARN, destructive=True)
 def unlearn(
-    db: "Engine",
+    db: "agidb.Engine",
     ids: list[str] | None = None,
     concept: Concept = None,
     source: Source = None,
@@ -49,7 +46,9 @@ def unlearn(
 
 
 @tool(Right.UNLEARN)
-def restore(db: "Engine", audit_id: Annotated[str, about("From unlearn's reply")]) -> Restored:
+def restore(
+    db: "agidb.Engine", audit_id: Annotated[str, about("From unlearn's reply")]
+) -> Restored:
     """Undo an unlearn."""
     report = db.restore(audit_id)
     partly = " Another unlearning still covers some of it." * bool(report.still_forgotten)
@@ -58,7 +57,7 @@ def restore(db: "Engine", audit_id: Annotated[str, about("From unlearn's reply")
 
 @tool(Right.UNLEARN | Right.ERASE, destructive=True)
 def erase(
-    db: "Engine",
+    db: "agidb.Engine",
     ids: list[str] | None = None,
     concept: Concept = None,
     source: Source = None,
@@ -66,13 +65,13 @@ def erase(
     reason: Reason = None,
     dry_run: DryRun = False,
 ) -> Forgotten:
-    """Like unlearn, but removes the bytes at once. It cannot be undone, so confirm with the user."""
+    """Like unlearn, but removes the bytes at once. It is final, so confirm with the user."""
     target = {"ids": ids or None, "concept": concept, "source": source, "session_id": session_id}
     return _forget(db, target, reason, dry_run, for_good=True)
 
 
 def _forget(
-    db: "Engine", target: dict[str, Any], reason: str | None, dry_run: bool, for_good: bool
+    db: "agidb.Engine", target: dict[str, Any], reason: str | None, dry_run: bool, for_good: bool
 ) -> Forgotten:
     report = db.unlearn(**target, reason=reason, erase=for_good, dry_run=dry_run)
     counts = _some(report.counts)

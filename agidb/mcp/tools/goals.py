@@ -1,15 +1,12 @@
 """`set_goal`, `revise_goal` and `goals`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, cast
 
 import agidb
 from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import Reply, counted
 from agidb.mcp.tool import Time, about, tool
-
-if TYPE_CHECKING:
-    from agidb import Engine
 
 Criteria = Annotated[list[str] | None, about("What must be true for it to be done")]
 
@@ -24,7 +21,7 @@ class ChangedGoal(Goals):
 
 @tool(Right.WRITE)
 def set_goal(
-    db: "Engine",
+    db: "agidb.Engine",
     description: str,
     criteria: Criteria = None,
     deadline: Time = None,
@@ -40,7 +37,7 @@ def set_goal(
 
 @tool(Right.WRITE, idempotent=True)
 def revise_goal(
-    db: "Engine",
+    db: "agidb.Engine",
     id: str,
     state: Literal["active", "paused", "completed", "abandoned"] | None = None,
     description: str | None = None,
@@ -65,7 +62,8 @@ def revise_goal(
 
 @tool(Right.READ)
 def goals(
-    db: "Engine", state: Literal["active", "paused", "completed", "abandoned", "all"] = "active"
+    db: "agidb.Engine",
+    state: Literal["active", "paused", "completed", "abandoned", "all"] = "active",
 ) -> Goals:
     """List goals, newest first."""
     found = db.goals(None if state == "all" else state)
@@ -75,5 +73,5 @@ def goals(
     )
 
 
-def _changed(db: "Engine", id: str, summary: str) -> ChangedGoal:
+def _changed(db: "agidb.Engine", id: str, summary: str) -> ChangedGoal:
     return ChangedGoal(summary=summary, id=id, goals=[entries.goal(cast(agidb.Goal, db.get(id)))])

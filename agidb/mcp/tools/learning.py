@@ -1,6 +1,6 @@
 """`what_did_i_learn` and `consolidate`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
@@ -9,9 +9,6 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fitted
 from agidb.mcp.tool import Budget, Time, about, tool
-
-if TYPE_CHECKING:
-    from agidb import Engine
 
 _LATEST, _PAGE = 12, 100
 
@@ -41,7 +38,7 @@ class Consolidated(Reply):
 
 @tool(Right.READ)
 def what_did_i_learn(
-    db: "Engine",
+    db: "agidb.Engine",
     since: Time = None,
     after: Annotated[int | None, Field(ge=0), about("An earlier reply's cursor")] = None,
     token_budget: Budget = DEFAULT_BUDGET,
@@ -72,7 +69,7 @@ def what_did_i_learn(
 
 
 @tool(Right.WRITE, idempotent=True)
-def consolidate(db: "Engine", dry_run: bool = False) -> Consolidated:
+def consolidate(db: "agidb.Engine", dry_run: bool = False) -> Consolidated:
     """Draw beliefs from what was said repeatedly. Seldom needed: it also runs when idle."""
     report = db.consolidate(dry_run=dry_run)
     return Consolidated(
@@ -86,7 +83,7 @@ def consolidate(db: "Engine", dry_run: bool = False) -> Consolidated:
     )
 
 
-def _latest(db: "Engine", head: int) -> list[agidb.LearningEvent]:
+def _latest(db: "agidb.Engine", head: int) -> list[agidb.LearningEvent]:
     """Looks further and further back, since other namespaces' events take up cursors too."""
     reach = _LATEST
     while len(events := db.what_did_i_learn(after=max(head - reach, 0))) < _LATEST and reach < head:

@@ -1,14 +1,12 @@
 """`add_procedure`, `record_run` and `procedures`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+import agidb
 from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import Reply, counted
 from agidb.mcp.tool import about, tool
-
-if TYPE_CHECKING:
-    from agidb import Engine
 
 
 class Procedures(Reply):
@@ -27,7 +25,7 @@ class Tally(Reply):
 
 @tool(Right.WRITE, idempotent=True)
 def add_procedure(
-    db: "Engine",
+    db: "agidb.Engine",
     name: str,
     trigger: Annotated[str, about("The situation that calls for it")],
     steps: list[str],
@@ -43,7 +41,11 @@ def add_procedure(
 
 @tool(Right.WRITE)
 def record_run(
-    db: "Engine", name: str, succeeded: bool, note: str | None = None, source: str | None = None
+    db: "agidb.Engine",
+    name: str,
+    succeeded: bool,
+    note: str | None = None,
+    source: str | None = None,
 ) -> Tally:
     """Say whether a procedure worked, so that those that do come first."""
     db.procedures.record_run(name, succeeded=succeeded, note=note, source=source)
@@ -53,7 +55,7 @@ def record_run(
 
 @tool(Right.READ)
 def procedures(
-    db: "Engine",
+    db: "agidb.Engine",
     situation: Annotated[str | None, about("What you are about to do. Default: list all")] = None,
 ) -> Procedures:
     """Find the procedures that fit a situation, and how often each has worked."""

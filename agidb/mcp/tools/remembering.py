@@ -1,16 +1,14 @@
 """`observe`, `supersede` and `import_from`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+import agidb
 from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import Reply, counted
 from agidb.mcp.tool import about, tool
-
-if TYPE_CHECKING:
-    from agidb import Engine
 
 
 class GivenFact(BaseModel):
@@ -52,7 +50,7 @@ class Imported(Reply):
 
 @tool(Right.WRITE)
 def observe(
-    db: "Engine",
+    db: "agidb.Engine",
     text: Annotated[str, about("A statement that stands alone, with names and not pronouns")],
     facts: Facts = None,
     speaker: Annotated[str | None, about('Whom "I" means. Default: the user')] = None,
@@ -72,7 +70,7 @@ def observe(
 
 @tool(Right.WRITE)
 def supersede(
-    db: "Engine",
+    db: "agidb.Engine",
     id: Annotated[str, about("The episode_id of the memory that is wrong or outdated")],
     text: str,
     reason: str | None = None,
@@ -84,7 +82,7 @@ def supersede(
 
 
 @tool(Right.WRITE | Right.PATHS, idempotent=True)
-def import_from(db: "Engine", path: Annotated[str, about("An absolute path")]) -> Imported:
+def import_from(db: "agidb.Engine", path: Annotated[str, about("An absolute path")]) -> Imported:
     """Remember the messages in a file on this machine, once each."""
     report = db.import_from(path)
     return Imported(
@@ -100,7 +98,7 @@ def _plain(facts: list[GivenFact] | None) -> list[dict[str, Any]] | None:
     return [{name: value for name, value in fact if value} for fact in facts or ()] or None
 
 
-def _stored(db: "Engine", id: str) -> Stored:
+def _stored(db: "agidb.Engine", id: str) -> Stored:
     changes = db.facts.changes(id)
     return Stored(
         summary="Remembered, but no facts could be extracted."

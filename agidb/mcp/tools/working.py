@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, NotRequired
+from typing import Annotated, NotRequired
 
 from pydantic import Field
 
@@ -11,9 +11,6 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fitted
 from agidb.mcp.tool import Budget, about, tool
-
-if TYPE_CHECKING:
-    from agidb import Engine
 
 _OTHER_SESSIONS, _LATER_EPISODES, _PAGE = 3, 5, 100
 _TO_DO = "TODO: "  # which marks a sentence as an open end for any reader of recaps
@@ -62,7 +59,7 @@ class Timeline(Reply):
 
 @tool(Right.READ)
 def resume(
-    db: "Engine", session_id: Annotated[str | None, about("Default: the latest")] = None
+    db: "agidb.Engine", session_id: Annotated[str | None, about("Default: the latest")] = None
 ) -> Resumed:
     """Answer "where did I leave off?": the last session's goal, files and open ends.
 
@@ -91,7 +88,7 @@ def resume(
 
 @tool(Right.WRITE)
 def save_session(
-    db: "Engine",
+    db: "agidb.Engine",
     goal: Annotated[str, about("What this stretch of work was for")],
     outcome: Annotated[str | None, about("What got done")] = None,
     open_ends: Annotated[list[str] | None, about("All that is still to do")] = None,
@@ -113,7 +110,7 @@ def save_session(
 
 @tool(Right.READ)
 def timeline(
-    db: "Engine",
+    db: "agidb.Engine",
     session_id: str | None = None,
     since: Annotated[str | None, about("ISO 8601")] = None,
     until: Annotated[str | None, about("ISO 8601, and not included")] = None,
@@ -140,7 +137,7 @@ def timeline(
 
 @tool(Right.WRITE, idempotent=True)
 def pin(
-    db: "Engine",
+    db: "agidb.Engine",
     name: str,
     text: str | None = None,
     remove: bool = False,
@@ -156,7 +153,7 @@ def pin(
     return Reply(summary="Unpinned." if remove else "Pinned.")
 
 
-def _recapped(db: "Engine", recap: agidb.Recap) -> Resumed:
+def _recapped(db: "agidb.Engine", recap: agidb.Recap) -> Resumed:
     """A list that `save_session` was given counts in full, where a recap would pick from it."""
     session, listed = recap.session, _to_do_list(db, recap.session.id)
     open_ends = [line.removeprefix(_TO_DO) for line in listed.text.split("\n")] if listed else []
@@ -176,7 +173,7 @@ def _recapped(db: "Engine", recap: agidb.Recap) -> Resumed:
     )
 
 
-def _to_do_list(db: "Engine", session_id: str) -> agidb.Episode | None:
+def _to_do_list(db: "agidb.Engine", session_id: str) -> agidb.Episode | None:
     """The one that stands, if nothing else has been said in the session since."""
     said = [one for one in db.sessions.timeline(session_id) if one.episode_id]
     if not said or not all(line.startswith(_TO_DO) for line in said[-1].text.split("\n")):

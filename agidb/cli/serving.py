@@ -1,0 +1,266 @@
+"""`mcp`, `serve` and `token`."""
+
+import importlib
+import logging
+import os
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+import click
+
+from agidb.cli import output
+from agidb.cli.options import F, given, scratch_store, shared_options, store_path
+from agidb.cli.output import bold, dim, say
+from agidb.mcp.access import Access, Right, Scope
+
+if TYPE_CHECKING:
+    from agidb.mcp.tokens import Token, Tokens
+
+DEFAULT_ROOT = "~/.agidb/teams"
+
+_ANY_ADDRESS = ("0.0.0.0", "::")
+
+
+def _read_option(command: F) -> F:
+    return click.option(
+        "--read",
+        "reads",
+        metavar="NAME",
+        multiple=True,
+        help="Read this namespace too. Repeatable.",
+    )(command)
+
+
+def _team_options(command: F) -> F:
+    """Like the shared options, --root may stand before or after a subcommand's name."""
+
+    def remember(context: click.Context, _: object, root: str | None) -> None:
+        if root is not None:
+            context.meta["agidb.root"] = root
+
+    return click.option(
+        "--root",
+        metavar="PATH",
+        help=f"The folder of the tokens and stores. Default: $AGIDB_ROOT, else {DEFAULT_ROOT}.",
+        expose_value=False,
+        callback=remember,
+    )(shared_options(command))
+
+
+@click.command()
+@click.option("--project", is_flag=True, help="Use this repository's namespace, and read default.")
+@_read_option
+@click.option("--read-only", is_flag=True, help="Offer no tool that changes anything.")
+@click.option("--allow-erase", is_flag=True, help="Offer `erase`, which cannot be undone.")
+@click.option("--allow-paths", is_flag=True, help="Offer the tools that read any file by its path.")
+@shared_options
+def mcp(
+    project: bool, reads: tuple[str, ...], read_only: bool, allow_erase: bool, allow_paths: bool
+) -> None:
+    """Serve the store over MCP, on standard input and output. An assistant starts this itself."""
+    if read_only and allow_erase:
+        raise click.UsageError("--read-only and --allow-erase contradict each other; drop one.")
+    namespace = given("namespace")
+    rights = Right.READ if read_only else Right.READ | Right.WRITE | Right.UNLEARN
+    if project:
+        if namespace is not None:
+            raise click.UsageError("--project chooses the namespace; drop it or --namespace.")
+        from agidb.integrations.project import namespace_of
+
+        namespace = namespace_of(Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()))
+        reads, rights = (*reads, "default"), rights | Right.PROJECT
+    if allow_erase:
+        rights |= Right.ERASE
+    if allow_paths:
+        rights |= Right.PATHS | Right.PROJECT
+    namespace = "default" if namespace is None else namespace
+    scope = Scope(Path(store_path()), namespace, reads, given("user"), read_only)
+    _prepare()
+    from agidb.mcp import stdio
+
+    stdio.serve(Access(scope, rights), **_store_settings())
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", help="The address to bind. Default: 127.0.0.1.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, help="Default: 8765.")
+@click.option(
+    "--allow-host", "hosts", metavar="NAME", multiple=True, help="A name that clients call it by."
+)
+@click.option(
+    "--allow-origin", "origins", metavar="URL", multiple=True, help="A web origin that may call."
+)
+@click.option(
+    "--rate-limit",
+    "requests_per_minute",
+    type=click.IntRange(1, 10**9),
+    help="Requests a minute for each token. Default: 1200.",
+)
+@click.option(
+    "--max-request-bytes", "request_bytes", type=click.IntRange(1024), help="Default: 4 MiB."
+)
+@click.option(
+    "--max-engines", "open_engines", type=click.IntRange(1), help="Kept open at once. Default: 64."
+)
+@_team_options
+def serve(
+    host: str, port: int, hosts: tuple[str, ...], origins: tuple[str, ...], **limits: int | None
+) -> None:
+    """Serve each tenant's store over MCP on HTTP, to those who hold a token."""
+    if given("namespace") is not None or given("user") is not None:
+        raise click.UsageError("Each token has its own --namespace and --user; see `agidb token`.")
+    tokens, host = _tokens(), host.strip("[]")
+    named = f"[{host}]" if ":" in host else host
+    allowed = {
+        "hosts": [named, *map(_checked_host, hosts)],
+        "origins": [*map(_checked_origin, origins)],
+    }
+    has_tokens = bool(tokens.all())
+    _prepare()
+    from agidb.mcp import http
+    from agidb.mcp.gate import Limits
+
+    _check_store_settings()
+    chosen = Limits(**{name: value for name, value in limits.items() if value})
+    app = http.team_app(tokens, limits=chosen, **allowed, **_store_settings())
+    with http.listen(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        if not has_tokens:
+            output.warn(f"{tokens.root} has no token yet; make one with `agidb token create NAME`")
+        if not address.startswith("127.") and address != "::1":
+            output.warn("this is plain HTTP beyond the machine; put a proxy with TLS in front")
+        if address in _ANY_ADDRESS and not hosts:
+            output.warn("only loopback names are answered; add the server's with --allow-host")
+        url = f"http://{named}:{port}/mcp"
+        output.report(
+            {"url": url, "root": tokens.root}, lambda: say(f"Serving {tokens.root} at {url}")
+        )
+        with suppress(KeyboardInterrupt):  # the usual way to stop it
+            http.runner(app).run([listener])
+
+
+@click.group()
+@_team_options
+def token() -> None:
+    """Create, list and revoke the tokens of `agidb serve`. A running server follows at once."""
+
+
+@token.command()
+@click.argument("name")
+@click.option("--tenant", default="default", help="Whose store it opens. Default: default.")
+@_read_option
+@click.option("--read-only", is_flag=True, help="It changes nothing.")
+@click.option("--allow-unlearn", is_flag=True, help="It may unlearn in the namespace it writes.")
+@click.option("--days", type=click.IntRange(1, 36500), help="It expires then. Default: never.")
+@_team_options
+def create(
+    name: str,
+    tenant: str,
+    reads: tuple[str, ...],
+    read_only: bool,
+    allow_unlearn: bool,
+    days: int | None,
+) -> None:
+    """Make a token, and print it once. It writes to the namespace NAME, unless --namespace."""
+    secret, made = _tokens().create(
+        name,
+        tenant=tenant,
+        namespace=given("namespace"),
+        read_namespaces=reads,
+        user=given("user"),
+        read_only=read_only,
+        may_unlearn=allow_unlearn,
+        lifetime=timedelta(days) if days else None,
+    )
+
+    def show() -> None:
+        say(secret)  # alone on standard output, for TOKEN=$(agidb token create ...)
+        say(dim(f"{made.id} in {tenant}: {_grants(made)}. It is not shown again."), err=True)
+
+    output.report({"token": secret, **output.fields_of(made)}, show)
+
+
+@token.command("list")
+@_team_options
+def list_() -> None:
+    """List the tokens, and what each may do."""
+    tokens = _tokens()
+    found = tokens.all()
+
+    def show() -> None:
+        output.say_table(
+            (one.id, one.name, one.tenant, "expired" if tokens.has_expired(one) else _grants(one))
+            for one in found
+        )
+        if not found:
+            say(dim(f"No tokens in {tokens.root}."))
+
+    output.report(found, show)
+
+
+@token.command()
+@click.argument("which", metavar="ID_OR_NAME")
+@_team_options
+def revoke(which: str) -> None:
+    """End a token, given its id, its name or the token itself. What it wrote stays."""
+    gone = _tokens().revoke(which)
+    output.report(gone, lambda: say("Revoked ", bold(gone.name), f" ({gone.id})."))
+
+
+def _prepare() -> None:
+    """Both servers need the SDK, and log to standard error."""
+    try:
+        importlib.import_module("mcp.server.context")
+        importlib.import_module("mcp_types")  # which only version 2 has
+    except ImportError as error:
+        raise click.ClickException(
+            f'serving needs version 2 of the MCP SDK ({error}); run pip install "agidb[mcp]"'
+        ) from error
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+
+
+def _store_settings() -> dict[str, Any]:
+    return {name: given(name) for name in ("encoder", "timezone") if given(name) is not None}
+
+
+def _check_store_settings() -> None:
+    """So that the operator hears of a misspelling now, and not a client later."""
+    if given("timezone") is not None or given("encoder") not in (None, "lexical"):
+        with scratch_store(encoder=given("encoder") or "lexical"):
+            pass
+
+
+def _tokens() -> "Tokens":
+    from agidb.mcp.tokens import Tokens
+
+    root: str | None = given("root")
+    if given("db") is not None:
+        raise click.UsageError("A team has a store for each tenant; use --root, not --db.")
+    if root is not None and not root.strip():
+        raise click.UsageError("--root is blank; name the team's folder.")
+    return Tokens(root or os.environ.get("AGIDB_ROOT") or DEFAULT_ROOT)
+
+
+def _checked_host(name: str) -> str:
+    if not name.strip() or "/" in name or "*" in name:
+        raise click.UsageError(f"--allow-host takes one name, like mem.example.com, not {name!r}.")
+    return f"[{name}]" if name.count(":") > 1 and "[" not in name else name
+
+
+def _checked_origin(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme and parts.netloc and "*" not in parts.netloc:
+            return f"{parts.scheme}://{parts.netloc}"
+    raise click.UsageError(f"--allow-origin takes one like https://app.example.com, not {url!r}.")
+
+
+def _grants(one: "Token") -> str:
+    grants = [] if one.read_only else [f"writes {one.namespace}"]
+    grants.append(f"reads {', '.join((one.namespace, *one.read_namespaces))}")
+    grants += ["may unlearn"] * one.may_unlearn
+    grants += [f"expires {one.expires_at:%Y-%m-%d}"] if one.expires_at else []
+    return "; ".join(grants)

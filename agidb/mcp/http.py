@@ -1,0 +1,116 @@
+"""Serving a team over stateless streamable HTTP: a store for each tenant, under one root."""
+
+import socket
+import threading
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from typing import Any
+
+import anyio
+import uvicorn
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+import agidb
+from agidb.mcp.access import Scope
+from agidb.mcp.engines import Engines, open_scope
+from agidb.mcp.gate import Gate, Limits, access_of
+from agidb.mcp.server import build_server
+from agidb.mcp.tokens import Tokens
+
+_CLOSING_PATIENCE_S = 10
+_KEEP_ALIVE_S = 75  # longer than clients and proxies keep theirs, so no request meets a closing one
+
+
+def team_app(
+    tokens: Tokens,
+    *,
+    limits: Limits | None = None,
+    hosts: Iterable[str] = (),
+    origins: Iterable[str] = (),
+    encoder: str = "minilm",
+    **settings: Any,
+) -> Starlette:
+    """An ASGI application with `/mcp` and `/health`.
+
+    `encoder` is that of new stores, and `settings` are further keywords of `agidb.open`.
+    """
+    limits = limits or Limits()
+    engines = Engines(_Tenants(encoder, settings).open, limits.open_engines)
+    transport = StreamableHTTPSessionManager(
+        build_server(engines, lambda call: access_of(call.request)),  # type: ignore[arg-type]
+        stateless=True,
+        json_response=True,
+        max_request_body_size=limits.request_bytes,
+    )
+    gate = Gate(StreamableHTTPASGIApp(transport), tokens, limits, hosts, origins)
+
+    async def health(_: object) -> Response:
+        """It needs no token and takes any Host, for probes, so it tells nothing but this."""
+        try:
+            await anyio.to_thread.run_sync(tokens.all)
+        except agidb.StoreError:
+            return JSONResponse({"status": "failing"}, 503)
+        return JSONResponse({"status": "ok"})
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        try:
+            async with transport.run():
+                yield
+        finally:
+            await anyio.to_thread.run_sync(engines.close, _CLOSING_PATIENCE_S)
+
+    routes = [Route("/mcp", gate), Route("/mcp/", gate), Route("/health", health)]
+    return Starlette(routes=routes, lifespan=lifespan)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Apart from `run`, so that the caller learns the port, or that it is taken, at once."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family, backlog=1024)  # type: ignore[arg-type]
+    except (OSError, UnicodeError) as error:
+        raise agidb.InputError(
+            f"cannot listen on {host} port {port} ({error}); choose another --host or --port"
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else replies wait 40 ms
+    return listener
+
+
+def runner(app: Starlette) -> uvicorn.Server:
+    """Its `run([listener])` serves until a signal, and then lets running calls finish."""
+    config = uvicorn.Config(
+        app,
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_S,
+        timeout_graceful_shutdown=_CLOSING_PATIENCE_S,
+    )
+    return uvicorn.Server(config)
+
+
+class _Tenants:
+    """Opens their stores, with one copy of the encoder's model for all that use it."""
+
+    def __init__(self, encoder: str, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._encoder = cache(
+            lambda: agidb.models.encoder(encoder, model_dir=settings.get("model_dir"))
+        )
+        self._preparing = threading.Lock()
+
+    def open(self, scope: Scope) -> "agidb.Engine":
+        with self._preparing:
+            if not scope.path.exists():  # here, since a read-only engine would not create it
+                scope.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                agidb.open(scope.path, encoder=self._encoder(), **self._settings).close()
+        with suppress(agidb.EncoderError):  # a store keeps the encoder that it was made with
+            return open_scope(scope, encoder=self._encoder(), **self._settings)
+        return open_scope(scope, **self._settings)
