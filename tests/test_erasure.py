@@ -141,7 +141,8 @@ def test_stale_copies_that_sqlite_left_in_its_pages_go_too(db):
     id = db.observe("Quillon was here")
     with db._context.store.locked() as connection:
         connection.execute(
-            "PRAGMA secure_delete = OFF; INSERT INTO spaces (name) VALUES (printf('%99s', 'Quillon'));"
+            "PRAGMA secure_delete = OFF;"
+            " INSERT INTO spaces (name) VALUES (printf('%20s%99s', 'Quillon', ''));"
             " DELETE FROM spaces WHERE space = 2; PRAGMA secure_delete = ON"
         ).fetchall()
     db.unlearn(ids=[id], reason="test", erase=True)
@@ -220,6 +221,22 @@ def test_the_next_open_finishes_what_was_cut_short(open_db, monkeypatch, owner, 
     assert not db.check().ok
     assert found_in(open_db(), *needles) == []
     assert db.check().ok
+
+
+def test_with_no_room_to_rewrite_the_rest_is_still_done(db, monkeypatch):
+    db.observe("Quillon was here")
+    needles = signatures_of(db, 0)
+
+    def full(_):
+        raise agidb.StoreError("there is no room")
+
+    monkeypatch.setattr(Store, "vacuum", full)
+    with pytest.warns(agidb.ErasureWarning, match="no room"):
+        assert not db.unlearn(concept="Quillon", reason="test", erase=True).complete
+    monkeypatch.undo()
+    assert found_in(db, *needles) == []
+    assert not db.check().ok
+    assert db.retention.enforce().complete
 
 
 def test_what_was_unlearned_is_erased_after_thirty_days(open_db, clock):

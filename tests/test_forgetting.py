@@ -48,6 +48,11 @@ NAMED = {
     ),
     "May": (["I met May"], ["it may rain", "May I?"]),
     "IT": (["Call IT"], ["It is late", "fix it"]),
+    "Ed": (
+        ["ed1990@x.org", "askEdNow", "Ed pushed 41ed9c07"],
+        ["commit 41ed9c07", "0b9e1c52-ed41-4a6f-9d3b-7c2f5e8a1b04", "call_7Qx9kmEd4Tz2LpW8"],
+    ),
+    "41ed9c07": (["commit 41ed9c07"], ["commit 41ed9c071"]),
     "Don": (["don came"], ["I don't know"]),
     "oneil": (["O’Neil's idea", "o'neil"], ["Neil"]),
     "KLM": (["K.L.M. flew", "klm"], ["klms"]),
@@ -89,6 +94,12 @@ def test_a_guessed_alias_does_not_take_an_everyday_word(db):
         assert texts(db)[-2:] == others
         db.restore(report.audit_id)
     assert len(db.unlearn(concept="bill", reason="test").episodes) == 3
+
+
+def test_a_type_is_not_a_name(db):
+    db.observe("Sarah Chen works at Norvik Bank")
+    assert db.concepts.get("Sarah Chen").type == "person"
+    assert db.unlearn(concept="person", reason="test").episodes == ()
 
 
 def test_the_user_is_a_concept_too(open_db):

@@ -114,9 +114,9 @@ def possibly_naming(
         for wording in WORDINGS:
             yield from scan(prefix + wording.table, wording)
     # An extractor may read a name that the text does not spell.
-    yield from scan("concepts", Wording("", "name, type", "concept", "key"))
+    yield from scan("concepts", Wording("", "name", "concept", "key"))
     own = "space = :space AND episode NOT NULL"
-    yield from scan("forgotten_mentions", Wording("", "name, type", "episodes", "episode", own))
+    yield from scan("forgotten_mentions", Wording("", "name", "episodes", "episode", own))
     own = _owned_by("claim", "forgotten_retractions.seq")
     yield from scan("forgotten_retractions", Wording("", "retraction", "retractions", only=own))
 

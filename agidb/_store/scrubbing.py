@@ -20,6 +20,7 @@ from agidb._kernel.slots import SEGMENT_BYTES, SEGMENT_SLOTS
 from agidb._store import dead, signatures
 from agidb._store.signatures import SignatureFile
 from agidb._store.slot_files import Block, SlotFile, runs
+from agidb.errors import StoreError
 
 if TYPE_CHECKING:
     from agidb._store.store import Store, Transaction
@@ -36,15 +37,23 @@ def finish(store: "Store", patience_s: float) -> bool:
     if last is None:
         return True
     if not rewritten:
-        store.vacuum()
+        try:
+            store.vacuum()
+        except StoreError:  # most likely a full disk, and the other steps need no room
+            _finish_rest(store, patience_s, 0)
+            raise
         with store.locked() as connection:
             connection.execute("UPDATE pending_erasures SET rewritten = 1 WHERE seq <= ?", (last,))
+    return _finish_rest(store, patience_s, last)
+
+
+def _finish_rest(store: "Store", patience_s: float, last_pending: int) -> bool:
     if not store.truncate_log(patience_s):
         return False
     with store.locked() as connection:
         if not _scrub_signatures(store, connection):
             return False
-        connection.execute("DELETE FROM pending_erasures WHERE seq <= ?", (last,))
+        connection.execute("DELETE FROM pending_erasures WHERE seq <= ?", (last_pending,))
     return True
 
 

@@ -1,18 +1,17 @@
-"""Opening a store, and the snapshots and transactions that every table is used through."""
+"""Opening a store, and handing out its snapshots and transactions."""
 
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
 
 import apsw
 
-from agidb._kernel.slots import SlotError, Slots
-from agidb._store import dead, folder, migrations, scrubbing
+from agidb._kernel.slots import SlotError
+from agidb._store import folder, migrations, scrubbing
 from agidb._store.connections import Pool, _wait, explained, use_wal
 from agidb._store.dead import DeadSlots
 from agidb._store.signatures import (
@@ -22,150 +21,13 @@ from agidb._store.signatures import (
     remove_generations_before,
     remove_unfinished,
 )
+from agidb._store.snapshots import Settings, Snapshot, Space, Transaction, marks
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
+
+__all__ = ["Settings", "Snapshot", "Space", "Store", "Transaction", "marks"]
 
 _ABANDONED_AFTER_S = 24 * 3600
 _CHECKPOINT_TURN_MS = 250  # writers wait while a checkpoint does, so it waits in short turns
-_MOST_DEAD_SETS = 8
-
-
-@dataclass(frozen=True, slots=True)
-class Settings:
-    """What is fixed when a store is created."""
-
-    encoder: str
-    dimensions: int
-    projection: bytes
-    timezone: str
-    user: str
-
-
-@dataclass(frozen=True, slots=True)
-class Space:
-    """A namespace that has been written to."""
-
-    number: int
-    name: str
-    episodes: int
-    passages: int
-    revision: int
-    forgettings: int
-
-
-class Snapshot:
-    """The store at one commit, as seen from some namespaces."""
-
-    slots: Slots
-    """Set only where the reader asked for signatures, or by `map_signatures`."""
-
-    def __init__(
-        self,
-        connection: apsw.Connection,
-        namespaces: Sequence[str],
-        dead_sets: dict[object, DeadSlots | None] | None = None,
-    ) -> None:
-        """`dead_sets` is where snapshots of committed states share what `dead` has read."""
-        self.connection = connection
-        self._dead_sets = {} if dead_sets is None else dead_sets
-        self.slot_count: int
-        self.generation: int
-        self.recorded_at: int
-        self.encoder: str
-        self.slot_count, self.generation, self.recorded_at, self.encoder = self.value(
-            "SELECT slots, generation, recorded_at, value FROM state, settings"
-            " WHERE name = 'encoder'"
-        )
-        self.spaces = self._read_spaces(namespaces)
-        self.space_numbers = [space.number for space in self.spaces]
-
-    def _read_spaces(self, namespaces: Sequence[str]) -> list[Space]:
-        rows = self.rows(
-            "SELECT space, name, episodes, passages, revision, forgettings FROM spaces"
-            f" WHERE name IN ({marks(namespaces)})",
-            *namespaces,
-        )
-        return [Space(*row) for row in rows]
-
-    def dead(self) -> DeadSlots | None:
-        """The slots of these namespaces' unlearned episodes, if there are any."""
-        counters = [(space.number, space.forgettings) for space in self.spaces if space.forgettings]
-        if not counters:
-            return None
-        key = (self.generation, *counters)
-        try:
-            return self._dead_sets[key]
-        except KeyError:
-            if len(self._dead_sets) >= _MOST_DEAD_SETS:
-                self._dead_sets.clear()
-            found = self._dead_sets[key] = dead.load(self.connection, self.space_numbers)
-            return found
-
-    def map_slots(self, file: SignatureFile) -> None:
-        self.slots = file.slots(self.slot_count)
-        if hidden := self.dead():
-            self.slots.hide(hidden.bits)
-
-    @property
-    def in_spaces(self) -> str:
-        """The condition that keeps a query inside the namespaces, with `space_numbers` bound."""
-        return f"space IN ({marks(self.space_numbers)})"
-
-    def rows(self, sql: str, *bindings: Any) -> list[Any]:
-        return self.connection.execute(sql, bindings).fetchall()
-
-    def stream(self, sql: str, *bindings: Any) -> Iterator[Any]:
-        return self.connection.execute(sql, bindings)
-
-    def column(self, sql: str, *bindings: Any) -> list[Any]:
-        return [row[0] for row in self.connection.execute(sql, bindings)]
-
-    def value(self, sql: str, *bindings: Any) -> Any:
-        """The only row, or its only column, or None."""
-        return self.connection.execute(sql, bindings).get
-
-
-class Transaction(Snapshot):
-    """A snapshot of one namespace that holds the write lock."""
-
-    def __init__(self, store: "Store", connection: apsw.Connection, namespace: str, now: int):
-        connection.execute("INSERT OR IGNORE INTO spaces (name) VALUES (?)", (namespace,))
-        super().__init__(connection, [namespace])
-        self.space = self.space_numbers[0]
-        self.now = max(now, self.recorded_at)
-        self.signatures = store.signature_file(self.generation)
-        self._entropy = store.entropy
-
-    def raise_revision(self) -> None:
-        self.run("UPDATE spaces SET revision = revision + 1 WHERE space = ?", self.space)
-
-    def map_signatures(self) -> None:
-        """Sets `slots`, to those that are committed or that this transaction has flushed."""
-        self.map_slots(self.signatures)
-
-    def raise_forgettings(self) -> None:
-        """After `dead_slots` or a namespace's counts change, so that every cache is dropped."""
-        self.run(
-            "UPDATE spaces SET revision = revision + 1, forgettings = forgettings + 1"
-            " WHERE space = ?",
-            self.space,
-        )
-        self.spaces = self._read_spaces([self.spaces[0].name])
-        self.map_signatures()
-
-    def new_id(self, kind: str) -> str:
-        """Led by the time, so that new ids land together in their index."""
-        return f"{kind}_{max(self.now, 0) // 1000:011x}{self._entropy(9).hex()}"
-
-    def run(self, sql: str, *bindings: Any) -> int:
-        """Returns the rowid of an inserted row."""
-        self.connection.execute(sql, bindings)
-        return self.connection.last_insert_rowid()
-
-    def change_settings(self, settings: Settings) -> None:
-        self.run_many("UPDATE settings SET value = ?2 WHERE name = ?1", [*asdict(settings).items()])
-
-    def run_many(self, sql: str, bindings: Sequence[Sequence[Any]]) -> list[Any]:
-        return self.connection.executemany(sql, bindings).fetchall() if bindings else []
 
 
 class Store:
@@ -385,7 +247,3 @@ class Store:
             raise explained(apsw.CorruptError(error.reason), self.path) from error
         except SlotError as error:
             raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
-
-
-def marks(values: Sequence[object]) -> str:
-    return ",".join("?" * len(values))

@@ -33,6 +33,13 @@ _SYMBOLS = "+#"  # C++ is not C
 _HIDDEN_BREAK = re.compile(
     r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|\\[nrt]|\\u00[01][0-9a-f]|%20"
 )
+# Hashes, UUIDs and random tokens, in which Ed or Ada turns up between two digits.
+_NOISE = re.compile(
+    r"(?<![a-z\d])(?:[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}|[a-f\d]{12,}"
+    r"|(?=[a-z]*\d+[a-z]+\d)(?:[a-f\d]{7,}|[a-z\d]{16,}))(?![a-z\d])",
+    re.IGNORECASE | re.ASCII,
+)
+_LIKELY_IN_NOISE = re.compile(r"[a-z\d]{1,4}|[a-f\d]{1,6}", re.ASCII)
 _BETWEEN = r"[\W_]{0,3}\s*"
 _BETWEEN_NUMBERS = r"[\W_]{1,3}"
 _LONGEST_DOTTED = 6  # K.L.M.
@@ -46,6 +53,7 @@ class Name:
         self.needs_capital = sole in _GRAMMAR or (
             guessed and (self._is_acronym or sole in _EVERYDAY)
         )
+        self._occurs_by_chance = bool(_LIKELY_IN_NOISE.fullmatch("".join(self.words)))
         dotted = self._is_acronym and len(spelling) <= _LONGEST_DOTTED
         pattern, pieces = "", list[str]()
         for word in self.words:
@@ -64,10 +72,15 @@ class Name:
         self.joined_term = stem("".join(self.words)) if all(self.words) else ""
 
     def is_in(self, text: str) -> bool:
-        return any(self.places(text))
+        if any(self.places(text)):
+            return True
+        text = self._without_noise(text)
+        broken = _HIDDEN_BREAK.sub(" ", text)
+        return broken != text and any(self.places(broken))
 
     def places(self, text: str) -> Iterator[tuple[int, int]]:
         """Spans of the folded text."""
+        text = self._without_noise(text)
         folded, start, cased = fold(text), 0, None
         while found := self.pattern.search(folded, start):
             start, end = found.span()
@@ -78,6 +91,11 @@ class Name:
             if whole and not _NEGATION.match(folded, end):
                 yield start, end
             start += 1
+
+    def _without_noise(self, text: str) -> str:
+        if not self._occurs_by_chance:
+            return text
+        return _NOISE.sub(lambda found: "\0" * len(found[0]), text)
 
     def _is_written_as_a_name(self, cased: str, folded: str, start: int, end: int) -> bool:
         before, after = folded[max(start - 2, 0) : start], folded[end : end + 8]
@@ -104,10 +122,7 @@ class Naming:
         return [one for one in likes if not any(other != one and other in one for other in likes)]
 
     def is_in(self, text: str) -> bool:
-        if any(name.is_in(text) for name in self.names):
-            return True
-        broken = _HIDDEN_BREAK.sub(" ", text)
-        return broken != text and any(name.is_in(broken) for name in self.names)
+        return any(name.is_in(text) for name in self.names)
 
     def masked(self, text: str) -> str:
         """Nothing but the mask, where a name cannot be cut out cleanly."""

@@ -46,7 +46,8 @@ def _forgets_exactly(stage: Stage, run: int) -> bool:
         gone |= {one.id for one in told if one.evidence and one.evidence <= gone}
         erase = run % 3 == 2
 
-        report = db.unlearn(reason="scenario", erase=erase, **{how: target})
+        request: dict[str, Any] = {how: target}
+        report = db.unlearn(reason="scenario", erase=erase, **request)
         reported = set(report.episodes) == {id for id in gone if id.startswith("ep_")}
         if not (reported and _holds_all_but(db, told, moves, gone)):
             return False
@@ -105,8 +106,9 @@ def _holds_all_but(
         == [city for id, city in own if id not in gone][-1:]
         for person, own in moves.items()
     )
+    confidences = {belief.id: belief.confidence for belief in db.what_do_i_believe()}
     lowered = all(
-        (db.get(one.id).confidence < 0.8) == bool(one.evidence & gone)  # type: ignore[union-attr]
+        (confidences[one.id] < 0.8) == bool(one.evidence & gone)
         for one in told
         if one.evidence and one.id in listed
     )
