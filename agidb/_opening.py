@@ -102,8 +102,8 @@ def _checked_key(given: object) -> Key | None:
         raise InputError(f"audit_key must be a str or bytes, not {type(secret).__name__}")
     if not _LEAST_KEY_BYTES <= len(secret) <= _MOST_KEY_BYTES:
         raise InputError(
-            f"an audit key has {_LEAST_KEY_BYTES} to {_MOST_KEY_BYTES:,} bytes; "
-            "make one with secrets.token_hex() or `openssl rand -hex 32`"
+            f"the audit key has {len(secret):,} bytes, and needs {_LEAST_KEY_BYTES} to "
+            f"{_MOST_KEY_BYTES:,}; make one with `openssl rand -hex 32`"
         )
     return Key(secret)
 

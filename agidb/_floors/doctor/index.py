@@ -1,14 +1,14 @@
 """Comparing the inverted index and the spellings with the texts, and rebuilding them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from agidb._context import Context
-from agidb._encode.lexical import LexicalEncoder
-from agidb._encode.signer import Signer, new_projection
+from agidb._encode.passages import Passage
+from agidb._encode.signer import Signatures, Signer
 from agidb._floors.rewriting import index_held
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._store import index_tables, integrity, placements, postings, spellings
@@ -26,6 +26,14 @@ class _Derived(NamedTuple):
     live: bool
     indexed: Indexed
     entries: list[tuple[str, int]]
+
+
+class _NoSigner(Signer):
+    """The index needs no signatures, which are most of the cost."""
+
+    def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
+        nothing = np.empty((len(passages), 0), np.uint8)
+        return Signatures(nothing, nothing)
 
 
 def index_problems(context: Context, snapshot: Snapshot) -> Iterator[str]:
@@ -90,8 +98,7 @@ def _add(transaction: Transaction, batch: list[_Derived]) -> None:
 def _derived(
     context: Context, snapshot: Snapshot, only_space: int | None = None
 ) -> Iterator[list[_Derived]]:
-    encoder = LexicalEncoder()  # the cheapest, since the signatures are not wanted
-    signer = Signer(encoder, new_projection(encoder.dimensions))
+    signer = _NoSigner(context.signer.encoder, context.store.settings.projection)
     for everywhere in placements.batches(snapshot):
         held = everywhere if only_space is None else everywhere[everywhere["space"] == only_space]
         sources, batch = placements.sources(snapshot, held["episode"].tolist()), []
