@@ -12,7 +12,7 @@ from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.episodic import found_episode
 from agidb._floors.origins import found_record
-from agidb._floors.stances import RELATED, Stances, by_facts
+from agidb._floors.stances import RELATED, Said, Stances, by_facts
 from agidb._folds.imprints import Probe, imprint_of, most_relevant
 from agidb._folds.mind import Minds
 from agidb._store import beliefs, claims, records
@@ -25,12 +25,13 @@ from agidb.types.events import EventKind
 
 _MOST_COMPARED = 6
 _BELIEVED = 0.5
+_RESTATED = 0.75  # the least likeness of a paraphrase, whatever its signature's
 
 
 class _Near(NamedTuple):
     seq: int
     belief: Belief
-    similarity: float
+    said: Said | None
 
 
 class Beliefs:
@@ -130,12 +131,10 @@ class Beliefs:
         imprint, stances = imprint_of(text, self._context.signer), self._stances
         with self._context.read() as snapshot:
             near = self._near(snapshot, imprint)
-        said = stances.reading(text, speaker)
-        for _, belief, similarity in near:
-            if belief.confidence >= _BELIEVED and stances.by_wording(
-                stances.reading(belief.claim, belief.holder), said, similarity
-            ):
-                return similarity
+        said = stances.said(imprint, speaker)
+        for _, belief, held in near:
+            if said and held and belief.confidence >= _BELIEVED and stances.by_wording(held, said):
+                return max(held.similarity(said), _RESTATED)
         return 0.0
 
     def _closeness(
@@ -163,12 +162,12 @@ class Beliefs:
 
     def _near(self, snapshot: Snapshot, imprint: Imprint) -> list[_Near]:
         shelf = self._minds.of(snapshot).shelves.belief
-        gists = shelf.nearest(imprint.prefixes, RELATED, _MOST_COMPARED)
-        held = credence.held(snapshot, list(gists), NOW_KNOWN, self._context.calendar)
+        seqs = shelf.nearest(imprint.prefixes, RELATED, _MOST_COMPARED)
+        held = credence.held(snapshot, seqs, NOW_KNOWN, self._context.calendar)
         return [
-            _Near(seq, held[seq], gist)
-            for seq, gist in gists.items()
-            if seq in held and not held[seq].withdrawn
+            _Near(seq, belief, self._stances.said(signed, belief.holder))
+            for seq, belief in held.items()
+            if not belief.withdrawn and (signed := records.imprint(snapshot, seq))
         ]
 
     def _opposed_by(self, imprint: Imprint) -> list[str]:
@@ -180,14 +179,12 @@ class Beliefs:
                 return []
             ontology = self._vocabulary.ontology(snapshot)
             timeline = Timeline(snapshot, ontology, self._context.user, NOW_KNOWN)
-            reading, said = stances.reading(text, None), stances.triples(text, None, ontology)
-            for _, old, similarity in near:
-                verdict = stances.by_wording(
-                    stances.reading(old.claim, old.holder), reading, similarity
-                )
-                if verdict is None and said:
+            said, facts = stances.said(imprint, None), stances.triples(text, None, ontology)
+            for _, old, held in near:
+                verdict = stances.by_wording(held, said)
+                if verdict is None and facts:
                     verdict = by_facts(
-                        timeline, stances.triples(old.claim, old.holder, ontology), said
+                        timeline, stances.triples(old.claim, old.holder, ontology), facts
                     )
                 verdicts[old.id, old.claim] = True if old.claim == text else verdict
         return [
@@ -199,7 +196,7 @@ class Beliefs:
     def _held_already(self, transaction: Transaction, text: str) -> _Near | None:
         seqs = beliefs.asserted_as(transaction, text)
         held = credence.held(transaction, seqs, LATEST, self._context.calendar)
-        return next((_Near(seq, one, 1.0) for seq, one in held.items() if not one.withdrawn), None)
+        return next((_Near(seq, one, None) for seq, one in held.items() if not one.withdrawn), None)
 
     def _found(self, snapshot: Snapshot, seq: int, id: object) -> Belief:
         if belief := credence.held(snapshot, [seq], LATEST, self._context.calendar).get(seq):

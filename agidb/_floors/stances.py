@@ -3,6 +3,7 @@
 import functools
 import warnings
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
@@ -12,13 +13,33 @@ from agidb._facts.keys import key_terms
 from agidb._facts.paraphrase import LONGEST, Reading, agreement, reading_of
 from agidb._facts.timeline import Timeline
 from agidb._floors.learning import Learner
+from agidb._folds.imprints import DETAIL_BYTES, LANE_BYTES, PREFIX_BYTES, rows_of
+from agidb._kernel.alike import lane_similarities
 from agidb._store.claims import ClaimRow
+from agidb._store.records import Imprint
 from agidb.errors import ExtractionWarning, InputError
 from agidb.types.beliefs import Judge
 
 RELATED = 0.25  # the least similarity of prefixes at which facts, or a judge, are consulted
 
-_OPPOSITES_DIFFER_BY = 0.12
+# With other words, both the whole and each word of one text must be this near to the other.
+_REWORDED, _SYNONYM = 0.66, 0.43
+
+
+class Said(NamedTuple):
+    """A statement of one passage."""
+
+    reading: Reading
+    prefix: bytes
+    detail: bytes
+
+    def similarity(self, other: "Said") -> float:
+        differing = (int.from_bytes(self.prefix) ^ int.from_bytes(other.prefix)).bit_count()
+        return 1 - differing / (4 * PREFIX_BYTES)
+
+    def worst_word(self, other: "Said") -> float:
+        lanes, theirs = rows_of(self.detail, LANE_BYTES), rows_of(other.detail, DETAIL_BYTES)
+        return float(lane_similarities(lanes, theirs).min())
 
 
 def checked_judge(judge: object) -> Judge | None:
@@ -30,20 +51,31 @@ def checked_judge(judge: object) -> Judge | None:
 class Stances:
     def __init__(self, context: Context, judge: Judge | None) -> None:
         self._context, self.judge = context, judge
-        is_lexical = isinstance(context.signer.encoder, LexicalEncoder)
-        self.alike = 0.5 if is_lexical else 0.58
-        """The least similarity of two paraphrases' prefixes."""
-        self.opposed = self.alike - _OPPOSITES_DIFFER_BY
+        self._knows_meaning = not isinstance(context.signer.encoder, LexicalEncoder)
+        self.alike = 0.55 if self._knows_meaning else 0.44
+        """The least similarity of the prefixes of two paraphrases, or of two opposites."""
         self.triples = functools.lru_cache(maxsize=1 << 14)(self._triples)
 
     def reading(self, text: str | None, speaker: str | None) -> Reading | None:
         return reading_of(text, self._context.first_person(speaker)) if text else None
 
-    def by_wording(
-        self, claim: Reading | None, text: Reading | None, similarity: float
-    ) -> bool | None:
-        verdict = agreement(claim, text) if claim and text and similarity >= self.opposed else None
-        return None if verdict and similarity < self.alike else verdict
+    def said(self, imprint: Imprint, speaker: str | None) -> Said | None:
+        reading = self.reading(imprint.text, speaker)
+        is_brief = len(imprint.prefixes) == PREFIX_BYTES
+        return Said(reading, imprint.prefixes, imprint.details) if reading and is_brief else None
+
+    def by_wording(self, one: Said | None, other: Said | None) -> bool | None:
+        if not one or not other or (similarity := one.similarity(other)) < self.alike:
+            return None
+
+        def encoder_agrees() -> bool:
+            return (
+                self._knows_meaning
+                and similarity >= _REWORDED
+                and max(one.worst_word(other), other.worst_word(one)) >= _SYNONYM
+            )
+
+        return agreement(one.reading, other.reading, encoder_agrees)
 
     def by_judge(self, claim: str, text: str) -> bool | None:
         """A judge that fails costs its verdict, and nothing else."""

@@ -1,6 +1,6 @@
 """Signing a record's text, and finding records by their signatures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -21,7 +21,7 @@ Floats = NDArray[np.float32]
 PREFIX_BYTES, LANE_BYTES, DETAIL_BYTES = PREFIX_BITS // 8, LANE_BITS // 8, 1024
 
 RELEVANT = 0.33  # of `relevance`, above what unrelated texts reach
-_RELEVANT_TO_THE_BEST = 0.7
+_RELEVANT_TO_THE_BEST = 0.75
 _SAY_OF_LANES = 0.6
 _SHORTLIST = 24
 
@@ -78,9 +78,14 @@ def rows_of(blob: bytes, width: int) -> Bits:
     return np.frombuffer(blob, np.uint8).reshape(-1, width)
 
 
+def least_relevant(scores: Iterable[float]) -> float:
+    """What is relevant at all, and nearly as much as the best of these."""
+    return max(RELEVANT, _RELEVANT_TO_THE_BEST * max(scores, default=0))
+
+
 def most_relevant(rivals: Sequence[tuple[T, float]]) -> list[tuple[T, float]]:
-    """Those that are relevant at all and nearly as much as the best, best first."""
-    least = max([RELEVANT, *(_RELEVANT_TO_THE_BEST * score for _, score in rivals)])
+    """Best first."""
+    least = least_relevant(score for _, score in rivals)
     return sorted((pair for pair in rivals if pair[1] >= least), key=lambda pair: -pair[1])
 
 
@@ -106,14 +111,12 @@ class Shelf:
         prefixes = rows_of(b"".join(blob for _, _, blob in imprints), PREFIX_BYTES)
         return Shelf(np.vstack([self.places, places]), np.vstack([self.prefixes, prefixes]))
 
-    def nearest(self, prefixes: bytes, least: float, most: int) -> dict[int, float]:
+    def nearest(self, prefixes: bytes, least: float, most: int) -> list[int]:
         """The first records nearest to an imprint by prefix alone, best first."""
         gists = prefix_similarities(rows_of(prefixes, PREFIX_BYTES)[0], self.prefixes)
         near = np.flatnonzero(gists >= least)[::-1]
-        found: dict[int, float] = {}
-        for row in near[np.argsort(-gists[near], kind="stable")[:most]].tolist():
-            found.setdefault(int(self.places[row, 1]), float(gists[row]))
-        return found
+        best = near[np.argsort(-gists[near], kind="stable")[:most]]
+        return list(dict.fromkeys(self.places[best, 1].tolist()))
 
     def search(
         self, snapshot: Snapshot, probe: Probe, rows: NDArray[np.intp] | None = None, most: int = 0

@@ -1,6 +1,6 @@
 """Likeness among signatures that are held in arrays: 1 for the same bits, 0 at chance."""
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint32_t, uint64_t
 
 from agidb._kernel.backend cimport HV_BYTES, LANE_BYTES, LANES, PREFIX_BYTES, Backend, active
 
@@ -8,7 +8,7 @@ import numpy as np
 
 cdef enum:
     # A prefix's first lane estimates its whole distance, give or take 7 of 256 bits.
-    SKETCH_SLACK = 24
+    SKETCH_SLACK = 18
 
 
 def prefix_similarities(const uint8_t[::1] query, const uint8_t[:, ::1] prefixes):
@@ -66,7 +66,7 @@ cdef class Paraphrases:
     cdef const uint8_t[:, ::1] prefixes
     cdef const uint8_t[:, ::1] sketches
     cdef const uint64_t[::1] names, words
-    cdef uint32_t limit
+    cdef uint32_t limit, sketch_limit
 
     def __init__(self, prefixes, names, words, double least_similarity):
         if prefixes.shape != (len(names), PREFIX_BYTES) or len(words) != len(names):
@@ -76,62 +76,72 @@ cdef class Paraphrases:
         sketches[:len(names)] = prefixes[:, :LANE_BYTES]
         self.sketches = sketches
         self.limit = int((1 - least_similarity) * 4 * PREFIX_BYTES)
+        self.sketch_limit = self.limit // 4 + SKETCH_SLACK
 
-    def earliest(self, const int64_t[::1] asked, const int64_t[::1] after):
-        """For each row asked, the first earlier one past `after` that is alike, or -1.
+    def nearest(self, const int64_t[::1] asked, Py_ssize_t most):
+        """For each row asked, the `most` nearest earlier ones that are alike, and then -1.
 
         Two are alike if their prefixes are near and each has the other's names among its words.
-        Sketches are compared 32 against 32, which rules out nearly every tile at once.
+        Sketches are compared 32 against 32, which rules out most tiles at once.
         """
         cdef Py_ssize_t count = asked.shape[0], i, first, size, tile, end
-        if after.shape[0] != count:
-            raise ValueError("there must be one `after` for each row asked")
+        if most < 1:
+            raise ValueError("most must be positive")
         for i in range(count):
             if not 0 <= asked[i] < self.prefixes.shape[0]:
                 raise IndexError(f"there is no row {asked[i]}")
         cdef const Backend *backend = active()
-        result = np.full(count, -1, np.int64)
-        cdef int64_t[::1] out = result
+        result = np.full((count, most), INT64_MAX, np.int64)
+        cdef int64_t[:, ::1] keys = result
         cdef const uint8_t[:, ::1] cues = np.asarray(self.sketches)[np.asarray(asked)]
         cdef uint32_t found[LANES]
         with nogil:
             first = 0
             while first < count:
-                size, tile, end = min(count - first, <int>LANES), 0, 1
+                size, tile, end = min(count - first, <int>LANES), 0, 0
+                for i in range(first, first + size):
+                    end = max(end, asked[i])
                 while tile < end:
                     backend.nearest_lanes(
                         &cues[first, 0], size, &self.sketches[tile, 0], LANES, found
                     )
-                    end = 0
                     for i in range(first, first + size):
-                        if out[i] < 0 and found[i - first] <= self.limit // 4 + SKETCH_SLACK:
-                            out[i] = self.first_in(tile, asked[i], after[i], backend)
-                        if out[i] < 0:
-                            end = max(end, asked[i])
+                        if tile < asked[i] and found[i - first] <= self.sketch_limit:
+                            self.search_tile(tile, asked[i], &keys[i, 0], most, backend)
                     tile += LANES
                 first += size
-        return result
+        return np.where(result == INT64_MAX, -1, result & 0xFFFFFFFF)
 
-    cdef int64_t first_in(
-        self, int64_t tile, int64_t row, int64_t after, const Backend *backend
+    cdef void search_tile(
+        self, int64_t tile, int64_t row, int64_t *keys, Py_ssize_t most, const Backend *backend
     ) noexcept nogil:
-        cdef int64_t other
-        cdef uint32_t distance
-        for other in range(max(tile, after + 1), min(tile + LANES, row)):
+        """Keeps `keys`, each a distance above a row, ascending."""
+        cdef uint32_t distances[LANES]
+        cdef Py_ssize_t size = min(row - tile, <int>LANES), at
+        cdef int64_t other, key
+        backend.prefix_distances(&self.prefixes[row, 0], &self.prefixes[tile, 0], size, distances)
+        for other in range(tile, tile + size):
+            key = <int64_t>distances[other - tile] << 32 | other
+            if distances[other - tile] > self.limit or key > keys[most - 1]:
+                continue
             if self.names[row] & ~self.words[other] or self.names[other] & ~self.words[row]:
                 continue
-            backend.prefix_distances(&self.prefixes[row, 0], &self.prefixes[other, 0], 1, &distance)
             # The pair's own sketches must pass, or the answer would depend on their tile.
-            if distance <= self.limit and self.sketches_pass(row, other):
-                return other
-        return -1
+            if self.sketch_distance(row, other) > self.sketch_limit:
+                continue
+            at = most - 1
+            while at and keys[at - 1] > key:
+                keys[at] = keys[at - 1]
+                at -= 1
+            keys[at] = key
 
-    cdef bint sketches_pass(self, int64_t row, int64_t other) noexcept nogil:
-        cdef uint32_t distance = 0, at
+    cdef uint32_t sketch_distance(self, int64_t row, int64_t other) noexcept nogil:
+        cdef uint32_t distance = 0
+        cdef Py_ssize_t at
         cdef uint8_t bits
         for at in range(LANE_BYTES):
             bits = self.sketches[row, at] ^ self.sketches[other, at]
             while bits:
                 bits &= bits - 1
                 distance += 1
-        return distance <= self.limit // 4 + SKETCH_SLACK
+        return distance

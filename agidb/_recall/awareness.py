@@ -1,8 +1,8 @@
-"""What the other floors add to a recall: pins, goals, beliefs, procedures and atoms."""
+"""What the other floors add to a recall: goals, beliefs, procedures and atoms."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from agidb._arguments.moments import Calendar
 from agidb._facts import credence
 from agidb._folds import atoms, procedures
 from agidb._folds.goals import is_overdue
-from agidb._folds.imprints import RELEVANT, Probe, most_relevant
+from agidb._folds.imprints import RELEVANT, Probe, least_relevant, most_relevant
 from agidb._folds.mind import Mind
 from agidb._kernel.slots import Scope
 from agidb._recall.cue import Cue
@@ -24,11 +24,19 @@ from agidb.types.procedures import Procedure
 from agidb.types.records import Provenance
 from agidb.types.semantic import Atom
 
-T = TypeVar("T", Atom, Belief, Procedure)
+T = TypeVar("T", Atom, Belief, Goal, Procedure)
 
 _MOST_STEERING = 8  # goals
 _MOST_OF_A_KIND = 5
 _MOST_LISTED = 100  # episodes of an atom
+_ALWAYS_RELEVANT = 0.5  # however well something on another floor fits
+
+
+class Bearing(NamedTuple):
+    beliefs: tuple[Belief, ...]
+    atoms: tuple[Atom, ...]
+    procedures: tuple[Procedure, ...]
+    activated: dict[str, float]
 
 
 class Awareness:
@@ -37,16 +45,11 @@ class Awareness:
     def __init__(
         self, snapshot: Snapshot, mind: Mind, cue: Cue, request: Request, calendar: Calendar
     ) -> None:
-        self._snapshot, self._mind, self._request, self._calendar = (
-            snapshot,
-            mind,
-            request,
-            calendar,
-        )
+        self._snapshot, self._mind = snapshot, mind
+        self._request, self._calendar = request, calendar
         self._probe = Probe(cue.prefix, cue.lanes, cue.lane_rarities)
         self._known_at = min(request.known_at, request.as_of)
-        self.activated: dict[str, float] = {}
-        self.goals: tuple[Goal, ...] = ()
+        self._goals: list[tuple[Goal, float]] = []
         self.steering: list[Probe] = []
         """The active goals that are nearest to the cue."""
         if active := mind.active_goals(snapshot, self._known_at):
@@ -54,71 +57,87 @@ class Awareness:
             rows = np.flatnonzero(np.isin(shelf.places[:, 0], [one.imprinted for one in active]))
             hits = shelf.search(snapshot, self._probe, rows)
             closeness = {hit.first: hit.relevance for hit in hits}
-            ordered = sorted(active, key=lambda one: (-closeness.get(one.seq, -1), -one.seq))
-            self.goals = tuple(self._as_of_now(one.goal) for one in ordered)
+            scored = [(one.goal, closeness.get(one.seq, -1)) for one in reversed(active)]
+            self._goals = sorted(scored, key=lambda pair: -pair[1])
             self.steering = [hit.as_probe() for hit in hits[:_MOST_STEERING]]
-            for one in ordered[: len(hits)]:
-                if closeness.get(one.seq, 0) >= RELEVANT:
-                    self.activated[one.goal.id] = closeness[one.seq]
 
-    def beliefs(self, won: Sequence[Entry]) -> tuple[Belief, ...]:
+    def goals(self) -> tuple[Goal, ...]:
+        now = self._request.now
+        return tuple(
+            goal
+            if goal.overdue == is_overdue(goal, now)
+            else replace(goal, overdue=not goal.overdue)
+            for goal, _ in self._goals
+        )
+
+    def bearing(self, won: Sequence[Entry], scope: Scope) -> Bearing:
+        """What fits far worse than the best thing on any floor is only a neighbour of the matter."""
+        sources = records.drawn_from(self._snapshot, [entry.seq for entry in won])
+        if self._mind.is_blank and not sources:
+            return Bearing((), (), (), {})
+        matched = self._closeness(won)
+        beliefs, known_ways = self._beliefs(sources, matched), self._procedures()
+        others = [score for found in (beliefs, known_ways, self._goals) for _, score in found]
+        least = min(least_relevant([*matched.values(), *others]), _ALWAYS_RELEVANT)
+        standing = [(one.seq, matched[one.seq]) for one in won if not one.superseded]
+        activated: dict[str, float] = {}
+
+        def chosen(found: Sequence[tuple[T, float]]) -> tuple[T, ...]:
+            kept = [pair for pair in found if pair[1] >= least][:_MOST_OF_A_KIND]
+            activated.update((one.id, score) for one, score in kept)
+            return tuple(one for one, _ in kept)
+
+        chosen(most_relevant(self._goals[:_MOST_OF_A_KIND]))
+        found_atoms = chosen(self._atoms(most_relevant(standing), scope))
+        return Bearing(chosen(beliefs), found_atoms, chosen(known_ways), activated)
+
+    def _beliefs(
+        self, sources: dict[int, int], matched: dict[int, float]
+    ) -> list[tuple[Belief, float]]:
         """The agent's own, and those that were stated in the matches."""
         snapshot = self._snapshot
         hits = self._mind.shelves.belief.search(snapshot, self._probe)
         closeness = {hit.first: hit.relevance for hit in hits[::-1] if hit.relevance >= RELEVANT}
         held = credence.held(snapshot, list(closeness), self._known_at, self._calendar)
         found = [(one, closeness[seq]) for seq, one in held.items() if self._passes(one.provenance)]
-        if sources := records.drawn_from(snapshot, [entry.seq for entry in won]):
-            of_matches = self._closeness(won)
-            held = credence.held(snapshot, list(sources), self._request.known_at, self._calendar)
-            found += [
-                (one, of_matches[sources[seq]])
-                for seq, one in held.items()
-                if one.formed_by is Trigger.STATED
-            ]
-        return self._noted(most_relevant([pair for pair in found if not pair[0].withdrawn]))
+        held = credence.held(snapshot, list(sources), self._request.known_at, self._calendar)
+        found += [
+            (one, matched[sources[seq]])
+            for seq, one in held.items()
+            if one.formed_by is Trigger.STATED
+        ]
+        return most_relevant([pair for pair in found if not pair[0].withdrawn])
 
-    def procedures(self) -> tuple[Procedure, ...]:
-        if not (hits := self._mind.shelves.procedure.search(self._snapshot, self._probe)):
-            return ()
+    def _procedures(self) -> list[tuple[Procedure, float]]:
+        hits = self._mind.shelves.procedure.search(self._snapshot, self._probe)
         found = procedures.fitting(self._snapshot, hits, self._known_at, self._calendar)
-        return self._noted([pair for pair in found if self._passes(pair[0].provenance)])
+        return [pair for pair in found if self._passes(pair[0].provenance)]
 
-    def atoms(self, won: Sequence[Entry], scope: Scope) -> tuple[Atom, ...]:
-        """Those that the standing matches are part of."""
-        snapshot, request = self._snapshot, self._request
-        if self._mind.is_blank or not won or not self._mind.has_consolidated(snapshot):
-            return ()
-        closeness = self._closeness(won)
-        current = most_relevant(
-            [(one.seq, closeness[one.seq]) for one in won if not one.superseded]
-        )
-        clusters = statements.clusters_of(snapshot, [seq for seq, _ in current], request.known_at)
+    def _atoms(self, matches: list[tuple[int, float]], scope: Scope) -> list[tuple[Atom, float]]:
+        """Those that these matches are part of."""
+        snapshot, known_at = self._snapshot, self._request.known_at
+        if self._mind.is_blank or not matches or not self._mind.has_consolidated(snapshot):
+            return []
+        clusters = statements.clusters_of(snapshot, [seq for seq, _ in matches], known_at)
         best: dict[int, float] = {}
-        for seq, relevance in current:
+        for seq, relevance in matches:
             if seq in clusters:
                 best.setdefault(clusters[seq], relevance)
-        narrowed = scope if request.is_narrowed else None
-        return self._noted(
-            [
-                (atom, relevance)
-                for cluster, relevance in best.items()
-                for atom in atoms.atoms_of(
-                    snapshot, [cluster], request.known_at, self._calendar, _MOST_LISTED, narrowed
-                )
-            ]
-        )
+        narrowed = scope if self._request.is_narrowed else None
+        return [
+            (atom, relevance)
+            for cluster, relevance in best.items()
+            for atom in atoms.atoms_of(
+                snapshot, [cluster], known_at, self._calendar, _MOST_LISTED, narrowed
+            )
+        ]
 
     def _closeness(self, won: Sequence[Entry]) -> dict[int, float]:
         store, probe = self._snapshot.slots, self._probe
         slots = np.array([entry.slot for entry in won], np.uint32)
-        gists, lanes = (
-            store.match_prefixes(probe.prefix, slots),
-            store.match_lanes(probe.lanes, slots),
-        )
-        return dict(
-            zip([one.seq for one in won], probe.relevance(gists, lanes).tolist(), strict=True)
-        )
+        gists = store.match_prefixes(probe.prefix, slots)
+        scores = probe.relevance(gists, store.match_lanes(probe.lanes, slots)).tolist()
+        return {entry.seq: score for entry, score in zip(won, scores, strict=True)}
 
     def _passes(self, origin: Provenance) -> bool:
         """A record has no speaker and no metadata, so it passes no filter on those."""
@@ -126,11 +145,3 @@ class Awareness:
         return not filters or set(filters).issubset(
             postings.filter_terms(origin.session_id, None, origin.source, None)
         )
-
-    def _as_of_now(self, goal: Goal) -> Goal:
-        overdue = is_overdue(goal, self._request.now)
-        return goal if overdue == goal.overdue else replace(goal, overdue=overdue)
-
-    def _noted(self, found: Sequence[tuple[T, float]]) -> tuple[T, ...]:
-        self.activated |= {one.id: relevance for one, relevance in found[:_MOST_OF_A_KIND]}
-        return tuple(one for one, _ in found[:_MOST_OF_A_KIND])

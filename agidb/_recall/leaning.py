@@ -18,7 +18,9 @@ POOL = 32  # the best matches, among which a tilt can act
 # In the units of a score, where a lead of 2 makes a match about seven times as likely.
 MOST_TILT = 2.0
 _GOAL, _OPEN_SESSION, _FADED = 2.0, 1.0, -1.0
-_UNRELATED, _RELATED_BY = 0.22, 0.2
+_UNRELATED, _RELATED_BY = 0.2, 0.12
+_SAME_WORD, _SAME_TOPIC = 0.55, 0.35
+_CONFIDENT = 0.6
 _HOUR = 3_600_000_000
 
 
@@ -47,20 +49,23 @@ def tilts(
     return {name: tilt * MOST_TILT / max(spread, MOST_TILT) for name, tilt in found.items()}
 
 
+def unburied(order: list[int], confidences: Doubles) -> list[int]:
+    """A confident best match gives way only to one that is at least half as likely."""
+    if confidences[0] >= max(_CONFIDENT, 2 * confidences[order[0]]):
+        return [0, *filter(None, order)]
+    return order
+
+
 def _toward_goals(
     snapshot: Snapshot, goals: Sequence[Probe], slots: NDArray[np.uint32], scores: Doubles
 ) -> Doubles:
     """From 0 to 1. Words that all the contenders share with a goal favour none of them."""
-    store = snapshot.slots
-    related = np.max(
-        [
-            goal.relevance(
-                store.match_prefixes(goal.prefix, slots), store.match_lanes(goal.lanes, slots)
-            )
-            for goal in goals
-        ],
-        axis=0,
-    ).astype(np.float64)
+    related = np.zeros(len(slots))
+    for goal in goals:
+        gists = snapshot.slots.match_prefixes(goal.prefix, slots)
+        lanes = snapshot.slots.match_lanes(goal.lanes, slots)
+        touches = (lanes.max(axis=0) >= _SAME_WORD) | (gists >= _SAME_TOPIC)
+        related = np.maximum(related, touches * goal.relevance(gists, lanes))
     best = related[scores >= scores.max() - MOST_TILT].max()
     share: Doubles = np.clip((related - max(_UNRELATED, best - _RELATED_BY)) / _RELATED_BY, 0, 1)
     return share

@@ -16,7 +16,7 @@ from agidb._recall.awareness import Awareness
 from agidb._recall.cue import Cue, read_cue
 from agidb._recall.evidence import Evidence, weigh
 from agidb._recall.gather import gather
-from agidb._recall.leaning import POOL, Doubles, tilts
+from agidb._recall.leaning import POOL, Doubles, tilts, unburied
 from agidb._recall.literals import identified, missed
 from agidb._recall.model import grounds, model_for
 from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, winners
@@ -105,17 +105,21 @@ class Search:
             for e in won
         )
         self._note_uses(won)
+        bearing = self.awareness.bearing(won, self.scopes.matches)
+        trace = (
+            self._trace(evidence, ranked, set(rows), bearing.activated) if request.trace else None
+        )
         return Recall(
             matches=matches,
             token_budget=request.token_budget,
             searched=sum(space.episodes for space in snapshot.spaces),
             facts=tuple(as_facts(snapshot, facts, calendar, request.known_at)),
-            beliefs=self.awareness.beliefs(won),
-            semantic_atoms=self.awareness.atoms(won, self.scopes.matches),
-            procedures=self.awareness.procedures(),
-            active_goals=self.awareness.goals,
+            beliefs=bearing.beliefs,
+            semantic_atoms=bearing.atoms,
+            procedures=bearing.procedures,
+            active_goals=self.awareness.goals(),
             pins=tuple(self.mind.pins(snapshot, request.known_at)),
-            attention_trace=self._trace(evidence, ranked, set(rows)) if request.trace else None,
+            attention_trace=trace,
             elapsed_ms=1000 * (time.perf_counter() - started),
         )
 
@@ -145,7 +149,7 @@ class Search:
         )
         doubted = missed(self.cue, evidence, columns) & ~exact[columns]
         confidences = np.where(doubted, chances * MOST_DOUBTFUL, chances)
-        order = self._tilted(evidence, scores, exact, columns)[:wanted]
+        order = unburied(self._tilted(evidence, scores, exact, columns), confidences)[:wanted]
         columns, repeats = [columns[at] for at in order], [repeats[at] for at in order]
         rows = evidence.rows[columns]
         seqs = rows["episode"].tolist()
@@ -189,7 +193,11 @@ class Search:
         return rows
 
     def _trace(
-        self, evidence: Evidence | None, ranked: list[Entry], won: set[int]
+        self,
+        evidence: Evidence | None,
+        ranked: list[Entry],
+        won: set[int],
+        activated: dict[str, float],
     ) -> AttentionTrace:
         cue, calendar = self.cue, self.context.calendar
         shares = self.model.shares(evidence) if evidence else {}
@@ -216,7 +224,7 @@ class Search:
             and (calendar.optional_moment(cue.period[0]), calendar.optional_moment(cue.period[1])),
             gathered={arm: len(slots) for arm, slots in self.gathered.arms.items()},
             candidates=tuple(candidates),
-            activated=self.awareness.activated,
+            activated=activated,
         )
         self.context.deferred.traces.add(trace.id, trace, self.mind.forgettings)
         return trace

@@ -36,7 +36,6 @@ class Subject(NamedTuple):
     trigger: str
     recorded_at: int
     episode: int | None
-    prefixes: bytes | None
     withdrawn: bool = False
 
 
@@ -117,7 +116,6 @@ def subjects(snapshot: Snapshot) -> list[Subject]:
     """Every belief, for evidence to be weighed against."""
     rows = snapshot.rows(
         "SELECT r.seq, claim, holder, trigger, r.recorded_at, r.episode,"
-        " (SELECT prefixes FROM imprints WHERE record = r.seq),"
         " (SELECT trigger FROM records CROSS JOIN beliefs ON record = seq WHERE parent = r.seq"
         "  AND confidence IS NOT NULL ORDER BY seq DESC LIMIT 1) IS 'withdrawn'"
         " FROM records r CROSS JOIN beliefs ON record = r.seq"

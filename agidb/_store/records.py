@@ -179,6 +179,11 @@ def imprints_after(snapshot: Snapshot, seq: int) -> list[tuple[int, int, Kind, b
     )
 
 
+def imprint(snapshot: Snapshot, seq: int) -> Imprint | None:
+    row = snapshot.value("SELECT text, prefixes, details FROM imprints WHERE record = ?", seq)
+    return Imprint._make(row) if row else None
+
+
 def details_of(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, bytes]:
     return dict(
         snapshot.rows(

@@ -68,10 +68,10 @@ def texts_after(snapshot: Snapshot, seq: int) -> Iterator[tuple[int, int, str | 
     )
 
 
-def text_of(snapshot: Snapshot, seq: int) -> tuple[str | None, str | None]:
-    """Its speaker and, if it is one passage, its text."""
-    found: tuple[str | None, str | None] = snapshot.value(
-        "SELECT (SELECT name FROM speakers WHERE speakers.seq = speaker),"
+def text_of(snapshot: Snapshot, seq: int) -> tuple[int, str | None, str | None]:
+    """Its first slot, its speaker and, if it is one passage, its text."""
+    found: tuple[int, str | None, str | None] = snapshot.value(
+        "SELECT first_slot, (SELECT name FROM speakers WHERE speakers.seq = speaker),"
         " iif(passages = 1, text, NULL) FROM episodes WHERE seq = ?",
         seq,
     )

@@ -1,4 +1,4 @@
-"""Grouping paraphrases. A statement joins the cluster of the earliest one that it restates."""
+"""A statement joins the cluster of the nearest earlier one that it restates."""
 
 import functools
 from collections import defaultdict
@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._facts.paraphrase import Reading, agreement
-from agidb._floors.stances import Stances
+from agidb._facts.paraphrase import Reading
+from agidb._floors.stances import Said, Stances
 from agidb._kernel.alike import Paraphrases
 from agidb._store import statements
+from agidb._store.records import Imprint
 from agidb._store.statements import Statement
 from agidb._store.store import Snapshot
 
 _AT_ONCE = 2048
+_MOST_TRIED = 8  # of a statement's nearest, so that a crowd of near misses costs linear time
 
 Checkpoint = Callable[[], None]
 """Called now and then during long work, which it may end by raising."""
@@ -38,7 +40,7 @@ class Clustering:
         self, snapshot: Snapshot, stances: Stances, checkpoint: Checkpoint = lambda: None
     ) -> None:
         self._snapshot, self._stances, self._checkpoint = snapshot, stances, checkpoint
-        self.reading = functools.lru_cache(maxsize=1 << 12)(self._reading)
+        self.said = functools.lru_cache(maxsize=1 << 13)(self._said)
 
     def placed(self, asked: Sequence[Statement], settled: Iterable[Statement]) -> list[Statement]:
         """`asked`, each in its cluster. `settled` has all others that share a guard with one."""
@@ -79,25 +81,22 @@ class Clustering:
             np.array([one.words for one in rows], np.uint64),
             self._stances.alike,
         )
-        waiting = [(at, -1) for at, one in enumerate(rows) if one.episode in unplaced]
+        waiting = np.array([at for at, one in enumerate(rows) if one.episode in unplaced], np.int64)
         parents = {}
-        while waiting:
+        for start in range(0, len(waiting), _AT_ONCE):
             self._checkpoint()
-            asked, after = np.array(waiting[-_AT_ONCE:], np.int64).T.copy()
-            del waiting[-_AT_ONCE:]
-            for at, found in zip(
-                asked.tolist(), kernel.earliest(asked, after).tolist(), strict=True
-            ):
-                if found >= 0 and self._agree(rows[at].episode, rows[found].episode):
-                    parents[rows[at].episode] = rows[found].episode
-                elif found >= 0:
-                    waiting.append((at, found))
+            asked = waiting[start : start + _AT_ONCE]
+            nearest = kernel.nearest(asked, _MOST_TRIED)
+            for at in np.flatnonzero(nearest[:, 0] >= 0).tolist():
+                seq = rows[asked[at]].episode
+                for other in (rows[row].episode for row in nearest[at].tolist() if row >= 0):
+                    if self._stances.by_wording(self.said(seq), self.said(other)):
+                        parents[seq] = other
+                        break
         return parents
 
-    def _agree(self, one: int, other: int) -> bool:
-        this, that = self.reading(one), self.reading(other)
-        return bool(this and that and agreement(this, that))
-
-    def _reading(self, seq: int) -> Reading | None:
-        speaker, text = statements.text_of(self._snapshot, seq)
-        return self._stances.reading(text, speaker)
+    def _said(self, seq: int) -> Said | None:
+        slot, speaker, text = statements.text_of(self._snapshot, seq)
+        prefixes, details = self._snapshot.slots.signatures(np.array([slot], np.uint32))
+        imprint = Imprint(text or "", prefixes.tobytes(), details.tobytes())
+        return self._stances.said(imprint, speaker)

@@ -48,14 +48,14 @@ def after_forgetting(
 def after_restoring(
     context: Context, vocabulary: Vocabulary, transaction: Transaction, episodes: Iterable[int]
 ) -> None:
-    """A returning episode may be the earliest that later ones restate, in any cluster."""
+    """A returning episode may be the nearest that later ones restate, in any cluster."""
     if not statements.any_seen(transaction):
         return
     back, stances = set(episodes), Stances(context, None)
     seen, through = statements.of_episodes(transaction, back), statements.through(transaction)
     for member in statements.members(transaction, back):
         if member.seen_at is None and member.seq <= through:  # it was away when its turn came
-            speaker, text = statements.text_of(transaction, member.seq)
+            _, speaker, text = statements.text_of(transaction, member.seq)
             seen.append(statement_of(member.seq, member.first_slot, stances.reading(text, speaker)))
             seen_at = statements.next_seen_at(transaction, member.seq) or transaction.now
             statements.save(transaction, seen[-1:], seen_at)

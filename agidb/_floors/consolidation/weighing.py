@@ -13,7 +13,7 @@ from agidb._context import Context
 from agidb._facts import credence
 from agidb._facts.timeline import Timeline
 from agidb._floors.consolidation.clustering import Clustering, prefixes_of
-from agidb._floors.stances import RELATED, Stances, by_facts
+from agidb._floors.stances import RELATED, Said, Stances, by_facts
 from agidb._folds.imprints import PREFIX_BYTES, imprint_of, rows_of
 from agidb._kernel.alike import prefix_similarities
 from agidb._store import beliefs, episodes, records, statements
@@ -102,11 +102,11 @@ class Weighing:
         if len({member.witness for member in members}) < credence.WITNESSES_FOR_A_BELIEF:
             return None
         first = members[0]
-        speaker, text = statements.text_of(self._snapshot, first.seq)
-        reading = self._clustering.reading(first.seq)
-        holder = self._context.first_person(speaker) if reading and reading.is_personal else None
+        _, speaker, text = statements.text_of(self._snapshot, first.seq)
+        said = self._clustering.said(first.seq)
+        holder = self._context.first_person(speaker) if said and said.reading.is_personal else None
         since = first.seen_at or LATEST
-        return Subject(0, text or "", holder, Trigger.CONSOLIDATED.value, since, first.seq, None)
+        return Subject(0, text or "", holder, Trigger.CONSOLIDATED.value, since, first.seq)
 
     def weighed(
         self,
@@ -122,9 +122,10 @@ class Weighing:
         Only its `cluster` supports a belief that consolidation formed.
         """
         imprint = None if subject.seq else imprint_of(subject.claim, self._context.signer)
-        prefixes = imprint.prefixes if imprint else subject.prefixes
-        similarities = self._similar(prefixes, window) if prefixes else {}
-        stances = self._by_facts(subject, window) | self._by_wording(subject, similarities)
+        signed = imprint or records.imprint(self._snapshot, subject.seq)  # a stated belief has none
+        similarities = self._similar(signed.prefixes, window) if signed else {}
+        claim = self._stances.said(signed, subject.holder) if signed and similarities else None
+        stances = self._by_facts(subject, window) | self._by_wording(claim, similarities)
         if subject.trigger == Trigger.CONSOLIDATED:
             stances = {seq: False for seq, side in stances.items() if not side}
             stances |= dict.fromkeys(cluster, True)
@@ -179,16 +180,14 @@ class Weighing:
             self._windows[window] = places[:, 0], prefixes_of(self._snapshot, places[:, 1].tolist())
         seqs, theirs = self._windows[window]
         found = prefix_similarities(rows_of(prefixes, PREFIX_BYTES)[0], theirs)
-        near = found >= (RELATED if self._stances.judge else self._stances.opposed)
+        near = found >= (RELATED if self._stances.judge else self._stances.alike)
         return dict(zip(seqs[near].tolist(), found[near].tolist(), strict=True))
 
-    def _by_wording(self, subject: Subject, similarities: dict[int, float]) -> dict[int, bool]:
-        stances = self._stances
-        claim = stances.reading(subject.claim, subject.holder) if similarities else None
+    def _by_wording(self, claim: Said | None, similarities: dict[int, float]) -> dict[int, bool]:
         sides = {
-            seq: stances.by_wording(claim, self._clustering.reading(seq), similarity)
+            seq: self._stances.by_wording(claim, self._clustering.said(seq))
             for seq, similarity in similarities.items()
-            if claim and similarity >= stances.opposed
+            if claim and similarity >= self._stances.alike
         }
         return {seq: side for seq, side in sides.items() if side is not None}
 
