@@ -49,7 +49,7 @@ NAMED = {
     "May": (["I met May"], ["it may rain", "May I?"]),
     "IT": (["Call IT"], ["It is late", "fix it"]),
     "Ed": (
-        ["ed1990@x.org", "askEdNow", "Ed pushed 41ed9c07"],
+        ["ed1990@x.org", "askEd", "Ed pushed 41ed9c07"],
         ["commit 41ed9c07", "0b9e1c52-ed41-4a6f-9d3b-7c2f5e8a1b04", "call_7Qx9kmEd4Tz2LpW8"],
     ),
     "41ed9c07": (["commit 41ed9c07"], ["commit 41ed9c071"]),

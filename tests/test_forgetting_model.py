@@ -163,6 +163,8 @@ class Forgetful(RuleBasedStateMachine):
     def begin(self, said):
         for text, labels, speaker in said:
             self.observe(text, labels, speaker)
+        self.supersede(0, TEXTS[1:5])
+        self.state_and_take_back(said[1][1], "correction")
 
     @rule(text=st.sampled_from(TEXTS), labels=LABELS, speaker=SPEAKERS)
     def observe(self, text, labels, speaker):
@@ -233,8 +235,8 @@ class Forgetful(RuleBasedStateMachine):
     def request(self, how, pick):
         known = [one for one in self.tellings if one not in self.erased]
         if how == "ids":
-            one = chosen([None, *(one for one in known if one in self.store.ids)], pick)
-            return one and [self.store.ids[one]], {one}
+            some = [one for one in reversed(known) if one in self.store.ids][pick % 3 :: 3][:3]
+            return [self.store.ids[one] for one in some] or None, set(some)
         if how == "concept":
             name = chosen(PEOPLE, pick)
             aliased = any(one.kind == "alias" for one in known)
