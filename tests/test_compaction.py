@@ -159,6 +159,16 @@ def test_a_damaged_slot_is_signed_again_and_not_given_a_good_checksum(db):
     assert answers(db) == before
 
 
+@pytest.mark.parametrize("entries", ["x'11000000'", "x'11'"], ids=["an erased slot", "cut short"])
+def test_a_damaged_index_is_not_renumbered(db, entries):
+    erase(db, source="secret")
+    execute(db.path, f"UPDATE terms SET tail = {entries} WHERE term = 'kayak'")
+    with pytest.raises(agidb.DamagedStoreError, match="doctor --repair"):
+        db.compact()
+    assert db.doctor(repair=True).ok
+    assert db.compact().slots_freed == 1
+
+
 @pytest.mark.xfail(strict=True, reason="`between` pages by slot, and should page by seq")
 def test_a_slow_iteration_neither_skips_nor_repeats_across_a_compaction(open_db, clock):
     db = open_db(clock=clock)

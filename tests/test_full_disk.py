@@ -19,10 +19,18 @@ SCRIPT = """if True:
     ids = db.observe_many({"text": f"note {n} of 3 May", "session_id": "s"} for n in range(1030))
     db.unlearn(ids=ids[:10], reason="asked", erase=True)
     db.close()
+    def fill():
+        with open(disk / "filler", "wb", 0) as filler, contextlib.suppress(OSError):
+            while True:
+                filler.write(bytes(4096))
+    fill()
+    try:
+        agidb.open(disk / "store", readonly=True)
+    except agidb.StoreError as error:  # the first to open it needs room for the WAL's index
+        assert "room" in str(error), error
+    (disk / "filler").unlink()
     db = agidb.open(disk / "store")
-    with open(disk / "filler", "wb", 0) as filler, contextlib.suppress(OSError):
-        while True:
-            filler.write(bytes(4096))
+    fill()
     for name, change in {
         "observe": lambda: db.observe("lost " * 5000),
         "unlearn": lambda: db.unlearn(ids=ids[10:20], reason="asked", erase=True),

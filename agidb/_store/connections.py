@@ -17,6 +17,7 @@ from agidb.errors import DamagedStoreError, Error, ReadOnlyError, StoreError
 _PATIENCE_S = 120
 _RETRY_S = 0.002  # SQLite's own back-off grows to 100 ms, which starves a waiting writer
 _MOST_IDLE = 8
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # Set on each connection: apsw.bestpractice would change the host application's as well.
 _SETTINGS = """
@@ -143,7 +144,8 @@ def failures_explained(folder: Path) -> Iterator[None]:
 
 def explained(error: apsw.Error | OSError, folder: Path) -> Error:
     code = getattr(error, "errno", None)
-    if isinstance(error, apsw.FullError) or code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    no_wal_index = getattr(error, "extendedresult", None) == apsw.SQLITE_IOERR_SHMSIZE
+    if isinstance(error, apsw.FullError) or code in _NO_ROOM or no_wal_index:
         return StoreError(f"there is no room to write to {folder}; free some space and try again")
     if isinstance(error, apsw.ReadOnlyError | PermissionError) or code == errno.EROFS:
         return ReadOnlyError(

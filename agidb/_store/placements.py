@@ -30,6 +30,7 @@ _COLUMNS = (
 _HELD = np.dtype([(field, np.int64) for field in PLACE])
 _BATCH_SLOTS = 512
 _BATCH_LISTS = 4096
+_DAMAGED_INDEX = "the index is damaged; run `agidb doctor --repair`"
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
@@ -165,7 +166,7 @@ class _Moves:
     def of(self, slots: NDArray[np.integer]) -> NDArray[np.int64]:
         gaps_before = self._starts.searchsorted(slots, "right")
         if (slots < self._ends[gaps_before]).any():
-            raise DamagedStoreError("the index names an erased slot; run `agidb doctor --repair`")
+            raise DamagedStoreError(_DAMAGED_INDEX)
         moved: NDArray[np.int64] = slots - self._shifts[gaps_before]
         return moved
 
@@ -205,6 +206,8 @@ def _move_entries(
         f" ORDER BY {names} LIMIT {_BATCH_LISTS}",
         *after,
     ):
+        if any(len(row[0]) % 4 for row in rows):
+            raise DamagedStoreError(_DAMAGED_INDEX)
         entries = np.frombuffer(b"".join(row[0] for row in rows), "<u4")
         slots = entries >> IMPACT_BITS
         moved = (entries - ((slots - moves.of(slots)) << IMPACT_BITS)).astype("<u4").tobytes()

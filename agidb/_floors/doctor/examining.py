@@ -15,7 +15,7 @@ from agidb._floors.doctor.probes import Probes
 from agidb._floors.rebuilding import Rebuild
 from agidb._store import audit, extractions, folder, integrity, scrubbing
 from agidb._store.connections import failures_explained
-from agidb._store.integrity import REPAIR
+from agidb._store.integrity import REPAIR, RESTORE
 from agidb._store.signatures import REBUILD
 from agidb.errors import DamagedStoreError, EncoderError
 from agidb.types.reports import DoctorReport, Finding
@@ -65,6 +65,9 @@ def _finding(context: Context, name: str) -> Finding:
             summary, problems = _CHECKS[name].examine(context)
     except (DamagedStoreError, EncoderError) as error:
         summary, problems = "could not be finished", [str(error)]
+    except (ArithmeticError, LookupError, ValueError) as error:  # as damaged rows can cause
+        problem = f"what is stored led to a {type(error).__name__}; {REPAIR}, or {RESTORE}"
+        summary, problems = "could not be finished", [problem]
     return Finding(name, summary, tuple(problems))
 
 
