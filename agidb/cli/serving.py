@@ -1,8 +1,11 @@
 """`mcp`, `serve` and `token`."""
 
 import importlib
+import json
 import logging
 import os
+import signal
+import sys
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -25,12 +28,18 @@ _ANY_ADDRESS = ("0.0.0.0", "::")
 
 
 def _read_option(command: F) -> F:
+    def checked(_: object, __: object, names: tuple[str, ...]) -> tuple[str, ...]:
+        if any("," in name for name in names):  # it would read nothing, and nobody would know
+            raise click.BadParameter("it takes one name; repeat --read for each.")
+        return names
+
     return click.option(
         "--read",
         "reads",
         metavar="NAME",
         multiple=True,
         help="Read this namespace too. Repeatable.",
+        callback=checked,
     )(command)
 
 
@@ -81,6 +90,10 @@ def mcp(
     _prepare()
     from agidb.mcp import stdio
 
+    if sys.stdin.isatty():
+        say(dim("Waiting for an assistant; `agidb integrate install` connects one."), err=True)
+    # Python's handler would wait for one more line of input. A store is safe against any kill.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     stdio.serve(Access(scope, rights), **_store_settings())
 
 
@@ -97,7 +110,7 @@ def mcp(
     "--rate-limit",
     "requests_per_minute",
     type=click.IntRange(1, 10**9),
-    help="Requests a minute for each token. Default: 1200.",
+    help="Requests a minute for each token. Default: 6000.",
 )
 @click.option(
     "--max-request-bytes", "request_bytes", type=click.IntRange(1024), help="Default: 4 MiB."
@@ -114,7 +127,7 @@ def serve(
         raise click.UsageError("Each token has its own --namespace and --user; see `agidb token`.")
     tokens, host = _tokens(), host.strip("[]")
     named = f"[{host}]" if ":" in host else host
-    allowed = {
+    allowed: dict[str, Any] = {
         "hosts": [named, *map(_checked_host, hosts)],
         "origins": [*map(_checked_origin, origins)],
     }
@@ -123,7 +136,9 @@ def serve(
     from agidb.mcp import http
     from agidb.mcp.gate import Limits
 
-    _check_store_settings()
+    if given("timezone") is not None:  # so that the operator hears of a misspelling, not a client
+        with scratch_store(encoder="lexical"):
+            pass
     chosen = Limits(**{name: value for name, value in limits.items() if value})
     app = http.team_app(tokens, limits=chosen, **allowed, **_store_settings())
     with http.listen(host, port) as listener:
@@ -135,9 +150,8 @@ def serve(
         if address in _ANY_ADDRESS and not hosts:
             output.warn("only loopback names are answered; add the server's with --allow-host")
         url = f"http://{named}:{port}/mcp"
-        output.report(
-            {"url": url, "root": tokens.root}, lambda: say(f"Serving {tokens.root} at {url}")
-        )
+        ready = json.dumps({"url": url, "root": str(tokens.root)})  # one line, for a supervisor
+        say(ready if given("json") else f"Serving {tokens.root} at {url}")
         with suppress(KeyboardInterrupt):  # the usual way to stop it
             http.runner(app).run([listener])
 
@@ -224,13 +238,6 @@ def _prepare() -> None:
 
 def _store_settings() -> dict[str, Any]:
     return {name: given(name) for name in ("encoder", "timezone") if given(name) is not None}
-
-
-def _check_store_settings() -> None:
-    """So that the operator hears of a misspelling now, and not a client later."""
-    if given("timezone") is not None or given("encoder") not in (None, "lexical"):
-        with scratch_store(encoder=given("encoder") or "lexical"):
-            pass
 
 
 def _tokens() -> "Tokens":

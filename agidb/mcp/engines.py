@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import agidb
@@ -33,6 +34,8 @@ class _Place:
     engine: "agidb.Engine | None" = None
     borrowers: int = 0
     stale: bool = False
+    folder: object = None
+    """What told its folder from any other when it was opened."""
     opening: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -52,10 +55,12 @@ class Engines:
         try:
             with place.opening:
                 _close(evicted)
-                place.engine = place.engine or self._opener(scope)
+                if place.engine is None:
+                    engine = self._opener(scope)
+                    place.folder, place.engine = _identity(scope.path), engine
             yield place.engine
         except (agidb.StoreError, agidb.EncoderError):
-            place.stale = True  # the store may have been reindexed or restored under it
+            place.stale = True  # the store may have been reindexed under it
             raise
         finally:
             with self._changed:
@@ -80,6 +85,8 @@ class Engines:
         with self._changed:
             while not self._closed:
                 place, evicted = self._places.get(scope), None
+                if place and place.engine and place.folder != _identity(scope.path):
+                    place.stale = True  # else writes would go to files that have lost their name
                 if place.stale if place else len(self._places) >= self._most:
                     candidates = [scope] if place else self._places
                     idle = next(
@@ -94,6 +101,14 @@ class Engines:
                 place.borrowers += 1
                 return place, evicted
         raise agidb.StoreError("the server is shutting down; try again when it is back")
+
+
+def _identity(folder: Path) -> object:
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _close(engine: "agidb.Engine | None") -> None:

@@ -26,7 +26,7 @@ _log = logging.getLogger("agidb.mcp")
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    requests_per_minute: int = 1200
+    requests_per_minute: int = 6000
     """For each token."""
     request_bytes: int = 4 << 20
     open_engines: int = 64

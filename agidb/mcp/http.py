@@ -4,7 +4,6 @@ import socket
 import threading
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
-from functools import cache
 from typing import Any
 
 import anyio
@@ -36,7 +35,7 @@ def team_app(
 ) -> Starlette:
     """An ASGI application with `/mcp` and `/health`.
 
-    `encoder` is that of new stores, and `settings` are further keywords of `agidb.open`.
+    `encoder` is that of new stores, and loads now. `settings` are keywords of `agidb.open`.
     """
     limits = limits or Limits()
     engines = Engines(_Tenants(encoder, settings).open, limits.open_engines)
@@ -72,7 +71,7 @@ def listen(host: str, port: int) -> socket.socket:
     """Apart from `run`, so that the caller learns the port, or that it is taken, at once."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        listener = socket.create_server(address, family=family, backlog=1024)  # type: ignore[arg-type]
+        listener = socket.create_server(address, family=family, backlog=1024)
     except (OSError, UnicodeError) as error:
         raise agidb.InputError(
             f"cannot listen on {host} port {port} ({error}); choose another --host or --port"
@@ -101,16 +100,14 @@ class _Tenants:
 
     def __init__(self, encoder: str, settings: dict[str, Any]) -> None:
         self._settings = settings
-        self._encoder = cache(
-            lambda: agidb.models.encoder(encoder, model_dir=settings.get("model_dir"))
-        )
+        self._encoder = agidb.models.encoder(encoder, model_dir=settings.get("model_dir"))
         self._preparing = threading.Lock()
 
     def open(self, scope: Scope) -> "agidb.Engine":
         with self._preparing:
             if not scope.path.exists():  # here, since a read-only engine would not create it
                 scope.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                agidb.open(scope.path, encoder=self._encoder(), **self._settings).close()
+                agidb.open(scope.path, encoder=self._encoder, **self._settings).close()
         with suppress(agidb.EncoderError):  # a store keeps the encoder that it was made with
-            return open_scope(scope, encoder=self._encoder(), **self._settings)
+            return open_scope(scope, encoder=self._encoder, **self._settings)
         return open_scope(scope, **self._settings)

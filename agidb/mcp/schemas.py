@@ -23,6 +23,8 @@ def plain_schema(schema: Schema, *, sparse: bool = False) -> Schema:
         kept = {key: one for key, one in node.items() if key not in dropped and one is not None}
         if "properties" in kept:
             kept["properties"] = {name: plain(one) for name, one in kept["properties"].items()}
+        if "anyOf" in kept:
+            kept["anyOf"] = [*map(plain, kinds)]
         if "items" in kept:
             kept["items"] = plain(kept["items"])
         return kept

@@ -17,7 +17,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 import agidb
-from agidb.mcp.access import Access, Right
+from agidb.mcp.access import Access
 from agidb.mcp.engines import Engines
 from agidb.mcp.replies import as_text, fitted, quoted
 from agidb.mcp.tool import Tool, nearest
@@ -44,6 +44,7 @@ _REMEDIES = {
     "procedures.all() lists them": "the procedures tool lists them",
     "start it, or see sessions.all()": "resume lists the latest",
     ", or facts.correct": "",
+    "description, parent, criteria": "description, criteria",
     "check the id and the namespace": "check the id",
     "`agidb audit` lists the namespace's": "pass the audit_id that unlearn gave",
 }
@@ -98,9 +99,7 @@ def answer(
     """A failure is a result too, so that the model reads it."""
     try:
         tool = _permitted(access, name)
-        keywords, budget = tool.checked(arguments)
-        if Right.WRITE in tool.needs and "source" in keywords:
-            keywords["source"] = keywords["source"] or access.remote_name
+        keywords, budget = tool.checked(arguments, access.remote_name)
         with engines.borrowed(access.scope) as db:
             reply = fitted(tool.run(db, **keywords), budget)
     except Exception as error:

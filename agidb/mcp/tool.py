@@ -1,6 +1,7 @@
 """A tool is a plain function: its signature gives the schemas, and its docstring the description.
 
-The first parameter is the caller's engine, and the result is a `Reply`.
+The first parameter is the caller's engine, and the result is a `Reply`. The `source` of a write
+defaults to the caller's name, and if it is keyword-only, a model is not asked for it.
 """
 
 import inspect
@@ -70,7 +71,7 @@ class Tool:
             ),
         )
 
-    def checked(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], int]:
+    def checked(self, given: Mapping[str, Any], caller: str | None) -> tuple[dict[str, Any], int]:
         """The function's keywords and the reply's budget, or an error that says what to mend."""
         known = self._input_schema["properties"]
         if unknown := next((name for name in given if name not in known), None):
@@ -88,6 +89,8 @@ class Tool:
             keywords = dict(self._arguments.model_validate(meant))
         except ValidationError as error:
             raise InputError(_problems(error)) from None
+        if Right.WRITE in self.needs:
+            keywords["source"] = keywords.get("source") or caller
         budget = keywords.get("token_budget", DEFAULT_BUDGET)
         return {name: keywords[name] for name in self.parameters}, budget
 
@@ -97,6 +100,7 @@ class Tool:
         fields: dict[str, Any] = {
             name: (one.annotation, ... if one.default is one.empty else one.default)
             for name, one in self.parameters.items()
+            if (name, one.kind) != ("source", one.KEYWORD_ONLY)
         }
         if self.read_only:
             fields.setdefault("token_budget", (Budget, DEFAULT_BUDGET))

@@ -29,6 +29,7 @@ def assert_belief(
     claim: str,
     confidence: Annotated[float, _SHARE] = 0.7,
     evidence: Evidence = None,
+    *,
     source: str | None = None,
 ) -> ChangedBelief:
     """Hold a conclusion of your own that may prove wrong. For what you were told, use observe."""
@@ -45,6 +46,7 @@ def revise_belief(
     evidence: Evidence = None,
     against: Annotated[list[str] | None, about("The episode_ids that contradict it")] = None,
     withdraw: bool = False,
+    *,
     source: str | None = None,
 ) -> ChangedBelief:
     """Change how firmly a belief is held, or withdraw it."""

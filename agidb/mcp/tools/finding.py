@@ -1,19 +1,24 @@
 """`recall`, `what_about` and `get`."""
 
-from typing import Annotated, Any, NotRequired
+import json
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from pydantic import Field
 
 import agidb
 from agidb.mcp import entries
 from agidb.mcp.access import Right
-from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fitted
+from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fits, fitted
 from agidb.mcp.tool import Budget, Time, about, tool
+from agidb.types.prompt import estimate_tokens
 
 AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time")]
 
 _LATEST_EPISODES = 20
+_LEAST_PAGE = 60  # tokens
 _GOALS_IN_A_RECALL = 3
+_AROUND_A_MATCH, _NOT_WORTH_CUTTING = 80, 30  # tokens
 
 
 class Recalled(Reply):
@@ -35,14 +40,14 @@ class Known(Reply):
 
 class Read(Reply, total=False):
     text: str
-    next_offset: NotRequired[int]
+    next_offset: int
     at: str
     speaker: str | None
     namespace: str
     source: str | None
     session_id: str | None
     superseded_by: str | None
-    metadata: dict[str, Any] | None
+    metadata: str | None
     excerpt: bool
     records: list[dict[str, Any]]
 
@@ -81,13 +86,12 @@ def recall(
     elif found.low_confidence:
         summary = "Probably not known. These are only the nearest memories."
     else:
-        summary = f"{counted(len(found.matches), 'match', 'matches')}, best first."
-    # A text that is too long to show gives way to the part of it that matched.
-    longest = 2 * token_budget // min(len(found.matches) + 1, 8)
+        likely = sum(not one.low_confidence for one in found.matches)
+        summary = f"{counted(likely, 'likely match', 'likely matches')}, best first."
     return Recalled(
         summary=summary,
         low_confidence=found.low_confidence,
-        matches=[entries.match(one, whole=len(one.text) <= longest) for one in found.matches],
+        matches=_matches(found.matches, token_budget),
         pins=[*map(entries.pin, found.pins)],
         facts=[*map(entries.fact, found.facts)],
         beliefs=[*map(entries.belief, found.beliefs)],
@@ -151,6 +155,18 @@ def get(
     return Read(summary="Found.", records=[entry])
 
 
+def _matches(found: Sequence[agidb.Match], budget: int) -> list[entries.Match]:
+    """Each is whole while there is room, and after that only the part of it that matched."""
+    spare = budget * 3 // 4 - sum(_AROUND_A_MATCH + estimate_tokens(one.snippet) for one in found)
+    spare, matches = max(spare, budget // 3), []
+    for one in found:
+        extra = estimate_tokens(one.text[: 4 * budget]) - estimate_tokens(one.snippet)
+        whole = extra <= max(spare, _NOT_WORTH_CUTTING) and len(one.text) < 4 * budget
+        spare -= extra * whole
+        matches.append(entries.match(one, whole))
+    return matches
+
+
 def _page(episode: agidb.Episode, offset: int, budget: int) -> Read:
     """As much of the text as fits, uncut by `fitted`, so that the pages join up exactly."""
     if offset >= len(episode.text):
@@ -163,15 +179,15 @@ def _page(episode: agidb.Episode, offset: int, budget: int) -> Read:
         "source": origin.source,
         "session_id": origin.session_id,
         "superseded_by": episode.superseded_by,
-        "metadata": dict(episode.metadata) or None,
+        "metadata": json.dumps(episode.metadata, ensure_ascii=False) if episode.metadata else None,
     }
-    details = {} if offset else fitted({"summary": "", **details}, budget // 2)
+    details = {} if offset else fitted({"summary": "Found.", **details}, budget - _LEAST_PAGE)
     size = 4 * budget
     while True:
-        page: Read = {"summary": "", "text": episode.text[offset : offset + size], **details}
-        page["summary"] = "Found."
+        page = Read(summary="Found.", text=episode.text[offset : offset + size])
+        page.update(details)
         if offset + size < len(episode.text):
             page["summary"], page["next_offset"] = "Found. It goes on.", offset + size
-        if size <= 1 or fitted(page, budget)["text"] == page["text"]:
+        if size == 1 or fits(page, budget):
             return page
         size = min(size, len(page["text"])) * 3 // 4 or 1

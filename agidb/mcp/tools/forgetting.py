@@ -49,7 +49,7 @@ def unlearn(
 def restore(
     db: "agidb.Engine", audit_id: Annotated[str, about("From unlearn's reply")]
 ) -> Restored:
-    """Undo an unlearn."""
+    """Bring back what an unlearn took, within 30 days."""
     report = db.restore(audit_id)
     partly = " Another unlearning still covers some of it." * bool(report.still_forgotten)
     return Restored(summary=f"Restored.{partly}", counts=_some(report.counts))

@@ -26,6 +26,7 @@ def set_goal(
     criteria: Criteria = None,
     deadline: Time = None,
     parent: Annotated[str | None, about("The id of a goal that it is part of")] = None,
+    *,
     source: str | None = None,
 ) -> ChangedGoal:
     """Set a goal that outlasts this conversation. Recall leans toward active goals."""
@@ -44,6 +45,7 @@ def revise_goal(
     criteria: Criteria = None,
     deadline: Annotated[str | None, about('ISO 8601, or "none" to remove it')] = None,
     reason: str | None = None,
+    *,
     source: str | None = None,
 ) -> ChangedGoal:
     """Complete, pause, abandon or reword a goal. Completing and abandoning are final."""

@@ -30,6 +30,7 @@ def add_procedure(
     trigger: Annotated[str, about("The situation that calls for it")],
     steps: list[str],
     preconditions: list[str] | None = None,
+    *,
     source: str | None = None,
 ) -> Learned:
     """Remember how to do something, step by step. A known name gets a new version."""
@@ -45,6 +46,7 @@ def record_run(
     name: str,
     succeeded: bool,
     note: str | None = None,
+    *,
     source: str | None = None,
 ) -> Tally:
     """Say whether a procedure worked, so that those that do come first."""

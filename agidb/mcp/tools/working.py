@@ -1,10 +1,11 @@
 """`resume`, `save_session`, `timeline` and `pin`."""
 
+from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
-from typing import Annotated, NotRequired
+from typing import Annotated, NotRequired, cast
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 import agidb
 from agidb.mcp import entries
@@ -14,7 +15,12 @@ from agidb.mcp.tool import Budget, about, tool
 
 _OTHER_SESSIONS, _LATER_EPISODES, _PAGE = 3, 5, 100
 _TO_DO = "TODO: "  # which marks a sentence as an open end for any reader of recaps
+_ALL_DONE = "Nothing is left to do."
+_MARK = {"open_ends": True}
 
+# Stricter than the engine, so that a session is never refused halfway through being saved.
+Note = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+Notes = Annotated[list[Note], Field(max_length=100)]
 Offset = Annotated[int, Field(ge=0, le=100_000), about("Where to read on, from next_offset")]
 
 
@@ -65,6 +71,8 @@ def resume(
 
     It also gives the pins and the active goals, so it is a good first call.
     """
+    if _is_unwritten(db):
+        return Resumed(summary="No memories yet.")
     sessions = db.sessions.all(limit=_OTHER_SESSIONS + 1)
     reply, since = Resumed(summary="No session has been saved yet."), None
     if sessions or session_id:
@@ -89,21 +97,19 @@ def resume(
 @tool(Right.WRITE)
 def save_session(
     db: "agidb.Engine",
-    goal: Annotated[str, about("What this stretch of work was for")],
-    outcome: Annotated[str | None, about("What got done")] = None,
-    open_ends: Annotated[list[str] | None, about("All that is still to do")] = None,
-    files: Annotated[list[str] | None, about("The names of the files worked on")] = None,
-    commits: list[str] | None = None,
+    goal: Annotated[Note, about("What this stretch of work was for")],
+    outcome: Annotated[Note | None, about("What got done")] = None,
+    open_ends: Annotated[Notes | None, about("All that is still to do")] = None,
+    files: Annotated[Notes | None, about("The names of the files worked on")] = None,
+    commits: Notes | None = None,
     session_id: Annotated[str | None, about("To update one that was saved before")] = None,
+    *,
+    source: str | None = None,
 ) -> Saved:
     """Note where the work stands before you stop, so that resume can take it up."""
     id = db.sessions.start(session_id, goal=goal)
-    to_do = "\n".join(_TO_DO + " ".join(one.split()) for one in open_ends or () if one.strip())
-    earlier = _to_do_list(db, id) if session_id else None
-    if earlier and open_ends is not None and to_do != earlier.text:
-        db.supersede(earlier.id, to_do or "Nothing is left to do.", facts=[])
-    elif to_do and not earlier:
-        db.observe(to_do, session_id=id, facts=[])
+    if open_ends is not None:
+        _list_open_ends(db, id, open_ends, source)
     db.sessions.end(id, outcome=outcome, files=files or (), commits=commits or ())
     return Saved(summary="Saved.", session_id=id)
 
@@ -122,7 +128,7 @@ def timeline(
         raise agidb.InputError("pass either session_id, or since and until")
     rest = slice(offset, offset + _PAGE + 1)
     found: list[Step | entries.Episode]
-    if session_id:
+    if session_id and not _is_unwritten(db):
         found = [*map(_step, db.sessions.timeline(session_id)[::-1][rest])]
     else:
         episodes = db.between(since, until, newest_first=True)
@@ -141,6 +147,7 @@ def pin(
     name: str,
     text: str | None = None,
     remove: bool = False,
+    *,
     source: str | None = None,
 ) -> Reply:
     """Keep a short text in view in every recall and resume, in place of any under that name."""
@@ -153,10 +160,16 @@ def pin(
     return Reply(summary="Unpinned." if remove else "Pinned.")
 
 
+def _is_unwritten(db: "agidb.Engine") -> bool:
+    """`db.sessions` cannot be read until something has been written in its namespaces."""
+    return next(db.between(), None) is None and not db.what_did_i_learn(limit=1)
+
+
 def _recapped(db: "agidb.Engine", recap: agidb.Recap) -> Resumed:
     """A list that `save_session` was given counts in full, where a recap would pick from it."""
     session, listed = recap.session, _to_do_list(db, recap.session.id)
-    open_ends = [line.removeprefix(_TO_DO) for line in listed.text.split("\n")] if listed else []
+    lines = listed.text.split("\n") if listed else []
+    open_ends = [line.removeprefix(_TO_DO) for line in lines if line != _ALL_DONE]
     open_ends += [one.text for one in recap.open_ends if not listed or one.episode_id != listed.id]
     return Resumed(
         summary="Where the work stood.",
@@ -173,13 +186,28 @@ def _recapped(db: "agidb.Engine", recap: agidb.Recap) -> Resumed:
     )
 
 
+def _list_open_ends(
+    db: "agidb.Engine", session_id: str, open_ends: list[str], source: str | None
+) -> None:
+    """As one episode, which recall finds too, in place of the session's earlier list."""
+    text = "\n".join(_TO_DO + " ".join(one.split()) for one in open_ends)
+    earlier = _to_do_list(db, session_id)
+    if text == (earlier.text if earlier else ""):
+        return
+    if earlier:
+        with suppress(agidb.NotFoundError):  # it is a teammate's, which only they can replace
+            db.supersede(earlier.id, text or _ALL_DONE, facts=[])
+            return
+    db.observe(text or _ALL_DONE, session_id=session_id, source=source, facts=[], metadata=_MARK)
+
+
 def _to_do_list(db: "agidb.Engine", session_id: str) -> agidb.Episode | None:
-    """The one that stands, if nothing else has been said in the session since."""
-    said = [one for one in db.sessions.timeline(session_id) if one.episode_id]
-    if not said or not all(line.startswith(_TO_DO) for line in said[-1].text.split("\n")):
-        return None
-    episode = db.get(said[-1].episode_id or "")
-    return episode if isinstance(episode, agidb.Episode) and not episode.superseded_by else None
+    for step in reversed(db.sessions.timeline(session_id)):
+        if step.episode_id and step.text.startswith((_TO_DO, _ALL_DONE)):
+            found = cast(agidb.Episode, db.get(step.episode_id))
+            if found.metadata == _MARK and not found.superseded_by:
+                return found
+    return None
 
 
 def _step(one: agidb.TimelineEntry) -> Step:
