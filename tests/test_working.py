@@ -146,3 +146,13 @@ def test_a_procedure_needs_steps_and_a_plain_outcome(db):
     db.procedures.add("one", trigger="ever", steps="do it")
     with pytest.raises(agidb.InputError, match="True or False"):
         db.procedures.record_run("one", succeeded="false")
+
+
+def test_every_floor_of_an_unwritten_namespace_is_empty(db):
+    lists = (
+        *(db.goals, db.what_do_i_believe, db.what_did_i_learn, db.pins.all, db.procedures.all),
+        *(db.sessions.all, db.sensory.frames, db.semantic.atoms, db.self_model.history),
+    )
+    assert [call() for call in lists] == [[]] * len(lists)
+    assert db.semantic.links("Ana") == db.procedures.find("anything") == []
+    assert db.consolidate().episodes_seen == 0

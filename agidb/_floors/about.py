@@ -10,16 +10,17 @@ from agidb._arguments import values
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
 from agidb._encode.words import split_words, terms_of
-from agidb._facts import credence
 from agidb._facts.keys import name_key
 from agidb._facts.records import as_facts
 from agidb._facts.timeline import NOW_KNOWN, Span, Timeline
 from agidb._facts.vocabulary import Vocabulary
+from agidb._folds import credence
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._kernel.slots import Scope
-from agidb._store import episodes, postings
+from agidb._store import beliefs, episodes, postings, records
 from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot
+from agidb.types.beliefs import Belief
 from agidb.types.facts import About
 
 MOST_HOPS = 8
@@ -61,17 +62,30 @@ def what_about(
             concept=concept,
             facts=tuple(facts),
             episodes=tuple(row.record(calendar) for row in shown),
-            beliefs=tuple(
-                belief
-                for belief in credence.stated_in(
-                    snapshot, [row.seq for row in shown], known, calendar
-                )
-                if timeline.names.key(belief.holder or context.user) == key
-                or _names_any(belief.claim, spellings)
-            ),
+            beliefs=_beliefs(context, timeline, key, spellings, shown, said_by),
             paths=tuple(tuple(facts[at] for at in path) for path in paths),
             more_episodes=len(rows) > limit,
         )
+
+
+def _beliefs(
+    context: Context,
+    timeline: Timeline,
+    key: str,
+    spellings: list[str],
+    shown: list[EpisodeRow],
+    as_of: int,
+) -> tuple[Belief, ...]:
+    """The agent's own that name it, and those in the episodes that name it or that it holds."""
+    snapshot, known_at = timeline.snapshot, timeline.known_at
+    own = [seq for seq, claim in beliefs.own_claims(snapshot) if _names_any(claim, spellings)]
+    held = credence.held(snapshot, own, min(known_at, as_of), context.calendar)
+    stated = list(records.drawn_from(snapshot, [row.seq for row in shown]))
+    for seq, belief in credence.held(snapshot, stated, known_at, context.calendar).items():
+        holder = belief.holder and timeline.names.key(belief.holder)
+        if holder and (holder == key or _names_any(belief.claim, spellings)):
+            held[seq] = belief
+    return tuple(belief for belief in held.values() if not belief.withdrawn)
 
 
 def _walk(

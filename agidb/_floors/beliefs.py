@@ -6,13 +6,13 @@ from agidb._arguments import values
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
 from agidb._encode.words import terms_of
-from agidb._facts import credence
 from agidb._facts.keys import name_key
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.episodic import found_episode
 from agidb._floors.origins import found_record
 from agidb._floors.stances import RELATED, Said, Stances, by_facts
+from agidb._folds import credence
 from agidb._folds.imprints import Probe, imprint_of, most_relevant
 from agidb._folds.mind import Minds
 from agidb._store import beliefs, claims, records

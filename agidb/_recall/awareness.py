@@ -7,8 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from agidb._arguments.moments import Calendar
-from agidb._facts import credence
-from agidb._folds import atoms, procedures
+from agidb._folds import atoms, credence, procedures
 from agidb._folds.goals import is_overdue
 from agidb._folds.imprints import RELEVANT, Probe, least_relevant, most_relevant
 from agidb._folds.mind import Mind

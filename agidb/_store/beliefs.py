@@ -104,6 +104,11 @@ def claims(snapshot: Snapshot) -> list[tuple[int, str, str | None]]:
     )
 
 
+def own_claims(snapshot: Snapshot) -> list[tuple[int, str]]:
+    """Of the beliefs that have no holder."""
+    return [(seq, claim) for seq, claim, holder in claims(snapshot) if holder is None]
+
+
 def asserted_as(snapshot: Snapshot, claim: str) -> list[int]:
     return snapshot.column(
         "SELECT seq FROM beliefs CROSS JOIN records ON seq = record"

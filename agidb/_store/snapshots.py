@@ -96,7 +96,8 @@ class Snapshot:
     @property
     def in_spaces(self) -> str:
         """The condition that keeps a query inside the namespaces, with `space_numbers` bound."""
-        return f"space IN ({marks(self.space_numbers)})"
+        # An empty list would leave SQLite no plan for a query that names a partial index.
+        return f"space IN ({marks(self.space_numbers) or 'NULL'})"
 
     def rows(self, sql: str, *bindings: Any) -> list[Any]:
         return self.connection.execute(sql, bindings).fetchall()

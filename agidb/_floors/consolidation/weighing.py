@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
-from agidb._facts import credence
 from agidb._facts.timeline import Timeline
 from agidb._floors.consolidation.clustering import Clustering, prefixes_of
 from agidb._floors.stances import RELATED, Said, Stances, by_facts
+from agidb._folds import credence
 from agidb._folds.imprints import PREFIX_BYTES, imprint_of, rows_of
 from agidb._kernel.alike import prefix_similarities
 from agidb._store import beliefs, episodes, records, statements

@@ -10,7 +10,13 @@ from random import Random
 from agidb.evals.cognitive import beliefs, goals, retrieval, unlearning
 from agidb.evals.cognitive.stage import Score, Stage
 
-SCENARIOS = (goals.consistency, goals.steering, beliefs.revision, retrieval.multi_floor, unlearning.cascade)
+SCENARIOS = (
+    goals.consistency,
+    goals.steering,
+    beliefs.revision,
+    retrieval.multi_floor,
+    unlearning.cascade,
+)
 
 
 def scores(encoder: str, seed: int, runs: int | None = None) -> Iterator[Score]:

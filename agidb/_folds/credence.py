@@ -4,7 +4,7 @@ A revision that states a confidence sets it. Any other moves the odds: each witn
 its side doubles them in favour, or divides them by three against.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from agidb._arguments.moments import Calendar
 from agidb._store import beliefs, records
@@ -36,14 +36,6 @@ def held(
         if belief := fold.belief():
             found[history[0].seq] = belief
     return found
-
-
-def stated_in(
-    snapshot: Snapshot, episodes: Iterable[int], known_at: int, calendar: Calendar
-) -> list[Belief]:
-    """The standing beliefs whose words are these episodes'."""
-    found = held(snapshot, list(records.drawn_from(snapshot, episodes)), known_at, calendar)
-    return [belief for belief in found.values() if not belief.withdrawn]
 
 
 class _Fold:
