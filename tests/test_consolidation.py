@@ -54,19 +54,31 @@ def test_three_paraphrases_make_an_atom_however_far_apart(open_db, clock):
 @pytest.mark.parametrize("encoder", ["lexical", "minilm"])
 def test_statements_that_differ_are_never_merged(open_db, encoder):
     pairs = [
-        ("The quarterly review is in room 12 of the annex", "The quarterly review is in room 13 of the annex"),
-        ("The team needs two more servers for launch", "The team needs three more servers for launch"),
+        (
+            "The quarterly review is in room 12 of the annex",
+            "The quarterly review is in room 13 of the annex",
+        ),
+        (
+            "The team needs two more servers for launch",
+            "The team needs three more servers for launch",
+        ),
         ("The cold store must stay at -5 degrees", "The cold store must stay at 5 degrees"),
-        ("Sarah is in charge of the yearly budget review", "Maria is in charge of the yearly budget review"),
+        (
+            "Sarah is in charge of the yearly budget review",
+            "Maria is in charge of the yearly budget review",
+        ),
         ("omar keeps the spare key to the bike shed", "peter keeps the spare key to the bike shed"),
-        ("The backup job is safe to run at peak load", "The backup job isn't safe to run at peak load"),
+        (
+            "The backup job is safe to run at peak load",
+            "The backup job isn't safe to run at peak load",
+        ),
         ("Pump P-201 vibrates under heavy load", "Pump P-207 vibrates under heavy load"),
         ("Bob owes Carla money for the concert", "Carla owes Bob money for the concert"),
         ("The bins are collected on monday mornings", "The bins are collected on friday mornings"),
         ("Dark mode is enabled in the shared editor", "Dark mode is disabled in the shared editor"),
         ("The linter prefers tabs over spaces", "The linter prefers spaces over tabs"),
         ("我喜欢喝绿茶", "我不喜欢喝绿茶"),
-    ]  # fmt: skip
+    ]
     db = open_db(encoder=encoder)
     db.observe_many([text for pair in pairs for text in pair * 3])
     db.observe_many({"text": "I am diabetic and use insulin", "speaker": who} for who in "ABC")
@@ -79,7 +91,14 @@ def test_statements_that_differ_are_never_merged(open_db, encoder):
 
 def test_the_model_finds_paraphrases_in_other_words(open_db):
     db = open_db(encoder="minilm")
-    db.observe_many(["Tom is allergic to peanuts", "Tom has a peanut allergy", "Tom is highly allergic to peanuts", "Tom is allergic to cats"])  # fmt: skip
+    db.observe_many(
+        [
+            "Tom is allergic to peanuts",
+            "Tom has a peanut allergy",
+            "Tom is highly allergic to peanuts",
+            "Tom is allergic to cats",
+        ]
+    )
     db.consolidate()
     assert [atom.evidence_count for atom in db.semantic.atoms()] == [3]
 
@@ -143,20 +162,25 @@ def test_a_dry_run_foretells_and_a_second_run_does_nothing(open_db):
     assert timeless(db.consolidate()) == timeless(foretold)
     after = db.what_did_i_learn()
     logged = {event.kind for event in after[len(before) :]}
-    assert logged == {"surprised", "atom_formed", "belief_formed", "belief_revised", "contradiction_resolved", "consolidated"}  # fmt: skip
+    assert logged == {
+        "surprised",
+        "atom_formed",
+        "belief_formed",
+        "belief_revised",
+        "contradiction_resolved",
+        "consolidated",
+    }
     assert timeless(db.consolidate()) == agidb.ConsolidationReport(dry_run=False)
     assert db.what_did_i_learn() == after
 
 
 def test_what_goes_unused_fades_and_comes_back_with_use(open_db, clock):
     with open_db(clock=clock) as db:
-        used, unused = db.observe_many(
-            ["spare key: pot", "spare key: mat"]
-        )
+        unused, used = db.observe_many(["spare key: pot", "spare key: mat"])
         db.observe("blood group O", metadata={"important": True})
         db.assert_belief("It is a safe street", evidence=db.observe("no break-ins for years"))
         clock.advance(days=60)
-        db.recall("pot", k=1)
+        db.recall("mat", k=1)
     db = open_db(clock=clock)
     before = {
         match.episode_id: match.confidence
@@ -170,7 +194,7 @@ def test_what_goes_unused_fades_and_comes_back_with_use(open_db, clock):
         for match in open_db(readonly=True).recall("spare key").matches
     }
     assert (next(iter(after)), after) == (used, before)
-    assert db.recall("mat").matches[0].episode_id == unused
+    assert db.recall("pot").matches[0].episode_id == unused
     assert db.consolidate().faded == 0
     assert db.recall("spare key").matches[0].episode_id == unused
 

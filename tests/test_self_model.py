@@ -23,13 +23,22 @@ def test_every_change_of_state_is_an_event(db):
         (lambda: db.concepts.add_alias("Lisbon", "Lisboa"), ["concept_changed"]),
         (lambda: db.facts.register_predicate("drives"), ["predicate_registered"]),
         (lambda: db.revise_goal(db.set_goal("rest"), state="paused"), ["goal_set", "goal_revised"]),
-        (lambda: db.revise_belief(db.assert_belief("it is so"), withdraw=True), ["belief_formed", "belief_withdrawn"]),
-        (lambda: db.procedures.retire(db.procedures.add("p", trigger="t", steps="s")), ["procedure_learned", "procedure_retired"]),
+        (
+            lambda: db.revise_belief(db.assert_belief("it is so"), withdraw=True),
+            ["belief_formed", "belief_withdrawn"],
+        ),
+        (
+            lambda: db.procedures.retire(db.procedures.add("p", trigger="t", steps="s")),
+            ["procedure_learned", "procedure_retired"],
+        ),
         (lambda: (db.pins.set("a", "b"), db.pins.remove("a")), ["pinned", "unpinned"]),
         (lambda: db.sessions.end(db.sessions.start()), ["session_started", "session_ended"]),
-        (lambda: db.restore(db.unlearn(ids=[episode], reason="test").audit_id), ["unlearned", "restored"]),
+        (
+            lambda: db.restore(db.unlearn(ids=[episode], reason="test").audit_id),
+            ["unlearned", "restored"],
+        ),
         (lambda: db.recall("Lisbon"), []),
-    ]  # fmt: skip
+    ]
     assert [(one.kind, one.record_id, one.summary) for one in db.what_did_i_learn()] == [
         ("observed", episode, "I live in Lisbon"),
         ("fact_learned", fact, "user lives_in Lisbon"),

@@ -70,7 +70,7 @@ class Awareness:
         )
 
     def bearing(self, won: Sequence[Entry], scope: Scope) -> Bearing:
-        """What fits far worse than the best thing on any floor is only a neighbour of the matter."""
+        """What fits far worse than the best on any floor is only a neighbour of the matter."""
         sources = records.drawn_from(self._snapshot, [entry.seq for entry in won])
         if self._mind.is_blank and not sources:
             return Bearing((), (), (), {})

@@ -47,5 +47,5 @@ class LearningEvent:
     """When the store changed, which for an episode is not when it was said."""
     namespace: str
     record_id: str | None
-    """What `get` takes to show the thing that changed."""
+    """What `get`, or for a session `sessions.get`, takes to show the thing that changed."""
     summary: str

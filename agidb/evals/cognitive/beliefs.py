@@ -12,12 +12,32 @@ _SOURCES = ("mail", "chat", "call", "notes")
 
 # A claim, things said in its favour, and things said against it.
 _CLAIMS = (
-    ("{} likes Thai food", ("{} loves Thai food", "{} really enjoys Thai food"), ("{} doesn't like Thai food", "{} hates Thai food")),
-    ("{} lives in Porto", ("{} is living in Porto", "{} still lives in Porto"), ("{} moved to Madrid", "{} no longer lives in Porto")),
-    ("{} works at Helio Labs", ("{} works for Helio Labs", "{} is working at Helio Labs"), ("{} quit Helio Labs", "{} does not work at Helio Labs")),
-    ("{} prefers short meetings", ("{} prefers meetings to be short", "{} likes short meetings"), ("{} does not prefer short meetings", "{} dislikes short meetings")),
-    ("The report from {} is accurate", ("The report from {} is really accurate", "The report that {} sent is accurate"), ("The report from {} is inaccurate", "The report from {} is not accurate")),
-)  # fmt: skip
+    (
+        "{} likes Thai food",
+        ("{} loves Thai food", "{} really enjoys Thai food"),
+        ("{} doesn't like Thai food", "{} hates Thai food"),
+    ),
+    (
+        "{} lives in Porto",
+        ("{} is living in Porto", "{} still lives in Porto"),
+        ("{} moved to Madrid", "{} no longer lives in Porto"),
+    ),
+    (
+        "{} works at Helio Labs",
+        ("{} works for Helio Labs", "{} is working at Helio Labs"),
+        ("{} quit Helio Labs", "{} does not work at Helio Labs"),
+    ),
+    (
+        "{} prefers short meetings",
+        ("{} prefers meetings to be short", "{} likes short meetings"),
+        ("{} does not prefer short meetings", "{} dislikes short meetings"),
+    ),
+    (
+        "The report from {} is accurate",
+        ("The report from {} is really accurate", "The report that {} sent is accurate"),
+        ("The report from {} is inaccurate", "The report from {} is not accurate"),
+    ),
+)
 
 
 @dataclass(slots=True)

@@ -15,11 +15,31 @@ _MATTERS = ("launch", "audit", "workshop", "migration", "newsletter", "renovatio
 
 # A cue that fits every note alike, the notes, and for each a goal that it would serve.
 _CHOICES = (
-    ("Which restaurant was recommended?", "{} was recommended as a {} restaurant", "book a {} dinner for the team", ("vegetarian", "seafood", "Thai", "Mexican", "steak")),
-    ("Which book was suggested?", "{} was suggested as a book on {}", "learn more about {}", ("gardening", "statistics", "sailing", "pottery", "chess")),
-    ("Which hotel had rooms?", "Hotel {} in {} had rooms", "plan the trip to {}", ("Lisbon", "Oslo", "Kyoto", "Lima", "Cairo")),
-    ("Which shop has a sale?", "The shop {} has a sale on {}", "buy new {}", ("shoes", "tyres", "curtains", "speakers", "towels")),
-)  # fmt: skip
+    (
+        "Which restaurant was recommended?",
+        "{} was recommended as a {} restaurant",
+        "book a {} dinner for the team",
+        ("vegetarian", "seafood", "Thai", "Mexican", "steak"),
+    ),
+    (
+        "Which book was suggested?",
+        "{} was suggested as a book on {}",
+        "learn more about {}",
+        ("gardening", "statistics", "sailing", "pottery", "chess"),
+    ),
+    (
+        "Which hotel had rooms?",
+        "Hotel {} in {} had rooms",
+        "plan the trip to {}",
+        ("Lisbon", "Oslo", "Kyoto", "Lima", "Cairo"),
+    ),
+    (
+        "Which shop has a sale?",
+        "The shop {} has a sale on {}",
+        "buy new {}",
+        ("shoes", "tyres", "curtains", "speakers", "towels"),
+    ),
+)
 _NAMES = ("Aurora", "Meridian", "Juniper", "Harbour", "Saffron", "Willow", "Cobalt")
 
 

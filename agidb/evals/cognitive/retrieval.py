@@ -6,7 +6,18 @@ import agidb
 from agidb.evals.cognitive.stage import PEOPLE, Score, Stage
 
 # Every matter shares one of its two words with several others.
-_OWNERS = ("billing", "search", "payroll", "inventory", "shipping", "onboarding", "analytics", "support", "booking", "marketing")  # fmt: skip
+_OWNERS = (
+    "billing",
+    "search",
+    "payroll",
+    "inventory",
+    "shipping",
+    "onboarding",
+    "analytics",
+    "support",
+    "booking",
+    "marketing",
+)
 _PARTS = ("database", "dashboard", "queue", "cache", "scheduler", "gateway", "report", "importer")
 
 _EPISODES = ("{person} restarted the {0} after it froze", "The {0} was upgraded by {person}")
