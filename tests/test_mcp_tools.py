@@ -108,6 +108,8 @@ def test_arguments_are_read_as_a_model_means_them(model):
     )
     assert column(stored["facts"], "fact") == ["Ana speaks Greek"]
     assert model.observe(text="I live in Lisbon", facts=[])["facts"]
+    none = {"subject": "Ana", "predicate": "owns", "object": "", "negated": True, "valid_to": ""}
+    assert model.observe(text="Ana owns nothing", facts=none)["facts"]
     assert len(model.recall(cue="Greek", k="5", where={"room": 4})["matches"]) == 1
     assert model.set_goal(description="Ship", criteria="[x] ok")["goals"][0]["criteria"] == [
         "[x] ok"
@@ -162,6 +164,9 @@ def test_where_did_i_leave_off_after_a_captured_session(db, model):
     assert (left["goal"], left["files"]) == ("Add CSV import", ["importer.py"])
     assert left["open_ends"] == ["We still need to handle quoted commas."]
     assert all(part in model.text for part in ("Add CSV import", "importer.py", "quoted commas"))
+    db.observe("Good morning", session_id="today")
+    assert column(model.resume()["other_sessions"], "goal") == ["Add CSV import"]
+    assert "resume another" in model.text
 
 
 def test_where_did_i_leave_off_with_no_hooks(connect):
@@ -229,6 +234,9 @@ def test_the_feed_tells_of_other_writers(open_db, model):
     open_db().observe("The gate code changed", facts=[])
     news = model.what_did_i_learn(after=feed["cursor"])["events"]
     assert column(news, "what") == ["The gate code changed"]
+    feed = model.what_did_i_learn()
+    open_db().unlearn(ids=[news[0]["record_id"]], erase=True)  # which frees the latest cursor
+    assert column(model.what_did_i_learn(after=feed["cursor"])["events"], "kind") == ["erased"]
 
 
 def test_unlearning_is_previewed_and_undone(model):

@@ -169,7 +169,9 @@ def test_a_token_decides_the_tools(join, mode):
     cursor = reader.what_did_i_learn()["cursor"]
     writer = join("dee", mode, tenant=f"t-{mode}", namespace="team", user="Dee")
     writer.observe(text="I live in Łódź")
-    assert reader.what_about(name="Dee")["episodes"][0]["source"] == "dee"
+    (said,) = reader.what_about(name="Dee")["episodes"]
+    assert (said["source"], said["speaker"]) == ("dee", "Dee")
+    assert reader.what_about(name="me")["facts"] == []
     assert reader.what_did_i_learn(after=cursor)["events"][0]["what"] == "I live in Łódź"
     assert "not allowed" in reader.refused("observe", text="x")
     for tool in ("unlearn", "restore", "erase", "import_from"):

@@ -1,5 +1,6 @@
-"""`mcp`, `serve` and `token`."""
+"""`mcp` and `serve`."""
 
+import gc
 import importlib
 import json
 import logging
@@ -7,61 +8,27 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 import click
 
 from agidb.cli import output
-from agidb.cli.options import F, given, scratch_store, shared_options, store_path
-from agidb.cli.output import bold, dim, say
+from agidb.cli.options import given, scratch_store, shared_options, store_path
+from agidb.cli.output import dim, say
+from agidb.cli.tokens import open_tokens, read_option, team_options, token, without
 from agidb.mcp.access import Access, Right, Scope
 
-if TYPE_CHECKING:
-    from agidb.mcp.tokens import Token, Tokens
-
-DEFAULT_ROOT = "~/.agidb/teams"
+__all__ = ["mcp", "serve", "token"]
 
 _ANY_ADDRESS = ("0.0.0.0", "::")
-
-
-def _read_option(command: F) -> F:
-    def checked(_: object, __: object, names: tuple[str, ...]) -> tuple[str, ...]:
-        if any("," in name for name in names):  # it would read nothing, and nobody would know
-            raise click.BadParameter("it takes one name; repeat --read for each.")
-        return names
-
-    return click.option(
-        "--read",
-        "reads",
-        metavar="NAME",
-        multiple=True,
-        help="Read this namespace too. Repeatable.",
-        callback=checked,
-    )(command)
-
-
-def _team_options(command: F) -> F:
-    """Like the shared options, --root may stand before or after a subcommand's name."""
-
-    def remember(context: click.Context, _: object, root: str | None) -> None:
-        if root is not None:
-            context.meta["agidb.root"] = root
-
-    return click.option(
-        "--root",
-        metavar="PATH",
-        help=f"The folder of the tokens and stores. Default: $AGIDB_ROOT, else {DEFAULT_ROOT}.",
-        expose_value=False,
-        callback=remember,
-    )(shared_options(command))
+_MOST_FILES = 10_240  # macOS allows no more
 
 
 @click.command()
 @click.option("--project", is_flag=True, help="Use this repository's namespace, and read default.")
-@_read_option
+@read_option
 @click.option("--read-only", is_flag=True, help="Offer no tool that changes anything.")
 @click.option("--allow-erase", is_flag=True, help="Offer `erase`, which cannot be undone.")
 @click.option("--allow-paths", is_flag=True, help="Offer the tools that read any file by its path.")
@@ -97,6 +64,7 @@ def mcp(
     stdio.serve(Access(scope, rights), **_store_settings())
 
 
+@without("db", "namespace", "user")
 @click.command()
 @click.option("--host", default="127.0.0.1", help="The address to bind. Default: 127.0.0.1.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, help="Default: 8765.")
@@ -118,14 +86,14 @@ def mcp(
 @click.option(
     "--max-engines", "open_engines", type=click.IntRange(1), help="Kept open at once. Default: 64."
 )
-@_team_options
+@team_options
 def serve(
     host: str, port: int, hosts: tuple[str, ...], origins: tuple[str, ...], **limits: int | None
 ) -> None:
     """Serve each tenant's store over MCP on HTTP, to those who hold a token."""
     if given("namespace") is not None or given("user") is not None:
         raise click.UsageError("Each token has its own --namespace and --user; see `agidb token`.")
-    tokens, host = _tokens(), host.strip("[]")
+    tokens, host = open_tokens(), host.strip("[]")
     named = f"[{host}]" if ":" in host else host
     allowed: dict[str, Any] = {
         "hosts": [named, *map(_checked_host, hosts)],
@@ -139,6 +107,7 @@ def serve(
     if given("timezone") is not None:  # so that the operator hears of a misspelling, not a client
         with scratch_store(encoder="lexical"):
             pass
+    _allow_many_files()
     chosen = Limits(**{name: value for name, value in limits.items() if value})
     app = http.team_app(tokens, limits=chosen, **allowed, **_store_settings())
     with http.listen(host, port) as listener:
@@ -156,74 +125,6 @@ def serve(
             http.runner(app).run([listener])
 
 
-@click.group()
-@_team_options
-def token() -> None:
-    """Create, list and revoke the tokens of `agidb serve`. A running server follows at once."""
-
-
-@token.command()
-@click.argument("name")
-@click.option("--tenant", default="default", help="Whose store it opens. Default: default.")
-@_read_option
-@click.option("--read-only", is_flag=True, help="It changes nothing.")
-@click.option("--allow-unlearn", is_flag=True, help="It may unlearn in the namespace it writes.")
-@click.option("--days", type=click.IntRange(1, 36500), help="It expires then. Default: never.")
-@_team_options
-def create(
-    name: str,
-    tenant: str,
-    reads: tuple[str, ...],
-    read_only: bool,
-    allow_unlearn: bool,
-    days: int | None,
-) -> None:
-    """Make a token, and print it once. It writes to the namespace NAME, unless --namespace."""
-    secret, made = _tokens().create(
-        name,
-        tenant=tenant,
-        namespace=given("namespace"),
-        read_namespaces=reads,
-        user=given("user"),
-        read_only=read_only,
-        may_unlearn=allow_unlearn,
-        lifetime=timedelta(days) if days else None,
-    )
-
-    def show() -> None:
-        say(secret)  # alone on standard output, for TOKEN=$(agidb token create ...)
-        say(dim(f"{made.id} in {tenant}: {_grants(made)}. It is not shown again."), err=True)
-
-    output.report({"token": secret, **output.fields_of(made)}, show)
-
-
-@token.command("list")
-@_team_options
-def list_() -> None:
-    """List the tokens, and what each may do."""
-    tokens = _tokens()
-    found = tokens.all()
-
-    def show() -> None:
-        output.say_table(
-            (one.id, one.name, one.tenant, "expired" if tokens.has_expired(one) else _grants(one))
-            for one in found
-        )
-        if not found:
-            say(dim(f"No tokens in {tokens.root}."))
-
-    output.report(found, show)
-
-
-@token.command()
-@click.argument("which", metavar="ID_OR_NAME")
-@_team_options
-def revoke(which: str) -> None:
-    """End a token, given its id, its name or the token itself. What it wrote stays."""
-    gone = _tokens().revoke(which)
-    output.report(gone, lambda: say("Revoked ", bold(gone.name), f" ({gone.id})."))
-
-
 def _prepare() -> None:
     """Both servers need the SDK, and log to standard error."""
     try:
@@ -234,21 +135,22 @@ def _prepare() -> None:
             f'serving needs version 2 of the MCP SDK ({error}); run pip install "agidb[mcp]"'
         ) from error
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    gc.freeze()  # or a call now and then would wait while the SDK's many objects are searched
+
+
+def _allow_many_files() -> None:
+    """Each engine and each client holds some open, and a shell's limit may be as low as 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
+        if 0 < soft < most:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def _store_settings() -> dict[str, Any]:
     return {name: given(name) for name in ("encoder", "timezone") if given(name) is not None}
-
-
-def _tokens() -> "Tokens":
-    from agidb.mcp.tokens import Tokens
-
-    root: str | None = given("root")
-    if given("db") is not None:
-        raise click.UsageError("A team has a store for each tenant; use --root, not --db.")
-    if root is not None and not root.strip():
-        raise click.UsageError("--root is blank; name the team's folder.")
-    return Tokens(root or os.environ.get("AGIDB_ROOT") or DEFAULT_ROOT)
 
 
 def _checked_host(name: str) -> str:
@@ -263,11 +165,3 @@ def _checked_origin(url: str) -> str:
         if parts.scheme and parts.netloc and "*" not in parts.netloc:
             return f"{parts.scheme}://{parts.netloc}"
     raise click.UsageError(f"--allow-origin takes one like https://app.example.com, not {url!r}.")
-
-
-def _grants(one: "Token") -> str:
-    grants = [] if one.read_only else [f"writes {one.namespace}"]
-    grants.append(f"reads {', '.join((one.namespace, *one.read_namespaces))}")
-    grants += ["may unlearn"] * one.may_unlearn
-    grants += [f"expires {one.expires_at:%Y-%m-%d}"] if one.expires_at else []
-    return "; ".join(grants)

@@ -32,4 +32,10 @@ class Access:
     scope: Scope
     rights: Right = Right.READ | Right.WRITE | Right.UNLEARN
     remote_name: str | None = None
-    """A remote caller's. It is the source of their writes, unless they name another."""
+    """None for the assistant on the same machine."""
+
+    @property
+    def signature(self) -> dict[str, str | None]:
+        """The defaults of a write, so that teammates can tell whose "I" it is."""
+        speaker = self.scope.user if self.remote_name else None
+        return {"source": self.remote_name, "speaker": speaker}

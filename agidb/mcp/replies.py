@@ -28,6 +28,8 @@ _BARE = re.compile(
 )  # ids, times
 _DECEPTIVE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|<(?=[/|])")
 
+_json = json.JSONEncoder(ensure_ascii=False).encode
+
 
 class Reply(TypedDict):
     summary: str
@@ -67,7 +69,7 @@ def fits(reply: Mapping[str, Any], budget: int) -> bool:
     dumped = _json(reply)
     if len(dumped) > _MOST_CHARACTERS_A_TOKEN * budget:
         return False
-    return estimate_tokens(dumped) <= budget and estimate_tokens(as_text(reply)) <= budget
+    return _is_within(dumped, budget) and _is_within(as_text(reply), budget)
 
 
 def as_text(reply: Mapping[str, Any]) -> str:
@@ -85,7 +87,7 @@ def as_text(reply: Mapping[str, Any]) -> str:
 
 def quoted(text: str) -> str:
     """Also hides line separators, direction overrides, closing tags and chat-template marks."""
-    return _DECEPTIVE.sub(lambda hit: f"\\u{ord(hit[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return _DECEPTIVE.sub(lambda hit: f"\\u{ord(hit[0]):04x}", _json(text))
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -145,6 +147,11 @@ def _cut(value: Any, most: int) -> Any:
     return value
 
 
+def _is_within(text: str, budget: int) -> bool:
+    """No token is shorter than a byte, which spares most replies the counting."""
+    return len(text.encode()) <= budget or estimate_tokens(text) <= budget
+
+
 def _cost(entry: Any) -> int:
     """In the dearer of its two forms, with what parts it from the next."""
     return max(estimate_tokens(_json(entry)), estimate_tokens(_line(entry))) + 2
@@ -158,10 +165,6 @@ def _sparse(entry: Any) -> Any:
         for name, value in entry.items()
         if value is not False and value not in (None, [], {})
     }
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _line(entry: Any) -> str:
@@ -183,4 +186,4 @@ def _value(value: object) -> str:
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, dict):
         return f"{{{', '.join(f'{quoted(name)}: {_value(one)}' for name, one in value.items())}}}"
-    return json.dumps(value)
+    return str(value).lower()

@@ -79,7 +79,7 @@ def build_server(
             limiter=limiters[access.scope.path],
         )
 
-    return Server(
+    server = Server(
         "agidb",
         version=agidb.__version__,
         instructions=INSTRUCTIONS,
@@ -87,6 +87,8 @@ def build_server(
         on_call_tool=call_tool,
         get_tool_input_schema=lambda name: None,  # no argument travels in a header
     )
+    server.middleware.clear()  # the SDK's default traces every request
+    return server
 
 
 def offered(access: Access) -> dict[str, Tool]:
@@ -99,7 +101,7 @@ def answer(
     """A failure is a result too, so that the model reads it."""
     try:
         tool = _permitted(access, name)
-        keywords, budget = tool.checked(arguments, access.remote_name)
+        keywords, budget = tool.checked(arguments, access.signature)
         with engines.borrowed(access.scope) as db:
             reply = fitted(tool.run(db, **keywords), budget)
     except Exception as error:

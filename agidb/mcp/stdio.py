@@ -42,6 +42,8 @@ def serve(access: Access, **settings: Any) -> None:
 
     try:
         anyio.run(run)
+    except* ConnectionError:
+        pass  # the assistant was killed, which is one more way to hang up
     finally:
         if not engines.close(_CLOSING_PATIENCE_S):
             os._exit(0)  # a download or a long call cannot be stopped, and commits are atomic
@@ -58,9 +60,7 @@ async def _answered_before_the_end(requests: Any, responses: Any) -> AsyncIterat
         async with requests, to_server:
             async for one in requests:
                 match getattr(one, "message", None):
-                    case types.JSONRPCRequest(
-                        id=id, method="initialize" | "tools/list" | "tools/call"
-                    ):
+                    case types.JSONRPCRequest(id=id):
                         unanswered.add(id)
                     case types.JSONRPCNotification(params={"requestId": str(id) | int(id)}):
                         unanswered.discard(id)  # cancelled

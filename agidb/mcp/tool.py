@@ -1,7 +1,7 @@
 """A tool is a plain function: its signature gives the schemas, and its docstring the description.
 
-The first parameter is the caller's engine, and the result is a `Reply`. The `source` of a write
-defaults to the caller's name, and if it is keyword-only, a model is not asked for it.
+The first parameter is the caller's engine, and the result is a `Reply`. A write's `source` and
+`speaker` default to the caller's. If `source` is keyword-only, a model is not asked for it.
 """
 
 import inspect
@@ -71,7 +71,9 @@ class Tool:
             ),
         )
 
-    def checked(self, given: Mapping[str, Any], caller: str | None) -> tuple[dict[str, Any], int]:
+    def checked(
+        self, given: Mapping[str, Any], signature: Mapping[str, str | None]
+    ) -> tuple[dict[str, Any], int]:
         """The function's keywords and the reply's budget, or an error that says what to mend."""
         known = self._input_schema["properties"]
         if unknown := next((name for name in given if name not in known), None):
@@ -90,7 +92,7 @@ class Tool:
         except ValidationError as error:
             raise InputError(_problems(error)) from None
         if Right.WRITE in self.needs:
-            keywords["source"] = keywords.get("source") or caller
+            keywords |= {name: one for name, one in signature.items() if not keywords.get(name)}
         budget = keywords.get("token_budget", DEFAULT_BUDGET)
         return {name: keywords[name] for name in self.parameters}, budget
 

@@ -11,14 +11,13 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fits, fitted
 from agidb.mcp.tool import Budget, Time, about, tool
-from agidb.types.prompt import estimate_tokens
 
 AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time")]
 
 _LATEST_EPISODES = 20
 _LEAST_PAGE = 60  # tokens
 _GOALS_IN_A_RECALL = 3
-_AROUND_A_MATCH, _NOT_WORTH_CUTTING = 80, 30  # tokens
+_AN_ENTRY, _NOT_WORTH_CUTTING = 250, 100  # bytes
 
 
 class Recalled(Reply):
@@ -151,17 +150,17 @@ def get(
         case agidb.Session():
             raise agidb.InputError("that is a session's id; pass it to resume or timeline")
         case _:
-            raise agidb.InputError("that is not a memory's id; `agidb inspect` shows it")
+            raise agidb.InputError("that is not a memory's id; pass one that a tool gave")
     return Read(summary="Found.", records=[entry])
 
 
 def _matches(found: Sequence[agidb.Match], budget: int) -> list[entries.Match]:
     """Each is whole while there is room, and after that only the part of it that matched."""
-    spare = budget * 3 // 4 - sum(_AROUND_A_MATCH + estimate_tokens(one.snippet) for one in found)
-    spare, matches = max(spare, budget // 3), []
+    spare = max(2 * budget - _AN_ENTRY * len(found), budget)  # bytes, at about three a token
+    matches = []
     for one in found:
-        extra = estimate_tokens(one.text[: 4 * budget]) - estimate_tokens(one.snippet)
-        whole = extra <= max(spare, _NOT_WORTH_CUTTING) and len(one.text) < 4 * budget
+        extra = len(one.text.encode()) - len(one.snippet.encode())
+        whole = extra <= max(spare, _NOT_WORTH_CUTTING)
         spare -= extra * whole
         matches.append(entries.match(one, whole))
     return matches

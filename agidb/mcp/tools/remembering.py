@@ -95,7 +95,8 @@ def import_from(db: "agidb.Engine", path: Annotated[str, about("An absolute path
 
 def _plain(facts: list[GivenFact] | None) -> list[dict[str, Any]] | None:
     """An empty list is a model's way to say nothing, so it leaves the extractor on."""
-    return [{name: value for name, value in fact if value} for fact in facts or ()] or None
+    given = [{name: one for name, one in fact if one or name == "object"} for fact in facts or ()]
+    return given or None
 
 
 def _stored(db: "agidb.Engine", id: str) -> Stored:

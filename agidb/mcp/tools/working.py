@@ -74,10 +74,10 @@ def resume(
     if _is_unwritten(db):
         return Resumed(summary="No memories yet.")
     sessions = db.sessions.all(limit=_OTHER_SESSIONS + 1)
-    reply, since = Resumed(summary="No session has been saved yet."), None
+    reply, since, may_be_this_one = Resumed(summary="No session has been saved yet."), None, False
     if sessions or session_id:
         recap = db.sessions.recap(session_id)
-        reply = _recapped(db, recap)
+        reply, may_be_this_one = _recapped(db, recap), recap.session.is_open and not session_id
         since = recap.session.last_active_at + timedelta(microseconds=1)
     reply["pins"] = [*map(entries.pin, db.pins.all())]
     reply["active_goals"] = [*map(entries.goal, reversed(db.goals("active")))]
@@ -91,6 +91,8 @@ def resume(
         for one in sessions
         if one.id != reply.get("session_id")
     ][:_OTHER_SESSIONS]
+    if may_be_this_one and reply["other_sessions"]:
+        reply["summary"] += " It is still open; if it is this conversation, resume another session."
     return reply
 
 
