@@ -1,0 +1,111 @@
+"""`hook`. Whatever happens its status is 0, since 2 would block the assistant."""
+
+import os
+import sys
+import warnings
+from contextlib import nullcontext
+from pathlib import Path
+
+import click
+
+from agidb.cli import output
+from agidb.cli.options import given, shared_options, store_path
+from agidb.integrations.hooks import briefing, failures, running
+from agidb.integrations.hooks.events import Event, Memory, has_own_hook
+
+_TIME_LIMITS_S = {"start": 5, "prompt": 10, "capture": 10, "commit": 10}
+_STORE_SETTINGS = ("namespace", "encoder", "timezone", "user")
+
+
+class _Forgiving(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        named = next((word for word in args if word in _TIME_LIMITS_S), failures.UNNAMED)
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            _fail(named, error.format_message())
+            ctx.exit(0)
+
+
+@click.command(cls=_Forgiving)
+@click.argument("name", type=click.Choice(list(_TIME_LIMITS_S)))
+@click.option("--commit", metavar="REVISION", help="The commit to store. Default: HEAD.")
+@click.option("--wait", is_flag=True, help="Store in this process, and not in the background.")
+@click.option("--fallback", is_flag=True, help="Do nothing if the project has this hook too.")
+@shared_options
+def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
+    """Run a hook on Claude Code's event, read from standard input. The status is always 0.
+
+    `start` prints pins, goals and a recap, and `prompt` confident matches. `capture` stores the
+    transcript's new turns, and `commit` Git's HEAD. `agidb doctor` shows what failed.
+    """
+    is_long = wait and name in ("capture", "commit")
+    try:
+        with (
+            nullcontext() if is_long else running.time_limit(name, _TIME_LIMITS_S[name]),
+            warnings.catch_warnings(record=True) as warned,
+        ):
+            worked = _run(name, commit, wait, fallback)
+        # In the background, nobody would see a warning.
+        if ours := [one for one in warned if one.category.__module__ == "agidb.errors"]:
+            _fail(name, str(ours[0].message))
+        elif worked:
+            failures.note_success(name)
+    except Exception as error:
+        _fail(name, error)
+
+
+def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
+    """True if it did its work here, which shows that an earlier failure is over."""
+    event = _event(name, commit)
+    if event is None:
+        return False
+    folder = Path.cwd() if name == "commit" else event.folder()
+    if fallback and has_own_hook(folder, name):
+        return False
+    settings = {key: given(key) for key in _STORE_SETTINGS if given(key) is not None}
+    memory = Memory.of(folder, store_path(), **settings)
+    if name in ("start", "prompt"):
+        os.environ["HF_HUB_OFFLINE"] = "1"  # the assistant is waiting, so never download a model
+        _tell(name, (briefing.at_start if name == "start" else briefing.on_prompt)(memory, event))
+        return True
+    if not wait:
+        passed = {**settings, "db": memory.store, "commit": event.text("commit")}
+        flags = [f"--{key}={value}" for key, value in passed.items() if value is not None]
+        running.hand_over(["hook", name, "--wait", *flags], event)
+        return False
+    return _store(name, memory, event)
+
+
+def _event(name: str, commit: str | None) -> Event | None:
+    if name == "commit":
+        from agidb.integrations.hooks import commits
+
+        return commits.just_made(commit)
+    typing = sys.stdin is None or sys.stdin.isatty()
+    return Event.parse(b"" if typing else sys.stdin.buffer.read())
+
+
+def _store(name: str, memory: Memory, event: Event) -> bool:
+    from agidb.integrations.hooks import capture, commits, context_file
+
+    if name == "commit":
+        commits.record(memory, event)
+    elif not capture.capture(memory, event):
+        return False
+    context_file.refresh(memory)
+    return True
+
+
+def _tell(name: str, context: str) -> None:
+    """In UTF-8, which is what Claude Code reads whatever the console's code page."""
+    if context and given("json"):
+        event = "SessionStart" if name == "start" else "UserPromptSubmit"
+        specific = {"hookEventName": event, "additionalContext": context}
+        output.say_json({"hookSpecificOutput": specific})
+    elif context:
+        click.echo(context.encode(errors="replace"))
+
+
+def _fail(name: str, cause: Exception | str) -> None:
+    output.fail(str(failures.note_failure(name, cause)))

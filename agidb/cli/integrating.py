@@ -1,0 +1,255 @@
+"""`integrate` and `init`."""
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+import agidb
+from agidb.cli import output
+from agidb.cli.options import F, given, scratch_store, shared_options, store_path
+from agidb.cli.output import Styled, bold, dim, say
+from agidb.cli.program import FAILED
+from agidb.integrations.clients import installing, projects
+from agidb.integrations.clients.files import Change, Plan
+from agidb.integrations.clients.installing import Target, Wishes
+from agidb.integrations.clients.launch import STORE_OPTIONS, Launch
+from agidb.integrations.clients.settings import with_extra
+from agidb.integrations.clients.table import CLIENTS, client_named
+from agidb.integrations.project import namespace_of
+
+_COLOURS = {"installed": "green", "broken": "red", "disabled": "yellow", "+": "green", "-": "red"}
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    name: str
+    changes: tuple[Change, ...] = ()
+    notes: tuple[str, ...] = ()
+    error: str | None = None
+
+
+def _flag(name: str, help: str) -> Callable[[F], F]:
+    return click.option(name, is_flag=True, help=help)
+
+
+_clients = click.argument("clients", metavar="[CLIENT]...", nargs=-1)
+_dry_run = _flag("--dry-run", "Show the differences, and change nothing.")
+
+
+def _target_options(command: F) -> F:
+    file = click.option("--file", type=click.Path(path_type=Path), help="Its settings are here.")
+    project = _flag("--project", "This project's settings, not the user's.")
+    return _clients(project(file(shared_options(command))))
+
+
+def _wish_options(command: F) -> F:
+    no_hooks = _flag("--no-hooks", "Add no hooks, so that nothing is captured.")
+    recall = _flag("--recall", "Also recall confident matches beside each prompt.")
+    absolute = _flag("--absolute", "Write this installation's path in a project's files.")
+    return no_hooks(recall(absolute(_dry_run(command))))
+
+
+@click.group(epilog=f"Clients: {', '.join(client.name for client in CLIENTS)}.")
+def integrate() -> None:
+    """Install agidb into an assistant's settings."""
+
+
+@integrate.command()
+@_wish_options
+@_target_options
+def install(
+    clients: tuple[str, ...], project: bool, file: Path | None, dry_run: bool, **flags: bool
+) -> None:
+    """Add agidb to these clients, or to every one that is found. Their other settings stay."""
+    targets = _targets(clients, [project], file)
+    if not clients:
+        targets = [one for one in targets if one.client.is_present(one.project)]
+    if not targets:
+        raise click.ClickException("no client was found; name one, as `agidb integrate -h` lists")
+    wishes = _wishes(any(one.project for one in targets), update=True, **flags)
+    outcomes = [
+        _outcome(one.client.name, partial(installing.install, target=one, wishes=wishes), dry_run)
+        for one in targets
+    ]
+    _report(outcomes, dry_run, "Restart the client. `agidb integrate test` tries the server.")
+
+
+@integrate.command()
+@_dry_run
+@_target_options
+def uninstall(clients: tuple[str, ...], project: bool, file: Path | None, dry_run: bool) -> None:
+    """Remove agidb from these clients, or from all. Memories stay."""
+    outcomes = [
+        _outcome(one.client.name, partial(installing.uninstall, target=one), dry_run)
+        for one in _targets(clients, [project], file)
+    ]
+    told = [one for one in outcomes if clients or one.changes or one.error]
+    _report(told or [Outcome("every client")], dry_run)
+
+
+@integrate.command()
+@_target_options
+def status(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
+    """Show where agidb is installed, for the user and in this project."""
+    found = [installing.status(one) for one in _targets(clients, _scopes(project, file), file)]
+    shown = [one for one in found if one.scope == "user" or one.state != "not found" or project]
+
+    def show() -> None:
+        for one in shown:
+            state = Styled(one.state.ljust(15), _COLOURS.get(one.state))
+            say(one.client.ljust(16), one.scope.ljust(9), state, dim(_short(one.path)))
+            for line in filter(None, [one.hooks and f"hooks: {', '.join(one.hooks)}", one.problem]):
+                say(" " * 25, line)
+
+    output.report(shown, show)
+
+
+@integrate.command()
+@_target_options
+def test(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
+    """Start the configured server, and write and recall in a scratch store."""
+    every = _targets(clients, _scopes(project, file), file)
+    states = [(one, installing.status(one)) for one in every]
+    targets = [one for one, state in states if state.command or state.problem]
+    tried = {one.client.name for one in targets}
+    if missing := [name for name in clients if client_named(name).name not in tried]:
+        raise click.ClickException(
+            f"{missing[0]} has no agidb server; see `agidb integrate status`"
+        )
+    if not targets:
+        raise click.ClickException("agidb is in no client yet; run `agidb integrate install`")
+    results = [_tested(one) for one in targets]
+
+    def show() -> None:
+        for one in results:
+            verdict = Styled("ok      ", "green") if one["ok"] else Styled("FAILED  ", "red")
+            say(verdict, f"{one['client']:16}{one['scope']:9}", str(one["detail"]))
+
+    output.report(results, show)
+    if not all(one["ok"] for one in results):
+        raise click.exceptions.Exit(FAILED)
+
+
+@click.command()
+@_clients
+@_wish_options
+@_flag("--undo", "Take it all out again. Memories stay.")
+@shared_options
+def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> None:
+    """Set this project up for Claude Code, the clients that it uses, and any that are named.
+
+    It adds the MCP server, hooks, commands, rules, and a block in AGENTS.md and CLAUDE.md.
+    Nothing that is there is overwritten.
+    """
+    root, named = projects.root_of(Path.cwd()), [client_named(name) for name in clients]
+    if undo and named:
+        raise click.UsageError("--undo takes no client; use `agidb integrate uninstall --project`.")
+    if undo:
+        _report([_outcome(str(root), partial(projects.take_down, root=root), dry_run)], dry_run)
+        return
+    wishes = _wishes(True, update=False, **flags)
+    work = partial(projects.set_up, root=root, named=named, wishes=wishes)
+    outcome = _outcome(str(root), work, dry_run)
+    namespace = None if dry_run else given("namespace") or namespace_of(root)
+    _report([outcome], dry_run, f"Restart the assistant. The project's namespace is {namespace}.")
+
+
+def _scopes(project: bool, file: Path | None) -> list[bool]:
+    at_home = Path.cwd().resolve() == Path.home().resolve()
+    return [project] if project or file or at_home else [False, True]
+
+
+def _targets(names: Sequence[str], scopes: list[bool], file: Path | None) -> list[Target]:
+    """A client that is named, and lacks the scope that is asked for, is refused later."""
+    if file and len(names) != 1:
+        raise click.UsageError("--file needs one client, whose format it has.")
+    root = projects.root_of(Path.cwd()) if any(scopes) else None
+    targets = [
+        Target(client, root if in_project else None, file and file.expanduser().absolute())
+        for client in ([*map(client_named, names)] or CLIENTS)
+        for in_project in scopes
+    ]
+    insisting = bool(names) and len(scopes) == 1
+    return [
+        one for one in targets if (insisting and one.path) or one.client.settings_file(one.project)
+    ]
+
+
+def _wishes(in_project: bool, update: bool, no_hooks: bool, recall: bool, absolute: bool) -> Wishes:
+    if no_hooks and recall:
+        raise click.UsageError("--recall is a hook, so it cannot go with --no-hooks.")
+    store = store_path()
+    options = {name: given(name) for name in STORE_OPTIONS}
+    options = {name: value for name, value in options.items() if value is not None}
+    if options.get("encoder", "lexical") not in ("lexical", *agidb.models.NAMES):
+        raise click.UsageError(f"There is no encoder {options['encoder']!r}.")
+    if options.keys() - {"db", "encoder"}:  # refuse now what would fail unseen inside a client
+        with scratch_store(encoder="lexical"):
+            pass
+    if not find_spec("mcp"):
+        output.warn("the server cannot start yet; run `pip install 'agidb[mcp]'`")
+    portable = in_project and not absolute
+    found, environment = shutil.which("agidb"), os.environ.get("VIRTUAL_ENV")
+    if portable and (not found or (environment and Path(found).is_relative_to(environment))):
+        where = "only in a virtual environment" if found else "not on the PATH"
+        output.warn(f"`agidb` is {where}, so clients may not find it; see --absolute")
+    return Wishes(Launch(portable, options), store, not no_hooks, recall, update)
+
+
+def _outcome(name: str, work: Callable[[Plan], None], dry_run: bool) -> Outcome:
+    """One client's failure does not stop the others."""
+    plan = Plan()
+    try:
+        work(plan)
+        return Outcome(name, plan.commit(dry_run), tuple(plan.notes))
+    except (agidb.Error, OSError) as error:
+        return Outcome(name, error=str(error))
+
+
+def _tested(target: Target) -> dict[str, object]:
+    probing = with_extra("agidb.integrations.clients.probing")
+    place = {"client": target.client.name, "scope": "project" if target.project else "user"}
+    try:
+        done = probing.probe(target)
+    except (agidb.Error, OSError) as error:
+        return {**place, "ok": False, "detail": str(error)}
+    detail = f"{done.tools} tools; a write was recalled, in {done.seconds:.1f} s"
+    return {**place, "ok": True, "detail": detail}
+
+
+def _report(outcomes: list[Outcome], dry_run: bool, next_step: str | None = None) -> None:
+    def show() -> None:
+        for outcome in outcomes:
+            if outcome.error:
+                output.fail(outcome.error)
+                continue
+            say(bold(outcome.name), "" if outcome.changes else ": nothing to change")
+            for change in outcome.changes:
+                _show_change(change, dry_run)
+            for note in outcome.notes:
+                say("  note: ", note)
+        if next_step and not dry_run and any(outcome.changes for outcome in outcomes):
+            say(next_step)
+
+    output.report(outcomes, show)
+    if any(outcome.error for outcome in outcomes):
+        raise click.exceptions.Exit(FAILED)
+
+
+def _show_change(change: Change, dry_run: bool) -> None:
+    verb = f"would {change.action}" if dry_run else f"{change.action}d"
+    backup = f"  (backup: {_short(change.backup)})" if change.backup else ""
+    say(f"  {verb} ", _short(change.path), dim(backup))
+    for line in change.diff.splitlines()[2:] * dry_run:
+        say("    ", Styled(line.expandtabs(4), _COLOURS.get(line[:1])))
+
+
+def _short(path: Path) -> str:
+    home = Path.home()
+    return str("~" / path.relative_to(home) if path.is_relative_to(home) else path)

@@ -1,0 +1,1 @@
+"""Putting agidb into the settings of assistants, and taking it out again."""

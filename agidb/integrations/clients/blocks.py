@@ -1,0 +1,41 @@
+"""A block of ours in a file of prose or shell, between two marks."""
+
+from typing import NamedTuple
+
+import agidb
+from agidb.integrations.clients.files import File
+
+
+class Marks(NamedTuple):
+    start: str
+    end: str
+
+
+MARKDOWN = Marks("<!-- agidb:start -->", "<!-- agidb:end -->")
+SHELL = Marks("# agidb:start", "# agidb:end")
+
+
+def marked(body: str, marks: Marks) -> str:
+    return f"{marks.start}\n{body.strip()}\n{marks.end}\n"
+
+
+def append(file: File, body: str, marks: Marks) -> None:
+    """A block that is there stays as it is, since the user may have edited it."""
+    text = file.text or ""
+    if marks.start not in text:
+        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+        file.text = text + gap + marked(body, marks)
+
+
+def remove(file: File, marks: Marks, empty: str) -> None:
+    """`empty` is what a file that agidb made holds without its block."""
+    before, found, rest = (file.text or "").partition(marks.start)
+    if not found:
+        return
+    _, closed, after = rest.partition(marks.end)
+    if not closed:
+        raise agidb.InputError(f"{file.path} has lost its {marks.end}; remove the block by hand")
+    after = after.removeprefix("\n")
+    file.text = before[:-1] if not after and before.endswith("\n\n") else before + after
+    if file.text == empty:
+        file.discard()

@@ -1,0 +1,49 @@
+"""agidb's lines in Git's post-commit hook."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from agidb.integrations.clients import blocks
+from agidb.integrations.clients.files import Plan
+from agidb.integrations.clients.launch import Launch
+from agidb.integrations.hooks.commits import git
+from agidb.integrations.project import NAME_FILE, Repository
+
+_SHEBANG = "#!/bin/sh\n"
+_SHELL = re.compile(r"#!.*\b(?:ba|da|k|z)?sh\b")
+
+
+def add(plan: Plan, repository: Repository, launch: Launch) -> None:
+    """First in the script, since the rest of it may `exit` or `exec`."""
+    path = _path(repository)
+    private = path.is_relative_to(repository.common)
+    committed = not private and path.is_relative_to(repository.root)
+    command = replace(launch, portable=launch.portable and committed).shell("hook", "commit")
+    line = f"{command} || true"
+    if not private:  # other people or other repositories run it too
+        line = f'[ ! -f "$(git rev-parse --git-common-dir)/{NAME_FILE}" ] || {line}'
+    file = plan.file(path)
+    text = file.text or _SHEBANG
+    if blocks.SHELL.start in text:
+        return
+    first, _, rest = text.partition("\n")
+    if path.is_symlink() or "\0" in text or (text.startswith("#!") and not _SHELL.match(first)):
+        plan.notes.append(f"{path} is a link or no shell script; have it run: {command}")
+        return
+    block = blocks.marked(line, blocks.SHELL)
+    file.text = f"{first}\n{block}{rest}" if text.startswith("#!") else block + text
+    file.executable = True
+    if path.exists() and not path.stat().st_mode & 0o100 and path.parent.name != ".husky":
+        plan.notes.append(f"{path} is not executable, so Git may pass over it")
+
+
+def remove(plan: Plan, repository: Repository) -> None:
+    blocks.remove(plan.file(_path(repository)), blocks.SHELL, empty=_SHEBANG)
+
+
+def _path(repository: Repository) -> Path:
+    """Git knows `core.hooksPath`. Husky writes its own folder anew, and runs the one above."""
+    named = git(repository.root, "rev-parse", "--git-path", "hooks").rstrip("\n")
+    folder = (repository.root / named).resolve()
+    return (folder.parent if folder.parts[-2:] == (".husky", "_") else folder) / "post-commit"

@@ -1,0 +1,128 @@
+"""Installing into one client, uninstalling from it, and saying how it stands."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import agidb
+from agidb.integrations.clients import aider, claude_hooks, servers
+from agidb.integrations.clients.files import Plan
+from agidb.integrations.clients.launch import Launch
+from agidb.integrations.clients.settings import Settings
+from agidb.integrations.clients.table import Client, claude_settings
+from agidb.integrations.hooks.events import Memory
+
+State = Literal["installed", "disabled", "broken", "other server", "not installed", "not found"]
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A client's settings: the user's, or a project's."""
+
+    client: Client
+    project: Path | None = None
+    file: Path | None = None
+    """In place of the client's usual file."""
+
+    @property
+    def path(self) -> Path:
+        if found := self.file or self.client.settings_file(self.project):
+            return found
+        lacks, remedy = ("project", "leave out") if self.project else ("user", "add")
+        raise agidb.InputError(f"{self.client.title} has no {lacks} settings; {remedy} --project")
+
+    def settings(self, plan: Plan) -> Settings:
+        return Settings(plan.file(self.path))
+
+    def hook_settings(self, plan: Plan) -> Settings | None:
+        if self.client.name != "claude-code" or self.file:
+            return None
+        return Settings(plan.file(claude_settings(self.project)))
+
+
+@dataclass(frozen=True, slots=True)
+class Wishes:
+    launch: Launch
+    store: str
+    hooks: bool = True
+    recall: bool = False
+    """Whether to recall beside each prompt."""
+    update: bool = True
+    """False leaves whatever is there already as it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    client: str
+    scope: Literal["user", "project"]
+    path: Path
+    state: State
+    command: tuple[str, ...] = ()
+    hooks: tuple[str, ...] = ()
+    problem: str | None = None
+
+
+def install(plan: Plan, target: Target, wishes: Wishes) -> None:
+    client, settings = target.client, target.settings(plan)
+    if client.name == "aider" and target.project:
+        aider.add(plan, settings, Memory.of(target.project, wishes.store, **_open_keywords(wishes)))
+        return
+    by_project = bool(target.project) or client.follows_project
+    old = servers.entry_in(settings, client)
+    launch = wishes.launch.inheriting(old.words) if old and old.is_ours else wishes.launch
+    if wishes.update or not old:
+        servers.add(settings, client, launch, by_project)
+    elif not old.is_ours or not {*launch.words("mcp")} <= {*old.words}:
+        plan.notes.append(
+            f"the agidb server in {settings.path} differs, and stays as it is; "
+            "`agidb integrate install --project` updates one"
+        )
+    if not by_project and "namespace" not in launch.options:
+        plan.notes.append(f"{client.title} uses the namespace `default`, and no project's memory")
+    if wishes.hooks and (hook_settings := target.hook_settings(plan)):
+        claude_hooks.add(
+            hook_settings,
+            launch,
+            recall=wishes.recall,
+            fallback=not target.project,
+            update=wishes.update,
+        )
+
+
+def uninstall(plan: Plan, target: Target) -> None:
+    plan.tidy_below = target.project
+    if target.client.name == "aider" and target.project:
+        aider.remove(plan, target.settings(plan), target.project)
+    else:
+        servers.remove(target.settings(plan), target.client)
+    if hook_settings := target.hook_settings(plan):
+        claude_hooks.remove(hook_settings)
+
+
+def status(target: Target) -> Status:
+    client, plan = target.client, Plan()
+    scope: Literal["user", "project"] = "project" if target.project else "user"
+    place = (client.name, scope, target.path)
+    try:
+        settings, hook_settings = target.settings(plan), target.hook_settings(plan)
+        entry = servers.entry_in(settings, client)
+        hooks = claude_hooks.installed(hook_settings) if hook_settings else ()
+    except (agidb.Error, OSError) as error:
+        return Status(*place, "broken", problem=str(error))
+    if client.name == "aider" and aider.is_installed(settings):
+        return Status(*place, "installed")
+    if entry is None:
+        present = target.path.exists() or client.is_present(target.project)
+        return Status(*place, "not installed" if present else "not found", hooks=hooks)
+    if not entry.is_ours:
+        return Status(*place, "other server", hooks=hooks)
+    if not shutil.which(program := entry.words[0]):
+        fault = "is gone; install again" if os.path.isabs(program) else "is not on the PATH"
+        return Status(*place, "broken", entry.words, hooks, f"{program} {fault}")
+    return Status(*place, "installed" if entry.enabled else "disabled", entry.words, hooks)
+
+
+def _open_keywords(wishes: Wishes) -> dict[str, str]:
+    return {name: value for name, value in wishes.launch.options.items() if name != "db"}

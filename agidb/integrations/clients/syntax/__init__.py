@@ -1,0 +1,1 @@
+"""Changing one value in a file of settings, and no other byte."""

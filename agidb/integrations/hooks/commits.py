@@ -1,0 +1,71 @@
+"""Remembering Git commits."""
+
+import subprocess
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+import agidb
+from agidb.integrations.hooks.events import Event, Memory
+from agidb.integrations.hooks.storing import headline, observe_once, safe
+
+SOURCE = "git"
+
+_MOST_FILES, _MOST_COMMITS = 50, 100
+_SUBJECT_CHARACTERS, _PATH_CHARACTERS = 120, 300
+
+
+def git(folder: Path, *arguments: str) -> str:
+    try:
+        done = subprocess.run(
+            ["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    except FileNotFoundError:
+        raise agidb.InputError("git is not on the PATH; install it") from None
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise agidb.InputError(f"git {arguments[0]} failed in {folder}: {cause}")
+    return done.stdout.decode(errors="replace")
+
+
+def just_made(named: str | None) -> Event | None:
+    """By default HEAD, named now since it may move, or None if a rebase is replaying it."""
+    if named:
+        return Event({"commit": named})
+    own, commit = git(Path.cwd(), "rev-parse", "--absolute-git-dir", "HEAD").splitlines()
+    if any(Path(own, name).exists() for name in ("rebase-merge", "rebase-apply/rebasing")):
+        return None
+    return Event({"commit": commit})
+
+
+def record(memory: Memory, event: Event) -> None:
+    shown = git(
+        memory.folder,
+        *("log", "-1", "-z", "--root", "--name-only", "--no-show-signature", "--encoding=UTF-8"),
+        *("--format=%H%x00%cI%x00%an%x00%B", "--end-of-options", event.required("commit"), "--"),
+    )
+    commit, at, author, message, *names = shown.split("\0")
+    files = [safe(name.strip("\n"), _PATH_CHARACTERS) for name in names if name.strip()]
+    item = {
+        "text": message.strip() or f"Commit {commit[:12]}",
+        "at": at,
+        "speaker": headline(author, _SUBJECT_CHARACTERS) or None,
+        "source": SOURCE,
+        "metadata": {"commit": commit, "files": files[:_MOST_FILES]},
+        "key": f"{SOURCE}:{commit}",
+    }
+    with memory.write() as db:
+        observe_once(db, [item])
+
+
+def made_between(db: "agidb.Engine", start: datetime, end: datetime) -> list[str]:
+    """The recorded commits of a stretch of time, as a session lists them."""
+    found = (
+        one
+        for one in db.between(start, end)
+        if one.provenance.source == SOURCE and "commit" in one.metadata
+    )
+    return [
+        headline(f"{one.metadata['commit']!s:.7} {one.text.splitlines()[0]}", _SUBJECT_CHARACTERS)
+        for one in islice(found, _MOST_COMMITS)
+    ]

@@ -1,0 +1,87 @@
+"""What a hook is told, and the memory that it works on."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import agidb
+from agidb.integrations.project import namespace_of
+
+SHARED_NAMESPACE = "default"
+
+HOOK_COMMAND = re.compile(r"""\bagidb(?:\.exe)?['"]? hook (start|prompt|capture)\b""")
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """The JSON object that Claude Code passes on standard input."""
+
+    fields: Mapping[str, Any]
+
+    @classmethod
+    def parse(cls, data: bytes) -> Self:
+        try:
+            fields = json.loads(data) if data.strip() else {}
+        except (ValueError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict):
+            raise agidb.InputError("standard input is not a JSON object; pass the hook's event")
+        return cls(fields)
+
+    def text(self, name: str) -> str | None:
+        value = self.fields.get(name)
+        return value if isinstance(value, str) and value.strip() else None
+
+    def required(self, name: str) -> str:
+        if value := self.text(name):
+            return value
+        raise agidb.InputError(f"the event has no {name!r}; pass the hook's event as JSON")
+
+    def folder(self) -> Path:
+        """Where the session began comes first, since `cwd` follows the assistant's `cd`."""
+        named = (os.environ.get("CLAUDE_PROJECT_DIR"), self.text("cwd"))
+        return Path(next((one for one in named if one and os.path.isdir(one)), ".")).resolve()
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """A project's part of a store."""
+
+    store: Path
+    folder: Path
+    namespace: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Further keywords of `agidb.open`."""
+
+    @classmethod
+    def of(cls, folder: Path, store: str, namespace: str | None = None, **settings: Any) -> Self:
+        place = Path(store).expanduser().resolve()
+        return cls(
+            place, folder, namespace_of(folder) if namespace is None else namespace, settings
+        )
+
+    def exists(self) -> bool:
+        return self.store.exists() and (not self.store.is_dir() or any(self.store.iterdir()))
+
+    def read(self, *, shared: bool) -> "agidb.Engine":
+        others = [SHARED_NAMESPACE] * shared
+        return self._open(readonly=True, read_namespaces=others)
+
+    def write(self) -> "agidb.Engine":
+        return self._open()
+
+    def _open(self, **keywords: Any) -> "agidb.Engine":
+        return agidb.open(self.store, namespace=self.namespace, **self.settings, **keywords)
+
+
+def has_own_hook(folder: Path, hook: str) -> bool:
+    """Whether a project's settings run this hook, so that the user's copy would run it twice."""
+    if folder == Path.home().resolve():  # where `.claude` holds the user's own settings
+        return False
+    files = [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
+    texts = [file.read_text("utf-8", "replace") for file in files if file.is_file()]
+    return any(hook in HOOK_COMMAND.findall(text) for text in texts)

@@ -1,0 +1,52 @@
+"""Keeping a hook out of the assistant's way: a time limit, and work that goes on without it."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from agidb.integrations.hooks import failures
+from agidb.integrations.hooks.events import Event
+
+# -P keeps the working folder, which is somebody's project, off the import path.
+THIS_PROGRAM = (sys.executable, "-P", "-m", "agidb")
+
+
+@contextmanager
+def time_limit(hook: str, seconds: float) -> Iterator[None]:
+    """Ends the process with status 0, since a wait on a lock or a pipe cannot be interrupted."""
+
+    def give_up() -> None:
+        cause = f"it gave up after {seconds:g} s; the store may be locked, or the machine busy"
+        with suppress(OSError):
+            os.write(2, f"error: {failures.note_failure(hook, cause)}\n".encode())
+        os._exit(0)
+
+    timer = threading.Timer(seconds, give_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def hand_over(arguments: Sequence[str], event: Event) -> None:
+    """Run agidb in a process that outlives this one. The event goes by pipe, never by disk."""
+    apart = 0
+    if sys.platform == "win32":
+        apart = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    worker = subprocess.Popen(
+        [*THIS_PROGRAM, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,  # the assistant waits for whoever holds its pipes
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=apart,
+    )
+    assert worker.stdin is not None
+    with suppress(BrokenPipeError), worker.stdin:  # it need not read a commit's event
+        worker.stdin.write(json.dumps(event.fields).encode())

@@ -1,0 +1,36 @@
+"""The one way in which hooks write text: masked first, and once."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import agidb
+from agidb._secrets import masked
+from agidb._transcripts import well_formed
+
+MOST_CHARACTERS = 32_000
+
+
+def safe(text: str, most: int = MOST_CHARACTERS) -> str:
+    """Masked before it is cut, since a cut could part a secret from what marks it."""
+    text = masked(well_formed(text))
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]}\n[{len(text) - most:,} characters left out]\n{text[-most // 2 :]}"
+
+
+def headline(text: str, most: int) -> str:
+    line = " ".join(safe(text).split())
+    return line if len(line) <= most else f"{line[:most].rpartition(' ')[0] or line[:most]}…"
+
+
+def observe_once(db: "agidb.Engine", items: Sequence[Mapping[str, Any]]) -> None:
+    """A key that is taken means that the item is stored, if in another form."""
+    waiting = [{**item, "text": safe(item["text"])} for item in items]
+    while waiting:
+        try:
+            db.observe_many(waiting)
+            return
+        except agidb.BatchError as error:
+            if not isinstance(error.__cause__, agidb.ConflictError):
+                raise
+            del waiting[: error.index + 1]
