@@ -2,17 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from agidb._context import Context
 from agidb._encode.reranker import Reranker
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.beliefs import Beliefs
 from agidb._floors.consolidation.background import Background
-from agidb._floors.consolidation.running import Consolidation
 from agidb._floors.episodic import Episodic
 from agidb._floors.facts import Facts
-from agidb._floors.forgetting import Forgetting
 from agidb._floors.goals import Goals
 from agidb._floors.lookup import AnyRecord
 from agidb._floors.pins import Pins
@@ -22,11 +21,16 @@ from agidb._floors.semantic import Semantic
 from agidb._floors.sensory import Gate, Sensory
 from agidb._floors.sessions import Sessions
 from agidb._floors.stances import Stances
-from agidb._floors.upkeep import Upkeep
 from agidb._folds.mind import Minds
 from agidb._recall.search import Recaller
 from agidb.types.beliefs import Judge
 from agidb.types.extraction import Extractor
+
+if TYPE_CHECKING:
+    from agidb._floors.audit import Audit
+    from agidb._floors.consolidation.running import Consolidation
+    from agidb._floors.forgetting import Forgetting, Retention
+    from agidb._floors.upkeep import Upkeep
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +45,8 @@ class Choices:
 
 
 class Parts:
+    """Those that few programs use are imported when first asked for, to keep a start short."""
+
     def __init__(self, context: Context, choices: Choices) -> None:
         self.context = context
         self.vocabulary = vocabulary = Vocabulary(context.signer)
@@ -56,9 +62,7 @@ class Parts:
         self.semantic = Semantic(context)
         self.sensory = Sensory(context)
         self.gate = Gate(context, self.episodic, self.beliefs, choices.surprise_threshold)
-        self.forgetting = Forgetting(context, vocabulary)
-        self.upkeep = Upkeep(context, self.episodic)
-        self.consolidation = Consolidation(context, vocabulary, stances, self.forgetting)
+        self._stances = stances
         self.getters: dict[str, Callable[[str], AnyRecord]] = {
             "ep": self.episodic.get,
             "fact": self.facts.get,
@@ -72,7 +76,37 @@ class Parts:
             "trace": partial(attention_trace, context),
         }
         every_s = choices.consolidate_every_s
-        self._background = Background(context, self.consolidation, every_s) if every_s else None
+        self._background = Background(context, self.consolidation.run, every_s) if every_s else None
+
+    @cached_property
+    def consolidation(self) -> "Consolidation":
+        from agidb._floors.consolidation.running import Consolidation
+
+        return Consolidation(self.context, self.vocabulary, self._stances, self.forgetting)
+
+    @cached_property
+    def forgetting(self) -> "Forgetting":
+        from agidb._floors.forgetting import Forgetting
+
+        return Forgetting(self.context, self.vocabulary)
+
+    @cached_property
+    def retention(self) -> "Retention":
+        from agidb._floors.forgetting import Retention
+
+        return Retention(self.context, self.forgetting)
+
+    @cached_property
+    def upkeep(self) -> "Upkeep":
+        from agidb._floors.upkeep import Upkeep
+
+        return Upkeep(self.context, self.episodic)
+
+    @cached_property
+    def audit(self) -> "Audit":
+        from agidb._floors.audit import Audit
+
+        return Audit(self.context)
 
     def close(self) -> None:
         if self._background:

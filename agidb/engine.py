@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 from pathlib import Path
 from types import EllipsisType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
 from agidb._arguments.moments import Clock
 from agidb._encode.reranker import load_reranker
 from agidb._floors import about, lookup, self_model, sensory
-from agidb._floors.audit import Audit
 from agidb._floors.concepts import Concepts
 from agidb._floors.consolidation.background import checked_interval
-from agidb._floors.forgetting import Retention
 from agidb._floors.learning import checked_extractor
 from agidb._floors.origins import checked_origin
 from agidb._floors.stances import checked_judge
@@ -28,21 +26,25 @@ from agidb.types.encoder import Encoder
 from agidb.types.events import EventKind, LearningEvent
 from agidb.types.extraction import Claim, Extractor
 from agidb.types.facts import About, Fact
-from agidb.types.forgetting import RestoreReport, UnlearnReport
 from agidb.types.goals import Goal, GoalState
 from agidb.types.recall import AttentionTrace, Recall, Tier
 from agidb.types.records import Episode, When
-from agidb.types.reports import (
-    BackupReport,
-    CheckReport,
-    CompactReport,
-    DoctorReport,
-    ImportReport,
-    ReindexReport,
-    Stats,
-)
 from agidb.types.semantic import ConsolidationReport
 from agidb.types.sensory import SensoryFrame
+
+if TYPE_CHECKING:
+    from agidb._floors.audit import Audit
+    from agidb._floors.forgetting import Retention
+    from agidb.types.forgetting import RestoreReport, UnlearnReport
+    from agidb.types.reports import (
+        BackupReport,
+        CheckReport,
+        CompactReport,
+        DoctorReport,
+        ImportReport,
+        ReindexReport,
+        Stats,
+    )
 
 GivenFacts = Iterable[Sequence[str] | Mapping[str, Any] | Claim | Fact]
 
@@ -112,8 +114,14 @@ class Engine:
         self.semantic = parts.semantic
         self.procedures = parts.procedures
         self.self_model = self_model.SelfModel(parts.context)
-        self.retention = Retention(parts.context, parts.forgetting)
-        self.audit = Audit(parts.context)
+
+    @property
+    def retention(self) -> "Retention":
+        return self._parts.retention
+
+    @property
+    def audit(self) -> "Audit":
+        return self._parts.audit
 
     @property
     def path(self) -> Path:
@@ -389,7 +397,7 @@ class Engine:
         reason: str | None = None,
         erase: bool = False,
         dry_run: bool = False,
-    ) -> UnlearnReport:
+    ) -> "UnlearnReport":
         """Forget one target and all that rests on it, as if the store had never been told.
 
         `restore` undoes it for 30 days. With `erase`, its bytes leave the store's files at once.
@@ -404,33 +412,33 @@ class Engine:
             dry_run=dry_run,
         )
 
-    def restore(self, audit_id: str) -> RestoreReport:
+    def restore(self, audit_id: str) -> "RestoreReport":
         """Bring back what an unlearning took."""
         return self._parts.forgetting.restore(audit_id)
 
     @strict_keywords
     def import_from(
         self, path: str | os.PathLike[str], *, progress: Callable[[int, int], None] | None = None
-    ) -> ImportReport:
+    ) -> "ImportReport":
         """Remember the messages in a file, once each. `progress` is told (done, total)."""
         from agidb._exchange.importing import import_file  # few programs need the readers
 
         return import_file(self._context, self._parts.episodic.observe_many, path, progress)
 
-    def check(self) -> CheckReport:
+    def check(self) -> "CheckReport":
         """Verify the database, the index and every signature's checksum."""
         return self._parts.upkeep.check()
 
     @strict_keywords
-    def doctor(self, *, repair: bool = False) -> DoctorReport:
+    def doctor(self, *, repair: bool = False) -> "DoctorReport":
         """Check more deeply, and probe each arm of recall. `repair` rebuilds what is derived."""
         return self._parts.upkeep.doctor(values.checked_flag("repair", repair))
 
-    def backup(self, path: str | os.PathLike[str]) -> BackupReport:
+    def backup(self, path: str | os.PathLike[str]) -> "BackupReport":
         """Copy the whole store to a new folder, as of one commit, while it stays in use."""
         return self._parts.upkeep.backup(path)
 
-    def compact(self) -> CompactReport:
+    def compact(self) -> "CompactReport":
         """Give back the space of what has been erased."""
         return self._parts.upkeep.compact()
 
@@ -441,7 +449,7 @@ class Engine:
         signatures: bool = False,
         all_facts: bool = False,
         encoder: str | Encoder | None = None,
-    ) -> ReindexReport:
+    ) -> "ReindexReport":
         """Extract again where extraction failed, or everywhere with `all_facts`.
 
         `signatures` rebuilds the signature file from the text. `encoder` rebuilds it with another
@@ -449,7 +457,7 @@ class Engine:
         """
         return self._parts.upkeep.reindex(signatures, all_facts, encoder)
 
-    def stats(self) -> Stats:
+    def stats(self) -> "Stats":
         return self._parts.upkeep.stats()
 
     def close(self) -> None:

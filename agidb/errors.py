@@ -1,5 +1,23 @@
 """Every error that agidb raises on purpose. Each message names the cause and the remedy."""
 
+__all__ = [
+    "BatchError",
+    "ConflictError",
+    "DamagedStoreError",
+    "EncoderError",
+    "ErasureWarning",
+    "Error",
+    "ExtractionWarning",
+    "ExtractorError",
+    "InputError",
+    "KeywordError",
+    "LimitError",
+    "NotFoundError",
+    "ReadOnlyError",
+    "StoreError",
+    "UpkeepWarning",
+]
+
 
 class Error(Exception):
     """The base of every deliberate error."""

@@ -4,15 +4,23 @@ import numbers
 import os
 import threading
 import warnings
+from collections.abc import Callable
 
 from agidb._context import Context
-from agidb._floors.consolidation.running import Consolidation, StoppedError
 from agidb._store import events
 from agidb.errors import InputError, UpkeepWarning
 
 EVERY_S = 300.0
 
 _QUIET_SHARE = 1 / 30  # of the interval: ten seconds of five minutes
+
+
+Run = Callable[[bool, threading.Event], object]
+"""Consolidates, given `dry_run` and an event that stops it."""
+
+
+class StoppedError(Exception):
+    """The engine is closing. What was written stands, and the next consolidation goes on."""
 
 
 def checked_interval(every: object, readonly: bool) -> float | None:
@@ -28,8 +36,8 @@ def checked_interval(every: object, readonly: bool) -> float | None:
 
 
 class Background:
-    def __init__(self, context: Context, consolidation: Consolidation, every_s: float) -> None:
-        self._context, self._consolidation, self._every_s = context, consolidation, every_s
+    def __init__(self, context: Context, run: Run, every_s: float) -> None:
+        self._context, self._run, self._every_s = context, run, every_s
         self._stop, self._process = threading.Event(), os.getpid()
         self._thread = threading.Thread(target=self._loop, name="agidb-consolidation", daemon=True)
         self._thread.start()
@@ -44,7 +52,7 @@ class Background:
         while not self._stop.wait(self._every_s):
             try:
                 self._await_quiet()
-                self._consolidation.run(dry_run=False, stop=self._stop)
+                self._run(False, self._stop)
             except StoppedError:
                 return
             except Exception as error:  # a full disk may be gone by the next turn

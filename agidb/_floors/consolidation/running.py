@@ -11,6 +11,7 @@ from agidb._context import Context
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.compaction import compact, worth_compacting
+from agidb._floors.consolidation.background import StoppedError
 from agidb._floors.consolidation.planning import Plan, Planner
 from agidb._floors.forgetting import Forgetting
 from agidb._floors.stances import Stances
@@ -24,10 +25,6 @@ T = TypeVar("T")
 
 _ROWS_A_SLICE, _BELIEFS_A_SLICE = 2000, 20
 _PAUSE_S = 0.004  # longer than a waiting writer sleeps between its attempts
-
-
-class StoppedError(Exception):
-    """The engine is closing. What was written stands, and the next consolidation goes on."""
 
 
 class _OvertakenError(Exception):

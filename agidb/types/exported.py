@@ -1,0 +1,79 @@
+"""The types that `agidb` itself exports."""
+
+from agidb.types.audit import AuditEntry, AuditReport
+from agidb.types.beliefs import Belief, BeliefRevision, Trigger
+from agidb.types.encoder import Encoder
+from agidb.types.events import EventKind, LearningEvent
+from agidb.types.facts import About, BlendedMatch, Changes, Concept, Fact, Triple
+from agidb.types.forgetting import Consequence, RestoreReport, RetentionReport, UnlearnReport
+from agidb.types.goals import Goal, GoalRevision, GoalState
+from agidb.types.procedures import Procedure, ProcedureRun, ProcedureVersion
+from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
+from agidb.types.records import Episode, Provenance
+from agidb.types.reports import (
+    BackupReport,
+    CheckReport,
+    CompactReport,
+    DoctorReport,
+    Finding,
+    ImportReport,
+    ReindexReport,
+    Stats,
+)
+from agidb.types.self_model import SelfState
+from agidb.types.semantic import Atom, ConsolidationReport, Contradiction, Link
+from agidb.types.sensory import SensoryFrame
+from agidb.types.working import Excerpt, Pin, Recap, Session, TimelineEntry
+
+__all__ = [
+    "About",
+    "Atom",
+    "AttentionTrace",
+    "AuditEntry",
+    "AuditReport",
+    "BackupReport",
+    "Belief",
+    "BeliefRevision",
+    "BlendedMatch",
+    "Candidate",
+    "Changes",
+    "CheckReport",
+    "CompactReport",
+    "Concept",
+    "Consequence",
+    "ConsolidationReport",
+    "Contradiction",
+    "DoctorReport",
+    "Encoder",
+    "Episode",
+    "EventKind",
+    "Excerpt",
+    "Fact",
+    "Finding",
+    "Goal",
+    "GoalRevision",
+    "GoalState",
+    "ImportReport",
+    "LearningEvent",
+    "Link",
+    "Match",
+    "Pin",
+    "Procedure",
+    "ProcedureRun",
+    "ProcedureVersion",
+    "Provenance",
+    "Recall",
+    "Recap",
+    "ReindexReport",
+    "RestoreReport",
+    "RetentionReport",
+    "SelfState",
+    "SensoryFrame",
+    "Session",
+    "Stats",
+    "Tier",
+    "TimelineEntry",
+    "Trigger",
+    "Triple",
+    "UnlearnReport",
+]
