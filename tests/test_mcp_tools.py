@@ -250,6 +250,14 @@ def test_unlearning_is_previewed_and_undone(model):
     assert model.consolidate()["episodes_seen"] == 1
 
 
+def test_unlearning_owns_up_to_what_it_could_not_reach(db, connect):
+    model = connect(namespace="project", read_namespaces=("default",))
+    for writer in (db, model):
+        writer.observe(text="Marta works at Norvik")
+    assert "still names it" in model.unlearn(concept="Marta")["summary"]
+    assert "still names it" not in connect().unlearn(concept="Marta")["summary"]
+
+
 def test_erasure_and_paths_are_off_until_allowed(connect, tmp_path):
     usual, trusted = connect(), connect(USUAL | Right.ERASE | Right.PATHS)
     chat = tmp_path / "chat.jsonl"
@@ -260,6 +268,9 @@ def test_erasure_and_paths_are_off_until_allowed(connect, tmp_path):
     assert "unavailable" not in trusted.refused("import_from", path=str(tmp_path / "absent"))
     assert "operator" in usual.refused("erase", concept="Marta")
     assert 'no argument "erase"' in usual.refused("unlearn", concept="Marta", erase=True)
+    usual.unlearn(concept="Marta")
+    hidden = trusted.erase(concept="Marta", dry_run=True)
+    assert (hidden["counts"]["episodes"], hidden["preview"]) == (1, [])
     audit_id = trusted.erase(concept="Marta")["audit_id"]
     assert "erasure" in trusted.refused("restore", audit_id=audit_id)
 

@@ -100,7 +100,7 @@ def test_a_damaged_file_admits_nobody_and_is_not_overwritten(tokens, old, new):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_the_same(tokens, encoding):
-    secret, token = tokens.create("Zoë")
+    secret, token = tokens.create("Zoë", user="علی\u200cرضا")
     tokens.file.write_text(tokens.file.read_text(), encoding, newline="\r\n")
     assert tokens.verify(secret) == token
 

@@ -141,7 +141,7 @@ def _cut(value: Any, most: int) -> Any:
     if isinstance(value, str):
         return value if len(value) <= most or _BARE.fullmatch(value) else value[:most] + "…"
     if isinstance(value, list):
-        return [_cut(one, most) for one in value[: most // 8]]
+        return [_cut(one, most) for one in value[: most // 8 + 1]]
     if isinstance(value, dict):
         return {name: _cut(one, most) for name, one in value.items()}
     return value

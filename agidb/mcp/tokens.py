@@ -22,6 +22,7 @@ from agidb.mcp.access import Access, Right, Scope
 _FORMAT = 1
 _PATIENCE_S = 30
 _MOST_READ_NAMESPACES, _MOST_LABEL_CHARACTERS = 63, 200
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 # Lower case only, so that two tenants never share a folder on a disk that ignores case.
 _TENANT = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9][a-z0-9_-]{0,62}")
 
@@ -169,7 +170,7 @@ class Tokens:
 
 
 def _check_label(what: str, label: object) -> None:
-    plain = isinstance(label, str) and label.isprintable() and label == label.strip()
+    plain = isinstance(label, str) and not _CONTROL.search(label) and label == label.strip()
     if not plain or not 0 < len(str(label)) <= _MOST_LABEL_CHARACTERS:
         raise InputError(
             f"the {what} {label!r:.80} must be one line of 1 to {_MOST_LABEL_CHARACTERS} "

@@ -1,5 +1,7 @@
 """`unlearn`, `restore` and `erase`. The last is a tool apart, so that clients can ask first."""
 
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, cast
 
 import agidb
@@ -85,14 +87,22 @@ def _forget(
         summary = (
             "Erased." if report.complete else "Erased, but a reader delays the bytes' removal."
         )
-    previewed = report.episodes[:_PREVIEW] if dry_run else ()
+    if target["concept"] and not dry_run and db.what_about(target["concept"], limit=1).episodes:
+        summary += " A namespace that you only read still names it."
     return Forgotten(
         summary=summary,
         audit_id=report.audit_id,
         counts=counts,
-        preview=[entries.episode(cast(agidb.Episode, db.get(id))) for id in previewed],
+        preview=list(_visible(db, report.episodes[:_PREVIEW])) if dry_run else [],
     )
 
 
-def _some(counts: Any) -> dict[str, int]:
+def _visible(db: "agidb.Engine", ids: Iterable[str]) -> Iterator[entries.Episode]:
+    """An erasure also takes what is unlearned already, which stays unseen."""
+    for id in ids:
+        with suppress(agidb.NotFoundError):
+            yield entries.episode(cast(agidb.Episode, db.get(id)))
+
+
+def _some(counts: Mapping[str, int]) -> dict[str, int]:
     return {kind: count for kind, count in counts.items() if count}

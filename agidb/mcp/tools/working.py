@@ -71,8 +71,6 @@ def resume(
 
     It also gives the pins and the active goals, so it is a good first call.
     """
-    if _is_unwritten(db):
-        return Resumed(summary="No memories yet.")
     sessions = db.sessions.all(limit=_OTHER_SESSIONS + 1)
     reply, since, may_be_this_one = Resumed(summary="No session has been saved yet."), None, False
     if sessions or session_id:
@@ -130,7 +128,7 @@ def timeline(
         raise agidb.InputError("pass either session_id, or since and until")
     rest = slice(offset, offset + _PAGE + 1)
     found: list[Step | entries.Episode]
-    if session_id and not _is_unwritten(db):
+    if session_id:
         found = [*map(_step, db.sessions.timeline(session_id)[::-1][rest])]
     else:
         episodes = db.between(since, until, newest_first=True)
@@ -160,11 +158,6 @@ def pin(
     else:
         db.pins.set(name, text, source=source)
     return Reply(summary="Unpinned." if remove else "Pinned.")
-
-
-def _is_unwritten(db: "agidb.Engine") -> bool:
-    """`db.sessions` cannot be read until something has been written in its namespaces."""
-    return next(db.between(), None) is None and not db.what_did_i_learn(limit=1)
 
 
 def _recapped(db: "agidb.Engine", recap: agidb.Recap) -> Resumed:
