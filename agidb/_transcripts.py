@@ -17,6 +17,7 @@ from agidb.errors import InputError
 
 MOST_LINE_BYTES = 1 << 26
 
+_ROLES = ("user", "assistant")
 _HIDDEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _INSERTED = re.compile(
@@ -88,8 +89,10 @@ def _parsed(raw: bytes) -> dict[str, Any] | None:
 
 def _line(record: dict[str, Any], raw: bytes, end: int) -> Line:
     role, message = record.get("type"), record.get("message")
-    if role not in ("user", "assistant") or any(map(record.get, _HIDDEN)):
+    if any(map(record.get, _HIDDEN)):
         return Line(end)
+    if role not in _ROLES:  # someone's words under an unknown type must not be lost unseen
+        return Line(end, damaged=isinstance(message, dict) and message.get("role") in _ROLES)
     content = message.get("content") if isinstance(message, dict) else None
     if not isinstance(message, dict) or not isinstance(content, str | list):
         return Line(end, damaged=True)

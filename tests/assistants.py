@@ -13,9 +13,7 @@ from click.testing import CliRunner
 from agidb.cli import main
 from agidb.integrations.hooks import running
 
-_PLACES = (
-    *("AGIDB_", "CLAUDE", "CLINE_", "CODEX_", "GIT_", "HF_", "PI_CODING", "XDG_", "VIRTUAL_ENV"),
-)
+_PLACES = ("AGIDB_", "CLAUDE", "CLINE_", "CODEX_", "GIT_", "HF_", "PI_CODING", "XDG_", "VIRTUAL_")
 _numbers = count()
 
 
@@ -37,6 +35,7 @@ def scratch_home(tmp_path, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(running, "time_limit", lambda *_: nullcontext())  # it would end pytest
+    monkeypatch.setattr(running, "be_brief", lambda: None)
     monkeypatch.chdir(home)
     return home
 

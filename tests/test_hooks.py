@@ -70,6 +70,12 @@ def test_where_did_i_leave_off(home, site, chat):
     assert 'Session "one", ended' in context
     assert "refused" not in context
 
+    question = Transcript(home, site, "question")
+    question.user("Where did I leave off?")
+    question.assistant("At the checkout page.")
+    capture(question)
+    assert context.partition("The last session:")[2] in told(site)
+
 
 def test_two_repositories_named_site_are_apart_and_a_worktree_shares(home):
     ours, theirs = repository(home / "a" / "site"), repository(home / "b" / "site")
@@ -167,10 +173,12 @@ def test_a_crash_before_the_position_is_saved_stores_nothing_twice(site, chat, m
 
 def test_a_long_transcript_with_bad_lines(site, chat, monkeypatch):
     monkeypatch.setattr(_transcripts, "MOST_LINE_BYTES", 1000)
-    chat.append(b"not json\n" + chat.line("user", "x" * 5000))
+    chat.append(
+        b"not json\n" + chat.line("user", "Hello", type="human") + chat.line("user", "x" * 5000)
+    )
     for number in range(450):
         chat.user(f"Prompt {number}")
-    assert "2 line(s)" in capture(chat)
+    assert "3 line(s)" in capture(chat)
     assert texts(site) == [f"Prompt {number}" for number in range(450)]
 
 
@@ -328,8 +336,12 @@ def test_capture_returns_while_the_store_is_locked_and_finishes_later(site, chat
 def test_the_users_hook_stands_aside_for_the_projects(site, monkeypatch):
     with memory(site) as db:
         db.pins.set("style", "Tabs")
+    run("integrate", "install", "claude-code")
     assert "Tabs" in told(site, "start", "--fallback")
+    assert "Tabs" in told(site.parent, "start", "--fallback", "--namespace", namespace_of(site))
     monkeypatch.chdir(site)
     run("init")
     assert told(site, "start", "--fallback") == ""
     assert "Tabs" in told(site)
+    monkeypatch.setenv("AGIDB_NO_HOOKS", "1")
+    assert told(site) == ""

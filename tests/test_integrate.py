@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 import mcp
 import pytest
-from assistants import files_in, repository, run, scratch_home
+from assistants import files_in, git, repository, run, scratch_home
 
 import agidb
 from agidb.integrations.clients.table import CLIENTS, client_named
@@ -199,6 +199,12 @@ def test_aider_reads_a_context_file(home, monkeypatch):
     listed = 'read: ["CONVENTIONS.md", ".aider.agidb.md"]  # ours\n'
     assert (site / ".aider.conf.yml").read_text() == listed
     assert "Tabs" in (site / ".aider.agidb.md").read_text()
+    assert git(site, "status", "--short") == "?? .aider.conf.yml"
+
+    run("pins", "set", "style", "Spaces", "--namespace", namespace_of(site))
+    git(site, "commit", "--allow-empty", "-m", "First")
+    run("hook", "commit", "--wait")
+    assert "Spaces" in (site / ".aider.agidb.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,8 @@ def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
     `start` prints pins, goals and a recap, and `prompt` confident matches. `capture` stores the
     transcript's new turns, and `commit` Git's HEAD. `agidb doctor` shows what failed.
     """
+    if os.environ.get("AGIDB_NO_HOOKS"):
+        return
     is_long = wait and name in ("capture", "commit")
     try:
         with (
@@ -66,7 +68,7 @@ def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
     settings = {key: given(key) for key in _STORE_SETTINGS if given(key) is not None}
     memory = Memory.of(folder, store_path(), **settings)
     if name in ("start", "prompt"):
-        os.environ["HF_HUB_OFFLINE"] = "1"  # the assistant is waiting, so never download a model
+        running.be_brief()
         _tell(name, (briefing.at_start if name == "start" else briefing.on_prompt)(memory, event))
         return True
     if not wait:

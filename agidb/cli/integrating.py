@@ -104,7 +104,8 @@ def status(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
         for one in shown:
             state = Styled(one.state.ljust(15), _COLOURS.get(one.state))
             say(one.client.ljust(16), one.scope.ljust(9), state, dim(_short(one.path)))
-            for line in filter(None, [one.hooks and f"hooks: {', '.join(one.hooks)}", one.problem]):
+            hooks = f"hooks: {', '.join(one.hooks)}" if one.hooks else None
+            for line in filter(None, [hooks, one.problem]):
                 say(" " * 25, line)
 
     output.report(shown, show)
@@ -156,7 +157,9 @@ def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> 
     wishes = _wishes(True, update=False, **flags)
     work = partial(projects.set_up, root=root, named=named, wishes=wishes)
     outcome = _outcome(str(root), work, dry_run)
-    namespace = None if dry_run else given("namespace") or namespace_of(root)
+    # Naming the project also switches on a Git hook that other repositories share.
+    own = None if dry_run or outcome.error else namespace_of(root)
+    namespace = given("namespace") or own
     _report([outcome], dry_run, f"Restart the assistant. The project's namespace is {namespace}.")
 
 

@@ -2,10 +2,14 @@
 
 from pathlib import Path
 
-from agidb.integrations.clients.files import Plan
+from agidb.integrations.clients import blocks
+from agidb.integrations.clients.files import File, Plan
 from agidb.integrations.clients.settings import Settings
 from agidb.integrations.hooks.context_file import NAME, content
 from agidb.integrations.hooks.events import Memory
+from agidb.integrations.project import repository_of
+
+_UNTRACKED = "info/exclude"
 
 
 def is_installed(settings: Settings) -> bool:
@@ -14,7 +18,9 @@ def is_installed(settings: Settings) -> bool:
 
 
 def add(plan: Plan, settings: Settings, memory: Memory) -> None:
-    plan.file(memory.folder / NAME).text = content(memory)
+    _context_file(plan, memory.folder).text = content(memory)
+    if repository := repository_of(memory.folder):
+        blocks.append(plan.file(repository.common / _UNTRACKED), NAME, blocks.SHELL)
     if is_installed(settings):
         return
     read = settings.get("read")
@@ -25,7 +31,15 @@ def add(plan: Plan, settings: Settings, memory: Memory) -> None:
 
 
 def remove(plan: Plan, settings: Settings, project: Path) -> None:
-    plan.file(project / NAME).text = None
+    _context_file(plan, project).text = None
+    if repository := repository_of(project):
+        blocks.remove(plan.file(repository.common / _UNTRACKED), blocks.SHELL, empty="")
     if is_installed(settings):
         read = settings.get("read")
         settings.remove(("read", read.index(NAME)) if isinstance(read, list) else ("read",))
+
+
+def _context_file(plan: Plan, project: Path) -> File:
+    file = plan.file(project / NAME)
+    file.mode, file.is_generated = 0o600, True
+    return file

@@ -35,7 +35,11 @@ class File:
     """`text` is what it is to hold, with "\\n" for line ends, or None if it is not to exist."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.executable = path, False
+        self.path = path
+        self.mode = 0o666
+        """If it is new."""
+        self.is_generated = False
+        """Then it gets no backup, in which memories would outlast their erasure."""
         self._target = Path(os.path.realpath(path))  # so that a link stays a link
         self._saved = _bytes_of(self._target)
         self._mark, self._newline, self._before = _decoded(self._saved)
@@ -75,7 +79,7 @@ class File:
         return Change(self.path, "create" if self._saved is None else "update", diff, backup)
 
     def _write(self) -> Path | None:
-        backup = self._back_up()
+        backup = None if self.is_generated else self._back_up()
         self.check()
         if self.text is None:
             self._target.unlink()
@@ -84,7 +88,7 @@ class File:
         data = self._mark + text.encode(_MARKS.get(self._mark, "utf-8"), "surrogateescape")
         self._target.parent.mkdir(parents=True, exist_ok=True)
         like = None if self._saved is None else self._target.stat()
-        private.replace(self._target, data, 0o777 if self.executable else 0o666, like)
+        private.replace(self._target, data, self.mode, like)
         return backup
 
     def _back_up(self) -> Path | None:

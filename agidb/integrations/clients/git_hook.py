@@ -1,5 +1,6 @@
 """agidb's lines in Git's post-commit hook."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -33,8 +34,8 @@ def add(plan: Plan, repository: Repository, launch: Launch) -> None:
         return
     block = blocks.marked(line, blocks.SHELL)
     file.text = f"{first}\n{block}{rest}" if text.startswith("#!") else block + text
-    file.executable = True
-    if path.exists() and not path.stat().st_mode & 0o100 and path.parent.name != ".husky":
+    file.mode = 0o777
+    if path.exists() and not os.access(path, os.X_OK) and path.parent.name != ".husky":
         plan.notes.append(f"{path} is not executable, so Git may pass over it")
 
 

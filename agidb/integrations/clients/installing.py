@@ -69,8 +69,10 @@ def install(plan: Plan, target: Target, wishes: Wishes) -> None:
     if client.name == "aider" and target.project:
         aider.add(plan, settings, Memory.of(target.project, wishes.store, **_open_keywords(wishes)))
         return
-    by_project = bool(target.project) or client.follows_project
     old = servers.entry_in(settings, client)
+    by_project = bool(
+        target.project or client.follows_project or (old and "--project" in old.words)
+    )
     launch = wishes.launch.inheriting(old.words) if old and old.is_ours else wishes.launch
     if wishes.update or not old:
         servers.add(settings, client, launch, by_project)

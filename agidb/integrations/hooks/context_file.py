@@ -7,7 +7,7 @@ from agidb.integrations.hooks.briefing import at_start
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.project import repository_of
 
-NAME = ".aider.agidb.md"  # Aider has Git ignore whatever starts with ".aider"
+NAME = ".aider.agidb.md"
 
 
 def content(memory: Memory) -> str:

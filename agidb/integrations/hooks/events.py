@@ -13,7 +13,7 @@ from agidb.integrations.project import namespace_of
 
 SHARED_NAMESPACE = "default"
 
-HOOK_COMMAND = re.compile(r"""\bagidb(?:\.exe)?['"]? hook (start|prompt|capture)\b""")
+HOOK_COMMAND = re.compile(r"""\bagidb(?:\.exe)?['"]? hook (start|prompt|capture)\b( --fallback)?""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +80,6 @@ class Memory:
 
 def has_own_hook(folder: Path, hook: str) -> bool:
     """Whether a project's settings run this hook, so that the user's copy would run it twice."""
-    if folder == Path.home().resolve():  # where `.claude` holds the user's own settings
-        return False
     files = [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
     texts = [file.read_text("utf-8", "replace") for file in files if file.is_file()]
-    return any(hook in HOOK_COMMAND.findall(text) for text in texts)
+    return any((hook, "") in HOOK_COMMAND.findall(text) for text in texts)

@@ -1,5 +1,7 @@
 """Keeping a hook out of the assistant's way: a time limit, and work that goes on without it."""
 
+import atexit
+import gc
 import json
 import os
 import subprocess
@@ -32,6 +34,14 @@ def time_limit(hook: str, seconds: float) -> Iterator[None]:
         yield
     finally:
         timer.cancel()
+
+
+def be_brief() -> None:
+    """For a process that the assistant waits for. Most of its time goes on imports and exit."""
+    os.environ["HF_HUB_OFFLINE"] = "1"  # a missing model is an error here, and not a download
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    atexit.register(gc.freeze)
 
 
 def hand_over(arguments: Sequence[str], event: Event) -> None:

@@ -1,10 +1,10 @@
 """YAML. It is parsed for positions and edited as text, since writing it out again reflows it."""
 
 import json
-import re
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from agidb.integrations.clients.syntax.jsonc import Keys
@@ -39,7 +39,9 @@ def put(text: str, keys: Keys, value: Any) -> str:
         indent = " " * old[0].start_mark.column
         return text[:start] + _block(keys[-1], value, indent).lstrip() + text[end:]
     end = _line_end(text, _end(text, parent))
-    indent = re.findall(r"^ *", text[_line_start(text, _first(parent).start_mark.index) :][:200])[0]
+    start = _first(parent).start_mark.index
+    lead = text[_line_start(text, start) : start]
+    indent = lead[: len(lead) - len(lead.lstrip())]
     return f"{text[:end]}\n{_block(keys[-1], value, indent)}{text[end:]}"
 
 
@@ -49,13 +51,13 @@ def remove(text: str, keys: Keys) -> str:
         whole = _within(load(text), keys[:-1])
         del whole[keys[-1]]
         return _replaced(text, parent, whole)
-    first, last = _entry(parent, keys[-1]) or ()
+    first, last = _entry(parent, keys[-1])
     start = _line_start(text, first.start_mark.index)
     kept = text[:start] + text[_line_end(text, _end(text, last)) + 1 :]
     if len(parent.value) > 1 or len(keys) == 1:
         return kept
     # With nothing under it, its key would read as null.
-    name = (_entry(_node(text, keys[:-2]), keys[-2]) or ())[0]
+    name = _entry(_node(text, keys[:-2]), keys[-2])[0]
     colon = text.index(":", name.end_mark.index) + 1
     return f"{kept[:colon]} {'{}' if isinstance(parent, MappingNode) else '[]'}{kept[colon:]}"
 
@@ -63,7 +65,7 @@ def remove(text: str, keys: Keys) -> str:
 def _node(text: str, keys: Keys) -> Any:
     node = YAML(typ="safe", pure=True).compose(text)
     for key in keys:
-        node = (_entry(node, key) or ())[1]
+        node = _entry(node, key)[1]
     return None if isinstance(node, ScalarNode) else node
 
 
@@ -71,7 +73,7 @@ def _entry(node: Any, key: str | int) -> Any:
     """Its first node and its last: a key and its value, or an item twice."""
     if isinstance(key, int):
         return node.value[key : key + 1] * 2
-    return next((pair for pair in node.value if pair[0].value == key), None)
+    return next((pair for pair in node.value if pair[0].value == key), ())
 
 
 def _first(node: Any) -> Any:
