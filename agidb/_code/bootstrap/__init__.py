@@ -1,0 +1,1 @@
+"""Seeding a project's memory from its documents, commits and symbols."""

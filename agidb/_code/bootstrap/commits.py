@@ -1,0 +1,71 @@
+"""A repository's latest commits, as Git tells them."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from agidb._code.bootstrap.seed import COMMIT, Seed
+from agidb._secrets import masked
+
+_MOST_FILES, _LONGEST_MESSAGE = 20, 8000
+_PATIENCE_S = 120
+_LATEST = 1 << 33  # seconds; a date past it is a broken clock's
+
+
+class NoHistoryError(Exception):
+    """Its message is the reason."""
+
+
+def first_commit(root: Path) -> str:
+    """It names a repository wherever that is moved or cloned to. It is "" if there is none."""
+    try:
+        inside = _git(root, "rev-parse", "--show-prefix").strip()
+        first = _git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
+    except NoHistoryError:
+        return ""
+    return f"{first[-1]} {inside}"
+
+
+def commits(root: Path, count: int) -> Iterator[Seed]:
+    """Oldest first, without merges."""
+    log = _git(
+        root,
+        *("log", f"--max-count={count}", "--no-merges", "--no-show-signature", "--no-renames"),
+        *("--encoding=UTF-8", "--name-only", "--relative", "-z"),
+        *("--format=%x00%x00%x00%H%n%at%n%aN%n%B", "--ignore-missing", "HEAD", "--", "."),
+    )
+    for record in reversed(log.split("\0\0\0")[1:]):
+        head, *listed = record.lstrip("\0").split("\0")
+        commit, seconds, author, message = [*head.split("\n", 3), ""][:4]
+        paths = [path.lstrip("\n") for path in listed if path.strip()]
+        more = f" and {len(paths) - _MOST_FILES:,} more" * (len(paths) > _MOST_FILES)
+        message = masked(message.strip())[:_LONGEST_MESSAGE]
+        text = f"Commit {commit[:10]}: {message}\n\nFiles: {', '.join(paths[:_MOST_FILES])}{more}"
+        is_dated = seconds.isdecimal() and int(seconds) < _LATEST
+        at = datetime.fromtimestamp(int(seconds), UTC) if is_dated else None
+        # A rebase changes the hash and keeps these.
+        place = f"{seconds} {author[:100]} {message.partition(chr(10))[0][:200]}"
+        yield Seed(COMMIT, "", place, text, at, author.strip()[:200] or None)
+
+
+def _git(root: Path, *arguments: str) -> str:
+    # A Git hook's environment would point Git at the hook's own repository.
+    placing = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+    environment = {name: value for name, value in os.environ.items() if name not in placing}
+    try:
+        done = subprocess.run(
+            ["git", "-C", root, "-c", "core.fsmonitor=false", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=environment,
+            timeout=_PATIENCE_S,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise NoHistoryError(f"git cannot be run ({error})") from error
+    if done.returncode:
+        reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise NoHistoryError(reason.removeprefix("fatal: "))
+    return done.stdout.decode(errors="replace")

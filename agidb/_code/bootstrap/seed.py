@@ -1,0 +1,19 @@
+"""One text that bootstrap wants remembered."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+SECTION, DECISION, COMMIT = "section", "decision", "commit"
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    kind: str
+    path: str
+    """Of its file, or "" for a commit."""
+    place: str
+    """What tells it from the others of that file, and stays the same when it is edited."""
+    text: str
+    at: datetime | None = None
+    speaker: str | None = None
+    facts: tuple[tuple[str, str, str], ...] | None = None

@@ -1,0 +1,144 @@
+"""Storing the seeds that are new, and superseding those that have been edited or removed."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from agidb._code.bootstrap import commits, documents, symbols
+from agidb._code.bootstrap.seed import COMMIT, DECISION, SECTION, Seed
+from agidb._code.memories import OUTLINE
+from agidb._code.refreshing import Progress, Repository
+from agidb._context import Context
+from agidb._store.code.seeds import Seeded, seeded
+from agidb.types.code import BootstrapReport, Skipped
+
+SOURCE = "bootstrap"
+
+_REMOVED = "removed"
+
+
+class Seeding:
+    def __init__(
+        self,
+        context: Context,
+        observe_many: Callable[..., list[str]],
+        supersede: Callable[..., str],
+    ) -> None:
+        self._context, self._observe_many, self._supersede = context, observe_many, supersede
+
+    def run(
+        self,
+        repository: Repository,
+        most_commits: int,
+        with_symbols: bool,
+        dry_run: bool,
+        progress: Progress | None,
+    ) -> BootstrapReport:
+        if not dry_run:
+            self._context.store.require_writable()
+        root = repository.root
+        skipped: list[Skipped] = []
+        seeds = list(documents.documents(root, skipped))
+        seeds += repository.ask(symbols.outlines) if with_symbols else []
+        try:
+            seeds += commits.commits(root, most_commits) if most_commits else []
+        except commits.NoHistoryError as error:
+            skipped.append(Skipped("commits", str(error)))
+
+        # Several repositories may share a namespace. Either of these tells one from the others.
+        names = {"folder": os.fspath(root), "history": commits.first_commit(root)}
+        origin = {key: _digest(name) for key, name in names.items() if name}
+        stored = self._stored(origin)
+        wanted = {_place(seed): seed for seed in seeds}
+        new = [seed for place, seed in wanted.items() if place not in stored]
+        edited = [
+            (stored[place].id, seed, _metadata(seed, origin))
+            for place, seed in wanted.items()
+            if place in stored and _is_edited(stored[place], seed)
+        ]
+        unchanged = len(wanted) - len(new) - len(edited)
+        kinds = {SECTION, DECISION, OUTLINE} if with_symbols else {SECTION, DECISION}
+        gone = (old for place, old in stored.items() if place not in wanted)
+        unread = {one.path for one in skipped}
+        edited += [_removal(old) for old in gone if _was_removed(old, kinds, unread)]
+        if not dry_run:
+            self._write([self._item(seed, origin, root.name) for seed in new], edited, progress)
+        counts = Counter(seed.kind for seed in new)
+        return BootstrapReport(
+            root=root,
+            sections=counts[SECTION],
+            decisions=counts[DECISION],
+            commits=counts[COMMIT],
+            outlines=counts[OUTLINE],
+            superseded=len(edited),
+            unchanged=unchanged,
+            skipped=tuple(skipped),
+        )
+
+    def _stored(self, origin: dict[str, str]) -> dict[str, Seeded]:
+        with self._context.read_own() as snapshot:
+            rows = seeded(snapshot, SOURCE)
+        own = (row for row in rows if any(row.metadata.get(key) == origin[key] for key in origin))
+        return {str(row.metadata.get("place")): row for row in own}
+
+    def _item(self, seed: Seed, origin: dict[str, str], project: str) -> dict[str, Any]:
+        """The key keeps two runs at once from storing it twice. A document's "we" is its project."""
+        metadata = _metadata(seed, origin)
+        speaker = seed.speaker or project.encode(errors="replace").decode().strip() or SOURCE
+        return {
+            "text": seed.text,
+            "at": seed.at,
+            "speaker": speaker,
+            "source": SOURCE,
+            "facts": seed.facts,
+            "metadata": metadata,
+            "key": f"{SOURCE}:{_digest(ascii(metadata))}",
+        }
+
+    def _write(
+        self,
+        items: list[dict[str, Any]],
+        edited: list[tuple[str, Seed, dict[str, str]]],
+        progress: Progress | None,
+    ) -> None:
+        total = len(items) + len(edited)
+        tell = progress or (lambda done, total: None)
+        tell(0, total)
+        self._observe_many(items, progress=lambda done: tell(done, total))
+        for done, (id, seed, metadata) in enumerate(edited, len(items) + 1):
+            change = _REMOVED if metadata["digest"] == _REMOVED else "edited"
+            reason = f"{change} in the repository"
+            self._supersede(id, seed.text, reason=reason, facts=seed.facts, metadata=metadata)
+            tell(done, total)
+
+
+def _is_edited(old: Seeded, seed: Seed) -> bool:
+    return seed.kind != COMMIT and old.metadata.get("digest") != _digest(seed.text)
+
+
+def _was_removed(old: Seeded, kinds: set[str], unread: set[str]) -> bool:
+    told = old.metadata
+    is_noted = told.get("digest") == _REMOVED
+    return told.get(SOURCE) in kinds and told.get("path") not in unread and not is_noted
+
+
+def _removal(old: Seeded) -> tuple[str, Seed, dict[str, str]]:
+    """Only another text can take an episode's place, so a short note does."""
+    path, kind = old.metadata["path"], old.metadata[SOURCE]
+    note = Seed(kind, path, "", f"{path}: an earlier {kind} was removed.", facts=())
+    return old.id, note, old.metadata | {"digest": _REMOVED}
+
+
+def _metadata(seed: Seed, origin: dict[str, str]) -> dict[str, str]:
+    told = {SOURCE: seed.kind, "path": seed.path, "place": _place(seed)}
+    return told | {"digest": _digest(seed.text)} | origin
+
+
+def _place(seed: Seed) -> str:
+    return _digest(f"{seed.kind}\n{seed.path}\n{seed.place}")
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()

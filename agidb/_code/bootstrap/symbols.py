@@ -1,0 +1,68 @@
+"""For each source file, a list of what it offers, with the first line of each one's comment."""
+
+import re
+
+from agidb._code import texts
+from agidb._code.bootstrap.seed import Seed
+from agidb._code.graph import Graph, Key
+from agidb._code.impact import is_test
+from agidb._code.memories import OUTLINE
+from agidb._code.outline import VARIABLES, Definition
+from agidb._secrets import masked
+
+_DOCSTRING = re.compile(r'\s*[rR]?(?:"""|\'\'\')\s*([^\n]*?)(?:"""|\'\'\'|\n)')
+_HEADER_END = re.compile(r":[ \t]*(?:#.*)?\n")
+_COMMENT = re.compile(r"\s*(?://[/!]?|/\*\*?|\*(?!/)|(?=\*/))\s*(.*?)\s*(?:\*/)?")
+_ANNOTATION = re.compile(r"\s*(?:@|#\[)")
+_MOST_LISTED, _LONGEST_SUMMARY, _MOST_COMMENT_LINES = 40, 160, 200
+
+
+def outlines(graph: Graph) -> list[Seed]:
+    seeds = (_outline(graph, path) for path in sorted(graph.indexed) if not is_test(path))
+    return [seed for seed in seeds if seed]
+
+
+def _outline(graph: Graph, path: str) -> Seed | None:
+    outline = graph.outline(path)
+    offered = [
+        (at, one)
+        for at, one in enumerate(outline.definitions)
+        if one.kind not in VARIABLES
+        and not outline.is_local(one)
+        and not re.search(r"(?:^|\.)(?:[_#]|tests\b)", one.qualified)
+    ]
+    if not offered:
+        return None
+    kept = sorted(sorted(offered, key=lambda entry: entry[1].qualified.count("."))[:_MOST_LISTED])
+    try:
+        text = texts.decoded(texts.read(graph.root / path))
+    except texts.UnreadableError:  # it has gone since the refresh
+        text = ""
+    lines, about = text.split("\n"), _DOCSTRING.match(text)
+    listed = [f"{path}: {about[1][:_LONGEST_SUMMARY]}" if about else path, "Defines:"]
+    for _, one in kept:
+        owner, summary = one.qualified.rpartition(".")[0], _summary(lines, one)
+        listed.append(
+            f"- {owner}{': ' * bool(owner)}{one.signature}{' - ' * bool(summary)}{summary}"
+        )
+    facts = tuple(
+        (graph.symbol(Key(path, at)).full_name, "is defined in", path)
+        for at, one in kept
+        if "." not in one.qualified and len(one.name) < _LONGEST_SUMMARY
+    )
+    return Seed(OUTLINE, path, "", masked("\n".join(listed)), facts=facts)
+
+
+def _summary(lines: list[str], definition: Definition) -> str:
+    """From a docstring under it, or else from the comment above it."""
+    line = definition.line - 1
+    below = "\n".join(lines[line : min(definition.end_line, line + _MOST_COMMENT_LINES)])
+    if (header := _HEADER_END.search(below)) and (found := _DOCSTRING.match(below, header.end())):
+        return found[1][:_LONGEST_SUMMARY]
+    first = ""
+    for above in reversed(lines[max(line - _MOST_COMMENT_LINES, 0) : line]):
+        if comment := _COMMENT.fullmatch(above[: 2 * _LONGEST_SUMMARY]):
+            first = comment[1] or first
+        elif not _ANNOTATION.match(above):
+            break
+    return first[:_LONGEST_SUMMARY]

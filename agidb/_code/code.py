@@ -1,0 +1,130 @@
+"""`db.code`."""
+
+import os
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from agidb._arguments import values
+from agidb._arguments.keywords import strict_keywords
+from agidb._code import answers, impact, walking
+from agidb._code.bootstrap.seeding import Seeding
+from agidb._code.memories import mentioning
+from agidb._code.refreshing import Progress, Repository
+from agidb._context import Context
+from agidb.errors import InputError
+from agidb.types.code import BootstrapReport, Callers, Dependencies, Impact, IndexReport, Structure
+from agidb.types.facts import About
+
+Root = str | os.PathLike[str] | None
+
+_MOST_REPOSITORIES = 8
+_MOST_COMMITS = 100_000
+
+
+class Code:
+    """Each call first reads the files that have changed, even on a read-only engine.
+
+    `root` is the repository's folder: by default, the one around the current folder. A symbol is
+    named as "levy", "shop.tax.levy", "shop/tax.py:levy" or "shop/tax.py:12", and a file by path.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        *,
+        what_about: Callable[..., About],
+        observe_many: Callable[..., list[str]],
+        supersede: Callable[..., str],
+    ) -> None:
+        self._context, self._what_about = context, what_about
+        self._seeding = Seeding(context, observe_many, supersede)
+        self._repositories: dict[object, Repository] = {}
+        self._lock = threading.Lock()
+
+    @strict_keywords
+    def index(
+        self, root: Root = None, *, rebuild: bool = False, progress: Progress | None = None
+    ) -> IndexReport:
+        """Read what has changed, and say what was left out. `progress` is told (done, total)."""
+        rebuild = values.checked_flag("rebuild", rebuild)
+        return self._repository(root).index(_checked_progress(progress), rebuild)
+
+    @strict_keywords
+    def structure(
+        self, name: str | None = None, *, root: Root = None, limit: int = 200
+    ) -> Structure:
+        """The symbols of a class, a file, a folder or the repository, in at most `limit` files."""
+        name, limit = values.optional_label("name", name), values.checked_count("limit", limit, 1)
+        return self._repository(root).ask(partial(answers.structure, name=name, limit=limit))
+
+    @strict_keywords
+    def callers(self, name: str, *, root: Root = None) -> Callers:
+        """Where a symbol is called or otherwise used, or where a file is imported."""
+        name = values.checked_label("name", name)
+        return self._repository(root).ask(partial(answers.callers, name=name))
+
+    @strict_keywords
+    def dependencies(self, name: str, *, root: Root = None) -> Dependencies:
+        """What a symbol or a file uses."""
+        name = values.checked_label("name", name)
+        return self._repository(root).ask(partial(answers.dependencies, name=name))
+
+    @strict_keywords
+    def impact(
+        self,
+        name: str,
+        *,
+        root: Root = None,
+        depth: int | None = None,
+        limit: int = 500,
+        memories: int = 20,
+    ) -> Impact:
+        """What a change may break, up to `limit` symbols, and some memories that mention them."""
+        name, limit = values.checked_label("name", name), values.checked_count("limit", limit, 1)
+        depth = None if depth is None else values.checked_count("depth", depth, 1)
+        memories = values.checked_count("memories", memories, 0)
+        found = self._repository(root).ask(
+            partial(impact.spread, name=name, depth=depth, limit=limit)
+        )
+        episodes, beliefs = mentioning(self._what_about, found.subjects, memories)
+        return Impact(
+            found.symbol, found.affected, found.by_name, episodes, beliefs, found.truncated
+        )
+
+    @strict_keywords
+    def bootstrap(
+        self,
+        root: Root = None,
+        *,
+        commits: int = 200,
+        symbols: bool = True,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> BootstrapReport:
+        """Remember a project's documents, its latest `commits` and its symbols, secrets masked.
+
+        Running it again adds only what is new, and an edited section supersedes its old text.
+        """
+        commits = values.checked_count("commits", commits, 0, _MOST_COMMITS)
+        symbols = values.checked_flag("symbols", symbols)
+        dry_run, progress = values.checked_flag("dry_run", dry_run), _checked_progress(progress)
+        repository = self._repository(root)
+        return self._seeding.run(repository, commits, symbols, dry_run, progress)
+
+    def _repository(self, root: Root) -> Repository:
+        store, folder = self._context.store, walking.root_of(root)
+        store.require_open()
+        with self._lock:
+            repository = self._repositories.pop(folder, None)
+            if len(self._repositories) >= _MOST_REPOSITORIES:
+                del self._repositories[next(iter(self._repositories))]
+            repository = repository or Repository(store.path, self._context.namespace, folder)
+            self._repositories[folder] = repository
+        return repository
+
+
+def _checked_progress(progress: Progress | None) -> Progress | None:
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes (done, total)")
+    return progress

@@ -1,0 +1,60 @@
+"""From a file's text to its outline. What each capture means is told in docs/code.md."""
+
+import functools
+import importlib
+from collections import defaultdict
+from importlib import resources
+from typing import TYPE_CHECKING
+
+from agidb._code import mentions
+from agidb._code.expressions import SHAPES, Expressions
+from agidb._code.languages.base import Captures, Language
+from agidb._code.outline import Outline
+from agidb._code.scoping import DEFINITIONS, NAMELESS, Scoping
+from agidb.errors import Error
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+_ROLES = frozenset(
+    {*SHAPES, *DEFINITIONS, *NAMELESS, "getter", "decorated", "base", "returns", "result"}
+    | {"label", "export", "bind", "assign", "field", "import", "callee", "reference"}
+)
+
+
+def missing_extra(error: ImportError) -> Error:
+    return Error(f'the code graph needs {error.name or error}; run: pip install "agidb[code]"')
+
+
+def outline_of(source: bytes, language: Language) -> tuple[Outline, bool]:
+    """Also whether the file parsed without an error."""
+    grammar, query = _compiled(language)
+    from tree_sitter import Parser, QueryCursor
+
+    root = Parser(grammar).parse(source).root_node
+    by_pattern: dict[int, list[Captures]] = defaultdict(list)
+    for pattern, captures in QueryCursor(query).matches(root):
+        by_pattern[pattern].append(captures)
+    matches: dict[str, list[Captures]] = defaultdict(list)
+    for _, found in sorted(by_pattern.items()):
+        for role in _ROLES.intersection(found[0]):
+            matches[role] += found
+
+    expressions = Expressions(source, language, matches)
+    scoping = Scoping(source, language, expressions, matches)
+    mentions.add(scoping, expressions, matches)
+    return scoping.outline, not root.has_error
+
+
+@functools.cache
+def _compiled(language: Language) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
+    module, _, function = language.grammar.partition(":")
+    try:
+        import tree_sitter
+
+        grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
+    except ImportError as error:
+        raise missing_extra(error) from error
+    folder = resources.files("agidb._code.languages")
+    text = "".join((folder / f"{name}.scm").read_text("utf-8") for name in language.queries)
+    return grammar, tree_sitter.Query(grammar, text)

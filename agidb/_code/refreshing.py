@@ -1,0 +1,194 @@
+"""Bringing a repository's graph up to date with its files."""
+
+import functools
+import hashlib
+import json
+import os
+import threading
+import time
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+from typing import TypeVar
+
+from agidb._code import texts, walking
+from agidb._code.graph import Graph
+from agidb._code.languages import LANGUAGES, language_of, reader_of_manifest
+from agidb._code.parsing import outline_of
+from agidb._store.code.graphs import (
+    FileRow,
+    GraphFile,
+    OutlineRow,
+    StaleGraphError,
+    Tables,
+    UnwritableGraphError,
+)
+from agidb.types.code import IndexReport, Skipped
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+
+SYNTAX_ERROR = "syntax"
+
+_SETTLED_NS = 2_000_000_000  # FAT's clock is the coarsest
+_BATCH = 500
+
+
+class Repository:
+    """Lends its graph to one thread at a time, always fresh."""
+
+    def __init__(self, store: Path, namespace: str, root: Path) -> None:
+        self.root, self._file = root, GraphFile(store, namespace, root)
+        self._graph = Graph(root)
+        self._lock = threading.Lock()
+
+    def ask(self, question: Callable[[Graph], T]) -> T:
+        return self._fresh(lambda graph, *_: question(graph), None)
+
+    def index(self, progress: Progress | None, rebuild: bool) -> IndexReport:
+        if rebuild:
+            with self._lock:
+                self._file.discard()
+        return self._fresh(self._report, progress)
+
+    def _fresh(self, answer: Callable[[Graph, "_Refresh"], T], progress: Progress | None) -> T:
+        with self._lock:
+            for _ in range(2):
+                try:
+                    return self._attempt(answer, progress)
+                except StaleGraphError:
+                    self._file.discard()
+                except UnwritableGraphError:
+                    self._file.move_to_memory()
+                self._graph = Graph(self.root)
+            return self._attempt(answer, progress)
+
+    def _attempt(self, answer: Callable[[Graph, "_Refresh"], T], progress: Progress | None) -> T:
+        with self._file.opened(_version()) as tables:
+            with tables.reading():
+                self._graph.follow(tables)
+            refresh = _Refresh(self.root, tables, self._graph.rows, progress)
+            with tables.reading():
+                self._graph.follow(tables)
+                return answer(self._graph, refresh)
+
+    def _report(self, graph: Graph, refresh: "_Refresh") -> IndexReport:
+        rows = sorted(graph.rows.values())
+        left_out = [Skipped(row.path, row.problem) for row in rows if row.path not in graph.indexed]
+        skipped = refresh.skipped + [one for one in left_out if one.reason]
+        return IndexReport(
+            root=self.root,
+            files=len(graph.indexed),
+            lines=sum(row.lines for row in rows),
+            symbols=sum(row.symbols for row in rows),
+            parsed=refresh.parsed,
+            removed=refresh.removed,
+            skipped=tuple(sorted(skipped, key=lambda one: one.path)),
+            syntax_errors=tuple(row.path for row in rows if row.problem == SYNTAX_ERROR),
+            saved=self._file.is_saved,
+        )
+
+
+class _Refresh:
+    """Files are parsed outside the lock and committed in batches, so an interruption keeps them."""
+
+    def __init__(
+        self, root: Path, tables: Tables, known: dict[str, FileRow], progress: Progress | None
+    ) -> None:
+        settled = time.time_ns() - _SETTLED_NS  # files follow the machine's clock, not the store's
+        listing = walking.listing(root, _is_wanted)
+        self.skipped, self.parsed = listing.skipped, 0
+        stamps = {path: _stamp(status, settled) for path, status in listing.files.items()}
+        suspects = sorted(
+            path
+            for path, stamp in stamps.items()
+            if not stamp or path not in known or known[path].stamp != stamp
+        )
+        gone = known.keys() - stamps.keys()
+        self.removed = sum(known[path].lines > 0 for path in gone)
+        if gone:
+            with tables.writing():
+                tables.remove(gone)
+        for start in range(0, len(suspects), _BATCH):
+            changes = []
+            for done, path in enumerate(suspects[start : start + _BATCH], start + 1):
+                row, outline = _examined(root, path, stamps[path], known.get(path))
+                changes += [(row, outline)] * (row != known.get(path))
+                self.parsed += outline is not None
+                if progress:
+                    progress(done, len(suspects))
+            _save(tables, changes, known)
+
+
+def _save(
+    tables: Tables, changes: list[tuple[FileRow, OutlineRow | None]], known: dict[str, FileRow]
+) -> None:
+    if changes:
+        with tables.writing():
+            for row, outline in changes:
+                if row.digest and row.path in known and known[row.path].digest == row.digest:
+                    tables.restamp(row)
+                else:
+                    tables.put(row, outline)
+
+
+def _stamp(status: os.stat_result, settled: int) -> str:
+    """A file written within one tick of the clock could change again and keep its times."""
+    if status.st_mtime_ns > settled or status.st_ctime_ns > settled:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def _examined(
+    root: Path, path: str, stamp: str, known: FileRow | None
+) -> tuple[FileRow, OutlineRow | None]:
+    try:
+        data = texts.read(root / path)
+    except texts.UnreadableError as error:
+        return FileRow(path, "", b"", problem=str(error)), None
+    row = FileRow(path, stamp, hashlib.blake2b(data, digest_size=16).digest())
+    if known and known.digest == row.digest:
+        return known._replace(stamp=stamp), None
+    try:
+        text = texts.decoded(data)
+        if not (language := language_of(path)):
+            return row._replace(manifest=_manifest(path.rpartition("/")[2], text)), None
+        texts.refuse_generated(path, text)
+    except texts.UnreadableError as error:
+        return row._replace(problem=str(error)), None
+    outline, is_sound = outline_of(text.encode(errors="replace"), language)
+    row = row._replace(
+        lines=text.count("\n") + (not text.endswith("\n")),
+        symbols=len(outline.definitions),
+        problem="" if is_sound else SYNTAX_ERROR,
+    )
+    keys = json.dumps(sorted(outline.index_keys()))
+    return row, OutlineRow(json.dumps(outline.imports), keys, outline.to_json())
+
+
+def _manifest(name: str, text: str) -> str:
+    reader = reader_of_manifest(name)
+    try:
+        return json.dumps(reader.manifest(name, text) if reader else {})
+    except (ValueError, RecursionError) as error:
+        raise texts.UnreadableError(f"cannot be parsed ({error})") from error
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _is_wanted(name: str) -> bool:
+    return bool(language_of(name) or reader_of_manifest(name))
+
+
+@functools.cache
+def _version() -> str:
+    """Of all that decides what an outline holds, so that no change to it needs a migration."""
+    digest = hashlib.blake2b(digest_size=12)
+    package = resources.files("agidb._code")
+    queries = sorted({f"{name}.scm" for language in LANGUAGES for name in language.queries})
+    for name in queries:
+        digest.update((package / "languages" / name).read_bytes())
+    return f"{FORMAT} {digest.hexdigest()}"
+
+
+FORMAT = 1
+"""Raised when the tables or the outlines change in a way that the query files do not show."""

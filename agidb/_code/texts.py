@@ -1,0 +1,76 @@
+"""Reading a repository's files as text, or saying why one is left out."""
+
+import codecs
+import os
+import re
+import stat
+from pathlib import Path
+
+MOST_BYTES = 1 << 20
+
+_GENERATED_NAME = re.compile(
+    r"[.-]min\.[cm]?js$|\.(?:bundle|chunk)\.js$|_pb2(?:_grpc)?\.pyi?$|\.pb(?:\.gw)?\.go$"
+    r"|\.(?:g|freezed|gr|mocks|pb|pbenum|pbjson|pbgrpc)\.dart$"
+)
+_GENERATED_HEADER = re.compile(
+    r"^[ \t]*(?:#|//|/?\*|\"{3})"
+    r"(?:.*@generated\b|(?=.*generated).*do not (?:edit|modify)"
+    r"|\W*(?:this (?:file|code) (?:is|was) )?auto(?:matically)?[- ]?generated (?:by|from|file))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SOURCE_MAP = re.compile(r"^//# sourceMappingURL=", re.MULTILINE)
+_CODING = re.compile(rb"(?:.*\n)??[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_HEAD, _LONGEST_MEAN_LINE = 600, 300
+
+
+class UnreadableError(Exception):
+    """Its message is the reason."""
+
+
+def read(path: Path) -> bytes:
+    """Never through a link, and never waiting on a pipe."""
+    flags = sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+    try:
+        with open(os.open(path, os.O_RDONLY | flags), "rb") as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise UnreadableError("not a plain file")
+            if status.st_size > MOST_BYTES:
+                raise UnreadableError(f"over {MOST_BYTES >> 20} MiB")
+            return file.read(MOST_BYTES)
+    except OSError as error:
+        raise UnreadableError(f"cannot be read ({error.strerror})") from error
+
+
+def decoded(data: bytes) -> str:
+    """With "\\n" for every line's end. What is not UTF-8 and does not say so is read as cp1252."""
+    marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
+    declared = _CODING.match(data[:_HEAD])
+    for encoding in filter(None, (marked, "utf-8-sig", declared and declared[1].decode())):
+        try:
+            text = data.decode(encoding)
+            break
+        except (UnicodeError, LookupError):
+            continue
+    else:
+        text = data.decode("cp1252", "replace")
+    if "\0" in text:
+        raise UnreadableError("binary, or UTF-16 with no byte order mark")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def refuse_generated(path: str, text: str) -> None:
+    if (
+        _GENERATED_NAME.search(path)
+        or _GENERATED_HEADER.search(text, 0, _HEAD)
+        or _SOURCE_MAP.match(text, text.rstrip().rfind("\n") + 1)
+    ):
+        raise UnreadableError("generated")
+    if path.endswith("js") and len(text) > _LONGEST_MEAN_LINE * (text.count("\n") + 10):
+        raise UnreadableError("minified")

@@ -1,0 +1,160 @@
+"""Questions about the repository that the server runs in."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import Field
+
+import agidb
+from agidb.mcp import entries
+from agidb.mcp.access import Right
+from agidb.mcp.replies import Entry, Reply, counted
+from agidb.mcp.tool import about, tool
+from agidb.types import code
+
+Name = Annotated[str, about("Such as levy, shop.tax.levy, shop/tax.py or shop/tax.py:12")]
+
+_LOCAL = Right.READ | Right.PROJECT
+_BY_NAME = " In by_name only the name matches: check those."
+
+
+class Place(Entry):
+    symbol: str
+    at: str
+    how: str | None
+
+
+class Indexed(Reply):
+    root: str
+    skipped: list[str]
+    syntax_errors: list[str]
+
+
+class Listed(Reply):
+    files: list[str]
+    symbols: list[Place]
+
+
+class Called(Reply):
+    symbol: str
+    callers: list[Place]
+    dispatched: list[Place]
+    imports: list[str]
+    by_name: list[Place]
+
+
+class Used(Reply):
+    symbol: str
+    uses: list[Place]
+    external: list[str]
+
+
+class Reached(Reply):
+    symbol: str
+    affected: list[Place]
+    tests: list[str]
+    memories: list[entries.Episode]
+    beliefs: list[entries.Belief]
+    by_name: list[Place]
+
+
+@tool(_LOCAL)
+def code_index(db: "agidb.Engine") -> Indexed:
+    """Say how much of the project's code is indexed. The other code tools refresh it unasked."""
+    report = db.code.index()
+    return Indexed(
+        summary=f"{counted(report.files, 'file')}, {report.symbols} symbols.",
+        root=str(report.root),
+        skipped=[f"{one.path}: {one.reason}" for one in report.skipped],
+        syntax_errors=list(report.syntax_errors),
+    )
+
+
+@tool(_LOCAL)
+def code_structure(db: "agidb.Engine", name: str | None = None) -> Listed:
+    """List the symbols of a class or a file, or the files of a folder or of the project."""
+    found = db.code.structure(name)
+    is_one = len(found.files) == 1
+    symbols = [one for file in found.files for one in file.symbols] if is_one else []
+    return Listed(
+        summary=f"{counted(len(found.files) + found.more_files, 'file')}.",
+        files=[_file(file, not is_one) for file in found.files],
+        symbols=[Place(symbol=one.signature or one.name, at=_at(one), how=None) for one in symbols],
+    )
+
+
+@tool(_LOCAL)
+def code_callers(db: "agidb.Engine", name: Name) -> Called:
+    """Find the uses of a function, method or class, through imports and aliases, unlike grep."""
+    found = db.code.callers(name)
+    dispatched = " Those dispatched may reach it through a base type." * bool(found.dispatched)
+    return Called(
+        summary=f"{counted(len(found.callers), 'use')}.{dispatched}{_BY_NAME * bool(found.by_name)}",
+        symbol=_titled(found.symbol),
+        callers=_users(found.callers),
+        dispatched=_users(found.dispatched),
+        imports=[f"{use.user.path}:{use.line}" for use in found.imports],
+        by_name=_users(found.by_name),
+    )
+
+
+@tool(_LOCAL)
+def code_dependencies(db: "agidb.Engine", name: Name) -> Used:
+    """List what a symbol or a file uses."""
+    found = db.code.dependencies(name)
+    return Used(
+        summary=f"{counted(len(found.uses), 'dependency', 'dependencies')} in the project.",
+        symbol=_titled(found.symbol),
+        uses=[
+            Place(symbol=use.used.full_name, at=_at(use.used), how=use.kind) for use in found.uses
+        ],
+        external=list(found.external),
+    )
+
+
+@tool(_LOCAL)
+def code_impact(
+    db: "agidb.Engine", name: Name, depth: Annotated[int, Field(ge=1, le=100)] = 4
+) -> Reached:
+    """Before changing code: what may break, the tests to run, and past decisions and fixes."""
+    found = db.code.impact(name, depth=depth)
+    more = " There are more, further away." * found.truncated
+    return Reached(
+        summary=f"{counted(len(found.affected), 'symbol')} affected, nearest first.{more}"
+        + _BY_NAME * bool(found.by_name),
+        symbol=_titled(found.symbol),
+        affected=[
+            {**_user(one.through), "how": f"{one.through.kind}: {one.through.used.name}"}
+            for one in found.affected
+        ],
+        tests=list(found.tests),
+        memories=[*map(entries.episode, found.episodes)],
+        beliefs=[*map(entries.belief, found.beliefs)],
+        by_name=_users(found.by_name),
+    )
+
+
+def _file(file: code.FileStructure, with_names: bool) -> str:
+    end, names = 0, []
+    for one in file.symbols if with_names else ():
+        if one.line > end and one.kind != "variable" and not one.name.startswith("_"):
+            end = one.end_line
+            names.append(one.name)
+    return f"{file.path}: {', '.join(names)}" if names else file.path
+
+
+def _users(uses: Iterable[code.Use]) -> list[Place]:
+    return [*map(_user, uses)]
+
+
+def _user(use: code.Use) -> Place:
+    how = None if use.kind == "call" else use.kind
+    return Place(symbol=use.user.full_name, at=f"{use.user.path}:{use.line}", how=how)
+
+
+def _titled(symbol: code.Symbol) -> str:
+    return f"{symbol.full_name} ({_at(symbol)})"
+
+
+def _at(symbol: code.Symbol) -> str:
+    return f"{symbol.path}:{symbol.line}"
