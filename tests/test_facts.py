@@ -186,3 +186,45 @@ def test_a_long_history_is_read_a_few_times_over(db, monkeypatch, shape):
     monkeypatch.setattr(claims.ClaimRow, "_make", lambda row: read.append(row) or make(row))
     assert db.facts.history("Ana")
     assert 300 <= len(read) <= 4 * 300
+
+
+RESTATED = """9am|every day at 9am; 5 May|May 5th; 30 seconds|30s; 1,200|1200 a month; 9:00 am|9am;
+    Friday|Friday at 3pm; Dr Aho|Dr Maria Aho; Helio|Helio Labs; Volvo|blue Volvo; $20|20 dollars"""
+CHANGED = """York|New York; analyst|senior analyst; Friday|next Friday; iPhone 12|iPhone 12 Pro;
+    9am|9pm; 3/4|4/3; 1 hour|1 hour 30 minutes; March 3|March 17 at 3pm; Monday|Monday and Friday;
+    12|12A; -5|5; 5|5 million; Ann Lee|Lee Ann; Plan A|Plan B; 30 minutes|30 seconds"""
+
+
+@pytest.mark.parametrize(("pairs", "holding"), [(RESTATED, 2), (CHANGED, 1)], ids=["same", "other"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_value_in_other_words_ends_nothing(db, pairs, holding, step):
+    for number, pair in enumerate(pairs.split(";")):
+        for year, value in enumerate(pair.strip().split("|")[::step], start=2020):
+            db.observe(value, at=f"{year}-01-01", facts=[(f"P-{number}", "price", value)])
+        assert len(db.facts.find(f"P-{number}")) == holding, pair
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "ends"),
+    [
+        ("I work at Norvik Bank as an analyst", "I quit the bank", True),
+        ("I work at Norvik Bank as an analyst", "I joined Helio Labs", True),
+        ("I work at Norvik Bank as an analyst", "I work at Norvik Bank", False),
+        ("I work at Norvik Bank as an analyst", "I left Helio Labs", False),
+        ("I am an analyst", "I retired", True),
+        ("I am an analyst", "I joined Helio Labs", False),
+    ],
+)
+def test_a_title_ends_with_its_job(db, earlier, later, ends):
+    db.observe(earlier, at="2020-01-01")
+    news = db.observe(later, at="2021-01-01")
+    assert years(db.facts.history("I", "works_as")) == [("analyst", 2020, 2021 if ends else None)]
+    assert ("user works_as analyst" in said(db.facts.changes(news).superseded)) == ends
+
+
+@pytest.mark.parametrize("verb", ["moved", "transferred", "switched"])
+def test_a_department_is_a_team_and_no_place(db, verb):
+    db.observe("I live in Leeds. I am on the payments team.", at="2020-01-01")
+    news = db.observe(f"I {verb} to Marketing", at="2021-01-01")
+    assert said(db.facts.changes(news).stated) == ["user member_of Marketing"]
+    assert said(db.facts.changes(news).superseded) == ["user member_of payments team"]

@@ -3,8 +3,12 @@
 from agidb._facts.keys import key_terms
 from agidb._facts.names import Names
 from agidb._facts.replacement import replaces
+from agidb._facts.restatement import is_restatement
 from agidb._store.claims import ClaimRow
 from agidb.types.extraction import Predicate
+
+# Stated together, the first lasts only as long as the second: "an analyst at Norvik Bank".
+HELD_THROUGH = {"works_as": "works_at"}
 
 
 def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names: Names) -> bool:
@@ -21,7 +25,9 @@ def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names:
     if later.negated != earlier.negated:
         denial, assertion = (later, earlier) if later.negated else (earlier, later)
         return _denies(denial, assertion, names, loosely=predicate.single_valued)
-    return predicate.single_valued and not later.negated and not _same_object(later, earlier, names)
+    if not predicate.single_valued or later.negated or _same_object(later, earlier, names):
+        return False
+    return not is_restatement(later.object, earlier.object)
 
 
 def _same_object(one: ClaimRow, other: ClaimRow, names: Names) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from agidb._facts.contradiction import HELD_THROUGH
 from agidb._facts.timeline import Span, Timeline
 from agidb._store import claims, episodes
 from agidb._store.claims import ClaimRow
@@ -44,7 +45,7 @@ def _replaced_claims(timeline: Timeline, episode: EpisodeRow) -> set[ClaimRow]:
 def _related(timeline: Timeline, subject: str, said: list[ClaimRow]) -> list[ClaimRow]:
     """The subject's claims in every relation that can end, or be ended by, what was said."""
     stated = {claim.relation for claim in said}
-    relations = set(stated)
+    relations = stated | {held for held, support in HELD_THROUGH.items() if support in stated}
     for predicate in timeline.ontology.predicates:
         if predicate.name in stated:
             relations.update(predicate.ended_by_not)

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from agidb._extract.builtin.kinds import kind_of, product_of
+from agidb._extract.builtin.nouns import DEPARTMENTS
 from agidb._extract.builtin.words import NUMBER_WORDS
 from agidb._facts.change_words import ADDITION, SWITCH
 from agidb._facts.keys import head_term, key_terms, name_key
@@ -40,7 +41,7 @@ def implied_denials(text: str, stated: Sequence[NewClaim]) -> Iterator[NewClaim]
     # "From MySQL to Postgres" says what it ends, and so ends no other use.
     explicit = {(claim.subject_key, claim.relation) for claim in stated if claim.negated}
     for claim in stated[:_MOST_CLAIMS]:
-        for relation, kind in () if claim.negated else _replaced(claim, text):
+        for relation, kind in _replaced(claim, text):
             if (claim.subject_key, relation) not in explicit:
                 yield claim._replace(
                     predicate=relation,
@@ -66,13 +67,17 @@ def replaces(denial: ClaimRow, claim: ClaimRow) -> bool:
 @functools.lru_cache(maxsize=4096)
 def classes_of(name: str) -> tuple[str, ...]:
     """The keys, beside its own last words, under which a thing can be replaced."""
-    return tuple(name_key(found) for found in (product_of(name), kind_of(name)) if found)
+    team = "team" if name.lower() in DEPARTMENTS else None
+    return tuple(name_key(found) for found in (product_of(name), kind_of(name), team) if found)
 
 
 def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
     """Each relation, and class of its objects, that the claim takes the place of."""
     relation, (first, *rest) = claim.relation, claim.object_key.split() or [""]
-    if relation in _TWIN:
+    if claim.negated:
+        if relation == "works_at" and not claim.object:  # "I retired"
+            yield "works_as", ""
+    elif relation in _TWIN:
         yield _TWIN[relation], ""
     elif claim.object_key in _GIVEN_UP and relation == "is":
         yield from (("eats", food) for food in _GIVEN_UP[claim.object_key])
@@ -101,6 +106,8 @@ def _alternatives(claim: NewClaim, has_purpose: bool) -> Iterator[tuple[str, str
         yield relation, name_key(product)
     elif kind and relation in ("uses", "prefers"):
         yield relation, name_key(kind)
+    elif relation == "member_of" and claim.object_key in DEPARTMENTS:
+        yield relation, "team"
     elif modifiers and (relation == "prefers" or (relation, noun) == ("member_of", "team")):
         yield relation, noun  # "light mode" replaces "dark mode"
     if kind and relation == "uses":  # it also replaces "our database is MySQL"

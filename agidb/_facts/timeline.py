@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from agidb._arguments.moments import LATEST
 from agidb._extract.ontology import Ontology
-from agidb._facts.contradiction import contradicts
+from agidb._facts.contradiction import HELD_THROUGH, contradicts
 from agidb._facts.keys import head_term
 from agidb._facts.names import Names
 from agidb._facts.replacement import classes_of
@@ -51,6 +51,7 @@ class Timeline:
         self.names = Names(snapshot, self.known_at, user)
         self._opposed: dict[tuple[object, ...], list[ClaimRow]] = {}
         self._vagueness: dict[str, int] = {}
+        self._supports: dict[int, ClaimRow | None] = {}
 
     def known(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:
         return [
@@ -96,12 +97,13 @@ class Timeline:
         sources = {row.episode for row in ordered}
         replaced = episodes.replaced_at(self.snapshot, sources, self.known_at)
         by_value: dict[Value, list[Span]] = {}
-        last_worked_out: dict[tuple[Value, str, int], Periods] = {}
+        last_worked_out: dict[tuple[object, ...], Periods] = {}
         for claim in ordered:
             value = self.value(claim)
             end = min(claim.valid_to, replaced.get(claim.episode, LATEST))
             # A restatement has the same rivals as what it restates, and need not read them again.
-            alike = (value, claim.object_key, end)
+            support = self._support(claim)
+            alike = (value, claim.object_key, end, support and support.object_key)
             periods = _inherited(last_worked_out.get(alike, []), claim) or self._periods(claim, end)
             last_worked_out[alike] = periods
             for start, stop in periods:
@@ -137,7 +139,29 @@ class Timeline:
 
     def contradicts(self, later: ClaimRow, earlier: ClaimRow) -> bool:
         """Given that they have one subject."""
+        if later.relation == HELD_THROUGH.get(earlier.relation):
+            support = self._support(earlier)
+            is_news = later.episode != earlier.episode
+            return support is not None and is_news and self.contradicts(later, support)
         return contradicts(later, earlier, self.ontology.get(earlier.relation), self.names)
+
+    def _support(self, claim: ClaimRow) -> ClaimRow | None:
+        """The claim that this one was stated with, and ends with."""
+        relation = HELD_THROUGH.get(claim.relation)
+        if relation is None or claim.negated:
+            return None
+        if claim.seq not in self._supports:
+            wanted = (claim.subject_key, relation, claim.valid_from, False)
+            beside = self.known(claims.of_episodes(self.snapshot, [claim.episode]))
+            self._supports[claim.seq] = next(
+                (
+                    r
+                    for r in beside
+                    if (r.subject_key, r.relation, r.valid_from, r.negated) == wanted
+                ),
+                None,
+            )
+        return self._supports[claim.seq]
 
     def _periods(self, claim: ClaimRow, end: int) -> Periods:
         periods = [(claim.valid_from, end)] if claim.valid_from < end else []
@@ -172,6 +196,10 @@ class Timeline:
             )
         else:
             by_object.append(claim.relation)
+        if support := self._support(claim):
+            sources.append(
+                self._in_order(claim.subject_key, support.relation, support, backwards, begun_by)
+            )
         if by_object and (opposed := self._opposed_to(claim, by_object)):
             later = range(bisect_right(opposed, claim), len(opposed))
             sources.append(map(opposed.__getitem__, reversed(later) if backwards else later))

@@ -10,6 +10,7 @@ from agidb import Fact
 from agidb.cli import output, views
 from agidb.cli.options import read_store, shared_options, time_option
 from agidb.cli.output import Styled, dim, say
+from agidb.extractors import Ontology, Predicate
 
 _AXIS_WIDTHS = (22, 40)  # the narrowest has room for both of its dates
 _LABEL_ROOM = 70
@@ -27,17 +28,21 @@ def history(subject: str, predicate: str | None, known_at: str | None) -> None:
     """Draw every fact of SUBJECT, a name or a fact's id, with those that ended or were wrong."""
     with read_store() as db:
         facts = db.facts.history(subject, predicate, known_at=known_at)
+        predicates = db.facts.predicates()
 
     def show() -> None:
         if facts:
-            show_timeline(facts)
+            show_timeline(facts, predicates)
         else:
             say(f"There are no facts about {subject!r}.")
 
     output.report(facts, show)
 
 
-def show_timeline(facts: Sequence[Fact], *, ids: bool = True) -> None:
+def show_timeline(
+    facts: Sequence[Fact], predicates: Sequence[Predicate] = (), *, ids: bool = True
+) -> None:
+    facts = _without_moot_denials(facts, Ontology(predicates))
     changes = [moment for fact in facts for moment in (fact.valid_from, fact.valid_to) if moment]
     first, last = min(changes), max(changes)
     narrowest, widest = _AXIS_WIDTHS
@@ -64,3 +69,17 @@ def show_timeline(facts: Sequence[Fact], *, ids: bool = True) -> None:
             f"  {fact}",
             dim(f"  {views.validity(fact)}{note}" + f"  {fact.id}" * ids),
         )
+
+
+def _without_moot_denials(facts: Sequence[Fact], ontology: Ontology) -> list[Fact]:
+    """Where there is one value at a time, "not at the bank" adds nothing to a newer employer."""
+    newest = {  # the facts are in order of time
+        fact.predicate: fact.valid_from for fact in facts if not fact.negated and not fact.known_to
+    }
+
+    def is_moot(denial: Fact) -> bool:
+        name = denial.predicate
+        is_followed = name in newest and newest[name] >= denial.valid_from
+        return is_followed and not denial.known_to and ontology.get(name).single_valued
+
+    return [fact for fact in facts if not (fact.negated and is_moot(fact))]

@@ -96,7 +96,9 @@ def _switch(clause: Clause, verb: str, subject: Phrase) -> Iterator[Statement]:
     if clause.verb.endswith("_off"):
         old = clause.objects
     predicate = next(filter(None, map(frames.habit_of, new + old)), None)
-    if predicate is None and verb in ("switch", "migrate", "upgrade"):
+    if any(map(frames.is_department, new)):  # "Marketing" is no pastime
+        predicate = "member_of"
+    elif predicate is None and verb in ("switch", "migrate", "upgrade"):
         is_team = any(phrase.is_a(nouns.GROUPS) for phrase in new)
         predicate = "member_of" if is_team else "uses"
     if predicate is not None:

@@ -48,12 +48,18 @@ def is_technology(phrase: Phrase) -> bool:
     return is_product or not nouns.TECHNOLOGY.isdisjoint((phrase.words[0], phrase.head))
 
 
+def is_department(phrase: Phrase) -> bool:
+    """As "Sales" and "Customer Support" are, but not the firm "Acme Research"."""
+    is_alone = len(phrase.core) == 1 or phrase.words[0] in ("customer", *nouns.DEPARTMENTS)
+    return phrase.is_bare and is_alone and phrase.head in nouns.DEPARTMENTS
+
+
 def is_place(phrase: Phrase) -> bool:
     """A named place. "A new flat" must not supersede the town that it is in."""
     kinds = (nouns.HOMES, nouns.GROUPS, nouns.ORGANIZATIONS, nouns.SYSTEMS)
     if phrase.is_a(_NO_PLACES) and not phrase.is_name:
         return False
-    if is_technology(phrase) or any(phrase.is_a(kind) for kind in kinds):
+    if is_technology(phrase) or phrase.head in nouns.DEPARTMENTS or any(map(phrase.is_a, kinds)):
         return False
     return phrase.may_be_name or phrase.head in nouns.PLACES or phrase.head == "countryside"
 
@@ -62,7 +68,7 @@ def is_employer(phrase: Phrase) -> bool:
     if phrase.is_a(nouns.ORGANIZATIONS):
         return True
     is_other = phrase.is_a(nouns.GROUPS) or phrase.is_a(nouns.EVENTS) or phrase.role is not None
-    is_other |= phrase.determiner in ("a", "an")
+    is_other |= phrase.determiner in ("a", "an") or is_department(phrase)
     return phrase.may_be_name and not is_other and phrase.head not in nouns.PLACES
 
 
@@ -163,7 +169,9 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("member_of", STATE, _is_group, "be on, be in, work on, work in, play for, play in, sing in"),
     ("member_of", STATE, is_thing, "belong to, be member of, be member at"),
     ("member_of", CHANGE, _is_group, "join, move to, transfer to, sign_up for, sign_up to"),
-    ("not member_of", CHANGE, _is_group, "leave, quit, move from, resign from"),
+    ("member_of", CHANGE, is_department, "join, move to, move into, move_over to, transfer to"),
+    ("not member_of", CHANGE, _either(_is_group, is_department), """leave, quit, move from,
+        resign from"""),
     ("works_at", STATE, is_workplace, "work at, work for, be employed at, be employed by"),
     ("works_at", STATE, _among(nouns.ORGANIZATIONS), "work in"),
     ("works_at", STATE, is_employer, "teach at"),

@@ -62,6 +62,11 @@ GROUPS = word_set(
     """association band board choir church club committee council department group guild gym league
     orchestra society squad team union"""
 )
+DEPARTMENTS = word_set(
+    """accounting accounts analytics billing communications compliance design devops engineering
+    finance growth hr infra legal logistics management marketing operations ops payments payroll
+    platform procurement product qa r&d recruiting research sales security support"""
+)
 JOBS = word_set("job position role post work")
 HOMES = word_set("apartment bungalow condo cottage flat home house place room studio loft")
 DEVICES = word_set("camera computer guitar laptop phone piano tablet")
