@@ -146,6 +146,16 @@ class Audit:
         self.verify = _awaitable(db.audit.verify)
 
 
+class Code:
+    def __init__(self, db: engine.Engine) -> None:
+        self.index = _awaitable(db.code.index)
+        self.structure = _awaitable(db.code.structure)
+        self.callers = _awaitable(db.code.callers)
+        self.dependencies = _awaitable(db.code.dependencies)
+        self.impact = _awaitable(db.code.impact)
+        self.bootstrap = _awaitable(db.code.bootstrap)
+
+
 class Engine:
     """An `agidb.Engine` whose calls are awaited. They keep its signatures and docstrings."""
 
@@ -189,6 +199,7 @@ class Engine:
         self.self_model = SelfModel(db)
         self.retention = Retention(db)
         self.audit = Audit(db)
+        self.code = Code(db)
 
     async def observe_many(
         self,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
+from functools import cached_property
 from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self
@@ -33,6 +34,7 @@ from agidb.types.semantic import ConsolidationReport
 from agidb.types.sensory import SensoryFrame
 
 if TYPE_CHECKING:
+    from agidb._code import Code
     from agidb._floors.audit import Audit
     from agidb._floors.forgetting import Retention
     from agidb.types.forgetting import RestoreReport, UnlearnReport
@@ -114,6 +116,17 @@ class Engine:
         self.semantic = parts.semantic
         self.procedures = parts.procedures
         self.self_model = self_model.SelfModel(parts.context)
+
+    @cached_property
+    def code(self) -> "Code":
+        from agidb._code import Code
+
+        return Code(
+            self._context,
+            what_about=self.what_about,
+            observe_many=self.observe_many,
+            supersede=self.supersede,
+        )
 
     @property
     def retention(self) -> "Retention":

@@ -100,9 +100,9 @@ class Sessions:
     def recap(self, id: str | None = None) -> Recap:
         """Its goal, files, main points and open ends, in its own words.
 
-        By default that of the latest session in which anything happened.
+        By default that of this namespace's latest session in which anything happened.
         """
-        with self._context.read() as snapshot:
+        with self._context.read_own() if id is None else self._context.read() as snapshot:
             if id is None:
                 latest = sessions.latest_active(snapshot, 1, worked_in=True)
                 id = next(iter(latest or sessions.latest_active(snapshot, 1)), None)

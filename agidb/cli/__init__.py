@@ -41,7 +41,7 @@ COMMANDS = {
     "reindex": ("upkeep:reindex", "Extract facts again, or rebuild the signatures."),
     "mcp": ("serving:mcp", "Serve the store to one assistant, over stdio."),
     "serve": ("serving:serve", "Serve stores to a team, over HTTP."),
-    "token": ("serving:token", "Create, list and revoke the tokens of `serve`."),
+    "token": ("tokens:token", "Create, list and revoke the tokens of `serve`."),
     "integrate": ("integrating:integrate", "Install agidb into an assistant's settings."),
     "init": ("integrating:init", "Set a project up for assistants."),
     "hook": ("hooking:hook", "What assistants and Git run at their events."),

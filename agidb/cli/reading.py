@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from agidb import About, AttentionTrace, Episode, Fact
-from agidb.cli import output, views
+from agidb.cli import following, output, views
 from agidb.cli.options import read_store, shared_options, time_option
 from agidb.cli.output import bold, dim, say
 from agidb.cli.recalling import show_trace
@@ -25,9 +25,25 @@ from agidb.cli.recalling import show_trace
 @time_option("--since", "Only what was said from this time on.")
 @time_option("--until", "Only what was said before this time.")
 @click.option("--oldest-first", is_flag=True, help="Start from the other end.")
+@click.option("-f", "--follow", is_flag=True, help="Print every change from now on, as it is made.")
+@click.option("--after", type=int, metavar="CURSOR", help="With --follow, start after this event.")
 @shared_options
-def log(limit: int, since: str | None, until: str | None, oldest_first: bool) -> None:
+def log(
+    limit: int,
+    since: str | None,
+    until: str | None,
+    oldest_first: bool,
+    follow: bool,
+    after: int | None,
+) -> None:
     """List episodes by when they were said, newest first."""
+    if follow and (since or until or oldest_first):
+        raise click.UsageError("--follow goes by cursor, and takes only --after.")
+    if after is not None and not follow:
+        raise click.UsageError("--after needs --follow; `agidb learned --after` lists and stops.")
+    if follow:
+        with read_store() as db:
+            following.follow(db, after)
     with read_store() as db:
         everything = db.between(since, until, newest_first=not oldest_first)
         episodes = list(islice(everything, limit or None))

@@ -17,10 +17,8 @@ import click
 from agidb.cli import output
 from agidb.cli.options import given, scratch_store, shared_options, store_path
 from agidb.cli.output import dim, say
-from agidb.cli.tokens import open_tokens, read_option, team_options, token, without
+from agidb.cli.tokens import open_tokens, read_option, team_options, without
 from agidb.mcp.access import Access, Right, Scope
-
-__all__ = ["mcp", "serve", "token"]
 
 _ANY_ADDRESS = ("0.0.0.0", "::")
 _MOST_FILES = 10_240  # macOS allows no more

@@ -12,7 +12,7 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic refuses the standard one before Python 3.12
 
-from agidb.types.prompt import estimate_tokens
+from agidb.types.prompt import estimate_tokens, quoted
 
 LEAST_BUDGET, DEFAULT_BUDGET, MOST_BUDGET = 200, 2000, 20_000
 
@@ -26,7 +26,6 @@ _MOST_CHARACTERS_A_TOKEN = 4
 _BARE = re.compile(
     r"[a-z]{2,9}_[0-9a-f]{16,32}|\d{4}-\d\d-\d\d[T\d:+-]{0,22}", re.ASCII
 )  # ids, times
-_DECEPTIVE = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]|<(?=[/|])")
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -83,11 +82,6 @@ def as_text(reply: Mapping[str, Any]) -> str:
             lines.append(_field(name, value))
     quotes = any('"' in line for line in lines)
     return "\n".join([reply["summary"], *lines, *[_CAUTION] * quotes])
-
-
-def quoted(text: str) -> str:
-    """Also hides line separators, direction overrides, closing tags and chat-template marks."""
-    return _DECEPTIVE.sub(lambda hit: f"\\u{ord(hit[0]):04x}", _json(text))
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -19,9 +19,10 @@ from mcp.server.lowlevel import Server
 import agidb
 from agidb.mcp.access import Access
 from agidb.mcp.engines import Engines
-from agidb.mcp.replies import as_text, fitted, quoted
+from agidb.mcp.replies import as_text, fitted
 from agidb.mcp.tool import Tool, nearest
 from agidb.mcp.tools import TOOLS
+from agidb.types.prompt import quoted
 
 Request = ServerRequestContext[Any, Any]
 

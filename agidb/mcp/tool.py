@@ -18,8 +18,9 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 
 from agidb import InputError
 from agidb.mcp.access import Right
-from agidb.mcp.replies import DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET, Reply, quoted
+from agidb.mcp.replies import DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET, Reply
 from agidb.mcp.schemas import plain_schema
+from agidb.types.prompt import quoted
 
 Budget = Annotated[int, Field(ge=LEAST_BUDGET, le=MOST_BUDGET)]
 

@@ -49,7 +49,7 @@ class Background:
             self._thread.join()
 
     def _loop(self) -> None:
-        while not self._stop.wait(self._every_s):
+        while not self._stop.is_set():  # at the first lull too, since an engine may not live long
             try:
                 self._await_quiet()
                 self._run(False, self._stop)
@@ -58,6 +58,7 @@ class Background:
             except Exception as error:  # a full disk may be gone by the next turn
                 message = f"consolidation failed, and will be tried again: {error}"
                 warnings.warn(message, UpkeepWarning, stacklevel=1)
+            self._stop.wait(self._every_s)
 
     def _await_quiet(self) -> None:
         before = None

@@ -16,6 +16,7 @@ from agidb._floors.forgetting.plan import Cause, Plan
 from agidb._floors.forgetting.summary import Summary, summarise
 from agidb._floors.forgetting.targets import checked_target, take_target
 from agidb._store import audit, events, reach, scrubbing, unlearnings
+from agidb._store.code.graphs import delete_graphs
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import ConflictError, ErasureWarning, InputError, NotFoundError, StoreError
 from agidb.types.events import EventKind
@@ -86,6 +87,8 @@ class Forgetting:
                 )
                 if not erase:
                     until = context.calendar.moment(transaction.now + RESTORABLE_DAYS * DAY)
+        if erase and not dry_run:  # they mirror files that may name it, and are quick to rebuild
+            delete_graphs(context.store.path, context.namespace)
         complete = dry_run or self._tidy_up() or not erase
         return UnlearnReport(
             audit_id=audit_id,
