@@ -42,9 +42,11 @@ _KEY = r"""
 _ASSIGNED = (
     r"""(?:\\?["'`\]*]){0,3}[ \t]{0,40}(?::\ ?str\ ?=|=>|:=|=(?!=)|:|：)(?:\*\*)?[ \t]{0,40}"""
 )
+# As in PASSWORD_PROD, but not PASSWORD_FILE.
+_VARIANT = r"(?-i:_(?!FILE|PATH|UR[IL]|M(?:IN|AX)|LEN|NAME|TTL|EXPIR|LIMIT)[A-Z0-9]{1,20}+){0,2}"
 # Quoted, perhaps inside another string, or else up to a space and without closing punctuation.
 _VALUE = r"""
-    (?P<quote>\\?["'`]|[“‘])?
+    (?P<quote>\\?["']|`(?![\s,.])|[“‘])?
     (?P<secret>(?(quote)(?:(?!(?P=quote))(?:\\.|[^\n”’]))++
                        |[^\s"'`]*(?:[^\s"'`.,;)\]}]|["'`]\w\S*)))"""
 
@@ -84,10 +86,17 @@ def _key_like(hit: re.Match[str]) -> bool:
     """Tokens and keys are also things that parsers and tables have."""
     value, name = hit["secret"], hit["name"]
     looks_random = len(value) >= 8 and bool(re.search(r"\d|[a-z][A-Z]\w*[A-Z]|[A-Za-z]{20}", value))
-    if name.lower() == "key":
+    if name == "key":
         return _literal(hit) and looks_random and len(value) >= 16
-    is_setting = hit.string[hit.end("name")] == "=" or (name != "token" and bool(hit["quote"]))
-    return _literal(hit) and (looks_random or is_setting)
+    stands_alone = bool(hit["quote"]) or hit.string[hit.end() : hit.end() + 1] in "\r\n"
+    is_setting = hit.string[hit.end("name")] == "=" or (name.lower() != "token" and stands_alone)
+    is_variable = name.isupper() and bool(hit["quote"])
+    return _literal(hit) and (looks_random or (name != "KEY" and (is_setting or is_variable)))
+
+
+def _mixed(hit: re.Match[str]) -> bool:
+    """With so weak a label, only letters and digits together tell."""
+    return _literal(hit) and bool(re.match(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z]).{6}", hit["secret"]))
 
 
 _PROSE = re.VERBOSE | re.IGNORECASE
@@ -101,8 +110,8 @@ _RULES: tuple[tuple[str, int, Callable[[re.Match[str]], bool]], ...] = (
     (_BEARER, _PROSE, lambda hit: len(hit["secret"]) >= 20 or _no_word(hit)),
     (_COOKIE, _PROSE, _any),
     (_COMMAND, _PROSE, _literal),
-    (_PASSWORD + _ASSIGNED + _VALUE, _PROSE, _literal),
-    (f"(?P<name>{_KEY}){_ASSIGNED}{_VALUE}", _PROSE, _key_like),
+    (_PASSWORD + _VARIANT + _ASSIGNED + _VALUE, _PROSE, _literal),
+    (f"(?P<name>{_KEY}{_VARIANT}){_ASSIGNED}{_VALUE}", _PROSE, _key_like),
     (rf"--[a-z-]{{0,20}}(?:password|token|secret|api-key)\ (?!-){_VALUE}", _PROSE, _no_word),
     (
         rf"""(?:{_PASSWORD}|(?:api|secret|access)\ (?:key|token))
@@ -110,6 +119,8 @@ _RULES: tuple[tuple[str, int, Callable[[re.Match[str]], bool]], ...] = (
         _PROSE,
         _no_word,
     ),
+    (rf"\b(?:pass(?:words?|wd)?:\s{{1,20}}|pass(?:word|wd)\ ){_VALUE}", _PROSE, _mixed),
+    (r"\b(?:token|secret|key)(?:\ is)?\ [`\"']?(?P<secret>[\w+/=-]{20,})", _PROSE, _mixed),
     (
         r"<(?:password|secret|token|api_?key)>(?P<secret>[^<\s][^<\n]*+)</",
         _PROSE,

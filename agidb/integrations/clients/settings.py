@@ -1,8 +1,7 @@
 """A file of settings as data, whatever its syntax. Every edit is checked by reading it again."""
 
-import copy
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -49,14 +48,14 @@ class Settings:
         if self.get(*outer, kind=list if isinstance(key, int) else dict) is None:
             self.put(tuple(outer), [value] if isinstance(key, int) else {key: value})
             return
-        expected = copy.deepcopy(self._data)
+        expected = _copied_along(self._data, outer)
         place = slice(key, key + 1) if isinstance(key, int) else key
         _at(expected, outer)[place] = [value] if isinstance(key, int) else value
         self._edit(lambda text: self._syntax.put(text, keys, value), expected)
 
     def remove(self, keys: Keys) -> None:
         """Containers that this empties go too, unless the user had them before agidb came."""
-        expected = copy.deepcopy(self._data)
+        expected = _copied_along(self._data, keys[:-1])
         del _at(expected, keys[:-1])[keys[-1]]
         self._edit(lambda text: self._syntax.remove(text, keys), expected)
         outer = keys[:-1]
@@ -93,13 +92,21 @@ def with_extra(module: str) -> Any:
         raise agidb.Error(f"{error.name} is missing; run `pip install 'agidb[mcp]'`") from None
 
 
-def _at(data: Any, keys: Keys | list[str | int]) -> Any:
+def _at(data: Any, keys: Sequence[str | int]) -> Any:
     for key in keys:
         if isinstance(key, int):
             data = data[key] if isinstance(data, list) and key < len(data) else None
         else:
             data = data.get(key) if isinstance(data, dict) else None
     return data
+
+
+def _copied_along(data: Any, keys: Sequence[str | int]) -> Any:
+    """Shares all but the containers on one path. So an edit through a YAML alias shows up."""
+    copied = data.copy()
+    if keys:
+        copied[keys[0]] = _copied_along(data[keys[0]], keys[1:])
+    return copied
 
 
 def _without_empties(data: dict[str, Any]) -> dict[str, Any]:

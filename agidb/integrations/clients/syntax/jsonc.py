@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 Keys = tuple[str | int, ...]
@@ -11,6 +12,7 @@ NAME = "JSON"
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
+_NEXT_COMMA = re.compile(r"(?:\s|//[^\r\n]*|/\*(?s:.*?)\*/)*+,")
 _SPACE = re.compile(r"\s*")
 _REST_OF_LINE = re.compile(r"(?:[ \t]|/\*[^\n]*?\*/)*+(?://[^\r\n]*)?(?=\r?\n)")
 _DECODER = json.JSONDecoder()
@@ -68,8 +70,8 @@ def remove(text: str, keys: Keys) -> str:
     between = "" if comma is None else text[end:comma].lstrip(" \t")
     rest = between + text[end if comma is None else comma + 1 :]
     before = text[:start]
-    if before.endswith("\n") and (blank := re.match(r"[ \t]*\r?\n", rest)):
-        rest = rest[blank.end() :]
+    if before.endswith("\n") and re.match(r"[ \t]*\r?\n", rest):  # it had its lines to itself
+        before, rest = before[:-1].removesuffix("\r"), rest.lstrip(" \t")
     if comma is None and len(items) > 1 and (earlier := _comma_after(text, items[-2])):
         before = before[:earlier] + before[earlier + 1 :]
     kept = before + rest
@@ -86,6 +88,7 @@ def _blanked(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(blank, text)
 
 
+@lru_cache(maxsize=1)  # an edit reads one text several times, and Claude Code's has megabytes
 def _plain(text: str) -> str:
     """Strict JSON of the same length, so that offsets and line numbers hold for both."""
     return _blanked(_TRAILING_COMMA, _blanked(_COMMENT, text))
@@ -124,9 +127,8 @@ def _find(items: list[_Item], key: str | int) -> _Item | None:
 
 
 def _comma_after(text: str, item: _Item) -> int | None:
-    bare = _blanked(_COMMENT, text)
-    at = _skip(bare, item.end)
-    return at if bare[at] == "," else None
+    found = _NEXT_COMMA.match(text, item.end)
+    return found.end() - 1 if found else None
 
 
 def _skip(plain: str, at: int) -> int:
