@@ -169,7 +169,6 @@ def test_a_damaged_index_is_not_renumbered(db, entries):
     assert db.compact().slots_freed == 1
 
 
-@pytest.mark.xfail(strict=True, reason="`between` pages by slot, and should page by seq")
 def test_a_slow_iteration_neither_skips_nor_repeats_across_a_compaction(open_db, clock):
     db = open_db(clock=clock)
     ids = db.observe_many(f"note {n}" for n in range(40))
