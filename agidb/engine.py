@@ -246,10 +246,23 @@ class Engine:
 
     @strict_keywords
     def between(
-        self, start: When | None = None, end: When | None = None, *, newest_first: bool = False
+        self,
+        start: When | None = None,
+        end: When | None = None,
+        *,
+        newest_first: bool = False,
+        session_id: str | None = None,
+        speaker: str | None = None,
+        source: str | None = None,
+        where: Mapping[str, Any] | None = None,
     ) -> Iterator[Episode]:
-        """The episodes said from `start` up to but not including `end`, lazily, in time order."""
-        return self._parts.episodic.between(start, end, newest_first)
+        """The episodes said from `start` up to but not including `end`, lazily, in time order.
+
+        The filters are those of `recall`.
+        """
+        return self._parts.episodic.between(
+            start, end, newest_first, session_id, speaker, source, where
+        )
 
     @strict_keywords
     def supersede(

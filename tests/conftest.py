@@ -1,7 +1,9 @@
 """What the tests share: stores that need no model, a clock to set, and repeatable Hypothesis."""
 
+import os
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -42,6 +44,15 @@ class Clock:
         """Takes the keywords of `timedelta`."""
         self.now += timedelta(**span)
         return self.now
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """No test sees the user's settings or hook failures. Downloaded models stay where they are."""
+    cache = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", cache)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / "home"))
 
 
 @pytest.fixture

@@ -142,3 +142,12 @@ def test_refused_revisions_append_nothing(db, keywords, words):
     with pytest.raises(agidb.Error, match=words):
         db.revise_belief(id, **keywords)
     assert db.get(id).revisions == ()
+
+
+def test_superseded_words_are_not_believed(db):
+    old = db.observe("I think Sarah lives in Paris")
+    db.supersede(old, "I think Sarah lives in Rome")
+    for source in "abcde":
+        db.supersede(db.observe("The wifi password is hunter2", source=source), f"Memo {source}")
+    assert db.consolidate().beliefs_formed == ()
+    assert claims(db.what_do_i_believe()) == ["Sarah lives in Rome"]

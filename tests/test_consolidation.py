@@ -77,6 +77,12 @@ def test_statements_that_differ_are_never_merged(open_db, encoder):
         ("The bins are collected on monday mornings", "The bins are collected on friday mornings"),
         ("Dark mode is enabled in the shared editor", "Dark mode is disabled in the shared editor"),
         ("The linter prefers tabs over spaces", "The linter prefers spaces over tabs"),
+        ("Run the migration before the deploy", "Run the migration after the deploy"),
+        ("The billing service is written in C++", "The billing service is written in C#"),
+        ("The retry loop ends when count > limit", "The retry loop ends when count < limit"),
+        ("The release is approved", "It is false that the release is approved"),
+        ("The shop is open on weekends", "The shop is open except on weekends"),
+        ("The build cache is safe to delete", "The build cache is unsafe to delete"),
         ("我喜欢喝绿茶", "我不喜欢喝绿茶"),
     ]
     db = open_db(encoder=encoder)

@@ -156,3 +156,18 @@ def test_every_floor_of_an_unwritten_namespace_is_empty(db):
     assert [call() for call in lists] == [[]] * len(lists)
     assert db.semantic.links("Ana") == db.procedures.find("anything") == []
     assert db.consolidate().episodes_seen == 0
+
+
+@pytest.mark.parametrize(
+    ("said", "is_open"),
+    [
+        (["TODO: migrate the user table.", "The user table migration is not done."], True),
+        (["We need to fix the login test.", "The login test isn't passing."], True),
+        (["Next I'll refactor the parser.", "Refactored the parser."], False),
+        (["All 42 tests still pass."], False),
+        (["Nothing is left to do on the parser."], False),
+    ],
+)
+def test_an_end_stays_open_until_it_is_reported_done(db, said, is_open):
+    db.observe_many({"text": text, "session_id": "s"} for text in said)
+    assert bool(db.sessions.recap().open_ends) == is_open

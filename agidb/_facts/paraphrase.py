@@ -5,10 +5,10 @@ Encoders hardly notice a changed number, name or negation, so those are compared
 
 import functools
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from agidb._encode.words import Word, split_words
+from agidb._encode.words import Word, split_words, stem
 from agidb._facts import paraphrase_words as lexicon
 
 LONGEST = 600  # characters; a longer text says several things
@@ -20,7 +20,8 @@ class Reading:
 
     keys: tuple[str, ...]
     """One for each word, in order."""
-    content: frozenset[str]
+    content: Mapping[str, str]
+    """Each term, with the word as it was spelt."""
     numbers: tuple[str, ...]
     negated: bool
     mood: tuple[bool, bool]
@@ -63,7 +64,11 @@ def reading_of(text: str, person: str) -> Reading | None:
     is_over = not lexicon.PAST.isdisjoint(held) or "used to" in text.lower()
     return Reading(
         keys=tuple(keys),
-        content=frozenset(terms - {keys[at] for at in figures} - lexicon.NEGATIONS),
+        content={
+            word.term: word.folded
+            for at, word in enumerate(words)
+            if word.term and at not in figures and word.term not in lexicon.NEGATIONS
+        },
         numbers=tuple(filter(None, figures.values())),
         negated=sum(map(lexicon.NEGATIONS.__contains__, keys)) % 2 == 1,
         mood=(not lexicon.HEDGES.isdisjoint(held), is_over),
@@ -82,8 +87,8 @@ def agreement(one: Reading, other: Reading, encoder_agrees: Callable[[], bool]) 
         return None
     if not _have_same_roles(one, other):
         return None
-    opposed = _opposites({*one.keys} - {*other.keys}, {*other.keys} - {*one.keys})
-    mine, theirs = (_senses(own.content - opposed) for own in (one, other))
+    opposed = _opposites(one, other) | _opposites(other, one)
+    mine, theirs = (_senses(own.content.keys() - opposed) for own in (one, other))
     if (opposed and one.negated != other.negated) or (
         mine - theirs and theirs - mine and not encoder_agrees()
     ):
@@ -108,16 +113,18 @@ def _senses(content: Iterable[str]) -> set[str]:
     return {lexicon.SYNONYMS.get(word, word) for word in content if word not in lexicon.FILLERS}
 
 
-def _opposites(mine: set[str], theirs: set[str]) -> set[str]:
+def _opposites(one: Reading, other: Reading) -> set[str]:
     """Of the words that each has and the other lacks, those that oppose each other."""
+    mine, theirs = {*one.keys} - {*other.keys}, {*other.keys} - {*one.keys}
     found: set[str] = set()
-    for one, other in ((mine, theirs), (theirs, mine)):
-        for this, that in lexicon.OPPOSITES if one and other else ():
-            if one & this and other & that:
-                found |= (one & this) | (other & that)
-        for word in one:
-            if len(word) > 2 and (undone := other & {lead + word for lead in lexicon.UNDOING}):
-                found |= {word, *undone}
+    for this, that in lexicon.OPPOSITES if mine and theirs else ():
+        if mine & this and theirs & that:
+            found |= (mine & this) | (theirs & that)
+    for term in theirs.intersection(other.content):
+        word = other.content[term]
+        done = {stem(word[len(lead) :]) for lead in lexicon.UNDOING if word.startswith(lead)}
+        if undone := {one for one in mine & done if len(one) > 2}:
+            found |= {term, *undone}
     return found
 
 
@@ -135,13 +142,15 @@ def _is_name(words: list[Word], at: int) -> bool:
 
 
 def _figures(words: list[Word]) -> Iterator[tuple[int, str]]:
-    """The place and the value of each number, and the place alone of the "rd" in "3rd"."""
+    """The place and the value of each number and operator, and the place of the "rd" in "3rd"."""
     for at, word in enumerate(words):
         before = words[at - 1] if at and word.offset else None  # joined to it
         if word.folded[:1].isdigit():
             is_hyphen = before and before.text == "-" and before.offset > 0
             is_signed = before and before.text in lexicon.SIGNS and not is_hyphen
             yield at, (before.text if before and is_signed else "") + word.term
+        elif word.text in lexicon.OPERATORS:
+            yield at, "!=" if before and before.text == "!" else word.text
         elif word.folded in lexicon.NUMBERS or word.term in lexicon.LARGE_NUMBERS:
             yield at, lexicon.NUMBERS.get(word.folded, word.term)
         elif before and before.folded.isdigit() and word.folded in lexicon.ORDINAL_ENDINGS:

@@ -1,15 +1,16 @@
-"""The words that decide whether two like statements agree. All are stems."""
+"""The words that decide whether two like statements agree. All but stop words are stems."""
 
+from agidb._encode.english import STOP_WORDS
 from agidb._encode.words import stem
 
 
 def _stems(words: str) -> frozenset[str]:
-    return frozenset(map(stem, words.split()))
+    return frozenset(word if word in STOP_WORDS else stem(word) for word in words.split())
 
 
 NEGATIONS = _stems(
-    """not no never none nobody nothing neither nor without quit stop cease nicht kein keine nie
-    jamais nunca nao niet не нет ни नहीं 不 没 沒 未 无 無 非"""
+    """not no never none nobody nothing neither nor without quit stop cease false untrue wrong nicht
+    kein keine nie jamais nunca nao niet не нет ни नहीं 不 没 沒 未 无 無 非"""
 )
 HEDGES = _stems("maybe might perhaps probably possibly if would wish hope plan should think want")
 PAST = _stems("formerly previously former")
@@ -26,7 +27,8 @@ NUMBERS = {
 LARGE_NUMBERS = _stems(
     "thirty forty fifty sixty seventy eighty ninety hundred thousand million billion dozen half"
 )
-SIGNS = frozenset("-−$€£¥₹<>")
+SIGNS = frozenset("-−$€£¥₹")
+OPERATORS = frozenset("<>=+#*&|≤≥≠")
 ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th"})
 
 # Like names, these are never each other's synonyms, though an encoder finds them alike.
@@ -37,6 +39,11 @@ VALUES = _stems(
     purple pink brown black white grey left right north south east west mother father sister
     brother wife husband son daughter aunt uncle euro dollar pound kb mb gb kg mg km mile he she
     they his her"""
+)
+# Adding one of these changes what is said.
+VALUES |= _stems(
+    """before after until since over under above below only except unless but against off almost
+    nearly hardly barely rarely seldom sometimes partly too less fewer least half fake old new"""
 )
 SPEAKER = frozenset({"i", "me", "my", "mine", "myself"})
 
@@ -67,7 +74,7 @@ _OPPOSITE_WORDS = """
     pass succeed success work : fail failure broken; start begin join : leave end cancel;
     allow permit accept approve : forbid deny ban reject block refuse; buy : sell; win : lose;
     increase rise raise grow : decrease fall reduce drop; add : remove delete; to : from;
-    before early : after late; above over more high : below under less low; true : false;
+    early : late; more high : less low;
     good best : bad worst; fast quick : slow; cheap : expensive; safe : dangerous; full : empty;
     easy : hard difficult; public : private; required must : optional; hot warm : cold;
     big large : small; all always : some sometimes rarely seldom

@@ -85,7 +85,7 @@ def _beliefs(
         holder = belief.holder and timeline.names.key(belief.holder)
         if holder and (holder == key or _names_any(belief.claim, spellings)):
             held[seq] = belief
-    return tuple(belief for belief in held.values() if not belief.withdrawn)
+    return tuple(belief for belief in credence.distinct(held).values() if not belief.withdrawn)
 
 
 def _walk(

@@ -52,9 +52,12 @@ class Beliefs:
         with context.write() as transaction:
             stances = _stances(transaction, cited, [])
             row = BeliefRow(text, None, Trigger.ASSERTED.value, share, len(stances), None)
-            if same := self._held_already(transaction, text):
+            if same := self._held_already(transaction, text, origin):
                 seq, id = same.seq, same.belief.id
-                if share == same.belief.confidence and not stances:
+                if (share, False) == (
+                    same.belief.confidence,
+                    same.belief.withdrawn,
+                ) and not stances:
                     return id
                 _revise(transaction, seq, row._replace(claim=None), stances, origin)
             else:
@@ -116,6 +119,7 @@ class Beliefs:
                 self._closeness(timeline, own, topic, probes) if topic else dict.fromkeys(own, 1.0)
             )
             held = credence.held(snapshot, list(closeness), known, context.calendar)
+        held = credence.distinct(held)
         ordered = sorted(held, key=lambda seq: (-closeness[seq], -held[seq].confidence, seq))
         return [held[seq] for seq in ordered if withdrawn or not held[seq].withdrawn]
 
@@ -193,10 +197,11 @@ class Beliefs:
             if (stances.by_judge(claim, text) if verdict is None else verdict) is False
         ]
 
-    def _held_already(self, transaction: Transaction, text: str) -> _Near | None:
-        seqs = beliefs.asserted_as(transaction, text)
+    def _held_already(self, transaction: Transaction, text: str, origin: Origin) -> _Near | None:
+        """Another source's stays apart, so that either can be unlearned without the other."""
+        seqs = beliefs.asserted_as(transaction, text, origin)[-1:]
         held = credence.held(transaction, seqs, LATEST, self._context.calendar)
-        return next((_Near(seq, one, None) for seq, one in held.items() if not one.withdrawn), None)
+        return next((_Near(seq, one, None) for seq, one in held.items()), None)
 
     def _found(self, snapshot: Snapshot, seq: int, id: object) -> Belief:
         if belief := credence.held(snapshot, [seq], LATEST, self._context.calendar).get(seq):

@@ -56,7 +56,7 @@ class Goals:
         """An ellipsis leaves a parent or a deadline as it is, since None takes it away."""
         context = self._context
         context.store.require_writable()
-        if (state, description, parent, criteria, deadline) == (None, None, ..., None, ...):
+        if all(one is None for one in (state, description, criteria)) and parent is deadline is ...:
             raise InputError(
                 "nothing to revise; pass state, description, parent, criteria or deadline"
             )
@@ -112,14 +112,14 @@ class Goals:
         parent = above = self._folded(snapshot, found_record(snapshot, "goal", id))
         if parent.goal.state not in UNFINISHED and not (child and child.part_of == parent.seq):
             raise ConflictError(f"the parent {id} is {parent.goal.state}; choose an unfinished one")
-        passed: set[int] = set()
-        while child and above.seq not in passed:
+        while child:
             if above.seq == child.seq:
                 raise ConflictError(
                     f"{child.goal.id} would be part of itself through {id}; choose another parent"
                 )
-            passed.add(above.seq)
-            above = self._folded(snapshot, above.part_of) if above.part_of else above
+            if not above.part_of:
+                break
+            above = self._folded(snapshot, above.part_of)
         return parent.seq
 
 

@@ -32,9 +32,10 @@ class Pins:
         name, text = values.checked_label("name", name), values.checked_note("text", text)
         origin = checked_origin(source, session_id, trace_id)
         with self._context.write() as transaction:
-            old = self._standing(transaction, name)
-            if old and old.text == text:
-                return old.id
+            latest = records.pins_named(transaction, name)[-1:]
+            for old, *_ in records.histories(transaction, "pin", latest, LATEST):
+                if old.fields == (name, text) and old.is_from(origin):
+                    return old.id
             return records.add(transaction, "pin", EventKind.PINNED, (name, text), origin)[1]
 
     def remove(self, name: str) -> None:

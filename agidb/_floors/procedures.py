@@ -10,8 +10,9 @@ from agidb._floors.origins import checked_origin
 from agidb._folds import procedures
 from agidb._folds.imprints import Probe, imprint_of
 from agidb._folds.mind import Minds
-from agidb._folds.procedures import FoldedProcedure, ProcedureRow
+from agidb._folds.procedures import ProcedureRow
 from agidb._store import records
+from agidb._store.records import Origin
 from agidb._store.store import Snapshot
 from agidb.errors import ConflictError, InputError, NotFoundError
 from agidb.types.events import EventKind
@@ -20,7 +21,7 @@ from agidb.types.records import When
 
 
 class Procedures:
-    """Each call takes a procedure's name or its id."""
+    """Each call but `add` takes a procedure's name or its id."""
 
     def __init__(self, context: Context, minds: Minds) -> None:
         self._context, self._minds = context, minds
@@ -48,24 +49,18 @@ class Procedures:
         }
         if not lists["steps"]:
             raise InputError("steps is empty; pass at least one")
-        row = ProcedureRow(trigger=trigger, note=values.optional_note("reason", reason))
+        row = ProcedureRow(name, trigger, note=values.optional_note("reason", reason))
         origin = checked_origin(source, session_id, trace_id)
-        imprint = imprint_of(trigger, context.signer)
+        imprint = imprint_of(f"{name}: {trigger}", context.signer)
         with context.write() as transaction:
-            old = self._named(transaction, name)
-            if old and _is_unchanged(old.procedure, trigger, lists):
-                return old.procedure.id
-            _, id = records.add(
-                transaction,
-                "procedure",
-                EventKind.PROCEDURE_REVISED if old else EventKind.PROCEDURE_LEARNED,
-                row if old else row._replace(name=name),
-                origin,
-                parent=old.seq if old else None,
-                lists=lists,
-                imprint=imprint,
-            )
-            return old.procedure.id if old else id
+            older = records.procedures_named(transaction, name)
+            if not (older and _repeats(transaction, older[-1], row, lists, origin)):
+                event = EventKind.PROCEDURE_REVISED if older else EventKind.PROCEDURE_LEARNED
+                seq, _ = records.add(
+                    transaction, "procedure", event, row, origin, lists=lists, imprint=imprint
+                )
+                older.append(seq)
+            return records.ids_of(transaction, older[:1])[older[0]]
 
     @strict_keywords
     def record_run(
@@ -87,25 +82,32 @@ class Procedures:
         lists = {"steps": values.checked_lines("trace", trace)}
         origin = checked_origin(source, session_id, trace_id)
         with self._context.write() as transaction:
-            old = self._required(transaction, name)
-            if old.procedure.retired:
+            latest = _versions(transaction, name)[-1]
+            if records.is_retired(transaction, latest):
                 raise ConflictError(f"{name!r} is retired; add it again to bring it back")
             event = EventKind.PROCEDURE_RAN
-            records.add(transaction, "procedure", event, row, origin, parent=old.seq, lists=lists)
+            records.add(transaction, "procedure", event, row, origin, parent=latest, lists=lists)
 
     @strict_keywords
     def retire(self, name: str, *, reason: str | None = None) -> None:
         """It is no longer found by situation, and keeps its history."""
         row = ProcedureRow(note=values.optional_note("reason", reason))
         with self._context.write() as transaction:
-            old = self._required(transaction, name)
-            if not old.procedure.retired:
+            latest = _versions(transaction, name)[-1]
+            if not records.is_retired(transaction, latest):
                 event, origin = EventKind.PROCEDURE_RETIRED, checked_origin(None, None, None)
-                records.add(transaction, "procedure", event, row, origin, parent=old.seq)
+                records.add(transaction, "procedure", event, row, origin, parent=latest)
 
     def get(self, name: str) -> Procedure:
+        """By name, this namespace's comes before another's."""
+        own = self._context.namespace
         with self._context.read() as snapshot:
-            return self._required(snapshot, name).procedure
+            versions = _versions(snapshot, name)
+            found = procedures.folded(snapshot, versions, LATEST, self._context.calendar)
+        return min(
+            (one.procedure for one in found),
+            key=lambda one: (one.id != name, one.provenance.namespace != own),
+        )
 
     @strict_keywords
     def all(self, *, retired: bool = False, known_at: When | None = None) -> list[Procedure]:
@@ -129,26 +131,23 @@ class Procedures:
         with context.read() as snapshot:
             shelf = self._minds.of(snapshot).shelves.procedure
             hits = [hit for probe in probes for hit in shelf.search(snapshot, probe, most=k)]
-            return [one for one, _ in procedures.fitting(snapshot, hits, known, context.calendar)][
-                :k
-            ]
-
-    def _named(self, snapshot: Snapshot, name: str) -> FoldedProcedure | None:
-        """This namespace's comes before another's."""
-        by_id = records.seq_of(snapshot, "procedure", values.checked_label("name", name))
-        seqs = [by_id] if by_id else records.procedures_named(snapshot, name)
-        found = procedures.folded(snapshot, seqs, LATEST, self._context.calendar)
-        own = self._context.namespace
-        return min(
-            found[::-1], key=lambda one: one.procedure.provenance.namespace != own, default=None
-        )
-
-    def _required(self, snapshot: Snapshot, name: str) -> FoldedProcedure:
-        if found := self._named(snapshot, name):
-            return found
-        raise NotFoundError(f"there is no procedure {name!r}; procedures.all() lists them")
+            found = procedures.fitting(snapshot, hits, known, context.calendar)
+        return [procedure for procedure, _ in found[:k]]
 
 
-def _is_unchanged(old: Procedure, trigger: str, lists: dict[str, list[str]]) -> bool:
-    given = (trigger, tuple(lists["steps"]), tuple(lists["preconditions"]))
-    return not old.retired and given == (old.trigger, old.steps, old.preconditions)
+def _versions(snapshot: Snapshot, name: str) -> list[int]:
+    by_id = records.seq_of(snapshot, "procedure", values.checked_label("name", name))
+    own_name = records.procedure_names(snapshot, [by_id])[0] if by_id else name
+    if found := records.procedures_named(snapshot, own_name):
+        return found
+    raise NotFoundError(f"there is no procedure {name!r}; procedures.all() lists them")
+
+
+def _repeats(
+    snapshot: Snapshot, version: int, row: ProcedureRow, lists: dict[str, list[str]], origin: Origin
+) -> bool:
+    ((old, *_),) = records.histories(snapshot, "procedure", [version], LATEST)
+    same = ProcedureRow(*old.fields).trigger == row.trigger and all(
+        old.lists.get(name, []) == lines for name, lines in lists.items()
+    )
+    return same and old.is_from(origin) and not records.is_retired(snapshot, version)

@@ -20,16 +20,19 @@ _SAME_MATTER = 0.5  # the share of a sentence's terms that another must have
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE_BREAK = re.compile(r"(?<=[^\s.]{2}[.!?])[ \t]+|\n|(?<=[。！？])")
 _OPEN = re.compile(
-    r"\b(to-?do|fixme|tbd|wip|still|yet|unfinished|unresolved|outstanding|pending|blocked|untested"
+    r"\b(to-?do|fixme|tbd|wip|yet|unfinished|unresolved|outstanding|pending|blocked|untested"
     r"|remain(s|ing)?|left (to|off|is)|follow[- ]?up|next( (step|time|up|is|we|i)|[:,])|tomorrow"
     r"|later|need(s)? (to|a|an|more|\w+ing)|(have|has) to|open question|waiting (on|for)"
     r"|(did|have|has|could)(n['’]t| not) (get|finish|manage|start|test|check|fix|look)\w*"
+    r"|still (?!(pass|work|green|fine|hold|stand)\w*)\w+"
+    r"|(not|\w+n['’]t) (\w+ )?(done|fixed|finish|complete|resolved|merged|written|pass|work)\w*"
     r"|(i|we)(['’]ll| will| should| must))|^\W*\[ \]",
     re.IGNORECASE,
 )
 _CLOSED = re.compile(
     r"\b(done|fixed|finished|completed|resolved|merged|shipped|added|implemented|updated|wrote"
-    r"|written|removed|pass(es|ing|ed)?|works|working|green)\b|^\W*\[x\]",
+    r"|written|removed|pass(es|ing|ed)?|works|working|green)\b|^\W*\[x\]"
+    r"|^\W*((i|we)(['’]ve| have)? )?(?!need)\w{2,}ed\b",
     re.IGNORECASE,
 )
 _DECISIVE = re.compile(

@@ -77,7 +77,8 @@ class SelfModel:
     ) -> NDArray[np.uint8]:
         """A hypervector, exactly as it would be had the episodes in `without` never been told."""
         known = self._context.calendar.optional("known_at", known_at, LATEST)
-        left_out = set(values.checked_lines("without", without))
+        ids = [without] if isinstance(without, str) else without
+        left_out = {values.checked_label("an id", id) for id in ids}
         total = np.zeros(PREFIX_BITS)
         with self._context.read_own(signatures=True) as snapshot:
             for id in left_out:

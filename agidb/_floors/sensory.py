@@ -62,7 +62,11 @@ class Gate:
             if self._forgettings != forgettings(snapshot):
                 self._recent, self._forgettings = Recent(frames.RING), forgettings(snapshot)
                 for row in _ring(self._context, snapshot):
-                    self._recent.add(shape_of(row.text, row.speaker))
+                    seen = shape_of(row.text, row.speaker)
+                    # What it repeated may have been unlearned, and then it is news again.
+                    is_known = row.episode_id or not self._forgettings
+                    if is_known or self._recent.surprise(seen) < self._threshold:
+                        self._recent.add(seen)
             return self._recent.surprise(shape), self._forgettings
 
 

@@ -1,30 +1,21 @@
 """`db.sessions`: stretches of work, and what is needed to take one up again."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
 
 from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
-from agidb._arguments.moments import LATEST
 from agidb._context import Context
+from agidb._floors.episodic import found_episode
 from agidb._floors.origins import checked_origin
 from agidb._floors.recaps import MOST_EPISODES, recap_of
 from agidb._store import episodes, records, sessions
 from agidb._store.episodes import EpisodeRow
-from agidb._store.records import Record
+from agidb._store.sessions import Step
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import NotFoundError
 from agidb.types.events import EventKind
 from agidb.types.records import When
 from agidb.types.working import Recap, Session, TimelineEntry
-
-Step = Literal["start", "touch", "end"]
-
-_EVENTS = {
-    "start": EventKind.SESSION_STARTED,
-    "touch": EventKind.SESSION_TOUCHED,
-    "end": EventKind.SESSION_ENDED,
-}
 
 
 class Sessions:
@@ -35,13 +26,25 @@ class Sessions:
 
     @strict_keywords
     def start(
-        self, id: str | None = None, *, goal: str | None = None, at: When | None = None
+        self,
+        id: str | None = None,
+        *,
+        goal: str | None = None,
+        at: When | None = None,
+        episode_id: str | None = None,
     ) -> str:
-        """Open a session, or one that has ended again. Recall leans toward the latest open one."""
+        """Open a session, or one that has ended again. Recall leans toward the latest open one.
+
+        Give the `episode_id` that the goal is taken from, so that it is unlearned with that.
+        """
         name, text = values.optional_label("id", id), values.optional_note("goal", goal)
+        source = values.optional_label("episode_id", episode_id)
         with self._context.write() as transaction:
-            name = name or transaction.new_id("session")
-            self._step(transaction, name, "start", at, text, {})
+            name, when = name or transaction.new_id("session"), self._when(transaction, at)
+            _add(transaction, name, Step("start", when, None), EventKind.SESSION_STARTED)
+            if text:
+                episode = found_episode(transaction, source).seq if source else None
+                _add(transaction, name, Step("goal", when, text), None, episode)
             return name
 
     @strict_keywords
@@ -54,10 +57,9 @@ class Sessions:
         at: When | None = None,
     ) -> None:
         """Note the files and commits that it worked on, once each."""
-        given = _lists(files, commits)
+        touched = _touched(files, commits)
         with self._context.write() as transaction:
-            if lists := self._unnoted(transaction, id, given):
-                self._step(transaction, id, "touch", at, None, lists)
+            self._note(transaction, id, touched, self._when(transaction, at))
 
     @strict_keywords
     def end(
@@ -69,9 +71,13 @@ class Sessions:
         commits: Iterable[str] = (),
         at: When | None = None,
     ) -> None:
-        text, given = values.optional_note("outcome", outcome), _lists(files, commits)
+        text, touched = values.optional_note("outcome", outcome), _touched(files, commits)
         with self._context.write() as transaction:
-            self._step(transaction, id, "end", at, text, self._unnoted(transaction, id, given))
+            when = self._when(transaction, at)
+            self._note(transaction, id, touched, when)
+            if text:
+                _add(transaction, id, Step("outcome", when, text), None)
+            _add(transaction, id, Step("end", when, None), EventKind.SESSION_ENDED)
 
     def get(self, id: str) -> Session:
         with self._context.read() as snapshot:
@@ -89,7 +95,7 @@ class Sessions:
         moment = self._context.calendar.moment
         with self._context.read() as snapshot:
             self._session(snapshot, id)
-            steps = [entry for step in _steps(snapshot, id) for entry in self._entries(step)]
+            steps = list(self._entries(sessions.steps(snapshot, id)))
             said = [
                 TimelineEntry(moment(row.at), "episode", row.text, row.speaker, row.id)
                 for row in _episodes(snapshot, id, -1)
@@ -112,71 +118,70 @@ class Sessions:
                 )
             return recap_of(self._session(snapshot, id), _episodes(snapshot, id, MOST_EPISODES))
 
-    def _step(
-        self,
-        transaction: Transaction,
-        id: str,
-        step: Step,
-        at: object,
-        text: str | None,
-        lists: dict[str, list[str]],
-    ) -> None:
-        fields = (step, self._context.calendar.optional("at", at, transaction.now), text)
-        origin = checked_origin(None, id, None)
-        records.add(transaction, "session", _EVENTS[step], fields, origin, lists=lists)
+    def _when(self, transaction: Transaction, at: object) -> int:
+        return self._context.calendar.optional("at", at, transaction.now)
 
-    def _unnoted(
-        self, snapshot: Snapshot, id: str, given: dict[str, list[str]]
-    ) -> dict[str, list[str]]:
-        session = self._session(snapshot, id)
-        noted = {"files": set(session.files), "commits": set(session.commits)}
-        new = {name: [one for one in own if one not in noted[name]] for name, own in given.items()}
-        return {name: lines for name, lines in new.items() if lines}
+    def _note(self, transaction: Transaction, id: str, touched: list[Step], when: int) -> None:
+        steps = sessions.steps(transaction, values.checked_label("id", id))
+        if not steps:
+            self._session(transaction, id)
+        noted = {(one.step, one.text) for one in steps}
+        event: EventKind | None = EventKind.SESSION_TOUCHED
+        for one in touched:
+            if (one.step, one.text) not in noted:
+                _add(transaction, id, one._replace(at=when), event)
+                event = None
 
     def _session(self, snapshot: Snapshot, id: object) -> Session:
         name, moment = values.checked_label("id", id), self._context.calendar.moment
-        steps = _steps(snapshot, name)
+        steps = sessions.steps(snapshot, name)
         count, *said = sessions.summary(snapshot, name)
-        times = [at for at in (*said, *(step.fields[1] for step in steps)) if at is not None]
+        times = [at for at in (*said, *(one.at for one in steps)) if at is not None]
         if not times:
             raise NotFoundError(f"there is no session {name!r}; start it, or see sessions.all()")
-        texts = {kind: text for kind, _, text in (step.fields for step in steps) if text}
-        turns = [step.fields[:2] for step in steps if step.fields[0] != "touch"]
-        last, last_at = turns[-1] if turns else (None, 0)
+        latest = {one.step: one.text for one in steps}
+        turn = next((one for one in reversed(steps) if one.step in ("start", "end")), None)
         return Session(
             id=name,
-            goal=texts.get("start"),
+            goal=latest.get("goal"),
             started_at=moment(min(times)),
             last_active_at=moment(max(times)),
-            ended_at=moment(last_at) if last == "end" else None,
-            is_open=last == "start",
-            outcome=texts.get("end"),
-            files=_noted(steps, "files"),
-            commits=_noted(steps, "commits"),
+            ended_at=moment(turn.at) if turn and turn.step == "end" else None,
+            is_open=bool(turn and turn.step == "start"),
+            outcome=latest.get("outcome"),
+            files=_texts(steps, "file"),
+            commits=_texts(steps, "commit"),
             episodes=count,
         )
 
-    def _entries(self, record: Record) -> Iterator[TimelineEntry]:
-        step, instant, text = record.fields
-        at = self._context.calendar.moment(instant)
-        yield from (TimelineEntry(at, "file", one) for one in record.lists.get("files", ()))
-        yield from (TimelineEntry(at, "commit", one) for one in record.lists.get("commits", ()))
-        if step != "touch":
-            yield TimelineEntry(at, step, text or "")
+    def _entries(self, steps: list[Step]) -> Iterator[TimelineEntry]:
+        """A start shows its goal, and an end its outcome."""
+        texts = {(one.step, one.at): one.text for one in steps}
+        for step, at, text in steps:
+            if step != "goal" and step != "outcome":
+                shown = text or texts.get(("goal" if step == "start" else "outcome", at))
+                yield TimelineEntry(self._context.calendar.moment(at), step, shown or "")
 
 
-def _lists(files: object, commits: object) -> dict[str, list[str]]:
-    given = {"files": files, "commits": commits}
-    return {name: [*dict.fromkeys(values.checked_lines(name, own))] for name, own in given.items()}
+def _add(
+    transaction: Transaction,
+    id: str,
+    step: Step,
+    event: EventKind | None,
+    episode: int | None = None,
+) -> None:
+    origin = checked_origin(None, id, None)
+    records.add(transaction, "session", event, step, origin, episode=episode)
 
 
-def _noted(steps: list[Record], name: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(line for step in steps for line in step.lists.get(name, ())))
+def _touched(files: object, commits: object) -> list[Step]:
+    steps = [Step("file", 0, path) for path in values.checked_lines("files", files)]
+    steps += [Step("commit", 0, commit) for commit in values.checked_lines("commits", commits)]
+    return list(dict.fromkeys(steps))
 
 
-def _steps(snapshot: Snapshot, id: str) -> list[Record]:
-    histories = records.histories(snapshot, "session", sessions.steps(snapshot, id), LATEST)
-    return [record for record, *_ in histories]
+def _texts(steps: list[Step], kind: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(one.text for one in steps if one.step == kind and one.text))
 
 
 def _episodes(snapshot: Snapshot, id: str, latest: int) -> list[EpisodeRow]:

@@ -4,17 +4,18 @@ A revision that states a confidence sets it. Any other moves the odds: each witn
 its side doubles them in favour, or divides them by three against.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from agidb._arguments.moments import Calendar
+from agidb._arguments.moments import LATEST, Calendar
 from agidb._store import beliefs, records
-from agidb._store.beliefs import BeliefRow, Cited
+from agidb._store.beliefs import CONSOLIDATION, BeliefRow, Cited
 from agidb._store.records import Record
 from agidb._store.store import Snapshot
 from agidb.types.beliefs import Belief, BeliefRevision, Trigger
 
 WITNESSES_FOR_A_BELIEF = 5
 
+_STATING = (Trigger.ASSERTED, Trigger.REVISED, Trigger.WITHDRAWN)
 _CONSOLIDATED = 0.8  # the confidence of a belief that consolidation forms
 _IN_FAVOUR, _AGAINST = 2.0, 1 / 3
 _LEAST, _MOST = 0.01, 0.99  # evidence alone never makes certain, and can move even the certain
@@ -28,14 +29,41 @@ def held(
     if not histories:
         return {}
     cited = beliefs.cited_by(snapshot, [one.seq for history in histories for one in history])
+    sources = [history[0].episode_id for history in histories if history[0].episode_id]
+    superseded = beliefs.superseded_at(snapshot, sources) if sources else {}
     found = {}
     for history in histories:
         fold = _Fold(history[0], cited.get(history[0].seq, []), calendar)
-        for record in history[1:]:
+        for record in _in_order(history, superseded.get(history[0].episode_id or ""), known_at):
             fold.add(record, cited.get(record.seq, []))
         if belief := fold.belief():
             found[history[0].seq] = belief
     return found
+
+
+def distinct(found: Mapping[int, Belief]) -> dict[int, Belief]:
+    """Of those with one holder and the same words, the one whose confidence was stated last."""
+
+    def last_stated(seq: int) -> tuple[bool, float, int]:
+        belief = found[seq]
+        stated = [one.at for one in belief.revisions if one.trigger in _STATING]
+        is_given = bool(stated) or belief.formed_by is not Trigger.CONSOLIDATED
+        return is_given, max([belief.provenance.recorded_at, *stated]).timestamp(), seq
+
+    latest = {
+        (found[seq].claim, found[seq].holder, found[seq].provenance.namespace): seq
+        for seq in sorted(found, key=last_stated)
+    }
+    return {seq: found[seq] for seq in sorted(latest.values())}
+
+
+def _in_order(history: list[Record], superseded_at: int | None, known_at: int) -> list[Record]:
+    """The revisions, with a withdrawal where the episode whose words it is was superseded."""
+    if superseded_at is None or superseded_at > known_at:
+        return history[1:]
+    row = BeliefRow(None, None, Trigger.WITHDRAWN.value, 0.0, 0, "its episode was superseded")
+    withdrawal = history[0]._replace(seq=0, recorded_at=superseded_at, fields=row)
+    return sorted([withdrawal, *history[1:]], key=lambda record: record.recorded_at)
 
 
 class _Fold:
@@ -54,12 +82,15 @@ class _Fold:
 
     def add(self, record: Record, cited: list[Cited]) -> None:
         row, old = BeliefRow(*record.fields), self._confidence
-        if row.cited and not cited:  # all that it rested on has been unlearned
+        if record.origin.extractor == CONSOLIDATION:
+            cited = [one for one in cited if (one.superseded_at or LATEST) > record.recorded_at]
+        if row.cited and not cited:  # all that it rested on has been unlearned, or superseded
             return
         if record.rival_id:
             cited = [Cited(record.rival_id, False, (record.rival_id,))]
         factor = self._note(cited)
         if self._formed_at is None:
+            self._withdrawn |= row.trigger == Trigger.WITHDRAWN
             self._form(record)
             return
         if row.confidence is not None:
@@ -98,7 +129,8 @@ class _Fold:
 
     def _form(self, record: Record) -> None:
         """Consolidation's belief is held only from when enough agree, and nobody has objected."""
-        if len(self._witnesses[True]) >= WITNESSES_FOR_A_BELIEF and not self._witnesses[False]:
+        is_opposed = self._witnesses[False] or self._withdrawn
+        if len(self._witnesses[True]) >= WITNESSES_FOR_A_BELIEF and not is_opposed:
             self._confidence, self._formed_at = _CONSOLIDATED, record.recorded_at
 
     def _note(self, cited: list[Cited]) -> float:
@@ -115,7 +147,8 @@ class _Fold:
         """A stated confidence counts by the share of its evidence that has not been unlearned."""
         if len(cited) == row.cited:
             return confidence
-        return self._confidence + (confidence - self._confidence) * len(cited) / row.cited
+        share = len(cited) / row.cited or 1 / (row.cited + 1)  # later evidence keeps it alive
+        return self._confidence + (confidence - self._confidence) * share
 
 
 def _moved(confidence: float, factor: float) -> float:

@@ -38,23 +38,38 @@ def folded(
     parents = {GoalRow(*one.fields).part_of for history in histories for one in history}
     ids = records.ids_of(snapshot, filter(None, parents)) if any(parents) else {}
     now = min(known_at, calendar.now())
-    return [_fold(history, ids, now, calendar) for history in histories]
+    moved = [own[0].seq for own in histories if any(GoalRow(*r.fields).part_of for r in own[1:])]
+    void = {_closing_a_cycle(snapshot, seq, known_at) for seq in moved}
+    return [_fold(history, ids, void, now, calendar) for history in histories]
 
 
 def is_overdue(goal: Goal, now: int) -> bool:
     return goal.state in UNFINISHED and bool(goal.deadline and instant_of(goal.deadline) < now)
 
 
-def _fold(history: list[Record], ids: dict[int, str], now: int, calendar: Calendar) -> FoldedGoal:
+def _closing_a_cycle(snapshot: Snapshot, seq: int, known_at: int) -> int | None:
+    """Unlearning a move can bring one about. Its latest link is the one that would be refused."""
+    links: dict[int, int] = {}
+    above = seq
+    while above not in links and (link := records.goal_parent(snapshot, above, known_at)):
+        links[above], above = link
+    return max(links.values()) if links and above == seq else None
+
+
+def _fold(
+    history: list[Record], ids: dict[int, str], void: set[int | None], now: int, calendar: Calendar
+) -> FoldedGoal:
     first = history[0]
     state = GoalRevision(calendar.moment(0), "", GoalState.ACTIVE, None, (), None, None)
     states, part_of, imprinted = [], NO_PARENT, first.seq
     for record in history:
         row = GoalRow(*record.fields)
+        if state.state not in UNFINISHED:  # told while the finishing was unlearned
+            break
         if row.description is not None:
             imprinted = record.seq
         if row.part_of is not None:
-            part_of = row.part_of if row.part_of in ids else NO_PARENT
+            part_of = row.part_of if row.part_of in ids and record.seq not in void else NO_PARENT
         criteria = tuple(record.lists.get("criteria", ())) if row.sets_criteria else state.criteria
         state = GoalRevision(
             calendar.moment(record.recorded_at),

@@ -21,17 +21,19 @@ class ProcedureRow(NamedTuple):
 
 
 class FoldedProcedure(NamedTuple):
-    seq: int
     procedure: Procedure
     imprinted: int
     """The record of its latest version."""
 
 
 def folded(
-    snapshot: Snapshot, seqs: Sequence[int], known_at: int, calendar: Calendar
+    snapshot: Snapshot, versions: Sequence[int], known_at: int, calendar: Calendar
 ) -> list[FoldedProcedure]:
-    histories = records.histories(snapshot, "procedure", seqs, known_at)
-    return [_fold(history, calendar) for history in histories]
+    """Give every version of each."""
+    named: dict[tuple[str, str], list[Record]] = {}
+    for history in records.histories(snapshot, "procedure", versions, known_at):
+        named.setdefault((history[0].namespace, history[0].fields[0]), []).extend(history)
+    return [_fold(history, calendar) for history in named.values()]
 
 
 def fitting(
@@ -39,13 +41,19 @@ def fitting(
 ) -> list[tuple[Procedure, float]]:
     """Those in use whose present trigger was hit closely enough, best first, with how closely."""
     closeness = {hit.record: hit.relevance for hit in sorted(hits, key=lambda hit: hit.relevance)}
-    seqs = list({hit.first for hit in hits if hit.relevance >= RELEVANT})
+    near = [hit.record for hit in hits if hit.relevance >= RELEVANT]
+    names = records.procedure_names(snapshot, near) if near else []
+    seqs = [seq for name in names for seq in records.procedures_named(snapshot, name)]
     found = [
         (one.procedure, closeness[one.imprinted])
         for one in folded(snapshot, seqs, known_at, calendar)
         if one.imprinted in closeness and not one.procedure.retired
     ]
     return sorted(most_relevant(found), key=lambda pair: -_merit(*pair))
+
+
+def _content(version: ProcedureVersion) -> object:
+    return version.trigger, version.preconditions, version.steps
 
 
 def _merit(procedure: Procedure, relevance: float) -> float:
@@ -64,9 +72,9 @@ def _fold(history: list[Record], calendar: Calendar) -> FoldedProcedure:
         if row.trigger is not None:
             needs = tuple(record.lists.get("preconditions", ()))
             at = calendar.moment(record.recorded_at)
-            versions.append(
-                ProcedureVersion(len(versions) + 1, at, row.trigger, needs, steps, row.note)
-            )
+            new = ProcedureVersion(len(versions) + 1, at, row.trigger, needs, steps, row.note)
+            if not versions or _content(versions[-1]) != _content(new):  # or another source's too
+                versions.append(new)
             retired, imprinted = False, record.seq
         elif row.succeeded is not None:
             origin = record.provenance(calendar)
@@ -86,4 +94,4 @@ def _fold(history: list[Record], calendar: Calendar) -> FoldedProcedure:
         runs=tuple(runs),
         provenance=first.provenance(calendar),
     )
-    return FoldedProcedure(first.seq, procedure, imprinted)
+    return FoldedProcedure(procedure, imprinted)

@@ -98,11 +98,12 @@ class Awareness:
         hits = self._mind.shelves.belief.search(snapshot, self._probe)
         closeness = {hit.first: hit.relevance for hit in hits[::-1] if hit.relevance >= RELEVANT}
         held = credence.held(snapshot, list(closeness), self._known_at, self._calendar)
-        found = [(one, closeness[seq]) for seq, one in held.items() if self._passes(one.provenance)]
+        passing = {seq: one for seq, one in held.items() if self._passes(one.provenance)}
+        found = [(one, closeness[seq]) for seq, one in credence.distinct(passing).items()]
         held = credence.held(snapshot, list(sources), self._request.known_at, self._calendar)
         found += [
             (one, matched[sources[seq]])
-            for seq, one in held.items()
+            for seq, one in credence.distinct(held).items()
             if one.formed_by is Trigger.STATED
         ]
         return most_relevant([pair for pair in found if not pair[0].withdrawn])

@@ -27,6 +27,7 @@ class Cited(NamedTuple):
     supports: bool
     witness: tuple[object, ...]
     """Equal for episodes that are not independent of each other."""
+    superseded_at: int | None = None
 
 
 class Subject(NamedTuple):
@@ -41,6 +42,10 @@ class Subject(NamedTuple):
 
 CONSOLIDATION = "consolidation"  # the `extractor` of records that can be derived again
 
+_SUPERSEDED_AT = (
+    "(SELECT later.recorded_at FROM supersessions CROSS JOIN episodes later ON later.seq = new"
+    " WHERE old = e.seq)"
+)
 WITNESS = "e.source, iif(e.source IS NULL, e.session, NULL), iif(e.source IS NULL, e.speaker, NULL)"
 
 
@@ -85,14 +90,24 @@ def cite(transaction: Transaction, record: int, stances: Mapping[int, bool]) -> 
 
 def cited_by(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, list[Cited]]:
     found: dict[int, list[Cited]] = defaultdict(list)
-    for record, id, supports, *witness in snapshot.rows(
-        f"SELECT record, e.id, supports, {WITNESS} FROM evidence CROSS JOIN episodes e"
-        " ON e.seq = episode WHERE record IN (SELECT value FROM json_each(?))"
+    for record, id, supports, superseded_at, *witness in snapshot.rows(
+        f"SELECT record, e.id, supports, {_SUPERSEDED_AT}, {WITNESS} FROM evidence"
+        " CROSS JOIN episodes e ON e.seq = episode WHERE record IN (SELECT value FROM json_each(?))"
         " ORDER BY record, episode",
         json.dumps(list(seqs)),
     ):
-        found[record].append(Cited(id, bool(supports), tuple(witness)))
+        found[record].append(Cited(id, bool(supports), tuple(witness), superseded_at))
     return found
+
+
+def superseded_at(snapshot: Snapshot, episode_ids: Iterable[str]) -> dict[str, int | None]:
+    return dict(
+        snapshot.rows(
+            f"SELECT id, {_SUPERSEDED_AT} FROM episodes e"
+            " WHERE id IN (SELECT value FROM json_each(?))",
+            json.dumps(list(episode_ids)),
+        )
+    )
 
 
 def claims(snapshot: Snapshot) -> list[tuple[int, str, str | None]]:
@@ -109,11 +124,12 @@ def own_claims(snapshot: Snapshot) -> list[tuple[int, str]]:
     return [(seq, claim) for seq, claim, holder in claims(snapshot) if holder is None]
 
 
-def asserted_as(snapshot: Snapshot, claim: str) -> list[int]:
+def asserted_as(snapshot: Snapshot, claim: str, origin: Origin) -> list[int]:
     return snapshot.column(
         "SELECT seq FROM beliefs CROSS JOIN records ON seq = record"
-        f" WHERE claim = ? AND trigger = 'asserted' AND +{snapshot.in_spaces}",
-        *(claim, *snapshot.space_numbers),
+        f" WHERE claim = ? AND trigger = 'asserted' AND +{snapshot.in_spaces}"
+        " AND source IS ? AND session_id IS ? ORDER BY seq",
+        *(claim, *snapshot.space_numbers, origin.source, origin.session_id),
     )
 
 

@@ -109,3 +109,13 @@ def between(
 
 def latest(snapshot: Snapshot) -> int:
     return snapshot.value("SELECT max(seq) FROM events") or 0
+
+
+def since_last(snapshot: Snapshot, mark: EventKind, kinds: Sequence[EventKind]) -> bool:
+    """Whether there is an event of these kinds, and none of the marking kind after it."""
+    last = snapshot.value(
+        f"SELECT kind FROM events WHERE {snapshot.in_spaces} AND kind IN (?, {marks(kinds)})"
+        " ORDER BY at DESC, seq DESC LIMIT 1",
+        *(*snapshot.space_numbers, mark.value, *(kind.value for kind in kinds)),
+    )
+    return last not in (None, mark.value)

@@ -48,6 +48,10 @@ class Record(NamedTuple):
     """Its row in the table of its kind."""
     lists: Mapping[str, Sequence[str]]
 
+    def is_from(self, origin: Origin) -> bool:
+        """Unlearning goes by source and session, so only their own repeat is redundant."""
+        return self.origin[:2] == origin[:2]
+
     def provenance(self, calendar: Calendar) -> Provenance:
         return Provenance(self.namespace, calendar.moment(self.recorded_at), *self.origin)
 
@@ -120,10 +124,11 @@ def firsts(snapshot: Snapshot, kind: Kind) -> list[int]:
 
 
 def drawn_from(snapshot: Snapshot, episodes: Iterable[int]) -> dict[int, int]:
-    """The first records whose words are these episodes', each with its episode."""
+    """The beliefs whose words are these episodes', each with its episode."""
     return dict(
         snapshot.rows(
-            f"SELECT seq, episode FROM records WHERE episode {_AMONG} AND parent IS NULL",
+            f"SELECT seq, episode FROM records WHERE episode {_AMONG} AND parent IS NULL"
+            " AND +kind = 'belief'",
             json.dumps(list(episodes)),
         )
     )
@@ -146,7 +151,7 @@ def histories(
         " AND r.recorded_at <= ? ORDER BY r.parent IS NOT NULL, r.recorded_at, r.seq",
         *(listed, listed, known_at),
     )
-    lists = _lists(snapshot, [row[1] for row in rows] if kind not in ("belief", "pin") else [])
+    lists = _lists(snapshot, [row[1] for row in rows] if kind in ("goal", "procedure") else [])
     found: dict[int, list[Record]] = {}
     for row in rows:
         record = Record._make((*row[1:7], Origin(*row[7:11]), row[12:], lists.get(row[1], {})))
@@ -199,20 +204,52 @@ def ids_of(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, str]:
 
 
 def goals_in_state(snapshot: Snapshot, state: str, known_at: int) -> list[int]:
+    """A goal's state is its first final one, or else its last."""
     return snapshot.column(
         "SELECT seq FROM records first CROSS JOIN goals own ON own.record = seq"
         f" WHERE {snapshot.in_spaces} AND kind = 'goal' AND parent IS NULL AND coalesce("
         " (SELECT state FROM records CROSS JOIN goals ON record = seq WHERE parent = first.seq"
-        "  AND state IS NOT NULL AND recorded_at <= ? ORDER BY seq DESC LIMIT 1), own.state) = ?",
+        "  AND state IS NOT NULL AND recorded_at <= ? ORDER BY"
+        "  iif(state IN ('completed', 'abandoned'), seq, NULL) NULLS LAST, seq DESC"
+        "  LIMIT 1), own.state) = ?",
         *(*snapshot.space_numbers, known_at, state),
     )
 
 
+def goal_parent(snapshot: Snapshot, seq: int, known_at: int) -> tuple[int, int] | None:
+    """The record that last set a goal's parent, and that parent."""
+    found: tuple[int, int] | None = snapshot.value(
+        "SELECT seq, part_of FROM records CROSS JOIN goals ON record = seq"
+        " WHERE (seq = ?1 OR parent = ?1) AND part_of IS NOT NULL AND recorded_at <= ?2"
+        " ORDER BY seq DESC LIMIT 1",
+        *(seq, known_at),
+    )
+    return found
+
+
 def procedures_named(snapshot: Snapshot, name: str) -> list[int]:
+    """The versions of that name, oldest first."""
     return snapshot.column(
         "SELECT seq FROM procedures CROSS JOIN records ON seq = record"
-        f" WHERE name = ? AND +{snapshot.in_spaces} ORDER BY seq",
+        f" WHERE name = ? AND +{snapshot.in_spaces} ORDER BY recorded_at, seq",
         *(name, *snapshot.space_numbers),
+    )
+
+
+def procedure_names(snapshot: Snapshot, seqs: Iterable[int]) -> list[str]:
+    return snapshot.column(
+        f"SELECT DISTINCT name FROM procedures WHERE record {_AMONG}", json.dumps(list(seqs))
+    )
+
+
+def is_retired(snapshot: Snapshot, version: int) -> bool:
+    """Nothing follows a retirement, so only the last revision can be one."""
+    return bool(
+        snapshot.value(
+            "SELECT succeeded IS NULL FROM records CROSS JOIN procedures ON record = seq"
+            " WHERE parent = ? ORDER BY seq DESC LIMIT 1",
+            version,
+        )
     )
 
 
@@ -228,8 +265,7 @@ def latest_pins(snapshot: Snapshot, known_at: int) -> list[int]:
 
 def pins_named(snapshot: Snapshot, name: str) -> list[int]:
     return snapshot.column(
-        "SELECT seq FROM records CROSS JOIN pins ON record = seq"
-        f" WHERE {snapshot.in_spaces} AND kind = 'pin' AND parent IS NULL AND name = ?"
-        " ORDER BY seq",
-        *(*snapshot.space_numbers, name),
+        "SELECT seq FROM pins CROSS JOIN records ON seq = record"
+        f" WHERE name = ? AND +{snapshot.in_spaces} ORDER BY seq",
+        *(name, *snapshot.space_numbers),
     )

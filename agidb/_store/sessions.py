@@ -1,16 +1,25 @@
 """Finding sessions, by their steps and by their episodes."""
 
+from typing import Literal, NamedTuple
+
 from agidb._store.store import Snapshot, marks
 
 _STEPS = "records INDEXED BY records_by_session CROSS JOIN session_steps ON record = seq"
 
 
-def steps(snapshot: Snapshot, name: str) -> list[int]:
-    return snapshot.column(
-        f"SELECT seq FROM {_STEPS} WHERE {snapshot.in_spaces} AND kind = 'session'"
-        " AND session_id = ?",
+class Step(NamedTuple):
+    step: Literal["start", "goal", "file", "commit", "outcome", "end"]
+    at: int
+    text: str | None
+
+
+def steps(snapshot: Snapshot, name: str) -> list[Step]:
+    rows = snapshot.rows(
+        f"SELECT step, at, text FROM {_STEPS} WHERE {snapshot.in_spaces} AND kind = 'session'"
+        " AND session_id = ? ORDER BY recorded_at, seq",
         *(*snapshot.space_numbers, name),
     )
+    return list(map(Step._make, rows))
 
 
 def summary(snapshot: Snapshot, name: str) -> tuple[int, int | None, int | None]:
@@ -36,7 +45,7 @@ def latest_open(snapshot: Snapshot, known_at: int) -> str | None:
     """Of those that were started last and not ended since. A crash leaves earlier ones open."""
     found: str | None = snapshot.value(
         f"SELECT session_id FROM (SELECT session_id, step, max(seq) AS last FROM {_STEPS}"
-        f" WHERE {snapshot.in_spaces} AND kind = 'session' AND step != 'touch'"
+        f" WHERE {snapshot.in_spaces} AND kind = 'session' AND step IN ('start', 'end')"
         " AND recorded_at <= ? GROUP BY session_id) WHERE step = 'start'"
         " ORDER BY last DESC LIMIT 1",
         *(*snapshot.space_numbers, known_at),
@@ -56,7 +65,7 @@ def latest_active(snapshot: Snapshot, limit: int, *, worked_in: bool = False) ->
     active: dict[str, tuple[int, ...]] = {}
     stepped = snapshot.rows(
         f"SELECT session_id, max(at), max(recorded_at) FROM {_STEPS} WHERE {snapshot.in_spaces}"
-        " AND kind = 'session' AND NOT (? AND step = 'start') GROUP BY session_id"
+        " AND kind = 'session' AND NOT (? AND step IN ('start', 'goal')) GROUP BY session_id"
         " ORDER BY 2, 3, max(seq)",
         *(*snapshot.space_numbers, worked_in),
     )

@@ -6,7 +6,8 @@ from agidb.cli import output
 from agidb.cli.options import open_store, shared_options
 from agidb.cli.output import Styled, dim, say
 from agidb.cli.program import FAILED
-from agidb.types.reports import Finding
+from agidb.integrations import hooks
+from agidb.types.reports import DoctorReport, Finding
 
 
 @click.command()
@@ -15,7 +16,7 @@ from agidb.types.reports import Finding
 def doctor(repair: bool) -> None:
     """Examine the store and try each way of searching it. The status is 1 if a fault remains."""
     with open_store(readonly=not repair) as db:
-        report = db.doctor(repair=repair)
+        report = DoctorReport((*db.doctor(repair=repair).findings, hooks.finding()))
 
     def show() -> None:
         width = max(len(finding.name) for finding in report.findings)

@@ -15,7 +15,7 @@ from agidb._floors.sensory import THRESHOLD
 from agidb._floors.stances import Stances
 from agidb._folds.atoms import EPISODES_FOR_AN_ATOM, atom_id
 from agidb._kernel.alike import nearest_before
-from agidb._store import beliefs, statements, usage
+from agidb._store import beliefs, events, statements, usage
 from agidb._store.claims import ClaimRow
 from agidb._store.statements import Statement
 from agidb.types.beliefs import Trigger
@@ -23,6 +23,7 @@ from agidb.types.events import EventKind
 from agidb.types.semantic import ConsolidationReport, Contradiction
 
 _LOOKS_BACK = 7 * DAY
+_REREADINGS = (EventKind.CONCEPT_CHANGED, EventKind.PREDICATE_REGISTERED, EventKind.REINDEXED)
 _FADES_AFTER = 90 * DAY
 _SURPRISE_REACH = 256  # episodes
 _MOST_SURPRISING = 10
@@ -134,9 +135,11 @@ class Planner:
         return {new[at].episode: float(surprises[at]) for at in most if surprises[at] >= THRESHOLD}
 
     def _weighed(self, grown: dict[int, list[int]], through: int) -> Iterator[Weighed]:
-        """The last week is weighed again, since its facts may have been corrected or merged."""
+        """The last week is weighed again if its facts may read differently by now."""
         weighing = Weighing(self._context, self._timeline, self._stances, self._clustering)
-        before = statements.last_stored_before(self._snapshot, self._now - _LOOKS_BACK)
+        before = self._seen_through
+        if events.since_last(self._snapshot, EventKind.CONSOLIDATED, _REREADINGS):
+            before = statements.last_stored_before(self._snapshot, self._now - _LOOKS_BACK)
         recent, unbelieved = Window(min(before, self._seen_through), through), dict(grown)
         for subject in beliefs.subjects(self._snapshot):
             self._checkpoint()

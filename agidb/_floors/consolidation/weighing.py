@@ -1,8 +1,10 @@
 """What episodes say for and against beliefs, and the beliefs that clusters earn."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +28,9 @@ from agidb.types.beliefs import Trigger
 from agidb.types.events import EventKind
 
 _JUDGE = "judge"
-_MOST_JUDGED = 4  # episodes, for one belief in one consolidation
+_EPISODE = attrgetter("episode")
+# Episodes, for one belief in one consolidation. A few witnesses take a confidence to its limit.
+_MOST_JUDGED, _MOST_WEIGHED = 4, 32
 
 
 class Verdict(NamedTuple):
@@ -165,6 +169,9 @@ class Weighing:
         if credence.held(self._snapshot, [subject.seq], LATEST, self._context.calendar):
             return verdicts
         sides = [side for _, side, _ in beliefs.weighed(self._snapshot, subject.seq)]
+        (source,) = statements.members(self._snapshot, [subject.episode or 0])
+        if beliefs.superseded_at(self._snapshot, [source.id])[source.id]:
+            sides.append(False)
         announced, is_formed = [], False
         for verdict in verdicts:
             sides.append(verdict.supports)
@@ -180,7 +187,8 @@ class Weighing:
             self._windows[window] = places[:, 0], prefixes_of(self._snapshot, places[:, 1].tolist())
         seqs, theirs = self._windows[window]
         found = prefix_similarities(rows_of(prefixes, PREFIX_BYTES)[0], theirs)
-        near = found >= (RELATED if self._stances.judge else self._stances.alike)
+        near = np.flatnonzero(found >= (RELATED if self._stances.judge else self._stances.alike))
+        near = near[np.argsort(found[near], kind="stable")[-_MOST_WEIGHED:]]
         return dict(zip(seqs[near].tolist(), found[near].tolist(), strict=True))
 
     def _by_wording(self, claim: Said | None, similarities: dict[int, float]) -> dict[int, bool]:
@@ -200,8 +208,9 @@ class Weighing:
             heads = (None,) if predicate.single_valued or not part.head else (part.head, "")
             for relation in (part.relation, *predicate.ended_by_not):
                 by_head = self._claims_of(timeline.names.root(part.subject_key), relation)
-                for claim in (claim for head in heads for claim in by_head.get(head, ())):
-                    if window.after < claim.episode <= window.through:
+                for rows in (by_head.get(head, []) for head in heads):
+                    start, end = (bisect_right(rows, seq, key=_EPISODE) for seq in window)
+                    for claim in rows[max(start, end - _MOST_WEIGHED) : end]:
                         said[claim.episode].append(claim)
         sides = {seq: by_facts(timeline, parts, own) for seq, own in said.items()}
         return {seq: side for seq, side in sides.items() if side is not None}
@@ -210,7 +219,8 @@ class Weighing:
         """Those that spoke of their own present, by head, and all of them under None."""
         if (subject, relation) not in self._claims:
             found = self._claims[subject, relation] = defaultdict(list)
-            for claim in self._timeline.known(self._timeline.of_subject(subject, relation)):
+            known = self._timeline.known(self._timeline.of_subject(subject, relation))
+            for claim in sorted(known, key=_EPISODE):
                 if claim.valid_from <= claim.said_at < claim.valid_to:
                     found[claim.head].append(claim)
                     found[None].append(claim)

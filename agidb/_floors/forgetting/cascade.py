@@ -8,6 +8,7 @@ import numpy as np
 from agidb._arguments.moments import LATEST
 from agidb._encode.words import terms_of
 from agidb._floors.forgetting.plan import RETRACTIONS, Cause, Plan
+from agidb._floors.learning import CALLER
 from agidb._folds import atoms
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._store import dead, postings, reach, statements, unlearnings
@@ -36,10 +37,16 @@ def stands(evidence: Evidence, is_revision: bool, remains: Callable[[int], bool]
 
 
 def evidence_of(snapshot: Snapshot, records: Collection[int]) -> dict[int, Evidence]:
+    """A belief that was asserted on evidence also rests on what a caller cited for it later."""
     found: dict[int, Evidence] = defaultdict(list)
     columns = "record, episode, supports"
     for record, episode, supports in reach.among(snapshot, "evidence", columns, "record", records):
         found[record].append((episode, bool(supports)))
+    later = reach.among(snapshot, "records", "seq, parent, extractor", "parent", found)
+    parents = {seq: parent for seq, parent, extractor in later if extractor == CALLER}
+    for record, episode, supports in reach.among(snapshot, "evidence", columns, "record", parents):
+        if supports:
+            found[parents[record]].append((episode, True))
     return found
 
 
@@ -74,6 +81,8 @@ def _corrections(snapshot: Snapshot, plan: Plan) -> None:
 def _records(snapshot: Snapshot, plan: Plan) -> None:
     episodes, records = plan.rows["episodes"], plan.rows["records"]
     citing = dict(reach.among(snapshot, "evidence", "record, episode", "episode", episodes))
+    for seq, parent in reach.among(snapshot, "records", "seq, parent", "seq", citing):
+        citing.setdefault(parent or seq, citing[seq])
     evidence = evidence_of(snapshot, citing)
     cited = {episode for rows in evidence.values() for episode, _ in rows}
     staying = unlearnings.live(snapshot, "episodes", cited).difference(episodes)

@@ -89,6 +89,7 @@ def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...]) -> None:
         found = reach.with_ids(snapshot, table, unknown)
         plan.take(table, found.values(), _ASKED)
         unknown -= found.keys()
+    plan.take("records", _other_versions(snapshot, plan), Cause("is a version of one asked for"))
     plan.take("episodes", _sources(snapshot, plan), Cause("gave rise to a belief asked for"))
 
     facts = reach.with_ids(snapshot, "claims", unknown)
@@ -117,6 +118,15 @@ def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...]) -> None:
             f"there is no record {first!r}{others}, so nothing was unlearned; "
             "check the id and the namespace"
         )
+
+
+def _other_versions(snapshot: Snapshot, plan: Plan) -> list[int]:
+    """Of the procedures among the plan's records."""
+    named = reach.among(snapshot, "procedures", "name", "record", plan.rows["records"])
+    names = {name for (name,) in named if name}
+    seqs = [seq for (seq,) in reach.among(snapshot, "procedures", "record", "name", names)]
+    spaces = reach.among(snapshot, "records", "seq, space", "seq", seqs)
+    return [seq for seq, space in spaces if space in snapshot.space_numbers]
 
 
 def _sources(snapshot: Snapshot, plan: Plan) -> list[int]:

@@ -20,7 +20,7 @@ CREATE INDEX records_by_parent ON records (parent) WHERE parent IS NOT NULL;
 CREATE INDEX records_by_episode ON records (episode) WHERE episode IS NOT NULL;
 CREATE INDEX records_by_rival ON records (rival) WHERE rival IS NOT NULL;
 
--- A record's lists: criteria, preconditions, steps, files and commits.
+-- A record's lists: criteria, preconditions and steps.
 CREATE TABLE record_lines (
     record INTEGER NOT NULL REFERENCES records,
     list TEXT NOT NULL,
@@ -67,10 +67,11 @@ CREATE TABLE evidence (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX evidence_by_episode ON evidence (episode);
 
--- A version has a trigger, and a run has `succeeded`. A record with neither retires the procedure.
+-- A procedure is the versions of one name. Each is a first record, so that it stands on its own.
+-- Its revisions are runs, which have `succeeded`, and a retirement, which has not.
 CREATE TABLE procedures (
     record INTEGER PRIMARY KEY REFERENCES records,
-    name TEXT,                     -- in the first record only
+    name TEXT,
     trigger TEXT,
     succeeded INTEGER,
     note TEXT
@@ -82,13 +83,14 @@ CREATE TABLE pins (
     name TEXT NOT NULL,
     text TEXT                      -- NULL removes the pin
 ) STRICT;
+CREATE INDEX pins_by_name ON pins (name);
 
 -- What happened to the session that its record's `session_id` names.
 CREATE TABLE session_steps (
     record INTEGER PRIMARY KEY REFERENCES records,
-    step TEXT NOT NULL CHECK (step IN ('start', 'touch', 'end')),
+    step TEXT NOT NULL CHECK (step IN ('start', 'goal', 'file', 'commit', 'outcome', 'end')),
     at INTEGER NOT NULL,
-    text TEXT                      -- the goal at a start, the outcome at an end
+    text TEXT                      -- none for a start or an end, which no unlearned name can undo
 ) STRICT;
 CREATE INDEX records_by_session ON records (space, session_id) WHERE kind = 'session';
 

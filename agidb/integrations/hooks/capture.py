@@ -101,8 +101,8 @@ def _checksum(text: str) -> int:
 
 def _store(db: "agidb.Engine", session_id: str, lines: Sequence[Line], folder: Path) -> None:
     turns = [line.turn for line in lines if line.turn]
-    _open_session(db, session_id, turns)
-    observe_once(db, [_item(session_id, line.id, line.turn) for line in lines if line.turn])
+    ids = observe_once(db, [_item(session_id, line.id, line.turn) for line in lines if line.turn])
+    _open_session(db, session_id, turns, ids)
     made: list[str] = []
     if times := [turn.at for turn in turns if turn.at]:
         # Git keeps whole seconds.
@@ -125,14 +125,17 @@ def _item(session_id: str, id: str, turn: Turn) -> dict[str, Any]:
     }
 
 
-def _open_session(db: "agidb.Engine", session_id: str, turns: Sequence[Turn]) -> None:
+def _open_session(
+    db: "agidb.Engine", session_id: str, turns: Sequence[Turn], ids: Sequence[str | None]
+) -> None:
     """Its goal is its first prompt that says anything."""
     known = _session(db, session_id)
-    prompts = (turn.text for turn in turns if turn.role == "user")
-    first = next((text for text in prompts if len(text.encode()) >= _SHORTEST_GOAL_BYTES), None)
+    prompts = ((turn.text, id) for turn, id in zip(turns, ids, strict=True) if turn.role == "user")
+    telling = (pair for pair in prompts if len(pair[0].encode()) >= _SHORTEST_GOAL_BYTES)
+    first, id = next(telling, (None, None))
     goal = headline(first, _GOAL_CHARACTERS) if first and not (known and known.goal) else None
     if goal or not (known and known.is_open):
-        db.sessions.start(session_id, goal=goal, at=turns[0].at if turns else None)
+        db.sessions.start(session_id, goal=goal, at=turns[0].at if turns else None, episode_id=id)
 
 
 def _end(db: "agidb.Engine", session_id: str) -> None:

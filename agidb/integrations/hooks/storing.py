@@ -23,14 +23,16 @@ def headline(text: str, most: int) -> str:
     return line if len(line) <= most else f"{line[:most].rpartition(' ')[0] or line[:most]}…"
 
 
-def observe_once(db: "agidb.Engine", items: Sequence[Mapping[str, Any]]) -> None:
-    """A key that is taken means that the item is stored, if in another form."""
+def observe_once(db: "agidb.Engine", items: Sequence[Mapping[str, Any]]) -> list[str | None]:
+    """Each item's id, or None if its key is taken: it is then stored in another form."""
+    ids: list[str | None] = []
     waiting = [{**item, "text": safe(item["text"])} for item in items]
     while waiting:
         try:
-            db.observe_many(waiting)
-            return
+            return [*ids, *db.observe_many(waiting)]
         except agidb.BatchError as error:
             if not isinstance(error.__cause__, agidb.ConflictError):
                 raise
+            ids += [*error.stored, None]
             del waiting[: error.index + 1]
+    return ids
