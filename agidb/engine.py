@@ -38,12 +38,12 @@ if TYPE_CHECKING:
     from agidb._floors.audit import Audit
     from agidb._floors.forgetting import Retention
     from agidb.types.forgetting import RestoreReport, UnlearnReport
+    from agidb.types.importing import ImportReport
     from agidb.types.reports import (
         BackupReport,
         CheckReport,
         CompactReport,
         DoctorReport,
-        ImportReport,
         ReindexReport,
         Stats,
     )
@@ -444,12 +444,20 @@ class Engine:
 
     @strict_keywords
     def import_from(
-        self, path: str | os.PathLike[str], *, progress: Callable[[int, int], None] | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        dry_run: bool = False,
+        day_first: bool | None = None,
+        progress: Callable[[int, int], None] | None = None,
     ) -> "ImportReport":
-        """Remember the messages in a file, once each. `progress` is told (done, total)."""
+        """Remember what a file, folder or zip holds, once. `progress` is told (done, total)."""
         from agidb._exchange.importing import import_file  # few programs need the readers
 
-        return import_file(self._context, self._parts.episodic.observe_many, path, progress)
+        writes = (self._parts.episodic.observe_many, self._parts.episodic.supersede)
+        return import_file(
+            self._context, *writes, path, dry_run=dry_run, day_first=day_first, progress=progress
+        )
 
     def check(self) -> "CheckReport":
         """Verify the database, the index and every signature's checksum."""

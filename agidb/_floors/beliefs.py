@@ -54,10 +54,7 @@ class Beliefs:
             row = BeliefRow(text, None, Trigger.ASSERTED.value, share, len(stances), None)
             if same := self._held_already(transaction, text, origin):
                 seq, id = same.seq, same.belief.id
-                if (share, False) == (
-                    same.belief.confidence,
-                    same.belief.withdrawn,
-                ) and not stances:
+                if share == same.belief.confidence and not (stances or same.belief.withdrawn):
                     return id
                 _revise(transaction, seq, row._replace(claim=None), stances, origin)
             else:

@@ -7,6 +7,7 @@ from agidb.types.events import EventKind, LearningEvent
 from agidb.types.facts import About, BlendedMatch, Changes, Concept, Fact, Triple
 from agidb.types.forgetting import Consequence, RestoreReport, RetentionReport, UnlearnReport
 from agidb.types.goals import Goal, GoalRevision, GoalState
+from agidb.types.importing import ImportReport
 from agidb.types.procedures import Procedure, ProcedureRun, ProcedureVersion
 from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
 from agidb.types.records import Episode, Provenance
@@ -16,7 +17,6 @@ from agidb.types.reports import (
     CompactReport,
     DoctorReport,
     Finding,
-    ImportReport,
     ReindexReport,
     Stats,
 )
