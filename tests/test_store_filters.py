@@ -116,6 +116,18 @@ def test_between_goes_by_time_and_then_by_arrival(history, namespaces, period, n
     assert ids[:: -1 if newest_first else 1] == [record["id"] for record in expected]
 
 
+@settings(max_examples=60)
+@given(namespace_lists, filter_sets, st.booleans())
+def test_between_takes_the_filters_of_recall(history, namespaces, filters, newest_first):
+    path, records = history
+    filters = {name: value for name, value in filters.items() if name not in ("as_of", "known_at")}
+    expected = sorted(in_scope(records, namespaces, filters), key=lambda record: record["at"])
+    period = filters.pop("since", None), filters.pop("until", None)
+    with reader(path, namespaces) as db:
+        ids = [episode.id for episode in db.between(*period, newest_first=newest_first, **filters)]
+    assert ids[:: -1 if newest_first else 1] == [record["id"] for record in expected]
+
+
 def test_rebuilding_across_segments_gives_the_same_bytes(history):
     path, _ = history
     (written,) = [file.read_bytes() for file in (path / "signatures").iterdir()]

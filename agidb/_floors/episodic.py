@@ -9,7 +9,6 @@ from functools import partial
 from itertools import takewhile
 
 from agidb._arguments import values
-from agidb._arguments.moments import EARLIEST
 from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._extract.times import find_times
@@ -17,7 +16,8 @@ from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.drafts import Draft, draft_of
 from agidb._floors.indexing import index_episode
 from agidb._floors.learning import Learner, Lesson, Recorder
-from agidb._store import episodes
+from agidb._floors.paging import filtered, unfiltered
+from agidb._store import episodes, postings
 from agidb._store.appending import Appender, Indexed
 from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot, Transaction
@@ -26,7 +26,6 @@ from agidb.types.extraction import Extractor
 from agidb.types.records import Episode
 
 _BATCH_EPISODES, _BATCH_CHARACTERS = 1000, 1 << 18
-_PAGE = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,25 +108,27 @@ class Episodic:
         with self._context.read() as snapshot:
             return found_episode(snapshot, id).record(self._context.calendar)
 
-    def between(self, start: object, end: object, newest_first: bool) -> Iterator[Episode]:
-        first, last = self._context.calendar.period("start", start, "end", end)
-        self._context.store.require_open()
-        return self._pages((first, EARLIEST), (last, EARLIEST), newest_first)
-
-    def _pages(
-        self, after: tuple[int, int], before: tuple[int, int], backwards: bool
+    def between(
+        self,
+        start: object,
+        end: object,
+        newest_first: bool,
+        session_id: object = None,
+        speaker: object = None,
+        source: object = None,
+        where: object = None,
     ) -> Iterator[Episode]:
-        """No snapshot is held between pages, so a slow reader never holds up a checkpoint."""
-        size = 8  # small at first, for callers who want only the latest
-        while True:
-            with self._context.read() as snapshot:
-                page = episodes.in_time_order(snapshot, after, before, backwards, size)
-            yield from (row.record(self._context.calendar) for row in page)
-            if len(page) < size:
-                return
-            position = (page[-1].at, page[-1].first_slot)
-            after, before = (after, position) if backwards else (position, before)
-            size = min(4 * size, _PAGE)
+        first, last = self._context.calendar.period("start", start, "end", end)
+        filters = postings.filter_terms(
+            values.optional_label("session_id", session_id),
+            values.optional_label("speaker", speaker),
+            values.optional_label("source", source),
+            values.checked_metadata("where", where),
+        )
+        self._context.store.require_open()
+        if filters:
+            return filtered(self._context, filters, first, last, newest_first)
+        return unfiltered(self._context, first, last, newest_first)
 
     def _gains_from_threads(self) -> bool:
         pure_python = isinstance(self._context.signer.encoder, LexicalEncoder)

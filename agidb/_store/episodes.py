@@ -4,8 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from agidb._arguments.moments import Calendar
-from agidb._store import events
+from agidb._store import events, postings
 from agidb._store.store import Snapshot, Transaction, marks
 from agidb.types.events import EventKind
 from agidb.types.records import Episode, Provenance
@@ -112,22 +115,44 @@ def by_key(snapshot: Snapshot, key: str) -> tuple[str, int, bytes] | None:
 def in_time_order(
     snapshot: Snapshot, after: tuple[int, int], before: tuple[int, int], backwards: bool, limit: int
 ) -> list[EpisodeRow]:
-    """A page strictly between two (at, first_slot) positions."""
+    """A page strictly between two (at, seq) positions."""
     order = "DESC" if backwards else "ASC"
+    first = (after[0], _slot_from(snapshot, after[1] + 1))
+    end = (before[0], _slot_from(snapshot, before[1]))
     rows = [
         EpisodeRow._make(row)
         for space in snapshot.space_numbers  # one at a time, so that the index gives the order
         for row in snapshot.rows(
-            f"{_SELECT} WHERE e.space = ? AND (e.at, e.first_slot) > (?, ?)"
+            f"{_SELECT} WHERE e.space = ? AND (e.at, e.first_slot) >= (?, ?)"
             " AND (e.at, e.first_slot) < (?, ?)"
             f" ORDER BY e.at {order}, e.first_slot {order} LIMIT ?",
             space,
-            *after,
-            *before,
+            *first,
+            *end,
             limit,
         )
     ]
-    return sorted(rows, key=lambda row: (row.at, row.first_slot), reverse=backwards)[:limit]
+    return sorted(rows, key=lambda row: (row.at, row.seq), reverse=backwards)[:limit]
+
+
+def _slot_from(snapshot: Snapshot, seq: int) -> int:
+    """The index of times holds slots, which run in the same order as seqs."""
+    slot: int | None = snapshot.value(
+        "SELECT first_slot FROM episodes WHERE seq >= ? ORDER BY seq LIMIT 1", seq
+    )
+    return postings.MOST_SLOTS if slot is None else slot
+
+
+def seqs_with_all(
+    snapshot: Snapshot, terms: Sequence[str], start: int, end: int
+) -> NDArray[np.uint32]:
+    """The episodes of a period that have all these filter terms, in time order."""
+    slots = postings.slots_with_all(snapshot, terms)
+    if not len(slots):
+        return slots
+    rows = snapshot.slots.rows(slots)
+    rows = rows[(rows["first"] == slots) & (rows["at"] >= start) & (rows["at"] < end)]
+    return rows["episode"][np.lexsort((rows["episode"], rows["at"]))]
 
 
 def slots_mentioning(snapshot: Snapshot, start: int, end: int, slack: int, limit: int) -> list[int]:
