@@ -1,0 +1,21 @@
+"""What the framework adapters share: JSON values kept in episodes, and ranked lists of them."""
+
+import agidb
+
+
+def missing_library(extra: str, error: ImportError) -> ImportError:
+    return ImportError(
+        f'this adapter needs {extra} ({error}); run: pip install "agidb[{extra}]"', name=error.name
+    )
+
+
+def checked_engine(db: object) -> "agidb.Engine":
+    if not isinstance(db, agidb.Engine):
+        raise agidb.InputError(f"db must be what agidb.open returns, not {db!r:.80}")
+    return db
+
+
+def checked_count(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 0:
+        raise agidb.InputError(f"{name} must be a whole number, 0 or more, not {value!r:.60}")
+    return value

@@ -1,0 +1,57 @@
+"""Every episode of a scope, best first."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import agidb
+
+WORDING = "wording"
+"""The metadata key for `wording_of`, which `ranked` needs on every episode."""
+
+_DEPTHS = (50, 200, 1000, 10_000)  # the same for every page, so that pages never overlap
+
+
+def wording_of(text: str) -> str:
+    """Equal for texts that recall folds into one match, so that they can be listed apart."""
+    words = " ".join(text.casefold().split()).rstrip(".!")
+    return hashlib.blake2b(words.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def ranked(
+    db: "agidb.Engine", query: str, source: str, where: Mapping[str, Any]
+) -> Iterator[tuple["agidb.Episode", float]]:
+    """With scores that never rise. It asks for more only as the caller reads on."""
+    seen: set[str] = set()
+    score = 1.0
+    for k in _DEPTHS:
+        matches = db.recall(query, k=k, source=source, where=where).matches
+        for match in matches:
+            if match.episode_id in seen:
+                continue
+            score = min(score, match.confidence)
+            for episode in _with_repeats(db, match, source, where):
+                if episode.id not in seen:
+                    seen.add(episode.id)
+                    yield episode, score
+        if len(matches) < k:
+            return
+    raise agidb.LimitError(
+        f"a search reads the best {_DEPTHS[-1]:,} matches, and too few of those were wanted; "
+        "narrow its scope, loosen its filter or ask for fewer"
+    )
+
+
+def _with_repeats(
+    db: "agidb.Engine", match: "agidb.Match", source: str, where: Mapping[str, Any]
+) -> Iterator["agidb.Episode"]:
+    same = {**where, WORDING: match.metadata.get(WORDING)}
+    if match.repeats and same[WORDING]:
+        yield from db.between(source=source, where=same, newest_first=True)
+        return
+    try:
+        episode = db.get(match.episode_id)
+    except agidb.NotFoundError:  # deleted since the recall
+        return
+    assert isinstance(episode, agidb.Episode)
+    yield episode

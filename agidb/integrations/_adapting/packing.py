@@ -1,0 +1,99 @@
+"""A JSON value of any size, kept in an episode's metadata.
+
+One that metadata cannot hold is cut into parts, each an episode of its own. They are stored before
+the episode that names them, so no reader meets half a value.
+"""
+
+import json
+import math
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import agidb
+
+MOST_CHARACTERS = 1 << 26
+MOST_DEPTH = 100
+SEARCHED_CHARACTERS = 20_000
+
+_INLINE_BYTES, _INLINE_DEPTH = 32_000, 30
+_PART_CHARACTERS = 15_000  # of up to four bytes each
+
+Draft = dict[str, Any]
+"""An item for `observe_many`."""
+
+
+def packed(name: str, value: object, draft: Draft) -> list[Draft]:
+    """The episodes to store, in order. The last is the draft, which now leads to the value."""
+    depth = _depth(name, value, 1)
+    encoded = json.dumps(value, ensure_ascii=False, default=dict)
+    if len(encoded) > MOST_CHARACTERS:
+        raise agidb.LimitError(
+            f"{name} is over the limit of {MOST_CHARACTERS:,} characters as JSON; "
+            "keep it elsewhere and refer to it"
+        )
+    try:
+        inline = len(encoded.encode()) <= _INLINE_BYTES and depth <= _INLINE_DEPTH
+    except UnicodeEncodeError:  # a lone surrogate, which only an escape can carry
+        inline, encoded = False, json.dumps(value, default=dict)
+    if inline:
+        return [{**draft, "metadata": {**draft["metadata"], "value": json.loads(encoded)}}]
+    token = uuid.uuid4().hex
+    parts = [
+        {
+            **draft,
+            "text": "(part of a large value)",
+            "facts": [],
+            "metadata": {
+                "part_of": token,
+                "start": at,
+                "json": encoded[at : at + _PART_CHARACTERS],
+            },
+        }
+        for at in range(0, len(encoded), _PART_CHARACTERS)
+    ]
+    pointer = {"parts": token, "characters": len(encoded)}
+    return [*parts, {**draft, "metadata": {**draft["metadata"], **pointer}}]
+
+
+def unpacked(db: "agidb.Engine", episode: "agidb.Episode") -> Any:
+    """None if a part has been unlearned, since the value is then forgotten."""
+    if "value" in episode.metadata:
+        return episode.metadata["value"]
+    parts = sorted(_parts(db, episode), key=lambda part: part.metadata["start"])
+    encoded = "".join([part.metadata["json"] for part in parts])
+    return json.loads(encoded) if len(encoded) == episode.metadata["characters"] else None
+
+
+def ids_with_parts(db: "agidb.Engine", episodes: Iterable["agidb.Episode"]) -> list[str]:
+    return [one.id for episode in episodes for one in (episode, *_parts(db, episode))]
+
+
+def searchable(texts: Iterable[str]) -> str:
+    """As an episode's text; empty if there is none."""
+    return "\n".join(texts).strip()[:SEARCHED_CHARACTERS].encode(errors="replace").decode()
+
+
+def _parts(db: "agidb.Engine", episode: "agidb.Episode") -> Iterator["agidb.Episode"]:
+    if token := episode.metadata.get("parts"):
+        yield from db.between(where={"part_of": token})
+
+
+def _depth(name: str, value: object, level: int) -> int:
+    """Also refuses whatever JSON would change or cannot hold."""
+    if level > MOST_DEPTH:
+        raise agidb.LimitError(f"{name} is nested over the limit of {MOST_DEPTH} deep; flatten it")
+    if isinstance(value, Mapping):
+        if not all(isinstance(key, str) for key in value):
+            raise agidb.InputError(f"{name} has a key that is not a str; use str keys")
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return max([_depth(name, one, level + 1) for one in value], default=level)
+    if value is None or isinstance(value, str | int):
+        return level
+    if isinstance(value, float) and math.isfinite(value):
+        return level
+    raise agidb.InputError(
+        f"{name} holds {value!r:.60}, which JSON cannot; "
+        "convert it to text, a number, a list or a dict"
+    )

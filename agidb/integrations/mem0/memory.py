@@ -1,0 +1,269 @@
+"""mem0's calls. A memory is an episode, and an update supersedes it under the same id."""
+
+import uuid
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
+from itertools import islice, takewhile
+from types import EllipsisType
+from typing import Any, Self
+
+import agidb
+from agidb.integrations._adapting import checked_count, checked_engine
+from agidb.integrations._adapting.deleting import unlearn_listed
+from agidb.integrations._adapting.finding import WORDING, ranked, wording_of
+from agidb.integrations.mem0 import shapes
+from agidb.integrations.mem0.config import open_configured
+from agidb.integrations.mem0.filters import Fields, Test, scope_and_test, scope_of
+from agidb.integrations.mem0.shapes import ID, SOURCE
+
+Reply = dict[str, Any]
+
+_TOP_K = 20
+_NEEDS_AN_LLM = "it needs an LLM, and messages are stored as they are"
+
+
+class Memory:
+    """Opens the store that `config` names, or uses an open `db`, which the caller then closes."""
+
+    def __init__(
+        self,
+        config: Mapping[str, Any] | None = None,
+        *,
+        db: "agidb.Engine | None" = None,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        if config is not None and db is not None:
+            raise agidb.InputError("pass either config or db, not both")
+        self.db = open_configured(config or {}) if db is None else checked_engine(db)
+        self._owns_db, self._clock = db is None, clock
+
+    @classmethod
+    def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
+        return cls(config_dict)
+
+    def add(
+        self,
+        messages: str | Fields | list[Any],
+        *,
+        user_id: str | None = None,
+        agent_id: str | None = None,
+        run_id: str | None = None,
+        metadata: Fields | None = None,
+        timestamp: None = None,
+        expiration_date: Any = None,
+        infer: bool | None = None,
+        memory_type: None = None,
+        prompt: None = None,
+    ) -> Reply:
+        """Each message becomes a memory. Unless `infer=False`, one already held is left out."""
+        _refuse(_NEEDS_AN_LLM, infer=infer, memory_type=memory_type, prompt=prompt)
+        _refuse("put created_at in metadata instead", timestamp=timestamp)
+        scope = scope_of(user_id, agent_id, run_id)
+        drafts: dict[object, Reply] = {}
+        for message in shapes.messages_in(messages):
+            own = {"role": message.role, WORDING: wording_of(message.text)}
+            named = {"actor_id": message.name} if message.name else {}
+            fields = shapes.with_metadata(scope | own | named, metadata)
+            if expiration_date is not None:
+                fields["expiration_date"] = shapes.checked_day(expiration_date)
+            if infer is None and self._holds(message.text, fields):
+                continue
+            drafts[message if infer is None else len(drafts)] = {
+                "text": message.text,
+                "speaker": message.name or message.role,
+                "source": SOURCE,
+                "facts": [],  # or one user's "I moved" would outdate another's "I live"
+                "metadata": {**fields, ID: str(uuid.uuid4())},
+            }
+        self._store(list(drafts.values()))
+        return {"results": [_added(draft["text"], draft["metadata"]) for draft in drafts.values()]}
+
+    def get(self, memory_id: str) -> Reply | None:
+        current = self._current(memory_id)
+        return {**shapes.item_of(current), "score": None} if current else None
+
+    def get_all(
+        self,
+        *,
+        filters: Fields | None = None,
+        top_k: int | None = None,
+        show_expired: bool = False,
+        user_id: str | None = None,
+        agent_id: str | None = None,
+        run_id: str | None = None,
+        limit: int | None = None,
+    ) -> Reply:
+        """Up to `top_k` (20), the most recently written first."""
+        scope, test = scope_and_test(filters, user_id, agent_id, run_id)
+        episodes = self.db.between(source=SOURCE, where=scope, newest_first=True)
+        found = ((episode, {}) for episode in episodes)
+        return self._results(found, test, show_expired, _count(top_k, limit))
+
+    def search(
+        self,
+        query: str,
+        *,
+        top_k: int | None = None,
+        filters: Fields | None = None,
+        threshold: float | None = None,
+        rerank: bool = False,
+        explain: bool = False,
+        reference_date: None = None,
+        show_expired: bool = False,
+        user_id: str | None = None,
+        agent_id: str | None = None,
+        run_id: str | None = None,
+        limit: int | None = None,
+    ) -> Reply:
+        """The best `top_k` (20). A score, and so a `threshold`, is recall's confidence."""
+        _refuse("open the store with a reranker, which every search then uses", rerank=rerank)
+        _refuse(
+            "use db.recall, with trace or as_of", explain=explain, reference_date=reference_date
+        )
+        least = 0 if threshold is None else threshold
+        if not isinstance(least, int | float) or not 0 <= least <= 1:
+            raise agidb.InputError(f"threshold must be from 0 to 1, not {threshold!r:.60}")
+        scope, test = scope_and_test(filters, user_id, agent_id, run_id)
+        best = takewhile(lambda hit: hit[1] >= least, ranked(self.db, query, SOURCE, scope))
+        found = ((episode, {"score": score}) for episode, score in best)
+        return self._results(found, test, show_expired, _count(top_k, limit))
+
+    def update(
+        self,
+        memory_id: str,
+        text: str | None = None,
+        metadata: Fields | None = None,
+        expiration_date: Any | EllipsisType = ...,
+        data: str | None = None,
+    ) -> Reply:
+        """`metadata` is merged into the old. `data` is an older name for `text`."""
+        text = _one_of(text=text, data=data)
+        if text is None and metadata is None and expiration_date is ...:
+            raise agidb.InputError("pass at least one of text, metadata and expiration_date")
+        while current := self._current(memory_id):
+            new_text = current.text if text is None else text
+            fields = shapes.with_metadata(current.metadata, metadata)
+            fields.setdefault("created_at", shapes.item_of(current)["created_at"])
+            fields[WORDING] = wording_of(str(new_text))
+            if expiration_date is not ...:
+                fields["expiration_date"] = shapes.checked_day(expiration_date)
+            try:
+                self.db.supersede(current.id, new_text, facts=[], metadata=fields)
+            except agidb.ConflictError:  # another update came first, so build on that
+                continue
+            return {"message": "Memory updated successfully!"}
+        raise _unknown(memory_id)
+
+    def delete(self, memory_id: str) -> Reply:
+        """Its history goes too."""
+        if not self._forget({ID: str(memory_id)}, "mem0 delete"):
+            raise _unknown(memory_id)
+        return {"message": "Memory deleted successfully!"}
+
+    def delete_all(
+        self, user_id: str | None = None, agent_id: str | None = None, run_id: str | None = None
+    ) -> Reply:
+        self._forget(scope_of(user_id, agent_id, run_id), "mem0 delete_all")
+        return {"message": "Memories deleted successfully!"}
+
+    def history(self, memory_id: str) -> list[Reply]:
+        versions = {one.supersedes: one for one in self._versions(memory_id)}
+        changes, before = [], None
+        while version := versions.get(before.id if before else None):
+            changes.append(shapes.change_of(version, before))
+            before = version
+        return changes
+
+    def reset(self) -> None:
+        """Deletes every memory, and nothing else that the store holds."""
+        self.db.unlearn(source=SOURCE, reason="mem0 reset")
+
+    def close(self) -> None:
+        if self._owns_db:
+            self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _store(self, drafts: list[Reply]) -> None:
+        """All or none, so that a caller may mend a refused message and try again."""
+        try:
+            self.db.observe_many(drafts)
+        except agidb.BatchError as error:
+            if not isinstance(error.__cause__, agidb.InputError):
+                raise
+            if error.stored:
+                self.db.unlearn(ids=error.stored, reason="a later message was refused")
+            raise error.__cause__ from None
+
+    def _forget(self, where: Fields, reason: str) -> bool:
+        def listing() -> list[str]:
+            return [episode.id for episode in self.db.between(source=SOURCE, where=where)]
+
+        found = False
+        while unlearn_listed(self.db, listing, reason):  # again, for an update that slipped in
+            found = True
+        return found
+
+    def _versions(self, memory_id: str) -> list["agidb.Episode"]:
+        return list(self.db.between(where={ID: str(memory_id)}))
+
+    def _current(self, memory_id: str) -> "agidb.Episode | None":
+        while versions := self._versions(memory_id):  # again if one was added during the read
+            if current := [one for one in versions if not one.superseded_by]:
+                return current[-1]
+            if versions == self._versions(memory_id):
+                break
+        return None
+
+    def _holds(self, text: str, fields: Fields) -> bool:
+        names = {*fields, ID, "created_at"}  # one with more is in a narrower scope, or says more
+        return any(
+            one.text == text and not one.superseded_by and names.issuperset(one.metadata)
+            for one in self.db.between(source=SOURCE, where=fields)
+        )
+
+    def _results(
+        self, found: Iterable[tuple["agidb.Episode", Reply]], test: Test, expired: bool, count: int
+    ) -> Reply:
+        now = self._clock()
+        items = (
+            shapes.item_of(episode) | extra
+            for episode, extra in found
+            if ID in episode.metadata
+            and not episode.superseded_by
+            and (expired or not shapes.has_expired(episode, now))
+        )
+        passed = (item for item in items if test(shapes.filterable(item)))
+        return {"results": list(islice(passed, count))}
+
+
+def _added(text: str, fields: Fields) -> Reply:
+    said = {name: fields.get(name) for name in ("actor_id", "role")}
+    return {"id": fields[ID], "memory": text, "event": "ADD", **said}
+
+
+def _count(top_k: int | None, limit: int | None) -> int:
+    given = _one_of(top_k=top_k, limit=limit)
+    return _TOP_K if given is None else checked_count("top_k", given)
+
+
+def _one_of(**synonyms: Any) -> Any:
+    given = [value for value in synonyms.values() if value is not None]
+    if len(given) > 1:
+        raise agidb.InputError(f"{' and '.join(synonyms)} are the same; pass one of them")
+    return given[0] if given else None
+
+
+def _refuse(why: str, **arguments: object) -> None:
+    for name, value in arguments.items():
+        if value is not None and value is not False:
+            raise agidb.InputError(f"{name} cannot be honoured ({why}); leave it out")
+
+
+def _unknown(memory_id: str) -> "agidb.InputError":
+    """A `ValueError`, as in mem0."""
+    return agidb.InputError(f"Memory with id {memory_id} not found; get_all lists the ids")

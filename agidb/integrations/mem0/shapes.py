@@ -1,0 +1,106 @@
+"""Between mem0's dicts and episodes, whose metadata is a memory's fields and its id."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from datetime import UTC, date, datetime
+from typing import Any, NamedTuple
+
+import agidb
+from agidb.integrations._adapting.finding import WORDING
+from agidb.integrations.mem0.filters import SCOPE_IDS, Fields
+
+SOURCE = "mem0"
+ID = "mem0_id"
+
+_FIXED = (*SCOPE_IDS, "actor_id", "role", ID, WORDING)
+_PROMOTED = (*SCOPE_IDS, "actor_id", "role", "expiration_date")
+_NOT_METADATA = {*_FIXED, *_PROMOTED, "created_at"}
+
+
+class Message(NamedTuple):
+    text: str
+    role: str
+    name: str | None
+
+
+def messages_in(given: object) -> Iterator[Message]:
+    """As in mem0, system prompts are left out, and so are turns that only call a tool."""
+    if isinstance(given, str):
+        given = {"role": "user", "content": given}
+    for message in given if isinstance(given, list | tuple) else [given]:
+        if not isinstance(message, Mapping) or not isinstance(message.get("role"), str):
+            raise agidb.InputError(
+                f"a message must be a dict of 'role' and 'content', not {message!r:.60}"
+            )
+        content = message.get("content")
+        if message["role"] != "system" and (content or not message.get("tool_calls")):
+            yield Message(_text_of(content), message["role"], message.get("name") or None)
+
+
+def _text_of(content: object) -> str:
+    parts = content if isinstance(content, list) else [content]
+    texts = [part.get("text") if isinstance(part, Mapping) else part for part in parts]
+    if not all(isinstance(text, str) for text in texts):
+        raise agidb.InputError("a message's content must be text; describe an image in words")
+    if not (text := "\n".join(map(str, texts))).strip():
+        raise agidb.InputError("a message's content is blank; pass some text")
+    return text
+
+
+def with_metadata(fields: Fields, metadata: object) -> dict[str, Any]:
+    """Metadata cannot move a memory to another scope."""
+    if metadata is None:
+        return dict(fields)
+    if not isinstance(metadata, Mapping):
+        raise agidb.InputError(f"metadata must be a dict, not {type(metadata).__name__}")
+    for name in _FIXED:
+        if name in metadata and metadata[name] != fields.get(name):
+            raise agidb.InputError(f"metadata cannot set {name!r}; use another key")
+    merged = {**fields, **metadata}
+    if "expiration_date" in metadata:
+        merged["expiration_date"] = checked_day(metadata["expiration_date"])
+    return merged
+
+
+def checked_day(value: Any) -> str | None:
+    if value is None or isinstance(value, date):
+        return value and value.isoformat()[:10]
+    try:
+        return date.fromisoformat(value).isoformat()
+    except (TypeError, ValueError):
+        raise agidb.InputError(f"expiration_date must be YYYY-MM-DD, not {value!r:.60}") from None
+
+
+def has_expired(episode: "agidb.Episode", now: datetime) -> bool:
+    day = episode.metadata.get("expiration_date")
+    return bool(day and day < now.astimezone(UTC).date().isoformat())
+
+
+def item_of(episode: "agidb.Episode") -> dict[str, Any]:
+    fields, updated_at = episode.metadata, episode.at.astimezone(UTC).isoformat()
+    return {
+        "id": fields[ID],
+        "memory": episode.text,
+        "hash": hashlib.md5(episode.text.encode(), usedforsecurity=False).hexdigest(),
+        "metadata": {name: fields[name] for name in fields if name not in _NOT_METADATA} or None,
+        "created_at": fields.get("created_at", updated_at),
+        "updated_at": updated_at,
+        **{name: fields[name] for name in _PROMOTED if name in fields},
+    }
+
+
+def filterable(item: Fields) -> Fields:
+    return {"data": item["memory"], **item, **(item["metadata"] or {})}
+
+
+def change_of(episode: "agidb.Episode", before: "agidb.Episode | None") -> dict[str, Any]:
+    item = item_of(episode)
+    return {
+        "id": episode.id,
+        "memory_id": item["id"],
+        "old_memory": before and before.text,
+        "new_memory": episode.text,
+        "event": "UPDATE" if before else "ADD",
+        "is_deleted": False,
+        **{name: item.get(name) for name in ("created_at", "updated_at", "actor_id", "role")},
+    }
