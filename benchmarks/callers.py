@@ -5,14 +5,18 @@
 
 Functions and methods are drawn at random, leaving out dunder methods and nested functions. A
 caller is the innermost function around a use, or else its file; definitions and imports are not
-uses. Counts are pooled over the sample. Jedi is a reference, not the truth: it misses some real
-callers, and `--show` lists each disagreement.
+uses. Counts are pooled over the sample.
+
+Jedi is a reference, not the truth, and `--show` lists each disagreement. It misses some real
+callers. And since its references serve renaming, one call on a receiver of two possible types makes
+it pool the callers of both methods; so a second table counts only those that lead back.
 """
 
 import argparse
 import ast
 import functools
 import json
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -38,6 +42,7 @@ class Package:
         self.root = root
         self.paths = sorted(file.relative_to(root).as_posix() for file in root.rglob("*.py"))
         self.tree = functools.cache(lambda path: ast.parse((root / path).read_bytes()))
+        self.owners = functools.cache(self._owners)
 
     def functions(self, path: str, node: ast.AST, prefix: str = "") -> Iterator[Function]:
         for child in ast.iter_child_nodes(node):
@@ -51,18 +56,17 @@ class Package:
         return Random(seed).sample(found, count)
 
     def callers(self, places: Iterable[Place]) -> set[Place]:
-        found = set()
-        for path, line in places:
-            around = [
-                node
-                for node in ast.walk(self.tree(path))
-                if isinstance(node, (*Functions, ast.Import, ast.ImportFrom))
-                and node.lineno <= line <= node.end_lineno
-            ]
-            inner = max(around, key=lambda node: node.lineno, default=None)
-            if not isinstance(inner, ast.Import | ast.ImportFrom):
-                found.add((path, inner.lineno if inner else 0))
-        return found
+        found = ((path, self.owners(path).get(line, 0)) for path, line in places)
+        return {(path, line) for path, line in found if line is not None}
+
+    def _owners(self, path: str) -> dict[int, int | None]:
+        """For each line, that of the function around it, or None in an import."""
+        owners: dict[int, int | None] = {}
+        for node in ast.walk(self.tree(path)):  # the outer first
+            if isinstance(node, (*Functions, ast.Import, ast.ImportFrom)):
+                owner = node.lineno if isinstance(node, Functions) else None
+                owners |= dict.fromkeys(range(node.lineno, node.end_lineno + 1), owner)
+        return owners
 
 
 def by_jedi(package: Package, function: Function) -> list[Place]:
@@ -84,14 +88,40 @@ def by_jedi(package: Package, function: Function) -> list[Place]:
     ]
 
 
-def reference(package: Package, sample: list[Function], cache: Path) -> list[list[Place]]:
+def leading_back(package: Package, function: Function, places: list[Place]) -> list[Place]:
+    """The references from which jedi's own "go to definition" arrives at the function."""
+    import jedi
+
+    project = jedi.Project(package.root)
+    script = functools.cache(lambda path: jedi.Script(path=package.root / path, project=project))
+
+    def leads_back(path: str, line: int) -> bool:
+        text = (package.root / path).read_text("utf-8").split("\n")[line - 1]
+        return any(
+            (found.module_path, found.line) == (package.root / function.path, function.line)
+            for word in re.finditer(r"\w+", text)
+            if word[0] == function.name or function.name not in text
+            for found in script(path).goto(line, word.start(), follow_imports=True)
+        )
+
+    return [place for place in places if leads_back(*place)]
+
+
+def references(package: Package, sample: list[Function]) -> dict[str, list[list[Place]]]:
     """Jedi takes minutes, so its answers are kept."""
+    cache = package.root / "jedi-references.json"
     known = json.loads(cache.read_text()) if cache.exists() else {}
-    for function in sample:
-        if (key := f"{function.path}:{function.line}") not in known:
+    keys = [f"{function.path}:{function.line}" for function in sample]
+    for key, function in zip(keys, sample, strict=True):
+        if key not in known:
             known[key] = by_jedi(package, function)
+        if f"{key} back" not in known:
+            known[f"{key} back"] = leading_back(package, function, known[key])
             cache.write_text(json.dumps(known))
-    return [known[f"{function.path}:{function.line}"] for function in sample]
+    return {
+        "jedi's references": [known[key] for key in keys],
+        "those that jedi follows back to the function": [known[f"{key} back"] for key in keys],
+    }
 
 
 def by_agidb(package: Package, sample: list[Function]) -> dict[str, list[list[Place]]]:
@@ -135,22 +165,23 @@ def main() -> None:
 
     package = Package(options.root.resolve())
     sample = package.sample(options.functions, options.seed)
-    cache = package.root / "jedi-references.json"
-    expected = [package.callers(places) for places in reference(package, sample, cache)]
     systems = by_agidb(package, sample)
     if options.peer_python:
         systems |= by_peer(package, sample, options.peer_python)
+    given = {label: [*map(package.callers, answers)] for label, answers in systems.items()}
 
     lines = sum((package.root / path).read_bytes().count(b"\n") for path in package.paths)
-    total = sum(map(len, expected))
-    print(f"{lines:,} lines, {len(sample)} functions, {total} callers by jedi")
-    for label, answers in systems.items():
-        given = [package.callers(places) for places in answers]
-        hits = sum(len(one & other) for one, other in zip(given, expected, strict=True))
-        precision, recall = hits / max(sum(map(len, given)), 1), hits / max(total, 1)
-        print(f"{label:28} precision {precision:.3f}  recall {recall:.3f}")
-        for function, one, other in zip(sample, given, expected, strict=True):
-            if options.show and label == "agidb" and one != other:
+    print(f"{lines:,} lines, {len(sample)} functions")
+    for title, places in references(package, sample).items():
+        expected = [*map(package.callers, places)]
+        total = sum(map(len, expected))
+        print(f"\nAgainst {title} ({total} callers)")
+        for label, callers in given.items():
+            hits = sum(len(one & other) for one, other in zip(callers, expected, strict=True))
+            precision, recall = hits / max(sum(map(len, callers)), 1), hits / max(total, 1)
+            print(f"  {label:28} precision {precision:.3f}  recall {recall:.3f}")
+        for function, one, other in zip(sample, given["agidb"], expected, strict=True):
+            if options.show and one != other:
                 print(f"  {function.path}:{function.line} {function.qualified}")
                 print(f"    extra {sorted(one - other)}\n    missed {sorted(other - one)}")
 

@@ -132,10 +132,10 @@ JAVASCRIPT = {
         const { duty: charge, round } = require("./tax");
         module.exports = Cart;  // calls cart.Cart
         function Cart() {}
-        Cart.prototype.total = function () {  // calls cart.Cart
+        Cart.prototype.total = function () {
           return charge(1);  // calls tax.levy
         };
-        Cart.prototype.levy = function () {  // calls cart.Cart
+        Cart.prototype.levy = function () {
           this.total();  // calls Cart.total
           return round(1);  // calls round
         };

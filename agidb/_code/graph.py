@@ -39,7 +39,7 @@ class Graph:
         return self.layout.files
 
     def follow(self, tables: Tables) -> None:
-        """Keeps the outlines of unchanged files. All that was worked out across files is dropped."""
+        """Keeps the outlines of unchanged files, and drops what was worked out across files."""
         self._tables = tables
         if len(self._outlines) > _MOST_LOADED:
             self._outlines.clear()

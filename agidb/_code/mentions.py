@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from agidb._code.expressions import Expressions, operand
 from agidb._code.languages.base import Captures
-from agidb._code.outline import LITERAL, NONE, UNKNOWN, Outline
+from agidb._code.outline import IMPORTED, LITERAL, NONE, UNKNOWN, Outline
 from agidb._code.scoping import Scoping
 from agidb.types.code import UseKind
 
@@ -34,6 +34,7 @@ def add(scoping: Scoping, expressions: Expressions, matches: Mapping[str, list[C
             continue
         if name == expression and kind == "reference" and _is_local(outline, name, position):
             continue
+        kind = "import" if kind == "reference" and _is_taken(expression) else kind
         mention = (position, named.start_point[0] + 1, kind, expression)
         outline.mentions.setdefault(name, []).append(mention)
 
@@ -62,11 +63,16 @@ def _candidates(
         yield "reference", node, node
 
 
+def _is_taken(expression: str) -> bool:
+    """As `require("./tax").levy` is."""
+    return expression.startswith(IMPORTED) and expression.count(" ") == 1
+
+
 def _is_local(outline: Outline, name: str, position: int) -> bool:
     """A plain variable of a function, which nobody will ask about."""
     scope = outline.scopes[outline.scope_at(position)]
     while scope.parent != NONE:
         if scope.kind in ("function", "block") and (bindings := scope.names.get(name)):
-            return bindings[0].definition == NONE and "@" not in bindings[0].value
+            return bindings[0].definition == NONE and IMPORTED not in bindings[0].value
         scope = outline.scopes[scope.parent]
     return False

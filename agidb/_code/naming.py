@@ -43,8 +43,8 @@ def find_place(graph: Graph, name: str) -> Key:
 def _relative(graph: Graph, text: str) -> list[str]:
     """A path is read from the current folder if that is in the repository, and from its root."""
     found = []
-    for base in (Path.cwd(), graph.root):
-        path = Path(os.path.realpath(base / text.replace("\\", "/").replace("\0", "")))
+    for base in () if "\0" in text else (Path.cwd(), graph.root):
+        path = Path(os.path.realpath(base / text.replace("\\", "/")))
         if path.is_relative_to(graph.root) and (base.is_relative_to(graph.root)):
             found.append("/".join(path.relative_to(graph.root).parts))
     return found

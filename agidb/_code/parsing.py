@@ -16,6 +16,9 @@ from agidb.errors import Error
 if TYPE_CHECKING:
     import tree_sitter
 
+DEEPEST = 500
+"""In syntax nodes. A query takes time by the square of the depth."""
+
 _ROLES = frozenset(
     {*SHAPES, *DEFINITIONS, *NAMELESS, "getter", "decorated", "base", "returns", "result"}
     | {"label", "export", "bind", "assign", "field", "import", "callee", "reference"}
@@ -27,13 +30,15 @@ def missing_extra(error: ImportError) -> Error:
 
 
 def outline_of(source: bytes, language: Language) -> tuple[Outline, bool]:
-    """Also whether the file parsed without an error."""
+    """Also whether all of the file could be read."""
     grammar, query = _compiled(language)
     from tree_sitter import Parser, QueryCursor
 
     root = Parser(grammar).parse(source).root_node
     by_pattern: dict[int, list[Captures]] = defaultdict(list)
-    for pattern, captures in QueryCursor(query).matches(root):
+    cursor = QueryCursor(query)
+    cursor.set_max_start_depth(DEEPEST)
+    for pattern, captures in cursor.matches(root):
         by_pattern[pattern].append(captures)
     matches: dict[str, list[Captures]] = defaultdict(list)
     for _, found in sorted(by_pattern.items()):
@@ -43,7 +48,16 @@ def outline_of(source: bytes, language: Language) -> tuple[Outline, bool]:
     expressions = Expressions(source, language, matches)
     scoping = Scoping(source, language, expressions, matches)
     mentions.add(scoping, expressions, matches)
-    return scoping.outline, not root.has_error
+    return scoping.outline, not root.has_error and not _is_too_deep(root)
+
+
+def _is_too_deep(root: "tree_sitter.Node") -> bool:
+    level = [root]
+    for room in range(DEEPEST, -1, -1):
+        level = [
+            child for node in level for child in node.children if child.descendant_count > room
+        ]
+    return bool(level)
 
 
 @functools.cache

@@ -2,23 +2,23 @@
 
 import functools
 import hashlib
-import json
 import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from importlib import resources
 from pathlib import Path
 from typing import TypeVar
 
-from agidb._code import texts, walking
+from agidb._code import walking
+from agidb._code.examining import SYNTAX_ERROR, Examined, Task
 from agidb._code.graph import Graph
 from agidb._code.languages import LANGUAGES, language_of, reader_of_manifest
-from agidb._code.parsing import outline_of
+from agidb._code.workers import examined_all
 from agidb._store.code.graphs import (
     FileRow,
     GraphFile,
-    OutlineRow,
     StaleGraphError,
     Tables,
     UnwritableGraphError,
@@ -28,7 +28,8 @@ from agidb.types.code import IndexReport, Skipped
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
-SYNTAX_ERROR = "syntax"
+FORMAT = 1
+"""Raised when the tables or the outlines change in a way that the query files do not show."""
 
 _SETTLED_NS = 2_000_000_000  # FAT's clock is the coarsest
 _BATCH = 500
@@ -109,20 +110,21 @@ class _Refresh:
         if gone:
             with tables.writing():
                 tables.remove(gone)
-        for start in range(0, len(suspects), _BATCH):
-            changes = []
-            for done, path in enumerate(suspects[start : start + _BATCH], start + 1):
-                row, outline = _examined(root, path, stamps[path], known.get(path))
-                changes += [(row, outline)] * (row != known.get(path))
+        tasks = [Task(path, stamps[path], known.get(path)) for path in suspects]
+        new_bytes = sum(listing.files[path].st_size for path in suspects if path not in known)
+        changes: list[Examined] = []
+        with closing(examined_all(root, tasks, new_bytes)) as results:
+            for done, (row, outline) in enumerate(results, 1):
+                changes += [(row, outline)] * (row != known.get(row.path))
                 self.parsed += outline is not None
                 if progress:
-                    progress(done, len(suspects))
-            _save(tables, changes, known)
+                    progress(done, len(tasks))
+                if done % _BATCH == 0 or done == len(tasks):
+                    _save(tables, changes, known)
+                    changes = []
 
 
-def _save(
-    tables: Tables, changes: list[tuple[FileRow, OutlineRow | None]], known: dict[str, FileRow]
-) -> None:
+def _save(tables: Tables, changes: list[Examined], known: dict[str, FileRow]) -> None:
     if changes:
         with tables.writing():
             for row, outline in changes:
@@ -139,41 +141,6 @@ def _stamp(status: os.stat_result, settled: int) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
-def _examined(
-    root: Path, path: str, stamp: str, known: FileRow | None
-) -> tuple[FileRow, OutlineRow | None]:
-    try:
-        data = texts.read(root / path)
-    except texts.UnreadableError as error:
-        return FileRow(path, "", b"", problem=str(error)), None
-    row = FileRow(path, stamp, hashlib.blake2b(data, digest_size=16).digest())
-    if known and known.digest == row.digest:
-        return known._replace(stamp=stamp), None
-    try:
-        text = texts.decoded(data)
-        if not (language := language_of(path)):
-            return row._replace(manifest=_manifest(path.rpartition("/")[2], text)), None
-        texts.refuse_generated(path, text)
-    except texts.UnreadableError as error:
-        return row._replace(problem=str(error)), None
-    outline, is_sound = outline_of(text.encode(errors="replace"), language)
-    row = row._replace(
-        lines=text.count("\n") + (not text.endswith("\n")),
-        symbols=len(outline.definitions),
-        problem="" if is_sound else SYNTAX_ERROR,
-    )
-    keys = json.dumps(sorted(outline.index_keys()))
-    return row, OutlineRow(json.dumps(outline.imports), keys, outline.to_json())
-
-
-def _manifest(name: str, text: str) -> str:
-    reader = reader_of_manifest(name)
-    try:
-        return json.dumps(reader.manifest(name, text) if reader else {})
-    except (ValueError, RecursionError) as error:
-        raise texts.UnreadableError(f"cannot be parsed ({error})") from error
-
-
 @functools.lru_cache(maxsize=1 << 16)
 def _is_wanted(name: str) -> bool:
     return bool(language_of(name) or reader_of_manifest(name))
@@ -188,7 +155,3 @@ def _version() -> str:
     for name in queries:
         digest.update((package / "languages" / name).read_bytes())
     return f"{FORMAT} {digest.hexdigest()}"
-
-
-FORMAT = 1
-"""Raised when the tables or the outlines change in a way that the query files do not show."""

@@ -137,6 +137,7 @@ class Scoping:
         else:
             at = len(definitions)
             header_end = body.start_byte if body.start_byte > span.start else None
+            header_end = header_end or (span.end if span.kind == "function" else None)
             definitions.append(
                 Definition(
                     name,

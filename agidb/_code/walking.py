@@ -115,10 +115,13 @@ def _note(
     elif entry.is_file(follow_symlinks=False):
         with suppress(OSError):  # deleted since it was listed
             found.files[path] = entry.stat(follow_symlinks=False)
-    elif entry.is_symlink() and (wanted(entry.name) or os.path.isdir(entry)):
-        # What a link inside the repository leads to is listed under its own name.
-        if not Path(os.path.realpath(entry)).is_relative_to(root):
-            found.skipped.append(Skipped(path, "a link out of the repository"))
+    elif (wanted(entry.name) or os.path.isdir(entry)) and _leads_out(root, entry):
+        found.skipped.append(Skipped(path, "a link out of the repository"))
+
+
+def _leads_out(root: Path, entry: os.DirEntry[str]) -> bool:
+    """What a link inside the repository leads to is listed under its own name."""
+    return not Path(os.path.realpath(entry)).is_relative_to(root)
 
 
 class _Rules:
@@ -132,7 +135,8 @@ class _Rules:
 
         self._outer, self._prefix = outer, prefix
         self._lines: list[tuple[re.Pattern[str], bool]] = []
-        for line in text.splitlines():
+        for written in text.split("\n"):
+            line = re.sub(r"/\*\* *$", "/**/?*", written)  # all in a folder, but not the folder
             with suppress(ValueError, re.error):  # Git passes over a bad line too
                 for pattern in GitIgnoreSpec.from_lines([line], backend="simple").patterns:
                     if pattern.include is not None:

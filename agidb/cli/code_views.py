@@ -34,7 +34,9 @@ def show_index(report: IndexReport) -> None:
     changes += [f"dropped {counted(report.removed, 'file')}"] * bool(report.removed)
     say(" and ".join(changes).capitalize() or "Nothing had changed", ".")
     _notes([f"skipped {one.path}: {one.reason}" for one in report.skipped])
-    _notes([f"read in part {path}: syntax that cannot be parsed" for path in report.syntax_errors])
+    _notes(
+        [f"read in part {path}: bad or too deeply nested syntax" for path in report.syntax_errors]
+    )
     if not report.saved:
         output.warn("the store's folder cannot be written, so the graph was not saved")
 
@@ -62,7 +64,8 @@ def show_structure(found: Structure) -> None:
         around: list[Symbol] = []
         for one in file.symbols:
             around = [outer for outer in around if one.full_name.startswith(f"{outer.full_name}.")]
-            say(dim(f"{one.line:>6}  "), "  " * len(around), one.signature or one.name)
+            kind = f"  {one.kind}" * (one.signature in ("", one.name))
+            say(dim(f"{one.line:>6}  "), "  " * len(around), one.signature or one.name, dim(kind))
             around.append(one)
     if found.more_files:
         say(f"And {counted(found.more_files, 'more file')}; name a folder, or raise --limit.")

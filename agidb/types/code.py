@@ -128,7 +128,7 @@ class IndexReport:
     skipped: tuple[Skipped, ...]
     """Source files and folders that were left out, other than by .gitignore."""
     syntax_errors: tuple[str, ...]
-    """Files that were indexed only as far as they could be parsed."""
+    """Files that were indexed in part, for an error or for nesting over 500 deep."""
     saved: bool
     """False if the store's folder cannot be written, so that the graph is kept in memory."""
 

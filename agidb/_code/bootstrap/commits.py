@@ -34,7 +34,8 @@ def commits(root: Path, count: int) -> Iterator[Seed]:
         root,
         *("log", f"--max-count={count}", "--no-merges", "--no-show-signature", "--no-renames"),
         *("--encoding=UTF-8", "--name-only", "--relative", "-z"),
-        *("--format=%x00%x00%x00%H%n%at%n%aN%n%B", "--ignore-missing", "HEAD", "--", "."),
+        *("--format=%x00%x00%x00%H%n%at%n%aN%n%B", "--ignore-missing", "HEAD", "--"),
+        *["."] * (not os.path.exists(root / ".git")),  # a part of a repository
     )
     for record in reversed(log.split("\0\0\0")[1:]):
         head, *listed = record.lstrip("\0").split("\0")

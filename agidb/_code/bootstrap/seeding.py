@@ -84,7 +84,7 @@ class Seeding:
         return {str(row.metadata.get("place")): row for row in own}
 
     def _item(self, seed: Seed, origin: dict[str, str], project: str) -> dict[str, Any]:
-        """The key keeps two runs at once from storing it twice. A document's "we" is its project."""
+        """The key keeps racing runs from storing it twice. A document's "we" is its project."""
         metadata = _metadata(seed, origin)
         speaker = seed.speaker or project.encode(errors="replace").decode().strip() or SOURCE
         return {

@@ -47,7 +47,7 @@
   (#eq? @_exports "module.exports"))
 (assignment_expression
   left: (member_expression
-    object: (member_expression object: (_) @owner property: (_) @_prototype)
+    object: (member_expression object: (_) @owner @label property: (_) @_prototype)
     property: (_) @name)
   right: (function_expression) @body
   (#eq? @_prototype "prototype")) @function

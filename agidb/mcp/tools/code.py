@@ -87,9 +87,10 @@ def code_structure(db: "agidb.Engine", name: str | None = None) -> Listed:
 def code_callers(db: "agidb.Engine", name: Name) -> Called:
     """Find the uses of a function, method or class, through imports and aliases, unlike grep."""
     found = db.code.callers(name)
-    dispatched = " Those dispatched may reach it through a base type." * bool(found.dispatched)
+    notes = " Those dispatched may reach it through a base type." * bool(found.dispatched)
+    notes += _BY_NAME * bool(found.by_name)
     return Called(
-        summary=f"{counted(len(found.callers), 'use')}.{dispatched}{_BY_NAME * bool(found.by_name)}",
+        summary=f"{counted(len(found.callers), 'use')}.{notes}",
         symbol=_titled(found.symbol),
         callers=_users(found.callers),
         dispatched=_users(found.dispatched),
