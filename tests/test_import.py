@@ -3,13 +3,16 @@
 import json
 import tracemalloc
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
+from import_samples import lines, saved_and_imported, store_in
 
 import agidb
+from agidb._exchange import records
 from agidb._exchange.decoding import text_chunks
 from agidb._exchange.records import read_records
-from agidb._exchange.timestamps import parse_timestamp
+from agidb._exchange.timestamps import Dates
 
 CHAT = [
     {"speaker": "Zoë", "text": "Café at nine – “sharp”", "at": "2025-03-14T09:30:00Z"},
@@ -17,23 +20,15 @@ CHAT = [
 ]
 
 
-def lines(records):
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-
-
 @pytest.fixture
 def db(tmp_path):
-    with agidb.open(tmp_path / "store", encoder="lexical", timezone="UTC") as db:
+    with store_in(tmp_path) as db:
         yield db
 
 
 @pytest.fixture
 def load(db, tmp_path):
-    def load(content, name="chat.jsonl", **keywords):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return db.import_from(tmp_path / name, **keywords)
-
-    return load
+    return partial(saved_and_imported, db, tmp_path)
 
 
 def test_fields_under_other_names_and_the_rest_as_metadata(db, load):
@@ -140,21 +135,23 @@ def test_locomo(db, load):
         (b'{"text": "x", "facts": [["a", "b"]]}', "not a fact"),
         (b'{"text": "x", "a": ' + b"[" * 100_000, "too deep"),
         (b'{"text": "' + b"x" * (2 << 20) + b'"}', "1 MiB"),
-        (b'{"text": "' + b"x" * (9 << 20), "8 MiB"),
+        (b'{"text": "' + b"x" * (4 << 20), "64 MiB"),
         ('{"text": "привет"}'.encode("cp1251"), "save it as UTF-8"),
         ('{"text": "é'.encode() + b' \xe9"}', "save it as UTF-8"),
         (b'[{"text": "x"}', "no closing"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_record_is_named_and_nothing_is_stored(db, load, bad, cause):
+def test_a_bad_record_is_named_and_nothing_is_stored(db, load, bad, cause, monkeypatch):
+    monkeypatch.setattr(records, "MOST_RECORD_CHARACTERS", 3 << 20)
     with pytest.raises(agidb.InputError, match=rf"chat\.jsonl, line 3: .*{cause}"):
         load(b'{"text": "good"}\n\n' + bad)
     assert list(db.between()) == []
 
 
 def test_what_is_not_a_file_of_records_is_refused(db, load, tmp_path):
-    for path, cause in [(tmp_path / "missing", "no file"), (tmp_path, "folder"), (3, "a str")]:
+    (empty := tmp_path / "empty").mkdir()
+    for path, cause in [(empty / "missing", "no file"), (empty, "no files"), (3, "a str")]:
         with pytest.raises(agidb.InputError, match=cause):
             db.import_from(path)
     with pytest.raises(agidb.InputError, match="no records"):
@@ -166,7 +163,7 @@ def test_records_are_streamed_whole_across_chunks(tmp_path):
     path = tmp_path / "large.jsonl"
     path.write_text((json.dumps(record) + "\n") * 1000)
     tracemalloc.start()
-    same = sum(read.fields == record for read in read_records(text_chunks(path)))
+    same = sum(read.fields == record for read in read_records(text_chunks(lambda: path.open("rb"))))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert same == 1000
@@ -178,6 +175,7 @@ def test_records_are_streamed_whole_across_chunks(tmp_path):
     ("spelling", "meaning"),
     [
         *((day, "2025-03-14") for day in ("2025/3/14", "14.03.2025", "3/14/2025", "14-Mar-2025")),
+        *((day, "2025-03-14") for day in ("14/03/25", "3/14/25", "14-Mar-25")),
         *((day, "2025-03-14") for day in ("Friday, March 14th, 2025", "2025年3月14日", 20250314)),
         *((count, "2025-03-14T09:30Z") for count in (1741944600, "1741944600", 1741944600e3)),
         ("Fri, 14 Mar 2025 09:30:00 +0100", "2025-03-14T09:30+01:00"),
@@ -189,13 +187,13 @@ def test_records_are_streamed_whole_across_chunks(tmp_path):
     ],
 )
 def test_spellings_of_a_time(spelling, meaning):
-    assert parse_timestamp(spelling).isoformat() == datetime.fromisoformat(meaning).isoformat()
+    assert Dates().parse(spelling).isoformat() == datetime.fromisoformat(meaning).isoformat()
 
 
 @pytest.mark.parametrize(
     "spelling",
-    ["14/03/25", "31/02/2025", "March 2025", "9:30", "14 Mar 2025 9:30 CST", 45730, True],
+    ["31/02/2025", "March 2025", "9:30", "14 Mar 2025 9:30 CST", 45730, True],
 )
 def test_a_time_that_would_need_a_guess_is_refused(spelling):
     with pytest.raises(agidb.InputError, match="cannot read the time"):
-        parse_timestamp(spelling)
+        Dates().parse(spelling)

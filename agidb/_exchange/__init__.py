@@ -1,1 +1,1 @@
-"""Reading other programs' files: bytes -> text -> JSON records -> messages -> episodes."""
+"""Reading other programs' files: a path -> documents -> messages -> changes -> episodes."""

@@ -5,7 +5,7 @@ from agidb._arguments.moments import Calendar
 from agidb._exchange.message import Message
 from agidb.errors import InputError
 
-_LABELS = ("speaker", "session_id", "source", "trace_id", "key")
+_LABELS = ("speaker", "session_id", "source", "trace_id", "key", "id")
 _FACT_PARTS = ("subject", "predicate", "object")
 
 
@@ -13,7 +13,7 @@ def check_message(message: Message, calendar: Calendar) -> None:
     values.checked_text("text", message.text, values.MOST_TEXT_BYTES, "split the message")
     for name in _LABELS:
         values.optional_label(name, getattr(message, name))
-    values.checked_metadata("metadata", message.metadata or None)
+    values.checked_metadata("metadata", {**message.details, **message.metadata} or None)
     calendar.optional("the time", message.at, 0)
     if not isinstance(message.facts, list | None):
         raise InputError('facts is not a list; write it like [["Ana", "speaks", "Greek"]]')

@@ -1,11 +1,14 @@
 """From a file's bytes to text: UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends."""
 
+import io
 import json
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from typing import IO
 
-from agidb.errors import InputError
+from agidb.errors import InputError, LimitError
+
+MOST_LINE_CHARACTERS = 4 << 20
 
 _CHUNK = 1 << 16
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # how "surrogateescape" marks what is not UTF-8
@@ -15,20 +18,26 @@ _DECODED_NON_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
 _LONGEST_WESTERN_RUN = 3
 
 
-def text_chunks(path: Path) -> Iterator[str]:
-    """The file's text in pieces, with every line end as a newline."""
-    try:
-        yield from _decoded(path)
-    except OSError as error:
-        raise InputError(f"which cannot be read: {error.strerror}; check its permissions") from None
+def lines_of(chunks: Iterator[str]) -> Iterator[str]:
+    """Each with its newline, and without the marks that joining files leaves."""
+    rest, count = "", 0
+    for chunk in chunks:
+        *lines, rest = (rest + chunk.replace("\ufeff", "").replace("\x1a", "")).split("\n")
+        yield from (f"{line}\n" for line in lines)
+        count += len(lines)
+        if len(rest) > MOST_LINE_CHARACTERS:
+            raise LimitError(f"line {count + 1}: it is over the limit of 4 MiB; split it")
+    if rest:
+        yield rest
 
 
-def _decoded(path: Path) -> Iterator[str]:
-    with path.open("rb") as raw:
+def text_chunks(opener: Callable[[], IO[bytes]]) -> Iterator[str]:
+    """A file's text in pieces, with every line end as a newline."""
+    with opener() as raw:
         encoding = json.detect_encoding(raw.read(4))
     errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
     line, has_unicode, has_stray_bytes = 1, encoding != "utf-8", False
-    with path.open(encoding=encoding, errors=errors) as file:
+    with io.TextIOWrapper(opener(), encoding, errors) as file:
         try:
             while chunk := file.read(_CHUNK):
                 if not chunk.isascii():

@@ -1,89 +1,153 @@
-"""Importing a file in two passes: the first checks all of it, and the second stores what is new."""
+"""Importing in two passes: the first checks everything, and the second stores what changed."""
 
-import os
-import stat
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain, islice
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Any
 
+from agidb._arguments import values
 from agidb._context import Context
-from agidb._exchange import formats
-from agidb._exchange.checking import check_message
-from agidb._exchange.decoding import text_chunks
-from agidb._exchange.keys import Keys
-from agidb._exchange.message import Message, located
-from agidb._exchange.records import read_records
-from agidb._store import episodes, tombstones
+from agidb._exchange.changes import Change, Comparison
+from agidb._exchange.documents import Document, checked_path, documents_in
+from agidb._exchange.edits import Vanished, vanished_from
+from agidb._exchange.message import Entry, Message, Skipped, located
+from agidb._exchange.survey import Source, Survey, survey_of
+from agidb._store import imported
 from agidb.errors import BatchError, ConflictError, InputError
-from agidb.types.reports import ImportReport
+from agidb.types.importing import ImportReport
 
 ObserveMany = Callable[[Iterable[object], Callable[[int], None] | None], list[str]]
+Supersede = Callable[[object, Mapping[str, object], object], str]
 Progress = Callable[[int, int], None]
 
 _BATCH_MESSAGES, _BATCH_CHARACTERS = 500, 1 << 20
+_REASON = "changed in its source"
 
 
 def import_file(
-    context: Context, observe_many: ObserveMany, path: object, progress: Progress | None
+    context: Context,
+    observe_many: ObserveMany,
+    supersede: Supersede,
+    path: object,
+    *,
+    dry_run: bool = False,
+    day_first: bool | None = None,
+    progress: Progress | None = None,
 ) -> ImportReport:
-    """`progress` is first told (0, total), once the file has passed and before any write."""
-    context.store.require_writable()
-    file, keys, tell = _checked_file(path), Keys(), progress or (lambda done, total: None)
-    total, skipped = 0, []
-    with _reading(file) as (format, messages):
-        for message in messages:
-            if message.blank:
-                skipped.append(f"{message.place}: no text")
+    """`progress` is first told (0, total), once everything has passed and before any write."""
+    if not values.checked_flag("dry_run", dry_run):
+        context.store.require_writable()
+    if day_first is not None:
+        values.checked_flag("day_first", day_first)
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes the count done and the total")
+    named = checked_path(path)
+    with located(named), ExitStack() as opened:
+        found = documents_in(named, opened)
+        alone = any(isinstance(one, Document) and one.path == named.resolve() for one in found[:1])
+        survey = survey_of(found, alone, day_first, context.calendar)
+        run = _Run(context, observe_many, supersede, survey, dry_run)
+        try:
+            return run.report(progress or (lambda done, total: None))
+        except ConflictError as error:
+            raise ConflictError(f"{named}, {error}") from error.__cause__
+
+
+@dataclass(slots=True)
+class _Run:
+    context: Context
+    observe_many: ObserveMany
+    supersede: Supersede
+    survey: Survey
+    dry_run: bool
+    counts: Counter[str] = field(default_factory=Counter)
+    skipped: list[str] = field(default_factory=list)
+    unwritten: set[int] = field(default_factory=set)
+    """Hashes of the keys that the store will have, once this batch or a real run has ended."""
+
+    def report(self, tell: Progress) -> ImportReport:
+        sources = self.survey.sources
+        done, total = 0, sum(source.messages for source in sources)
+        tell(done, total)
+        with self.context.read_own() as snapshot:
+            vanished = vanished_from(snapshot, sources)
+        for source in sources:
+            for count in self._import(source, vanished.get(source.document.trace_id)):
+                tell(done := done + count, total)
+        return ImportReport(
+            ", ".join(dict.fromkeys(source.format.NAME for source in sources)),
+            added=self.counts["add"],
+            already_stored=self.counts["keep"] + self.counts["confirm"],
+            skipped=(*map(str, self.survey.skipped), *self.skipped),
+            superseded=self.counts["supersede"],
+            dry_run=self.dry_run,
+        )
+
+    def _import(self, source: Source, vanished: Vanished | None) -> Iterator[int]:
+        """Yields the size of each batch once it is stored."""
+        calendar = self.context.calendar
+        comparison = Comparison(source, self.survey.repeats, vanished, calendar)
+        prefix = "" if self.survey.alone else f"{source.document.name}, "
+        for batch in _batches(self._messages(source.read_again(calendar), prefix)):
+            with self.context.read_own() as snapshot:
+                outcomes = comparison.changes(snapshot, batch)
+            self.skipped += [str(one) for one in outcomes if isinstance(one, Skipped)]
+            changes = [self._once(one) for one in outcomes if isinstance(one, Change)]
+            self.counts.update(change.kind for change in changes)
+            if not self.dry_run:
+                self._write([change for change in changes if change.kind != "keep"], comparison)
+                self.unwritten.clear()
+            yield len(batch)
+
+    def _messages(self, entries: Iterable[Entry], prefix: str) -> Iterator[Message]:
+        for entry in entries:
+            if isinstance(entry, Skipped):
+                self.skipped.append(f"{prefix}{entry}")
+            else:
+                yield replace(entry, place=prefix + entry.place) if prefix else entry
+
+    def _once(self, change: Change) -> Change:
+        if change.kind not in ("add", "supersede"):
+            return change
+        if hash(change.key) in self.unwritten:
+            return replace(change, kind="keep")
+        self.unwritten.add(hash(change.key))
+        return change
+
+    def _write(self, changes: list[Change], comparison: Comparison) -> None:
+        for superseding, run in groupby(changes, lambda change: change.kind == "supersede"):
+            items = [(change, comparison.item(change)) for change in run]
+            if not superseding:
+                self._observe(items)
                 continue
-            with located(message.place):
-                check_message(message, context.calendar)
-            keys.note(message)
-            total += 1
-    tell(0, total)
+            for change, item in items:
+                if old_id := change.old_id or self._replaced_by(change.message):
+                    with located(change.message.place):
+                        self.supersede(old_id, item, _REASON)
+                else:
+                    self._observe([(change, item)])
+                    self.counts.update(add=1, supersede=-1)
 
-    done = added = forgotten = 0
-    with _reading(file) as (_, messages):
-        # Lines that were appended since the first pass are unchecked, and wait for the next import.
-        checked = islice((message for message in messages if not message.blank), total)
-        for batch in _batches(checked):
-            items = [(message, _item(message, keys, file)) for message in batch]
-            items, unlearned = _without_forgotten(context, items)
-            skipped += [f"{message.place}: was unlearned" for message in unlearned]
-            forgotten += len(unlearned)
-            added += _store(context, observe_many, items, file)
-            done += len(batch)
-            tell(done, total)
-    return ImportReport(format, added, done - added - forgotten, tuple(skipped))
+    def _replaced_by(self, message: Message) -> str | None:
+        with self.context.read_own() as snapshot:
+            row = imported.under_key(snapshot, message.replaces or "")
+            return imported.newest_version(snapshot, row).id if row else None
 
-
-def _checked_file(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"path must be a str or a Path, not {type(path).__name__}")
-    file = Path(os.path.expanduser(os.fsdecode(path)))
-    try:
-        mode = file.stat().st_mode
-    except FileNotFoundError:
-        raise InputError(f"there is no file {file}; check the path") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"{file} cannot be read ({error}); check the path") from None
-    if stat.S_ISDIR(mode):
-        raise InputError(f"{file} is a folder; name a file in it")
-    if not stat.S_ISREG(mode):
-        raise InputError(f"{file} is a pipe or a device, and cannot be read twice; save it first")
-    return file
-
-
-@contextmanager
-def _reading(file: Path) -> Iterator[tuple[str, Iterator[Message]]]:
-    """The file's format and its messages. Any refusal inside gains the file's name."""
-    with located(file, separator=", "):
-        records = read_records(text_chunks(file))
-        if (first := next(records, None)) is None:
-            raise InputError("line 1: the file holds no records; check that it is the right one")
-        format = formats.detect(first)
-        yield format.NAME, chain.from_iterable(map(format.read, chain([first], records)))
+    def _observe(self, items: list[tuple[Change, dict[str, Any]]]) -> None:
+        try:
+            self.observe_many([item for _, item in items], None)
+        except BatchError as error:
+            problem = (
+                f"{items[error.index][0].message.place}: {error.reason}; "
+                "the messages before it are stored, and importing again adds only the rest"
+            )
+            if isinstance(error.__cause__, ConflictError):
+                raise ConflictError(problem) from error
+            if isinstance(error.__cause__, InputError):
+                raise InputError(problem) from error
+            raise (error.__cause__ or error) from None  # the store's failure, not the file's
 
 
 def _batches(messages: Iterator[Message]) -> Iterator[list[Message]]:
@@ -97,47 +161,3 @@ def _batches(messages: Iterator[Message]) -> Iterator[list[Message]]:
             batch, characters = [], 0
     if batch:
         yield batch
-
-
-def _item(message: Message, keys: Keys, file: Path) -> dict[str, Any]:
-    """A message with a key of its own goes in as written, so it equals the same `observe`."""
-    if message.key is not None:
-        return message.keywords()
-    source = message.source or file.name.encode(errors="replace").decode()
-    return message.keywords() | {"key": keys.key_of(message), "source": source}
-
-
-def _without_forgotten(
-    context: Context, items: list[tuple[Message, dict[str, Any]]]
-) -> tuple[list[tuple[Message, dict[str, Any]]], list[Message]]:
-    """The items that may be stored, and the messages that must not come back."""
-    with context.read_own() as snapshot:
-        keys = tombstones.forgotten_keys(snapshot, {item["key"] for _, item in items})
-    kept = [(message, item) for message, item in items if item["key"] not in keys]
-    return kept, [message for message, item in items if item["key"] in keys]
-
-
-def _store(
-    context: Context,
-    observe_many: ObserveMany,
-    items: list[tuple[Message, dict[str, Any]]],
-    file: Path,
-) -> int:
-    """Returns how many were new."""
-    with context.read_own() as snapshot:
-        new = {item["key"] for _, item in items if not episodes.by_key(snapshot, item["key"])}
-    # A derived key vouches for its content. A given one goes on to be compared with the store's.
-    items = [(message, item) for message, item in items if message.key or item["key"] in new]
-    try:
-        observe_many([item for _, item in items], None)
-    except BatchError as error:
-        problem = (
-            f"{items[error.index][0].place}: {error.reason}; "
-            "the messages before it are stored, and importing again adds only the rest"
-        )
-        if isinstance(error.__cause__, ConflictError):
-            raise ConflictError(f"{file}, {problem}") from error
-        if isinstance(error.__cause__, InputError):
-            raise InputError(problem) from error
-        raise (error.__cause__ or error) from None  # the store's failure, not the file's
-    return len(new)

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from agidb.errors import InputError
+
+_AS_IN_OBSERVE = ("text", "at", "speaker", "session_id", "source", "trace_id", "key", "facts")
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """The arguments of one `observe`, not yet checked, and where in the file they stand."""
+    """The arguments of one `observe`, not yet checked, and how to know the record again."""
 
     place: str
     text: str
@@ -20,22 +22,42 @@ class Message:
     session_id: object = None
     source: object = None
     trace_id: object = None
-    key: object = None
+    key: str | None = None
     facts: object = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def blank(self) -> bool:
-        return not self.text.strip()
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """More metadata, such as a conversation's title, whose change is no edit of the message."""
+    id: str | None = None
+    """Its own program's name for it, the same in every export. It becomes the key."""
+    replaces: str | None = None
+    """The `id` of an earlier record."""
+    known_by: object = None
+    """Without a key or an id: what tells it from others, if that is not all of it."""
 
     def keywords(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__match_args__ if name != "place"}
+        metadata = {**self.details, **self.metadata}
+        return {name: getattr(self, name) for name in _AS_IN_OBSERVE} | {"metadata": metadata}
+
+
+class Skipped(NamedTuple):
+    place: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.reason}" if self.place else self.reason
+
+
+Entry = Message | Skipped
 
 
 @contextmanager
-def located(place: object, separator: str = ": ") -> Iterator[None]:
+def located(place: object) -> Iterator[None]:
     """Put a place in front of any refusal raised inside."""
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{place}{separator}{error}") from None
+        raise type(error)(at_place(place, error)) from None
+
+
+def at_place(place: object, error: InputError) -> str:
+    return f"{place}{', ' if str(error).startswith('line ') else ': '}{error}"

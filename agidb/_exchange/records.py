@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from agidb.errors import InputError, LimitError
 
-MOST_RECORD_CHARACTERS = 8 << 20  # room for the longest text with every character escaped
+MOST_RECORD_CHARACTERS = 64 << 20  # a record may be a whole conversation, with its tool calls
 
 # Joining files leaves byte-order marks and DOS end marks between records.
 _BETWEEN_RECORDS = re.compile("[\\s,\ufeff\x1a]*")
+_WRAPPER = re.compile(r'\{\s*"(?:results|memories|conversations)"\s*:\s*(?=\[)')
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # pandas writes NaN for "missing"
 _LONGEST_TOKEN = 16  # an error nearer than this to the end of the text may only mean "read on"
 
@@ -22,21 +23,27 @@ class Record(NamedTuple):
 
 def read_records(chunks: Iterator[str]) -> Iterator[Record]:
     cursor = _Cursor(chunks)
-    in_array, number = False, 0
+    depth, number = 0, 0
+    wrapped = bool(cursor.next_mark()) and cursor.skip(_WRAPPER)  # so that its list is streamed
     while mark := cursor.next_mark():
-        if mark == ("]" if in_array else "["):
-            in_array = not in_array
+        if mark == "[" or (mark == "]" and depth):
+            depth += 1 if mark == "[" else -1
             cursor.skip_mark()
+            if wrapped and not depth:
+                wrapped, place = False, f"line {cursor.line}"
+                rest = cursor.take_rest_of_object(place)
+                if any(one and isinstance(one, list) for one in rest.values()):
+                    yield Record(place, rest)
             continue
         number += 1
-        place = f"line {cursor.line}" + f", record {number}" * in_array
+        place = f"line {cursor.line}" + f", record {number}" * (depth > 0)
         if mark != "{":
             raise InputError(
                 f"{place}: found {cursor.glimpse()!r} where a JSON object should start; "
                 'write one message a line, like {"text": "Hello"}'
             )
         yield Record(place, cursor.take_object(place))
-    if in_array:
+    if depth:
         raise InputError(
             f"line {cursor.line}: the array has no closing ']'; is the file cut short?"
         )
@@ -60,6 +67,16 @@ class _Cursor:
     def skip_mark(self) -> None:
         self._at += 1
 
+    def skip(self, pattern: re.Pattern[str]) -> bool:
+        if hit := pattern.match(self._text, self._at):
+            self._move_to(hit.end())
+        return bool(hit)
+
+    def take_rest_of_object(self, place: str) -> dict[str, Any]:
+        self.next_mark()
+        self._text, self._at = "{" + self._text[self._at :], 0
+        return self.take_object(place)
+
     def glimpse(self) -> str:
         return self._text[self._at : self._at + 30].partition("\n")[0]
 
@@ -81,7 +98,7 @@ class _Cursor:
         near_end = error.pos > len(self._text) - _LONGEST_TOKEN
         unfinished = near_end or error.msg.startswith("Unterminated string")
         if unfinished and len(self._text) - self._at > MOST_RECORD_CHARACTERS:
-            raise LimitError(f"{place}: the record is over the limit of 8 MiB; split it")
+            raise LimitError(f"{place}: the record is over the limit of 64 MiB; split it")
         if not unfinished or not self._read_more():
             line = self.line + self._text.count("\n", self._at, error.pos)
             where = f"line {line}, " * (line != self.line) + f"column {error.colno}"

@@ -1,6 +1,7 @@
 """The ways that files spell a time. One that could mean two is refused, never guessed."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
@@ -23,22 +24,67 @@ _FILLER = re.compile(
 
 # 1973 to 5138 in seconds. Counts of milli-, micro- and nanoseconds lie in ranges of their own.
 _EPOCH_SECONDS = (1e8, 1e11)
+_FULL_YEAR = re.compile(r"\d{4}")
+_FIRST_SHORT_YEAR = 69  # as in POSIX
+
+_NumberedDay = Callable[[int, int, int, str], date]
 
 
-def parse_timestamp(value: object) -> datetime:
-    """Naive unless the value names its zone."""
-    text = str(value).strip()
-    try:
-        if not isinstance(value, str | int | float):
-            raise ValueError("neither text nor a number")
-        return _from_epoch(float(text)) if _NUMBER.fullmatch(text) else _from_text(text)
-    except InputError:  # a ValueError too, but it has more to say
-        raise
-    except (ValueError, OverflowError):
+class Dates:
+    """Reads one file's times, and learns from them whether the day or the month comes first.
+
+    Until that is known, 03/04/2025 is read provisionally and leaves a `doubt`. The file must then
+    be read again with what `settled` returns.
+    """
+
+    def __init__(self, day_first: bool | None = None) -> None:
+        self._day_first = day_first
+        self.shown: set[bool] = set()
+        self.doubt = self._place = ""
+
+    def parse(self, value: object) -> datetime:
+        """Naive unless the value names its zone."""
+        text = str(value).strip() if isinstance(value, str | int | float) else type(value).__name__
+        try:
+            if _NUMBER.fullmatch(text):
+                return _from_epoch(float(text))
+            return _from_text(text, self._numbered_day)
+        except (ValueError, OverflowError):
+            order = {None: "", True: " with the day first", False: " with the month first"}
+            raise InputError(
+                f"cannot read the time {text[:60]!r}{order[self._day_first]}; "
+                "write it like 2025-03-14T09:30+01:00, or as seconds since 1970"
+            ) from None
+
+    def optional(self, value: object) -> datetime | None:
+        return self.parse(value) if value else None
+
+    def locate(self, place: str) -> None:
+        """Call it after each record."""
+        if self.doubt and not self._place:
+            self._place = place
+
+    def settled(self, shown_elsewhere: set[bool], prefix: str) -> "Dates":
+        if len(shown := self.shown or shown_elsewhere) == 1:
+            return Dates(True in shown)
         raise InputError(
-            f"cannot read the time {text[:60]!r}; "
-            "write it like 2025-03-14T09:30+01:00, or as seconds since 1970"
-        ) from None
+            f"{prefix}{self._place}: {self.doubt}, and the other dates "
+            f"{'disagree' if shown else 'do not settle it'}; "
+            "pass --day-first or --month-first (in Python, day_first=True or False)"
+        )
+
+    def _numbered_day(self, year: int, first: int, second: int, text: str) -> date:
+        if self._day_first is not None:
+            return date(year, second, first) if self._day_first else date(year, first, second)
+        day = date(year, min(first, second), max(first, second))
+        if day.day > 12:
+            self.shown.add(first > second)
+        elif first != second and not self.doubt:
+            self.doubt = (
+                f"the time {text[:60]!r} is ambiguous, since it may be "
+                f"{year}-{second:02}-{first:02} or {year}-{first:02}-{second:02}"
+            )
+        return day
 
 
 def is_time_of_day(value: object) -> bool:
@@ -53,13 +99,14 @@ def _from_epoch(count: float) -> datetime:
     raise ValueError("too small or too large for a count since 1970")
 
 
-def _from_text(text: str) -> datetime:
+def _from_text(text: str, numbered_day: _NumberedDay) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text.upper())
     lower = text[:100].lower()
     clock = _CLOCK.search(lower)
     words = re.findall(r"\d+|[^\W\d]+", _FILLER.sub(" ", _CLOCK.sub(" ", lower, count=1)))
-    return datetime.combine(_day(words, text), _time_of_day(clock) if clock else time.min)
+    day = _day(words, text, numbered_day)
+    return datetime.combine(day, _time_of_day(clock) if clock else time.min)
 
 
 def _time_of_day(clock: re.Match[str]) -> time:
@@ -73,9 +120,11 @@ def _time_of_day(clock: re.Match[str]) -> time:
     return time(hour, minute, second, int((clock["fraction"] or "")[:6].ljust(6, "0")), zone)
 
 
-def _day(words: list[str], text: str) -> date:
-    """Raises ValueError unless the words are a day, a month and a four-digit year."""
-    (year,) = (word for word in words if len(word) == 4 and word.isdigit())
+def _day(words: list[str], text: str, numbered_day: _NumberedDay) -> date:
+    """Raises ValueError unless the words are a day, a month and a year."""
+    if len(words) == 3 and len(words[2]) == 2 and not any(map(_FULL_YEAR.fullmatch, words)):
+        words = [*words[:2], ("19" if int(words[2]) >= _FIRST_SHORT_YEAR else "20") + words[2]]
+    (year,) = (word for word in words if _FULL_YEAR.fullmatch(word))
     first, second = (word for word in words if word != year)
     if not first.isdigit():
         return date(int(year), _month(first), int(second))
@@ -83,13 +132,7 @@ def _day(words: list[str], text: str) -> date:
         return date(int(year), _month(second), int(first))
     if words[0] == year:
         return date(int(year), int(first), int(second))
-    smaller, larger = sorted((int(first), int(second)))
-    if 0 < smaller < larger <= 12:
-        raise InputError(
-            f"the time {text!r} is ambiguous, since the day or the month may come first; "
-            f"write {year}-{second:0>2}-{first:0>2} or {year}-{first:0>2}-{second:0>2}"
-        )
-    return date(int(year), smaller, larger)
+    return numbered_day(int(year), int(first), int(second), text)
 
 
 def _month(word: str) -> int:

@@ -7,42 +7,64 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import open_or_create, shared_options
+from agidb.cli.options import open_or_create, read_store, scratch_store, shared_options, store_path
 
 _MOST_SKIPPED_SHOWN = 5
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("path", type=click.Path())
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
+@click.option("--day-first", is_flag=True, help="Read 03/04/2025 as 3 April.")
+@click.option("--month-first", is_flag=True, help="Read 03/04/2025 as March 4.")
 @shared_options
-def import_(file: Path) -> None:
-    """Remember the messages in FILE: JSON Lines, a JSON array or LoCoMo.
+def import_(path: str, dry_run: bool, day_first: bool, month_first: bool) -> None:
+    """Remember what a file, a folder or a zip holds. The format is detected.
 
-    Importing it again, even after it has grown, adds only what is new.
+    It reads exports of ChatGPT, Claude.ai, mem0 and agidb, Claude Code's transcripts, the MCP
+    memory server's file, an agi-memory vault, messages in JSON, CSV or TSV, and notes.
+
+    Importing it again adds what is new and supersedes what was edited.
     """
-    with (
-        open_or_create(rehearsal=lambda scratch: _check_only(scratch, file)) as db,
-        output.progress_bar(f"Importing {file.name}") as progress,
-    ):
-        report = db.import_from(file, progress=progress)
+    if day_first and month_first:
+        raise click.UsageError("Give --day-first or --month-first, not both.")
+    order = day_first if day_first or month_first else None
+    if dry_run:
+        store = read_store() if _store_exists() else scratch_store(encoder="lexical")
+    else:
+        store = open_or_create(rehearsal=lambda scratch: _check_only(scratch, path, order))
+    with store as db, output.progress_bar(f"Importing {Path(path).name}") as progress:
+        try:
+            report = db.import_from(path, dry_run=dry_run, day_first=order, progress=progress)
+        except KeyboardInterrupt:
+            if not dry_run:
+                click.echo("\nWhat was stored is kept. Run the same command to go on.", err=True)
+            raise
     output.report(report, lambda: _show(report))
+
+
+def _store_exists() -> bool:
+    folder = Path(store_path())
+    return folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
 
 
 class _AcceptedError(Exception):
     """Ends a rehearsal."""
 
 
-def _check_only(scratch: "agidb.Engine", file: Path) -> None:
+def _check_only(scratch: "agidb.Engine", path: str, day_first: bool | None) -> None:
     def stop(done: int, total: int) -> None:
         raise _AcceptedError  # the first call comes after the checks and before any write
 
     with suppress(_AcceptedError):
-        scratch.import_from(file, progress=stop)
+        scratch.import_from(path, day_first=day_first, progress=stop)
 
 
-def _show(report: agidb.ImportReport) -> None:
+def _show(report: "agidb.ImportReport") -> None:
     output.say(
-        f"Added {output.counted(report.added, 'message')} (format: {report.format})",
+        "Would add " if report.dry_run else "Added ",
+        f"{output.counted(report.added, 'message')} (format: {report.format})",
+        f"; {report.superseded:,} superseded" * (report.superseded > 0),
         f"; {report.already_stored:,} already stored" * (report.already_stored > 0),
         f"; {len(report.skipped):,} skipped" * bool(report.skipped),
         ".",

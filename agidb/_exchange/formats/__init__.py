@@ -1,25 +1,64 @@
-"""The formats that can be imported. To add one, write a module like `locomo` and list it here."""
+"""The formats that can be imported. To add one, write a module like `mem0` and list it here."""
 
+import re
 from collections.abc import Iterator
 from typing import Protocol
 
-from agidb._exchange.formats import locomo, messages
-from agidb._exchange.message import Message
+from agidb._exchange.documents import JSON_SUFFIXES, NOTE_SUFFIXES, TABLE_SUFFIXES, Document
+from agidb._exchange.formats import (
+    agi_memory,
+    chatgpt,
+    claude_ai,
+    claude_code,
+    locomo,
+    mcp_memory,
+    mem0,
+    messages,
+    notes,
+    table,
+)
+from agidb._exchange.message import Entry
 from agidb._exchange.records import Record
+from agidb._exchange.timestamps import Dates
+from agidb.errors import InputError
 
 
 class Format(Protocol):
     NAME: str
 
+    def read(self, document: Document, dates: Dates) -> Iterator[Entry]:
+        """The same on every call. A refusal starts with the place at fault."""
+
+
+class JsonFormat(Format, Protocol):
     def recognises(self, record: Record) -> bool:
         """Whether a file that starts with this record is in this format."""
 
-    def read(self, record: Record) -> Iterator[Message]:
-        """The messages in one record. A refusal starts with the place at fault."""
+
+WITH_FOLDERS: tuple[JsonFormat, ...] = (chatgpt, claude_ai, claude_code, agi_memory)
+EXPORTS: tuple[JsonFormat, ...] = (*WITH_FOLDERS, mcp_memory, mem0)
+_JSON: tuple[JsonFormat, ...] = (*EXPORTS, locomo, messages)  # the most particular first
+
+_OPENS_AS_JSON = re.compile(r'[\s\ufeff\[]*\{\s*"')
+_PROSE_SUFFIXES = (*NOTE_SUFFIXES, ".rst", ".org", ".log", "")
 
 
-FORMATS: tuple[Format, ...] = (locomo, messages)  # the most particular first
-
-
-def detect(first: Record) -> Format:
-    return next(format for format in FORMATS if format.recognises(first))
+def detect(document: Document) -> Format:
+    """By content. The suffix decides only what the content leaves open."""
+    opening, suffix = next(document.chunks(), ""), document.suffix
+    if "\0" in opening:
+        raise InputError("line 1: it is not text; unpack it, or save it as CSV, JSON or text")
+    if suffix in (".md", ".markdown"):
+        return notes
+    if not _OPENS_AS_JSON.match(opening):
+        if suffix in TABLE_SUFFIXES or table.recognises(opening):
+            return table
+        if suffix in _PROSE_SUFFIXES:
+            return notes
+        if suffix not in JSON_SUFFIXES:
+            raise InputError(
+                "line 1: it is not JSON or a table; if it is a note, rename it to .txt"
+            )
+    if (first := next(document.records(), None)) is None:
+        raise InputError("line 1: the file holds no records; check that it is the right one")
+    return next(format for format in _JSON if format.recognises(first))

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from agidb._exchange.message import Message, located
+from agidb._exchange.documents import Document
+from agidb._exchange.message import Entry, Message, located
 from agidb._exchange.records import Record
-from agidb._exchange.timestamps import parse_timestamp
+from agidb._exchange.timestamps import Dates
 from agidb.errors import InputError
 
 NAME = "locomo"
@@ -21,7 +22,12 @@ def recognises(record: Record) -> bool:
     return bool(_sessions(_conversation(record)))
 
 
-def read(record: Record) -> Iterator[Message]:
+def read(document: Document, dates: Dates) -> Iterator[Entry]:
+    for record in document.records():
+        yield from _turns(record, dates)
+
+
+def _turns(record: Record, dates: Dates) -> Iterator[Message]:
     conversation = _conversation(record)
     if not (sessions := _sessions(conversation)):
         raise InputError(f"{record.place}: there is no conversation with a 'session_1'; add one")
@@ -31,7 +37,7 @@ def read(record: Record) -> Iterator[Message]:
     for session in sessions:
         place, stamp = f"{record.place}, {session}", conversation.get(f"{session}_date_time")
         with located(place):
-            at = parse_timestamp(stamp) if stamp else None
+            at = dates.optional(stamp)
         for number, turn in enumerate(conversation[session], 1):
             yield _message(f"{place}, turn {number}", turn, at, f"{sample}/{session}")
 

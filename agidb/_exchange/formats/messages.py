@@ -1,22 +1,27 @@
-"""One message a record, under the field names that chat programs commonly use."""
+"""Messages, alone or in lists, under the field names that chat programs commonly use."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from agidb._exchange.message import Message, located
+from agidb._exchange.documents import Document
+from agidb._exchange.keys import hashed_id, is_brief
+from agidb._exchange.message import Entry, Message, located
 from agidb._exchange.records import Record
-from agidb._exchange.timestamps import is_time_of_day, parse_timestamp
+from agidb._exchange.timestamps import Dates, is_time_of_day
 from agidb.errors import InputError
 
 NAME = "messages"
 
 # In order of preference, as `_folded` spells them.
 _TEXT = ("text", "content", "message", "body")
-_SPEAKER = ("speaker", "name", "author", "sender", "role")
-_TIME = ("at", "timestamp", "createdat", "datetime", "time", "date")
-_SESSION = ("sessionid", "session", "conversationid")
+_OTHER_TEXT = ("memory", "note", "notes", "comment", "entry")  # only where those are absent
+_SPEAKER = ("speaker", "name", "author", "sender", "from", "user", "username", "who", "role")
+_TIME = ("at", "timestamp", "createdat", "datetime", "time", "date", "created", "sentat", "when")
+_SESSION = ("sessionid", "session", "conversationid", "conversation", "threadid", "chatid")
+_LISTS = ("messages", "conversation", "history", "turns")
 _NOT_IN_NAMES = re.compile(r"[\s_-]")
 
 
@@ -24,16 +29,54 @@ def recognises(record: Record) -> bool:
     return True  # the last resort, whose refusals say what a record should hold
 
 
-def read(record: Record) -> Iterator[Message]:
+def read(document: Document, dates: Dates) -> Iterator[Entry]:
+    for record in document.records():
+        fields = _Fields(record.fields)
+        turns = None if any(map(fields.has, _TEXT)) else fields.take(*_LISTS, kinds=(list,))
+        if turns is None:
+            yield message_of(record, dates)
+        else:
+            yield from _conversation(record.place, fields, turns, dates)
+
+
+def known_columns(names: Iterable[str]) -> int:
+    """How many purposes these names serve, or 0 if none is for the text."""
+    folded = set(map(_folded, names))
+    purposes = (_TEXT + _OTHER_TEXT, _SPEAKER, _TIME, _SESSION)
+    served = [not folded.isdisjoint(purpose) for purpose in purposes]
+    return sum(served) if served[0] else 0
+
+
+def _conversation(place: str, fields: "_Fields", turns: list[Any], dates: Dates) -> Iterator[Entry]:
+    """Its messages take its time and its id, unless they have their own."""
+    with located(place):
+        at = _time(fields, dates)
+    opening = [turn for turn in turns if isinstance(turn, dict) and turn.get("role") != "system"]
+    id = fields.take_label(*_SESSION, "id")
+    session = id or hashed_id("chat", opening[:1])[:17]
+    for number, turn in enumerate(turns, 1):
+        here = f"{place}, message {number}"
+        if not isinstance(turn, dict):
+            raise InputError(f'{here}: write it like {{"role": "user", "content": "Hello"}}')
+        message = message_of(Record(here, turn), dates)
+        if not (id or message.session_id or is_brief(message)):  # outlives an edit of the opening
+            message = replace(message, known_by=[message.text, message.speaker, message.facts])
+        yield replace(message, at=message.at or at, session_id=message.session_id or session)
+
+
+def message_of(record: Record, dates: Dates) -> Message:
     fields = _Fields(record.fields)
     with located(record.place):
-        if not any(map(fields.has, _TEXT)):
+        names = _TEXT if any(map(fields.has, _TEXT)) else _OTHER_TEXT
+        if not any(map(fields.has, (*names, "toolcalls", "functioncall"))):
             found = ", ".join(map(repr, list(record.fields)[:8])) or "none"
             raise InputError(f"there is no 'text' or 'content' field (found {found:.200}); add one")
-        yield Message(
+        if not (text := _text(fields.take(*names))):
+            return Message(record.place, "")
+        return Message(
             record.place,
-            text=_text(fields.take(*_TEXT)),
-            at=_time(fields),
+            text=text,
+            at=_time(fields, dates),
             speaker=fields.take_label(*_SPEAKER),
             session_id=fields.take_label(*_SESSION),
             source=fields.take_label("source"),
@@ -95,11 +138,11 @@ def _text_of_block(block: object) -> str:
     return text if isinstance(text, str) else ""
 
 
-def _time(fields: _Fields) -> datetime | None:
+def _time(fields: _Fields, dates: Dates) -> datetime | None:
     value = fields.take(*_TIME)
-    if is_time_of_day(value) and (day := fields.take("date")):
+    if is_time_of_day(value) and (day := fields.take("date", "day")):
         value = f"{day} {value}"
-    return None if value is None else parse_timestamp(value)
+    return None if value is None else dates.parse(value)
 
 
 def _metadata(given: object, rest: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,137 @@
+"""Comparing a document's messages with the store: each is new, edited, there already, or gone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, Literal, NamedTuple
+
+from agidb._arguments.moments import Calendar
+from agidb._exchange.edits import Spot, Vanished, words_of
+from agidb._exchange.formats import claude_code, notes
+from agidb._exchange.keys import Repeats, version_of
+from agidb._exchange.message import Message, Skipped
+from agidb._exchange.survey import Source
+from agidb._store import episodes, imported, tombstones
+from agidb._store.episodes import EpisodeRow
+from agidb._store.store import Snapshot
+
+_UNLEARNED = "was unlearned"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    kind: Literal["add", "supersede", "keep", "confirm"]
+    """To confirm is to observe again, which refuses a key that names other content."""
+    message: Message
+    key: str
+    old_id: str | None = None
+
+
+class _History(NamedTuple):
+    latest: EpisodeRow | None
+    """The last version that an import stored."""
+    free_key: str
+    forgotten: bool
+    """Whether any version was unlearned or erased."""
+
+
+class Comparison:
+    """Give it one document's messages in order, a batch at a time."""
+
+    def __init__(
+        self, source: Source, repeats: Repeats, vanished: Vanished | None, calendar: Calendar
+    ) -> None:
+        self._source, self._repeats, self._calendar = source, repeats, calendar
+        self._vanished, self._trace_id = vanished, source.document.trace_id
+        self._after: str | None = None
+
+    def changes(self, snapshot: Snapshot, batch: Sequence[Message]) -> list[Change | Skipped]:
+        outcomes: list[Change | Skipped] = []
+        new: dict[int, Spot] = {}
+        for message in batch:
+            if key := message.id or message.key:
+                outcomes.append(self._of_named(snapshot, message, key))
+                continue
+            outcome = self._of_unnamed(snapshot, message, self._source.keys.key_of(message))
+            if isinstance(outcome, Change) and outcome.kind != "add":
+                self._after = outcome.key.partition("#")[0]
+            elif isinstance(outcome, Change) and self._vanished:
+                who = (message.speaker, message.session_id)
+                words = words_of(message.text)
+                new[len(outcomes)] = Spot(self._after, who, self._instant(message), words)
+            outcomes.append(outcome)
+        for number, old_id in self._vanished.pair(new).items() if self._vanished else ():
+            change, old = outcomes[number], episodes.by_id(snapshot, old_id)
+            if isinstance(change, Change) and old:
+                same = self._is_same(change.message, old)
+                outcomes[number] = replace(
+                    change, kind="keep" if same else "supersede", old_id=old_id
+                )
+        return outcomes
+
+    def item(self, change: Change) -> dict[str, Any]:
+        """A message with a key of its own gets no source, so that it equals the same `observe`."""
+        message, document = change.message, self._source.document
+        item = message.keywords() | {"key": change.key}
+        item["trace_id"] = message.trace_id or self._trace_id
+        item["source"] = message.source or (None if message.key else document.name)
+        if message.at is None and self._source.format is notes and document.saved_at:
+            saved_at = self._calendar.instant("the file's time", document.saved_at)
+            item["at"] = self._calendar.moment(min(saved_at, self._calendar.now()))
+        return item
+
+    def _of_named(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
+        if self._repeats.outdate(message):
+            what = "id" if message.id else "key"
+            return Skipped(message.place, f"a later record has the same {what}")
+        latest, free_key, forgotten = _history(snapshot, key)
+        if latest and (self._source.format is claude_code or self._is_same(message, latest)):
+            given = message.key == latest.key and message.facts is not None
+            return Change("confirm" if given else "keep", message, key)
+        if forgotten:
+            return Skipped(message.place, _UNLEARNED)
+        if latest is None:
+            return Change("supersede" if message.replaces else "add", message, key)
+        if message.key and latest.trace_id != self._trace_id:  # "1" recurs in unrelated files
+            return Change("confirm", message, key)
+        if message.id and (at := self._instant(message)) is not None and at < latest.at:
+            return Skipped(message.place, "the store has a later version")
+        return Change("supersede", message, free_key, imported.newest_version(snapshot, latest).id)
+
+    def _of_unnamed(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
+        latest, free_key, forgotten = _history(snapshot, key)
+        if forgotten and (latest is None or latest.superseded_by):
+            return Skipped(message.place, _UNLEARNED)
+        if latest is None:
+            return Change("add", message, key)
+        if not latest.superseded_by:
+            return Change("keep", message, key)
+        newest = imported.newest_version(snapshot, latest)
+        if self._vanished and self._vanished.take(newest.id):  # the edit was undone
+            return Change("supersede", message, free_key, newest.id)
+        if newest.trace_id == self._trace_id:  # the file now has both wordings
+            return Change("add", message, free_key)
+        return Change("keep", message, key)  # corrected by the user, or in another file
+
+    def _is_same(self, message: Message, row: EpisodeRow) -> bool:
+        said = (message.text, message.speaker, message.session_id)
+        return (
+            said == (row.text, row.speaker, row.session_id)
+            and self._instant(message) in (None, row.at)
+            and message.metadata.items() <= row.parsed_metadata().items()
+        )
+
+    def _instant(self, message: Message) -> int | None:
+        return None if message.at is None else self._calendar.instant("the time", message.at)
+
+
+def _history(snapshot: Snapshot, key: str) -> _History:
+    latest, forgotten, numbers = None, False, count(1)
+    while True:
+        version = version_of(key, next(numbers))
+        if row := imported.under_key(snapshot, version):
+            latest = row
+        elif tombstones.forgotten_keys(snapshot, [version]):
+            forgotten = True
+        else:
+            return _History(latest, version, forgotten)

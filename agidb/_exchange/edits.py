@@ -1,0 +1,107 @@
+"""Telling which stored episode a new message is an edit of, in files whose records have no ids.
+
+Only an episode that came from the same path, and that the file no longer holds, can be one.
+"""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from agidb._exchange.formats import notes
+from agidb._exchange.survey import Source
+from agidb._store import episodes, imported
+from agidb._store.store import Snapshot
+
+MOST_VANISHED = 10_000
+_MOST_COMPARED = 200
+_LEAST_LIKENESS = 0.5
+_COMPARED_CHARACTERS = 2000
+
+
+class Spot(NamedTuple):
+    """A message, new or stored, as far as pairing needs it."""
+
+    after: str | None
+    """The key of the nearest unchanged message before it."""
+    who: tuple[object, object]
+    """The speaker and the session."""
+    at: int | None
+    words: frozenset[str]
+
+
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text[:_COMPARED_CHARACTERS].casefold()))
+
+
+class Vanished:
+    """One file's episodes that it no longer holds, by id. Each is paired once at most."""
+
+    def __init__(self, spots: dict[str, Spot], overlaps: bool) -> None:
+        self._spots, self._overlaps = spots, overlaps
+        self._near: defaultdict[object, list[str]] = defaultdict(list)
+        for id, spot in spots.items():
+            for group in (spot.after, spot.at, spot.who):
+                self._near[group].append(id)
+
+    def __bool__(self) -> bool:
+        return bool(self._spots)
+
+    def take(self, id: str) -> bool:
+        return self._spots.pop(id, None) is not None
+
+    def pair(self, new: dict[int, Spot]) -> dict[int, str]:
+        """The best likenesses go first, so that an inserted line cannot take an edit's partner."""
+        offers = [
+            (-likeness, number, rank, id)
+            for number, spot in new.items()
+            for rank, id in enumerate(self._candidates(spot))
+            if (likeness := self._likeness(spot, self._spots[id])) is not None
+        ]
+        pairs: dict[int, str] = {}
+        for _, number, _, id in sorted(offers):
+            if number not in pairs and self.take(id):
+                pairs[number] = id
+        return pairs
+
+    def _candidates(self, new: Spot) -> Iterable[str]:
+        slot = new.who if new.at is None else new.at
+        return dict.fromkeys(
+            id
+            for group in (new.after, slot)
+            for id in islice(filter(self._spots.get, self._near[group]), _MOST_COMPARED)
+        )
+
+    def _likeness(self, new: Spot, old: Spot) -> float | None:
+        """None unless two of these agree: the words, the position, and the speaker and time."""
+        likeness = 2 * len(new.words & old.words) / (len(new.words) + len(old.words) or 1)
+        same_slot = new.who == old.who and new.at in (None, old.at)
+        # In a file that was written afresh, everything has the same position.
+        same_position = new.after == old.after and self._overlaps
+        agreements = (likeness >= _LEAST_LIKENESS) + same_slot + same_position
+        return likeness + agreements / 10 if agreements >= 2 else None
+
+
+def vanished_from(snapshot: Snapshot, sources: Sequence[Source]) -> dict[str, Vanished]:
+    """By each document's trace id, in one scan."""
+    by_trace = {source.document.trace_id: source for source in sources if len(source.keys)}
+    anchors: dict[str, str] = {}
+    gone = defaultdict[str, deque[tuple[int, str | None]]](lambda: deque(maxlen=MOST_VANISHED))
+    for trace, key, seq in imported.current_from(snapshot, by_trace) if by_trace else ():
+        if by_trace[trace].keys.lacks(key):
+            gone[trace].append((seq, anchors.get(trace)))
+        else:
+            anchors[trace] = key.partition("#")[0]
+    return {
+        trace: Vanished(
+            dict(_spot(snapshot, seq, after) for seq, after in rows),
+            overlaps=trace in anchors or by_trace[trace].format is notes,
+        )
+        for trace, rows in gone.items()
+    }
+
+
+def _spot(snapshot: Snapshot, seq: int, after: str | None) -> tuple[str, Spot]:
+    row = episodes.by_seq(snapshot, [seq])[seq]
+    return row.id, Spot(after, (row.speaker, row.session_id), row.at, words_of(row.text))

@@ -1,0 +1,64 @@
+"""Claude.ai's export: its conversations, and the summaries that Claude keeps as its memory."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from agidb._exchange.documents import Document
+from agidb._exchange.formats import notes
+from agidb._exchange.formats.exported import dict_of, each, left_out, list_of, text_of
+from agidb._exchange.message import Entry, Message
+from agidb._exchange.records import Record
+from agidb._exchange.timestamps import Dates
+from agidb.errors import InputError
+
+NAME = "claude-ai"
+
+
+def recognises(record: Record) -> bool:
+    return "chat_messages" in record.fields or "conversations_memory" in record.fields
+
+
+def read(document: Document, dates: Dates) -> Iterator[Entry]:
+    return each(document.records(), lambda record: _entries(record, dates))
+
+
+def _entries(record: Record, dates: Dates) -> Iterator[Entry]:
+    fields = record.fields
+    if "conversations_memory" in fields:
+        yield from _memories(record, dates)
+        return
+    if not (turns := list(map(dict_of, list_of(fields.get("chat_messages"))))):
+        raise InputError("the conversation has no messages")
+    session, title = text_of(fields.get("uuid")), text_of(fields.get("name"))
+    at = dates.optional(fields.get("created_at"))
+    for number, turn in enumerate(turns, 1):
+        sender, id = text_of(turn.get("sender")), text_of(turn.get("uuid"))
+        at = dates.optional(turn.get("created_at")) or at
+        yield Message(
+            f"{record.place}, message {number}",
+            _text(turn),
+            at,
+            "user" if sender == "human" else sender or None,
+            session or None,
+            source=NAME,
+            details={"title": title} if title else {},
+            id=f"{NAME}:{session}:{id}" if id else None,
+        )
+    attached = sum(len(list_of(turn.get("attachments"))) for turn in turns)
+    yield from left_out(record.place, attached, "attachment(s), which are not read")
+
+
+def _text(turn: dict[str, Any]) -> str:
+    """Beside blocks, `text` also holds thinking and placeholders for tool calls."""
+    blocks = list(map(dict_of, list_of(turn.get("content"))))
+    texts = [text_of(block.get("text")) for block in blocks if block.get("type") == "text"]
+    return "\n\n".join(filter(None, texts)) if blocks else text_of(turn.get("text"))
+
+
+def _memories(record: Record, dates: Dates) -> Iterator[Entry]:
+    projects = dict_of(record.fields.get("project_memories"))
+    for name, text in {"memory": record.fields["conversations_memory"], **projects}.items():
+        lines = enumerate(text_of(text).splitlines(), 1)
+        for message in notes.passages(lines, Message("", "", session_id=f"{NAME}/{name}"), dates):
+            yield replace(message, place=f"{record.place}, {name}, {message.place}", source=NAME)

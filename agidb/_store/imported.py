@@ -1,0 +1,33 @@
+"""What earlier imports stored."""
+
+import json
+from collections.abc import Collection, Iterator
+
+from agidb._arguments.moments import LATEST
+from agidb._store import episodes
+from agidb._store.episodes import EpisodeRow
+from agidb._store.store import Snapshot
+
+
+def under_key(snapshot: Snapshot, key: str) -> EpisodeRow | None:
+    found = episodes.by_key(snapshot, key)
+    return episodes.by_id(snapshot, found[0]) if found else None
+
+
+def newest_version(snapshot: Snapshot, row: EpisodeRow) -> EpisodeRow:
+    if not row.superseded_by:
+        return row
+    seq = episodes.successors(snapshot, [row.seq], LATEST, LATEST)[row.seq]
+    return episodes.by_seq(snapshot, [seq])[seq]
+
+
+def current_from(snapshot: Snapshot, traces: Collection[str]) -> Iterator[tuple[str, str, int]]:
+    """The trace, key and seq of each current episode, where its first version stood."""
+    return snapshot.stream(
+        "SELECT trace_id, key, seq FROM episodes LEFT JOIN versions ON episode = seq"
+        f" WHERE {snapshot.in_spaces} AND key >= 'import:' AND key < 'import;'"
+        " AND trace_id IN (SELECT value FROM json_each(?))"
+        " AND seq NOT IN (SELECT old FROM supersessions) ORDER BY ifnull(lineage, seq)",
+        *snapshot.space_numbers,
+        json.dumps(list(traces)),
+    )
