@@ -152,7 +152,8 @@ def seqs_with_all(
         return slots
     rows = snapshot.slots.rows(slots)
     rows = rows[(rows["first"] == slots) & (rows["at"] >= start) & (rows["at"] < end)]
-    return rows["episode"][np.lexsort((rows["episode"], rows["at"]))]
+    seqs: NDArray[np.uint32] = rows["episode"][np.lexsort((rows["episode"], rows["at"]))]
+    return seqs
 
 
 def slots_mentioning(snapshot: Snapshot, start: int, end: int, slack: int, limit: int) -> list[int]:

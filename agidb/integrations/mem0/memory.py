@@ -96,7 +96,7 @@ class Memory:
         """Up to `top_k` (20), the most recently written first."""
         scope, test = scope_and_test(filters, user_id, agent_id, run_id)
         episodes = self.db.between(source=SOURCE, where=scope, newest_first=True)
-        found = ((episode, {}) for episode in episodes)
+        found: Iterable[tuple[agidb.Episode, Reply]] = ((episode, {}) for episode in episodes)
         return self._results(found, test, show_expired, _count(top_k, limit))
 
     def search(

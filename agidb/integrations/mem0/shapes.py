@@ -64,7 +64,7 @@ def with_metadata(fields: Fields, metadata: object) -> dict[str, Any]:
 
 def checked_day(value: Any) -> str | None:
     if value is None or isinstance(value, date):
-        return value and value.isoformat()[:10]
+        return value.isoformat()[:10] if value else None
     try:
         return date.fromisoformat(value).isoformat()
     except (TypeError, ValueError):
