@@ -27,10 +27,12 @@ from agidb.types.beliefs import Judge
 from agidb.types.extraction import Extractor
 
 if TYPE_CHECKING:
+    from agidb._archive import Archive
     from agidb._floors.audit import Audit
     from agidb._floors.consolidation.running import Consolidation
     from agidb._floors.forgetting import Forgetting, Retention
     from agidb._floors.upkeep import Upkeep
+    from agidb.types.importing import ImportReport
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +105,32 @@ class Parts:
         return Upkeep(self.context, self.episodic)
 
     @cached_property
+    def archive(self) -> "Archive":
+        from agidb._archive import Archive
+
+        return Archive(self.context, self.vocabulary, self.forgetting)
+
+    @cached_property
     def audit(self) -> "Audit":
         from agidb._floors.audit import Audit
 
         return Audit(self.context)
+
+    def import_from(
+        self,
+        path: object,
+        dry_run: bool,
+        day_first: bool | None,
+        progress: Callable[[int, int], None] | None,
+    ) -> "ImportReport":
+        from agidb._exchange.importing import import_file
+
+        if self.archive.recognises(path):
+            return self.archive.load(path, dry_run=dry_run, progress=progress)
+        writes = (self.episodic.observe_many, self.episodic.supersede)
+        return import_file(
+            self.context, *writes, path, dry_run=dry_run, day_first=day_first, progress=progress
+        )
 
     def close(self) -> None:
         if self._background:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from agidb._code import Code
     from agidb._floors.audit import Audit
     from agidb._floors.forgetting import Retention
+    from agidb.types.archive import ExportReport, SyncReport
     from agidb.types.forgetting import RestoreReport, UnlearnReport
     from agidb.types.importing import ImportReport
     from agidb.types.reports import (
@@ -452,12 +453,28 @@ class Engine:
         progress: Callable[[int, int], None] | None = None,
     ) -> "ImportReport":
         """Remember what a file, folder or zip holds, once. `progress` is told (done, total)."""
-        from agidb._exchange.importing import import_file  # few programs need the readers
+        return self._parts.import_from(path, dry_run, day_first, progress)
 
-        writes = (self._parts.episodic.observe_many, self._parts.episodic.supersede)
-        return import_file(
-            self._context, *writes, path, dry_run=dry_run, day_first=day_first, progress=progress
-        )
+    @strict_keywords
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        table: str | None = None,
+        overwrite: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "ExportReport":
+        """Write the namespace out: whole as .jsonl or .parquet, or flat as .csv or .db."""
+        return self._parts.archive.export(path, table=table, overwrite=overwrite, progress=progress)
+
+    def to_arrow(self, table: str = "episodes") -> Any:
+        """One kind of record as a `pyarrow.Table`, for pandas, Polars or DuckDB."""
+        return self._parts.archive.to_arrow(table)
+
+    @strict_keywords
+    def sync(self, vault: str | os.PathLike[str], *, push: bool | None = None) -> "SyncReport":
+        """Exchange changes with other machines, through a folder or a Git repository."""
+        return self._parts.archive.sync(vault, push=push)
 
     def check(self) -> "CheckReport":
         """Verify the database, the index and every signature's checksum."""

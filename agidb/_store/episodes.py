@@ -221,9 +221,11 @@ def unlink_versions(transaction: Transaction, seqs: Iterable[int]) -> list[int]:
 
 
 def link_versions(transaction: Transaction, lineages: Sequence[int]) -> None:
+    """By when each version was first stored, which may have been in another store."""
     transaction.run(
-        "INSERT INTO supersessions SELECT * FROM (SELECT lag(episode)"
-        " OVER (PARTITION BY lineage ORDER BY episode) AS old, episode, reason FROM versions"
+        "INSERT INTO supersessions SELECT * FROM (SELECT lag(seq)"
+        " OVER (PARTITION BY lineage ORDER BY recorded_at, seq) AS old, seq, reason FROM versions"
+        " CROSS JOIN episodes ON seq = episode"
         " WHERE lineage IN (SELECT value FROM json_each(?))) WHERE old IS NOT NULL",
         json.dumps(lineages),
     )
@@ -254,7 +256,8 @@ def successors(
                 CROSS JOIN supersessions s ON s.old = chain.new
                 CROSS JOIN episodes e ON e.seq = s.new AND e.at <= ? AND e.recorded_at <= ?
             )
-            SELECT old, new FROM chain WHERE old IS NOT NULL ORDER BY old DESC
+            SELECT old, new FROM chain CROSS JOIN episodes ON seq = new WHERE old IS NOT NULL
+            ORDER BY recorded_at DESC, seq DESC
             """,
             json.dumps(list(seqs)),
             as_of,

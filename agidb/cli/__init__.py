@@ -10,7 +10,9 @@ from agidb.cli.program import Program
 COMMANDS = {
     "demo": ("demo:demo", "See it work on a small story, in a temporary store."),
     "observe": ("writing:observe", "Remember a text."),
-    "import": ("importing:import_", "Remember the messages in a file, once each."),
+    "import": ("importing:import_", "Remember what a file, folder or zip holds, once."),
+    "export": ("exporting:export", "Write the namespace to a file."),
+    "sync": ("exporting:sync", "Exchange changes with other machines, through a folder."),
     "supersede": ("writing:supersede", "Put a new text in an episode's place."),
     "recall": ("recalling:recall", "Find the episodes that best answer a cue."),
     "about": ("reading:about", "Show what is known of a person or thing."),

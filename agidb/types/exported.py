@@ -1,5 +1,6 @@
 """The types that `agidb` itself exports."""
 
+from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
 from agidb.types.audit import AuditEntry, AuditReport
 from agidb.types.beliefs import Belief, BeliefRevision, Trigger
 from agidb.types.encoder import Encoder
@@ -48,6 +49,8 @@ __all__ = [
     "Episode",
     "EventKind",
     "Excerpt",
+    "ExportImportReport",
+    "ExportReport",
     "Fact",
     "Finding",
     "Goal",
@@ -71,6 +74,7 @@ __all__ = [
     "SensoryFrame",
     "Session",
     "Stats",
+    "SyncReport",
     "Tier",
     "TimelineEntry",
     "Trigger",
