@@ -73,6 +73,8 @@ My email is sam@old.example | My email address is now sam@new.example | What is 
 The spare key is under the mat | I moved the spare key to the shed | Where is the spare key?
 My title is staff engineer | I was promoted to principal engineer | What's my title?
 I'm vegetarian | I started eating meat again | Am I vegetarian?
+Jo and I are engaged | Jo and I got married | Am I engaged?
+Our main supplier is Acme | Umbra overtook Acme as our main supplier | Who is our main supplier?
 Priya leads billing | Marco took over billing from Priya | Who leads billing?
 """
 REVISIONS = """

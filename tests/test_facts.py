@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from agidb._store import claims
+from agidb.cli.history import show_timeline
 from agidb.errors import ConflictError, InputError, NotFoundError
 
 
@@ -228,3 +229,15 @@ def test_a_department_is_a_team_and_no_place(db, verb):
     news = db.observe(f"I {verb} to Marketing", at="2021-01-01")
     assert said(db.facts.changes(news).stated) == ["user member_of Marketing"]
     assert said(db.facts.changes(news).superseded) == ["user member_of payments team"]
+
+
+def test_the_timeline_leaves_out_a_denial_once_it_is_moot(db, capsys):
+    def drawn():
+        show_timeline(db.facts.history("I"))
+        return capsys.readouterr().out
+
+    db.observe("I work at Norvik Bank", at="2020-01-01")
+    db.observe("I quit the bank", at="2021-01-01")
+    assert "not works_at bank" in drawn()
+    db.observe("I joined Helio Labs", at="2022-01-01")
+    assert "not works_at" not in drawn()

@@ -33,8 +33,9 @@ _FROM_NOW = "instead, now, nowadays, these days, going forward, from today"
 _ADDED = "also, too, as well, another, additional(?:ly)?, in addition, alongside"
 _ADJUSTED = """updated, rewr(?:ote|itten), rebuilt, ported, (?:re)?set, rescheduled, postponed,
     delayed, extended, shortened, increased, decreased, raised, lowered, reduced, doubled, halved,
-    cut, bumped, pushed, renewed"""
-_TOOK_OVER = "t(?:ook|aken) over, handed, passed (?:on )?to, replaced, succeeded"
+    cut, bumped, pushed, renewed, upped, scaled, revised, re(?:booked|painted|designed)"""
+_TOOK_OVER = """t(?:ook|aken|aking|akes) over, overt(?:ook|aken), handed, passed (?:on )?to,
+    replaced, succeeded"""
 
 # Strong enough to end a fact.
 SWITCH = _AnyOf(
@@ -50,25 +51,28 @@ CHANGE = _AnyOf(
     _FROM_NOW,
     _ADJUSTED,
     r"""currently, lately, from (?:this|next), as of, starting, since the, became, become,
-    turned, (?:is|are|am|m|s|re|back) (?:up|down) (?:to|at), relocated, delay, slipped,
+    turned, turns out, actually, after all, change of, make (?:it|that), no more, extension,
+    (?:up|down|back|over) (?:to|at), relocated, delay, slipped, crossed, retrained, registered,
     (?:went|gone)(?! (?:to|for|on|out|by|well|badly|fine|great)\b),
     (?:gave|given|took|taken|signed|picked) (?:up|over),
-    (?:brought|put) .*\b(?:back|forward|off), (?:went|gone) back to, jumped, rose, risen,
+    (?:brought|put) .*\b(?:back|forward|off), jumped, rose, risen,
     climbed, grew, grown, fell, shrank, hit, reached, promoted, appointed, signed (?:for|with),
     upgrade, migration, elected, recovered, healed, reassigned, refinanced, remortgaged""",
 )
 LEAVING = _AnyOf(
     _TOOK_OVER,
     r"""replaces?, swapped, traded(?: in)?, renamed, ditched, dropped, cancell?ed, closed,
+    no more, shut(?: down)?, scrapped, abandoned, decommissioned, deprecated, removed, uninstalled,
+    (?:ripped|tore|torn) out, fired, died, passed away, stolen, outgr(?:ew|own), (?<=m )over,
     sold, quit, left(?! (?:my|the|a|his|her|our) \w+ (?:at|in|on)\b), retired, stopped,
     finished, (?:is|are) gone, done with, separated, divorced, resigned, stepped down,
     g[ai]ven? up, got rid of, no longer, any ?more, instead of, aside,
-    (?:broke|split) up(?: with)?, moved (?:out(?: of)?|off|away from)""",
+    (?:broke|split) up(?: with)?, moved (?:out(?: of)?|off|on|away from)""",
     rf"(?:{_SWITCHED.replace(', ', '|')})\b.* (?:from|off|out of)",
 )
 NOVELTY = _AnyOf(
     "new, this (?:season|term), just, finally, recently, today",
-    "started, joined, bought, got, installed",
+    "started, joined, bought, got, installed, hired, latest, so (?:i|we|it)",
 )
 SUCCESSION = _AnyOf(_TOOK_OVER, rf"(?:{_SWITCHED.replace(', ', '|')})\b.* to")
 # The object of one of these is the thing that changed.
@@ -76,7 +80,8 @@ ADJUSTMENT = _AnyOf(_ADJUSTED, "moved, changed, replaced, renamed")
 # A wish, an addition or a passing event leaves what was said before standing.
 NO_CHANGE = _AnyOf(
     _ADDED,
-    """if, might, maybe, should, would, could, wish, hope, want, thinking, considering, still,
+    """if, might, maybe, would, could, (?:i|we) should, wish, hope, want(?:ed)?, thinking,
+    considering, still,
     almost, nearly, (?:got|came|is|am|m|s) back from, visit(?:ed|ing), on (?:holiday|vacation),
     for (?:a|the) (?:day|night|weekend|conference|wedding|meeting), this once, temporarily,
     (?:didn't|did not|haven't|hasn't|never) (?:chang|mov|switch)[a-z]*""",

@@ -31,6 +31,13 @@ _TWINS = (
 _TWIN = dict(_TWINS) | {second: first for first, second in _TWINS}
 _KEPT_FOR_EACH_PURPOSE = frozenset({"cloud", "database", "programming_language", "protocol"})
 _GIVEN_UP = {"vegetarian": ("meat",), "vegan": ("meat", "fish", "dairy", "eggs")}
+_SINGLE = (("is", "single"),)
+_UNWED = (*_SINGLE, ("is", "engaged"), ("engaged_to", ""))
+_STATUS_ENDS = {
+    **dict.fromkeys(("dating", "engaged", "engaged_to"), _SINGLE),
+    **dict.fromkeys(("married", "married_to"), _UNWED),
+    "divorced": (("is", "married"), ("married_to", "")),
+}
 
 
 def announces_change(sentence: str) -> bool:
@@ -83,11 +90,8 @@ def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
         yield from (("eats", food) for food in _GIVEN_UP[claim.object_key])
     elif relation == "eats":
         yield from (("is", diet) for diet, foods in _GIVEN_UP.items() if claim.object_key in foods)
-    elif relation in ("dating", "engaged_to"):
-        yield "is", "single"
-    elif relation == "married_to":
-        yield from (("is", state) for state in ("single", "engaged"))
-        yield "engaged_to", ""
+    elif (status := claim.object_key if relation == "is" else relation) in _STATUS_ENDS:
+        yield from _STATUS_ENDS[status]
     elif relation == "has" and rest and (first.isdecimal() or first in NUMBER_WORDS):
         if not ADDITION.search(_sentence_around(claim.object, text)):
             yield relation, " ".join(rest)  # a new count of the same things

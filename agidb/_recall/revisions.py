@@ -4,6 +4,7 @@ Wording is weaker evidence than a fact, so a revision orders two matches and sup
 """
 
 import functools
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,12 +15,15 @@ from agidb._recall.cue import Cue
 
 LONGEST = 160  # bytes; a longer text says too many things to be judged whole
 
-_LEAST_ASKED = 0.15  # of the earlier text's words; with fewer, it is about something else
-_NEAR_CUE = 0.5  # the later text's similarity to the cue, as a share of the earlier's
-_NEAR_EACH_OTHER = 0.28
+_MOST_REVISED = 3  # of the leading statements; any of the rest may revise them
 
-# Of four signs: near the cue, near the earlier text, on its topic, and with a like value.
-_SIGNS_IF_ANNOUNCED, _SIGNS_IF_NEW, _SIGNS_OTHERWISE = 2, 3, 4
+# Log-odds that one text revises another, from a logistic regression on model-labelled stories.
+# The similarities, from 0 to 1, are weighed first, since they need no text to be split.
+_PRIOR = -3.1
+_NEW_TO_OLD, _NEW_TO_CUE, _OLD_TO_CUE = 11.4, 8.7, -6.3
+_ANNOUNCED, _NOVEL, _ON_TOPIC = 1.7, 0.4, 0.4
+_NO_SHARED_WORD, _NO_LIKE_VALUE, _SAME_ANSWER, _OF_ANOTHER_THING = -1.6, -1.35, -0.9, -1.05
+_UNRELATED = 0.05  # texts less alike than this share no word
 
 
 class Statement(NamedTuple):
@@ -39,54 +43,73 @@ class Revision(NamedTuple):
 
 
 def revisions(statements: Sequence[Statement], cue: Cue) -> Iterator[Revision]:
-    """Each statement that a later one by the same speaker revises, with the latest that does."""
+    """The leading statements that a later one by the same speaker revises, with the latest."""
     latest_first = sorted(statements, key=lambda statement: -statement.at)
-    for old in latest_first[1:]:
+    pending = list(statements[:_MOST_REVISED])
+    for old in pending:
         for new in latest_first:
             if new.at > old.at and new.speaker == old.speaker and _revises(new, old, cue):
                 yield Revision(old.seq, new.seq, bool(change_words.SUCCESSION.search(new.text)))
+                if new not in pending:  # it may have been revised in its turn
+                    pending.append(new)
                 break
 
 
 @functools.lru_cache(maxsize=16)
-def _signs_needed(text: str) -> int:
-    if change_words.LEAVING.search(text) or change_words.CHANGE.search(text):
-        return _SIGNS_IF_ANNOUNCED
-    return _SIGNS_IF_NEW if change_words.NOVELTY.search(text) else _SIGNS_OTHERWISE
+def _announces_change(text: str) -> bool:
+    return bool(change_words.LEAVING.search(text) or change_words.CHANGE.search(text))
+
+
+_wording = functools.lru_cache(maxsize=16)(Wording)
 
 
 def _revises(new: Statement, old: Statement, cue: Cue) -> bool:
-    needed = _signs_needed(new.text)
     asking = int.from_bytes(cue.prefix.data)
-    near_cue = _similarity(new.prefix, asking) >= _NEAR_CUE * _similarity(old.prefix, asking)
-    near_old = _similarity(new.prefix, old.prefix) >= _NEAR_EACH_OTHER
-    if near_cue + near_old + 2 < needed:  # before any text is split
+    likeness = _similarity(new.prefix, old.prefix)
+    odds = _PRIOR + _NEW_TO_OLD * likeness + _NEW_TO_CUE * _similarity(new.prefix, asking)
+    odds += _OLD_TO_CUE * _similarity(old.prefix, asking)
+    is_hopeless = odds + _NOVEL + _ON_TOPIC <= 0
+    if likeness < _UNRELATED or (is_hopeless and not _announces_change(new.text)):
         return False
     if "?" in new.text or change_words.NO_CHANGE.search(new.text):
         return False
-    before, after, asked = Wording(old.text), Wording(new.text), Wording(cue.text)
-    if (asked.names & before.terms) - after.terms:
-        return False  # about somebody else
-    if not near_old and len(before.terms & asked.terms) < _LEAST_ASKED * len(before.terms):
-        return False
+    before, after, asked = _wording(old.text), _wording(new.text), _wording(cue.text)
     known = before.terms | asked.terms
-    if after.is_of_somebody_else(known):
+    if (asked.names & before.terms) - after.terms or after.is_of_somebody_else(known):
         return False
     if after.leaves(before.answer_to(asked), known):  # "We replaced Jira with Linear"
         return True
-    if not _addresses(asked, before, after):
-        return False
-    topic = before.topic_shared_with(asked)
+    return _addresses(asked, before, after) and odds + _by_words(asked, before, after) > 0
+
+
+def _by_words(asked: Wording, before: Wording, after: Wording) -> float:
+    """What their words add to the log-odds."""
+    known = before.terms | asked.terms
+    topic, answer = before.topic_shared_with(asked), before.answer_to(asked)
     keeps_topic = bool(topic) and topic <= after.terms
     old_values = before.values(asked.terms)
     has_like_value = not old_values.isdisjoint(after.values(known))
-    if after.is_about_another(asked, known, keeps_topic):
-        return keeps_topic and has_like_value and needed == _SIGNS_IF_ANNOUNCED
-    if not (has_like_value or before.terms & after.terms):  # two medicines, two hobbies
-        return False
-    if old_values and not has_like_value and needed > _SIGNS_IF_ANNOUNCED:
-        return False  # news of the same thing, with no answer in it
-    return near_cue + near_old + keeps_topic + has_like_value >= needed
+    is_elsewhere = not keeps_topic and after.has_another_subject(asked, known)
+    if is_elsewhere and topic & after.terms:
+        return -math.inf  # the port of prod, when asked for that of staging
+    is_of_another = is_elsewhere or after.names_a_sibling(known)
+    is_announced = _announces_change(after.text)
+    is_novel = not is_announced and after.tells_of_novelty(known)
+    is_off_topic = is_of_another and not keeps_topic
+    if not is_announced and (is_off_topic or not (is_novel or has_like_value)):
+        return -math.inf  # two medicines, two hobbies
+    if is_announced and keeps_topic and has_like_value and not is_of_another:
+        return math.inf  # whatever the encoder makes of them
+    return (
+        _ANNOUNCED * is_announced
+        + _NOVEL * is_novel
+        + _ON_TOPIC * keeps_topic
+        + _NO_SHARED_WORD
+        * (not after.topic_shared_with(before) and not after.topic_shared_with(asked))
+        + _NO_LIKE_VALUE * (bool(old_values) and not has_like_value)
+        + _SAME_ANSWER * (bool(answer) and answer <= after.terms)
+        + _OF_ANOTHER_THING * is_of_another
+    )
 
 
 def _addresses(asked: Wording, before: Wording, after: Wording) -> bool:

@@ -21,17 +21,14 @@ _MOST_CLAIMS = 64  # read for one question, latest first
 _MOST_STEPS = 4
 _MOST_JUDGED = 4  # claims of one episode
 _MOST_EXACT = 5  # one of a longer list is an example, and not the answer
-_MOST_REVISED = 5  # the leading matches, whose wording is compared
+_MOST_COMPARED = 8  # the leading matches, whose wording is compared
 _GENERIC = frozenset({"is", "has", "does"})  # nearly anything can be the object of these
 _PAST = re.compile(r"\b(did|didn't|was|were|had|been)\b", re.IGNORECASE)
-_PREDECESSOR = re.compile(r"\b(before|previous(ly)?|used? to|former(ly)?|(?<!how )old)\b", re.I)
+_BYGONE = "before|previous(ly)?|used? to|former(ly)?|original(ly)?|(?<!how )old"
+_PREDECESSOR = re.compile(rf"\b({_BYGONE})\b", re.IGNORECASE)
 _SEQUEL = re.compile(r"\b(after|instead)\b", re.IGNORECASE)
 _FUTURE = re.compile(r"\b(will|moving|relocating|joining|starting|switching)\b", re.IGNORECASE)
-_HISTORY = re.compile(
-    r"\b(before|previous(ly)?|used? to|original(ly)?|first|former(ly)?|(?<!how )old|earlier|ever"
-    r"|past)\b",
-    re.IGNORECASE,
-)
+_HISTORY = re.compile(rf"\b({_BYGONE}|first|earlier|ever|past)\b", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -59,7 +56,7 @@ class Standing:
         self._period = cue.period or (request.now, request.now + 1)
         # For "since May" or "this year", the latest moment of it that has come.
         self._instant = max(self._period[0], min(self._period[1] - 1, request.now))
-        self._exact: set[int] = set()
+        self._answers = Answers()
         self._user = user
         self._asks_for_predecessor = cue.period is None and bool(_PREDECESSOR.search(cue.text))
 
@@ -84,7 +81,7 @@ class Standing:
         is_vague = target is None and question.predicate in _GENERIC
         if not is_vague and len(found.spans) <= _MOST_EXACT:
             found.exact = {claim.episode for span in found.spans for claim in span.claims}
-        self._exact = found.exact
+        self._answers = found
         return found
 
     def _claims_near(
@@ -112,7 +109,7 @@ class Standing:
         request, snapshot = self._request, self._timeline.snapshot
         marked: set[int] = set()
         below: dict[int, int | None] = {}
-        leading = [seq for seq in seqs[:_MOST_REVISED] if seq in brief]
+        leading = [seq for seq in seqs[:_MOST_COMPARED] if seq in brief]
         for _ in range(_MOST_STEPS):  # a successor may have been superseded in its turn
             replaced = episodes.successors(snapshot, seqs, request.as_of, request.known_at)
             by_episode: dict[int, list[ClaimRow]] = {}
@@ -138,11 +135,18 @@ class Standing:
             seqs = [seq for seq in set(below.values()) - seen if seq is not None]
             if not seqs:
                 break
-        return marked, self._revised([brief[seq] for seq in leading if seq not in marked]) | below
+        revised = self._revised([brief[seq] for seq in leading if seq not in marked])
+        self._withdraw_answers(set(revised))
+        return marked, revised | below
+
+    def _withdraw_answers(self, revised: set[int]) -> None:
+        """A fact whose update was not extracted still holds in the store, but is no answer."""
+        found = self._answers
+        found.spans = [span for span in found.spans if span.claims[-1].episode not in revised]
 
     def _revised(self, slots: list[int]) -> dict[int, int | None]:
         """Where exact answers make a list, only an outright switch reorders it."""
-        text, exact, snapshot = self._cue.text, self._exact, self._timeline.snapshot
+        text, exact, snapshot = self._cue.text, self._answers.exact, self._timeline.snapshot
         if len(slots) < 2 or self._cue.period or _PAST.search(text) or _HISTORY.search(text):
             return {}
         numbers = np.array(slots, np.uint32)

@@ -409,7 +409,7 @@ _BY_VERB = _by_verb(
         _came_to_like: "come grow",
         _milestone: "have celebrate get",
         _hosted: "live",
-        _took_over: "take_over step_in replace",
+        _took_over: "take_over step_in replace overtake",
         _prescribed: "put switch take start",
         _listens_on: "listen run",
         _manages: "manage",

@@ -27,7 +27,8 @@ _IRREGULAR = """
     spend:spent:spent split:split:split stand:stood:stood swim:swam:swum take:took:taken
     teach:taught:taught tell:told:told think:thought:thought throw:threw:thrown
     understand:understood:understood wake:woke:woken wear:wore:worn win:won:won
-    write:wrote:written oversee:oversaw:overseen dream:dreamt:dreamt"""
+    write:wrote:written oversee:oversaw:overseen dream:dreamt:dreamt
+    overtake:overtook:overtaken outgrow:outgrew:outgrown"""
 
 _REGULAR = """
     abandon accept add admire adopt adore agree aim allow announce appear apply appreciate approve
