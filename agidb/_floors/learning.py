@@ -166,6 +166,14 @@ class Recorder:
         """One that a caller names, outside any episode."""
         self._mention(None, [(name, type)])
 
+    def replay(self, mention: Mention) -> None:
+        """One that another store made."""
+        is_decisive = bool(mention.name) and self._is_decisive(mention)
+        if mention.episode is None and mention.type:
+            concepts.set_type(self._transaction, mention.key, mention.type)
+            is_decisive = True
+        concepts.add_mentions(self._transaction, [(mention, is_decisive)])
+
     def _mention(self, episode: int | None, named: list[tuple[str, str | None]]) -> None:
         mentions: dict[str, Mention] = {}
         for name, type in named:

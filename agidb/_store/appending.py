@@ -120,27 +120,27 @@ class Appender:
         self._episodes = 0
         self._first_slot = transaction.slot_count
 
-    def add(self, episode: NewEpisode, indexed: Indexed) -> tuple[int, str]:
-        """Returns its seq and its id."""
+    def add(
+        self, episode: NewEpisode, indexed: Indexed, first_stored: tuple[str, int] | None = None
+    ) -> tuple[int, str]:
+        """Returns its seq and its id. One from another store keeps its id and transaction time."""
         transaction = self._transaction
         first, count = transaction.slot_count, len(indexed.starts)
         if first + count > postings.MOST_SLOTS:
             raise LimitError(f"a store holds {postings.MOST_SLOTS:,} passages; start another")
         session = self._session(episode.session_id)
         speaker = self._speaker(episode.speaker, indexed.speaker_word)
-        id = transaction.new_id("ep")
+        id, recorded_at = first_stored or (transaction.new_id("ep"), transaction.now)
         seq = transaction.run(
             "INSERT INTO episodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(id, transaction.space, episode.at, transaction.now, first, count, session, speaker),
+            *(id, transaction.space, episode.at, recorded_at, first, count, session, speaker),
             *(episode.source, episode.trace_id, episode.key, episode.fingerprint),
             episode.facts_given,
             np.array(indexed.starts, "<u4").tobytes() if count > 1 else None,
             *(episode.metadata, episode.text),
         )
         events.log(transaction, EventKind.OBSERVED, episode=seq)
-        place = Placement(
-            seq, transaction.space, session, speaker, episode.at, transaction.now, first
-        )
+        place = Placement(seq, transaction.space, session, speaker, episode.at, recorded_at, first)
         self._slots.add(place, indexed, self._last_slots.get(session))
         if session:
             self._last_slots[session] = first

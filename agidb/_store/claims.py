@@ -70,8 +70,8 @@ _INSERT = (
 )
 
 
-def insert(transaction: Transaction, episode: int, claim: NewClaim) -> None:
-    id = transaction.new_id("fact")
+def insert(transaction: Transaction, episode: int, claim: NewClaim, id: str | None = None) -> None:
+    id = id or transaction.new_id("fact")
     seq = transaction.run(_INSERT, id, transaction.space, episode, transaction.now, LATEST, *claim)
     if claim.extractor != IMPLIED:
         events.log(transaction, EventKind.FACT_LEARNED, episode=episode, claim=seq)

@@ -210,7 +210,8 @@ def goals_in_state(snapshot: Snapshot, state: str, known_at: int) -> list[int]:
         f" WHERE {snapshot.in_spaces} AND kind = 'goal' AND parent IS NULL AND coalesce("
         " (SELECT state FROM records CROSS JOIN goals ON record = seq WHERE parent = first.seq"
         "  AND state IS NOT NULL AND recorded_at <= ? ORDER BY"
-        "  iif(state IN ('completed', 'abandoned'), seq, NULL) NULLS LAST, seq DESC"
+        "  iif(state IN ('completed', 'abandoned'), recorded_at, NULL) NULLS LAST,"
+        "  iif(state IN ('completed', 'abandoned'), seq, NULL), recorded_at DESC, seq DESC"
         "  LIMIT 1), own.state) = ?",
         *(*snapshot.space_numbers, known_at, state),
     )
@@ -221,7 +222,7 @@ def goal_parent(snapshot: Snapshot, seq: int, known_at: int) -> tuple[int, int] 
     found: tuple[int, int] | None = snapshot.value(
         "SELECT seq, part_of FROM records CROSS JOIN goals ON record = seq"
         " WHERE (seq = ?1 OR parent = ?1) AND part_of IS NOT NULL AND recorded_at <= ?2"
-        " ORDER BY seq DESC LIMIT 1",
+        " ORDER BY recorded_at DESC, seq DESC LIMIT 1",
         *(seq, known_at),
     )
     return found
@@ -255,12 +256,13 @@ def is_retired(snapshot: Snapshot, version: int) -> bool:
 
 def latest_pins(snapshot: Snapshot, known_at: int) -> list[int]:
     """The last record under each name in each namespace, in the order they were first pinned."""
-    return snapshot.column(
-        "SELECT max(seq) FROM records CROSS JOIN pins ON record = seq"
+    rows = snapshot.stream(
+        "SELECT space, name, seq FROM records CROSS JOIN pins ON record = seq"
         f" WHERE {snapshot.in_spaces} AND kind = 'pin' AND parent IS NULL AND recorded_at <= ?"
-        " GROUP BY space, name ORDER BY min(seq)",
+        " ORDER BY recorded_at, seq",
         *(*snapshot.space_numbers, known_at),
     )
+    return list({(space, name): seq for space, name, seq in rows}.values())
 
 
 def pins_named(snapshot: Snapshot, name: str) -> list[int]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection
 
-from agidb._store import dead, postings
+from agidb._store import dead, derived_ids, postings
 from agidb._store.shadows import AMONG, Rows, listed
 from agidb._store.store import Snapshot, Transaction
 
@@ -44,14 +44,14 @@ def _count(transaction: Transaction, table: str, episodes: Collection[int], sign
 
 def engrave(transaction: Transaction, rows: Rows) -> None:
     """For hidden rows that are about to be deleted. Their slots leave the inverted index."""
-    space, salt = transaction.space, _salt(transaction)
+    space, salt = transaction.space, own_salt(transaction)
     episodes = transaction.rows(
         f"SELECT id, key, first_slot, passages FROM forgotten_episodes WHERE seq {AMONG}",
         listed(rows["episodes"]),
     )
     transaction.run_many(
         "INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)",
-        [(space, id, key and _digest(key, salt)) for id, key, _, _ in episodes],
+        [(space, id, key and key_digest(key, salt)) for id, key, _, _ in episodes],
     )
     for table, column in _WITH_IDS.items():
         transaction.run(
@@ -59,6 +59,14 @@ def engrave(transaction: Transaction, rows: Rows) -> None:
             f" WHERE {column} {AMONG}",
             listed(rows["episodes" if table == "claims" else table]),
         )
+    transaction.run_many(
+        "INSERT OR IGNORE INTO tombstones VALUES (?, ?, NULL)",
+        [
+            (space, one.id)
+            for one in derived_ids.given(transaction, hidden=True)
+            if one.seq in rows.get(one.table, ())
+        ],
+    )
     if not episodes:
         return
     _, _, firsts, lengths = zip(*episodes, strict=True)
@@ -82,22 +90,32 @@ def forgotten_keys(snapshot: Snapshot, keys: Collection[str]) -> set[str]:
     """Those that an unlearned or erased episode had. An import must not bring it back."""
     if not any(space.forgettings for space in snapshot.spaces):
         return set()
-    salt, spaces = _salt(snapshot), snapshot.space_numbers
+    known, spaces = salts(snapshot), snapshot.space_numbers
     return {
         key
         for key in keys
+        for salt in known
         if snapshot.value(
             f"SELECT 1 FROM forgotten_episodes WHERE {snapshot.in_spaces} AND key = ? UNION ALL"
             f" SELECT 1 FROM tombstones WHERE {snapshot.in_spaces} AND key_digest = ? LIMIT 1",
-            *(*spaces, key, *spaces, _digest(key, salt)),
+            *(*spaces, key, *spaces, key_digest(key, salt)),
         )
     }
 
 
-def _salt(snapshot: Snapshot) -> bytes:
+def salts(snapshot: Snapshot) -> list[bytes]:
+    """The store's own, and those of the stores that tombstones have come from."""
+    return snapshot.column("SELECT value FROM settings WHERE name GLOB 'salt*' ORDER BY name")
+
+
+def add_salt(transaction: Transaction, salt: bytes) -> None:
+    transaction.run("INSERT INTO settings VALUES (?, ?)", f"salt {salt.hex()}", salt)
+
+
+def own_salt(snapshot: Snapshot) -> bytes:
     salt: bytes = snapshot.value("SELECT value FROM settings WHERE name = 'salt'")
     return salt
 
 
-def _digest(key: str, salt: bytes) -> bytes:
+def key_digest(key: str, salt: bytes) -> bytes:
     return hashlib.blake2b(key.encode(), salt=salt, digest_size=12).digest()

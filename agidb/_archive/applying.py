@@ -1,0 +1,194 @@
+"""Storing incoming records in one transaction. Storing one twice changes nothing."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from agidb._archive import tellings
+from agidb._archive.layout import TELLINGS, Record
+from agidb._archive.tellings import UnmetError
+from agidb._extract.ontology import Ontology
+from agidb._facts.keys import head_term, name_key
+from agidb._floors.consolidation.clustering import statement_of
+from agidb._floors.forgetting.naming import MASK
+from agidb._floors.learning import Recorder
+from agidb._floors.stances import Stances
+from agidb._store import claims, events, extractions, statements, tombstones
+from agidb._store.appending import Appender, Indexed, NewEpisode
+from agidb._store.archive import writing
+from agidb._store.archive.finding import Finder
+from agidb._store.archive.reading import reason_id
+from agidb._store.claims import NewClaim
+from agidb._store.concepts import Alias, Mention
+from agidb._store.store import Transaction
+from agidb.errors import LimitError
+from agidb.types.events import EventKind
+from agidb.types.extraction import Predicate
+
+_MOST_SALTS = 256
+
+
+class Applier:
+    """It sets the transaction's time to each record's, so its caller must set that back."""
+
+    def __init__(
+        self, transaction: Transaction, finder: Finder, ontology: Ontology, stances: Stances
+    ) -> None:
+        self._transaction, self._finder = transaction, finder
+        self._ontology, self._stances = ontology, stances
+        self._appender, self._recorder = Appender(transaction), Recorder(transaction)
+        self._observed_at = writing.last_observed_at(transaction)
+        self._versions: set[int] = set()
+        self._by_type: dict[str, Callable[[Record], bool]] = {
+            "salt": self._salt,
+            "tombstone": self._tombstone,
+            "predicate": self._predicate,
+            "supersession": self._supersession,
+            "fact": self._fact,
+            "mention": self._mention,
+            "alias": self._alias,
+            "statement": self._statement,
+            "use": self._use,
+            "fading": self._fading,
+        }
+
+    def apply(self, record: Record, signed: Any) -> bool:
+        """Returns whether it changed the store. `signed` is its index entries or its imprint."""
+        type = record["type"]
+        if type == "episode":
+            return not self._finder.seq("episodes", record["id"]) and self._episode(record, signed)
+        if type not in TELLINGS:
+            return self._by_type[type](record)
+        if is_new := not self._finder.seq("records", record["id"]):
+            tellings.add(self._transaction, self._finder, record, signed)
+        return is_new
+
+    def finish(self) -> None:
+        self._appender.finish()
+        if self._versions:
+            writing.link_again(self._transaction, self._versions)
+
+    def _episode(self, record: Record, indexed: Indexed) -> bool:
+        """Of two with one key, the later keeps it, and supersedes the other if they are alike."""
+        transaction, first_stored = self._transaction, (record["id"], record["recorded_at"])
+        fingerprint = record["fingerprint"] and bytes.fromhex(record["fingerprint"])
+        names = ("text", "at", "speaker", "session_id", "source", "trace_id", "metadata", "key")
+        given: dict[str, Any] = {name: record[name] for name in (*names, "facts_given")}
+        episode = NewEpisode(**given, fingerprint=fingerprint)
+        holder = writing.key_holder(transaction, episode.key) if episode.key else None
+        if holder and holder[1:3] < first_stored[::-1]:
+            writing.drop_key(transaction, holder[0])
+        elif holder:
+            episode = replace(episode, key=None, fingerprint=None)
+        # Fading takes the times of these events to rise with the episodes' seqs.
+        transaction.now = self._observed_at = max(self._observed_at, record["recorded_at"])
+        seq, _ = self._appender.add(episode, indexed, first_stored)
+        if record["extraction_error"] is not None:
+            extractions.record_failure(transaction, seq, record["extraction_error"])
+        if holder and fingerprint and holder[3] == fingerprint:
+            old, new = (holder[0], seq) if episode.key else (seq, holder[0])
+            self._join(old, new, "stored twice under one key")
+        return True
+
+    def _supersession(self, record: Record) -> bool:
+        old, new = self._seq(record["supersedes"]), self._seq(record["episode_id"])
+        return self._join(old, new, record["reason"])
+
+    def _join(self, old: int, new: int, reason: str | None) -> bool:
+        if joined := writing.join_lineages(self._transaction, old, new, reason):
+            self._versions.add(new)
+        return joined
+
+    def _fact(self, record: Record) -> bool:
+        transaction, finder, id = self._transaction, self._finder, record["id"]
+        episode = self._seq(record["episode_id"])
+        if is_new := not finder.seq("claims", id):
+            transaction.now = record["known_from"]
+            claims.insert(transaction, episode, self._claim(record), id)
+        correction = finder.seq("episodes", record["corrected_by"])
+        if record["known_to"] is None or (record["corrected_by"] and not correction):
+            return is_new  # without its correction, a fact holds
+        reason = MASK if finder.is_forgotten(reason_id(record)) else record["retraction"]
+        closed = writing.close_claim(transaction, id, record["known_to"], reason, correction)
+        return is_new or closed
+
+    def _claim(self, record: Record) -> NewClaim:
+        object_key = name_key(record["object"])
+        derived = {
+            "subject_key": name_key(record["subject"]),
+            "relation": self._ontology.resolve(record["predicate"]).name,
+            "object_key": object_key,
+            "head": head_term(object_key),
+            "valid_to": writing.open_end(record["valid_to"]),
+            "precedence": record["begun_by"],
+        }
+        return NewClaim._make(map((record | derived).get, NewClaim._fields))
+
+    def _mention(self, record: Record) -> bool:
+        episode = record["episode_id"] and self._seq(record["episode_id"])
+        words = (record["name"], record["concept_type"])
+        mention = Mention(record["concept"], episode, *words, record["known_from"])
+        if is_new := not writing.has_mention(self._transaction, mention):
+            self._recorder.replay(mention)
+        return is_new
+
+    def _alias(self, record: Record) -> bool:
+        alias = Alias(record["alias"], record["concept"], record["name"], record["kind"])
+        known_to = writing.open_end(record["known_to"])
+        return writing.merge_alias(self._transaction, alias, record["known_from"], known_to)
+
+    def _predicate(self, record: Record) -> bool:
+        """The latest definition holds. An earlier one is noted, so that it can be erased."""
+        transaction, name, at = self._transaction, record["name"], record["recorded_at"]
+        times = writing.registrations(transaction, name)
+        if at in times:
+            return False
+        transaction.now = at
+        if at < max(times, default=at):
+            events.log(transaction, EventKind.PREDICATE_REGISTERED, detail=name)
+        else:
+            lists = (tuple(record["wordings"]), tuple(record["ended_by_not"]))
+            claims.register(transaction, Predicate(name, record["single_valued"], *lists))
+        return True
+
+    def _statement(self, record: Record) -> bool:
+        transaction, seq = self._transaction, self._seq(record["episode_id"])
+        if writing.is_seen(transaction, seq):
+            return False
+        slot, speaker, text = statements.text_of(transaction, seq)
+        statement = statement_of(seq, slot, self._stances.reading(text, speaker))
+        if writing.is_seen(transaction, first := self._seq(record["cluster"])):
+            statement = statement._replace(cluster=first)
+        statements.save(transaction, [statement], record["seen_at"])
+        return True
+
+    def _use(self, record: Record) -> bool:
+        episode = self._seq(record["episode_id"])
+        return writing.merge_use(self._transaction, episode, record["count"], record["last_at"])
+
+    def _fading(self, record: Record) -> bool:
+        episode = self._seq(record["episode_id"])
+        return writing.merge_fading(self._transaction, episode, record["since"])
+
+    def _salt(self, record: Record) -> bool:
+        salt, known = bytes.fromhex(record["salt"]), tombstones.salts(self._transaction)
+        if is_new := salt not in known:
+            if len(known) >= _MOST_SALTS:
+                raise LimitError(
+                    f"a store takes tombstones from {_MOST_SALTS} others; import into another"
+                )
+            tombstones.add_salt(self._transaction, salt)
+        return is_new
+
+    def _tombstone(self, record: Record) -> bool:
+        """For what this store never had. What it had has been forgotten by now."""
+        id, finder = record["id"], self._finder
+        if finder.is_unlearned(id) or finder.seq("claims", id):
+            return False
+        digest = record["key_hash"] and bytes.fromhex(record["key_hash"])
+        return writing.add_tombstone(self._transaction, id, record["erased"], digest)
+
+    def _seq(self, episode_id: str) -> int:
+        if seq := self._finder.seq("episodes", episode_id):
+            return seq
+        raise UnmetError(episode_id)

@@ -1,0 +1,171 @@
+"""Bringing a store and a vault to the union of the two, less what either has forgotten.
+
+Nothing is remembered from one sync to the next: each compares all of the store with all of the
+vault. So a line that is lost, torn or delivered twice is put right by the next.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from agidb._archive import lines
+from agidb._archive.git import Repository
+from agidb._archive.layout import FIELDS, Record, stored
+from agidb._archive.merging import Merge
+from agidb._archive.survey import Placed, obey_tombstones, require_plausible_time, survey
+from agidb._archive.tellings import is_derived
+from agidb._archive.vault import Vault, device_name, digest_of
+from agidb._context import Context
+from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.forgetting import Forgetting
+from agidb._store import tombstones
+from agidb._store.archive.reading import own_id, reason_id
+from agidb.errors import InputError, StoreError
+from agidb.types.archive import SyncReport
+
+# Each device consolidates, and lets fade, by its own use.
+_SYNCED = [type for type in FIELDS if type not in ("statement", "use", "fading")]
+_REFERENCES = ("episode_id", "supersedes", "corrected_by", "revises", "rival")
+_ID = re.compile(rb"[a-z]+_[0-9a-f]{8,64}")
+_PUSHES = 3
+
+
+class Sync:
+    def __init__(
+        self, context: Context, vocabulary: Vocabulary, forgetting: Forgetting, root: Path
+    ) -> None:
+        self._context, self._vocabulary, self._forgetting = context, vocabulary, forgetting
+        self._root, self._counts = root, Counter[str]()
+        self._skipped: list[str] = []
+        with context.read_own() as snapshot:
+            device = device_name(context.store.path, tombstones.own_salt(snapshot))
+        self._vault = Vault(root, context.namespace, device)
+
+    def run(self, push: bool | None) -> SyncReport:
+        repository = Repository(self._root) if (self._root / ".git").exists() else None
+        if push is None:
+            push = bool(repository and repository.is_set_to_push)
+        if push and not (repository and repository.remote):
+            raise InputError(
+                f"{self._root} has no Git remote to push to; clone one, or sync without pushing"
+            )
+        try:
+            with filelock.FileLock(self._context.store.path / "sync.lock", mode=0o600):
+                self._vault.prepare()
+                if repository:
+                    self._through(repository, push)
+                else:
+                    self._exchange()
+        except OSError as error:
+            raise StoreError(
+                f"cannot sync through {self._root} ({error.strerror or error}); check that folder"
+            ) from error
+        counts = ("received", "sent", "unlearned", "erased", "purged")
+        return SyncReport(
+            self._vault.own_file,
+            **{name: self._counts[name] for name in counts},
+            skipped=tuple(self._skipped),
+            git=bool(repository),
+            pushed=push,
+        )
+
+    def _through(self, repository: Repository, push: bool) -> None:
+        repository.commit(self._vault.folder)
+        for attempts_left in reversed(range(_PUSHES)):
+            repository.pull()
+            self._vault.prepare()
+            self._exchange()
+            repository.commit(self._vault.folder)
+            try:
+                if push:
+                    repository.push()
+                return
+            except StoreError:  # another device may have pushed first
+                if not attempts_left:
+                    raise
+
+    def _exchange(self) -> None:
+        self._skipped = []
+        self._receive()
+        in_vault = self._purge()
+        unsent = (line for line, same in self._own_lines() if same not in in_vault)
+        self._counts["sent"] += self._vault.append(unsent)
+
+    def _receive(self) -> None:
+        incoming = sorted(self._unknown(), key=_order)
+        found = survey(self._context, incoming)
+        found.keeps_consolidation = False
+        obey_tombstones(self._forgetting, found, "forgotten on another device")
+        merge = Merge(self._context, self._vocabulary, found)
+        merge.run(incoming, lambda done: None)
+        self._skipped += merge.unmet
+        self._counts.update(
+            received=merge.changed.total(),
+            unlearned=len(found.to_unlearn - found.to_erase),
+            erased=len(found.to_erase),
+        )
+
+    def _unknown(self) -> Iterator[Placed]:
+        known, now = {same for _, same in self._own_lines()}, self._context.calendar.now()
+        for file in self._vault.files():
+            for number, line in self._vault.lines_of(file):
+                if digest_of(line) in known:
+                    continue
+                place = f"{file.name}, line {number}"
+                try:
+                    record = lines.record_of(lines.parsed(line))
+                    require_plausible_time(record, now)
+                except InputError as error:
+                    self._skipped.append(f"{place}: {error}")
+                    continue
+                if record["type"] in _SYNCED:
+                    yield place, record
+
+    def _purge(self) -> set[bytes]:
+        """Takes what is erased out of every file. Returns what `_own_lines` need not send."""
+        with self._context.read_own() as snapshot:
+            erased = {one["id"] for one in stored(snapshot, "tombstone") if one["erased"]}
+        own, kept = {same for _, same in self._own_lines()}, set()
+        for file in self._vault.files():
+            doomed = set()
+            for _, line in self._vault.lines_of(file):
+                if (same := digest_of(line)) in own:
+                    kept.add(same)
+                elif _holds(line, erased):
+                    doomed.add(same)
+                    self._counts["purged"] += 1
+            if doomed:
+                self._vault.rewrite(file, doomed)
+        return kept
+
+    def _own_lines(self) -> Iterator[tuple[str, bytes]]:
+        """Each with its digest."""
+        with self._context.read_own() as snapshot:
+            derived: set[str] = set()
+            for type in _SYNCED:
+                for record in stored(snapshot, type):
+                    if is_derived(record) or {record.get("revises"), record.get("rival")} & derived:
+                        derived.add(record["id"])
+                    else:
+                        line = lines.line_of(record)
+                        yield line, digest_of(line.encode())
+
+
+def _order(placed: Placed) -> tuple[int, int]:
+    """A record is later than those that it needs, or comes after them in the same file."""
+    record = placed[1]
+    return _SYNCED.index(record["type"]), record.get("recorded_at") or record.get("known_from") or 0
+
+
+def _holds(line: bytes, erased: set[str]) -> bool:
+    if not erased:
+        return False
+    try:
+        record: Record = lines.record_of(lines.parsed(line))
+    except InputError:  # torn, perhaps, and its id comes before its words
+        return any(id.decode() in erased for id in _ID.findall(line))
+    ids = {own_id(record), reason_id(record), *map(record.get, _REFERENCES)}
+    return record["type"] != "tombstone" and not ids.isdisjoint(erased)

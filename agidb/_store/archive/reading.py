@@ -1,0 +1,161 @@
+"""Every record of one namespace, streamed in an order in which none needs a later one.
+
+A query's columns are named after the fields in `_archive/layout.py`. Lists come as JSON text.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from agidb._arguments.moments import LATEST
+from agidb._store import derived_ids, tombstones
+from agidb._store.derived_ids import derived_id
+from agidb._store.store import Snapshot
+
+Row = dict[str, Any]
+
+
+def _id(table: str, seq: str) -> str:
+    return f"(SELECT id FROM {table} other WHERE other.seq = {seq})"
+
+
+def _lines(name: str) -> str:
+    return (
+        "(SELECT json_group_array(text ORDER BY position) FROM record_lines"
+        f" WHERE record = r.seq AND list = '{name}')"
+    )
+
+
+def _evidence(supports: bool) -> str:
+    return (
+        f"(SELECT json_group_array({_id('episodes', 'v.episode')} ORDER BY v.episode)"
+        f" FROM evidence v WHERE v.record = r.seq AND supports = {supports:d})"
+    )
+
+
+def _records(table: str, columns: str) -> str:
+    return (
+        f"SELECT r.id, {_id('records', 'r.parent')} revises, recorded_at, {columns}, source,"
+        f" session_id, trace_id, extractor FROM {table} CROSS JOIN records r ON r.seq = record"
+        " WHERE +space = ?1 ORDER BY record"
+    )
+
+
+def _of_episodes(table: str, columns: str, only: str = "1") -> str:
+    return (
+        f"SELECT e.id episode_id, {columns} FROM {table} own CROSS JOIN episodes e"
+        f" ON e.seq = own.episode WHERE +e.space = ?1 AND {only} ORDER BY own.episode"
+    )
+
+
+_QUERIES = {
+    "predicate": """
+        SELECT name, single_valued, wordings, ended_by_not, (
+            SELECT ifnull(max(at), 0) FROM events WHERE space = ?1 AND detail = name
+            AND kind = 'predicate_registered') recorded_at
+        FROM predicates WHERE space = ?1 ORDER BY seq""",
+    "episode": """
+        SELECT id, at, recorded_at, (SELECT name FROM speakers WHERE seq = e.speaker) speaker,
+            text, source, (SELECT name FROM sessions WHERE seq = e.session) session_id, trace_id,
+            metadata, key, nullif(lower(hex(fingerprint)), '') fingerprint, facts_given,
+            (SELECT error FROM failed_extractions WHERE episode = e.seq) extraction_error
+        FROM episodes e WHERE +space = ?1 ORDER BY seq""",
+    "supersession": f"""
+        SELECT id episode_id, {_id("episodes", "old")} supersedes, reason
+        FROM supersessions CROSS JOIN episodes ON seq = new WHERE +space = ?1 ORDER BY new""",
+    "fact": f"""
+        SELECT id, {_id("episodes", "c.episode")} episode_id, subject, predicate, object, negated,
+            confidence, said_at, valid_from, nullif(valid_to, {LATEST}) valid_to,
+            precedence begun_by, known_from, nullif(known_to, {LATEST}) known_to, extractor,
+            retraction, {_id("episodes", "c.corrected_by")} corrected_by
+        FROM claims c WHERE +space = ?1 ORDER BY seq""",
+    "mention": f"""
+        SELECT {_id("episodes", "m.episode")} episode_id, key concept, name, type concept_type,
+            known_from
+        FROM mentions m WHERE +space = ?1 ORDER BY seq""",
+    "alias": f"""
+        SELECT alias name, alias_key alias, concept_key concept, kind, known_from,
+            nullif(known_to, {LATEST}) known_to
+        FROM aliases WHERE +space = ?1 AND kind IN ('given', 'apart') ORDER BY seq""",
+    "goal": _records(
+        "goals",
+        f"description, state, part_of NOT NULL sets_part_of, {_id('records', 'part_of')} part_of,"
+        f" deadline NOT NULL sets_deadline, nullif(deadline, {LATEST}) deadline,"
+        f" iif(sets_criteria, {_lines('criteria')}, NULL) criteria, reason",
+    ),
+    "belief": _records(
+        "beliefs",
+        f"claim, holder, trigger, confidence, cited, {_evidence(True)} evidence,"
+        f" {_evidence(False)} against, reason, {_id('episodes', 'r.episode')} episode_id,"
+        f" {_id('records', 'r.rival')} rival",
+    ),
+    "procedure": _records(
+        "procedures",
+        f"name, trigger, {_lines('preconditions')} preconditions, {_lines('steps')} steps,"
+        " succeeded, note",
+    ),
+    "pin": _records("pins", "name, text"),
+    "session_step": _records(
+        "session_steps", f"step, at, text, {_id('episodes', 'r.episode')} episode_id"
+    ),
+    "statement": _of_episodes(
+        "statements",
+        f"seen_at, {_id('episodes', 'own.cluster')} cluster",
+        "own.episode <= (SELECT through FROM consolidated WHERE space = ?1)",
+    ),
+    "use": _of_episodes("uses", "count, last_at"),
+    "fading": _of_episodes("faded", "since"),
+}
+
+
+def rows(snapshot: Snapshot, type: str) -> Iterator[Row]:
+    if not snapshot.spaces:
+        return
+    if type == "salt":
+        if snapshot.spaces[0].forgettings:
+            yield from ({"salt": salt.hex()} for salt in tombstones.salts(snapshot))
+    elif type == "tombstone":
+        for id, erased, digest in _tombstones(snapshot):
+            yield {"id": id, "erased": erased, "key_hash": digest.hex() if digest else None}
+    else:
+        cursor = snapshot.connection.execute(_QUERIES[type], snapshot.space_numbers)
+        names: list[str] = []
+        for row in cursor:
+            names = names or [name for name, _ in cursor.get_description()]
+            yield dict(zip(names, row, strict=True))
+
+
+def _tombstones(snapshot: Snapshot) -> Iterator[tuple[str, bool, bytes | None]]:
+    space, salt = snapshot.space_numbers[0], tombstones.own_salt(snapshot)
+    yield from snapshot.stream(
+        "SELECT id, (space, id) NOT IN unlearned_elsewhere, key_digest FROM tombstones"
+        " WHERE space = ? ORDER BY id",
+        space,
+    )
+    for id, key in snapshot.stream(
+        "SELECT id, key FROM forgotten_episodes WHERE +space = ?1"
+        " UNION ALL SELECT id, NULL FROM forgotten_records WHERE +space = ?1",
+        space,
+    ):
+        yield id, False, key and tombstones.key_digest(key, salt)
+    yield from ((one.id, False, None) for one in derived_ids.given(snapshot, hidden=True))
+
+
+def own_id(record: Row) -> str | None:
+    """What a tombstone for this record would have."""
+    type = record["type"]
+    if type == "alias":
+        words = (record["alias"], record["concept"], record["kind"])
+        return derived_id(type, record["known_from"], *words)
+    if type == "mention" and not record["episode_id"]:
+        words = (record["concept"], record["name"], record["concept_type"])
+        return derived_id(type, record["known_from"], *words)
+    if type == "predicate":
+        return derived_id(type, record["recorded_at"], record["name"])
+    return record.get("id")
+
+
+def reason_id(fact: Row) -> str | None:
+    """Of the words of its retraction, which can be forgotten without the fact."""
+    if fact.get("retraction") is None:
+        return None
+    return derived_id("reason", fact["known_to"], fact["id"], fact["retraction"])

@@ -1,0 +1,67 @@
+"""`export` and `sync`."""
+
+from pathlib import Path
+
+import click
+
+import agidb
+from agidb.cli import output
+from agidb.cli.options import open_store, read_store, shared_options
+from agidb.cli.output import counted, say
+
+_MOST_SKIPPED_SHOWN = 5
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--table", help="Which table a .csv holds, such as facts. The default is episodes.")
+@click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
+@shared_options
+def export(file: Path, table: str | None, overwrite: bool) -> None:
+    """Write the namespace to FILE: .jsonl, .parquet, .csv or .db.
+
+    `agidb import` reads the first two back without loss.
+    """
+    with read_store() as db, output.progress_bar(f"Exporting {file.name}") as progress:
+        report = db.export(file, table=table, overwrite=overwrite, progress=progress)
+
+    def show() -> None:
+        say(f"Wrote {counted(sum(report.counts.values()), 'record')} to {report.path}.")
+        rows = [(name.replace("_", " "), f"{count:,}") for name, count in report.counts.items()]
+        output.say_table(rows, indent=2)
+
+    output.report(report, show)
+
+
+@click.command()
+@click.argument("vault", type=click.Path(path_type=Path))
+@click.option(
+    "--push/--no-push",
+    default=None,
+    help="Push to the Git remote afterwards. The default is the repository's agidb.push setting.",
+)
+@shared_options
+def sync(vault: Path, push: bool | None) -> None:
+    """Exchange memories with your other devices through VAULT, a folder or a Git clone."""
+    with open_store(create=vault.is_dir()) as db:  # a new device starts with no store
+        report = db.sync(vault, push=push)
+    output.report(report, lambda: _show(report))
+
+
+def _show(report: "agidb.SyncReport") -> None:
+    say(f"Received {counted(report.received, 'record')} and sent {report.sent:,}.")
+    for verb, count in (("Unlearned", report.unlearned), ("Erased", report.erased)):
+        if count:
+            say(f"{verb} {counted(count, 'record')}, as the vault's tombstones say.")
+    if report.purged:
+        say(f"Took {counted(report.purged, 'erased line')} out of the vault's files.")
+    if report.git and (report.purged or report.erased):
+        output.warn(
+            "Git history keeps erased text, in every clone; start a new repository to lose it"
+        )
+    if report.git:
+        say("Pushed." if report.pushed else "Not pushed; --push sends the commits to the remote.")
+    for place in report.skipped[:_MOST_SKIPPED_SHOWN]:
+        say(output.dim(f"  skipped {place}"))
+    if len(report.skipped) > _MOST_SKIPPED_SHOWN:
+        say(output.dim("  --json lists them all"))

@@ -1,0 +1,45 @@
+"""What an export, the import of one, and a sync have done."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from agidb.types.importing import ImportReport
+
+
+@dataclass(frozen=True, slots=True)
+class ExportReport:
+    path: Path
+    format: str
+    counts: Mapping[str, int]
+    """The records written, by table."""
+    bytes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExportImportReport(ImportReport):
+    """It counts episodes and the tellings of goals, beliefs, procedures, pins and sessions."""
+
+    unlearned: int
+    """What this store held, and the export's tombstones took away."""
+    erased: int
+
+
+@dataclass(frozen=True, slots=True)
+class SyncReport:
+    file: Path
+    """The one in the vault that this device appends to."""
+    received: int
+    """Lines of the vault that changed this store."""
+    sent: int
+    """Lines appended to the vault."""
+    unlearned: int
+    """What this store held, and other devices' tombstones took away."""
+    erased: int
+    purged: int
+    """Lines taken out of the vault's files, since what they held has been erased."""
+    skipped: tuple[str, ...]
+    """The place of each line that could not be used yet, and why."""
+    git: bool
+    """Whether the vault is a Git repository, whose history keeps purged lines."""
+    pushed: bool
