@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -268,3 +269,20 @@ def test_a_deleted_users_words_can_be_erased_by_their_id(memory):
     files = [file for file in memory.db.path.rglob("*") if file.is_file()]
     assert not any(b"zqxjkvw" in file.read_bytes() for file in files)
     assert memory.get(kept)["memory"] == "Ben sails"
+
+
+def test_imported_memories_are_like_any_other(memory, tmp_path):
+    saved = [
+        {"id": "1", "memory": "Owns a kayak", "metadata": {"n": 1}, **ANA},
+        {"id": "2", "memory": "Sold a kayak", "user_id": "ben"},
+    ]
+    (tmp_path / "mem0.json").write_text(json.dumps({"results": saved}))
+    memory.db.import_from(tmp_path / "mem0.json")
+    (found,) = memory.search("kayak", filters=ANA)["results"]
+    assert (found["memory"], found["metadata"]) == ("Owns a kayak", {"n": 1})
+    memory.update(found["id"], "Owns a canoe")
+    assert [item["id"] for item in memory.get_all(filters=ANA)["results"]] == [found["id"]]
+    assert [one["event"] for one in memory.history(found["id"])] == ["ADD", "UPDATE"]
+    memory.delete(found["id"])
+    assert [episode.text for episode in memory.db.between()] == ["Sold a kayak"]
+    assert memory.get(memory.db.observe("not a memory")) is None

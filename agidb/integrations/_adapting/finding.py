@@ -7,7 +7,7 @@ from typing import Any
 import agidb
 
 WORDING = "wording"
-"""The metadata key for `wording_of`, which `ranked` needs on every episode."""
+"""The metadata key for `wording_of`, by which `ranked` finds an episode's repeats."""
 
 _DEPTHS = (50, 200, 1000, 10_000)  # the same for every page, so that pages never overlap
 
@@ -45,10 +45,9 @@ def ranked(
 def _with_repeats(
     db: "agidb.Engine", match: "agidb.Match", source: str, where: Mapping[str, Any]
 ) -> Iterator["agidb.Episode"]:
-    same = {**where, WORDING: match.metadata.get(WORDING)}
-    if match.repeats and same[WORDING]:
+    if match.repeats:
+        same = {**where, WORDING: wording_of(match.text)}
         yield from db.between(source=source, where=same, newest_first=True)
-        return
     try:
         episode = db.get(match.episode_id)
     except agidb.NotFoundError:  # deleted since the recall

@@ -15,6 +15,7 @@ from agidb.integrations.mem0 import shapes
 from agidb.integrations.mem0.config import open_configured
 from agidb.integrations.mem0.filters import Fields, Test, scope_and_test, scope_of
 from agidb.integrations.mem0.shapes import ID, SOURCE
+from agidb.integrations.mem0.versions import current_of, versions_of
 
 Reply = dict[str, Any]
 
@@ -79,7 +80,7 @@ class Memory:
         return {"results": [_added(draft["text"], draft["metadata"]) for draft in drafts.values()]}
 
     def get(self, memory_id: str) -> Reply | None:
-        current = self._current(memory_id)
+        current = current_of(self.db, memory_id)
         return {**shapes.item_of(current), "score": None} if current else None
 
     def get_all(
@@ -140,11 +141,11 @@ class Memory:
         text = _one_of(text=text, data=data)
         if text is None and metadata is None and expiration_date is ...:
             raise agidb.InputError("pass at least one of text, metadata and expiration_date")
-        while current := self._current(memory_id):
+        while current := current_of(self.db, memory_id):
             new_text = current.text if text is None else text
             fields = shapes.with_metadata(current.metadata, metadata)
             fields.setdefault("created_at", shapes.item_of(current)["created_at"])
-            fields[WORDING] = wording_of(str(new_text))
+            fields |= {ID: str(memory_id), WORDING: wording_of(str(new_text))}
             if expiration_date is not ...:
                 fields["expiration_date"] = shapes.checked_day(expiration_date)
             try:
@@ -156,18 +157,19 @@ class Memory:
 
     def delete(self, memory_id: str) -> Reply:
         """Its history goes too."""
-        if not self._forget({ID: str(memory_id)}, "mem0 delete"):
+        if not self._forget(lambda: versions_of(self.db, memory_id), "mem0 delete"):
             raise _unknown(memory_id)
         return {"message": "Memory deleted successfully!"}
 
     def delete_all(
         self, user_id: str | None = None, agent_id: str | None = None, run_id: str | None = None
     ) -> Reply:
-        self._forget(scope_of(user_id, agent_id, run_id), "mem0 delete_all")
+        scope = scope_of(user_id, agent_id, run_id)
+        self._forget(lambda: self.db.between(source=SOURCE, where=scope), "mem0 delete_all")
         return {"message": "Memories deleted successfully!"}
 
     def history(self, memory_id: str) -> list[Reply]:
-        versions = {one.supersedes: one for one in self._versions(memory_id)}
+        versions = {one.supersedes: one for one in versions_of(self.db, memory_id)}
         changes, before = [], None
         while version := versions.get(before.id if before else None):
             changes.append(shapes.change_of(version, before))
@@ -199,25 +201,12 @@ class Memory:
                 self.db.unlearn(ids=error.stored, reason="a later message was refused")
             raise error.__cause__ from None
 
-    def _forget(self, where: Fields, reason: str) -> bool:
-        def listing() -> list[str]:
-            return [episode.id for episode in self.db.between(source=SOURCE, where=where)]
-
+    def _forget(self, episodes: Callable[[], Iterable["agidb.Episode"]], reason: str) -> bool:
+        """Until none is left, since an update may slip in."""
         found = False
-        while unlearn_listed(self.db, listing, reason):  # again, for an update that slipped in
+        while unlearn_listed(self.db, lambda: [one.id for one in episodes()], reason):
             found = True
         return found
-
-    def _versions(self, memory_id: str) -> list["agidb.Episode"]:
-        return list(self.db.between(where={ID: str(memory_id)}))
-
-    def _current(self, memory_id: str) -> "agidb.Episode | None":
-        while versions := self._versions(memory_id):  # again if one was added during the read
-            if current := [one for one in versions if not one.superseded_by]:
-                return current[-1]
-            if versions == self._versions(memory_id):
-                break
-        return None
 
     def _holds(self, text: str, fields: Fields) -> bool:
         names = {*fields, ID, "created_at"}  # one with more is in a narrower scope, or says more
@@ -233,9 +222,7 @@ class Memory:
         items = (
             shapes.item_of(episode) | extra
             for episode, extra in found
-            if ID in episode.metadata
-            and not episode.superseded_by
-            and (expired or not shapes.has_expired(episode, now))
+            if not episode.superseded_by and (expired or not shapes.has_expired(episode, now))
         )
         passed = (item for item in items if test(shapes.filterable(item)))
         return {"results": list(islice(passed, count))}

@@ -79,7 +79,7 @@ def has_expired(episode: "agidb.Episode", now: datetime) -> bool:
 def item_of(episode: "agidb.Episode") -> dict[str, Any]:
     fields, updated_at = episode.metadata, episode.at.astimezone(UTC).isoformat()
     return {
-        "id": fields[ID],
+        "id": fields.get(ID, episode.id),  # an imported one has none until it is updated
         "memory": episode.text,
         "hash": hashlib.md5(episode.text.encode(), usedforsecurity=False).hexdigest(),
         "metadata": {name: fields[name] for name in fields if name not in _NOT_METADATA} or None,
