@@ -183,6 +183,10 @@ def test_the_order_of_day_and_month_is_inferred_or_given(db, load):
         load("Date,Text\n13/04/2025,b", "wrong.csv", day_first=False)
 
 
+def test_a_note_that_names_columns_is_no_table(load):
+    assert load("The form needs these:\nname, date, comment\nAsk Ben", "a.txt").format == "notes"
+
+
 def test_notes(db, tmp_path):
     code = "```\n# no heading\n\nx = 1\n```"
     front = "---\nDate: '14 March 2025'\nauthor: Ana\ntags:\n  - a\n  - b\n---\n"

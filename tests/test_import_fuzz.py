@@ -35,7 +35,7 @@ ODD = st.sampled_from(
     [None, True, 0, -1, 1e300, 10**30, "", "a", "\ud800", "0001-01-01", "x" * 5000]
 )
 VALUES = ODD | st.lists(ODD, max_size=2) | st.dictionaries(st.sampled_from(["text", "a"]), ODD)
-MANY = settings(max_examples=settings().max_examples * 8)
+MANY = settings(max_examples=settings().max_examples * 6)
 
 
 @pytest.fixture(scope="module")

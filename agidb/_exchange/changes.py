@@ -114,9 +114,11 @@ class Comparison:
         return Change("keep", message, key)  # corrected by the user, or in another file
 
     def _is_same(self, message: Message, row: EpisodeRow) -> bool:
-        said = (message.text, message.speaker, message.session_id)
+        """What the message leaves out does not count, since `supersede` would carry it over."""
         return (
-            said == (row.text, row.speaker, row.session_id)
+            message.text == row.text
+            and message.speaker in (None, row.speaker)
+            and message.session_id in (None, row.session_id)
             and self._instant(message) in (None, row.at)
             and message.metadata.items() <= row.parsed_metadata().items()
         )

@@ -130,7 +130,7 @@ def _on_disk(path: Path, name: str) -> Document:
     saved_at = None
     with suppress(OSError, OverflowError, ValueError):
         saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-    return Document(_printable(name), str(path), partial(path.open, "rb"), saved_at, path)
+    return Document(_printable(name), str(path), lambda: path.open("rb"), saved_at, path)
 
 
 def _in_archive(path: Path, prefix: str, opened: ExitStack) -> Iterator[Document | Skipped]:

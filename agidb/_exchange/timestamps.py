@@ -24,6 +24,8 @@ _FILLER = re.compile(
 
 # 1973 to 5138 in seconds. Counts of milli-, micro- and nanoseconds lie in ranges of their own.
 _EPOCH_SECONDS = (1e8, 1e11)
+_SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?")  # a spreadsheet's count of days: 1954 to 2091
+_SERIAL_ZERO = datetime.fromisoformat("1899-12-30")
 _FULL_YEAR = re.compile(r"\d{4}")
 _FIRST_SHORT_YEAR = 69  # as in POSIX
 
@@ -46,6 +48,9 @@ class Dates:
         """Naive unless the value names its zone."""
         text = str(value).strip() if isinstance(value, str | int | float) else type(value).__name__
         try:
+            if isinstance(value, str) and _SERIAL.fullmatch(text):
+                days = float(text.replace(",", "."))
+                return _SERIAL_ZERO + timedelta(seconds=round(days * 86_400))
             if _NUMBER.fullmatch(text):
                 return _from_epoch(float(text))
             return _from_text(text, self._numbered_day)

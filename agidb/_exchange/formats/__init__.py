@@ -46,7 +46,7 @@ _PROSE_SUFFIXES = (*NOTE_SUFFIXES, ".rst", ".org", ".log", "")
 def detect(document: Document) -> Format:
     """By content. The suffix decides only what the content leaves open."""
     opening, suffix = next(document.chunks(), ""), document.suffix
-    if "\0" in opening:
+    if "\0" in opening and not table.recognises(opening):
         raise InputError("line 1: it is not text; unpack it, or save it as CSV, JSON or text")
     if suffix in (".md", ".markdown"):
         return notes

@@ -38,13 +38,13 @@ class _Amendments:
             _guid(fields) for _, fields in document.records() if fields.get("_tombstone")
         }
         self.predecessors: dict[str, str] = {}
-        replaced, seen = set(), set()
+        replaced, seen = set[str](), set[str]()
         for _, fields in document.records():
             if (guid := _guid(fields)) in self.deleted or guid in seen:
                 continue
             refs = list(map(text_of, _listed(fields.get("supersedes_refs"))))
             replaced.update(refs)
-            if earlier := next(filter(seen.__contains__, refs), None):
+            if earlier := next((ref for ref in refs if ref in seen), None):
                 self.predecessors[guid] = earlier
             seen.add(guid)
         self.outdated = replaced - set(self.predecessors.values())

@@ -33,8 +33,12 @@ class _Header(NamedTuple):
 
 
 def recognises(opening: str) -> bool:
-    header = _header(opening)
-    return bool(header and header.known > 1)
+    """Without the suffix's help, so a note that mentions "date, name, text" must not pass."""
+    if not (header := _header(opening)) or header.known < 2:
+        return False
+    below = opening.split("\n", header.line)[header.line :]
+    row = "".join(below).lstrip().partition("\n")[0]
+    return '"' in row or row.count(header.delimiter) >= header.known - 1
 
 
 def read(document: Document, dates: Dates) -> Iterator[Entry]:
