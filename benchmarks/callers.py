@@ -71,9 +71,11 @@ class Package:
 
 def by_jedi(package: Package, function: Function) -> list[Place]:
     import jedi
+    import parso.cache
     from jedi.inference import references
 
-    # By default it gives up after parsing 30 files.
+    # By default it gives up after parsing 30 files, and trips over its own cache after 600.
+    parso.cache._CACHED_SIZE_TRIGGER = 1 << 30
     references._PARSED_FILE_LIMIT = references._OPENED_FILE_LIMIT = len(package.paths)
     file = package.root / function.path
     script = jedi.Script(path=file, project=jedi.Project(package.root))

@@ -51,6 +51,9 @@ PYTHON = {
                 other.total()  # calls Cart.total
                 return map(tax.levy, carts)  # calls tax.levy
         """,
+    "plain/app.js": "",
+    "plain/notes.py": "def note(): pass\n",
+    "use.py": "from plain import notes\nnotes.note()  # calls note\n",
     "scripts/run.py": """
         import json
         import shop.tax

@@ -74,10 +74,9 @@ class Graph:
         return self.outline(key.path).definitions[key.at]
 
     def language(self, module: str) -> Language:
-        """Of a file, or of the first file under a folder."""
-        language = language_of(module if module in self.indexed else self.files_under(module)[0])
-        assert language is not None
-        return language
+        """Of a file, or the one in which a folder is a module."""
+        language = language_of(module) if module in self.indexed else None
+        return language or self.derived(_language_of_folder, module)
 
     def files_under(self, path: str) -> list[str]:
         return [path] if path in self.indexed else self.derived(_files_under, path)
@@ -127,6 +126,11 @@ def _files_under(graph: Graph, folder: str) -> list[str]:
     own = graph.layout.folders.get(folder, [])
     below = (path for path in graph.indexed if path.startswith(f"{folder}/".lstrip("/")))
     return list(dict.fromkeys([*own, *sorted(below)]))
+
+
+def _language_of_folder(graph: Graph, folder: str) -> Language:
+    languages = filter(None, map(language_of, graph.files_under(folder)))
+    return max(languages, key=lambda language: language.nested_folders)
 
 
 def _module(graph: Graph, importer: str, source: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -43,7 +44,10 @@ def find_place(graph: Graph, name: str) -> Key:
 def _relative(graph: Graph, text: str) -> list[str]:
     """A path is read from the current folder if that is in the repository, and from its root."""
     found = []
-    for base in () if "\0" in text else (Path.cwd(), graph.root):
+    bases = [graph.root]
+    with suppress(FileNotFoundError):  # the current folder has been deleted
+        bases.insert(0, Path.cwd())
+    for base in () if "\0" in text else bases:
         path = Path(os.path.realpath(base / text.replace("\\", "/")))
         if path.is_relative_to(graph.root) and (base.is_relative_to(graph.root)):
             found.append("/".join(path.relative_to(graph.root).parts))

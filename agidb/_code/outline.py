@@ -176,9 +176,7 @@ def last_name(expression: str) -> str:
     return next((step for step in reversed(steps) if step[0] not in "([{<"), UNKNOWN)
 
 
-def _runs(
-    spans: Sequence[Scope] | Sequence[Definition], outside: int
-) -> tuple[list[int], list[int]]:
+def _runs(spans: Sequence[Scope | Definition], outside: int) -> tuple[list[int], list[int]]:
     """Where each stretch of the file starts, and the innermost span that covers it."""
     starts, covering = [-1], [outside]
     opened: list[tuple[int, int]] = []

@@ -7,6 +7,7 @@ from importlib import resources
 from typing import TYPE_CHECKING
 
 from agidb._code import mentions
+from agidb._code.binding import Binder
 from agidb._code.expressions import SHAPES, Expressions
 from agidb._code.languages.base import Captures, Language
 from agidb._code.outline import Outline
@@ -47,6 +48,7 @@ def outline_of(source: bytes, language: Language) -> tuple[Outline, bool]:
 
     expressions = Expressions(source, language, matches)
     scoping = Scoping(source, language, expressions, matches)
+    Binder(source, language, expressions, matches, scoping).bind_all()
     mentions.add(scoping, expressions, matches)
     return scoping.outline, not root.has_error and not _is_too_deep(root)
 

@@ -138,8 +138,8 @@ class _Rules:
         for written in text.split("\n"):
             line = re.sub(r"/\*\* *$", "/**/?*", written)  # all in a folder, but not the folder
             with suppress(ValueError, re.error):  # Git passes over a bad line too
-                for pattern in GitIgnoreSpec.from_lines([line], backend="simple").patterns:
-                    if pattern.include is not None:
+                for pattern in GitIgnoreSpec.from_lines([line]).patterns:
+                    if pattern.regex and pattern.include is not None:
                         self._lines.insert(0, (pattern.regex, pattern.include))
         self._decided: dict[str, bool] = {}
 

@@ -87,6 +87,8 @@ class Language(ABC):
     """Where a class's members are seen as plain names: nowhere, in its body, or in its methods."""
     super_constructs = True
     """Whether `super()` runs the constructor of the base class."""
+    nested_folders = False
+    """Whether a folder with no file of its own is a module that holds others."""
     structural = False
     """Whether having an interface's methods is enough to implement it."""
     branches: tuple[str, ...] = ()

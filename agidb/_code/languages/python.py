@@ -14,6 +14,7 @@ class Python(Language):
     grammar = "tree_sitter_python:language"
     queries = ("python",)
     entry_files = ("__init__",)
+    nested_folders = True
 
     receivers = ("self", "cls")
     own_types = ("cls", "Self")

@@ -182,8 +182,11 @@ class GraphFile:
         try:
             for path in (self._path, Path(f"{self._path}-journal")):
                 path.unlink(missing_ok=True)
+            is_writable = self.is_saved
         except OSError:
-            self.move_to_memory()
+            is_writable = False
+        if not is_writable:
+            self._memory = apsw.Connection(":memory:")
 
     def move_to_memory(self) -> None:
         """With what the file holds, if it can be read."""
