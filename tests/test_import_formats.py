@@ -91,6 +91,15 @@ def test_transcripts_are_masked_and_share_their_keys_with_the_hooks(db, tmp_path
     assert token not in "".join(current(db))
 
 
+def test_turns_that_the_hooks_stored_for_a_project_are_not_imported_again(load, tmp_path):
+    with agidb.open(tmp_path / "store", namespace="shop") as project:
+        project.observe("Lovely", key="claude-code:2")
+        project.unlearn(ids=[project.observe("Hi", key="claude-code:1")], reason="t", erase=True)
+    report = load(lines(samples.claude_code()))
+    assert counts(report)[:3] == (0, 0, 1)
+    assert "line 2: was unlearned" in report.skipped
+
+
 def test_the_memory_servers_relations_are_facts(db, load):
     assert load(lines(samples.mcp_memory("Drinks green tea", "Runs"))).format == "mcp-memory"
     assert {("works_at", "Acme"), ("is", "person")} <= {

@@ -81,11 +81,13 @@ class Comparison:
         return item
 
     def _of_named(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
+        if self._source.format is claude_code:
+            return _of_turn(snapshot, message, key)
         if self._repeats.outdate(message):
             what = "id" if message.id else "key"
             return Skipped(message.place, f"a later record has the same {what}")
         latest, free_key, forgotten = _history(snapshot, key)
-        if latest and (self._source.format is claude_code or self._is_same(message, latest)):
+        if latest and self._is_same(message, latest):
             given = message.key == latest.key and message.facts is not None
             return Change("confirm" if given else "keep", message, key)
         if forgotten:
@@ -125,6 +127,15 @@ class Comparison:
 
     def _instant(self, message: Message) -> int | None:
         return None if message.at is None else self._calendar.instant("the time", message.at)
+
+
+def _of_turn(snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
+    """A transcript is never edited, but a hook may have stored the turn in another form."""
+    if imported.has_key(snapshot, key):
+        return Change("keep", message, key)
+    if tombstones.forgotten_keys(snapshot, [key]):
+        return Skipped(message.place, _UNLEARNED)
+    return Change("add", message, key)
 
 
 def _history(snapshot: Snapshot, key: str) -> _History:

@@ -12,6 +12,7 @@ from agidb._context import Context
 from agidb._exchange.changes import Change, Comparison
 from agidb._exchange.documents import Document, checked_path, documents_in
 from agidb._exchange.edits import Vanished, vanished_from
+from agidb._exchange.formats import claude_code
 from agidb._exchange.message import Entry, Message, Skipped, located
 from agidb._exchange.survey import Source, Survey, survey_of
 from agidb._store import imported
@@ -23,6 +24,7 @@ Supersede = Callable[[object, Mapping[str, object], object], str]
 Progress = Callable[[int, int], None]
 
 _BATCH_MESSAGES, _BATCH_CHARACTERS = 500, 1 << 20
+_SHARED_NAMESPACE = "default"
 _REASON = "changed in its source"
 
 
@@ -89,9 +91,10 @@ class _Run:
         """Yields the size of each batch once it is stored."""
         calendar = self.context.calendar
         comparison = Comparison(source, self.survey.repeats, vanished, calendar)
+        namespaces = self._compared_namespaces(source)
         prefix = "" if self.survey.alone else f"{source.document.name}, "
         for batch in _batches(self._messages(source.read_again(calendar), prefix)):
-            with self.context.read_own() as snapshot:
+            with self.context.store.read(namespaces) as snapshot:
                 outcomes = comparison.changes(snapshot, batch)
             self.skipped += [str(one) for one in outcomes if isinstance(one, Skipped)]
             changes = [self._once(one) for one in outcomes if isinstance(one, Change)]
@@ -100,6 +103,13 @@ class _Run:
                 self._write([change for change in changes if change.kind != "keep"], comparison)
                 self.unwritten.clear()
             yield len(batch)
+
+    def _compared_namespaces(self, source: Source) -> list[str]:
+        """Hooks store turns in their project's namespace, and recall from the shared one too."""
+        if source.format is not claude_code or self.context.namespace != _SHARED_NAMESPACE:
+            return [self.context.namespace]
+        with self.context.read_own() as snapshot:
+            return imported.all_namespaces(snapshot) or [_SHARED_NAMESPACE]
 
     def _messages(self, entries: Iterable[Entry], prefix: str) -> Iterator[Message]:
         for entry in entries:

@@ -9,6 +9,15 @@ from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot
 
 
+def all_namespaces(snapshot: Snapshot) -> list[str]:
+    return snapshot.column("SELECT name FROM spaces")
+
+
+def has_key(snapshot: Snapshot, key: str) -> bool:
+    query = f"SELECT 1 FROM episodes WHERE {snapshot.in_spaces} AND key = ? LIMIT 1"
+    return bool(snapshot.value(query, *snapshot.space_numbers, key))
+
+
 def under_key(snapshot: Snapshot, key: str) -> EpisodeRow | None:
     found = episodes.by_key(snapshot, key)
     return episodes.by_id(snapshot, found[0]) if found else None
