@@ -134,13 +134,13 @@ class _Rules:
             raise missing_extra(error) from error
 
         self._outer, self._prefix = outer, prefix
-        self._lines: list[tuple[re.Pattern[str], bool]] = []
+        self._lines: list[tuple[str, re.Pattern[str], bool]] = []
         for written in text.split("\n"):
             line = re.sub(r"/\*\* *$", "/**/?*", written)  # all in a folder, but not the folder
             with suppress(ValueError, re.error):  # Git passes over a bad line too
                 for pattern in GitIgnoreSpec.from_lines([line]).patterns:
                     if pattern.regex and pattern.include is not None:
-                        self._lines.insert(0, (pattern.regex, pattern.include))
+                        self._lines.insert(0, (_literal_in(line), pattern.regex, pattern.include))
         self._decided: dict[str, bool] = {}
 
     def ignore(self, path: str) -> bool:
@@ -151,10 +151,15 @@ class _Rules:
 
     def _decide(self, path: str) -> bool:
         relative = path.removeprefix(self._prefix)
-        for regex, ignores in self._lines:
-            if (hit := regex.search(relative)) and _is_whole(hit):
+        for literal, regex, ignores in self._lines:
+            if literal in relative and (hit := regex.search(relative)) and _is_whole(hit):
                 return ignores
         return self._outer is not None and self._outer.ignore(path)
+
+
+def _literal_in(line: str) -> str:
+    """Text that every match must hold, which is far quicker to look for."""
+    return max(re.split(r"[*?/!\\\s]", line.partition("[")[0]), key=len)
 
 
 def _is_whole(hit: re.Match[str]) -> bool:
