@@ -140,7 +140,7 @@ class Applier:
     def _predicate(self, record: Record) -> bool:
         """The latest definition holds. An earlier one is noted, so that it can be erased."""
         transaction, name, at = self._transaction, record["name"], record["recorded_at"]
-        times = writing.registrations(transaction, name)
+        times = claims.registrations(transaction, name)
         if at in times:
             return False
         transaction.now = at

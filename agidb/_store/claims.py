@@ -218,7 +218,17 @@ def register(transaction: Transaction, predicate: Predicate) -> None:
         *(transaction.space, predicate.name, predicate.single_valued),
         *("\n".join(predicate.wordings), "\n".join(predicate.ended_by_not)),
     )
-    events.log(transaction, EventKind.PREDICATE_REGISTERED, detail=predicate.name)
+    # Other stores tell its definitions apart by their times, even if the clock has stood still.
+    at = max([transaction.now, *(at + 1 for at in registrations(transaction, predicate.name))])
+    events.log(transaction, EventKind.PREDICATE_REGISTERED, detail=predicate.name, at=at)
+
+
+def registrations(transaction: Transaction, name: str) -> list[int]:
+    """When a predicate was defined."""
+    return transaction.column(
+        "SELECT at FROM events WHERE space = ? AND detail = ? AND kind = ?",
+        *(transaction.space, name, EventKind.PREDICATE_REGISTERED.value),
+    )
 
 
 def registered(snapshot: Snapshot) -> tuple[Predicate, ...]:

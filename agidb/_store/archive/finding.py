@@ -34,7 +34,9 @@ class Finder:
         self._space = snapshot.space_numbers[0] if snapshot.spaces else None
 
     def seq(self, table: str, id: str | None) -> int | None:
-        seq: int | None = id and self._snapshot.value(
+        if id is None:
+            return None
+        seq: int | None = self._snapshot.value(
             f"SELECT seq FROM {table} WHERE id = ? AND +space = ?", id, self._space
         )
         return seq

@@ -115,14 +115,6 @@ def merge_alias(transaction: Transaction, alias: Alias, known_from: int, known_t
     return not found or known_to < found[1]
 
 
-def registrations(transaction: Transaction, predicate: str) -> list[int]:
-    """When it was defined."""
-    return transaction.column(
-        "SELECT at FROM events WHERE space = ? AND detail = ? AND kind = 'predicate_registered'",
-        *(transaction.space, predicate),
-    )
-
-
 def first_record(transaction: Transaction, kind: str, id: str | None) -> int | None:
     seq: int | None = transaction.value(
         "SELECT seq FROM records WHERE id = ? AND kind = ? AND parent IS NULL AND +space = ?",
