@@ -100,7 +100,9 @@ def leading_back(package: Package, function: Function, places: list[Place]) -> l
     def leads_back(path: str, line: int) -> bool:
         text = (package.root / path).read_text("utf-8").split("\n")[line - 1]
         return any(
-            (found.module_path, found.line) == (package.root / function.path, function.line)
+            found.module_path == package.root / function.path
+            # By name, since an overload or a setter is on another line.
+            and f".{found.full_name}".endswith(f".{function.qualified}")
             for word in re.finditer(r"\w+", text)
             if word[0] == function.name or function.name not in text
             for found in script(path).goto(line, word.start(), follow_imports=True)
