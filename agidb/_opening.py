@@ -15,16 +15,12 @@ from agidb._context import USER, Context
 from agidb._encode import encoders
 from agidb._encode.signer import Signer, new_projection
 from agidb._store import folder
-from agidb._store.audit import AuditedStore, Key
+from agidb._store.audit_key import checked_key
 from agidb._store.store import Settings, Store
 from agidb.errors import EncoderError, InputError, LimitError
 from agidb.types.encoder import Encoder
 
 MOST_NAMESPACES = 64
-
-_KEY_VARIABLE = "AGIDB_AUDIT_KEY"
-_KEY_FILE_VARIABLE = "AGIDB_AUDIT_KEY_FILE"
-_LEAST_KEY_BYTES, _MOST_KEY_BYTES = 16, 4096
 
 
 def open_context(
@@ -40,14 +36,14 @@ def open_context(
     clock: Clock | None,
     entropy: Callable[[int], bytes],
     model_dir: str | os.PathLike[str] | None,
-    audit_key: str | bytes | None = None,
+    audit_key: str | bytes | None,
 ) -> Context:
     location = folder.checked_path(path)
     namespaces = _checked_namespaces(namespace, read_namespaces)
     person = values.optional_label("user", user)
     zone = None if timezone is None else checked_zone_name(timezone)
     asked = None if encoder is None else encoders.encoder_name(encoder)
-    key = _checked_key(audit_key)
+    key = checked_key(audit_key)
     if clock is not None and not callable(clock):
         raise InputError("clock must be a function that returns the time, such as time.time")
 
@@ -59,8 +55,9 @@ def open_context(
         )
 
     creating = new_settings if create and not readonly else None
-    store = AuditedStore(location, readonly=readonly, new_settings=creating, entropy=entropy)
-    store.audit_key = key
+    store = Store(
+        location, readonly=readonly, new_settings=creating, entropy=entropy, audit_key=key
+    )
     try:
         settings = store.settings
         _require_same_encoder(store, asked)
@@ -90,40 +87,6 @@ def _checked_namespaces(own: object, others: Iterable[str]) -> tuple[str, ...]:
     if len(names) > MOST_NAMESPACES:
         raise LimitError(f"an engine reads at most {MOST_NAMESPACES} namespaces; open several")
     return tuple(names)
-
-
-def _checked_key(given: object) -> Key | None:
-    secret = _key_from_environment() if given is None else given
-    if secret is None:
-        return None
-    if isinstance(secret, str):
-        secret = secret.strip().encode(errors="surrogatepass")
-    if not isinstance(secret, bytes):
-        raise InputError(f"audit_key must be a str or bytes, not {type(secret).__name__}")
-    if not _LEAST_KEY_BYTES <= len(secret) <= _MOST_KEY_BYTES:
-        raise InputError(
-            f"the audit key has {len(secret):,} bytes, and needs {_LEAST_KEY_BYTES} to "
-            f"{_MOST_KEY_BYTES:,}; make one with `openssl rand -hex 32`"
-        )
-    return Key(secret)
-
-
-def _key_from_environment() -> str | None:
-    secret, path = os.environ.get(_KEY_VARIABLE), os.environ.get(_KEY_FILE_VARIABLE)
-    if secret and path:
-        raise InputError(f"both {_KEY_VARIABLE} and {_KEY_FILE_VARIABLE} are set; unset one")
-    if not path:
-        return secret or None
-    try:
-        with open(os.path.expanduser(path), "rb") as file:
-            saved = file.read(4 * _MOST_KEY_BYTES)
-        # Windows editors and shells lead a file with a mark of its encoding.
-        return saved.decode("utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise InputError(
-            f"the audit key in {path} cannot be read ({error}); "
-            f"set {_KEY_FILE_VARIABLE} to a text file that holds only the key"
-        ) from error
 
 
 def _require_same_encoder(store: Store, asked: str | None) -> None:

@@ -46,7 +46,7 @@ class Audit:
         That vouches for those entries, so they need no signature by the present key.
         """
         trusted = (0, GENESIS) if head is None else _parsed_head(head)
-        key = audit.key_of(self._context.store)
+        key = self._context.store.audit_key
         with self._context.read_own() as snapshot:
             rows = (r for space in snapshot.space_numbers for r in audit.entries(snapshot, space))
             return verified(rows, self._context.namespace, key, trusted)

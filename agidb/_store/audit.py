@@ -1,27 +1,13 @@
 """The audit log: a chain of hashes for each namespace, signed where the store has a key."""
 
 import hashlib
-import hmac
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-from agidb._store.store import Snapshot, Store, Transaction
+from agidb._store.store import Snapshot, Transaction
 
 GENESIS = "0" * 64
-
-
-class Key:
-    """A secret that signs entries. Only its `id` is ever stored."""
-
-    def __init__(self, secret: bytes) -> None:
-        self._secret = secret
-        self.id = self.sign("agidb audit key")[:16]
-
-    def sign(self, text: str) -> str:
-        return hmac.new(self._secret, text.encode(), "sha256").hexdigest()
 
 
 class EntryRow(NamedTuple):
@@ -42,25 +28,6 @@ class EntryRow(NamedTuple):
 
 
 _COLUMNS = ", ".join(EntryRow._fields)
-_keys: WeakKeyDictionary[Transaction, Key | None] = WeakKeyDictionary()
-
-
-class AuditedStore(Store):
-    """A store whose transactions sign what they append, so that no caller handles the key."""
-
-    audit_key: Key | None = None
-
-    @contextmanager
-    def write(
-        self, namespace: str, clock: Callable[[], int], patience_s: float | None = None
-    ) -> Iterator[Transaction]:
-        with super().write(namespace, clock, patience_s) as transaction:
-            _keys[transaction] = self.audit_key
-            yield transaction
-
-
-def key_of(store: Store) -> Key | None:
-    return store.audit_key if isinstance(store, AuditedStore) else None
 
 
 def append(
@@ -72,7 +39,7 @@ def append(
     counts: Mapping[str, int] | None = None,
 ) -> tuple[int, str]:
     """Returns the entry's seq and its id. It is permanent, so pass no content."""
-    key, space = _keys.get(transaction), transaction.spaces[0]
+    key, space = transaction.audit_key, transaction.spaces[0]
     position, previous = head(transaction, space.number)
     entry = EntryRow(
         *(transaction.new_id("au"), position + 1, transaction.now, str(action), reason),

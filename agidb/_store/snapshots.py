@@ -122,7 +122,7 @@ class Transaction(Snapshot):
         self.space = self.space_numbers[0]
         self.now = max(now, self.recorded_at)
         self.signatures = store.signature_file(self.generation)
-        self._entropy = store.entropy
+        self.audit_key, self._entropy = store.audit_key, store.entropy
 
     def raise_revision(self) -> None:
         self.run("UPDATE spaces SET revision = revision + 1 WHERE space = ?", self.space)

@@ -12,6 +12,7 @@ import apsw
 
 from agidb._kernel.slots import SlotError
 from agidb._store import folder, migrations, scrubbing
+from agidb._store.audit_key import Key
 from agidb._store.connections import Pool, _wait, explained, use_wal
 from agidb._store.dead import DeadSlots
 from agidb._store.signatures import (
@@ -40,9 +41,11 @@ class Store:
         readonly: bool,
         new_settings: Callable[[], Settings] | None,
         entropy: Callable[[int], bytes] = os.urandom,
+        audit_key: Key | None = None,
     ) -> None:
         """Opens the store, and creates it first if there is none and `new_settings` is given."""
         self.path, self.readonly, self.entropy = path, readonly, entropy
+        self.audit_key = audit_key
         self._writer = threading.Lock()
         self._signatures = (0, SignatureFile.of(path, 0))
         self._dead_sets: dict[object, DeadSlots | None] = {}

@@ -31,15 +31,6 @@ class Stats:
 
 
 @dataclass(frozen=True, slots=True)
-class ImportReport:
-    format: str
-    added: int
-    already_stored: int
-    skipped: tuple[str, ...]
-    """The place of each record that held nothing to remember, and why."""
-
-
-@dataclass(frozen=True, slots=True)
 class ReindexReport:
     signed: int
     """Episodes whose signatures were rebuilt."""

@@ -144,7 +144,7 @@ def _manifest(context: Context) -> Outcome:
 
 
 def _audit(context: Context) -> Outcome:
-    key, count, problems = audit.key_of(context.store), 0, []
+    key, count, problems = context.store.audit_key, 0, []
     with context.read() as snapshot:
         for name, space in integrity.namespaces(snapshot).items():
             report = verified(audit.entries(snapshot, space), name, key, all_signed=False)

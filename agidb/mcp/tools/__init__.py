@@ -7,6 +7,7 @@ Each is a function under `@tool` in one of these modules. One that touches the f
 from agidb.mcp.tool import Tool
 from agidb.mcp.tools import (
     beliefs,
+    code,
     finding,
     forgetting,
     goals,
@@ -16,7 +17,7 @@ from agidb.mcp.tools import (
     working,
 )
 
-_MODULES = (remembering, finding, working, goals, beliefs, procedures, learning, forgetting)
+_MODULES = (remembering, finding, working, goals, beliefs, procedures, learning, forgetting, code)
 
 TOOLS = {
     member.name: member

@@ -45,6 +45,7 @@ class Stored(Reply):
 class Imported(Reply):
     added: int
     already_stored: int
+    superseded: int
     skipped: list[str]
 
 
@@ -82,13 +83,18 @@ def supersede(
 
 
 @tool(Right.WRITE | Right.PATHS, idempotent=True)
-def import_from(db: "agidb.Engine", path: Annotated[str, about("An absolute path")]) -> Imported:
-    """Remember the messages in a file on this machine, once each."""
-    report = db.import_from(path)
+def import_from(
+    db: "agidb.Engine",
+    path: Annotated[str, about("An absolute path")],
+    day_first: Annotated[bool | None, about("For dates such as 03/04/2025")] = None,
+) -> Imported:
+    """Remember what a file, folder or zip on this machine holds, once."""
+    report = db.import_from(path, day_first=day_first)
     return Imported(
         summary=f"{counted(report.added, 'memory', 'memories')} added.",
         added=report.added,
         already_stored=report.already_stored,
+        superseded=report.superseded,
         skipped=list(report.skipped),
     )
 
