@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from agidb._arguments import values
 from agidb._context import Context
 from agidb._store import audit
-from agidb._store.audit import GENESIS, EntryRow, Key
+from agidb._store.audit import GENESIS, EntryRow
+from agidb._store.audit_key import Key
 from agidb.errors import DamagedStoreError, InputError
 from agidb.types.audit import AuditEntry, AuditReport
 
