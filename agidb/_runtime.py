@@ -11,6 +11,11 @@ from typing import Any
 ALL_CORES = 0
 
 
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def start_session(graph: Path, *, threads: int = 1) -> Any:
     """One thread by default: spreading work across texts scales better."""
     onnxruntime = import_onnxruntime()

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 from click.testing import CliRunner
@@ -161,3 +162,12 @@ def test_the_tools_are_local_and_answer(db, repo):
         assert Right.PROJECT in tool.needs
         assert tool.definition.annotations.read_only_hint
         assert text in as_text(fitted(tool.run(db, *arguments), 2000))
+
+
+def test_what_was_erased_or_hooked_is_not_seeded_again(db, repo):
+    head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=repo, text=True).strip()
+    db.observe("Fix the rounding of levy", key=f"git:{head}")
+    assert db.code.bootstrap().commits == 0
+    db.unlearn(concept="Brewing", reason="test", erase=True)
+    again = db.code.bootstrap()
+    assert (counts(again), len(again.skipped)) == ((0, 0, 0, 0, 0), 1)

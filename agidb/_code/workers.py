@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agidb._code.examining import Examined, Task, examined
+from agidb._runtime import cores
 
 BYTES_A_HELPER = 600_000  # about twice what is parsed while one starts
 
@@ -82,7 +83,3 @@ def _take(waiting: deque[Task], count: int) -> list[Task]:
         while len(taken) < count:
             taken.append(waiting.popleft())
     return taken
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,6 +1,5 @@
 """Episodes: remembering them, replacing them, and reading them back."""
 
-import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -17,6 +16,7 @@ from agidb._floors.drafts import Draft, draft_of
 from agidb._floors.indexing import index_episode
 from agidb._floors.learning import Learner, Lesson, Recorder
 from agidb._floors.paging import filtered, unfiltered
+from agidb._runtime import cores
 from agidb._store import episodes, postings
 from agidb._store.appending import Appender, Indexed
 from agidb._store.episodes import EpisodeRow
@@ -63,7 +63,7 @@ class Episodic:
         if progress is not None and not callable(progress):
             raise InputError("progress must be a function that takes the count stored so far")
         stored: list[str] = []
-        pool = ThreadPoolExecutor(_cores()) if self._gains_from_threads() else None
+        pool = ThreadPoolExecutor(cores()) if self._gains_from_threads() else None
         try:
             for outcomes in self._one_batch_ahead(items, pool):
                 try:
@@ -267,7 +267,3 @@ def _warn_of_failures(outcomes: Iterable[Outcome]) -> None:
             ExtractionWarning,
             stacklevel=2,
         )
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

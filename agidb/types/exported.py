@@ -3,6 +3,19 @@
 from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
 from agidb.types.audit import AuditEntry, AuditReport
 from agidb.types.beliefs import Belief, BeliefRevision, Trigger
+from agidb.types.code import (
+    Affected,
+    BootstrapReport,
+    Callers,
+    Dependencies,
+    FileStructure,
+    Impact,
+    IndexReport,
+    Skipped,
+    Structure,
+    Symbol,
+    Use,
+)
 from agidb.types.encoder import Encoder
 from agidb.types.events import EventKind, LearningEvent
 from agidb.types.facts import About, BlendedMatch, Changes, Concept, Fact, Triple
@@ -28,6 +41,7 @@ from agidb.types.working import Excerpt, Pin, Recap, Session, TimelineEntry
 
 __all__ = [
     "About",
+    "Affected",
     "Atom",
     "AttentionTrace",
     "AuditEntry",
@@ -36,6 +50,8 @@ __all__ = [
     "Belief",
     "BeliefRevision",
     "BlendedMatch",
+    "BootstrapReport",
+    "Callers",
     "Candidate",
     "Changes",
     "CheckReport",
@@ -44,6 +60,7 @@ __all__ = [
     "Consequence",
     "ConsolidationReport",
     "Contradiction",
+    "Dependencies",
     "DoctorReport",
     "Encoder",
     "Episode",
@@ -52,11 +69,14 @@ __all__ = [
     "ExportImportReport",
     "ExportReport",
     "Fact",
+    "FileStructure",
     "Finding",
     "Goal",
     "GoalRevision",
     "GoalState",
+    "Impact",
     "ImportReport",
+    "IndexReport",
     "LearningEvent",
     "Link",
     "Match",
@@ -73,11 +93,15 @@ __all__ = [
     "SelfState",
     "SensoryFrame",
     "Session",
+    "Skipped",
     "Stats",
+    "Structure",
+    "Symbol",
     "SyncReport",
     "Tier",
     "TimelineEntry",
     "Trigger",
     "Triple",
     "UnlearnReport",
+    "Use",
 ]

@@ -48,7 +48,9 @@ def commits(root: Path, count: int) -> Iterator[Seed]:
         at = datetime.fromtimestamp(int(seconds), UTC) if is_dated else None
         # A rebase changes the hash and keeps these.
         place = f"{seconds} {author[:100]} {message.partition(chr(10))[0][:200]}"
-        yield Seed(COMMIT, "", place, text, at, author.strip()[:200] or None)
+        yield Seed(
+            COMMIT, "", place, text, at, author.strip()[:200] or None, hook_key=f"git:{commit}"
+        )
 
 
 def _git(root: Path, *arguments: str) -> str:

@@ -17,3 +17,5 @@ class Seed:
     at: datetime | None = None
     speaker: str | None = None
     facts: tuple[tuple[str, str, str], ...] | None = None
+    hook_key: str | None = None
+    """The key under which the commit hook would have stored it."""

@@ -11,6 +11,7 @@ from agidb._code.bootstrap.seed import COMMIT, DECISION, SECTION, Seed
 from agidb._code.memories import OUTLINE
 from agidb._code.refreshing import Progress, Repository
 from agidb._context import Context
+from agidb._store import episodes, tombstones
 from agidb._store.code.seeds import Seeded, seeded
 from agidb.types.code import BootstrapReport, Skipped
 
@@ -58,7 +59,10 @@ class Seeding:
             for place, seed in wanted.items()
             if place in stored and _is_edited(stored[place], seed)
         ]
-        unchanged = len(wanted) - len(new) - len(edited)
+        new, forgotten = self._untold(new, origin)
+        if forgotten:
+            skipped.append(Skipped("memories", f"{forgotten:,} were unlearned, and stay so"))
+        unchanged = len(wanted) - len(new) - len(edited) - forgotten
         kinds = {SECTION, DECISION, OUTLINE} if with_symbols else {SECTION, DECISION}
         gone = (old for place, old in stored.items() if place not in wanted)
         unread = {one.path for one in skipped}
@@ -83,9 +87,17 @@ class Seeding:
         own = (row for row in rows if any(row.metadata.get(key) == origin[key] for key in origin))
         return {str(row.metadata.get("place")): row for row in own}
 
+    def _untold(self, seeds: list[Seed], origin: dict[str, str]) -> tuple[list[Seed], int]:
+        """Without what the commit hook has stored or was unlearned, and the count of the latter."""
+        keys = [[_key(seed, origin), *filter(None, [seed.hook_key])] for seed in seeds]
+        with self._context.read_own() as snapshot:
+            gone = tombstones.forgotten_keys(snapshot, [key for own in keys for key in own])
+            kept = [seed for seed, own in zip(seeds, keys, strict=True) if gone.isdisjoint(own)]
+            untold = [s for s in kept if not (s.hook_key and episodes.by_key(snapshot, s.hook_key))]
+        return untold, len(seeds) - len(kept)
+
     def _item(self, seed: Seed, origin: dict[str, str], project: str) -> dict[str, Any]:
         """The key keeps racing runs from storing it twice. A document's "we" is its project."""
-        metadata = _metadata(seed, origin)
         speaker = seed.speaker or project.encode(errors="replace").decode().strip() or SOURCE
         return {
             "text": seed.text,
@@ -93,8 +105,8 @@ class Seeding:
             "speaker": speaker,
             "source": SOURCE,
             "facts": seed.facts,
-            "metadata": metadata,
-            "key": f"{SOURCE}:{_digest(ascii(metadata))}",
+            "metadata": _metadata(seed, origin),
+            "key": _key(seed, origin),
         }
 
     def _write(
@@ -134,6 +146,10 @@ def _removal(old: Seeded) -> tuple[str, Seed, dict[str, str]]:
 def _metadata(seed: Seed, origin: dict[str, str]) -> dict[str, str]:
     told = {SOURCE: seed.kind, "path": seed.path, "place": _place(seed)}
     return told | {"digest": _digest(seed.text)} | origin
+
+
+def _key(seed: Seed, origin: dict[str, str]) -> str:
+    return f"{SOURCE}:{_digest(ascii(_metadata(seed, origin)))}"
 
 
 def _place(seed: Seed) -> str:
