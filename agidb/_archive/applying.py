@@ -13,7 +13,7 @@ from agidb._floors.consolidation.clustering import statement_of
 from agidb._floors.forgetting.naming import MASK
 from agidb._floors.learning import Recorder
 from agidb._floors.stances import Stances
-from agidb._store import claims, events, extractions, statements, tombstones
+from agidb._store import claims, episodes, events, extractions, statements, tombstones
 from agidb._store.appending import Appender, Indexed, NewEpisode
 from agidb._store.archive import writing
 from agidb._store.archive.finding import Finder
@@ -66,7 +66,8 @@ class Applier:
     def finish(self) -> None:
         self._appender.finish()
         if self._versions:
-            writing.link_again(self._transaction, self._versions)
+            lineages = episodes.unlink_versions(self._transaction, self._versions)
+            episodes.link_versions(self._transaction, lineages)
 
     def _episode(self, record: Record, indexed: Indexed) -> bool:
         """Of two with one key, the later keeps it, and supersedes the other if they are alike."""

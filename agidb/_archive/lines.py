@@ -1,6 +1,7 @@
 """Records as JSON Lines, between a header and a last line that vouches for them."""
 
 import codecs
+import functools
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
@@ -17,20 +18,22 @@ MOST_LINE_BYTES = 1 << 26
 IN_UTC = Calendar(UTC)
 
 _EXPORT_AGAIN = "export it again"
+_TIMES = {name for own in FIELDS.values() for name, field in own.items() if field.shape == "time"}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
+@functools.lru_cache(maxsize=256)  # a batch's records share one
 def time_text(instant: int) -> str:
     return IN_UTC.moment(instant).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
 def line_of(record: Record) -> str:
     """Without its null fields, and with no line ending."""
-    fields = FIELDS.get(record["type"], {})
     shown = {name: value for name, value in record.items() if value is not None}
-    for name, field in fields.items():
-        if field.shape in ("time", "json") and name in shown:
-            shown[name] = (time_text if field.shape == "time" else json.loads)(shown[name])
+    for name in _TIMES.intersection(shown):
+        shown[name] = time_text(shown[name])
+    if "metadata" in shown:
+        shown["metadata"] = json.loads(shown["metadata"])
     return _encode(shown)
 
 
@@ -65,7 +68,8 @@ def write(path: Path, header: Record, records: Iterable[Record]) -> None:
 
 
 def recognises(start: bytes) -> bool:
-    first = start.decode(_encoding(start), "replace").lstrip().partition("\n")[0]
+    text = start.decode(_encoding(start), "replace").lstrip()
+    first = text.partition("\n")[0].partition("\r")[0]
     try:
         header = parsed(first)
     except InputError:

@@ -30,6 +30,7 @@ from agidb.types.archive import SyncReport
 _SYNCED = [type for type in FIELDS if type not in ("statement", "use", "fading")]
 _REFERENCES = ("episode_id", "supersedes", "corrected_by", "revises", "rival")
 _ID = re.compile(rb"[a-z]+_[0-9a-f]{8,64}")
+_OF_AN_EPISODE = re.compile(rb'"(?:episode_)?id":"ep_')
 _PUSHES = 3
 
 
@@ -89,13 +90,15 @@ class Sync:
 
     def _exchange(self) -> None:
         self._skipped = []
-        self._receive()
+        own = {same for _, same in self._own_lines()}
+        has_changed = self._receive(sorted(self._unknown(own), key=_order))
         in_vault = self._purge()
-        unsent = (line for line, same in self._own_lines() if same not in in_vault)
+        candidates = self._own_lines() if has_changed or not own <= in_vault else ()
+        unsent = (line for line, same in candidates if same not in in_vault)
         self._counts["sent"] += self._vault.append(unsent)
 
-    def _receive(self) -> None:
-        incoming = sorted(self._unknown(), key=_order)
+    def _receive(self, incoming: list[Placed]) -> bool:
+        """Returns whether the store has changed."""
         found = survey(self._context, incoming)
         found.keeps_consolidation = False
         obey_tombstones(self._forgetting, found, "forgotten on another device")
@@ -107,9 +110,10 @@ class Sync:
             unlearned=len(found.to_unlearn - found.to_erase),
             erased=len(found.to_erase),
         )
+        return bool(merge.changed.total() or found.to_unlearn or found.to_erase)
 
-    def _unknown(self) -> Iterator[Placed]:
-        known, now = {same for _, same in self._own_lines()}, self._context.calendar.now()
+    def _unknown(self, known: set[bytes]) -> Iterator[Placed]:
+        now = self._context.calendar.now()
         for file in self._vault.files():
             for number, line in self._vault.lines_of(file):
                 if digest_of(line) in known:
@@ -125,18 +129,18 @@ class Sync:
                     yield place, record
 
     def _purge(self) -> set[bytes]:
-        """Takes what is erased out of every file. Returns what `_own_lines` need not send."""
+        """Takes what is erased out of every file. Returns the digests of the lines that stay."""
         with self._context.read_own() as snapshot:
             erased = {one["id"] for one in stored(snapshot, "tombstone") if one["erased"]}
-        own, kept = {same for _, same in self._own_lines()}, set()
+        kept = set()
         for file in self._vault.files():
             doomed = set()
             for _, line in self._vault.lines_of(file):
-                if (same := digest_of(line)) in own:
-                    kept.add(same)
-                elif _holds(line, erased):
-                    doomed.add(same)
+                if _holds(line, erased):
+                    doomed.add(digest_of(line))
                     self._counts["purged"] += 1
+                else:
+                    kept.add(digest_of(line))
             if doomed:
                 self._vault.rewrite(file, doomed)
         return kept
@@ -163,9 +167,12 @@ def _order(placed: Placed) -> tuple[int, int]:
 def _holds(line: bytes, erased: set[str]) -> bool:
     if not erased:
         return False
+    names_one = any(id.decode() in erased for id in _ID.findall(line))
+    if not names_one and _OF_AN_EPISODE.search(line) and b'"retraction":' not in line:
+        return False  # so that most lines need no parsing
     try:
         record: Record = lines.record_of(lines.parsed(line))
     except InputError:  # torn, perhaps, and its id comes before its words
-        return any(id.decode() in erased for id in _ID.findall(line))
+        return names_one
     ids = {own_id(record), reason_id(record), *map(record.get, _REFERENCES)}
     return record["type"] != "tombstone" and not ids.isdisjoint(erased)

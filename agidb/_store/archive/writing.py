@@ -3,12 +3,9 @@
 All of them give the same result in whatever order the records arrive.
 """
 
-from collections.abc import Collection
-
 from agidb._arguments.moments import EARLIEST, LATEST
-from agidb._store import episodes, events
+from agidb._store import events
 from agidb._store.concepts import Alias, Mention
-from agidb._store.shadows import AMONG, listed
 from agidb._store.store import Snapshot, Transaction
 from agidb.types.events import EventKind
 
@@ -65,16 +62,6 @@ def join_lineages(transaction: Transaction, old: int, new: int, reason: str | No
     at = transaction.value("SELECT recorded_at FROM episodes WHERE seq = ?", new)
     events.log(transaction, EventKind.SUPERSEDED, episode=new, at=at)
     return True
-
-
-def link_again(transaction: Transaction, seqs: Collection[int]) -> None:
-    """The lineages of these episodes, by when each version was first stored, wherever that was."""
-    transaction.run(
-        "INSERT INTO supersessions SELECT * FROM (SELECT lag(seq)"
-        " OVER (PARTITION BY lineage ORDER BY recorded_at, seq) AS old, seq, reason FROM versions"
-        f" CROSS JOIN episodes ON seq = episode WHERE lineage {AMONG}) WHERE old IS NOT NULL",
-        listed(episodes.unlink_versions(transaction, seqs)),
-    )
 
 
 def close_claim(
