@@ -171,3 +171,17 @@ def test_what_was_erased_or_hooked_is_not_seeded_again(db, repo):
     db.unlearn(concept="Brewing", reason="test", erase=True)
     again = db.code.bootstrap()
     assert (counts(again), len(again.skipped)) == ((0, 0, 0, 0, 0), 1)
+
+
+def test_a_project_that_is_set_up_keeps_its_memory_to_itself(repo, tmp_path):
+    def run(*arguments):
+        shared = ["--db", str(tmp_path / "store"), "--encoder", "lexical"]
+        result = CliRunner().invoke(main, [*shared, *arguments])
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    run("init")
+    run("bootstrap")
+    assert "three minutes" not in run("recall", "how", "long", "to", "steep")
+    assert "three minutes" in run("recall", "--project", "how long to steep")
+    assert namespace_of(repo) in run("export", str(tmp_path / "default.jsonl"))

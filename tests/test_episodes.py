@@ -125,7 +125,7 @@ class TestTimes:
         clock.advance(days=-3)
         db = open_db(clock=clock)
         second = db.get(db.observe("second"))
-        assert (second.at, second.provenance.recorded_at) == (clock.now, start)
+        assert second.at == clock.now < start < second.provenance.recorded_at
 
     def test_a_clock_may_give_seconds_but_not_milliseconds(self, open_db):
         db = open_db(clock=lambda: 86_400.0)

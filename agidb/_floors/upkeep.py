@@ -72,6 +72,7 @@ class Upkeep:
         with context.read() as snapshot:
             counts = integrity.counts(snapshot)
             counts["failed_extractions"] = len(extractions.failed(snapshot))
+            others = integrity.used_namespaces(snapshot)
         return Stats(
             path=context.store.path,
             format=migrations.current_format(),
@@ -81,6 +82,7 @@ class Upkeep:
             namespaces=context.namespaces,
             counts=counts,
             bytes=folder.size_in_bytes(context.store.path),
+            other_namespaces=tuple(name for name in others if name != context.namespace),
         )
 
     def reindex(

@@ -138,7 +138,8 @@ def subjects(snapshot: Snapshot) -> list[Subject]:
     rows = snapshot.rows(
         "SELECT r.seq, claim, holder, trigger, r.recorded_at, r.episode,"
         " (SELECT trigger FROM records CROSS JOIN beliefs ON record = seq WHERE parent = r.seq"
-        "  AND confidence IS NOT NULL ORDER BY seq DESC LIMIT 1) IS 'withdrawn'"
+        "  AND confidence IS NOT NULL ORDER BY recorded_at DESC, seq DESC LIMIT 1)"
+        " IS 'withdrawn'"
         " FROM records r CROSS JOIN beliefs ON record = r.seq"
         f" WHERE {snapshot.in_spaces} AND kind = 'belief' AND parent IS NULL ORDER BY r.seq",
         *snapshot.space_numbers,

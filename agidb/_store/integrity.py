@@ -10,6 +10,7 @@ import numpy as np
 
 from agidb._kernel.slots import NO_SLOT
 from agidb._store import dead, placements
+from agidb._store.claims import IMPLIED
 from agidb._store.signatures import REBUILD
 from agidb._store.slot_files import Block
 from agidb._store.store import Snapshot
@@ -138,8 +139,19 @@ def counts(snapshot: Snapshot) -> dict[str, int]:
         "episodes": sum(space.episodes for space in snapshot.spaces),
         "passages": sum(space.passages for space in snapshot.spaces),
     }
-    for table in ("sessions", "speakers", "claims", "concepts"):
-        found[table] = snapshot.value(
-            f"SELECT count(*) FROM {table} WHERE {snapshot.in_spaces}", *snapshot.space_numbers
+    tables = {name: f"{name} WHERE" for name in ("sessions", "speakers", "claims", "concepts")}
+    tables["claims"] += f" extractor != '{IMPLIED}' AND"
+    for kind in ("goal", "belief"):
+        tables[f"{kind}s"] = f"records WHERE kind = '{kind}' AND parent IS NULL AND"
+    for name, rows in tables.items():
+        found[name] = snapshot.value(
+            f"SELECT count(*) FROM {rows} {snapshot.in_spaces}", *snapshot.space_numbers
         )
     return found
+
+
+def used_namespaces(snapshot: Snapshot) -> list[str]:
+    return snapshot.column(
+        "SELECT name FROM spaces s WHERE episodes"
+        " OR EXISTS (SELECT 1 FROM records WHERE space = s.space AND parent IS NULL) ORDER BY name"
+    )

@@ -248,7 +248,7 @@ def is_retired(snapshot: Snapshot, version: int) -> bool:
     return bool(
         snapshot.value(
             "SELECT succeeded IS NULL FROM records CROSS JOIN procedures ON record = seq"
-            " WHERE parent = ? ORDER BY seq DESC LIMIT 1",
+            " WHERE parent = ? ORDER BY recorded_at DESC, seq DESC LIMIT 1",
             version,
         )
     )

@@ -120,7 +120,8 @@ class Transaction(Snapshot):
         connection.execute("INSERT OR IGNORE INTO spaces (name) VALUES (?)", (namespace,))
         super().__init__(connection, [namespace])
         self.space = self.space_numbers[0]
-        self.now = max(now, self.recorded_at)
+        # A clock that is behind must not make successive changes look simultaneous.
+        self.now = now if now >= self.recorded_at else self.recorded_at + 1
         self.signatures = store.signature_file(self.generation)
         self.audit_key, self._entropy = store.audit_key, store.entropy
 

@@ -3,7 +3,7 @@
 import click
 
 import agidb
-from agidb.cli.options import json_option, store_options
+from agidb.cli.options import shared_options
 from agidb.cli.program import Program
 
 # A command's code, as "module:name", and its line in `agidb --help`.
@@ -60,8 +60,7 @@ COMMANDS = {
     lazy_commands=COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@store_options
-@json_option
+@shared_options
 @click.version_option(agidb.__version__, message="agidb %(version)s")
 def main() -> None:
     """Long-term memory for AI agents. The options below may also follow the command."""

@@ -11,7 +11,7 @@ import click
 import agidb
 from agidb.cli import code_views, options, output
 from agidb.cli.options import F, shared_options
-from agidb.integrations.project import namespace_of
+from agidb.integrations.project import is_set_up
 
 
 def _repository_options(command: F) -> F:
@@ -21,10 +21,7 @@ def _repository_options(command: F) -> F:
         type=click.Path(exists=True, file_okay=False, path_type=Path),
         help="The repository. Default: the one around the current folder.",
     )
-    project = click.option(
-        "--project", is_flag=True, help="Use the project's own namespace, as `mcp --project` does."
-    )
-    return root(project(shared_options(command)))
+    return root(shared_options(command))
 
 
 @click.group()
@@ -40,10 +37,10 @@ def code() -> None:
 @click.argument("folder", required=False, type=click.Path(path_type=Path))
 @click.option("--rebuild", is_flag=True, help="Read every file again.")
 @_repository_options
-def index(folder: Path | None, rebuild: bool, root: Path | None, project: bool) -> None:
+def index(folder: Path | None, rebuild: bool, root: Path | None) -> None:
     """Read the repository, or FOLDER, and say what was left out."""
     root = folder or root
-    _choose_namespace(root, project)
+    _choose_namespace(root)
     with (
         options.open_or_create(lambda scratch: _rehearse(scratch, root)) as db,
         output.progress_bar("Indexing") as progress,
@@ -56,9 +53,9 @@ def index(folder: Path | None, rebuild: bool, root: Path | None, project: bool) 
 @click.argument("name", required=False)
 @click.option("--limit", default=200, metavar="N", help="The most files to list. Default: 200.")
 @_repository_options
-def structure(name: str | None, limit: int, root: Path | None, project: bool) -> None:
+def structure(name: str | None, limit: int, root: Path | None) -> None:
     """List the symbols of a class, a file, a folder or the whole repository."""
-    with _reading(root, project) as db:
+    with _reading(root) as db:
         found = db.code.structure(name, root=root, limit=limit)
     output.report(found, lambda: code_views.show_structure(found))
 
@@ -66,9 +63,9 @@ def structure(name: str | None, limit: int, root: Path | None, project: bool) ->
 @code.command()
 @click.argument("name")
 @_repository_options
-def callers(name: str, root: Path | None, project: bool) -> None:
+def callers(name: str, root: Path | None) -> None:
     """List where a symbol is used, or where a file is imported."""
-    with _reading(root, project) as db:
+    with _reading(root) as db:
         found = db.code.callers(name, root=root)
     output.report(found, lambda: code_views.show_callers(found))
 
@@ -76,9 +73,9 @@ def callers(name: str, root: Path | None, project: bool) -> None:
 @code.command()
 @click.argument("name")
 @_repository_options
-def dependencies(name: str, root: Path | None, project: bool) -> None:
+def dependencies(name: str, root: Path | None) -> None:
     """List what a symbol or a file uses."""
-    with _reading(root, project) as db:
+    with _reading(root) as db:
         found = db.code.dependencies(name, root=root)
     output.report(found, lambda: code_views.show_dependencies(found))
 
@@ -89,9 +86,9 @@ def dependencies(name: str, root: Path | None, project: bool) -> None:
 @click.option("--limit", default=500, metavar="N", help="The most symbols to list. Default: 500.")
 @click.option("--memories", default=20, metavar="N", help="The most memories. Default: 20.")
 @_repository_options
-def impact(name: str, root: Path | None, project: bool, **limits: Any) -> None:
+def impact(name: str, root: Path | None, **limits: Any) -> None:
     """List what a change may break, the tests to run, and what memory says about it."""
-    with _reading(root, project) as db:
+    with _reading(root) as db:
         found = db.code.impact(name, root=root, **limits)
     output.report(found, lambda: code_views.show_impact(found))
 
@@ -108,7 +105,6 @@ def bootstrap(
     no_symbols: bool,
     dry_run: bool,
     root: Path | None,
-    project: bool,
 ) -> None:
     """Seed memory from the README, docs, decision records, commits and symbols of a project.
 
@@ -119,8 +115,8 @@ def bootstrap(
     def rehearse(scratch: "agidb.Engine") -> None:
         scratch.code.bootstrap(root, commits=commits, symbols=False, dry_run=True)
 
-    _choose_namespace(root, project)
-    store = _reading(root, False) if dry_run else options.open_or_create(rehearse)
+    _choose_namespace(root)
+    store = _reading(root) if dry_run else options.open_or_create(rehearse)
     with store as db, output.progress_bar("Remembering") as progress:
         report = db.code.bootstrap(
             root, commits=commits, symbols=not no_symbols, dry_run=dry_run, progress=progress
@@ -128,17 +124,17 @@ def bootstrap(
     output.report(report, lambda: code_views.show_bootstrap(report, dry_run))
 
 
-def _choose_namespace(root: Path | None, project: bool) -> None:
-    if project and options.given("namespace") is not None:
-        raise click.UsageError("--project chooses the namespace; leave out one of the two.")
-    if project:
-        click.get_current_context().meta["agidb.namespace"] = namespace_of(root or Path.cwd())
+def _choose_namespace(root: Path | None) -> None:
+    """Where assistants use the project's namespace, so must this, or every project would see it."""
+    folder = root or Path.cwd()
+    if options.given("project") or (options.given("namespace") is None and is_set_up(folder)):
+        options.use_project_at(folder)
 
 
 @contextmanager
-def _reading(root: Path | None, project: bool) -> Iterator["agidb.Engine"]:
+def _reading(root: Path | None) -> Iterator["agidb.Engine"]:
     """A question creates no store. Without one, the repository is read afresh each time."""
-    _choose_namespace(root, project)
+    _choose_namespace(root)
     path = options.store_path()
     if os.path.exists(path) and not (os.path.isdir(path) and not os.listdir(path)):
         with options.read_store() as db:

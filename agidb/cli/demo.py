@@ -7,7 +7,7 @@ import click
 from agidb import Fact, Recall
 from agidb.cli import output, views
 from agidb.cli.history import show_timeline
-from agidb.cli.options import scratch_store, shared_options
+from agidb.cli.options import plain_options, scratch_store
 from agidb.cli.output import bold, dim, say
 
 
@@ -36,7 +36,7 @@ QUESTIONS = (
 
 
 @click.command()
-@shared_options
+@plain_options
 def demo() -> None:
     """Tell a temporary store a short story, and question it. Your own store is not touched.
 

@@ -24,6 +24,7 @@ def export(file: Path, table: str | None, overwrite: bool) -> None:
     """
     with read_store() as db, output.progress_bar(f"Exporting {file.name}") as progress:
         report = db.export(file, table=table, overwrite=overwrite, progress=progress)
+        _warn_of_others(db)
 
     def show() -> None:
         say(f"Wrote {counted(sum(report.counts.values()), 'record')} to {report.path}.")
@@ -45,7 +46,19 @@ def sync(vault: Path, push: bool | None) -> None:
     """Exchange memories with your other devices through VAULT, a folder or a Git clone."""
     with open_store(create=vault.is_dir()) as db:  # a new device starts with no store
         report = db.sync(vault, push=push)
+        _warn_of_others(db)
     output.report(report, lambda: _show(report))
+
+
+def _warn_of_others(db: "agidb.Engine") -> None:
+    if others := db.stats().other_namespaces:
+        shown = ", ".join(others[:_MOST_SKIPPED_SHOWN]) + ", ..." * (
+            len(others) > _MOST_SKIPPED_SHOWN
+        )
+        output.warn(
+            f"this covers one namespace, and not {counted(len(others), 'other')} ({shown}); "
+            "run it again with --namespace or --project"
+        )
 
 
 def _show(report: "agidb.SyncReport") -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from agidb.cli import output
-from agidb.cli.options import given, shared_options, store_path
+from agidb.cli.options import given, plain_options, store_path
 from agidb.integrations.hooks import briefing, failures, running
 from agidb.integrations.hooks.events import Event, Memory, has_own_hook
 
@@ -32,7 +32,7 @@ class _Forgiving(click.Command):
 @click.option("--commit", metavar="REVISION", help="The commit to store. Default: HEAD.")
 @click.option("--wait", is_flag=True, help="Store in this process, and not in the background.")
 @click.option("--fallback", is_flag=True, help="Do nothing if the project has this hook too.")
-@shared_options
+@plain_options
 def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
     """Run a hook on Claude Code's event, read from standard input. The status is always 0.
 

@@ -61,14 +61,20 @@ def _check_only(scratch: "agidb.Engine", path: str, day_first: bool | None) -> N
 
 
 def _show(report: "agidb.ImportReport") -> None:
+    noun = "record" if isinstance(report, agidb.ExportImportReport) else "message"
     output.say(
         "Would add " if report.dry_run else "Added ",
-        f"{output.counted(report.added, 'message')} (format: {report.format})",
+        f"{output.counted(report.added, noun)} (format: {report.format})",
         f"; {report.superseded:,} superseded" * (report.superseded > 0),
         f"; {report.already_stored:,} already stored" * (report.already_stored > 0),
         f"; {len(report.skipped):,} skipped" * bool(report.skipped),
         ".",
     )
+    if isinstance(report, agidb.ExportImportReport) and (report.unlearned or report.erased):
+        verb = "would remove" if report.dry_run else "removed"
+        output.say(
+            f"Its tombstones {verb}: {report.unlearned:,} unlearned, {report.erased:,} erased."
+        )
     for place in report.skipped[:_MOST_SKIPPED_SHOWN]:
         output.say(output.dim(f"  skipped {place}"))
     if len(report.skipped) > _MOST_SKIPPED_SHOWN:

@@ -12,7 +12,7 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import F, given, scratch_store, shared_options, store_path
+from agidb.cli.options import F, given, plain_options, scratch_store, store_path
 from agidb.cli.output import Styled, bold, dim, say
 from agidb.cli.program import FAILED
 from agidb.integrations.clients import installing, projects
@@ -45,7 +45,7 @@ _dry_run = _flag("--dry-run", "Show the differences, and change nothing.")
 def _target_options(command: F) -> F:
     file = click.option("--file", type=click.Path(path_type=Path), help="Its settings are here.")
     project = _flag("--project", "This project's settings, not the user's.")
-    return _clients(project(file(shared_options(command))))
+    return _clients(project(file(plain_options(command))))
 
 
 def _wish_options(command: F) -> F:
@@ -141,7 +141,7 @@ def test(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
 @_clients
 @_wish_options
 @_flag("--undo", "Take it all out again. Memories stay.")
-@shared_options
+@plain_options
 def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> None:
     """Set this project up for Claude Code, the clients that it uses, and any that are named.
 

@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -42,8 +43,37 @@ def json_option(command: F) -> F:
     )(command)
 
 
-def shared_options(command: F) -> F:
+def project_option(command: F) -> F:
+    help = "Use the namespace of the repository that you are in, and read default too."
+    return click.option(
+        "--project", is_flag=True, help=help, expose_value=False, callback=_remember
+    )(command)
+
+
+def plain_options(command: F) -> F:
+    """For a command that has no use for --project, or its own."""
     return store_options(json_option(command))
+
+
+def shared_options(command: F) -> F:
+    return store_options(project_option(json_option(command)))
+
+
+def use_project_at(folder: Path) -> None:
+    click.get_current_context().meta.update({"agidb.project": True, "agidb.project_folder": folder})
+
+
+def namespaces() -> tuple[str, tuple[str, ...]]:
+    """The one to write, and the others to read."""
+    named: str | None = given("namespace")
+    if not given("project"):
+        return "default" if named is None else named, ()
+    if named is not None:
+        raise click.UsageError("--project chooses the namespace; drop it or --namespace.")
+    from agidb.integrations.project import namespace_of
+
+    folder = given("project_folder") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+    return namespace_of(Path(folder)), ("default",)
 
 
 def origin_options(command: F) -> F:
@@ -73,7 +103,8 @@ def store_path() -> str:
 
 def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
     """For writing. The store must exist unless `create=True`."""
-    chosen = {name: given(name) for name in ("namespace", "encoder", "timezone", "user")}
+    chosen = {name: given(name) for name in ("encoder", "timezone", "user")}
+    chosen["namespace"], chosen["read_namespaces"] = namespaces()
     keywords = {name: value for name, value in chosen.items() if value is not None}
     return agidb.open(path or store_path(), **{"create": False, **keywords, **overrides})
 

@@ -13,7 +13,7 @@ _MOST_REJECTED_SHOWN, _MOST_GOALS_SHOWN = 10, 3
 
 
 @click.command()
-@click.argument("cue")
+@click.argument("words", metavar="CUE", nargs=-1, required=True)
 @click.option("-k", "--k", type=int, default=10, help="How many matches, at most. Default: 10.")
 @time_option("--as-of", "Answer for this time in the world.")
 @time_option("--known-at", "Answer from the store as it was at this time.")
@@ -33,10 +33,10 @@ _MOST_REJECTED_SHOWN, _MOST_GOALS_SHOWN = 10, 3
 @click.option("--prompt", is_flag=True, help="Print the matches as context for a model.")
 @click.option("--explain", "--trace", is_flag=True, help="Show why they won, and what lost.")
 @shared_options
-def recall(cue: str, prompt: bool, explain: bool, **keywords: Any) -> None:
+def recall(words: tuple[str, ...], prompt: bool, explain: bool, **keywords: Any) -> None:
     """Find the episodes that best answer CUE, best first."""
     with recalling_store() as db:
-        found = db.recall(cue, trace=explain, **keywords)
+        found = db.recall(" ".join(words), trace=explain, **keywords)
 
     def show() -> None:
         if prompt:

@@ -4,7 +4,6 @@ import gc
 import importlib
 import json
 import logging
-import os
 import signal
 import sys
 from contextlib import suppress
@@ -15,7 +14,7 @@ from urllib.parse import urlsplit
 import click
 
 from agidb.cli import output
-from agidb.cli.options import given, scratch_store, shared_options, store_path
+from agidb.cli.options import given, namespaces, scratch_store, shared_options, store_path
 from agidb.cli.output import dim, say
 from agidb.cli.tokens import open_tokens, read_option, team_options, without
 from agidb.mcp.access import Access, Right, Scope
@@ -25,33 +24,24 @@ _MOST_FILES = 10_240  # macOS allows no more
 
 
 @click.command()
-@click.option("--project", is_flag=True, help="Use this repository's namespace, and read default.")
 @read_option
 @click.option("--read-only", is_flag=True, help="Offer no tool that changes anything.")
 @click.option("--allow-erase", is_flag=True, help="Offer `erase`, which cannot be undone.")
 @click.option("--allow-paths", is_flag=True, help="Offer the tools that read any file by its path.")
 @shared_options
-def mcp(
-    project: bool, reads: tuple[str, ...], read_only: bool, allow_erase: bool, allow_paths: bool
-) -> None:
+def mcp(reads: tuple[str, ...], read_only: bool, allow_erase: bool, allow_paths: bool) -> None:
     """Serve the store over MCP, on standard input and output. An assistant starts this itself."""
     if read_only and allow_erase:
         raise click.UsageError("--read-only and --allow-erase contradict each other; drop one.")
-    namespace = given("namespace")
+    namespace, also_read = namespaces()
     rights = Right.READ if read_only else Right.READ | Right.WRITE | Right.UNLEARN
-    if project:
-        if namespace is not None:
-            raise click.UsageError("--project chooses the namespace; drop it or --namespace.")
-        from agidb.integrations.project import namespace_of
-
-        namespace = namespace_of(Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd()))
-        reads, rights = (*reads, "default"), rights | Right.PROJECT
+    if given("project"):
+        rights |= Right.PROJECT
     if allow_erase:
         rights |= Right.ERASE
     if allow_paths:
         rights |= Right.PATHS | Right.PROJECT
-    namespace = "default" if namespace is None else namespace
-    scope = Scope(Path(store_path()), namespace, reads, given("user"), read_only)
+    scope = Scope(Path(store_path()), namespace, (*reads, *also_read), given("user"), read_only)
     _prepare()
     from agidb.mcp import stdio
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from agidb.cli import output
-from agidb.cli.options import F, given, shared_options
+from agidb.cli.options import F, given, plain_options
 from agidb.cli.output import bold, dim, say
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def team_options(command: F) -> F:
         help=f"The folder of the tokens and stores. Default: $AGIDB_ROOT, else {DEFAULT_ROOT}.",
         expose_value=False,
         callback=remember,
-    )(shared_options(command))
+    )(plain_options(command))
 
 
 def open_tokens() -> "Tokens":

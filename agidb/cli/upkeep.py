@@ -18,6 +18,7 @@ def stats() -> None:
     rows = [
         ("path", str(found.path)),
         ("namespace", ", ".join(found.namespaces)),
+        ("other namespaces", ", ".join(found.other_namespaces) or "none"),
         *((name.replace("_", " "), f"{count:,}") for name, count in found.counts.items()),
         ("size", _size(found.bytes)),
         ("encoder", found.encoder),

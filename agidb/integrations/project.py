@@ -48,6 +48,13 @@ def namespace_of(folder: Path) -> str:
     return name
 
 
+def is_set_up(folder: Path) -> bool:
+    """Whether `agidb init` has pointed the project's assistants at its own namespace."""
+    repository = repository_of(folder.resolve())
+    servers = _text_of((repository.root if repository else folder) / ".mcp.json")
+    return '"agidb"' in servers and '"--project"' in servers
+
+
 def repository_of(folder: Path) -> Repository | None:
     for root in (folder, *folder.parents):
         own = root / ".git"

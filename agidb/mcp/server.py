@@ -46,6 +46,8 @@ _REMEDIES = {
     "start it, or see sessions.all()": "resume lists the latest",
     ", or facts.correct": "",
     "description, parent, criteria": "description, criteria",
+    "start is not an ISO": "since is not an ISO",
+    "end is not an ISO": "until is not an ISO",
     "check the id and the namespace": "check the id",
     "`agidb audit` lists the namespace's": "pass the audit_id that unlearn gave",
 }

@@ -28,6 +28,8 @@ class Stats:
     namespaces: tuple[str, ...]
     counts: Mapping[str, int]
     bytes: int
+    other_namespaces: tuple[str, ...]
+    """All in the store that hold anything, but for the one that is written."""
 
 
 @dataclass(frozen=True, slots=True)
