@@ -49,6 +49,10 @@ _VALUE = r"""
     (?P<quote>\\?["']|`(?![\s,.])|[“‘])?
     (?P<secret>(?(quote)(?:(?!(?P=quote))(?:\\.|[^\n”’]))++
                        |[^\s"'`]*(?:[^\s"'`.,;)\]}]|["'`]\w\S*)))"""
+# The rest of a table's cell, and a next one that holds a single word, but no type like CHAR(60).
+_NEXT_CELL = r"""
+    [`*:]{0,3}[ \t]{0,80}\|[ \t]{0,80}[`*]{0,2}+(?![a-z]{1,12}\(\d{1,5}\))
+    (?P<secret>[^\s|`]{6,512}?)[`*]{0,2}[ \t]{0,80}+(?=\||\r?\n|\Z)"""
 
 _STANDS_FOR_ONE = re.compile(
     r"\$[A-Z_]+|\$\{\w+\}?|\$(?:\(|\{\{).*|%\w+%|<[A-Za-z_-]+>?|\{\{.*|\{\w+\}?|[*.…•x]+|[|>]-?|\[secret\]?"
@@ -99,6 +103,12 @@ def _mixed(hit: re.Match[str]) -> bool:
     return _literal(hit) and bool(re.match(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z]).{6}", hit["secret"]))
 
 
+def _in_row(hit: re.Match[str]) -> bool:
+    """Unlike `cat password | base64`."""
+    line = hit.string[max(hit.start() - 200, 0) : hit.start()].rpartition("\n")[2]
+    return line.lstrip().startswith("|")
+
+
 _PROSE = re.VERBOSE | re.IGNORECASE
 _RULES: tuple[tuple[str, int, Callable[[re.Match[str]], bool]], ...] = (
     (_PRIVATE_KEY, re.VERBOSE | re.DOTALL, _any),
@@ -112,6 +122,8 @@ _RULES: tuple[tuple[str, int, Callable[[re.Match[str]], bool]], ...] = (
     (_COMMAND, _PROSE, _literal),
     (_PASSWORD + _VARIANT + _ASSIGNED + _VALUE, _PROSE, _literal),
     (f"(?P<name>{_KEY}{_VARIANT}){_ASSIGNED}{_VALUE}", _PROSE, _key_like),
+    (_PASSWORD + _VARIANT + _NEXT_CELL, _PROSE, lambda hit: _in_row(hit) and _no_word(hit)),
+    (_KEY + _VARIANT + _NEXT_CELL, _PROSE, lambda hit: _in_row(hit) and _mixed(hit)),
     (rf"--[a-z-]{{0,20}}(?:password|token|secret|api-key)\ (?!-){_VALUE}", _PROSE, _no_word),
     (
         rf"""(?:{_PASSWORD}|(?:api|secret|access)\ (?:key|token))

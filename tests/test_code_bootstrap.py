@@ -10,6 +10,7 @@ from code_samples import SHOP, git, write
 
 import agidb
 from agidb.cli import main
+from agidb.integrations.clients.blocks import MARKDOWN, marked
 from agidb.integrations.project import namespace_of
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
@@ -185,3 +186,17 @@ def test_a_project_that_is_set_up_keeps_its_memory_to_itself(repo, tmp_path):
     assert "three minutes" not in run("recall", "how", "long", "to", "steep")
     assert "three minutes" in run("recall", "--project", "how long to steep")
     assert namespace_of(repo) in run("export", str(tmp_path / "default.jsonl"))
+
+
+def test_the_block_that_init_writes_is_not_seeded(db, tmp_path):
+    block = marked("## Memory\n\nCall recall first.", MARKDOWN)
+    files = {"AGENTS.md": f"# Rules\n\nUse tabs.\n\n{block}\nBe brief.\n", "CLAUDE.md": block}
+    db.code.bootstrap(write(tmp_path / "site", files), commits=0, symbols=False)
+    (text,) = current(db)
+    assert text.split() == ["AGENTS.md:", "Rules", "Use", "tabs.", "Be", "brief."]
+
+
+def test_what_stays_unlearned_names_the_remedy(db, repo):
+    db.code.bootstrap(symbols=False)
+    db.unlearn(source="bootstrap")
+    assert any("agidb restore" in one.reason for one in db.code.bootstrap(symbols=False).skipped)

@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from import_samples import counts, current, lines
 
+import agidb
+
 
 def table(texts):
     return "Date,Speaker,Text\n" + "".join(f"2025-03-14,Ana,{text}\n" for text in texts)
@@ -125,3 +127,82 @@ def test_after_any_edits_a_second_import_changes_nothing(tmp_path_factory, versi
             assert counts(db.import_from(path)) == foreseen
             assert counts(db.import_from(path)) == (0, 0, len(texts), 0)
             assert all(current(db).count(text) >= texts.count(text) for text in texts)
+
+
+ALLERGY = "Allergic to penicillin"
+RESAVED = [
+    ("a.csv", "Date,Text\n2025-03-14 09:30:15,{}\n", "Date,Text\n3/14/25 9:30,{}\n"),
+    ("a.csv", "Date,Text\n2025-03-14,{}\n", "Date,Text,Tag\n2025-03-14,{},health\n"),
+    ("a.md", "# Health\n\n- {}\n", "# Medical\n\n* {}\n"),
+]
+
+
+@pytest.mark.parametrize("erase", [False, True])
+@pytest.mark.parametrize(("name", "before", "after"), RESAVED)
+def test_forgotten_words_stay_gone_in_another_setting(db, load, name, before, after, erase):
+    load(before.format(ALLERGY), name)
+    db.unlearn(concept="penicillin", erase=erase)
+    (reason,) = load(after.format(ALLERGY), name).skipped
+    assert all(remedy in reason for remedy in ("agidb restore", "namespace", "observe"))
+    assert current(db) == []
+
+
+def test_forgotten_words_stay_gone_on_another_device(db, load, tmp_path):
+    name, before, after = RESAVED[0]
+    load(before.format(ALLERGY), name)
+    db.unlearn(concept="penicillin", erase=True)
+    db.sync(tmp_path / "vault")
+    (tmp_path / "other").mkdir()
+    with samples.store_in(tmp_path / "other") as other:
+        other.sync(tmp_path / "vault")
+        report = samples.saved_and_imported(other, tmp_path, after.format(ALLERGY), name)
+        assert counts(report) == (0, 0, 0, 1)
+
+
+def test_a_forgotten_ok_does_not_bar_others(db, load):
+    load("Date,Text\n2025-03-14,ok\n", "a.csv")
+    db.unlearn(source="a.csv", erase=True)
+    assert counts(load("Date,Text\n2025-03-14,ok\n2025-03-15,ok\n", "a.csv")) == (1, 0, 0, 1)
+
+
+def test_a_repeat_that_was_kept_can_still_be_edited(db, load):
+    load(f"Date,Text\n2025-03-14,{BEES}\n2025-03-15,{BEES}\n", "a.csv")
+    db.unlearn(ids=[next(db.between()).id], erase=True)
+    tagged = f"Date,Text,Tag\n2025-03-14,{BEES},x\n2025-03-15,{BEES},x\n"
+    assert counts(load(tagged, "a.csv")) == (0, 1, 0, 1)
+    assert {one.at.day for one in db.between()} == {15}
+
+
+def test_rows_whose_times_all_change_supersede_and_are_forgotten_together(db, load):
+    content = f"Date,Text\n03/04/2025,{LISBON}\n05/06/2025,{BEES}\n07/08/2025,ok\n"
+    load(content, "a.csv", day_first=False)
+    assert counts(load(content, "a.csv", day_first=True)) == (0, 3, 0, 0)
+    assert [one.at.month for one in db.between() if one.supersedes] == [4, 6, 8]
+    db.unlearn(ids=[one.id for one in db.between() if one.supersedes and one.text == BEES])
+    assert BEES not in [one.text for one in db.between()]
+
+
+def test_twins_from_two_devices_are_erased_together(db, load, tmp_path):
+    vault = tmp_path / "vault"
+    load(note([ALLERGY, BEES]), "n.md")
+    (tmp_path / "other").mkdir()
+    with samples.store_in(tmp_path / "other") as other:
+        other.import_from(tmp_path / "n.md")
+        for device in (db, other, db):
+            device.sync(vault)
+        (top,) = (one.id for one in db.between() if one.text == ALLERGY and one.supersedes)
+        db.unlearn(ids=[top], erase=True)
+        for device in (db, other):
+            device.sync(vault)
+            assert current(device) == [BEES]
+    assert not any("penicillin" in file.read_text("utf-8") for file in vault.rglob("*.jsonl"))
+
+
+def test_a_folder_of_agidbs_own_files_names_the_right_command(db, tmp_path):
+    db.observe(BEES)
+    db.sync(tmp_path / "vault")
+    (tmp_path / "saved").mkdir()
+    db.export(tmp_path / "saved" / "all.jsonl")
+    for folder, advice in (("vault", "agidb sync"), ("saved", "name that file")):
+        with pytest.raises(agidb.InputError, match=advice):
+            db.import_from(tmp_path / folder)

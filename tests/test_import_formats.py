@@ -97,7 +97,7 @@ def test_turns_that_the_hooks_stored_for_a_project_are_not_imported_again(load, 
         project.unlearn(ids=[project.observe("Hi", key="claude-code:1")], reason="t", erase=True)
     report = load(lines(samples.claude_code()))
     assert counts(report)[:3] == (0, 0, 1)
-    assert "line 2: was unlearned" in report.skipped
+    assert any(one.startswith("line 2: was unlearned") for one in report.skipped)
 
 
 def test_the_memory_servers_relations_are_facts(db, load):
@@ -274,3 +274,20 @@ def test_the_commands_flags(tmp_path):
     assert json.loads(run("--month-first", "--dry-run", "--json").stdout)["already_stored"] == 1
     with samples.store_in(tmp_path) as db:
         assert next(db.between()).at.month == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "day"),
+    [
+        ("slack.json", '[{"user": "U1", "text": "Hi", "ts": "1710400000.0001"}]', "2024-03-14"),
+        ("n.md", "# Meeting 2025-03-14\n\n## Actions\n\nHi", "2025-03-14"),
+        ("n.md", "# Call (March 14th, 2025) with Ana\n\nHi", "2025-03-14"),
+        ("2025-01-02.md", "# Trip on 2025-03-14\n\nHi", "2025-01-02"),
+        ("n.md", "# Due 2025-12-01\n\nHi", "2025-06-15"),
+    ],
+)
+def test_times_in_ts_and_within_headings(db, tmp_path, name, content, day):
+    saved = datetime(2025, 6, 15, 12, tzinfo=UTC).timestamp()
+    os.utime(path := save(tmp_path / name, content), (saved, saved))
+    db.import_from(path)
+    assert [str(one.at.date()) for one in db.between()] == [day]

@@ -13,7 +13,7 @@ from agidb._floors.consolidation.clustering import statement_of
 from agidb._floors.forgetting.naming import MASK
 from agidb._floors.learning import Recorder
 from agidb._floors.stances import Stances
-from agidb._store import claims, episodes, events, extractions, statements, tombstones
+from agidb._store import claims, episodes, events, extractions, imported, statements, tombstones
 from agidb._store.appending import Appender, Indexed, NewEpisode
 from agidb._store.archive import writing
 from agidb._store.archive.finding import Finder
@@ -88,7 +88,7 @@ class Applier:
             extractions.record_failure(transaction, seq, record["extraction_error"])
         if holder and fingerprint and holder[3] == fingerprint:
             old, new = (holder[0], seq) if episode.key else (seq, holder[0])
-            self._join(old, new, "stored twice under one key")
+            self._join(old, new, imported.STORED_TWICE)
         return True
 
     def _supersession(self, record: Record) -> bool:

@@ -15,7 +15,7 @@ from agidb._store import episodes, imported, tombstones
 from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot
 
-_UNLEARNED = "was unlearned"
+_UNLEARNED = f"was unlearned; {tombstones.WAYS_BACK}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,7 @@ class Comparison:
     def changes(self, snapshot: Snapshot, batch: Sequence[Message]) -> list[Change | Skipped]:
         outcomes: list[Change | Skipped] = []
         new: dict[int, Spot] = {}
+        barred: set[int] = set()
         for message in batch:
             if key := message.id or message.key:
                 outcomes.append(self._of_named(snapshot, message, key))
@@ -55,12 +56,16 @@ class Comparison:
             outcome = self._of_unnamed(snapshot, message, self._source.keys.key_of(message))
             if isinstance(outcome, Change) and outcome.kind != "add":
                 self._after = outcome.key.partition("#")[0]
-            elif isinstance(outcome, Change) and self._vanished:
-                who = (message.speaker, message.session_id)
-                words = words_of(message.text)
-                new[len(outcomes)] = Spot(self._after, who, self._instant(message), words)
+            elif isinstance(outcome, Change):
+                if tombstones.is_stem_forgotten(snapshot, outcome.key):
+                    barred.add(len(outcomes))
+                if self._vanished:
+                    new[len(outcomes)] = self._spot(message)
             outcomes.append(outcome)
-        for number, old_id in self._vanished.pair(new).items() if self._vanished else ():
+        pairs = self._pairs(new, barred)
+        for number in barred - pairs.keys():
+            outcomes[number] = Skipped(batch[number].place, _UNLEARNED)
+        for number, old_id in pairs.items():
             change, old = outcomes[number], episodes.by_id(snapshot, old_id)
             if isinstance(change, Change) and old:
                 same = self._is_same(change.message, old)
@@ -79,6 +84,18 @@ class Comparison:
             saved_at = self._calendar.instant("the file's time", document.saved_at)
             item["at"] = self._calendar.moment(min(saved_at, self._calendar.now()))
         return item
+
+    def _spot(self, message: Message) -> Spot:
+        who, text = (message.speaker, message.session_id), message.text
+        return Spot(self._after, who, self._instant(message), words_of(text), hash(text))
+
+    def _pairs(self, new: dict[int, Spot], barred: set[int]) -> dict[int, str]:
+        """Forgotten words may only take the place of the same words, which the user has kept."""
+        if not self._vanished:
+            return {}
+        pairs = self._vanished.pair_identical(new)
+        rest = {number: new[number] for number in sorted(new.keys() - pairs.keys() - barred)}
+        return pairs | self._vanished.pair(rest)
 
     def _of_named(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
         if self._source.format is claude_code:

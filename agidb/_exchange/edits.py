@@ -18,6 +18,8 @@ MOST_VANISHED = 10_000
 _MOST_COMPARED = 200
 _LEAST_LIKENESS = 0.5
 _COMPARED_CHARACTERS = 2000
+_FEWEST_OWN_WORDS = 3
+_RANKS = 4
 
 
 class Spot(NamedTuple):
@@ -29,10 +31,19 @@ class Spot(NamedTuple):
     """The speaker and the session."""
     at: int | None
     words: frozenset[str]
+    wording: int
+    """A hash of the whole text."""
 
 
 def words_of(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", text[:_COMPARED_CHARACTERS].casefold()))
+
+
+def _identities(spot: Spot) -> tuple[object, ...]:
+    """The closest first. Another speaker's "ok", at another time, is another message."""
+    text, who, at = spot.wording, spot.who, spot.at
+    anywhere = (text,) if len(spot.words) >= _FEWEST_OWN_WORDS else (text, who)
+    return (text, who, at), (text, at), (text, who), anywhere
 
 
 class Vanished:
@@ -41,7 +52,10 @@ class Vanished:
     def __init__(self, spots: dict[str, Spot], overlaps: bool) -> None:
         self._spots, self._overlaps = spots, overlaps
         self._near: defaultdict[object, list[str]] = defaultdict(list)
+        self._identical: defaultdict[object, deque[str]] = defaultdict(deque)
         for id, spot in spots.items():
+            for identity in dict.fromkeys(_identities(spot)):
+                self._identical[identity].append(id)
             for group in (spot.after, spot.at, spot.who):
                 self._near[group].append(id)
 
@@ -50,6 +64,17 @@ class Vanished:
 
     def take(self, id: str) -> bool:
         return self._spots.pop(id, None) is not None
+
+    def pair_identical(self, new: dict[int, Spot]) -> dict[int, str]:
+        """Wherever they stand. Among repeats, the speaker and the time decide, then the order."""
+        pairs: dict[int, str] = {}
+        for rank in range(_RANKS):
+            for number, spot in new.items():
+                waiting = self._identical.get(_identities(spot)[rank])
+                while waiting and number not in pairs:
+                    if self.take(id := waiting.popleft()):
+                        pairs[number] = id
+        return pairs
 
     def pair(self, new: dict[int, Spot]) -> dict[int, str]:
         """The best likenesses go first, so that an inserted line cannot take an edit's partner."""
@@ -104,4 +129,5 @@ def vanished_from(snapshot: Snapshot, sources: Sequence[Source]) -> dict[str, Va
 
 def _spot(snapshot: Snapshot, seq: int, after: str | None) -> tuple[str, Spot]:
     row = episodes.by_seq(snapshot, [seq])[seq]
-    return row.id, Spot(after, (row.speaker, row.session_id), row.at, words_of(row.text))
+    who = (row.speaker, row.session_id)
+    return row.id, Spot(after, who, row.at, words_of(row.text), hash(row.text))

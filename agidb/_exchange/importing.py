@@ -25,7 +25,6 @@ Progress = Callable[[int, int], None]
 
 _BATCH_MESSAGES, _BATCH_CHARACTERS = 500, 1 << 20
 _SHARED_NAMESPACE = "default"
-_REASON = "changed in its source"
 
 
 def import_file(
@@ -135,7 +134,7 @@ class _Run:
             for change, item in items:
                 if old_id := change.old_id or self._replaced_by(change.message):
                     with located(change.message.place):
-                        self.supersede(old_id, item, _REASON)
+                        self.supersede(old_id, item, imported.EDITED)
                 else:
                     self._observe([(change, item)])
                     self.counts.update(add=1, supersede=-1)

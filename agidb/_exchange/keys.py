@@ -2,6 +2,7 @@
 
 A message that brings no key or id is known by its content and its number among identical ones.
 That does not depend on the file's name or on line numbers, so a file may be renamed and added to.
+Its key starts with a stem for its words alone, by which a tombstone knows them in any setting.
 """
 
 import hashlib
@@ -17,8 +18,9 @@ from numpy.typing import NDArray
 from agidb._arguments.moments import instant_of
 from agidb._exchange.message import Message
 
-_DERIVED = re.compile(r"import:([0-9a-f]{32}):(\d{1,12})(?:#v\d+)?")
+_DERIVED = re.compile(r"import:(?:[0-9a-f]{16}/)?([0-9a-f]{32}):(\d{1,12})(?:#v\d+)?")
 _FEWEST_TELLING_WORDS = 4
+_FEWEST_STEM_WORDS, _FEWEST_STEM_BYTES = 3, 20  # either, since some scripts have no spaces
 
 
 def version_of(key: str, number: int) -> str:
@@ -55,7 +57,7 @@ class ContentKeys:
         digest = self._digest(message)
         if self._count(digest) > 1:
             self._seen[digest] += 1
-        return f"import:{digest.hex()}:{self._seen[digest] or 1}"
+        return f"import:{_stem(message)}{digest.hex()}:{self._seen[digest] or 1}"
 
     def lacks(self, key: str) -> bool:
         """Whether this key was derived from a message that the file no longer has."""
@@ -101,6 +103,14 @@ class Repeats:
         return {
             id: one for id, one in zip(self._ids, self._contents, strict=True) if id in repeated
         }
+
+
+def _stem(message: Message) -> str:
+    """None for a word or two, or one forgotten "ok" would keep out every other."""
+    words = (message.body or message.text).casefold().split()
+    size = len(" ".join(words).encode(errors="replace"))
+    is_telling = len(words) >= _FEWEST_STEM_WORDS or size >= _FEWEST_STEM_BYTES
+    return f"{_digest(words)[:8].hex()}/" if is_telling else ""
 
 
 def _name(message: Message) -> int:

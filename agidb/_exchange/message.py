@@ -33,6 +33,8 @@ class Message:
     """The `id` of an earlier record."""
     known_by: object = None
     """Without a key or an id: what tells it from others, if that is not all of it."""
+    body: str = ""
+    """Its own words, if the text has more, such as the headings above it."""
 
     def keywords(self) -> dict[str, Any]:
         metadata = {**self.details, **self.metadata}

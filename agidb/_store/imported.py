@@ -1,12 +1,16 @@
 """What earlier imports stored."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from agidb._arguments.moments import LATEST
-from agidb._store import episodes
+from agidb._store import episodes, reach
 from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot
+
+EDITED, STORED_TWICE = "changed in its source", "stored twice under one key"
+"""Why an import, and a merge, supersede an episode."""
 
 
 def all_namespaces(snapshot: Snapshot) -> list[str]:
@@ -28,6 +32,23 @@ def newest_version(snapshot: Snapshot, row: EpisodeRow) -> EpisodeRow:
         return row
     seq = episodes.successors(snapshot, [row.seq], LATEST, LATEST)[row.seq]
     return episodes.by_seq(snapshot, [seq])[seq]
+
+
+def twins(snapshot: Snapshot, seqs: Collection[int]) -> list[int]:
+    """These episodes' versions with the same text, where an import or a merge repeated it."""
+    lineages = {one for (one,) in reach.among(snapshot, "versions", "lineage", "episode", seqs)}
+    versions = reach.among(snapshot, "versions", "episode, lineage, reason", "lineage", lineages)
+    texts = dict(reach.among(snapshot, "episodes", "seq, text", "seq", [v[0] for v in versions]))
+    alike: defaultdict[tuple[int, str], dict[int, str | None]] = defaultdict(dict)
+    for seq, lineage, reason in versions:
+        alike[lineage, texts[seq]][seq] = reason
+    asked = set(seqs)
+    return [
+        seq
+        for reasons in alike.values()
+        if not asked.isdisjoint(reasons) and {EDITED, STORED_TWICE} & set(reasons.values())
+        for seq in reasons
+    ]
 
 
 def current_from(snapshot: Snapshot, traces: Collection[str]) -> Iterator[tuple[str, str, int]]:

@@ -1,6 +1,7 @@
 """What is left of forgotten records: their slots' numbers, their ids, and hashes of their keys."""
 
 import hashlib
+import re
 from collections.abc import Collection
 
 from agidb._store import dead, derived_ids, postings
@@ -8,6 +9,10 @@ from agidb._store.shadows import AMONG, Rows, listed
 from agidb._store.store import Snapshot, Transaction
 
 _WITH_IDS = {"claims": "episode", "records": "seq", "frames": "seq", "traces": "seq"}
+_STEM = re.compile(r"import:[0-9a-f]{16}/")  # shared by the keys of imports with the same words
+_DIGEST_BYTES, _STEM_BYTES = 12, 8
+
+WAYS_BACK = "use `agidb restore` (within 30 days, unless erased), another namespace, or `observe`"
 
 
 def bury(transaction: Transaction, episodes: Collection[int]) -> None:
@@ -103,6 +108,23 @@ def forgotten_keys(snapshot: Snapshot, keys: Collection[str]) -> set[str]:
     }
 
 
+def is_stem_forgotten(snapshot: Snapshot, key: str) -> bool:
+    """Whether an unlearned or erased episode had a key with the same stem as this one."""
+    stem = _STEM.match(key)
+    if not stem or not any(space.forgettings for space in snapshot.spaces):
+        return False
+    query = f"SELECT 1 FROM {{}} WHERE {snapshot.in_spaces} AND {{}} BETWEEN ? AND ? LIMIT 1"
+    starts = [_hashed(stem[0], salt, _STEM_BYTES) for salt in salts(snapshot)]
+    ranges: list[tuple[str, str, str | bytes, str | bytes]] = [
+        ("forgotten_episodes", "key", stem[0], f"{stem[0]}~"),
+        *(("tombstones", "key_digest", one, one.ljust(_DIGEST_BYTES, b"\xff")) for one in starts),
+    ]
+    return any(
+        snapshot.value(query.format(table, column), *snapshot.space_numbers, least, most)
+        for table, column, least, most in ranges
+    )
+
+
 def salts(snapshot: Snapshot) -> list[bytes]:
     """The store's own, and those of the stores that tombstones have come from."""
     return snapshot.column("SELECT value FROM settings WHERE name GLOB 'salt*' ORDER BY name")
@@ -118,4 +140,10 @@ def own_salt(snapshot: Snapshot) -> bytes:
 
 
 def key_digest(key: str, salt: bytes) -> bytes:
-    return hashlib.blake2b(key.encode(), salt=salt, digest_size=12).digest()
+    """Keys that share a stem get digests that start alike, so one tombstone answers for both."""
+    start = _hashed(stem[0], salt, _STEM_BYTES) if (stem := _STEM.match(key)) else b""
+    return start + _hashed(key, salt, _DIGEST_BYTES - len(start))
+
+
+def _hashed(text: str, salt: bytes, size: int) -> bytes:
+    return hashlib.blake2b(text.encode(), salt=salt, digest_size=size).digest()

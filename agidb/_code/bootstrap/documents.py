@@ -26,6 +26,10 @@ _FRONT_MATTER = re.compile(r"\A---\n(?=\w[\w-]*:)(.*?)\n---\n", re.DOTALL)
 _DATE = re.compile(r"^\W{0,4}date\W{1,6}(\d{4}-\d\d-\d\d)", re.IGNORECASE | re.MULTILINE)
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _UNDERLINE = re.compile(r"([-=~^\"#*+])\1{2,}\s*")
+# What `agidb init` writes is about agidb, not about the project.
+_OWN_BLOCK = re.compile(
+    r"^<!-- agidb:start -->(?:(?!^<!-- agidb:start).)*?^<!-- agidb:end -->", re.DOTALL | re.M
+)
 _LONGEST_PART, _LONGEST_TITLE = 4000, 120
 
 
@@ -36,7 +40,7 @@ def documents(root: Path, skipped: list[Skipped]) -> Iterator[Seed]:
         is_decision = bool(_IS_DECISION.search(path))
         if (is_decision or _IS_WANTED.search(path)) and not _IS_BOILERPLATE.search(path):
             try:
-                text = masked(texts.decoded(texts.read(root / path)))
+                text = masked(_OWN_BLOCK.sub("", texts.decoded(texts.read(root / path))))
             except texts.UnreadableError as error:
                 skipped.append(Skipped(path, str(error)))
                 continue

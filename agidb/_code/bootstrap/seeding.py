@@ -61,7 +61,8 @@ class Seeding:
         ]
         new, forgotten = self._untold(new, origin)
         if forgotten:
-            skipped.append(Skipped("memories", f"{forgotten:,} were unlearned, and stay so"))
+            reason = f"{forgotten:,} were unlearned, and stay so; {tombstones.WAYS_BACK}"
+            skipped.append(Skipped("memories", reason))
         unchanged = len(wanted) - len(new) - len(edited) - forgotten
         kinds = {SECTION, DECISION, OUTLINE} if with_symbols else {SECTION, DECISION}
         gone = (old for place, old in stored.items() if place not in wanted)

@@ -41,6 +41,10 @@ _JSON: tuple[JsonFormat, ...] = (*EXPORTS, locomo, messages)  # the most particu
 
 _OPENS_AS_JSON = re.compile(r'[\s\ufeff\[]*\{\s*"')
 _PROSE_SUFFIXES = (*NOTE_SUFFIXES, ".rst", ".org", ".log", "")
+_OWN_FILES = {
+    "agidb-export": "it is agidb's own export; name that file itself, unpacked, to `agidb import`",
+    "agidb-sync": "it is part of a sync vault; run `agidb sync` on the vault's folder",
+}
 
 
 def detect(document: Document) -> Format:
@@ -61,4 +65,6 @@ def detect(document: Document) -> Format:
             )
     if (first := next(document.records(), None)) is None:
         raise InputError("line 1: the file holds no records; check that it is the right one")
+    if advice := _OWN_FILES.get(str(first.fields.get("type"))):
+        raise InputError(advice)
     return next(format for format in _JSON if format.recognises(first))

@@ -19,7 +19,10 @@ NAME = "messages"
 _TEXT = ("text", "content", "message", "body")
 _OTHER_TEXT = ("memory", "note", "notes", "comment", "entry")  # only where those are absent
 _SPEAKER = ("speaker", "name", "author", "sender", "from", "user", "username", "who", "role")
-_TIME = ("at", "timestamp", "createdat", "datetime", "time", "date", "created", "sentat", "when")
+_TIME = (
+    *("at", "timestamp", "createdat", "datetime", "time", "date"),
+    *("created", "sentat", "when", "ts"),
+)
 _SESSION = ("sessionid", "session", "conversationid", "conversation", "threadid", "chatid")
 _LISTS = ("messages", "conversation", "history", "turns")
 _NOT_IN_NAMES = re.compile(r"[\s_-]")

@@ -25,6 +25,12 @@ _TELLING_CHARACTERS = 80  # a shorter passage may well recur in another note, ab
 _FRONT_FIELD = re.compile(r"(\w[\w -]{0,40})[:=](.*)")
 _DATE_FIELDS = ("date", "created", "created_at", "creation date", "date created", "published")
 _DAY_IN_NAME = re.compile(r"(?<!\d)(?:\d{4}[-_.]\d\d[-_.]\d\d|\d\d?[-_.]\d\d?[-_.]\d{4})(?!\d)")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY_IN_TITLE = re.compile(
+    rf"""(?<![\w.])(?:\d{{4}}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{{4}}
+    |(?:\d\d?(?:st|nd|rd|th)?\ {_MONTH}|{_MONTH}\ \d\d?(?:st|nd|rd|th)?),?\ \d{{4}})(?!\d)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+")
 _FENCE = re.compile(r"\s{0,8}(```+|~~~+)")
@@ -50,15 +56,17 @@ def read(document: Document, dates: Dates) -> Iterator[Entry]:
         details=front,
     )
     empty = True
-    for passage in passages(chain(opening[length:], lines), note, dates):
+    for passage in passages(chain(opening[length:], lines), note, dates, document.saved_at):
         empty = False
         yield passage
     if empty:
         yield Skipped("line 1", "no text")
 
 
-def passages(lines: Lines, note: Message, dates: Dates) -> Iterator[Message]:
-    """A heading that is a date gives its time to what stands under it."""
+def passages(
+    lines: Lines, note: Message, dates: Dates, saved_at: datetime | None = None
+) -> Iterator[Message]:
+    """A heading that is a date, or failing all else has one, dates what stands under it."""
     trail: list[tuple[int, str, datetime | None]] = []
     bare = 0  # the line of the last heading, until something stands under it
 
@@ -71,6 +79,7 @@ def passages(lines: Lines, note: Message, dates: Dates) -> Iterator[Message]:
             text=f"{titles}\n{body}".strip(),
             at=trail[-1][2] if trail else note.at,
             known_by=[body] if len(body) >= _TELLING_CHARACTERS else [body, titles, name],
+            body=body[mark.end() :] if (mark := _ITEM.match(body)) else body,
         )
 
     for number, block in _blocks(lines):
@@ -83,7 +92,9 @@ def passages(lines: Lines, note: Message, dates: Dates) -> Iterator[Message]:
         if bare and level <= trail[-1][0]:
             yield passage(bare, "")
         trail[:] = [one for one in trail if one[0] < level]
-        trail.append((level, title, _day(title, dates) or (trail[-1][2] if trail else note.at)))
+        above = trail[-1][2] if trail else note.at
+        at = _day(title, dates) or above or _day_within(title, dates, saved_at)
+        trail.append((level, title, at))
         bare = number
     if bare:
         yield passage(bare, "")
@@ -129,6 +140,14 @@ def _front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
             return {}, 0
     kept = {name: value[:_MOST_HEADING_CHARACTERS] for name, value in fields.items() if value}
     return kept, start + len(inside) + 2
+
+
+def _day_within(title: str, dates: Dates, saved_at: datetime | None) -> datetime | None:
+    """A day that had not come when the note was saved is a plan, not when it was written."""
+    found = _DAY_IN_TITLE.findall(title)
+    day = _day(found[0], dates) if len(found) == 1 else None
+    is_ahead = day and saved_at and (day.date() - saved_at.date()).days > 1  # zones differ
+    return None if is_ahead else day
 
 
 def _day(text: str, dates: Dates) -> datetime | None:

@@ -11,7 +11,7 @@ from agidb._floors.forgetting.concept import take_concept
 from agidb._floors.forgetting.naming import Name, Naming
 from agidb._floors.forgetting.plan import Cause, Plan
 from agidb._folds import atoms
-from agidb._store import claims, reach, tombstones
+from agidb._store import claims, imported, reach, tombstones
 from agidb._store.store import Snapshot
 from agidb.errors import InputError, LimitError, NotFoundError
 from agidb.types.beliefs import Trigger
@@ -61,6 +61,8 @@ def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> Na
         return take_concept(snapshot, plan, label, user)
     if target.kind == "ids":
         _take_ids(timeline, plan, target.ids)
+        twins = imported.twins(snapshot, plan.rows["episodes"])
+        plan.take("episodes", twins, Cause("is a copy of one asked for"))
         return Naming([])
     _take_labelled(snapshot, plan, target.kind, label)
     return Naming([Name(label)])
