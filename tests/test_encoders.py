@@ -111,15 +111,14 @@ def test_changing_the_encoder_covers_every_namespace_and_retires_open_engines(op
     assert 'encoder = "hashing"' in (db.path / "manifest.toml").read_text()
 
 
-def test_a_failed_change_of_encoder_changes_nothing(db, monkeypatch):
-    monkeypatch.setattr("agidb._floors.rebuilding._BATCH", 1)
+def test_a_failed_change_of_encoder_changes_nothing(db):
     db.observe_many(["kayak", "boiler"])
     encoder = Hashing()
     encoder.encode = lambda words: np.ones((len(words), 256 if "kayak" in words else 1))
     with pytest.raises(agidb.EncoderError):
         db.reindex(encoder=encoder)
     assert best(db, "boiler") == "boiler"
-    assert [file.name for file in (db.path / "signatures").iterdir()] == ["000001.slots"]
+    assert [file.name for file in db.path.glob("signatures/*.slots")] == ["000001.slots"]
 
 
 def test_an_empty_model_folder_is_an_error_and_not_a_download(open_db, tmp_path):

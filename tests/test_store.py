@@ -158,7 +158,7 @@ class TestReadOnly:
             with agidb.open(path, encoder="lexical", timezone="UTC") as db:
                 db.observe("The spare key is under the pot")
             with agidb.open(path) as db:
-                db.recall("key")  # imports everything while that is still allowed
+                db.recall("key"), db.check()  # imports everything while that is still allowed
             for file in [path, *path.rglob("*")]:
                 file.chmod(0o555 if file.is_dir() else 0o444)
             if os.getuid() == 0:

@@ -57,8 +57,10 @@ class Wording:
 
     @property
     def names(self) -> set[str]:
-        """Capitalised words past the first, and codes such as P-201."""
+        """Capitalised words past the first, and codes such as P-201 or ticket 13377."""
         codes = {word.joined for word in self._words if word.joined and not word.joined.isalpha()}
+        if not _ASKS_WHETHER.match(self.text):  # there a number may be the value in doubt
+            codes |= {term for term in self.terms if term.isdecimal()}
         return codes | {word.term for word in self._words[1:] if _is_capitalized(word)}
 
     @property
