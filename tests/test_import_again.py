@@ -1,5 +1,6 @@
 """Importing a source again, after edits, unlearning and interruptions."""
 
+import os
 from functools import partial
 
 import import_samples as samples
@@ -184,10 +185,11 @@ def test_rows_whose_times_all_change_supersede_and_are_forgotten_together(db, lo
 
 def test_twins_from_two_devices_are_erased_together(db, load, tmp_path):
     vault = tmp_path / "vault"
-    load(note([ALLERGY, BEES]), "n.md")
+    load(content := f"{ALLERGY}\n\n{BEES}", "n.md")
     (tmp_path / "other").mkdir()
     with samples.store_in(tmp_path / "other") as other:
-        other.import_from(tmp_path / "n.md")
+        os.utime(copy := samples.save(tmp_path / "other" / "n.md", content), (1e9, 1e9))
+        other.import_from(copy)
         for device in (db, other, db):
             device.sync(vault)
         (top,) = (one.id for one in db.between() if one.text == ALLERGY and one.supersedes)

@@ -86,7 +86,9 @@ class Applier:
         seq, _ = self._appender.add(episode, indexed, first_stored)
         if record["extraction_error"] is not None:
             extractions.record_failure(transaction, seq, record["extraction_error"])
-        if holder and fingerprint and holder[3] == fingerprint:
+        # Two copies of a file differ in their path and when they were saved, but not in their keys.
+        is_copy = holder and imported.DERIVED_KEY.fullmatch(record["key"])
+        if holder and (is_copy or (fingerprint and holder[3] == fingerprint)):
             old, new = (holder[0], seq) if episode.key else (seq, holder[0])
             self._join(old, new, imported.STORED_TWICE)
         return True

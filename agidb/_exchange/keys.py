@@ -7,7 +7,6 @@ Its key starts with a stem for its words alone, by which a tombstone knows them 
 
 import hashlib
 import json
-import re
 from array import array
 from collections import Counter
 from functools import cached_property
@@ -17,8 +16,8 @@ from numpy.typing import NDArray
 
 from agidb._arguments.moments import instant_of
 from agidb._exchange.message import Message
+from agidb._store.imported import DERIVED_KEY
 
-_DERIVED = re.compile(r"import:(?:[0-9a-f]{16}/)?([0-9a-f]{32}):(\d{1,12})(?:#v\d+)?")
 _FEWEST_TELLING_WORDS = 4
 _FEWEST_STEM_WORDS, _FEWEST_STEM_BYTES = 3, 20  # either, since some scripts have no spaces
 
@@ -61,7 +60,7 @@ class ContentKeys:
 
     def lacks(self, key: str) -> bool:
         """Whether this key was derived from a message that the file no longer has."""
-        parts = _DERIVED.fullmatch(key)
+        parts = DERIVED_KEY.fullmatch(key)
         return bool(parts and self._count(bytes.fromhex(parts[1])) < int(parts[2]))
 
     @cached_property

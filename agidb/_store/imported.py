@@ -1,6 +1,7 @@
 """What earlier imports stored."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
@@ -11,6 +12,9 @@ from agidb._store.store import Snapshot
 
 EDITED, STORED_TWICE = "changed in its source", "stored twice under one key"
 """Why an import, and a merge, supersede an episode."""
+
+DERIVED_KEY = re.compile(r"import:(?:[0-9a-f]{16}/)?([0-9a-f]{32}):(\d{1,12})(?:#v\d+)?")
+"""Of a message that brought none: its stem, its content, its number among repeats, its version."""
 
 
 def all_namespaces(snapshot: Snapshot) -> list[str]:
