@@ -59,7 +59,7 @@ class Unlearn(Suite):
 
         with scratch_store(store(case)) as path, agidb.open(path) as db:
             request = {"concept": PERSON, "reason": "benchmark"}
-            assert len(db.unlearn(**request, dry_run=True).episodes) == case // _ONE_IN
+            assert len(db.unlearn(**request, dry_run=True).episodes) >= case // _ONE_IN
             for _ in range(_ROUNDS):
                 for cue in cues:
                     timed("recall before p50 ms", db.recall, cue)

@@ -53,7 +53,13 @@ class Clustering:
         for group in groups.values():
             if len(group) > 1:
                 clusters |= self._clusters(sorted(group), unplaced)
-        return [one._replace(cluster=clusters.get(one.episode, one.episode)) for one in asked]
+        # Most stay as they are, and copying those would keep the GIL from writers for too long.
+        return [
+            one
+            if (first := clusters.get(one.episode, one.episode)) == one.cluster
+            else one._replace(cluster=first)
+            for one in asked
+        ]
 
     def _clusters(self, group: list[Statement], unplaced: set[int]) -> dict[int, int]:
         """A verbatim repeat follows its original, so that repeats cost no comparisons."""
