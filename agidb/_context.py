@@ -43,10 +43,6 @@ class Context:
             yield transaction
         self.deferred.discard(written)
 
-    def new_id(self, kind: str, now: int) -> str:
-        """For what is named before any transaction writes it."""
-        return f"{kind}_{max(now, 0) // 1000:011x}{self.store.entropy(9).hex()}"
-
     def close(self) -> None:
         try:
             self.store.require_writable()

@@ -49,8 +49,9 @@ class Gate:
         with self._lock:  # only now, so that a frame whose promotion failed may be tried again
             self._recent.add(shape)
         now = context.calendar.now()
+        frame_id = context.store.new_id("frame", now)
         row = FrameRow(
-            *(context.new_id("frame", now), context.namespace, said.at, now, surprise, episode_id),
+            *(frame_id, context.namespace, said.at, now, surprise, episode_id),
             *(said.speaker, said.session_id, said.source, said.trace_id, said.metadata, said.text),
         )
         context.deferred.frames.add(row.id, row, seen_forgettings)

@@ -215,7 +215,7 @@ class Search:
             )
         now = calendar.now()
         trace = AttentionTrace(
-            id=self.context.new_id("trace", now),
+            id=self.context.store.new_id("trace", now),
             at=calendar.moment(now),
             cue=self.request.cue,
             terms=dict(zip(cue.terms, cue.term_weights.tolist(), strict=True)),

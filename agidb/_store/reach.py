@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from agidb._store.claims import IMPLIED
 from agidb._store.concepts import Alias
-from agidb._store.shadows import AMONG, SHADOW, listed
-from agidb._store.store import Snapshot
+from agidb._store.shadows import SHADOW, listed
+from agidb._store.store import AMONG, Snapshot
 
 BOTH = ("", SHADOW)
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from agidb._arguments.moments import Calendar
 from agidb._store import events
-from agidb._store.store import Snapshot, Transaction, marks
+from agidb._store.store import AMONG, Snapshot, Transaction, marks
 from agidb.types.events import EventKind
 from agidb.types.records import Provenance
 
@@ -20,7 +20,6 @@ _TABLES: dict[Kind, str] = {
     "pin": "pins",
     "session": "session_steps",
 }
-_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Origin(NamedTuple):
@@ -96,14 +95,14 @@ def remove(transaction: Transaction, kind: Kind, seqs: Iterable[int]) -> None:
     """With their revisions. Only for derived records, which can be derived again."""
     listed = json.dumps(list(seqs))
     doomed = transaction.column(
-        f"SELECT seq FROM records WHERE seq {_AMONG} OR parent {_AMONG} OR rival {_AMONG}",
+        f"SELECT seq FROM records WHERE seq {AMONG} OR parent {AMONG} OR rival {AMONG}",
         *[listed] * 3,
     )
     if not doomed:
         return
     for table in (_TABLES[kind], "record_lines", "imprints", "evidence", "events"):
-        transaction.run(f"DELETE FROM {table} WHERE record {_AMONG}", json.dumps(doomed))
-    transaction.run(f"DELETE FROM records WHERE seq {_AMONG}", json.dumps(doomed))
+        transaction.run(f"DELETE FROM {table} WHERE record {AMONG}", json.dumps(doomed))
+    transaction.run(f"DELETE FROM records WHERE seq {AMONG}", json.dumps(doomed))
     transaction.raise_revision()
 
 
@@ -127,7 +126,7 @@ def drawn_from(snapshot: Snapshot, episodes: Iterable[int]) -> dict[int, int]:
     """The beliefs whose words are these episodes', each with its episode."""
     return dict(
         snapshot.rows(
-            f"SELECT seq, episode FROM records WHERE episode {_AMONG} AND parent IS NULL"
+            f"SELECT seq, episode FROM records WHERE episode {AMONG} AND parent IS NULL"
             " AND +kind = 'belief'",
             json.dumps(list(episodes)),
         )
@@ -147,7 +146,7 @@ def histories(
         " (SELECT id FROM records WHERE seq = r.rival),"
         " r.source, r.session_id, r.trace_id, r.extractor, own.*"
         f" FROM records r CROSS JOIN spaces USING (space) CROSS JOIN {_TABLES[kind]} own"
-        f" ON own.record = r.seq WHERE (r.seq {_AMONG} OR r.parent {_AMONG})"
+        f" ON own.record = r.seq WHERE (r.seq {AMONG} OR r.parent {AMONG})"
         " AND r.recorded_at <= ? ORDER BY r.parent IS NOT NULL, r.recorded_at, r.seq",
         *(listed, listed, known_at),
     )
@@ -166,7 +165,7 @@ def _lists(snapshot: Snapshot, seqs: list[int]) -> dict[int, dict[str, list[str]
     found: dict[int, dict[str, list[str]]] = defaultdict(dict)
     if seqs:
         for seq, name, text in snapshot.rows(
-            f"SELECT record, list, text FROM record_lines WHERE record {_AMONG}"
+            f"SELECT record, list, text FROM record_lines WHERE record {AMONG}"
             " ORDER BY record, list, position",
             json.dumps(seqs),
         ):
@@ -192,14 +191,14 @@ def imprint(snapshot: Snapshot, seq: int) -> Imprint | None:
 def details_of(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, bytes]:
     return dict(
         snapshot.rows(
-            f"SELECT record, details FROM imprints WHERE record {_AMONG}", json.dumps(list(seqs))
+            f"SELECT record, details FROM imprints WHERE record {AMONG}", json.dumps(list(seqs))
         )
     )
 
 
 def ids_of(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, str]:
     return dict(
-        snapshot.rows(f"SELECT seq, id FROM records WHERE seq {_AMONG}", json.dumps(list(seqs)))
+        snapshot.rows(f"SELECT seq, id FROM records WHERE seq {AMONG}", json.dumps(list(seqs)))
     )
 
 
@@ -239,7 +238,7 @@ def procedures_named(snapshot: Snapshot, name: str) -> list[int]:
 
 def procedure_names(snapshot: Snapshot, seqs: Iterable[int]) -> list[str]:
     return snapshot.column(
-        f"SELECT DISTINCT name FROM procedures WHERE record {_AMONG}", json.dumps(list(seqs))
+        f"SELECT DISTINCT name FROM procedures WHERE record {AMONG}", json.dumps(list(seqs))
     )
 
 

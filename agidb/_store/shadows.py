@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping
 
-from agidb._store.store import Transaction
+from agidb._store.store import AMONG, Transaction
 
 Rows = Mapping[str, Collection[int]]
 """The seqs of some rows, by table."""
@@ -45,8 +45,6 @@ PARENTS: dict[str, dict[str, str]] = {
 
 # Each goes with the last episode that names it in this column.
 _LABELS = {"sessions": "session", "speakers": "speaker"}
-
-AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 def listed(values: Collection[int] | Collection[str]) -> str:

@@ -14,6 +14,9 @@ from agidb._store.signatures import SignatureFile
 if TYPE_CHECKING:
     from agidb._store.store import Store
 
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Binds any number of values as one JSON array."""
+
 _MOST_DEAD_SETS = 8
 
 
@@ -123,7 +126,7 @@ class Transaction(Snapshot):
         # A clock that is behind must not make successive changes look simultaneous.
         self.now = now if now >= self.recorded_at else self.recorded_at + 1
         self.signatures = store.signature_file(self.generation)
-        self.audit_key, self._entropy = store.audit_key, store.entropy
+        self.audit_key, self._new_id = store.audit_key, store.new_id
 
     def raise_revision(self) -> None:
         self.run("UPDATE spaces SET revision = revision + 1 WHERE space = ?", self.space)
@@ -143,8 +146,7 @@ class Transaction(Snapshot):
         self.map_signatures()
 
     def new_id(self, kind: str) -> str:
-        """Led by the time, so that new ids land together in their index."""
-        return f"{kind}_{max(self.now, 0) // 1000:011x}{self._entropy(9).hex()}"
+        return self._new_id(kind, self.now)
 
     def run(self, sql: str, *bindings: Any) -> int:
         """Returns the rowid of an inserted row."""

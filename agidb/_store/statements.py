@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from agidb._store.beliefs import WITNESS
-from agidb._store.store import Snapshot, Transaction
+from agidb._store.store import AMONG, Snapshot, Transaction
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
 _MOST_NAMED_TOGETHER = 16  # an episode that names more says little about any pair
 
 
@@ -80,14 +79,14 @@ def text_of(snapshot: Snapshot, seq: int) -> tuple[int, str | None, str | None]:
 
 def with_guards(snapshot: Snapshot, guards: Iterable[int], last: int) -> list[Statement]:
     rows = snapshot.stream(
-        f"{_STATEMENT} WHERE s.{snapshot.in_spaces} AND guard {_AMONG} AND +episode <= ?",
+        f"{_STATEMENT} WHERE s.{snapshot.in_spaces} AND guard {AMONG} AND +episode <= ?",
         *(*snapshot.space_numbers, json.dumps(list(guards)), last),
     )
     return list(map(Statement._make, rows))
 
 
 def of_episodes(snapshot: Snapshot, seqs: Iterable[int]) -> list[Statement]:
-    rows = snapshot.rows(f"{_STATEMENT} WHERE episode {_AMONG}", json.dumps(list(seqs)))
+    rows = snapshot.rows(f"{_STATEMENT} WHERE episode {AMONG}", json.dumps(list(seqs)))
     return list(map(Statement._make, rows))
 
 
@@ -113,7 +112,7 @@ def followers(snapshot: Snapshot, clusters: Iterable[int], known_at: int) -> dic
     """The episodes of each cluster but its first, for those that have any."""
     found: dict[int, list[int]] = {}
     for cluster, episode in snapshot.rows(
-        f"SELECT cluster, episode FROM statements WHERE cluster {_AMONG} AND cluster != episode"
+        f"SELECT cluster, episode FROM statements WHERE cluster {AMONG} AND cluster != episode"
         " AND seen_at <= ? ORDER BY cluster, episode",
         *(json.dumps(list(clusters)), known_at),
     ):
@@ -125,7 +124,7 @@ def clusters_of(snapshot: Snapshot, seqs: Sequence[int], known_at: int) -> dict[
     """For those of these episodes that are not alone in theirs."""
     return dict(
         snapshot.rows(
-            f"SELECT episode, cluster FROM statements own WHERE episode {_AMONG} AND seen_at <= ?"
+            f"SELECT episode, cluster FROM statements own WHERE episode {AMONG} AND seen_at <= ?"
             " AND EXISTS (SELECT 1 FROM statements WHERE cluster = own.cluster"
             " AND cluster != episode)",
             *(json.dumps(seqs), known_at),
@@ -154,7 +153,7 @@ def summary(snapshot: Snapshot, cluster: int, known_at: int) -> tuple[int, int, 
 
 
 def members(snapshot: Snapshot, seqs: Iterable[int]) -> list[Member]:
-    return _members(snapshot, f"e.seq {_AMONG}", json.dumps(list(seqs)))
+    return _members(snapshot, f"e.seq {AMONG}", json.dumps(list(seqs)))
 
 
 def members_of_cluster(snapshot: Snapshot, cluster: int, known_at: int, limit: int) -> list[Member]:
@@ -239,7 +238,7 @@ def pairs_named_after(snapshot: Snapshot, seq: int) -> int:
 def named_with(snapshot: Snapshot, keys: Sequence[str], known_at: int) -> list[tuple[str, int]]:
     """Each other concept's key and the episode, among those that consolidation has seen."""
     return snapshot.rows(
-        f"SELECT b.key, b.episode {_PAIRS} AND a.{snapshot.in_spaces} AND a.key {_AMONG}"
+        f"SELECT b.key, b.episode {_PAIRS} AND a.{snapshot.in_spaces} AND a.key {AMONG}"
         " AND (SELECT seen_at FROM statements WHERE episode = a.episode) <= ?",
         *(*snapshot.space_numbers, json.dumps(keys), known_at),
     )

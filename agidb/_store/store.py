@@ -22,10 +22,10 @@ from agidb._store.signatures import (
     remove_generations_before,
     remove_unfinished,
 )
-from agidb._store.snapshots import Settings, Snapshot, Space, Transaction, marks
+from agidb._store.snapshots import AMONG, Settings, Snapshot, Space, Transaction, marks
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
 
-__all__ = ["Settings", "Snapshot", "Space", "Store", "Transaction", "marks"]
+__all__ = ["AMONG", "Settings", "Snapshot", "Space", "Store", "Transaction", "marks"]
 
 _ABANDONED_AFTER_S = 24 * 3600
 _CHECKPOINT_TURN_MS = 250  # writers wait while a checkpoint does, so it waits in short turns
@@ -68,6 +68,10 @@ class Store:
         self.require_open()
         if self.readonly:
             raise ReadOnlyError(f"{self.path} is open for reading; open it without readonly=True")
+
+    def new_id(self, kind: str, now: int) -> str:
+        """Led by the time, so that new ids land together in their index."""
+        return f"{kind}_{max(now, 0) // 1000:011x}{self.entropy(9).hex()}"
 
     def signature_file(self, generation: int) -> SignatureFile:
         current = self._signatures

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 
 from agidb._store import dead, derived_ids, postings
-from agidb._store.shadows import AMONG, Rows, listed
-from agidb._store.store import Snapshot, Transaction
+from agidb._store.shadows import Rows, listed
+from agidb._store.store import AMONG, Snapshot, Transaction
 
 _WITH_IDS = {"claims": "episode", "records": "seq", "frames": "seq", "traces": "seq"}
 _STEM = re.compile(r"import:[0-9a-f]{16}/")  # shared by the keys of imports with the same words

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from agidb._arguments.moments import LATEST
-from agidb._store.shadows import AMONG, SHADOW, Rows, listed, not_held
-from agidb._store.store import Snapshot, Transaction
+from agidb._store.shadows import SHADOW, Rows, listed, not_held
+from agidb._store.store import AMONG, Snapshot, Transaction
 
 
 def add(transaction: Transaction, audit_id: str, held: Rows) -> None:

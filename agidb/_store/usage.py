@@ -3,9 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from agidb._store.store import Snapshot, Transaction
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
+from agidb._store.store import AMONG, Snapshot, Transaction
 
 # Decided when read, because unlearning can take away what made an episode important.
 _IMPORTANT = """(
@@ -24,7 +22,7 @@ def note(transaction: Transaction, uses: Mapping[int, tuple[int, int]]) -> None:
         " SET count = count + excluded.count, last_at = max(last_at, excluded.last_at)",
         [(seq, *use) for seq, use in sorted(uses.items())],
     )
-    transaction.run(f"DELETE FROM faded WHERE episode {_AMONG}", json.dumps(list(uses)))
+    transaction.run(f"DELETE FROM faded WHERE episode {AMONG}", json.dumps(list(uses)))
 
 
 def unused(snapshot: Snapshot, since: int) -> list[tuple[int, bool]]:
@@ -56,7 +54,7 @@ def any_faded(snapshot: Snapshot) -> bool:
 def faded_among(snapshot: Snapshot, seqs: Iterable[int], known_at: int) -> set[int]:
     return set(
         snapshot.column(
-            f"SELECT seq FROM faded CROSS JOIN episodes e ON seq = episode WHERE episode {_AMONG}"
+            f"SELECT seq FROM faded CROSS JOIN episodes e ON seq = episode WHERE episode {AMONG}"
             f" AND since <= ? AND NOT {_IMPORTANT}",
             *(json.dumps(list(seqs)), known_at),
         )

@@ -26,7 +26,6 @@ COMPOUND_ATTRIBUTES = frozenset(
         project_manager product_owner mobile_number account_number passport_number"""
     )
 )
-DATE_ATTRIBUTES = word_set("anniversary bedtime birthday date deadline time")
 EVENTS = word_set(
     """appointment audit birthday call ceremony check-up checkup class concert conference cutover
     deadline delivery demo deploy deployment dinner event exam flight freeze game hearing

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from agidb._store import derived_ids, reach
-from agidb._store.shadows import AMONG, listed
-from agidb._store.store import Snapshot
+from agidb._store.shadows import listed
+from agidb._store.store import AMONG, Snapshot
 
 
 class Unlearned:
