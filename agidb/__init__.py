@@ -8,13 +8,14 @@ from agidb.errors import *  # noqa: F403
 
 __version__ = "0.1.0"
 
-_SUBMODULES = ("aio", "extractors", "hdc", "models", "time")
+_SUBMODULES = ("aio", "extractors", "hdc", "media", "models", "time")
 _OF_THE_ENGINE = ("Engine", "open")
 
 if TYPE_CHECKING:
     from agidb import aio as aio
     from agidb import extractors as extractors
     from agidb import hdc as hdc
+    from agidb import media as media
     from agidb import models as models
     from agidb import time as time
     from agidb.engine import Engine as Engine

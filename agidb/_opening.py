@@ -13,6 +13,7 @@ from agidb._arguments.moments import (
 )
 from agidb._context import USER, Context
 from agidb._encode import encoders
+from agidb._encode.pinned import hashes_of
 from agidb._encode.signer import Signer, new_projection
 from agidb._store import folder
 from agidb._store.audit_key import checked_key
@@ -68,7 +69,7 @@ def open_context(
                 f"not {loaded.dimensions}; open it with that version of the encoder"
             )
         if not readonly:
-            store.write_manifest(settings, encoders.file_hashes(settings.encoder))
+            store.write_manifest(hashes_of)
             store.remove_leftovers()
         calendar = Calendar(zone_named(zone or settings.timezone), clock)
     except BaseException:

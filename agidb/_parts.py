@@ -1,14 +1,17 @@
 """The parts of an open engine, each given the others that it needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from agidb._context import Context
+from agidb._encode.media import presets
+from agidb._encode.media.sources import Source
 from agidb._encode.reranker import Reranker
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.beliefs import Beliefs
+from agidb._floors.binding import Bindings
 from agidb._floors.consolidation.background import Background
 from agidb._floors.episodic import Episodic
 from agidb._floors.facts import Facts
@@ -23,14 +26,19 @@ from agidb._floors.sessions import Sessions
 from agidb._floors.stances import Stances
 from agidb._folds.mind import Minds
 from agidb._recall.search import Recaller
+from agidb._senses import Senses
+from agidb.errors import InputError
 from agidb.types.beliefs import Judge
 from agidb.types.extraction import Extractor
+from agidb.types.media import MediaEncoders
+from agidb.types.sensory import SensoryFrame
 
 if TYPE_CHECKING:
     from agidb._archive import Archive
     from agidb._floors.audit import Audit
     from agidb._floors.consolidation.running import Consolidation
     from agidb._floors.forgetting import Forgetting, Retention
+    from agidb._floors.multimodal import Multimodal
     from agidb._floors.upkeep import Upkeep
     from agidb.types.importing import ImportReport
 
@@ -41,6 +49,7 @@ class Choices:
 
     extractor: Extractor | str | None
     reranker: Reranker | None
+    media: str | MediaEncoders | None
     judge: Judge | None
     surprise_threshold: float
     consolidate_every_s: float | None
@@ -53,8 +62,10 @@ class Parts:
         self.context = context
         self.vocabulary = vocabulary = Vocabulary(context.signer)
         minds, stances = Minds(context.calendar), Stances(context, choices.judge)
-        self.episodic = Episodic(context, vocabulary, choices.extractor)
-        self.recaller = Recaller(context, vocabulary, minds, choices.reranker)
+        self._senses = senses = Senses(context, choices.media)
+        self.episodic = Episodic(context, vocabulary, choices.extractor, senses.text_percept)
+        self.recaller = Recaller(context, vocabulary, minds, senses, choices.reranker)
+        self.bindings = Bindings(context, minds)
         self.facts = Facts(context, vocabulary, self.episodic)
         self.goals = Goals(context)
         self.beliefs = Beliefs(context, vocabulary, minds, stances)
@@ -63,7 +74,7 @@ class Parts:
         self.sessions = Sessions(context)
         self.semantic = Semantic(context)
         self.sensory = Sensory(context)
-        self.gate = Gate(context, self.episodic, self.beliefs, choices.surprise_threshold)
+        self._gate = Gate(context, self.episodic, self.beliefs, choices.surprise_threshold)
         self._stances = stances
         self.getters: dict[str, Callable[[str], AnyRecord]] = {
             "ep": self.episodic.get,
@@ -85,6 +96,28 @@ class Parts:
         from agidb._floors.consolidation.running import Consolidation
 
         return Consolidation(self.context, self.vocabulary, self._stances, self.forgetting)
+
+    @cached_property
+    def _multimodal(self) -> "Multimodal":
+        presets.require_extra()
+        from agidb._floors.multimodal import Multimodal
+
+        return Multimodal(self.context, self.episodic, self._senses)
+
+    def observe(self, item: Mapping[str, object], media: Sequence[Source]) -> str:
+        if item["text"] is None and not media:
+            raise InputError("there is nothing to observe; pass text, image, audio or video")
+        return self._multimodal.observe(item, media) if media else self.episodic.observe(item)
+
+    def sense(
+        self, item: Mapping[str, object], media: Sequence[Source], threshold: object
+    ) -> SensoryFrame:
+        if not media:
+            return self._gate.sense(item, threshold)
+        multimodal = self._multimodal
+        from agidb._floors.media_gate import MediaGate
+
+        return MediaGate(self.context, multimodal, self._senses).sense(item, media, threshold)
 
     @cached_property
     def forgetting(self) -> "Forgetting":

@@ -85,6 +85,15 @@ class Sensory:
     def __init__(self, db: engine.Engine) -> None:
         self.frames = _awaitable(db.sensory.frames)
         self.get = _awaitable(db.sensory.get)
+        self.calibration = _awaitable(db.sensory.calibration)
+        self.set_calibration = _awaitable(db.sensory.set_calibration)
+
+
+class Bindings:
+    def __init__(self, db: engine.Engine) -> None:
+        self.fillers = _awaitable(db.media.fillers)
+        self.signature = _awaitable(db.media.signature)
+        self.unbind = _awaitable(db.media.unbind)
 
 
 class Sessions:
@@ -163,6 +172,7 @@ class Engine:
         self._db = db
         self.path = db.path
         self.observe = _awaitable(db.observe)
+        self.observe_multimodal = _awaitable(db.observe_multimodal)
         self.recall = _awaitable(db.recall)
         self.what_about = _awaitable(db.what_about)
         self.get = _awaitable(db.get)
@@ -195,6 +205,7 @@ class Engine:
         self.concepts = Concepts(db)
         self.symbolic = Symbolic(db)
         self.sensory = Sensory(db)
+        self.media = Bindings(db)
         self.sessions = Sessions(db)
         self.pins = Pins(db)
         self.semantic = Semantic(db)

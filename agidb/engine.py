@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
 from agidb._arguments.moments import Clock
+from agidb._encode.media.presets import fetched_choice
+from agidb._encode.media.sources import checked_sources
 from agidb._encode.reranker import load_reranker
 from agidb._floors import about, lookup, self_model, sensory
 from agidb._floors.concepts import Concepts
@@ -28,6 +30,7 @@ from agidb.types.events import EventKind, LearningEvent
 from agidb.types.extraction import Claim, Extractor
 from agidb.types.facts import About, Fact
 from agidb.types.goals import Goal, GoalState
+from agidb.types.media import MediaEncoders, MediaInput
 from agidb.types.recall import AttentionTrace, Recall, Tier
 from agidb.types.records import Episode, When
 from agidb.types.semantic import ConsolidationReport
@@ -59,6 +62,7 @@ def open(
     encoder: str | Encoder | None = None,
     extractor: str | Extractor | None = "builtin",
     reranker: str | None = None,
+    media: str | MediaEncoders | None = None,
     judge: Judge | None = None,
     surprise_threshold: float = sensory.THRESHOLD,
     background: bool | float = False,
@@ -85,6 +89,7 @@ def open(
         surprise_threshold=values.checked_share("surprise_threshold", surprise_threshold),
         consolidate_every_s=checked_interval(background, readonly),
         reranker=None if reranker is None else load_reranker(reranker, model_dir),
+        media=fetched_choice(media, model_dir),
     )
     context = open_context(
         path,
@@ -112,6 +117,7 @@ class Engine:
         self.concepts = Concepts(parts.context)
         self.symbolic = Symbolic(parts.context, parts.vocabulary, self.recall)
         self.sensory = parts.sensory
+        self.media = parts.bindings
         self.sessions = parts.sessions
         self.pins = parts.pins
         self.semantic = parts.semantic
@@ -184,10 +190,38 @@ class Engine:
         return self._parts.episodic.observe_many(items, progress)
 
     @strict_keywords
+    def observe_multimodal(
+        self,
+        *,
+        text: str | None = None,
+        image: "MediaInput | None" = None,
+        audio: "MediaInput | None" = None,
+        video: "MediaInput | None" = None,
+        at: When | None = None,
+        speaker: str | None = None,
+        session_id: str | None = None,
+        source: str | None = None,
+        trace_id: str | None = None,
+        facts: GivenFacts | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        key: str | None = None,
+    ) -> str:
+        """Remember an image, a sound or a clip as one episode, with `text` as its caption.
+
+        The store keeps each file's path, hash and signatures, and no copy of it.
+        """
+        labels = {"session_id": session_id, "source": source, "trace_id": trace_id, "key": key}
+        item = {"text": text, "at": at, "speaker": speaker, "facts": facts, "metadata": metadata}
+        return self._parts.observe(item | labels, checked_sources(image, audio, video))
+
+    @strict_keywords
     def recall(
         self,
-        cue: str,
+        cue: str | None = None,
         *,
+        image: "MediaInput | None" = None,
+        audio: "MediaInput | None" = None,
+        video: "MediaInput | None" = None,
         k: int = 10,
         as_of: When | None = None,
         known_at: When | None = None,
@@ -202,7 +236,7 @@ class Engine:
         token_budget: int | None = None,
         trace: bool = False,
     ) -> Recall:
-        """The `k` episodes that best answer a cue, best first.
+        """The `k` episodes that best answer a cue, or resemble an image, a sound or a clip.
 
         Filters and times are never widened. Within them the result is never empty: if nothing
         passes `min_confidence` and `tier_floor`, the best match comes back as `low_confidence`.
@@ -210,6 +244,7 @@ class Engine:
         request = checked_request(
             self._context.calendar,
             cue,
+            media=checked_sources(image, audio, video),
             k=k,
             as_of=as_of,
             known_at=known_at,
@@ -287,8 +322,11 @@ class Engine:
     @strict_keywords
     def sense(
         self,
-        text: str,
+        text: str | None = None,
         *,
+        image: "MediaInput | None" = None,
+        audio: "MediaInput | None" = None,
+        video: "MediaInput | None" = None,
         at: When | None = None,
         speaker: str | None = None,
         source: str | None = None,
@@ -297,10 +335,10 @@ class Engine:
         metadata: Mapping[str, Any] | None = None,
         threshold: float | None = None,
     ) -> SensoryFrame:
-        """Put a text in the sensory ring, and remember it only if it is surprising enough."""
+        """Put a text or media in the sensory ring, and remember only what surprises enough."""
         labels = {"session_id": session_id, "source": source, "trace_id": trace_id}
         item = {"text": text, "at": at, "speaker": speaker, "metadata": metadata, **labels}
-        return self._parts.gate.sense(item, threshold)
+        return self._parts.sense(item, checked_sources(image, audio, video), threshold)
 
     @strict_keywords
     def set_goal(
@@ -500,13 +538,15 @@ class Engine:
         signatures: bool = False,
         all_facts: bool = False,
         encoder: str | Encoder | None = None,
+        media: str | MediaEncoders | None = None,
     ) -> "ReindexReport":
         """Extract again where extraction failed, or everywhere with `all_facts`.
 
         `signatures` rebuilds the signature file from the text. `encoder` rebuilds it with another
-        encoder, after which every open engine, this one too, must be opened again.
+        encoder, after which every open engine, this one too, must be opened again. `media` signs
+        the files that episodes refer to with other encoders.
         """
-        return self._parts.upkeep.reindex(signatures, all_facts, encoder)
+        return self._parts.upkeep.reindex(signatures, all_facts, encoder, media)
 
     def stats(self) -> "Stats":
         return self._parts.upkeep.stats()

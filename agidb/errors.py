@@ -12,6 +12,7 @@ __all__ = [
     "InputError",
     "KeywordError",
     "LimitError",
+    "MediaWarning",
     "NotFoundError",
     "ReadOnlyError",
     "StoreError",
@@ -81,6 +82,10 @@ class ExtractorError(Error):
 
 class ExtractionWarning(UserWarning):
     """A text was stored, but its extractor failed. `reindex` tries again."""
+
+
+class MediaWarning(UserWarning):
+    """A sound was stored though it is silent, or some media could not be searched."""
 
 
 class UpkeepWarning(UserWarning):

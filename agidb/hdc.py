@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._arguments.vectors import checked_hypervector
 from agidb._kernel import algebra, symbols
 from agidb._kernel import backend as _backend
 from agidb.errors import InputError
@@ -52,7 +53,7 @@ def symbol(name: str) -> Bits:
 
 def bind(a: Bits, b: Bits) -> Bits:
     """XOR: unlike both inputs, and its own inverse."""
-    return algebra.bind(_checked("a", a, 1), _checked("b", b, 1))
+    return algebra.bind(checked_hypervector("a", a), checked_hypervector("b", b))
 
 
 def bundle(vectors: Bits | Iterable[Bits]) -> Bits:
@@ -65,19 +66,21 @@ def bundle(vectors: Bits | Iterable[Bits]) -> Bits:
 
 def permute(vector: Bits, shift: int = 1) -> Bits:
     """Rotate by `shift` bits, as `numpy.roll` does to `numpy.unpackbits(vector)`."""
-    return algebra.rotate(_checked("vector", vector, 1), _whole("shift", shift) % BITS)
+    return algebra.rotate(checked_hypervector("vector", vector), _whole("shift", shift) % BITS)
 
 
 def hamming(a: Bits, b: Bits) -> int:
     """How many bits differ: about 4,096 for unrelated vectors."""
-    return int(algebra.distances(_checked("a", a, 1), _checked("b", b, 1)[np.newaxis])[0])
+    return int(
+        algebra.distances(checked_hypervector("a", a), checked_hypervector("b", b)[np.newaxis])[0]
+    )
 
 
 def search(
     query: Bits, vectors: Bits | Iterable[Bits], k: int, *, threads: int = 1
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The indices and distances of the `k` nearest rows, exactly, by (distance, index)."""
-    query, rows = _checked("query", query, 1), _rows(vectors)
+    query, rows = checked_hypervector("query", query), _rows(vectors)
     k, threads = _whole("k", k), _whole("threads", threads)
     if k < 0 or threads < 1:
         raise InputError(f"k must be 0 or more and threads 1 or more, not {k} and {threads}")
@@ -99,21 +102,10 @@ def search(
     return indices[best], distances[best]
 
 
-def _checked(name: str, array: object, dimensions: int) -> Bits:
-    if isinstance(array, np.ndarray):
-        if array.dtype == np.uint8 and array.ndim == dimensions and array.shape[-1] == BYTES:
-            return np.ascontiguousarray(array)
-        found = f"{array.dtype} of shape {array.shape}"
-    else:
-        found = type(array).__name__
-    shape = f"({BYTES},)" if dimensions == 1 else f"(n, {BYTES})"
-    raise InputError(f"{name} must be a NumPy uint8 array of shape {shape}, not {found}")
-
-
 def _rows(vectors: Bits | Iterable[Bits]) -> Bits:
     if isinstance(vectors, np.ndarray) or not isinstance(vectors, Iterable):
-        return _checked("vectors", vectors, 2)
-    rows = [_checked("each of the vectors", vector, 1) for vector in vectors]
+        return checked_hypervector("vectors", vectors, 2)
+    rows = [checked_hypervector("each of the vectors", vector) for vector in vectors]
     return np.array(rows, np.uint8).reshape(-1, BYTES)
 
 

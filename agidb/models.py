@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from agidb._encode import encoders, model_files
-from agidb._encode.pinned import MODELS
+from agidb._encode.pinned import MODELS, PRESETS
 from agidb.errors import EncoderError
 from agidb.types.encoder import Encoder
 
 __all__ = ["NAMES", "encoder", "pull"]
 
-NAMES = tuple(MODELS)
+NAMES = (*MODELS, *PRESETS)
 
 
 def encoder(name: str, *, model_dir: str | os.PathLike[str] | None = None) -> Encoder:
@@ -22,8 +22,10 @@ def pull(name: str = "minilm", *, to: str | os.PathLike[str] | None = None) -> P
     """Download and verify a model, convert it if it needs that, and return where it is.
 
     With `to`, the model is also copied into that folder, which `model_dir=` or `AGIDB_MODELS`
-    can name on another machine.
+    can name on another machine. The name of a media preset stands for all of its models.
     """
     if name not in NAMES:
         raise EncoderError(f"there is no model {name!r} to pull; choose from: {', '.join(NAMES)}")
-    return model_files.pull(MODELS[name], Path(to).expanduser() if to else None)
+    folder = Path(to).expanduser() if to else None
+    names = PRESETS[name].values() if name in PRESETS else [name]
+    return Path(os.path.commonpath([model_files.pull(MODELS[one], folder) for one in names]))

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from media_samples import picture, tone, wav
+
 import agidb
 
 LATER = "2100-01-01"  # than any device's clock
@@ -10,7 +12,7 @@ CUES = ("Where do I live?", "Sarah's employer", "tea", "deploy the service", "wi
 
 
 def tell_everything(db, clock):
-    """Returns the times between its steps."""
+    """Returns the times between its steps. The store is opened with `media_samples.toys()`."""
     times = []
 
     def tick(**span):
@@ -21,6 +23,7 @@ def tell_everything(db, clock):
     home = db.observe("I live in Lisbon", at="2024-01-05", key="home", metadata={"n": [1, 2.5]})
     db.observe("Sarah Chen works at Norvik Bank", speaker="Ana", session_id="s1", source="chat")
     db.observe("=1+1 \0 \u2028 café\r\n" + "a long text. " * 90, trace_id="t1")
+    db.observe_multimodal(text="The new door", image=picture(1), audio=wav(tone(2)))
     db.observe("Bob's car", facts=[("Bob", "owns the car", "Saab")])
     wifi = db.observe("The wifi password is heron")
     tick()

@@ -11,6 +11,7 @@ from archive_stories import knowledge, recalled, tell_everything
 from click.testing import CliRunner
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from media_samples import toys
 from store_probes import OtherEncoder, files_holding
 
 import agidb
@@ -20,7 +21,7 @@ from agidb.cli import main
 
 @pytest.fixture
 def source(open_db, clock):
-    db = open_db("source", clock=clock)
+    db = open_db("source", clock=clock, media=toys())
     db.times = tell_everything(db, clock)
     return db
 

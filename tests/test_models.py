@@ -115,13 +115,12 @@ def publish(model: Model, hub: Path) -> Model:
     """Put a tiny model where the hub client would have cached the real one."""
     folder = hub / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
     folder.mkdir(parents=True)
-    weights, tokenizer = folder / model.weights, folder / "tokenizer.json"
+    weights, tokenizer = folder / "model.safetensors", folder / "tokenizer.json"
     save_file(random_weights(classifier=model.name == "ms-marco"), weights)
     tokenizer.write_text(json.dumps(tokenizer_definition(model.name)))
     return replace(
         model,
-        weights_hash=conversion.checksum(weights),
-        tokenizer_hash=conversion.checksum(tokenizer),
+        hashes={file.name: conversion.checksum(file) for file in (weights, tokenizer)},
         attention_heads=HEADS,
     )
 
@@ -151,7 +150,7 @@ def words_of(text: str) -> list[str]:
 @pytest.mark.parametrize("classifier", [False, True])
 @pytest.mark.parametrize("length", [1, 9])
 def test_the_float_graph_is_bert(tmp_path: Path, classifier: bool, length: int) -> None:
-    from agidb._encode.bert_graph import build_graph
+    from agidb._encode.graphs.bert import build_graph
 
     weights = random_weights(classifier=classifier)
     stored = {f"bert.{name}": array for name, array in weights.items()} if classifier else weights

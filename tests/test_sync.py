@@ -11,6 +11,7 @@ from archive_stories import knowledge, tell_everything
 from click.testing import CliRunner
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from media_samples import toys
 from store_probes import files_holding
 
 import agidb
@@ -46,7 +47,7 @@ def texts(db):
 
 
 def test_a_new_device_learns_everything_and_sends_nothing_back(open_db, clock, vault):
-    a, b = open_db("a", clock=clock), open_db("b", clock=clock)
+    a, b = open_db("a", clock=clock, media=toys()), open_db("b", clock=clock)
     times = tell_everything(a, clock)
     assert a.sync(vault).sent
     report = b.sync(vault)
@@ -152,7 +153,7 @@ def test_what_two_devices_stored_under_one_key_is_recalled_once(open_db, vault):
 
 
 def test_an_erasure_reaches_every_store_and_every_file(open_db, clock, vault):
-    a, b = open_db("a", clock=clock), open_db("b", clock=clock)
+    a, b = open_db("a", clock=clock, media=toys()), open_db("b", clock=clock)
     tell_everything(a, clock)
     a.facts.register_predicate("mentors", wordings=["learns from Sarah Chen"])
     a.facts.retract(a.facts.history("I", "lives_in")[0].id, reason="Sarah Chen said so")

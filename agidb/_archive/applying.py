@@ -1,7 +1,8 @@
 """Storing incoming records in one transaction. Storing one twice changes nothing."""
 
+import base64
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from agidb._archive import tellings
@@ -13,17 +14,28 @@ from agidb._floors.consolidation.clustering import statement_of
 from agidb._floors.forgetting.naming import MASK
 from agidb._floors.learning import Recorder
 from agidb._floors.stances import Stances
-from agidb._store import claims, episodes, events, extractions, imported, statements, tombstones
+from agidb._store import (
+    claims,
+    episodes,
+    events,
+    extractions,
+    imported,
+    media,
+    statements,
+    tombstones,
+)
 from agidb._store.appending import Appender, Indexed, NewEpisode
 from agidb._store.archive import writing
 from agidb._store.archive.finding import Finder
 from agidb._store.archive.reading import reason_id
 from agidb._store.claims import NewClaim
 from agidb._store.concepts import Alias, Mention
+from agidb._store.media import Percept
 from agidb._store.store import Transaction
 from agidb.errors import LimitError
 from agidb.types.events import EventKind
 from agidb.types.extraction import Predicate
+from agidb.types.media import Media, Role
 
 _MOST_SALTS = 256
 
@@ -43,6 +55,8 @@ class Applier:
             "salt": self._salt,
             "tombstone": self._tombstone,
             "predicate": self._predicate,
+            "medium": self._medium,
+            "percept": self._percept,
             "supersession": self._supersession,
             "fact": self._fact,
             "mention": self._mention,
@@ -91,6 +105,23 @@ class Applier:
         if holder and (is_copy or (fingerprint and holder[3] == fingerprint)):
             old, new = (holder[0], seq) if episode.key else (seq, holder[0])
             self._join(old, new, imported.STORED_TWICE)
+        return True
+
+    def _medium(self, record: Record) -> bool:
+        medium = Media(*(record[field.name] for field in fields(Media)))
+        return media.add(self._transaction, self._seq(record["episode_id"]), medium)
+
+    def _percept(self, record: Record) -> bool:
+        """The store's own encoder wins. A store that has none yet takes this one."""
+        transaction, role, encoder = self._transaction, record["role"], record["encoder"]
+        episode, pinned = self._seq(record["episode_id"]), media.pinned(transaction).get(role)
+        held = media.percepts_of(transaction, episode).get(role)
+        if held and (held.encoder == pinned or encoder != pinned):
+            return False
+        percept = Percept(role, encoder, base64.b64decode(record["signatures"]))
+        media.set_percept(transaction, episode, percept)
+        if not pinned and role != Role.TEXT:  # which may be the other store's text encoder
+            media.pin(transaction, role, encoder)
         return True
 
     def _supersession(self, record: Record) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 _CHARACTERS_A_RECORD = 256
+_LONG_FIELDS = ("text", "metadata", "signatures", "transcript")
 
 
 def batches(
@@ -16,7 +17,7 @@ def batches(
     for item in items:
         batch.append(item)
         record = record_of(item)
-        characters += len(record.get("text") or "") + len(record.get("metadata") or "")
+        characters += sum(len(record.get(name) or "") for name in _LONG_FIELDS)
         if len(batch) == most or characters >= most * _CHARACTERS_A_RECORD:
             yield batch
             batch, characters = [], 0

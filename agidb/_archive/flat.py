@@ -14,7 +14,7 @@ from agidb._archive.lines import time_text
 
 # Where a cell may begin: a spreadsheet that is set to semicolons or tabs splits at those instead.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]{0,64}[=+\-@＝＋－＠])")
-_COLUMN_TYPES = {"flag": int, "count": int, "share": float}
+_COLUMN_TYPES = {"flag": int, "count": int, "share": float, "number": float}
 _EPISODE_COLUMNS = ("episode_id", "supersedes", "corrected_by", "cluster")
 
 

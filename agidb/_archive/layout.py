@@ -3,9 +3,11 @@
 This is a public format. A version may gain nothing and lose nothing once it has been released.
 """
 
+import base64
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -16,13 +18,14 @@ from agidb._store.store import Snapshot
 from agidb.errors import InputError
 from agidb.types.beliefs import Trigger
 from agidb.types.goals import GoalState
+from agidb.types.media import MediaKind, Role
 
 VERSION = 1
 
 Record = dict[str, Any]
 """Its `type` and every field of that type. Times are instants, and metadata is JSON text."""
 
-Shape = Literal["text", "time", "flag", "count", "share", "list", "json"]
+Shape = Literal["text", "time", "flag", "count", "share", "number", "list", "json"]
 
 
 class Field(NamedTuple):
@@ -58,6 +61,21 @@ def _words(name: str, value: object) -> object:
     """Derived from a caller's, so it may be empty or longer."""
     is_blank = isinstance(value, str) and len(value) < 99 and not value.strip()
     return value if is_blank else values.checked_text(name, value, values.MOST_TEXT_BYTES)
+
+
+def _seconds(name: str, value: object) -> object:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 2**53:
+        raise InputError(f"{name} must be a number of seconds, not {value!r:.60}")
+    return float(value)
+
+
+def _hypervectors(name: str, value: object) -> object:
+    size = 0
+    with suppress(TypeError, ValueError):
+        size = len(base64.b64decode(value, validate=True)) if isinstance(value, str) else 0
+    if not size or size % 1024:
+        raise InputError(f"{name} must be hypervectors of 1,024 bytes each, in Base64")
+    return value
 
 
 def _list_of(entry: Field) -> Field:
@@ -111,6 +129,23 @@ FIELDS: dict[str, dict[str, Field]] = {
         "fingerprint": _hex(16),
         "facts_given": _FLAG,
         "extraction_error": _WORDS,
+        "media_hashes": _matching("[0-9a-f]{64}( [0-9a-f]{64}){0,2}", "up to three SHA-256s"),
+    },
+    "medium": {
+        "episode_id": _must(_EPISODE),
+        "kind": _must(_one_of(*MediaKind)),
+        "path": _LABEL,
+        "sha256": _must(_hex(32)),
+        "bytes": _COUNT,
+        "duration_s": Field("number", _seconds),
+        "silent": _FLAG,
+        "transcript": _TEXT,
+    },
+    "percept": {
+        "episode_id": _must(_EPISODE),
+        "role": _must(_one_of(Role.VIDEO, Role.AUDIO, Role.TEXT)),
+        "encoder": _must(_LABEL),
+        "signatures": Field("text", _hypervectors, True),
     },
     "supersession": {
         "episode_id": _must(_EPISODE),
@@ -199,7 +234,7 @@ FIELDS: dict[str, dict[str, Field]] = {
     "use": {"episode_id": _must(_EPISODE), "count": _COUNT, "last_at": _must(_TIME)},
     "fading": {"episode_id": _must(_EPISODE), "since": _must(_TIME)},
 }
-TABLES = {type: "aliases" if type == "alias" else f"{type}s" for type in FIELDS}
+TABLES = {type: f"{type}s" for type in FIELDS} | {"alias": "aliases", "medium": "media"}
 TELLINGS = ("goal", "belief", "procedure", "pin", "session_step")
 
 _OF_A_FIRST = {"goal": ("description",), "belief": ("claim",), "procedure": ("name", "trigger")}
@@ -209,11 +244,13 @@ _TRANSACTION_TIMES = ("recorded_at", "known_from", "known_to", "seen_at", "last_
 def stored(snapshot: Snapshot, type: str) -> Iterator[Record]:
     shapes = {name: field.shape for name, field in FIELDS[type].items()}
     parse = str.splitlines if type == "predicate" else json.loads
-    changes = [
+    changes: list[tuple[str, Callable[[Any], object]]] = [
         (name, bool if shape == "flag" else parse)
         for name, shape in shapes.items()
         if shape in ("flag", "list")
     ]
+    if type == "percept":
+        changes.append(("signatures", lambda blob: base64.b64encode(blob).decode()))
     for row in reading.rows(snapshot, type):
         for name, change in changes:
             if row[name] is not None:

@@ -13,6 +13,7 @@ from agidb._archive.tellings import UnmetError, findable_by, is_derived
 from agidb._arguments.moments import EARLIEST
 from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
+from agidb._encode.pinned import hashes_of
 from agidb._extract.times import find_times
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.indexing import index_episode
@@ -65,6 +66,8 @@ class Merge:
         if self._is_out_of_order or (has_statements and self._survey.keeps_consolidation):
             with self._context.write() as transaction:
                 self._finish(transaction)
+        if self.changed["percept"]:
+            self._context.store.write_manifest(hashes_of)
 
     def _wanted(self, batch: list[Placed]) -> list[Placed]:
         """So that what is stored already, or forgotten, is not signed again."""
@@ -94,7 +97,9 @@ class Merge:
         if record["type"] != "episode":
             return (text := findable_by(record)) and imprint_of(text, signer)
         periods = find_times(record["text"], calendar.moment(record["at"]), generous=True)
-        return index_episode(record["text"], record["speaker"], periods, signer)
+        return index_episode(
+            record["text"], record["speaker"], periods, signer, record["media_hashes"]
+        )
 
     def _store(self, type: str, batch: list[Placed], signed: list[object]) -> None:
         with self._context.write() as transaction:

@@ -94,6 +94,7 @@ def _schema(fields: Mapping[str, Field]) -> Any:
         "flag": arrow.bool_(),
         "count": arrow.int64(),
         "share": arrow.float64(),
+        "number": arrow.float64(),
         "list": arrow.list_(arrow.string()),
     }
     return arrow.schema([(name, types[field.shape]) for name, field in fields.items()])

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.model_files import ModelFiles
+from agidb._encode.pinned import TOKENIZER
 from agidb._runtime import load_tokenizer, start_session
 
 
@@ -49,6 +50,6 @@ class Bert:
             if self._loaded is None:
                 with ThreadPoolExecutor(1) as pool:  # both are mostly native code
                     session = pool.submit(lambda: start_session(self._files.verified_graph()))
-                    tokenizer = load_tokenizer(self._files.verified_tokenizer())
+                    tokenizer = load_tokenizer(self._files.verified(TOKENIZER))
                     self._loaded = (tokenizer, session.result())
             return self._loaded

@@ -9,7 +9,7 @@ import importlib.util
 import tempfile
 from pathlib import Path
 
-from agidb._encode.pinned import Model
+from agidb._encode.pinned import SAFETENSORS, Model
 from agidb._runtime import quantise
 from agidb.errors import EncoderError
 
@@ -58,10 +58,11 @@ def convert(model: Model, weights: Path, folder: Path) -> Path:
 def _write_float_graph(model: Model, weights: Path, target: Path) -> None:
     from safetensors.numpy import load_file
 
-    from agidb._encode.bert_graph import build_graph
+    from agidb._encode.graphs import bert, dinov2
 
+    build_graph = {"bert": bert, "dinov2": dinov2}[str(model.converted_as)].build_graph
     target.write_bytes(build_graph(load_file(weights), model.attention_heads).SerializeToString())
 
 
 def _prefix(model: Model) -> str:
-    return f"int8-v{_RECIPE}-{model.weights_hash[:8]}-"
+    return f"int8-v{_RECIPE}-{model.hashes[SAFETENSORS][:8]}-"

@@ -49,7 +49,3 @@ def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -
     if encoder_name(choice) == LexicalEncoder.name:
         return LexicalEncoder()
     return MiniLMEncoder(Bert(ModelFiles(MODELS[choice], folder)), _SPELLINGS[choice])
-
-
-def file_hashes(name: str) -> dict[str, str]:
-    return dict(MODELS[name].hashes) if name in _SPELLINGS else {}

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from agidb._encode import conversion
-from agidb._encode.pinned import TOKENIZER, Model
+from agidb._encode.pinned import SAFETENSORS, Model
 from agidb.errors import EncoderError
 
 FOLDER_VARIABLE = "AGIDB_MODELS"
@@ -14,47 +14,68 @@ FOLDER_VARIABLE = "AGIDB_MODELS"
 class ModelFiles:
     """The files of a model, which are on this machine and ready to run once this exists."""
 
-    def __init__(self, model: Model, folder: str | os.PathLike[str] | None = None) -> None:
-        self.model = model
-        named = folder or os.environ.get(FOLDER_VARIABLE)
-        source = Path(named).expanduser().absolute() if named else None
-        self._tokenizer = _fetch(model, TOKENIZER, source)
-        self._graph = _graph(model, source)
+    def __init__(
+        self,
+        model: Model,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        download: bool = True,
+        variable: bool = True,
+    ) -> None:
+        """Without a `folder`, the environment `variable` names one, or else the hub serves."""
+        self.model, self._download = model, download
+        named = folder or (variable and os.environ.get(FOLDER_VARIABLE))
+        self._folder = Path(named).expanduser().absolute() if named else None
+        plain = [file for file in model.hashes if not (model.converted_as and file == SAFETENSORS)]
+        self._paths = {file: self._fetch(file) for file in plain}
+        self._converted = self._converted_graph() if model.converted_as else None
 
-    def verified_tokenizer(self) -> Path:
-        return _verified(self.model, self._tokenizer, self.model.tokenizer_hash)
+    def verified(self, file: str) -> Path:
+        return _verified(self.model, self._paths[file], self.model.hashes[file])
 
     def verified_graph(self) -> Path:
-        return _verified_graph(self.model, self._graph)
+        """Of a model that has just one."""
+        if self._converted:
+            expected = conversion.expected_checksum(self._converted)
+            return _verified(self.model, self._converted, expected)
+        return self.verified(next(file for file in self._paths if file.endswith(".onnx")))
+
+    def all_verified(self) -> dict[str, Path]:
+        """By their paths in a model folder."""
+        converted = {self._converted.name: self.verified_graph()} if self._converted else {}
+        return {file: self.verified(file) for file in self._paths} | converted
+
+    def _converted_graph(self) -> Path:
+        model = self.model
+        places = _places(model, self._folder) if self._folder else [_converted_home(model)]
+        for place in places:
+            if graph := conversion.find_graph(model, place):
+                return graph
+        conversion.require_tools(model)  # before a large download
+        weights = _verified(model, self._fetch(SAFETENSORS), model.hashes[SAFETENSORS])
+        return conversion.convert(model, weights, places[0])
+
+    def _fetch(self, file: str) -> Path:
+        if self._folder:
+            return _in_folder(self.model, file, self._folder)
+        if (cached := _hub_snapshot(self.model) / file).is_file():
+            return cached
+        if not self._download:
+            raise EncoderError(
+                f"the {self.model.name} model is not on this machine, and a recall never "
+                f"downloads; run `agidb models pull {self.model.name}`"
+            )
+        return _downloaded(self.model, file)
 
 
 def pull(model: Model, folder: Path | None) -> Path:
     """Download, convert and verify a model, and copy it into `folder` if one is named."""
-    tokenizer = _verified(model, _from_hub(model, TOKENIZER), model.tokenizer_hash)
-    graph = _verified_graph(model, _graph(model, None))
+    files = ModelFiles(model, variable=False).all_verified()
     if not folder:
-        return graph.parent if model.needs_conversion else _hub_snapshot(model)
-    target = folder / model.name
-    _copy(tokenizer, target / TOKENIZER)
-    _copy(graph, target / (graph.name if model.needs_conversion else model.weights))
-    return target
-
-
-def _graph(model: Model, folder: Path | None) -> Path:
-    if not model.needs_conversion:
-        return _fetch(model, model.weights, folder)
-    places = _places(model, folder) if folder else [_cache_home() / "agidb" / model.name]
-    for place in places:
-        if graph := conversion.find_graph(model, place):
-            return graph
-    conversion.require_tools(model)  # before a large download
-    weights = _verified(model, _fetch(model, model.weights, folder), model.weights_hash)
-    return conversion.convert(model, weights, places[0])
-
-
-def _verified_graph(model: Model, graph: Path) -> Path:
-    expected = conversion.expected_checksum(graph) if model.needs_conversion else model.weights_hash
-    return _verified(model, graph, expected)
+        return _converted_home(model) if model.converted_as else _hub_snapshot(model)
+    for name, path in files.items():
+        _copy(path, folder / model.name / name)
+    return folder / model.name
 
 
 def _verified(model: Model, path: Path, expected: str) -> Path:
@@ -78,10 +99,6 @@ def _copy(source: Path, target: Path) -> None:
         ) from error
 
 
-def _fetch(model: Model, file: str, folder: Path | None) -> Path:
-    return _in_folder(model, file, folder) if folder else _from_hub(model, file)
-
-
 def _places(model: Model, folder: Path) -> list[Path]:
     """A model folder may hold several models by name, or be one model's own."""
     return [folder / model.name, folder]
@@ -101,6 +118,10 @@ def _cache_home() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute()
 
 
+def _converted_home(model: Model) -> Path:
+    return _cache_home() / "agidb" / model.name
+
+
 def _hub_snapshot(model: Model) -> Path:
     """Where the hub client caches a model. Importing it to ask takes longer than a recall."""
     hub_home = Path(os.environ.get("HF_HOME") or _cache_home() / "huggingface")
@@ -108,9 +129,7 @@ def _hub_snapshot(model: Model) -> Path:
     return cache / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
 
 
-def _from_hub(model: Model, file: str) -> Path:
-    if (cached := _hub_snapshot(model) / file).is_file():
-        return cached
+def _downloaded(model: Model, file: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
@@ -119,6 +138,6 @@ def _from_hub(model: Model, file: str) -> Path:
         raise EncoderError(
             f"the {model.name} model is not on this machine and could not be downloaded "
             f"({type(error).__name__}); run `agidb models pull {model.name}` with a network, "
-            f"or name a model folder with model_dir= or {FOLDER_VARIABLE}, "
-            f"or {model.alternative}"
+            f"or name a model folder with model_dir= or {FOLDER_VARIABLE}"
+            + (f", or {model.alternative}" if model.alternative else "")
         ) from error

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agidb._context import Context
-from agidb._encode import encoders
+from agidb._encode.pinned import hashes_of
 from agidb._floors.rewriting import Donor, Rewrite
 from agidb._store import audit, pages, placements, scrubbing, staging
 from agidb._store.deferred import Deferred
@@ -42,7 +42,7 @@ def _copy(context: Context, folder: Path) -> int:
             rewrite.draft.commit(transaction)
         scrubbing.finish(copy, 0)
         pages.release_free(copy)
-        copy.write_manifest(copy.settings, encoders.file_hashes(copy.settings.encoder))
+        copy.write_manifest(hashes_of)
         copy.truncate_log(0)
     return rewrite.draft.episodes
 

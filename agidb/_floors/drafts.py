@@ -1,7 +1,7 @@
 """What a caller asks to have remembered, checked and not yet encoded."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice
 
@@ -9,6 +9,7 @@ from agidb._arguments import values
 from agidb._arguments.keywords import refuse_unknown
 from agidb._arguments.moments import Calendar
 from agidb._store.appending import NewEpisode
+from agidb._store.media import Percept
 from agidb.errors import InputError, LimitError
 from agidb.types.extraction import Claim
 from agidb.types.facts import Fact
@@ -27,9 +28,10 @@ class Draft:
     timed: bool
     """Whether the caller said when."""
     facts: tuple[Claim, ...] | None
+    percepts: tuple[Percept, ...] = ()
 
 
-def draft_of(item: object, calendar: Calendar) -> Draft:
+def draft_of(item: object, calendar: Calendar, media_hashes: Sequence[str] = ()) -> Draft:
     if isinstance(item, str):
         item = {"text": item}
     if not isinstance(item, Mapping):
@@ -48,7 +50,9 @@ def draft_of(item: object, calendar: Calendar) -> Draft:
     fingerprint = None
     if key is not None:  # without the trace id and a default time, which differ between retries
         stated = [_comparable(claim) for claim in facts or ()]
+        content: tuple[object, ...]
         content = (text, speaker, session_id, source, values.comparable(metadata), stated)
+        content += tuple(media_hashes)
         fingerprint = hashlib.blake2b(ascii(content).encode(), digest_size=16).digest()
     episode = NewEpisode(
         text,

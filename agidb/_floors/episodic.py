@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 
@@ -12,17 +12,20 @@ from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._extract.times import find_times
 from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.captions import stated_part
 from agidb._floors.drafts import Draft, draft_of
 from agidb._floors.indexing import index_episode
 from agidb._floors.learning import Learner, Lesson, Recorder
 from agidb._floors.paging import filtered, unfiltered
 from agidb._runtime import cores
-from agidb._store import episodes, postings
+from agidb._store import episodes, media, postings
 from agidb._store.appending import Appender, Indexed
 from agidb._store.episodes import EpisodeRow
+from agidb._store.media import Percept
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError, NotFoundError
 from agidb.types.extraction import Extractor
+from agidb.types.media import Role
 from agidb.types.records import Episode
 
 _BATCH_EPISODES, _BATCH_CHARACTERS = 1000, 1 << 18
@@ -41,14 +44,29 @@ Outcome = Prepared | str | Exception
 
 class Episodic:
     def __init__(
-        self, context: Context, vocabulary: Vocabulary, extractor: Extractor | str | None
+        self,
+        context: Context,
+        vocabulary: Vocabulary,
+        extractor: Extractor | str | None,
+        text_percept: Callable[[str], Percept],
     ) -> None:
         self._context, self._vocabulary, self.extractor = context, vocabulary, extractor
+        self._text_percept = text_percept
 
     def observe(self, item: Mapping[str, object]) -> str:
         self._context.store.require_writable()
+        return self.observe_draft(draft_of(item, self._context.calendar))
+
+    def stored_already(self, draft: Draft) -> str | None:
+        """The id under its key, if it has one that is taken."""
+        with self._context.read_own() as snapshot:
+            found = _unless_stored(snapshot, draft)
+        if isinstance(found, Exception):
+            raise found
+        return found if isinstance(found, str) else None
+
+    def observe_draft(self, draft: Draft) -> str:
         stored: list[str] = []
-        draft = draft_of(item, self._context.calendar)
         if error := self._store(list(self._prepare([draft], None)), stored):
             raise error
         return stored[0]
@@ -80,14 +98,22 @@ class Episodic:
         return stored
 
     def supersede(self, id: object, item: Mapping[str, object], reason: object) -> str:
-        """The new episode keeps the old one's speaker, session, source and metadata."""
+        """The new episode keeps the old one's speaker, session, source, metadata and media."""
         self._context.store.require_writable()
         id, reason = values.checked_label("id", id), values.optional_label("reason", reason)
         with self._context.read_own() as snapshot:
             old = _replaceable(snapshot, id)
+            percepts = media.percepts_of(snapshot, old.seq)
         kept = {"speaker": old.speaker, "session_id": old.session_id, "source": old.source}
         given = {name: value for name, value in item.items() if value is not None}
-        prepared = self.prepare({"text": None, **kept, "metadata": old.parsed_metadata(), **given})
+        item = {"text": None, **kept, "metadata": old.parsed_metadata(), **given}
+        draft = draft_of(item, self._context.calendar)
+        if old.media:  # without their transcripts, which the new text may be there to correct
+            files = tuple(replace(one, transcript=None) for one in media.parsed(old.media))
+            percepts[Role.TEXT] = self._text_percept(draft.episode.text)
+            episode = replace(draft.episode, media=files)
+            draft = replace(draft, episode=episode, percepts=tuple(percepts.values()))
+        prepared = self._prepared(draft)
         with self._context.write() as transaction:
             _replaceable(transaction, id)  # another writer may have got there first
             seq, new_id = append_one(transaction, prepared)
@@ -96,7 +122,9 @@ class Episodic:
         return new_id
 
     def prepare(self, item: Mapping[str, object]) -> Prepared:
-        draft = draft_of(item, self._context.calendar)
+        return self._prepared(draft_of(item, self._context.calendar))
+
+    def _prepared(self, draft: Draft) -> Prepared:
         with self._context.read_own() as snapshot:
             learner = self.learner(snapshot)
         return self._encode(draft, learner)
@@ -181,10 +209,12 @@ class Episodic:
     def _encode(self, draft: Draft, learner: Learner) -> Prepared:
         episode = draft.episode
         periods = find_times(episode.text, self._context.calendar.moment(episode.at), generous=True)
+        signer, hashes = self._context.signer, media.hashes(episode.media)
+        stated = stated_part(episode.text, episode.speaker, episode.media)
         return Prepared(
             draft,
-            index_episode(episode.text, episode.speaker, periods, self._context.signer),
-            learner.lesson(episode.text, episode.at, episode.speaker, draft.facts, periods),
+            index_episode(episode.text, episode.speaker, periods, signer, hashes),
+            learner.lesson(stated, episode.at, episode.speaker, draft.facts, periods),
         )
 
     def _store(self, outcomes: list[Outcome], stored: list[str]) -> Exception | None:
@@ -209,9 +239,18 @@ def found_episode(snapshot: Snapshot, id: str) -> EpisodeRow:
 
 def append_one(transaction: Transaction, prepared: Prepared) -> tuple[int, str]:
     appender = Appender(transaction)
-    seq, id = appender.add(prepared.draft.episode, prepared.indexed)
-    Recorder(transaction).record(seq, prepared.lesson)
+    seq, id = _append(transaction, appender, Recorder(transaction), prepared)
     appender.finish()
+    return seq, id
+
+
+def _append(
+    transaction: Transaction, appender: Appender, recorder: Recorder, prepared: Prepared
+) -> tuple[int, str]:
+    seq, id = appender.add(prepared.draft.episode, prepared.indexed)
+    recorder.record(seq, prepared.lesson)
+    for percept in prepared.draft.percepts:
+        media.set_percept(transaction, seq, percept)
     return seq, id
 
 
@@ -225,9 +264,7 @@ def _append_all(transaction: Transaction, outcomes: list[Outcome]) -> list[str |
         elif not isinstance(seen := _unless_stored(transaction, outcome.draft), Draft):
             results.append(seen)
         else:
-            seq, id = appender.add(seen.episode, outcome.indexed)
-            recorder.record(seq, outcome.lesson)
-            results.append(id)
+            results.append(_append(transaction, appender, recorder, outcome)[1])
         if isinstance(results[-1], Exception):
             break
     appender.finish()

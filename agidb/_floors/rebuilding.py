@@ -8,6 +8,7 @@ from dataclasses import replace
 from agidb._context import Context
 from agidb._encode import encoders
 from agidb._encode.passages import split_passages
+from agidb._encode.pinned import hashes_of
 from agidb._encode.signer import Signer, new_projection
 from agidb._floors.rewriting import Donor, Rewrite
 from agidb._store import audit, drafts, events, imprints
@@ -61,7 +62,7 @@ class Rebuild:
                 rewrite.draft.commit(transaction)
             files.close()
             remove_files(drafts.left_behind(store.path, self._kind))
-        store.write_manifest(self._settings, encoders.file_hashes(self._settings.encoder))
+        store.write_manifest(hashes_of)
         return episodes, max(episodes - rewrite.signed, 0)
 
     def _resumed(self, files: ExitStack) -> list[Donor]:

@@ -136,7 +136,7 @@ class Rewrite:
 
 def index_held(context: Context, episode: np.void, source: Source, signer: Signer) -> Indexed:
     periods = find_times(source.text, context.calendar.moment(int(episode["at"])), generous=True)
-    indexed = index_episode(source.text, source.speaker, periods, signer)
+    indexed = index_episode(source.text, source.speaker, periods, signer, source.media_hashes)
     if len(indexed.starts) != episode["passages"]:
         raise DamagedStoreError(
             "an episode's text no longer fits its slots; restore the store from a backup"

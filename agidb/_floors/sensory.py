@@ -1,8 +1,12 @@
 """`db.sensory`: a ring of the latest frames, of which only the surprising become episodes."""
 
 import json
+import math
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
 
 from agidb._arguments import values
 from agidb._context import Context
@@ -10,11 +14,13 @@ from agidb._floors.beliefs import Beliefs
 from agidb._floors.drafts import draft_of
 from agidb._floors.episodic import Episodic
 from agidb._floors.surprise import Recent, Shape, shape_of
-from agidb._store import frames
+from agidb._store import calibrations, frames
+from agidb._store.appending import NewEpisode
 from agidb._store.deferred import forgettings
 from agidb._store.frames import FrameRow
 from agidb._store.store import Snapshot
-from agidb.errors import NotFoundError
+from agidb.errors import InputError, NotFoundError
+from agidb.types.media import Calibration
 from agidb.types.records import Provenance
 from agidb.types.sensory import SensoryFrame
 
@@ -48,21 +54,13 @@ class Gate:
             episode_id = self._episodic.observe({**item, "at": context.calendar.moment(said.at)})
         with self._lock:  # only now, so that a frame whose promotion failed may be tried again
             self._recent.add(shape)
-        now = context.calendar.now()
-        frame_id = context.store.new_id("frame", now)
-        row = FrameRow(
-            *(frame_id, context.namespace, said.at, now, surprise, episode_id),
-            *(said.speaker, said.session_id, said.source, said.trace_id, said.metadata, said.text),
-        )
-        context.deferred.frames.add(row.id, row, seen_forgettings)
-        context.deferred.activity += 1
-        return _frame(context, row)
+        return keep(context, frame_row(context, said, surprise, episode_id), seen_forgettings)
 
     def _among_recent(self, shape: Shape) -> tuple[float, int]:
         with self._context.read() as snapshot, self._lock:
             if self._forgettings != forgettings(snapshot):
                 self._recent, self._forgettings = Recent(frames.RING), forgettings(snapshot)
-                for row in _ring(self._context, snapshot):
+                for row in filter(lambda row: not row.senses, ring(self._context, snapshot)):
                     seen = shape_of(row.text, row.speaker)
                     # What it repeated may have been unlearned, and then it is news again.
                     is_known = row.episode_id or not self._forgettings
@@ -78,7 +76,7 @@ class Sensory:
     def frames(self) -> list[SensoryFrame]:
         """The latest 1,000 of this namespace, oldest first."""
         with self._context.read() as snapshot:
-            return [_frame(self._context, row) for row in _ring(self._context, snapshot)]
+            return [_frame(self._context, row) for row in ring(self._context, snapshot)]
 
     def get(self, id: str) -> SensoryFrame:
         context, id = self._context, values.checked_label("id", id)
@@ -88,8 +86,56 @@ class Sensory:
                 return _frame(context, row)
         raise NotFoundError(f"there is no frame {id!r}; only the latest {frames.RING:,} are kept")
 
+    def calibration(self) -> Calibration | None:
+        """The namespace's threshold for media, if one has been fitted."""
+        with self._context.read_own() as snapshot:
+            return calibrations.stored(snapshot, self._context.calendar)
 
-def _ring(context: Context, snapshot: Snapshot) -> list[FrameRow]:
+    def set_calibration(self, calibration: Calibration | None) -> None:
+        """Have `sense` use it for media. None goes back to the default."""
+        checked = None if calibration is None else _checked_calibration(calibration)
+        with self._context.write() as transaction:
+            calibrations.save(transaction, checked)
+
+
+def _checked_calibration(given: object) -> Calibration:
+    if not isinstance(given, Calibration):
+        raise InputError(f"calibration must be an agidb.Calibration, not {type(given).__name__}")
+    values.checked_share("threshold", given.threshold)
+    values.checked_flag("measured", given.measured)
+    values.optional_label("encoders", given.encoders)
+    for name in ("stimulus", "stimulus_sha256", "brain", "brain_sha256"):
+        values.checked_label(name, getattr(given, name))
+    numbers: dict[str, Any] = {
+        "threshold": float(given.threshold),
+        "window": values.checked_count("window", given.window, 1, frames.RING),
+        "samples": values.checked_count("samples", given.samples, 1, 2**53),
+    }
+    for name in ("interval_s", "neural_threshold", "correlation", "held_out_correlation"):
+        if not isinstance(value := getattr(given, name), Real) or not math.isfinite(value):
+            raise InputError(f"{name} must be a number, not {value!r:.60}")
+        numbers[name] = float(value)
+    return replace(given, **numbers)
+
+
+def frame_row(
+    context: Context, said: NewEpisode, surprise: float, episode_id: str | None
+) -> FrameRow:
+    now = context.calendar.now()
+    return FrameRow(
+        *(context.store.new_id("frame", now), context.namespace, said.at, now, surprise),
+        *(episode_id, said.speaker, said.session_id, said.source, said.trace_id),
+        *(said.metadata, said.text),
+    )
+
+
+def keep(context: Context, row: FrameRow, seen_forgettings: int) -> SensoryFrame:
+    context.deferred.frames.add(row.id, row, seen_forgettings)
+    context.deferred.activity += 1
+    return _frame(context, row)
+
+
+def ring(context: Context, snapshot: Snapshot) -> list[FrameRow]:
     stored = {row.id: row for row in frames.ring(snapshot) if row.namespace == context.namespace}
     waiting = context.deferred.frames.valid(forgettings(snapshot))
     return [*(stored | waiting).values()][-frames.RING :]

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
+from agidb._encode.media import presets
 from agidb._extract.times import find_times
 from agidb._floors.backup import back_up
+from agidb._floors.captions import stated_part
 from agidb._floors.compaction import compact
 from agidb._floors.doctor import examining
 from agidb._floors.episodic import Episodic
@@ -21,6 +23,7 @@ from agidb._store import (
     extractions,
     folder,
     integrity,
+    media,
     migrations,
 )
 from agidb._store.store import Transaction
@@ -86,14 +89,15 @@ class Upkeep:
         )
 
     def reindex(
-        self, signatures: bool, all_facts: bool, encoder: str | Encoder | None
+        self, signatures: bool, all_facts: bool, encoder: str | Encoder | None, senses: object
     ) -> ReindexReport:
         self._context.store.require_writable()
+        chosen = None if senses is None else presets.checked_choice(senses)
         with self._context.read_own() as snapshot:
             seqs = (extractions.extractable if all_facts else extractions.failed)(snapshot)
         rebuild = Rebuild(self._context, encoder) if signatures or encoder is not None else None
         if seqs and self._episodic.extractor is None:
-            if all_facts or not rebuild:
+            if all_facts or not (rebuild or chosen):
                 raise InputError("there is no extractor to run; open the store with one")
             seqs = []  # failed extractions must not stand in the way of a repair
         failed: dict[str, str] = {}
@@ -104,8 +108,14 @@ class Upkeep:
                 counts = {"extracted": len(seqs) - len(failed), "failed": len(failed)}
                 audit.append(transaction, "reindex", counts=counts)
                 events.log(transaction, EventKind.REINDEXED)
+        extracted, sensed = len(seqs) - len(failed), 0
+        if chosen:
+            from agidb._floors.multimodal import sign_again
+
+            sensed, unsigned = sign_again(self._context, chosen)
+            failed |= unsigned
         signed, resumed = rebuild.run() if rebuild else (0, 0)
-        return ReindexReport(signed, len(seqs) - len(failed), failed, resumed)
+        return ReindexReport(signed, extracted, failed, resumed, sensed)
 
     def _extract_again(self, seqs: list[int]) -> dict[str, str]:
         with self._context.read_own() as snapshot:
@@ -114,7 +124,8 @@ class Upkeep:
         lessons = []
         for row in rows:
             periods = find_times(row.text, self._context.calendar.moment(row.at), generous=True)
-            lessons.append((row, learner.lesson(row.text, row.at, row.speaker, None, periods)))
+            stated = stated_part(row.text, row.speaker, media.parsed(row.media))
+            lessons.append((row, learner.lesson(stated, row.at, row.speaker, None, periods)))
         with self._context.write() as transaction:
             present = episodes.by_seq(transaction, seqs)  # some may be unlearned by now
             lessons = [(row, lesson) for row, lesson in lessons if row.seq in present]

@@ -5,6 +5,7 @@ import re
 from agidb._arguments.moments import Calendar
 from agidb._encode.words import terms_of
 from agidb._recall.cue import Cue
+from agidb._store import media
 from agidb._store.episodes import EpisodeRow
 from agidb.types.recall import Match, Tier
 
@@ -44,6 +45,7 @@ def as_match(
         provenance=row.provenance(calendar),
         metadata=row.parsed_metadata(),
         repeats=repeats,
+        media=media.parsed(row.media),
     )
 
 

@@ -1,13 +1,17 @@
 """A recall's arguments, checked, and the scope that they leave."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agidb._arguments import values
 from agidb._arguments.keywords import checked_member
 from agidb._arguments.moments import EARLIEST, LATEST, Calendar
+from agidb._encode.media.sources import Source
 from agidb._kernel.slots import Scope
 from agidb._store import postings
 from agidb._store.store import Snapshot
+from agidb.errors import InputError
 from agidb.types.prompt import DEFAULT_BUDGET
 from agidb.types.recall import Tier
 
@@ -27,6 +31,8 @@ class Request:
     tier_floor: Tier
     token_budget: int
     trace: bool
+    media: Sequence[Source] = ()
+    """With these, the `cue` may be empty."""
 
     @property
     def is_narrowed(self) -> bool:
@@ -37,6 +43,7 @@ def checked_request(
     calendar: Calendar,
     cue: object,
     *,
+    media: Sequence[Source] = (),
     k: object = 10,
     as_of: object = None,
     known_at: object = None,
@@ -51,7 +58,11 @@ def checked_request(
     token_budget: object = None,
     trace: bool = False,
 ) -> Request:
-    text = values.checked_text("cue", cue, values.MOST_CUE_BYTES)
+    if isinstance(cue, os.PathLike | bytes) or (cue is None and not media):
+        raise InputError(
+            f"cue must be a str, not {type(cue).__name__}; pass a file as image=, audio= or video="
+        )
+    text = "" if cue is None else values.checked_text("cue", cue, values.MOST_CUE_BYTES)
     said_by = calendar.optional("as_of", as_of, LATEST - 1)
     known = calendar.optional("known_at", known_at, LATEST - 1)
     start, end = calendar.period("since", since, "until", until)
@@ -74,6 +85,7 @@ def checked_request(
         tier_floor=checked_member("tier_floor", tier_floor or Tier.NEAREST, Tier),
         token_budget=values.checked_count("token_budget", budget, 1),
         trace=bool(trace),
+        media=media,
     )
 
 

@@ -1,11 +1,13 @@
 """One recall, from its request to its result, inside one snapshot."""
 
 import time
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agidb._context import Context
+from agidb._encode.media import presets
 from agidb._encode.reranker import Reranker
 from agidb._facts.records import as_facts
 from agidb._facts.timeline import Timeline
@@ -23,6 +25,7 @@ from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, 
 from agidb._recall.request import Request, Scopes
 from agidb._recall.reranking import RERANKED, reranked
 from agidb._recall.standing import Standing
+from agidb._senses import Senses
 from agidb._store import episodes
 from agidb._store.episodes import EpisodeRow
 from agidb._store.signatures import REBUILD
@@ -30,33 +33,52 @@ from agidb._store.store import Snapshot
 from agidb.errors import DamagedStoreError
 from agidb.types.recall import AttentionTrace, Candidate, Recall
 
+if TYPE_CHECKING:
+    from agidb._recall.media import MediaCue
+
 _RUNNERS_UP = 5  # kept beyond k, to stand in for retracted statements and to show in a trace
 _RIVALS = 10  # always ranked, so that a confidence does not depend on k
 
 
 class Recaller:
     def __init__(
-        self, context: Context, vocabulary: Vocabulary, minds: Minds, reranker: Reranker | None
+        self,
+        context: Context,
+        vocabulary: Vocabulary,
+        minds: Minds,
+        senses: Senses,
+        reranker: Reranker | None,
     ) -> None:
         self.context, self.vocabulary, self.minds = context, vocabulary, minds
         self.model = model_for(context.store.settings.encoder)
-        self.reranker = reranker
+        self.reranker, self._senses = reranker, senses
 
     def recall(self, request: Request) -> Recall:
         started = time.perf_counter()
+        shown = None
+        if request.media:
+            presets.require_extra()
+            from agidb._recall.media import read_media
+
+            request, shown = read_media(self.context, self._senses, request)
         with self.context.read(signatures=True) as snapshot:
-            search = Search(self, snapshot, request)
-            return search.result(started)
+            return Search(self, snapshot, request, shown).result(started)
 
 
 class Search:
-    def __init__(self, recaller: Recaller, snapshot: Snapshot, request: Request) -> None:
+    def __init__(
+        self,
+        recaller: Recaller,
+        snapshot: Snapshot,
+        request: Request,
+        shown: "MediaCue | None" = None,
+    ) -> None:
         self.context, self.model, self.reranker = (
             recaller.context,
             recaller.model,
             recaller.reranker,
         )
-        self.snapshot, self.request = snapshot, request
+        self.snapshot, self.request, self.shown = snapshot, request, shown
         self.scopes = Scopes(snapshot, request)
         self.cue: Cue = read_cue(self.context, snapshot, request)
         ontology = recaller.vocabulary.ontology(snapshot)
@@ -97,6 +119,9 @@ class Search:
         request, snapshot, calendar = self.request, self.snapshot, self.context.calendar
         evidence = self.evidence()
         ranked = self._ranked(evidence) if evidence else []
+        if self.shown:
+            most = request.k + _RUNNERS_UP
+            ranked = self.shown.ranked(snapshot, request, self.scopes.matches, ranked, most)
         won = winners(ranked, request)
         rows = self._rows(won)
         facts = [s for s in self.answers.spans if any(c.episode in rows for c in s.claims)]
@@ -207,6 +232,7 @@ class Search:
             column = entry.column
             signals = {} if column is None else {n: float(s[column]) for n, s in shares.items()}
             signals |= {} if column is None else self._tilts.get(column, {})
+            signals = self.shown.signals.get(entry.seq, {}) if self.shown else signals
             rejected = (
                 None if entry.seq in won else refusal(entry, self.request) or "not in the top k"
             )

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._kernel.slots import NO_SLOT, ROW
-from agidb._store import events, postings, spellings
+from agidb._store import events, media, postings, spellings
 from agidb._store.signatures import SignatureFile
 from agidb._store.store import Transaction
 from agidb.errors import LimitError
 from agidb.types.events import EventKind
+from agidb.types.media import Media
 
 _LONGEST = 0xFFFF
 
@@ -34,6 +35,7 @@ class NewEpisode:
     key: str | None
     fingerprint: bytes | None
     facts_given: bool
+    media: tuple[Media, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +141,8 @@ class Appender:
             np.array(indexed.starts, "<u4").tobytes() if count > 1 else None,
             *(episode.metadata, episode.text),
         )
+        for medium in episode.media:
+            media.add(transaction, seq, medium)
         events.log(transaction, EventKind.OBSERVED, episode=seq)
         place = Placement(seq, transaction.space, session, speaker, episode.at, recorded_at, first)
         self._slots.add(place, indexed, self._last_slots.get(session))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._arguments.moments import Calendar
-from agidb._store import events, postings
+from agidb._store import events, media, postings
 from agidb._store.store import Snapshot, Transaction, marks
 from agidb.types.events import EventKind
 from agidb.types.records import Episode, Provenance
@@ -32,6 +32,7 @@ class EpisodeRow(NamedTuple):
     superseded_by: str | None
     supersedes: str | None
     reason: str | None
+    media: str | None
 
     def provenance(self, calendar: Calendar) -> Provenance:
         recorded_at = calendar.moment(self.recorded_at)
@@ -59,14 +60,15 @@ class EpisodeRow(NamedTuple):
             self.superseded_by,
             self.supersedes,
             self.reason,
+            media.parsed(self.media),
         )
 
 
-_SELECT = """
+_SELECT = f"""
     SELECT e.seq, e.id, spaces.name, e.at, e.recorded_at, e.first_slot, sessions.name,
         speakers.name, e.source, e.trace_id, e.key, e.starts, e.metadata, e.text,
         (SELECT id FROM episodes WHERE seq = later.new),
-        (SELECT id FROM episodes WHERE seq = earlier.old), earlier.reason
+        (SELECT id FROM episodes WHERE seq = earlier.old), earlier.reason, {media.OF_EPISODE}
     FROM episodes e CROSS JOIN spaces USING (space)
     LEFT JOIN sessions ON sessions.seq = e.session
     LEFT JOIN speakers ON speakers.seq = e.speaker

@@ -21,12 +21,14 @@ class FrameRow(NamedTuple):
     trace_id: str | None
     metadata: str | None
     text: str
+    senses: str | None = None
+    signature: bytes | None = None
 
 
 _SELECT = """
     SELECT id, spaces.name, at, recorded_at, surprise,
         (SELECT id FROM episodes WHERE seq = episode),
-        speaker, session_id, source, trace_id, metadata, text
+        speaker, session_id, source, trace_id, metadata, text, senses, signature
     FROM frames CROSS JOIN spaces USING (space)
 """
 
@@ -34,7 +36,7 @@ _SELECT = """
 def append(transaction: Transaction, rows: Sequence[FrameRow]) -> None:
     transaction.run_many(
         "INSERT OR IGNORE INTO frames VALUES"
-        " (NULL, ?, ?, ?, ?, ?, (SELECT seq FROM episodes WHERE id = ?), ?, ?, ?, ?, ?, ?)",
+        " (NULL, ?, ?, ?, ?, ?, (SELECT seq FROM episodes WHERE id = ?), ?, ?, ?, ?, ?, ?, ?, ?)",
         [(row.id, transaction.space, *row[2:]) for row in rows],
     )
     transaction.run(

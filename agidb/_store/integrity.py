@@ -47,6 +47,9 @@ _RULES = {
         SELECT (SELECT count(*) FROM forgotten_episodes
                 WHERE seq NOT IN (SELECT row FROM holds WHERE home = 'episodes'))
     """,
+    "signatures of media are cut short": """
+        SELECT count(*) FROM percepts WHERE NOT length(signatures) OR length(signatures) % 1024
+    """,
     "goals, beliefs or procedures have lost their own row": """
         SELECT count(*) FROM records r WHERE NOT CASE kind
             WHEN 'goal' THEN EXISTS (SELECT 1 FROM goals WHERE record = r.seq)
@@ -143,6 +146,7 @@ def counts(snapshot: Snapshot) -> dict[str, int]:
     tables["claims"] += f" extractor != '{IMPLIED}' AND"
     for kind in ("goal", "belief"):
         tables[f"{kind}s"] = f"records WHERE kind = '{kind}' AND parent IS NULL AND"
+    tables["media"] = "media CROSS JOIN episodes ON seq = episode WHERE"
     for name, rows in tables.items():
         found[name] = snapshot.value(
             f"SELECT count(*) FROM {rows} {snapshot.in_spaces}", *snapshot.space_numbers

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._kernel.slots import NO_SLOT, ROW, Slots
-from agidb._store import dead
+from agidb._store import dead, media
 from agidb._store.slot_files import Block
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import DamagedStoreError
@@ -42,6 +42,7 @@ class Source(NamedTuple):
     session_id: str | None
     source: str | None
     metadata: str | None
+    media_hashes: str | None
     live: bool
 
 
@@ -117,8 +118,9 @@ def sources(snapshot: Snapshot, seqs: Sequence[int]) -> dict[int, Source]:
 
     columns = f"seq, text, {name('speaker')}, {name('session')}, source, metadata"
     rows = snapshot.rows(
-        f"SELECT {columns}, TRUE FROM episodes e WHERE seq {_AMONG}"
-        f" UNION ALL SELECT {columns}, FALSE FROM forgotten_episodes e WHERE seq {_AMONG}",
+        f"SELECT {columns}, {media.hashes_column()}, TRUE FROM episodes e WHERE seq {_AMONG}"
+        f" UNION ALL SELECT {columns}, {media.hashes_column('forgotten_')}, FALSE"
+        f" FROM forgotten_episodes e WHERE seq {_AMONG}",
         json.dumps(seqs),
     )
     return {row[0]: Source._make(row[1:]) for row in rows}

@@ -44,6 +44,7 @@ WORDINGS = (
         "episodes", "text, metadata, source, key, trace_id", "episodes", only="+space = :space"
     ),
     Wording("versions", "reason", "episodes", "episode", _owned_by("episode")),
+    Wording("media", "path", "episodes", "episode", _owned_by("episode")),
     Wording("sessions", "name", "session"),
     Wording("speakers", "name", "speaker"),
     Wording("claims", "subject, predicate, object", "episodes", "episode", _FREELY_WORDED),
@@ -155,6 +156,12 @@ def everything(snapshot: Snapshot, table: str) -> list[int]:
     """But for the many rows that go with their episodes anyway."""
     where = "space = ?" + " AND episode IS NULL" * (table in ("events", "mentions"))
     return _firsts(rows(snapshot, table, "seq", where, _space(snapshot)))
+
+
+def passing_glimpses(snapshot: Snapshot) -> list[int]:
+    """The frames of media that became no episode."""
+    where = "space = ? AND signature NOT NULL AND episode IS NULL"
+    return _firsts(rows(snapshot, "frames", "seq", where, _space(snapshot)))
 
 
 def corrections(snapshot: Snapshot) -> list[tuple[int, int, int, bool]]:

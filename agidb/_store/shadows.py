@@ -19,6 +19,8 @@ _OF_EPISODE, _OF_RECORD = {"episode": "episodes"}, {"record": "records"}
 PARENTS: dict[str, dict[str, str]] = {
     "episodes": {},
     "versions": _OF_EPISODE,
+    "media": _OF_EPISODE,
+    "percepts": _OF_EPISODE,
     "claims": _OF_EPISODE,
     "mentions": _OF_EPISODE,
     "failed_extractions": _OF_EPISODE,

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
 import apsw
 
 from agidb._kernel.slots import SlotError
-from agidb._store import folder, migrations, scrubbing
+from agidb._store import folder, media, migrations, scrubbing
 from agidb._store.audit_key import Key
 from agidb._store.connections import Pool, _wait, explained, use_wal
 from agidb._store.dead import DeadSlots
@@ -26,6 +27,9 @@ from agidb._store.snapshots import AMONG, Settings, Snapshot, Space, Transaction
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
 
 __all__ = ["AMONG", "Settings", "Snapshot", "Space", "Store", "Transaction", "marks"]
+
+HashesOf = Callable[[str], Mapping[str, str]]
+"""The hashes of a model's files, by its name."""
 
 _ABANDONED_AFTER_S = 24 * 3600
 _CHECKPOINT_TURN_MS = 250  # writers wait while a checkpoint does, so it waits in short turns
@@ -143,15 +147,27 @@ class Store:
                 return not busy
             time.sleep(0.01)
 
-    def write_manifest(self, settings: Settings, model_hashes: Mapping[str, str]) -> None:
-        shown: dict[str, str | int] = {
+    def manifest(self, hashes_of: HashesOf) -> dict[str, Any]:
+        """What manifest.toml should hold now."""
+        with self._transaction("BEGIN") as connection:
+            snapshot = Snapshot(connection, [])
+            settings, pinned = _stored_settings(snapshot), media.pinned(snapshot)
+        files = dict(hashes_of(settings.encoder))
+        for name in pinned.values():
+            files |= {f"{name}/{file}": sha256 for file, sha256 in hashes_of(name).items()}
+        return {
             "format": migrations.current_format(),
             "encoder": settings.encoder,
             "dimensions": settings.dimensions,
             "timezone": settings.timezone,
+            **{f"{role}_encoder": name for role, name in sorted(pinned.items())},
+            "model_files": dict(sorted(files.items())),
         }
+
+    def write_manifest(self, hashes_of: HashesOf) -> None:
+        shown = self.manifest(hashes_of)
         with self._failures_explained():
-            folder.write_manifest(self.path, shown, model_hashes)
+            folder.write_manifest(self.path, shown, shown.pop("model_files"))
 
     def remove_leftovers(self) -> None:
         """Generations that rebuilds replaced, abandoned work, and the bytes of erased rows."""
@@ -189,8 +205,7 @@ class Store:
                 )
             self._upgrade(new_settings() if new_settings and not found else None)
         with self._transaction("BEGIN") as connection:
-            stored = dict(Snapshot(connection, []).rows("SELECT name, value FROM settings"))
-        return Settings(**{field.name: stored[field.name] for field in fields(Settings)})
+            return _stored_settings(Snapshot(connection, []))
 
     def _upgrade(self, settings: Settings | None) -> None:
         if settings:
@@ -254,3 +269,8 @@ class Store:
             raise explained(apsw.CorruptError(error.reason), self.path) from error
         except SlotError as error:
             raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
+
+
+def _stored_settings(snapshot: Snapshot) -> Settings:
+    stored = dict(snapshot.rows("SELECT name, value FROM settings"))
+    return Settings(**{field.name: stored[field.name] for field in fields(Settings)})

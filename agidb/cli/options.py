@@ -6,6 +6,7 @@ levels share, and not to the command's function. The last one given wins.
 
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,7 @@ _STORE_OPTIONS = (
     ("--db", "PATH", f"The store's folder. Default: $AGIDB_PATH, else {DEFAULT_STORE}."),
     ("--namespace", "NAME", "The namespace to read and write. Default: default."),
     ("--encoder", "NAME", "A new store's encoder: minilm (the default) or lexical (no model)."),
+    ("--media", "PRESET", "The encoders of media: light or full. Default: the store's, or light."),
     ("--timezone", "ZONE", "The zone of times, such as Europe/Lisbon. Default: the store's."),
     ("--user", "NAME", 'Whom "I" stands for. Default: the store\'s user.'),
 )
@@ -103,7 +105,7 @@ def store_path() -> str:
 
 def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
     """For writing. The store must exist unless `create=True`."""
-    chosen = {name: given(name) for name in ("encoder", "timezone", "user")}
+    chosen = {name: given(name) for name in ("encoder", "media", "timezone", "user")}
     chosen["namespace"], chosen["read_namespaces"] = namespaces()
     keywords = {name: value for name, value in chosen.items() if value is not None}
     return agidb.open(path or store_path(), **{"create": False, **keywords, **overrides})
@@ -121,15 +123,20 @@ def recalling_store() -> "agidb.Engine":
         return read_store()
 
 
-def open_or_create(rehearsal: Callable[["agidb.Engine"], object]) -> "agidb.Engine":
-    """Before a store is created, `rehearsal` tries the write on a scratch one.
+def open_or_create(
+    rehearsal: Callable[["agidb.Engine"], object], media: "agidb.MediaEncoders | None" = None
+) -> "agidb.Engine":
+    """Before a store is created, `rehearsal` tries the write on a scratch one with `media`.
 
     So refused input leaves no empty store behind. Deleting the new store afterwards would be
     unsafe, since another process may have opened it.
     """
     path = store_path()
     if not os.path.isdir(path) or not os.listdir(path):
-        with scratch_store(encoder="lexical", extractor=None) as scratch:
+        with (
+            warnings.catch_warnings(action="ignore"),  # the real write gives them again
+            scratch_store(encoder="lexical", extractor=None, media=media) as scratch,
+        ):
             rehearsal(scratch)
     return open_store(create=True)
 

@@ -6,6 +6,7 @@ import click
 
 from agidb import AttentionTrace, Candidate, Recall, Tier
 from agidb.cli import output, views
+from agidb.cli.media import has_media, media_options
 from agidb.cli.options import pairs_option, recalling_store, shared_options, time_option
 from agidb.cli.output import bold, dim, say
 
@@ -13,7 +14,8 @@ _MOST_REJECTED_SHOWN, _MOST_GOALS_SHOWN = 10, 3
 
 
 @click.command()
-@click.argument("words", metavar="CUE", nargs=-1, required=True)
+@click.argument("words", metavar="CUE", nargs=-1)
+@media_options
 @click.option("-k", "--k", type=int, default=10, help="How many matches, at most. Default: 10.")
 @time_option("--as-of", "Answer for this time in the world.")
 @time_option("--known-at", "Answer from the store as it was at this time.")
@@ -34,9 +36,11 @@ _MOST_REJECTED_SHOWN, _MOST_GOALS_SHOWN = 10, 3
 @click.option("--explain", "--trace", is_flag=True, help="Show why they won, and what lost.")
 @shared_options
 def recall(words: tuple[str, ...], prompt: bool, explain: bool, **keywords: Any) -> None:
-    """Find the episodes that best answer CUE, best first."""
+    """Find the episodes that best answer CUE, or resemble a file, best first."""
+    if not words and not has_media(keywords):
+        raise click.UsageError("There is no CUE; pass some words, --image, --audio or --video.")
     with recalling_store() as db:
-        found = db.recall(" ".join(words), trace=explain, **keywords)
+        found = db.recall(" ".join(words) if words else None, trace=explain, **keywords)
 
     def show() -> None:
         if prompt:

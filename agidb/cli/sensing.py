@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from agidb.cli import output, views
+from agidb.cli.media import has_media, media_options, rehearsing
 from agidb.cli.options import (
     open_or_create,
     origin_options,
@@ -21,7 +22,8 @@ _MOST_LINE_BYTES = 1 << 17  # more than a frame may hold, so an endless line is 
 
 @click.command()
 @click.argument("text", required=False)
-@click.option("--threshold", type=float, help="The surprise that promotes. Default: 0.4.")
+@media_options
+@click.option("--threshold", type=float, help="The surprise that promotes, from 0 to 1.")
 @click.option("--recent", is_flag=True, help="List the frames in the ring instead.")
 @click.option("--speaker", metavar="NAME", help="Who said it.")
 @time_option("--at", "When it was sensed. Default: now.")
@@ -29,7 +31,7 @@ _MOST_LINE_BYTES = 1 << 17  # more than a frame may hold, so an endless line is 
 @origin_options
 @shared_options
 def sense(text: str | None, recent: bool, **keywords: Any) -> None:
-    """Sense TEXT, or each line of standard input, and remember only what is surprising.
+    """Sense TEXT, a file or each line of standard input, and remember only what surprises.
 
     Of a stream, only the frames that were promoted are printed, as they come.
     """
@@ -37,8 +39,9 @@ def sense(text: str | None, recent: bool, **keywords: Any) -> None:
         with read_store() as db:
             frames = db.sensory.frames()
         output.report_each(frames, views.show_record, "No frames.")
-    elif text is not None and text != "-":
-        with open_or_create(lambda scratch: scratch.sense(text, **keywords)) as db:
+    elif has_media(keywords) or text not in (None, "-"):
+        media = rehearsing() if has_media(keywords) else None
+        with open_or_create(lambda scratch: scratch.sense(text, **keywords), media) as db:
             frame = db.sense(text, **keywords)
         views.report_record(frame)
     elif text is None and (sys.stdin is None or sys.stdin.isatty()):

@@ -50,16 +50,19 @@ def check() -> None:
 @click.option("--all-facts", is_flag=True, help="Extract from every episode, not only failed ones.")
 @shared_options
 def reindex(signatures: bool, all_facts: bool) -> None:
-    """Extract again where extraction failed. With --encoder, move the store to that encoder."""
-    with open_store(encoder=None) as db:
-        report = db.reindex(signatures=signatures, all_facts=all_facts, encoder=given("encoder"))
+    """Extract again where extraction failed. With --encoder or --media, change encoders."""
+    encoders = {name: given(name) for name in ("encoder", "media")}
+    with open_store(encoder=None, media=None) as db:
+        report = db.reindex(signatures=signatures, all_facts=all_facts, **encoders)
 
     def show() -> None:
         say(f"Signed {counted(report.signed, 'episode')}; extracted from {report.extracted:,}.")
+        if encoders["media"]:
+            say(f"Signed the media of {counted(report.media, 'episode')}.")
         if report.resumed:
             say(f"  {report.resumed:,} of them were kept from an interrupted run.")
         for id, error in report.failed.items():
-            say(f"  {id} failed again: {error}")
+            say(f"  {id} failed: {error}")
 
     output.report(report, show)
     if report.failed:
@@ -112,7 +115,7 @@ def models() -> None:
 @click.option("--to", metavar="FOLDER", help="Also copy it here, for AGIDB_MODELS to name.")
 @shared_options
 def pull(name: str, to: str | None) -> None:
-    """Download and verify the model NAME (default: minilm), and print where it is."""
+    """Download and verify the model or media preset NAME (default: minilm). Prints where it is."""
     path = agidb.models.pull(name, to=to)
     output.report({"name": name, "path": path}, lambda: say(str(path)))
 

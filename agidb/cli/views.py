@@ -1,5 +1,6 @@
 """How records look on a terminal, the same in every command."""
 
+from collections.abc import Iterable
 from datetime import datetime, time
 
 from agidb import (
@@ -11,6 +12,7 @@ from agidb import (
     Goal,
     LearningEvent,
     Match,
+    Media,
     Pin,
     Procedure,
     SensoryFrame,
@@ -52,6 +54,14 @@ def show_episode(episode: Episode, indent: int = 0) -> None:
     mark = "  superseded" * bool(episode.superseded_by)
     say(" " * indent, when(episode.at), _speaker(episode.speaker), dim(f"{mark}  {episode.id}"))
     say_text(shortened(episode.text), indent + 4)
+    show_media(episode.media, indent + 4)
+
+
+def show_media(media: Iterable[Media], indent: int) -> None:
+    for one in media:
+        length = f", {one.duration_s:.1f} s" if one.duration_s else ""
+        kind = f"{one.kind}{length}{', silent' * one.silent}: "
+        say(" " * indent, dim(kind), one.path or f"SHA-256 {one.sha256}")
 
 
 def show_match(rank: int, match: Match) -> None:
@@ -67,6 +77,7 @@ def show_match(rank: int, match: Match) -> None:
     )
     whole = len(match.text) <= _MOST_CHARACTERS
     say_text(match.text if whole else f"... {shortened(match.snippet)}", 4)
+    show_media(match.media, 4)
 
 
 def report_record(record: object) -> None:

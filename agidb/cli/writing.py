@@ -8,6 +8,7 @@ import click
 
 import agidb
 from agidb.cli import output, views
+from agidb.cli.media import has_media, media_options, rehearsing
 from agidb.cli.options import (
     F,
     open_or_create,
@@ -46,6 +47,7 @@ def _content_options(command: F) -> F:
 
 @click.command()
 @click.argument("text", required=False)
+@media_options
 @_content_options
 @click.option("--speaker", metavar="NAME", help="Who said it.")
 @origin_options
@@ -54,13 +56,17 @@ def _content_options(command: F) -> F:
 def observe(
     text: str | None, triples: tuple[object, ...], facts_json: str | None, **keywords: Any
 ) -> None:
-    """Remember TEXT, or standard input, and print its id and what it changed."""
-    text, facts = _text_or_stdin(text), _facts(triples, facts_json)
+    """Remember TEXT, or standard input, and print its id and what it changed.
+
+    With an image, a sound or a clip, TEXT is its caption, and may be left out.
+    """
+    with_media, facts = has_media(keywords), _facts(triples, facts_json)
+    text = None if with_media and text is None else _text_or_stdin(text)
 
     def write(db: "agidb.Engine") -> str:
-        return db.observe(text, facts=facts, **keywords)
+        return db.observe_multimodal(text=text, facts=facts, **keywords)
 
-    with open_or_create(rehearsal=write) as db:
+    with open_or_create(write, rehearsing() if with_media else None) as db:
         _report_write(db, write(db))
 
 

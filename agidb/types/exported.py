@@ -22,6 +22,18 @@ from agidb.types.facts import About, BlendedMatch, Changes, Concept, Fact, Tripl
 from agidb.types.forgetting import Consequence, RestoreReport, RetentionReport, UnlearnReport
 from agidb.types.goals import Goal, GoalRevision, GoalState
 from agidb.types.importing import ImportReport
+from agidb.types.media import (
+    Calibration,
+    Filler,
+    Intake,
+    Latents,
+    Media,
+    MediaEncoder,
+    MediaEncoders,
+    MediaKind,
+    Perception,
+    Role,
+)
 from agidb.types.procedures import Procedure, ProcedureRun, ProcedureVersion
 from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
 from agidb.types.records import Episode, Provenance
@@ -51,6 +63,7 @@ __all__ = [
     "BeliefRevision",
     "BlendedMatch",
     "BootstrapReport",
+    "Calibration",
     "Callers",
     "Candidate",
     "Changes",
@@ -70,6 +83,7 @@ __all__ = [
     "ExportReport",
     "Fact",
     "FileStructure",
+    "Filler",
     "Finding",
     "Goal",
     "GoalRevision",
@@ -77,9 +91,16 @@ __all__ = [
     "Impact",
     "ImportReport",
     "IndexReport",
+    "Intake",
+    "Latents",
     "LearningEvent",
     "Link",
     "Match",
+    "Media",
+    "MediaEncoder",
+    "MediaEncoders",
+    "MediaKind",
+    "Perception",
     "Pin",
     "Procedure",
     "ProcedureRun",
@@ -90,6 +111,7 @@ __all__ = [
     "ReindexReport",
     "RestoreReport",
     "RetentionReport",
+    "Role",
     "SelfState",
     "SensoryFrame",
     "Session",

@@ -135,6 +135,7 @@ def _footer(shown: int, cut: int, searched: int) -> str:
 def _entry(match: "Match", room: int, fair_share: int) -> str | None:
     """The whole text if it takes no more than its share, else the snippet, else part of that."""
     marks = ["superseded"] * match.superseded + ["low confidence"] * match.low_confidence
+    marks += [f"with {one.kind}" for one in match.media]
     if match.repeats:
         marks.append(f"said {match.repeats + 1} times")
 

@@ -9,6 +9,7 @@ from typing import Any
 from agidb.types.beliefs import Belief
 from agidb.types.facts import Fact
 from agidb.types.goals import Goal
+from agidb.types.media import Media
 from agidb.types.procedures import Procedure
 from agidb.types.prompt import render_prompt
 from agidb.types.records import Provenance
@@ -47,6 +48,7 @@ class Match:
     metadata: Mapping[str, Any]
     repeats: int = 0
     """How many other episodes with the same words and speaker were found, and left out."""
+    media: tuple[Media, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
+from agidb.types.media import Media
+
 When = datetime | date | str
 """A datetime, a date (its midnight) or ISO 8601 text. A naive one is read in the store's zone."""
 
@@ -38,3 +40,4 @@ class Episode:
     supersedes: str | None = None
     reason: str | None = None
     """Why it superseded that episode."""
+    media: tuple[Media, ...] = ()

@@ -39,9 +39,11 @@ class ReindexReport:
     extracted: int
     """Episodes that were extracted again."""
     failed: Mapping[str, str]
-    """The error of each episode, by id, whose extraction failed again."""
+    """The error of each episode, by id, whose extraction failed again or whose file is gone."""
     resumed: int = 0
     """Those of the signed episodes that an interrupted reindex had already done."""
+    media: int = 0
+    """Episodes whose media were signed again."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,14 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 from agidb._context import Context
-from agidb._encode import encoders
 from agidb._encode.model_files import ModelFiles
-from agidb._encode.pinned import MODELS
+from agidb._encode.pinned import MODELS, hashes_of
 from agidb._floors.audit import verified
 from agidb._floors.doctor.index import index_problems, rebuild_index
 from agidb._floors.doctor.probes import Probes
 from agidb._floors.rebuilding import Rebuild
-from agidb._store import audit, extractions, folder, integrity, scrubbing
+from agidb._store import audit, extractions, folder, integrity, media, scrubbing
 from agidb._store.connections import failures_explained
 from agidb._store.integrity import REPAIR, RESTORE
 from agidb._store.signatures import REBUILD
@@ -124,20 +123,26 @@ def _extractions(context: Context) -> Outcome:
 
 
 def _model(context: Context) -> Outcome:
-    name = context.store.settings.encoder
-    if not encoders.file_hashes(name):
-        return f"{name} has no pinned files", []
-    files = ModelFiles(MODELS[name], context.model_dir)
-    files.verified_tokenizer()
-    files.verified_graph()
-    return f"{name}'s files, against their pinned hashes", []
+    with context.read() as snapshot:
+        used = [context.store.settings.encoder, *media.pinned(snapshot).values()]
+    names = [name for name in used if name in MODELS]
+    for name in names:
+        ModelFiles(MODELS[name], context.model_dir).all_verified()
+    if not names:
+        return f"{used[0]} has no pinned files", []
+    return f"the files of {', '.join(names)}, against their pinned hashes", []
+
+
+def _media(context: Context) -> Outcome:
+    with context.read() as snapshot:
+        count = len(media.signed_by_others(snapshot, media.pinned(snapshot)))
+    problem = f"{count} episode(s) have media of other encoders; run `agidb reindex --media PRESET`"
+    return "that cues can be compared with their signatures", [problem] * bool(count)
 
 
 def _manifest(context: Context) -> Outcome:
-    settings, path = context.store.settings, context.store.path
+    path, expected = context.store.path, context.store.manifest(hashes_of)
     shown = folder.read_manifest(path) if (path / folder.MANIFEST).exists() else {}
-    expected = {name: getattr(settings, name) for name in ("encoder", "dimensions", "timezone")}
-    expected["model_files"] = encoders.file_hashes(settings.encoder)
     wrong = ", ".join(name for name, value in expected.items() if shown.get(name) != value)
     problem = f"{folder.MANIFEST} lacks or misstates {wrong}; {REPAIR}"
     return "against the settings and the model's hashes", [problem] * bool(wrong)
@@ -178,8 +183,7 @@ def _rebuild_signatures(context: Context) -> None:
 
 
 def _write_manifest(context: Context) -> None:
-    settings = context.store.settings
-    context.store.write_manifest(settings, encoders.file_hashes(settings.encoder))
+    context.store.write_manifest(hashes_of)
 
 
 # In the order of repair: the signatures are renumbered through the index.
@@ -189,6 +193,7 @@ _CHECKS = {
     "signatures": _Check(_signatures, _rebuild_signatures),
     "erasures": _Check(_erasures, _finish_erasures),
     "extractions": _Check(_extractions),
+    "media": _Check(_media),
     "model": _Check(_model),
     "manifest": _Check(_manifest, _write_manifest),
     "audit": _Check(_audit),

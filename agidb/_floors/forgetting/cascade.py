@@ -24,6 +24,9 @@ def cascade(snapshot: Snapshot, plan: Plan) -> None:
     for table, why in (("records", "was drawn from"), ("frames", "became")):
         for seq, episode in reach.among(snapshot, table, "seq, episode", "episode", episodes):
             plan.take(table, [seq], Cause(why, ("episodes", episode)))
+    for (episode,) in reach.among(snapshot, "media", "episode", "episode", episodes)[:1]:
+        cause = Cause("may have a signature like that of", ("episodes", episode))
+        plan.take("frames", reach.passing_glimpses(snapshot), cause)
     _records(snapshot, plan)
     _traces(snapshot, plan)
 

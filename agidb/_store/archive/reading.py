@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agidb._arguments.moments import LATEST
-from agidb._store import derived_ids, tombstones
+from agidb._store import derived_ids, media, tombstones
 from agidb._store.derived_ids import derived_id
 from agidb._store.store import Snapshot
 
@@ -53,12 +53,15 @@ _QUERIES = {
             SELECT ifnull(max(at), 0) FROM events WHERE space = ?1 AND detail = name
             AND kind = 'predicate_registered') recorded_at
         FROM predicates WHERE space = ?1 ORDER BY seq""",
-    "episode": """
+    "episode": f"""
         SELECT id, at, recorded_at, (SELECT name FROM speakers WHERE seq = e.speaker) speaker,
             text, source, (SELECT name FROM sessions WHERE seq = e.session) session_id, trace_id,
             metadata, key, nullif(lower(hex(fingerprint)), '') fingerprint, facts_given,
-            (SELECT error FROM failed_extractions WHERE episode = e.seq) extraction_error
+            (SELECT error FROM failed_extractions WHERE episode = e.seq) extraction_error,
+            {media.hashes_column()} media_hashes
         FROM episodes e WHERE +space = ?1 ORDER BY seq""",
+    "medium": _of_episodes("media", "kind, path, sha256, bytes, duration_s, silent, transcript"),
+    "percept": _of_episodes("percepts", "role, encoder, signatures"),
     "supersession": f"""
         SELECT id episode_id, {_id("episodes", "old")} supersedes, reason
         FROM supersessions CROSS JOIN episodes ON seq = new WHERE +space = ?1 ORDER BY new""",

@@ -138,7 +138,9 @@ CREATE TABLE frames (
     source TEXT,
     trace_id TEXT,
     metadata TEXT,
-    text TEXT NOT NULL
+    text TEXT NOT NULL,
+    senses TEXT,                   -- for media: their kinds and encoders, on which it can be compared
+    signature BLOB
 ) STRICT;
 CREATE INDEX frames_by_space ON frames (space);
 CREATE INDEX frames_by_episode ON frames (episode) WHERE episode IS NOT NULL;

@@ -1,0 +1,1 @@
+"""Forward passes as ONNX graphs, built from weights. These need the `onnx` package."""

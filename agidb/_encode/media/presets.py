@@ -1,0 +1,95 @@
+"""From what a caller asks for to an encoder for each role."""
+
+import importlib.util
+import os
+from collections.abc import Callable, Mapping
+
+from agidb._encode.model_files import ModelFiles
+from agidb._encode.pinned import MODELS, PRESETS
+from agidb._encode.signer import Signer
+from agidb.errors import EncoderError
+from agidb.types.media import MediaEncoder, MediaEncoders, Role
+
+DEFAULT = "light"
+ENCODED = (Role.VIDEO, Role.AUDIO, Role.TEXT)
+
+_MOST_DIMENSIONS = 8192
+
+
+def require_extra() -> None:
+    if importlib.util.find_spec("av") is None:
+        raise EncoderError("images, sounds and clips need PyAV; install agidb with its media extra")
+
+
+def checked_choice(choice: object) -> str | MediaEncoders:
+    require_extra()
+    if isinstance(choice, str) and choice in PRESETS:
+        return choice
+    if not isinstance(choice, MediaEncoders):
+        raise EncoderError(
+            f"there are no media encoders {choice!r:.60}; use {', '.join(map(repr, PRESETS))} "
+            "or an agidb.MediaEncoders"
+        )
+    for role in ENCODED:
+        _check_encoder(getattr(choice, role), role)
+    return choice
+
+
+def fetched_choice(
+    choice: object, folder: str | os.PathLike[str] | None
+) -> str | MediaEncoders | None:
+    """For `agidb.open`, which fetches a preset that is named so that no later call has to."""
+    checked = None if choice is None else checked_choice(choice)
+    for name in PRESETS[checked].values() if isinstance(checked, str) else ():
+        ModelFiles(MODELS[name], folder)
+    return checked
+
+
+def preset_of(pinned: Mapping[str, str]) -> str:
+    """The one that a store with these encoders has been using."""
+    known = (name for name, own in PRESETS.items() if set(own.items()) & set(pinned.items()))
+    return next(known, DEFAULT)
+
+
+def built(
+    names: Mapping[str, str],
+    folder: str | os.PathLike[str] | None,
+    plain_name: str,
+    plain: Callable[[], Signer],
+) -> MediaEncoders:
+    """Nothing is fetched or loaded yet. The `plain` text encoder serves where none is named."""
+    require_extra()
+    from agidb._encode.media import dinov2, texts, vjepa2, w2v_bert, whisper
+
+    kinds = (dinov2.Dinov2, whisper.Whisper, vjepa2.Vjepa2, w2v_bert.W2vBert, texts.SmolLM2)
+    by_name = {kind.model.name: kind for kind in kinds}
+    made: dict[str, MediaEncoder] = {role: by_name[name](folder) for role, name in names.items()}
+    made.setdefault(Role.TEXT, texts.StoreText(plain_name, plain))
+    return MediaEncoders(**made)
+
+
+def fetch(encoder: MediaEncoder, *, download: bool = True) -> None:
+    """A built-in encoder's files."""
+    from agidb._encode.media.loading import Pinned
+
+    if isinstance(encoder, Pinned):
+        encoder.files(download=download)
+
+
+def _check_encoder(encoder: object, role: str) -> None:
+    from agidb._encode.media.loading import Lazy
+
+    if isinstance(encoder, Lazy):  # built in, and asking for its width would fetch it
+        return
+    if not isinstance(encoder, MediaEncoder):
+        raise EncoderError(
+            f"{type(encoder).__name__} is no {role} encoder; "
+            "it needs name, dimensions, intake and encode(stimulus)"
+        )
+    name, width = encoder.name, encoder.dimensions
+    if not isinstance(name, str) or not name.isprintable() or not name:
+        raise EncoderError(f"an encoder's name must be a line of text, not {name!r}")
+    if any(name in own.values() for own in PRESETS.values()):
+        raise EncoderError(f"{name!r} is a built-in encoder's name; give yours another")
+    if not isinstance(width, int) or not 0 < width <= _MOST_DIMENSIONS:
+        raise EncoderError(f"an encoder has from 1 to {_MOST_DIMENSIONS} dimensions, not {width!r}")

@@ -1,0 +1,112 @@
+"""Whisper, the light preset's ear: a vector for every 20 ms, and the words that were spoken."""
+
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._encode.media.loading import Pinned
+from agidb._encode.media.sounds import Samples
+from agidb._encode.media.spectrogram import HOP, log_mel
+from agidb._encode.pinned import GENERATION, TOKENIZER, WHISPER, WHISPER_DECODER, WHISPER_ENCODER
+from agidb._runtime import cores, load_tokenizer, start_session
+from agidb.types.media import Intake, Latents
+
+Floats = NDArray[np.float32]
+
+# Whisper makes up words for noise and music, but is then unsure of them.
+_MOST_NO_SPEECH, _LEAST_MEAN_LOG_CHANCE = 0.6, -1.2
+_LOOP_TOKENS = 24
+
+
+class _Loaded(NamedTuple):
+    encoder: Any
+    decoder: Any
+    tokenizer: Any
+    tokens: dict[str, Any]
+
+
+class Whisper(Pinned[_Loaded]):
+    model = WHISPER
+    width_key = "d_model"
+    intake = Intake(seconds=30)
+
+    def encode(self, stimulus: Samples) -> Latents:
+        frames = 2 * self.config["max_source_positions"]
+        features = log_mel(stimulus, self.config["num_mel_bins"], frames)[np.newaxis]
+        (states,) = self.loaded.encoder.run(["last_hidden_state"], {"input_features": features})
+        return Latents(states[0, : max(len(stimulus) // (2 * HOP), 1)], self._transcript(states))
+
+    def _transcript(self, states: Floats) -> str:
+        """Greedy, in the language that it hears."""
+        tokens, step = self.loaded.tokens, _Decoding(self.loaded.decoder, states)
+        end, untimed = tokens["eos_token_id"], tokens["no_timestamps_token_id"]
+        logits = step(tokens["decoder_start_token_id"])
+        if np.exp(_log_chance(logits, untimed - 1)) > _MOST_NO_SPEECH:  # that is <|nospeech|>
+            return ""
+        step(max(tokens["lang_to_id"].values(), key=logits.__getitem__))
+        step(tokens["task_to_id"]["transcribe"])
+        said: list[int] = []
+        chances: list[float] = []
+        while len(said) < tokens["max_length"] // 2:
+            logits = step(said[-1] if said else untimed)
+            logits[tokens["suppress_tokens"]] = -np.inf
+            logits = logits[: end + 1]
+            chances.append(_log_chance(logits, token := int(logits.argmax())))
+            if token == end:
+                break
+            said.append(token)
+            if looped := _looped(said):
+                del said[-looped:], chances[-looped:]
+                break
+        if np.mean(chances) < _LEAST_MEAN_LOG_CHANCE:
+            return ""
+        text = str(self.loaded.tokenizer.decode(said)).strip()
+        return text if any(map(str.isalnum, text)) else ""
+
+    def _load(self) -> _Loaded:
+        files = self.files()
+        return _Loaded(
+            start_session(files.verified(WHISPER_ENCODER), threads=cores()),
+            start_session(files.verified(WHISPER_DECODER)),
+            load_tokenizer(files.verified(TOKENIZER)),
+            json.loads(files.verified(GENERATION).read_bytes()),
+        )
+
+
+class _Decoding:
+    """Takes a token and gives the next one's logits, keeping attention's keys and values."""
+
+    def __init__(self, session: Any, states: Floats) -> None:
+        self._session = session
+        self._inputs: dict[str, Any] = {
+            node.name: np.zeros((1, node.shape[1], 0, node.shape[3]), np.float32)
+            for node in session.get_inputs()
+            if node.name.startswith("past_key_values")
+        }
+        self._kept = list(self._inputs)
+        self._inputs |= {"encoder_hidden_states": states, "use_cache_branch": np.array([False])}
+
+    def __call__(self, token: int) -> Floats:
+        self._inputs["input_ids"] = np.array([[token]], np.int64)
+        wanted = [name.replace("past_key_values", "present") for name in self._kept]
+        logits, *kept = self._session.run(["logits", *wanted], self._inputs)
+        self._inputs |= dict(zip(self._kept, kept, strict=True), use_cache_branch=np.array([True]))
+        self._kept = [name for name in self._kept if ".decoder." in name]  # the sound's are fixed
+        last: Floats = logits[0, -1]
+        return last
+
+
+def _log_chance(logits: Floats, token: int) -> float:
+    shifted = logits - logits.max()
+    return float(shifted[token] - np.log(np.exp(shifted).sum()))
+
+
+def _looped(tokens: list[int]) -> int:
+    """How many at the end only repeat those before them, once that has gone on for long."""
+    for period in range(1, len(tokens) // 3 + 1):
+        repeated = max(_LOOP_TOKENS // period, 2) * period
+        if tokens[-repeated:] == tokens[-repeated - period : -period]:
+            return repeated
+    return 0

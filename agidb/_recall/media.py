@@ -1,0 +1,145 @@
+"""An image, a sound or a clip as the cue: what it resembles, and that joined with its words."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from agidb._arguments.values import MOST_CUE_BYTES
+from agidb._context import Context
+from agidb._encode.media import perceiving, presets, signing
+from agidb._encode.media.perceiving import Sensed, Signed
+from agidb._kernel.slots import Scope
+from agidb._recall.answer import MOST_INEXACT
+from agidb._recall.ranking import Entry
+from agidb._recall.request import Request
+from agidb._senses import ROLES_OF, Senses
+from agidb._store import episodes, media
+from agidb._store.store import Snapshot
+from agidb.errors import InputError, MediaWarning
+from agidb.types.media import MediaKind, Role
+
+_MOST_PARTS_OF_A_CUE = 8
+_PAGE_BYTES = 1 << 20
+_SAME_FILE = 100.0  # more evidence than any likeness gives
+
+
+class Likeness(NamedTuple):
+    slot: int
+    evidence: dict[str, float]
+    """From each signal: minus the logarithm of the chance that it leaves of being wrong."""
+
+
+def read_media(context: Context, senses: Senses, request: Request) -> tuple[Request, "MediaCue"]:
+    """The request's cue gains the words that were heard."""
+    with context.read() as snapshot:
+        roles = {role for role in perceiving.SENSES if role in media.pinned(snapshot)}
+        if any(source.kind is MediaKind.AUDIO for source in request.media):
+            roles.add(Role.AUDIO)  # a spoken question may find a text
+        roles &= {role for source in request.media for role in ROLES_OF[source.kind]}
+        encoders = senses.require_pinned(snapshot, roles)
+    for role in roles:
+        presets.fetch(getattr(encoders, role), download=False)
+    described = [perceiving.described(source) for source in request.media]
+    sensed = perceiving.sense(encoders, request.media, described, roles)
+    for source, medium in zip(request.media, sensed.media, strict=True):
+        if medium.silent and medium.kind is MediaKind.AUDIO:
+            raise InputError(f"{source} is silent, so it resembles nothing; pass another cue")
+    heard = sensed.perception().transcript.encode()[:MOST_CUE_BYTES].decode(errors="ignore")
+    words = " ".join(filter(None, [request.cue, heard]))
+    shown = words or " ".join(f"[{source.kind}]" for source in request.media)
+    return replace(request, cue=shown), MediaCue(sensed, has_words=bool(words))
+
+
+class MediaCue:
+    def __init__(self, sensed: Sensed, has_words: bool) -> None:
+        self._sensed, self._has_words = sensed, has_words
+        self.signals: dict[int, dict[str, float]] = {}
+        """Of each episode that `ranked` returned."""
+
+    def ranked(
+        self, snapshot: Snapshot, request: Request, scope: Scope, by_words: list[Entry], most: int
+    ) -> list[Entry]:
+        """Each signal is taken for an independent chance of being right."""
+        found = self._likenesses(snapshot, scope)
+        worded = {entry.seq: entry for entry in by_words} if self._has_words else {}
+        for seq, entry in worded.items():
+            evidence = -np.log1p(-min(entry.confidence, MOST_INEXACT))
+            found.setdefault(seq, Likeness(entry.slot, {})).evidence["words"] = float(evidence)
+        if not found:  # nothing in scope has media, and the result is still not empty
+            return [replace(entry, confidence=0.0, column=None) for entry in by_words[:1]]
+        totals = {seq: sum(one.evidence.values()) for seq, one in found.items()}
+        best = sorted(found, key=lambda seq: (totals[seq], seq), reverse=True)[:most]
+        replaced = episodes.successors(snapshot, best, request.as_of, request.known_at)
+        entries = []
+        for seq in best:
+            self.signals[seq] = evidence_of = found[seq].evidence
+            chance = min(float(-np.expm1(-totals[seq])), MOST_INEXACT)
+            entry = worded.get(seq) or Entry(seq, found[seq].slot, 0, 0.0)
+            entries.append(
+                replace(
+                    entry,
+                    confidence=1.0 if "same file" in evidence_of else chance,
+                    superseded=entry.superseded or seq in replaced,
+                )
+            )
+        return entries
+
+    def _likenesses(self, snapshot: Snapshot, scope: Scope) -> dict[int, Likeness]:
+        found: dict[int, Likeness] = {}
+        for role, signed in self._sensed.roles.items():
+            fit = signing.fit_of(signed.encoder)
+            for seq, slot, similarity in _similarities(snapshot, scope, role, signed):
+                evidence = np.logaddexp(0, (similarity - fit.even_odds) / fit.spread)
+                found.setdefault(seq, Likeness(slot, {})).evidence[role] = float(evidence)
+        same = media.with_hashes(snapshot, [one.sha256 for one in self._sensed.media])
+        admitted = snapshot.slots.admitted(np.array(list(same.values()), np.uint32), scope)
+        for (seq, slot), is_admitted in zip(same.items(), admitted, strict=True):
+            if is_admitted:
+                found.setdefault(seq, Likeness(slot, {})).evidence["same file"] = _SAME_FILE
+        return found
+
+
+def _similarities(
+    snapshot: Snapshot, scope: Scope, role: str, cue: Signed
+) -> Iterator[tuple[int, int, float]]:
+    """The better of the whole cue's best match in an episode, and the mean of its parts' best."""
+    whole, parts = cue.signatures[0], cue.signatures[1:]
+    parts = parts[:: -(-len(parts) // _MOST_PARTS_OF_A_CUE) or 1]
+    unreadable = 0
+    for page in _pages(media.in_role(snapshot, role)):
+        admitted = snapshot.slots.admitted(np.array([row[1] for row in page], np.uint32), scope)
+        in_scope = [row for row, is_admitted in zip(page, admitted, strict=True) if is_admitted]
+        rows = [row for row in in_scope if row[2] == cue.encoder]
+        unreadable += len(in_scope) - len(rows)
+        if not rows:
+            continue
+        stored = signing.rows_of(b"".join(row[3] for row in rows))
+        starts = np.cumsum([0, *(len(row[3]) // signing.BYTES for row in rows[:-1])])
+        best = [
+            np.maximum.reduceat(signing.similarities(one, stored), starts)
+            for one in (whole, *parts)
+        ]
+        scores = np.maximum(best[0], np.mean(best[1:] or best, axis=0))
+        yield from (
+            (row[0], row[1], score) for row, score in zip(rows, scores.tolist(), strict=True)
+        )
+    if unreadable:
+        message = (
+            f"the {role} of {unreadable} episode(s) was signed by another encoder, and was not "
+            "searched; run `agidb reindex --media PRESET`"
+        )
+        warnings.warn(message, MediaWarning, stacklevel=2)
+
+
+def _pages(rows: Iterator[media.RoleRow]) -> Iterator[Sequence[media.RoleRow]]:
+    page, size = [], 0
+    for row in rows:
+        page.append(row)
+        if (size := size + len(row[3])) >= _PAGE_BYTES:
+            yield page
+            page, size = [], 0
+    if page:
+        yield page

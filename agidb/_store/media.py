@@ -1,0 +1,122 @@
+"""The files that episodes refer to, their signatures, and the encoders that made those."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import astuple, replace
+from typing import NamedTuple
+
+from agidb._store.snapshots import AMONG, Snapshot, Transaction
+from agidb.types.media import Media, MediaKind, Role
+
+OF_EPISODE = """(
+    SELECT json_group_array(json_array(kind, path, sha256, bytes, duration_s, silent, transcript))
+    FROM media WHERE episode = e.seq HAVING count(*))"""
+"""A column for a query of `episodes e`, which `parsed` reads."""
+
+RoleRow = tuple[int, int, str, bytes]
+"""An episode, its first slot, an encoder and its signatures."""
+
+_SETTING = "{}_encoder"
+_ENCODED = (Role.VIDEO, Role.AUDIO, Role.TEXT)
+
+
+class Percept(NamedTuple):
+    role: str
+    encoder: str
+    signatures: bytes
+    """Of the whole, and then of each part."""
+
+
+def parsed(column: str | None) -> tuple[Media, ...]:
+    if not column:
+        return ()
+    given = {row[0]: Media(*row) for row in json.loads(column)}
+    found = ((kind, given[kind]) for kind in MediaKind if kind in given)
+    return tuple(replace(one, kind=kind, silent=bool(one.silent)) for kind, one in found)
+
+
+def hashes(media: Iterable[Media]) -> str:
+    """What tells apart episodes that have the same words."""
+    return " ".join(sorted(one.sha256 for one in media))
+
+
+def hashes_column(prefix: str = "") -> str:
+    """The same, for a query of `episodes e` or of its shadow."""
+    joined = "group_concat(sha256, ' ' ORDER BY sha256)"
+    return f"(SELECT {joined} FROM {prefix}media WHERE episode = e.seq)"
+
+
+def add(transaction: Transaction, episode: int, medium: Media) -> bool:
+    """Returns whether it is new."""
+    transaction.run(
+        "INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?, ?, ?, ?, ?)", episode, *astuple(medium)
+    )
+    return bool(transaction.connection.changes())
+
+
+def set_percept(transaction: Transaction, episode: int, percept: Percept) -> None:
+    transaction.run("INSERT OR REPLACE INTO percepts VALUES (?, ?, ?, ?)", episode, *percept)
+
+
+def percepts_of(snapshot: Snapshot, episode: int) -> dict[str, Percept]:
+    rows = snapshot.rows(
+        "SELECT role, encoder, signatures FROM percepts WHERE episode = ?", episode
+    )
+    return {row[0]: Percept._make(row) for row in rows}
+
+
+def in_role(snapshot: Snapshot, role: str) -> Iterator[RoleRow]:
+    return snapshot.stream(
+        "SELECT seq, first_slot, encoder, signatures FROM percepts"
+        f" CROSS JOIN episodes ON seq = episode WHERE role = ? AND +{snapshot.in_spaces}",
+        *(role, *snapshot.space_numbers),
+    )
+
+
+def with_hashes(snapshot: Snapshot, sha256s: Collection[str]) -> dict[int, int]:
+    """The first slot of each episode that refers to one of these files."""
+    return dict(
+        snapshot.rows(
+            "SELECT seq, first_slot FROM media CROSS JOIN episodes ON seq = episode"
+            f" WHERE sha256 {AMONG} AND +{snapshot.in_spaces}",
+            *(json.dumps(list(sha256s)), *snapshot.space_numbers),
+        )
+    )
+
+
+def times_said(snapshot: Snapshot) -> list[int]:
+    return snapshot.column(
+        f"SELECT at FROM media CROSS JOIN episodes ON seq = episode WHERE +{snapshot.in_spaces}",
+        *snapshot.space_numbers,
+    )
+
+
+def ids_of(snapshot: Snapshot, table: str, seqs: Collection[int]) -> dict[int, str]:
+    return dict(
+        snapshot.rows(f"SELECT seq, id FROM {table} WHERE seq {AMONG}", json.dumps([*seqs]))
+    )
+
+
+def signed_by_others(snapshot: Snapshot, encoders: Mapping[str, str]) -> list[tuple[int, str]]:
+    """The seq and the namespace of each such episode, in the whole store."""
+    return snapshot.rows(
+        "SELECT DISTINCT seq, (SELECT name FROM spaces WHERE space = e.space) FROM percepts"
+        " CROSS JOIN episodes e ON seq = episode WHERE encoder != ? ->> role ORDER BY seq",
+        json.dumps(encoders),
+    )
+
+
+def pinned(snapshot: Snapshot) -> dict[str, str]:
+    """The store's encoder for each role that has been used."""
+    roles = {_SETTING.format(role): role.value for role in _ENCODED}
+    rows = snapshot.rows(
+        f"SELECT name, value FROM settings WHERE name {AMONG}", json.dumps([*roles])
+    )
+    return {roles[name]: encoder for name, encoder in rows}
+
+
+def pin(transaction: Transaction, role: str, encoder: str | None) -> None:
+    name = _SETTING.format(role)
+    transaction.run("DELETE FROM settings WHERE name = ?", name)
+    if encoder:
+        transaction.run("INSERT INTO settings VALUES (?, ?)", name, encoder)

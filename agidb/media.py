@@ -1,0 +1,128 @@
+"""Signatures of images, sounds and clips, outside any store. It needs the `media` extra."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from agidb._arguments import values
+from agidb._arguments.keywords import checked_member
+from agidb._arguments.vectors import checked_hypervector
+from agidb._encode import encoders as text_encoders
+from agidb._encode.media import presets, signing, sources
+from agidb._encode.media.signing import Bits
+from agidb._encode.pinned import PRESETS
+from agidb._encode.signer import Signer, new_projection
+from agidb._kernel import algebra
+from agidb.errors import InputError
+from agidb.types.media import MediaEncoder, MediaEncoders, MediaInput, Perception, Role
+
+__all__ = ["bind", "encoders", "follow", "llama", "perceive", "sign", "surprise", "unbind"]
+
+_SHORTEST_INTERVAL_S, _LONGEST_INTERVAL_S = 0.1, 30
+
+
+def encoders(
+    preset: str = presets.DEFAULT, *, model_dir: str | os.PathLike[str] | None = None
+) -> MediaEncoders:
+    """Those of "light" or "full". Each fetches its files when it is first used."""
+
+    def signer() -> Signer:
+        encoder = text_encoders.load_encoder(text_encoders.DEFAULT, model_dir)
+        return Signer(encoder, new_projection(encoder.dimensions))
+
+    if not isinstance(chosen := presets.checked_choice(preset), str):
+        return chosen
+    return presets.built(PRESETS[chosen], model_dir, text_encoders.DEFAULT, signer)
+
+
+def llama(folder: str | os.PathLike[str]) -> MediaEncoder:
+    """A text encoder from a folder that holds a Llama-family model, such as Llama-3.2-3B."""
+    presets.require_extra()
+    from agidb._encode.media.texts import LlamaFolder
+
+    return LlamaFolder(folder)
+
+
+def perceive(
+    encoders: MediaEncoders,
+    *,
+    text: str | None = None,
+    image: "MediaInput | None" = None,
+    audio: "MediaInput | None" = None,
+    video: "MediaInput | None" = None,
+) -> Perception:
+    """The latents and the signatures of one stimulus."""
+    _require_encoders(encoders)
+    from agidb._encode.media import perceiving
+
+    given = sources.checked_sources(image, audio, video)
+    if text is None and not given:
+        raise InputError("there is nothing to perceive; pass text, image, audio or video")
+    sensed = perceiving.sense(encoders, given, [perceiving.described(one) for one in given])
+    if text is not None:
+        words = values.checked_text("text", text, values.MOST_TEXT_BYTES)
+        roles = {**sensed.roles, Role.TEXT.value: perceiving.read(encoders.text, words)}
+        sensed = perceiving.Sensed(sensed.media, roles)
+    return sensed.perception()
+
+
+def follow(encoders: MediaEncoders, file: MediaInput, interval_s: float) -> Iterator[Perception]:
+    """One for each interval of a clip or a sound, as it is decoded."""
+    _require_encoders(encoders)
+    from agidb._encode.media import containers, perceiving
+
+    if not isinstance(interval_s, int | float) or not (
+        _SHORTEST_INTERVAL_S <= interval_s <= _LONGEST_INTERVAL_S
+    ):
+        raise InputError(
+            f"interval_s must be from {_SHORTEST_INTERVAL_S} to {_LONGEST_INTERVAL_S} seconds, "
+            f"not {interval_s!r:.60}"
+        )
+    return perceiving.follow(encoders, containers.clip_or_sound(file), interval_s)
+
+
+def sign(latents: ArrayLike) -> Bits:
+    """The signs of a fixed ±1 projection: a hypervector for a vector, or for each row."""
+    try:
+        array = np.asarray(latents, np.float32)
+    except (TypeError, ValueError):
+        array = np.empty(0, np.float32)
+    if array.ndim not in (1, 2) or not 0 < array.shape[-1] <= 8 * signing.BYTES:
+        raise InputError("latents must be a vector, or rows, of 1 to 8,192 numbers")
+    if not np.isfinite(array).all():
+        raise InputError("latents hold NaN or infinity; replace those")
+    return signing.signs(np.atleast_2d(array)).reshape(*array.shape[:-1], signing.BYTES)
+
+
+def bind(fillers: Mapping[str, Bits]) -> Bits:
+    """The majority of some hypervectors, each bound to the role that is its key."""
+    if not isinstance(fillers, Mapping) or not fillers:
+        raise InputError("fillers must be a dict of one role or more, each with a hypervector")
+    return signing.bound(
+        {
+            checked_member("a role", role, Role): checked_hypervector(f"the {role}", filler)
+            for role, filler in fillers.items()
+        }
+    )
+
+
+def unbind(signature: Bits, role: Role | str) -> Bits:
+    """A noisy copy of what was bound to the role, which `agidb.hdc.search` can clean up."""
+    vector = signing.role_vector(checked_member("role", role, Role))
+    return algebra.bind(checked_hypervector("signature", signature), vector)
+
+
+def surprise(signatures: Bits, window: int) -> NDArray[np.float64]:
+    """Each one's distance from the bundle of the `window` before it: 1 at chance, as the first."""
+    rows = checked_hypervector("signatures", signatures, 2)
+    size = values.checked_count("window", window, 1)
+    return np.array(
+        [signing.surprise(row, rows[max(at - size, 0) : at]) for at, row in enumerate(rows)]
+    )
+
+
+def _require_encoders(given: object) -> None:
+    if isinstance(presets.checked_choice(given), str):
+        raise InputError(f"encoders must be built once and kept: agidb.media.encoders({given!r})")
