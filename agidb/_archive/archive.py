@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from agidb._archive.merging import FORGOTTEN, Merge
 from agidb._archive.survey import Placed, obey_tombstones, require_plausible_time, survey
 from agidb._archive.syncing import Sync
 from agidb._arguments import values
+from agidb._arguments.progress import Progress, checked_progress
 from agidb._context import Context
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.forgetting import Forgetting
@@ -21,8 +22,6 @@ from agidb._store import folder
 from agidb._store.store import Snapshot
 from agidb.errors import InputError
 from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
-
-Progress = Callable[[int, int], None]
 
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv"}
 _FORMATS |= dict.fromkeys((".db", ".sqlite", ".sqlite3"), "sqlite")
@@ -52,7 +51,7 @@ class Archive:
         types = [_type_of(table or "episodes")] if format == "csv" else list(FIELDS)
         self._save_uses()
         with self._context.read_own() as snapshot, replacing(target) as draft:
-            records = _counted(snapshot, types, counts, _checked_progress(progress))
+            records = _counted(snapshot, types, counts, checked_progress(progress))
             if format == "csv":
                 flat.write_csv(draft, types[0], records)
             elif format == "sqlite":
@@ -79,11 +78,7 @@ class Archive:
         self, path: object, *, dry_run: bool = False, progress: Progress | None = None
     ) -> ExportImportReport:
         """`progress` is first called when every record has been checked, and none stored."""
-        context, source, tell = (
-            self._context,
-            folder.checked_path(path),
-            _checked_progress(progress),
-        )
+        context, source, tell = self._context, folder.checked_path(path), checked_progress(progress)
         if not values.checked_flag("dry_run", dry_run):
             context.store.require_writable()
         read = parquet.read if _start_of(source).startswith(parquet.MAGIC) else lines.read
@@ -189,12 +184,6 @@ def _type_of(table: object) -> str:
     if not isinstance(table, str) or table not in _TYPES:
         raise InputError(f"there is no table {table!r:.60}; choose from {', '.join(_TYPES)}")
     return _TYPES[table]
-
-
-def _checked_progress(progress: Progress | None) -> Progress:
-    if progress is not None and not callable(progress):
-        raise InputError("progress must be a function that takes the count done and the total")
-    return progress or (lambda done, total: None)
 
 
 def _start_of(path: Path) -> bytes:

@@ -7,12 +7,12 @@ from functools import partial
 
 from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
+from agidb._arguments.progress import Progress, checked_progress
 from agidb._code import answers, impact, walking
 from agidb._code.bootstrap.seeding import Seeding
 from agidb._code.memories import mentioning
-from agidb._code.refreshing import Progress, Repository
+from agidb._code.refreshing import Repository
 from agidb._context import Context
-from agidb.errors import InputError
 from agidb.types.code import BootstrapReport, Callers, Dependencies, Impact, IndexReport, Structure
 from agidb.types.facts import About
 
@@ -48,7 +48,7 @@ class Code:
     ) -> IndexReport:
         """Read what has changed, and say what was left out. `progress` is told (done, total)."""
         rebuild = values.checked_flag("rebuild", rebuild)
-        return self._repository(root).index(_checked_progress(progress), rebuild)
+        return self._repository(root).index(checked_progress(progress), rebuild)
 
     @strict_keywords
     def structure(
@@ -108,7 +108,7 @@ class Code:
         """
         commits = values.checked_count("commits", commits, 0, _MOST_COMMITS)
         symbols = values.checked_flag("symbols", symbols)
-        dry_run, progress = values.checked_flag("dry_run", dry_run), _checked_progress(progress)
+        dry_run, progress = values.checked_flag("dry_run", dry_run), checked_progress(progress)
         repository = self._repository(root)
         return self._seeding.run(repository, commits, symbols, dry_run, progress)
 
@@ -122,9 +122,3 @@ class Code:
             repository = repository or Repository(store.path, self._context.namespace, folder)
             self._repositories[folder] = repository
         return repository
-
-
-def _checked_progress(progress: Progress | None) -> Progress | None:
-    if progress is not None and not callable(progress):
-        raise InputError("progress must be a function that takes (done, total)")
-    return progress

@@ -11,6 +11,7 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeVar
 
+from agidb._arguments.progress import Progress
 from agidb._code import walking
 from agidb._code.examining import SYNTAX_ERROR, Examined, Task
 from agidb._code.graph import Graph
@@ -26,7 +27,6 @@ from agidb._store.code.graphs import (
 from agidb.types.code import IndexReport, Skipped
 
 T = TypeVar("T")
-Progress = Callable[[int, int], None]
 
 FORMAT = 1
 """Raised when the tables or the outlines change in a way that the query files do not show."""

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from agidb._arguments import values
+from agidb._arguments.progress import Progress, checked_progress
 from agidb._context import Context
 from agidb._exchange.changes import Change, Comparison
 from agidb._exchange.documents import Document, checked_path, documents_in
@@ -21,7 +22,6 @@ from agidb.types.importing import ImportReport
 
 ObserveMany = Callable[[Iterable[object], Callable[[int], None] | None], list[str]]
 Supersede = Callable[[object, Mapping[str, object], object], str]
-Progress = Callable[[int, int], None]
 
 _BATCH_MESSAGES, _BATCH_CHARACTERS = 500, 1 << 20
 _SHARED_NAMESPACE = "default"
@@ -42,16 +42,14 @@ def import_file(
         context.store.require_writable()
     if day_first is not None:
         values.checked_flag("day_first", day_first)
-    if progress is not None and not callable(progress):
-        raise InputError("progress must be a function that takes the count done and the total")
-    named = checked_path(path)
+    tell, named = checked_progress(progress), checked_path(path)
     with located(named), ExitStack() as opened:
         found = documents_in(named, opened)
         alone = any(isinstance(one, Document) and one.path == named.resolve() for one in found[:1])
         survey = survey_of(found, alone, day_first, context.calendar)
         run = _Run(context, observe_many, supersede, survey, dry_run)
         try:
-            return run.report(progress or (lambda done, total: None))
+            return run.report(tell)
         except ConflictError as error:
             raise ConflictError(f"{named}, {error}") from error.__cause__
 

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from agidb._arguments.progress import Progress
 from agidb._code.bootstrap import commits, documents, symbols
 from agidb._code.bootstrap.seed import COMMIT, DECISION, SECTION, Seed
 from agidb._code.memories import OUTLINE
-from agidb._code.refreshing import Progress, Repository
+from agidb._code.refreshing import Repository
 from agidb._context import Context
 from agidb._store import episodes, tombstones
 from agidb._store.code.seeds import Seeded, seeded
@@ -35,7 +36,7 @@ class Seeding:
         most_commits: int,
         with_symbols: bool,
         dry_run: bool,
-        progress: Progress | None,
+        progress: Progress,
     ) -> BootstrapReport:
         if not dry_run:
             self._context.store.require_writable()
@@ -114,17 +115,16 @@ class Seeding:
         self,
         items: list[dict[str, Any]],
         edited: list[tuple[str, Seed, dict[str, str]]],
-        progress: Progress | None,
+        progress: Progress,
     ) -> None:
         total = len(items) + len(edited)
-        tell = progress or (lambda done, total: None)
-        tell(0, total)
-        self._observe_many(items, progress=lambda done: tell(done, total))
+        progress(0, total)
+        self._observe_many(items, progress=lambda done: progress(done, total))
         for done, (id, seed, metadata) in enumerate(edited, len(items) + 1):
             change = _REMOVED if metadata["digest"] == _REMOVED else "edited"
             reason = f"{change} in the repository"
             self._supersede(id, seed.text, reason=reason, facts=seed.facts, metadata=metadata)
-            tell(done, total)
+            progress(done, total)
 
 
 def _is_edited(old: Seeded, seed: Seed) -> bool:
