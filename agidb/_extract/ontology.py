@@ -10,12 +10,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from agidb._extract.word_sets import word_set as word_set
 from agidb.types.extraction import Predicate
-
-
-def word_set(text: str) -> frozenset[str]:
-    """The words of `text`. Long lists of words read better unquoted."""
-    return frozenset(text.split())
 
 
 def _one(name: str, wordings: str = "", ended_by_not: str = "") -> Predicate:

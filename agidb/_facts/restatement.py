@@ -4,7 +4,7 @@ import functools
 import re
 
 from agidb._encode.words import fold
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 from agidb._facts.paraphrase_words import NUMBERS
 
 _DAYS_AND_MONTHS = word_set(

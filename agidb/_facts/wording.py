@@ -10,7 +10,7 @@ from agidb._extract.builtin.kinds import kind_of
 from agidb._extract.builtin.nouns import PLACES, is_relation
 from agidb._extract.builtin.verbs import Form, verb_of
 from agidb._extract.builtin.words import NUMBER_WORDS, PREPOSITIONS
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 from agidb._facts import change_words
 from agidb._facts.paraphrase_words import NUMBERS
 

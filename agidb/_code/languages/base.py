@@ -147,10 +147,6 @@ def generics(**names: str) -> dict[str, str]:
     return {name: kind for kind, listed in names.items() for name in listed.split()}
 
 
-def words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
 def parents(path: str) -> Iterator[str]:
     """The folders around a path, the nearest first and the root, "", last."""
     while path:

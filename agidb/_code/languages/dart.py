@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from agidb._code.languages import base
 from agidb._code.languages.base import Language, Layout, joined
+from agidb._extract.word_sets import word_set
 
 _NAME = re.compile(r"""^name[ \t]*:[ \t]*["']?(\w+)""", re.MULTILINE)
 
@@ -21,8 +22,8 @@ class Dart(Language):
     constructors = ("new",)
     plain_members = "methods"
 
-    literals = base.words("string_literal decimal_integer_literal list_literal set_or_map_literal")
-    vague = base.words("null dynamic Object")
+    literals = word_set("string_literal decimal_integer_literal list_literal set_or_map_literal")
+    vague = word_set("null dynamic Object")
     generics: ClassVar = base.generics(
         many="List Set Iterable Stream", keyed="Map", same="Future FutureOr"
     )

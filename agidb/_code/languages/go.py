@@ -7,6 +7,7 @@ from typing import Any
 
 from agidb._code.languages import base
 from agidb._code.languages.base import Captures, Imported, Language, Layout, Text, joined, parents
+from agidb._extract.word_sets import word_set
 
 _MODULE = re.compile(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
 _DECORATION = re.compile(r"[/.]v\d+$|(?<=/)go-|[-.]go$")  # not part of a package's name, by custom
@@ -20,8 +21,8 @@ class Go(Language):
     manifests = ("go.mod",)
 
     structural = True
-    literals = base.words("interpreted_string_literal raw_string_literal int_literal")
-    vague = base.words("nil any")
+    literals = word_set("interpreted_string_literal raw_string_literal int_literal")
+    vague = word_set("nil any")
 
     def manifest(self, name: str, text: str) -> dict[str, Any]:
         return {"name": found[1] if (found := _MODULE.search(text)) else ""}

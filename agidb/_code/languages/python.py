@@ -6,6 +6,7 @@ from typing import ClassVar
 from agidb._code.languages import base
 from agidb._code.languages.base import Captures, Imported, Language, Layout, Text, joined, parents
 from agidb._code.outline import CALL, ENTER, INDEX
+from agidb._extract.word_sets import word_set
 
 
 class Python(Language):
@@ -23,11 +24,11 @@ class Python(Language):
     super_constructs = False
     branches = ("block",)
 
-    literals = base.words(
+    literals = word_set(
         "string concatenated_string integer float true false list tuple set dictionary"
         " dictionary_comprehension comparison_operator"
     )
-    vague = base.words("None Any object")
+    vague = word_set("None Any object")
     generics: ClassVar = base.generics(
         many="list List set Set frozenset FrozenSet tuple Tuple deque Deque Sequence Collection"
         " MutableSequence AbstractSet Iterable Iterator Generator AsyncIterable AsyncIterator"

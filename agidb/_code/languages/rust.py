@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from agidb._code.languages import base
 from agidb._code.languages.base import Captures, Imported, Language, Layout, Text, joined, parents
+from agidb._extract.word_sets import word_set
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -26,14 +27,14 @@ class Rust(Language):
     own_types = ("Self",)
     parent_module = "super"
 
-    literals = base.words("string_literal raw_string_literal integer_literal primitive_type")
-    vague = base.words("None")
+    literals = word_set("string_literal raw_string_literal integer_literal primitive_type")
+    vague = word_set("None")
     generics: ClassVar = base.generics(
         many="Vec VecDeque HashSet BTreeSet Iter",
         keyed="HashMap BTreeMap",
         same="Box Rc Arc Option Result RefCell Cell Mutex RwLock Pin Cow Ref RefMut MutexGuard",
     )
-    passthrough = base.words(
+    passthrough = word_set(
         "unwrap expect unwrap_or unwrap_or_else unwrap_or_default ok ok_or ok_or_else map_err clone"
         " cloned to_owned as_ref as_mut borrow borrow_mut lock take default"
     )

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from agidb._code.languages import base
 from agidb._code.languages.base import Language, Layout, joined, parents
+from agidb._extract.word_sets import word_set
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts")
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
@@ -29,8 +30,8 @@ class JavaScript(Language):
     constructors = ("constructor",)
     default_export = "default"
 
-    literals = base.words("string template_string number true false regex array")
-    vague = base.words("null undefined any unknown object")
+    literals = word_set("string template_string number true false regex array")
+    vague = word_set("null undefined any unknown object")
     generics: ClassVar = base.generics(
         many="Array ReadonlyArray Set ReadonlySet Iterable AsyncIterable Generator",
         keyed="Map ReadonlyMap WeakMap Record",

@@ -2,7 +2,7 @@
 
 from agidb._extract.builtin import nouns
 from agidb._extract.builtin.phrases import Phrase, pronoun
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 FAVORITES = word_set("favorite favourite fave fav go-to preferred")
 # "My new dentist" and "my dentist" must land on one predicate.

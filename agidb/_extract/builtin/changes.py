@@ -7,7 +7,7 @@ from agidb._extract.builtin.attributes import attribute_of, is_attribute, predic
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 _RESCHEDULES = word_set("postpone reschedule delay push slip bring schedule book")
 _SWITCHES = word_set("switch change migrate upgrade downgrade move swap port convert shift")

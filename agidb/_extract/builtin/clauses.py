@@ -14,7 +14,7 @@ from agidb._extract.builtin.predication import (
 )
 from agidb._extract.builtin.tokens import Kind, Token, function_word
 from agidb._extract.builtin.verbs import ALSO_NOUNS, Form, verb_of
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 _COORDINATORS = word_set("and but , then plus")
 _SUBORDINATORS = word_set("since as while when after before until once where whenever")

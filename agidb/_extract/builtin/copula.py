@@ -10,7 +10,7 @@ from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, is_gap, phrase_of
 from agidb._extract.builtin.tokens import Kind, Token
 from agidb._extract.builtin.verbs import Form, verb_of
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 _AGE = re.compile(r"(\d{1,3}|[a-z]+(?:-[a-z]+)?)(?:[ -]?(?:years?|yrs?)[ -]old\b ?(.*))?")
 _HEADS_OF_FIRMS = word_set("ceo cfo co-founder coo cto founder president")

@@ -8,7 +8,7 @@ from agidb._extract.builtin.phrases import at
 from agidb._extract.builtin.predication import is_finite_verb, skip_adverbs
 from agidb._extract.builtin.tokens import Kind, Token, spell
 from agidb._extract.builtin.verbs import Form, verb_of
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 from agidb.types.extraction import Claim, Entity
 
 _IDENTIFIER = re.compile(r"[A-Za-z]+[-_]\d[\w-]*|#\d+")

@@ -8,7 +8,7 @@ from agidb._extract.builtin.kinds import kind_of
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.statements import Aspect
 from agidb._extract.builtin.verbs import verb_of
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 STATE, CHANGE, DECISION, LASTING = Aspect
 Test = Callable[[Phrase], bool]

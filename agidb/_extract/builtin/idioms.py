@@ -11,7 +11,8 @@ from agidb._extract.builtin.phrases import Phrase, at, parse_list
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
 from agidb._extract.builtin.verbs import gerund, verb_of
-from agidb._extract.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES, word_set
+from agidb._extract.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES
+from agidb._extract.word_sets import word_set
 
 Idiom = Callable[[Clause, Phrase], Iterator[Statement]]
 CHANGE = Aspect.CHANGE

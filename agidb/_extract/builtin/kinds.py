@@ -2,7 +2,7 @@
 
 import re
 
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 # Narrow on purpose: Redis is kept beside Postgres, and React beside Django.
 # Each kind is named as the attribute would be in "our search engine is Solr".

@@ -8,7 +8,7 @@ from agidb._extract.builtin.phrases import at
 from agidb._extract.builtin.predication import find_verb, is_finite_verb, skip_adverbs
 from agidb._extract.builtin.tokens import Kind, Token, function_word, has_any, spell
 from agidb._extract.builtin.verbs import verb_of
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 _SUPPOSITIONS = word_set(
     """if unless suppose supposing imagine assuming assume whether hypothetically pretend ideally

@@ -1,7 +1,8 @@
 """What kind of thing a noun names. The kind chooses between readings of the same verb."""
 
 from agidb._extract.builtin.verbs import verb_of
-from agidb._extract.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES, word_set
+from agidb._extract.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES
+from agidb._extract.word_sets import word_set
 
 PETS = word_set("cat dog puppy kitten pup rabbit hamster horse parrot turtle tortoise pet snake")
 PEOPLE = SINGLE_ROLES | word_set(

@@ -6,7 +6,7 @@ from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import Phrase, at, parse_list
 from agidb._extract.builtin.tokens import Kind, Token
 from agidb._extract.builtin.verbs import ALSO_NOUNS, Form, verb_of
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 _BE = word_set("am is are was were be been being")
 _FINITE_AUXILIARIES = words.AUXILIARIES - {"be", "been", "being"}

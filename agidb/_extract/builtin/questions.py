@@ -22,7 +22,8 @@ from agidb._extract.builtin.statements import GAP, TIME_GAP, Aspect, Statement, 
 from agidb._extract.builtin.time_phrases import fold_times
 from agidb._extract.builtin.tokens import Kind, Token, function_word, sentences
 from agidb._extract.builtin.verbs import Form, verb_of
-from agidb._extract.ontology import Ontology, word_set
+from agidb._extract.ontology import Ontology
+from agidb._extract.word_sets import word_set
 
 _LONGEST_CUE = 200
 _LONGEST_SUBJECT = 7

@@ -13,7 +13,8 @@ from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, is_gap
 from agidb._extract.builtin.tokens import Kind
 from agidb._extract.builtin.verbs import Form, verb_of
-from agidb._extract.ontology import BUILT_IN, Ontology, word_set
+from agidb._extract.ontology import BUILT_IN, Ontology
+from agidb._extract.word_sets import word_set
 
 # Only a person lives somewhere, whatever is said of a file or an office.
 _OF_PEOPLE = word_set(

@@ -4,7 +4,7 @@ from agidb._extract.builtin import nouns
 from agidb._extract.builtin.attributes import is_attribute
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.predication import Clause
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 _SPEAKER = word_set("i we me us myself")
 _PERSONAL = word_set("he she him her")

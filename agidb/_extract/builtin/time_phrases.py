@@ -6,7 +6,7 @@ Only the extent is found here. `validity` asks what a phrase means, and only if 
 import re
 
 from agidb._extract.builtin.tokens import END, Kind, Token, spell
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 _ALWAYS = word_set(
     """yesterday today tomorrow tonight noon midnight monday tuesday wednesday thursday friday

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from agidb._extract.builtin import words
 from agidb._extract.builtin.verbs import Form, verb_of
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 
 class Kind(Enum):

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement
-from agidb._extract.ontology import word_set
 from agidb._extract.times import find_times
+from agidb._extract.word_sets import word_set
 from agidb.types.extraction import Period
 
 _FORMERLY = word_set("previously formerly once")

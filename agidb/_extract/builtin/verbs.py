@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 
 class Form:

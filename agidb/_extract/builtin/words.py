@@ -1,6 +1,6 @@
 """The closed classes of English words: the ones that give a sentence its structure."""
 
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 ARTICLES = word_set("a an the")
 DETERMINERS = ARTICLES | word_set("this that these those some any no another each every both all")

@@ -3,59 +3,62 @@
 import re
 from functools import cached_property
 
-from agidb._extract.times.lexicon import AMBIGUOUS, WEEKDAYS, words
+from agidb._extract.times.lexicon import AMBIGUOUS, WEEKDAYS
 from agidb._extract.times.spans import Direction, Doubt
+from agidb._extract.word_sets import word_set
 
 _REACH = 120  # characters; a fixed window keeps long sentences linear
 _WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?|\S")
 _LETTERS = re.compile("[a-z]+(?:'[a-z]+)?")
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n\n")
 
-_WILL = words(
+_WILL = word_set(
     "will won't shall gonna let's tomorrow upcoming due deadline plan plans planning hope hoping "
     "remind schedule book expires going"
 )
-_DID = words(
+_DID = word_set(
     "was were wasn't weren't did didn't had went saw met came got took made said told left gave "
     "bought sold ate drank ran flew drove wrote spoke began broke found lost won paid sent spent "
     "felt heard knew thought brought built caught taught fell sang swam slept woke wore threw "
     "held kept became chose been born ago quit sat stood rode drew grew forgot"
 )
-_NOT_VERBS = words("need speed feed indeed bed red shed seed hundred wed fred ted ahmed united")
-_BE = words("am is are be i'm it's we're they're you're he's she's get gets getting")
-_ARRANGED = words(
+_NOT_VERBS = word_set("need speed feed indeed bed red shed seed hundred wed fred ted ahmed united")
+_BE = word_set("am is are be i'm it's we're they're you're he's she's get gets getting")
+_ARRANGED = word_set(
     "scheduled rescheduled planned booked postponed pushed delayed set slated moved reserved"
 )
 _TENSED = _WILL | _DID | _ARRANGED
-_HAVE = words("have has haven't hasn't i've we've you've they've")
-_PARTICIPLES = words("been had known held kept run taught driven worn seen done spoken led eaten")
-_STREETS = words("street st road rd avenue lane")
+_HAVE = word_set("have has haven't hasn't i've we've you've they've")
+_PARTICIPLES = word_set(
+    "been had known held kept run taught driven worn seen done spoken led eaten"
+)
+_STREETS = word_set("street st road rd avenue lane")
 
-_PREPOSITIONS = words(
+_PREPOSITIONS = word_set(
     "in on since from until till til by before after during for of around about through "
     "throughout over between last next this early late mid"
 )
-_YEAR_LEADS = words(
+_YEAR_LEADS = word_set(
     "in since from until till til before after during between around circa throughout by "
     "through for of year starting earlier later prior as pre post up ending > <"
 )
-_DAY_LEADS = words("on by until till since from before after between due dated date starting")
-_CLOCK_LEADS = _DAY_LEADS | words("at @ around about to for is it's")
-_FUNCTION_WORDS = words(
+_DAY_LEADS = word_set("on by until till since from before after between due dated date starting")
+_CLOCK_LEADS = _DAY_LEADS | word_set("at @ around about to for is it's")
+_FUNCTION_WORDS = word_set(
     "i we you he she they it my our your his her their its the a an this that there and or but "
     "so when while with without at in on to for from as by after before because if is was were "
     "are will would did do does had has have then too also though right please i'm i'll i've we're "
     "we'll it's who which what where how until during under near not only alone all everyone"
 )
-_OWNERS = words("my our your his her their its the a")
-_MEASURES = words(
+_OWNERS = word_set("my our your his her their its the a")
+_MEASURES = word_set(
     "px pixels bytes bits kb mb gb ms seconds steps times words lines rows items people points "
     "calories miles km meters metres feet dollars euros pounds error port"
 )
 # With no tense shown, these make "in a week" how long something takes, or a rate.
-_FEATS = words("read cut put hit beat learn learnt once twice times hours days")
-_WISHES = words("wants wanted likes liked used started decided refuses refused allowed is was")
-_HABITS = words("every each")
+_FEATS = word_set("read cut put hit beat learn learnt once twice times hours days")
+_WISHES = word_set("wants wanted likes liked used started decided refuses refused allowed is was")
+_HABITS = word_set("every each")
 
 
 class Context:

@@ -1,5 +1,7 @@
 """The words of time, and what each stands for."""
 
+from agidb._extract.word_sets import word_set
+
 
 def _numbered(entries: str, first: int, step: int = 1) -> dict[str, int]:
     """Number the entries in order. An entry lists its spellings with "|" between."""
@@ -8,10 +10,6 @@ def _numbered(entries: str, first: int, step: int = 1) -> dict[str, int]:
         for index, entry in enumerate(entries.split())
         for word in entry.split("|")
     }
-
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 MONTHS = _numbered(
@@ -43,7 +41,7 @@ ORDINALS = _numbered(
 ) | {"thirtieth": 30}
 UNITS = {
     word: entry.partition("|")[0]
-    for entry in words(
+    for entry in word_set(
         "second|seconds|sec|secs minute|minutes|min|mins hour|hours|hr|hrs|h day|days|d "
         "workday|workdays|weekdays week|weeks|wk|wks|w weekend|weekends|wknd workweek "
         "fortnight|fortnights month|months|mo|mos|mth|mths quarter|quarters|qtr "
@@ -60,13 +58,13 @@ PARTS_OF_DAY = {
 }
 """From and to, in hours after midnight."""
 
-AMBIGUOUS = words("may march mar april june jan august dec sep mon wed sat sun spring fall")
+AMBIGUOUS = word_set("may march mar april june jan august dec sep mon wed sat sun spring fall")
 """Names of times that are also names of people, or ordinary words."""
 
-_HOLIDAY_WORDS = words(
+_HOLIDAY_WORDS = word_set(
     "christmas xmas new easter halloween thanksgiving juneteenth nye pentecost mardi"
 )
-_OTHER_WORDS = words(
+_OTHER_WORDS = word_set(
     "nineteen twenty thousand date tonight tonite noon midday midnight oclock clock pm "
     "eod eow eom eoy ytd mtd qtd wtd q thousands hundred"
 )
