@@ -4,7 +4,8 @@ A text passes through these stages:
 
     tokens, time_phrases    sentences of tokens
     mood                    the parts that are asserted or hedged
-    clauses, predication    subjects, verbs and complements (`phrases` reads the noun phrases)
+    clauses, subjects       clauses and their subjects (`phrases` reads the noun phrases)
+    predication             their verbs and complements
     readings                statements, by `frames`, `idioms`, `changes` and `copula`
     validity, references    claims, with their times and names
 

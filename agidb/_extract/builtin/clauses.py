@@ -4,14 +4,8 @@ from collections.abc import Iterator
 
 from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import Phrase, at, pronoun
-from agidb._extract.builtin.predication import (
-    Clause,
-    find_verb,
-    is_finite_verb,
-    parse_predicate,
-    parse_subject,
-    skip_adverbs,
-)
+from agidb._extract.builtin.predication import Clause, parse_predicate
+from agidb._extract.builtin.subjects import find_verb, is_finite_verb, parse_subject, skip_adverbs
 from agidb._extract.builtin.tokens import Kind, Token, function_word
 from agidb._extract.builtin.verbs import ALSO_NOUNS, Form, verb_of
 from agidb._extract.word_sets import word_set

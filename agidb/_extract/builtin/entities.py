@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import at
-from agidb._extract.builtin.predication import is_finite_verb, skip_adverbs
+from agidb._extract.builtin.subjects import is_finite_verb, skip_adverbs
 from agidb._extract.builtin.tokens import Kind, Token, spell
 from agidb._extract.builtin.verbs import Form, verb_of
 from agidb._extract.word_sets import word_set

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import at
-from agidb._extract.builtin.predication import find_verb, is_finite_verb, skip_adverbs
+from agidb._extract.builtin.subjects import find_verb, is_finite_verb, skip_adverbs
 from agidb._extract.builtin.tokens import Kind, Token, function_word, has_any, spell
 from agidb._extract.builtin.verbs import verb_of
 from agidb._extract.word_sets import word_set

@@ -9,16 +9,11 @@ from agidb._extract.builtin.attributes import attribute_of
 from agidb._extract.builtin.kinds import kind_of
 from agidb._extract.builtin.mood import without_lead_in
 from agidb._extract.builtin.phrases import Phrase, at, parse_phrase
-from agidb._extract.builtin.predication import (
-    ASKED,
-    Clause,
-    is_finite_verb,
-    parse_predicate,
-    parse_subject,
-)
+from agidb._extract.builtin.predication import ASKED, Clause, parse_predicate
 from agidb._extract.builtin.readings import read
 from agidb._extract.builtin.references import References
 from agidb._extract.builtin.statements import GAP, TIME_GAP, Aspect, Statement, is_gap
+from agidb._extract.builtin.subjects import is_finite_verb, parse_subject
 from agidb._extract.builtin.time_phrases import fold_times
 from agidb._extract.builtin.tokens import Kind, Token, function_word, sentences
 from agidb._extract.builtin.verbs import Form, verb_of

@@ -1,8 +1,8 @@
 """Finds the periods that English text names.
 
 `tokens` cuts the text into words; `chart` parses them by the rules in `numbers`, `dates`,
-`years`, `parts`, `holidays`, `relative`, `clock` and `ranges`; `context` weeds out false finds
-and reads the tense; `finder` ties these together.
+`years`, `parts`, `holidays`, `relative`, `weekdays`, `stretches`, `clock` and `ranges`; `context`
+weeds out false finds and reads the tense; `finder` ties these together.
 """
 
 import re

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 # Importing a module of rules adds them to the grammar.
-from agidb._extract.times import clock, holidays, parts, ranges, relative, years  # noqa: F401
+from agidb._extract.times import (  # noqa: F401
+    clock,
+    holidays,
+    parts,
+    ranges,
+    relative,
+    stretches,
+    weekdays,
+    years,
+)
 from agidb._extract.times.chart import GRAMMAR, Cell
 from agidb._extract.times.context import Context
 from agidb._extract.times.spans import DAWN, DUSK, Direction, Now, When, choose

@@ -3,9 +3,9 @@
 from agidb._extract.times import spans
 from agidb._extract.times.chart import GRAMMAR
 from agidb._extract.times.dates import Annual, in_nearby_years
-from agidb._extract.times.spans import DAWN, DAY, DUSK, WEEK, Doubt, Length, Now, Span, When, fixed
+from agidb._extract.times.spans import DAY, WEEK, Doubt, Length, Now, Span, When, fixed
 
-rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
+rule, phrase = GRAMMAR.rule, GRAMMAR.phrase
 
 phrase("STEP", -1, "the? last|previous|prev|prior|preceding", "this|the? past")
 phrase("STEP", 0, "this", "the? current", "the same")
@@ -78,110 +78,9 @@ def last_day_of_year(now: Now, year: int) -> When:
     return fixed(day._replace(edge=day.end))
 
 
-@rule("DATE", "WEEKDAY")
-def weekday(now: Now, number: int) -> When:
-    coming = (number - now.today.weekday()) % 7
-    days = spans.existing(lambda n: spans.unit_at(now.today, "day", n), (coming - 7, coming))
-    return When(days, usual=-1, weekly=True)
-
-
-def _in_week(week: Span, number: int) -> Span:
-    return spans.day_of(week.start + (number - week.start.weekday()) * DAY)
-
-
-@rule("DATE", "the? last WEEKDAY", "this|the? past WEEKDAY")
-def last_weekday(now: Now, number: int) -> When:
-    return fixed(weekday(now, number).spans[0])
-
-
-@rule("DATE", "this|the? coming|upcoming WEEKDAY")
-def coming_weekday(now: Now, number: int) -> When:
-    return fixed(spans.day_of(now.today + ((number - now.today.weekday() - 1) % 7 + 1) * DAY))
-
-
-@rule("DATE", "STEP WEEKDAY")
-def stepped_weekday(now: Now, steps: int, number: int) -> When:
-    days = tuple(_in_week(spans.unit_at(now.today, "week", steps + n), number) for n in (-1, 0, 1))
-    # "This Monday", with a verb in the future, cannot be the one just gone.
-    return When(days, usual=1) if steps == 0 else fixed(days[1])
-
-
-@rule("DATE", "the? WEEKDAY TWO_STEPS")
-def twice_stepped_weekday(now: Now, number: int, steps: int) -> When:
-    if steps < 0:
-        return fixed(spans.day_of(last_weekday(now, number).spans[0].start - WEEK))
-    return stepped_weekday(now, steps, number)
-
-
-@rule("DATE", "WEEKDAY ,|of|in|-|(? DATE", "WEEKDAY ( DATE )")
-def weekday_of(now: Now, number: int, when: When) -> When | None:
-    """A weekday of a week ("Friday next week"), or beside its date ("Friday 3 May")."""
-    first = when.spans[0]
-    if first.end - first.start == WEEK:
-        return when.map(lambda week: _in_week(week, number))
-    if not spans.is_day(first) or when.weekly or when.doubt is Doubt.ORDINAL:
-        return None
-    if len(when.spans) == 1 and first.start.weekday() != number:
-        return fixed(first, Doubt.MISMATCH)
-    nearby = (day for day in when.spans if abs(day.start - now.today) < 366 * DAY)
-    return When(tuple(day for day in nearby if day.start.weekday() == number) or when.spans)
-
-
-@rule("WEEKS_AWAY", "in LENGTH time?", "LENGTH from now|today", "LENGTH later")
-def weeks_ahead(now: Now, length: Length) -> int | None:
-    weeks, rest = divmod(length.days, 7)
-    return weeks if weeks and not rest and not length.months else None
-
-
-@rule("WEEKS_AWAY", "LENGTH ago|back")
-def weeks_back(now: Now, length: Length) -> int | None:
-    weeks = weeks_ahead(now, length)
-    return weeks and -weeks
-
-
-@rule("DATE", "WEEKDAY ,|of? WEEKS_AWAY")
-def weekday_weeks_away(now: Now, number: int, weeks: int) -> When:
-    return fixed(_in_week(spans.unit_at(now.today, "week", weeks), number))
-
-
-@rule("DATE", "WEEKS_AWAY ,? on? WEEKDAY")
-def weeks_away_on_weekday(now: Now, weeks: int, number: int) -> When:
-    return weekday_weeks_away(now, number, weeks)
-
-
-@rule("DATE", "a week on WEEKDAY", "WEEKDAY week")
-def week_on_weekday(now: Now, number: int) -> When:
-    day = spans.day_of(coming_weekday(now, number).spans[0].start + WEEK)
-    return fixed(day, Doubt.ELLIPSIS)
-
-
 @rule("DATE", "a week DAYS_FROM_TODAY", "DAYS_FROM_TODAY week")
 def week_on_day(now: Now, steps: int) -> When:
     return day_from_today(now, steps + 7)._replace(doubt=Doubt.ELLIPSIS)
-
-
-@rule("DATE", "COUNT WEEKDAYS|WEEKDAY from now|today", "in COUNT WEEKDAYS time?")
-def weekdays_ahead(now: Now, count: float, number: int) -> When:
-    return fixed(spans.day_of(coming_weekday(now, number).spans[0].start + int(count - 1) * WEEK))
-
-
-@rule("DATE", "COUNT WEEKDAYS ago|back")
-def weekdays_ago(now: Now, count: float, number: int) -> When:
-    return fixed(spans.day_of(last_weekday(now, number).spans[0].start - int(count - 1) * WEEK))
-
-
-@rule("DATE", "STEP WEEKDAY ,? DATE", "STEP WEEKDAY ( DATE )")
-def stepped_weekday_with_date(now: Now, steps: int, number: int, when: When) -> When | None:
-    """As in "next Friday, 3 May": the date is the surer of the two."""
-    return weekday_of(now, number, when) if spans.is_day(when.spans[0]) else None
-
-
-@rule("DATE", "DATE ,|on? WEEKDAY", "DATE ( WEEKDAY )")
-def weekday_after(now: Now, when: When, number: int) -> When | None:
-    is_other_day = spans.is_day(when.spans[0]) and len(when.spans) == 1
-    if when.doubt or (is_other_day and when.spans[0].start.weekday() != number):
-        return None
-    return weekday_of(now, number, when)
 
 
 @rule("DATE", "DATE , DATE", "DATE ( DATE )")
@@ -242,16 +141,6 @@ def weekends_ahead(now: Now, count: float) -> When:
     return fixed(spans.unit_at(now.today, "weekend", round(count) - 1 + is_under_way))
 
 
-@rule("DATE", "WEEKDAY last")
-def weekday_last(now: Now, number: int) -> When:
-    return last_weekday(now, number)._replace(doubt=Doubt.ELLIPSIS)
-
-
-@rule("DATE", "WEEKDAY next")
-def weekday_next(now: Now, number: int) -> When:
-    return stepped_weekday(now, 1, number)._replace(doubt=Doubt.ELLIPSIS)
-
-
 @rule("DATE", "LENGTH SIGN DATE")
 def offset(now: Now, length: Length, sign: int, when: When) -> When | None:
     is_doubtful = when.doubt not in (None, Doubt.ORDINAL)
@@ -273,14 +162,6 @@ def stretch_after(now: Now, count: int, unit: str, when: When) -> When:
     return when.map(lambda origin: Span(origin.end, now.shift(origin.end, length)))
 
 
-@rule("DATE", "LENGTH SIGN DATE ,? on WEEKDAY")
-def offset_to_weekday(now: Now, length: Length, sign: int, when: When, number: int) -> When | None:
-    moved = offset(now, length, sign, when)
-    return moved and moved.map(
-        lambda day: spans.nth_weekday(Span(day.start, day.start + WEEK), number, 1)
-    )
-
-
 @rule("DATE", "the? UNIT SIGN DATE")
 def neighbouring_unit(now: Now, unit: str, *sign_and_date: int | When) -> When | None:
     match sign_and_date:
@@ -300,15 +181,6 @@ def _neighbour(origin: Span, unit: str, sign: int) -> Span:
 def neighbour_of_now(now: Now, unit: str, sign: int) -> When | None:
     when = None if unit in spans.SECONDS_IN else stepped_unit(now, sign, unit)
     return when and when._replace(doubt=Doubt.ELLIPSIS)
-
-
-@rule("DATE", "the WEEKDAY SIGN DATE")
-def neighbouring_weekday(now: Now, number: int, sign: int, when: When) -> When:
-    def neighbour(origin: Span) -> Span:
-        start = origin.start - WEEK if sign < 0 else origin.end
-        return spans.nth_weekday(Span(start, start + WEEK), number, 1)
-
-    return when.map(neighbour)
 
 
 @rule("DATE", "STEP LENGTH")
@@ -358,86 +230,3 @@ def whole_units(now: Now, steps: int, counted: tuple[int, str]) -> When | None:
         return None
     near, far = (spans.unit_at(now.today, unit, steps * n) for n in (1, count))
     return fixed(Span(min(near.start, far.start), max(near.end, far.end)))
-
-
-@rule(
-    "PERIOD", "within LENGTH", "within LENGTH from|of now|today", "within the? next|coming LENGTH"
-)
-def within(now: Now, length: Length) -> When:
-    if length.seconds:
-        return fixed(Span(now.moment, now.shift(now.moment, length)))
-    return fixed(Span(now.today, now.shift(now.today, length) + DAY))
-
-
-@rule("PERIOD", "within the last UNIT")
-def within_last(now: Now, unit: str) -> When | None:
-    return past_unit(now, unit)
-
-
-@rule("PERIOD", "in less|fewer than LENGTH", "in under LENGTH")
-def sooner_than(now: Now, length: Length) -> When:
-    return within(now, length)._replace(doubt=Doubt.AHEAD)
-
-
-@rule("PERIOD", "in NUMBER -|to|or NUMBER UNIT")
-def roughly_ahead(now: Now, least: int, most: int, unit: str) -> When | None:
-    if least >= most:  # "in twenty-one days"
-        return None
-    first, last = (ahead(now, spans.length_of(count, unit)).spans[0] for count in (least, most))
-    return fixed(Span(first.start, last.end), Doubt.AHEAD)
-
-
-@rule("PERIOD", "for over? LENGTH", "for more than LENGTH")
-def lasting(now: Now, length: Length) -> When:
-    return fixed(Span(ago(now, length).spans[0].start, DUSK), Doubt.LENGTH)
-
-
-@rule("PERIOD", "for over? LENGTH now|already")
-def lasting_until_now(now: Now, length: Length) -> When:
-    return lasting(now, length)._replace(doubt=None)
-
-
-phrase("CURRENT", "day", "in? today", "in the day")
-alias("CURRENT", "in? this UNIT", "in the UNIT")
-phrase("TO_DATE", "year", "ytd")
-phrase("TO_DATE", "month", "mtd")
-phrase("TO_DATE", "quarter", "qtd")
-phrase("TO_DATE", "week", "wtd")
-alias(
-    "TO_DATE",
-    "this|the? UNIT -? to|till -? date",
-    "earlier CURRENT",
-    "so far CURRENT",
-    "CURRENT so far",
-)
-
-
-@rule("PERIOD", "TO_DATE")
-def so_far(now: Now, unit: str) -> When | None:
-    if unit in spans.SECONDS_IN:
-        return None
-    whole = spans.unit_at(now.today, unit)
-    return fixed(Span(whole.start, now.moment) if whole.start < now.moment else whole)
-
-
-@rule(
-    "PERIOD",
-    "later CURRENT",
-    "the? rest|remainder|remaining|balance of? the|this|my? current? UNIT",
-)
-@rule("PERIOD", "within the UNIT", "the? remaining days|weeks|months of|in the|this UNIT")
-def remainder(now: Now, unit: str) -> When | None:
-    if unit in spans.SECONDS_IN:
-        return None
-    start = now.moment if unit == "day" else now.today
-    return fixed(Span(start, spans.unit_at(now.today, unit).end))
-
-
-@rule("PERIOD", "the? rest|remainder of DATE")
-def remainder_of(now: Now, when: When) -> When:
-    return When(tuple(Span(now.today, s.end) for s in when.spans if s.start <= now.today < s.end))
-
-
-@rule("PERIOD", "to date")
-def to_date(now: Now) -> When:
-    return fixed(Span(DAWN, now.moment), Doubt.TO_DATE)
