@@ -3,6 +3,7 @@
 import hmac
 import os
 
+from agidb._arguments.saved_text import decoded
 from agidb.errors import InputError
 
 _KEY_VARIABLE = "AGIDB_AUDIT_KEY"
@@ -45,9 +46,7 @@ def _key_from_environment() -> str | None:
         return secret or None
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            saved = file.read(4 * _MOST_KEY_BYTES)
-        # Windows editors and shells lead a file with a mark of its encoding.
-        return saved.decode("utf-16" if saved[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+            return decoded(file.read(4 * _MOST_KEY_BYTES))
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"the audit key in {path} cannot be read ({error}); "

@@ -1,9 +1,9 @@
-"""The files that agidb keeps for itself in `~/.agidb`, and replacing a file in one step."""
+"""The files that agidb keeps for itself in `~/.agidb`."""
 
 import hashlib
-import os
-from contextlib import suppress
 from pathlib import Path
+
+from agidb._replacing import replace_file
 
 
 def place(*names: str) -> Path:
@@ -24,22 +24,4 @@ def make_folder(folder: Path) -> None:
 
 def save(path: Path, data: bytes) -> None:
     make_folder(path.parent)
-    replace(path, data, 0o600)
-
-
-def replace(path: Path, data: bytes, mode: int, like: os.stat_result | None = None) -> None:
-    """A new file gets `mode` less the umask. With `like`, it gets that file's mode and owner."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if like:
-            if hasattr(os, "chown"):
-                with suppress(PermissionError):
-                    os.chown(draft, like.st_uid, like.st_gid)
-            draft.chmod(like.st_mode & 0o7777)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(path, data, 0o600)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from agidb._arguments.saved_text import decoded
+from agidb._replacing import patiently, replace_file
 from agidb.errors import InputError
 
 NAME_FILE = "agidb-namespace"
@@ -42,9 +44,7 @@ def namespace_of(folder: Path) -> str:
     main = repository.common.parent if repository.common.name == ".git" else repository.common
     name = _named_by_remote(repository.common) or _named_by_place(main)
     with suppress(OSError):  # a read-only repository gets the same name each time anyway
-        draft = kept.with_name(f"{NAME_FILE}.{os.getpid()}")
-        draft.write_text(f"{name}\n", encoding="utf-8")
-        draft.replace(kept)
+        replace_file(kept, f"{name}\n".encode(), 0o666)
     return name
 
 
@@ -99,8 +99,6 @@ def _name(label: str, identity: str) -> str:
 
 def _text_of(path: Path) -> str:
     try:
-        saved = path.read_bytes()
+        return decoded(patiently(path.read_bytes), "surrogateescape")
     except (FileNotFoundError, NotADirectoryError):
         return ""
-    wide = saved[:2] in (b"\xff\xfe", b"\xfe\xff")  # as PowerShell's `>` writes
-    return saved.decode("utf-16") if wide else saved.decode("utf-8-sig", "surrogateescape")

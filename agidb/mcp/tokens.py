@@ -5,8 +5,6 @@ import json
 import os
 import re
 import secrets
-import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -17,6 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from agidb import ConflictError, InputError, LimitError, NotFoundError, StoreError
+from agidb._replacing import patiently, replace_file
 from agidb.mcp.access import Access, Right, Scope
 
 _FORMAT = 1
@@ -146,7 +145,7 @@ class Tokens:
     def _read(self) -> dict[str, Token]:
         """The bytes are read every time, as a file's time of change is too coarse to trust."""
         try:
-            saved = _patiently(self.file.read_bytes)
+            saved = patiently(self.file.read_bytes)
         except FileNotFoundError:
             return {}
         except OSError as error:
@@ -164,7 +163,7 @@ class Tokens:
             with FileLock(self.root / "tokens.lock", timeout=_PATIENCE_S, mode=0o600):
                 tokens = dict(self._read())
                 yield tokens
-                _replace(self.file, _encoded(tokens))
+                _save(self.file, _encoded(tokens))
         except Timeout:
             raise StoreError(f"another process is editing {self.file}; try again") from None
 
@@ -211,29 +210,11 @@ def _token(row: dict[str, Any]) -> Token:
     return Token(**row)
 
 
-def _replace(file: Path, content: bytes) -> None:
-    """A reader sees the old file or the new. Only the owner can read either."""
-    descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=file.name)
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(descriptor)
-        _patiently(lambda: os.replace(draft, file))
-    finally:
-        Path(draft).unlink(missing_ok=True)
+def _save(file: Path, content: bytes) -> None:
+    replace_file(file, content, 0o600)
     with suppress(OSError):  # so that a revocation outlasts a power cut; Windows needs no such call
         folder = os.open(file.parent, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:
             os.close(folder)
-
-
-def _patiently(step: Callable[[], Any]) -> Any:
-    """Windows refuses for a moment when a file is read and replaced at once."""
-    for _ in range(50 if os.name == "nt" else 0):
-        with suppress(PermissionError):
-            return step()
-        time.sleep(0.01)
-    return step()

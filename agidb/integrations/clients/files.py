@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 import agidb
+from agidb._replacing import replace_file
 from agidb._secrets import masked
 from agidb.integrations import private
 
@@ -88,7 +89,7 @@ class File:
         data = self._mark + text.encode(_MARKS.get(self._mark, "utf-8"), "surrogateescape")
         self._target.parent.mkdir(parents=True, exist_ok=True)
         like = None if self._saved is None else self._target.stat()
-        private.replace(self._target, data, self.mode, like)
+        replace_file(self._target, data, self.mode, like)
         return backup
 
     def _back_up(self) -> Path | None:

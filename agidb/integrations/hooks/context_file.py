@@ -2,7 +2,7 @@
 
 import shlex
 
-from agidb.integrations import private
+from agidb._replacing import replace_file
 from agidb.integrations.hooks.briefing import at_start
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.project import repository_of
@@ -24,4 +24,4 @@ def refresh(memory: Memory) -> None:
     repository = repository_of(memory.folder)
     path = (repository.root if repository else memory.folder) / NAME
     if path.is_file():
-        private.replace(path, content(memory).encode(errors="replace"), 0o600)
+        replace_file(path, content(memory).encode(errors="replace"), 0o600)
