@@ -121,12 +121,17 @@ def use_wal(connection: apsw.Connection) -> None:
             # Only a database without a page can choose this, which lets it shrink in steps.
             if not connection.execute("PRAGMA page_count").get:
                 connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
-            connection.execute("PRAGMA journal_mode = WAL").fetchall()
-            return
+            mode = connection.execute("PRAGMA journal_mode = WAL").get
+            break
         except apsw.BusyError:
             attempts += 1
             if not _wait(attempts):
                 raise
+    if mode != "wal":  # SQLite raises nothing, and answers with the mode that it kept
+        raise StoreError(
+            f"SQLite cannot keep a write-ahead log for {connection.filename}; "
+            "keep the store on a local disk"
+        )
 
 
 def _wait(attempts: int) -> bool:
