@@ -89,8 +89,10 @@ def _parsed(raw: bytes) -> dict[str, Any] | None:
 
 def _line(record: dict[str, Any], raw: bytes, end: int) -> Line:
     role, message = record.get("type"), record.get("message")
-    if any(map(record.get, _HIDDEN)):
+    if any(map(record.get, _HIDDEN)) or (role == "user" and not _is_from_person(record)):
         return Line(end)
+    if role == "attachment" and (prompt := _queued_prompt(record.get("attachment"))):
+        role, message = "user", {"content": prompt}
     if role not in _ROLES:  # someone's words under an unknown type must not be lost unseen
         return Line(end, damaged=isinstance(message, dict) and message.get("role") in _ROLES)
     content = message.get("content") if isinstance(message, dict) else None
@@ -112,6 +114,20 @@ def _line(record: dict[str, Any], raw: bytes, end: int) -> Line:
         edits=dict(_edits(blocks)),
         failed_calls=tuple(str(one.get("tool_use_id")) for one in blocks if one.get("is_error")),
     )
+
+
+def _is_from_person(record: dict[str, Any]) -> bool:
+    """Other agents and background tasks also write as the user, and name their origin."""
+    origin = record.get("origin")
+    return not isinstance(origin, dict) or origin.get("kind") not in ("peer", "task-notification")
+
+
+def _queued_prompt(attachment: object) -> object:
+    """What is typed while the assistant works is kept only here, and never as a user's line."""
+    if not isinstance(attachment, dict) or attachment.get("type") != "queued_command":
+        return None
+    is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
+    return attachment.get("prompt") if is_typed and _is_from_person(attachment) else None
 
 
 def _edits(blocks: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:

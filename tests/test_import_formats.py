@@ -73,6 +73,48 @@ def test_shards_are_read_and_the_rest_of_an_export_is_accounted_for(db, load, tm
     assert counts(db.import_from(tmp_path / "unpacked"))[:3] == (0, 0, 2)
 
 
+def test_chatgpts_citations_and_entities_read_as_they_were_shown(db, load):
+    export = samples.chatgpt()
+    export["mapping"]["a"]["message"]["content"]["parts"] = [
+        '\ue203Try \ue200entity\ue202["place", "Alfama", 0]\ue201.\ue204'
+        " \ue200cite\ue202turn0search3\ue202turn0search8\ue201"
+        " See \ue200url\ue202the map\ue202turn0search1\ue201.\ue200entity\ue202[oops\ue201"
+    ]
+    load([export])
+    assert current(db)[1] == "Try Alfama. See the map."
+
+
+@pytest.mark.parametrize("is_linked", [True, False])
+def test_a_message_that_was_edited_in_claude_is_left_out(db, load, is_linked):
+    export, root = samples.claude_ai(), "00000000-0000-4000-8000-000000000000"
+    turns = export["chat_messages"]
+    turns.insert(0, {"uuid": "0", "sender": "human", "text": "I live in Lisburn"})
+    for turn, parent in zip(turns, [root, root, "1" if is_linked else "lost"], strict=True):
+        turn["parent_message_uuid"] = parent
+    assert counts(load([export])) == ((2, 0, 0, 1) if is_linked else (3, 0, 0, 0))
+    assert ("I live in Lisburn" in current(db)) != is_linked
+
+
+def test_a_prompt_typed_while_claude_works_is_kept_and_an_agents_message_is_not(db, load):
+    def queued(prompt, **more):
+        attachment = {"type": "queued_command", "prompt": prompt, **more}
+        return {"type": "attachment", "sessionId": "c1", "attachment": attachment}
+
+    records = samples.claude_code()
+    peer = {"origin": {"kind": "peer"}}
+    records += [
+        {"type": "queue-operation", "operation": "enqueue", "content": "Use tabs"},
+        queued("Use tabs", commandMode="prompt", origin={"kind": "human"}),
+        queued([{"type": "text", "text": "And no emoji"}]),
+        queued("The build ended", commandMode="task-notification"),
+        queued("I am another agent", commandMode="prompt", **peer),
+        records[1] | {"uuid": "3", "message": {"content": "I live in a container"}} | peer,
+    ]
+    load(lines(records))
+    said = {one.text for one in db.between(speaker="user")}
+    assert said == {"I live in Lisbon", "Use tabs", "And no emoji"}
+
+
 def test_claudes_own_memory(db, load):
     load([{"conversations_memory": "Ana is a vet.\n\nShe runs.", "project_memories": {"p": "Go"}}])
     assert current(db) == ["Ana is a vet.", "She runs.", "Go"]

@@ -1,10 +1,21 @@
 """ChatGPT's export: a conversation a record, as a tree. The branch that was last shown is read."""
 
+import json
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from agidb._exchange.documents import Document
-from agidb._exchange.formats.exported import dict_of, each, given, left_out, list_of, text_of
+from agidb._exchange.formats.exported import (
+    dict_of,
+    each,
+    given,
+    left_out,
+    list_of,
+    path_to,
+    text_of,
+)
 from agidb._exchange.message import Entry, Message
 from agidb._exchange.records import Record
 from agidb._exchange.timestamps import Dates
@@ -13,6 +24,8 @@ from agidb.errors import InputError
 NAME = "chatgpt"
 
 _SPOKEN = ("text", "multimodal_text", "code")
+# The app draws these as citations, links and cards: a kind and a payload, in private characters.
+_WIDGET = re.compile("( ?)\ue200([a-z_]{1,40})\ue202([^\ue200\ue201]*+)\ue201|[\ue203\ue204]")
 
 
 def recognises(record: Record) -> bool:
@@ -38,9 +51,10 @@ def _conversation(record: Record, dates: Dates) -> Iterator[Entry]:
         if role := _speaker(message):
             said += 1
             at = dates.optional(message.get("create_time")) or at
+            text = _text(dict_of(message.get("content")))
             yield Message(
                 f"{record.place}, message {number}",
-                _text(dict_of(message.get("content"))),
+                _WIDGET.sub(_as_shown, text) if role == "assistant" else text,
                 at,
                 role,
                 session or None,
@@ -56,11 +70,7 @@ def _branch(nodes: dict[str, dict[str, Any]], last: object) -> list[str]:
     if not isinstance(last, str) or last not in nodes:
         parents = {str(node.get("parent")) for node in nodes.values()}
         last = next((id for id in reversed(nodes) if id not in parents), None)
-    path: dict[str, None] = {}
-    while isinstance(last, str) and last in nodes and last not in path:
-        path[last] = None
-        last = nodes[last].get("parent")
-    return list(reversed(path))
+    return path_to(last, {id: node.get("parent") for id, node in nodes.items()})
 
 
 def _speaker(message: dict[str, Any]) -> str | None:
@@ -80,3 +90,16 @@ def _text(content: dict[str, Any]) -> str:
     parts = [*list_of(content.get("parts")), content.get("text")]
     texts = (text_of(part.get("text") if isinstance(part, dict) else part) for part in parts)
     return "\n".join(filter(None, texts))
+
+
+def _as_shown(widget: re.Match[str]) -> str:
+    """A name or a link is a part of its sentence. The others are not text."""
+    space, kind, payload = widget.groups()
+    if kind in ("url", "video"):
+        title, _, target = payload.partition("\ue202")
+        return space + title + f" ({target})" * target.startswith("http")
+    with suppress(ValueError, RecursionError):
+        match json.loads(payload) if kind and kind.endswith("entity") else None:
+            case [_, str(name), *_]:
+                return space + name
+    return ""

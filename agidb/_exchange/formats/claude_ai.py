@@ -6,13 +6,15 @@ from typing import Any
 
 from agidb._exchange.documents import Document
 from agidb._exchange.formats import notes
-from agidb._exchange.formats.exported import dict_of, each, left_out, list_of, text_of
+from agidb._exchange.formats.exported import dict_of, each, left_out, list_of, path_to, text_of
 from agidb._exchange.message import Entry, Message
 from agidb._exchange.records import Record
 from agidb._exchange.timestamps import Dates
 from agidb.errors import InputError
 
 NAME = "claude-ai"
+
+_NO_PARENT = "00000000-0000-4000-8000-000000000000"
 
 
 def recognises(record: Record) -> bool:
@@ -32,7 +34,8 @@ def _entries(record: Record, dates: Dates) -> Iterator[Entry]:
         raise InputError("the conversation has no messages")
     session, title = text_of(fields.get("uuid")), text_of(fields.get("name"))
     at = dates.optional(fields.get("created_at"))
-    for number, turn in enumerate(turns, 1):
+    shown = _latest_branch(turns)
+    for number, turn in enumerate(shown, 1):
         sender, id = text_of(turn.get("sender")), text_of(turn.get("uuid"))
         at = dates.optional(turn.get("created_at")) or at
         yield Message(
@@ -45,8 +48,21 @@ def _entries(record: Record, dates: Dates) -> Iterator[Entry]:
             details={"title": title} if title else {},
             id=f"{NAME}:{session}:{id}" if id else None,
         )
-    attached = sum(len(list_of(turn.get("attachments"))) for turn in turns)
+    attached = sum(len(list_of(turn.get("attachments"))) for turn in shown)
+    yield from left_out(record.place, len(turns) - len(shown), "message(s) of other branches")
     yield from left_out(record.place, attached, "attachment(s), which are not read")
+
+
+def _latest_branch(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """An edit or a retry leaves the old messages in the list. Older exports do not link them."""
+    by_id = {text_of(turn.get("uuid")): turn for turn in turns}
+    parents = {id: text_of(turn.get("parent_message_uuid")) for id, turn in by_id.items()}
+    is_linked = all(parent in by_id or parent == _NO_PARENT for parent in parents.values())
+    if not is_linked or "" in by_id or len(by_id) < len(turns):
+        return turns
+    followed = set(parents.values())
+    last = next((id for id in reversed(by_id) if id not in followed), None)
+    return [by_id[id] for id in path_to(last, parents)]
 
 
 def _text(turn: dict[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """Reading programs' exports, whose shapes are not promised: an odd record is skipped."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from agidb._exchange.message import Entry, Skipped
@@ -46,3 +46,12 @@ def left_out(place: str, count: int, what: str) -> Iterator[Skipped]:
     """One entry for many, since these can outnumber what was said."""
     if count:
         yield Skipped(place, f"{count:,} {what}")
+
+
+def path_to(last: object, parents: Mapping[str, object]) -> list[str]:
+    """The ids of one branch of a conversation, from its first message."""
+    path: dict[str, None] = {}
+    while isinstance(last, str) and last in parents and last not in path:
+        path[last] = None
+        last = parents[last]
+    return list(reversed(path))
