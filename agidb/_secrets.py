@@ -1,7 +1,7 @@
 """Masking credentials in text. Every pattern is bounded or consumes what it scans, so is linear."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 MASK = "[secret]"
 
@@ -54,6 +54,15 @@ _NEXT_CELL = r"""
     [`*:]{0,3}[ \t]{0,80}\|[ \t]{0,80}[`*]{0,2}+(?![a-z]{1,12}\(\d{1,5}\))
     (?P<secret>[^\s|`]{6,512}?)[`*]{0,2}[ \t]{0,80}+(?=\||\r?\n|\Z)"""
 
+_LABEL = r"(?i)pass|pw|secret|token|key"
+_PASSWORDS = rf"(?i)(?:[\w-]{{1,30}}[ _]){{0,2}}{_PASSWORD}s?"
+_KEYS = rf"(?ix)(?:[\w-]{{1,30}}[ _]){{0,2}}{_KEY}s?"
+_NO_VALUE = r"(?i)\W*|yes|no|none|null|n/a|true|false|required|optional|[a-z]+\(\d+\)"
+_PADDING = ' \t\r`*"'
+_LONGEST_HEADER = 2000
+
+_WORD = r"[A-Za-z][a-z]*(?:[-'’][a-z]+)*[?:]?"
+_LETTERS_AND_DIGITS = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z]).{6}")
 _STANDS_FOR_ONE = re.compile(
     r"\$[A-Z_]+|\$\{\w+\}?|\$(?:\(|\{\{).*|%\w+%|<[A-Za-z_-]+>?|\{\{.*|\{\w+\}?|[*.…•x]+|[|>]-?|\[secret\]?"
     r"|(?:os\.environ|process\.env)\b.*"
@@ -82,7 +91,7 @@ def _literal(hit: re.Match[str]) -> bool:
 
 def _no_word(hit: re.Match[str]) -> bool:
     """In prose, "the password is wrong" gives none away."""
-    is_word = re.fullmatch(r"[A-Za-z][a-z]*(?:[-'’][a-z]+)*[?:]?", hit["secret"])
+    is_word = re.fullmatch(_WORD, hit["secret"])
     return _literal(hit) and bool(hit.groupdict().get("quote") or not is_word)
 
 
@@ -100,7 +109,7 @@ def _key_like(hit: re.Match[str]) -> bool:
 
 def _mixed(hit: re.Match[str]) -> bool:
     """With so weak a label, only letters and digits together tell."""
-    return _literal(hit) and bool(re.match(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z]).{6}", hit["secret"]))
+    return _literal(hit) and bool(_LETTERS_AND_DIGITS.match(hit["secret"]))
 
 
 def _in_row(hit: re.Match[str]) -> bool:
@@ -143,6 +152,7 @@ _RULES: tuple[tuple[str, int, Callable[[re.Match[str]], bool]], ...] = (
 
 def masked(text: str) -> str:
     """The text with `MASK` in place of each credential. What names the credential stays."""
+    text = "\n".join(_masked_columns(text.split("\n")))
     for pattern, flags, is_secret in _RULES:
         kept, end = [], 0
         for hit in re.finditer(pattern, text, flags):
@@ -151,3 +161,62 @@ def masked(text: str) -> str:
                 end = hit.end("secret")
         text = MASK.join([*kept, text[end:]])
     return text
+
+
+def _masked_columns(lines: list[str]) -> Iterator[str]:
+    """In a table the label is a column's heading, far from the values."""
+    table = None
+    for line in lines:
+        row = table.masked(line) if table else None
+        if row is None:
+            table = _Table.headed_by(line)
+        yield line if row is None else row
+
+
+class _Table:
+    """With bars, tabs, commas or semicolons. It ends at a line with another number of cells."""
+
+    def __init__(self, separator: str, headings: list[str]) -> None:
+        self._separator, self._width = separator, len(headings)
+        self._passwords = {at for at, one in enumerate(headings) if re.fullmatch(_PASSWORDS, one)}
+        self._keys = {at for at, one in enumerate(headings) if re.fullmatch(_KEYS, one)}
+        self._is_ruled = False
+
+    @classmethod
+    def headed_by(cls, line: str) -> "_Table | None":
+        separator = next((one for one in "|\t;," if one in line), None)
+        if not separator or len(line) > _LONGEST_HEADER or not re.search(_LABEL, line):
+            return None
+        cells = _cells(line, separator)
+        # Prose and code put a space after a comma.
+        if separator in ",;" and any(not cell or cell[0].isspace() for cell in cells):
+            return None
+        table = cls(separator, [cell.strip(_PADDING) for cell in cells])
+        return table if table._passwords or table._keys else None
+
+    def masked(self, line: str) -> str | None:
+        """None if the line is not a row of this table."""
+        if "--" in line and not line.strip("-+|:= \t\r"):
+            self._is_ruled = True
+            return line
+        cells = _cells(line, self._separator)
+        if len(cells) != self._width:
+            return None
+        for at in self._passwords | self._keys:
+            if self._is_secret(value := cells[at].strip(_PADDING), at):
+                cells[at] = cells[at].replace(value, MASK, 1)
+        return self._separator.join(cells)
+
+    def _is_secret(self, value: str, column: int) -> bool:
+        """With no rule under it, the first row may be no heading, so a plain word stays."""
+        if _STANDS_FOR_ONE.fullmatch(value) or re.fullmatch(_NO_VALUE, value):
+            return False
+        if column in self._keys:
+            return " " not in value and bool(_LETTERS_AND_DIGITS.match(value))
+        return self._is_ruled or not (" " in value or re.fullmatch(_WORD, value))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Joined by the separator, they are the line again."""
+    inside = r"\\\|" if separator == "|" else r'"[^"]*+"'
+    return re.findall(rf"((?:{inside}|[^{separator}])*+)[{separator}]", line + separator)

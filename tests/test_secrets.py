@@ -84,8 +84,27 @@ def test_other_shapes(setting, secret):
 
 
 @pytest.mark.parametrize(
+    ("table", "secret"),
+    [
+        ("| User | Password |\n|---|:--|\n| ana | {0} |\n| ben | `{0}` |\n\n| a | b |", "letmein"),
+        ("| **DB password** | Host |\r\n| --- | --- |\r\n| {} | db1 |\r\n", "tall horse \\| pin"),
+        (" user | password\n------+---------\n ana  | {}\n(1 row)", "hunter2"),
+        ('name,url,username,password\n"Shop, EU",x.org,ana,"{}"\nBank,y.org,ana,', "s3,cret"),
+        ("User\tPassword\nana\t{}", "hunter2"),
+        ("| Service | API key |\n|---|---|\n| maps | {} |\n| mail | see vault |", "a1b2c3d4e5"),
+    ],
+)
+def test_a_column_under_its_heading(table, secret):
+    assert masked(table.format(secret)) == table.format(MASK)
+    assert masked(table.format(MASK)) == table.format(MASK)
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "| Login | Password |\n|---|---|\n| SSO | no |\n| local | $DB_PASSWORD |\n| guest | - |",
+        "| Model | Tokens | Password policy |\n|---|---|---|\n| small | 128000 | min12chars |",
+        "connect(\n    user, password,\n    host, port_2,\n)",
         "The password is wrong, and the password reset page is slow.",
         "def log_in(password: str, token: Token) -> None:",
         "if password == expected: token = next(tokens)",
@@ -113,6 +132,8 @@ def test_ordinary_text_stays(text):
         *(
             "token: ",
             "|password|",
+            "a,password\n",
+            'a,password\n"',
             "curl ",
             "Bearer ",
             "<password>",
