@@ -286,3 +286,12 @@ def test_imported_memories_are_like_any_other(memory, tmp_path):
     memory.delete(found["id"])
     assert [episode.text for episode in memory.db.between()] == ["Sold a kayak"]
     assert memory.get(memory.db.observe("not a memory")) is None
+
+
+def test_an_engine_that_reads_other_namespaces_is_refused(tmp_path):
+    options = {"path": tmp_path / "store", "encoder": "lexical", "read_namespaces": ["team"]}
+    with pytest.raises(agidb.InputError, match="without read_namespaces"):
+        Memory({"vector_store": {"provider": "agidb", "config": options}})
+    assert not options["path"].exists()
+    with agidb.open(**options) as db, pytest.raises(agidb.InputError, match="read_namespaces"):
+        Memory(db=db)

@@ -1,6 +1,11 @@
 """What the framework adapters share: JSON values kept in episodes, and ranked lists of them."""
 
+from weakref import WeakSet
+
 import agidb
+
+# `stats` counts records, and a program may make a session for each request.
+_accepted: "WeakSet[agidb.Engine]" = WeakSet()
 
 
 def missing_library(extra: str, error: ImportError) -> ImportError:
@@ -9,9 +14,20 @@ def missing_library(extra: str, error: ImportError) -> ImportError:
     )
 
 
+def reading_others() -> agidb.InputError:
+    return agidb.InputError(
+        "an adapter could show the items of read_namespaces but not change them; "
+        "open the store without read_namespaces"
+    )
+
+
 def checked_engine(db: object) -> "agidb.Engine":
     if not isinstance(db, agidb.Engine):
         raise agidb.InputError(f"db must be what agidb.open returns, not {db!r:.80}")
+    if db not in _accepted:
+        if len(db.stats().namespaces) > 1:
+            raise reading_others()
+        _accepted.add(db)
     return db
 
 

@@ -11,7 +11,7 @@ def unlearn_listed(db: "agidb.Engine", listing: Callable[[], list[str]], reason:
         try:
             if ids[0] in db.unlearn(ids=ids, reason=reason).episodes:
                 return True
-        except agidb.NotFoundError:  # erased meanwhile, or in a namespace that is only read
+        except agidb.NotFoundError:  # erased meanwhile
             if listing() == ids:
                 raise
     return False

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import agidb
+from agidb.integrations._adapting import reading_others
 
 _LOCAL_STORES = ("qdrant", "chroma", "faiss")
 _REFUSED = {
@@ -25,6 +26,8 @@ def open_configured(config: object) -> "agidb.Engine":
             why = _REFUSED.get(name, "only vector_store is read")
             raise agidb.InputError(f"the config's {name!r} cannot be honoured ({why}); remove it")
     options = _options(config.get("vector_store") or {})
+    if options.get("read_namespaces"):
+        raise reading_others()
     if options.get("path") is None:
         options["path"] = Path(os.environ.get("MEM0_DIR") or Path.home() / ".mem0", "memory.agidb")
     return agidb.open(**{"namespace": "mem0", **options})
