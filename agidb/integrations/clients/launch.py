@@ -13,7 +13,14 @@ from agidb.integrations.hooks.running import THIS_PROGRAM
 STORE_OPTIONS = ("db", "namespace", "encoder", "timezone", "user")
 
 # Clients start servers with few variables. These name places, and hold no secret.
-_CARRIED = ("AGIDB_MODELS", "AGIDB_AUDIT_KEY_FILE", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")
+_CARRIED = (
+    "AGIDB_MODELS",
+    "AGIDB_AUDIT_KEY_FILE",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "HUGGINGFACE_HUB_CACHE",
+    "XDG_CACHE_HOME",
+)
 
 
 @dataclass(frozen=True, slots=True)
