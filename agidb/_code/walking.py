@@ -3,6 +3,8 @@
 import functools
 import os
 import re
+import stat
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -82,14 +84,21 @@ def listing(root: Path, wanted: Callable[[str], bool]) -> Listing:
         if ".gitignore" in entries:
             rules = _rules(rules, prefix, root / prefix / ".gitignore")
         for name, entry in entries.items():
-            if entry.is_dir(follow_symlinks=False):
+            if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
                 if name not in _NEVER and not (rules and rules.ignore(f"{prefix}{name}/")):
                     _enter(found, pending, f"{prefix}{name}/", rules)
-            elif (wanted(name) or entry.is_symlink()) and not (
+            elif (wanted(name) or entry.is_symlink() or _is_junction(entry)) and not (
                 rules and rules.ignore(prefix + name)
             ):
                 _note(found, root, prefix + name, entry, wanted)
     return found
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows reports this kind of link as a plain folder."""
+    if sys.platform == "win32":
+        return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+    return False
 
 
 def _enter(

@@ -1,6 +1,7 @@
 """Everything that the command prints goes through here, so stored text stays text."""
 
 import dataclasses
+import errno
 import io
 import json
 import os
@@ -40,7 +41,7 @@ def say(*parts: str | Styled, err: bool = False) -> None:
     """Print one line. It is styled only on a terminal, and never under NO_COLOR."""
     line = "".join(_rendered(part) for part in parts)
     colour = False if os.environ.get("NO_COLOR") else None
-    click.echo(line, file=sys.stderr if err else sys.stdout, color=colour)
+    _echo(line, err, colour)
 
 
 def say_text(text: str, indent: int) -> None:
@@ -87,14 +88,14 @@ def report_each(results: Sequence[T], show: Callable[[T], None], if_none: str) -
 def report_line(result: T, show: Callable[[T], None]) -> None:
     """For a stream, whose JSON is one object a line."""
     if given("json"):
-        click.echo(json.dumps(result, default=_plain), file=sys.stdout)
+        _echo(json.dumps(result, default=_plain))
     else:
         show(result)
 
 
 def say_json(result: object) -> None:
     """In ASCII, which every console carries exactly."""
-    click.echo(json.dumps(result, default=_plain, indent=2), file=sys.stdout)
+    _echo(json.dumps(result, default=_plain, indent=2))
 
 
 def fields_of(record: object) -> dict[str, object]:
@@ -146,6 +147,15 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     ) as bar:
         task = bar.add_task(printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _echo(line: str, err: bool = False, colour: bool | None = None) -> None:
+    try:
+        click.echo(line, file=sys.stderr if err else sys.stdout, color=colour)
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # its name for a closed pipe
+            raise BrokenPipeError from error
+        raise
 
 
 def _rendered(part: str | Styled) -> str:

@@ -58,5 +58,6 @@ def hand_over(arguments: Sequence[str], event: Event) -> None:
         creationflags=apart,
     )
     assert worker.stdin is not None
-    with suppress(BrokenPipeError), worker.stdin:  # it need not read a commit's event
+    # It need not read a commit's event, and Windows reports a closed pipe as EINVAL.
+    with suppress(OSError if sys.platform == "win32" else BrokenPipeError), worker.stdin:
         worker.stdin.write(json.dumps(event.fields).encode())
