@@ -85,6 +85,9 @@ def test_every_tool_that_reads_answers_on_an_empty_store(model):
         ("pin", {"name": "style"}, "either text"),
         ("pin", {"name": "style", "remove": True}, "resume lists them"),
         ("record_run", {"name": "x", "succeeded": True}, "the procedures tool lists them"),
+        ("resume", {"session_id": "a; b"}, "no session 'a; b'; resume, with no session_id"),
+        ("get", {"id": "atom_1"}, "no atom 'atom_1'; check the id."),
+        ("timeline", {"until": "soon"}, "until is not an ISO"),
         ("restore", {"audit_id": "x"}, "that unlearn gave"),
         ("unlearn", {"concept": "", "ids": []}, "exactly one"),
         ("save_session", {"goal": "x", "files": [" "]}, '"files.0"'),
@@ -96,6 +99,12 @@ def test_a_refusal_says_what_to_mend_and_changes_nothing(model, tool, arguments,
     assert hint in model.refused(tool, **arguments)
     assert len(model.text) < 700
     assert model.what_did_i_learn()["events"] == []
+
+
+def test_a_goal_is_moved_under_another_and_out_again(model):
+    whole, part = (model.set_goal(description=one)["id"] for one in ("Ship", "Test"))
+    assert model.revise_goal(id=part, parent=whole)["goals"][0]["parent"] == whole
+    assert "parent" not in model.revise_goal(id=part, parent="none")["goals"][0]
 
 
 def test_arguments_are_read_as_a_model_means_them(model):
@@ -182,7 +191,7 @@ def test_where_did_i_leave_off_with_no_hooks(connect):
         earlier.save_session(goal="CSV import", open_ends=still_to_do, session_id=id)
         assert later.resume()["open_ends"] == still_to_do
     assert later.timeline(session_id=id)["entries"][0]["kind"] == "end"
-    assert "resume lists the latest" in later.refused("resume", session_id="unknown")
+    assert "lists the latest" in later.refused("resume", session_id="unknown")
 
 
 def test_many_notes_fit_a_small_budget_and_the_rest_is_counted(db, model):

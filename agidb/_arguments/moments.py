@@ -95,6 +95,14 @@ def parse_moment(name: str, value: object) -> datetime:
         ) from None
 
 
+def named_period(since: str | None, until: str | None) -> tuple[datetime | None, datetime | None]:
+    """For `between`, whose own refusals would call these start and end."""
+    return (
+        None if since is None else parse_moment("since", since),
+        None if until is None else parse_moment("until", until),
+    )
+
+
 def zone_named(name: str) -> tzinfo:
     if name.upper() in ("UTC", "Z"):
         return UTC

@@ -39,18 +39,6 @@ that writes is missing, this connection may only read."""
 
 _CALLS_AT_ONCE = 8  # for each store, so that a slow one holds up no other
 _MOST_ERROR_CHARACTERS = 600
-# The engine's remedies name Python calls, which a model cannot make.
-_REMEDIES = {
-    "pins.all() lists them": "resume lists them",
-    "procedures.all() lists them": "the procedures tool lists them",
-    "start it, or see sessions.all()": "resume lists the latest",
-    ", or facts.correct": "",
-    "description, parent, criteria": "description, criteria",
-    "start is not an ISO": "since is not an ISO",
-    "end is not an ISO": "until is not an ISO",
-    "check the id and the namespace": "check the id",
-    "`agidb audit` lists the namespace's": "pass the audit_id that unlearn gave",
-}
 _ONLY_OWN = " Records of a namespace that you only read cannot be changed."
 
 _log = logging.getLogger("agidb.mcp")
@@ -137,10 +125,12 @@ def _explained(error: Exception, access: Access, name: str) -> str:
         _log.error("%s failed", name, exc_info=error)
         return f"{name} hit a bug ({type(error).__name__}); the server's log has the details."
     message = _one_line(error)
-    for remedy, for_a_model in _REMEDIES.items():
-        message = message.replace(remedy, for_a_model)
-    changing = isinstance(error, agidb.NotFoundError) and not TOOLS[name].read_only
-    return f"{message}.{_ONLY_OWN * (changing and bool(access.scope.read_namespaces))}"
+    if not isinstance(error, agidb.NotFoundError):
+        return f"{message}."
+    tool = TOOLS[name]
+    if tool.if_missing:  # an error is its cause, a semicolon and its remedy
+        message = f"{message.rsplit('; ', 1)[0]}; {tool.if_missing}"
+    return f"{message}.{_ONLY_OWN * bool(access.scope.read_namespaces and not tool.read_only)}"
 
 
 def _one_line(error: Exception) -> str:

@@ -42,6 +42,7 @@ class Tool:
     needs: Right
     destructive: bool
     idempotent: bool
+    if_missing: str | None
 
     @property
     def name(self) -> str:
@@ -115,10 +116,17 @@ class Tool:
 
 
 def tool(
-    needs: Right, *, destructive: bool = False, idempotent: bool = False
+    needs: Right,
+    *,
+    destructive: bool = False,
+    idempotent: bool = False,
+    if_missing: str | None = None,
 ) -> Callable[[Callable[..., Reply]], Tool]:
-    """It is offered only to callers who have all the rights that it `needs`."""
-    return lambda run: Tool(run, needs, destructive, idempotent)
+    """It is offered only to callers who have all the rights that it `needs`.
+
+    `if_missing` is the remedy for a `NotFoundError`, where the engine's would name a Python call.
+    """
+    return lambda run: Tool(run, needs, destructive, idempotent, if_missing)
 
 
 def nearest(word: str, known: Mapping[str, object]) -> str:

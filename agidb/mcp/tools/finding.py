@@ -121,7 +121,7 @@ def what_about(
     )
 
 
-@tool(Right.READ)
+@tool(Right.READ, if_missing="check the id")
 def get(
     db: "agidb.Engine",
     id: str,

@@ -29,7 +29,7 @@ class Restored(Reply):
     counts: dict[str, int]
 
 
-@tool(Right.UNLEARN, destructive=True)
+@tool(Right.UNLEARN, destructive=True, if_missing="check the id")
 def unlearn(
     db: "agidb.Engine",
     ids: list[str] | None = None,
@@ -47,7 +47,7 @@ def unlearn(
     return _forget(db, target, reason, dry_run, for_good=False)
 
 
-@tool(Right.UNLEARN)
+@tool(Right.UNLEARN, if_missing="pass the audit_id that unlearn gave")
 def restore(
     db: "agidb.Engine", audit_id: Annotated[str, about("From unlearn's reply")]
 ) -> Restored:
@@ -57,7 +57,7 @@ def restore(
     return Restored(summary=f"Restored.{partly}", counts=_some(report.counts))
 
 
-@tool(Right.UNLEARN | Right.ERASE, destructive=True)
+@tool(Right.UNLEARN | Right.ERASE, destructive=True, if_missing="check the id")
 def erase(
     db: "agidb.Engine",
     ids: list[str] | None = None,

@@ -19,7 +19,7 @@ class ChangedGoal(Goals):
     id: str
 
 
-@tool(Right.WRITE)
+@tool(Right.WRITE, if_missing="the goals tool lists them")
 def set_goal(
     db: "agidb.Engine",
     description: str,
@@ -36,7 +36,7 @@ def set_goal(
     return _changed(db, id, "Set.")
 
 
-@tool(Right.WRITE, idempotent=True)
+@tool(Right.WRITE, idempotent=True, if_missing="the goals tool lists them")
 def revise_goal(
     db: "agidb.Engine",
     id: str,
@@ -44,18 +44,19 @@ def revise_goal(
     description: str | None = None,
     criteria: Criteria = None,
     deadline: Annotated[str | None, about('ISO 8601, or "none" to remove it')] = None,
+    parent: Annotated[str | None, about('A goal\'s id, or "none" to remove it')] = None,
     reason: str | None = None,
     *,
     source: str | None = None,
 ) -> ChangedGoal:
     """Complete, pause, abandon or reword a goal. Completing and abandoning are final."""
-    due: Any = ... if deadline is None else None if deadline.lower() == "none" else deadline
     db.revise_goal(
         id,
         state=state,
         description=description,
         criteria=criteria or None,
-        deadline=due,
+        deadline=_revised(deadline),
+        parent=_revised(parent),
         reason=reason,
         source=source,
     )
@@ -73,6 +74,11 @@ def goals(
         summary=f"{counted(len(found), 'goal' if state == 'all' else f'{state} goal')}.",
         goals=[*map(entries.goal, reversed(found))],
     )
+
+
+def _revised(given: str | None) -> Any:
+    """The engine takes `...` for no change, and None to remove."""
+    return ... if given is None else None if given.lower() == "none" else given
 
 
 def _changed(db: "agidb.Engine", id: str, summary: str) -> ChangedGoal:

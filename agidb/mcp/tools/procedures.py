@@ -40,7 +40,7 @@ def add_procedure(
     return Learned(summary="Learned.", id=id, version=db.procedures.get(id).version)
 
 
-@tool(Right.WRITE)
+@tool(Right.WRITE, if_missing="the procedures tool lists them")
 def record_run(
     db: "agidb.Engine",
     name: str,

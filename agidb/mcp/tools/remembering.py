@@ -69,7 +69,7 @@ def observe(
     return _stored(db, db.observe(text, at=at, facts=_plain(facts), metadata=metadata, **labels))
 
 
-@tool(Right.WRITE)
+@tool(Right.WRITE, if_missing="pass an episode_id that a tool gave")
 def supersede(
     db: "agidb.Engine",
     id: Annotated[str, about("The episode_id of the memory that is wrong or outdated")],

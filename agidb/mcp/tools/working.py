@@ -8,6 +8,7 @@ from typing import Annotated, NotRequired, cast
 from pydantic import Field, StringConstraints
 
 import agidb
+from agidb._arguments.moments import named_period
 from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fitted
@@ -63,7 +64,7 @@ class Timeline(Reply):
     entries: list[Step | entries.Episode]
 
 
-@tool(Right.READ)
+@tool(Right.READ, if_missing="resume, with no session_id, lists the latest")
 def resume(
     db: "agidb.Engine", session_id: Annotated[str | None, about("Default: the latest")] = None
 ) -> Resumed:
@@ -114,7 +115,7 @@ def save_session(
     return Saved(summary="Saved.", session_id=id)
 
 
-@tool(Right.READ)
+@tool(Right.READ, if_missing="resume, with no session_id, lists the latest")
 def timeline(
     db: "agidb.Engine",
     session_id: str | None = None,
@@ -131,7 +132,7 @@ def timeline(
     if session_id:
         found = [*map(_step, db.sessions.timeline(session_id)[::-1][rest])]
     else:
-        episodes = db.between(since, until, newest_first=True)
+        episodes = db.between(*named_period(since, until), newest_first=True)
         found = [*map(entries.episode, islice(episodes, rest.start, rest.stop))]
     page = Timeline(summary="Newest first.", next_offset=offset + _PAGE, entries=found[:_PAGE])
     page["entries"] = fitted(page, token_budget)["entries"]
@@ -141,7 +142,7 @@ def timeline(
     return page if found else Timeline(summary="Nothing happened then.", entries=[])
 
 
-@tool(Right.WRITE, idempotent=True)
+@tool(Right.WRITE, idempotent=True, if_missing="resume lists them")
 def pin(
     db: "agidb.Engine",
     name: str,
