@@ -115,10 +115,10 @@ def test_arguments_are_read_as_a_model_means_them(model):
         speaker="",
         at=None,
     )
-    assert column(stored["facts"], "fact") == ["Ana speaks Greek"]
-    assert model.observe(text="I live in Lisbon", facts=[])["facts"]
+    assert column(stored["stated"], "fact") == ["Ana speaks Greek"]
+    assert model.observe(text="I live in Lisbon", facts=[])["stated"]
     none = {"subject": "Ana", "predicate": "owns", "object": "", "negated": True, "valid_to": ""}
-    assert model.observe(text="Ana owns nothing", facts=none)["facts"]
+    assert model.observe(text="Ana owns nothing", facts=none)["stated"]
     assert len(model.recall(cue="Greek", k="5", where={"room": 4})["matches"]) == 1
     assert model.set_goal(description="Ship", criteria="[x] ok")["goals"][0]["criteria"] == [
         "[x] ok"
@@ -128,7 +128,7 @@ def test_arguments_are_read_as_a_model_means_them(model):
 def test_a_change_is_told_and_recalled(model):
     old = model.observe(text="I live in Lisbon", at="2025-01-05")["id"]
     moved = model.observe(text="I moved to Berlin", at="2025-04-01")
-    assert column(moved["ended_facts"], "episode_id") == [old]
+    assert column(moved["superseded"], "episode_id") == [old]
     first, second = model.recall(cue="Where do I live?")["matches"]
     assert (first["text"], second["superseded"]) == ("I moved to Berlin", True)
     assert column(
@@ -181,7 +181,7 @@ def test_where_did_i_leave_off_after_a_captured_session(db, model):
 def test_where_did_i_leave_off_with_no_hooks(connect):
     earlier, later = connect(), connect()
     earlier.observe(text="The sample files are in /srv/samples")
-    assert column(later.resume()["latest_memories"]) == ["The sample files are in /srv/samples"]
+    assert column(later.resume()["latest_episodes"]) == ["The sample files are in /srv/samples"]
     to_do = ["tests", "Handle a BOM. Then UTF-16.", *(f"port module {n}" for n in range(8))]
     id = earlier.save_session(goal="CSV import", open_ends=to_do, files=["a.py"])["session_id"]
     left = later.resume()
@@ -242,7 +242,7 @@ def test_the_feed_tells_of_other_writers(open_db, model):
     assert model.what_did_i_learn(after=feed["cursor"])["events"] == []
     open_db().observe("The gate code changed", facts=[])
     news = model.what_did_i_learn(after=feed["cursor"])["events"]
-    assert column(news, "what") == ["The gate code changed"]
+    assert column(news, "summary") == ["The gate code changed"]
     feed = model.what_did_i_learn()
     open_db().unlearn(ids=[news[0]["record_id"]], erase=True)  # which frees the latest cursor
     assert column(model.what_did_i_learn(after=feed["cursor"])["events"], "kind") == ["erased"]

@@ -172,7 +172,7 @@ def test_a_token_decides_the_tools(join, mode):
     (said,) = reader.what_about(name="Dee")["episodes"]
     assert (said["source"], said["speaker"]) == ("dee", "Dee")
     assert reader.what_about(name="me")["facts"] == []
-    assert reader.what_did_i_learn(after=cursor)["events"][0]["what"] == "I live in Łódź"
+    assert reader.what_did_i_learn(after=cursor)["events"][0]["summary"] == "I live in Łódź"
     assert "not allowed" in reader.refused("observe", text="x")
     for tool in ("unlearn", "restore", "erase", "import_from"):
         assert tool not in writer.tools()

@@ -56,9 +56,8 @@ def fitted(reply: Mapping[str, Any], budget: int) -> Fields:
     waiting = {name: whole[name] for name in lists if whole[name]}
     frame: Fields = whole | {name: [] for name in waiting}
     frame["left_out"] = {name: len(own) for name, own in waiting.items()}
-    frame = (
-        _shortened(frame, budget // 2 if waiting else budget - estimate_tokens(_CAUTION)) or frame
-    )
+    room = budget // 2 if waiting else budget - estimate_tokens(_CAUTION)
+    frame = _shortened(frame, room, uncut=("summary",)) or frame
     shown = _chosen(waiting, budget - max(_cost(frame), estimate_tokens(as_text(frame) + _CAUTION)))
     cut = {name: len(own) - len(shown[name]) for name, own in waiting.items()}
     return frame | shown | {"left_out": {name: count for name, count in cut.items() if count}}
@@ -114,7 +113,7 @@ def _chosen(waiting: Mapping[str, list[Any]], room: int) -> dict[str, list[Any]]
     return shown
 
 
-def _shortened(entry: Any, room: int) -> Any:
+def _shortened(entry: Any, room: int, uncut: tuple[str, ...] = ()) -> Any:
     """The entry itself if it fits, else with its long strings and lists cut, else None."""
     most = _MOST_CHARACTERS_A_TOKEN * max(room, 0)
     if len(_json(entry)) <= most and _cost(entry) <= room:
@@ -122,9 +121,7 @@ def _shortened(entry: Any, room: int) -> Any:
     while most >= _SHORTEST_CUT:
         short = _cut(entry, most)
         if isinstance(short, dict):
-            short |= {"excerpt": True} | (
-                {"summary": entry["summary"]} if "summary" in entry else {}
-            )
+            short |= {"excerpt": True} | {name: entry[name] for name in uncut}
         if _cost(short) <= room:
             return short
         most = most * 3 // 4

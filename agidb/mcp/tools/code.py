@@ -20,8 +20,8 @@ _BY_NAME = " In by_name only the name matches: check those."
 
 class Place(Entry):
     symbol: str
-    at: str
-    how: str | None
+    place: str
+    kind: str | None
 
 
 class Indexed(Reply):
@@ -53,7 +53,7 @@ class Reached(Reply):
     symbol: str
     affected: list[Place]
     tests: list[str]
-    memories: list[entries.Episode]
+    episodes: list[entries.Episode]
     beliefs: list[entries.Belief]
     by_name: list[Place]
 
@@ -79,7 +79,9 @@ def code_structure(db: "agidb.Engine", name: str | None = None) -> Listed:
     return Listed(
         summary=f"{counted(len(found.files) + found.more_files, 'file')}.",
         files=[_file(file, not is_one) for file in found.files],
-        symbols=[Place(symbol=one.signature or one.name, at=_at(one), how=None) for one in symbols],
+        symbols=[
+            Place(symbol=one.signature or one.name, place=_place(one), kind=None) for one in symbols
+        ],
     )
 
 
@@ -107,7 +109,8 @@ def code_dependencies(db: "agidb.Engine", name: Name) -> Used:
         summary=f"{counted(len(found.uses), 'dependency', 'dependencies')} in the project.",
         symbol=_titled(found.symbol),
         uses=[
-            Place(symbol=use.used.full_name, at=_at(use.used), how=use.kind) for use in found.uses
+            Place(symbol=use.used.full_name, place=_place(use.used), kind=use.kind)
+            for use in found.uses
         ],
         external=list(found.external),
     )
@@ -125,11 +128,11 @@ def code_impact(
         + _BY_NAME * bool(found.by_name),
         symbol=_titled(found.symbol),
         affected=[
-            {**_user(one.through), "how": f"{one.through.kind}: {one.through.used.name}"}
+            {**_user(one.through), "kind": f"{one.through.kind}: {one.through.used.name}"}
             for one in found.affected
         ],
         tests=list(found.tests),
-        memories=[*map(entries.episode, found.episodes)],
+        episodes=[*map(entries.episode, found.episodes)],
         beliefs=[*map(entries.belief, found.beliefs)],
         by_name=_users(found.by_name),
     )
@@ -149,13 +152,13 @@ def _users(uses: Iterable[code.Use]) -> list[Place]:
 
 
 def _user(use: code.Use) -> Place:
-    how = None if use.kind == "call" else use.kind
-    return Place(symbol=use.user.full_name, at=f"{use.user.path}:{use.line}", how=how)
+    kind = None if use.kind == "call" else use.kind
+    return Place(symbol=use.user.full_name, place=f"{use.user.path}:{use.line}", kind=kind)
 
 
 def _titled(symbol: code.Symbol) -> str:
-    return f"{symbol.full_name} ({_at(symbol)})"
+    return f"{symbol.full_name} ({_place(symbol)})"
 
 
-def _at(symbol: code.Symbol) -> str:
+def _place(symbol: code.Symbol) -> str:
     return f"{symbol.path}:{symbol.line}"

@@ -55,7 +55,7 @@ class Read(Reply, total=False):
 def recall(
     db: "agidb.Engine",
     cue: Annotated[str, about("A question or some keywords")],
-    k: Annotated[int, Field(ge=1, le=100), about("How many matches")] = 8,
+    k: Annotated[int, Field(ge=1, le=100), about("How many matches")] = 10,
     as_of: AsOf = None,
     since: Time = None,
     until: Time = None,

@@ -14,7 +14,7 @@ _LATEST, _PAGE = 12, 100
 
 
 class Event(Entry):
-    what: str
+    summary: str
     kind: str
     at: str
     namespace: str
@@ -93,7 +93,7 @@ def _latest(db: "agidb.Engine", head: int) -> list[agidb.LearningEvent]:
 
 def _event(one: agidb.LearningEvent) -> Event:
     return Event(
-        what=one.summary,
+        summary=one.summary,
         kind=one.kind.value,
         at=entries.time(one.at),
         namespace=one.namespace,

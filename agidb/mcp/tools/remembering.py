@@ -37,9 +37,9 @@ Facts = Annotated[
 
 class Stored(Reply):
     id: str
-    facts: list[entries.Fact]
-    ended_facts: list[entries.Fact]
-    conflicting_facts: list[entries.Fact]
+    stated: list[entries.Fact]
+    superseded: list[entries.Fact]
+    conflicts: list[entries.Fact]
 
 
 class Imported(Reply):
@@ -112,7 +112,7 @@ def _stored(db: "agidb.Engine", id: str) -> Stored:
         if changes.extraction_error
         else "Remembered.",
         id=id,
-        facts=[*map(entries.fact, changes.stated)],
-        ended_facts=[*map(entries.fact, changes.superseded)],
-        conflicting_facts=[*map(entries.fact, changes.conflicts)],
+        stated=[*map(entries.fact, changes.stated)],
+        superseded=[*map(entries.fact, changes.superseded)],
+        conflicts=[*map(entries.fact, changes.conflicts)],
     )

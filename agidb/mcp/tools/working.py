@@ -43,7 +43,7 @@ class Resumed(Reply, total=False):
     highlights: list[str]
     pins: list[entries.Pin]
     active_goals: list[entries.Goal]
-    latest_memories: list[entries.Episode]
+    latest_episodes: list[entries.Episode]
     other_sessions: list[OtherSession]
 
 
@@ -82,7 +82,7 @@ def resume(
     reply["active_goals"] = [*map(entries.goal, reversed(db.goals("active")))]
     if not session_id:
         later = islice(db.between(since, newest_first=True), _LATER_EPISODES)
-        reply["latest_memories"] = [*map(entries.episode, later)]
+        reply["latest_episodes"] = [*map(entries.episode, later)]
     reply["other_sessions"] = [
         OtherSession(
             session_id=one.id, goal=one.goal, last_active_at=entries.time(one.last_active_at)
