@@ -187,7 +187,7 @@ def test_correct(moved):
 
 def test_concepts():
     observe("note", "--fact", "Robert", "speaks", "Greek", "--fact", "Chief", "speaks", "Dutch")
-    assert "Bobby" in as_json("concepts", "alias", "Robert", "Bobby")["aliases"]
+    assert "Bobby" in as_json("concepts", "add-alias", "Robert", "Bobby")["aliases"]
     run("concepts", "merge", "Chief", "Robert")
     assert len(as_json("about", "Bobby")["facts"]) == 2
     run("concepts", "split", "Chief")

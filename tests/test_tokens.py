@@ -106,7 +106,9 @@ def test_a_file_saved_on_windows_reads_the_same(tokens, encoding):
 
 
 def test_an_operator_creates_lists_and_revokes(command, tokens):
-    made = command("token", "create", "ana", "--namespace", "team", "--read", "docs", "--days", "9")
+    made = command(
+        "token", "create", "ana", "--namespace", "team", "--read-namespace", "docs", "--days", "9"
+    )
     first = tokens.verify(made.stdout.strip())
     assert (first.namespace, first.read_namespaces) == ("team", ("docs",))
     second = json.loads(command("token", "create", "ana", "--allow-unlearn", "--json").stdout)
@@ -126,7 +128,7 @@ def test_an_operator_creates_lists_and_revokes(command, tokens):
     [
         ("token create ana --read-only --allow-unlearn", "cannot unlearn"),
         ("token create ana --namespace=", "one line"),
-        ("token create ana --read team,docs", "repeat --read"),
+        ("token create ana --read-namespace team,docs", "repeat --read-namespace"),
         ("token --root= list", "blank"),
         ("token list --db memory", "--root"),
         ("token revoke ana", "token list"),

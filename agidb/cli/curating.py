@@ -47,11 +47,11 @@ def concepts() -> None:
     """Say which names stand for the same person or thing."""
 
 
-@concepts.command()
+@concepts.command("add-alias")
 @click.argument("name")
 @click.argument("alias")
 @shared_options
-def alias(name: str, alias: str) -> None:
+def add_alias(name: str, alias: str) -> None:
     """From now on ALIAS stands for NAME."""
     with open_store() as db:
         db.concepts.add_alias(name, alias)

@@ -30,7 +30,7 @@ _reason_option = click.option(
 @click.argument("ids", nargs=-1)
 @click.option("--concept", metavar="NAME", help="Everything that names it, or an alias of it.")
 @click.option("--source", metavar="NAME", help="Everything from this source.")
-@click.option("--session", "session_id", metavar="ID", help="Everything in this session.")
+@click.option("--session-id", "--session", metavar="ID", help="Everything in this session.")
 @_reason_option
 @click.option("--erase", is_flag=True, help="Remove its bytes at once. It cannot be restored.")
 @_dry_run_option
@@ -42,7 +42,7 @@ def unlearn(ids: tuple[str, ...], **keywords: Any) -> None:
     """
     targets = [ids or None, *(keywords[name] for name in ("concept", "source", "session_id"))]
     if sum(target is not None for target in targets) != 1:
-        raise click.UsageError("Give exactly one of IDS, --concept, --source and --session.")
+        raise click.UsageError("Give exactly one of IDS, --concept, --source and --session-id.")
     with _store_for(keywords["reason"], keywords["dry_run"]) as db:
         _report(db, db.unlearn(ids=ids or None, **keywords))
 

@@ -54,7 +54,7 @@ def add(name: str, **keywords: Any) -> None:
 @procedures.command("record-run")
 @click.argument("name")
 @click.argument("outcome", type=click.Choice(["succeeded", "failed"], case_sensitive=False))
-@click.option("--step", "trace", multiple=True, metavar="TEXT", help="What was done. Repeatable.")
+@click.option("--trace", multiple=True, metavar="TEXT", help="A step taken. Repeatable.")
 @click.option("--note", metavar="TEXT", help="What is worth knowing about this run.")
 @origin_options
 @shared_options

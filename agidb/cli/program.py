@@ -15,6 +15,21 @@ from agidb.cli import output
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141  # the last two as shells report those signals
 
+# The engine's calls whose commands are shorter. Each runs under the call's name too.
+CALLS = {
+    "what-about": "reading:about",
+    "between": "reading:between",
+    "get": "reading:inspect",
+    "import-from": "importing:import_",
+    "set-goal": "goals:set_",
+    "revise-goal": "goals:revise",
+    "assert-belief": "beliefs:assert_",
+    "revise-belief": "beliefs:revise",
+    "what-do-i-believe": "beliefs:list_",
+    "what-did-i-learn": "reflecting:learned",
+    "self-model": "reflecting:self_model",
+}
+
 
 class Program(click.Group):
     def __init__(
@@ -22,30 +37,36 @@ class Program(click.Group):
     ) -> None:
         super().__init__(*args, **kwargs)
         self._lazy_commands = lazy_commands
+        self._places = CALLS | {name: place for name, (place, _) in lazy_commands.items()}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._lazy_commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self._lazy_commands:
+        if cmd_name not in self._places:
             return None
-        module, _, name = self._lazy_commands[cmd_name][0].partition(":")
+        module, _, name = self._places[cmd_name].partition(":")
         command: click.Command = getattr(importlib.import_module(f"agidb.cli.{module}"), name)
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in self._lazy_commands and not ctx.resilient_parsing:
-            close = get_close_matches(args[0], self._lazy_commands, n=1)
+        name = args[0].replace("_", "-")  # as Python and MCP spell it
+        if name in self._places:
+            return name, self.get_command(ctx, name), args[1:]
+        if not ctx.resilient_parsing:
+            close = get_close_matches(name, self._places, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
             ctx.fail(f"No such command {args[0]!r}.{hint}")
-        return super().resolve_command(ctx, args)
+        return None, None, args[1:]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """From the table, so that asking for help imports nothing."""
         with formatter.section("Commands"):
             formatter.write_dl([(name, line) for name, (_, line) in self._lazy_commands.items()])
+        formatter.write_paragraph()
+        formatter.write_text("A call's name in Python works too, as in what-about, between or get.")
 
     def invoke(self, ctx: click.Context) -> Any:
         """Catches these before click does, which would print for one and exit 1 for the other."""

@@ -1,4 +1,4 @@
-"""`log`, `inspect` and `about`."""
+"""`log`, `between`, `inspect` and `about`."""
 
 import json
 from datetime import datetime
@@ -8,10 +8,22 @@ from typing import Any
 import click
 
 from agidb import About, AttentionTrace, Episode, Fact
+from agidb._arguments.moments import named_period
 from agidb.cli import following, output, views
-from agidb.cli.options import read_store, shared_options, time_option
+from agidb.cli.options import F, pairs_option, read_store, shared_options, time_option
 from agidb.cli.output import bold, dim, say
 from agidb.cli.recalling import show_trace
+
+
+def _filter_options(command: F) -> F:
+    for option in (
+        pairs_option("--where", "Only episodes with this metadata. Repeatable."),
+        click.option("--source", metavar="NAME", help="Only this source."),
+        click.option("--speaker", metavar="NAME", help="Only this speaker."),
+        click.option("--session-id", "--session", metavar="ID", help="Only this conversation."),
+    ):
+        command = option(command)
+    return command
 
 
 @click.command()
@@ -24,6 +36,7 @@ from agidb.cli.recalling import show_trace
 )
 @time_option("--since", "Only what was said from this time on.")
 @time_option("--until", "Only what was said before this time.")
+@_filter_options
 @click.option("--oldest-first", is_flag=True, help="Start from the other end.")
 @click.option("-f", "--follow", is_flag=True, help="Print every change from now on, as it is made.")
 @click.option("--after", type=int, metavar="CURSOR", help="With --follow, start after this event.")
@@ -35,9 +48,10 @@ def log(
     oldest_first: bool,
     follow: bool,
     after: int | None,
+    **filters: Any,
 ) -> None:
     """List episodes by when they were said, newest first."""
-    if follow and (since or until or oldest_first):
+    if follow and (since or until or oldest_first or any(filters.values())):
         raise click.UsageError("--follow goes by cursor, and takes only --after.")
     if after is not None and not follow:
         raise click.UsageError("--after needs --follow; `agidb learned --after` lists and stops.")
@@ -45,7 +59,9 @@ def log(
         with read_store() as db:
             following.follow(db, after)
     with read_store() as db:
-        everything = db.between(since, until, newest_first=not oldest_first)
+        everything = db.between(
+            *named_period(since, until), newest_first=not oldest_first, **filters
+        )
         episodes = list(islice(everything, limit or None))
         more = next(everything, None) is not None
 
@@ -56,6 +72,19 @@ def log(
             say(dim("There are more; -n 0 lists them all." if more else "No episodes."))
 
     output.report(episodes, show)
+
+
+@click.command()
+@click.argument("start", required=False)
+@click.argument("end", required=False)
+@click.option("--newest-first", is_flag=True, help="Start from the other end.")
+@_filter_options
+@shared_options
+def between(start: str | None, end: str | None, **keywords: Any) -> None:
+    """List all the episodes said from START up to but not including END, oldest first."""
+    with read_store() as db:
+        episodes = list(db.between(start, end, **keywords))
+    output.report_each(episodes, views.show_episode, "No episodes.")
 
 
 @click.command()

@@ -37,11 +37,11 @@ def without(*names: str) -> Callable[[C], C]:
 def read_option(command: F) -> F:
     def checked(_: object, __: object, names: tuple[str, ...]) -> tuple[str, ...]:
         if any("," in name for name in names):  # it would read nothing, and nobody would know
-            raise click.BadParameter("it takes one name; repeat --read for each.")
+            raise click.BadParameter("it takes one name; repeat --read-namespace for each.")
         return names
 
     return click.option(
-        "--read",
+        "--read-namespace",
         "reads",
         metavar="NAME",
         multiple=True,
