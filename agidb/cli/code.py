@@ -1,8 +1,7 @@
 """`code` and `bootstrap`."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import click
 import agidb
 from agidb.cli import code_views, options, output
 from agidb.cli.options import F, shared_options
+from agidb.cli.rehearsing import check_only, store_exists
 from agidb.integrations.project import is_set_up
 
 
@@ -42,7 +42,7 @@ def index(folder: Path | None, rebuild: bool, root: Path | None) -> None:
     root = folder or root
     _choose_namespace(root)
     with (
-        options.open_or_create(lambda scratch: _rehearse(scratch, root)) as db,
+        options.open_or_create(lambda scratch: check_only(scratch.code.index, root)) as db,
         output.progress_bar("Indexing") as progress,
     ):
         report = db.code.index(root, rebuild=rebuild, progress=progress)
@@ -135,23 +135,11 @@ def _choose_namespace(root: Path | None) -> None:
 def _reading(root: Path | None) -> Iterator["agidb.Engine"]:
     """A question creates no store. Without one, the repository is read afresh each time."""
     _choose_namespace(root)
-    path = options.store_path()
-    if os.path.exists(path) and not (os.path.isdir(path) and not os.listdir(path)):
+    if store_exists():
         with options.read_store() as db:
             yield db
         return
     with options.scratch_store(encoder="lexical", extractor=None) as scratch:
         yield scratch
+    path = options.store_path()
     output.warn(f"there is no store at {path}, so nothing was kept; `agidb code index` makes one")
-
-
-class _AcceptedError(Exception):
-    """Ends a rehearsal."""
-
-
-def _rehearse(scratch: "agidb.Engine", root: Path | None) -> None:
-    def stop(done: int, total: int) -> None:
-        raise _AcceptedError
-
-    with suppress(_AcceptedError):
-        scratch.code.index(root, progress=stop)

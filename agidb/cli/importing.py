@@ -1,13 +1,13 @@
 """`import`."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import open_or_create, read_store, scratch_store, shared_options, store_path
+from agidb.cli.options import open_or_create, read_store, scratch_store, shared_options
+from agidb.cli.rehearsing import check_only, store_exists
 
 _MOST_SKIPPED_SHOWN = 5
 
@@ -30,9 +30,9 @@ def import_(path: str, dry_run: bool, day_first: bool, month_first: bool) -> Non
         raise click.UsageError("Give --day-first or --month-first, not both.")
     order = day_first if day_first or month_first else None
     if dry_run:
-        store = read_store() if _store_exists() else scratch_store(encoder="lexical")
+        store = read_store() if store_exists() else scratch_store(encoder="lexical")
     else:
-        store = open_or_create(rehearsal=lambda scratch: _check_only(scratch, path, order))
+        store = open_or_create(lambda db: check_only(db.import_from, path, day_first=order))
     with store as db, output.progress_bar(f"Importing {Path(path).name}") as progress:
         try:
             report = db.import_from(path, dry_run=dry_run, day_first=order, progress=progress)
@@ -41,23 +41,6 @@ def import_(path: str, dry_run: bool, day_first: bool, month_first: bool) -> Non
                 click.echo("\nWhat was stored is kept. Run the same command to go on.", err=True)
             raise
     output.report(report, lambda: _show(report))
-
-
-def _store_exists() -> bool:
-    folder = Path(store_path())
-    return folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
-
-
-class _AcceptedError(Exception):
-    """Ends a rehearsal."""
-
-
-def _check_only(scratch: "agidb.Engine", path: str, day_first: bool | None) -> None:
-    def stop(done: int, total: int) -> None:
-        raise _AcceptedError  # the first call comes after the checks and before any write
-
-    with suppress(_AcceptedError):
-        scratch.import_from(path, day_first=day_first, progress=stop)
 
 
 def _show(report: "agidb.ImportReport") -> None:
