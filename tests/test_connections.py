@@ -1,6 +1,7 @@
 """What the store takes for granted of SQLite."""
 
 import apsw
+import apsw.bestpractice
 import pytest
 
 import agidb
@@ -12,4 +13,12 @@ def test_a_database_that_cannot_use_wal_is_refused(tmp_path):
     connection = apsw.Connection(str(tmp_path / "meta.sqlite"), vfs="unix-dotfile")
     with pytest.raises(agidb.StoreError, match="cannot keep a write-ahead log"):
         use_wal(connection)
+    connection.close()
+
+
+def test_a_store_can_shrink_although_the_host_configures_every_connection(tmp_path, monkeypatch):
+    monkeypatch.setattr(apsw, "connection_hooks", [apsw.bestpractice.connection_wal])
+    agidb.open(tmp_path / "store", encoder="lexical").close()
+    connection = apsw.Connection(str(tmp_path / "store/meta.sqlite"))
+    assert connection.pragma("auto_vacuum") == 2  # incremental
     connection.close()

@@ -121,6 +121,8 @@ def use_wal(connection: apsw.Connection) -> None:
             # Only a database without a page can choose this, which lets it shrink in steps.
             if not connection.execute("PRAGMA page_count").get:
                 connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            elif _is_empty_and_fixed(connection):
+                connection.execute("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
             mode = connection.execute("PRAGMA journal_mode = WAL").get
             break
         except apsw.BusyError:
@@ -132,6 +134,11 @@ def use_wal(connection: apsw.Connection) -> None:
             f"SQLite cannot keep a write-ahead log for {connection.filename}; "
             "keep the store on a local disk"
         )
+
+
+def _is_empty_and_fixed(connection: apsw.Connection) -> bool:
+    """As a host's `apsw.connection_hooks` leave a new database, by switching it to WAL first."""
+    return bool(connection.pragma("page_count") == 1 and not connection.pragma("auto_vacuum"))
 
 
 def _wait(attempts: int) -> bool:
