@@ -170,7 +170,7 @@ class Engine:
 
     def __init__(self, db: engine.Engine) -> None:
         self._db = db
-        self.path = db.path
+        self.path, self.namespaces = db.path, db.namespaces
         self.observe = _awaitable(db.observe)
         self.observe_multimodal = _awaitable(db.observe_multimodal)
         self.recall = _awaitable(db.recall)

@@ -147,6 +147,11 @@ class Engine:
     def path(self) -> Path:
         return self._context.store.path
 
+    @property
+    def namespaces(self) -> tuple[str, ...]:
+        """Those that it reads, the one that it writes first."""
+        return self._context.namespaces
+
     @strict_keywords
     def observe(
         self,

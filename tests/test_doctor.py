@@ -15,7 +15,7 @@ from store_probes import (
     signature_file,
 )
 
-from agidb._encode.pinned import MINILM, TOKENIZER
+from agidb._encode.pinned import MINILM
 from agidb._store import claims
 from agidb.cli import main
 
@@ -137,7 +137,7 @@ def test_probes_notice_a_search_that_finds_nothing(db, monkeypatch):
 
 
 def test_a_model_file_with_the_wrong_hash(open_db, tmp_path):
-    for name in (TOKENIZER, MINILM.weights):
+    for name in MINILM.hashes:
         (file := tmp_path / "models" / name).parent.mkdir(parents=True, exist_ok=True)
         file.write_text("not the model")
     db = open_db(encoder="minilm", model_dir=tmp_path / "models")

@@ -125,7 +125,8 @@ def _converted_home(model: Model) -> Path:
 def _hub_snapshot(model: Model) -> Path:
     """Where the hub client caches a model. Importing it to ask takes longer than a recall."""
     hub_home = Path(os.environ.get("HF_HOME") or _cache_home() / "huggingface")
-    cache = Path(os.environ.get("HF_HUB_CACHE") or hub_home / "hub").expanduser().absolute()
+    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
+    cache = Path(os.path.expandvars(named or hub_home / "hub")).expanduser().absolute()
     return cache / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
 
 
@@ -133,7 +134,7 @@ def _downloaded(model: Model, file: str) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(model.repository, file, revision=model.revision))
+        return Path(hf_hub_download(model.repository, file, revision=model.revision, token=False))
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
         raise EncoderError(
             f"the {model.name} model is not on this machine and could not be downloaded "

@@ -7,7 +7,8 @@ from agidb._arguments import values
 from agidb._arguments.moments import LATEST, Calendar, bounds_of, instant_of
 from agidb._context import USER, Context
 from agidb._extract.builtin import BuiltinExtractor
-from agidb._extract.ontology import Ontology, word_set
+from agidb._extract.ontology import Ontology
+from agidb._extract.word_sets import word_set
 from agidb._facts.keys import acronym, first_name, head_term, name_key
 from agidb._facts.names import PERSON
 from agidb._facts.replacement import implied_denials

@@ -20,6 +20,7 @@ CALLS = {
     "what-about": "reading:about",
     "between": "reading:between",
     "get": "reading:inspect",
+    "observe-multimodal": "writing:observe",
     "import-from": "importing:import_",
     "set-goal": "goals:set_",
     "revise-goal": "goals:revise",
@@ -84,6 +85,7 @@ class Program(click.Group):
         options |= {"standalone_mode": False, "windows_expand_args": False}
         with warnings.catch_warnings():
             warnings.simplefilter("always", agidb.ExtractionWarning)
+            warnings.simplefilter("always", agidb.MediaWarning)
             warnings.showwarning = lambda message, *_, **__: output.warn(str(message))
             try:
                 status = super().main(args, *rest, **options)

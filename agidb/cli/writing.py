@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import agidb
+from agidb._arguments.saved_text import decoded
 from agidb.cli import output, views
 from agidb.cli.media import has_media, media_options, rehearsing
 from agidb.cli.options import (
@@ -107,7 +108,7 @@ def _read_stdin() -> str:
     if len(data) > _MOST_STDIN_BYTES:
         raise click.ClickException("standard input is over the limit of 1 MiB; split it")
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = decoded(data)
     except UnicodeDecodeError as error:
         raise click.ClickException(
             f"standard input is not UTF-8 at byte {error.start}; convert it, as with iconv"

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 
 from agidb._encode.english import STOP_WORDS
 from agidb._encode.words import fold, stem
-from agidb._extract.ontology import word_set
+from agidb._extract.word_sets import word_set
 
 MASK = "[forgotten]"
 

@@ -1,11 +1,6 @@
 """What the framework adapters share: JSON values kept in episodes, and ranked lists of them."""
 
-from weakref import WeakSet
-
 import agidb
-
-# `stats` counts records, and a program may make a session for each request.
-_accepted: "WeakSet[agidb.Engine]" = WeakSet()
 
 
 def missing_library(extra: str, error: ImportError) -> ImportError:
@@ -24,10 +19,8 @@ def reading_others() -> agidb.InputError:
 def checked_engine(db: object) -> "agidb.Engine":
     if not isinstance(db, agidb.Engine):
         raise agidb.InputError(f"db must be what agidb.open returns, not {db!r:.80}")
-    if db not in _accepted:
-        if len(db.stats().namespaces) > 1:
-            raise reading_others()
-        _accepted.add(db)
+    if len(db.namespaces) > 1:
+        raise reading_others()
     return db
 
 
