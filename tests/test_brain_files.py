@@ -26,7 +26,8 @@ def read_matrices(path, selection=""):
 @pytest.mark.parametrize(
     "text",
     [
-        "1.5,2,\n-3,NaN,4e1\n",
+        "1.5,2,,\n-3,NaN,4e1,\n,,,\n",
+        "a,b,c\n%,%,%\n1.5,2,#N/A\n-3,,40\n",
         "# a comment\r\n 1.5   2 NA\r\n\r\n-3 n/a 40\r\n",
         "a;b;c\n1,5;2;\n-3;;40\n",
         "My study\n\na\tb\tc\n1.5\t2\tnan\n-3\tnan\t40\n",
@@ -47,6 +48,9 @@ def test_a_table_gives_its_numbers_alone(tmp_path, text, encoding):
     [
         ("1,2\n3,x\n", "line 2: 'x' is not a number"),
         ("1,2\n3,4,5\n", "line 2: 3 values"),
+        ("1,x,2\n3,4,5\n", "line 1: 'x' is not a number"),
+        ("#DIV/0!,2\n3,4\n", "line 1: '#DIV/0!' is not a number"),
+        ("1,2\n,\n3,4\n", "line 2: the row is empty"),
         ("a,b\n", "no rows of numbers"),
         ("café,b\n1,2\n", "save it as UTF-8"),
     ],

@@ -1,4 +1,4 @@
-"""`agidb eval`: measure recall, dates, extraction and the floors."""
+"""`agidb eval`: measure recall, dates, extraction, the floors and alignment with the brain."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import agidb
-from agidb.cli import output
+from agidb.cli import brain, output
 from agidb.cli.options import F, given, json_option
 from agidb.evals import cognitive as cognitive_eval
 from agidb.evals import dates as date_eval
@@ -65,7 +65,11 @@ def _recall_options(command: F) -> F:
 
 @click.group("eval")
 def evaluate() -> None:
-    """Measure quality on a data set. It uses stores of its own, and never yours."""
+    """Measure quality on a data set. Only `calibrate --save` touches your store."""
+
+
+evaluate.add_command(brain.bams)
+evaluate.add_command(brain.calibrate)
 
 
 @evaluate.command()

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -12,8 +14,11 @@ from numpy.typing import NDArray
 
 from agidb.errors import InputError
 
+Rows = Iterator[tuple[int, list[str]]]
+
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "null"})
 _ROW_HEADINGS = frozenset({"", "index", "time", "onset", "tr", "volume", "sample", "unnamed: 0"})
+_COMMENT = re.compile(r"#(?!N/A|NAME\?|[A-Z/0]+!)")  # but not a spreadsheet's #DIV/0!
 _LINES_TO_SNIFF = 20
 
 
@@ -35,9 +40,9 @@ def lines(path: Path) -> Iterator[str]:
         ) from error
 
 
-def rows(path: Path, *, spaces_delimit: bool = False) -> Iterator[tuple[int, list[str]]]:
+def rows(path: Path, *, spaces_delimit: bool = False) -> Rows:
     """The number and cells of each line that is neither blank nor a `#` comment."""
-    source: Iterator[str] = ("\n" if line.startswith("#") else line for line in lines(path))
+    source: Iterator[str] = ("\n" if _COMMENT.match(line) else line for line in lines(path))
     head = list(islice(source, _LINES_TO_SNIFF))
     delimiter = _delimiter(head) or (" " if spaces_delimit else "\t")
     source = chain(head, source)
@@ -70,30 +75,28 @@ def column_named(headings: Sequence[str], names: Sequence[str]) -> int | None:
 
 def read_numbers(path: Path) -> Table:
     """Without titles, headings, or a first column that only names or counts the rows."""
-    headings: list[str] | None = None
-    body: list[NDArray[np.float64]] = []
-    named_rows = False
-    for line, cells in rows(path, spaces_delimit=True):
-        values = [number(cell) for cell in cells]
-        if not body and _is_heading(cells, values):
-            headings = cells if any(cells) else headings
-            continue
-        if values[0] is None and (named_rows or not body):
-            named_rows, values[0] = True, np.nan
-        if None in values:
+    headings, source = _headed(path, rows(path, spaces_delimit=True))
+    line, top = next(source)
+    named = number(top[0]) is None
+    if named and len(headings) == len(top) - 1:  # as R's write.table leaves it
+        headings = ["", *headings]
+    if len(headings) != len(top):
+        headings = []  # it was a title
+    counted = len(headings) > 1 and headings[0].lower() in _ROW_HEADINGS
+
+    body, width = [], _filled(headings)
+    for place, cells in _without_gaps(path, chain([(line, top)], source)):
+        if len(cells) != len(top):
             raise InputError(
-                f"{path}, line {line}: {cells[values.index(None)]!r:.40} is not a number; "
-                "write a plain number, or NaN"
+                f"{path}, line {place}: {len(cells)} values, where the rows above have "
+                f"{len(top)}; write NaN for a missing one"
             )
-        if body and len(values) != len(body[0]):
-            raise InputError(
-                f"{path}, line {line}: {len(values)} values, where the rows above have "
-                f"{len(body[0])}; write NaN for a missing one"
-            )
-        body.append(np.array(values))
-    if not body:
-        raise InputError(f"{path} holds no rows of numbers; name a table of them")
-    return _without_margins(np.stack(body), headings, named_rows)
+        if named and not counted and number(cells[0]) is not None:
+            raise _no_number(path, line, top[0])  # so it was no name
+        body.append(_numbers(path, place, cells[named or counted :]))
+        width = max(width, _filled(cells))
+    first = int(named or counted)
+    return Table(np.stack(body)[:, : width - first], headings[first:width] or None)
 
 
 def _delimiter(head: Sequence[str]) -> str | None:
@@ -105,26 +108,56 @@ def _delimiter(head: Sequence[str]) -> str | None:
     return None
 
 
-def _is_heading(cells: list[str], values: list[float | None]) -> bool:
-    if not any(cells) or None in values[1:] or (values[0] is None and not any(cells[1:])):
-        return True
-    counted = cells if cells[0] else cells[1:]  # pandas heads unnamed columns 0, 1, 2 and so on
-    starts = (0,) if cells[0] else (0, 1)
+def _headed(path: Path, source: Rows) -> tuple[list[str], Rows]:
+    """The fullest of the lines above the numbers, and the rest."""
+    headings: list[str] = []
+    for line, cells in source:
+        if not _is_heading(cells):
+            return headings, chain([(line, cells)], source)
+        headings = max(headings, cells, key=_filled)
+    raise InputError(f"{path} holds no rows of numbers; name a table of them")
+
+
+def _is_heading(cells: list[str]) -> bool:
+    values = [number(cell) for cell in cells]
+    if not any(value is not None and math.isfinite(value) for value in values):
+        title = values[0] is None and not any(cells[1:])
+        return title or None in values[1:] or not any(cells)
+    # pandas heads unnamed columns 0, 1, 2 and so on.
+    counted, starts = (cells[1:], (0, 1)) if cells[0].lower() in _ROW_HEADINGS else (cells, (0,))
     return len(cells) > 1 and any(
         counted == [str(first + offset) for offset in range(len(counted))] for first in starts
     )
 
 
-def _without_margins(
-    values: NDArray[np.float64], headings: list[str] | None, named_rows: bool
-) -> Table:
-    width = values.shape[1]
-    if headings and named_rows and len(headings) == width - 1:  # as R's write.table leaves it
-        headings = ["", *headings]
-    if headings and len(headings) != width:
-        headings = None  # it was a title
-    counted_rows = width > 1 and headings is not None and headings[0].lower() in _ROW_HEADINGS
-    first = int(named_rows or counted_rows)
-    while width > 1 and np.isnan(values[:, width - 1]).all() and headings and not headings[-1]:
-        width, headings = width - 1, headings[:-1]
-    return Table(values[:, first:width], headings[first:] if headings else None)
+def _without_gaps(path: Path, source: Rows) -> Rows:
+    """An empty row could be a censored sample or mere spacing, and a guess would shift time."""
+    gap = None
+    for line, cells in source:
+        if not any(cells):
+            gap = gap or line
+        elif gap:
+            raise InputError(
+                f"{path}, line {gap}: the row is empty; delete it, or fill it with NaN if it is "
+                "a censored sample"
+            )
+        else:
+            yield line, cells
+
+
+def _filled(cells: list[str]) -> int:
+    """The width without trailing delimiters."""
+    return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
+
+
+def _numbers(path: Path, line: int, cells: list[str]) -> NDArray[np.float64]:
+    values = [number(cell) for cell in cells]
+    if None in values:
+        raise _no_number(path, line, cells[values.index(None)])
+    return np.array(values)
+
+
+def _no_number(path: Path, line: int, cell: str) -> InputError:
+    return InputError(
+        f"{path}, line {line}: {cell!r:.40} is not a number; write a plain one, or NaN"
+    )

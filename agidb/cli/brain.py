@@ -1,0 +1,346 @@
+"""`agidb eval calibrate` and `agidb eval bams`. SciPy and Matplotlib load only when one runs."""
+
+import importlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import agidb
+from agidb.cli import output
+from agidb.cli.options import F, json_option, open_store, shared_options
+
+if TYPE_CHECKING:
+    from agidb.evals.brain.arrays import Source
+    from agidb.evals.brain.study import Study
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_ABOVE_ZERO = click.FloatRange(0, min_open=True)
+
+_STUDY_OPTIONS = (
+    click.option(
+        "--brain",
+        metavar="FILE",
+        multiple=True,
+        help="Responses, samples by parcels or vertices. Repeat it for each subject.",
+    ),
+    click.option("--labels", metavar="FILE", help="The network of each parcel or vertex."),
+    click.option(
+        "--interval",
+        type=_ABOVE_ZERO,
+        metavar="SECONDS",
+        help="Between the rows of a time series: a scan's TR, or 1 for TRIBE v2.",
+    ),
+    click.option(
+        "--measured/--predicted",
+        default=None,
+        help="Whether a scanner or a model gave the responses. A time series must say.",
+    ),
+    click.option(
+        "--lag",
+        type=float,
+        metavar="SECONDS",
+        help="How late the responses come. Default: 5 if measured, 0 if predicted.",
+    ),
+    click.option("--times", metavar="FILE", help="Each row's start in seconds, if some are gone."),
+    click.option("--trim", is_flag=True, help="If the lengths differ, use the start they share."),
+    click.option(
+        "--preset",
+        type=click.Choice(["light", "full"]),
+        default="light",
+        help="The media encoders. Default: light.",
+    ),
+    click.option("--model-dir", metavar="FOLDER", help="Take the encoders' files from here."),
+    click.option("--keep", type=_FILE, help="Save the encoded stimulus as .npz, to use next time."),
+    click.option("--out", type=_FILE, help="Also write the report here, as JSON."),
+)
+
+
+def _study_options(command: F) -> F:
+    for option in reversed(_STUDY_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("stimulus")
+@_study_options
+@click.option(
+    "--window",
+    "windows",
+    type=click.IntRange(1),
+    multiple=True,
+    default=(4, 8, 16),
+    help="How many past signatures to bundle. Repeatable; default: the best of 4, 8 and 16.",
+)
+@click.option(
+    "--neural-threshold",
+    "neural_thresholds",
+    type=_ABOVE_ZERO,
+    multiple=True,
+    default=(1.5, 2.0, 2.5),
+    help="Times the mean neural surprise. Repeatable; default: the best of 1.5, 2 and 2.5.",
+)
+@click.option(
+    "--held-out",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.3,
+    help="The share of time, at the end, to validate on. Default: 0.3.",
+)
+@click.option("--plot", type=_FILE, help="Draw the calibration here, as PNG.")
+@click.option("--save", is_flag=True, help="If it validates, put it in the store for `sense`.")
+@shared_options
+def calibrate(
+    windows: tuple[int, ...],
+    neural_thresholds: tuple[float, ...],
+    held_out: float,
+    plot: Path | None,
+    save: bool,
+    **options: Any,
+) -> None:
+    """Fit the surprise threshold for media to a brain's responses to STIMULUS.
+
+    STIMULUS is a film, a sound, or an array of latents or signatures.
+    """
+    run = _Run(**options)
+    if not run.brain or run.interval is None:
+        raise click.UsageError("A calibration needs --brain and --interval.")
+    _require("scipy", *(["matplotlib"] if plot else []))
+    from agidb.evals.brain import calibration, render
+
+    run.check_outputs(plot=plot)
+    plan = calibration.Plan(
+        tuple(sorted(set(windows))), tuple(sorted(set(neural_thresholds))), held_out
+    )
+    with ExitStack() as stack:
+        db = stack.enter_context(open_store()) if save else None  # before the long work
+        with run.study() as study:
+            report, traces = study.calibrate(plan)
+        if plot:
+            from agidb.evals.brain.plot import draw
+
+            draw(report, traces, plot)
+        _publish(report, render.calibration_report(report), run.out)
+        if db is None:
+            return
+        if report.fit.objection:
+            raise agidb.InputError(
+                f"the calibration was not saved, since in held-out time {report.fit.objection}; "
+                "check --lag and --interval, or use a longer recording"
+            )
+        db.sensory.set_calibration(report.calibration)
+    output.say("Saved: `sense` now uses this threshold for media.", err=True)
+
+
+@click.command()
+@click.argument("stimulus", required=False)
+@_study_options
+@click.option(
+    "--brain-rdm",
+    "brain_rdms",
+    metavar="[NAME=]FILE",
+    multiple=True,
+    help="A region's or network's ready dissimilarities, in place of --brain. Repeatable.",
+)
+@click.option(
+    "--model-rdm",
+    "model_rdms",
+    metavar="[NAME=]FILE",
+    multiple=True,
+    help="A model's ready dissimilarities, beside or in place of STIMULUS. Repeatable.",
+)
+@click.option("--captions", type=_EXISTING_FILE, help="Text for the text-embedding baseline.")
+@click.option(
+    "--standardise/--no-standardise",
+    default=None,
+    help="Z-score each column of --brain. Default: only in a time series.",
+)
+@click.option(
+    "--permutations",
+    type=click.IntRange(1, 1_000_000),
+    default=1000,
+    help="Of the conditions, for the null. Default: 1000.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="Chooses them. Default: 0.")
+@click.option(
+    "--compare",
+    type=_FILE,
+    nargs=2,
+    metavar="OLD NEW",
+    help="Compare two reports instead, and exit with 1 if a score fell.",
+)
+@click.option(
+    "--tolerance",
+    type=click.FloatRange(0),
+    default=0.01,
+    help="The fall in r that --compare allows. Default: 0.01.",
+)
+@json_option
+def bams(
+    brain_rdms: tuple[str, ...],
+    model_rdms: tuple[str, ...],
+    captions: Path | None,
+    standardise: bool | None,
+    permutations: int,
+    seed: int,
+    compare: tuple[Path, Path] | None,
+    tolerance: float,
+    **options: Any,
+) -> None:
+    """Brain alignment: do signatures tell stimuli apart as a brain does?
+
+    STIMULUS is a film, a sound, a folder of images or clips, or an array of images, latents or
+    signatures.
+    """
+    _require("scipy")
+    from agidb.evals.brain import render
+
+    if compare:
+        _refuse_given(_options_but("compare", "tolerance", "json"), "does not go with --compare")
+        _compare(*compare, tolerance)
+        return
+    _refuse_given(["tolerance"], "needs --compare")
+    run = _Run(**options)
+    if bool(run.brain) == bool(brain_rdms):
+        raise click.UsageError("Give the brain's side as either --brain or --brain-rdm.")
+    if run.stimulus is None:
+        if not model_rdms:
+            raise click.UsageError("Give a STIMULUS, or --model-rdm.")
+        _refuse_given(["captions", "keep", "preset", "model_dir"], "needs a STIMULUS")
+    if brain_rdms:
+        _refuse_given(["labels", "lag", "times", "trim", "standardise"], "needs --brain")
+    if run.interval:
+        _refuse_given(["permutations", "seed"], "is not for a time series, whose null is exact")
+    brains = [_named(text, "brain") for text in brain_rdms]
+    models = [_named(text, None) for text in model_rdms]
+    run.check_outputs([captions, *(source.path for _, source in (*brains, *models))])
+    with run.study() as study:
+        report = study.bams(
+            brain_matrices=brains,
+            model_matrices=models,
+            captions_path=captions,
+            standardise=bool(run.interval and run.brain) if standardise is None else standardise,
+            measured=run.measured is not False,
+            permutations=permutations,
+            seed=seed,
+        )
+    _publish(report, render.bams_report(report), run.out)
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """The options that both commands share."""
+
+    stimulus: str | None
+    brain: tuple[str, ...]
+    labels: str | None
+    interval: float | None
+    measured: bool | None
+    lag: float | None
+    times: str | None
+    trim: bool
+    preset: str
+    model_dir: str | None
+    keep: Path | None
+    out: Path | None
+
+    def __post_init__(self) -> None:
+        if self.interval is None:
+            _refuse_given(["lag", "times", "trim"], "needs --interval")
+        elif self.brain and self.measured is None:
+            raise click.UsageError("Say whether the responses are --measured or --predicted.")
+        if self.keep and self.keep.suffix != ".npz":
+            raise click.UsageError("--keep needs a name that ends in .npz.")
+
+    def check_outputs(self, inputs: Sequence[Path | None] = (), plot: Path | None = None) -> None:
+        """Before the long work, so that it is not lost and overwrites no data."""
+        named = (self.stimulus, self.labels, self.times, *self.brain)
+        read = [*inputs, *(_source(text).path for text in named if text is not None)]
+        taken = {path.resolve() for path in read if path}
+        for flag, path in (("--keep", self.keep), ("--out", self.out), ("--plot", plot)):
+            if path is None:
+                continue
+            if path.resolve() in taken:
+                raise click.UsageError(f"{flag} would overwrite {path}; name another file.")
+            if not path.parent.is_dir():
+                raise click.UsageError(f"{flag}: there is no folder {path.parent}; create it.")
+            taken.add(path.resolve())
+
+    @contextmanager
+    def study(self) -> Iterator["Study"]:
+        from agidb.evals.brain.perceiving import Perceiver
+        from agidb.evals.brain.responses import Timing
+        from agidb.evals.brain.study import Study
+
+        stimulus, labels, times = (
+            None if text is None else _source(text)
+            for text in (self.stimulus, self.labels, self.times)
+        )
+        timing = None
+        if self.interval is not None:
+            timing = Timing(self.interval, self.measured is not False, self.lag, times, self.trim)
+        with output.progress_bar("samples") as advance:
+            perceiver = Perceiver(self._encoders, advance)
+            brain = [_source(text) for text in self.brain]
+            yield Study(perceiver, stimulus, brain, labels, timing, self.keep)
+
+    def _encoders(self) -> "agidb.MediaEncoders":
+        return agidb.media.encoders(self.preset, model_dir=self.model_dir)
+
+
+def _compare(before: Path, after: Path, tolerance: float) -> None:
+    from agidb.evals.brain import regression, render
+
+    result = regression.compare(before, after, tolerance)
+    _publish(result, render.comparison(result), None)
+    if fallen := [change.region for change in result.changes if change.regressed]:
+        raise click.ClickException(f"the score regressed in {', '.join(fallen)}")
+
+
+def _require(*libraries: str) -> None:
+    for library in libraries:
+        try:
+            importlib.import_module(library)
+        except ImportError as error:
+            raise agidb.Error(f"this needs {library}; run `pip install 'agidb[media]'`") from error
+
+
+def _source(text: str) -> "Source":
+    from agidb.evals.brain.arrays import Source
+
+    return Source.parse(text)
+
+
+def _named(text: str, default: str | None) -> tuple[str, "Source"]:
+    name, equals, rest = text.partition("=")
+    if equals and name and not Path(text).exists():
+        return name, _source(rest)
+    source = _source(text)
+    return default or str(source), source
+
+
+def _options_but(*names: str) -> list[str]:
+    parameters = click.get_current_context().command.params
+    return [one.name for one in parameters if one.name and one.name not in names]
+
+
+def _refuse_given(names: Sequence[str], why: str) -> None:
+    """An option that would have no effect is an error, not a silent surprise."""
+    context = click.get_current_context()
+    for one in context.command.params:
+        typed = (
+            context.get_parameter_source(one.name or "") is click.core.ParameterSource.COMMANDLINE
+        )
+        if typed and one.name in names:
+            raise click.UsageError(f"{one.get_error_hint(context)} {why}.")
+
+
+def _publish(result: object, text: str, out: Path | None) -> None:
+    if out:
+        with out.open("w", encoding="ascii") as file, redirect_stdout(file):
+            output.say_json(result)
+    output.report(result, lambda: output.say_text(text, indent=0))
