@@ -50,9 +50,10 @@ def scores(command, model="signatures"):
 def plant_geometry(samples=40, lag=0, seed=0):
     """The visual network carries the latents, `lag` rows late; the others are noise."""
     random = np.random.default_rng(0)
-    latents = random.normal(size=(samples, 4))
+    causes = random.normal(size=(samples, 4))
+    latents = causes @ random.normal(size=(4, 64))
     brain = np.random.default_rng(seed + 1).normal(size=(samples + lag, len(LABELS)))
-    brain[lag:, 20:40] += 3 * latents @ random.normal(size=(4, 20))
+    brain[lag:, 20:40] += 3 * causes @ random.normal(size=(4, 20))
     np.save("latents.npy", latents)
     np.save("brain.npy", brain)
     return latents, brain
@@ -167,7 +168,7 @@ def test_dropped_and_censored_rows_keep_the_rest_in_step():
 
 def test_captions_give_the_text_baseline(monkeypatch):
     lexical = agidb.models.encoder("lexical")
-    monkeypatch.setattr(agidb.models, "encoder", lambda name: lexical)
+    monkeypatch.setattr(agidb.models, "encoder", lambda name, **_: lexical)
     _, brain = plant_geometry()
     topics = np.arange(40) % 3
     brain[:, 60:80] += 5 * np.random.default_rng(5).normal(size=(3, 20))[topics]
@@ -190,13 +191,14 @@ def test_ready_matrices_serve_on_either_side():
     both = report("bams --model-rdm m=model.npy --brain-rdm IT=visual.csv")
     assert (both["regions"]["IT"]["scores"]["m"]["r"], both["mean"]) == (expected, None)
     np.save("model.npy", pdist(latents[1:]))
+    assert "--brain-rdm" in refusal("bams latents.npy --brain visual.csv")
     assert "39 conditions" in refusal("bams latents.npy --brain-rdm model.npy")
 
 
 def test_a_fall_beyond_the_tolerance_fails_the_comparison():
     latents, _ = plant_geometry()
     assert report(f"{BAMS} --out old.json") == json.loads(Path("old.json").read_text())
-    np.save("latents.npy", latents + np.random.default_rng(9).normal(size=latents.shape))
+    np.save("latents.npy", latents + 8 * np.random.default_rng(9).normal(size=latents.shape))
     report(f"{BAMS} --out new.json")
     assert evaluate("bams --compare old.json old.json --tolerance 0").exit_code == 0
     assert evaluate("bams --compare new.json old.json --tolerance 0.1").exit_code == 0

@@ -70,7 +70,7 @@ def test_only_shifts_see_through_two_slow_but_unrelated_series(random):
 def test_the_common_direction_is_the_mean_over_pairs(random):
     latents = random.normal(size=(15, 8)) + 2
     bits = latents @ random.normal(size=(8, 8192)) > 0
-    stimuli = Stimuli("", "", np.packbits(bits, axis=1), np.ones(15, bool), {"video": latents})
+    stimuli = Stimuli("", "", np.packbits(bits, axis=1), {"video": latents})
     common = stimuli.common_direction()
     assert common.latent_cosine["video"] == pytest.approx(1 - pdist(latents, "cosine").mean())
     assert common.bit_agreement == pytest.approx(1 - pdist(bits, "hamming").mean())

@@ -72,7 +72,7 @@ def _study_options(command: F) -> F:
 @click.option(
     "--window",
     "windows",
-    type=click.IntRange(1),
+    type=click.IntRange(1, 1000),
     multiple=True,
     default=(4, 8, 16),
     help="How many past signatures to bundle. Repeatable; default: the best of 4, 8 and 16.",
@@ -223,6 +223,7 @@ def bams(
             brain_matrices=brains,
             model_matrices=models,
             captions_path=captions,
+            model_dir=run.model_dir,
             standardise=bool(run.interval and run.brain) if standardise is None else standardise,
             measured=run.measured is not False,
             permutations=permutations,

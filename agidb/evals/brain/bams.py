@@ -126,7 +126,7 @@ class Benchmark:
 
 
 def models_of(
-    stimuli: Stimuli, texts: Sequence[str], samples: Indices
+    stimuli: Stimuli, texts: Sequence[str], samples: Indices, model_dir: str | None
 ) -> tuple[dict[str, Floats], dict[str, str]]:
     """The signatures' and the baselines' dissimilarities, and why a baseline has none."""
     models = {SIGNATURES: rsa.hamming_dissimilarities(stimuli.signatures[samples])}
@@ -141,7 +141,7 @@ def models_of(
     elif len(set(said)) == 1:
         unavailable[TEXT] = "every sample has the same text"
     else:
-        vectors = captions.embed(said, agidb.models.encoder("minilm"))
+        vectors = captions.embed(said, agidb.models.encoder("minilm", model_dir=model_dir))
         models[TEXT] = rsa.cosine_dissimilarities(vectors)
     return models, unavailable
 

@@ -101,15 +101,17 @@ def fit(stimuli: Stimuli, aligned: Aligned, plan: Plan, notes: list[str]) -> tup
     """Everything is chosen on training time, and only then looked at on held-out time."""
     gap = max(2 * neural.REACH, *plan.windows)  # so that no sample is in a window of both parts
     # Until the longest window has filled, agidb is surprised for want of a past.
-    settled = np.flatnonzero(stimuli.present)[max(plan.windows) :]
-    training, held_out = _split(np.intersect1d(aligned.samples, settled), plan.held_out, gap)
+    settled = aligned.samples[aligned.samples >= max(plan.windows)]
+    training, held_out = _split(settled, plan.held_out, gap)
 
     columns = neural.associative_columns(aligned, notes)
-    brain = neural.surprise(aligned, columns, len(stimuli.present), int(training[-1]) + 1)
+    brain = neural.surprise(aligned, columns, stimuli.count, int(training[-1]) + 1)
     training, held_out = (part[~np.isnan(brain[part])] for part in (training, held_out))
     _require_enough(training, held_out)
     brain /= brain[training].mean() or 1
-    own = {window: _own_surprise(stimuli, window) for window in plan.windows}
+    own: dict[int, Floats] = {
+        window: agidb.media.surprise(stimuli.signatures, window) for window in plan.windows
+    }
 
     results = [
         _candidate(multiple, brain > multiple, own, training, held_out)
@@ -157,12 +159,6 @@ def _require_enough(training: Indices, held_out: Indices) -> None:
             f"{len(training)} samples are left to fit on and {len(held_out)} to hold out, and each "
             f"part needs {_FEWEST_SAMPLES}; use a longer stimulus, or change --held-out"
         )
-
-
-def _own_surprise(stimuli: Stimuli, window: int) -> Floats:
-    surprise = np.full(len(stimuli.present), np.nan)
-    surprise[stimuli.present] = agidb.media.surprise(stimuli.signatures[stimuli.present], window)
-    return surprise
 
 
 def _candidate(

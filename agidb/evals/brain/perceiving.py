@@ -2,7 +2,7 @@
 
 import mimetypes
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from agidb.evals.brain.arrays import Array, Source
 from agidb.evals.brain.rsa import Floats
 from agidb.evals.brain.stimuli import Stimuli
 
-_ROLES = ("video", "audio")  # those that a signature is made of
 _KINDS = ("image", "audio", "video")
 _UNLISTED_KINDS = {  # which Python knows only where the system lists them
     ".webp": "image",
@@ -56,8 +55,10 @@ class Perceiver:
                 f"{source} was cut into samples of {found.interval_s:g} s; pass that --interval, "
                 "or name the film or sound itself"
             )
-        if (count := np.count_nonzero(found.present)) < rsa.FEWEST_SAMPLES:
-            raise InputError(f"{source} gives {count} signatures; use a longer stimulus, or more")
+        if found.count < rsa.FEWEST_SAMPLES:
+            raise InputError(
+                f"{source} gives {found.count} samples; use a longer stimulus, or more"
+            )
         return found
 
     def _of_folder(self, source: Source, notes: list[str]) -> Stimuli:
@@ -79,16 +80,16 @@ class Perceiver:
         array = arrays.read(source, "images, latents or signatures", _could_be_stimuli(source))
         if images := _images(array):
             return self._of_each(str(source), [source], [{"image": image} for image in images])
-        name, sha256, present = str(source), arrays.digest([source]), np.ones(len(array), bool)
+        name, sha256 = str(source), arrays.digest([source])
         if (signatures := _signatures(array)) is not None:
-            return Stimuli(name, sha256, signatures, present)
+            return Stimuli(name, sha256, signatures)
         latents = np.array(array, np.float32)
         if (bad := ~np.isfinite(latents).all(axis=1) | ~latents.any(axis=1)).any():
             raise InputError(
                 f"row {bad.argmax()} of {source} (counting from 0) is all zeros or not finite; "
                 "give a latent for every sample"
             )
-        return Stimuli(name, sha256, agidb.media.sign(latents), present, {"given": latents})
+        return Stimuli(name, sha256, agidb.media.sign(latents), {"given": latents})
 
     def _of_each(self, name: str, sources: list[Source], media: list[dict[str, Any]]) -> Stimuli:
         encoders = self.load_encoders()
@@ -105,23 +106,21 @@ class Perceiver:
     ) -> Stimuli:
         latents, signatures, transcripts = [], [], []
         for done, perception in enumerate(perceptions, start=1):
-            sensed = {role: vector for role, vector in perception.latents.items() if role in _ROLES}
-            latents.append(sensed)
-            signatures.append(perception.signature if sensed else np.zeros(hdc.BYTES, np.uint8))
+            latents.append(perception.latents)
+            signatures.append(perception.signature)
             transcripts.append(perception.transcript)
             self.advance(done, max(done, total))
         return Stimuli(
             name,
             arrays.digest(sources),
             np.array(signatures, np.uint8),
-            np.array([bool(sensed) for sensed in latents]),
             _by_role(latents),
             transcripts,
             "+".join(each.name for each in (encoders.video, encoders.audio, encoders.text)),
         )
 
 
-def _by_role(samples: Sequence[dict[str, Array]]) -> dict[str, Floats]:
+def _by_role(samples: Sequence[Mapping[str, Array]]) -> dict[str, Floats]:
     zeros = {role: np.zeros_like(vector) for each in samples for role, vector in each.items()}
     return {role: np.stack([each.get(role, zeros[role]) for each in samples]) for role in zeros}
 

@@ -86,21 +86,21 @@ class Responses:
         if self._atlas and self._atlas.unmapped:
             notes.append(self._atlas.describe_unmapped())
 
-    def align(self, present: NDArray[np.bool_]) -> Aligned:
-        """`present` says which samples of the stimulus have a signature."""
-        shared, placed = present.copy(), []
+    def align(self, count: int) -> Aligned:
+        """With a stimulus of `count` samples."""
+        shared, placed = np.ones(count, bool), []
         for name, array in self._subjects:
-            values = self._upright(name, array, len(present))
-            rows = self._rows(name, len(values), len(present))
+            values = self._upright(name, array, count)
+            rows = self._rows(name, len(values), count)
             shared &= (rows >= 0) & _has_data(values)[rows]
             placed.append((name, values, rows))
         samples = np.flatnonzero(shared)
         if not len(samples):
             raise InputError("no sample has a response in every subject; check the files and --lag")
-        if len(samples) < len(present):
+        if len(samples) < count:
             self._notes.append(
-                f"{len(present) - len(samples):,} of {len(present):,} samples are left out, "
-                "for lack of a response or a signature."
+                f"{count - len(samples):,} of {count:,} samples are left out, "
+                "for lack of a response."
             )
         subjects = [self._subject(name, values, rows[samples]) for name, values, rows in placed]
         return Aligned(samples, subjects, self._atlas)
@@ -111,6 +111,12 @@ class Responses:
             array, headings = tables.read_numbers(source.path)
         else:
             array = arrays.read(source, "responses (samples by parcels)", _could_be_responses)
+        first = array if array.ndim == 2 else array[0]
+        if first.shape[0] == first.shape[1] and np.allclose(first, first.T):
+            raise InputError(
+                f"{source} is symmetric, so it holds no responses; give dissimilarities to "
+                "`agidb eval bams --brain-rdm`"
+            )
         if array.ndim == 2:
             self._subjects.append((str(source), array))
         else:

@@ -32,14 +32,16 @@ class Stimuli:
     name: str
     sha256: str
     signatures: NDArray[np.uint8]
-    present: NDArray[np.bool_]
-    """False where there was nothing to perceive."""
     latents: dict[str, Floats] = field(default_factory=dict)
     """By role; zeros where a sample lacks it."""
     transcripts: list[str] = field(default_factory=list)
     encoders: str | None = None
     interval_s: float | None = None
     """Of a film or a sound, which was cut at it."""
+
+    @property
+    def count(self) -> int:
+        return len(self.signatures)
 
     def joined_latents(self) -> Floats:
         """Each role weighs the same, as it does in a signature."""
@@ -53,7 +55,7 @@ class Stimuli:
             if (count := len(units)) > 1:
                 total = units.sum(axis=0)
                 cosines[role] = float(total @ total - count) / (count * (count - 1))
-        signatures, ones = self.signatures[self.present], np.zeros(hdc.BITS)
+        signatures, ones = self.signatures, np.zeros(hdc.BITS)
         count = len(signatures)
         for first in range(0, count, _ROWS_AT_ONCE):
             ones += np.unpackbits(signatures[first : first + _ROWS_AT_ONCE], axis=1).sum(axis=0)
@@ -66,7 +68,6 @@ class Stimuli:
         content: dict[str, arrays.Array] = {
             _KEPT_MARK: np.array(provenance),
             "signatures": self.signatures,
-            "present": self.present,
             "transcripts": np.array(self.transcripts, str),
             **{_LATENTS + role: latents for role, latents in self.latents.items()},
         }
@@ -81,14 +82,13 @@ def kept(source: Source) -> Stimuli | None:
     with arrays.opened(source) as file:
         if _KEPT_MARK not in file:
             return None
-        if absent := {"signatures", "present", "transcripts"} - set(file):
+        if absent := {"signatures", "transcripts"} - set(file):
             raise InputError(f"{source} has lost its {min(absent)}; write it again with --keep")
         name, sha256, encoders, interval_s = file[_KEPT_MARK].tolist()
         return Stimuli(
             name,
             sha256,
             file["signatures"],
-            file["present"],
             {key.removeprefix(_LATENTS): file[key] for key in file if key.startswith(_LATENTS)},
             file["transcripts"].tolist(),
             encoders or None,

@@ -35,7 +35,7 @@ class Study:
             raise InputError("a calibration needs a stimulus and its interval; give both")
         responses = Responses(self.brain, self.labels, self.timing, self.notes)
         stimuli = self._perceive(self.stimulus)
-        aligned = responses.align(stimuli.present)
+        aligned = responses.align(stimuli.count)
         fit, traces = calibration.fit(stimuli, aligned, plan, self.notes)
         result = agidb.Calibration(
             threshold=fit.chosen.threshold,
@@ -48,10 +48,12 @@ class Study:
             samples=fit.training_samples + fit.held_out_samples,
             stimulus=stimuli.name,
             stimulus_sha256=stimuli.sha256,
-            brain=", ".join(map(str, self.brain)),
+            brain=_title(self.brain),
             brain_sha256=arrays.digest(self.brain),
             measured=self.timing.measured,
         )
+        if stimuli.encoders is None:
+            self.notes.append("The threshold suits only the encoder that gave these samples.")
         common = stimuli.common_direction()
         report = calibration.Report(
             agidb.__version__, result, self.timing.lag, fit, common, self.notes
@@ -64,6 +66,7 @@ class Study:
         brain_matrices: Named = (),
         model_matrices: Named = (),
         captions_path: Path | None = None,
+        model_dir: str | None = None,
         standardise: bool = False,
         measured: bool = True,
         permutations: int = 1000,
@@ -74,15 +77,15 @@ class Study:
         ready_brains = self._ready_brains(brain_matrices)
         ready_models = self._ready_models(model_matrices)
         stimuli = self._perceive(self.stimulus) if self.stimulus else None
-        present = _present(stimuli, ready_models)
+        count = stimuli.count if stimuli else _conditions(ready_models)
 
         if responses:
-            aligned = responses.align(present)
+            aligned = responses.align(count)
             samples, (brains, missing) = aligned.samples, bams.brains_of(aligned, standardise)
         else:
-            samples = np.flatnonzero(present)
+            samples = np.arange(count)
             brains = {
-                region: [(name, _among(name, pairs, samples, present)) for name, pairs in subjects]
+                region: [(name, _among(name, pairs, samples, count)) for name, pairs in subjects]
                 for region, subjects in ready_brains.items()
             }
             missing = {name: "no matrix is named so" for name in networks.SIX if name not in brains}
@@ -91,10 +94,10 @@ class Study:
         unavailable = dict.fromkeys((bams.LATENTS, bams.TEXT), "only matrices were given")
         if stimuli:
             texts = self._texts(stimuli, captions_path)
-            models, unavailable = bams.models_of(stimuli, texts, samples)
+            models, unavailable = bams.models_of(stimuli, texts, samples, model_dir)
         if taken := models.keys() & ready_models.keys():
             raise InputError(f"{min(taken)!r} names a built-in model; give yours another name")
-        models |= {name: _among(name, own, samples, present) for name, own in ready_models.items()}
+        models |= {name: _among(name, own, samples, count) for name, own in ready_models.items()}
         regions, mean = bams.Benchmark(models, brains, bool(timing)).score(permutations, seed)
 
         sources = [*self.brain, *(source for _, source in brain_matrices)]
@@ -104,7 +107,7 @@ class Study:
             stimulus=stimuli.name if stimuli else None,
             stimulus_sha256=stimuli.sha256 if stimuli else None,
             encoders=stimuli.encoders if stimuli else None,
-            brain=", ".join(map(str, sources)),
+            brain=_title(sources),
             measured=measured,
             setup=bams.Setup(
                 arrays.digest([*sources, *describing]),
@@ -138,7 +141,7 @@ class Study:
     def _texts(self, stimuli: Stimuli, path: Path | None) -> list[str]:
         if path is None:
             return stimuli.transcripts
-        return captions.read_captions(path, len(stimuli.present), self._interval_s)
+        return captions.read_captions(path, stimuli.count, self._interval_s)
 
     def _ready_brains(self, named: Named) -> dict[str, list[tuple[str, Floats]]]:
         """Files of one name are the subjects of one region."""
@@ -165,19 +168,22 @@ class Study:
         return models
 
 
-def _present(stimuli: Stimuli | None, models: dict[str, Floats]) -> arrays.Array:
-    if stimuli:
-        return stimuli.present
+def _title(sources: Sequence[Source]) -> str:
+    more = f" and {len(sources) - 2} more" if len(sources) > 2 else ""
+    return ", ".join(map(str, sources[:2])) + more
+
+
+def _conditions(models: dict[str, Floats]) -> int:
     if not models:
         raise InputError("there is nothing to score; give a stimulus or a model's matrix")
-    return np.ones(matrices.conditions(len(next(iter(models.values())))) or 0, bool)
+    return len(rsa.square(next(iter(models.values()))))
 
 
-def _among(name: str, pairs: Floats, samples: Indices, present: arrays.Array) -> Floats:
+def _among(name: str, pairs: Floats, samples: Indices, count: int) -> Floats:
     """A ready matrix, cut down to the samples that are compared."""
-    if (count := matrices.conditions(len(pairs))) != len(present):
+    if (own := matrices.conditions(len(pairs))) != count:
         raise InputError(
-            f"{name} has {count} conditions, but there are {len(present):,} stimuli; "
+            f"{name} has {own} conditions, but there are {count:,} stimuli; "
             "give both sides the same ones, in one order"
         )
     if len(samples) == count:
