@@ -21,6 +21,8 @@ def start_session(graph: Path, *, threads: int = 1) -> Any:
     onnxruntime = import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = threads
+    # Idle threads would otherwise spin, and take the cores from whatever runs beside the model.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3  # exported graphs often declare shapes that draw warnings
     return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
 

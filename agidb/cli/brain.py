@@ -11,7 +11,7 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import F, json_option, open_store, shared_options
+from agidb.cli.options import F, given, json_option, open_store, shared_options
 
 if TYPE_CHECKING:
     from agidb.evals.brain.arrays import Source
@@ -49,9 +49,9 @@ _STUDY_OPTIONS = (
     click.option("--times", metavar="FILE", help="Each row's start in seconds, if some are gone."),
     click.option("--trim", is_flag=True, help="If the lengths differ, use the start they share."),
     click.option(
-        "--preset",
+        "--media",
         type=click.Choice(["light", "full"]),
-        default="light",
+        default=lambda: given("media") or "light",
         help="The media encoders. Default: light.",
     ),
     click.option("--model-dir", metavar="FOLDER", help="Take the encoders' files from here."),
@@ -210,7 +210,7 @@ def bams(
     if run.stimulus is None:
         if not model_rdms:
             raise click.UsageError("Give a STIMULUS, or --model-rdm.")
-        _refuse_given(["captions", "keep", "preset", "model_dir"], "needs a STIMULUS")
+        _refuse_given(["captions", "keep", "media", "model_dir"], "needs a STIMULUS")
     if brain_rdms:
         _refuse_given(["labels", "lag", "times", "trim", "standardise"], "needs --brain")
     if run.interval:
@@ -244,7 +244,7 @@ class _Run:
     lag: float | None
     times: str | None
     trim: bool
-    preset: str
+    media: str
     model_dir: str | None
     keep: Path | None
     out: Path | None
@@ -290,7 +290,7 @@ class _Run:
             yield Study(perceiver, stimulus, brain, labels, timing, self.keep)
 
     def _encoders(self) -> "agidb.MediaEncoders":
-        return agidb.media.encoders(self.preset, model_dir=self.model_dir)
+        return agidb.media.encoders(self.media, model_dir=self.model_dir)
 
 
 def _compare(before: Path, after: Path, tolerance: float) -> None:
