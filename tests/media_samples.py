@@ -1,10 +1,12 @@
 """Small media files made on the spot, and encoders for them that need no model."""
 
 import io
+import subprocess
 import wave
 
 import av
 import numpy as np
+from PIL import Image, ImageDraw
 
 import agidb
 
@@ -58,6 +60,21 @@ def picture(seed, side=64):
     return blocks.repeat(side // 8, axis=0).repeat(side // 8, axis=1)
 
 
+def drawing(seed):
+    rng, image = np.random.default_rng(seed), Image.new("RGB", (240, 240), "white")
+    pen = ImageDraw.Draw(image)
+    for _ in range(2 + 9 * seed):
+        left, top, width, height = rng.integers(10, 120, 4)
+        shape = (pen.ellipse, pen.rectangle, pen.line)[seed]
+        shape((left, top, left + width, top + height), tuple(rng.integers(0, 200, 3)))
+    return np.asarray(image)
+
+
+def spoken(text):
+    command = ["espeak-ng", "-v", "en-us", "-s", "150", "--stdout", text]
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
 def noisy(array, deviation):
     changed = array + np.random.default_rng(0).normal(0, deviation, array.shape)
     return changed.clip(0, 255).astype(np.uint8) if array.dtype == np.uint8 else changed
@@ -104,7 +121,5 @@ def saved(path, content):
     if isinstance(content, bytes):
         path.write_bytes(content)
     else:
-        from PIL import Image
-
         Image.fromarray(content).save(path)
     return path

@@ -2,31 +2,13 @@
 
 import shutil
 import socket
-import subprocess
 
-import numpy as np
 import pytest
-from media_samples import RATE, encoded, noisy, tone, wav
-from PIL import Image, ImageDraw
+from media_samples import RATE, drawing, encoded, noisy, spoken, tone, wav
 
 import agidb
 
 needs_a_voice = pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
-
-
-def drawing(seed):
-    rng, image = np.random.default_rng(seed), Image.new("RGB", (240, 240), "white")
-    pen = ImageDraw.Draw(image)
-    for _ in range(2 + 9 * seed):
-        left, top, width, height = rng.integers(10, 120, 4)
-        shape = (pen.ellipse, pen.rectangle, pen.line)[seed]
-        shape((left, top, left + width, top + height), tuple(rng.integers(0, 200, 3)))
-    return np.asarray(image)
-
-
-def spoken(text):
-    command = ["espeak-ng", "-v", "en-us", "-s", "150", "--stdout", text]
-    return subprocess.run(command, capture_output=True, check=True).stdout
 
 
 @pytest.fixture
