@@ -9,7 +9,8 @@ from setuptools import Extension, setup
 KERNEL = Path("agidb/_kernel")
 
 # No -march: the wider instruction sets are enabled per function and chosen at run time.
-FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0"]
+# No fused multiply-add: Arm compilers use it by default, and it would round sums differently.
+FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
 
 setup(
     ext_modules=cythonize(
