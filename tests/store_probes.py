@@ -1,8 +1,10 @@
 """Looking into a store's files, and a small story to fill one with."""
 
+import os
 from contextlib import closing
 
 import apsw
+import pytest
 
 from agidb._encode.lexical import LexicalEncoder
 from agidb._kernel.slots import ROW, SEGMENT_SLOTS
@@ -56,8 +58,25 @@ def execute(path, sql):
 
 
 def signature_file(db):
-    (file,) = (db.path / "signatures").iterdir()
+    *earlier, file = sorted((db.path / "signatures").iterdir())
+    assert not earlier or os.name == "nt"  # where one stays for as long as any engine maps it
     return file
+
+
+def skip_on_windows():
+    """For damage to the signature file of an open store, which Windows itself prevents."""
+    if os.name == "nt":
+        pytest.skip("Windows neither removes nor shortens a file that is mapped")
+
+
+def lose(file):
+    skip_on_windows()
+    file.unlink()
+
+
+def shorten(file, size):
+    skip_on_windows()
+    os.truncate(file, size)
 
 
 def signature_of(db, slot):

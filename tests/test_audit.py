@@ -4,7 +4,7 @@ import hashlib
 import json
 
 import pytest
-from store_probes import SECRET, STORY, execute, files_holding, signature_file
+from store_probes import SECRET, STORY, execute, files_holding, lose, signature_file
 
 import agidb
 
@@ -37,7 +37,7 @@ def test_every_kind_of_upkeep_leaves_an_entry_and_no_content(open_db, clock, tmp
     erasure = db.unlearn(concept="Zebulon", reason="ticket 7", erase=True)
     db.compact()
     db.backup(tmp_path / "copy")
-    signature_file(db).unlink()
+    lose(signature_file(db))
     db.doctor(repair=True)
     entries = db.audit.entries()
     actions = ["unlearn", "restore", "erase", "compact", "backup", "reindex", "repair"]

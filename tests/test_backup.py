@@ -5,7 +5,7 @@ import shutil
 import stat
 
 import pytest
-from store_probes import STORY, answers, files_holding, flip, signature_file, signature_of
+from store_probes import STORY, answers, files_holding, flip, lose, signature_file, signature_of
 
 import agidb
 from agidb._floors.rewriting import Rewrite
@@ -78,7 +78,7 @@ def test_what_was_erased_before_is_not_copied(db, tmp_path):
     assert not files_holding(db.backup(tmp_path / "after").path, needles)
 
 
-@pytest.mark.parametrize("damage", [os.unlink, lambda file: flip(file, 3)])
+@pytest.mark.parametrize("damage", [lose, lambda file: flip(file, 3)])
 def test_damaged_signatures_are_not_passed_on(db, open_db, clock, tmp_path, damage):
     before = answers(db)
     damage(signature_file(db))

@@ -1,5 +1,6 @@
 """Compaction and reindexing write a new generation, and change no answer."""
 
+import os
 import tempfile
 
 import pytest
@@ -184,19 +185,26 @@ REWRITES = {"compact": lambda db: db.compact(), "reindex": lambda db: db.reindex
 
 @pytest.mark.parametrize("rewrite", REWRITES)
 class TestMeanwhile:
+    if os.name == "nt":  # which keeps a draft while it is open, so an erasure stays pending
+        pytestmark = pytest.mark.filterwarnings("ignore::agidb.ErasureWarning")
+
     def test_an_erasure_is_not_undone(self, db, open_db, after_batches, rewrite):
         needles = [b"ylograph", *signature_of(db, 1)]
         erase(db, source="diary")
 
         def erase_and_look():
-            erase(open_db(), source="secret")
-            assert not files_holding(db.path / "signatures", needles)
+            with open_db() as other:
+                complete = erase(other, source="secret").complete
+            assert complete == (os.name != "nt")
+            assert complete == (not files_holding(db.path / "signatures", needles))
 
         waiting = after_batches(erase_and_look)
         REWRITES[rewrite](db)
         assert not waiting
         assert not files_holding(db.path / "signatures", needles)
         assert len(answers(db)[0]) == len(STORY) - 3
+        if os.name == "nt":
+            open_db()  # which finishes the erasure
         assert db.doctor().ok
 
     def test_erasures_cannot_starve_it(self, db, monkeypatch, rewrite):

@@ -1,11 +1,10 @@
 """Damaged files are reported, never crash a read, and are rebuilt where they can be."""
 
 import os
-import shutil
 from contextlib import suppress
 
 import pytest
-from store_probes import DETAILS, PREFIXES, flip, signature_file
+from store_probes import DETAILS, PREFIXES, flip, lose, shorten, signature_file
 
 import agidb
 from agidb._kernel.slots import ROW
@@ -20,12 +19,17 @@ def db(open_db, clock):
     return db
 
 
+def zero(file):
+    with file.open("r+b") as opened:
+        opened.write(bytes(file.stat().st_size))
+
+
 DAMAGE = {
-    "missing": lambda file: file.unlink(),
-    "folder missing": lambda file: shutil.rmtree(file.parent),
-    "empty": lambda file: os.truncate(file, 0),
-    "truncated": lambda file: os.truncate(file, DETAILS),
-    "zeroed": lambda file: file.write_bytes(bytes(file.stat().st_size)),
+    "missing": lose,
+    "folder missing": lambda file: (lose(file), file.parent.rmdir()),
+    "empty": lambda file: shorten(file, 0),
+    "truncated": lambda file: shorten(file, DETAILS),
+    "zeroed": zero,
     "row": lambda file: flip(file, 0),
     "link": lambda file: flip(file, ROW.fields["next"][1]),
     "prefix": lambda file: flip(file, PREFIXES + 5, 1),

@@ -12,6 +12,7 @@ from store_probes import (
     answers,
     execute,
     flip,
+    lose,
     signature_file,
 )
 
@@ -68,7 +69,7 @@ REPAIRABLE = {
     "wrong witness": ("index", sql("UPDATE spellings SET witness = 1 WHERE word = 'boiler'")),
     "stray time": ("index", sql("UPDATE mentioned_times SET first_slot = 1 WHERE space = 1")),
     "imprint": ("signatures", sql("UPDATE imprints SET details = x'00'")),
-    "lost file": ("signatures", lambda db: signature_file(db).unlink()),
+    "lost file": ("signatures", lambda db: lose(signature_file(db))),
     "flipped bit": ("signatures", lambda db: flip(signature_file(db), DETAILS, 1)),
     "not blank": ("signatures", lambda db: flip(signature_file(db), DETAILS + 1024)),
     "pending erasure": ("erasures", sql("INSERT INTO pending_erasures VALUES (NULL, 0)")),
@@ -159,7 +160,7 @@ class TestCommands:
 
     def test_doctor(self, db, run):
         assert run("doctor", "--json")["ok"]
-        signature_file(db).unlink()
+        lose(signature_file(db))
         assert "FAULTY    signatures" in run("doctor", status=1)
         assert "repaired  signatures" in run("doctor", "--repair")
 

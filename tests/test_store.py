@@ -124,6 +124,7 @@ class TestRefusals:
             agidb.open(tmp_path, encoder="lexical")
         assert contents(tmp_path) == before
 
+    @pytest.mark.skipif(os.name != "posix", reason="needs a table of mounts")
     def test_a_network_file_system(self, open_db, tmp_path, monkeypatch):
         mounts = {"/": "ext4", str(tmp_path / "share"): "nfs4"}
         monkeypatch.setattr(folder, "_mounted_systems", lambda: mounts)
