@@ -72,6 +72,7 @@ class Rewrite:
                 for draft in made:
                     draft.file.close()
                 remove_files(draft.path for draft in made if not keep)
+            transaction.signatures.unmap()  # Windows removes no file that is mapped
             remove_generations_before(self._context.store.path, transaction.generation)
 
     @contextmanager

@@ -58,7 +58,7 @@ def _finish_rest(store: "Store", patience_s: float, last_pending: int) -> bool:
 
 
 def _scrub_signatures(store: "Store", connection: apsw.Connection) -> bool:
-    """False if another file could not be removed, as on Windows while it is mapped."""
+    """False if another file could not be removed, as on Windows while it is open."""
     count, generation = connection.execute("SELECT slots, generation FROM state").get
     file = store.signature_file(generation)
     erased: list[Any] = connection.execute(
@@ -69,7 +69,8 @@ def _scrub_signatures(store: "Store", connection: apsw.Connection) -> bool:
     _zero_uncommitted(file, count)
     signatures.remove_other_generations(store.path, generation)
     signatures.remove_unfinished(store.path)
-    return not set(signatures.generations(store.path)) - {generation}
+    others = set(signatures.generations(store.path)) - {generation}
+    return not (others or signatures.unfinished(store.path))
 
 
 def _zero_uncommitted(file: SignatureFile, count: int) -> None:

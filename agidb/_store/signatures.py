@@ -50,9 +50,13 @@ def remove_other_generations(folder: Path, generation: int) -> None:
     remove_files(path for number, path in generations(folder).items() if number != generation)
 
 
+def unfinished(folder: Path) -> list[Path]:
+    return list((folder / SIGNATURES).glob("*.unfinished"))
+
+
 def remove_unfinished(folder: Path, idle_for_s: float | None = None) -> None:
     """A rewrite that is still alive carries on through its open handle."""
-    for path in (folder / SIGNATURES).glob("*.unfinished"):
+    for path in unfinished(folder):
         with suppress(FileNotFoundError):
             if idle_for_s is None or time.time() - path.stat().st_mtime > idle_for_s:
                 remove_files([path])
@@ -88,6 +92,10 @@ class SignatureFile:
             zones = unknown_zones(len(mapped))
             self._mapped = (inode, mapped, zones)
         return Slots(mapped, count, zones)
+
+    def unmap(self) -> None:
+        """Views that are still in use keep the map alive."""
+        self._mapped = _UNMAPPED
 
     def append(
         self,

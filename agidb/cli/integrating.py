@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -197,6 +198,11 @@ def _wishes(in_project: bool, update: bool, no_hooks: bool, recall: bool, absolu
             pass
     if not find_spec("mcp"):
         output.warn("the server cannot start yet; run `pip install 'agidb[mcp]'`")
+    if any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents):
+        output.warn(
+            "this agidb runs from a cache, so clients will lose it when that is cleared; "
+            "install it with `uv tool install` or `pipx install`, and run this again"
+        )
     portable = in_project and not absolute
     found, environment = shutil.which("agidb"), os.environ.get("VIRTUAL_ENV")
     if portable and (not found or (environment and Path(found).is_relative_to(environment))):

@@ -62,7 +62,7 @@ def _resolve(
         start, end = _in_zone(chosen.start, now), _in_zone(chosen.end, now)
     except (ValueError, OverflowError):  # at the very ends of the calendar
         return None
-    if start and end and start.astimezone(UTC) >= end.astimezone(UTC):
+    if not (start or end) or (start and end and start.astimezone(UTC) >= end.astimezone(UTC)):
         return None
     return Period(start, end, text[span[0] : span[1]], span)
 
