@@ -1,10 +1,11 @@
 """The answers to the questions about structure, callers and dependencies."""
 
-from agidb._code import naming, values
+from agidb._code import dangling, naming, values
 from agidb._code.graph import Graph, Key
 from agidb._code.outline import NONE, Import
 from agidb._code.resolving import Resolver
 from agidb._code.uses import Edge, edges_to, imported_module, user_at
+from agidb.errors import NotFoundError
 from agidb.types.code import Callers, Dependencies, FileStructure, Structure, Use
 
 
@@ -25,16 +26,23 @@ def structure(graph: Graph, name: str | None, limit: int) -> Structure:
 
 
 def callers(graph: Graph, name: str) -> Callers:
-    target = naming.find(graph, name)
+    try:
+        target = naming.find(graph, name)
+    except NotFoundError:
+        if not (left := dangling.called(graph, name)):
+            raise
+        return Callers(left[0].used, (), (), (), (), left)
     groups: dict[str, list[Use]] = {"resolved": [], "dispatch": [], "name": [], "import": []}
     for edge in graph.derived(edges_to, target):
         is_import = edge.kind == "import" and edge.certainty == "resolved"
         groups["import" if is_import else edge.certainty].append(edge.record(graph))
-    return Callers(graph.symbol(target), *map(tuple, groups.values()))
+    resolved, dispatched, by_name, imports = map(tuple, groups.values())
+    left = dangling.around(graph, target)
+    return Callers(graph.symbol(target), resolved, dispatched, by_name, imports, left)
 
 
 def dependencies(graph: Graph, name: str) -> Dependencies:
-    target = naming.find(graph, name)
+    target = dangling.require_known(graph, name)
     found = _Dependencies(graph, target)
     for path, start, end in _stretches(graph, target):
         found.add(path, start, end)
@@ -44,6 +52,7 @@ def dependencies(graph: Graph, name: str) -> Dependencies:
         tuple(edge.record(graph) for edge in sorted(first.values())),
         tuple(sorted(found.external)),
         tuple(sorted(found.unresolved)),
+        dangling.records(graph, found.loose),
     )
 
 
@@ -75,14 +84,20 @@ class _Dependencies:
         self._graph, self._target, self._resolver = graph, target, graph.derived(Resolver)
         self._own = {target, *inside(graph, target)}
         self.edges: list[Edge] = []
+        self.loose: list[dangling.Loose] = []
         self.external: set[str] = set()
         self.unresolved: set[str] = set()
 
     def add(self, path: str, start: int, end: int) -> None:
         outline = self._graph.outline(path)
         for name, mentions in outline.mentions.items():
-            for position, line, kind, expression in mentions:
-                if not start <= position < end or kind == "import":
+            for mention in mentions:
+                position, line, kind, expression = mention
+                if not start <= position < end:
+                    continue
+                loose = dangling.at(self._graph, path, mention)
+                self.loose += loose
+                if loose or kind == "import":
                     continue
                 found = self._resolver.evaluate(path, position, expression)
                 user = user_at(self._graph, path, position)
@@ -99,8 +114,7 @@ class _Dependencies:
 
     def _note_head(self, path: str, position: int, head: str) -> None:
         outline = self._graph.outline(path)
-        scopes = outline.outward(outline.scope_at(position))
-        for binding in next(filter(None, (outline.bindings(at, head) for at in scopes)), ()):
+        for binding in outline.nearest_bindings(position, head):
             if taken := outline.import_of(binding):
                 self._note_external(path, taken)
 
@@ -112,5 +126,6 @@ class _Dependencies:
             self.edges.append(Edge(path, taken.line, Key(path), Key(module), "import"))
 
     def _note_external(self, path: str, taken: Import) -> None:
-        if self._graph.module(path, taken.source) is None:
+        is_lost = any((one.path, one.line) == (path, taken.line) for one in self.loose)
+        if self._graph.module(path, taken.source) is None and not is_lost:
             self.external.add(taken.source)

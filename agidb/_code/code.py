@@ -60,7 +60,10 @@ class Code:
 
     @strict_keywords
     def callers(self, name: str, *, root: Root = None) -> Callers:
-        """Where a symbol is called or otherwise used, or where a file is imported."""
+        """Where a symbol is called or otherwise used, or where a file is imported.
+
+        A name that is gone and still in use is answered too, with those uses as `dangling`.
+        """
         name = values.checked_label("name", name)
         return self._repository(root).ask(partial(answers.callers, name=name))
 
@@ -89,7 +92,13 @@ class Code:
         )
         episodes, beliefs = mentioning(self._what_about, found.subjects, memories)
         return Impact(
-            found.symbol, found.affected, found.by_name, episodes, beliefs, found.truncated
+            found.symbol,
+            found.affected,
+            found.by_name,
+            found.dangling,
+            episodes,
+            beliefs,
+            found.truncated,
         )
 
     @strict_keywords

@@ -1,6 +1,7 @@
 """A repository's outlines at one revision, each loaded when it is first needed."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -14,6 +15,10 @@ from agidb.types.code import Symbol
 T = TypeVar("T")
 
 _MOST_LOADED = 5000
+_TEST = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|specs?|integration_test|e2e)/"
+    r"|(?:^|/)(?:test_[^/]*|conftest|tests)\.\w+$|[._](?:test|spec)\.\w+$"
+)
 
 
 class Key(NamedTuple):
@@ -116,6 +121,10 @@ class Graph:
         return Symbol(
             one.name, full_name, one.kind, key.path, one.line, one.end_line, one.signature
         )
+
+
+def is_test(path: str) -> bool:
+    return _TEST.search(path) is not None
 
 
 def _paths_with(graph: Graph, key: str) -> list[str]:

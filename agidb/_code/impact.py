@@ -1,20 +1,15 @@
 """What a change may break: its users, their users, and so on."""
 
-import re
 from dataclasses import dataclass
 
-from agidb._code import naming
+from agidb._code import dangling
 from agidb._code.answers import inside
-from agidb._code.graph import Graph, Key
+from agidb._code.graph import Graph, Key, is_test
 from agidb._code.memories import Subject
 from agidb._code.outline import DEFINES, NONE, VARIABLES
 from agidb._code.uses import Edge, edges_to, overrides_of
 from agidb.types.code import Affected, Symbol, Use
 
-_TEST = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|specs?|integration_test|e2e)/"
-    r"|(?:^|/)(?:test_[^/]*|conftest|tests)\.\w+$|[._](?:test|spec)\.\w+$"
-)
 _MOST_SUBJECTS = 60
 
 
@@ -23,17 +18,14 @@ class Spread:
     symbol: Symbol
     affected: tuple[Affected, ...]
     by_name: tuple[Use, ...]
+    dangling: tuple[Use, ...]
     truncated: bool
     subjects: tuple[Subject, ...]
     """What to look for in memory."""
 
 
-def is_test(path: str) -> bool:
-    return _TEST.search(path) is not None
-
-
 def spread(graph: Graph, name: str, depth: int | None, limit: int) -> Spread:
-    target = naming.find(graph, name)
+    target = dangling.require_known(graph, name)
     changed = list(dict.fromkeys([target, *_reachable_parts(graph, target)]))
     own = {*changed, *inside(graph, target)}
     if target.at == NONE:
@@ -51,6 +43,7 @@ def spread(graph: Graph, name: str, depth: int | None, limit: int) -> Spread:
         graph.symbol(target),
         tuple(affected),
         tuple(edge.record(graph) for edge in doubtful),
+        dangling.around(graph, target),
         truncated,
         tuple(_subject(graph, key, key == target) for key in list(about)[:_MOST_SUBJECTS]),
     )

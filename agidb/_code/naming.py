@@ -21,7 +21,7 @@ _MOST_LISTED = 20
 
 def find(graph: Graph, name: str) -> Key:
     """A symbol as `levy`, `shop.tax.levy`, `shop/tax.py:levy` or `shop/tax.py:12`, or a file."""
-    name = name.strip().strip("`").removesuffix("()")
+    name = _bare(name)
     found = _in_file(graph, name) or _as_file(graph, name) or _by_name(graph, name)
     found = found or _as_folder(graph, name)
     if not found:
@@ -39,6 +39,19 @@ def find(graph: Graph, name: str) -> Key:
 def find_place(graph: Graph, name: str) -> Key:
     """As `find`, but a folder comes before a module of the same name."""
     return next(iter(_as_folder(graph, name)), None) or find(graph, name)
+
+
+def split(text: str) -> tuple[str, str]:
+    """The file or the dotted name that leads a symbol's name, if any, and that name."""
+    text = _bare(text)
+    if parts := _IN_FILE.fullmatch(text):
+        return parts["path"], parts["rest"]
+    *owners, name = _SEPARATOR.split(text)
+    return ".".join(part for part in owners if part != "crate"), name
+
+
+def _bare(text: str) -> str:
+    return text.strip().strip("`").removesuffix("()")
 
 
 def _relative(graph: Graph, text: str) -> list[str]:

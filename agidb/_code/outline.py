@@ -81,6 +81,19 @@ Mention = tuple[int, int, UseKind, str]
 """A use's position, line, kind and expression."""
 
 
+class Leeway(NamedTuple):
+    """Why a name may be there although no scope binds it."""
+
+    is_dynamic: bool
+    """Whether the module makes names that cannot be listed."""
+    unlisted: list[str]
+    """The names that it binds in ways that the graph does not follow."""
+    guarded: list[tuple[int, int]]
+    """The stretches that are ready for a name to be missing."""
+    planted: list[tuple[str, int, str]]
+    """The names that it gives to other modules, with a position and the owner, or "" for any."""
+
+
 class Outline:
     def __init__(
         self,
@@ -88,33 +101,45 @@ class Outline:
         scopes: list[Scope],
         imports: list[Import],
         mentions: dict[str, list[Mention]],
+        leeway: Leeway | None = None,
     ) -> None:
         """Scopes come in the order of their starts, the outer first."""
         self.definitions, self.scopes = definitions, scopes
         self.imports, self.mentions = imports, mentions
+        self.leeway = leeway or Leeway(False, [], [], [])
 
     @classmethod
     def from_json(cls, text: str) -> "Outline":
         """Bindings stay plain lists until `bindings` is asked, since few are ever looked at."""
-        definitions, scopes, imports, mentions = json.loads(text)
+        definitions, scopes, imports, mentions, leeway = json.loads(text)
         return cls(
             list(map(Definition._make, definitions)),
             list(map(Scope._make, scopes)),
             list(map(Import._make, imports)),
             mentions,
+            Leeway._make(leeway),
         )
 
     def to_json(self) -> str:
-        parts = (self.definitions, self.scopes, self.imports, self.mentions)
+        parts = (self.definitions, self.scopes, self.imports, self.mentions, self.leeway)
         return json.dumps(parts, separators=(",", ":"), check_circular=False)
 
     def index_keys(self) -> set[str]:
         defined = {DEFINES + definition.name for definition in self.definitions}
         extended = {EXTENDS + last_name(scope.owner) for scope in self.scopes if scope.owner}
-        return {*self.mentions, *defined, *extended}
+        planted = {name for name, _, owner in self.leeway.planted if not owner}
+        return {*self.mentions, *defined, *extended, *planted}
 
     def bindings(self, scope: int, name: str) -> list[Binding]:
         return list(map(Binding._make, self.scopes[scope].names.get(name, ())))
+
+    def nearest_bindings(self, position: int, name: str) -> list[Binding]:
+        """Those of the innermost scope that has any."""
+        scopes = self.outward(self.scope_at(position))
+        return next(filter(None, (self.bindings(at, name) for at in scopes)), [])
+
+    def is_guarded(self, position: int) -> bool:
+        return any(start <= position < end for start, end in self.leeway.guarded)
 
     def import_of(self, binding: Binding) -> Import | None:
         """The import that made a binding, if one did."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from importlib import resources
 from typing import TYPE_CHECKING
 
-from agidb._code import mentions
+from agidb._code import leeway, mentions
 from agidb._code.binding import Binder
 from agidb._code.expressions import SHAPES, Expressions
 from agidb._code.languages.base import Captures, Language
@@ -22,7 +22,7 @@ DEEPEST = 500
 
 _ROLES = frozenset(
     {*SHAPES, *DEFINITIONS, *NAMELESS, "getter", "decorated", "base", "returns", "result"}
-    | {"label", "export", "bind", "assign", "field", "import", "callee", "reference"}
+    | {"label", "export", "bind", "assign", "field", "import", "callee", "reference", *leeway.ROLES}
 )
 
 
@@ -50,6 +50,7 @@ def outline_of(source: bytes, language: Language) -> tuple[Outline, bool]:
     scoping = Scoping(source, language, expressions, matches)
     Binder(source, language, expressions, matches, scoping).bind_all()
     mentions.add(scoping, expressions, matches)
+    scoping.outline.leeway = leeway.leeway_of(expressions, matches)
     return scoping.outline, not root.has_error and not _is_too_deep(root)
 
 

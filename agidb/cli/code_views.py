@@ -78,15 +78,18 @@ def show_callers(found: Callers) -> None:
     _uses("Used by:", found.callers)
     _uses("May be reached through a base class or an interface by:", found.dispatched)
     _uses("Imported by:", found.imports)
-    if not (found.callers or found.dispatched or found.imports):
+    if found.symbol.kind != "missing" and not (found.callers or found.dispatched or found.imports):
         say("No use of it was found.")
+    _dangling(found.dangling)
     _uses(_BY_NAME, found.by_name)
 
 
 def show_dependencies(found: Dependencies) -> None:
     _title(found.symbol)
-    say("Uses:" if found.uses else "It uses nothing else in the repository.")
+    if found.uses or not found.dangling:
+        say("Uses:" if found.uses else "It uses nothing else in the repository.")
     output.say_table([(_place(use.used), use.used.full_name, use.kind) for use in found.uses], 2)
+    _dangling(found.dangling)
     if found.external:
         say("From outside the repository: ", ", ".join(found.external))
     if found.unresolved:
@@ -103,6 +106,7 @@ def show_impact(found: Impact) -> None:
         say("No use of it was found.")
     if found.truncated:
         say("There is more; raise --limit or --depth.")
+    _dangling(found.dangling)
     _uses(_BY_NAME, found.by_name)
     if found.tests:
         say("Tests: ", " ".join(found.tests))
@@ -125,6 +129,13 @@ def _uses(heading: str, uses: Sequence[Use]) -> None:
         output.say_table(shown, 2)
 
 
+def _dangling(uses: Sequence[Use]) -> None:
+    if uses:
+        say("Dangling, since the module has no such name:")
+        rows = [(*_user(use), f"{_VERBS[use.kind]} {use.used.full_name}") for use in uses]
+        output.say_table(rows, 2)
+
+
 def _user(use: Use) -> tuple[str, str]:
     return f"{use.user.path}:{use.line}", use.user.full_name
 
@@ -134,7 +145,8 @@ def _how(use: Use) -> str:
 
 
 def _place(symbol: Symbol) -> str:
-    return symbol.path if symbol.kind in ("module", "folder") else f"{symbol.path}:{symbol.line}"
+    has_no_line = symbol.kind in ("module", "folder", "missing")
+    return symbol.path if has_no_line else f"{symbol.path}:{symbol.line}"
 
 
 def _notes(notes: Sequence[str]) -> None:

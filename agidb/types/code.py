@@ -13,7 +13,10 @@ Certainty = Literal["resolved", "dispatch", "name"]
 
 @dataclass(frozen=True, slots=True)
 class Symbol:
-    """Something that code defines. A file is one too, of the kind "module"."""
+    """Something that code defines. A file is one too, of the kind "module".
+
+    The kind "missing" is a name that is used and not defined. Its path is the module that lacks it.
+    """
 
     name: str
     full_name: str
@@ -48,6 +51,8 @@ class Callers:
     by_name: tuple[Use, ...]
     """Uses of its name on something of unknown type. They may mean anything of that name."""
     imports: tuple[Use, ...]
+    dangling: tuple[Use, ...]
+    """Uses of a missing symbol that may have meant this one: of its name, or in its module."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +64,8 @@ class Dependencies:
     """The modules from outside the repository that it uses."""
     unresolved: tuple[str, ...]
     """The methods that it calls on something of unknown type."""
+    dangling: tuple[Use, ...]
+    """Its uses of names that a module of the repository lacks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +84,8 @@ class Impact:
     """Nearest first."""
     by_name: tuple[Use, ...]
     """Matches of the changed symbol's name alone, which are not followed further."""
+    dangling: tuple[Use, ...]
+    """As in `Callers`. These are broken already."""
     episodes: tuple[Episode, ...]
     """The memories that mention these symbols or files: the changed one's first, latest first."""
     beliefs: tuple[Belief, ...]

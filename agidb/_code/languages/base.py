@@ -94,6 +94,15 @@ class Language(ABC):
     branches: tuple[str, ...] = ()
     """For a language without block scope, the nodes that may or may not be run."""
 
+    builtins: frozenset[str] | None = None
+    """The plain names that need no definition, if they can be listed."""
+    implicit: frozenset[str] = frozenset()
+    """The names that every module has."""
+    standard_modules: frozenset[str] = frozenset()
+    """Those that an import may mean even if the repository has a file of the name."""
+    stubs: tuple[str, ...] = ()
+    """The suffixes of files that describe a module, perhaps in part."""
+
     literals: frozenset[str] = frozenset()
     """The nodes whose values are of built-in types."""
     vague: frozenset[str] = frozenset()
@@ -111,6 +120,10 @@ class Language(ABC):
 
     def submodule(self, layout: Layout, module: str, name: str) -> str | None:
         return None
+
+    def split(self, source: str) -> tuple[str, str]:
+        """The import of the package around a module, or "", and the module's name in it."""
+        return "", source
 
     def ambient(self, layout: Layout, path: str, name: str) -> str | None:
         """The module that a file sees under this name, without importing it."""

@@ -96,3 +96,12 @@
 (constant_constructor_signature (identifier) @label)
 (factory_constructor_signature (identifier) @label)
 [(identifier) (type_identifier)] @reference
+
+; Why a name that is not found may be there
+(type_alias (type_identifier) @unlisted)
+(extension_declaration name: (_) @unlisted)
+(extension_type_declaration name: (_) @unlisted)
+(mixin_application_class (identifier) @unlisted)
+(program (setter_signature name: (_) @unlisted))
+(program (identifier_list (identifier) @unlisted))
+(program (function_signature name: (_) @unlisted))

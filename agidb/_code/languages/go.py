@@ -21,6 +21,11 @@ class Go(Language):
     manifests = ("go.mod",)
 
     structural = True
+    builtins = word_set(
+        "append cap clear close complex copy delete imag len make max min new panic print println"
+        " real recover any bool byte comparable complex64 complex128 error float32 float64 int int8"
+        " int16 int32 int64 rune string uint uint8 uint16 uint32 uint64 uintptr"
+    )
     literals = word_set("interpreted_string_literal raw_string_literal int_literal")
     vague = word_set("nil any")
 

@@ -1,5 +1,7 @@
 """Python's modules."""
 
+import builtins
+import sys
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -23,6 +25,16 @@ class Python(Language):
     plain_members = "body"
     super_constructs = False
     branches = ("block",)
+
+    builtins = frozenset(dir(builtins)) | word_set(
+        "_ copyright credits exit help license quit reveal_type WindowsError"
+        " basestring execfile long raw_input unichr unicode xrange display get_ipython"
+    )
+    implicit = frozenset(dir(type(sys))) | word_set(
+        "__name__ __file__ __path__ __package__ __spec__ __loader__ __cached__ __builtins__"
+    )
+    standard_modules = sys.stdlib_module_names
+    stubs = (".pyi",)
 
     literals = word_set(
         "string concatenated_string integer float true false list tuple set dictionary"
@@ -70,6 +82,11 @@ class Python(Language):
         if module in layout.files and not file.startswith("__init__."):
             return None
         return _at(layout, joined(folder if module in layout.files else module, name))
+
+    def split(self, source: str) -> tuple[str, str]:
+        dotted = source.lstrip(".")
+        package, _, name = dotted.rpartition(".")
+        return (source.removesuffix(dotted) + package if dotted else ""), name
 
     def module_name(self, layout: Layout, path: str) -> list[str]:
         """From the outermost package around it, as it is imported."""

@@ -90,3 +90,41 @@
 (decorator (_) @callee)
 (primary_expression/identifier) @reference
 (type (string (string_content) @reference))
+
+; Why a name that is not found may be there
+(module (function_definition name: (_) @dynamic (#eq? @dynamic "__getattr__")))
+(assignment left: (_) @dynamic (#any-of? @dynamic "__getattr__" "__path__"))
+(pattern_list (identifier) @dynamic (#eq? @dynamic "__getattr__"))
+(import_from_statement name: (_) @dynamic (#match? @dynamic "__getattr__$"))
+(call
+  function: (identifier) @dynamic
+  arguments: (argument_list) @_none
+  (#any-of? @dynamic "globals" "locals" "vars")
+  (#eq? @_none "()"))
+(call function: (identifier) @dynamic (#eq? @dynamic "exec"))
+(call
+  function: (_) @_maker
+  arguments: (argument_list (identifier) @dynamic)
+  (#eq? @dynamic "__name__")
+  (#not-match? @_maker "(?i)log|^(print|Flask|Blueprint|Celery)$"))
+(subscript value: (_) @dynamic (#eq? @dynamic "sys.modules"))
+(decorator (_) @dynamic (#match? @dynamic "global_enum$"))
+(global_statement (identifier) @unlisted)
+(as_pattern_target (identifier) @unlisted)
+(as_pattern_target (_ (identifier) @unlisted))
+(case_pattern (dotted_name . (identifier) @unlisted .))
+(keyword_pattern (dotted_name . (identifier) @unlisted .))
+(as_pattern (case_pattern) (identifier) @unlisted)
+(named_expression name: (_) @unlisted)
+(type_alias_statement left: (type [(identifier) @unlisted (generic_type (identifier) @unlisted)]))
+(try_statement body: (block [(import_statement) (import_from_statement)] @guarded) (except_clause))
+(try_statement
+  (except_clause . (_) @_caught)
+  (#match? @_caught "^[^\\n:]*(Import|ModuleNotFound|Attribute|Name)Error")) @guarded
+(if_statement condition: (_) @_test (#match? @_test "hasattr\\(|getattr\\(")) @guarded
+(conditional_expression (call function: (_) @_test) (#eq? @_test "hasattr")) @guarded
+(assignment left: (attribute object: (_) @of attribute: (_) @planted) (#not-eq? @of "self"))
+(call
+  function: (identifier) @_set
+  arguments: (argument_list . (_) @of . (string (string_content) @planted))
+  (#eq? @_set "setattr"))

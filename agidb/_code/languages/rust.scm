@@ -81,3 +81,15 @@
 (macro_invocation macro: (_) @callee)
 (attribute_item) @label
 [(identifier) (type_identifier)] @reference
+
+; Why a name that is not found may be there
+(source_file [(macro_invocation) (expression_statement (macro_invocation))] @dynamic)
+(extern_crate_declaration (identifier) @unlisted)
+(attribute
+  (identifier) @_derive
+  arguments: (token_tree (identifier) @dynamic)
+  (#eq? @_derive "derive")
+  (#not-any-of? @dynamic
+    "Clone" "Copy" "Debug" "Default" "Eq" "Hash" "Ord" "PartialEq" "PartialOrd" "Error"
+    "Serialize" "Deserialize" "serde"))
+(macro_definition name: (_) @planted)

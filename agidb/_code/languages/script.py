@@ -29,6 +29,7 @@ class JavaScript(Language):
     receivers = ("this",)
     constructors = ("constructor",)
     default_export = "default"
+    stubs = (".d.ts", ".d.mts", ".d.cts")
 
     literals = word_set("string template_string number true false regex array")
     vague = word_set("null undefined any unknown object")

@@ -132,3 +132,8 @@
 (decorator (identifier) @callee)
 (primary_expression/identifier) @reference
 (shorthand_property_identifier) @reference
+
+; Why a name that is not found may be there
+((identifier) @dynamic (#eq? @dynamic "exports"))
+((member_expression object: (identifier) property: (_)) @dynamic (#eq? @dynamic "module.exports"))
+(export_specifier name: (_) @unlisted !alias)

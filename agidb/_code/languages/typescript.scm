@@ -55,3 +55,10 @@
 (satisfies_expression . (_) @of) @same
 
 (type_identifier) @reference
+
+; Why a name that is not found may be there
+(export_statement "=" @dynamic)
+(ambient_declaration) @dynamic
+(import_alias . (identifier) @unlisted)
+(internal_module name: (nested_identifier)) @dynamic
+(module name: (identifier) @unlisted)

@@ -1,6 +1,6 @@
 """Questions about the repository that the server runs in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 from pydantic import Field
@@ -37,6 +37,7 @@ class Listed(Reply):
 
 class Called(Reply):
     symbol: str
+    dangling: list[Place]
     callers: list[Place]
     dispatched: list[Place]
     imports: list[str]
@@ -45,12 +46,14 @@ class Called(Reply):
 
 class Used(Reply):
     symbol: str
+    dangling: list[Place]
     uses: list[Place]
     external: list[str]
 
 
 class Reached(Reply):
     symbol: str
+    dangling: list[Place]
     affected: list[Place]
     tests: list[str]
     episodes: list[entries.Episode]
@@ -91,9 +94,12 @@ def code_callers(db: "agidb.Engine", name: Name) -> Called:
     found = db.code.callers(name)
     notes = " Those dispatched may reach it through a base type." * bool(found.dispatched)
     notes += _BY_NAME * bool(found.by_name)
+    is_gone = found.symbol.kind == "missing"
+    count = "It is not defined" if is_gone else counted(len(found.callers), "use")
     return Called(
-        summary=f"{counted(len(found.callers), 'use')}.{notes}",
+        summary=f"{count}.{_warning(found.dangling)}{notes}",
         symbol=_titled(found.symbol),
+        dangling=_dangling(found.dangling),
         callers=_users(found.callers),
         dispatched=_users(found.dispatched),
         imports=[f"{use.user.path}:{use.line}" for use in found.imports],
@@ -106,8 +112,10 @@ def code_dependencies(db: "agidb.Engine", name: Name) -> Used:
     """List what a symbol or a file uses."""
     found = db.code.dependencies(name)
     return Used(
-        summary=f"{counted(len(found.uses), 'dependency', 'dependencies')} in the project.",
+        summary=f"{counted(len(found.uses), 'dependency', 'dependencies')} in the project."
+        + _warning(found.dangling),
         symbol=_titled(found.symbol),
+        dangling=_dangling(found.dangling),
         uses=[
             Place(symbol=use.used.full_name, place=_place(use.used), kind=use.kind)
             for use in found.uses
@@ -125,8 +133,10 @@ def code_impact(
     more = " There are more, further away." * found.truncated
     return Reached(
         summary=f"{counted(len(found.affected), 'symbol')} affected, nearest first.{more}"
+        + _warning(found.dangling)
         + _BY_NAME * bool(found.by_name),
         symbol=_titled(found.symbol),
+        dangling=_dangling(found.dangling),
         affected=[
             {**_user(one.through), "kind": f"{one.through.kind}: {one.through.used.name}"}
             for one in found.affected
@@ -147,6 +157,15 @@ def _file(file: code.FileStructure, with_names: bool) -> str:
     return f"{file.path}: {', '.join(names)}" if names else file.path
 
 
+def _warning(dangling: Sequence[code.Use]) -> str:
+    count = counted(len(dangling), "dangling use")
+    return f" {count}: the module has no such name." * bool(dangling)
+
+
+def _dangling(uses: Iterable[code.Use]) -> list[Place]:
+    return [{**_user(use), "kind": f"{use.kind}: {use.used.full_name}"} for use in uses]
+
+
 def _users(uses: Iterable[code.Use]) -> list[Place]:
     return [*map(_user, uses)]
 
@@ -161,4 +180,4 @@ def _titled(symbol: code.Symbol) -> str:
 
 
 def _place(symbol: code.Symbol) -> str:
-    return f"{symbol.path}:{symbol.line}"
+    return symbol.path if symbol.kind == "missing" else f"{symbol.path}:{symbol.line}"
