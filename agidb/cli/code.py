@@ -121,7 +121,8 @@ def bootstrap(
         report = db.code.bootstrap(
             root, commits=commits, symbols=not no_symbols, dry_run=dry_run, progress=progress
         )
-    output.report(report, lambda: code_views.show_bootstrap(report, dry_run))
+    namespace, by_project = options.namespaces()[0], bool(options.given("project"))
+    output.report(report, lambda: code_views.show_bootstrap(report, dry_run, namespace, by_project))
 
 
 def _choose_namespace(root: Path | None) -> None:

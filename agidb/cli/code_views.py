@@ -41,7 +41,9 @@ def show_index(report: IndexReport) -> None:
         output.warn("the store's folder cannot be written, so the graph was not saved")
 
 
-def show_bootstrap(report: BootstrapReport, dry_run: bool) -> None:
+def show_bootstrap(
+    report: BootstrapReport, dry_run: bool, namespace: str, by_project: bool
+) -> None:
     counts = {
         "section": report.sections,
         "decision record": report.decisions,
@@ -55,6 +57,10 @@ def show_bootstrap(report: BootstrapReport, dry_run: bool) -> None:
         f"; {report.unchanged:,} already stored" * bool(report.unchanged),
         ".",
     )
+    if by_project:
+        say(
+            f"The namespace is this project's, {namespace!r}; other commands need --project for it."
+        )
     _notes([f"skipped {one.path}: {one.reason}" for one in report.skipped])
 
 

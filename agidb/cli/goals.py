@@ -48,7 +48,7 @@ def list_(state: str | None, known_at: str | None) -> None:
     """List goals, each under the goal that it is part of."""
     with read_store() as db:
         found = db.goals(state, known_at=known_at)
-    output.report(found, lambda: _show_tree(found))
+    output.report(found, lambda: _show_tree(found), empty=not found)
 
 
 @goals.command("set")

@@ -36,7 +36,7 @@ def history(subject: str, predicate: str | None, known_at: str | None) -> None:
         else:
             say(f"There are no facts about {subject!r}.")
 
-    output.report(facts, show)
+    output.report(facts, show, empty=not facts)
 
 
 def show_timeline(

@@ -74,8 +74,11 @@ def namespaces() -> tuple[str, tuple[str, ...]]:
         raise click.UsageError("--project chooses the namespace; drop it or --namespace.")
     from agidb.integrations.project import namespace_of
 
-    folder = given("project_folder") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
-    return namespace_of(Path(folder)), ("default",)
+    return namespace_of(project_folder()), ("default",)
+
+
+def project_folder() -> Path:
+    return Path(given("project_folder") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
 
 
 def origin_options(command: F) -> F:

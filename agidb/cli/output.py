@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeVar
 
 import click
 
+from agidb.cli import elsewhere
 from agidb.cli.options import given
 
 T = TypeVar("T")
@@ -67,12 +68,14 @@ def fail(message: str) -> None:
     say(Styled("error: ", "red"), re.sub(r"\s*\n\s*", " ", message), err=True)
 
 
-def report(result: object, show: Callable[[], None]) -> None:
-    """Print `result` under --json, and otherwise call `show`."""
+def report(result: object, show: Callable[[], None], *, empty: bool = False) -> None:
+    """Print `result` under --json, and otherwise call `show`. `empty` marks a fruitless read."""
     if given("json"):
         say_json(result)
     else:
         show()
+    if empty and (hint := elsewhere.hint()):
+        say(dim("note: "), hint, err=True)
 
 
 def report_each(results: Sequence[T], show: Callable[[T], None], if_none: str) -> None:
@@ -82,7 +85,7 @@ def report_each(results: Sequence[T], show: Callable[[T], None], if_none: str) -
         if not results:
             say(if_none)
 
-    report(results, show_all)
+    report(results, show_all, empty=not results)
 
 
 def report_line(result: T, show: Callable[[T], None]) -> None:

@@ -9,7 +9,7 @@ import click
 
 from agidb import About, AttentionTrace, Episode, Fact
 from agidb._arguments.moments import named_period
-from agidb.cli import following, output, views
+from agidb.cli import elsewhere, following, output, views
 from agidb.cli.options import F, pairs_option, read_store, shared_options, time_option
 from agidb.cli.output import bold, dim, say
 from agidb.cli.recalling import show_trace
@@ -71,7 +71,7 @@ def log(
         if more or not episodes:
             say(dim("There are more; -n 0 lists them all." if more else "No episodes."))
 
-    output.report(episodes, show)
+    output.report(episodes, show, empty=not episodes)
 
 
 @click.command()
@@ -92,7 +92,7 @@ def between(start: str | None, end: str | None, **keywords: Any) -> None:
 @shared_options
 def inspect(id: str) -> None:
     """Show the record ID, of any kind, in full."""
-    with read_store() as db:
+    with read_store() as db, elsewhere.if_not_found():
         record = db.get(id)
         if isinstance(record, AttentionTrace):
             output.report(record, lambda: show_trace(record))
@@ -126,7 +126,8 @@ def about(name: str, **keywords: Any) -> None:
     """Show the facts that hold about NAME, and the latest episodes that name it."""
     with read_store() as db:
         known = db.what_about(name, **keywords)
-    output.report(known, lambda: _show_about(name, known))
+    is_empty = not (known.facts or known.episodes or known.beliefs)
+    output.report(known, lambda: _show_about(name, known), empty=is_empty)
 
 
 def _show_record(record: Episode | Fact, evidence: object) -> None:

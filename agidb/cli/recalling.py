@@ -50,8 +50,9 @@ def recall(words: tuple[str, ...], prompt: bool, explain: bool, **keywords: Any)
         if found.attention_trace:
             show_trace(found.attention_trace)
 
+    is_fruitless = not found.matches or found.low_confidence
     packed = {"prompt": found.to_prompt()} if prompt else {}
-    output.report({**output.fields_of(found), **packed}, show)
+    output.report({**output.fields_of(found), **packed}, show, empty=is_fruitless)
 
 
 def _show_matches(found: Recall) -> None:

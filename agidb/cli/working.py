@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from agidb import TimelineEntry
-from agidb.cli import output, views
+from agidb.cli import elsewhere, output, views
 from agidb.cli.options import (
     F,
     open_or_create,
@@ -119,7 +119,7 @@ def end(id: str, **keywords: Any) -> None:
 @shared_options
 def timeline(id: str) -> None:
     """List all that happened in session ID."""
-    with read_store() as db:
+    with read_store() as db, elsewhere.if_not_found():
         output.report_each(db.sessions.timeline(id), _show_entry, "Nothing happened.")
 
 
@@ -128,7 +128,7 @@ def timeline(id: str) -> None:
 @shared_options
 def recap(id: str | None) -> None:
     """Say where session ID left off. Default: the latest in which anything happened."""
-    with read_store() as db:
+    with read_store() as db, elsewhere.if_not_found():
         found = db.sessions.recap(id)
     output.report(found, lambda: output.say_text(found.to_prompt(), 0))
 

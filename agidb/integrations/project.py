@@ -26,11 +26,12 @@ class Repository(NamedTuple):
     """The `.git` folder, which all its worktrees share."""
 
 
-def namespace_of(folder: Path) -> str:
+def namespace_of(folder: Path, *, keep: bool = True) -> str:
     """The namespace of the project that a folder is in, such as "site-3f9a2c1b7d4e".
 
     A repository is named once, after its remote if it has one, and keeps the name in its `.git`
-    folder. So the name survives a move or a new remote, and worktrees share it.
+    folder. So the name survives a move or a new remote, and worktrees share it. Without `keep`,
+    nothing is written.
     """
     folder = Path(folder).expanduser().resolve()
     if not folder.is_dir():
@@ -43,8 +44,9 @@ def namespace_of(folder: Path) -> str:
         return name.splitlines()[0].strip()
     main = repository.common.parent if repository.common.name == ".git" else repository.common
     name = _named_by_remote(repository.common) or _named_by_place(main)
-    with suppress(OSError):  # a read-only repository gets the same name each time anyway
-        replace_file(kept, f"{name}\n".encode(), 0o666)
+    if keep:
+        with suppress(OSError):  # a read-only repository gets the same name each time anyway
+            replace_file(kept, f"{name}\n".encode(), 0o666)
     return name
 
 
