@@ -1,8 +1,9 @@
 """Remembering Git commits."""
 
 import subprocess
+from contextlib import suppress
 from datetime import datetime
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import agidb
@@ -11,6 +12,9 @@ from agidb.integrations.hooks.storing import headline, observe_once, safe
 
 SOURCE = "git"
 
+_SEEDED = "bootstrap"
+_KEEPING_REFS = ("refs/heads", "refs/tags")
+_LATEST_MOVES = 10  # of HEAD
 _MOST_FILES, _MOST_COMMITS = 50, 100
 _SUBJECT_CHARACTERS, _PATH_CHARACTERS = 120, 300
 
@@ -56,6 +60,44 @@ def record(memory: Memory, event: Event) -> None:
     }
     with memory.write() as db:
         observe_once(db, [item])
+        _retire_amended(db, memory.folder)
+
+
+def _retire_amended(db: "agidb.Engine", folder: Path) -> None:
+    """Supersede each commit that was lately amended, unless a branch or a tag still has it.
+
+    All are looked at, since the hooks of two quick commits may finish in either order. A note
+    takes the old one's place, because the new one is stored under a key of its own.
+    """
+    for old, new in _amended(folder):
+        versions = [*db.between(source=SOURCE, where={"commit": old})] or [
+            one
+            for one in db.between(source=_SEEDED, where={_SEEDED: "commit"})
+            if one.text.startswith(f"Commit {old[:10]}:")
+        ]
+        current = [one for one in versions if not one.superseded_by]
+        if current and not git(folder, "for-each-ref", "--contains", old, *_KEEPING_REFS):
+            note = f"Commit {old[:10]} was amended, and is now {new[:10]}."
+            with suppress(agidb.ConflictError):  # the other hook got there first
+                db.supersede(
+                    current[0].id, note, reason="amended", facts=[], metadata={"amended": old}
+                )
+
+
+def _amended(folder: Path) -> list[tuple[str, str]]:
+    """Each old commit and its new one, oldest first."""
+    log = git(
+        folder,
+        *("log", "--walk-reflogs", f"--max-count={_LATEST_MOVES}", "--no-show-signature"),
+        *("--format=%H %gs", "--ignore-missing", "HEAD", "--"),
+    )
+    moves = [line.partition(" ") for line in reversed(log.split("\n")) if line]
+    head = moves[-1][0] if moves else None  # which an amendment that was undone leaves in place
+    return [
+        (old, new)
+        for (old, _, _), (new, _, action) in pairwise(moves)
+        if action.startswith("commit (amend)") and old not in (new, head)
+    ]
 
 
 def made_between(db: "agidb.Engine", start: datetime, end: datetime) -> list[str]:
@@ -63,7 +105,7 @@ def made_between(db: "agidb.Engine", start: datetime, end: datetime) -> list[str
     found = (
         one
         for one in db.between(start, end)
-        if one.provenance.source == SOURCE and "commit" in one.metadata
+        if one.provenance.source == SOURCE and "commit" in one.metadata and not one.superseded_by
     )
     return [
         headline(f"{one.metadata['commit']!s:.7} {one.text.splitlines()[0]}", _SUBJECT_CHARACTERS)
