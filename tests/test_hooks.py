@@ -75,6 +75,8 @@ def test_where_did_i_leave_off(home, site, chat):
     question.assistant("At the checkout page.")
     capture(question)
     assert context.partition("The last session:")[2] in told(site)
+    resumed = run("resume", "--namespace", namespace_of(site)).stdout
+    assert "refund webhook" in resumed
 
 
 def test_two_repositories_named_site_are_apart_and_a_worktree_shares(home):
@@ -264,6 +266,25 @@ def test_a_commit_is_stored_once_and_joins_its_session(site, chat, monkeypatch):
         assert db.sessions.get("one").commits == (f"{commit[:7]} Add the map",)
     assert (episode.text, episode.speaker) == ("Add the map\n\nDrivers got lost.", "Ana")
     assert episode.metadata == {"commit": commit, "files": ["Łódź map.txt"]}
+
+
+@pytest.mark.parametrize("first", ["in order", "late", "bootstrap", "on a branch"])
+def test_an_amended_commit_is_superseded(site, monkeypatch, first):
+    monkeypatch.chdir(site)
+    hook = ("hook", "commit", "--wait", "--encoder", "lexical")
+    git(site, "commit", "--allow-empty", "-m", "Cache with Redis")
+    old = git(site, "rev-parse", "HEAD")
+    if first != "late":
+        run(*(("bootstrap", "--project", "--encoder", "lexical") if first == "bootstrap" else hook))
+    if first == "on a branch":
+        git(site, "branch", "kept")
+    git(site, "commit", "--amend", "--allow-empty", "-m", "Cache with Memcached")
+    for named in ("HEAD", *[old] * (first == "late"), "HEAD"):
+        assert run(*hook, "--commit", named).stderr == ""
+    run("bootstrap", "--project")
+    with memory(site) as db:
+        current = " ".join(one.text for one in db.between() if not one.superseded_by)
+    assert (current.count("Memcached"), current.count("Redis")) == (1, first == "on a branch")
 
 
 @pytest.mark.parametrize(

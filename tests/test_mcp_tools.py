@@ -174,8 +174,31 @@ def test_where_did_i_leave_off_after_a_captured_session(db, model):
     assert left["open_ends"] == ["We still need to handle quoted commas."]
     assert all(part in model.text for part in ("Add CSV import", "importer.py", "quoted commas"))
     db.observe("Good morning", session_id="today")
+    after_a_greeting = model.resume()
+    assert after_a_greeting["open_ends"] == left["open_ends"]
+    assert column(after_a_greeting["latest_episodes"]) == ["Good morning"]
+    db.sessions.touch("today", files=["exporter.py"])
     assert column(model.resume()["other_sessions"], "goal") == ["Add CSV import"]
     assert "resume another" in model.text
+
+
+@pytest.mark.parametrize("noted", [{}, {"open_ends": ["docs"]}, {"outcome": "half done"}])
+def test_a_saved_session_is_never_too_slight_to_resume(model, noted):
+    model.save_session(goal="CSV import", files=["a.py"])
+    model.save_session(goal="Rename levy", **noted)
+    assert model.resume()["goal"] == "Rename levy"
+
+
+def test_resume_leaves_out_what_bootstrap_stored(db, model):
+    db.observe("Deploys are on Fridays")
+    db.observe_many({"text": f"m{n}.py defines f", "source": "bootstrap"} for n in range(9))
+    assert column(model.resume()["latest_episodes"]) == ["Deploys are on Fridays"]
+
+
+def test_resume_in_a_project_whose_only_sessions_are_shared(db, connect):
+    db.observe("Good morning", session_id="today")
+    left = connect(namespace="site", read_namespaces=("default",)).resume()
+    assert column(left["other_sessions"], "session_id") == ["today"]
 
 
 def test_where_did_i_leave_off_with_no_hooks(connect):

@@ -3,16 +3,17 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from agidb._encode.words import terms_of
 from agidb._store.episodes import EpisodeRow
-from agidb.types.working import Excerpt, Recap, Session
+from agidb.types.working import OPEN_ENDS_MARK, Excerpt, Recap, Session
 
 MOST_EPISODES = 300  # the latest of a session
 
 _HIGHLIGHTS, _OPEN_ENDS = 6, 6
+_SLIGHT_EPISODES = 4
 _READ_AT_EACH_END = 2000  # characters of a long episode
 _LONGEST, _FEWEST_TERMS = 400, 2
 _SAME_MATTER = 0.5  # the share of a sentence's terms that another must have
@@ -73,6 +74,15 @@ def recap_of(session: Session, rows: Sequence[EpisodeRow]) -> Recap:
         highlights=_distinct(sentences, iter(_by_weight(sentences)), _HIGHLIGHTS),
         open_ends=_distinct(sentences, still_open, _OPEN_ENDS),
     )
+
+
+def is_slight(session: Session, rows: Iterable[EpisodeRow]) -> bool:
+    """A few turns that changed nothing, and of which nobody noted how they ended."""
+    if session.files or session.commits or session.outcome or session.episodes > _SLIGHT_EPISODES:
+        return False
+    if not session.episodes:  # one that was saved with only its goal
+        return not (session.goal and session.ended_at)
+    return all(row.parsed_metadata() != OPEN_ENDS_MARK for row in rows)
 
 
 def _sentences(row: EpisodeRow, unanswered: bool) -> Iterator[_Sentence]:

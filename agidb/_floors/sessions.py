@@ -7,7 +7,7 @@ from agidb._arguments.keywords import strict_keywords
 from agidb._context import Context
 from agidb._floors.episodic import found_episode
 from agidb._floors.origins import checked_origin
-from agidb._floors.recaps import MOST_EPISODES, recap_of
+from agidb._floors.recaps import MOST_EPISODES, is_slight, recap_of
 from agidb._store import episodes, records, sessions
 from agidb._store.episodes import EpisodeRow
 from agidb._store.sessions import Step
@@ -16,6 +16,8 @@ from agidb.errors import NotFoundError
 from agidb.types.events import EventKind
 from agidb.types.records import When
 from agidb.types.working import Recap, Session, TimelineEntry
+
+_LOOK_BACK = 10  # sessions
 
 
 class Sessions:
@@ -109,14 +111,31 @@ class Sessions:
         By default that of this namespace's latest session in which anything happened.
         """
         with self._context.read_own() if id is None else self._context.read() as snapshot:
-            if id is None:
-                latest = sessions.latest_active(snapshot, 1, worked_in=True)
-                id = next(iter(latest or sessions.latest_active(snapshot, 1)), None)
+            id = _latest(snapshot) if id is None else id
             if id is None:
                 raise NotFoundError(
                     "there is no session yet; start one, or observe with session_id"
                 )
             return recap_of(self._session(snapshot, id), _episodes(snapshot, id, MOST_EPISODES))
+
+    def resume(self) -> list[Recap]:
+        """Where this namespace's work was left: the default `recap`, or nothing if there is none.
+
+        A quick question must not hide the work before it. So if that session is slight, the recap
+        of the latest with more work in it follows.
+        """
+        with self._context.read_own() as snapshot:
+            if (last := _latest(snapshot)) is None:
+                return []
+            recaps = []
+            for id in dict.fromkeys([last, *sessions.latest_active(snapshot, _LOOK_BACK)]):
+                session, rows = self._session(snapshot, id), _episodes(snapshot, id, MOST_EPISODES)
+                has_work = not is_slight(session, rows)
+                if has_work or id == last:
+                    recaps.append(recap_of(session, rows))
+                if has_work:
+                    break
+            return recaps
 
     def _when(self, transaction: Transaction, at: object) -> int:
         return self._context.calendar.optional("at", at, transaction.now)
@@ -172,6 +191,11 @@ def _add(
 ) -> None:
     origin = checked_origin(None, id, None)
     records.add(transaction, "session", event, step, origin, episode=episode)
+
+
+def _latest(snapshot: Snapshot) -> str | None:
+    latest = sessions.latest_active(snapshot, 1, worked_in=True)
+    return next(iter(latest or sessions.latest_active(snapshot, 1)), None)
 
 
 def _touched(files: object, commits: object) -> list[Step]:

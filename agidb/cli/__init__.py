@@ -27,6 +27,7 @@ COMMANDS = {
     "procedures": ("procedures:procedures", "Learn how to do things, and find out what worked."),
     "pins": ("working:pins", "Pin texts that lead every prompt."),
     "sessions": ("working:sessions", "Start, end and recap sessions."),
+    "resume": ("working:resume", "Say where the work was left."),
     "consolidate": ("reflecting:consolidate", "Draw atoms and beliefs from what was said."),
     "semantic": ("reflecting:semantic", "Show the atoms and links that consolidation found."),
     "learned": ("reflecting:learned", "List what the store has learned, and when."),

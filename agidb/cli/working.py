@@ -1,4 +1,4 @@
-"""`pins` and `sessions`."""
+"""`pins`, `sessions` and `resume`."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ from agidb.cli.options import (
     time_option,
 )
 from agidb.cli.output import bold, dim, say
+from agidb.types.working import RECAP_TITLES
 
 
 @click.group(invoke_without_command=True)
@@ -131,6 +132,25 @@ def recap(id: str | None) -> None:
     with read_store() as db, elsewhere.if_not_found():
         found = db.sessions.recap(id)
     output.report(found, lambda: output.say_text(found.to_prompt(), 0))
+
+
+@click.command()
+@click.argument("id", required=False)
+@shared_options
+def resume(id: str | None) -> None:
+    """Say where the work was left: session ID, or the last one and, if that is slight, an earlier."""
+    with read_store() as db, elsewhere.if_not_found():
+        recaps = db.sessions.resume() if id is None else [db.sessions.recap(id)]
+
+    def show() -> None:
+        for title, one in zip(RECAP_TITLES, recaps, strict=False):
+            if len(recaps) > 1:
+                say(bold(f"{title}:"))
+            output.say_text(one.to_prompt(), 0)
+        if not recaps:
+            say("No sessions.")
+
+    output.report(recaps, show, empty=not recaps)
 
 
 def _show_entry(entry: TimelineEntry) -> None:

@@ -7,6 +7,12 @@ from typing import Literal
 from agidb.types.prompt import DEFAULT_BUDGET, render_recap
 from agidb.types.records import Provenance
 
+OPEN_ENDS_MARK = {"open_ends": True}
+"""The metadata of an episode that lists all that its session left to do."""
+
+RECAP_TITLES = ("The last session", "The last session with more work in it")
+"""Of the recaps that `sessions.resume` returns."""
+
 
 @dataclass(frozen=True, slots=True)
 class Pin:

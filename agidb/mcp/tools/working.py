@@ -13,11 +13,12 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fitted
 from agidb.mcp.tool import Budget, about, tool
+from agidb.types.working import OPEN_ENDS_MARK
 
 _OTHER_SESSIONS, _LATER_EPISODES, _PAGE = 3, 5, 100
 _TO_DO = "TODO: "  # which marks a sentence as an open end for any reader of recaps
 _ALL_DONE = "Nothing is left to do."
-_MARK = {"open_ends": True}
+_SEEDED = "bootstrap"  # the source of what describes the project, and not the work
 
 # Stricter than the engine, so that a session is never refused halfway through being saved.
 Note = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
@@ -74,15 +75,21 @@ def resume(
     """
     sessions = db.sessions.all(limit=_OTHER_SESSIONS + 1)
     reply, since, may_be_this_one = Resumed(summary="No session has been saved yet."), None, False
-    if sessions or session_id:
-        recap = db.sessions.recap(session_id)
+    if recaps := [db.sessions.recap(session_id)] if session_id else db.sessions.resume():
+        recap = recaps[-1]
         reply, may_be_this_one = _recapped(db, recap), recap.session.is_open and not session_id
         since = recap.session.last_active_at + timedelta(microseconds=1)
+        if len(recaps) > 1:
+            reply["summary"] += " The latest session was slight, so this is the work before it."
     reply["pins"] = [*map(entries.pin, db.pins.all())]
     reply["active_goals"] = [*map(entries.goal, reversed(db.goals("active")))]
     if not session_id:
-        later = islice(db.between(since, newest_first=True), _LATER_EPISODES)
-        reply["latest_episodes"] = [*map(entries.episode, later)]
+        later = (
+            one
+            for one in db.between(since, newest_first=True)
+            if one.provenance.source != _SEEDED and not one.superseded_by
+        )
+        reply["latest_episodes"] = [*map(entries.episode, islice(later, _LATER_EPISODES))]
     reply["other_sessions"] = [
         OtherSession(
             session_id=one.id, goal=one.goal, last_active_at=entries.time(one.last_active_at)
@@ -90,7 +97,7 @@ def resume(
         for one in sessions
         if one.id != reply.get("session_id")
     ][:_OTHER_SESSIONS]
-    if may_be_this_one and reply["other_sessions"]:
+    if may_be_this_one and len(recaps) == 1 and reply["other_sessions"]:
         reply["summary"] += " It is still open; if it is this conversation, resume another session."
     return reply
 
@@ -194,14 +201,16 @@ def _list_open_ends(
         with suppress(agidb.NotFoundError):  # it is a teammate's, which only they can replace
             db.supersede(earlier.id, text or _ALL_DONE, facts=[])
             return
-    db.observe(text or _ALL_DONE, session_id=session_id, source=source, facts=[], metadata=_MARK)
+    db.observe(
+        text or _ALL_DONE, session_id=session_id, source=source, facts=[], metadata=OPEN_ENDS_MARK
+    )
 
 
 def _to_do_list(db: "agidb.Engine", session_id: str) -> agidb.Episode | None:
     for step in reversed(db.sessions.timeline(session_id)):
         if step.episode_id and step.text.startswith((_TO_DO, _ALL_DONE)):
             found = cast(agidb.Episode, db.get(step.episode_id))
-            if found.metadata == _MARK and not found.superseded_by:
+            if found.metadata == OPEN_ENDS_MARK and not found.superseded_by:
                 return found
     return None
 
