@@ -75,6 +75,7 @@ def test_where_did_i_leave_off(home, site, chat):
     question.assistant("At the checkout page.")
     capture(question)
     assert context.partition("The last session:")[2] in told(site)
+    assert told(site, "start", "--project") == told(site)
     resumed = run("resume", "--namespace", namespace_of(site)).stdout
     assert "refund webhook" in resumed
 
@@ -293,6 +294,7 @@ def test_an_amended_commit_is_superseded(site, monkeypatch, first):
         ((), "", "Missing argument"),
         (("stop",), "", "not one of"),
         (("start", "--unknown"), "", "No such option"),
+        (("start", "--project", "--namespace", "x"), "", "drop it"),
         (("start", "extra"), "", "extra argument"),
         (("start", "--db"), "", "requires an argument"),
         (("start", "--db", " "), "", "blank"),

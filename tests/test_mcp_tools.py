@@ -189,6 +189,13 @@ def test_a_saved_session_is_never_too_slight_to_resume(model, noted):
     assert model.resume()["goal"] == "Rename levy"
 
 
+def test_known_at_shows_the_store_as_it_was(model):
+    model.observe(text="Ana lives in Lisbon")
+    assert model.recall(cue="Ana", known_at="2020-01-01")["matches"] == []
+    assert model.what_about(name="Ana", known_at="2020-01-01")["episodes"] == []
+    assert model.recall(cue="Ana", known_at="2999-01-01")["matches"]
+
+
 def test_resume_leaves_out_what_bootstrap_stored(db, model):
     db.observe("Deploys are on Fridays")
     db.observe_many({"text": f"m{n}.py defines f", "source": "bootstrap"} for n in range(9))

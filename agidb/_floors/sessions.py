@@ -8,7 +8,7 @@ from agidb._context import Context
 from agidb._floors.episodic import found_episode
 from agidb._floors.origins import checked_origin
 from agidb._floors.recaps import MOST_EPISODES, is_slight, recap_of
-from agidb._store import episodes, records, sessions
+from agidb._store import episodes, media, records, sessions
 from agidb._store.episodes import EpisodeRow
 from agidb._store.sessions import Step
 from agidb._store.store import Snapshot, Transaction
@@ -99,7 +99,14 @@ class Sessions:
             self._session(snapshot, id)
             steps = list(self._entries(sessions.steps(snapshot, id)))
             said = [
-                TimelineEntry(moment(row.at), "episode", row.text, row.speaker, row.id)
+                TimelineEntry(
+                    moment(row.at),
+                    "episode",
+                    row.text,
+                    row.speaker,
+                    row.id,
+                    media.parsed(row.media),
+                )
                 for row in _episodes(snapshot, id, -1)
             ]
         order = {"start": 0, "end": 2}

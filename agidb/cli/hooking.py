@@ -8,8 +8,9 @@ from pathlib import Path
 
 import click
 
+import agidb
 from agidb.cli import output
-from agidb.cli.options import given, plain_options, store_path
+from agidb.cli.options import given, shared_options, store_path
 from agidb.integrations.hooks import briefing, failures, running
 from agidb.integrations.hooks.events import Event, Memory, has_own_hook
 
@@ -32,7 +33,7 @@ class _Forgiving(click.Command):
 @click.option("--commit", metavar="REVISION", help="The commit to store. Default: HEAD.")
 @click.option("--wait", is_flag=True, help="Store in this process, and not in the background.")
 @click.option("--fallback", is_flag=True, help="Do nothing if the project has this hook too.")
-@plain_options
+@shared_options
 def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
     """Run a hook on Claude Code's event, read from standard input. The status is always 0.
 
@@ -59,6 +60,8 @@ def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
 
 def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
     """True if it did its work here, which shows that an earlier failure is over."""
+    if given("project") and given("namespace") is not None:  # alone, it is a hook's default
+        raise agidb.InputError("--project chooses the namespace; drop it or --namespace")
     event = _event(name, commit)
     if event is None:
         return False

@@ -135,11 +135,12 @@ def _show_record(record: Episode | Fact, evidence: object) -> None:
     output.say_table(
         (name, _cell(value))
         for name, value in fields.items()
-        if name not in ("text", "provenance") and value not in (None, (), {})
+        if name not in ("text", "provenance", "media") and value not in (None, (), {})
     )
     if isinstance(evidence, Episode):
         say()
         output.say_text(evidence.text, 4)
+        views.show_media(evidence.media, 4)
         say()
 
 

@@ -156,3 +156,4 @@ def resume(id: str | None) -> None:
 def _show_entry(entry: TimelineEntry) -> None:
     label = bold(entry.speaker or "said") if entry.kind == "episode" else dim(entry.kind)
     say(dim(views.when(entry.at)), "  ", label, "  ", views.shortened(entry.text))
+    views.show_media(entry.media, 4)

@@ -1,10 +1,16 @@
 """Records as a model sees them: what each says first, then what is needed to judge or change it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NotRequired
 
 import agidb
 from agidb.mcp.replies import Entry
+
+
+class File(Entry):
+    kind: str
+    path: NotRequired[str]
 
 
 class Episode(Entry):
@@ -14,6 +20,7 @@ class Episode(Entry):
     speaker: str | None
     source: str | None
     superseded: bool
+    media: list[File]
 
 
 class Match(Episode):
@@ -72,6 +79,13 @@ def optional_time(moment: datetime | None) -> str | None:
     return time(moment) if moment else None
 
 
+def files(media: Iterable[agidb.Media]) -> list[File]:
+    """One that was given as bytes has no path."""
+    return [
+        File(kind=one.kind, path=one.path) if one.path else File(kind=one.kind) for one in media
+    ]
+
+
 def episode(one: agidb.Episode) -> Episode:
     return Episode(
         text=one.text,
@@ -80,6 +94,7 @@ def episode(one: agidb.Episode) -> Episode:
         speaker=one.speaker,
         source=one.provenance.source,
         superseded=one.superseded_by is not None,
+        media=files(one.media),
     )
 
 
@@ -94,6 +109,7 @@ def match(one: agidb.Match, whole: bool) -> Match:
         confidence=round(one.confidence, 2),
         low_confidence=one.low_confidence,
         superseded=one.superseded,
+        media=files(one.media),
         repeats=one.repeats or None,
         excerpt=text != one.text,
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from agidb.types.media import Media
 from agidb.types.prompt import DEFAULT_BUDGET, render_recap
 from agidb.types.records import Provenance
 
@@ -50,6 +51,7 @@ class TimelineEntry:
     """The goal, the episode's text, the path, the commit or the outcome."""
     speaker: str | None = None
     episode_id: str | None = None
+    media: tuple[Media, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

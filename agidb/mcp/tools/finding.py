@@ -13,6 +13,7 @@ from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fits, fitted
 from agidb.mcp.tool import Budget, Time, about, tool
 
 AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time")]
+KnownAt = Annotated[str | None, about("Use only what was stored by this ISO 8601 time")]
 
 _LATEST_EPISODES = 20
 _LEAST_PAGE = 60  # tokens
@@ -47,6 +48,7 @@ class Read(Reply, total=False):
     session_id: str | None
     superseded_by: str | None
     metadata: str | None
+    media: list[entries.File]
     excerpt: bool
     records: list[dict[str, Any]]
 
@@ -57,6 +59,7 @@ def recall(
     cue: Annotated[str, about("A question or some keywords")],
     k: Annotated[int, Field(ge=1, le=100), about("How many matches")] = 10,
     as_of: AsOf = None,
+    known_at: KnownAt = None,
     since: Time = None,
     until: Time = None,
     speaker: str | None = None,
@@ -73,6 +76,7 @@ def recall(
         cue,
         k=k,
         as_of=as_of,
+        known_at=known_at,
         since=since,
         until=until,
         speaker=speaker,
@@ -105,9 +109,10 @@ def what_about(
     name: Annotated[str, about('A person, place or thing; "me" for the user')],
     hops: Annotated[int, Field(ge=1, le=3), about("How many facts away to go")] = 1,
     as_of: AsOf = None,
+    known_at: KnownAt = None,
 ) -> Known:
     """List the facts that hold about a name, the beliefs, and the latest memories that name it."""
-    known = db.what_about(name, as_of=as_of, hops=hops, limit=_LATEST_EPISODES)
+    known = db.what_about(name, as_of=as_of, known_at=known_at, hops=hops, limit=_LATEST_EPISODES)
     some = known.facts or known.episodes or known.beliefs
     more = " There are earlier episodes; recall finds them." * known.more_episodes
     return Known(
@@ -179,6 +184,7 @@ def _page(episode: agidb.Episode, offset: int, budget: int) -> Read:
         "session_id": origin.session_id,
         "superseded_by": episode.superseded_by,
         "metadata": json.dumps(episode.metadata, ensure_ascii=False) if episode.metadata else None,
+        "media": entries.files(episode.media) or None,
     }
     details = {} if offset else fitted({"summary": "Found.", **details}, budget - _LEAST_PAGE)
     size = 4 * budget

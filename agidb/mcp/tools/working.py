@@ -58,6 +58,7 @@ class Step(Entry):
     at: str
     speaker: str | None
     episode_id: str | None
+    media: list[entries.File]
 
 
 class Timeline(Reply):
@@ -217,4 +218,11 @@ def _to_do_list(db: "agidb.Engine", session_id: str) -> agidb.Episode | None:
 
 def _step(one: agidb.TimelineEntry) -> Step:
     at = entries.time(one.at)
-    return Step(text=one.text, kind=one.kind, at=at, speaker=one.speaker, episode_id=one.episode_id)
+    return Step(
+        text=one.text,
+        kind=one.kind,
+        at=at,
+        speaker=one.speaker,
+        episode_id=one.episode_id,
+        media=entries.files(one.media),
+    )
