@@ -25,7 +25,9 @@ def test_the_command_shows_them(heard):
     store, id, path = heard
     for words in (("inspect", id), ("sessions", "timeline", "one")):
         assert f"audio, 1.0 s: {path}" in run(*words, "--db", store).stdout
-    assert json.loads(run("inspect", id, "--db", store, "--json").stdout)["media"][0]["path"] == path
+    assert (
+        json.loads(run("inspect", id, "--db", store, "--json").stdout)["media"][0]["path"] == path
+    )
 
 
 def test_the_tools_show_them(heard, tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from agidb._code.bootstrap.programs import git_program
 from agidb._code.bootstrap.seed import COMMIT, Seed
 from agidb._secrets import masked
 
@@ -59,7 +60,7 @@ def _git(root: Path, *arguments: str) -> str:
     environment = {name: value for name, value in os.environ.items() if name not in placing}
     try:
         done = subprocess.run(
-            ["git", "-C", root, "-c", "core.fsmonitor=false", *arguments],
+            [git_program(), "-C", root, "-c", "core.fsmonitor=false", *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             env=environment,

@@ -9,6 +9,7 @@ from pathlib import Path
 import agidb
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.hooks.storing import headline, observe_once, safe
+from agidb.integrations.programs import git_program
 
 SOURCE = "git"
 
@@ -22,7 +23,7 @@ _SUBJECT_CHARACTERS, _PATH_CHARACTERS = 120, 300
 def git(folder: Path, *arguments: str) -> str:
     try:
         done = subprocess.run(
-            ["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+            [git_program(), *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
         )
     except FileNotFoundError:
         raise agidb.InputError("git is not on the PATH; install it") from None
