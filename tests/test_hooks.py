@@ -227,9 +227,9 @@ def test_the_start_fits_the_limit_and_shows_shared_pins(site, chat):
 
 def test_the_start_loads_no_model(home, site, monkeypatch):
     """Files that are no model would fail their hashes if they were loaded."""
-    from agidb._encode.pinned import MINILM, TOKENIZER
+    from agidb._encode.pinned import MINILM
 
-    for name in (TOKENIZER, MINILM.weights):
+    for name in MINILM.hashes:
         (home / "models" / name).parent.mkdir(parents=True, exist_ok=True)
         (home / "models" / name).write_text("no model")
     monkeypatch.setenv("AGIDB_MODELS", str(home / "models"))
