@@ -138,7 +138,7 @@ def recap(id: str | None) -> None:
 @click.argument("id", required=False)
 @shared_options
 def resume(id: str | None) -> None:
-    """Say where the work was left: session ID, or the last one and, if that is slight, an earlier."""
+    """Say where the work was left: session ID, or the last, and an earlier if that is slight."""
     with read_store() as db, elsewhere.if_not_found():
         recaps = db.sessions.resume() if id is None else [db.sessions.recap(id)]
 

@@ -4,8 +4,7 @@ import re
 
 from agidb._code import texts
 from agidb._code.bootstrap.seed import Seed
-from agidb._code.graph import Graph, Key
-from agidb._code.impact import is_test
+from agidb._code.graph import Graph, Key, is_test
 from agidb._code.memories import OUTLINE
 from agidb._code.outline import VARIABLES, Definition
 from agidb._secrets import masked
