@@ -5,22 +5,18 @@ import sys
 
 import pytest
 
-from agidb._code.bootstrap import programs as for_bootstrap
-from agidb.integrations import programs as for_hooks
+from agidb._programs import git_program
 
 
-@pytest.mark.parametrize("programs", [for_bootstrap, for_hooks])
 @pytest.mark.parametrize(("platform", "name"), [("win32", "git.exe"), ("linux", "git")])
-def test_a_git_in_the_working_folder_is_passed_over(
-    tmp_path, monkeypatch, programs, platform, name
-):
+def test_a_git_in_the_working_folder_is_passed_over(tmp_path, monkeypatch, platform, name):
     (tmp_path / "bin").mkdir()
     for file in (tmp_path / name, tmp_path / "bin" / name):
         file.touch(0o755)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "platform", platform)
     monkeypatch.setenv("PATH", os.pathsep.join(["", ".", str(tmp_path / "bin")]))
-    assert programs.git_program() == str(tmp_path / "bin" / name)
+    assert git_program() == str(tmp_path / "bin" / name)
     monkeypatch.setenv("PATH", os.pathsep.join(["", ".", "bin"]))
     with pytest.raises(FileNotFoundError, match="install it"):
-        programs.git_program()
+        git_program()

@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+from agidb._programs import git_program
 from agidb.errors import StoreError
 
 _PATIENCE_S = 300
@@ -69,7 +70,7 @@ class Repository:
         kept = {name: one for name, one in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY}
         try:
             return subprocess.run(
-                ["git", "-C", str(self._root), *words],
+                [git_program(), "-C", str(self._root), *words],
                 env=kept | {"GIT_TERMINAL_PROMPT": "0"},
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 import agidb
+from agidb._programs import git_program
 from agidb.errors import InputError
 from agidb.evals.harness import Depth, Outcome
 
@@ -20,7 +21,14 @@ def commit() -> str | None:
     try:
         # Git would search upwards, and find the project that a virtual environment lies in.
         if (checkout / ".git").exists():
-            describe = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+            describe = [
+                git_program(),
+                "describe",
+                "--always",
+                "--dirty",
+                "--abbrev=40",
+                "--exclude=*",
+            ]
             done = subprocess.run(describe, cwd=checkout, capture_output=True, check=True)
             return done.stdout.decode().strip()
         origin = json.loads(metadata.distribution("agidb").read_text("direct_url.json") or "{}")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from agidb._code.bootstrap.programs import git_program
 from agidb._code.bootstrap.seed import COMMIT, Seed
+from agidb._programs import git_program
 from agidb._secrets import masked
 
 _MOST_FILES, _LONGEST_MESSAGE = 20, 8000

@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 import agidb
+from agidb._programs import git_program
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.hooks.storing import headline, observe_once, safe
-from agidb.integrations.programs import git_program
 
 SOURCE = "git"
 
