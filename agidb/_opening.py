@@ -1,7 +1,9 @@
 """From the arguments of `agidb.open` to a context. A refusal leaves nothing on disk."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NoReturn
 
 from agidb._arguments import values
 from agidb._arguments.moments import (
@@ -22,6 +24,20 @@ from agidb.errors import EncoderError, InputError, LimitError
 from agidb.types.encoder import Encoder
 
 MOST_NAMESPACES = 64
+NO_ENCODER = "none"
+
+
+@dataclass(frozen=True, slots=True)
+class _Unloaded:
+    """Stands for a store's encoder in work that encodes nothing, and refuses any other."""
+
+    name: str
+    dimensions: int
+
+    def encode(self, words: Sequence[str]) -> NoReturn:
+        raise EncoderError(
+            f"this needs the store's encoder, {self.name!r}; open it without encoder={NO_ENCODER!r}"
+        )
 
 
 def open_context(
@@ -43,7 +59,8 @@ def open_context(
     namespaces = _checked_namespaces(namespace, read_namespaces)
     person = values.optional_label("user", user)
     zone = None if timezone is None else checked_zone_name(timezone)
-    asked = None if encoder is None else encoders.encoder_name(encoder)
+    unloaded = encoder == NO_ENCODER
+    asked = None if encoder is None or unloaded else encoders.encoder_name(encoder)
     key = checked_key(audit_key)
     if clock is not None and not callable(clock):
         raise InputError("clock must be a function that returns the time, such as time.time")
@@ -55,14 +72,16 @@ def open_context(
             chosen.name, chosen.dimensions, projection, zone or machine_zone_name(), person or USER
         )
 
-    creating = new_settings if create and not readonly else None
+    creating = new_settings if create and not (readonly or unloaded) else None
     store = Store(
         location, readonly=readonly, new_settings=creating, entropy=entropy, audit_key=key
     )
     try:
         settings = store.settings
-        _require_same_encoder(store, asked)
-        loaded = encoders.load_encoder(encoder or settings.encoder, model_dir)
+        loaded: Encoder = _Unloaded(settings.encoder, settings.dimensions)
+        if not unloaded:
+            _require_same_encoder(store, asked)
+            loaded = encoders.load_encoder(encoder or settings.encoder, model_dir)
         if loaded.dimensions != settings.dimensions:
             raise EncoderError(
                 f"{location} was made when {loaded.name!r} had {settings.dimensions} dimensions, "
