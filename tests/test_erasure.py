@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pytest
+from store_probes import files_holding
 
 import agidb
 from agidb._floors.forgetting import unlearning
@@ -55,7 +56,7 @@ def tell_everywhere(db, name):
     db.facts.correct(wrong.id, object="Milan", reason=f"according to {name}")
     db.facts.register_predicate("befriends", wordings=[f"is pals with {name}"])
     db.concepts.add_alias(f"{name} Vexley", "Vexy")
-    db.concepts.set_type(f"{name} Holdings", "company")
+    db.concepts.set_type(f"{name} Vexley Holdings", "company")
     db.revise_goal(db.set_goal("Plan dinner"), state="paused", reason=f"{name} is away")
     db.set_goal("Book a room", criteria=[f"{name} approves"])
     db.revise_belief(
@@ -64,7 +65,7 @@ def tell_everywhere(db, name):
     db.assert_belief(f"{name} is punctual", confidence=0.9)
     db.procedures.add("escalate", trigger="an outage", steps=["look", f"call {name}"])
     db.pins.set("boss", f"Report to {name}")
-    db.sessions.end(db.sessions.start(goal="tidy up"), files=[f"src/{name.lower()}_notes.py"])
+    db.sessions.end(db.sessions.start(goal="tidy up"), files=[f"src/{name.lower()}/notes.py"])
     for _ in range(2):
         db.sense(f"{name} walked in")
     db.recall(f"who is {name}?", trace=True)
@@ -89,6 +90,7 @@ def test_a_name_leaves_every_table(db, first):
     assert db.audit.entries()[-1].reason == "[forgotten]'s wish, Mr [forgotten]"
     assert [e.text for e in db.between()] == [
         "The gate code is 4417",
+        "The code is 9021",
         "Bob lives in Oslo",
         "Carla lives in Rome",
     ]
@@ -294,3 +296,36 @@ def test_importing_the_file_again_brings_nothing_back(db, tmp_path, erase):
     assert (again.added, again.already_stored, len(again.skipped)) == (0, 1, 2)
     assert [episode.text for episode in db.between()] == ["Bees"]
     assert db.get(db.observe("Told again on purpose", key="k")).key == "k"
+
+
+@pytest.mark.parametrize("table", [None, "tombstones"])
+def test_later_tombstones_repeat_an_erasure_in_a_backup(open_db, tmp_path, monkeypatch, table):
+    monkeypatch.setattr("agidb._store.frames.RING", 2)
+    db = open_db()
+    db.observe_many(["Quillon Varga keeps bees", "The boiler is fine"])
+    db.sense("Quillon Varga keeps bees"), db.sense("Quillon Varga keeps bees")
+    db.recall("is Quillon a fraud?", trace=True)
+    db.revise_goal(db.set_goal("Pay"), state="completed", reason="Quillon Varga paid")
+    db.backup(tmp_path / "old")
+    db.sense("The boiler is fine"), db.sense("The boiler is fine")  # which empty the ring
+    db.unlearn(concept="Quillon Varga", erase=True)
+    db.export(tmp_path / "later.jsonl", table=table)
+
+    with open_db("old") as old:
+        old.import_from(tmp_path / "later.jsonl")
+        assert {one.text for one in old.between()} == {"The boiler is fine"}
+        assert old.goals("completed")
+    assert not files_holding(tmp_path / "old", [b"Quillon", b"quillon"])
+
+
+def test_a_frame_alone_is_erased_in_a_backup(open_db, tmp_path):
+    db = open_db()
+    first = db.sense("Quillon keeps bees").episode_id
+    assert not db.sense("Quillon keeps bees").promoted
+    db.unlearn(ids=[first], erase=True)
+    db.backup(tmp_path / "old")
+    db.unlearn(concept="Quillon", erase=True)
+    db.export(tmp_path / "later.jsonl", table="tombstones")
+    with open_db("old") as old:
+        assert old.import_from(tmp_path / "later.jsonl").erased == 1
+    assert not files_holding(tmp_path / "old", [b"Quillon", b"quillon"])

@@ -11,7 +11,6 @@ from agidb._archive.tellings import UnmetError
 from agidb._extract.ontology import Ontology
 from agidb._facts.keys import head_term, name_key
 from agidb._floors.consolidation.clustering import statement_of
-from agidb._floors.forgetting.naming import MASK
 from agidb._floors.learning import Recorder
 from agidb._floors.stances import Stances
 from agidb._store import (
@@ -27,10 +26,11 @@ from agidb._store import (
 from agidb._store.appending import Appender, Indexed, NewEpisode
 from agidb._store.archive import writing
 from agidb._store.archive.finding import Finder
-from agidb._store.archive.reading import reason_id
+from agidb._store.archive.reading import REASON_FIELDS, reason_id
 from agidb._store.claims import NewClaim
 from agidb._store.concepts import Alias, Mention
 from agidb._store.media import Percept
+from agidb._store.reasons import MASK
 from agidb._store.store import Transaction
 from agidb.errors import LimitError
 from agidb.types.events import EventKind
@@ -69,6 +69,8 @@ class Applier:
     def apply(self, record: Record, signed: Any) -> bool:
         """Returns whether it changed the store. `signed` is its index entries or its imprint."""
         type = record["type"]
+        if self._finder.is_forgotten(reason_id(record)):
+            record = record | {REASON_FIELDS[type]: MASK}
         if type == "episode":
             return not self._finder.seq("episodes", record["id"]) and self._episode(record, signed)
         if type not in TELLINGS:
@@ -142,7 +144,7 @@ class Applier:
         correction = finder.seq("episodes", record["corrected_by"])
         if record["known_to"] is None or (record["corrected_by"] and not correction):
             return is_new  # without its correction, a fact holds
-        reason = MASK if finder.is_forgotten(reason_id(record)) else record["retraction"]
+        reason = record["retraction"]
         closed = writing.close_claim(transaction, id, record["known_to"], reason, correction)
         return is_new or closed
 

@@ -18,9 +18,9 @@ from agidb._arguments.progress import Progress, checked_progress
 from agidb._context import Context
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.forgetting import Forgetting
-from agidb._store import folder
+from agidb._store import audit, folder
 from agidb._store.store import Snapshot
-from agidb.errors import InputError
+from agidb.errors import InputError, StoreError
 from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
 
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv"}
@@ -46,11 +46,10 @@ class Archive:
     ) -> ExportReport:
         target = self._checked_target(path, values.checked_flag("overwrite", overwrite))
         format, counts = _FORMATS[target.suffix.lower()], Counter[str]()
-        if table is not None and format != "csv":
-            raise InputError(f"{target.name} will hold every table; pass table only for a .csv")
-        types = [_type_of(table or "episodes")] if format == "csv" else list(FIELDS)
+        types = _types_for(target, format, table)
         self._save_uses()
         with self._context.read_own() as snapshot, replacing(target) as draft:
+            exists = bool(snapshot.spaces)
             records = _counted(snapshot, types, counts, checked_progress(progress))
             if format == "csv":
                 flat.write_csv(draft, types[0], records)
@@ -59,7 +58,8 @@ class Archive:
             else:
                 write = lines.write if format == "jsonl" else parquet.write
                 write(draft, self._header(), records)
-        return ExportReport(target, format, dict(counts), target.stat().st_size)
+        audit_id = self._log_export(target, counts) if exists else None
+        return ExportReport(target, format, dict(counts), target.stat().st_size, audit_id)
 
     def to_arrow(self, table: str = "episodes") -> Any:
         type = _type_of(table)
@@ -93,7 +93,7 @@ class Archive:
             )
         tell(0, found.records)
         if not dry_run:
-            obey_tombstones(self._forgetting, found, "forgotten in an imported export")
+            obey_tombstones(self._forgetting, found, "forgotten in an imported export", sweep=True)
             merge = Merge(context, self._vocabulary, found)
             again = self._plausible(source, islice(read(source), 1, None))
             merge.run(again, lambda done: tell(done, found.records))
@@ -142,6 +142,17 @@ class Archive:
             "encoder": settings.encoder,
         }
 
+    def _log_export(self, target: Path, counts: Counter[str]) -> str | None:
+        if self._context.store.readonly:
+            return None
+        try:
+            with self._context.write() as transaction:
+                return audit.append(transaction, "export", counts=counts)[1]
+        except StoreError as error:
+            raise StoreError(
+                f"the export at {target} is complete, but the audit log failed to note it: {error}"
+            ) from error
+
     def _save_uses(self) -> None:
         if self._context.deferred.unwritten_uses() and not self._context.store.readonly:
             with self._context.write() as transaction:
@@ -178,6 +189,19 @@ def _counted(
                 progress(counts["episodes"], episodes)
             yield record
     progress(episodes, episodes)
+
+
+def _types_for(target: Path, format: str, table: str | None) -> list[str]:
+    if format == "csv":
+        return [_type_of(table or "episodes")]
+    if table is None:
+        return list(FIELDS)
+    if (format, table) == ("jsonl", "tombstones"):
+        return ["salt", "tombstone"]
+    raise InputError(
+        f"{target.name} will hold every table; pass table only for a .csv, "
+        "or as tombstones for a .jsonl"
+    )
 
 
 def _type_of(table: object) -> str:

@@ -11,8 +11,9 @@ from agidb._context import Context
 from agidb._floors.forgetting import Forgetting
 from agidb._floors.forgetting.naming import Naming
 from agidb._floors.forgetting.plan import Cause, Plan
-from agidb._store import derived_ids, statements
-from agidb._store.archive.finding import Finder, Unlearned, rows_with_ids
+from agidb._floors.forgetting.unlearning import NOTHING_PRIVATE
+from agidb._store import derived_ids, reach, statements
+from agidb._store.archive.finding import WITH_IDS, Finder, Unlearned, rows_with_ids
 from agidb._store.store import Snapshot
 from agidb.errors import ConflictError, InputError
 
@@ -70,13 +71,22 @@ def survey(context: Context, incoming: Iterable[Placed]) -> Survey:
     return found
 
 
-def obey_tombstones(forgetting: Forgetting, found: Survey, reason: str) -> None:
+def obey_tombstones(
+    forgetting: Forgetting, found: Survey, reason: str, *, sweep: bool = False
+) -> None:
+    """With `sweep`, an erasure also takes every trace, and every frame that became no episode.
+
+    The other store may have dropped such a one before it erased, and then has no tombstone for it.
+    """
     for ids, erase in ((found.to_erase, True), (found.to_unlearn - found.to_erase, False)):
 
         def choose(snapshot: Snapshot, plan: Plan, ids: set[str] = ids) -> Naming:
             for table, seqs in rows_with_ids(snapshot, ids).items():
                 plan.take(table, seqs, Cause(reason))
-            return Naming([])
+            if sweep and ids is found.to_erase:
+                plan.take("frames", reach.passing_frames(snapshot), Cause(reason))
+                plan.take("traces", reach.everything(snapshot, "traces"), Cause(reason))
+            return NOTHING_PRIVATE
 
         if ids:
             forgetting.forget(choose, reason, erase, False)
@@ -84,7 +94,7 @@ def obey_tombstones(forgetting: Forgetting, found: Survey, reason: str) -> None:
 
 def _note_tombstone(found: Survey, finder: Finder, given: set[str], tombstone: Record) -> None:
     id = tombstone["id"]
-    is_live = id in given or finder.seq("episodes", id) or finder.seq("records", id)
+    is_live = id in given or any(finder.seq(table, id) for table in WITH_IDS)
     if tombstone["erased"]:
         if is_live or (finder.is_unlearned(id) and not id.startswith("fact_")):
             found.to_erase.add(id)

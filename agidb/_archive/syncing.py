@@ -5,6 +5,7 @@ vault. So a line that is lost, torn or delivered twice is put right by the next.
 """
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,18 +20,20 @@ from agidb._archive.survey import Placed, obey_tombstones, require_plausible_tim
 from agidb._archive.tellings import is_derived
 from agidb._archive.vault import Vault, device_name, digest_of
 from agidb._context import Context
+from agidb._facts.keys import name_key
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.forgetting import Forgetting
-from agidb._store import tombstones
+from agidb._store import audit, tombstones
 from agidb._store.archive.reading import own_id, reason_id
 from agidb.errors import InputError, StoreError
-from agidb.types.archive import SyncReport
+from agidb.types.archive import SyncReport, SyncWarning
 
 # Each device consolidates, and lets fade, by its own use.
 _SYNCED = [type for type in FIELDS if type not in ("statement", "use", "fading")]
 _REFERENCES = ("episode_id", "supersedes", "corrected_by", "revises", "rival")
 _ID = re.compile(rb"[a-z]+_[0-9a-f]{8,64}")
 _OF_AN_EPISODE = re.compile(rb'"(?:episode_)?id":"ep_')
+_A_REASON = re.compile(rb'"(?:retraction|reason)":')
 _PUSHES = 3
 
 
@@ -41,6 +44,8 @@ class Sync:
         self._context, self._vocabulary, self._forgetting = context, vocabulary, forgetting
         self._root, self._counts = root, Counter[str]()
         self._skipped: list[str] = []
+        self._strangers: list[str] = []
+        self._created = False
         with context.read_own() as snapshot:
             device = device_name(context.store.path, tombstones.own_salt(snapshot))
         self._vault = Vault(root, context.namespace, device)
@@ -64,6 +69,14 @@ class Sync:
             raise StoreError(
                 f"cannot sync through {self._root} ({error.strerror or error}); check that folder"
             ) from error
+        if self._strangers:
+            warnings.warn(
+                f'"I" is {self._context.user!r} here, and someone else on the device '
+                f"{', '.join(self._strangers)}; open each with the same user, and join the facts "
+                "stored so far with concepts.merge",
+                SyncWarning,
+                stacklevel=4,
+            )
         counts = ("received", "sent", "unlearned", "erased", "purged")
         return SyncReport(
             self._vault.own_file,
@@ -71,6 +84,7 @@ class Sync:
             skipped=tuple(self._skipped),
             git=bool(repository),
             pushed=push,
+            created=self._created,
         )
 
     def _through(self, repository: Repository, push: bool) -> None:
@@ -89,13 +103,24 @@ class Sync:
                     raise
 
     def _exchange(self) -> None:
-        self._skipped = []
+        self._skipped, before = [], self._counts.copy()
+        self._created |= not self._vault.files()
+        self._strangers = self._vault.other_users(name_key(self._context.user))
         own = {same for _, same in self._own_lines()}
         has_changed = self._receive(sorted(self._unknown(own), key=_order))
         in_vault = self._purge()
         candidates = self._own_lines() if has_changed or not own <= in_vault else ()
         unsent = (line for line, same in candidates if same not in in_vault)
         self._counts["sent"] += self._vault.append(unsent)
+        self._log(self._counts - before)
+
+    def _log(self, counts: Counter[str]) -> None:
+        """A run of idle syncs leaves one entry at most, since they may come every minute."""
+        with self._context.read_own() as snapshot:
+            is_idle = not counts and audit.last_action(snapshot) in (None, "sync")
+        if not is_idle:
+            with self._context.write() as transaction:
+                audit.append(transaction, "sync", counts=counts)
 
     def _receive(self, incoming: list[Placed]) -> bool:
         """Returns whether the store has changed."""
@@ -168,7 +193,7 @@ def _holds(line: bytes, erased: set[str]) -> bool:
     if not erased:
         return False
     names_one = any(id.decode() in erased for id in _ID.findall(line))
-    if not names_one and _OF_AN_EPISODE.search(line) and b'"retraction":' not in line:
+    if not names_one and _OF_AN_EPISODE.search(line) and not _A_REASON.search(line):
         return False  # so that most lines need no parsing
     try:
         record: Record = lines.record_of(lines.parsed(line))

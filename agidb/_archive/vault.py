@@ -53,6 +53,22 @@ class Vault:
         found = self.folder.glob("*.jsonl")
         return sorted(path for path in found if path.is_file() and not path.is_symlink())
 
+    def other_users(self, user: str) -> list[str]:
+        """Notes whom "I" stands for here, and returns the devices on which it is someone else.
+
+        The note is a hash, since no erasure would reach a name in it.
+        """
+        own = self.own_file.with_suffix(".user")
+        mark = digest_of(user.encode()).hex().encode()
+        notes = (
+            one for one in self.folder.glob("*.user") if one.is_file() and not one.is_symlink()
+        )
+        marks = {note: note.read_bytes().strip() for note in notes}
+        if marks.pop(own, None) != mark:
+            with replacing(own) as draft:
+                draft.write_bytes(mark)
+        return sorted(note.stem for note, other in marks.items() if other != mark)
+
     def lines_of(self, file: Path) -> Iterator[tuple[int, bytes]]:
         """But for headers, whose version is checked, and blank lines."""
         with file.open("rb") as opened:

@@ -63,6 +63,14 @@ def head(snapshot: Snapshot, space: int) -> tuple[int, str]:
     ) or (0, GENESIS)
 
 
+def last_action(snapshot: Snapshot) -> str | None:
+    action: str | None = snapshot.value(
+        f"SELECT action FROM audit WHERE {snapshot.in_spaces} ORDER BY position DESC LIMIT 1",
+        *snapshot.space_numbers,
+    )
+    return action
+
+
 def entries(snapshot: Snapshot, space: int, after: int | None = None) -> Iterator[EntryRow]:
     rows = snapshot.stream(
         f"SELECT {_COLUMNS} FROM audit WHERE space = ?1 AND (?2 IS NULL OR position > ?2)"

@@ -2,6 +2,7 @@
 
 Those are given aliases, names and types, registered predicates and retractions' reasons. Each id
 is a hash of the words and of the microsecond of their writing, and so is the same in every store.
+That of a decision's reason is a hash of the decision's id alone.
 """
 
 import hashlib
@@ -9,6 +10,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agidb._store.reasons import HOMES, MASK
 from agidb._store.store import Snapshot
 
 
@@ -60,6 +62,17 @@ _HIDDEN = {
         for table in ("claims", "forgotten_claims")
     ),
 }
+for _home, (_table, _column, _row, _owners) in HOMES.items():
+    _LIVE["reason", _home] = " UNION ALL ".join(
+        f"SELECT seq, 0, id FROM {prefix}{_table} own CROSS JOIN {prefix}{_owners} o"
+        f" ON o.seq = own.{_row} WHERE own.{_column} != '{MASK}' AND +space = ?1"
+        for prefix in ("", "forgotten_")
+    )
+    _HIDDEN["reason", _home] = " UNION ALL ".join(
+        f"SELECT seq, 0, id FROM forgotten_reasons CROSS JOIN {prefix}{_owners} USING (seq)"
+        f" WHERE home = '{_home}' AND +space = ?1"
+        for prefix in ("", "forgotten_")
+    )
 
 
 def given(snapshot: Snapshot, *, hidden: bool) -> Iterator[Given]:

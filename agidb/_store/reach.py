@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from agidb._store.claims import IMPLIED
 from agidb._store.concepts import Alias
+from agidb._store.reasons import HOMES
 from agidb._store.shadows import SHADOW, listed
 from agidb._store.store import AMONG, Snapshot
 
@@ -43,7 +44,10 @@ WORDINGS = (
     Wording(
         "episodes", "text, metadata, source, key, trace_id", "episodes", only="+space = :space"
     ),
-    Wording("versions", "reason", "episodes", "episode", _owned_by("episode")),
+    *(
+        Wording(table, column, home, row, _owned_by(row))
+        for home, (table, column, row, _) in HOMES.items()
+    ),
     Wording("media", "path", "episodes", "episode", _owned_by("episode")),
     Wording("sessions", "name", "session"),
     Wording("speakers", "name", "speaker"),
@@ -58,9 +62,9 @@ WORDINGS = (
     Wording("records", "source, session_id, trace_id", "records"),
     _of_record("record_lines", "text"),
     _of_record("imprints", "text"),
-    _of_record("goals", "description, reason"),
-    _of_record("beliefs", "claim, holder, reason"),
-    _of_record("procedures", "name, trigger, note"),
+    _of_record("goals", "description"),
+    _of_record("beliefs", "claim, holder"),
+    _of_record("procedures", "name, trigger"),
     _of_record("pins", "name, text"),
     _of_record("session_steps", "text"),
     Wording("frames", "text, metadata, speaker, session_id, source, trace_id", "frames"),
@@ -88,20 +92,23 @@ def among(
 
 
 def possibly_naming(
-    snapshot: Snapshot, patterns: Sequence[str], texts_are_indexed: bool
+    snapshot: Snapshot, patterns: Sequence[str], in_texts: Sequence[str] | None
 ) -> Iterator[tuple[str, int, Sequence[str | None]]]:
     """The root, the row and the words of all that fits a LIKE pattern, or is not plain ASCII.
 
-    With `texts_are_indexed`, the caller finds other spellings in live episodes' texts by itself.
+    Live episodes' texts must fit one of `in_texts`, if given: the caller finds the rest by itself.
     """
-    patterns = patterns if len(patterns) <= _MOST_PATTERNS else ["%"]
-    bindings = {"space": _space(snapshot), **{f"p{at}": one for at, one in enumerate(patterns)}}
 
     def scan(source: str, wording: Wording) -> Iterator[tuple[str, int, Sequence[str | None]]]:
         tests = []
+        bindings: dict[str, object] = {"space": _space(snapshot)}
         for column in wording.columns.split(", "):
-            fits = [f"{column} LIKE :p{at}" for at in range(len(patterns))]
-            if (source, column) != ("episodes", "text") or not texts_are_indexed:
+            is_indexed = (source, column) == ("episodes", "text") and bool(in_texts)
+            likes = in_texts if in_texts and is_indexed else patterns
+            likes = likes if len(likes) <= _MOST_PATTERNS else ["%"]
+            bindings |= {f"{column}{at}": one for at, one in enumerate(likes)}
+            fits = [f"{column} LIKE :{column}{at}" for at in range(len(likes))]
+            if not is_indexed:
                 fits.append(f"length({column}) != octet_length({column})")  # or it holds a NUL
             tests.append(f"{column} NOT NULL AND ({' OR '.join(fits)})")
         for row, *words in snapshot.connection.execute(
@@ -120,6 +127,9 @@ def possibly_naming(
     yield from scan("forgotten_mentions", Wording("", "name", "episodes", "episode", own))
     own = _owned_by("claim", "forgotten_retractions.seq")
     yield from scan("forgotten_retractions", Wording("", "retraction", "retractions", only=own))
+    for name, home in HOMES.items():
+        own = f"home = '{name}' AND {_owned_by(home.row, 'forgotten_reasons.seq')}"
+        yield from scan("forgotten_reasons", Wording("", "reason", name, only=own))
 
 
 def mentioning(snapshot: Snapshot, keys: Collection[str]) -> list[int]:
@@ -161,6 +171,12 @@ def everything(snapshot: Snapshot, table: str) -> list[int]:
 def passing_glimpses(snapshot: Snapshot) -> list[int]:
     """The frames of media that became no episode."""
     where = "space = ? AND signature NOT NULL AND episode IS NULL"
+    return _firsts(rows(snapshot, "frames", "seq", where, _space(snapshot)))
+
+
+def passing_frames(snapshot: Snapshot) -> list[int]:
+    """Those that became no episode."""
+    where = "space = ? AND episode IS NULL"
     return _firsts(rows(snapshot, "frames", "seq", where, _space(snapshot)))
 
 

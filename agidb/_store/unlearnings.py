@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from agidb._arguments.moments import LATEST
+from agidb._store.reasons import HOMES, MASK
 from agidb._store.shadows import SHADOW, Rows, listed, not_held
 from agidb._store.store import AMONG, Snapshot, Transaction
 
@@ -36,6 +37,17 @@ def audited_action(snapshot: Snapshot, audit_id: str) -> str | None:
         *(audit_id, *snapshot.space_numbers),
     )
     return action
+
+
+def was_synced(snapshot: Snapshot, audit_id: str) -> bool:
+    """Whether a sync has followed it, and so a vault has its tombstones."""
+    return bool(
+        snapshot.value(
+            "SELECT 1 FROM audit own JOIN audit later USING (space) WHERE own.id = ?"
+            " AND later.position > own.position AND later.action = 'sync' LIMIT 1",
+            audit_id,
+        )
+    )
 
 
 def made_before(snapshot: Snapshot, instant: int) -> dict[int, str]:
@@ -129,6 +141,53 @@ def erase_retractions(transaction: Transaction, claims: Collection[int]) -> None
         " (SELECT seq FROM claims) AND seq NOT IN (SELECT seq FROM forgotten_claims))",
         listed(claims),
     )
+
+
+def mask_reasons(transaction: Transaction, rows: Rows) -> None:
+    """What they were is kept, until it is restored or erased."""
+    for home, (table, column, row, _) in HOMES.items():
+        for prefix in ("", SHADOW) if rows[home] else ():
+            chosen, seqs = f"{row} {AMONG} AND {column} != '{MASK}'", listed(rows[home])
+            transaction.run(
+                f"INSERT OR IGNORE INTO forgotten_reasons SELECT '{home}', {row}, {column}"
+                f" FROM {prefix}{table} WHERE {chosen}",
+                seqs,
+            )
+            transaction.run(f"UPDATE {prefix}{table} SET {column} = ? WHERE {chosen}", MASK, seqs)
+    _copy_version_reasons(transaction, rows["version_reasons"])
+
+
+def restore_reasons(transaction: Transaction) -> None:
+    """Those that nothing holds."""
+    for home, (table, column, row, _) in HOMES.items():
+        free = transaction.rows(
+            f"DELETE FROM forgotten_reasons WHERE home = ? AND {not_held(home)}"
+            " RETURNING reason, seq",
+            home,
+        )
+        for prefix in ("", SHADOW) if free else ():
+            transaction.run_many(f"UPDATE {prefix}{table} SET {column} = ? WHERE {row} = ?", free)
+        if table == "versions":
+            _copy_version_reasons(transaction, [seq for _, seq in free])
+
+
+def erase_reasons(transaction: Transaction, rows: Rows) -> None:
+    """These, and those of the rows that are no more."""
+    for home, (*_, owners) in HOMES.items():
+        transaction.run(
+            f"DELETE FROM forgotten_reasons WHERE home = ? AND (seq {AMONG} OR (seq NOT IN"
+            f" (SELECT seq FROM {owners}) AND seq NOT IN (SELECT seq FROM forgotten_{owners})))",
+            *(home, listed(rows[home])),
+        )
+
+
+def _copy_version_reasons(transaction: Transaction, episodes: Collection[int]) -> None:
+    if episodes:
+        transaction.run(
+            "UPDATE supersessions SET reason = (SELECT reason FROM versions WHERE episode = new)"
+            f" WHERE new {AMONG}",
+            listed(episodes),
+        )
 
 
 def retention_days(snapshot: Snapshot) -> int | None:

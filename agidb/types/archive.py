@@ -7,6 +7,10 @@ from pathlib import Path
 from agidb.types.importing import ImportReport
 
 
+class SyncWarning(UserWarning):
+    """Devices disagree on who "I" is, or the next sync will undo a restore."""
+
+
 @dataclass(frozen=True, slots=True)
 class ExportReport:
     path: Path
@@ -14,6 +18,8 @@ class ExportReport:
     counts: Mapping[str, int]
     """The records written, by table."""
     bytes: int
+    audit_id: str | None
+    """None if the engine is read-only, or the namespace has never been written."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,3 +49,5 @@ class SyncReport:
     git: bool
     """Whether the vault is a Git repository, whose history keeps purged lines."""
     pushed: bool
+    created: bool
+    """Whether no device had synced this namespace through the vault before."""

@@ -23,6 +23,15 @@ class Consequence:
 
 
 @dataclass(frozen=True, slots=True)
+class Reversal:
+    """A record that remains, and goes back to an earlier state."""
+
+    id: str
+    what: str
+    """Such as "was completed, and is active again"."""
+
+
+@dataclass(frozen=True, slots=True)
 class UnlearnReport:
     """What was removed or, in a dry run, would be. Only `names` holds any content."""
 
@@ -39,7 +48,7 @@ class UnlearnReport:
     atoms: tuple[str, ...]
     """Those that lose episodes, and so shrink, change their id or go."""
     counts: Mapping[str, int]
-    """Of each kind of record that goes."""
+    """Of each kind of record that goes, and of the `reasons` that are masked."""
     names: tuple[str, ...]
     """Every name that a concept was looked for under."""
     graph: tuple[Consequence, ...]
@@ -48,6 +57,11 @@ class UnlearnReport:
     """False while erased bytes are still in the store's files, as a long read can keep them."""
     beyond_reach: tuple[str, ...]
     """After an erasure, where copies may remain."""
+    reversals: tuple[Reversal, ...]
+    partial_matches: tuple[str, ...]
+    """The ids of records that remain and hold a part of the name, for a person to decide on."""
+    other_namespaces: tuple[str, ...]
+    """Those that were not searched for the concept, source or session."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +72,8 @@ class RestoreReport:
     counts: Mapping[str, int]
     still_forgotten: int
     """Episodes that another unlearning covers too."""
+    synced: bool
+    """Whether a vault has the unlearning, so that the next sync will repeat it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,7 @@ from agidb._floors.learning import CALLER
 from agidb._folds import atoms
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._store import dead, postings, reach, statements, unlearnings
+from agidb._store.reasons import HOMES
 from agidb._store.store import Snapshot
 
 Evidence = list[tuple[int, bool]]
@@ -128,21 +129,26 @@ def _traces(snapshot: Snapshot, plan: Plan) -> None:
     plan.take("traces", echoes, Cause("has a word that only the forgotten records had"))
 
 
-def _lost_terms(snapshot: Snapshot, plan: Plan, terms: set[str]) -> set[str]:
-    """Those that the plan's records have, and that no episode will have afterwards."""
+def unheld_terms(snapshot: Snapshot, plan: Plan, terms: set[str]) -> set[str]:
+    """Those that no episode will have afterwards."""
     if not terms:
         return terms
     places = reach.among(snapshot, "episodes", "first_slot, passages", "seq", plan.rows["episodes"])
     going = dead.slots_of((first for first, _ in places), (count for _, count in places))
     counts = postings.counts(snapshot, terms)
     rare = [term for term in terms if counts.get(term, 0) <= len(going)]
-    unheld = {
+    return {
         term
         for term, entries in zip(rare, postings.entries(snapshot, rare), strict=True)
         if np.isin(entries >> IMPACT_BITS, going).all()
     }
+
+
+def _lost_terms(snapshot: Snapshot, plan: Plan, terms: set[str]) -> set[str]:
+    """Those that the plan's records have, and that no episode will have afterwards."""
+    unheld = unheld_terms(snapshot, plan, terms)
     lost: set[str] = set()
-    for table in ("episodes", "records", "frames") if unheld else ():
+    for table in ("episodes", "records", "frames", *HOMES) if unheld else ():
         for words in reach.words_of(snapshot, table, plan.leaving()[table]):
             lost |= unheld.intersection(terms_of(words))
     return lost

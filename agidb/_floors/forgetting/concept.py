@@ -1,6 +1,7 @@
 """Everything that names a concept, whether or not an extractor noticed."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from agidb._facts.keys import acronym, first_name, name_key
 from agidb._facts.names import Names
 from agidb._facts.timeline import NOW_KNOWN
 from agidb._floors.forgetting.naming import Name, Naming
+from agidb._floors.forgetting.people import NO_SIGN, FullName, Sign
 from agidb._floors.forgetting.plan import Cause, Plan
 from agidb._floors.learning import guessed_alias
 from agidb._kernel.postings import IMPACT_BITS
@@ -19,6 +21,9 @@ from agidb._store.concepts import Alias
 from agidb._store.store import Snapshot
 
 _NAMES = Cause("names the concept")
+_LABELS = ("speaker", "concept", "mentions", "aliases")
+
+_Candidate = tuple[str, int, Sequence[str | None]]
 
 
 def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Naming:
@@ -35,26 +40,93 @@ def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Nam
         if not name.needs_capital and not (plain := Name(key)).needs_capital:
             spellings.setdefault(key, plain)  # without an article, for one
             keys.add(key)
+    known = Names(snapshot, NOW_KNOWN, user)
+    type = found.type if (found := known.concept(known.key(concept))) else None
+    # The stored spelling comes last, so that its capitals count.
+    written = {name_key(one): one for one in (concept, *group.values()) if one in spellings}
+    people = [person for one in written.values() if (person := FullName.of(one, type))]
+    guessed = {name_key(first) for one in group.values() if (first := first_name(one))}
+    firsts = (guessed | {person.first for person in people}) - {name_key(concept)}
+    short = {one: name for one, name in spellings.items() if name_key(one) in firsts}
+    whole = Naming(name for one, name in spellings.items() if one not in short)
+
+    sure, signed = _sighted(snapshot, whole, Naming(short.values()), people, list(spellings))
+    seen = NO_SIGN
+    for sign in signed.values():
+        seen |= sign
+    enough = Sign.WHOLE if Sign.RELATIVE in seen else Sign.WHOLE | Sign.INITIALLED
+    if Sign.NAMESAKE not in seen or any(_is_given(snapshot, name_key(one)) for one in short):
+        enough |= Sign.FIRST
+    else:
+        keys -= firsts
+        spellings = {one: name for one, name in spellings.items() if one not in short}
     plan.names = tuple({name_key(one): one for one in reversed(spellings)}.values())[::-1]
-    naming = Naming(spellings.values(), mask_each_word=True)
 
-    indexed = _index_hits(snapshot, naming, list(spellings))
+    taken = _by_table(snapshot, [*sure, *(row for row, sign in signed.items() if sign & enough)])
+    keys.update(map(str, taken.pop("concept", [])))
+    taken["episodes"] += reach.mentioning(snapshot, keys)
+    for table, seqs in taken.items():
+        plan.take(table, seqs, _NAMES)
+    doubtful = [row for row, sign in signed.items() if sign & (Sign.PART | Sign.INITIALLED)]
+    plan.doubtful = _by_table(snapshot, doubtful)
+    return Naming([*whole.names, *short.values()], mask_each_word=True)
+
+
+def _sighted(
+    snapshot: Snapshot, whole: Naming, short: Naming, people: list[FullName], spellings: list[str]
+) -> tuple[list[tuple[str, int]], dict[tuple[str, int], Sign]]:
+    """The rows that spell a name out, and what the others have of one."""
+    sure, signed = [], dict[tuple[str, int], Sign]()
+    for root, row, words in _candidates(snapshot, whole, people, spellings):
+        texts = list(filter(None, words))
+        if any(map(whole.is_in, texts)):
+            sure.append((root, row))
+            continue
+        for text in texts:
+            for person in people:
+                sign = person.signs(text, root in _LABELS)
+                if Sign.FIRST in sign and not short.is_in(text):  # no alias, or an everyday word
+                    sign &= ~Sign.FIRST
+                signed[root, row] = signed.get((root, row), NO_SIGN) | sign
+    return sure, signed
+
+
+def _candidates(
+    snapshot: Snapshot, whole: Naming, people: list[FullName], spellings: list[str]
+) -> Iterator[_Candidate]:
+    """In live episodes' texts, the index finds the parts of a name at less cost than a scan."""
+    parts = [part for person in people for part in person.parts]
+    broad = Naming([*whole.names, *map(Name, parts)])
+    unindexed = [Name(part) for part in parts if not terms_of(part.lower())]
+    terms = [*spellings, *(part for part in parts if terms_of(part.lower()))]
+    logins = [Name(person.login) for person in people]
+    indexed = _index_hits(snapshot, Naming([*broad.names, *logins]), terms)
+    in_texts = None if indexed is None else Naming([*whole.names, *unindexed]).patterns()
+    spelt = set()
+    for root, row, words in reach.possibly_naming(snapshot, broad.patterns(), in_texts):
+        if root == "episodes":
+            spelt.add((row, words[0]))
+        yield root, row, words
+    for seq, text in reach.among(snapshot, "episodes", "seq, text", "seq", indexed or ()):
+        if (seq, text) not in spelt:
+            yield "episodes", seq, [text]
+
+
+def _by_table(snapshot: Snapshot, rows: list[tuple[str, int]]) -> dict[str, list[int]]:
+    """A session or a speaker stands for its episodes."""
     found: dict[str, list[int]] = defaultdict(list)
-    for root, row, words in reach.possibly_naming(snapshot, naming.patterns(), indexed is not None):
-        if any(map(naming.is_in, filter(None, words))):
-            found[root].append(row)
-    unread = (indexed or set()).difference(found["episodes"])
-    texts = reach.among(snapshot, "episodes", "seq, text", "seq", unread)
-    found["episodes"] += [seq for seq, text in texts if naming.is_in(text)]
-
+    for root, row in rows:
+        found[root].append(row)
     for label in ("session", "speaker"):
         spoken = reach.among(snapshot, "episodes", "seq", label, found.pop(label, []))
         found["episodes"] += [seq for (seq,) in spoken]
-    keys.update(map(str, found.pop("concept", [])))
-    found["episodes"] += reach.mentioning(snapshot, keys)
-    for table, seqs in found.items():
-        plan.take(table, seqs, _NAMES)
-    return naming
+    return found
+
+
+def _is_given(snapshot: Snapshot, key: str) -> bool:
+    return any(
+        one.kind == "given" for one in concepts.aliases(snapshot, "alias_key", key, NOW_KNOWN)
+    )
 
 
 def _group(snapshot: Snapshot, concept: str, user: str) -> dict[str, str]:

@@ -7,10 +7,10 @@ from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.consolidation import regrouping
 from agidb._floors.forgetting import witnesses
 from agidb._floors.forgetting.cascade import evidence_of, stands
-from agidb._floors.forgetting.naming import MASK
 from agidb._floors.forgetting.plan import RETRACTIONS, Plan
 from agidb._floors.learning import derive_concepts, resolve_predicates
 from agidb._store import concepts, episodes, scrubbing, shadows, tombstones, unlearnings
+from agidb._store.reasons import MASK
 from agidb._store.store import Transaction
 
 
@@ -27,6 +27,7 @@ class Mover:
         shadows.hide(transaction, rows)
         masked = rows[RETRACTIONS].keys() - plan.undone
         unlearnings.change_retractions(transaction, plan.undone, masked, MASK)
+        unlearnings.mask_reasons(transaction, rows)
         tombstones.bury(transaction, gone)
         episodes.link_versions(transaction, lineages)
         derive_concepts(transaction, keys)
@@ -44,6 +45,7 @@ class Mover:
         records = self._returning_records()
         shadows.reveal_rest(transaction, records)
         unlearnings.restore_retractions(transaction)
+        unlearnings.restore_reasons(transaction)
         tombstones.unbury(transaction, back)
         episodes.link_versions(transaction, lineages)
         derive_concepts(transaction, concepts.named_by(transaction, back, released["mentions"]))
@@ -59,6 +61,7 @@ class Mover:
         tombstones.engrave(transaction, plan.rows)
         shadows.delete(transaction, plan.rows)
         unlearnings.erase_retractions(transaction, plan.rows[RETRACTIONS])
+        unlearnings.erase_reasons(transaction, plan.rows)
         unlearnings.drop_holds(transaction, plan.rows)
         transaction.raise_forgettings()
         scrubbing.note_pending(transaction)

@@ -8,8 +8,7 @@ from itertools import accumulate, groupby
 from agidb._encode.english import STOP_WORDS
 from agidb._encode.words import fold, stem
 from agidb._extract.word_sets import word_set
-
-MASK = "[forgotten]"
+from agidb._store.reasons import MASK
 
 # As a name, one of these needs its capital: Will, May, IT.
 _GRAMMAR = STOP_WORDS | {"may"}
@@ -30,7 +29,7 @@ _IDENTIFIER_BEFORE, _IDENTIFIER_AFTER = (
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR")
 _SYMBOLS = "+#"  # C++ is not C
 # Where the index cuts an identifier, and escapes that stand for white space.
-_HIDDEN_BREAK = re.compile(
+HIDDEN_BREAK = re.compile(
     r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|\\[nrt]|\\u00[01][0-9a-f]|%20"
 )
 # Hashes, UUIDs and random tokens, in which Ed or Ada turns up between two digits.
@@ -48,7 +47,7 @@ _LONGEST_DOTTED = 6  # K.L.M.
 class Name:
     def __init__(self, spelling: str, *, guessed: bool = False) -> None:
         self._is_acronym = spelling.isupper() and spelling.isalpha()
-        self.words = _words(fold(_HIDDEN_BREAK.sub(" ", spelling))) or [fold(spelling.strip())]
+        self.words = _words(fold(HIDDEN_BREAK.sub(" ", spelling))) or [fold(spelling.strip())]
         sole = " ".join(self.words)
         self.needs_capital = sole in _GRAMMAR or (
             guessed and (self._is_acronym or sole in _EVERYDAY)
@@ -75,7 +74,7 @@ class Name:
         if any(self.places(text)):
             return True
         text = self._without_noise(text)
-        broken = _HIDDEN_BREAK.sub(" ", text)
+        broken = HIDDEN_BREAK.sub(" ", text)
         return broken != text and any(self.places(broken))
 
     def places(self, text: str) -> Iterator[tuple[int, int]]:

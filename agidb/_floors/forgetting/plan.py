@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from agidb._store.reasons import HOMES
 from agidb._store.shadows import ROOTS
 
 RETRACTIONS = "retractions"
@@ -18,9 +19,9 @@ class Cause(NamedTuple):
 @dataclass(slots=True)
 class Plan:
     rows: dict[str, dict[int, Cause]] = field(
-        default_factory=lambda: {table: {} for table in (*ROOTS, RETRACTIONS)}
+        default_factory=lambda: {table: {} for table in (*ROOTS, RETRACTIONS, *HOMES)}
     )
-    """By table. Those under RETRACTIONS are claims that stay, without their retraction's words."""
+    """By table. Those under RETRACTIONS and `HOMES` stay, without the words of their reason."""
     stranded: dict[int, Cause] = field(default_factory=dict)
     """Records that lose their last support to this unlearning and others together.
 
@@ -29,6 +30,10 @@ class Plan:
     undone: set[int] = field(default_factory=set)
     """Of the retractions, those whose correction goes."""
     names: tuple[str, ...] = ()
+    doubtful: dict[str, list[int]] = field(default_factory=dict)
+    """By table, rows that hold only a part of the name. The plan does not take them for that."""
+    revived: list[str] = field(default_factory=list)
+    """The ids of facts that hold again, since what ended them goes."""
 
     def take(self, table: str, seqs: Iterable[int], cause: Cause) -> None:
         rows = self.rows[table]

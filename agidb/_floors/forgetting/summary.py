@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 from agidb._floors.forgetting.cascade import affected_clusters
 from agidb._floors.forgetting.plan import RETRACTIONS, Cause, Plan
+from agidb._floors.forgetting.reversals import reversals
 from agidb._folds import atoms
 from agidb._store import episodes, reach, unlearnings
+from agidb._store.reasons import HOMES
 from agidb._store.store import Snapshot
-from agidb.types.forgetting import Consequence
+from agidb.types.forgetting import Consequence, Reversal
 
 _WITH_IDS = ("episodes", "records", "frames", "traces")
+_MASKED = "stands, and loses its reason"
 _OTHERS = ("aliases", "predicates")
 
 
@@ -19,10 +22,18 @@ _OTHERS = ("aliases", "predicates")
 class Summary:
     graph: tuple[Consequence, ...]
     counts: dict[str, int]
+    reversals: tuple[Reversal, ...]
+    partial_matches: tuple[str, ...]
 
     def ids(self, prefix: str, effect: str = "removed") -> tuple[str, ...]:
         chosen = (edge.id for edge in self.graph if edge.effect == effect)
         return tuple(dict.fromkeys(id for id in chosen if id.startswith(prefix)))
+
+    def weakened_beliefs(self) -> tuple[str, ...]:
+        changed = (
+            edge.id for edge in self.graph if edge.effect == "changed" and edge.why != _MASKED
+        )
+        return tuple(dict.fromkeys(id for id in changed if id.startswith("belief_")))
 
     def audited_ids(self) -> list[str]:
         """Facts follow from their episodes."""
@@ -64,8 +75,41 @@ def summarise(snapshot: Snapshot, plan: Plan, with_hidden: bool) -> Summary:
         why = cause.why if cause.row else "loses the reason for its retraction"
         if episode not in rows["episodes"]:
             graph.append(Consequence(id, "changed", why, because(cause)))
+            counts["reasons"] += seq not in plan.undone
+    for name, home in HOMES.items():
+        masked = rows[name].keys() - rows[home.owners].keys()
+        counts["reasons"] += len(masked)
+        graph += [
+            Consequence(id, "changed", _MASKED, None)
+            for id in _known_ids(snapshot, home.owners, masked)
+        ]
     graph += _changes(snapshot, plan, ids, gone["episodes"], gone["records"])
-    return Summary(tuple(graph), {"episodes": 0, **+counts})
+    return Summary(
+        tuple(graph),
+        {"episodes": 0, **+counts},
+        reversals(snapshot, plan),
+        _partial_matches(snapshot, plan),
+    )
+
+
+def _known_ids(snapshot: Snapshot, table: str, seqs: Collection[int]) -> list[str]:
+    """A revision is known by its first record's."""
+    if table == "records":
+        seqs = {seq for (seq,) in reach.among(snapshot, table, "ifnull(parent, seq)", "seq", seqs)}
+    return [id for _, id in sorted(reach.among(snapshot, table, "seq, id", "seq", seqs))]
+
+
+def _partial_matches(snapshot: Snapshot, plan: Plan) -> tuple[str, ...]:
+    rows, found = plan.leaving(), set[tuple[str, int, str]]()
+    owners = {name: home.owners for name, home in HOMES.items()} | {RETRACTIONS: "claims"}
+    for root, seqs in plan.doubtful.items():
+        table = owners.get(root, root)
+        if table in (*_WITH_IDS, "claims"):
+            left = set(seqs).difference(rows[root], rows.get(table, ()))
+            left = unlearnings.live(snapshot, table, left)
+            for seq, id in reach.among(snapshot, table, "seq, id", "seq", left):
+                found.add((table, seq, id))
+    return tuple(id for *_, id in sorted(found))
 
 
 def _changes(

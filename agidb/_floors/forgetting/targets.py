@@ -10,6 +10,7 @@ from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.forgetting.concept import take_concept
 from agidb._floors.forgetting.naming import Name, Naming
 from agidb._floors.forgetting.plan import Cause, Plan
+from agidb._floors.forgetting.reversals import revived_facts
 from agidb._folds import atoms
 from agidb._store import claims, imported, reach, tombstones
 from agidb._store.store import Snapshot
@@ -58,7 +59,9 @@ def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> Na
     """Returns the names that the audit must not keep."""
     snapshot, label = timeline.snapshot, target.label
     if target.kind == "concept":
-        return take_concept(snapshot, plan, label, user)
+        naming = take_concept(snapshot, plan, label, user)
+        plan.revived = revived_facts(timeline, plan.rows["episodes"])
+        return naming
     if target.kind == "ids":
         _take_ids(timeline, plan, target.ids)
         twins = imported.twins(snapshot, plan.rows["episodes"])

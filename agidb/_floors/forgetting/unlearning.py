@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from agidb._arguments import values
 from agidb._arguments.moments import DAY
@@ -10,15 +11,24 @@ from agidb._context import Context
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.forgetting.cascade import cascade
+from agidb._floors.forgetting.discretion import lost_names
 from agidb._floors.forgetting.moving import Mover
 from agidb._floors.forgetting.naming import Naming
 from agidb._floors.forgetting.plan import Cause, Plan
 from agidb._floors.forgetting.summary import Summary, summarise
 from agidb._floors.forgetting.targets import checked_target, take_target
-from agidb._store import audit, events, reach, scrubbing, unlearnings
+from agidb._store import audit, events, imported, reach, scrubbing, unlearnings
 from agidb._store.code.graphs import delete_graphs
 from agidb._store.store import Snapshot, Transaction
-from agidb.errors import ConflictError, ErasureWarning, InputError, NotFoundError, StoreError
+from agidb.errors import (
+    ConflictError,
+    EncoderError,
+    ErasureWarning,
+    InputError,
+    NotFoundError,
+    StoreError,
+)
+from agidb.types.archive import SyncWarning
 from agidb.types.events import EventKind
 from agidb.types.forgetting import RestoreReport, RetentionReport, UnlearnReport
 
@@ -32,6 +42,9 @@ _BEYOND_REACH = (
     "prompts, logs and model providers that were given it",
     "disk blocks that the file system has freed but not overwritten",
 )
+
+NOTHING_PRIVATE = Naming([])
+"""What a choice returns when the reason is agidb's own."""
 
 Choice = Callable[[Snapshot, Plan], Naming]
 """Puts what a request covers into a plan, and returns the names to keep out of the audit."""
@@ -54,11 +67,16 @@ class Forgetting:
     ) -> UnlearnReport:
         target, user = checked_target(concept, ids, source, session_id), self._context.user
 
+        others: list[str] = []
+
         def choose(snapshot: Snapshot, plan: Plan) -> Naming:
+            if target.kind != "ids":  # an id is in one namespace
+                others.extend({*imported.all_namespaces(snapshot)} - {self._context.namespace})
             timeline = Timeline(snapshot, self._vocabulary.ontology(snapshot), user, NOW_KNOWN)
             return take_target(timeline, plan, target, user)
 
-        return self.forget(choose, reason, erase, dry_run)
+        report = self.forget(choose, reason, erase, dry_run)
+        return replace(report, other_namespaces=tuple(sorted(others)))
 
     def forget(
         self, choose: Choice, reason: object, erase: object, dry_run: object
@@ -82,9 +100,11 @@ class Forgetting:
                 transaction.map_signatures()
                 naming = choose(transaction, plan)
                 remains = _permanent_traces(transaction, naming) if erase else []
-                audit_id, summary = self._apply(
-                    transaction, plan, why and naming.masked(why), erase
-                )
+                cascade(transaction, plan)
+                if why and naming is not NOTHING_PRIVATE:
+                    why = naming.masked(why)
+                    why = lost_names(transaction, plan, why).masked(why)
+                audit_id, summary = self._apply(transaction, plan, why, erase)
                 if not erase:
                     until = context.calendar.moment(transaction.now + RESTORABLE_DAYS * DAY)
         if erase and not dry_run:  # they mirror files that may name it, and are quick to rebuild
@@ -97,7 +117,7 @@ class Forgetting:
             episodes=summary.ids("ep_"),
             facts=summary.ids("fact_"),
             beliefs=summary.ids("belief_"),
-            changed_beliefs=summary.ids("belief_", "changed"),
+            changed_beliefs=summary.weakened_beliefs(),
             atoms=summary.ids("atom_", "changed"),
             counts=summary.counts,
             names=plan.names,
@@ -105,6 +125,9 @@ class Forgetting:
             restorable_until=until,
             complete=complete,
             beyond_reach=(*remains, *_BEYOND_REACH) if erase else (),
+            reversals=summary.reversals,
+            partial_matches=summary.partial_matches,
+            other_namespaces=(),
         )
 
     def restore(self, audit_id: str) -> RestoreReport:
@@ -119,6 +142,7 @@ class Forgetting:
                 for table, seqs in back.items()
             }
             counts = Counter(episodes=len(episodes), records=len(records))
+            synced = unlearnings.was_synced(transaction, audit_id)
             counts["facts"] = len(reach.stated_in(transaction, episodes))
             _, own_id = audit.append(
                 transaction,
@@ -128,7 +152,14 @@ class Forgetting:
             )
             events.log(transaction, EventKind.RESTORED, detail=_told(own_id, len(episodes)))
         still_forgotten = len(released["episodes"].difference(episodes))
-        return RestoreReport(own_id, tuple(ids["episodes"]), dict(counts), still_forgotten)
+        if synced:
+            warnings.warn(
+                "this unlearning has been synced, and a restore does not travel, so the next sync "
+                "will unlearn it again; to keep the texts, observe them afresh before that",
+                SyncWarning,
+                stacklevel=3,
+            )
+        return RestoreReport(own_id, tuple(ids["episodes"]), dict(counts), still_forgotten, synced)
 
     def enforce(self) -> RetentionReport:
         """Erase what is due, and get what has been erased out of the files."""
@@ -146,10 +177,14 @@ class Forgetting:
                 if overdue:
                     held = unlearnings.release(transaction, overdue)
                     why = f"unlearned over {RESTORABLE_DAYS} days ago"
-                    self._apply(transaction, _plan_of(held, why), why, True, overdue.values())
+                    self._apply(
+                        transaction, _plan_of(transaction, held, why), why, True, overdue.values()
+                    )
                 if old:
                     why = "past the retention period"
-                    expired = self._apply(transaction, _plan_of(old, why), why, True)[1].counts
+                    expired = self._apply(transaction, _plan_of(transaction, old, why), why, True)[
+                        1
+                    ].counts
         complete = scrubbing.finish(context.store, _READERS_PATIENCE_S)
         return RetentionReport(tuple(overdue.values()), expired, complete)
 
@@ -161,7 +196,6 @@ class Forgetting:
         erase: bool,
         follows: Iterable[str] = (),
     ) -> tuple[str, Summary]:
-        cascade(transaction, plan)
         summary = summarise(transaction, plan, erase)
         action, kind = ("erase", EventKind.ERASED) if erase else ("unlearn", EventKind.UNLEARNED)
         ids = [*follows, *summary.audited_ids()]
@@ -183,7 +217,7 @@ class Forgetting:
             if self.enforce().complete:
                 return True
             cause = "another read of the store is still under way"
-        except StoreError as error:
+        except (StoreError, EncoderError) as error:
             cause = str(error)
         warnings.warn(
             f"erased bytes are still in the store's files ({cause}); the next open for writing "
@@ -210,10 +244,13 @@ def _due(snapshot: Snapshot, now: int) -> tuple[dict[int, str], dict[str, list[i
     return unlearnings.made_before(snapshot, now - RESTORABLE_DAYS * DAY), old
 
 
-def _plan_of(rows: dict[str, set[int]] | dict[str, list[int]], why: str) -> Plan:
+def _plan_of(
+    snapshot: Snapshot, rows: dict[str, set[int]] | dict[str, list[int]], why: str
+) -> Plan:
     plan = Plan()
     for table, seqs in rows.items():
         plan.take(table, seqs, Cause(why))
+    cascade(snapshot, plan)
     return plan
 
 
@@ -227,6 +264,12 @@ def _restorable(transaction: Transaction, audit_id: str) -> int:
         problem = "has already been restored or erased"
     elif action == "erase":
         problem = "was an erasure"
+    elif not audit_id.startswith("au_"):
+        raise NotFoundError(
+            f"{audit_id!r} is no audit id, and restore only undoes an unlearning. A backup is a "
+            "store: open it where it is, or put it in the original's place, then import a later "
+            "export to repeat the erasures since (docs/forgetting.md, 'Restoring a backup')"
+        )
     else:
         raise NotFoundError(
             f"there is no unlearning {audit_id!r}; `agidb audit` lists the namespace's"

@@ -6,6 +6,8 @@ from agidb._store import derived_ids, reach
 from agidb._store.shadows import listed
 from agidb._store.store import AMONG, Snapshot
 
+WITH_IDS = ("episodes", "records", "frames", "traces")
+
 
 class Unlearned:
     """The ids of restorable rows. Their tables have no index on ids, so they are read once."""
@@ -21,7 +23,7 @@ class Unlearned:
             self._read_at = changes
             self._ids = {
                 id: space in snapshot.space_numbers
-                for table in ("episodes", "claims", "records")
+                for table in ("episodes", "claims", "records", "frames", "traces")
                 for id, space in snapshot.stream(f"SELECT id, space FROM forgotten_{table}")
             }
             self._ids |= {one.id: True for one in derived_ids.given(snapshot, hidden=True)}
@@ -60,16 +62,13 @@ class Finder:
 
 def rows_with_ids(snapshot: Snapshot, ids: Collection[str]) -> dict[str, list[int]]:
     """By table, live or restorable, with the events that repeat a caller's words."""
-    found = {
-        table: list(reach.with_ids(snapshot, table, ids).values())
-        for table in ("episodes", "records")
-    }
+    found = {table: list(reach.with_ids(snapshot, table, ids).values()) for table in WITH_IDS}
     times: dict[str, set[int]] = {"concept_changed": set(), "predicate_registered": set()}
     for hidden in (False, True):
         for id, table, seq, at in derived_ids.given(snapshot, hidden=hidden):
             if id in ids:
                 found.setdefault(table, []).append(seq)
-                if table != "retractions":
+                if not id.startswith("reason_"):
                     kind = "predicate_registered" if table == "predicates" else "concept_changed"
                     times[kind].add(at)
     where = f"{snapshot.in_spaces} AND kind = ? AND at {AMONG}"

@@ -9,9 +9,16 @@ from typing import Any
 from agidb._arguments.moments import LATEST
 from agidb._store import derived_ids, media, tombstones
 from agidb._store.derived_ids import derived_id
+from agidb._store.reasons import MASK
 from agidb._store.store import Snapshot
 
 Row = dict[str, Any]
+
+REASON_FIELDS = {
+    **dict.fromkeys(("supersession", "goal", "belief"), "reason"),
+    "procedure": "note",
+    "fact": "retraction",
+}
 
 
 def _id(table: str, seq: str) -> str:
@@ -136,7 +143,9 @@ def _tombstones(snapshot: Snapshot) -> Iterator[tuple[str, bool, bytes | None]]:
     )
     for id, key in snapshot.stream(
         "SELECT id, key FROM forgotten_episodes WHERE +space = ?1"
-        " UNION ALL SELECT id, NULL FROM forgotten_records WHERE +space = ?1",
+        " UNION ALL SELECT id, NULL FROM forgotten_records WHERE +space = ?1"
+        " UNION ALL SELECT id, NULL FROM forgotten_frames WHERE space = ?1"
+        " UNION ALL SELECT id, NULL FROM forgotten_traces WHERE space = ?1",
         space,
     ):
         yield id, False, key and tombstones.key_digest(key, salt)
@@ -157,8 +166,12 @@ def own_id(record: Row) -> str | None:
     return record.get("id")
 
 
-def reason_id(fact: Row) -> str | None:
-    """Of the words of its retraction, which can be forgotten without the fact."""
-    if fact.get("retraction") is None:
+def reason_id(record: Row) -> str | None:
+    """Of the words of its reason, which can be forgotten without the decision."""
+    reason = record.get(REASON_FIELDS.get(record["type"], ""))
+    if reason is None:
         return None
-    return derived_id("reason", fact["known_to"], fact["id"], fact["retraction"])
+    if record["type"] == "fact":
+        return derived_id("reason", record["known_to"], record["id"], reason)
+    owner = record.get("id") or record["episode_id"]
+    return None if reason == MASK else derived_id("reason", 0, owner)

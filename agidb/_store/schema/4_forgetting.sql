@@ -58,6 +58,14 @@ CREATE TABLE forgotten_retractions (
     corrected_by INTEGER
 ) STRICT;
 
+-- The reasons for other decisions, as they were before an unlearning masked them.
+CREATE TABLE forgotten_reasons (
+    home TEXT NOT NULL,            -- see `reasons.py`
+    seq INTEGER NOT NULL,          -- the record's, or the episode's
+    reason TEXT NOT NULL,
+    PRIMARY KEY (home, seq)
+) STRICT;
+
 -- The shadows. `first_slot` in them names a slot, as it does in their live tables.
 CREATE TABLE forgotten_sessions AS SELECT * FROM sessions;
 CREATE TABLE forgotten_speakers AS SELECT * FROM speakers;
