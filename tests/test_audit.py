@@ -56,7 +56,7 @@ def test_every_kind_of_upkeep_leaves_an_entry_and_no_content(open_db, clock, tmp
 def test_each_namespace_has_its_own_chain(db, open_db):
     other = open_db(namespace="other", read_namespaces=["default"])
     assert other.audit.entries() == []
-    assert other.audit.verify(other.audit.head()).ok
+    assert "no namespace" in other.audit.verify().problems[0]
     assert not other.audit.verify(db.audit.head()).ok
     other.compact()
     assert [entry.position for entry in other.audit.entries()] == [1]

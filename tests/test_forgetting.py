@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import agidb
+from agidb._encode.lexical import LexicalEncoder
 from agidb._store import reach, shadows
 from agidb.cli import main
 
@@ -282,12 +283,13 @@ NOT_MOVED = {
     *("state", "settings", "spaces", "audit", "consolidated", "sqlite_sequence"),
     *("terms", "postings", "spellings", "concepts", "supersessions"),
     *("unlearnings", "holds", "dead_slots", "pending_erasures", "tombstones", "retention_periods"),
-    "unlearned_elsewhere",
+    *("unlearned_elsewhere", "calibrations"),
 }
 # Text that the store makes up itself, or that repeats a searched column.
 NOT_SEARCHED = {"id", "kind", "state", "step", "list", "extractor", "first_word", "signals"} | {
     *("claims.subject_key", "claims.relation", "claims.object_key", "claims.head"),
     *("beliefs.trigger", "failed_extractions.error", "trace_notes.name"),
+    *("media.transcript", "media.sha256", "percepts.role", "percepts.encoder", "frames.senses"),
     *("trace_candidates.episode_id", "trace_candidates.rejected"),
 }
 
@@ -298,7 +300,7 @@ def test_every_table_is_moved_and_every_text_is_searched(db):
         columns = "SELECT name FROM pragma_table_info(?) WHERE type = 'TEXT'"
         worded = {(table, name) for table in tables for name in snapshot.column(columns, table)}
     moved = {*shadows.PARENTS, "sessions", "speakers", "mentioned_times"}
-    shadowed = {shadows.SHADOW + table for table in (*moved, "retractions")}
+    shadowed = {shadows.SHADOW + table for table in (*moved, "retractions", "reasons")}
     assert tables == moved | shadowed | NOT_MOVED
     searched = {(one.table, name) for one in reach.WORDINGS for name in one.columns.split(", ")}
     unsearched = {(table, name) for table, name in worded - searched if table in moved}
@@ -326,3 +328,69 @@ def test_the_commands(db):
     erased = run("retention", "erase-namespace", "--namespace", "default", "--reason", "x")
     assert "Erased 1 episode" in erased
     assert "Git history" in erased
+
+
+def command(db, *words):
+    return CliRunner().invoke(main, ["--db", str(db.path), *words])
+
+
+@pytest.mark.parametrize(
+    ("reason", "kept"),
+    [
+        ("Ines Varga asked", "[forgotten] asked"),
+        ("asked by ines.v@example.org and Norvik", "asked by [forgotten] and Norvik"),
+        ("Tamsin asked", "[forgotten] asked"),
+        ("The GDPR request of Bob", "The GDPR request of Bob"),
+    ],
+)
+def test_the_audit_keeps_no_name_that_only_the_records_had(db, reason, kept):
+    db.observe("Ines works at Norvik")
+    id = db.observe(
+        "The request: Ines Varga left Norvik, says ines.v@example.org", speaker="Tamsin"
+    )
+    db.unlearn(ids=[id], reason=reason, erase=True)
+    assert db.audit.entries()[-1].reason == kept
+
+
+def test_other_namespaces_are_named_and_can_be_covered(open_db):
+    db, work, old = open_db(), open_db(namespace="work"), open_db(namespace="old")
+    work.observe("Bob is ill")
+    hidden = old.unlearn(ids=[old.observe("Bob is away")]).audit_id
+    assert db.unlearn(concept="Bob", dry_run=True).other_namespaces == ("old", "work")
+    words = ["unlearn", "--concept", "Bob", "--reason", "asked", "--erase"]
+    assert "(old, work); add --all-namespaces" in command(db, *words).output
+    assert command(db, *words, "--all-namespaces", "--namespace", "work").exit_code == 2
+    reports = json.loads(command(db, *words, "--all-namespaces", "--json").output)
+    assert [len(one["episodes"]) for one in reports.values()] == [0, 1, 1]
+    with pytest.raises(agidb.ConflictError):
+        old.restore(hidden)
+    typo = command(db, "audit", "--verify", "--namespace", "wrok")
+    assert (typo.exit_code, "no namespace 'wrok'" in typo.output) == (1, True)
+
+
+def test_forgetting_needs_no_encoder(open_db, tmp_path):
+    class Own:
+        name, dimensions = "own", 64
+        encode = LexicalEncoder(64).encode
+
+    db = open_db(encoder=Own())
+    db.observe_many(["Bob lives in Oslo", "It rains"])
+    for words in (
+        ["unlearn", "--concept", "Bob", "--reason", "asked", "--erase"],
+        ["retention", "enforce"],
+        ["audit"],
+        ["export", str(tmp_path / "all.jsonl")],
+        ["backup", str(tmp_path / "copy"), "--encoder", "none"],
+    ):
+        assert (result := command(db, *words)).exit_code == 0, result.output
+    with pytest.raises(agidb.EncoderError, match="needs the store's encoder"):
+        open_db(encoder="none").observe("More")
+    with pytest.raises(agidb.StoreError, match="no store"):
+        open_db("new", encoder="none")
+    assert texts(db) == ["It rains"]
+
+
+def test_restore_says_how_a_backup_is_restored(db):
+    assert "A backup is a store" in command(db, "restore", str(db.path)).output
+    with pytest.raises(agidb.NotFoundError, match="A backup is a store"):
+        db.restore("backups/monday.agidb")

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import warnings
 from contextlib import ExitStack, suppress
 from itertools import count
 
@@ -16,6 +17,7 @@ from store_probes import files_holding
 
 import agidb
 from agidb.cli import main
+from agidb.types.archive import SyncWarning
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
@@ -178,8 +180,33 @@ def test_an_unlearning_reaches_the_others_and_outlasts_a_restore(open_db, vault)
     audit_id = a.unlearn(ids=[id]).audit_id
     a.sync(vault)
     assert (b.sync(vault).unlearned, texts(b)) == (1, [])
-    assert a.restore(audit_id).episodes == (id,)
-    assert (a.sync(vault).unlearned, texts(a)) == (1, [])
+    with pytest.warns(SyncWarning, match="next sync"):
+        assert a.restore(audit_id).synced
+    assert not a.restore(a.unlearn(ids=[a.observe("Oops")]).audit_id).synced
+    assert (a.sync(vault).unlearned, texts(a)) == (1, ["Oops"])
+
+
+def test_a_new_vault_and_another_user_are_pointed_out(open_db, vault):
+    a, b = open_db("a"), open_db("b", user="Maya")
+    assert "new vault" in CliRunner().invoke(main, ["--db", str(a.path), "sync", str(vault)]).output
+    for db in (b, a):
+        with pytest.warns(SyncWarning, match="same user"):
+            assert not db.sync(vault).created
+    assert not files_holding(vault, [b"Maya", b"maya"])
+    with warnings.catch_warnings(action="error"):
+        open_db("b", user="user").sync(vault), a.sync(vault)
+
+
+def test_copies_are_audited_and_idle_syncs_are_not(open_db, vault, tmp_path):
+    db = open_db()
+    db.observe("One")
+    audit_id = db.export(tmp_path / "a.jsonl").audit_id
+    db.sync(vault), db.sync(vault)
+    assert open_db(readonly=True).export(tmp_path / "b.jsonl").audit_id is None
+    CliRunner().invoke(main, ["--db", str(db.path), "export", str(tmp_path / "c.csv")])
+    entries = db.audit.entries()
+    assert [entry.action for entry in entries] == ["export", "sync", "export"]
+    assert (entries[0].id, entries[0].counts["episodes"]) == (audit_id, 1)
 
 
 def test_a_half_written_line_waits_and_is_sent_again(open_db, vault):

@@ -4,10 +4,11 @@ import hmac
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from agidb._arguments import values
 from agidb._context import Context
-from agidb._store import audit
+from agidb._store import audit, imported
 from agidb._store.audit import GENESIS, EntryRow
 from agidb._store.audit_key import Key
 from agidb.errors import DamagedStoreError, InputError
@@ -50,7 +51,12 @@ class Audit:
         key = self._context.store.audit_key
         with self._context.read_own() as snapshot:
             rows = (r for space in snapshot.space_numbers for r in audit.entries(snapshot, space))
-            return verified(rows, self._context.namespace, key, trusted)
+            name = self._context.namespace
+            report = verified(rows, name, key, trusted)
+            if snapshot.spaces or (name == "default" and not imported.all_namespaces(snapshot)):
+                return report
+        absent = f"the store has no namespace {name!r}, and so no log to verify; check the name"
+        return replace(report, problems=(absent, *report.problems))
 
     def _entry(self, row: EntryRow) -> AuditEntry:
         try:

@@ -3,7 +3,7 @@
 import click
 
 from agidb.cli import output
-from agidb.cli.options import read_store, shared_options
+from agidb.cli.options import given, open_store, shared_options
 from agidb.cli.output import dim, say
 from agidb.cli.program import FAILED
 from agidb.types.audit import AuditEntry, AuditReport
@@ -18,13 +18,16 @@ def audit(only_verify: bool, head: str | None) -> None:
 
     Signatures are checked with the key in $AGIDB_AUDIT_KEY, or in the file $AGIDB_AUDIT_KEY_FILE.
     """
-    with read_store() as db:
+    with open_store(readonly=True, encoder=given("encoder") or "none") as db:
         report = db.audit.verify(head)
         entries = [] if only_verify else db.audit.entries()
+        others = db.stats().other_namespaces
 
     def show() -> None:
         output.say_table(map(_row, entries))
         _say_verdict(report)
+        if others:
+            say(dim(f"Each other namespace has a log of its own: {', '.join(others)}."))
 
     output.report({"log": entries, **output.fields_of(report)}, show)
     if not report.ok:

@@ -1,12 +1,14 @@
 """`export` and `sync`."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import open_store, read_store, shared_options
+from agidb.cli.options import given, open_store, shared_options, store_path
 from agidb.cli.output import counted, say
 
 _MOST_SKIPPED_SHOWN = 5
@@ -14,7 +16,11 @@ _MOST_SKIPPED_SHOWN = 5
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--table", help="Which table a .csv holds, such as facts. The default is episodes.")
+@click.option(
+    "--table",
+    help="Which table a .csv holds, such as facts; the default is episodes. "
+    "A .jsonl can hold only the tombstones.",
+)
 @click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
 @shared_options
 def export(file: Path, table: str | None, overwrite: bool) -> None:
@@ -22,7 +28,7 @@ def export(file: Path, table: str | None, overwrite: bool) -> None:
 
     `agidb import` reads the first two back without loss.
     """
-    with read_store() as db, output.progress_bar(f"Exporting {file.name}") as progress:
+    with _store_to_export() as db, output.progress_bar(f"Exporting {file.name}") as progress:
         report = db.export(file, table=table, overwrite=overwrite, progress=progress)
         _warn_of_others(db)
 
@@ -50,6 +56,17 @@ def sync(vault: Path, push: bool | None) -> None:
     output.report(report, lambda: _show(report))
 
 
+def _store_to_export() -> "agidb.Engine":
+    """For writing where that is allowed, so that the audit log records the export."""
+    encoder = given("encoder") or "none"
+    with suppress(agidb.ReadOnlyError):
+        if os.access(store_path(), os.W_OK):
+            return open_store(encoder=encoder)
+    db = open_store(readonly=True, encoder=encoder)
+    output.warn("the store is read-only, so its audit log will not record this export")
+    return db
+
+
 def _warn_of_others(db: "agidb.Engine") -> None:
     if others := db.stats().other_namespaces:
         shown = ", ".join(others[:_MOST_SKIPPED_SHOWN]) + ", ..." * (
@@ -62,6 +79,8 @@ def _warn_of_others(db: "agidb.Engine") -> None:
 
 
 def _show(report: "agidb.SyncReport") -> None:
+    if report.created:
+        say(f"Created a new vault in {report.file.parent}; no device had synced there.")
     say(f"Received {counted(report.received, 'record')} and sent {report.sent:,}.")
     for verb, count in (("Unlearned", report.unlearned), ("Erased", report.erased)):
         if count:

@@ -1,19 +1,25 @@
 """`unlearn`, `restore` and `retention`."""
 
+import os
+import shlex
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+import agidb
 from agidb.cli import output
-from agidb.cli.options import given, open_store, read_store, shared_options
+from agidb.cli.options import given, open_store, shared_options
 from agidb.cli.output import counted, dim, say
 from agidb.cli.program import FAILED
 
 if TYPE_CHECKING:
     from agidb import Engine
     from agidb.types.forgetting import Consequence, UnlearnReport
+
+T = TypeVar("T")
 
 _MOST_ROOTS, _MOST_BRANCHES = 50, 10
 _PREVIEW = 60
@@ -33,9 +39,10 @@ _reason_option = click.option(
 @click.option("--session-id", "--session", metavar="ID", help="Everything in this session.")
 @_reason_option
 @click.option("--erase", is_flag=True, help="Remove its bytes at once. It cannot be restored.")
+@click.option("--all-namespaces", is_flag=True, help="Do it in each namespace of the store.")
 @_dry_run_option
 @shared_options
-def unlearn(ids: tuple[str, ...], **keywords: Any) -> None:
+def unlearn(ids: tuple[str, ...], all_namespaces: bool, **keywords: Any) -> None:
     """Forget the records with these IDS, or a concept, a source or a session.
 
     All that depends on them goes too. Without --erase, `restore` undoes it for 30 days.
@@ -43,8 +50,31 @@ def unlearn(ids: tuple[str, ...], **keywords: Any) -> None:
     targets = [ids or None, *(keywords[name] for name in ("concept", "source", "session_id"))]
     if sum(target is not None for target in targets) != 1:
         raise click.UsageError("Give exactly one of IDS, --concept, --source and --session-id.")
-    with _store_for(keywords["reason"], keywords["dry_run"]) as db:
-        _report(db, db.unlearn(ids=ids or None, **keywords))
+    if all_namespaces and (ids or given("namespace") is not None or given("project")):
+        raise click.UsageError("--all-namespaces goes with none of IDS, --namespace and --project.")
+    _require_reason(keywords["reason"], keywords["dry_run"])
+
+    def forget(db: "Engine") -> "UnlearnReport":
+        report = db.unlearn(ids=ids or None, **keywords)
+        if not given("json"):
+            if all_namespaces:
+                say(output.bold(f"In {db.namespaces[0]}:"))
+            _show(db, report)
+        return report
+
+    first = _run(forget, readonly=keywords["dry_run"])
+    if all_namespaces:
+        reports = {"default": first}
+        for name in first.other_namespaces:
+            reports[name] = _run(forget, readonly=keywords["dry_run"], namespace=name)
+        _finish(reports, reports.values())
+        return
+    if others := first.other_namespaces:
+        output.warn(
+            f"this did not look in {counted(len(others), 'other namespace')} "
+            f"({_some(others)}); add --all-namespaces, or name one with --namespace"
+        )
+    _finish(first, [first])
 
 
 @click.command()
@@ -52,8 +82,13 @@ def unlearn(ids: tuple[str, ...], **keywords: Any) -> None:
 @shared_options
 def restore(audit_id: str) -> None:
     """Undo the unlearning AUDIT_ID, which `unlearn` printed and `audit` lists."""
-    with open_store() as db:
-        report = db.restore(audit_id)
+    if not audit_id.startswith("au_") and os.path.exists(audit_id):
+        raise click.UsageError(
+            "This undoes an unlearning, by its audit id. A backup is a store: use it with --db, or "
+            "put it in the original's place. Then `agidb import` a later export, to repeat the "
+            "erasures since (docs/forgetting.md, 'Restoring a backup')."
+        )
+    report = _run(lambda db: db.restore(audit_id))
 
     def show() -> None:
         say(f"Restored {_listed(report.counts)}.")
@@ -73,8 +108,7 @@ def retention() -> None:
 @shared_options
 def show() -> None:
     """Show the retention period."""
-    with read_store() as db:
-        _report_period(db.retention.get())
+    _report_period(_run(lambda db: db.retention.get(), readonly=True))
 
 
 @retention.command("set")
@@ -82,8 +116,7 @@ def show() -> None:
 @shared_options
 def set_(days: int) -> None:
     """Have maintenance erase episodes DAYS days after they were stored."""
-    with open_store() as db:
-        db.retention.set(days)
+    _run(lambda db: db.retention.set(days))
     _report_period(days)
 
 
@@ -91,8 +124,7 @@ def set_(days: int) -> None:
 @shared_options
 def clear() -> None:
     """Keep everything from now on."""
-    with open_store() as db:
-        db.retention.set(None)
+    _run(lambda db: db.retention.set(None))
     _report_period(None)
 
 
@@ -100,8 +132,7 @@ def clear() -> None:
 @shared_options
 def enforce() -> None:
     """Erase what is past the period, or was unlearned over 30 days ago."""
-    with open_store() as db:
-        report = db.retention.enforce()
+    report = _run(lambda db: db.retention.enforce())
 
     def show() -> None:
         say(f"Erased {counted(len(report.unlearnings_erased), 'old unlearning')}.")
@@ -122,14 +153,30 @@ def erase_namespace(reason: str, dry_run: bool) -> None:
     """Erase everything in the namespace, which --namespace must name."""
     if given("namespace") is None:
         raise click.UsageError("Name the namespace to erase with --namespace, even if 'default'.")
-    with _store_for(reason, dry_run) as db:
-        _report(db, db.retention.erase_namespace(reason=reason, dry_run=dry_run))
+    _require_reason(reason, dry_run)
+
+    def erase(db: "Engine") -> "UnlearnReport":
+        report = db.retention.erase_namespace(reason=reason, dry_run=dry_run)
+        if not given("json"):
+            _show(db, report)
+        return report
+
+    report = _run(erase, readonly=dry_run)
+    _finish(report, [report])
 
 
-def _store_for(reason: str | None, dry_run: bool) -> "Engine":
+def _require_reason(reason: str | None, dry_run: bool) -> None:
     if reason is None and not dry_run:
         raise click.UsageError("Say why with --reason, or look first with --dry-run.")
-    return read_store() if dry_run else open_store()
+
+
+def _run(work: Callable[["Engine"], T], **options: Any) -> T:
+    """Loads the model only if the work is refused without it, which changes nothing."""
+    if given("encoder") is None:
+        with suppress(agidb.EncoderError), open_store(encoder="none", **options) as db:
+            return work(db)
+    with open_store(**options) as db:
+        return work(db)
 
 
 def _report_period(days: int | None) -> None:
@@ -137,28 +184,54 @@ def _report_period(days: int | None) -> None:
     output.report({"days": days}, lambda: say(f"Episodes are kept {kept}."))
 
 
-def _report(db: "Engine", report: "UnlearnReport") -> None:
-    def show() -> None:
-        if report.dry_run:
-            _draw(db, report)
-        if len(report.names) > 1:
-            say(dim(f"Looked for {', '.join(report.names)}."))
-        verb = "erase" if report.erased else "unlearn"
-        did = f"Would {verb}" if report.dry_run else f"{verb.title().removesuffix('e')}ed"
-        say(f"{did} {_listed(report.counts)}.")
-        if changed := len(report.changed_beliefs):
-            say(f"{counted(changed, 'belief')} left with less to rest on.")
-        if report.restorable_until:
-            until = report.restorable_until.date()
-            say(f"Until {until}, undo it with: agidb restore {report.audit_id}")
-        elif report.audit_id:
-            say(f"The audit entry is {report.audit_id}. Copies may remain in:")
-            for place in report.beyond_reach:
-                say(f"  {place}")
-
-    output.report(report, show)
-    if not report.complete:
+def _finish(result: object, reports: Iterable["UnlearnReport"]) -> None:
+    if given("json"):
+        output.say_json(result)
+    if not all(report.complete for report in reports):
         raise click.exceptions.Exit(FAILED)
+
+
+def _show(db: "Engine", report: "UnlearnReport") -> None:
+    if report.dry_run:
+        _draw(db, report)
+    if len(report.names) > 1:
+        say(dim(f"Looked for {', '.join(report.names)}."))
+    verb = "erase" if report.erased else "unlearn"
+    did = f"Would {verb}" if report.dry_run else f"{verb.title().removesuffix('e')}ed"
+    say(f"{did} {_listed(report.counts)}.")
+    if changed := len(report.changed_beliefs):
+        say(f"{counted(changed, 'belief')} left with less to rest on.")
+    _say_records(
+        db,
+        f"This {'would undo' if report.dry_run else 'undid'} earlier decisions; check these:",
+        [(one.id, one.what) for one in report.reversals],
+    )
+    _say_records(
+        db,
+        "These remain and hold a part of the name; unlearn by its id any that should go:",
+        [(id, "") for id in report.partial_matches],
+    )
+    if report.restorable_until:
+        until, name = report.restorable_until.date(), db.namespaces[0]
+        where = f" --namespace {shlex.quote(name)}" * (name != "default")
+        say(f"Until {until}, undo it with: agidb restore {report.audit_id}{where}")
+    elif report.audit_id:
+        say(f"The audit entry is {report.audit_id}. Copies may remain in:")
+        for place in report.beyond_reach:
+            say(f"  {place}")
+
+
+def _say_records(db: "Engine", heading: str, records: Sequence[tuple[str, str]]) -> None:
+    if records:
+        say(heading)
+    for id, what in records[:_MOST_ROOTS]:
+        say(f"  {id}  {_preview(db, id)}{what and f'({what})'}".rstrip())
+    if len(records) > _MOST_ROOTS:
+        say(dim(f"  and {len(records) - _MOST_ROOTS:,} more; --json lists them all"))
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_BRANCHES]) + ", ..." * (len(names) > _MOST_BRANCHES)
 
 
 def _draw(db: "Engine", report: "UnlearnReport") -> None:

@@ -1,6 +1,6 @@
 """`unlearn`, `restore` and `erase`. The last is a tool apart, so that clients can ask first."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Annotated, Any, cast
 
@@ -54,6 +54,7 @@ def restore(
     """Bring back what an unlearn took, within 30 days."""
     report = db.restore(audit_id)
     partly = " Another unlearning still covers some of it." * bool(report.still_forgotten)
+    partly += " The next sync will undo this; observe the texts afresh." * report.synced
     return Restored(summary=f"Restored.{partly}", counts=_some(report.counts))
 
 
@@ -87,6 +88,12 @@ def _forget(
         summary = (
             "Erased." if report.complete else "Erased, but a reader delays the bytes' removal."
         )
+    if undone := [f"{one.id} {one.what}" for one in report.reversals]:
+        summary += f" Tell the user what this undoes: {_first(undone)}."
+    if report.partial_matches:
+        summary += f" These stay, with a part of the name: {_first(report.partial_matches)}."
+    if readable := [name for name in report.other_namespaces if name in db.namespaces]:
+        summary += f" Not searched: {_first(readable)}."
     if target["concept"] and not dry_run and db.what_about(target["concept"], limit=1).episodes:
         summary += " A namespace that you only read still names it."
     return Forgotten(
@@ -102,6 +109,11 @@ def _visible(db: "agidb.Engine", ids: Iterable[str]) -> Iterator[entries.Episode
     for id in ids:
         with suppress(agidb.NotFoundError):
             yield entries.episode(cast(agidb.Episode, db.get(id)))
+
+
+def _first(items: Sequence[str]) -> str:
+    more = len(items) - _PREVIEW
+    return "; ".join(items[:_PREVIEW]) + f"; and {more:,} more" * (more > 0)
 
 
 def _some(counts: Mapping[str, int]) -> dict[str, int]:
