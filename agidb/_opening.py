@@ -15,6 +15,7 @@ from agidb._arguments.moments import (
 )
 from agidb._context import USER, Context
 from agidb._encode import encoders
+from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.pinned import hashes_of
 from agidb._encode.signer import Signer, new_projection
 from agidb._store import folder
@@ -82,6 +83,8 @@ def open_context(
         if not unloaded:
             _require_same_encoder(store, asked)
             loaded = encoders.load_encoder(encoder or settings.encoder, model_dir)
+        elif settings.encoder == LexicalEncoder.name:  # it has no model, and rules of its own
+            loaded = LexicalEncoder()
         if loaded.dimensions != settings.dimensions:
             raise EncoderError(
                 f"{location} was made when {loaded.name!r} had {settings.dimensions} dimensions, "

@@ -394,3 +394,18 @@ def test_restore_says_how_a_backup_is_restored(db):
     assert "A backup is a store" in command(db, "restore", str(db.path)).output
     with pytest.raises(agidb.NotFoundError, match="A backup is a store"):
         db.restore("backups/monday.agidb")
+
+
+def test_a_lexical_store_works_as_ever_without_a_model(db, open_db):
+    id = open_db(encoder="none").observe("It rains")
+    assert db.recall("rains").matches[0].episode_id == id
+
+
+def test_an_assistant_is_told_only_of_namespaces_that_it_reads(open_db):
+    from agidb.mcp.tools.forgetting import _forget
+
+    for name in ("team", "secret"):
+        open_db(namespace=name).observe("Bob is ill")
+    db = open_db(read_namespaces=["team"])
+    reply = str(_forget(db, {"concept": "Bob"}, None, dry_run=True, for_good=True))
+    assert ("Not searched: team" in reply, "secret" in reply) == (True, False)

@@ -258,7 +258,7 @@ def _draw(db: "Engine", report: "UnlearnReport") -> None:
 def _preview(db: "Engine", id: str) -> str:
     try:
         record = db.get(id)
-    except LookupError:  # a revision, or what was unlearned earlier
+    except (LookupError, agidb.EncoderError):  # such as a revision, or what is unlearned
         return ""
     names = ("text", "claim", "description", "name", "cue")
     words = next((getattr(record, name) for name in names if hasattr(record, name)), record)
