@@ -104,6 +104,7 @@ class Sessions:
         self.get = _awaitable(db.sessions.get)
         self.all = _awaitable(db.sessions.all)
         self.timeline = _awaitable(db.sessions.timeline)
+        self.resume = _awaitable(db.sessions.resume)
         self.recap = _awaitable(db.sessions.recap)
 
 

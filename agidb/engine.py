@@ -81,6 +81,7 @@ def open(
 
     A new store keeps its `encoder` ("minilm" by default) for good, and its `user` and `timezone`
     as defaults. The engine writes to `namespace`, and also reads `read_namespaces`.
+    `encoder="none"` loads no model, for forgetting, auditing and copying.
     `background=True` consolidates every five minutes, when idle; a number is that many seconds.
     """
     choices = Choices(

@@ -16,6 +16,7 @@ __all__ = [
     "NotFoundError",
     "ReadOnlyError",
     "StoreError",
+    "SyncWarning",
     "UpkeepWarning",
 ]
 
@@ -86,6 +87,10 @@ class ExtractionWarning(UserWarning):
 
 class MediaWarning(UserWarning):
     """A sound was stored though it is silent, or some media could not be searched."""
+
+
+class SyncWarning(UserWarning):
+    """Devices disagree on who "I" is, or the next sync will undo a restore."""
 
 
 class UpkeepWarning(UserWarning):

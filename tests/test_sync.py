@@ -16,8 +16,8 @@ from media_samples import toys
 from store_probes import files_holding
 
 import agidb
+from agidb import SyncWarning
 from agidb.cli import main
-from agidb.types.archive import SyncWarning
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 

@@ -25,8 +25,8 @@ from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.forgetting import Forgetting
 from agidb._store import audit, tombstones
 from agidb._store.archive.reading import own_id, reason_id
-from agidb.errors import InputError, StoreError
-from agidb.types.archive import SyncReport, SyncWarning
+from agidb.errors import InputError, StoreError, SyncWarning
+from agidb.types.archive import SyncReport
 
 # Each device consolidates, and lets fade, by its own use.
 _SYNCED = [type for type in FIELDS if type not in ("statement", "use", "fading")]

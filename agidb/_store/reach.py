@@ -252,6 +252,8 @@ def permanent_words(snapshot: Snapshot) -> list[tuple[str, str]]:
     return snapshot.rows(
         "SELECT 'the store''s user setting', value FROM settings WHERE name = 'user'"
         " UNION ALL SELECT 'the name of the namespace', name FROM spaces WHERE space = ?1"
+        " UNION ALL SELECT 'the calibration of surprise', stimulus || ' ' || brain"
+        " FROM calibrations WHERE space = ?1"
         " UNION ALL SELECT 'the reason of the audit entry ' || id, reason FROM audit"
         " WHERE space = ?1 AND reason NOT NULL",
         _space(snapshot),

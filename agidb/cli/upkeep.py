@@ -74,10 +74,11 @@ def reindex(signatures: bool, all_facts: bool) -> None:
 @shared_options
 def backup(target: str) -> None:
     """Copy the whole store, while it is in use, to the new or empty folder TARGET."""
+    encoder = given("encoder") or "none"
     try:
-        db = open_store()
+        db = open_store(encoder=encoder)
     except agidb.ReadOnlyError:
-        db = read_store()
+        db = open_store(encoder=encoder, readonly=True)
     with db:
         report = db.backup(target)
     if report.audit_id is None:

@@ -7,10 +7,6 @@ from pathlib import Path
 from agidb.types.importing import ImportReport
 
 
-class SyncWarning(UserWarning):
-    """Devices disagree on who "I" is, or the next sync will undo a restore."""
-
-
 @dataclass(frozen=True, slots=True)
 class ExportReport:
     path: Path

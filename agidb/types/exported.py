@@ -19,7 +19,13 @@ from agidb.types.code import (
 from agidb.types.encoder import Encoder
 from agidb.types.events import EventKind, LearningEvent
 from agidb.types.facts import About, BlendedMatch, Changes, Concept, Fact, Triple
-from agidb.types.forgetting import Consequence, RestoreReport, RetentionReport, UnlearnReport
+from agidb.types.forgetting import (
+    Consequence,
+    RestoreReport,
+    RetentionReport,
+    Reversal,
+    UnlearnReport,
+)
 from agidb.types.goals import Goal, GoalRevision, GoalState
 from agidb.types.importing import ImportReport
 from agidb.types.media import (
@@ -111,6 +117,7 @@ __all__ = [
     "ReindexReport",
     "RestoreReport",
     "RetentionReport",
+    "Reversal",
     "Role",
     "SelfState",
     "SensoryFrame",

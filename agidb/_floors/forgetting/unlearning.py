@@ -27,8 +27,8 @@ from agidb.errors import (
     InputError,
     NotFoundError,
     StoreError,
+    SyncWarning,
 )
-from agidb.types.archive import SyncWarning
 from agidb.types.events import EventKind
 from agidb.types.forgetting import RestoreReport, RetentionReport, UnlearnReport
 
