@@ -3,15 +3,14 @@
 import os
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import given, open_store, shared_options
+from agidb.cli.options import given, shared_options, without_model
 from agidb.cli.output import counted, dim, say
 from agidb.cli.program import FAILED
 
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from agidb import Engine
     from agidb.types.forgetting import Consequence, UnlearnReport
 
-T = TypeVar("T")
 
 _MOST_ROOTS, _MOST_BRANCHES = 50, 10
 _PREVIEW = 60
@@ -62,11 +60,11 @@ def unlearn(ids: tuple[str, ...], all_namespaces: bool, **keywords: Any) -> None
             _show(db, report)
         return report
 
-    first = _run(forget, readonly=keywords["dry_run"])
+    first = without_model(forget, readonly=keywords["dry_run"])
     if all_namespaces:
         reports = {"default": first}
         for name in first.other_namespaces:
-            reports[name] = _run(forget, readonly=keywords["dry_run"], namespace=name)
+            reports[name] = without_model(forget, readonly=keywords["dry_run"], namespace=name)
         _finish(reports, reports.values())
         return
     if others := first.other_namespaces:
@@ -88,7 +86,7 @@ def restore(audit_id: str) -> None:
             "put it in the original's place. Then `agidb import` a later export, to repeat the "
             "erasures since (docs/forgetting.md, 'Restoring a backup')."
         )
-    report = _run(lambda db: db.restore(audit_id))
+    report = without_model(lambda db: db.restore(audit_id))
 
     def show() -> None:
         say(f"Restored {_listed(report.counts)}.")
@@ -108,7 +106,7 @@ def retention() -> None:
 @shared_options
 def show() -> None:
     """Show the retention period."""
-    _report_period(_run(lambda db: db.retention.get(), readonly=True))
+    _report_period(without_model(lambda db: db.retention.get(), readonly=True))
 
 
 @retention.command("set")
@@ -116,7 +114,7 @@ def show() -> None:
 @shared_options
 def set_(days: int) -> None:
     """Have maintenance erase episodes DAYS days after they were stored."""
-    _run(lambda db: db.retention.set(days))
+    without_model(lambda db: db.retention.set(days))
     _report_period(days)
 
 
@@ -124,7 +122,7 @@ def set_(days: int) -> None:
 @shared_options
 def clear() -> None:
     """Keep everything from now on."""
-    _run(lambda db: db.retention.set(None))
+    without_model(lambda db: db.retention.set(None))
     _report_period(None)
 
 
@@ -132,7 +130,7 @@ def clear() -> None:
 @shared_options
 def enforce() -> None:
     """Erase what is past the period, or was unlearned over 30 days ago."""
-    report = _run(lambda db: db.retention.enforce())
+    report = without_model(lambda db: db.retention.enforce())
 
     def show() -> None:
         say(f"Erased {counted(len(report.unlearnings_erased), 'old unlearning')}.")
@@ -161,22 +159,13 @@ def erase_namespace(reason: str, dry_run: bool) -> None:
             _show(db, report)
         return report
 
-    report = _run(erase, readonly=dry_run)
+    report = without_model(erase, readonly=dry_run)
     _finish(report, [report])
 
 
 def _require_reason(reason: str | None, dry_run: bool) -> None:
     if reason is None and not dry_run:
         raise click.UsageError("Say why with --reason, or look first with --dry-run.")
-
-
-def _run(work: Callable[["Engine"], T], **options: Any) -> T:
-    """Loads the model only if the work is refused without it, which changes nothing."""
-    if given("encoder") is None:
-        with suppress(agidb.EncoderError), open_store(encoder="none", **options) as db:
-            return work(db)
-    with open_store(**options) as db:
-        return work(db)
 
 
 def _report_period(days: int | None) -> None:

@@ -8,7 +8,7 @@ import json
 import os
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ import click
 import agidb
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 DEFAULT_STORE = "~/.agidb/memory.agidb"
 
@@ -116,6 +117,15 @@ def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
 
 def read_store() -> "agidb.Engine":
     return open_store(readonly=True)
+
+
+def without_model(work: Callable[["agidb.Engine"], T], **overrides: Any) -> T:
+    """Loads the model only if the work is refused without it, which changes nothing."""
+    if given("encoder") is None:
+        with suppress(agidb.EncoderError), open_store(encoder="none", **overrides) as db:
+            return work(db)
+    with open_store(**overrides) as db:
+        return work(db)
 
 
 def recalling_store() -> "agidb.Engine":

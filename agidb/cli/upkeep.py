@@ -4,7 +4,7 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import given, open_store, read_store, shared_options
+from agidb.cli.options import given, open_store, read_store, shared_options, without_model
 from agidb.cli.output import counted, say
 from agidb.cli.program import FAILED
 
@@ -74,13 +74,10 @@ def reindex(signatures: bool, all_facts: bool) -> None:
 @shared_options
 def backup(target: str) -> None:
     """Copy the whole store, while it is in use, to the new or empty folder TARGET."""
-    encoder = given("encoder") or "none"
     try:
-        db = open_store(encoder=encoder)
+        report = without_model(lambda db: db.backup(target))
     except agidb.ReadOnlyError:
-        db = open_store(encoder=encoder, readonly=True)
-    with db:
-        report = db.backup(target)
+        report = without_model(lambda db: db.backup(target), readonly=True)
     if report.audit_id is None:
         output.warn("the store cannot be written, so its audit log does not record this backup")
     copied = f"{counted(report.episodes, 'episode')} ({_size(report.bytes)})"
