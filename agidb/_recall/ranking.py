@@ -44,19 +44,26 @@ def current_first(
 ) -> list[Entry]:
     """Put each superseded entry below what replaced it, bringing that in if it is in scope.
 
-    A successor of None marks a statement that is no answer, which goes last.
+    A successor of None marks a statement that is no answer, which goes last with all that it
+    superseded.
     """
     ordered: dict[int, Entry] = {}
     histories: dict[int, list[Entry]] = {}
-    retracted = []
+    doubted: set[int] = set()
+    revising: set[int] = set()
     for entry in entries:
         if entry.seq not in successors:
             ordered.setdefault(entry.seq, entry)
             continue
         head = _head(entry.seq, successors)
         if head is None:
-            retracted.append(replace(entry, confidence=min(entry.confidence, MOST_DOUBTFUL)))
+            ordered.setdefault(entry.seq, entry)
+            doubted.add(entry.seq)
             continue
+        if not entry.superseded:  # news of somebody else may be what puts it out of date
+            revising.add(head)
+        elif successors.get(head, head) is None:
+            doubted.update((head, entry.seq))
         if head in reachable and head not in ordered:
             most = MOST_INEXACT if entry.superseded else _MOST_BY_WORDING
             inherited = max(reachable[head].confidence, min(entry.confidence, most))
@@ -68,7 +75,13 @@ def current_first(
         newest = sorted(history, key=lambda entry: (entry.at, entry.seq), reverse=True)
         for place, entry in zip(history, newest, strict=True):
             ordered[place.seq] = replace(entry, confidence=place.confidence)
-    return [*ordered.values(), *retracted]
+    doubted -= revising
+    last = [_doubtful(entry) for place, entry in ordered.items() if place in doubted]
+    return [entry for place, entry in ordered.items() if place not in doubted] + last
+
+
+def _doubtful(entry: Entry) -> Entry:
+    return replace(entry, confidence=min(entry.confidence, MOST_DOUBTFUL))
 
 
 def _head(seq: int, successors: Mapping[int, int | None]) -> int | None:
@@ -91,6 +104,4 @@ def refusal(entry: Entry, request: Request) -> str | None:
 def winners(ranked: list[Entry], request: Request) -> list[Entry]:
     """Never empty: when none passes, the best comes back, marked as doubtful."""
     passing = [entry for entry in ranked if not refusal(entry, request)][: request.k]
-    return passing or [
-        replace(entry, confidence=min(entry.confidence, MOST_DOUBTFUL)) for entry in ranked[:1]
-    ]
+    return passing or [_doubtful(entry) for entry in ranked[:1]]

@@ -50,6 +50,11 @@ class Match:
     """How many other episodes with the same words and speaker were found, and left out."""
     media: tuple[Media, ...] = ()
 
+    @property
+    def id(self) -> str:
+        """The episode's, as `get`, `supersede` and `unlearn` take it."""
+        return self.episode_id
+
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
