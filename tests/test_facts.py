@@ -241,3 +241,10 @@ def test_the_timeline_leaves_out_a_denial_once_it_is_moot(db, capsys):
     assert "not works_at bank" in drawn()
     db.observe("I joined Helio Labs", at="2022-01-01")
     assert "not works_at" not in drawn()
+
+
+def test_denials_are_found_only_when_asked_for(db):
+    db.observe_many(["I'm allergic to penicillin", "I'm not allergic to penicillin"])
+    assert db.facts.find("I", "allergic_to") == []
+    (denial,) = db.facts.find("I", "allergic_to", include_negated=True)
+    assert denial.negated

@@ -147,7 +147,9 @@ def test_facts_hold_when_the_model_says(open_db, clock, history):
             apply(db, model, step, action, new, pick)
         for step in {len(history) // 3, len(history) - 3, len(history) - 1}:
             for today in range(len(DAYS) + 3):
-                found = db.facts.find(as_of=day(today), known_at=moments[step])
+                found = db.facts.find(
+                    as_of=day(today), known_at=moments[step], include_negated=True
+                )
                 assert sorted(model.value(fact, step) for fact in found) == sorted(
                     model.holding(today, step)
                 )

@@ -36,14 +36,17 @@ class Facts:
         *,
         as_of: When | None = None,
         known_at: When | None = None,
+        include_negated: bool = False,
     ) -> list[Fact]:
-        """The facts that fit a pattern and hold at `as_of`, negated ones included."""
+        """The facts that fit a pattern and hold at `as_of`. Denials come only if asked for."""
+        include_negated = values.checked_flag("include_negated", include_negated)
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, NOW_KNOWN)
         instant = calendar.optional("as_of", as_of, min(known, calendar.now()))
         with self._context.read() as snapshot:
             timeline = self._timeline(snapshot, known)
-            spans = timeline.spans(_matching(timeline, subject, predicate, object))
+            rows = _matching(timeline, subject, predicate, object)
+            spans = timeline.spans(row for row in rows if include_negated or not row.negated)
             return self._facts(timeline, [span for span in spans if span.covers(instant)])
 
     @strict_keywords
