@@ -26,6 +26,7 @@ def claims(text: str, speaker: str = "user", ontology: Ontology = ONTOLOGY) -> s
 
 STATEMENTS = {
     "I live in Lisbon": "user|lives_in|Lisbon",
+    "I didn't move to Tokyo": "not user|plans_to_live_in|Tokyo",
     "I'm in Denver now": "user|lives_in|Denver",
     "I'm in Denver right now": "",
     "I'm in Denver for a conference": "",
@@ -115,7 +116,7 @@ NO_CLAIM = [
     "I want to move to Paris and work at Dior.",
     "I'm going to sell my car.",
     "I almost moved to Tokyo.",
-    "I didn't move to Tokyo.",
+    "I haven't moved to Tokyo.",
     "I lived in Rome as a child",
     "I moved to Rome as a child",
     "When I was ten we moved to Rome",

@@ -33,7 +33,7 @@ BUILT_IN: tuple[Predicate, ...] = (
     _one("works_at", "works for, employed by, employed at, employee of, employer, workplace"),
     _one("works_as", "employed as, job, job title, profession, occupation"),
     _one("studies_at", "enrolled at, student at"),
-    _one("married_to", "spouse, spouse of"),
+    _one("married_to", "spouse, spouse of", "dating"),
     _one("dating", "going out with, in a relationship with"),
     _one("manager", "reports to, boss, supervisor, line manager"),
     _one("age", "years old"),
@@ -71,6 +71,32 @@ BUILT_IN: tuple[Predicate, ...] = (
     _many("visited", "travelled to, traveled to"),
     _many("recommends"),
 )
+
+# A denial of the second calls off a plan of the first. So does staying where one is.
+PLANS = {
+    "lives_in": "plans_to_live_in",
+    "works_at": "plans_to_work_at",
+    "works_as": "plans_to_work_as",
+    "studies_at": "plans_to_study_at",
+    "married_to": "plans_to_marry",
+    "member_of": "plans_to_join",
+    "owns": "plans_to_buy",
+}
+STAYING = "plans_to_stay_at"
+
+# A break-up or a divorce ends these, for the person whom it names.
+PARTINGS = ("dating", "married_to")
+UNWED_PARTNERS = (
+    "boyfriend",
+    "girlfriend",
+    "partner",
+    "fiance",
+    "fiancee",
+    "fiancé",
+    "fiancée",
+    "engaged_to",
+)
+WED_PARTNERS = ("husband", "wife")
 
 # People and animals, as in "my ... is Ana".
 SINGLE_ROLES = word_set(
@@ -156,7 +182,11 @@ class Ontology:
 
     def get(self, name: str) -> Predicate:
         """The predicate of a name that `resolve` returned, now or in an earlier process."""
-        return self._by_name.get(name) or Predicate(name, _names_one_thing(name.split("_")))
+        if known := self._by_name.get(name):
+            return known
+        # "I'm not married to Tom" leaves him my boyfriend.
+        enders = PARTINGS if name in WED_PARTNERS else ("dating",) * (name in UNWED_PARTNERS)
+        return Predicate(name, _names_one_thing(name.split("_")), (), enders)
 
     def _lookup(self, wording: str) -> Predicate | None:
         words = _words(wording)

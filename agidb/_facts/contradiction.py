@@ -20,11 +20,11 @@ def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names:
             later.relation in predicate.ended_by_not
             and (later.negated, earlier.negated) == (True, False)
             and bool(later.object_key)
-            and _denies(later, earlier, names, loosely=predicate.single_valued)
+            and denies(later, earlier, names, loosely=predicate.single_valued)
         )
     if later.negated != earlier.negated:
         denial, assertion = (later, earlier) if later.negated else (earlier, later)
-        return _denies(denial, assertion, names, loosely=predicate.single_valued)
+        return denies(denial, assertion, names, loosely=predicate.single_valued)
     if not predicate.single_valued or later.negated or _same_object(later, earlier, names):
         return False
     return not is_restatement(later.object, earlier.object)
@@ -34,7 +34,7 @@ def _same_object(one: ClaimRow, other: ClaimRow, names: Names) -> bool:
     return names.root(one.object_key) == names.root(other.object_key)
 
 
-def _denies(denial: ClaimRow, assertion: ClaimRow, names: Names, loosely: bool) -> bool:
+def denies(denial: ClaimRow, assertion: ClaimRow, names: Names, loosely: bool) -> bool:
     """Where there can be only one object, any part of its name picks it out."""
     if not denial.object_key or _same_object(denial, assertion, names):
         return True

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from agidb._extract.ontology import PARTINGS, PLANS, STAYING, UNWED_PARTNERS, WED_PARTNERS
 from agidb._facts.contradiction import HELD_THROUGH
 from agidb._facts.timeline import Span, Timeline
 from agidb._store import claims, episodes
@@ -29,6 +30,9 @@ def effects_of(timeline: Timeline, episode: EpisodeRow) -> Effects:
             effects.stated.append(span)
         elif span.end == episode.at and not replaced.isdisjoint(span.claims):
             effects.superseded.append(span)
+        elif span.start == span.end and timeline.voiding.is_void(span.claims[0]):
+            if timeline.voiding.cancellation(span.claims[0]) in said:
+                effects.superseded.append(span)
         elif any(_clashes(timeline, claim, span) for claim in said):
             effects.conflicts.append(span)
         elif any(_ends(timeline, claim, span) for claim in said):
@@ -46,6 +50,9 @@ def _related(timeline: Timeline, subject: str, said: list[ClaimRow]) -> list[Cla
     """The subject's claims in every relation that can end, or be ended by, what was said."""
     stated = {claim.relation for claim in said}
     relations = stated | {held for held, support in HELD_THROUGH.items() if support in stated}
+    relations.update(done for done, plan in PLANS.items() if plan in stated or STAYING in stated)
+    if not stated.isdisjoint(PARTINGS):
+        relations.update(UNWED_PARTNERS, WED_PARTNERS)
     for predicate in timeline.ontology.predicates:
         if predicate.name in stated:
             relations.update(predicate.ended_by_not)

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from agidb._extract.builtin.kinds import kind_of, product_of
 from agidb._extract.builtin.nouns import DEPARTMENTS
 from agidb._extract.builtin.words import NUMBER_WORDS
+from agidb._extract.ontology import UNWED_PARTNERS, WED_PARTNERS
 from agidb._facts.change_words import ADDITION, SWITCH
 from agidb._facts.keys import head_term, key_terms, name_key
 from agidb._store.claims import IMPLIED, ClaimRow, NewClaim
@@ -33,10 +34,16 @@ _KEPT_FOR_EACH_PURPOSE = frozenset({"cloud", "database", "programming_language",
 _GIVEN_UP = {"vegetarian": ("meat",), "vegan": ("meat", "fish", "dairy", "eggs")}
 _SINGLE = (("is", "single"),)
 _UNWED = (*_SINGLE, ("is", "engaged"), ("engaged_to", ""))
+_PARTED = (("is", "engaged"), *((role, "") for role in UNWED_PARTNERS))
+_UNMARRIED = (("is", "married"), *((role, "") for role in WED_PARTNERS))
+_DIVORCED = (*_UNMARRIED, ("married_to", ""))
+# What else ends with "I retired" or "we broke up", which deny every object.
+_GONE_WITH_ALL = {"works_at": (("works_as", ""),), "dating": _PARTED, "married_to": _UNMARRIED}
 _STATUS_ENDS = {
     **dict.fromkeys(("dating", "engaged", "engaged_to"), _SINGLE),
     **dict.fromkeys(("married", "married_to"), _UNWED),
-    "divorced": (("is", "married"), ("married_to", "")),
+    "divorced": _DIVORCED,
+    "single": (*_PARTED, *_DIVORCED, ("dating", "")),
 }
 
 
@@ -82,8 +89,7 @@ def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
     """Each relation, and class of its objects, that the claim takes the place of."""
     relation, (first, *rest) = claim.relation, claim.object_key.split() or [""]
     if claim.negated:
-        if relation == "works_at" and not claim.object:  # "I retired"
-            yield "works_as", ""
+        yield from () if claim.object else _GONE_WITH_ALL.get(relation, ())
     elif relation in _TWIN:
         yield _TWIN[relation], ""
     elif claim.object_key in _GIVEN_UP and relation == "is":

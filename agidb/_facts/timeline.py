@@ -16,6 +16,7 @@ from agidb._facts.contradiction import HELD_THROUGH, contradicts
 from agidb._facts.keys import head_term
 from agidb._facts.names import Names
 from agidb._facts.replacement import classes_of
+from agidb._facts.voiding import Voiding, may_be_void
 from agidb._store import claims, episodes
 from agidb._store.claims import ClaimRow
 from agidb._store.store import Snapshot
@@ -52,6 +53,12 @@ class Timeline:
         self._opposed: dict[tuple[object, ...], list[ClaimRow]] = {}
         self._vagueness: dict[str, int] = {}
         self._supports: dict[int, ClaimRow | None] = {}
+        self._cancellations: dict[int, ClaimRow | None] = {}
+
+    @property
+    def voiding(self) -> Voiding:
+        """Made on demand, since a cycle of references would keep the snapshot alive."""
+        return Voiding(self, self._cancellations)
 
     def known(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:
         return [
@@ -98,8 +105,12 @@ class Timeline:
         replaced = episodes.replaced_at(self.snapshot, sources, self.known_at)
         by_value: dict[Value, list[Span]] = {}
         last_worked_out: dict[tuple[object, ...], Periods] = {}
+        never: list[Span] = []
         for claim in ordered:
             value = self.value(claim)
+            if self._is_void(claim):
+                never.append(Span([claim], claim.valid_from, claim.valid_from))
+                continue
             end = min(claim.valid_to, replaced.get(claim.episode, LATEST))
             # A restatement has the same rivals as what it restates, and need not read them again.
             support = self._support(claim)
@@ -108,7 +119,7 @@ class Timeline:
             last_worked_out[alike] = periods
             for start, stop in periods:
                 _absorb(by_value.setdefault(value, []), Span([claim], start, stop))
-        found = [span for spans in by_value.values() for span in spans]
+        found = never + [span for spans in by_value.values() for span in spans]
         return sorted(found, key=lambda span: (span.start, span.claims[0]))
 
     def spans_of(self, claim: ClaimRow) -> list[Span]:
@@ -125,7 +136,11 @@ class Timeline:
         return self.keys(claim), claim.negated
 
     def overruling(self, claim: ClaimRow, instant: int) -> ClaimRow | None:
-        """The latest claim that contradicts this one at an instant."""
+        """The latest claim that contradicts this one at an instant, or that called it off."""
+        if may_be_void(claim):
+            cancellation = self.voiding.cancellation(claim)
+            if cancellation and cancellation.said_at <= instant:
+                return cancellation
         rivals = self._rivals(claim, backwards=True, begun_by=instant)
         return next((row for row in rivals if row.valid_from <= instant < row.valid_to), None)
 
@@ -203,7 +218,11 @@ class Timeline:
         if by_object and (opposed := self._opposed_to(claim, by_object)):
             later = range(bisect_right(opposed, claim), len(opposed))
             sources.append(map(opposed.__getitem__, reversed(later) if backwards else later))
-        return (row for row in _merged(sources, backwards) if self.contradicts(row, claim))
+        rivals = (row for row in _merged(sources, backwards) if self.contradicts(row, claim))
+        return (row for row in rivals if not self._is_void(row))
+
+    def _is_void(self, claim: ClaimRow) -> bool:
+        return may_be_void(claim) and self.voiding.is_void(claim)
 
     def _opposed_to(self, claim: ClaimRow, relations: list[str]) -> list[ClaimRow]:
         """The claims of the other sign whose objects may be this one's, in order."""

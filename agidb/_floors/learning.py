@@ -21,7 +21,7 @@ from agidb._store.store import Transaction
 from agidb.errors import ExtractorError, InputError
 from agidb.types.extraction import Claim, Entity, Extraction, Extractor, Period, Utterance
 
-CALLER = "caller"
+CALLER = claims.CALLER
 
 # Only a person does these, so their subject's first name may stand for them.
 _PERSONAL = word_set(

@@ -10,6 +10,7 @@ from agidb._store.store import Snapshot, Transaction, marks
 from agidb.types.events import EventKind
 from agidb.types.extraction import Predicate
 
+CALLER = "caller"  # the `extractor` of a fact that was given with its text
 IMPLIED = "<implied>"  # the `extractor` of a denial that a change only implies
 
 MOST_VAGUENESS = 366 * DAY  # how far `precedence` may lie after `valid_from`

@@ -7,7 +7,10 @@ A text passes through these stages:
     clauses, subjects       clauses and their subjects (`phrases` reads the noun phrases)
     predication             their verbs and complements
     readings                statements, by `frames`, `idioms`, `changes` and `copula`
+    restrictions, guesses   which of them are no full denial, or may be a figure of speech
     validity, references    claims, with their times and names
+
+`cancellations` and `partings` read the end of a plan or of a couple, mostly from `outlines`.
 
 `words`, `verbs` and `nouns` are the lexicon.
 """

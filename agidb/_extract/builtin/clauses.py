@@ -13,6 +13,7 @@ from agidb._extract.word_sets import word_set
 _COORDINATORS = word_set("and but , then plus")
 _SUBORDINATORS = word_set("since as while when after before until once where whenever")
 _OPEN_CONDITIONS = word_set("when once after before until whenever")
+_OCCASIONS = _OPEN_CONDITIONS | word_set("around at during in on over where while with without")
 _RELATIVES = word_set("who which")
 # What follows these is wished for or relayed, to the end of the run.
 _OPAQUE = word_set(
@@ -40,8 +41,12 @@ def clauses_of(tokens: list[Token]) -> Iterator[Clause]:
     pieces = list(_pieces(_without_factive(_lift_relative(tokens))))
     # "When I was ten we moved to Rome" has no date to put it before the present.
     is_anecdote = any(link == "when" for link, _ in pieces)
-    for link, piece in pieces:
+    for index, (link, piece) in enumerate(pieces):
         clause = _parse(piece, link, previous)
+        if clause is not None:
+            is_led = index == 1 and previous is None and at(pieces[0][1], 0).word in _OCCASIONS
+            is_followed = any(after in _OCCASIONS for after, _ in pieces[index + 1 : index + 2])
+            clause.conditional = is_led or is_followed or (index == 1 and pieces[0][0] == "while")
         if clause is not None and clause.past and is_anecdote and not clause.times:
             previous = clause
             continue

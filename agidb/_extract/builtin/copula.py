@@ -193,6 +193,7 @@ def _is_praise(phrase: Phrase) -> bool:
 def _is_introduction(clause: Clause, complement: Phrase) -> bool:
     is_people = complement.head.endswith(("an", "ish", "ese", "ist", "ic", "lim"))
     is_people = (is_people and len(complement.head) > 5) or complement.head in nouns.LANGUAGES
+    is_people |= complement.head in nouns.IDENTITIES or complement.head in _CONDITIONS
     return complement.is_bare and not is_people and not complement.text.isupper()
 
 

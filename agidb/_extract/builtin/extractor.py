@@ -2,14 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
+from agidb._extract.builtin.cancellations import (
+    called_off,
+    cancellations_in,
+    staying,
+    with_decision_as_plan,
+)
 from agidb._extract.builtin.clauses import clauses_of
 from agidb._extract.builtin.entities import names_in, typed
+from agidb._extract.builtin.guesses import GUESS, is_guess
 from agidb._extract.builtin.mood import Hedged, vouched_parts
+from agidb._extract.builtin.outlines import without_closing
+from agidb._extract.builtin.partings import partings_in
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.readings import read, roles_in
 from agidb._extract.builtin.references import References
+from agidb._extract.builtin.restrictions import is_restricted
 from agidb._extract.builtin.statements import Statement
 from agidb._extract.builtin.time_phrases import fold_times
 from agidb._extract.builtin.tokens import Token, sentences
@@ -65,24 +76,39 @@ class BuiltinExtractor:
     def _claims(self, tokens: list[Token], references: References, now: datetime) -> list[Claim]:
         claims: list[Claim] = []
         is_understood = False
+        tokens = with_decision_as_plan(without_closing(tokens))
         for clause in clauses_of(tokens):
             references.replace_it(clause)
             references.replace_there(clause)
             for statement, validity in self._holding(clause, now):
-                claims += self._named(statement, validity, references)
+                for claim in self._named(statement, validity, references):
+                    is_sure = not is_guess(statement, clause)
+                    claims.append(claim if is_sure else replace(claim, confidence=GUESS))
             references.note(clause)
             is_understood = True
+        for statement, dated in partings_in(tokens):
+            if parted := validity_of(statement, dated, now):
+                claims += self._named(statement, parted, references)
+        for statement in cancellations_in(tokens):
+            claims += self._named(statement, Validity(statement.negated), references)
         if not is_understood:
             references.forget()
         return claims
 
     def _holding(self, clause: Clause, now: datetime) -> Iterator[tuple[Statement, Validity]]:
-        for role in roles_in(clause):
-            yield role, Validity(negated=False)
+        for aside in (*roles_in(clause), *staying(clause)):
+            yield aside, Validity(negated=False)
         understood, statements = read(clause, self._ontology)
         for statement in statements:
-            if validity := validity_of(statement, understood, now):
-                yield statement, validity
+            cancelled = called_off(statement, understood)
+            validity = (
+                Validity(cancelled.negated)
+                if cancelled
+                else validity_of(statement, understood, now)
+            )
+            is_denial = cancelled or (validity and validity.negated)
+            if validity and not (is_denial and is_restricted(statement, understood, statements)):
+                yield cancelled or statement, validity
 
     def _named(
         self, statement: Statement, validity: Validity, references: References

@@ -14,6 +14,12 @@ STATE, CHANGE, DECISION, LASTING = Aspect
 Test = Callable[[Phrase], bool]
 
 _NO_PLACES = word_set("bed city country denial fear harmony hope poverty present silence town")
+_PARTS_OF_PLACES = word_set(
+    """area capital center centre city coast district east edge end heart island isle middle
+    neighborhood neighbourhood north northeast northwest outskirts part province region side south
+    southeast southwest state suburb suburbs town village west"""
+)
+_ON_LOAN = word_set("borrowed courtesy hire hired loan loaner rental rented")
 _SETTINGS = word_set(
     """autumn ballet beach cinema city cold countryside gym heat mountain ocean opera outdoors rain
     sea snow spring summer sun theater theatre winter"""
@@ -59,6 +65,10 @@ def is_place(phrase: Phrase) -> bool:
     kinds = (nouns.HOMES, nouns.GROUPS, nouns.ORGANIZATIONS, nouns.SYSTEMS)
     if phrase.is_a(_NO_PLACES) and not phrase.is_name:
         return False
+    if "of" in phrase.words[1:] and phrase.head not in _PARTS_OF_PLACES:
+        head = phrase.core[phrase.words.index("of", 1) - 1]
+        if not head.is_capitalized:
+            return False  # the capital of "fear of Mondays" makes no name of the whole
     if is_technology(phrase) or phrase.head in nouns.DEPARTMENTS or any(map(phrase.is_a, kinds)):
         return False
     return phrase.may_be_name or phrase.head in nouns.PLACES or phrase.head == "countryside"
@@ -125,6 +135,13 @@ def _is_belonging(phrase: Phrase) -> bool:
 def _is_acquisition(phrase: Phrase) -> bool:
     is_new_product = phrase.words[0] == "new" and phrase.is_name
     return is_new_product or phrase.is_a(nouns.VEHICLES) or phrase.is_a(nouns.DEVICES)
+
+
+def _is_own_vehicle(phrase: Phrase) -> bool:
+    is_anothers = phrase.owner is not None and phrase.owner.head not in ("i", "we", "he", "she")
+    if is_anothers or phrase.role is not None or phrase.mentions(_ON_LOAN):
+        return False
+    return phrase.determiner in ("a", "an") or phrase.is_name
 
 
 def _is_component(phrase: Phrase) -> bool:
@@ -228,7 +245,7 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("not uses", DECISION, is_technology, "decide against"),
     ("not owns", CHANGE, is_thing, "sell, get rid of, trade, trade_in"),
     ("owns", CHANGE, is_thing, "trade for, trade_in for"),
-    ("drives", STATE, lambda p: p.determiner in ("a", "an") or p.is_name, "drive"),
+    ("drives", STATE, _is_own_vehicle, "drive"),
     ("eats", STATE, is_thing, "eat"),
     ("drinks", STATE, is_thing, "drink"),
     ("plays", STATE, _either(_among(nouns.GAMES), lambda p: p.is_bare and is_thing(p)), "play"),

@@ -378,15 +378,6 @@ def _in_charge(clause: Clause, subject: Phrase) -> Iterator[Statement]:
                 yield Statement(subject, "leads", thing)
 
 
-def _separation(clause: Clause, subject: Phrase) -> Iterator[Statement]:
-    """Read "Ana and I broke up" and "we got divorced"."""
-    is_divorce = clause.verb == "divorce" or any(p.head == "divorced" for p in clause.objects)
-    if clause.links or (clause.objects and not (is_divorce and clause.started)):
-        return
-    if (is_divorce or clause.verb != "be") and subject.head in ("i", "we"):
-        yield Statement(subject, "married_to" if is_divorce else "dating", None, CHANGE, True)
-
-
 def _by_verb(table: dict[Idiom, str]) -> dict[str, list[Idiom]]:
     idioms: dict[str, list[Idiom]] = {}
     for idiom, verbs in table.items():
@@ -434,6 +425,5 @@ _BY_VERB = _by_verb(
         _paid_back: "pay",
         _debt: "owe lend",
         _in_charge: "be",
-        _separation: "break_up split_up divorce be",
     }
 )

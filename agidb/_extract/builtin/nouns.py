@@ -106,6 +106,13 @@ LANGUAGES = word_set(
     greek hebrew hindi hungarian italian japanese korean mandarin norwegian polish portuguese
     romanian russian spanish swahili swedish tamil thai turkish ukrainian urdu vietnamese welsh"""
 )
+# Written with a capital after "I am", as a name would be.
+IDENTITIES = word_set(
+    """amish aquarius arab aries asian aussie basque bengali british cancer capricorn cuban cypriot
+    democrat desi filipina filipino gay gemini hindu indigenous iraqi irish israeli jain kiwi latina
+    latino libra maori mormon native nepali orthodox pagan pakistani pisces protestant punjabi
+    quaker queer sagittarius saudi scorpio sikh somali swiss taurus trans virgo"""
+)
 PLACES = word_set(
     """amsterdam argentina athens atlanta austin australia austria bangalore bangkok barcelona
     beijing belgium berlin boston brazil brussels budapest cairo california canada chicago china

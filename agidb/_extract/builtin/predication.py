@@ -59,6 +59,8 @@ class Clause:
     rest: list[Token] = field(default_factory=list)
     """What could not be parsed."""
     has_alternatives: bool = False
+    conditional: bool = False
+    """A neighbouring clause or an opening phrase says when it applies."""
 
     def after(self, *prepositions: str) -> list[Phrase]:
         return next((found for link, found in self.links if link in prepositions), [])

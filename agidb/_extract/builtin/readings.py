@@ -148,6 +148,13 @@ def _frame_for(wording: str, thing: Phrase, clause: Clause) -> frames.Frame | No
     candidates = frames.FRAMES.get(wording, ())
     if wording == "join" and clause.after("for", "on") and thing.is_name:
         return None  # "joined Ana for lunch"
+    if (
+        wording == "drive"
+        and thing.is_bare
+        and not is_gap(thing)
+        and (clause.after("to") or clause.times)
+    ):
+        return None  # "drive Tom to school"
     if is_gap(thing):
         general = [frame for frame in candidates if frame.accepts(thing)]
         return next(iter(general or candidates[:1] if wording[:3] != "be " else general), None)
