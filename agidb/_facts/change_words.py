@@ -84,5 +84,14 @@ NO_CHANGE = _AnyOf(
     considering, still,
     almost, nearly, (?:got|came|is|am|m|s) back from, visit(?:ed|ing), on (?:holiday|vacation),
     for (?:a|the) (?:day|night|weekend|conference|wedding|meeting), this once, temporarily,
+    (?:split|broke) up (?:to|into), rental, borrowed,
+    (?:hire|courtesy) car, loaner, test[- ]dr(?:ove|ive),
     (?:didn't|did not|haven't|hasn't|never) (?:chang|mov|switch)[a-z]*""",
+)
+PLAN = _AnyOf("will, going to, plan(?:s|ning)?, moving, relocating, joining, starting, leaving")
+CALLED_OFF = _AnyOf(
+    r"""f[ae]ll(?:en)? through, called off, withdr(?:ew|awn), rescinded, turned down, declined,
+    (?:backed|pulled) out, changed (?:my|our) minds?, stay(?:ing)? (?:put|at|in), decided against,
+    (?:not|won't|no longer) (?:be |to |going to )?(?:mov|relocat|join|leav|start)(?:e|ing)?,
+    (?:move|relocation|offer)\b.* (?:cancell?ed|off|scrapped)"""
 )

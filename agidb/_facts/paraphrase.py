@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from agidb._encode.words import Word, split_words, stem
 from agidb._facts import paraphrase_words as lexicon
+from agidb._facts.circumstances import circumstances
 
 LONGEST = 600  # characters; a longer text says several things
 
@@ -29,6 +30,8 @@ class Reading:
     names: tuple[str, ...]
     """In order, since "Bob owes Carla" is not its reverse."""
     values: frozenset[str]
+    circumstances: frozenset[str]
+    """The terms that confine it, if it is negative."""
 
     @property
     def guard(self) -> int:
@@ -74,6 +77,7 @@ def reading_of(text: str, person: str) -> Reading | None:
         mood=(not lexicon.HEDGES.isdisjoint(held), is_over),
         names=tuple(dict.fromkeys(name for name in names if name not in lexicon.VALUES)),
         values=lexicon.VALUES.intersection(held),
+        circumstances=circumstances(text),
     )
 
 
@@ -87,6 +91,10 @@ def agreement(one: Reading, other: Reading, encoder_agrees: Callable[[], bool]) 
         return None
     if not _have_same_roles(one, other):
         return None
+    if one.circumstances - {*other.keys} or other.circumstances - {*one.keys}:
+        is_alike = one.circumstances and other.circumstances and one.negated == other.negated
+        if not is_alike:
+            return None  # "not on Fridays" neither denies nor repeats what is said of all days
     opposed = _opposites(one, other) | _opposites(other, one)
     mine, theirs = (_senses(own.content.keys() - opposed) for own in (one, other))
     if (opposed and one.negated != other.negated) or (

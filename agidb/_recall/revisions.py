@@ -5,11 +5,13 @@ Wording is weaker evidence than a fact, so a revision orders two matches and sup
 
 import functools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agidb._encode.signer import PREFIX_BITS
 from agidb._facts import change_words
+from agidb._facts.circumstances import circumstances
 from agidb._facts.wording import Wording
 from agidb._recall.cue import Cue
 
@@ -24,6 +26,7 @@ _NEW_TO_OLD, _NEW_TO_CUE, _OLD_TO_CUE = 11.4, 8.7, -6.3
 _ANNOUNCED, _NOVEL, _ON_TOPIC = 1.7, 0.4, 0.4
 _NO_SHARED_WORD, _NO_LIKE_VALUE, _SAME_ANSWER, _OF_ANOTHER_THING = -1.6, -1.35, -0.9, -1.05
 _UNRELATED = 0.05  # texts less alike than this share no word
+_SETTING = re.compile(r"\b(?:my|our|the) (?:\S+ ){1,3}?(?:is|are) ")
 
 
 class Statement(NamedTuple):
@@ -60,6 +63,13 @@ def _announces_change(text: str) -> bool:
     return bool(change_words.LEAVING.search(text) or change_words.CHANGE.search(text))
 
 
+def tells_of_change(old: str, new: str) -> bool:
+    """A likeness of words alone is too little to set against a stored fact."""
+    setting = _SETTING.search(old.lower())
+    is_set_anew = setting is not None and setting[0] in new.lower()
+    return is_set_anew or _announces_change(new) or bool(change_words.NOVELTY.search(new))
+
+
 _wording = functools.lru_cache(maxsize=16)(Wording)
 
 
@@ -73,8 +83,12 @@ def _revises(new: Statement, old: Statement, cue: Cue) -> bool:
         return False
     if "?" in new.text or change_words.NO_CHANGE.search(new.text):
         return False
+    if change_words.CALLED_OFF.search(new.text) and not change_words.PLAN.search(old.text):
+        return False  # what held before the plan holds still
     before, after, asked = _wording(old.text), _wording(new.text), _wording(cue.text)
     known = before.terms | asked.terms
+    if circumstances(new.text) - known:
+        return False
     if (asked.names & before.terms) - after.terms or after.is_of_somebody_else(known):
         return False
     if after.leaves(before.answer_to(asked), known):  # "We replaced Jira with Linear"

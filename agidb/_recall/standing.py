@@ -11,9 +11,10 @@ from agidb._extract.builtin import Question, parse_question
 from agidb._facts.keys import head_term, key_terms
 from agidb._facts.structure import fit
 from agidb._facts.timeline import Span, Timeline
+from agidb._facts.voiding import is_plan
 from agidb._recall.cue import Cue
 from agidb._recall.request import Request
-from agidb._recall.revisions import LONGEST, Statement, revisions
+from agidb._recall.revisions import LONGEST, Statement, revisions, tells_of_change
 from agidb._store import claims, episodes
 from agidb._store.claims import ClaimRow
 
@@ -80,7 +81,9 @@ class Standing:
         found.spans = [s for s in timeline.spans(fitting) if max(s.start, start) < min(s.end, end)]
         is_vague = target is None and question.predicate in _GENERIC
         if not is_vague and len(found.spans) <= _MOST_EXACT:
-            found.exact = {claim.episode for span in found.spans for claim in span.claims}
+            found.exact = {
+                row.episode for span in found.spans for row in span.claims if _is_sure(row)
+            }
         self._answers = found
         return found
 
@@ -163,6 +166,7 @@ class Standing:
             old: new
             for old, new, is_switch in revisions(statements, self._cue)
             if is_switch or not (old in exact and new in exact)
+            if old not in exact or tells_of_change(texts[old], texts[new])
         }
 
     def _judged(self, own: list[ClaimRow], is_brief: bool) -> list[ClaimRow]:
@@ -232,6 +236,11 @@ class Standing:
             return True
         names_it = any(row.head in self._cue_terms for row in rows)
         return names_it and bool(_PAST.search(text)) and not _SEQUEL.search(text)
+
+
+def _is_sure(row: ClaimRow) -> bool:
+    """A plan may have fallen through untold, until something said since confirms it."""
+    return not is_plan(row) or row.extractor == claims.CALLER
 
 
 def _answers(
