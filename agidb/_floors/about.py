@@ -12,6 +12,7 @@ from agidb._context import Context
 from agidb._encode.words import split_words, terms_of
 from agidb._facts.keys import name_key
 from agidb._facts.records import as_facts
+from agidb._facts.support import is_outlived
 from agidb._facts.timeline import NOW_KNOWN, Span, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._folds import credence
@@ -85,7 +86,9 @@ def _beliefs(
         holder = belief.holder and timeline.names.key(belief.holder)
         if holder and (holder == key or _names_any(belief.claim, spellings)):
             held[seq] = belief
-    return tuple(belief for belief in credence.distinct(held).values() if not belief.withdrawn)
+    instant = as_of if as_of < LATEST - 1 else min(known_at, context.calendar.now())
+    standing = (belief for belief in credence.distinct(held).values() if not belief.withdrawn)
+    return tuple(belief for belief in standing if not is_outlived(timeline, belief, instant))
 
 
 def _walk(

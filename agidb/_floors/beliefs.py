@@ -1,5 +1,6 @@
 """Beliefs: asserting them, revising them, and saying what is believed."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from agidb._arguments import values
@@ -7,6 +8,7 @@ from agidb._arguments.moments import LATEST
 from agidb._context import Context
 from agidb._encode.words import terms_of
 from agidb._facts.keys import name_key
+from agidb._facts.support import is_outlived
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.episodic import found_episode
@@ -116,13 +118,18 @@ class Beliefs:
                 self._closeness(timeline, own, topic, probes) if topic else dict.fromkeys(own, 1.0)
             )
             held = credence.held(snapshot, list(closeness), known, context.calendar)
+            held = {seq: self._as_it_stands(timeline, one) for seq, one in held.items()}
         held = credence.distinct(held)
         ordered = sorted(held, key=lambda seq: (-closeness[seq], -held[seq].confidence, seq))
         return [held[seq] for seq in ordered if withdrawn or not held[seq].withdrawn]
 
     def get(self, id: str) -> Belief:
         with self._context.read() as snapshot:
-            return self._found(snapshot, found_record(snapshot, "belief", id), id)
+            belief = self._found(snapshot, found_record(snapshot, "belief", id), id)
+            ontology = self._vocabulary.ontology(snapshot)
+            return self._as_it_stands(
+                Timeline(snapshot, ontology, self._context.user, NOW_KNOWN), belief
+            )
 
     def likeness(self, text: str, speaker: str | None) -> float:
         """How nearly a text restates something that is believed, or 0."""
@@ -137,6 +144,10 @@ class Beliefs:
             if said and held and belief.confidence >= _BELIEVED and stances.by_wording(held, said):
                 return max(held.similarity(said), _RESTATED)
         return 0.0
+
+    def _as_it_stands(self, timeline: Timeline, belief: Belief) -> Belief:
+        instant = min(timeline.known_at, self._context.calendar.now())
+        return replace(belief, withdrawn=True) if is_outlived(timeline, belief, instant) else belief
 
     def _closeness(
         self, timeline: Timeline, own: dict[int, str], topic: str, probes: list[Probe]

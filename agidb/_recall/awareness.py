@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from agidb._arguments.moments import Calendar
+from agidb._facts.support import is_outlived
+from agidb._facts.timeline import Timeline
 from agidb._folds import atoms, credence, procedures
 from agidb._folds.goals import is_overdue
 from agidb._folds.imprints import RELEVANT, Probe, least_relevant, most_relevant
@@ -16,7 +18,6 @@ from agidb._recall.cue import Cue
 from agidb._recall.ranking import Entry
 from agidb._recall.request import Request
 from agidb._store import postings, records, statements
-from agidb._store.store import Snapshot
 from agidb.types.beliefs import Belief, Trigger
 from agidb.types.goals import Goal
 from agidb.types.procedures import Procedure
@@ -42,9 +43,10 @@ class Awareness:
     """Goals, beliefs and procedures are as they stood at `as_of` and at `known_at` alike."""
 
     def __init__(
-        self, snapshot: Snapshot, mind: Mind, cue: Cue, request: Request, calendar: Calendar
+        self, timeline: Timeline, mind: Mind, cue: Cue, request: Request, calendar: Calendar
     ) -> None:
-        self._snapshot, self._mind = snapshot, mind
+        snapshot = timeline.snapshot
+        self._timeline, self._snapshot, self._mind = timeline, snapshot, mind
         self._request, self._calendar = request, calendar
         self._probe = Probe(cue.prefix, cue.lanes, cue.lane_rarities)
         self._known_at = min(request.known_at, request.as_of)
@@ -106,7 +108,14 @@ class Awareness:
             for seq, one in credence.distinct(held).items()
             if one.formed_by is Trigger.STATED
         ]
-        return most_relevant([pair for pair in found if not pair[0].withdrawn])
+        now = self._request.now
+        return most_relevant(
+            [
+                (one, score)
+                for one, score in found
+                if not one.withdrawn and not is_outlived(self._timeline, one, now)
+            ]
+        )
 
     def _procedures(self) -> list[tuple[Procedure, float]]:
         hits = self._mind.shelves.procedure.search(self._snapshot, self._probe)

@@ -88,7 +88,7 @@ class Search:
         stating = np.array(list(self._in_scope(set(self.answers.fits)).values()), np.uint32)
         self.gathered = gather(snapshot, self.cue, self.scopes, stating, request.k)
         self.mind = recaller.minds.of(snapshot)
-        self.awareness = Awareness(snapshot, self.mind, self.cue, request, self.context.calendar)
+        self.awareness = Awareness(timeline, self.mind, self.cue, request, self.context.calendar)
         self._tilts: dict[int, dict[str, float]] = {}
 
     def _in_scope(self, seqs: set[int]) -> dict[int, int]:
