@@ -93,8 +93,9 @@ def test_a_name_leaves_every_table(db, first):
         "The code is 9021",
         "Bob lives in Oslo",
         "Carla lives in Rome",
+        "Correction: Carla lives_in Milan",
     ]
-    assert [fact.object for fact in db.facts.find(predicate="lives in")] == ["Rome"]
+    assert [fact.object for fact in db.facts.find(predicate="lives in")] == ["Milan"]
     assert db.check().problems == ()
 
 

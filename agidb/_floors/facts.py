@@ -119,7 +119,7 @@ class Facts:
         stated = {field.name: getattr(right, field.name) for field in fields(Claim)}
         prepared = self._episodic.prepare(
             {
-                "text": f"Correction: {right} ({reason})",
+                "text": f"Correction: {right}",
                 "at": self._context.calendar.moment(first.said_at),
                 "facts": [stated | period],
             }

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from agidb._recall.media import MediaCue
 
 _RUNNERS_UP = 5  # kept beyond k, to stand in for retracted statements and to show in a trace
+_UNHEARD_OF = 0.75  # on the odds; mild, since the extractor misses many facts
 _RIVALS = 10  # always ranked, so that a confidence does not depend on k
 
 
@@ -169,6 +170,8 @@ class Search:
         chances = self.model.confidences(
             grounds(self.cue, evidence, scores, columns, self.scopes.passages)
         )
+        if self.answers.is_unheard_of:
+            chances = _UNHEARD_OF * chances / (1 - (1 - _UNHEARD_OF) * chances)
         chances = np.minimum.accumulate(
             np.where(exact[columns], 1, np.minimum(chances, MOST_INEXACT))
         )

@@ -41,6 +41,8 @@ class Answers:
     exact: set[int] = field(default_factory=set)
     fits: dict[int, float] = field(default_factory=dict)
     """How well each episode's best claim fits the structure of the question, from 0 to 1."""
+    is_unheard_of: bool = False
+    """Whether the cue asks for a kind of fact that nobody has stated of its subject."""
 
 
 class _Verdict(NamedTuple):
@@ -70,7 +72,7 @@ class Standing:
         pattern = (subject, question.predicate, target)
         rows = self._claims_near(subject, question.predicate, target)
         if not rows:
-            return Answers()
+            return Answers(is_unheard_of=question.predicate not in _GENERIC)
         found = Answers()
         for row, fitness in zip(rows, fit(pattern, list(map(timeline.keys, rows))), strict=True):
             found.fits[row.episode] = max(found.fits.get(row.episode, 0.0), float(fitness))
