@@ -24,3 +24,10 @@ def test_another_speakers_history_comes_once_and_in_order(db):
     recall = db.recall("Where do I live?")
     assert [match.id for match in recall.matches] == [new, old]
     assert recall.low_confidence  # Maya is not this store's user
+
+
+def test_a_poor_match_that_seems_revised_takes_no_good_ones_place():
+    good, latest, poor = Entry(1, 1, 1, 0.95), Entry(3, 3, 3, 0.9), Entry(2, 2, 2, 0.01)
+    entries = [good, latest, poor]
+    ranked = current_first(entries, {1: 3, 2: 3}, {entry.seq: entry for entry in entries})
+    assert [entry.seq for entry in ranked] == [3, 1, 2]

@@ -70,7 +70,9 @@ def current_first(
             ordered[head] = replace(reachable[head], confidence=inherited)
         if entry.seq not in ordered:
             ordered[entry.seq] = replace(entry, confidence=entry.confidence / 2)
-            histories.setdefault(head, []).append(ordered[entry.seq])
+            # A poor match that only seems to be revised must not take a good one's place.
+            if entry.superseded or entry.confidence > MOST_DOUBTFUL:
+                histories.setdefault(head, []).append(ordered[entry.seq])
     for history in histories.values():  # newest first, in the places that they hold
         newest = sorted(history, key=lambda entry: (entry.at, entry.seq), reverse=True)
         for place, entry in zip(history, newest, strict=True):
