@@ -198,8 +198,8 @@ class Engine:
     @strict_keywords
     def observe_multimodal(
         self,
-        *,
         text: str | None = None,
+        *,
         image: "MediaInput | None" = None,
         audio: "MediaInput | None" = None,
         video: "MediaInput | None" = None,

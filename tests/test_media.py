@@ -247,6 +247,17 @@ class TestForgetting:
         assert not files_holding(db.path, needles)
         assert file.exists()
 
+    def test_the_home_folder_is_not_kept(self, db, tmp_path, monkeypatch):
+        def live_in(folder):
+            for name in ("HOME", "USERPROFILE"):
+                monkeypatch.setenv(name, str(tmp_path / folder))
+            (tmp_path / folder).mkdir()
+            return saved(tmp_path / folder / "door.png", picture(1))
+
+        id = db.observe_multimodal(image=live_in("quillon"))
+        assert not db.unlearn(concept="Quillon", dry_run=True).episodes
+        assert str(live_in("elsewhere")) == db.get(id).media[0].path
+
 
 class TestCopies:
     @pytest.mark.parametrize("way", ["all.jsonl", "all.parquet", "backup", "sync"])

@@ -49,8 +49,16 @@ def test_a_photo_that_was_taken_sideways_is_set_upright(orientation, turns):
     exif = Image.Exif()
     exif[0x0112] = orientation
     file = image_bytes(Image.fromarray(np.rot90(picture(1, 256), turns)), "JPEG", exif=exif)
-    assert scene_of(seen(image=file)[0]) == 1
-    assert np.abs(seen(image=file) - seen(image=picture(1, 256))).mean() < 8
+    for given in (file, io.BytesIO(file), Image.open(io.BytesIO(file))):
+        assert np.abs(seen(image=given) - seen(image=picture(1, 256))).mean() < 8
+
+
+def test_pillows_deep_and_damaged_images():
+    grey = picture(1)[..., 0]
+    deep = Image.fromarray(grey.astype(np.uint16) * 257)
+    assert np.array_equal(seen(image=deep), seen(image=grey))
+    with pytest.raises(agidb.InputError, match="damaged"):
+        seen(image=Image.open(io.BytesIO(halved(image_bytes(GRAINY, "JPEG")))))
 
 
 def test_what_is_transparent_is_white():
@@ -123,8 +131,9 @@ def db(open_db):
 
 def test_silence_is_stored_and_said_to_be_so(db):
     silence = wav(np.zeros(RATE))
-    with pytest.warns(agidb.MediaWarning, match="silent"):
+    with pytest.warns(agidb.MediaWarning, match="silent") as warned:
         ids = [db.observe_multimodal(audio=silence)]
+    assert warned[0].filename == __file__
     ids += [db.observe_multimodal(video=encoded(scenes(1), one)) for one in (None, np.zeros(RATE))]
     assert [db.get(id).media[0].silent for id in ids] == [True] * 3
     with pytest.raises(agidb.InputError, match="silent"):

@@ -21,6 +21,8 @@ from agidb.errors import InputError, MediaWarning
 from agidb.types.events import EventKind
 from agidb.types.media import Media, MediaEncoders, MediaKind, Role
 
+_TO_THE_CALLER = 5  # past the parts, the engine and its check of keywords
+
 
 class Multimodal:
     def __init__(self, context: Context, episodic: Episodic, senses: Senses) -> None:
@@ -35,7 +37,7 @@ class Multimodal:
         for source, medium in zip(sources, sensed.media, strict=True):
             if medium.silent and medium.kind is MediaKind.AUDIO:
                 message = f"stored, but {source} is silent, so no other sound will find it"
-                warnings.warn(message, MediaWarning, stacklevel=2)
+                warnings.warn(message, MediaWarning, stacklevel=_TO_THE_CALLER)
         return id
 
     def draft(self, item: Mapping[str, object], sources: Sequence[Source]) -> Draft:

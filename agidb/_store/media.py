@@ -1,8 +1,10 @@
 """The files that episodes refer to, their signatures, and the encoders that made those."""
 
 import json
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import astuple, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 from agidb._store.snapshots import AMONG, Snapshot, Transaction
@@ -32,7 +34,21 @@ def parsed(column: str | None) -> tuple[Media, ...]:
         return ()
     given = {row[0]: Media(*row) for row in json.loads(column)}
     found = ((kind, given[kind]) for kind in MediaKind if kind in given)
-    return tuple(replace(one, kind=kind, silent=bool(one.silent)) for kind, one in found)
+    return tuple(
+        replace(one, kind=kind, silent=bool(one.silent), path=one.path and _from_home(one.path))
+        for kind, one in found
+    )
+
+
+def _from_home(path: str) -> str:
+    return os.path.normpath(os.path.expanduser(path)) if path.startswith("~/") else path
+
+
+def _within_home(path: str) -> str:
+    """So that it holds on another device, and the owner's name is not in every path."""
+    home = PurePath(os.path.expanduser("~"))
+    is_inside = home != home.parent and PurePath(path).is_relative_to(home)
+    return f"~/{PurePath(path).relative_to(home).as_posix()}" if is_inside else path
 
 
 def hashes(media: Iterable[Media]) -> str:
@@ -48,9 +64,8 @@ def hashes_column(prefix: str = "") -> str:
 
 def add(transaction: Transaction, episode: int, medium: Media) -> bool:
     """Returns whether it is new."""
-    transaction.run(
-        "INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?, ?, ?, ?, ?)", episode, *astuple(medium)
-    )
+    row = astuple(replace(medium, path=medium.path and _within_home(medium.path)))
+    transaction.run("INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?, ?, ?, ?, ?)", episode, *row)
     return bool(transaction.connection.changes())
 
 

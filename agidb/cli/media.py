@@ -12,8 +12,17 @@ from agidb.cli.options import F
 def media_options(command: F) -> F:
     for kind in ("video", "audio", "image"):
         help = f"An {kind} file." if kind != "video" else "A video file."
-        command = click.option(f"--{kind}", metavar="FILE", help=help)(command)
+        command = click.option(
+            f"--{kind}", metavar="FILE", multiple=True, callback=_one, help=help
+        )(command)
     return command
+
+
+def _one(_: click.Context, __: click.Parameter, files: tuple[str, ...]) -> str | None:
+    """Click would keep the last, and drop the others without a word."""
+    if len(files) > 1:
+        raise click.BadParameter("it takes one file; run the command once for each.")
+    return files[0] if files else None
 
 
 def has_media(keywords: Mapping[str, Any]) -> bool:

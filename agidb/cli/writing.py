@@ -59,7 +59,7 @@ def observe(
 ) -> None:
     """Remember TEXT, or standard input, and print its id and what it changed.
 
-    With an image, a sound or a clip, TEXT is its caption, and may be left out.
+    With an image, a sound or a clip, TEXT is its caption: leave it out, or give - to pipe it in.
     """
     with_media, facts = has_media(keywords), _facts(triples, facts_json)
     text = None if with_media and text is None else _text_or_stdin(text)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeAlias, runtime_checkable
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-MediaInput: TypeAlias = "str | PathLike[str] | bytes | NDArray[np.uint8]"
-"""A file's path or its bytes. An image may also be a `uint8` array of (height, width, 3)."""
+MediaInput: TypeAlias = "str | PathLike[str] | bytes | BinaryIO | NDArray[np.uint8]"
+"""A file, its path or its bytes. An image may also be a `uint8` array of (height, width, 3)."""
 
 
 class MediaKind(StrEnum):

@@ -55,13 +55,18 @@ def checked_sources(image: object, audio: object, video: object) -> list[Source]
 def checked_source(kind: MediaKind, value: object) -> Source:
     if isinstance(value, str | os.PathLike):
         return Source(kind, path=_checked_file(kind, os.fsdecode(value)))
+    if isinstance(value, io.BufferedIOBase):
+        value = value.read()
     if isinstance(value, bytes | bytearray | memoryview):
         _require_size(f"the {kind}", len(value))
         return Source(kind, content=bytes(value))
-    if kind is MediaKind.IMAGE and hasattr(value, "__array_interface__"):
+    if kind is MediaKind.IMAGE and hasattr(type(value), "__array_interface__"):
         return Source(kind, content=_checked_pixels(value))
     array = ", or an array of pixels" * (kind is MediaKind.IMAGE)
-    raise InputError(f"{kind} must be a file's path or bytes{array}, not {type(value).__name__}")
+    raise InputError(
+        f"{kind} must be a file's path or bytes{array}, not {type(value).__name__}; "
+        "write it to a file, or to an io.BytesIO, first"
+    )
 
 
 def _checked_file(kind: MediaKind, name: str) -> str:
@@ -80,9 +85,7 @@ def _checked_file(kind: MediaKind, name: str) -> str:
 
 
 def _checked_pixels(value: Any) -> NDArray[np.uint8]:
-    if hasattr(value, "getbands"):  # Pillow's arrays may be of palette indices, or of inks
-        value = value.convert("RGBA")
-    pixels = np.asarray(value)
+    pixels = _of_pillow(value) if hasattr(value, "getbands") else np.asarray(value)
     channels = pixels.shape[2:]
     if pixels.dtype != np.uint8 or pixels.ndim < 2 or channels not in ((), (3,), (4,)):
         raise InputError(
@@ -94,6 +97,19 @@ def _checked_pixels(value: Any) -> NDArray[np.uint8]:
     if pixels.shape[0] * pixels.shape[1] > MOST_PIXELS:
         raise too_many_pixels("the image")
     return np.ascontiguousarray(pixels)
+
+
+def _of_pillow(image: Any) -> NDArray[Any]:
+    """As its file would be read. Its own array may lie sideways, or be of palette indices."""
+    from PIL.ImageOps import exif_transpose
+
+    try:
+        upright = exif_transpose(image)
+    except OSError as error:
+        raise InputError(f"the image is damaged ({error}); copy it again") from error
+    if upright.mode.startswith("I;16"):
+        return (np.asarray(upright) >> 8).astype(np.uint8)
+    return np.asarray(upright if upright.mode in ("I", "F") else upright.convert("RGBA"))
 
 
 def too_many_pixels(name: object) -> LimitError:

@@ -2,7 +2,7 @@
 CREATE TABLE media (
     episode INTEGER NOT NULL REFERENCES episodes,
     kind TEXT NOT NULL CHECK (kind IN ('image', 'audio', 'video')),
-    path TEXT,                     -- NULL if it was given as bytes
+    path TEXT,                     -- absolute, or from "~/"; NULL if it was given as bytes
     sha256 TEXT NOT NULL,
     bytes INTEGER NOT NULL,
     duration_s REAL,
