@@ -84,6 +84,49 @@ def test_a_namesake_stays_and_makes_the_first_name_ambiguous(db, namesake):
     assert report.names == (NAME,)
 
 
+@pytest.mark.parametrize(
+    "item",
+    [
+        "In Paris, Ines fell ill",
+        "Unfortunately, Ines is ill",
+        "Tom, Ines and I had lunch",
+        "Tom/Ines are on call",
+        "At Norvik Ines earned more",
+        "我和Ines吃饭",
+        '{"note": "Ines is ill", "note": 1}',
+        {"source": "People/Ines.md"},
+        {"metadata": {"todo": "call Ines"}},
+        {"metadata": {"status": "Ines called"}},
+        {"metadata": {"owner": "Ines", "last_seen": "monday"}},
+    ],
+)
+def test_a_word_beside_the_first_name_makes_no_namesake(db, item):
+    db.observe_many(["Ines Varga works at Norvik", "Ines was late"])
+    told(db, item)
+    db.unlearn(concept=NAME)
+    assert left(db) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "alias", "text"),
+    [
+        ("Dr Smith", "Smith", "Smith is late"),
+        ("rust language", "rust", "we use rust"),
+        ("Acme Corp", "Acme", "acme-prod is down"),
+        ("Ines O2", "Ines", "Ines is late"),
+        ("Li Li", "Li", "Li is late"),
+        ("李 明", "李", "李来了"),
+    ],
+)
+def test_a_given_alias_holds_whatever_the_shape_of_the_name(open_db, name, alias, text):
+    db = open_db(extractor=None)
+    db.observe("A note", facts=[(name, "is in", "Leeds")])
+    db.observe(text)
+    db.concepts.add_alias(name, alias)
+    db.unlearn(concept=name)
+    assert left(db) == []
+
+
 def test_a_namesake_in_a_goal_or_a_pin_stays(db):
     db.observe("Ines Varga works at Norvik")
     ids = {db.set_goal("Refund Ines Berg"), db.pins.set("dpo", "Our DPO is Ines Meyer")}
@@ -115,5 +158,5 @@ def test_a_phrase_is_no_full_name(open_db):
 
 def test_a_first_name_in_an_identifier_is_only_listed(db):
     db.observe_many(["Ines Varga works at Norvik", "Ines was late"])
-    ids = db.observe_many(["ask ines_lind", "open ines.txt"])
+    ids = db.observe_many(["ask ines_lind", "open ines_notes.txt"])
     assert list(db.unlearn(concept=NAME).partial_matches) == left(db) == ids

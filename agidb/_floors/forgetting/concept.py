@@ -21,7 +21,8 @@ from agidb._store.concepts import Alias
 from agidb._store.store import Snapshot
 
 _NAMES = Cause("names the concept")
-_LABELS = ("speaker", "concept", "mentions", "aliases")
+_WORTH_LISTING = Sign.PART | Sign.INITIALLED | Sign.FIRST | Sign.UNSURE
+_LABELS = ("speaker", "mentions", "aliases")
 
 _Candidate = tuple[str, int, Sequence[str | None]]
 
@@ -49,13 +50,16 @@ def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Nam
     firsts = (guessed | {person.first for person in people}) - {name_key(concept)}
     short = {one: name for one, name in spellings.items() if name_key(one) in firsts}
     whole = Naming(name for one, name in spellings.items() if one not in short)
+    is_given = any(_is_given(snapshot, name_key(one)) for one in short)
 
     sure, signed = _sighted(snapshot, whole, Naming(short.values()), people, list(spellings))
     seen = NO_SIGN
     for sign in signed.values():
         seen |= sign
     enough = Sign.WHOLE if Sign.RELATIVE in seen else Sign.WHOLE | Sign.INITIALLED
-    if Sign.NAMESAKE not in seen or any(_is_given(snapshot, name_key(one)) for one in short):
+    if is_given:
+        enough |= Sign.FIRST | Sign.UNSURE
+    elif Sign.NAMESAKE not in seen:
         enough |= Sign.FIRST
     else:
         keys -= firsts
@@ -67,7 +71,7 @@ def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Nam
     taken["episodes"] += reach.mentioning(snapshot, keys)
     for table, seqs in taken.items():
         plan.take(table, seqs, _NAMES)
-    doubtful = [row for row, sign in signed.items() if sign & (Sign.PART | Sign.INITIALLED)]
+    doubtful = [row for row, sign in signed.items() if sign & _WORTH_LISTING]
     plan.doubtful = _by_table(snapshot, doubtful)
     return Naming([*whole.names, *short.values()], mask_each_word=True)
 
@@ -77,31 +81,35 @@ def _sighted(
 ) -> tuple[list[tuple[str, int]], dict[tuple[str, int], Sign]]:
     """The rows that spell a name out, and what the others have of one."""
     sure, signed = [], dict[tuple[str, int], Sign]()
-    for root, row, words in _candidates(snapshot, whole, people, spellings):
+    for root, row, words in _candidates(snapshot, [*whole.names, *short.names], people, spellings):
         texts = list(filter(None, words))
         if any(map(whole.is_in, texts)):
             sure.append((root, row))
             continue
         for text in texts:
+            # A concept with capitals is often an extractor's cut of running text: "Norvik Ines".
+            sign, is_label = NO_SIGN, root in _LABELS or (root == "concept" and text.islower())
             for person in people:
-                sign = person.signs(text, root in _LABELS)
-                if Sign.FIRST in sign and not short.is_in(text):  # no alias, or an everyday word
-                    sign &= ~Sign.FIRST
-                signed[root, row] = signed.get((root, row), NO_SIGN) | sign
+                sign |= person.signs(text, is_label)
+            if not short.is_in(text):  # no alias, or an everyday word
+                sign &= ~(Sign.FIRST | Sign.UNSURE)
+            elif not sign & (Sign.NAMESAKE | Sign.UNSURE):  # nothing says that it is another's
+                sign |= Sign.FIRST
+            signed[root, row] = signed.get((root, row), NO_SIGN) | sign
     return sure, signed
 
 
 def _candidates(
-    snapshot: Snapshot, whole: Naming, people: list[FullName], spellings: list[str]
+    snapshot: Snapshot, names: list[Name], people: list[FullName], spellings: list[str]
 ) -> Iterator[_Candidate]:
     """In live episodes' texts, the index finds the parts of a name at less cost than a scan."""
     parts = [part for person in people for part in person.parts]
-    broad = Naming([*whole.names, *map(Name, parts)])
+    broad = Naming([*names, *map(Name, parts)])
     unindexed = [Name(part) for part in parts if not terms_of(part.lower())]
     terms = [*spellings, *(part for part in parts if terms_of(part.lower()))]
     logins = [Name(person.login) for person in people]
     indexed = _index_hits(snapshot, Naming([*broad.names, *logins]), terms)
-    in_texts = None if indexed is None else Naming([*whole.names, *unindexed]).patterns()
+    in_texts = None if indexed is None else Naming([*names, *unindexed]).patterns()
     spelt = set()
     for root, row, words in reach.possibly_naming(snapshot, broad.patterns(), in_texts):
         if root == "episodes":

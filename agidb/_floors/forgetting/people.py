@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import Flag, auto
 from typing import NamedTuple
 
@@ -22,12 +23,13 @@ _NO_NAMES = (STOP_WORDS | _TITLES) | word_set(
     friday saturday sunday january february march april may june july august september october
     november december"""
 )
+_EXTENSIONS = word_set("csv doc docx eml html jpeg jpg json md pdf png txt vcf xlsx yaml yml")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
 _JOINED = re.compile(r"[._-]")
 _SPACED = re.compile(r"[^\S\n]{1,3}")
 _AFTER_AN_INITIAL = re.compile(r"[._-]?\s?")
 _INVERTED = re.compile(r"\s?[,/^]\s{0,2}|[ ._-]")
-_SURNAME_FIELD = re.compile(r"last|surname|family", re.IGNORECASE)
+_SURNAME_FIELD = re.compile(r"surname|(last|family)[ _-]?name|^(last|family)$", re.IGNORECASE)
 _MOST_WORDS, _MOST_MIDDLE = 5, 3
 
 
@@ -39,6 +41,8 @@ class Sign(Flag):
     """The surname with the first name's initial."""
     FIRST = auto()
     """The first name alone."""
+    UNSURE = auto()
+    """The first name with a word that may be someone else's, as in an identifier."""
     PART = auto()
     NAMESAKE = auto()
     """Another full name with this first name."""
@@ -87,8 +91,9 @@ class FullName:
 
     def signs(self, text: str, is_label: bool = False) -> Sign:
         """In a label, such as a speaker, a name needs no capitals."""
-        if text.startswith("{") and (fields := _parsed(text)):
-            return self._of_fields(fields)
+        if text.startswith("{"):
+            with suppress(ValueError, RecursionError):
+                return self._of_fields(json.loads(text))
         folded = fold(text)
         if not any(pieces[-1][-4:] in folded for pieces in self._pieces):
             return NO_SIGN
@@ -184,23 +189,32 @@ class FullName:
         while words[end].folded in _PARTICLES and _are_one_name(words[end - 1], words[end]):
             end += 1
         after = words[end]
-        if _are_one_name(words[end - 1], after):
+        is_a_file = after.gap == "." and after.folded in _EXTENSIONS
+        is_uncased = is_label and not word.is_capital
+        if _are_one_name(words[end - 1], after) and not is_a_file:
             if after.folded in own:
                 return Sign.FIRST
             if words[end + 1].folded == self._last and _are_one_name(after, words[end + 1]):
-                return Sign.PART
+                return Sign.UNSURE
             is_initial = len(after.folded) == 1 and after.is_capital and after.folded != "i"
-            if is_initial or _is_a_name(after) or (is_label and after.folded not in _NO_NAMES):
+            if is_initial or _is_a_name(after) or (is_uncased and after.folded not in _NO_NAMES):
                 return Sign.NAMESAKE
             if _JOINED.fullmatch(after.gap):
-                return Sign.NAMESAKE if "@" in word.gap + words[end + 1].gap else Sign.PART
+                return Sign.NAMESAKE if "@" in word.gap + words[end + 1].gap else Sign.UNSURE
         if before is _EDGE or before.folded in own or not _INVERTED.fullmatch(word.gap):
             return Sign.FIRST
         if _JOINED.fullmatch(word.gap):
             is_other = is_label or _is_a_name(before) or "@" in before.gap + after.gap
-            return Sign.NAMESAKE if is_other else Sign.PART
+            return Sign.NAMESAKE if is_other else Sign.UNSURE
+        # "Berg, Ines" stands by itself, where "In Paris, Ines fell ill" runs on.
+        runs_on = _SPACED.fullmatch(after.gap) and not after.is_capital
+        if is_a_file or (runs_on and not is_label):
+            return Sign.FIRST
         is_marked = "," in word.gap or not _opens_sentence(words, at - 1)
-        is_other = before.folded not in _NO_NAMES if is_label else _is_a_name(before) and is_marked
+        if is_uncased and "," in word.gap:
+            is_other = before.folded not in _NO_NAMES
+        else:
+            is_other = _is_a_name(before) and (is_marked or is_label)
         return Sign.NAMESAKE if is_other else Sign.FIRST
 
     def _merged(self, words: list[_Word]) -> Iterator[_Word]:
@@ -246,10 +260,3 @@ def _squeezed(text: str) -> str:
 def _nested(fields: dict[str, object]) -> list[object]:
     """All but the values of one word."""
     return [one for one in fields.values() if not (isinstance(one, str) and one.isalpha())]
-
-
-def _parsed(text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
