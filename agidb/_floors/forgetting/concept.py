@@ -1,30 +1,23 @@
 """Everything that names a concept, whether or not an extractor noticed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-
-import numpy as np
 
 from agidb._arguments.moments import LATEST
 from agidb._context import USER
-from agidb._encode.words import terms_of
 from agidb._facts.keys import acronym, first_name, name_key
 from agidb._facts.names import Names
 from agidb._facts.timeline import NOW_KNOWN
 from agidb._floors.forgetting.naming import Name, Naming
 from agidb._floors.forgetting.people import NO_SIGN, FullName, Sign
 from agidb._floors.forgetting.plan import Cause, Plan
+from agidb._floors.forgetting.sightings import Row, sightings
 from agidb._floors.learning import guessed_alias
-from agidb._kernel.postings import IMPACT_BITS
-from agidb._store import concepts, postings, reach
+from agidb._store import concepts, reach
 from agidb._store.concepts import Alias
 from agidb._store.store import Snapshot
 
 _NAMES = Cause("names the concept")
 _WORTH_LISTING = Sign.PART | Sign.INITIALLED | Sign.FIRST | Sign.UNSURE
-_LABELS = ("speaker", "mentions", "aliases")
-
-_Candidate = tuple[str, int, Sequence[str | None]]
 
 
 def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Naming:
@@ -52,7 +45,7 @@ def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Nam
     whole = Naming(name for one, name in spellings.items() if one not in short)
     is_given = any(_is_given(snapshot, name_key(one)) for one in short)
 
-    sure, signed = _sighted(snapshot, whole, Naming(short.values()), people, list(spellings))
+    sure, signed = sightings(snapshot, whole, Naming(short.values()), people, list(spellings))
     seen = NO_SIGN
     for sign in signed.values():
         seen |= sign
@@ -76,51 +69,7 @@ def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Nam
     return Naming([*whole.names, *short.values()], mask_each_word=True)
 
 
-def _sighted(
-    snapshot: Snapshot, whole: Naming, short: Naming, people: list[FullName], spellings: list[str]
-) -> tuple[list[tuple[str, int]], dict[tuple[str, int], Sign]]:
-    """The rows that spell a name out, and what the others have of one."""
-    sure, signed = [], dict[tuple[str, int], Sign]()
-    for root, row, words in _candidates(snapshot, [*whole.names, *short.names], people, spellings):
-        texts = list(filter(None, words))
-        if any(map(whole.is_in, texts)):
-            sure.append((root, row))
-            continue
-        for text in texts:
-            # A concept with capitals is often an extractor's cut of running text: "Norvik Ines".
-            sign, is_label = NO_SIGN, root in _LABELS or (root == "concept" and text.islower())
-            for person in people:
-                sign |= person.signs(text, is_label)
-            if not short.is_in(text):  # no alias, or an everyday word
-                sign &= ~(Sign.FIRST | Sign.UNSURE)
-            elif not sign & (Sign.NAMESAKE | Sign.UNSURE):  # nothing says that it is another's
-                sign |= Sign.FIRST
-            signed[root, row] = signed.get((root, row), NO_SIGN) | sign
-    return sure, signed
-
-
-def _candidates(
-    snapshot: Snapshot, names: list[Name], people: list[FullName], spellings: list[str]
-) -> Iterator[_Candidate]:
-    """In live episodes' texts, the index finds the parts of a name at less cost than a scan."""
-    parts = [part for person in people for part in person.parts]
-    broad = Naming([*names, *map(Name, parts)])
-    unindexed = [Name(part) for part in parts if not terms_of(part.lower())]
-    terms = [*spellings, *(part for part in parts if terms_of(part.lower()))]
-    logins = [Name(person.login) for person in people]
-    indexed = _index_hits(snapshot, Naming([*broad.names, *logins]), terms)
-    in_texts = None if indexed is None else Naming([*names, *unindexed]).patterns()
-    spelt = set()
-    for root, row, words in reach.possibly_naming(snapshot, broad.patterns(), in_texts):
-        if root == "episodes":
-            spelt.add((row, words[0]))
-        yield root, row, words
-    for seq, text in reach.among(snapshot, "episodes", "seq, text", "seq", indexed or ()):
-        if (seq, text) not in spelt:
-            yield "episodes", seq, [text]
-
-
-def _by_table(snapshot: Snapshot, rows: list[tuple[str, int]]) -> dict[str, list[int]]:
+def _by_table(snapshot: Snapshot, rows: list[Row]) -> dict[str, list[int]]:
     """A session or a speaker stands for its episodes."""
     found: dict[str, list[int]] = defaultdict(list)
     for root, row in rows:
@@ -180,17 +129,3 @@ def _spoken_by_user(snapshot: Snapshot) -> list[int]:
     speakers = reach.named(snapshot, "speakers")
     own = [seq for seq, name in speakers if name.lower() == USER]
     return [seq for (seq,) in reach.among(snapshot, "episodes", "seq", "speaker", own)]
-
-
-def _index_hits(snapshot: Snapshot, naming: Naming, spellings: list[str]) -> set[int] | None:
-    """The live episodes that may name it, or None if a name is made of words that have no term."""
-    wanted = {name.joined_term for name in naming.names}
-    for spelling in spellings:
-        terms = terms_of(spelling.lower())
-        if not terms:
-            return None
-        for variant in (terms, terms_of(spelling)):
-            counts = postings.counts(snapshot, variant[:16])
-            wanted.add(min(variant[:16] or terms, key=lambda term: counts.get(term, 0)))
-    slots = np.concatenate([postings.entries(snapshot, [term])[0] for term in wanted])
-    return set(snapshot.slots.rows(slots >> np.uint32(IMPACT_BITS))["episode"].tolist())

@@ -177,14 +177,14 @@ class Forgetting:
                 if overdue:
                     held = unlearnings.release(transaction, overdue)
                     why = f"unlearned over {RESTORABLE_DAYS} days ago"
-                    self._apply(
-                        transaction, _plan_of(transaction, held, why), why, True, overdue.values()
-                    )
+                    plan = _plan_of(transaction, held, why)
+                    self._apply(transaction, plan, why, True, overdue.values())
                 if old:
                     why = "past the retention period"
-                    expired = self._apply(transaction, _plan_of(transaction, old, why), why, True)[
-                        1
-                    ].counts
+                    _, summary = self._apply(
+                        transaction, _plan_of(transaction, old, why), why, True
+                    )
+                    expired = summary.counts
         complete = scrubbing.finish(context.store, _READERS_PATIENCE_S)
         return RetentionReport(tuple(overdue.values()), expired, complete)
 
