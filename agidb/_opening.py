@@ -1,9 +1,7 @@
 """From the arguments of `agidb.open` to a context. A refusal leaves nothing on disk."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import NoReturn
+from collections.abc import Callable, Iterable
 
 from agidb._arguments import values
 from agidb._arguments.moments import (
@@ -15,7 +13,6 @@ from agidb._arguments.moments import (
 )
 from agidb._context import USER, Context
 from agidb._encode import encoders
-from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.pinned import hashes_of
 from agidb._encode.signer import Signer, new_projection
 from agidb._store import folder
@@ -25,20 +22,6 @@ from agidb.errors import EncoderError, InputError, LimitError
 from agidb.types.encoder import Encoder
 
 MOST_NAMESPACES = 64
-NO_ENCODER = "none"
-
-
-@dataclass(frozen=True, slots=True)
-class _Unloaded:
-    """Stands for a store's encoder in work that encodes nothing, and refuses any other."""
-
-    name: str
-    dimensions: int
-
-    def encode(self, words: Sequence[str]) -> NoReturn:
-        raise EncoderError(
-            f"this needs the store's encoder, {self.name!r}; open it without encoder={NO_ENCODER!r}"
-        )
 
 
 def open_context(
@@ -60,7 +43,7 @@ def open_context(
     namespaces = _checked_namespaces(namespace, read_namespaces)
     person = values.optional_label("user", user)
     zone = None if timezone is None else checked_zone_name(timezone)
-    unloaded = encoder == NO_ENCODER
+    unloaded = encoder == encoders.NO_ENCODER
     asked = None if encoder is None or unloaded else encoders.encoder_name(encoder)
     key = checked_key(audit_key)
     if clock is not None and not callable(clock):
@@ -79,12 +62,11 @@ def open_context(
     )
     try:
         settings = store.settings
-        loaded: Encoder = _Unloaded(settings.encoder, settings.dimensions)
-        if not unloaded:
+        if unloaded:
+            loaded = encoders.stand_in(settings.encoder, settings.dimensions)
+        else:
             _require_same_encoder(store, asked)
             loaded = encoders.load_encoder(encoder or settings.encoder, model_dir)
-        elif settings.encoder == LexicalEncoder.name:  # it has no model, and rules of its own
-            loaded = LexicalEncoder()
         if loaded.dimensions != settings.dimensions:
             raise EncoderError(
                 f"{location} was made when {loaded.name!r} had {settings.dimensions} dimensions, "

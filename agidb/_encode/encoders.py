@@ -1,6 +1,9 @@
 """From what a caller asks for to an encoder."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn
 
 from agidb._encode.bert import Bert
 from agidb._encode.lexical import LexicalEncoder
@@ -15,6 +18,7 @@ _SPELLINGS: dict[str, type[Spelling]] = {MINILM.name: WordPieces, MULTILINGUAL.n
 
 DEFAULT = MINILM.name
 BUILT_IN = (*_SPELLINGS, LexicalEncoder.name)
+NO_ENCODER = "none"
 _MOST_DIMENSIONS = 8192
 
 
@@ -49,3 +53,19 @@ def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -
     if encoder_name(choice) == LexicalEncoder.name:
         return LexicalEncoder()
     return MiniLMEncoder(Bert(ModelFiles(MODELS[choice], folder)), _SPELLINGS[choice])
+
+
+def stand_in(name: str, dimensions: int) -> Encoder:
+    """For work that should load no model. The lexical encoder has none, and rules of its own."""
+    return LexicalEncoder() if name == LexicalEncoder.name else _Unloaded(name, dimensions)
+
+
+@dataclass(frozen=True, slots=True)
+class _Unloaded:
+    name: str
+    dimensions: int
+
+    def encode(self, words: Sequence[str]) -> NoReturn:
+        raise EncoderError(
+            f"this needs the store's encoder, {self.name!r}; open it without encoder={NO_ENCODER!r}"
+        )
