@@ -98,7 +98,7 @@ class Pool:
             flags=apsw.SQLITE_OPEN_URI
             | (apsw.SQLITE_OPEN_READONLY if self._unwritable else apsw.SQLITE_OPEN_READWRITE),
         )
-        connection.set_busy_handler(_wait)
+        connection.set_busy_handler(busy_handler)
         # Or a statement is compiled anew on each run if its plan might depend on a bound value.
         connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         connection.execute(_SETTINGS).fetchall()
@@ -127,7 +127,7 @@ def use_wal(connection: apsw.Connection) -> None:
             break
         except apsw.BusyError:
             attempts += 1
-            if not _wait(attempts):
+            if not busy_handler(attempts):
                 raise
     if mode != "wal":  # SQLite raises nothing, and answers with the mode that it kept
         raise StoreError(
@@ -141,7 +141,8 @@ def _is_empty_and_fixed(connection: apsw.Connection) -> bool:
     return bool(connection.pragma("page_count") == 1 and not connection.pragma("auto_vacuum"))
 
 
-def _wait(attempts: int) -> bool:
+def busy_handler(attempts: int) -> bool:
+    """Sleeps, and says whether to try again."""
     time.sleep(_RETRY_S)
     return attempts * _RETRY_S < _PATIENCE_S
 

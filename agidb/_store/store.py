@@ -14,7 +14,7 @@ import apsw
 from agidb._kernel.slots import SlotError
 from agidb._store import folder, media, migrations, scrubbing
 from agidb._store.audit_key import Key
-from agidb._store.connections import Pool, _wait, explained, use_wal
+from agidb._store.connections import Pool, busy_handler, explained, use_wal
 from agidb._store.dead import DeadSlots
 from agidb._store.signatures import (
     REBUILD,
@@ -253,7 +253,7 @@ class Store:
                 raise self._busy() from error
             finally:
                 if patience_s is not None:
-                    connection.set_busy_handler(_wait)
+                    connection.set_busy_handler(busy_handler)
                 self._pool.give_back(connection)
 
     def _busy(self) -> StoreError:
