@@ -12,6 +12,7 @@ from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._extract.times import find_times
 from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.batches import batches
 from agidb._floors.captions import stated_part
 from agidb._floors.drafts import Draft, draft_of
 from agidb._floors.indexing import index_episode
@@ -27,8 +28,6 @@ from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputErro
 from agidb.types.extraction import Extractor
 from agidb.types.media import Role
 from agidb.types.records import Episode
-
-_BATCH_EPISODES, _BATCH_CHARACTERS = 1000, 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,7 @@ class Episodic:
 
     def observe_draft(self, draft: Draft) -> str:
         stored: list[str] = []
-        if error := self._store(list(self._prepare([draft], None)), stored):
+        if error := self._store(list(self._outcomes([draft], None)), stored):
             raise error
         return stored[0]
 
@@ -166,33 +165,16 @@ class Episodic:
         self, items: Iterable[object], pool: Executor | None
     ) -> Iterator[Iterable[Outcome]]:
         started: list[Iterable[Outcome]] = []
-        for batch in self._batches(items):
+        for batch in batches(items, self._context.calendar):
             try:
-                started.append(self._prepare(batch, pool))
+                started.append(self._outcomes(batch, pool))
             except Exception as error:  # raised in its turn, so that the count stored is told
                 started.append([error])
             if len(started) > 1:
                 yield started.pop(0)
         yield from started
 
-    def _batches(self, items: Iterable[object]) -> Iterator[list[Draft | Exception]]:
-        """A bad item, or a failure of the iterable itself, ends the last batch."""
-        batch: list[Draft | Exception] = []
-        characters = 0
-        try:
-            for item in items:
-                draft = draft_of(item, self._context.calendar)
-                batch.append(draft)
-                characters += len(draft.episode.text) + len(draft.episode.metadata or "")
-                if len(batch) == _BATCH_EPISODES or characters >= _BATCH_CHARACTERS:
-                    yield batch
-                    batch, characters = [], 0
-        except Exception as error:
-            batch.append(error)
-        if batch:
-            yield batch
-
-    def _prepare(
+    def _outcomes(
         self, batch: Sequence[Draft | Exception], pool: Executor | None
     ) -> Iterator[Outcome]:
         with self._context.read_own() as snapshot:
