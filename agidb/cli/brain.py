@@ -1,9 +1,7 @@
 """`agidb eval calibrate` and `agidb eval bams`. SciPy and Matplotlib load only when one runs."""
 
 import importlib
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
-from dataclasses import dataclass
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,64 +9,25 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import F, given, json_option, open_store, shared_options
+from agidb.cli.brain_options import (
+    ABOVE_ZERO,
+    OUTPUT_FILE,
+    StudyOptions,
+    refuse_given,
+    source_of,
+    study_options,
+)
+from agidb.cli.options import json_option, open_store, shared_options
 
 if TYPE_CHECKING:
     from agidb.evals.brain.arrays import Source
-    from agidb.evals.brain.study import Study
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_ABOVE_ZERO = click.FloatRange(0, min_open=True)
-
-_STUDY_OPTIONS = (
-    click.option(
-        "--brain",
-        metavar="FILE",
-        multiple=True,
-        help="Responses, samples by parcels or vertices. Repeat it for each subject.",
-    ),
-    click.option("--labels", metavar="FILE", help="The network of each parcel or vertex."),
-    click.option(
-        "--interval",
-        type=_ABOVE_ZERO,
-        metavar="SECONDS",
-        help="Between the rows of a time series: a scan's TR, or 1 for TRIBE v2.",
-    ),
-    click.option(
-        "--measured/--predicted",
-        default=None,
-        help="Whether a scanner or a model gave the responses. A time series must say.",
-    ),
-    click.option(
-        "--lag",
-        type=float,
-        metavar="SECONDS",
-        help="How late the responses come. Default: 5 if measured, 0 if predicted.",
-    ),
-    click.option("--times", metavar="FILE", help="Each row's start in seconds, if some are gone."),
-    click.option("--trim", is_flag=True, help="If the lengths differ, use the start they share."),
-    click.option(
-        "--media",
-        type=click.Choice(["light", "full"]),
-        default=lambda: given("media") or "light",
-        help="The media encoders. Default: light.",
-    ),
-    click.option("--model-dir", metavar="FOLDER", help="Take the encoders' files from here."),
-    click.option("--keep", type=_FILE, help="Save the encoded stimulus as .npz, to use next time."),
-    click.option("--out", type=_FILE, help="Also write the report here, as JSON."),
-)
-
-
-def _study_options(command: F) -> F:
-    for option in reversed(_STUDY_OPTIONS):
-        command = option(command)
-    return command
 
 
 @click.command()
 @click.argument("stimulus")
-@_study_options
+@study_options
 @click.option(
     "--window",
     "windows",
@@ -80,7 +39,7 @@ def _study_options(command: F) -> F:
 @click.option(
     "--neural-threshold",
     "neural_thresholds",
-    type=_ABOVE_ZERO,
+    type=ABOVE_ZERO,
     multiple=True,
     default=(1.5, 2.0, 2.5),
     help="Times the mean neural surprise. Repeatable; default: the best of 1.5, 2 and 2.5.",
@@ -91,7 +50,7 @@ def _study_options(command: F) -> F:
     default=0.3,
     help="The share of time, at the end, to validate on. Default: 0.3.",
 )
-@click.option("--plot", type=_FILE, help="Draw the calibration here, as PNG.")
+@click.option("--plot", type=OUTPUT_FILE, help="Draw the calibration here, as PNG.")
 @click.option("--save", is_flag=True, help="If it validates, put it in the store for `sense`.")
 @shared_options
 def calibrate(
@@ -106,7 +65,7 @@ def calibrate(
 
     STIMULUS is a film, a sound, or an array of latents or signatures.
     """
-    run = _Run(**options)
+    run = StudyOptions(**options)
     if not run.brain or run.interval is None:
         raise click.UsageError("A calibration needs --brain and --interval.")
     _require("scipy", *(["matplotlib"] if plot else []))
@@ -138,7 +97,7 @@ def calibrate(
 
 @click.command()
 @click.argument("stimulus", required=False)
-@_study_options
+@study_options
 @click.option(
     "--brain-rdm",
     "brain_rdms",
@@ -168,7 +127,7 @@ def calibrate(
 @click.option("--seed", type=click.IntRange(0), default=0, help="Chooses them. Default: 0.")
 @click.option(
     "--compare",
-    type=_FILE,
+    type=OUTPUT_FILE,
     nargs=2,
     metavar="OLD NEW",
     help="Compare two reports instead, and exit with 1 if a score fell.",
@@ -200,21 +159,21 @@ def bams(
     from agidb.evals.brain import render
 
     if compare:
-        _refuse_given(_options_but("compare", "tolerance", "json"), "does not go with --compare")
+        refuse_given(_options_but("compare", "tolerance", "json"), "does not go with --compare")
         _compare(*compare, tolerance)
         return
-    _refuse_given(["tolerance"], "needs --compare")
-    run = _Run(**options)
+    refuse_given(["tolerance"], "needs --compare")
+    run = StudyOptions(**options)
     if bool(run.brain) == bool(brain_rdms):
         raise click.UsageError("Give the brain's side as either --brain or --brain-rdm.")
     if run.stimulus is None:
         if not model_rdms:
             raise click.UsageError("Give a STIMULUS, or --model-rdm.")
-        _refuse_given(["captions", "keep", "media", "model_dir"], "needs a STIMULUS")
+        refuse_given(["captions", "keep", "media", "model_dir"], "needs a STIMULUS")
     if brain_rdms:
-        _refuse_given(["labels", "lag", "times", "trim", "standardise"], "needs --brain")
+        refuse_given(["labels", "lag", "times", "trim", "standardise"], "needs --brain")
     if run.interval:
-        _refuse_given(["permutations", "seed"], "is not for a time series, whose null is exact")
+        refuse_given(["permutations", "seed"], "is not for a time series, whose null is exact")
     brains = [_named(text, "brain") for text in brain_rdms]
     models = [_named(text, None) for text in model_rdms]
     run.check_outputs([captions, *(source.path for _, source in (*brains, *models))])
@@ -230,67 +189,6 @@ def bams(
             seed=seed,
         )
     _publish(report, render.bams_report(report), run.out)
-
-
-@dataclass(frozen=True, slots=True)
-class _Run:
-    """The options that both commands share."""
-
-    stimulus: str | None
-    brain: tuple[str, ...]
-    labels: str | None
-    interval: float | None
-    measured: bool | None
-    lag: float | None
-    times: str | None
-    trim: bool
-    media: str
-    model_dir: str | None
-    keep: Path | None
-    out: Path | None
-
-    def __post_init__(self) -> None:
-        if self.interval is None:
-            _refuse_given(["lag", "times", "trim"], "needs --interval")
-        elif self.brain and self.measured is None:
-            raise click.UsageError("Say whether the responses are --measured or --predicted.")
-        if self.keep and self.keep.suffix != ".npz":
-            raise click.UsageError("--keep needs a name that ends in .npz.")
-
-    def check_outputs(self, inputs: Sequence[Path | None] = (), plot: Path | None = None) -> None:
-        """Before the long work, so that it is not lost and overwrites no data."""
-        named = (self.stimulus, self.labels, self.times, *self.brain)
-        read = [*inputs, *(_source(text).path for text in named if text is not None)]
-        taken = {path.resolve() for path in read if path}
-        for flag, path in (("--keep", self.keep), ("--out", self.out), ("--plot", plot)):
-            if path is None:
-                continue
-            if path.resolve() in taken:
-                raise click.UsageError(f"{flag} would overwrite {path}; name another file.")
-            if not path.parent.is_dir():
-                raise click.UsageError(f"{flag}: there is no folder {path.parent}; create it.")
-            taken.add(path.resolve())
-
-    @contextmanager
-    def study(self) -> Iterator["Study"]:
-        from agidb.evals.brain.perceiving import Perceiver
-        from agidb.evals.brain.responses import Timing
-        from agidb.evals.brain.study import Study
-
-        stimulus, labels, times = (
-            None if text is None else _source(text)
-            for text in (self.stimulus, self.labels, self.times)
-        )
-        timing = None
-        if self.interval is not None:
-            timing = Timing(self.interval, self.measured is not False, self.lag, times, self.trim)
-        with output.progress_bar("samples") as advance:
-            perceiver = Perceiver(self._encoders, advance)
-            brain = [_source(text) for text in self.brain]
-            yield Study(perceiver, stimulus, brain, labels, timing, self.keep)
-
-    def _encoders(self) -> "agidb.MediaEncoders":
-        return agidb.media.encoders(self.media, model_dir=self.model_dir)
 
 
 def _compare(before: Path, after: Path, tolerance: float) -> None:
@@ -310,34 +208,17 @@ def _require(*libraries: str) -> None:
             raise agidb.Error(f"this needs {library}; run `pip install 'agidb[media]'`") from error
 
 
-def _source(text: str) -> "Source":
-    from agidb.evals.brain.arrays import Source
-
-    return Source.parse(text)
-
-
 def _named(text: str, default: str | None) -> tuple[str, "Source"]:
     name, equals, rest = text.partition("=")
     if equals and name and not Path(text).exists():
-        return name, _source(rest)
-    source = _source(text)
+        return name, source_of(rest)
+    source = source_of(text)
     return default or str(source), source
 
 
 def _options_but(*names: str) -> list[str]:
     parameters = click.get_current_context().command.params
     return [one.name for one in parameters if one.name and one.name not in names]
-
-
-def _refuse_given(names: Sequence[str], why: str) -> None:
-    """An option that would have no effect is an error, not a silent surprise."""
-    context = click.get_current_context()
-    for one in context.command.params:
-        typed = (
-            context.get_parameter_source(one.name or "") is click.core.ParameterSource.COMMANDLINE
-        )
-        if typed and one.name in names:
-            raise click.UsageError(f"{one.get_error_hint(context)} {why}.")
 
 
 def _publish(result: object, text: str, out: Path | None) -> None:
