@@ -17,7 +17,7 @@ from agidb.cli.brain_options import (
     source_of,
     study_options,
 )
-from agidb.cli.options import json_option, open_store, shared_options
+from agidb.cli.options import given, json_option, open_store, shared_options
 
 if TYPE_CHECKING:
     from agidb.evals.brain.arrays import Source
@@ -65,7 +65,7 @@ def calibrate(
 
     STIMULUS is a film, a sound, or an array of latents or signatures.
     """
-    run = StudyOptions(**options)
+    run = StudyOptions(media=given("media") or "light", **options)
     if not run.brain or run.interval is None:
         raise click.UsageError("A calibration needs --brain and --interval.")
     _require("scipy", *(["matplotlib"] if plot else []))
@@ -98,6 +98,12 @@ def calibrate(
 @click.command()
 @click.argument("stimulus", required=False)
 @study_options
+@click.option(
+    "--media",
+    type=click.Choice(["light", "full"]),
+    default=lambda: given("media") or "light",
+    help="The media encoders. Default: light.",
+)
 @click.option(
     "--brain-rdm",
     "brain_rdms",

@@ -10,7 +10,7 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import F, given
+from agidb.cli.options import F
 
 if TYPE_CHECKING:
     from agidb.evals.brain.arrays import Source
@@ -46,12 +46,6 @@ _STUDY_OPTIONS = (
     ),
     click.option("--times", metavar="FILE", help="Each row's start in seconds, if some are gone."),
     click.option("--trim", is_flag=True, help="If the lengths differ, use the start they share."),
-    click.option(
-        "--media",
-        type=click.Choice(["light", "full"]),
-        default=lambda: given("media") or "light",
-        help="The media encoders. Default: light.",
-    ),
     click.option("--model-dir", metavar="FOLDER", help="Take the encoders' files from here."),
     click.option(
         "--keep", type=OUTPUT_FILE, help="Save the encoded stimulus as .npz, to use next time."
