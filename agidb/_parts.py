@@ -117,7 +117,8 @@ class Parts:
         multimodal = self._multimodal
         from agidb._floors.media_gate import MediaGate
 
-        return MediaGate(self.context, multimodal, self._senses).sense(item, media, threshold)
+        gate = MediaGate(self.context, multimodal, self._senses, self._gate)
+        return gate.sense(item, media, threshold)
 
     @cached_property
     def forgetting(self) -> "Forgetting":

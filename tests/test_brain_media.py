@@ -69,7 +69,7 @@ def test_a_folder_is_read_in_natural_order():
     Path("shown/README").touch()
     result = report("bams shown --brain-rdm seen.npy")
     assert_aligned(result)
-    assert result["encoders"] == "colour+pitch+pitch"
+    assert result["encoders"] == "colour+pitch"
     assert "image1.png to image12.png" in result["notes"][0]
     assert "README" in result["notes"][1]
 
@@ -98,7 +98,7 @@ def test_a_film_is_encoded_once_and_kept(monkeypatch):
     assert "needs --interval" in evaluate("bams film.mkv --brain-rdm seen.npy").stderr
 
 
-def test_a_sound_is_calibrated_to_its_odd_notes():
+def test_a_sound_is_calibrated_to_its_odd_notes(open_db):
     random = np.random.default_rng(0)
     odd = random.random(240) < 0.1
     pitches = np.where(odd, random.choice([2500, 4500, 6500], 240), 500)
@@ -107,8 +107,12 @@ def test_a_sound_is_calibrated_to_its_odd_notes():
         sound.setparams((1, 2, RATE, 0, "NONE", ""))
         sound.writeframes((tones * 9000).astype("<i2").tobytes())
     np.save("brain.npy", random.normal(size=(240, 40)) * (1 + 9 * odd[:, np.newaxis]))
-    result = report("calibrate tones.wav --brain brain.npy --interval 0.5 --predicted")
+    db = open_db(media=agidb.media.encoders("light", None))
+    options = "--interval 0.5 --predicted --save --db memory.agidb"
+    result = report(f"calibrate tones.wav --brain brain.npy {options}")
+    assert db.sensory.calibration().threshold == result["calibration"]["threshold"]
+    assert db.sense(audio="tones.wav").promoted
     assert result["fit"]["validated"]
     fitted = result["calibration"]
     assert fitted["held_out_correlation"] > 0.9
-    assert (fitted["encoders"], fitted["measured"]) == ("colour+pitch+pitch", False)
+    assert (fitted["encoders"], fitted["measured"]) == ("colour+pitch", False)

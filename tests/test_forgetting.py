@@ -289,7 +289,7 @@ NOT_MOVED = {
 NOT_SEARCHED = {"id", "kind", "state", "step", "list", "extractor", "first_word", "signals"} | {
     *("claims.subject_key", "claims.relation", "claims.object_key", "claims.head"),
     *("beliefs.trigger", "failed_extractions.error", "trace_notes.name"),
-    *("media.transcript", "media.sha256", "percepts.role", "percepts.encoder", "frames.senses"),
+    *("media.sha256", "percepts.role", "percepts.encoder", "frames.senses"),
     *("trace_candidates.episode_id", "trace_candidates.rejected"),
 }
 

@@ -18,7 +18,7 @@ from agidb.cli import main
 
 WORDS = {1: "I live in Tallinn.", 2: "The ferry leaves at nine."}
 CALIBRATION = agidb.Calibration(
-    0.9, 3, "toy eye", 1.49, 2.0, 0.6, 0.5, 400, "a", "0", "b", "1", True
+    0.9, 3, "toy eye+toy ear", 1.49, 2.0, 0.6, 0.5, 400, "a", "0", "b", "1", True
 )
 
 
@@ -203,6 +203,10 @@ class TestSensing:
         again = open_db(media=toys())
         assert not again.sense(image=noisy(picture(1), 5), source="door").promoted
         assert again.sense(image=picture(1), source="yard").promoted
+
+    def test_new_words_count_beside_a_familiar_picture(self, db):
+        texts = ("all quiet", "all quiet", "smoke in the garage")
+        assert [db.sense(text, image=picture(1)).promoted for text in texts] == [True, False, True]
 
     def test_silence_is_no_surprise(self, db):
         assert db.sense(audio=wav(np.zeros(8000))).surprise == 0

@@ -62,7 +62,7 @@ class ModelFiles:
             return cached
         if not self._download:
             raise EncoderError(
-                f"the {self.model.name} model is not on this machine, and a recall never "
+                f"the {self.model.name} model is not on this machine, and this call never "
                 f"downloads; run `agidb models pull {self.model.name}`"
             )
         return _downloaded(self.model, file)

@@ -107,8 +107,7 @@ class Episodic:
         given = {name: value for name, value in item.items() if value is not None}
         item = {"text": None, **kept, "metadata": old.parsed_metadata(), **given}
         draft = draft_of(item, self._context.calendar)
-        if old.media:  # without their transcripts, which the new text may be there to correct
-            files = tuple(replace(one, transcript=None) for one in media.parsed(old.media))
+        if files := media.parsed(old.media):
             percepts[Role.TEXT] = self._text_percept(draft.episode.text)
             episode = replace(draft.episode, media=files)
             draft = replace(draft, episode=episode, percepts=tuple(percepts.values()))

@@ -86,6 +86,7 @@ def sign_again(context: Context, choice: str | MediaEncoders) -> tuple[int, dict
         outdated = media.signed_by_others(transaction, names)
     context.store.write_manifest(hashes_of)
     failed: dict[str, str] = {}
+    signed = 0
     for seq, namespace in outdated:
         with context.store.read([namespace]) as snapshot:
             row = episodes.by_seq(snapshot, [seq]).get(seq)
@@ -99,7 +100,7 @@ def sign_again(context: Context, choice: str | MediaEncoders) -> tuple[int, dict
         with context.store.write(namespace, context.calendar.now) as transaction:
             for percept in percepts if episodes.by_seq(transaction, [seq]) else ():
                 media.set_percept(transaction, seq, percept)
-    signed = len(outdated) - len(failed)
+        signed += 1
     with context.write() as transaction:
         audit.append(transaction, "reindex", counts={"media": signed, "failed": len(failed)})
         events.log(transaction, EventKind.REINDEXED)

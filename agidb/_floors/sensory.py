@@ -3,7 +3,8 @@
 import json
 import math
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -32,7 +33,7 @@ class Gate:
         self, context: Context, episodic: Episodic, beliefs: Beliefs, threshold: float
     ) -> None:
         self._context, self._episodic, self._beliefs = context, episodic, beliefs
-        self._threshold = threshold
+        self.threshold = threshold
         self._lock = threading.Lock()
         self._recent, self._forgettings = Recent(frames.RING), -1
 
@@ -41,30 +42,38 @@ class Gate:
         context = self._context
         context.store.require_writable()
         least = (
-            self._threshold if threshold is None else values.checked_share("threshold", threshold)
+            self.threshold if threshold is None else values.checked_share("threshold", threshold)
         )
         values.checked_text("text", item["text"], values.MOST_CUE_BYTES, "observe it instead")
         said = draft_of(item, context.calendar).episode
+        with self.weighing(said, least) as (surprise, seen_forgettings):
+            episode_id = None
+            if surprise >= least:
+                episode_id = self._episodic.observe(
+                    {**item, "at": context.calendar.moment(said.at)}
+                )
+        return keep(context, frame_row(context, said, surprise, episode_id), seen_forgettings)
+
+    @contextmanager
+    def weighing(self, said: NewEpisode, least: float) -> Iterator[tuple[float, int]]:
+        """Yields a text's surprise, and the count of forgettings that it was weighed at."""
         shape = shape_of(said.text, said.speaker)
         surprise, seen_forgettings = self._among_recent(shape)
         if surprise >= least:
             surprise = min(surprise, 1 - self._beliefs.likeness(said.text, said.speaker))
-        episode_id = None
-        if surprise >= least:
-            episode_id = self._episodic.observe({**item, "at": context.calendar.moment(said.at)})
+        yield surprise, seen_forgettings
         with self._lock:  # only now, so that a frame whose promotion failed may be tried again
             self._recent.add(shape)
-        return keep(context, frame_row(context, said, surprise, episode_id), seen_forgettings)
 
     def _among_recent(self, shape: Shape) -> tuple[float, int]:
         with self._context.read() as snapshot, self._lock:
             if self._forgettings != forgettings(snapshot):
                 self._recent, self._forgettings = Recent(frames.RING), forgettings(snapshot)
-                for row in filter(lambda row: not row.senses, ring(self._context, snapshot)):
+                for row in ring(self._context, snapshot):
                     seen = shape_of(row.text, row.speaker)
                     # What it repeated may have been unlearned, and then it is news again.
                     is_known = row.episode_id or not self._forgettings
-                    if is_known or self._recent.surprise(seen) < self._threshold:
+                    if is_known or self._recent.surprise(seen) < self.threshold:
                         self._recent.add(seen)
             return self._recent.surprise(shape), self._forgettings
 

@@ -48,7 +48,7 @@ WORDINGS = (
         Wording(table, column, home, row, _owned_by(row))
         for home, (table, column, row, _) in HOMES.items()
     ),
-    Wording("media", "path", "episodes", "episode", _owned_by("episode")),
+    Wording("media", "path, transcript", "episodes", "episode", _owned_by("episode")),
     Wording("sessions", "name", "session"),
     Wording("speakers", "name", "speaker"),
     Wording("claims", "subject, predicate, object", "episodes", "episode", _FREELY_WORDED),

@@ -126,7 +126,7 @@ class Calibration:
     window: int
     """How many of the latest signatures a frame is compared with."""
     encoders: str | None
-    """Their names, joined by "+". None if it was fitted on ready signatures."""
+    """The names of those for video and audio, joined by "+". None for ready signatures."""
     interval_s: float
     neural_threshold: float
     correlation: float

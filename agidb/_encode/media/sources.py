@@ -58,7 +58,7 @@ def checked_source(kind: MediaKind, value: object) -> Source:
     if isinstance(value, io.BufferedIOBase):
         value = value.read()
     if isinstance(value, bytes | bytearray | memoryview):
-        _require_size(f"the {kind}", len(value))
+        _require_size(f"the {kind}", memoryview(value).nbytes)
         return Source(kind, content=bytes(value))
     if kind is MediaKind.IMAGE and hasattr(type(value), "__array_interface__"):
         return Source(kind, content=_checked_pixels(value))

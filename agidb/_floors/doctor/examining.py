@@ -127,7 +127,7 @@ def _model(context: Context) -> Outcome:
         used = [context.store.settings.encoder, *media.pinned(snapshot).values()]
     names = [name for name in used if name in MODELS]
     for name in names:
-        ModelFiles(MODELS[name], context.model_dir).all_verified()
+        ModelFiles(MODELS[name], context.model_dir, download=False).all_verified()
     if not names:
         return f"{used[0]} has no pinned files", []
     return f"the files of {', '.join(names)}, against their pinned hashes", []

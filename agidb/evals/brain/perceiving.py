@@ -116,7 +116,7 @@ class Perceiver:
             np.array(signatures, np.uint8),
             _by_role(latents),
             transcripts,
-            "+".join(each.name for each in (encoders.video, encoders.audio, encoders.text)),
+            f"{encoders.video.name}+{encoders.audio.name}",
         )
 
 
