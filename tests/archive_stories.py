@@ -69,7 +69,10 @@ def tell_everything(db, clock):
 def knowledge(db, known_at=None):
     """What does not depend on the encoder, or on the order in which records arrived."""
     found = {
-        "facts": sorted(db.facts.find(as_of=LATER, known_at=known_at, include_negated=True), key=lambda fact: fact.id),
+        "facts": sorted(
+            db.facts.find(as_of=LATER, known_at=known_at, include_negated=True),
+            key=lambda fact: fact.id,
+        ),
         "goals": sorted(db.goals(known_at=known_at), key=lambda goal: goal.id),
         "active": sorted(goal.id for goal in db.goals(state="active", known_at=known_at)),
         "pins": db.pins.all(known_at=known_at),
