@@ -11,7 +11,6 @@ from agidb._encode.media.sources import Source
 from agidb._encode.reranker import Reranker
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.beliefs import Beliefs
-from agidb._floors.binding import Bindings
 from agidb._floors.consolidation.background import Background
 from agidb._floors.episodic import Episodic
 from agidb._floors.facts import Facts
@@ -36,6 +35,7 @@ from agidb.types.sensory import SensoryFrame
 if TYPE_CHECKING:
     from agidb._archive import Archive
     from agidb._floors.audit import Audit
+    from agidb._floors.binding import Bindings
     from agidb._floors.consolidation.running import Consolidation
     from agidb._floors.forgetting import Forgetting, Retention
     from agidb._floors.multimodal import Multimodal
@@ -65,7 +65,6 @@ class Parts:
         self._senses = senses = Senses(context, choices.media)
         self.episodic = Episodic(context, vocabulary, choices.extractor, senses.text_percept)
         self.recaller = Recaller(context, vocabulary, minds, senses, choices.reranker)
-        self.bindings = Bindings(context, minds)
         self.facts = Facts(context, vocabulary, self.episodic)
         self.goals = Goals(context)
         self.beliefs = Beliefs(context, vocabulary, minds, stances)
@@ -75,7 +74,7 @@ class Parts:
         self.semantic = Semantic(context)
         self.sensory = Sensory(context)
         self._gate = Gate(context, self.episodic, self.beliefs, choices.surprise_threshold)
-        self._stances = stances
+        self._stances, self._minds = stances, minds
         self.getters: dict[str, Callable[[str], AnyRecord]] = {
             "ep": self.episodic.get,
             "fact": self.facts.get,
@@ -96,6 +95,12 @@ class Parts:
         from agidb._floors.consolidation.running import Consolidation
 
         return Consolidation(self.context, self.vocabulary, self._stances, self.forgetting)
+
+    @cached_property
+    def bindings(self) -> "Bindings":
+        from agidb._floors.binding import Bindings
+
+        return Bindings(self.context, self._minds)
 
     @cached_property
     def _multimodal(self) -> "Multimodal":

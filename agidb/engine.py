@@ -39,6 +39,7 @@ from agidb.types.sensory import SensoryFrame
 if TYPE_CHECKING:
     from agidb._code import Code
     from agidb._floors.audit import Audit
+    from agidb._floors.binding import Bindings
     from agidb._floors.forgetting import Retention
     from agidb.types.archive import ExportReport, SyncReport
     from agidb.types.forgetting import RestoreReport, UnlearnReport
@@ -118,7 +119,6 @@ class Engine:
         self.concepts = Concepts(parts.context)
         self.symbolic = Symbolic(parts.context, parts.vocabulary, self.recall)
         self.sensory = parts.sensory
-        self.media = parts.bindings
         self.sessions = parts.sessions
         self.pins = parts.pins
         self.semantic = parts.semantic
@@ -135,6 +135,10 @@ class Engine:
             observe_many=self.observe_many,
             supersede=self.supersede,
         )
+
+    @property
+    def media(self) -> "Bindings":
+        return self._parts.bindings
 
     @property
     def retention(self) -> "Retention":

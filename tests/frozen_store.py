@@ -87,13 +87,6 @@ def fill(folder, clock):
         db.retention.set(days=3650)
         trace = db.recall("wifi pasword", trace=True).attention_trace
         db.observe_many(f"note {number}" for number in range(300))  # enough to fill a posting block
-    with opened(folder, clock, namespace="team", extractor=Failing()) as team:
-        team.observe("The team meets on Mondays")
-        team.sense("Ines Varga joins the team")
-        team.concepts.add_alias("Ines Varga", "Vee")
-        team.facts.register_predicate("shadows", wordings=["learns from Ines Varga"])
-        team.revise_goal(team.set_goal("Hire"), state="completed", reason="Ines Varga accepted")
-        named = team.unlearn(concept="Ines Varga").audit_id
     with opened(folder, clock, namespace="gone") as gone:
         tell_everything(gone, clock)
         gone.recall("wifi pasword", trace=True)
@@ -103,6 +96,13 @@ def fill(folder, clock):
             for one in (*gone.between(), *gone.goals(), *gone.pins.all(), *gone.procedures.all())
         ]
         unlearned = gone.unlearn(ids=everything).audit_id
+    with opened(folder, clock, namespace="team", extractor=Failing()) as team:
+        team.observe("The team meets on Mondays")
+        team.sense("Ines Varga joins the team")
+        team.concepts.add_alias("Ines Varga", "Vee")
+        team.facts.register_predicate("shadows", wordings=["learns from Ines Varga"])
+        team.revise_goal(team.set_goal("Hire"), state="completed", reason="Ines Varga accepted")
+        named = team.unlearn(concept="Ines Varga").audit_id
     return {
         "times": times,
         "trace": plain(trace),

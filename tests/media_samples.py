@@ -92,8 +92,13 @@ def wav(samples, rate=RATE, channels=1):
     return file.getvalue()
 
 
-def encoded(frames=(), samples=None, *, format="mp4", codecs=("mpeg4", "aac"), rate=5, **options):
-    """A clip or a sound. `options` go to the container."""
+def encoded(
+    frames=(), samples=None, *, format="mp4", codecs=("mpeg4", "libmp3lame"), rate=5, **options
+):
+    """A clip or a sound. `options` go to the container.
+
+    The sound is MP3, since the AAC encoder of PyAV 19 can hang on a pure tone after silence.
+    """
     file = io.BytesIO()
     with av.open(file, "w", format=format, options=options) as container:
         if len(frames):

@@ -8,6 +8,7 @@ import av
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from media_samples import Reader
 from PIL import Image
 from scipy.io import savemat
 from scipy.spatial.distance import pdist
@@ -41,7 +42,7 @@ class Pitch:
 @pytest.fixture(autouse=True)
 def stand_ins(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    encoders = agidb.MediaEncoders(Colour(), Pitch(), Pitch())
+    encoders = agidb.MediaEncoders(Colour(), Pitch(), Reader())
     monkeypatch.setattr(agidb.media, "encoders", lambda preset, model_dir: encoders)
     np.save("seen.npy", pdist(SEEN, "cosine"))
 

@@ -172,7 +172,7 @@ class TestCommands:
 
     def test_audit(self, db, run, monkeypatch):
         db.unlearn(source="diary", reason="\x1b[2Jasked\n3  forged")
-        assert len(run("audit").splitlines()) == 4
+        assert len(run("audit").splitlines()) == 5  # two entries, and three lines about them
         assert "\x1b" not in run("audit")
         head = run("audit", "--verify", "--json")["head"]
         monkeypatch.setenv("AGIDB_AUDIT_KEY", "a key of more than sixteen bytes")

@@ -1,6 +1,7 @@
 """Files as cameras, phones and recorders leave them, whole or not."""
 
 import io
+import subprocess
 import sys
 
 import numpy as np
@@ -97,9 +98,10 @@ def test_a_recording_that_states_no_length_is_read_whole():
         + b"TAG"
         + bytes(125),
         encoded(samples=tone(3, 2), format="ogg", codecs=(None, "libopus")),
-        encoded(scenes(1), tone(3, 2)),
+        encoded(scenes(1), tone(3, 2), codecs=("mpeg4", "aac")),
+        wav(tone(3, 2)).replace(b"data", b"LIST\x10\0\0\0INFOINAM\4\0\0\0\xe9t\xe9\0data", 1),
     ],
-    ids=["stereo", "telephone", "tagged", "opus", "clip"],
+    ids=["stereo", "telephone", "tagged", "opus", "clip", "title in Latin-1"],
 )
 def test_a_sound_is_heard_in_mono_at_16_khz(file):
     (samples,) = heard(file)
@@ -189,6 +191,16 @@ def test_a_bad_file_is_named_and_nothing_is_stored(db, tmp_path, monkeypatch, ki
 def test_what_is_no_file_is_refused(db, given, says):
     with pytest.raises(agidb.InputError, match=says):
         db.observe_multimodal(**given)
+
+
+def test_a_program_with_text_alone_loads_no_decoder_or_model(tmp_path):
+    program = (
+        "import sys, agidb; db = agidb.open(sys.argv[1], encoder='lexical');"
+        "db.observe('tea'); db.recall('tea'); db.sense('tea'); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True).split()
+    assert "apsw" in loaded
+    assert not {"av", "onnxruntime", "scipy", "torch"}.intersection(loaded)
 
 
 def test_without_the_extra_text_works_and_media_name_it(open_db, monkeypatch):

@@ -1,1 +1,1 @@
-"""Images, sounds and clips to signatures. Nothing here is imported until media are used."""
+"""Images, sounds and clips to signatures. Only `presets` and `sources` load before media do."""

@@ -22,6 +22,10 @@ _FORMATS = (
 _STATING_THEIR_LENGTH = ("mov", "matroska", "avi", "flac")  # others' lengths may be estimates
 _LEAST_SHARE_PRESENT, _SLACK_S = 0.9, 0.5
 _TIMELESS_FRAME_S = 0.04
+# Before version 19, which dropped this keyword, a tag that is not UTF-8 would refuse its file.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 @dataclass(slots=True)
@@ -52,7 +56,7 @@ def opened(source: Source) -> Iterator[Any]:
     options = {"format_whitelist": _FORMATS, "max_pixels": str(MOST_PIXELS)}
     with source.open() as file:
         try:
-            container = av.open(file, "r", options=options, metadata_errors="ignore")
+            container = av.open(file, "r", options=options, **_ANY_TAGS)
         except (av.FFmpegError, OSError, ValueError) as error:
             size = f" or over {MOST_PIXELS:,} pixels" * (source.kind is MediaKind.IMAGE)
             raise InputError(

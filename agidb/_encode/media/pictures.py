@@ -55,7 +55,7 @@ def _shown_at(source: Source, track: Track, times: Sequence[float]) -> Iterator[
     needs = [keyframes_s[bisect_right(keyframes_s, time) - 1] for time in times]
     with opened(source) as container:
         stream = picture_stream(container, source)
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         done, shown, group_s, has_skipped = 0, None, -math.inf, False
         rate, decoded = float(stream.guessed_rate or 25), 0
         for packet in container.demux(stream):
