@@ -25,6 +25,7 @@ _PRIOR = -3.1
 _NEW_TO_OLD, _NEW_TO_CUE, _OLD_TO_CUE = 11.4, 8.7, -6.3
 _ANNOUNCED, _NOVEL, _ON_TOPIC = 1.7, 0.4, 0.4
 _NO_SHARED_WORD, _NO_LIKE_VALUE, _SAME_ANSWER, _OF_ANOTHER_THING = -1.6, -1.35, -0.9, -1.05
+_AS_NEAR = 0.75  # to the cue as the old text, for a new one that tells of no change
 _UNRELATED = 0.05  # texts less alike than this share no word
 _SETTING = re.compile(r"\b(?:my|our|the) (?:\S+ ){1,3}?(?:is|are) ")
 
@@ -81,6 +82,9 @@ def _revises(new: Statement, old: Statement, cue: Cue) -> bool:
     is_hopeless = odds + _NOVEL + _ON_TOPIC <= 0
     if likeness < _UNRELATED or (is_hopeless and not _announces_change(new.text)):
         return False
+    is_further = _similarity(new.prefix, asking) < _AS_NEAR * _similarity(old.prefix, asking)
+    if is_further and not tells_of_change(old.text, new.text):
+        return False  # another matter in the same mould
     if "?" in new.text or change_words.NO_CHANGE.search(new.text):
         return False
     if change_words.CALLED_OFF.search(new.text) and not change_words.PLAN.search(old.text):
