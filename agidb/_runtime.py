@@ -16,13 +16,18 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def start_session(graph: Path, *, threads: int = 1) -> Any:
-    """One thread by default: spreading work across texts scales better."""
+def start_session(graph: Path, *, threads: int = 1, unpack_once: bool = False) -> Any:
+    """One thread by default: spreading work across texts scales better.
+
+    With `unpack_once`, 8-bit weights that the graph uses as floats are not unpacked on every call.
+    """
     onnxruntime = import_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = threads
     # Idle threads would otherwise spin, and take the cores from whatever runs beside the model.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if unpack_once:
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
     options.log_severity_level = 3  # exported graphs often declare shapes that draw warnings
     return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
 

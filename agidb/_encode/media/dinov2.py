@@ -13,7 +13,7 @@ from agidb.types.media import Intake, Latents
 
 class Dinov2(Pinned[Any]):
     model = DINOV2
-    intake = Intake(seconds=30, frames=8, frames_per_second=2, side=224)
+    intake = Intake(seconds=30, frames=6, frames_per_second=2, side=224)
 
     def encode(self, stimulus: NDArray[np.uint8]) -> Latents:
         """One frame a call, since in a batch int8 scaling lets frames affect each other."""

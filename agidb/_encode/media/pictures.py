@@ -18,6 +18,7 @@ from agidb.types.media import Intake
 Pixels = NDArray[np.uint8]
 
 _ARRAY_FORMATS = {(): "gray", (3,): "rgb24", (4,): "rgba"}
+_FAR_APART_S = 2  # then a neighbour will do, and frames that no other needs are not decoded
 _MOST_ASPECT = 16  # so that a thin strip is not scaled up to a huge one
 
 
@@ -56,6 +57,8 @@ def _shown_at(source: Source, track: Track, times: Sequence[float]) -> Iterator[
     with opened(source) as container:
         stream = picture_stream(container, source)
         stream.codec_context.thread_type = "AUTO"
+        if len(times) * _FAR_APART_S <= track.duration_s:
+            stream.codec_context.skip_frame = "NONREF"
         done, shown, group_s, has_skipped = 0, None, -math.inf, False
         rate, decoded = float(stream.guessed_rate or 25), 0
         for packet in container.demux(stream):

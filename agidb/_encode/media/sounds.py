@@ -16,6 +16,7 @@ Samples = NDArray[np.float32]
 
 _INAUDIBLE = 1e-3  # 60 dB below full scale
 _MOST_BAD_PACKETS = 2  # a tag at either end of an MP3 may look like one
+_PADDING = RATE // 6  # that codecs add at the end, and that is not worth a stretch of its own
 _PAUSE, _PAUSE_WITHIN = RATE // 10, 3 * RATE
 
 
@@ -27,7 +28,7 @@ def stretches(source: Source, seconds: float, at_pauses: bool) -> Iterator[tuple
     for samples in _decoded(source):
         waiting.append(samples)
         size += len(samples)
-        while size > most:
+        while size > most + _PADDING * at_pauses:
             joined = np.concatenate(waiting)
             cut = _last_pause(joined[:most]) if at_pauses else most
             yield from _if_audible(start, joined[:cut])
@@ -35,7 +36,7 @@ def stretches(source: Source, seconds: float, at_pauses: bool) -> Iterator[tuple
         if start + size > (MOST_SECONDS + 1) * RATE:  # its time stamps understated it
             raise too_long(source)
     if size:
-        yield from _if_audible(start, np.concatenate(waiting))
+        yield from _if_audible(start, np.concatenate(waiting)[:most])
 
 
 def loudness(samples: Samples, parts: int) -> NDArray[np.float32]:

@@ -69,7 +69,7 @@ class Whisper(Pinned[_Loaded]):
         files = self.files()
         return _Loaded(
             start_session(files.verified(WHISPER_ENCODER), threads=cores()),
-            start_session(files.verified(WHISPER_DECODER)),
+            start_session(files.verified(WHISPER_DECODER), unpack_once=True),
             load_tokenizer(files.verified(TOKENIZER)),
             json.loads(files.verified(GENERATION).read_bytes()),
         )
