@@ -57,7 +57,8 @@ def _shown_at(source: Source, track: Track, times: Sequence[float]) -> Iterator[
     with opened(source) as container:
         stream = picture_stream(container, source)
         stream.codec_context.thread_type = "AUTO"
-        if len(times) * _FAR_APART_S <= track.duration_s:
+        # A stream with no time stamps is timed by counting its frames, and so needs them all.
+        if track.keyframes_s and len(times) * _FAR_APART_S <= track.duration_s:
             stream.codec_context.skip_frame = "NONREF"
         done, shown, group_s, has_skipped = 0, None, -math.inf, False
         rate, decoded = float(stream.guessed_rate or 25), 0
