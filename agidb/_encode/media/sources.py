@@ -108,7 +108,7 @@ def _of_pillow(image: Any) -> NDArray[Any]:
     except OSError as error:
         raise InputError(f"the image is damaged ({error}); copy it again") from error
     if upright.mode.startswith("I;16"):
-        return (np.asarray(upright) >> 8).astype(np.uint8)
+        return np.asarray(np.asarray(upright) >> 8, np.uint8)
     return np.asarray(upright if upright.mode in ("I", "F") else upright.convert("RGBA"))
 
 
