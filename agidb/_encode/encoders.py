@@ -1,7 +1,7 @@
 """From what a caller asks for to an encoder."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -35,15 +35,19 @@ def encoder_name(choice: str | Encoder) -> str:
         raise EncoderError(
             f"{type(choice).__name__} is no encoder; it needs name, dimensions and encode(words)"
         )
-    if not isinstance(choice.name, str) or not choice.name.isprintable() or not choice.name:
-        raise EncoderError(f"an encoder's name must be a line of text, not {choice.name!r}")
-    if choice.name in BUILT_IN and not isinstance(choice, LexicalEncoder | MiniLMEncoder):
-        raise EncoderError(f"{choice.name!r} is a built-in encoder's name; give yours another")
-    if not isinstance(choice.dimensions, int) or not 0 < choice.dimensions <= _MOST_DIMENSIONS:
-        raise EncoderError(
-            f"an encoder has from 1 to {_MOST_DIMENSIONS} dimensions, not {choice.dimensions!r}"
-        )
+    is_built_in = isinstance(choice, LexicalEncoder | MiniLMEncoder)
+    check_name_and_width(choice.name, choice.dimensions, reserved=() if is_built_in else BUILT_IN)
     return choice.name
+
+
+def check_name_and_width(name: object, width: object, reserved: Collection[str]) -> None:
+    """Of an encoder of text or of media."""
+    if not isinstance(name, str) or not name.isprintable() or not name:
+        raise EncoderError(f"an encoder's name must be a line of text, not {name!r}")
+    if name in reserved:
+        raise EncoderError(f"{name!r} is a built-in encoder's name; give yours another")
+    if not isinstance(width, int) or not 0 < width <= _MOST_DIMENSIONS:
+        raise EncoderError(f"an encoder has from 1 to {_MOST_DIMENSIONS} dimensions, not {width!r}")
 
 
 def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -> Encoder:

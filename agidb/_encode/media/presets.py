@@ -4,6 +4,7 @@ import importlib.util
 import os
 from collections.abc import Callable, Mapping
 
+from agidb._encode.encoders import check_name_and_width
 from agidb._encode.model_files import ModelFiles
 from agidb._encode.pinned import MODELS, PRESETS
 from agidb._encode.signer import Signer
@@ -12,8 +13,6 @@ from agidb.types.media import MediaEncoder, MediaEncoders, Role
 
 DEFAULT = "light"
 ENCODED = (Role.VIDEO, Role.AUDIO, Role.TEXT)
-
-_MOST_DIMENSIONS = 8192
 
 
 def require_extra() -> None:
@@ -86,10 +85,5 @@ def _check_encoder(encoder: object, role: str) -> None:
             f"{type(encoder).__name__} is no {role} encoder; "
             "it needs name, dimensions, intake and encode(stimulus)"
         )
-    name, width = encoder.name, encoder.dimensions
-    if not isinstance(name, str) or not name.isprintable() or not name:
-        raise EncoderError(f"an encoder's name must be a line of text, not {name!r}")
-    if any(name in own.values() for own in PRESETS.values()):
-        raise EncoderError(f"{name!r} is a built-in encoder's name; give yours another")
-    if not isinstance(width, int) or not 0 < width <= _MOST_DIMENSIONS:
-        raise EncoderError(f"an encoder has from 1 to {_MOST_DIMENSIONS} dimensions, not {width!r}")
+    reserved = [name for own in PRESETS.values() for name in own.values()]
+    check_name_and_width(encoder.name, encoder.dimensions, reserved)
