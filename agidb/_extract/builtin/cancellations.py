@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 from agidb._extract.builtin.outlines import Outline, outlines
 from agidb._extract.builtin.phrases import at, pronoun
@@ -34,11 +33,6 @@ _FORMS = (
     r"(?:i|we) (?:(?:will )?not (?P<noun>move|moving)|(?:decided to )?stay(?:ing)? put)",
 )
 _NEW_PLACE = word_set("move moving relocation")
-
-
-@cache
-def _patterns() -> list[re.Pattern[str]]:
-    return [re.compile(re.sub(r"\n +", "", form) + "(?: and .*)?") for form in _FORMS]
 
 
 def with_decision_as_plan(tokens: list[Token]) -> list[Token]:
@@ -82,8 +76,8 @@ def staying(clause: Clause) -> Iterator[Statement]:
 def cancellations_in(tokens: list[Token]) -> Iterator[Statement]:
     """Those that name the plan by a noun."""
     for outline in outlines(tokens, _KNOWN) if has_any(tokens, _CUES) else ():
-        found = next(filter(None, (one.fullmatch(outline.text) for one in _patterns())), None)
-        if found and (statement := _cancellation(outline, found.groupdict())):
+        parts = outline.parts(_FORMS, ending="(?: and .*)?")
+        if parts is not None and (statement := _cancellation(outline, parts)):
             yield statement
 
 

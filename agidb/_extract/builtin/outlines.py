@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from agidb._extract.builtin import words
@@ -27,6 +28,11 @@ class Outline(NamedTuple):
         found = re.search(r"N(\d+)", piece or "")
         return self.names[int(found[1])] if found else None
 
+    def parts(self, forms: tuple[str, ...], ending: str = "") -> dict[str, str | None] | None:
+        """The named groups of the first form that it fits. A form may run over several lines."""
+        matches = (pattern.fullmatch(self.text) for pattern in _patterns(forms, ending))
+        return next((found.groupdict() for found in matches if found), None)
+
 
 def outlines(tokens: list[Token], known: frozenset[str]) -> Iterator[Outline]:
     """One for each run between commas. A `known` word is no name, though it opens a sentence."""
@@ -48,6 +54,11 @@ def without_closing(tokens: list[Token]) -> list[Token]:
                 if after.kind is Kind.PUNCTUATION or after.word in ("and", "i", "we"):
                     return tokens[:index] + tokens[end:]
     return tokens
+
+
+@cache
+def _patterns(forms: tuple[str, ...], ending: str) -> list[re.Pattern[str]]:
+    return [re.compile(re.sub(r"\n +", "", form) + ending) for form in forms]
 
 
 def _outline(tokens: list[Token], known: frozenset[str]) -> Outline:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from agidb._extract.builtin.frames import is_technology
 from agidb._extract.builtin.outlines import Outline, outlines
@@ -47,20 +46,14 @@ _FORMS = (
 _WEDLOCK = re.compile(r"divorce|marriage|husband|wife|spouse")
 
 
-@cache
-def _patterns() -> list[re.Pattern[str]]:
-    return [re.compile(re.sub(r"\n +", "", form)) for form in _FORMS]
-
-
 def partings_in(tokens: list[Token]) -> Iterator[tuple[Statement, Clause]]:
     """Each with a clause that carries its dates."""
     if not has_any(tokens, _CUES) or has_any(tokens, ("when", "dream", "dreamt", "dreamed")):
         return
     for outline in outlines(tokens, _KNOWN):
-        found = next(filter(None, (one.fullmatch(outline.text) for one in _patterns())), None)
-        if found:
+        if (parties := outline.parts(_FORMS)) is not None:
             times = [] if "my ex" in outline.text else outline.times[:1]
-            for statement in _statements(outline, found.groupdict()):
+            for statement in _statements(outline, parties):
                 yield statement, Clause([statement.subject], past=True, times=times)
 
 
