@@ -35,7 +35,8 @@ class Likeness(NamedTuple):
 def read_media(context: Context, senses: Senses, request: Request) -> tuple[Request, "MediaCue"]:
     """The request's cue gains the words that were heard."""
     with context.read() as snapshot:
-        roles = {role for role in perceiving.SENSES if role in media.pinned(snapshot)}
+        pinned = media.pinned(snapshot)
+        roles = {role for role in perceiving.SENSES if role in pinned}
         if any(source.kind is MediaKind.AUDIO for source in request.media):
             roles.add(Role.AUDIO)  # a spoken question may find a text
         roles &= {role for source in request.media for role in ROLES_OF[source.kind]}

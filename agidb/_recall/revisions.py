@@ -77,13 +77,12 @@ _wording = functools.lru_cache(maxsize=16)(Wording)
 def _revises(new: Statement, old: Statement, cue: Cue) -> bool:
     asking = int.from_bytes(cue.prefix.data)
     likeness = _similarity(new.prefix, old.prefix)
-    odds = _PRIOR + _NEW_TO_OLD * likeness + _NEW_TO_CUE * _similarity(new.prefix, asking)
-    odds += _OLD_TO_CUE * _similarity(old.prefix, asking)
+    new_to_cue, old_to_cue = _similarity(new.prefix, asking), _similarity(old.prefix, asking)
+    odds = _PRIOR + _NEW_TO_OLD * likeness + _NEW_TO_CUE * new_to_cue + _OLD_TO_CUE * old_to_cue
     is_hopeless = odds + _NOVEL + _ON_TOPIC <= 0
     if likeness < _UNRELATED or (is_hopeless and not _announces_change(new.text)):
         return False
-    is_further = _similarity(new.prefix, asking) < _AS_NEAR * _similarity(old.prefix, asking)
-    if is_further and not tells_of_change(old.text, new.text):
+    if new_to_cue < _AS_NEAR * old_to_cue and not tells_of_change(old.text, new.text):
         return False  # another matter in the same mould
     if "?" in new.text or change_words.NO_CHANGE.search(new.text):
         return False
