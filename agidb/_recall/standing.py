@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from agidb._extract.builtin import Question, parse_question
 from agidb._facts.keys import head_term, key_terms
 from agidb._facts.structure import fit
@@ -14,7 +12,6 @@ from agidb._facts.timeline import Span, Timeline
 from agidb._facts.voiding import is_plan
 from agidb._recall.cue import Cue
 from agidb._recall.request import Request
-from agidb._recall.revisions import LONGEST, Statement, revisions, tells_of_change
 from agidb._store import claims, episodes
 from agidb._store.claims import ClaimRow
 
@@ -22,7 +19,6 @@ _MOST_CLAIMS = 64  # read for one question, latest first
 _MOST_STEPS = 4
 _MOST_JUDGED = 4  # claims of one episode
 _MOST_EXACT = 5  # one of a longer list is an example, and not the answer
-_MOST_COMPARED = 8  # the leading matches, whose wording is compared
 _GENERIC = frozenset({"is", "has", "does"})  # nearly anything can be the object of these
 _PAST = re.compile(r"\b(did|didn't|was|were|had|been)\b", re.IGNORECASE)
 _BYGONE = "before|previous(ly)?|used? to|former(ly)?|original(ly)?|(?<!how )old"
@@ -114,7 +110,6 @@ class Standing:
         request, snapshot = self._request, self._timeline.snapshot
         marked: set[int] = set()
         below: dict[int, int | None] = {}
-        leading = [seq for seq in seqs[:_MOST_COMPARED] if seq in brief]
         for _ in range(_MOST_STEPS):  # a successor may have been superseded in its turn
             replaced = episodes.successors(snapshot, seqs, request.as_of, request.known_at)
             by_episode: dict[int, list[ClaimRow]] = {}
@@ -140,36 +135,7 @@ class Standing:
             seqs = [seq for seq in set(below.values()) - seen if seq is not None]
             if not seqs:
                 break
-        revised = self._revised([brief[seq] for seq in leading if seq not in marked])
-        self._withdraw_answers(set(revised))
-        return marked, revised | below
-
-    def _withdraw_answers(self, revised: set[int]) -> None:
-        """A fact whose update was not extracted still holds in the store, but is no answer."""
-        found = self._answers
-        found.spans = [span for span in found.spans if span.claims[-1].episode not in revised]
-
-    def _revised(self, slots: list[int]) -> dict[int, int | None]:
-        """Where exact answers make a list, only an outright switch reorders it."""
-        text, exact, snapshot = self._cue.text, self._answers.exact, self._timeline.snapshot
-        if len(slots) < 2 or self._cue.period or _PAST.search(text) or _HISTORY.search(text):
-            return {}
-        numbers = np.array(slots, np.uint32)
-        places = snapshot.slots.rows(numbers)[["episode", "speaker", "at"]].tolist()
-        texts = episodes.short_texts(snapshot, [seq for seq, _, _ in places], LONGEST)
-        statements = [
-            Statement(seq, texts[seq], speaker, at, int.from_bytes(prefix.data))
-            for (seq, speaker, at), prefix in zip(
-                places, snapshot.slots.signatures(numbers)[0], strict=True
-            )
-            if seq in texts
-        ]
-        return {
-            old: new
-            for old, new, is_switch in revisions(statements, self._cue)
-            if is_switch or not (old in exact and new in exact)
-            if old not in exact or tells_of_change(texts[old], texts[new])
-        }
+        return marked, below
 
     def _judged(self, own: list[ClaimRow], is_brief: bool) -> list[ClaimRow]:
         """The claims that the cue touches. Only a brief episode is judged by its others."""
