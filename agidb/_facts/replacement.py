@@ -1,4 +1,4 @@
-"""What a change ends without naming it: "we switched to Postgres" ends the use of MySQL.
+"""What a change ends without naming it: "we upgraded to Python 3.12" ends the use of 3.9.
 
 Such a change is stored beside its claim as an implied denial. That is a negated claim whose
 `object` is the successor, and whose `object_key` names the class of things that it replaces ("" is
@@ -9,15 +9,21 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 
-from agidb._extract.builtin.kinds import kind_of, product_of
 from agidb._extract.builtin.nouns import DEPARTMENTS
 from agidb._extract.builtin.words import NUMBER_WORDS
 from agidb._extract.ontology import UNWED_PARTNERS, WED_PARTNERS
-from agidb._facts.change_words import ADDITION, SWITCH
 from agidb._facts.keys import head_term, key_terms, name_key
 from agidb._store.claims import IMPLIED, ClaimRow, NewClaim
 
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n")
+_SWITCH = re.compile(
+    r"\b((switch|migrat|upgrad|downgrad|mov|chang)(ed|ing)|transferred|swapped|replaced|instead"
+    r"|standardi[sz]ed|now|nowadays|these days|going forward|from today)\b"
+)
+_ADDITION = re.compile(
+    r"\b(also|too|as well|another|additional(ly)?|in addition|alongside|both|more|extra|second)\b"
+)
+_VERSIONED = re.compile(r"(.+) v?\d[\d.]*")
 _REACH = 120  # characters either side of an object, within which its sentence is read
 _MOST_CLAIMS = 256  # each is looked for in the text, so this keeps a long text linear
 
@@ -30,7 +36,6 @@ _TWINS = (
     ("scheduled_for", "deadline"),
 )
 _TWIN = dict(_TWINS) | {second: first for first, second in _TWINS}
-_KEPT_FOR_EACH_PURPOSE = frozenset({"cloud", "database", "programming_language", "protocol"})
 _GIVEN_UP = {"vegetarian": ("meat",), "vegan": ("meat", "fish", "dairy", "eggs")}
 _SINGLE = (("is", "single"),)
 _UNWED = (*_SINGLE, ("is", "engaged"), ("engaged_to", ""))
@@ -45,10 +50,6 @@ _STATUS_ENDS = {
     "divorced": _DIVORCED,
     "single": (*_PARTED, *_DIVORCED, ("dating", "")),
 }
-
-
-def announces_change(sentence: str) -> bool:
-    return bool(SWITCH.search(sentence)) and not ADDITION.search(sentence)
 
 
 def implied_denials(text: str, stated: Sequence[NewClaim]) -> Iterator[NewClaim]:
@@ -81,8 +82,9 @@ def replaces(denial: ClaimRow, claim: ClaimRow) -> bool:
 @functools.lru_cache(maxsize=4096)
 def classes_of(name: str) -> tuple[str, ...]:
     """The keys, beside its own last words, under which a thing can be replaced."""
-    team = "team" if name.lower() in DEPARTMENTS else None
-    return tuple(name_key(found) for found in (product_of(name), kind_of(name), team) if found)
+    if versioned := _VERSIONED.fullmatch(name.lower()):
+        return (name_key(versioned[1]),)
+    return ("team",) if name.lower() in DEPARTMENTS else ()
 
 
 def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
@@ -99,29 +101,16 @@ def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
     elif (status := claim.object_key if relation == "is" else relation) in _STATUS_ENDS:
         yield from _STATUS_ENDS[status]
     elif relation == "has" and rest and (first.isdecimal() or first in NUMBER_WORDS):
-        if not ADDITION.search(_sentence_around(claim.object, text)):
+        if not _ADDITION.search(_sentence_around(claim.object, text)):
             yield relation, " ".join(rest)  # a new count of the same things
     elif relation in ("uses", "prefers", "member_of", "is"):
         sentence = _sentence_around(claim.object, text)
-        if announces_change(sentence):
-            yield from _alternatives(claim, has_purpose=f"{claim.object} for " in sentence)
-
-
-def _alternatives(claim: NewClaim, has_purpose: bool) -> Iterator[tuple[str, str]]:
-    relation, product, kind = claim.relation, product_of(claim.object), kind_of(claim.object)
-    *modifiers, noun = claim.object_key.split()
-    if has_purpose and kind in _KEPT_FOR_EACH_PURPOSE:
-        kind = None
-    if product:
-        yield relation, name_key(product)
-    elif kind and relation in ("uses", "prefers"):
-        yield relation, name_key(kind)
-    elif relation == "member_of" and claim.object_key in DEPARTMENTS:
-        yield relation, "team"
-    elif modifiers and (relation == "prefers" or (relation, noun) == ("member_of", "team")):
-        yield relation, noun  # "light mode" replaces "dark mode"
-    if kind and relation == "uses":  # it also replaces "our database is MySQL"
-        yield "runs_on" if kind == "cloud" else kind, name_key(kind)
+        if _SWITCH.search(sentence) and not _ADDITION.search(sentence):
+            is_team = relation == "member_of"
+            if classes := [one for one in classes_of(claim.object) if is_team or one != "team"]:
+                yield relation, classes[0]
+            elif rest and (relation == "prefers" or (is_team and rest[-1] == "team")):
+                yield relation, rest[-1]  # "light mode" replaces "dark mode"
 
 
 def _sentence_around(name: str, text: str) -> str:
@@ -129,4 +118,4 @@ def _sentence_around(name: str, text: str) -> str:
     if at < 0:
         return ""
     before = _SENTENCE_END.split(text[max(at - _REACH, 0) : at])[-1]
-    return before + _SENTENCE_END.split(text[at : at + _REACH])[0]
+    return (before + _SENTENCE_END.split(text[at : at + _REACH])[0]).lower()

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agidb._extract.builtin import nouns
-from agidb._extract.builtin.kinds import kind_of
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.statements import Aspect
 from agidb._extract.builtin.verbs import verb_of
@@ -50,8 +49,7 @@ def _is_taste(phrase: Phrase) -> bool:
 
 
 def is_technology(phrase: Phrase) -> bool:
-    is_product = phrase.is_name and phrase.is_bare and kind_of(phrase.text) not in (None, "drink")
-    return is_product or not nouns.TECHNOLOGY.isdisjoint((phrase.words[0], phrase.head))
+    return not nouns.TECHNOLOGY.isdisjoint((phrase.words[0], phrase.head))
 
 
 def is_department(phrase: Phrase) -> bool:

@@ -6,7 +6,6 @@ from itertools import islice
 
 from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.attributes import attribute_of
-from agidb._extract.builtin.kinds import kind_of
 from agidb._extract.builtin.mood import without_lead_in
 from agidb._extract.builtin.phrases import Phrase, at, parse_phrase
 from agidb._extract.builtin.predication import ASKED, Clause, parse_predicate
@@ -29,9 +28,6 @@ _KINDS = {
     "db": nouns.TECHNOLOGIES["database"],
     "provider": nouns.TECHNOLOGIES["cloud"],
     "tool": nouns.TECHNOLOGY,
-    "browser": frozenset(),
-    "phone": frozenset(),
-    "shell": frozenset(),
     "pet": nouns.PETS,
     "sport": nouns.GAMES,
     "instrument": nouns.GAMES,
@@ -82,8 +78,7 @@ class Question:
         if self.kind is None:
             return True
         members = _KINDS[self.kind] | {self.kind}
-        is_listed = any(nouns.is_among(word, members) for word in answer.lower().split())
-        return is_listed or kind_of(answer) == self.kind
+        return any(nouns.is_among(word, members) for word in answer.lower().split())
 
 
 def parse_question(cue: str, speaker: str, ontology: Ontology) -> Question | None:
