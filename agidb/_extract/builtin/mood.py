@@ -20,6 +20,7 @@ _HEARSAY = word_set(
 )
 _CODE_MARKS = word_set("= { } [ ] | < > \\")
 _DIVIDERS = word_set("; but — – -- - because although though so whereas")
+_CLAUSE_LINKS = word_set(", and ( which who where as since")
 _ASIDES = word_set("; — – -- - , but so and")
 
 # What a hedge is worth. The figures order the hedges; they are not calibrated.
@@ -84,8 +85,7 @@ def vouched_parts(sentence: list[Token]) -> Iterator[Assertion | Hedged]:
     tokens = _without_label(_without_question(sentence))
     if tokens and tokens[-1].word in ("jk", "kidding", "joking"):
         return
-    for part in _divided(tokens):
-        part = without_lead_in(part)
+    for part in (half for whole in _divided(tokens) for half in _at_hedge(without_lead_in(whole))):
         hedged = _as_hedged(part)
         if hedged is not None:
             yield hedged
@@ -155,6 +155,27 @@ def _divided(tokens: list[Token]) -> Iterator[list[Token]]:
         yield tokens[start:index]
         start = index + 1
     yield tokens[start:]
+
+
+def _at_hedge(tokens: list[Token]) -> list[list[Token]]:
+    """Part a hedged clause from the plain one before it: "I moved, it's probably too dear"."""
+    verb = find_verb(tokens, 0) or 0
+    if not _as_hedged(tokens) or at(tokens, 0).word in words.WH_WORDS | words.PREPOSITIONS:
+        return [tokens]
+    for cut in range(len(tokens) - 1, verb, -1):
+        plain, link, rest = tokens[:cut], tokens[cut].word, tokens[cut + 1 :]
+        if link not in _CLAUSE_LINKS or _as_hedged(plain):
+            continue
+        said = [t for t in rest if t.word not in _ADVERB_HEDGES and t.kind is not Kind.PUNCTUATION]
+        is_value = all(t.is_capitalized or t.is_number or t.kind is Kind.TIME for t in said)
+        if is_value or _opening_hedge(said) or not (verb or is_finite_verb(tokens[0])):
+            break  # "on Monday, maybe Tuesday" and "at Acme, I think" doubt what came before
+        if link not in (",", "and"):
+            return [plain, tokens]  # "which is probably a mistake" means nothing alone
+        first = at(rest, skip_adverbs(rest, 0))
+        shares_subject = is_finite_verb(first) and (link == "and" or first.word in words.MODALS)
+        return [plain, tokens[:verb] * shares_subject + rest]
+    return [tokens]
 
 
 def _opens_with_hedge(tokens: list[Token], index: int) -> bool:
