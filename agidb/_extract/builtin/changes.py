@@ -126,7 +126,11 @@ def _new_value(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Itera
     is_system = theme.is_a(nouns.SYSTEMS) and theme.head not in ("database", "ci")
     if theme.head == "number" and not any(c.isdigit() for value in new for c in value.text):
         return  # "ported my number to Mint"
-    if attribute and (new or date) and not is_carried and not is_system:
+    if nouns.is_relation(theme.head) and (date or (new and new[0].core[0].is_number)):
+        if attribute and frames.is_occupation(theme):  # "pushed the dentist to the 18th"
+            visit = Phrase(phrase_of(f"{theme.text} appointment").core, owner=attribute[0])
+            yield Statement(visit, "scheduled_for", date or new[0], DECISION)
+    elif attribute and (new or date) and not is_carried and not is_system:
         yield Statement(attribute[0], attribute[1], date or new[0], DECISION)
     elif date is not None:
         if verb not in _ADJUSTS or theme.mentions(nouns.EVENTS):

@@ -18,6 +18,7 @@ _PARTS_OF_PLACES = word_set(
     neighborhood neighbourhood north northeast northwest outskirts part province region side south
     southeast southwest state suburb suburbs town village west"""
 )
+_PARTS = word_set("card field fool hero lead market martyr odds role song victim villain")
 _ON_LOAN = word_set("borrowed courtesy hire hired loan loaner rental rented")
 _SETTINGS = word_set(
     """autumn ballet beach cinema city cold countryside gym heat mountain ocean opera outdoors rain
@@ -110,6 +111,11 @@ def is_pastime(phrase: Phrase) -> bool:
     return phrase.is_a(nouns.PASTIMES) or (is_activity and phrase.is_bare)
 
 
+def _is_played(phrase: Phrase) -> bool:
+    is_instrument = phrase.determiner == "the" and not (phrase.is_name or phrase.is_a(_PARTS))
+    return is_thing(phrase) and (phrase.is_bare or is_instrument)
+
+
 def _is_course(phrase: Phrase) -> bool:
     return phrase.head in ("class", "classes", "lessons", "course")
 
@@ -173,7 +179,8 @@ _is_group, _is_pet = _among(nouns.GROUPS), _among(nouns.PETS)
 # A wording is a verb, or "be" and an adjective, and then the preposition of the object, if it has
 # one. Where a wording has several rows, the first that accepts the object wins.
 _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
-    ("lives_in", STATE, is_place, "live in, live at, live on, reside in, be based in"),
+    ("lives_in", STATE, is_place, "live in, live at, reside in, be based in"),
+    ("lives_in", STATE, lambda p: is_place(p) and (p.is_name or p.mentions(nouns.WAYS)), "live on"),
     ("lives_in", CHANGE, is_place, """move to, move into, relocate to, settle in, settle_down in,
         move_over to, move_out to, move_up to, move_down to, be settled in"""),
     ("not lives_in", CHANGE, is_place, "move from, move_out of, move_out from, relocate from"),
@@ -246,7 +253,7 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("drives", STATE, _is_own_vehicle, "drive"),
     ("eats", STATE, is_thing, "eat"),
     ("drinks", STATE, is_thing, "drink"),
-    ("plays", STATE, _either(_among(nouns.GAMES), lambda p: p.is_bare and is_thing(p)), "play"),
+    ("plays", STATE, _either(_among(nouns.GAMES), _is_played), "play"),
     ("takes", STATE, _either(is_medicine, _is_course), "take"),
     ("takes", STATE, is_medicine, "be on"),
     ("takes", CHANGE, is_medicine, "be prescribed, start on"),

@@ -8,7 +8,6 @@ from agidb._extract.word_sets import word_set
 # The confidence of such a claim. It may fill a gap, but never displaces what is known.
 GUESS = 0.6
 
-_WAYS = word_set("ave avenue boulevard close drive island isle lane rd road square st street way")
 _KINDS = {
     "lives_in": nouns.PLACES | {"countryside"},
     "comes_from": nouns.PLACES,
@@ -32,7 +31,7 @@ def is_guess(statement: Statement, clause: Clause) -> bool:
     ):
         return False
     if statement.predicate == "lives_in" and thing in clause.after("on"):  # "on Red Bull"
-        return not thing.mentions(_WAYS)
+        return not thing.mentions(nouns.WAYS)
     is_named = thing.is_pronoun or any(token.is_capitalized for token in thing.core)
     is_firm = statement.predicate == "works_at" and thing.determiner in ("a", "an")
     return not (is_named or is_firm or thing.mentions(_KINDS[statement.predicate]))

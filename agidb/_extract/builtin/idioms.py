@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from agidb._extract.builtin import frames, nouns
+from agidb._extract.builtin import frames, nouns, words
 from agidb._extract.builtin.attributes import attribute_of
 from agidb._extract.builtin.changes import change_statements
 from agidb._extract.builtin.phrases import Phrase, at, parse_list
@@ -316,6 +316,7 @@ def _practice(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     is_somebody = subject.head in ("i", "he", "she") or subject.is_name
     is_habit = clause.ended or clause.started or not (clause.past or clause.progressive)
     is_alone = not clause.objects and not clause.after("on", "into")
+    is_alone &= at(clause.rest, 0).word not in words.AUXILIARIES  # "Easy runs a week are plenty"
     if is_somebody and is_habit and is_alone and not frames.is_technology(subject):
         yield Statement(subject, "does", phrase_of(gerund(clause.verb)))
 

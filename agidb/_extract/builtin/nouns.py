@@ -67,6 +67,7 @@ DEPARTMENTS = word_set(
     finance growth hr infra legal logistics management marketing operations ops payments payroll
     platform procurement product qa r&d recruiting research sales security support"""
 )
+WAYS = word_set("ave avenue boulevard close drive island isle lane rd road square st street way")
 JOBS = word_set("job position role post work")
 HOMES = word_set("apartment bungalow condo cottage flat home house place room studio loft")
 DEVICES = word_set("camera computer guitar laptop phone piano tablet")
@@ -87,8 +88,8 @@ FOODS = word_set(
 )
 GAMES = word_set(
     """badminton baseball basketball bass cello chess clarinet cricket drum flute football game golf
-    guitar hockey padel piano poker rugby saxophone soccer squash tennis trumpet ukulele violin
-    volleyball"""
+    guitar harp hockey oboe padel piano poker rugby saxophone soccer squash tennis trombone trumpet
+    ukulele viola violin volleyball"""
 )
 PASTIMES = word_set(
     """aikido archery ballet calligraphy ceramics crossfit gymnastics jiu-jitsu judo karate

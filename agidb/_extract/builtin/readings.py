@@ -23,7 +23,7 @@ _OF_PEOPLE = word_set(
 )
 _TAKE_OBJECT_AND_LINK = word_set("be borrow join study teach trade trade_in work")
 _CLASSIFIERS = word_set("band book color colour film movie novel")
-_GENERIC = word_set("people everyone life things kids many some most others")
+_GENERIC = word_set("people everyone life things kids many some most others few several half lots plenty")
 
 
 def read(clause: Clause, ontology: Ontology) -> tuple[Clause, list[Statement]]:
@@ -64,13 +64,11 @@ def _statements(clause: Clause, ontology: Ontology) -> list[Statement]:
 
 def _is_generic(subject: Phrase, clause: Clause) -> bool:
     """Whether the clause is about things in general: "cats love fish", "a cache helps"."""
-    if (subject.is_bare and subject.head in _GENERIC) or subject.determiner not in (
-        "",
-        "the",
-        "both",
-    ):
-        return True
     is_favorite = any(phrase.owner is not None for phrase in clause.objects) and clause.verb == "be"
+    is_number = all(token.is_number and not token.text.isupper() for token in subject.core)
+    is_quantity = subject.head in _GENERIC or (is_number and not is_favorite)
+    if (subject.is_bare and is_quantity) or subject.determiner not in ("", "the", "both"):
+        return True
     is_plural = clause.plural and len(clause.subjects) == 1 and not is_favorite
     is_activity = subject.words[0].endswith("ing") and len(subject.core) > 1 and not is_favorite
     is_particular = subject.is_a(nouns.SYSTEMS) or subject.is_a(nouns.EVENTS)
