@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from agidb._arguments.moments import DAY
 from agidb._extract.builtin.guesses import GUESS
+from agidb._extract.builtin.nouns import is_relation, may_describe
 from agidb._extract.ontology import PLANS, STAYING
 from agidb._facts.contradiction import denies
 from agidb._facts.restatement import is_restatement
@@ -80,14 +81,22 @@ class Voiding:
     def _is_outweighed(self, guess: ClaimRow) -> bool:
         earlier = self._latest_before(guess, guess.valid_from)
         sure = [row for row in earlier if not _is_guess(row)]
-        # Of guessed names the first is likeliest, since people introduce themselves early.
-        known = sure[:1] or (earlier[-1:] if guess.relation == "name" else [])
+        # Of guessed names the first is likeliest, since people are introduced early.
+        is_name = guess.relation == "name" or is_relation(guess.relation)
+        names = [row for row in earlier if is_name and not may_describe(row.object_key)]
         return any(
-            not row.negated
-            and row.valid_to > guess.valid_from
-            and not is_restatement(row.object, guess.object)
-            for row in known
+            not (row.negated or is_restatement(row.object, guess.object))
+            and self._stands(row, guess)
+            for row in sure[:1] or names[-1:]
         )
+
+    def _stands(self, known: ClaimRow, guess: ClaimRow) -> bool:
+        """Whether nothing had ended a claim by the time of a guess, as a divorce would."""
+        enders = (known.relation, *self._timeline.ontology.get(known.relation).ended_by_not)
+        rows = (row for relation in enders for row in self._of(known.subject_key, relation))
+        ends = (row for row in rows if row.negated and row > known and row.said_at <= guess.said_at)
+        is_denied = any(denies(end, known, self._timeline.names, loosely=True) for end in ends)
+        return known.valid_to > guess.valid_from and not is_denied
 
     def _latest_before(self, claim: ClaimRow, instant: int) -> list[ClaimRow]:
         rows = self._timeline.latest_first(claim.subject_key, claim.relation, instant)

@@ -44,6 +44,7 @@ def clauses_of(tokens: list[Token]) -> Iterator[Clause]:
     for index, (link, piece) in enumerate(pieces):
         clause = _parse(piece, link, previous)
         if clause is not None:
+            clause.sentence = tokens
             is_led = index == 1 and previous is None and at(pieces[0][1], 0).word in _OCCASIONS
             is_followed = any(after in _OCCASIONS for after, _ in pieces[index + 1 : index + 2])
             clause.conditional = is_led or is_followed or (index == 1 and pieces[0][0] == "while")

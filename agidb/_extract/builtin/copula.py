@@ -90,8 +90,9 @@ def _is_remark(phrase: Phrase) -> bool:
 
 
 def _is_personal_name(phrase: Phrase, subject: Phrase) -> bool:
-    if phrase.is_name:
-        return phrase.is_bare and phrase.head not in nouns.LANGUAGES
+    is_listed = phrase.head in nouns.LANGUAGES or phrase.head in nouns.IDENTITIES
+    if phrase.is_name or is_listed:
+        return phrase.is_bare and not is_listed
     # Where capitals are in use, a word without one is no name.
     has_capitals = subject.owner is not None and subject.owner.core[0].text[0].isupper()
     is_adjective = phrase.head.endswith(("ic", "ed", "ing", "ous", "ive", "ful", "ish", "nt"))
@@ -191,9 +192,7 @@ def _is_praise(phrase: Phrase) -> bool:
 
 
 def _is_introduction(clause: Clause, complement: Phrase) -> bool:
-    is_people = complement.head.endswith(("an", "ish", "ese", "ist", "ic", "lim"))
-    is_people = (is_people and len(complement.head) > 5) or complement.head in nouns.LANGUAGES
-    is_people |= complement.head in nouns.IDENTITIES or complement.head in _CONDITIONS
+    is_people = nouns.may_describe(complement.head) or complement.head in _CONDITIONS
     return complement.is_bare and not is_people and not complement.text.isupper()
 
 

@@ -3,11 +3,19 @@
 from agidb._extract.builtin import nouns
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement
+from agidb._extract.builtin.tokens import has_any
 from agidb._extract.word_sets import word_set
 
 # The confidence of such a claim. It may fill a gap, but never displaces what is known.
 GUESS = 0.6
 
+_OF_A_JOB = word_set(
+    """career colleague colleagues company coworker employer firm full-time hired intern job laid
+    leaving left offer part-time position quit resigned role salary staff startup team"""
+)
+_FIRMS = nouns.ORGANIZATIONS - {"library", "museum", "studio"}
+# These seldom change untold, so a second bare word for one is likelier a description.
+_FOR_LIFE = word_set("father husband mother spouse wife")
 _KINDS = {
     "lives_in": nouns.PLACES | {"countryside"},
     "comes_from": nouns.PLACES,
@@ -23,12 +31,20 @@ def is_guess(statement: Statement, clause: Clause) -> bool:
         return False
     if statement.predicate == "name":  # "I'm Maya" is worded as "I'm Sikh" is
         return clause.subjects[0].head == "i" and clause.verb == "be" and thing in clause.objects
+    if statement.predicate == "works_at" and clause.verb == "join":  # a gym is joined too
+        is_ahead = clause.times and not (clause.past or clause.perfect)
+        has_role = any(role.head != "member" for role in clause.after("as"))
+        is_firm = thing.mentions(_FIRMS)
+        return not (is_ahead or has_role or is_firm or has_any(clause.sentence, _OF_A_JOB))
     is_news = statement.aspect is Aspect.CHANGE or clause.started or clause.times
-    if (
-        statement.predicate not in _KINDS
-        or is_news
-        or not clause.adverbs.isdisjoint(("now", "nowadays"))
-    ):
+    if is_news or not clause.adverbs.isdisjoint(("now", "nowadays")):
+        return False
+    role = clause.subjects[0]
+    if clause.verb == "be" and nouns.is_relation(role.head) and thing in clause.objects:
+        is_for_life = statement.predicate in _FOR_LIFE and len(thing.core) == 1
+        is_named = nouns.is_relation(statement.predicate.split("_")[-1]) and "new" not in role.words
+        return is_named and (is_for_life or nouns.may_describe(thing.head))
+    if statement.predicate not in _KINDS:
         return False
     if statement.predicate == "lives_in" and thing in clause.after("on"):  # "on Red Bull"
         return not thing.mentions(nouns.WAYS)

@@ -109,10 +109,11 @@ LANGUAGES = word_set(
 )
 # Written with a capital after "I am", as a name would be.
 IDENTITIES = word_set(
-    """amish aquarius arab aries asian aussie basque bengali british cancer capricorn cuban cypriot
-    democrat desi filipina filipino gay gemini hindu indigenous iraqi irish israeli jain kiwi latina
-    latino libra maori mormon native nepali orthodox pagan pakistani pisces protestant punjabi
-    quaker queer sagittarius saudi scorpio sikh somali swiss taurus trans virgo"""
+    """american amish aquarius arab aries asian aussie basque bengali british buddhist cancer
+    capricorn catholic cuban cypriot democrat desi filipina filipino gay gemini hindu hmong igbo
+    indian indigenous iraqi irish israeli jain jewish kiwi latina latino libra maori mormon muslim
+    native nepali nigerian orthodox pagan pakistani pisces protestant punjabi quaker queer
+    sagittarius saudi scorpio sikh somali swiss taurus trans virgo yoruba zulu"""
 )
 PLACES = word_set(
     """amsterdam argentina athens atlanta austin australia austria bangalore bangkok barcelona
@@ -198,6 +199,12 @@ def is_occupation(noun: str) -> bool:
 def is_relation(noun: str) -> bool:
     """Whether "my <noun>" is somebody, who may have a name."""
     return is_among(noun, PEOPLE) or is_among(noun, PETS) or is_occupation(noun)
+
+
+def may_describe(word: str) -> bool:
+    """Whether a word with a capital may name a people or a faith, as "Latvian" does."""
+    has_ending = len(word) > 5 and word.endswith(("an", "ish", "ese", "ist", "ic", "ali", "shi"))
+    return has_ending or word in IDENTITIES or word in LANGUAGES
 
 
 _COMMON_ENDINGS = ("ing", "tion", "sion", "ness", "ment", "ity", "ship", "ence", "ance", "ism")

@@ -58,6 +58,8 @@ class Clause:
     """The first words of an infinitive: "join Acme" in "left to join Acme"."""
     rest: list[Token] = field(default_factory=list)
     """What could not be parsed."""
+    sentence: list[Token] = field(default_factory=list)
+    """Its own tokens and those of the clauses around it."""
     has_alternatives: bool = False
     conditional: bool = False
     """A neighbouring clause or an opening phrase says when it applies."""
