@@ -84,6 +84,9 @@ PLANS = {
 }
 STAYING = "plans_to_stay_at"
 
+# A new amount of one thing replaces the old: "20 mg of citalopram".
+MEASURED = ("takes", "drinks", "eats")
+
 # A break-up or a divorce ends these, for the person whom it names.
 PARTINGS = ("dating", "married_to")
 UNWED_PARTNERS = (

@@ -1,6 +1,7 @@
 """Which claims of one subject cannot hold together."""
 
-from agidb._facts.keys import key_terms
+from agidb._extract.ontology import MEASURED
+from agidb._facts.keys import key_terms, without_amount
 from agidb._facts.names import Names
 from agidb._facts.replacement import replaces
 from agidb._facts.restatement import is_restatement
@@ -25,9 +26,22 @@ def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names:
     if later.negated != earlier.negated:
         denial, assertion = (later, earlier) if later.negated else (earlier, later)
         return denies(denial, assertion, names, loosely=predicate.single_valued)
-    if not predicate.single_valued or later.negated or _same_object(later, earlier, names):
+    is_rival = predicate.single_valued or _measure_one_thing(later, earlier)
+    if not is_rival or later.negated or _same_object(later, earlier, names):
         return False
     return not is_restatement(later.object, earlier.object)
+
+
+def is_measured(claim: ClaimRow) -> bool:
+    """Whether it says how much of a thing is taken."""
+    return claim.relation in MEASURED and without_amount(claim.object_key) != claim.object_key
+
+
+def _measure_one_thing(one: ClaimRow, other: ClaimRow) -> bool:
+    """Two amounts in one episode are for two occasions, such as morning and night."""
+    if one.episode == other.episode or not (is_measured(one) and is_measured(other)):
+        return False
+    return key_terms(without_amount(one.object_key)) == key_terms(without_amount(other.object_key))
 
 
 def _same_object(one: ClaimRow, other: ClaimRow, names: Names) -> bool:
@@ -38,5 +52,7 @@ def denies(denial: ClaimRow, assertion: ClaimRow, names: Names, loosely: bool) -
     """Where there can be only one object, any part of its name picks it out."""
     if not denial.object_key or _same_object(denial, assertion, names):
         return True
+    if _measure_one_thing(denial, assertion):
+        return is_restatement(denial.object, assertion.object)
     within = set(key_terms(denial.object_key)) <= set(key_terms(assertion.object_key))
     return within and (loosely or denial.head == assertion.head)

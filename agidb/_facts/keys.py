@@ -4,6 +4,7 @@ import functools
 import re
 
 from agidb._encode.words import fold, stem
+from agidb._extract.builtin.words import AMOUNT
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _MINOR_WORDS = _ARTICLES | {"of", "and", "for", "&", "de"}
@@ -32,6 +33,12 @@ def key_terms(key: str) -> tuple[str, ...]:
 def head_term(key: str) -> str:
     """What kind of thing it is: "Norvik Bank" is a bank, and "coffee cake" is no coffee."""
     return key_terms(key)[-1] if key else ""
+
+
+def without_amount(key: str) -> str:
+    """The "citalopram" of "20 mg of citalopram"."""
+    amount = AMOUNT.match(key)
+    return key[amount.end() :].removeprefix(" of").strip() or key if amount else key
 
 
 def first_name(name: str) -> str | None:

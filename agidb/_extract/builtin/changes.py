@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agidb._extract.builtin import frames, nouns
+from agidb._extract.builtin import frames, nouns, words
 from agidb._extract.builtin.attributes import attribute_of, is_attribute, predicate_of
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.predication import Clause
@@ -13,7 +13,7 @@ _RESCHEDULES = word_set("postpone reschedule delay push slip bring schedule book
 _SWITCHES = word_set("switch change migrate upgrade downgrade move swap port convert shift")
 _ADJUSTS = word_set(
     """set reset update raise lower increase decrease reduce bump cut extend rise drop go rotate
-    jump climb fall grow double"""
+    jump climb fall grow double upped"""
 )
 _RELOCATES = word_set("move relocate put keep leave park hide store")
 _GIVES_UP = word_set("quit stop give_up drop ditch abandon cut_out remove retire deprecate")
@@ -130,6 +130,10 @@ def _new_value(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Itera
         if attribute and frames.is_occupation(theme):  # "pushed the dentist to the 18th"
             visit = Phrase(phrase_of(f"{theme.text} appointment").core, owner=attribute[0])
             yield Statement(visit, "scheduled_for", date or new[0], DECISION)
+    elif new and verb in _ADJUSTS and words.DOSE.fullmatch(new[0].text) and not attribute:
+        if theme.owner or frames.is_medicine(theme):  # "raised my citalopram to 40 mg"
+            dose = phrase_of(f"{new[0].text} of {theme.text}")
+            yield Statement(theme.owner or agent, "takes", dose, DECISION)
     elif attribute and (new or date) and not is_carried and not is_system:
         yield Statement(attribute[0], attribute[1], date or new[0], DECISION)
     elif date is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agidb._extract.builtin import nouns
+from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.statements import Aspect
 from agidb._extract.builtin.verbs import verb_of
@@ -102,7 +102,8 @@ def is_occupation(phrase: Phrase) -> bool:
 
 def is_medicine(phrase: Phrase) -> bool:
     has_ending = any(word.endswith(nouns.MEDICINE_ENDINGS) for word in phrase.words)
-    return has_ending or phrase.mentions(nouns.MEDICINES) or any("mg" in w for w in phrase.words)
+    has_dose = bool(words.DOSE.search(phrase.text)) and not words.DOSE.fullmatch(phrase.text)
+    return has_ending or has_dose or phrase.mentions(nouns.MEDICINES)
 
 
 def is_pastime(phrase: Phrase) -> bool:
@@ -255,7 +256,7 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("drinks", STATE, is_thing, "drink"),
     ("plays", STATE, _either(_among(nouns.GAMES), _is_played), "play"),
     ("takes", STATE, _either(is_medicine, _is_course), "take"),
-    ("takes", STATE, is_medicine, "be on"),
+    ("takes", STATE, is_medicine, "be on, inject"),
     ("takes", CHANGE, is_medicine, "be prescribed, start on"),
     ("does", STATE, is_pastime, "do, practise, practice, go, run"),
     ("plays", STATE, _among(nouns.GAMES), "practise, practice"),

@@ -10,10 +10,10 @@ from agidb._extract.builtin.copula import copula_statements
 from agidb._extract.builtin.idioms import idiom_statements
 from agidb._extract.builtin.phrases import Phrase, at, pronoun
 from agidb._extract.builtin.predication import Clause
-from agidb._extract.builtin.statements import Aspect, Statement, is_gap
+from agidb._extract.builtin.statements import Aspect, Statement, is_gap, phrase_of
 from agidb._extract.builtin.tokens import Kind
 from agidb._extract.builtin.verbs import Form, verb_of
-from agidb._extract.ontology import BUILT_IN, Ontology
+from agidb._extract.ontology import BUILT_IN, MEASURED, Ontology
 from agidb._extract.word_sets import word_set
 
 # Only a person lives somewhere, whatever is said of a file or an office.
@@ -132,12 +132,15 @@ def _framed(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 
 
 def _trimmed(thing: Phrase, predicate: str) -> Phrase:
-    """Keep only the name in "a little French", "the book Piranesi" and "20 mg of lisinopril"."""
+    """Keep only the name in "a little French", "the book Piranesi" and "a cup of tea"."""
     if predicate == "speaks" and thing.is_a(nouns.LANGUAGES):
         return Phrase(thing.core[-1:])
     if thing.determiner == "the" and thing.words[0] in _CLASSIFIERS and thing.core[1:]:
         return Phrase(thing.core[1:])
-    if predicate in ("takes", "drinks", "eats"):
+    if predicate in MEASURED and not thing.core[0].is_number:
+        # The thing goes last, since a claim is indexed by its last word.
+        if dose := words.DOSE.search(thing.text, 1):
+            return phrase_of(f"{dose[0]} of {thing.text[: dose.start()].strip()}")
         return next(iter(_after_of(thing)), thing)
     return thing
 

@@ -1,5 +1,7 @@
 """The closed classes of English words: the ones that give a sentence its structure."""
 
+import re
+
 from agidb._extract.word_sets import word_set
 
 ARTICLES = word_set("a an the")
@@ -69,6 +71,9 @@ NUMBER_WORDS = word_set(
     sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
     hundred thousand"""
 )
+_NUMBER = rf"(?:\d[\d.,/]*|{'|'.join(sorted(NUMBER_WORDS))})"
+DOSE = re.compile(rf"\b{_NUMBER} ?(?:mg|mcg|[µμu]g|g|ml|iu|units?|(?:milli|micro)grams?)\b", re.I)
+AMOUNT = re.compile(rf"(?:{_NUMBER} ?\w*(?: \w+)?(?= of )|{DOSE.pattern}|{_NUMBER})(?= )", re.I)
 
 CLOSED = (
     DETERMINERS
