@@ -101,6 +101,18 @@ UNWED_PARTNERS = (
 )
 WED_PARTNERS = ("husband", "wife")
 
+# Kin, partners and pets, for whom "my sister" stands. Each word comes with its synonyms.
+KIN = {
+    word: entry.split(":")
+    for entry in word_set(
+        """aunt boyfriend brother cat cousin daughter dog father:dad fiance fiancee girlfriend
+        granddaughter grandfather:grandad:grandpa grandmother:grandma:granny grandson hamster horse
+        husband kitten mother:mum:mom nephew niece parrot partner puppy rabbit sister son stepdad
+        stepmom uncle wife"""
+    )
+    for word in entry.split(":")
+}
+
 # People and animals, as in "my ... is Ana".
 SINGLE_ROLES = word_set(
     """accountant adviser advisor assistant babysitter barber boss boyfriend captain ceo cfo chair

@@ -1,8 +1,11 @@
 """Which names stand for one concept, as known at one time."""
 
 from agidb._context import USER
-from agidb._facts.keys import name_key
-from agidb._store import concepts
+from agidb._extract.builtin.guesses import GUESS
+from agidb._extract.builtin.nouns import may_describe
+from agidb._extract.ontology import KIN, PARTINGS, UNWED_PARTNERS, WED_PARTNERS
+from agidb._facts.keys import head_term, name_key
+from agidb._store import claims, concepts
 from agidb._store.concepts import Alias
 from agidb._store.store import Snapshot
 from agidb.types.facts import Concept
@@ -11,7 +14,7 @@ PERSON = "person"
 
 
 class Names:
-    """A user's alias always holds. A first name or acronym holds while it is unambiguous."""
+    """A user's alias always holds. A first name, acronym or "my sister" holds if unambiguous."""
 
     def __init__(self, snapshot: Snapshot, known_at: int, user: str) -> None:
         self._snapshot, self._known_at = snapshot, known_at
@@ -27,9 +30,8 @@ class Names:
 
     def root(self, key: str) -> str:
         if key not in self._roots:
-            given = self.follow_given(key)
-            meanings = self._guesses(given)
-            self._roots[key] = meanings.pop() if len(meanings) == 1 else given
+            named = self._aliased(key)
+            self._roots[key] = self._relative(named) or named
         return self._roots[key]
 
     def group(self, key: str) -> list[str]:
@@ -51,18 +53,54 @@ class Names:
     def _members(self, root: str) -> dict[str, str]:
         """Each key, with a spelling of it."""
         if root not in self._groups:
-            members = {root: self._user if root == self._user_key else root}
-            unvisited = [root]
-            while unvisited:
-                key = unvisited.pop()
-                rows = concepts.aliases(self._snapshot, "concept_key", key, self._known_at)
-                spellings = [(row.alias_key, row.alias) for row in rows]
-                for alias_key, alias in spellings + [(USER, USER)] * (key == self._user_key):
-                    if alias_key not in members and self.root(alias_key) == root:
-                        members[alias_key] = alias
-                        unvisited.append(alias_key)
+            members = self._spellings(root)
+            for row in claims.of_object(self._snapshot, [*members], [*map(head_term, members)]):
+                roles = KIN.get(row.relation, ())
+                owners = self._spellings(self._aliased(row.subject_key)) if roles else ()
+                for key in (f"{owner} {role}" for owner in owners for role in roles):
+                    if self.root(key) == root and concepts.find(self._snapshot, key, self._known_at):
+                        members |= self._spellings(key)
             self._groups[root] = members
         return self._groups[root]
+
+    def _spellings(self, root: str) -> dict[str, str]:
+        """Those of the members that aliases alone join."""
+        members = {root: self._user if root == self._user_key else root}
+        unvisited = [root]
+        while unvisited:
+            key = unvisited.pop()
+            rows = concepts.aliases(self._snapshot, "concept_key", key, self._known_at)
+            spellings = [(row.alias_key, row.alias) for row in rows]
+            for alias_key, alias in spellings + [(USER, USER)] * (key == self._user_key):
+                if alias_key not in members and self._aliased(alias_key) == root:
+                    members[alias_key] = alias
+                    unvisited.append(alias_key)
+        return members
+
+    def _aliased(self, key: str) -> str:
+        given = self.follow_given(key)
+        meanings = self._guesses(given)
+        return meanings.pop() if len(meanings) == 1 else given
+
+    def _relative(self, key: str) -> str | None:
+        """The "ines" of "user sister", while one name is known and nothing has ended the role."""
+        owner, _, role = key.rpartition(" ")
+        if not owner or role not in KIN or any(row.kind == "apart" for row in self._from(key)):
+            return None
+        owners = [*self._spellings(self._aliased(USER if owner == "my" else owner))]
+        enders = PARTINGS * (role in UNWED_PARTNERS + WED_PARTNERS)
+        rows = [
+            row
+            for relation in (*KIN[role], *enders)
+            for row in claims.of_subject(self._snapshot, owners, relation)
+            if row.known_from <= self._known_at < row.known_to
+        ]
+        named = [row for row in rows if row.relation not in enders]
+        sure = [row for row in named if row.confidence != GUESS or not may_describe(row.object_key)]
+        names = {self._aliased(row.object_key) for row in sure or named}
+        if len(names) != 1 or any(row.negated for row in rows):
+            return None
+        return next((name for name in names if name.rpartition(" ")[2] not in KIN), None)
 
     def _from(self, key: str) -> list[Alias]:
         if key not in self._aliases:
