@@ -1,19 +1,36 @@
-"""Whether the facts from which consolidation drew a belief still hold."""
+"""Whether events have overtaken a belief: its facts have ended, or its doubt is settled."""
 
+import functools
+import re
+from datetime import UTC, datetime
+from itertools import islice
+
+from agidb._arguments.moments import LATEST
+from agidb._extract.builtin import BuiltinExtractor
+from agidb._extract.builtin.verbs import past_of
+from agidb._extract.ontology import PARTINGS, PLANS, STAYING, Ontology
+from agidb._facts.contradiction import denies
+from agidb._facts.keys import head_term, name_key
 from agidb._facts.timeline import Timeline
 from agidb._store import claims, episodes
 from agidb._store.claims import ClaimRow
 from agidb.types.beliefs import Belief, Trigger
+from agidb.types.extraction import Claim, Utterance
 
 _MOST_READ = 5  # episodes; they are paraphrases, so the first that states a fact speaks for all
+_MOST_COMPARED = 64  # claims of one relation
+_MODAL = re.compile(
+    r"(?: (?:might|may|could|must|will|(?:am |is |are )?(?:going|likely|seems?|appears) to)|['’]ll)"
+    r"(?: not)?(?: well)? (\w+)"
+)
 
 
 def is_outlived(timeline: Timeline, belief: Belief, instant: int) -> bool:
     """Witnesses to what was once true are no evidence for today, however many they are."""
-    if belief.formed_by is not Trigger.CONSOLIDATED:
-        return False
     if any(revision.trigger is Trigger.REVISED for revision in belief.revisions):
         return False  # somebody has vouched for it, so it no longer rests on them alone
+    if belief.formed_by is not Trigger.CONSOLIDATED:
+        return belief.formed_by is Trigger.STATED and _is_settled(timeline, belief, instant)
     for id in belief.evidence[:_MOST_READ]:
         episode = episodes.by_id(timeline.snapshot, id)
         rows = claims.of_episodes(timeline.snapshot, [episode.seq]) if episode else []
@@ -27,3 +44,45 @@ def _has_ended(timeline: Timeline, claim: ClaimRow, instant: int) -> bool:
         return False
     same = [row for row in timeline.matching(*timeline.keys(claim)) if row.negated == claim.negated]
     return not any(span.covers(instant) for span in timeline.spans(same))
+
+
+def _is_settled(timeline: Timeline, belief: Belief, instant: int) -> bool:
+    """Whether something said plainly since then bears the belief out, or goes against it."""
+    parts = _supposed(belief.claim, belief.holder or "I", timeline.ontology)
+    source = episodes.by_id(timeline.snapshot, belief.episode_id or "") if parts else None
+    if source is None:
+        return False
+    for part, is_ahead in parts.items():
+        subject, key = name_key(part.subject), name_key(part.object)
+        alike = PARTINGS if part.predicate in PARTINGS else (part.predicate,)
+        plans = (PLANS[part.predicate], STAYING) if part.predicate in PLANS else ()
+        streams = (timeline.latest_first(subject, one, LATEST) for one in (*alike, *plans))
+        rows = [row for stream in streams for row in islice(stream, _MOST_COMPARED)]
+        since = [row for row in rows if (row.said_at, row.episode) > (source.at, source.seq)]
+        before = {(row.object_key, row.negated) for row in rows if row not in since}
+        for row in since:
+            if row.said_at > instant or timeline.voiding.is_void(row):
+                continue
+            held = row._replace(object=part.object, object_key=key, head=head_term(key))
+            is_same = denies(row, held, timeline.names, True) or denies(held, row, timeline.names, True)
+            # "I live in Leeds", said again, leaves a move open. Staying there does not.
+            is_old = (row.object_key, row.negated) in before
+            if row.relation == STAYING:
+                settles = is_ahead and (is_old or is_same)
+            else:
+                is_rival = timeline.contradicts(row, held._replace(negated=part.negated, episode=0))
+                settles = (is_same or is_rival) and not (is_ahead and is_old and is_rival)
+            if settles:
+                return True
+    return False
+
+
+@functools.lru_cache(maxsize=4096)
+def _supposed(text: str, holder: str, ontology: Ontology) -> dict[Claim, bool]:
+    """What a belief would state without its doubt, each with whether it has yet to happen."""
+    done = _MODAL.sub(lambda found: f" {past_of(found[1])}", text).replace(" be ", " was ")
+    done = re.sub(r"(?: am| is| are|['’]m|['’]re)(?= \w+ing\b)", " was", done)
+    extract, now = BuiltinExtractor(ontology).extract, datetime(2000, 1, 1, tzinfo=UTC)  # any day will do
+    found = dict.fromkeys(extract(Utterance(done, now, holder)).claims, True)
+    present = _MODAL.sub(r" \1", text).replace(" be ", " is ")
+    return found | dict.fromkeys(extract(Utterance(present, now, holder)).claims, False)

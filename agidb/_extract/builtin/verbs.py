@@ -84,6 +84,12 @@ def gerund(base: str) -> str:
     return (base[:-1] if base.endswith("e") and not base.endswith("ee") else base) + "ing"
 
 
+def past_of(base: str) -> str:
+    """The past tense of a known verb, or else the word itself."""
+    forms = (word for word, (of, form) in _forms().items() if of == base and form & Form.PAST)
+    return next(forms, base)
+
+
 def _past(base: str) -> str:
     if base[-1] == "y" and base[-2] not in "aeou":
         return base[:-1] + "ied"
