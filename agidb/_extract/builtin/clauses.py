@@ -6,7 +6,7 @@ from agidb._extract.builtin import nouns, words
 from agidb._extract.builtin.phrases import Phrase, at, pronoun
 from agidb._extract.builtin.predication import Clause, parse_predicate
 from agidb._extract.builtin.subjects import find_verb, is_finite_verb, parse_subject, skip_adverbs
-from agidb._extract.builtin.tokens import Kind, Token, function_word
+from agidb._extract.builtin.tokens import Kind, Token, function_word, has_any
 from agidb._extract.builtin.verbs import ALSO_NOUNS, Form, verb_of
 from agidb._extract.word_sets import word_set
 
@@ -24,7 +24,7 @@ _OPAQUE = word_set(
 # What follows these is as true as they are.
 _FACTIVE = word_set(
     """remember note forget know learned learnt realized realised discovered confirmed out glad
-    happy sad excited thrilled announce share mention decided agreed"""
+    happy sad excited thrilled announce share mention decided agreed showed shows revealed proved"""
 )
 # A bare verb opens a command, unless no one would give that command.
 _NEVER_COMMANDS = word_set("love hate adore prefer dislike live own")
@@ -230,7 +230,11 @@ def _without_subject(clause: Clause, tokens: list[Token]) -> Clause | None:
     """Read a note such as "Moved to Berlin" or "allergic to nuts" as the speaker's own."""
     clause.subjects = [pronoun("i")]
     is_fan = "fan" in (token.word for token in tokens[:4]) and not any(map(is_finite_verb, tokens))
-    if is_fan or f"{at(tokens, 0).word} {at(tokens, 1).word}" in _OPEN_A_FRAGMENT:
+    said = [token.word for token in tokens]
+    is_noted = "allergy" in said[:4] and parse_subject(tokens) and not has_any(tokens, ("'s",))
+    if is_noted and (said[-1] == "allergy" or said[said.index("allergy") + 1] == "to"):
+        return parse_predicate(clause, [function_word("have"), *tokens])
+    if is_fan or " ".join(said[skip_adverbs(tokens, 0) :][:2]) in _OPEN_A_FRAGMENT:
         tokens = [function_word("am"), *tokens]
         return parse_predicate(clause, tokens)
     if at(tokens, 0).word.endswith("ing") and verb_of(tokens[0].word):

@@ -28,7 +28,7 @@ _KINDS = {
 def is_guess(statement: Statement, clause: Clause) -> bool:
     thing = statement.object
     if thing is None or clause.negated or clause.ended or statement.negated:
-        return False
+        return thing is None and statement.predicate == "allergic_to"  # to what, it does not say
     if statement.predicate == "name":  # "I'm Maya" is worded as "I'm Sikh" is
         return clause.subjects[0].head == "i" and clause.verb == "be" and thing in clause.objects
     if statement.predicate == "works_at" and clause.verb == "join":  # a gym is joined too

@@ -7,15 +7,15 @@ from dataclasses import replace
 from agidb._extract.builtin import frames, nouns, words
 from agidb._extract.builtin.attributes import attribute_of
 from agidb._extract.builtin.changes import change_statements
-from agidb._extract.builtin.phrases import Phrase, at, parse_list
+from agidb._extract.builtin.phrases import Phrase, at, parse_list, pronoun
 from agidb._extract.builtin.predication import Clause
-from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
+from agidb._extract.builtin.statements import WHOEVER, Aspect, Statement, phrase_of
 from agidb._extract.builtin.verbs import gerund, verb_of
 from agidb._extract.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES
 from agidb._extract.word_sets import word_set
 
 Idiom = Callable[[Clause, Phrase], Iterator[Statement]]
-CHANGE = Aspect.CHANGE
+STATE, CHANGE = Aspect.STATE, Aspect.CHANGE
 
 _PRACTICES = word_set("smoke run swim cycle jog meditate knit paint ski surf climb hike dance bake")
 _DISMISSED = word_set("fired sacked laid redundant")
@@ -23,7 +23,13 @@ _DISMISSED = word_set("fired sacked laid redundant")
 _LIGHT_VERBS = word_set("get hear keep know make see stay take think try use say add start")
 _NEED_A_LINK = word_set("listening going working playing living talking eating")
 _ORDINAL = re.compile(r"(\d{1,3})(?:st|nd|rd|th)")
-_SEVERITIES = word_set("severe mild bad serious slight terrible")
+_SEVERITIES = word_set("severe mild bad serious slight terrible known real true actual")
+_ALLERGIES = word_set("allergy allergies intolerance")
+_FINDINGS = word_set("confirm find reveal rule_out show")
+_ALLERGY_ENDS = word_set(
+    """cleared disproved error false gone grow_out incorrect misdiagnosed misdiagnosis mistake
+    mistaken negative outgrow rule_out ruled wrong"""
+)
 
 
 def idiom_statements(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -261,16 +267,55 @@ def _left_for(clause: Clause, subject: Phrase) -> Iterator[Statement]:
         yield Statement(subject, "works_at", new[0], CHANGE)
 
 
-def _allergy_or_fear(clause: Clause, subject: Phrase) -> Iterator[Statement]:
-    aspect = CHANGE if clause.verb == "develop" else Aspect.STATE
+def _allergy(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I have a nut allergy", "the test ruled out a nut allergy" and "it was a mistake"."""
+    linked = clause.after("of", "from", "with", "about", "for")
+    said = {clause.verb, *(word for phrase in clause.objects for word in phrase.words)}
+    said.update(token.word for token in clause.rest[:5] if clause.verb == "turn_out")
+    is_over = not _ALLERGY_ENDS.isdisjoint(said)
+    for thing in (*clause.objects, *linked, *[subject] * is_over):
+        noun = thing.words[: thing.words.index("to")] if "to" in thing.words else thing.words
+        is_had = thing in clause.objects and clause.verb != "be" and not clause.after("in")
+        if noun[-1] not in _ALLERGIES or not (is_over or is_had or "diagnosed" in said):
+            continue
+        is_finding = clause.verb in _FINDINGS or thing is subject
+        patient = (subject.owner or Phrase([WHOEVER])) if is_finding else subject
+        if thing.owner and thing.owner.head not in ("he", "she"):
+            patient = thing.owner
+        is_lasting = is_finding or is_over or "diagnosed" in said or _is_disowned(clause)
+        aspect = Aspect.LASTING if is_lasting else STATE
+        if clause.verb in ("develop", "turn_out"):
+            aspect = CHANGE
+        cause = [token for token in thing.core[: len(noun) - 1] if token.word not in _SEVERITIES]
+        cause = cause or thing.core[len(noun) + 1 :]
+        allergens: list[Phrase | None] = [Phrase(cause)] if cause else [*clause.after("to")]
+        for allergen in allergens or [None] * (is_over or clause.negated):
+            yield Statement(patient, "allergic_to", allergen, aspect, is_over)
+
+
+def _not_allergic(clause: Clause, subject: Phrase) -> Iterator[Statement]:
+    """Read "I was never allergic to nuts" and "turns out I'm not allergic"."""
+    if clause.negated and [phrase.words for phrase in clause.objects] == [["allergic"]]:
+        aspect = Aspect.LASTING if _is_disowned(clause) else STATE
+        for allergen in clause.after("to") or [pronoun("it")]:
+            yield Statement(
+                subject, "allergic_to", None if allergen.is_pronoun else allergen, aspect
+            )
+
+
+def _is_disowned(clause: Clause) -> bool:
+    """Whether a denial in the past reaches the present, as "I never had it" does."""
+    is_bounded = clause.times or clause.conditional or "previously" in clause.adverbs
+    return clause.negated and not (is_bounded or clause.ended)
+
+
+def _fear(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     for thing in clause.objects:
-        if thing.head in ("allergy", "allergies", "intolerance"):
-            cause = [token for token in thing.core[:-1] if token.word not in _SEVERITIES]
-            for allergen in [Phrase(cause)] if cause else clause.after("to"):
-                yield Statement(subject, "allergic_to", allergen, aspect)
-        elif thing.head in ("fear", "phobia") and "of" in thing.words[:-1]:
+        if thing.head in ("fear", "phobia") and "of" in thing.words[:-1]:
             feared = Phrase(thing.core[thing.words.index("of") + 1 :])
-            yield Statement(subject, "afraid_of", feared, aspect)
+            yield Statement(
+                subject, "afraid_of", feared, CHANGE if clause.verb == "develop" else STATE
+            )
 
 
 def _named_relation(clause: Clause, subject: Phrase) -> Iterator[Statement]:
@@ -414,7 +459,9 @@ _BY_VERB = _by_verb(
         _lost_interest: "lose",
         _doing_a_degree: "do",
         _left_for: "leave quit",
-        _allergy_or_fear: "have get develop",
+        _allergy: "have get develop be go turn_out outgrow grow_out tested " + " ".join(_FINDINGS),
+        _not_allergic: "be",
+        _fear: "have get develop",
         _named_relation: "have get adopt hire",
         _new_attribute: "have get join find",
         _appointment: "have",

@@ -4,6 +4,7 @@ from agidb._extract.builtin import nouns
 from agidb._extract.builtin.attributes import is_attribute
 from agidb._extract.builtin.phrases import Phrase
 from agidb._extract.builtin.predication import Clause
+from agidb._extract.builtin.statements import WHOEVER
 from agidb._extract.word_sets import word_set
 
 _SPEAKER = word_set("i we me us myself")
@@ -23,6 +24,8 @@ class References:
 
     def subject(self, phrase: Phrase) -> str | None:
         if phrase.is_pronoun:
+            if phrase.head == WHOEVER.word:
+                return self._person or self._speaker
             if phrase.head in _SPEAKER:
                 return self._speaker
             return self._person if phrase.head in _PERSONAL else None

@@ -34,6 +34,8 @@ class Statement:
 # The part that a question asks for. It passes for a name, or for a time, wherever one may stand.
 GAP = Token("<Gap>", "<gap>", Kind.CONTENT)
 TIME_GAP = Token("<gap>", "<gap>", Kind.TIME)
+# The person last spoken of, or else the speaker: the patient in "the test showed no allergy".
+WHOEVER = Token("whoever", "whoever", Kind.FUNCTION)
 
 
 def is_gap(phrase: Phrase) -> bool:

@@ -48,7 +48,7 @@ _REGULAR = """
     slip smoke sound standardise standardize start stay stick stop store study suffer suggest
     support suppose surf suspect swap switch talk tend text trade train transfer travel try turn
     update upgrade use visit volunteer wait walk want watch wish wonder work worry
-    appoint double elect hand inject jump"""
+    appoint double elect hand inject jump reveal rule"""
 
 _DOUBLES_LAST_LETTER = word_set(
     """begin bet cut drop forget get jog knit let plan prefer put quit reset run set ship sit slip
