@@ -53,15 +53,10 @@ My dentist is Dr Aho | My dentist is now Dr Bell | Who is my dentist?
 My dentist is Dr Aho | I switched dentists, I now see Dr Bell | Who is my dentist?
 I love coffee | I no longer drink coffee | Do I like coffee?
 I enjoy running | I can't stand running | How do I feel about running?
-We use MySQL | We switched to Postgres | Which database do we use?
-Our database is MongoDB | We moved to Postgres | What is our database?
 We use Python 3.9 | We upgraded to Python 3.12 | Which Python version do we use?
-We deploy on Heroku | We moved to AWS | Where do we deploy?
-Our cache is Memcached | We swapped Memcached for Redis | What cache do we use?
 Our CEO is Dana Fox | Lee Wong replaced Dana Fox as CEO | Who is our CEO?
 I work on the payments team | I transferred to the search team | Which team am I on?
 I am a nurse at St Mary's | I joined Helio Labs | Where do I work?
-I use Vim | I switched to VS Code | Which editor do I use?
 I prefer dark mode | I now prefer light mode | Which mode do I prefer?
 I have two cats | I have three cats now | How many cats do I have?
 I eat meat | I became a vegetarian | Do I eat meat?

@@ -213,5 +213,65 @@ def test_a_cancellation_is_a_change_and_can_be_unlearned(db):
 
 
 def test_a_guess_fills_a_gap(db):
-    tell(db, "I'm Maya", "I'm Hmong", "i live in brighton")
+    tell(db, "I'm Maya", "I'm Ainu", "i live in brighton")
     assert [fact.object for fact in db.facts.find("I")] == ["Maya", "brighton"]
+
+
+# A story, a predicate, and its objects afterwards.
+OUTCOMES = """
+I moved to Berlin, it's probably too expensive | lives_in | Berlin
+I take 20 mg of citalopram | I stopped taking citalopram | takes | -
+My sister Ines lives in Madrid | My sister moved to Dublin | lives_in | Dublin
+My mum lives in Leeds | My mom is called Sue | Sue moved to Bath | lives_in | Bath
+My sister Ines lives in Madrid | Ana is my sister | My sister moved to Cork | lives_in | Madrid, Cork
+My wife Ana lives in Rome | Ana and I got divorced | My wife lives in Oslo | lives_in | Rome, Oslo
+I work at Acme | I joined PureGym | works_at | Acme
+I work at Acme | I joined Globex. I left Acme | works_at | Globex
+My wife is Anna | my wife is Ainu | my wife is Latvian | wife | Anna
+My wife is Latvian | My wife is Anna | wife | Anna
+My wife is Anna | Anna and I got divorced | My wife is Beth | wife | Beth
+my boss is Catholic | manager | -
+i live on coffee | lives_in | -
+Three runs a week is plenty | does | -
+they pushed the dentist to the 18th | dentist | -
+Ilse plays chess. | Ilse plays the theremin. | plays | chess, theremin
+Penicillin allergy. | turns out I'm not allergic | allergic_to | -
+I'm allergic to nuts and eggs | The nut allergy turned out to be wrong | allergic_to | eggs
+Tom has a penicillin allergy | Tom's test showed no allergy to penicillin | allergic_to | -
+I'm allergic to nuts and eggs | Turns out I'm not allergic | allergic_to | nuts, eggs
+I'm allergic to nuts | I tried shrimp. Turns out I'm not allergic | allergic_to | nuts
+I'm allergic to nuts | I'm not allergic to anything but nuts | allergic_to | nuts
+"""
+# A hedged statement, what leaves it open, and what settles it.
+DOUBTS = """
+we might split up | We had a row | Tom and I broke up
+I might move to Bristol | I live in Leeds | I moved to Bristol
+I might move to Bristol | I visited Bristol | I'm staying in Leeds
+I'll probably move to Bristol | I'm staying at the Ritz | I'm not moving to Bristol after all
+I think I'm moving to Bristol | Ana moved to Bristol | I moved to Cardiff
+I think Ana works at Acme | Ana joined PureGym | Ana works at Globex
+I might be allergic to nuts | I'm allergic to eggs | I'm not allergic to nuts
+"""
+
+
+@each(OUTCOMES)
+def test_what_holds_after_a_story(db, row):
+    *story, predicate, expected = row
+    tell(db, *story)
+    assert (", ".join(fact.object for fact in db.facts.find(None, predicate)) or "-") == expected
+
+
+@each(DOUBTS)
+def test_events_settle_a_stated_belief(db, row):
+    tell(db, "I live in Leeds", *row[:2])
+    assert len(db.what_do_i_believe()) == 1
+    db.observe(row[2], at="2025-04-05")
+    assert not [*db.what_do_i_believe(), *db.what_about("I").beliefs, *db.recall(row[0]).beliefs]
+
+
+def test_a_relative_is_one_concept_until_split(db):
+    _, moved = tell(db, "my sister Ines lives in Madrid", "my sister has relocated to Dublin")
+    assert db.what_about("user's sister").concept.name == "Ines"
+    assert db.recall("Where does Ines live?").matches[0].episode_id == moved
+    db.concepts.split("user's sister")
+    assert [fact.object for fact in db.facts.find("Ines", "lives_in")] == ["Madrid"]

@@ -75,7 +75,10 @@ def test_changes_include_the_facts_of_a_superseded_episode(db):
 
 @pytest.mark.parametrize(
     ("earlier", "later"),
-    [("I live in Lisbon", "I moved to Berlin"), ("We use MySQL", "We switched to Postgres")],
+    [
+        ("I live in Lisbon", "I moved to Berlin"),
+        ("We use Python 3.9", "We upgraded to Python 3.12"),
+    ],
 )
 def test_retracting_a_change_restores_what_it_ended(db, clock, earlier, later):
     old = db.observe(earlier, at="2020-01-01")

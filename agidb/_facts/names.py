@@ -58,7 +58,9 @@ class Names:
                 roles = KIN.get(row.relation, ())
                 owners = self._spellings(self._aliased(row.subject_key)) if roles else ()
                 for key in (f"{owner} {role}" for owner in owners for role in roles):
-                    if self.root(key) == root and concepts.find(self._snapshot, key, self._known_at):
+                    if self.root(key) == root and concepts.find(
+                        self._snapshot, key, self._known_at
+                    ):
                         members |= self._spellings(key)
             self._groups[root] = members
         return self._groups[root]

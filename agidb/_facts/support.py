@@ -7,6 +7,7 @@ from itertools import islice
 
 from agidb._arguments.moments import LATEST
 from agidb._extract.builtin import BuiltinExtractor
+from agidb._extract.builtin.guesses import GUESS
 from agidb._extract.builtin.verbs import past_of
 from agidb._extract.ontology import PARTINGS, PLANS, STAYING, Ontology
 from agidb._facts.contradiction import denies
@@ -52,6 +53,7 @@ def _is_settled(timeline: Timeline, belief: Belief, instant: int) -> bool:
     source = episodes.by_id(timeline.snapshot, belief.episode_id or "") if parts else None
     if source is None:
         return False
+    names = timeline.names
     for part, is_ahead in parts.items():
         subject, key = name_key(part.subject), name_key(part.object)
         alike = PARTINGS if part.predicate in PARTINGS else (part.predicate,)
@@ -64,15 +66,13 @@ def _is_settled(timeline: Timeline, belief: Belief, instant: int) -> bool:
             if row.said_at > instant or timeline.voiding.is_void(row):
                 continue
             held = row._replace(object=part.object, object_key=key, head=head_term(key))
-            is_same = denies(row, held, timeline.names, True) or denies(held, row, timeline.names, True)
+            is_same = denies(row, held, names, True) or denies(held, row, names, True)
+            is_rival = timeline.contradicts(row, held._replace(negated=part.negated, episode=0))
             # "I live in Leeds", said again, leaves a move open. Staying there does not.
-            is_old = (row.object_key, row.negated) in before
-            if row.relation == STAYING:
-                settles = is_ahead and (is_old or is_same)
-            else:
-                is_rival = timeline.contradicts(row, held._replace(negated=part.negated, episode=0))
-                settles = (is_same or is_rival) and not (is_ahead and is_old and is_rival)
-            if settles:
+            is_old = is_ahead and (row.object_key, row.negated) in before
+            if is_rival and (is_old or row.confidence == GUESS):
+                continue
+            if is_same or is_rival or (is_old and row.relation == STAYING):
                 return True
     return False
 
@@ -82,7 +82,10 @@ def _supposed(text: str, holder: str, ontology: Ontology) -> dict[Claim, bool]:
     """What a belief would state without its doubt, each with whether it has yet to happen."""
     done = _MODAL.sub(lambda found: f" {past_of(found[1])}", text).replace(" be ", " was ")
     done = re.sub(r"(?: am| is| are|['’]m|['’]re)(?= \w+ing\b)", " was", done)
-    extract, now = BuiltinExtractor(ontology).extract, datetime(2000, 1, 1, tzinfo=UTC)  # any day will do
+    extract, now = (
+        BuiltinExtractor(ontology).extract,
+        datetime(2000, 1, 1, tzinfo=UTC),
+    )  # any day will do
     found = dict.fromkeys(extract(Utterance(done, now, holder)).claims, True)
     present = _MODAL.sub(r" \1", text).replace(" be ", " is ")
     return found | dict.fromkeys(extract(Utterance(present, now, holder)).claims, False)

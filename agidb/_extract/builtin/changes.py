@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from agidb._extract.builtin import frames, nouns, words
 from agidb._extract.builtin.attributes import attribute_of, is_attribute, predicate_of
-from agidb._extract.builtin.phrases import Phrase
+from agidb._extract.builtin.phrases import Phrase, pronoun
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import Aspect, Statement, phrase_of
 from agidb._extract.word_sets import word_set
@@ -128,7 +128,8 @@ def _new_value(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Itera
         return  # "ported my number to Mint"
     if nouns.is_relation(theme.head) and (date or (new and new[0].core[0].is_number)):
         if attribute and frames.is_occupation(theme):  # "pushed the dentist to the 18th"
-            visit = Phrase(phrase_of(f"{theme.text} appointment").core, owner=attribute[0])
+            owner = theme.owner or pronoun("i")
+            visit = Phrase(phrase_of(f"{theme.text} appointment").core, owner=owner)
             yield Statement(visit, "scheduled_for", date or new[0], DECISION)
     elif new and verb in _ADJUSTS and words.DOSE.fullmatch(new[0].text) and not attribute:
         if theme.owner or frames.is_medicine(theme):  # "raised my citalopram to 40 mg"

@@ -159,18 +159,18 @@ def _divided(tokens: list[Token]) -> Iterator[list[Token]]:
 
 def _at_hedge(tokens: list[Token]) -> list[list[Token]]:
     """Part a hedged clause from the plain one before it: "I moved, it's probably too dear"."""
-    verb = find_verb(tokens, 0) or 0
-    if not _as_hedged(tokens) or at(tokens, 0).word in words.WH_WORDS | words.PREPOSITIONS:
+    if not _as_hedged(tokens) or tokens[0].word in words.WH_WORDS | words.PREPOSITIONS:
         return [tokens]
+    verb = 0 if is_finite_verb(tokens[0]) else find_verb(tokens, 0) or len(tokens)
     for cut in range(len(tokens) - 1, verb, -1):
         plain, link, rest = tokens[:cut], tokens[cut].word, tokens[cut + 1 :]
         if link not in _CLAUSE_LINKS or _as_hedged(plain):
             continue
         said = [t for t in rest if t.word not in _ADVERB_HEDGES and t.kind is not Kind.PUNCTUATION]
         is_value = all(t.is_capitalized or t.is_number or t.kind is Kind.TIME for t in said)
-        if is_value or _opening_hedge(said) or not (verb or is_finite_verb(tokens[0])):
+        if is_value or _opening_hedge(said):
             break  # "on Monday, maybe Tuesday" and "at Acme, I think" doubt what came before
-        if link not in (",", "and"):
+        if link not in (",", "and") or not verb or not any(map(is_finite_verb, rest)):
             return [plain, tokens]  # "which is probably a mistake" means nothing alone
         first = at(rest, skip_adverbs(rest, 0))
         shares_subject = is_finite_verb(first) and (link == "and" or first.word in words.MODALS)

@@ -23,7 +23,9 @@ _OF_PEOPLE = word_set(
 )
 _TAKE_OBJECT_AND_LINK = word_set("be borrow join study teach trade trade_in work")
 _CLASSIFIERS = word_set("band book color colour film movie novel")
-_GENERIC = word_set("people everyone life things kids many some most others few several half lots plenty")
+_GENERIC = word_set(
+    "people everyone life things kids many some most others few several half lots plenty"
+)
 
 
 def read(clause: Clause, ontology: Ontology) -> tuple[Clause, list[Statement]]:
@@ -59,7 +61,7 @@ def _statements(clause: Clause, ontology: Ontology) -> list[Statement]:
         )
     if len(found) == 1 and found[0].predicate in ("uses", "likes", "drinks", "eats"):
         found += [replace(found[0], object=other, negated=True) for other in clause.rejected]
-    return found
+    return list(map(_measured, found))
 
 
 def _is_generic(subject: Phrase, clause: Clause) -> bool:
@@ -132,17 +134,26 @@ def _framed(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 
 
 def _trimmed(thing: Phrase, predicate: str) -> Phrase:
-    """Keep only the name in "a little French", "the book Piranesi" and "a cup of tea"."""
+    """Keep only the name in "a little French" and "the book Piranesi"."""
     if predicate == "speaks" and thing.is_a(nouns.LANGUAGES):
         return Phrase(thing.core[-1:])
     if thing.determiner == "the" and thing.words[0] in _CLASSIFIERS and thing.core[1:]:
         return Phrase(thing.core[1:])
-    if predicate in MEASURED and not thing.core[0].is_number:
-        # The thing goes last, since a claim is indexed by its last word.
-        if dose := words.DOSE.search(thing.text, 1):
-            return phrase_of(f"{dose[0]} of {thing.text[: dose.start()].strip()}")
-        return next(iter(_after_of(thing)), thing)
     return thing
+
+
+def _measured(statement: Statement) -> Statement:
+    """Put what is taken last, as in "500mg of metformin": a claim is indexed by its last word."""
+    thing = statement.object
+    if thing is None or statement.predicate not in MEASURED:
+        return statement
+    if len(thing.core) > 1 and thing.words[-1] in ("daily", "nightly", "weekly"):
+        thing = Phrase(thing.core[:-1])
+    if not thing.core[0].is_number:
+        dose = words.DOSE.search(thing.text)
+        text = dose and f"{dose[0]} of {thing.text[: dose.start()].strip()}"
+        thing = phrase_of(text) if text else next(iter(_after_of(thing)), thing)  # "a cup of tea"
+    return replace(statement, object=thing)
 
 
 def _frame_for(wording: str, thing: Phrase, clause: Clause) -> frames.Frame | None:
