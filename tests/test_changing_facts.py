@@ -220,6 +220,7 @@ def test_a_guess_fills_a_gap(db):
 # A story, a predicate, and its objects afterwards.
 OUTCOMES = """
 I moved to Berlin, it's probably too expensive | lives_in | Berlin
+I am on 10mg of ramipril | I came off ramipril | takes | -
 I take 20 mg of citalopram | I stopped taking citalopram | takes | -
 My sister Ines lives in Madrid | My sister moved to Dublin | lives_in | Dublin
 My mum lives in Leeds | My mom is called Sue | Sue moved to Bath | lives_in | Bath

@@ -109,8 +109,8 @@ def test_a_correction_keeps_the_period(db):
 
 
 def test_extracting_again_keeps_ids(db):
-    db.observe("We use MySQL", at="2020-01-01")
-    db.observe("We switched to Postgres", at="2021-01-01")
+    db.observe("We use Python 3.9", at="2020-01-01")
+    db.observe("We upgraded to Python 3.12", at="2021-01-01")
     before = db.facts.history("I")
     db.reindex(all_facts=True)
     assert db.facts.history("I") == before

@@ -258,6 +258,7 @@ _TABLE: tuple[tuple[str, Aspect, Test, str], ...] = (
     ("takes", STATE, _either(is_medicine, _is_course), "take"),
     ("takes", STATE, is_medicine, "be on, inject"),
     ("takes", CHANGE, is_medicine, "be prescribed, start on"),
+    ("not takes", CHANGE, is_medicine, "come_off"),
     ("does", STATE, is_pastime, "do, practise, practice, go, run"),
     ("plays", STATE, _among(nouns.GAMES), "practise, practice"),
     ("runs_on", STATE, is_name, """run on, be hosted on, be hosted at, be hosted in, be deployed on,
