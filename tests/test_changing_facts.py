@@ -222,6 +222,10 @@ OUTCOMES = """
 I moved to Berlin, it's probably too expensive | lives_in | Berlin
 I am on 10mg of ramipril | I came off ramipril | takes | -
 I take 20 mg of citalopram | I stopped taking citalopram | takes | -
+I take metformin 500mg | I'm on 10mg of ramipril | I take 850 mg of metformin | takes | 10mg of ramipril, 850 mg of metformin
+I take 20 mg of citalopram | My doctor raised my citalopram to 40mg | takes | 40mg of citalopram
+I drink 2 litres of water a day | I drink three litres of water now | drinks | three litres of water
+I inject 8 units of insulin and 12 units of insulin | takes | 8 units of insulin, 12 units of insulin
 My sister Ines lives in Madrid | My sister moved to Dublin | lives_in | Dublin
 My mum lives in Leeds | My mom is called Sue | Sue moved to Bath | lives_in | Bath
 My sister Ines lives in Madrid | Ana is my sister | My sister moved to Cork | lives_in | Madrid, Cork
@@ -276,3 +280,9 @@ def test_a_relative_is_one_concept_until_split(db):
     assert db.recall("Where does Ines live?").matches[0].episode_id == moved
     db.concepts.split("user's sister")
     assert [fact.object for fact in db.facts.find("Ines", "lives_in")] == ["Madrid"]
+
+
+def test_a_dose_is_found_by_its_medicine(db):
+    tell(db, "I take 20 mg of citalopram")
+    assert db.recall("Do I take citalopram?").matches[0].tier is agidb.Tier.EXACT
+    assert len(db.what_about("citalopram").facts) == len(db.facts.find(object="citalopram")) == 1

@@ -54,9 +54,9 @@ class Names:
         """Each key, with a spelling of it."""
         if root not in self._groups:
             members = self._spellings(root)
-            for row in claims.of_object(self._snapshot, [*members], [*map(head_term, members)]):
-                roles = KIN.get(row.relation, ())
-                owners = self._spellings(self._aliased(row.subject_key)) if roles else ()
+            for row in claims.of_heads(self._snapshot, [*map(head_term, members)], [*KIN]):
+                roles = KIN[row.relation]
+                owners = self._spellings(self._aliased(row.subject_key))
                 for key in (f"{owner} {role}" for owner in owners for role in roles):
                     if self.root(key) == root and concepts.find(
                         self._snapshot, key, self._known_at

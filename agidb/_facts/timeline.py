@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from agidb._arguments.moments import LATEST
-from agidb._extract.ontology import Ontology
-from agidb._facts.contradiction import HELD_THROUGH, contradicts
-from agidb._facts.keys import head_term
+from agidb._extract.ontology import MEASURED, Ontology
+from agidb._facts.contradiction import HELD_THROUGH, contradicts, is_measured
+from agidb._facts.keys import head_term, without_amount
 from agidb._facts.names import Names
 from agidb._facts.replacement import classes_of
 from agidb._facts.voiding import Voiding, may_be_void
@@ -72,7 +72,10 @@ class Timeline:
 
     def of_object(self, key: str) -> list[ClaimRow]:
         keys = self.names.group(key)
-        return claims.of_object(self.snapshot, keys, list(map(head_term, keys)))
+        heads = list(map(head_term, keys))
+        taken = claims.of_heads(self.snapshot, heads, MEASURED)
+        measured = (row for row in taken if without_amount(row.object_key) in keys)
+        return sorted({*claims.of_object(self.snapshot, keys, heads), *measured})
 
     def matching(
         self, subject: str | None, relation: str | None, target: str | None
@@ -205,7 +208,7 @@ class Timeline:
         predicate = self.ontology.get(claim.relation)
         sources: list[Iterable[ClaimRow]] = []
         by_object = [] if claim.negated else list(predicate.ended_by_not)
-        if predicate.single_valued or not claim.object_key:
+        if predicate.single_valued or not claim.object_key or is_measured(claim):
             sources.append(
                 self._in_order(claim.subject_key, claim.relation, claim, backwards, begun_by)
             )

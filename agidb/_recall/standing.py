@@ -6,7 +6,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from agidb._extract.builtin import Question, parse_question
-from agidb._facts.keys import head_term, key_terms
+from agidb._facts.contradiction import is_measured
+from agidb._facts.keys import head_term, key_terms, without_amount
 from agidb._facts.structure import fit
 from agidb._facts.timeline import Span, Timeline
 from agidb._facts.voiding import is_plan
@@ -219,5 +220,5 @@ def _answers(
 ) -> bool:
     subject, _, target = pattern
     if subject and target:  # a yes-or-no question, which a denial answers too
-        return keys[2] == target
+        return keys[2] == target or (is_measured(row) and without_amount(keys[2]) == target)
     return row.negated == question.negated and bool(row.object) and question.accepts(row.object)

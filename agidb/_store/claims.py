@@ -127,6 +127,11 @@ def of_object(snapshot: Snapshot, keys: Sequence[str], heads: Sequence[str]) -> 
     return _select(snapshot, "claims_by_head", condition, *heads, *keys)
 
 
+def of_heads(snapshot: Snapshot, heads: Sequence[str], relations: Sequence[str]) -> list[ClaimRow]:
+    condition = f"head IN ({marks(heads)}) AND relation IN ({marks(relations)}) AND {_STATED}"
+    return _select(snapshot, "claims_by_head", condition, *heads, *relations)
+
+
 def of_relation(snapshot: Snapshot, relation: str | None) -> list[ClaimRow]:
     return _select(snapshot, "", f"relation = coalesce(?, relation) AND {_STATED}", relation)
 
