@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 
 from agidb._arguments.moments import Calendar
+from agidb._encode.encoders import Unloaded
+from agidb._encode.judge import JudgeModel
 from agidb._encode.signer import Signer
 from agidb._store.deferred import Deferred
 from agidb._store.store import Snapshot, Store, Transaction
@@ -28,7 +30,13 @@ class Context:
     """All that are read, the written one first."""
     user: str
     model_dir: str | os.PathLike[str] | None
+    judge: JudgeModel | None
+    """None unless the store's encoder is a built-in model."""
     deferred: Deferred = field(default_factory=Deferred)
+
+    @property
+    def can_encode(self) -> bool:
+        return not isinstance(self.signer.encoder, Unloaded)
 
     def read(self, *, signatures: bool = False) -> AbstractContextManager[Snapshot]:
         return self.store.read(self.namespaces, signatures=signatures)

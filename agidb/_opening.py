@@ -13,6 +13,7 @@ from agidb._arguments.moments import (
 )
 from agidb._context import USER, Context
 from agidb._encode import encoders
+from agidb._encode.judge import JudgeModel
 from agidb._encode.pinned import hashes_of
 from agidb._encode.signer import Signer, new_projection
 from agidb._store import folder
@@ -72,6 +73,9 @@ def open_context(
                 f"{location} was made when {loaded.name!r} had {settings.dimensions} dimensions, "
                 f"not {loaded.dimensions}; open it with that version of the encoder"
             )
+        judge = JudgeModel(model_dir) if settings.encoder in encoders.WITH_MODELS else None
+        if judge and store.is_first_run and not unloaded:
+            judge.is_available(download=True)  # if it is not, the first write says so
         if not readonly:
             store.write_manifest(hashes_of)
             store.remove_leftovers()
@@ -80,9 +84,8 @@ def open_context(
         store.close()
         raise
     signer = Signer(loaded, settings.projection)
-    return Context(
-        store, signer, calendar, namespaces[0], namespaces, person or settings.user, model_dir
-    )
+    person = person or settings.user
+    return Context(store, signer, calendar, namespaces[0], namespaces, person, model_dir, judge)
 
 
 def _checked_namespaces(own: object, others: Iterable[str]) -> tuple[str, ...]:

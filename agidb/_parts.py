@@ -26,6 +26,7 @@ from agidb._floors.stances import Stances
 from agidb._folds.mind import Minds
 from agidb._recall.search import Recaller
 from agidb._senses import Senses
+from agidb._updates.judging import Judging
 from agidb.errors import InputError
 from agidb.types.beliefs import Judge
 from agidb.types.extraction import Extractor
@@ -63,9 +64,12 @@ class Parts:
         self.vocabulary = vocabulary = Vocabulary(context.signer)
         minds, stances = Minds(context.calendar), Stances(context, choices.judge)
         self._senses = senses = Senses(context, choices.media)
-        self.episodic = Episodic(context, vocabulary, choices.extractor, senses.text_percept)
+        self._judging = judging = Judging(context, vocabulary, choices.judge and stances.by_judge)
+        self.episodic = Episodic(
+            context, vocabulary, choices.extractor, senses.text_percept, judging
+        )
         self.recaller = Recaller(context, vocabulary, minds, senses, choices.reranker)
-        self.facts = Facts(context, vocabulary, self.episodic)
+        self.facts = Facts(context, vocabulary, self.episodic, judging)
         self.goals = Goals(context)
         self.beliefs = Beliefs(context, vocabulary, minds, stances)
         self.procedures = Procedures(context, minds)
@@ -94,7 +98,9 @@ class Parts:
     def consolidation(self) -> "Consolidation":
         from agidb._floors.consolidation.running import Consolidation
 
-        return Consolidation(self.context, self.vocabulary, self._stances, self.forgetting)
+        return Consolidation(
+            self.context, self.vocabulary, self._stances, self.forgetting, self._judging
+        )
 
     @cached_property
     def bindings(self) -> "Bindings":
@@ -141,7 +147,7 @@ class Parts:
     def upkeep(self) -> "Upkeep":
         from agidb._floors.upkeep import Upkeep
 
-        return Upkeep(self.context, self.episodic)
+        return Upkeep(self.context, self.episodic, self._judging)
 
     @cached_property
     def archive(self) -> "Archive":

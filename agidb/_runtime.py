@@ -47,6 +47,7 @@ def quantise(graph: Path, target: Path) -> None:
             op_types_to_quantize=["MatMul", "Gather"],
             per_channel=True,
             reduce_range=True,  # full-range products overflow on x86 processors without VNNI
+            extra_options={"EnableSubgraph": True},
         )
     finally:
         logging.root.removeHandler(placeholder)

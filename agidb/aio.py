@@ -179,6 +179,7 @@ class Engine:
         self.get = _awaitable(db.get)
         self.between = _streamed(db.between)
         self.supersede = _awaitable(db.supersede)
+        self.dismiss_update = _awaitable(db.dismiss_update)
         self.sense = _awaitable(db.sense)
         self.set_goal = _awaitable(db.set_goal)
         self.revise_goal = _awaitable(db.revise_goal)

@@ -195,7 +195,8 @@ class Engine:
         """Remember texts, or dicts of `text` and `observe`'s keywords, and return their ids.
 
         They are committed in batches, and `progress` is told the count after each. A failure is a
-        `BatchError`, and every item before the failed one is stored.
+        `BatchError`, and every item before the failed one is stored. They wait for `consolidate`
+        to be judged against earlier statements.
         """
         return self._parts.episodic.observe_many(items, progress)
 
@@ -329,6 +330,10 @@ class Engine:
         item = {"text": text, "at": at, "facts": facts, "metadata": metadata}
         return self._parts.episodic.supersede(id, item, reason)
 
+    def dismiss_update(self, id: str, update_id: str) -> None:
+        """Overrule a wrong verdict: the later episode `update_id` leaves `id` true."""
+        self._parts.episodic.dismiss_update(id, update_id)
+
     @strict_keywords
     def sense(
         self,
@@ -458,7 +463,7 @@ class Engine:
 
     @strict_keywords
     def consolidate(self, *, dry_run: bool = False) -> ConsolidationReport:
-        """Draw atoms and beliefs from what has been said, and let what is unused fade."""
+        """Judge what is queued, draw atoms and beliefs, and let what is unused fade."""
         return self._parts.consolidation.run(values.checked_flag("dry_run", dry_run))
 
     @strict_keywords

@@ -94,7 +94,7 @@ class SyncWarning(UserWarning):
 
 
 class UpkeepWarning(UserWarning):
-    """Work that nobody waited for failed: a consolidation in the background, or a last save."""
+    """Work that nobody waited for failed: judging, a consolidation, or a last save."""
 
 
 class ErasureWarning(UserWarning):

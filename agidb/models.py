@@ -1,11 +1,12 @@
 """The built-in models: using an encoder on its own, and fetching files ahead of time."""
 
 import os
+import warnings
 from pathlib import Path
 
 from agidb._encode import encoders, model_files
-from agidb._encode.pinned import MODELS, PRESETS
-from agidb.errors import EncoderError
+from agidb._encode.pinned import JUDGE, MODELS, PRESETS
+from agidb.errors import EncoderError, UpkeepWarning
 from agidb.types.encoder import Encoder
 
 __all__ = ["NAMES", "encoder", "pull"]
@@ -22,10 +23,17 @@ def pull(name: str = "minilm", *, to: str | os.PathLike[str] | None = None) -> P
     """Download and verify a model, convert it if it needs that, and return where it is.
 
     With `to`, the model is also copied into that folder, which `model_dir=` or `AGIDB_MODELS`
-    can name on another machine. The name of a media preset stands for all of its models.
+    can name on another machine. A text encoder brings the judge with it, and the name of a media
+    preset stands for all of its models.
     """
     if name not in NAMES:
         raise EncoderError(f"there is no model {name!r} to pull; choose from: {', '.join(NAMES)}")
     folder = Path(to).expanduser() if to else None
     names = PRESETS[name].values() if name in PRESETS else [name]
-    return Path(os.path.commonpath([model_files.pull(MODELS[one], folder) for one in names]))
+    pulled = [model_files.pull(MODELS[one], folder) for one in names]
+    if name in encoders.WITH_MODELS:
+        try:
+            model_files.pull(JUDGE, folder)
+        except EncoderError as error:
+            warnings.warn(f"{name} is ready, but {error}", UpkeepWarning, stacklevel=2)
+    return Path(os.path.commonpath(pulled))

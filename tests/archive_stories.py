@@ -28,7 +28,7 @@ def tell_everything(db, clock):
     wifi = db.observe("The wifi password is heron")
     tick()
     db.observe("I moved to Berlin last month")
-    db.observe("I switched from coffee to tea")
+    db.dismiss_update(home, db.observe("I switched from coffee to tea"))
     db.observe("I think Sarah Chen likes jazz", speaker="Ana")
     db.supersede(wifi, "The wifi password is egret", reason="rotated")
     db.concepts.add_alias("Sarah Chen", "Saz")

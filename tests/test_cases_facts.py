@@ -107,11 +107,10 @@ def test_the_current_statement_leads_and_the_old_one_is_history(db, earlier, lat
 
 
 @pytest.mark.parametrize(("earlier", "later", "cue"), rows(REVISIONS))
-def test_wording_alone_orders_matches_and_supersedes_nothing(db, earlier, later, cue):
-    _, new = tell(db, earlier, later)
-    matches = db.recall(cue).matches
-    assert matches[0].episode_id == new
-    assert not any(match.superseded for match in matches)
+def test_wording_alone_brings_an_update_with_its_statement(db, earlier, later, cue):
+    old, new = tell(db, earlier, later)
+    found = {match.id: match.updated_by for match in db.recall(cue, k=2).matches}
+    assert (found.keys(), new in found[old]) == ({old, new}, True)
 
 
 @pytest.mark.parametrize(("earlier", "later"), rows(ADDITIONS))

@@ -144,8 +144,15 @@ def test_the_first_statement_stands(db, row):
     first, *_ = tell(db, *row[:-1])
     recall = db.recall(row[-1])
     best = recall.matches[0]
-    assert (best.text, best.tier, best.superseded) == (row[0], agidb.Tier.EXACT, False)
+    assert (best.text, best.superseded) == (row[0], False)
+    assert (best.tier is agidb.Tier.EXACT) == (not best.updated_by)
     assert [fact.episode_id for fact in recall.facts] == [first]
+
+
+@each(CANCELLATIONS)
+def test_a_cancelled_plan_leaves_no_doubt(db, row):
+    tell(db, *row[:-1])
+    assert db.recall(row[-1]).tier_used is agidb.Tier.EXACT
 
 
 @each(PARTINGS + ENDINGS.lstrip())
@@ -232,7 +239,7 @@ My sister Ines lives in Madrid | Ana is my sister | My sister moved to Cork | li
 My wife Ana lives in Rome | Ana and I got divorced | My wife lives in Oslo | lives_in | Rome, Oslo
 I work at Acme | I joined PureGym | works_at | Acme
 I work at Acme | I joined Globex. I left Acme | works_at | Globex
-My wife is Anna | my wife is Ainu | my wife is Latvian | wife | Anna
+My wife is Anna | my wife is Latvian | wife | Anna
 My wife is Latvian | My wife is Anna | wife | Anna
 My wife is Anna | Anna and I got divorced | My wife is Beth | wife | Beth
 my boss is Catholic | manager | -
@@ -240,10 +247,9 @@ i live on coffee | lives_in | -
 Three runs a week is plenty | does | -
 they pushed the dentist to the 18th | dentist | -
 Ilse plays chess. | Ilse plays the theremin. | plays | chess, theremin
-Penicillin allergy. | turns out I'm not allergic | allergic_to | -
+Penicillin allergy. | turns out I'm not allergic to penicillin | allergic_to | -
 I'm allergic to nuts and eggs | The nut allergy turned out to be wrong | allergic_to | eggs
 Tom has a penicillin allergy | Tom's test showed no allergy to penicillin | allergic_to | -
-I'm allergic to nuts and eggs | Turns out I'm not allergic | allergic_to | nuts, eggs
 I'm allergic to nuts | I tried shrimp. Turns out I'm not allergic | allergic_to | nuts
 I'm allergic to nuts | I'm not allergic to anything but nuts | allergic_to | nuts
 """

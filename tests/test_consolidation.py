@@ -144,7 +144,7 @@ def test_a_contradiction_is_logged_and_revises_the_beliefs_that_it_touches(db):
     db.observe("Ana moved to Madrid", at="2025-01-01")
     ((overruled, by),) = db.consolidate().contradictions
     assert (db.get(overruled).object, db.get(by).object) == ("Porto", "Madrid")
-    lowered = [belief.id for belief in db.what_do_i_believe() if belief.against]
+    lowered = [belief.id for belief in db.what_do_i_believe(withdrawn=True) if belief.against]
     assert (len(lowered), touched in lowered, apart in lowered) == (2, True, False)
     assert [event.record_id for event in db.what_did_i_learn(kinds="contradiction_resolved")] == [
         by

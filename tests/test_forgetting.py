@@ -283,14 +283,14 @@ NOT_MOVED = {
     *("state", "settings", "spaces", "audit", "consolidated", "sqlite_sequence"),
     *("terms", "postings", "spellings", "concepts", "supersessions"),
     *("unlearnings", "holds", "dead_slots", "pending_erasures", "tombstones", "retention_periods"),
-    *("unlearned_elsewhere", "calibrations"),
+    *("unlearned_elsewhere", "calibrations", "judged"),
 }
 # Text that the store makes up itself, or that repeats a searched column.
 NOT_SEARCHED = {"id", "kind", "state", "step", "list", "extractor", "first_word", "signals"} | {
     *("claims.subject_key", "claims.relation", "claims.object_key", "claims.head"),
     *("beliefs.trigger", "failed_extractions.error", "trace_notes.name"),
     *("media.sha256", "percepts.role", "percepts.encoder", "frames.senses"),
-    *("trace_candidates.episode_id", "trace_candidates.rejected"),
+    *("trace_candidates.episode_id", "trace_candidates.rejected", "verdicts.claim"),
 }
 
 

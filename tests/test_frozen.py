@@ -47,6 +47,28 @@ def test_a_released_store_opens_whole(notes, tmp_path, clock):
         assert db.get(db.observe("It still takes writes")).text
 
 
+def test_a_released_store_is_read_whole_without_being_changed(notes, tmp_path, clock):
+    before = (tmp_path / "store" / "meta.sqlite").read_bytes()
+    with opened(tmp_path / "store", clock, readonly=True) as db:
+        assert like(answers(db, notes["times"]), notes["answers"]) == notes["answers"]
+        assert db.check().ok
+        assert db.export(tmp_path / "again.jsonl").path.exists()
+    assert (tmp_path / "store" / "meta.sqlite").read_bytes() == before
+
+
+def test_a_reader_follows_a_migration(notes, tmp_path, clock):
+    def judge(claim, text):
+        return False if "attic" in claim and "shed" in text else None
+
+    with opened(tmp_path / "store", clock, readonly=True) as reader:
+        assert reader.recall("tea").matches
+        with opened(tmp_path / "store", clock, judge=judge) as writer:
+            old = writer.observe("The ladder lives in the attic", at="2025-01-01")
+            writer.observe("The ladder lives in the shed", at="2025-02-01")
+            reader.stats()
+            assert [m.id for m in reader.recall("ladder", k=2).matches if m.superseded] == [old]
+
+
 def test_its_other_namespaces_can_be_restored_and_repaired(notes, tmp_path, clock):
     with opened(tmp_path / "store", clock, namespace="gone") as gone:
         assert not list(gone.between())

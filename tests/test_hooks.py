@@ -250,6 +250,15 @@ def test_a_prompt_brings_only_confident_matches(site):
     assert told(site, "prompt", prompt="What is SHOP-4821 about?", session_id="old") == ""
 
 
+def test_a_prompt_brings_a_rule_in_doubt_with_its_update(site):
+    with memory(site) as db:
+        db.observe("Always squash commits before merging a pull request.", at="2025-01-10")
+        db.observe("From now on use rebase merges, never squash.", at="2025-04-10")
+    context = told(site, "prompt", prompt="Should I squash commits before merging?")
+    assert '2025-04-10] "From now on use rebase' in context
+    assert 'may be out of date: see 2025-04-10] "Always squash' in context
+
+
 def test_a_commit_is_stored_once_and_joins_its_session(site, chat, monkeypatch):
     monkeypatch.chdir(site)
     (site / "Łódź map.txt").write_text("x")

@@ -340,3 +340,14 @@ def test_a_bug_is_logged_and_the_server_goes_on(model, monkeypatch, caplog):
     assert "private detail" not in model.refused("goals")
     assert "private detail" in caplog.text
     assert model.observe(text="still here")["id"]
+
+
+def test_a_write_asks_about_what_it_may_replace(model):
+    old = model.observe(text="I park on level 2", at="2025-01-10")["id"]
+    stored = model.observe(text="I now park on level 5", at="2025-04-10")
+    assert column(stored["may_replace"], "episode_id") == [old]
+    assert "call supersede" in stored["summary"]
+    found = model.recall(cue="Where do I park?")
+    assert [one.get("updated_by") for one in found["matches"]] == [None, [stored["id"]]]
+    model.dismiss_update(id=old, update_id=stored["id"])
+    assert not any("updated_by" in one for one in model.recall(cue="Where do I park?")["matches"])

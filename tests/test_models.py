@@ -202,13 +202,6 @@ def test_a_folder_of_the_publishers_files_is_converted_in_place(hub: Path, tmp_p
     assert not (tmp_path / "cache").exists()
 
 
-@pytest.mark.parametrize("package", ["onnx", "safetensors"])
-def test_a_missing_extra_is_named(monkeypatch: pytest.MonkeyPatch, package: str) -> None:
-    monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(EncoderError, match=f"needs {package}.*convert extra"):
-        models.encoder("multilingual")
-
-
 def test_a_damaged_graph_is_noticed() -> None:
     (graph,) = models.pull("multilingual").iterdir()
     graph.write_bytes(graph.read_bytes()[:-1])

@@ -22,6 +22,7 @@ from agidb._store import (
     media,
     statements,
     tombstones,
+    verdicts,
 )
 from agidb._store.appending import Appender, Indexed, NewEpisode
 from agidb._store.archive import writing
@@ -58,6 +59,7 @@ class Applier:
             "medium": self._medium,
             "percept": self._percept,
             "supersession": self._supersession,
+            "dismissal": self._dismissal,
             "fact": self._fact,
             "mention": self._mention,
             "alias": self._alias,
@@ -129,6 +131,10 @@ class Applier:
     def _supersession(self, record: Record) -> bool:
         old, new = self._seq(record["supersedes"]), self._seq(record["episode_id"])
         return self._join(old, new, record["reason"])
+
+    def _dismissal(self, record: Record) -> bool:
+        earlier, later = self._seq(record["episode_id"]), self._seq(record["update_id"])
+        return verdicts.dismiss(self._transaction, earlier, later, record["recorded_at"])
 
     def _join(self, old: int, new: int, reason: str | None) -> bool:
         if joined := writing.join_lineages(self._transaction, old, new, reason):

@@ -20,7 +20,8 @@ from agidb.types.beliefs import Trigger
 from agidb.types.goals import GoalState
 from agidb.types.media import MediaKind, Role
 
-VERSION = 1
+VERSION = 2
+"""Each version has every type of record that the one before it had."""
 
 Record = dict[str, Any]
 """Its `type` and every field of that type. Times are instants, and metadata is JSON text."""
@@ -151,6 +152,11 @@ FIELDS: dict[str, dict[str, Field]] = {
         "episode_id": _must(_EPISODE),
         "supersedes": _must(_EPISODE),
         "reason": _LABEL,
+    },
+    "dismissal": {
+        "episode_id": _must(_EPISODE),
+        "update_id": _must(_EPISODE),
+        "recorded_at": _must(_TIME),
     },
     "fact": {
         "id": _must(_id("fact")),

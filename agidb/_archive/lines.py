@@ -49,10 +49,10 @@ def record_of(given: object) -> Record:
 
 
 def require_known_version(header: Record) -> None:
-    if header.get("version") != VERSION:
+    if header.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"the format's version is {header.get('version')!r:.20}, and this agidb reads "
-            f"{VERSION}; upgrade agidb"
+            f"up to {VERSION}; upgrade agidb"
         )
 
 

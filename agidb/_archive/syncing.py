@@ -30,7 +30,7 @@ from agidb.types.archive import SyncReport
 
 # Each device consolidates, and lets fade, by its own use.
 _SYNCED = [type for type in FIELDS if type not in ("statement", "use", "fading")]
-_REFERENCES = ("episode_id", "supersedes", "corrected_by", "revises", "rival")
+_REFERENCES = ("episode_id", "supersedes", "update_id", "corrected_by", "revises", "rival")
 _ID = re.compile(rb"[a-z]+_[0-9a-f]{8,64}")
 _OF_AN_EPISODE = re.compile(rb'"(?:episode_)?id":"ep_')
 _A_REASON = re.compile(rb'"(?:retraction|reason)":')

@@ -5,9 +5,11 @@ instead, which lets one rename publish both, even when several processes convert
 """
 
 import hashlib
-import importlib.util
 import tempfile
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from agidb._encode.pinned import SAFETENSORS, Model
 from agidb._runtime import quantise
@@ -29,16 +31,6 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def require_tools(model: Model) -> None:
-    for package in ("onnx", "safetensors"):
-        if importlib.util.find_spec(package) is None:
-            raise EncoderError(
-                f"the {model.name} model must be converted once, which needs {package}; install "
-                "agidb with its convert extra, or name a model folder that "
-                f"`agidb models pull {model.name} --to FOLDER` filled on another machine"
-            )
-
-
 def convert(model: Model, weights: Path, folder: Path) -> Path:
     """Write the graph into `folder`, whole or not at all."""
     try:
@@ -55,14 +47,31 @@ def convert(model: Model, weights: Path, folder: Path) -> Path:
         ) from error
 
 
-def _write_float_graph(model: Model, weights: Path, target: Path) -> None:
+def _write_float_graph(model: Model, file: Path, target: Path) -> None:
     from safetensors.numpy import load_file
 
-    from agidb._encode.graphs import bert, dinov2
+    from agidb._encode.graphs import bert, deberta, dinov2
 
-    build_graph = {"bert": bert, "dinov2": dinov2}[str(model.converted_as)].build_graph
-    target.write_bytes(build_graph(load_file(weights), model.attention_heads).SerializeToString())
+    architecture = {"bert": bert, "deberta": deberta, "dinov2": dinov2}[str(model.converted_as)]
+    weights = load_file(file)
+    if model.adapters:
+        _adapt(weights, model.adapters)
+    target.write_bytes(architecture.build_graph(weights, model.attention_heads).SerializeToString())
+
+
+def _adapt(weights: dict[str, Any], adapters: Path) -> None:
+    """Add `up @ down` to the weight of the same name, and take the heads as they are."""
+    with np.load(adapters) as file:
+        learned = {name: array.astype(np.float32) for name, array in file.items()}
+    for name, weight in weights.items():
+        layer = name.partition(".")[2].removesuffix(".weight")
+        if f"{layer}.up" in learned:
+            weights[name] = weight + learned[f"{layer}.up"] @ learned[f"{layer}.down"]
+    weights |= {
+        name: array for name, array in learned.items() if not name.endswith((".up", ".down"))
+    }
 
 
 def _prefix(model: Model) -> str:
-    return f"int8-v{_RECIPE}-{model.hashes[SAFETENSORS][:8]}-"
+    adapted = f"+{checksum(model.adapters)[:8]}" if model.adapters else ""
+    return f"int8-v{_RECIPE}-{model.hashes[SAFETENSORS][:8]}{adapted}-"

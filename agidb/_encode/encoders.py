@@ -17,7 +17,8 @@ from agidb.types.encoder import Encoder
 _SPELLINGS: dict[str, type[Spelling]] = {MINILM.name: WordPieces, MULTILINGUAL.name: SentencePieces}
 
 DEFAULT = MINILM.name
-BUILT_IN = (*_SPELLINGS, LexicalEncoder.name)
+WITH_MODELS = tuple(_SPELLINGS)
+BUILT_IN = (*WITH_MODELS, LexicalEncoder.name)
 NO_ENCODER = "none"
 _MOST_DIMENSIONS = 8192
 
@@ -61,11 +62,11 @@ def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -
 
 def stand_in(name: str, dimensions: int) -> Encoder:
     """For work that should load no model. The lexical encoder has none, and rules of its own."""
-    return LexicalEncoder() if name == LexicalEncoder.name else _Unloaded(name, dimensions)
+    return LexicalEncoder() if name == LexicalEncoder.name else Unloaded(name, dimensions)
 
 
 @dataclass(frozen=True, slots=True)
-class _Unloaded:
+class Unloaded:
     name: str
     dimensions: int
 

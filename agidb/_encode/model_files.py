@@ -51,7 +51,6 @@ class ModelFiles:
         for place in places:
             if graph := conversion.find_graph(model, place):
                 return graph
-        conversion.require_tools(model)  # before a large download
         weights = _verified(model, self._fetch(SAFETENSORS), model.hashes[SAFETENSORS])
         return conversion.convert(model, weights, places[0])
 

@@ -48,6 +48,16 @@ def split_sentences(text: str) -> Iterator[Sentence]:
         yield sentence
 
 
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends."""
+    return [span_of(sentence) for sentence in split_sentences(text)]
+
+
+def span_of(sentence: Sentence) -> tuple[int, int]:
+    (start, _), (last, word) = sentence[0], sentence[-1]
+    return start, last + len(word.text)
+
+
 def split_passages(text: str) -> list[Passage]:
     """Whole sentences where they fit. `text` must not be blank."""
     if len(text) <= _SHORT_TEXT:  # which nearly always fits, wherever its sentences end

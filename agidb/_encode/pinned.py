@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 TOKENIZER, CONFIG, PREPROCESSOR = "tokenizer.json", "config.json", "preprocessor_config.json"
 SAFETENSORS = "model.safetensors"
+
+FITS = Path(__file__).with_name("fits")
+"""What `benchmarks/updates` has learned."""
 
 
 @dataclass(frozen=True)
@@ -15,12 +19,14 @@ class Model:
     revision: str
     hashes: Mapping[str, str]
     """The SHA-256 of each file, by its path in the repository."""
-    converted_as: Literal["bert", "dinov2"] | None = None
+    converted_as: Literal["bert", "deberta", "dinov2"] | None = None
     """The architecture of the ONNX graph that is built from its safetensors, if one is."""
     attention_heads: int = 12
     """The one size of such a graph that its weights do not show."""
     alternative: str | None = None
     """What else to advise when the files cannot be had."""
+    adapters: Path | None = None
+    """Low-rank changes to its weights, and a head, which conversion builds in."""
 
 
 _LEXICAL = 'create the store with encoder="lexical", which needs no model'
@@ -59,6 +65,20 @@ MS_MARCO = Model(
     },
     converted_as="bert",
     alternative="do without re-ranking",
+)
+
+JUDGE_PIECES = 128  # the longest input; further apart, DeBERTa puts distances in buckets
+JUDGE = Model(
+    name="judge",
+    repository="cross-encoder/nli-deberta-v3-xsmall",
+    revision="a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    hashes={
+        SAFETENSORS: "4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
+        TOKENIZER: "5124ef2ead1a10a717703bc436de7f353da76d6340e4587719b42b1693707964",
+    },
+    converted_as="deberta",
+    attention_heads=6,
+    adapters=FITS / "judge.npz",
 )
 
 DINOV2 = Model(
@@ -123,7 +143,7 @@ SMOLLM2 = Model(
 
 MODELS = {
     model.name: model
-    for model in [MINILM, MULTILINGUAL, MS_MARCO, DINOV2, WHISPER, VJEPA2, W2V_BERT, SMOLLM2]
+    for model in [MINILM, MULTILINGUAL, JUDGE, MS_MARCO, DINOV2, WHISPER, VJEPA2, W2V_BERT, SMOLLM2]
 }
 
 # The media encoders, by role. Where there is none for text, the store's own serves.

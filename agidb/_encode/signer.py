@@ -57,13 +57,15 @@ class Signer:
         self.encoder = encoder
         self._stand_in = LexicalEncoder(encoder.dimensions)
         self.projection = Projection(projection, encoder.dimensions)
+        # An episode is read again for its updates, just after it is signed.
+        self._read = functools.lru_cache(maxsize=4)(self.vectors)
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
         """The encoder sees `speaker: text`, but the speaker takes no lane."""
         lead = _lead(speaker)
         signed = []
         for window in _windows(passages):
-            vectors = self.vectors([*lead, *[word.text for part in window for word in part.words]])
+            vectors = self._read(_words(lead, window))
             stop = len(lead)
             for passage in window:
                 start, stop = stop, stop + len(passage.words)
@@ -72,6 +74,11 @@ class Signer:
                 )
         prefixes, details = zip(*signed, strict=True)
         return Signatures(_stacked(prefixes), _stacked(details))
+
+    def in_context(self, passages: Sequence[Passage], speaker: str | None) -> NDArray[np.float32]:
+        """The vector of each word of the passages, as `sign` sees it."""
+        lead = _lead(speaker)
+        return np.vstack([self._read(_words(lead, one))[len(lead) :] for one in _windows(passages)])
 
     def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
         """The encoder's vectors, with hashed ones standing in for the words that it lacks."""
@@ -108,6 +115,10 @@ class Signer:
 def _lead(speaker: str | None) -> tuple[str, ...]:
     named = [word.text for _, word in split_words(speaker or "")][:_MOST_SPEAKER_WORDS]
     return (*named, ":") if named else ()
+
+
+def _words(lead: tuple[str, ...], window: Sequence[Passage]) -> tuple[str, ...]:
+    return (*lead, *[word.text for passage in window for word in passage.words])
 
 
 def _stacked(rows: Sequence[bytes]) -> NDArray[np.uint8]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from agidb._extract.ontology import PARTINGS, PLANS, STAYING, UNWED_PARTNERS, WED_PARTNERS
 from agidb._facts.contradiction import HELD_THROUGH
 from agidb._facts.timeline import Span, Timeline
-from agidb._store import claims, episodes
+from agidb._store import claims, episodes, verdicts
 from agidb._store.claims import ClaimRow
 from agidb._store.episodes import EpisodeRow
 
@@ -41,9 +41,12 @@ def effects_of(timeline: Timeline, episode: EpisodeRow) -> Effects:
 
 
 def _replaced_claims(timeline: Timeline, episode: EpisodeRow) -> set[ClaimRow]:
-    """Those of the episode that this one was written to supersede."""
-    old = episodes.by_id(timeline.snapshot, episode.supersedes) if episode.supersedes else None
-    return set(claims.of_episodes(timeline.snapshot, [old.seq])) if old else set()
+    """Those of the episode that this one was written to supersede, and those the judge named."""
+    snapshot = timeline.snapshot
+    old = episodes.by_id(snapshot, episode.supersedes) if episode.supersedes else None
+    found = verdicts.by_episode(snapshot, episode.seq, timeline.known_at)
+    named = (claims.by_id(snapshot, one.claim) for one in found if one.claim)
+    return {*filter(None, named), *claims.of_episodes(snapshot, [old.seq] if old else [])}
 
 
 def _related(timeline: Timeline, subject: str, said: list[ClaimRow]) -> list[ClaimRow]:

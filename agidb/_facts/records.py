@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from agidb._arguments.moments import Calendar
 from agidb._facts.timeline import Span
-from agidb._store import episodes
+from agidb._store import episodes, verdicts
 from agidb._store.store import Snapshot
 from agidb.types.facts import Fact
 
@@ -17,11 +17,18 @@ def as_facts(
     if not spans:
         return []
     sources = episodes.by_seq(snapshot, {claim.episode for span in spans for claim in span.claims})
+    updates: dict[str | None, list[verdicts.Dated]] = {}
+    for one in verdicts.on_claims(
+        snapshot, [c.id for span in spans for c in span.claims], known_at
+    ):
+        updates.setdefault(one.verdict.claim, []).append(one)
     facts = []
     for span in spans:
         first = span.claims[0]
         source, *repeats = dict.fromkeys(claim.episode for claim in span.claims)
         retracted = first.known_to <= known_at
+        said_at = max(claim.said_at for claim in span.claims)
+        later = [one for claim in span.claims for one in updates.get(claim.id, ())]
         facts.append(
             Fact(
                 id=first.id,
@@ -39,6 +46,7 @@ def as_facts(
                 provenance=replace(sources[source].provenance(calendar), extractor=first.extractor),
                 repeated_in=tuple(sources[seq].id for seq in repeats),
                 retraction=first.retraction if retracted else None,
+                updated_by=tuple(dict.fromkeys(one.id for one in later if one.at >= said_at)),
             )
         )
     return facts

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from agidb._arguments.moments import LATEST
+from agidb._encode.words import terms_of
 from agidb._extract.builtin import BuiltinExtractor
 from agidb._extract.builtin.guesses import GUESS
 from agidb._extract.builtin.verbs import past_of
@@ -13,8 +14,9 @@ from agidb._extract.ontology import PARTINGS, PLANS, STAYING, Ontology
 from agidb._facts.contradiction import denies
 from agidb._facts.keys import head_term, name_key
 from agidb._facts.timeline import Timeline
-from agidb._store import claims, episodes
+from agidb._store import claims, episodes, verdicts
 from agidb._store.claims import ClaimRow
+from agidb._store.episodes import EpisodeRow
 from agidb.types.beliefs import Belief, Trigger
 from agidb.types.extraction import Claim, Utterance
 
@@ -30,14 +32,36 @@ def is_outlived(timeline: Timeline, belief: Belief, instant: int) -> bool:
     """Witnesses to what was once true are no evidence for today, however many they are."""
     if any(revision.trigger is Trigger.REVISED for revision in belief.revisions):
         return False  # somebody has vouched for it, so it no longer rests on them alone
+    if belief.formed_by is Trigger.STATED:
+        source = episodes.by_id(timeline.snapshot, belief.episode_id or "")
+        return source is not None and (
+            _is_replaced(timeline, belief, source, instant)
+            or _is_settled(timeline, belief, source, instant)
+        )
     if belief.formed_by is not Trigger.CONSOLIDATED:
-        return belief.formed_by is Trigger.STATED and _is_settled(timeline, belief, instant)
+        return False
     for id in belief.evidence[:_MOST_READ]:
         episode = episodes.by_id(timeline.snapshot, id)
         rows = claims.of_episodes(timeline.snapshot, [episode.seq]) if episode else []
         if stated := timeline.known(rows):
             return any(_has_ended(timeline, claim, instant) for claim in stated)
-    return False
+    said = [episodes.by_id(timeline.snapshot, id) for id in belief.evidence[-_MOST_READ:]]
+    latest = max(filter(None, said), key=lambda row: row.order, default=None)
+    return latest is not None and _is_replaced(timeline, belief, latest, instant)
+
+
+def _is_replaced(timeline: Timeline, belief: Belief, source: EpisodeRow, instant: int) -> bool:
+    """Whether the judge is certain of an update to the sentence that the belief was drawn from."""
+    terms = set(terms_of(belief.claim))
+    return any(
+        verdict.chance >= verdicts.CERTAIN
+        and at <= instant
+        and 2 * len(terms.intersection(terms_of(source.text[verdict.start : verdict.end])))
+        > len(terms)
+        for verdict, _, at in verdicts.on_episodes(
+            timeline.snapshot, [source.seq], timeline.known_at
+        )
+    )
 
 
 def _has_ended(timeline: Timeline, claim: ClaimRow, instant: int) -> bool:
@@ -47,12 +71,9 @@ def _has_ended(timeline: Timeline, claim: ClaimRow, instant: int) -> bool:
     return not any(span.covers(instant) for span in timeline.spans(same))
 
 
-def _is_settled(timeline: Timeline, belief: Belief, instant: int) -> bool:
+def _is_settled(timeline: Timeline, belief: Belief, source: EpisodeRow, instant: int) -> bool:
     """Whether something said plainly since then bears the belief out, or goes against it."""
     parts = _supposed(belief.claim, belief.holder or "I", timeline.ontology)
-    source = episodes.by_id(timeline.snapshot, belief.episode_id or "") if parts else None
-    if source is None:
-        return False
     names = timeline.names
     for part, is_ahead in parts.items():
         subject, key = name_key(part.subject), name_key(part.object)
@@ -82,10 +103,8 @@ def _supposed(text: str, holder: str, ontology: Ontology) -> dict[Claim, bool]:
     """What a belief would state without its doubt, each with whether it has yet to happen."""
     done = _MODAL.sub(lambda found: f" {past_of(found[1])}", text).replace(" be ", " was ")
     done = re.sub(r"(?: am| is| are|['’]m|['’]re)(?= \w+ing\b)", " was", done)
-    extract, now = (
-        BuiltinExtractor(ontology).extract,
-        datetime(2000, 1, 1, tzinfo=UTC),
-    )  # any day will do
+    extract = BuiltinExtractor(ontology).extract
+    now = datetime(2000, 1, 1, tzinfo=UTC)  # any day will do
     found = dict.fromkeys(extract(Utterance(done, now, holder)).claims, True)
     present = _MODAL.sub(r" \1", text).replace(" be ", " is ")
     return found | dict.fromkeys(extract(Utterance(present, now, holder)).claims, False)

@@ -2,23 +2,27 @@
 
 A claim holds over the period that it states, less the periods stated by later claims that
 contradict it. "Later" is by valid time. So a bounded claim replaces only its own portion, and the
-remainders survive; and ending Berlin does not bring Lisbon back.
+remainders survive; and ending Berlin does not bring Lisbon back. A later episode that the judge is
+certain of counts as a denial, from when it was said.
 """
 
 import heapq
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 from agidb._arguments.moments import LATEST
-from agidb._extract.ontology import MEASURED, Ontology
+from agidb._extract.builtin.guesses import GUESS
+from agidb._extract.ontology import MEASURED, PLANS, STAYING, Ontology
 from agidb._facts.contradiction import HELD_THROUGH, contradicts, is_measured
 from agidb._facts.keys import head_term, without_amount
 from agidb._facts.names import Names
 from agidb._facts.replacement import classes_of
 from agidb._facts.voiding import Voiding, may_be_void
-from agidb._store import claims, episodes
-from agidb._store.claims import ClaimRow
+from agidb._store import claims, episodes, verdicts
+from agidb._store.claims import IMPLIED, ClaimRow
 from agidb._store.store import Snapshot
 
 NOW_KNOWN = LATEST - 1  # a `known_at` that sees all that is not retracted
@@ -54,6 +58,12 @@ class Timeline:
         self._vagueness: dict[str, int] = {}
         self._supports: dict[int, ClaimRow | None] = {}
         self._cancellations: dict[int, ClaimRow | None] = {}
+        self._endings: dict[tuple[object, ...], list[verdicts.Dated]] = {}
+
+    @cached_property
+    def dismissed(self) -> set[tuple[int, int]]:
+        """Each earlier and later episode of which a caller has said that both hold."""
+        return verdicts.dismissed(self.snapshot, self.known_at)
 
     @property
     def voiding(self) -> Voiding:
@@ -98,6 +108,11 @@ class Timeline:
     def latest_first(self, key: str, relation: str, begun_by: int) -> Iterator[ClaimRow]:
         rows = self._in_order(key, relation, None, backwards=True, begun_by=begun_by)
         return (row for row in rows if not row.is_implied)
+
+    def latest_of_each(self, key: str, relation: str, begun_by: int, limit: int) -> list[ClaimRow]:
+        """One claim for each object and sign, however long ago it was stated."""
+        keys = self.names.group(key)
+        return claims.latest_of_each(self.snapshot, keys, relation, self.known_at, begun_by, limit)
 
     def spans(self, rows: Iterable[ClaimRow]) -> list[Span]:
         """The facts that these claims make. Give all the claims of each, to have them whole."""
@@ -163,6 +178,49 @@ class Timeline:
             return support is not None and is_news and self.contradicts(later, support)
         return contradicts(later, earlier, self.ontology.get(earlier.relation), self.names)
 
+    def relates(self, earlier: int, later: int, *, or_parts: bool = False) -> bool:
+        """Whether two episodes' claims already say how the later bears on the earlier.
+
+        With `or_parts`, so do claims of one kind that share neither subject nor object.
+        """
+        rows = claims.of_episodes(self.snapshot, [earlier, later])
+        said = [row for row in rows if row.episode == later]
+        for new, old in product(said, (row for row in rows if row.episode == earlier)):
+            (subject, relation, target), was = self.keys(new), self.keys(old)
+            if subject != was[0]:
+                is_settled = or_parts and relation == was[1] and target != was[2]
+            elif relation in (STAYING, PLANS.get(was[1])):
+                is_settled = True
+            elif new.confidence == GUESS:
+                is_settled = False
+            else:
+                is_rival = relation == was[1] and self.ontology.get(relation).single_valued
+                is_settled = (is_rival and not new.negated) or self.contradicts(new, old)
+            if is_settled or self.value(new) == self.value(old):
+                return True
+        return False
+
+    def judged_denials(self, claim: ClaimRow) -> list[ClaimRow]:
+        """The judge's endings of this claim or of a restatement of it, as implied denials."""
+        if not self._has_endings:
+            return []
+        subjects = self.names.group(claim.subject_key)
+        value = (claim.head, claim.relation, claim.object_key, claim.negated)
+        if (key := (subjects[0], value)) not in self._endings:
+            self._endings[key] = verdicts.endings(self.snapshot, subjects, value, self.known_at)
+        denial = claim._replace(
+            negated=not claim.negated, valid_to=LATEST, extractor=IMPLIED, confidence=1
+        )
+        return [
+            denial._replace(episode=verdict.later, said_at=at, valid_from=at, precedence=at)
+            for verdict, _, at in self._endings[key]
+            if at > claim.said_at or verdict.earlier == claim.episode
+        ]
+
+    @cached_property
+    def _has_endings(self) -> bool:
+        return verdicts.any_on_claims(self.snapshot)
+
     def _support(self, claim: ClaimRow) -> ClaimRow | None:
         """The claim that this one was stated with, and ends with."""
         relation = HELD_THROUGH.get(claim.relation)
@@ -221,8 +279,15 @@ class Timeline:
         if by_object and (opposed := self._opposed_to(claim, by_object)):
             later = range(bisect_right(opposed, claim), len(opposed))
             sources.append(map(opposed.__getitem__, reversed(later) if backwards else later))
+        rivals: Iterator[ClaimRow]
         rivals = (row for row in _merged(sources, backwards) if self.contradicts(row, claim))
-        return (row for row in rivals if not self._is_void(row))
+        if judged := self.judged_denials(claim):
+            rivals = _merged([rivals, judged[::-1] if backwards else judged], backwards)
+        return (
+            row
+            for row in rivals
+            if not self._is_void(row) and (claim.episode, row.episode) not in self.dismissed
+        )
 
     def _is_void(self, claim: ClaimRow) -> bool:
         return may_be_void(claim) and self.voiding.is_void(claim)

@@ -1,18 +1,15 @@
 """Claims that never held: plans that were called off, and guesses against what was known."""
 
-import re
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from agidb._arguments.moments import DAY
-from agidb._encode.words import terms_of
 from agidb._extract.builtin.guesses import GUESS
 from agidb._extract.builtin.nouns import is_relation, may_describe
 from agidb._extract.ontology import PLANS, STAYING
 from agidb._facts.contradiction import denies
-from agidb._facts.keys import key_terms
 from agidb._facts.restatement import is_restatement
-from agidb._store import claims, episodes
+from agidb._store import claims
 from agidb._store.claims import ClaimRow
 
 if TYPE_CHECKING:
@@ -21,11 +18,6 @@ if TYPE_CHECKING:
 # Later than this after a plan's date, "the move is off" is about another move.
 _GRACE = 31 * DAY
 _MOST_READ = 16
-_EXCEPTING = re.compile(r"\b(apart|aside|besides|but|else|except|just|only|other)\b", re.I)
-_CORRECTING = frozenset(
-    terms_of("""actually after all allergic allergy anymore anything correction good have longer
-    mistake never news no not out really showed test turned update wrong""")
-)
 
 
 def is_plan(claim: ClaimRow) -> bool:
@@ -33,7 +25,7 @@ def is_plan(claim: ClaimRow) -> bool:
 
 
 def _is_guess(claim: ClaimRow) -> bool:
-    return claim.confidence == GUESS and claim.extractor == "builtin"
+    return claim.confidence == GUESS and claim.extractor == "builtin" and not claim.negated
 
 
 def may_be_void(claim: ClaimRow) -> bool:
@@ -88,8 +80,6 @@ class Voiding:
 
     def _is_outweighed(self, guess: ClaimRow) -> bool:
         earlier = self._latest_before(guess, guess.valid_from)
-        if guess.negated:
-            return not self._corrects_one(guess, earlier)
         sure = [row for row in earlier if not _is_guess(row)]
         # Of guessed names the first is likeliest, since people are introduced early.
         is_name = guess.relation == "name" or is_relation(guess.relation)
@@ -100,20 +90,15 @@ class Voiding:
             for row in sure[:1] or names[-1:]
         )
 
-    def _corrects_one(self, denial: ClaimRow, earlier: list[ClaimRow]) -> bool:
-        """Whether "I'm not allergic" can only mean the one allergy that is known."""
-        known = {key_terms(row.object_key) for row in earlier if not row.negated}
-        text = episodes.by_seq(self._timeline.snapshot, [denial.episode])[denial.episode].text
-        terms = set(terms_of(text)) - _CORRECTING - set(key_terms(denial.subject_key))
-        is_meant = len(known) == 1 and (not terms or terms.issuperset(*known))
-        return is_meant and not _EXCEPTING.search(text)
-
     def _stands(self, known: ClaimRow, guess: ClaimRow) -> bool:
         """Whether nothing had ended a claim by the time of a guess, as a divorce would."""
         enders = (known.relation, *self._timeline.ontology.get(known.relation).ended_by_not)
         rows = (row for relation in enders for row in self._of(known.subject_key, relation))
         ends = (row for row in rows if row.negated and row > known and row.said_at <= guess.said_at)
         is_denied = any(denies(end, known, self._timeline.names, loosely=True) for end in ends)
+        is_denied |= any(
+            end.said_at <= guess.said_at for end in self._timeline.judged_denials(known)
+        )
         return known.valid_to > guess.valid_from and not is_denied
 
     def _latest_before(self, claim: ClaimRow, instant: int) -> list[ClaimRow]:

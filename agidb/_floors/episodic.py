@@ -19,11 +19,12 @@ from agidb._floors.indexing import index_episode
 from agidb._floors.learning import Learner, Lesson, Recorder
 from agidb._floors.paging import filtered, unfiltered
 from agidb._runtime import cores
-from agidb._store import episodes, media, postings
+from agidb._store import episodes, media, postings, verdicts
 from agidb._store.appending import Appender, Indexed
 from agidb._store.episodes import EpisodeRow
 from agidb._store.media import Percept
 from agidb._store.store import Snapshot, Transaction
+from agidb._updates.judging import Judging
 from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError, NotFoundError
 from agidb.types.extraction import Extractor
 from agidb.types.media import Role
@@ -48,9 +49,10 @@ class Episodic:
         vocabulary: Vocabulary,
         extractor: Extractor | str | None,
         text_percept: Callable[[str], Percept],
+        judging: Judging,
     ) -> None:
         self._context, self._vocabulary, self.extractor = context, vocabulary, extractor
-        self._text_percept = text_percept
+        self._text_percept, self._judging = text_percept, judging
 
     def observe(self, item: Mapping[str, object]) -> str:
         self._context.store.require_writable()
@@ -68,6 +70,7 @@ class Episodic:
         stored: list[str] = []
         if error := self._store(list(self._outcomes([draft], None)), stored):
             raise error
+        self._judging.after_write(stored[0])
         return stored[0]
 
     def observe_many(
@@ -117,7 +120,21 @@ class Episodic:
             seq, new_id = append_one(transaction, prepared)
             episodes.supersede(transaction, old.seq, seq, reason)
         _warn_of_failures([prepared])
+        self._judging.after_write(new_id)
         return new_id
+
+    def dismiss_update(self, id: object, update_id: object) -> None:
+        ids = values.checked_label("id", id), values.checked_label("update_id", update_id)
+        with self._context.write() as transaction:
+            earlier, later = (found_episode(transaction, one) for one in ids)
+            if earlier.superseded_by == later.id:
+                raise ConflictError(f"{later.id} was written to supersede it; unlearn that instead")
+            if earlier.order >= later.order:
+                raise InputError(
+                    f"{later.id} is not later than {earlier.id}; pass the earlier first"
+                )
+            verdicts.dismiss(transaction, earlier.seq, later.seq, transaction.now)
+            transaction.raise_revision()
 
     def prepare(self, item: Mapping[str, object]) -> Prepared:
         return self._prepared(draft_of(item, self._context.calendar))
@@ -128,7 +145,8 @@ class Episodic:
         return self._encode(draft, learner)
 
     def learner(self, snapshot: Snapshot) -> Learner:
-        return Learner(self._context, self.extractor, self._vocabulary.ontology(snapshot))
+        ontology = self._vocabulary.ontology(snapshot)
+        return Learner(self._context, self.extractor, ontology, self._judging.is_own)
 
     def get(self, id: str) -> Episode:
         with self._context.read() as snapshot:

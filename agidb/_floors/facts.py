@@ -17,6 +17,7 @@ from agidb._floors.learning import resolve_predicates
 from agidb._store import claims, extractions
 from agidb._store.claims import ClaimRow
 from agidb._store.store import Snapshot, Transaction
+from agidb._updates.judging import Judging
 from agidb.errors import ConflictError, InputError, NotFoundError
 from agidb.types.extraction import Claim, Predicate
 from agidb.types.facts import Changes, Fact
@@ -24,8 +25,11 @@ from agidb.types.records import When
 
 
 class Facts:
-    def __init__(self, context: Context, vocabulary: Vocabulary, episodic: Episodic) -> None:
+    def __init__(
+        self, context: Context, vocabulary: Vocabulary, episodic: Episodic, judging: Judging
+    ) -> None:
         self._context, self._vocabulary, self._episodic = context, vocabulary, episodic
+        self._judging = judging
 
     @strict_keywords
     def find(
@@ -75,16 +79,18 @@ class Facts:
             return self._facts(timeline, timeline.spans_of(_found(snapshot, id))[:1])[0]
 
     def changes(self, episode_id: str) -> Changes:
-        """What an episode stated, which facts it ended, and which it is in conflict with."""
-        with self._context.read() as snapshot:
+        """What an episode stated, ended and conflicts with, and the episodes it may replace."""
+        with self._context.read(signatures=True) as snapshot:
             episode = found_episode(snapshot, values.checked_label("episode_id", episode_id))
             timeline = self._timeline(snapshot)
             effects = effects_of(timeline, episode)
+            doubted = self._judging.may_replace(timeline, episode)
             return Changes(
                 stated=tuple(self._facts(timeline, effects.stated)),
                 superseded=tuple(self._facts(timeline, effects.superseded)),
                 conflicts=tuple(self._facts(timeline, effects.conflicts)),
                 extraction_error=extractions.failure(snapshot, episode.seq),
+                may_replace=tuple(row.record(self._context.calendar) for row in doubted),
             )
 
     @strict_keywords

@@ -7,6 +7,7 @@ from agidb._arguments import values
 from agidb._arguments.moments import LATEST, Calendar, bounds_of, instant_of
 from agidb._context import USER, Context
 from agidb._extract.builtin import BuiltinExtractor
+from agidb._extract.builtin.extractor import IsOwn
 from agidb._extract.ontology import Ontology
 from agidb._extract.word_sets import word_set
 from agidb._facts.keys import acronym, first_name, head_term, name_key
@@ -58,10 +59,14 @@ class Learner:
     """Runs outside the write lock, since an extractor may be slow."""
 
     def __init__(
-        self, context: Context, choice: Extractor | str | None, ontology: Ontology
+        self,
+        context: Context,
+        choice: Extractor | str | None,
+        ontology: Ontology,
+        is_own: IsOwn | None = None,
     ) -> None:
         self._context, self._ontology = context, ontology
-        self._extractor = BuiltinExtractor(ontology) if isinstance(choice, str) else choice
+        self._extractor = BuiltinExtractor(ontology, is_own) if isinstance(choice, str) else choice
 
     def lesson(
         self,

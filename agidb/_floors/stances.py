@@ -86,7 +86,7 @@ class Stances:
             if verdict not in (True, False, None):
                 raise TypeError(f"it returned {type(verdict).__name__}, not True, False or None")
         except Exception as error:
-            message = f"the judge failed, so a belief was left as it was: {error!r}"
+            message = f"the judge failed, so its verdict was done without: {error!r}"
             warnings.warn(message, ExtractionWarning, stacklevel=2)
             return None
         return None if verdict is None else bool(verdict)

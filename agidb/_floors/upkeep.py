@@ -24,9 +24,10 @@ from agidb._store import (
     folder,
     integrity,
     media,
-    migrations,
+    verdicts,
 )
 from agidb._store.store import Transaction
+from agidb._updates.judging import Judging
 from agidb.errors import DamagedStoreError, InputError
 from agidb.types.encoder import Encoder
 from agidb.types.events import EventKind
@@ -43,8 +44,8 @@ _BATCH = 256
 
 
 class Upkeep:
-    def __init__(self, context: Context, episodic: Episodic) -> None:
-        self._context, self._episodic = context, episodic
+    def __init__(self, context: Context, episodic: Episodic, judging: Judging) -> None:
+        self._context, self._episodic, self._judging = context, episodic, judging
 
     def check(self) -> CheckReport:
         problems: list[str] = []
@@ -75,10 +76,12 @@ class Upkeep:
         with context.read() as snapshot:
             counts = integrity.counts(snapshot)
             counts["failed_extractions"] = len(extractions.failed(snapshot))
+            counts["awaiting_judge"] = self._judging.waiting(snapshot)
+            found = snapshot.format
             others = integrity.used_namespaces(snapshot)
         return Stats(
             path=context.store.path,
-            format=migrations.current_format(),
+            format=found,
             encoder=context.store.settings.encoder,
             kernel=backend.name(),
             timezone=str(context.calendar.zone),
@@ -131,6 +134,7 @@ class Upkeep:
             lessons = [(row, lesson) for row, lesson in lessons if row.seq in present]
             for row, lesson in lessons:
                 _relearn(transaction, row.seq, lesson)
+            verdicts.requeue(transaction, present)  # since verdicts name claims
         return {row.id: lesson.error for row, lesson in lessons if lesson.error}
 
 

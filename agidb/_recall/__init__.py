@@ -5,8 +5,10 @@ cue          the cue's terms and signatures (`typos` corrects it, `references` f
 gather       a few hundred passages, from the prefix scan, the index and the named time
 evidence     the finalists, `measured` against the cue with their neighbours, and their `signals`
 model        signals to scores, and scores to confidence (`reranking` may add a signal)
-standing     facts that answer the cue, and statements that are out of date (with `revisions`)
+standing     facts that answer the cue, and statements that they put out of date
+updates      later episodes that may replace a match, by the judge's verdicts or by their words
 ranking      the order of the matches (`literals` and facts make the exact ones)
-answer       the winners, read from the database
+present      that order, once updates have had their say
+answer       a match's tier and snippet
 search       these steps, in order
 """

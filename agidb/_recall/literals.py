@@ -1,10 +1,13 @@
 """What a cue means to the letter: "ticket 13377", "P-201", "last Monday". Near is not enough."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from agidb._arguments.moments import DAY
 from agidb._encode.traits import NAMES_TIME
+from agidb._encode.words import Word
 from agidb._recall.cue import Cue, Floats
 from agidb._recall.evidence import Evidence
 
@@ -37,13 +40,22 @@ def missed(cue: Cue, evidence: Evidence, columns: list[int]) -> NDArray[np.bool_
     return np.asarray(alone & (evidence.signals["said within"][columns] == 0))
 
 
+def codes_in(words: Iterable[Word]) -> set[str]:
+    """The terms of long numbers, and of identifiers with a digit."""
+    return {
+        code
+        for word in words
+        for code in (word.term * word.term.isdecimal(), word.joined)
+        if _is_code(code)
+    }
+
+
 def _code_counts(cue: Cue) -> list[int]:
     """How many passages hold each of the cue's codes."""
-    codes = {word.term for word in cue.words if word.term.isdecimal()}
-    codes = {code for code in codes if len(code) >= _FEWEST_DIGITS}
-    codes |= {word.joined for word in cue.words if _is_code(word.joined)}
+    codes = codes_in(cue.words)
     return [count for term, count in zip(cue.terms, cue.term_counts, strict=True) if term in codes]
 
 
-def _is_code(joined: str) -> bool:
-    return len(joined) >= _FEWEST_DIGITS and joined.isascii() and any(map(str.isdigit, joined))
+def _is_code(term: str) -> bool:
+    is_mixed = term.isascii() and any(map(str.isdigit, term))
+    return len(term) >= _FEWEST_DIGITS and (is_mixed or term.isdecimal())

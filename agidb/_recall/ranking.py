@@ -12,7 +12,7 @@ from agidb._recall.request import Request
 from agidb.types.recall import Tier
 
 _TIERS = list(Tier)
-_MOST_BY_WORDING = 0.75  # the confidence that a successor inherits when no fact vouches for it
+_MOST_IF_UNCERTAIN = 0.75  # the confidence that an update inherits when it is only likely
 
 
 @dataclass(slots=True)
@@ -27,6 +27,9 @@ class Entry:
     """Its place in the evidence. A successor that did not match the cue has none."""
     repeats: int = 0
     superseded: bool = False
+    updated_by: tuple[int, ...] = ()
+    is_update: bool = False
+    """Whether it is here for its news, which need hold none of the cue's words."""
 
 
 def best_distinct(
@@ -65,7 +68,7 @@ def current_first(
         elif successors.get(head, head) is None:
             doubted.update((head, entry.seq))
         if head in reachable and head not in ordered:
-            most = MOST_INEXACT if entry.superseded else _MOST_BY_WORDING
+            most = MOST_INEXACT if entry.superseded else _MOST_IF_UNCERTAIN
             inherited = max(reachable[head].confidence, min(entry.confidence, most))
             ordered[head] = replace(reachable[head], confidence=inherited)
         if entry.seq not in ordered:

@@ -13,7 +13,7 @@ from agidb._facts.records import as_facts
 from agidb._facts.timeline import Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._folds.mind import Minds
-from agidb._recall.answer import MOST_DOUBTFUL, MOST_INEXACT, as_match
+from agidb._recall.answer import MOST_DOUBTFUL, MOST_INEXACT, matched_span, tier_of
 from agidb._recall.awareness import Awareness
 from agidb._recall.cue import Cue, read_cue
 from agidb._recall.evidence import Evidence, weigh
@@ -21,17 +21,19 @@ from agidb._recall.gather import gather
 from agidb._recall.leaning import POOL, Doubles, tilts, unburied
 from agidb._recall.literals import identified, missed
 from agidb._recall.model import grounds, model_for
-from agidb._recall.ranking import Entry, best_distinct, current_first, refusal, winners
+from agidb._recall.present import Present
+from agidb._recall.ranking import Entry, best_distinct, refusal, winners
 from agidb._recall.request import Request, Scopes
 from agidb._recall.reranking import RERANKED, reranked
 from agidb._recall.standing import Standing
+from agidb._recall.updates import Updates
 from agidb._senses import Senses
-from agidb._store import episodes
+from agidb._store import episodes, media
 from agidb._store.episodes import EpisodeRow
 from agidb._store.signatures import REBUILD
 from agidb._store.store import Snapshot
 from agidb.errors import DamagedStoreError
-from agidb.types.recall import AttentionTrace, Candidate, Recall
+from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
 
 if TYPE_CHECKING:
     from agidb._recall.media import MediaCue
@@ -83,7 +85,7 @@ class Search:
         self.scopes = Scopes(snapshot, request)
         self.cue: Cue = read_cue(self.context, snapshot, request)
         ontology = recaller.vocabulary.ontology(snapshot)
-        timeline = Timeline(snapshot, ontology, self.context.user, request.known_at)
+        self.timeline = timeline = Timeline(snapshot, ontology, self.context.user, request.known_at)
         self.standing = Standing(timeline, self.cue, request, self.context.user)
         self.answers = self.standing.answers()
         stating = np.array(list(self._in_scope(set(self.answers.fits)).values()), np.uint32)
@@ -126,10 +128,7 @@ class Search:
         won = winners(ranked, request)
         rows = self._rows(won)
         facts = [s for s in self.answers.spans if any(c.episode in rows for c in s.claims)]
-        matches = tuple(
-            as_match(rows[e.seq], e.slot, self.cue, calendar, e.confidence, e.superseded, e.repeats)
-            for e in won
-        )
+        matches = self._matches(won, rows)
         self._note_uses(won)
         bearing = self.awareness.bearing(won, self.scopes.matches)
         trace = (
@@ -148,6 +147,40 @@ class Search:
             attention_trace=trace,
             elapsed_ms=1000 * (time.perf_counter() - started),
         )
+
+    def _matches(self, won: list[Entry], rows: dict[int, EpisodeRow]) -> tuple[Match, ...]:
+        calendar = self.context.calendar
+        unread = {seq for entry in won for seq in entry.updated_by}.difference(rows)
+        known = rows | episodes.by_seq(self.snapshot, unread) if unread else rows
+        matches = []
+        for entry in won:
+            row, tier = rows[entry.seq], tier_of(entry.confidence)
+            matches.append(
+                Match(
+                    episode_id=row.id,
+                    text=row.text,
+                    snippet=self._snippet(row, entry),
+                    at=calendar.moment(row.at),
+                    speaker=row.speaker,
+                    confidence=entry.confidence,
+                    tier=tier,
+                    low_confidence=tier is Tier.NEAREST,
+                    superseded=entry.superseded,
+                    provenance=row.provenance(calendar),
+                    metadata=row.parsed_metadata(),
+                    repeats=entry.repeats,
+                    media=media.parsed(row.media),
+                    updated_by=tuple(known[seq].id for seq in entry.updated_by),
+                )
+            )
+        return tuple(matches)
+
+    def _snippet(self, row: EpisodeRow, entry: Entry) -> str:
+        if not row.starts:
+            return row.text
+        if entry.is_update:
+            return row.passage(entry.slot)
+        return row.text[slice(*matched_span(row, entry.slot, self.cue))].strip()
 
     def _note_uses(self, won: list[Entry]) -> None:
         """The best match counts as used, and any other that is not doubtful."""
@@ -188,16 +221,8 @@ class Search:
         )
         entries = list(map(Entry, seqs, *fields, columns, repeats))
 
-        brief = dict(rows[rows["passages"] == 1][["episode", "first"]].tolist())
-        marked, successors = self.standing.outdated(seqs, brief)
-        if not marked and not successors:
-            return entries
-        absent = {seq for seq in successors.values() if seq is not None}.difference(seqs)
-        reachable = {seq: Entry(seq, slot, 0, 0.0) for seq, slot in self._in_scope(absent).items()}
-        reachable.update(zip(seqs, entries, strict=True))
-        for seq in marked.intersection(reachable):
-            reachable[seq].superseded = True
-        return current_first(entries, successors, reachable)
+        updates = Updates(self.context, self.timeline, self.cue, self.scopes, self.standing.instant)
+        return Present(self.standing, updates, self._in_scope).ordered(entries, evidence)
 
     def _tilted(
         self, evidence: Evidence, scores: Doubles, exact: NDArray[np.bool_], columns: list[int]

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+from agidb._encode.words import terms_of
 from agidb._extract.builtin import Question, parse_question
+from agidb._extract.builtin.guesses import GUESS
 from agidb._facts.contradiction import is_measured
 from agidb._facts.keys import head_term, key_terms, without_amount
 from agidb._facts.structure import fit
@@ -17,16 +19,22 @@ from agidb._store import claims, episodes
 from agidb._store.claims import ClaimRow
 
 _MOST_CLAIMS = 64  # read for one question, latest first
-_MOST_STEPS = 4
 _MOST_JUDGED = 4  # claims of one episode
 _MOST_EXACT = 5  # one of a longer list is an example, and not the answer
 _GENERIC = frozenset({"is", "has", "does"})  # nearly anything can be the object of these
-_PAST = re.compile(r"\b(did|didn't|was|were|had|been)\b", re.IGNORECASE)
-_BYGONE = "before|previous(ly)?|used? to|former(ly)?|original(ly)?|(?<!how )old"
+_WAS = "did|didn't|was|were|had|been"
+_PAST = re.compile(rf"\b({_WAS})\b", re.IGNORECASE)
+# "What do I take before bed?" and "What should I do first?" ask about the present.
+_BYGONE = (
+    r"previous(ly)?|used? to|former(ly)?|original(ly)?|(?<!how )old"
+    rf"|({_WAS})\b.{{0,200}}\bbefore|before(?=\W*$)"
+)
 _PREDECESSOR = re.compile(rf"\b({_BYGONE})\b", re.IGNORECASE)
 _SEQUEL = re.compile(r"\b(after|instead)\b", re.IGNORECASE)
 _FUTURE = re.compile(r"\b(will|moving|relocating|joining|starting|switching)\b", re.IGNORECASE)
-_HISTORY = re.compile(rf"\b({_BYGONE}|first|earlier|ever|past)\b", re.IGNORECASE)
+_HISTORY = re.compile(
+    rf"\b({_BYGONE}|earlier|ever|past|({_WAS})\b.{{0,200}}\bfirst)\b", re.IGNORECASE
+)
 
 
 @dataclass(slots=True)
@@ -55,7 +63,7 @@ class Standing:
         self._cue_terms = {word.term for word in cue.words}
         self._period = cue.period or (request.now, request.now + 1)
         # For "since May" or "this year", the latest moment of it that has come.
-        self._instant = max(self._period[0], min(self._period[1] - 1, request.now))
+        self.instant = max(self._period[0], min(self._period[1] - 1, request.now))
         self._answers = Answers()
         self._user = user
         self._asks_for_predecessor = cue.period is None and bool(_PREDECESSOR.search(cue.text))
@@ -94,49 +102,65 @@ class Standing:
         if target is not None:  # however long ago it was said
             near = timeline.known(timeline.matching(subject, relation, target))[-_MOST_CLAIMS:]
         if subject is not None:
-            near += islice(
-                timeline.latest_first(subject, relation, self._period[1] - 1), _MOST_CLAIMS
-            )
+            until = self._period[1] - 1
+            latest = list(islice(timeline.latest_first(subject, relation, until), _MOST_CLAIMS))
+            is_list = not timeline.ontology.get(relation).single_valued
+            # Restatements must not crowd the rest of a short list out.
+            if (
+                is_list
+                and len(latest) == _MOST_CLAIMS
+                and len({r.object_key for r in latest}) <= _MOST_EXACT
+            ):
+                latest += timeline.latest_of_each(subject, relation, until, _MOST_CLAIMS)
+            near += latest
         return near
 
-    def outdated(
-        self, seqs: list[int], brief: dict[int, int]
-    ) -> tuple[set[int], dict[int, int | None]]:
+    def outdated(self, seqs: list[int], brief: set[int]) -> tuple[set[int], dict[int, int | None]]:
         """Which of these episodes are superseded, and the successor that each must rank below.
 
         The two differ when the cue asks about the past. A statement that is retracted, or about
-        somebody else, has no successor.
-        `brief` has the slot of each episode that is a single passage.
+        somebody else, has no successor. `brief` has the episodes that are a single passage.
         """
         request, snapshot = self._request, self._timeline.snapshot
         marked: set[int] = set()
         below: dict[int, int | None] = {}
-        for _ in range(_MOST_STEPS):  # a successor may have been superseded in its turn
-            replaced = episodes.successors(snapshot, seqs, request.as_of, request.known_at)
-            by_episode: dict[int, list[ClaimRow]] = {}
-            for claim in claims.of_episodes(snapshot, seqs, implied=False):
-                if claim.known_from <= request.known_at:
-                    by_episode.setdefault(claim.episode, []).append(claim)
-            for seq, own in by_episode.items():
-                judged = [] if seq in replaced else self._judged(own, seq in brief)
-                if not judged:
-                    continue
-                verdict = self._verdict(judged)
-                if verdict.is_superseded:
-                    marked.add(seq)
-                if verdict.ranks_lower:
-                    below[seq] = verdict.successor
-                elif self._is_about_another(own):
-                    below[seq] = None
-                elif verdict.successor and self._asks_for_predecessor:
-                    below[verdict.successor] = max(seq, below.get(verdict.successor) or 0)
-            marked.update(replaced)
-            below.update(replaced)
-            seen = {*seqs, *below}
-            seqs = [seq for seq in set(below.values()) - seen if seq is not None]
-            if not seqs:
-                break
-        return marked, below
+        replaced = episodes.successors(snapshot, seqs, request.as_of, request.known_at)
+        by_episode: dict[int, list[ClaimRow]] = {}
+        for claim in claims.of_episodes(snapshot, seqs, implied=False):
+            if claim.known_from <= request.known_at:
+                by_episode.setdefault(claim.episode, []).append(claim)
+        for seq, own in by_episode.items():
+            judged = [] if seq in replaced else self._judged(own, seq in brief)
+            if not judged:
+                continue
+            verdict = self._verdict(judged)
+            if verdict.is_superseded:
+                marked.add(seq)
+            if verdict.ranks_lower:
+                below[seq] = verdict.successor
+            elif self._is_about_another(own):
+                below[seq] = None
+            elif verdict.successor and self._asks_for_predecessor:
+                below[verdict.successor] = max(seq, below.get(verdict.successor) or 0)
+        return marked.union(replaced), below | replaced
+
+    def withdraw(self, seq: int) -> None:
+        """The facts of an episode that is likely to have been replaced are no answer."""
+        found = self._answers
+        found.spans = [span for span in found.spans if span.claims[-1].episode != seq]
+
+    def asks_for_earlier(self, earlier: str, later: str) -> bool:
+        """As "Where did I live before?" does, or a question in the past on a name left behind."""
+        cue = self._cue
+        if cue.period is None and _HISTORY.search(cue.text):
+            return True
+        names = {word.term for word in cue.words[1:] if word.text[0].isupper()}
+        is_named = not names.intersection(terms_of(earlier)).issubset(terms_of(later))
+        return (is_named or cue.asks_when) and self.is_of_the_past
+
+    @property
+    def is_of_the_past(self) -> bool:
+        return bool(_PAST.search(self._cue.text)) and not _SEQUEL.search(self._cue.text)
 
     def _judged(self, own: list[ClaimRow], is_brief: bool) -> list[ClaimRow]:
         """The claims that the cue touches. Only a brief episode is judged by its others."""
@@ -152,8 +176,8 @@ class Standing:
             now = self._request.now
             standing = [row for row in standing if self._timeline.overruling(row, now)] or standing
         ended = ended_now = self._overruling(standing, self._request.now)
-        if self._instant != self._request.now:
-            ended = self._overruling(standing, self._instant)
+        if self.instant != self._request.now:
+            ended = self._overruling(standing, self.instant)
         if ended is None or self._asks_for_history(standing):
             return _Verdict(
                 ended_now is not None, ranks_lower=False, successor=ended and ended.episode
@@ -200,16 +224,14 @@ class Standing:
 
     def _asks_for_history(self, rows: list[ClaimRow]) -> bool:
         """As in "Where did I live before?" and "When did I move to Lisbon?"."""
-        text = self._cue.text
-        if self._cue.period is None and _HISTORY.search(text):
+        if self._cue.period is None and _HISTORY.search(self._cue.text):
             return True
-        names_it = any(row.head in self._cue_terms for row in rows)
-        return names_it and bool(_PAST.search(text)) and not _SEQUEL.search(text)
+        return any(row.head in self._cue_terms for row in rows) and self.is_of_the_past
 
 
 def _is_sure(row: ClaimRow) -> bool:
-    """A plan may have fallen through untold, until something said since confirms it."""
-    return not is_plan(row) or row.extractor == claims.CALLER
+    """A guess is not sure, nor is a plan until something said since confirms it."""
+    return row.extractor == claims.CALLER or not (is_plan(row) or row.confidence <= GUESS)
 
 
 def _answers(

@@ -136,6 +136,19 @@ def of_relation(snapshot: Snapshot, relation: str | None) -> list[ClaimRow]:
     return _select(snapshot, "", f"relation = coalesce(?, relation) AND {_STATED}", relation)
 
 
+def latest_of_each(
+    snapshot: Snapshot, keys: Sequence[str], relation: str, known_at: int, begun_by: int, limit: int
+) -> list[ClaimRow]:
+    rows = snapshot.rows(
+        f"SELECT max(precedence), {', '.join(ClaimRow._fields[1:])} FROM claims"
+        f" INDEXED BY claims_by_time WHERE {snapshot.in_spaces} AND subject_key IN ({marks(keys)})"
+        f" AND relation = ? AND {_KNOWN} AND {_STATED} AND valid_from <= ?"
+        " GROUP BY object_key, negated ORDER BY 1 DESC LIMIT ?",
+        *(*snapshot.space_numbers, *keys, relation, known_at, known_at, begun_by, limit),
+    )
+    return list(map(ClaimRow._make, rows))
+
+
 def vagueness(snapshot: Snapshot, subject_keys: Sequence[str]) -> int:
     """The most by which any of a subject's claims may have begun after its `valid_from`."""
     longest: int | None = snapshot.value(

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import apsw
 
+from agidb._store import migrations
 from agidb._store.folder import DATABASE
 from agidb.errors import DamagedStoreError, Error, ReadOnlyError, StoreError
 
@@ -46,6 +47,7 @@ class Pool:
         self._process = os.getpid()
         self._idle: list[apsw.Connection] = []
         self._lent: set[apsw.Connection] = set()
+        self._emulating: set[apsw.Connection] = set()
         self._lock = threading.Lock()
         self._closed = False
         # On read-only media SQLite cannot create the WAL's index, and must be told so.
@@ -75,10 +77,13 @@ class Pool:
         with self._lock:
             self._lent.discard(connection)
             # A connection that assumes an unchanging file must not outlive one operation.
-            reusable = not (self._closed or self._unwritable or busy)
+            reusable = not (
+                self._closed or self._unwritable or busy or self._is_overtaken(connection)
+            )
             if reusable and len(self._idle) < _MOST_IDLE:
                 self._idle.append(connection)
             else:
+                self._emulating.discard(connection)
                 _close(connection)
 
     def close(self) -> None:
@@ -89,6 +94,13 @@ class Pool:
         with self._lock:
             while self._idle:
                 _close(self._idle.pop())
+
+    def _is_overtaken(self, connection: apsw.Connection) -> bool:
+        """Whether a writer has migrated the store, whose new tables this one's stand-ins hide."""
+        return (
+            connection in self._emulating
+            and connection.pragma("user_version") != migrations.EMULATED
+        )
 
     def _connect(self) -> apsw.Connection:
         file = self.folder / DATABASE
@@ -102,6 +114,8 @@ class Pool:
         # Or a statement is compiled anew on each run if its plan might depend on a bound value.
         connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         connection.execute(_SETTINGS).fetchall()
+        if self._readonly and migrations.emulate_current(connection):
+            self._emulating.add(connection)
         # Rather than a read-only handle, which could not remove the WAL when it is the last.
         connection.execute(f"PRAGMA query_only = {int(self._readonly)}")
         return connection

@@ -1,17 +1,20 @@
 """Reading episodes, and their supersessions."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._arguments.moments import Calendar
+from agidb._arguments.moments import EARLIEST, LATEST, Calendar
 from agidb._store import events, media, postings
-from agidb._store.store import Snapshot, Transaction, marks
+from agidb._store.store import Snapshot, Transaction
 from agidb.types.events import EventKind
 from agidb.types.records import Episode, Provenance
+
+_MAX_BETWEEN = 8  # episodes of other sessions, between two turns of one
 
 
 class EpisodeRow(NamedTuple):
@@ -38,12 +41,32 @@ class EpisodeRow(NamedTuple):
         recorded_at = calendar.moment(self.recorded_at)
         return Provenance(self.namespace, recorded_at, self.source, self.session_id, self.trace_id)
 
+    @property
+    def order(self) -> tuple[int, int, int]:
+        """By when it was said. A tie goes the same way in every store that has both."""
+        return self.at, self.recorded_at, self.seq
+
+    @property
+    def passages(self) -> int:
+        return len(self.starts or bytes(4)) // 4
+
     def has_slot(self, slot: int) -> bool:
-        return 0 <= slot - self.first_slot < len(self.starts or bytes(4)) // 4
+        return 0 <= slot - self.first_slot < self.passages
+
+    def passage_start(self, slot: int) -> int:
+        return memoryview(self.starts or bytes(4)).cast("I")[slot - self.first_slot]
+
+    def slot_at(self, position: int) -> int:
+        """That of the passage which holds a character."""
+        return (
+            self.first_slot
+            + bisect_right(memoryview(self.starts or bytes(4)).cast("I"), position, 1)
+            - 1
+        )
 
     def passage(self, slot: int) -> str:
-        starts = memoryview(self.starts or bytes(4)).cast("I")[slot - self.first_slot :][:2]
-        return self.text[starts[0] : starts[1] if len(starts) > 1 else None].rstrip()
+        end = self.passage_start(slot + 1) if self.has_slot(slot + 1) else None
+        return self.text[self.passage_start(slot) : end].rstrip()
 
     def parsed_metadata(self) -> dict[str, object]:
         return json.loads(self.metadata) if self.metadata else {}
@@ -86,17 +109,6 @@ def by_seq(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, EpisodeRow]:
     return {row[0]: EpisodeRow._make(row) for row in rows}
 
 
-def short_texts(snapshot: Snapshot, seqs: Sequence[int], most_bytes: int) -> dict[int, str]:
-    return dict(
-        snapshot.rows(
-            f"SELECT seq, text FROM episodes WHERE seq IN ({marks(seqs)})"
-            " AND octet_length(text) <= ?",
-            *seqs,
-            most_bytes,
-        )
-    )
-
-
 def by_id(snapshot: Snapshot, id: str) -> EpisodeRow | None:
     row = snapshot.value(
         f"{_SELECT} WHERE e.id = ? AND +e.{snapshot.in_spaces}", id, *snapshot.space_numbers
@@ -135,6 +147,19 @@ def in_time_order(
         )
     ]
     return sorted(rows, key=lambda row: (row.at, row.seq), reverse=backwards)[:limit]
+
+
+def adjacent_turn(snapshot: Snapshot, row: EpisodeRow, *, before: bool) -> EpisodeRow | None:
+    """The episode said just before or just after one, in its session if it has one."""
+    here, edge = (row.at, row.seq), (EARLIEST if before else LATEST, 0)
+    near = in_time_order(
+        snapshot, *((edge, here) if before else (here, edge)), before, _MAX_BETWEEN
+    )
+    return next((one for one in near if one.session_id == row.session_id), None)
+
+
+def any_said_after(snapshot: Snapshot, row: EpisodeRow) -> bool:
+    return bool(in_time_order(snapshot, (row.at, row.seq), (LATEST, 0), False, 1))
 
 
 def _slot_from(snapshot: Snapshot, seq: int) -> int:

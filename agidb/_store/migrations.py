@@ -12,15 +12,25 @@ from agidb.errors import StoreError
 
 APPLICATION_ID = int.from_bytes(b"AGID")
 
+EMULATED = 1
+"""The earlier format that a reader can open without migrating it."""
+
+_SCHEMA = Path(__file__).with_name("schema")
+
 
 def _create_tables(connection: apsw.Connection) -> None:
-    for part in sorted(Path(__file__).with_name("schema").glob("*.sql")):
+    for part in sorted(_SCHEMA.glob("[1-7]_*.sql")):
         connection.execute(part.read_text("utf-8")).fetchall()
     connection.execute("INSERT INTO state VALUES (1, 0, 1, ?)", (-(2**63),))
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
-STEPS: list[Callable[[apsw.Connection], None]] = [_create_tables]
+def _add_format_2(connection: apsw.Connection, database: str = "main") -> None:
+    script = (_SCHEMA / "format_2.sql").read_text("utf-8")
+    connection.execute(script.replace(" main.", f" {database}.")).fetchall()
+
+
+STEPS: list[Callable[[apsw.Connection], None]] = [_create_tables, _add_format_2]
 
 
 def current_format() -> int:
@@ -33,6 +43,13 @@ def refuse_newer(path: Path, found: int) -> None:
             f"{path} has format {found}, which is newer than this agidb's {current_format()}; "
             "upgrade agidb to open it"
         )
+
+
+def emulate_current(connection: apsw.Connection) -> bool:
+    """Let a reader see a format 1 store as if it were migrated. Returns whether it is one."""
+    if is_format_1 := connection.pragma("user_version") == EMULATED:
+        _add_format_2(connection, "temp")
+    return bool(is_format_1)
 
 
 def stored_format(connection: apsw.Connection, path: Path) -> int:

@@ -28,6 +28,8 @@ PARENTS: dict[str, dict[str, str]] = {
     "uses": _OF_EPISODE,
     "faded": _OF_EPISODE,
     "frames": _OF_EPISODE,
+    "verdicts": dict.fromkeys(("earlier", "later", "question"), "episodes"),
+    "dismissals": dict.fromkeys(("earlier", "later"), "episodes"),
     "aliases": {},
     "predicates": {},
     "records": {},  # they depend on each other, so callers work out which go and return

@@ -97,6 +97,11 @@ class Snapshot:
             self.slots.hide(hidden.bits)
 
     @property
+    def format(self) -> int:
+        """Earlier than the current one, if only readers have opened the store since."""
+        return int(self.connection.pragma("user_version"))
+
+    @property
     def in_spaces(self) -> str:
         """The condition that keeps a query inside the namespaces, with `space_numbers` bound."""
         # An empty list would leave SQLite no plan for a query that names a partial index.

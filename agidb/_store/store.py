@@ -50,6 +50,8 @@ class Store:
         """Opens the store, and creates it first if there is none and `new_settings` is given."""
         self.path, self.readonly, self.entropy = path, readonly, entropy
         self.audit_key = audit_key
+        self.is_first_run = False
+        """Whether opening it created or migrated it."""
         self._writer = threading.Lock()
         self._signatures = (0, SignatureFile.of(path, 0))
         self._dead_sets: dict[object, DeadSlots | None] = {}
@@ -152,11 +154,12 @@ class Store:
         with self._transaction("BEGIN") as connection:
             snapshot = Snapshot(connection, [])
             settings, pinned = _stored_settings(snapshot), media.pinned(snapshot)
+            found = snapshot.format
         files = dict(hashes_of(settings.encoder))
         for name in pinned.values():
             files |= {f"{name}/{file}": sha256 for file, sha256 in hashes_of(name).items()}
         return {
-            "format": migrations.current_format(),
+            "format": found,
             "encoder": settings.encoder,
             "dimensions": settings.dimensions,
             "timezone": settings.timezone,
@@ -197,12 +200,13 @@ class Store:
                 found = migrations.stored_format(connection, self.path)
         if not found and not new_settings:
             raise StoreError(f"there is no store at {self.path}; check the path, or write to it")
-        if found < migrations.current_format():
-            if self.readonly:
-                raise ReadOnlyError(
-                    f"{self.path} has the earlier format {found}; "
-                    "open it once for writing, or run `agidb reindex`, to migrate it"
-                )
+        if self.readonly and found not in (migrations.EMULATED, migrations.current_format()):
+            raise ReadOnlyError(
+                f"{self.path} has the earlier format {found}; "
+                "open it once for writing, or run `agidb reindex`, to migrate it"
+            )
+        self.is_first_run = found < migrations.current_format() and not self.readonly
+        if self.is_first_run:
             self._upgrade(new_settings() if new_settings and not found else None)
         with self._transaction("BEGIN") as connection:
             return _stored_settings(Snapshot(connection, []))

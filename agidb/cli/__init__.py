@@ -14,6 +14,7 @@ COMMANDS = {
     "export": ("exporting:export", "Write the namespace to a file."),
     "sync": ("exporting:sync", "Exchange changes with other machines, through a folder."),
     "supersede": ("writing:supersede", "Put a new text in an episode's place."),
+    "dismiss-update": ("writing:dismiss_update", "Say that a later episode replaces nothing."),
     "recall": ("recalling:recall", "Find the episodes that best answer a cue."),
     "about": ("reading:about", "Show what is known of a person or thing."),
     "history": ("history:history", "Draw how a subject's facts changed over time."),

@@ -16,7 +16,7 @@ _MOST_LISTED = 10
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 @shared_options
 def consolidate(dry_run: bool) -> None:
-    """Draw atoms and beliefs from what was said, and let what is unused fade."""
+    """Judge what is queued, draw atoms and beliefs, and let what is unused fade."""
     with read_store() if dry_run else open_store() as db:
         report = db.consolidate(dry_run=dry_run)
     output.report(report, lambda: _show_report(report))
@@ -97,6 +97,7 @@ def _show_report(report: ConsolidationReport) -> None:
     seen = counted(report.episodes_seen, "new episode")
     say(f"Would see {seen}." if report.dry_run else f"Saw {seen}.")
     counts = {
+        "episodes judged": report.judged,
         "atoms formed": len(report.atoms_formed),
         "atoms strengthened": len(report.atoms_strengthened),
         "beliefs formed": len(report.beliefs_formed),

@@ -37,7 +37,12 @@ def validity(fact: Fact) -> str:
 
 
 def show_fact(fact: Fact, lead: str = "") -> None:
-    say(dim(lead), str(fact), dim(f"  {validity(fact)}  {fact.id}"))
+    doubt = "" if fact.valid_to else _doubt(fact.updated_by)
+    say(dim(lead), str(fact), dim(f"  {validity(fact)}{doubt}  {fact.id}"))
+
+
+def _doubt(updated_by: tuple[str, ...]) -> str:
+    return f"  may be out of date, see {', '.join(updated_by)}" if updated_by else ""
 
 
 def show_changes(changes: Changes) -> None:
@@ -48,6 +53,12 @@ def show_changes(changes: Changes) -> None:
     ):
         for fact in facts:
             show_fact(fact, f"  {label} ")
+    for episode in changes.may_replace:
+        say(
+            dim("  may replace "),
+            shortened(episode.text),
+            dim(f"  {when(episode.at)}  {episode.id}"),
+        )
 
 
 def show_episode(episode: Episode, indent: int = 0) -> None:
@@ -65,7 +76,7 @@ def show_media(media: Iterable[Media], indent: int) -> None:
 
 
 def show_match(rank: int, match: Match) -> None:
-    marks = "  superseded" * match.superseded
+    marks = "  superseded" if match.superseded else _doubt(match.updated_by)
     marks += f"  said {match.repeats + 1} times" * (match.repeats > 0)
     origin = f"  {when(match.at)}"
     say(

@@ -1,4 +1,4 @@
-"""`observe` and `supersede`."""
+"""`observe`, `supersede` and `dismiss-update`."""
 
 import json
 import sys
@@ -84,6 +84,17 @@ def supersede(
     text, facts = _text_or_stdin(text), _facts(triples, facts_json)
     with open_store() as db:
         _report_write(db, db.supersede(id, text, facts=facts, **keywords))
+
+
+@click.command()
+@click.argument("id")
+@click.argument("update_id")
+@shared_options
+def dismiss_update(id: str, update_id: str) -> None:
+    """Overrule a wrong verdict: the later episode UPDATE_ID leaves episode ID true."""
+    with open_store() as db:
+        db.dismiss_update(id, update_id)
+    output.report({"id": id, "update_id": update_id}, lambda: output.say(f"{id} stands."))
 
 
 def _report_write(db: "agidb.Engine", id: str) -> None:

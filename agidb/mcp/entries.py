@@ -27,6 +27,7 @@ class Match(Episode):
     confidence: float
     low_confidence: bool
     repeats: int | None
+    updated_by: list[str]
 
 
 class Fact(Entry):
@@ -34,6 +35,7 @@ class Fact(Entry):
     valid_from: str
     valid_to: str | None
     episode_id: str
+    updated_by: list[str]
 
 
 class Goal(Entry):
@@ -111,6 +113,7 @@ def match(one: agidb.Match, whole: bool) -> Match:
         superseded=one.superseded,
         media=files(one.media),
         repeats=one.repeats or None,
+        updated_by=list(one.updated_by),
         excerpt=text != one.text,
     )
 
@@ -121,6 +124,7 @@ def fact(one: agidb.Fact) -> Fact:
         valid_from=one.valid_from.date().isoformat(),
         valid_to=one.valid_to.date().isoformat() if one.valid_to else None,
         episode_id=one.episode_id,
+        updated_by=[] if one.valid_to else list(one.updated_by),
     )
 
 

@@ -31,6 +31,9 @@ class Fact:
     """The later episodes that said the same."""
     retraction: str | None = None
     """Why it was taken back, if it was."""
+    updated_by: tuple[str, ...] = ()
+    """The ids of later episodes that the judge takes to replace it. Unless it has a `valid_to`,
+    that is likely and not certain."""
 
     def __str__(self) -> str:
         words = (self.subject, "not" * self.negated, self.predicate, self.object)
@@ -47,6 +50,9 @@ class Changes:
     conflicts: tuple[Fact, ...]
     """Facts that contradict it from the same instant, or that overrule it."""
     extraction_error: str | None = None
+    may_replace: tuple[Episode, ...] = ()
+    """Earlier episodes that it may put out of date, likeliest first. `supersede` confirms one, and
+    `dismiss_update` denies it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -114,7 +114,7 @@ def _memories(recall: "Recall", budget: int) -> str:
     lines = [_HEADING]
     room = budget - estimate_tokens(f"{_HEADING}\n{_footer(total, total, recall.searched)}") - 1
     for shown, match in enumerate(recall.matches):
-        line = _entry(match, room, fair_share=room // min(total - shown, 10))
+        line = _entry(match, recall.matches, room, fair_share=room // min(total - shown, 10))
         if line is None:
             break
         lines.append(line)
@@ -132,9 +132,12 @@ def _footer(shown: int, cut: int, searched: int) -> str:
     return f"({shown} shown; left out: {', '.join(reasons) or 'none'}.)"
 
 
-def _entry(match: "Match", room: int, fair_share: int) -> str | None:
+def _entry(match: "Match", others: Sequence["Match"], room: int, fair_share: int) -> str | None:
     """The whole text if it takes no more than its share, else the snippet, else part of that."""
     marks = ["superseded"] * match.superseded + ["low confidence"] * match.low_confidence
+    if match.updated_by and not match.superseded:
+        dates = {str(one.at.date()) for one in others if one.id in match.updated_by}
+        marks.append(f"may be out of date{': see ' * bool(dates)}{' and '.join(sorted(dates))}")
     marks += [f"with {one.kind}" for one in match.media]
     if match.repeats:
         marks.append(f"said {match.repeats + 1} times")

@@ -49,6 +49,8 @@ class Match:
     repeats: int = 0
     """How many other episodes with the same words and speaker were found, and left out."""
     media: tuple[Media, ...] = ()
+    updated_by: tuple[str, ...] = ()
+    """The ids of later episodes that may replace this one. If one does, it is `superseded` too."""
 
     @property
     def id(self) -> str:

@@ -57,3 +57,5 @@ class ConsolidationReport:
     faded: int = 0
     compacted: bool = False
     elapsed_ms: float = 0.0
+    judged: int = 0
+    """Episodes that were waiting to be read against earlier ones."""

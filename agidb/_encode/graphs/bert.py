@@ -38,20 +38,12 @@ class _Bert(Builder):
         positions = self.op("Slice", table("position"), self.integers([0]), length)
         words = self.op("Gather", table("word"), ids)
         tokens = self.op("Add", words, self.op("Gather", table("token_type"), segments))
-        return self._add_and_normalise(tokens, positions, "embeddings")
+        return self.residual(tokens, positions, "embeddings")
 
     def attend(self, states: str, layer: str) -> str:
         update = self.dense(self.attention(states, f"{layer}.self"), f"{layer}.output.dense")
-        return self._add_and_normalise(update, states, f"{layer}.output")
-
-    def feed_forward(self, states: str, layer: str) -> str:
-        hidden = self.gelu(self.dense(states, f"{layer}.intermediate.dense"))
-        update = self.dense(hidden, f"{layer}.output.dense")
-        return self._add_and_normalise(update, states, f"{layer}.output")
+        return self.residual(update, states, f"{layer}.output")
 
     def classify(self, states: str) -> str:
         first = self.op("Gather", states, self.integers(0), axis=1)
         return self.dense(self.op("Tanh", self.dense(first, "pooler.dense")), "classifier")
-
-    def _add_and_normalise(self, left: str, right: str, layer: str) -> str:
-        return self.normalised(self.op("Add", left, right), f"{layer}.LayerNorm")

@@ -1,6 +1,7 @@
 """The layers that transformers share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -20,30 +21,54 @@ class Builder:
         self._weights, self._width, self._heads, self._epsilon = weights, width, heads, epsilon
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._numbers = count()
 
     def finished(
         self, name: str, inputs: Sequence[onnx.ValueInfoProto], output: str
     ) -> onnx.ModelProto:
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
         return helper.make_model(
-            helper.make_graph(self._nodes, name, inputs, outputs, self._constants),
+            self._graph(name, inputs, output),
             opset_imports=[helper.make_opsetid("", _OPSET)],
             ir_version=_IR_VERSION,
         )
 
+    def either(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
+        """Only the nodes that one of the two functions adds are run."""
+        outer, branches = (self._nodes, self._constants), {}
+        for name, build in (("then_branch", then), ("else_branch", otherwise)):
+            self._nodes, self._constants = [], []
+            branches[name] = self._graph(name, [], build())
+        self._nodes, self._constants = outer
+        return self.op("If", condition, **branches)
+
+    def _graph(
+        self, name: str, inputs: Sequence[onnx.ValueInfoProto], output: str
+    ) -> onnx.GraphProto:
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        return helper.make_graph(self._nodes, name, inputs, outputs, self._constants)
+
     def attention(self, states: str, layer: str) -> str:
-        head_width = self._width // self._heads
+        queries = self.by_head(states, f"{layer}.query")
+        keys = self.by_head(states, f"{layer}.key", axes=(0, 2, 3, 1))
+        return self.mixed(self.op("MatMul", queries, keys), self.by_head(states, f"{layer}.value"))
 
-        def by_head(role: str, axes: list[int]) -> str:
-            projected = self.dense(states, f"{layer}.{role}")
-            shape = self.integers([1, -1, self._heads, head_width])
-            return self.op("Transpose", self.op("Reshape", projected, shape), perm=axes)
+    def by_head(self, states: str, layer: str, axes: Sequence[int] = (0, 2, 1, 3)) -> str:
+        shape = self.integers([1, -1, self._heads, self._width // self._heads])
+        return self.op("Transpose", self.op("Reshape", self.dense(states, layer), shape), perm=axes)
 
-        scores = self.op("MatMul", by_head("query", [0, 2, 1, 3]), by_head("key", [0, 2, 3, 1]))
-        shares = self.op("Softmax", self.op("Div", scores, self.number(head_width**0.5)))
-        mixed = self.op("MatMul", shares, by_head("value", [0, 2, 1, 3]))
+    def mixed(self, scores: str, values: str, terms: int = 1) -> str:
+        """The values weighed by attention scores, each of which is a sum of `terms` products."""
+        scale = self.number((terms * self._width // self._heads) ** 0.5)
+        mixed = self.op("MatMul", self.op("Softmax", self.op("Div", scores, scale)), values)
         by_token = self.op("Transpose", mixed, perm=[0, 2, 1, 3])
         return self.op("Reshape", by_token, self.integers([1, -1, self._width]))
+
+    def feed_forward(self, states: str, layer: str) -> str:
+        hidden = self.gelu(self.dense(states, f"{layer}.intermediate.dense"))
+        return self.residual(self.dense(hidden, f"{layer}.output.dense"), states, f"{layer}.output")
+
+    def residual(self, update: str, states: str, layer: str) -> str:
+        return self.normalised(self.op("Add", update, states), f"{layer}.LayerNorm")
 
     def gelu(self, values: str) -> str:
         # Spelt in the order that onnxruntime recognises and fuses into one kernel.
@@ -60,7 +85,7 @@ class Builder:
         return self.op("LayerNormalization", values, scale, bias, epsilon=self._epsilon)
 
     def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{kind}_{len(self._nodes)}"
+        name = f"{kind}_{next(self._numbers)}"
         self._nodes.append(helper.make_node(kind, inputs, [name], name, **attributes))
         return name
 
@@ -74,6 +99,6 @@ class Builder:
         return self.constant(np.array(values, np.int64))
 
     def constant(self, array: NDArray[Any]) -> str:
-        name = f"constant_{len(self._constants)}"
+        name = f"constant_{next(self._numbers)}"
         self._constants.append(numpy_helper.from_array(array, name))
         return name

@@ -1,7 +1,7 @@
 """The built-in extractor: the stages of the parser, joined."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
@@ -28,6 +28,9 @@ from agidb._extract.builtin.validity import Validity, validity_of
 from agidb._extract.ontology import Ontology
 from agidb.types.extraction import Claim, Entity, Extraction, StatedBelief, Utterance
 
+IsOwn = Callable[[str, int, int], bool]
+"""Whether the sentence between two positions of a text is the speaker's own, meant literally."""
+
 # A longer run without a stop is not prose. The cap also keeps the parser's look-ahead linear.
 LONGEST_SENTENCE = 100
 # Below a caller's own facts, which are certain.
@@ -42,8 +45,9 @@ _LONGEST_JEST = 300
 class BuiltinExtractor:
     """Finds claims, names and hedged beliefs in English, by rule. Safe to share between threads."""
 
-    def __init__(self, ontology: Ontology | None = None) -> None:
-        self._ontology = ontology or Ontology()
+    def __init__(self, ontology: Ontology | None = None, is_own: IsOwn | None = None) -> None:
+        """`is_own` is asked about each sentence that would say something of the speaker."""
+        self._ontology, self._is_own = ontology or Ontology(), is_own
 
     @property
     def name(self) -> str:
@@ -57,21 +61,44 @@ class BuiltinExtractor:
         for tokens in sentences(utterance.text):
             sentence = fold_times(tokens)
             names += names_in(sentence)
-            parts = list(vouched_parts(sentence)) if len(sentence) <= LONGEST_SENTENCE else []
-            if not parts:
+            stated, hedged = self._read(sentence, references, utterance)
+            if self._is_borrowed(utterance, tokens, stated, hedged):
                 references.forget()
-            for part in parts:
-                if not isinstance(part, Hedged):
-                    claims += self._claims(part.tokens, references, utterance.at)
-                    continue
-                references.forget()
-                if part.confidence:
-                    holder = part.holder or utterance.speaker
-                    beliefs.append(StatedBelief(holder, part.text, part.confidence))
+            else:
+                claims += stated
+                beliefs += hedged
         if claims and len(utterance.text) <= _LONGEST_JEST and _UNREAL.search(utterance.text):
             claims = []
         claims = list(dict.fromkeys(claims))
         return Extraction(tuple(claims), typed(names, claims), tuple(dict.fromkeys(beliefs)))
+
+    def _read(
+        self, sentence: list[Token], references: References, utterance: Utterance
+    ) -> tuple[list[Claim], list[StatedBelief]]:
+        claims: list[Claim] = []
+        beliefs: list[StatedBelief] = []
+        parts = list(vouched_parts(sentence)) if len(sentence) <= LONGEST_SENTENCE else []
+        if not parts:
+            references.forget()
+        for part in parts:
+            if not isinstance(part, Hedged):
+                claims += self._claims(part.tokens, references, utterance.at)
+                continue
+            references.forget()
+            if part.confidence:
+                holder = part.holder or utterance.speaker
+                beliefs.append(StatedBelief(holder, part.text, part.confidence))
+        return claims, beliefs
+
+    def _is_borrowed(
+        self, said: Utterance, tokens: list[Token], claims: list[Claim], beliefs: list[StatedBelief]
+    ) -> bool:
+        """Whether a sentence speaks of "I" in words that are pasted, made up or figurative."""
+        names = [name for claim in claims for name in (claim.subject, claim.object)]
+        is_personal = any(name.partition("'s ")[0] == said.speaker for name in names)
+        if self._is_own is None or not (is_personal or beliefs):
+            return False
+        return not self._is_own(said.text, tokens[0].start, tokens[-1].end)
 
     def _claims(self, tokens: list[Token], references: References, now: datetime) -> list[Claim]:
         claims: list[Claim] = []

@@ -14,8 +14,6 @@ _OF_A_JOB = word_set(
     leaving left offer part-time position quit resigned role salary staff startup team"""
 )
 _FIRMS = nouns.ORGANIZATIONS - {"library", "museum", "studio"}
-# These seldom change untold, so a second bare word for one is likelier a description.
-_FOR_LIFE = word_set("father husband mother spouse wife")
 _KINDS = {
     "lives_in": nouns.PLACES | {"countryside"},
     "comes_from": nouns.PLACES,
@@ -28,7 +26,7 @@ _KINDS = {
 def is_guess(statement: Statement, clause: Clause) -> bool:
     thing = statement.object
     if thing is None or clause.negated or clause.ended or statement.negated:
-        return thing is None and statement.predicate == "allergic_to"  # to what, it does not say
+        return False
     if statement.predicate == "name":  # "I'm Maya" is worded as "I'm Sikh" is
         return clause.subjects[0].head == "i" and clause.verb == "be" and thing in clause.objects
     if statement.predicate == "works_at" and clause.verb == "join":  # a gym is joined too
@@ -41,9 +39,8 @@ def is_guess(statement: Statement, clause: Clause) -> bool:
         return False
     role = clause.subjects[0]
     if clause.verb == "be" and nouns.is_relation(role.head) and thing in clause.objects:
-        is_for_life = statement.predicate in _FOR_LIFE and len(thing.core) == 1
         is_named = nouns.is_relation(statement.predicate.split("_")[-1]) and "new" not in role.words
-        return is_named and (is_for_life or nouns.may_describe(thing.head))
+        return is_named and nouns.may_describe(thing.head)
     if statement.predicate not in _KINDS:
         return False
     if statement.predicate == "lives_in" and thing in clause.after("on"):  # "on Red Bull"

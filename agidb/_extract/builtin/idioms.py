@@ -7,7 +7,7 @@ from dataclasses import replace
 from agidb._extract.builtin import frames, nouns, words
 from agidb._extract.builtin.attributes import attribute_of
 from agidb._extract.builtin.changes import change_statements
-from agidb._extract.builtin.phrases import Phrase, at, parse_list, pronoun
+from agidb._extract.builtin.phrases import Phrase, at, parse_list
 from agidb._extract.builtin.predication import Clause
 from agidb._extract.builtin.statements import WHOEVER, Aspect, Statement, phrase_of
 from agidb._extract.builtin.verbs import gerund, verb_of
@@ -288,19 +288,16 @@ def _allergy(clause: Clause, subject: Phrase) -> Iterator[Statement]:
             aspect = CHANGE
         cause = [token for token in thing.core[: len(noun) - 1] if token.word not in _SEVERITIES]
         cause = cause or thing.core[len(noun) + 1 :]
-        allergens: list[Phrase | None] = [Phrase(cause)] if cause else [*clause.after("to")]
-        for allergen in allergens or [None] * (is_over or clause.negated):
+        for allergen in [Phrase(cause)] if cause else clause.after("to"):
             yield Statement(patient, "allergic_to", allergen, aspect, is_over)
 
 
 def _not_allergic(clause: Clause, subject: Phrase) -> Iterator[Statement]:
-    """Read "I was never allergic to nuts" and "turns out I'm not allergic"."""
+    """Read "I was never allergic to nuts"."""
     if clause.negated and [phrase.words for phrase in clause.objects] == [["allergic"]]:
         aspect = Aspect.LASTING if _is_disowned(clause) else STATE
-        for allergen in clause.after("to") or [pronoun("it")]:
-            yield Statement(
-                subject, "allergic_to", None if allergen.is_pronoun else allergen, aspect
-            )
+        for allergen in filter(frames.is_thing, clause.after("to")):
+            yield Statement(subject, "allergic_to", allergen, aspect)
 
 
 def _is_disowned(clause: Clause) -> bool:

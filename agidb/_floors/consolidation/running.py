@@ -15,9 +15,11 @@ from agidb._floors.consolidation.background import StoppedError
 from agidb._floors.consolidation.planning import Plan, Planner
 from agidb._floors.forgetting import Forgetting
 from agidb._floors.stances import Stances
+from agidb._runtime import cores
 from agidb._store import events, statements, turns, usage
 from agidb._store.deferred import forgettings
 from agidb._store.store import Transaction
+from agidb._updates.judging import Judging
 from agidb.types.events import EventKind
 from agidb.types.semantic import ConsolidationReport
 
@@ -33,10 +35,15 @@ class _OvertakenError(Exception):
 
 class Consolidation:
     def __init__(
-        self, context: Context, vocabulary: Vocabulary, stances: Stances, forgetting: Forgetting
+        self,
+        context: Context,
+        vocabulary: Vocabulary,
+        stances: Stances,
+        forgetting: Forgetting,
+        judging: Judging,
     ) -> None:
         self._context, self._vocabulary = context, vocabulary
-        self._stances, self._forgetting = stances, forgetting
+        self._stances, self._forgetting, self._judging = stances, forgetting, judging
 
     def run(self, dry_run: bool, stop: threading.Event | None = None) -> ConsolidationReport:
         started = time.perf_counter()
@@ -48,16 +55,21 @@ class Consolidation:
 
         if dry_run:
             plan, compacted = self._plan(checkpoint)[0], self._is_wasteful()
+            with self._context.read_own() as snapshot:
+                judged = self._judging.waiting(snapshot)
         else:
             self._context.store.require_writable()
             with turns.consolidating(self._context.store.path, checkpoint):
                 self._forgetting.enforce()  # first, so that nothing is drawn from what is due to go
+                judged = self._judging.work(checkpoint, threads=1 if stop else cores())
                 plan = self._carry_out(checkpoint)
                 checkpoint()
                 if compacted := self._is_wasteful():
                     compact(self._context)
         elapsed_ms = 1000 * (time.perf_counter() - started)
-        return replace(plan.report(dry_run), compacted=compacted, elapsed_ms=elapsed_ms)
+        return replace(
+            plan.report(dry_run), compacted=compacted, judged=judged, elapsed_ms=elapsed_ms
+        )
 
     def _is_wasteful(self) -> bool:
         with self._context.read_own() as snapshot:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agidb._context import Context
 from agidb._encode.model_files import ModelFiles
-from agidb._encode.pinned import MODELS, hashes_of
+from agidb._encode.pinned import JUDGE, MODELS, hashes_of
 from agidb._floors.audit import verified
 from agidb._floors.doctor.index import index_problems, rebuild_index
 from agidb._floors.doctor.probes import Probes
@@ -16,6 +16,7 @@ from agidb._store import audit, extractions, folder, integrity, media, scrubbing
 from agidb._store.connections import failures_explained
 from agidb._store.integrity import REPAIR, RESTORE
 from agidb._store.signatures import REBUILD
+from agidb._updates.judging import UNJUDGED
 from agidb.errors import DamagedStoreError, EncoderError
 from agidb.types.reports import DoctorReport, Finding
 
@@ -130,7 +131,14 @@ def _model(context: Context) -> Outcome:
         ModelFiles(MODELS[name], context.model_dir, download=False).all_verified()
     if not names:
         return f"{used[0]} has no pinned files", []
-    return f"the files of {', '.join(names)}, against their pinned hashes", []
+    summary = f"the files of {', '.join(names)}, against their pinned hashes"
+    if context.judge is None:
+        return summary, []
+    try:
+        ModelFiles(JUDGE, context.model_dir, download=False).all_verified()
+    except EncoderError as error:
+        return summary, [f"{UNJUDGED}: {error}"]
+    return f"{summary}, and the judge's", []
 
 
 def _media(context: Context) -> Outcome:

@@ -9,7 +9,7 @@ from agidb._floors.forgetting import witnesses
 from agidb._floors.forgetting.cascade import evidence_of, stands
 from agidb._floors.forgetting.plan import RETRACTIONS, Plan
 from agidb._floors.learning import derive_concepts, resolve_predicates
-from agidb._store import concepts, episodes, scrubbing, shadows, tombstones, unlearnings
+from agidb._store import concepts, episodes, scrubbing, shadows, tombstones, unlearnings, verdicts
 from agidb._store.reasons import MASK
 from agidb._store.store import Transaction
 
@@ -24,6 +24,7 @@ class Mover:
         disturbed = regrouping.before_forgetting(transaction, gone)
         keys = concepts.decided_by(transaction, gone, rows["mentions"])
         lineages = episodes.unlink_versions(transaction, gone)
+        verdicts.requeue(transaction, gone)
         shadows.hide(transaction, rows)
         masked = rows[RETRACTIONS].keys() - plan.undone
         unlearnings.change_retractions(transaction, plan.undone, masked, MASK)

@@ -72,6 +72,10 @@ _QUERIES = {
     "supersession": f"""
         SELECT id episode_id, {_id("episodes", "old")} supersedes, reason
         FROM supersessions CROSS JOIN episodes ON seq = new WHERE +space = ?1 ORDER BY new""",
+    "dismissal": f"""
+        SELECT id episode_id, {_id("episodes", "later")} update_id, d.recorded_at
+        FROM dismissals d CROSS JOIN episodes ON seq = earlier WHERE +space = ?1
+        ORDER BY earlier, later""",
     "fact": f"""
         SELECT id, {_id("episodes", "c.episode")} episode_id, subject, predicate, object, negated,
             confidence, said_at, valid_from, nullif(valid_to, {LATEST}) valid_to,

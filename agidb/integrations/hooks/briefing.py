@@ -11,7 +11,7 @@ from agidb.types.working import RECAP_TITLES
 
 # A token is at most four characters, so these stay under Claude Code's 10,000 characters.
 _STANDING_TOKENS, _RECAP_TOKENS, _MATCH_TOKENS = 1100, 1000, 600
-_CONFIDENT = 0.6
+_CONFIDENT, _CONFIDENT_BUT_DOUBTED = 0.6, 0.5
 _MOST_MATCHES, _CANDIDATES = 3, 12
 _CUE_CHARACTERS = 2000
 
@@ -37,18 +37,24 @@ def on_prompt(memory: Memory, event: Event) -> str:
     with memory.read(shared=True) as db:
         found = db.recall(prompt[:_CUE_CHARACTERS], k=_CANDIDATES)
     session_id = event.text("session_id") or ""
-    matches = [
+    confident = [
         match
         for match in found.matches
-        if match.confidence >= _CONFIDENT
+        if match.confidence >= (_CONFIDENT_BUT_DOUBTED if match.updated_by else _CONFIDENT)
         and not (match.low_confidence or match.superseded)
         and match.provenance.session_id != session_id
         and match.text.casefold() != prompt.casefold()
     ]
-    if not matches:
+    if not confident:
         return ""
-    confident = agidb.Recall(tuple(matches[:_MOST_MATCHES]), 0, _MATCH_TOKENS, found.searched)
-    return f"From agidb, this project's long-term memory.\n{confident.to_prompt()}"
+    ids = {id for match in confident[:_MOST_MATCHES] for id in (match.id, *match.updated_by)}
+    shown = tuple(  # a statement in doubt and its update come together
+        match
+        for match in found.matches
+        if match.id in ids or (not match.superseded and ids.intersection(match.updated_by))
+    )
+    recall = agidb.Recall(shown, 0, _MATCH_TOKENS, found.searched)
+    return f"From agidb, this project's long-term memory.\n{recall.to_prompt()}"
 
 
 def _standing(memory: Memory) -> str:

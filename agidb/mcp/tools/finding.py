@@ -91,6 +91,8 @@ def recall(
     else:
         likely = sum(not one.low_confidence for one in found.matches)
         summary = f"{counted(likely, 'likely match', 'likely matches')}, best first."
+    if any(one.updated_by and not one.superseded for one in found.matches):
+        summary += " One with updated_by may be out of date: go by the later memory if it differs."
     return Recalled(
         summary=summary,
         low_confidence=found.low_confidence,

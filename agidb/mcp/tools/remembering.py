@@ -1,4 +1,4 @@
-"""`observe`, `supersede` and `import_from`."""
+"""`observe`, `supersede`, `dismiss_update` and `import_from`."""
 
 from typing import Annotated, Any
 
@@ -9,6 +9,11 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import Reply, counted
 from agidb.mcp.tool import about, tool
+
+_MAY_REPLACE = (
+    " It may replace the memories under may_replace. For each that is no longer true, call"
+    " supersede with its episode_id and this text. For each that still is, call dismiss_update."
+)
 
 
 class GivenFact(BaseModel):
@@ -40,6 +45,7 @@ class Stored(Reply):
     stated: list[entries.Fact]
     superseded: list[entries.Fact]
     conflicts: list[entries.Fact]
+    may_replace: list[entries.Episode]
 
 
 class Imported(Reply):
@@ -82,6 +88,13 @@ def supersede(
     return _stored(db, db.supersede(id, text, reason=reason, at=at, facts=_plain(facts)))
 
 
+@tool(Right.WRITE, idempotent=True, if_missing="pass episode_ids that a tool gave")
+def dismiss_update(db: "agidb.Engine", id: str, update_id: str) -> Reply:
+    """Say that memory `id` is still true, though the later `update_id` seemed to replace it."""
+    db.dismiss_update(id, update_id)
+    return Reply(summary="Both stand.")
+
+
 @tool(Right.WRITE | Right.PATHS, idempotent=True)
 def import_from(
     db: "agidb.Engine",
@@ -107,12 +120,12 @@ def _plain(facts: list[GivenFact] | None) -> list[dict[str, Any]] | None:
 
 def _stored(db: "agidb.Engine", id: str) -> Stored:
     changes = db.facts.changes(id)
+    summary = f"Remembered{', but no facts could be extracted' * bool(changes.extraction_error)}."
     return Stored(
-        summary="Remembered, but no facts could be extracted."
-        if changes.extraction_error
-        else "Remembered.",
+        summary=summary + _MAY_REPLACE * bool(changes.may_replace),
         id=id,
         stated=[*map(entries.fact, changes.stated)],
         superseded=[*map(entries.fact, changes.superseded)],
         conflicts=[*map(entries.fact, changes.conflicts)],
+        may_replace=[*map(entries.episode, changes.may_replace)],
     )

@@ -1,0 +1,112 @@
+"""Logistic models over a text's words, for where the judge cannot be asked.
+
+They need no model and take microseconds, so recall may use them, and a lexical store too.
+"""
+
+import functools
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._encode.pinned import FITS
+from agidb._encode.words import Word, split_words
+
+BUCKETS = 1 << 15
+
+_DENIALS = frozenset({"not", "no", "never", "dont", "cant", "isnt"})
+_MIN_OWN = 0.65  # above a half, since most of what it was fitted on is the speaker's own
+_OPENING, _REACH = 160, 240  # characters
+
+
+class Features(NamedTuple):
+    buckets: list[int]
+    """Of the n-grams that are present."""
+    measures: list[float]
+
+
+def chance(name: str, features: Features) -> float:
+    """The probability that the model of this name gives."""
+    weights = _weights()[name]
+    logit = weights[features.buckets].sum() + weights[BUCKETS:] @ features.measures
+    return 1 / (1 + math.exp(-logit))
+
+
+def is_own(text: str, start: int, end: int) -> bool:
+    """Whether a sentence of a text is the speaker's own. Only its surroundings can say no."""
+    place = text, start, end
+    return is_alone(*place) or chance("own", sentence_features(*place)) >= _MIN_OWN
+
+
+def is_alone(text: str, start: int, end: int) -> bool:
+    return not any(
+        map(str.isalpha, text[max(start - _REACH, 0) : start] + text[end : end + _REACH])
+    )
+
+
+def replaces(encoder: str, earlier: str, later: str, similarities: Sequence[float]) -> float:
+    """The probability that one passage puts another out of date. See `pair_features`."""
+    name = "replaces, lexical" if encoder == "lexical" else "replaces, minilm"
+    return chance(name, pair_features(earlier, later, similarities))
+
+
+def sentence_features(text: str, start: int, end: int) -> Features:
+    near = max(start - _REACH, 0)
+    before = _words(f"{text[: min(near, _OPENING)]} {text[near:start]}")
+    after = _words(text[end : end + _REACH])
+    grams = [
+        *_grams("before", before),
+        *_grams("after", after),
+        *(f"around {word.term}" for word in before + after),
+    ]
+    return Features(_buckets(grams), [1, bool(before), len(after) > 1, "\n" in text[near:start]])
+
+
+def pair_features(earlier: str, later: str, similarities: Sequence[float]) -> Features:
+    """`similarities` are of the two, and of the cue with the later and with the earlier."""
+    old, new = _words(earlier), _words(later)
+    old_terms, new_terms = ({word.term for word in words} - {""} for words in (old, new))
+    old_numbers, new_numbers = (
+        {t for t in terms if t[0].isdigit()} for terms in (old_terms, new_terms)
+    )
+    denies = [any(word.folded in _DENIALS for word in words) for words in (old, new)]
+    kept = len(old_terms & new_terms) / max(len(old_terms), 1)
+    measures = [
+        1,
+        *(4 * one for one in similarities),
+        *(4 * min(one, 0.2) for one in similarities),
+        kept,
+        kept > 0,
+        new_terms <= old_terms,
+        kept * (denies[0] != denies[1]),
+        bool(old_numbers and new_numbers - old_numbers),
+        bool(old_numbers & new_numbers),
+        math.log(len(old) + 1),
+        math.log(len(new) + 1),
+    ]
+    grams = [*_grams("later", new), *(f"earlier {word.folded}" for word in old)]
+    return Features(_buckets(grams), measures)
+
+
+@functools.cache
+def _weights() -> dict[str, NDArray[np.float32]]:
+    with np.load(FITS / "ngrams.npz") as file:
+        return {name: weights.astype(np.float32) for name, weights in file.items()}
+
+
+def _words(text: str) -> list[Word]:
+    return [word for _, word in split_words(text)]
+
+
+def _grams(role: str, words: list[Word]) -> Iterator[str]:
+    plain = ["0" if word.folded[:1].isdigit() else word.folded for word in words]
+    yield from (f"{role} {one}" for one in plain)
+    yield from (f"{role} {one} {other}" for one, other in pairwise(["^", *plain]))
+
+
+def _buckets(grams: list[str]) -> list[int]:
+    return list({zlib.crc32(gram.encode(errors="replace")) % BUCKETS for gram in grams})

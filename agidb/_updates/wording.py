@@ -1,0 +1,34 @@
+"""What can be told of a pair of texts without the judge, and how a claim is put to it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from agidb._encode import ngrams
+from agidb._encode.words import terms_of
+from agidb._facts.circumstances import circumstances
+from agidb._store.claims import ClaimRow
+from agidb._store.verdicts import LIKELY, PLAUSIBLE
+from agidb.types.extraction import Claim
+
+# Words tell an update from a look-alike far less well than the judge, so they must say more.
+_PLAUSIBLE, _LIKELY = 0.1, 0.65
+
+
+def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequence[float]) -> float:
+    """That `later` replaces `earlier`, on the scale of a verdict, and at most likely.
+
+    Denying it for some occasions ("not on Fridays") replaces nothing.
+    """
+    said = set(terms_of(earlier))
+    if circumstances(later) - said and said.issubset(terms_of(later)):
+        return 0
+    chance = ngrams.replaces(encoder, earlier, later, similarities)
+    return float(np.interp(chance, (0, _PLAUSIBLE, _LIKELY), (0, PLAUSIBLE, LIKELY)))
+
+
+def claim_as_text(claim: Claim | ClaimRow, speaker: str) -> str:
+    """As in "I lives in Leeds". The judge has learned this form."""
+    subject = "I" if claim.subject == speaker else claim.subject.replace(f"{speaker}'s", "my")
+    words = (subject, "not" * claim.negated, claim.predicate.replace("_", " "), claim.object)
+    return " ".join(filter(None, words))

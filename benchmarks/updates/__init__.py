@@ -1,0 +1,6 @@
+"""Fits what agidb has learned of updates, from the model-written texts in `data/`.
+
+    python -m benchmarks.updates [judge] [linker] [ngrams]
+
+It rewrites `agidb/_encode/fits`, and needs torch. The judge takes half an hour on two cores.
+"""
