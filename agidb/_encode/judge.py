@@ -1,5 +1,6 @@
 """The judge: a frozen DeBERTa with small learned adapters, which reads texts at write time."""
 
+import functools
 import math
 import os
 import threading
@@ -16,9 +17,13 @@ REPLACES, OWN, ENGLISH = range(3)
 """The model's outputs."""
 
 _START, _END = 1, 2
+_MIN_OWN = -1.0  # a logit; it was fitted on far more borrowed words than real talk has
 _EARLIER_PIECES = 52
 _OPENING, _BEFORE, _SENTENCE, _AFTER = 24, 28, 48, 24  # pieces
 _CHARACTERS_A_PIECE = 12  # at most; it spares tokenising a megabyte to keep a line
+
+# It takes a second to load and 300 MB to hold, so the engines of a process share one.
+_shared = functools.lru_cache(maxsize=1)(Bert)
 
 
 class JudgeModel:
@@ -32,7 +37,7 @@ class JudgeModel:
         """Find the model's files, or raise an `EncoderError`. It is loaded on first use."""
         with self._finding:
             if self._bert is None:
-                self._bert = Bert(ModelFiles(JUDGE, self._folder, download=download))
+                self._bert = _shared(ModelFiles(JUDGE, self._folder, download=download))
             return self._bert
 
     def is_available(self, *, download: bool = False) -> bool:
@@ -51,7 +56,7 @@ class JudgeModel:
     def is_own(self, text: str, start: int, end: int) -> bool:
         """Whether a sentence of a text is the speaker's own, and meant literally."""
         bert = self.require()
-        return bool(bert.run(sentence_input(bert.ids, text, start, end))[OWN] > 0)
+        return bool(bert.run(sentence_input(bert.ids, text, start, end))[OWN] > _MIN_OWN)
 
 
 def pair_input(pieces: Pieces, earlier: str, later: str) -> list[int]:

@@ -30,6 +30,15 @@ class ModelFiles:
         self._paths = {file: self._fetch(file) for file in plain}
         self._converted = self._converted_graph() if model.converted_as else None
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ModelFiles) and self._files() == other._files()
+
+    def __hash__(self) -> int:
+        return hash(self._files())
+
+    def _files(self) -> tuple[Path | None, ...]:
+        return (self._converted, *self._paths.values())
+
     def verified(self, file: str) -> Path:
         return _verified(self.model, self._paths[file], self.model.hashes[file])
 

@@ -36,6 +36,7 @@ _TWINS = (
     ("scheduled_for", "deadline"),
 )
 _TWIN = dict(_TWINS) | {second: first for first, second in _TWINS}
+_SWITCHED = ("uses", "prefers", "member_of", "is")
 _GIVEN_UP = {"vegetarian": ("meat",), "vegan": ("meat", "fish", "dairy", "eggs")}
 _SINGLE = (("is", "single"),)
 _UNWED = (*_SINGLE, ("is", "engaged"), ("engaged_to", ""))
@@ -50,6 +51,10 @@ _STATUS_ENDS = {
     "divorced": _DIVORCED,
     "single": (*_PARTED, *_DIVORCED, ("dating", "")),
 }
+
+
+def announces_change(text: str) -> bool:
+    return bool(_SWITCH.search(text.lower())) and not _ADDITION.search(text.lower())
 
 
 def implied_denials(text: str, stated: Sequence[NewClaim]) -> Iterator[NewClaim]:
@@ -103,14 +108,12 @@ def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
     elif relation == "has" and rest and (first.isdecimal() or first in NUMBER_WORDS):
         if not _ADDITION.search(_sentence_around(claim.object, text)):
             yield relation, " ".join(rest)  # a new count of the same things
-    elif relation in ("uses", "prefers", "member_of", "is"):
-        sentence = _sentence_around(claim.object, text)
-        if _SWITCH.search(sentence) and not _ADDITION.search(sentence):
-            is_team = relation == "member_of"
-            if classes := [one for one in classes_of(claim.object) if is_team or one != "team"]:
-                yield relation, classes[0]
-            elif rest and (relation == "prefers" or (is_team and rest[-1] == "team")):
-                yield relation, rest[-1]  # "light mode" replaces "dark mode"
+    elif relation in _SWITCHED and announces_change(_sentence_around(claim.object, text)):
+        is_team = relation == "member_of"
+        if classes := [one for one in classes_of(claim.object) if is_team or one != "team"]:
+            yield relation, classes[0]
+        elif rest and (relation == "prefers" or (is_team and rest[-1] == "team")):
+            yield relation, rest[-1]  # "light mode" replaces "dark mode"
 
 
 def _sentence_around(name: str, text: str) -> str:

@@ -178,27 +178,24 @@ class Timeline:
             return support is not None and is_news and self.contradicts(later, support)
         return contradicts(later, earlier, self.ontology.get(earlier.relation), self.names)
 
-    def relates(self, earlier: int, later: int, *, or_parts: bool = False) -> bool:
-        """Whether two episodes' claims already say how the later bears on the earlier.
+    def relates(self, earlier: int, later: int) -> bool:
+        """Whether two episodes' claims already say how the later bears on the earlier."""
+        return any(
+            new.relation in (STAYING, PLANS.get(old.relation))
+            or self.contradicts(new, old)
+            or (
+                new.relation == old.relation
+                and self.ontology.get(old.relation).single_valued
+                and not new.negated
+            )
+            for old, new in self.pairs(earlier, later)
+            if self.keys(old)[0] == self.keys(new)[0] and new.confidence != GUESS
+        )
 
-        With `or_parts`, so do claims of one kind that share neither subject nor object.
-        """
+    def pairs(self, earlier: int, later: int) -> Iterator[tuple[ClaimRow, ClaimRow]]:
+        """Each claim of one episode with each of another, retracted ones too."""
         rows = claims.of_episodes(self.snapshot, [earlier, later])
-        said = [row for row in rows if row.episode == later]
-        for new, old in product(said, (row for row in rows if row.episode == earlier)):
-            (subject, relation, target), was = self.keys(new), self.keys(old)
-            if subject != was[0]:
-                is_settled = or_parts and relation == was[1] and target != was[2]
-            elif relation in (STAYING, PLANS.get(was[1])):
-                is_settled = True
-            elif new.confidence == GUESS:
-                is_settled = False
-            else:
-                is_rival = relation == was[1] and self.ontology.get(relation).single_valued
-                is_settled = (is_rival and not new.negated) or self.contradicts(new, old)
-            if is_settled or self.value(new) == self.value(old):
-                return True
-        return False
+        return product(*([row for row in rows if row.episode == seq] for seq in (earlier, later)))
 
     def judged_denials(self, claim: ClaimRow) -> list[ClaimRow]:
         """The judge's endings of this claim or of a restatement of it, as implied denials."""

@@ -24,7 +24,7 @@ def is_plan(claim: ClaimRow) -> bool:
     return claim.valid_from > claim.said_at
 
 
-def _is_guess(claim: ClaimRow) -> bool:
+def is_guess(claim: ClaimRow) -> bool:
     return claim.confidence == GUESS and claim.extractor == "builtin" and not claim.negated
 
 
@@ -39,7 +39,7 @@ class Voiding:
         self._stated: dict[tuple[str, str], list[ClaimRow]] = {}
 
     def is_void(self, claim: ClaimRow) -> bool:
-        return bool(self.cancellation(claim)) or (_is_guess(claim) and self._is_outweighed(claim))
+        return bool(self.cancellation(claim)) or (is_guess(claim) and self._is_outweighed(claim))
 
     def cancellation(self, claim: ClaimRow) -> ClaimRow | None:
         """What called it off, or the plan that it is part of, as leaving is part of moving."""
@@ -80,7 +80,7 @@ class Voiding:
 
     def _is_outweighed(self, guess: ClaimRow) -> bool:
         earlier = self._latest_before(guess, guess.valid_from)
-        sure = [row for row in earlier if not _is_guess(row)]
+        sure = [row for row in earlier if not is_guess(row)]
         # Of guessed names the first is likeliest, since people are introduced early.
         is_name = guess.relation == "name" or is_relation(guess.relation)
         names = [row for row in earlier if is_name and not may_describe(row.object_key)]
@@ -96,9 +96,8 @@ class Voiding:
         rows = (row for relation in enders for row in self._of(known.subject_key, relation))
         ends = (row for row in rows if row.negated and row > known and row.said_at <= guess.said_at)
         is_denied = any(denies(end, known, self._timeline.names, loosely=True) for end in ends)
-        is_denied |= any(
-            end.said_at <= guess.said_at for end in self._timeline.judged_denials(known)
-        )
+        judged = self._timeline.judged_denials(known)
+        is_denied |= any(end.said_at <= guess.said_at for end in judged)
         return known.valid_to > guess.valid_from and not is_denied
 
     def _latest_before(self, claim: ClaimRow, instant: int) -> list[ClaimRow]:

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agidb._recall.answer import MOST_DOUBTFUL
 from agidb._recall.evidence import Evidence
 from agidb._recall.ranking import Entry, current_first
 from agidb._recall.standing import Standing
-from agidb._recall.updates import Update, Updates
+from agidb._recall.updates import LONG, Update, Updates
 from agidb._store.verdicts import CERTAIN, LIKELY
 
 MAX_IN_DOUBT = 0.55
 """The confidence of a statement that may have been replaced."""
 
 _MAX_STEPS = 4  # an update may have been replaced in its turn
-_LEADERS = 2  # matches whose updates are brought in, however poor they are
+_LEADERS = 3  # matches whose updates are brought in; those of the rest would displace better ones
 _MAX_WEIGHED = 5  # confident matches that are read against unjudged later ones
+_OVER_A_FACT = 0.5  # the chance that an update needs, to lead an exact answer
 _AS_LIKELY = 0.8  # of several updates that are about as likely, the latest leads
 _MAX_BESIDE = 2  # updates that are moved up to one statement
 
@@ -30,12 +30,12 @@ class Present:
         self._standing, self._updates, self._in_scope = standing, updates, in_scope
         self._entries: dict[int, Entry] = {}
         self._successors: dict[int, int | None] = {}
-        self._weighty: set[int] = set()
-        """A poor match must not bring its update in, in place of a good one."""
+        self._leaders: set[int] = set()
 
     def ordered(self, entries: list[Entry], evidence: Evidence) -> list[Entry]:
-        self._weighty = {e.seq for e in entries[:_LEADERS]}
-        self._weighty.update(e.seq for e in entries if e.confidence > MOST_DOUBTFUL)
+        self._leaders = {
+            e.seq for at, e in enumerate(entries) if at < _LEADERS or e.confidence == 1
+        }
         fresh = entries
         for _ in range(_MAX_STEPS):
             if not (fresh := self._follow(fresh, evidence)):
@@ -63,15 +63,20 @@ class Present:
             by_facts = [below.get(entry.seq)] * (entry.seq in marked)
             later = [*filter(None, by_facts), *(one.row.seq for one in found)]
             entry.updated_by = tuple(dict.fromkeys(later))
-            entry.superseded = entry.seq in marked or any(one.chance >= CERTAIN for one in found)
-            likely = [one for one in self._current(entry) if one.chance >= LIKELY]
-            if likely and entry.seq in self._weighty:
+            is_short = bool(found) and len(self._updates.rows[entry.seq].text) <= LONG
+            is_replaced = is_short and any(one.chance >= CERTAIN for one in found)
+            entry.superseded = entry.seq in marked or is_replaced
+            least = _OVER_A_FACT if entry.confidence == 1 else LIKELY
+            likely = [one for one in self._current(entry) if one.chance >= least]
+            # The update of a long text may be about another part of it, unless it fits the cue too.
+            likely = [one for one in likely if is_short or one.row.seq in self._leaders]
+            if likely and entry.seq in self._leaders:
                 likeliest = [one for one in likely if one.chance >= _AS_LIKELY * likely[0].chance]
                 lead = max(likeliest, key=lambda one: one.row.order)
                 self._successors[entry.seq], reached[lead.row.seq] = lead.row.seq, lead.slot
                 self._standing.withdraw(entry.seq)
         self._successors |= below
-        self._weighty.update(reached)
+        self._leaders.update(reached)
         fresh = [
             Entry(seq, slot, 0, 0.0) for seq, slot in reached.items() if seq not in self._entries
         ]
@@ -96,7 +101,8 @@ class Present:
             if not (found := self._current(entry)):
                 continue
             entry = ordered[seq] = replace(entry, confidence=min(entry.confidence, MAX_IN_DOUBT))
-            for _, row, slot in found[:_MAX_BESIDE] if seq in self._weighty else ():
+            matters = seq == entries[0].seq or entry.confidence == MAX_IN_DOUBT
+            for _, row, slot in found[:_MAX_BESIDE] if matters and seq in self._leaders else ():
                 update = ordered.get(row.seq) or waiting.get(row.seq) or Entry(row.seq, slot, 0, 0)
                 confidence = max(update.confidence, entry.confidence)
                 ordered[row.seq] = replace(update, slot=slot, confidence=confidence, is_update=True)

@@ -23,7 +23,10 @@ from agidb._store import episodes, verdicts
 from agidb._store.episodes import EpisodeRow
 from agidb._store.verdicts import LIKELY, PLAUSIBLE
 from agidb._updates.linking import may_update
-from agidb._updates.wording import chance_by_words
+from agidb._updates.wording import chance_by_words, hold_together
+
+LONG = 200
+"""Characters. A longer text says so much that some later one nearly always seems to touch it."""
 
 _SUSPECTS = 3  # later finalists that are read against a statement
 _MIN_SIMILARITY = 0.08  # of a suspect to the statement and to the cue, on average
@@ -58,9 +61,13 @@ class Updates:
         self._settled.update((one.verdict.earlier, one.verdict.later) for one in stored)
         plausible = [v for v, _, at in stored if v.chance >= PLAUSIBLE and at <= self._until]
         self._read([seq for one in plausible for seq in (one.earlier, one.later)])
+        matched = {
+            seq: matched_span(self.rows[seq], slots[seq], self._cue)
+            for seq in {one.earlier for one in plausible}
+        }
         for verdict in plausible:
             earlier, later = self.rows[verdict.earlier], self.rows[verdict.later]
-            start, end = matched_span(earlier, slots[earlier.seq], self._cue)
+            start, end = matched[earlier.seq]
             slot = np.array([later.slot_at(verdict.later_start)], np.uint32)
             is_admitted = self._snapshot.slots.admitted(slot, self._scopes.matches)[0]
             if is_admitted and verdict.start < end and start < verdict.end:
@@ -76,9 +83,8 @@ class Updates:
             if not may_update(self._context, later, earlier, of_self):
                 continue
             texts = earlier.passage(entry.slot), later.passage(slot)
-            ceiling = PLAUSIBLE if entry.confidence == 1 else LIKELY  # words do not outrank a fact
-            chance = min(chance_by_words(encoder, *texts, similarities), ceiling)
-            if chance >= PLAUSIBLE and not timeline.relates(earlier.seq, seq, or_parts=True):
+            chance = chance_by_words(encoder, *texts, similarities)
+            if chance >= PLAUSIBLE and not hold_together(timeline, earlier.seq, later):
                 self._note(earlier, Update(chance, later, slot))
 
     def digests(self, slots: list[int]) -> list[int]:
@@ -86,8 +92,9 @@ class Updates:
         return found
 
     def _note(self, earlier: EpisodeRow, update: Update) -> None:
-        """News of ticket 4412 is no news of ticket 4411, when the cue asks for that one."""
-        if self._codes:
+        if len(earlier.text) > LONG and update.chance < LIKELY:
+            return
+        if self._codes:  # news of ticket 4412 is no news of the ticket 4411 that is asked for
             old, new = (codes_in(w for _, w in split_words(r.text)) for r in (earlier, update.row))
             if new - old and (self._codes & old) - new:
                 return

@@ -9,7 +9,7 @@ from agidb._store.store import AMONG, Snapshot, Transaction, marks
 # What the chance of a verdict allows. Each step does more harm if it is wrong.
 PLAUSIBLE = 0.02
 """The earlier statement is in doubt."""
-LIKELY = 0.2
+LIKELY = 0.25
 """The later one leads."""
 CERTAIN = 0.985
 """The earlier one is superseded."""

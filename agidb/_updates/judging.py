@@ -13,7 +13,7 @@ from agidb._encode.judge import JudgeModel
 from agidb._encode.words import fold
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
-from agidb._facts.voiding import is_plan
+from agidb._facts.voiding import is_guess, is_plan
 from agidb._runtime import cores
 from agidb._store import claims, episodes, verdicts
 from agidb._store.claims import ClaimRow
@@ -22,7 +22,7 @@ from agidb._store.store import Snapshot
 from agidb._store.verdicts import LIKELY, PLAUSIBLE, Verdict
 from agidb._updates.linking import Link, Linker
 from agidb._updates.weighing import chances
-from agidb._updates.wording import chance_by_words, claim_as_text
+from agidb._updates.wording import chance_by_words, claim_as_text, hold_together
 from agidb.errors import EncoderError, Error, UpkeepWarning
 
 Opinion = Callable[[str, str], bool | None]
@@ -85,9 +85,9 @@ class Judging:
         if not verdicts.judged_among(snapshot, [later.seq]) and self._context.can_encode:
             doubts += [
                 (chance_by_words(encoder, one.text, one.later_text, _uncued(one)), one.earlier.seq)
-                for one in self._linker.links(snapshot, later)
+                for one in self._linker.links(timeline, later)
                 if (one.earlier.seq, later.seq) not in timeline.dismissed
-                and not timeline.relates(one.earlier.seq, later.seq, or_parts=True)
+                and not hold_together(timeline, one.earlier.seq, later)
             ]
         seqs = [seq for chance, seq in sorted(doubts, reverse=True) if chance >= PLAUSIBLE]
         rows = episodes.by_seq(snapshot, seqs)
@@ -140,7 +140,7 @@ class Judging:
         snapshot = timeline.snapshot
         links = {
             (link.earlier.seq, later.seq, link.question, *link.span, link.later_span[0]): link
-            for link in self._linker.links(snapshot, later)
+            for link in self._linker.links(timeline, later)
             if not timeline.relates(link.earlier.seq, later.seq)
         }
         stored = verdicts.stored(snapshot, later.seq)
@@ -148,11 +148,11 @@ class Judging:
         new = [pair for pair in links if pair not in readings]
         readings |= zip(new, each(partial(self._read, later), map(links.get, new)), strict=True)
         read = {pair: (links[pair], one) for pair in links if (one := readings[pair]) is not None}
-        is_ahead = any(map(is_plan, claims.of_episodes(snapshot, [later.seq])))
+        ceiling = min(map(_ceiling, claims.of_episodes(snapshot, [later.seq])), default=1)
         for (pair, (link, reading)), chance in zip(
             read.items(), chances([*read.values()]), strict=True
         ):
-            chance = min(chance, LIKELY) if is_ahead else chance  # a plan may yet fall through
+            chance = min(chance, ceiling)
             yield Verdict(*pair, None, chance, reading)
             for claim in _claims_in(timeline, link) if chance >= LIKELY else ():
                 if self._reaches(claim, link):
@@ -183,6 +183,13 @@ class Judging:
     def _model(self) -> JudgeModel | None:
         judge = self._context.judge
         return judge if judge and judge.is_available() else None
+
+
+def _ceiling(claim: ClaimRow) -> float:
+    """A plan may yet fall through, and nobody here knows whether "PureGym" is an employer."""
+    if is_guess(claim) and not claim.object.islower():
+        return PLAUSIBLE
+    return LIKELY if is_plan(claim) else 1
 
 
 def _uncued(link: Link) -> tuple[float, float, float]:

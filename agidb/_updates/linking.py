@@ -19,8 +19,9 @@ from agidb._encode.passages import LANES, sentence_spans, span_of, split_passage
 from agidb._encode.pinned import FITS
 from agidb._encode.signer import LANE_BITS, PREFIX_BITS
 from agidb._encode.words import split_words
+from agidb._facts.timeline import Timeline
 from agidb._kernel.slots import Scope
-from agidb._store import episodes
+from agidb._store import claims, episodes
 from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot
 
@@ -31,6 +32,8 @@ MAX_LINKS = 8
 """For one episode. Each costs a run of the judge."""
 MIN_SCORE = -6.0
 
+_OF_A_FACT = 4.5  # such a statement would be an exact answer, so it is linked on far less
+_BRIEF = 10  # content words
 _NEAREST = 96  # passages that the scan hands on to be scored
 _MAX_CHARACTERS = 4000  # of one episode; what is longer is a document, and no news
 _MAX_RELINKED = 6
@@ -91,16 +94,25 @@ class Linker:
             hidden = self._fit["lasting, hidden"]  # so that it reads a prefix's bits directly
             self._fit["lasting, hidden"] = np.vstack([self._decoder @ hidden[:-1], hidden[-1]])
 
-    def links(self, snapshot: Snapshot, later: EpisodeRow) -> list[Link]:
+    def links(self, timeline: Timeline, later: EpisodeRow) -> list[Link]:
         """Best first. Of episodes that repeat each other, the latest stands for all."""
+        snapshot = timeline.snapshot
         store, scope = snapshot.slots, Scope(snapshot.space_numbers, until=later.at + 1)
         found: list[tuple[float, int, _Sentence]] = []
         for sentence in self._sentences(snapshot, later):
             slots = store.nearest(self._prefix(self._query(sentence.gist)), _NEAREST, scope)
             scores = self._scores(sentence.gist[np.newaxis], _signs(snapshot, slots))[0]
             passing = zip(scores.tolist(), slots.tolist(), strict=True)
-            found += [(score, slot, sentence) for score, slot in passing if score >= MIN_SCORE]
-        found.sort(key=lambda one: one[:2], reverse=True)
+            found += [
+                (score, slot, sentence)
+                for score, slot in passing
+                if score >= MIN_SCORE - _OF_A_FACT
+            ]
+        stating = _stating(timeline, {slot for _, slot, _ in found})
+        found = [one for one in found if one[0] >= MIN_SCORE or one[1] in stating]
+        found.sort(
+            key=lambda one: (one[0] + _OF_A_FACT * (one[1] in stating), one[1]), reverse=True
+        )
         return list(islice(self._distinct(snapshot, later, found), MAX_LINKS))
 
     def later_episodes(self, snapshot: Snapshot, earlier: EpisodeRow, until: int) -> list[int]:
@@ -204,6 +216,16 @@ class Linker:
             scores[span_of(sentence)] = sum(own) / len(own) ** 0.5 if own else -1
         start, end = max(scores, key=scores.__getitem__)
         return row.passage_start(slot) + start, row.passage_start(slot) + end
+
+
+def _stating(timeline: Timeline, slots: set[int]) -> set[int]:
+    """Those that are a brief statement of a fact with one value, such as a home or an employer."""
+    rows = timeline.snapshot.slots.rows(np.array(list(slots), np.uint32))
+    brief = dict(rows[rows["length"] <= _BRIEF][["episode", "first"]].tolist())
+    stated = claims.of_episodes(timeline.snapshot, brief, implied=False)
+    return {
+        brief[one.episode] for one in stated if timeline.ontology.get(one.relation).single_valued
+    }
 
 
 def gist_of(vectors: Floats) -> Floats:

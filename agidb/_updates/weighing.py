@@ -7,7 +7,7 @@ loose link counts against a pair, and so does a better target for the same sente
 import math
 from collections.abc import Sequence
 
-from agidb._updates.linking import Link
+from agidb._updates.linking import MIN_SCORE, Link
 
 # In log-odds. They were chosen on model-labelled stories, in stores that also held real chat.
 _BY_SCORE, _MAX_SCORE = 0.5, 3.0
@@ -21,7 +21,9 @@ def chances(read: Sequence[tuple[Link, float]]) -> list[float]:
     for (link, _), own in zip(read, odds, strict=True):
         best[link.later_span] = max(own, best.get(link.later_span, own))
     return [
-        1 / (1 + math.exp(best[link.later_span] - 2 * own)) if 0 < reading < 1 else reading
+        min(1 / (1 + math.exp(best[link.later_span] - 2 * own)), reading)
+        if 0 < reading < 1
+        else reading
         for (link, reading), own in zip(read, odds, strict=True)
     ]
 
@@ -29,6 +31,6 @@ def chances(read: Sequence[tuple[Link, float]]) -> list[float]:
 def _log_odds(link: Link, reading: float) -> float:
     return (
         math.log(reading / (1 - reading))
-        + _BY_SCORE * min(link.score, _MAX_SCORE)
+        + _BY_SCORE * min(max(link.score, MIN_SCORE), _MAX_SCORE)
         + _BY_SIMILARITY * (min(link.similarity, _MAX_SIMILARITY) - _USUAL_SIMILARITY)
     )

@@ -7,7 +7,11 @@ import numpy as np
 from agidb._encode import ngrams
 from agidb._encode.words import terms_of
 from agidb._facts.circumstances import circumstances
+from agidb._facts.replacement import announces_change
+from agidb._facts.timeline import Timeline
+from agidb._facts.voiding import is_guess
 from agidb._store.claims import ClaimRow
+from agidb._store.episodes import EpisodeRow
 from agidb._store.verdicts import LIKELY, PLAUSIBLE
 from agidb.types.extraction import Claim
 
@@ -25,6 +29,16 @@ def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequen
         return 0
     chance = ngrams.replaces(encoder, earlier, later, similarities)
     return float(np.interp(chance, (0, _PLAUSIBLE, _LIKELY), (0, PLAUSIBLE, LIKELY)))
+
+
+def hold_together(timeline: Timeline, earlier: int, later: EpisodeRow) -> bool:
+    """Whether the claims leave words nothing to add: they settle the pair, or lengthen a list."""
+    if timeline.relates(earlier, later.seq):
+        return True
+    return not announces_change(later.text) and any(
+        new.relation == old.relation and new.object_key != old.object_key and not is_guess(new)
+        for old, new in timeline.pairs(earlier, later.seq)
+    )
 
 
 def claim_as_text(claim: Claim | ClaimRow, speaker: str) -> str:
