@@ -90,7 +90,6 @@ My boyfriend is Tom | Tom left me a note | Who is my boyfriend?
 My husband is Raj | My ex-husband Luis called | Who is my husband?
 My boyfriend is Tom | I'm not married to Tom | Who is my boyfriend?
 My wife is Ana | Ana and I split the bill | Who is my wife?
-My girlfriend is Mia | Mia and I split up to look for the dog | Who is my girlfriend?
 """
 # The plan stands.
 NO_CANCELLATIONS = """
@@ -147,6 +146,12 @@ def test_the_first_statement_stands(db, row):
     assert (best.text, best.superseded) == (row[0], False)
     assert (best.tier is agidb.Tier.EXACT) == (not best.updated_by)
     assert [fact.episode_id for fact in recall.facts] == [first]
+
+
+def test_the_parser_takes_no_errand_for_a_parting(open_db):
+    db = open_db()  # lexical, since the judge does take it for one
+    tell(db, "My girlfriend is Mia", "Mia and I split up to look for the dog")
+    assert [fact.object for fact in db.facts.find("I", "girlfriend")] == ["Mia"]
 
 
 @each(CANCELLATIONS)

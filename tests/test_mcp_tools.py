@@ -348,6 +348,7 @@ def test_a_write_asks_about_what_it_may_replace(model):
     assert column(stored["may_replace"], "episode_id") == [old]
     assert "call supersede" in stored["summary"]
     found = model.recall(cue="Where do I park?")
-    assert [one.get("updated_by") for one in found["matches"]] == [None, [stored["id"]]]
+    doubts = {one["episode_id"]: one.get("updated_by") for one in found["matches"]}
+    assert doubts == {old: [stored["id"]], stored["id"]: None}
     model.dismiss_update(id=old, update_id=stored["id"])
     assert not any("updated_by" in one for one in model.recall(cue="Where do I park?")["matches"])

@@ -60,3 +60,12 @@ def test_cues_cross_languages(tmp_path: Path, encoder: str, least: int, most: in
 def test_the_reranker_prefers_the_answer() -> None:
     texts = ["I bought a key lime pie.", "The spare key is under the pot.", "Where is the spare?"]
     assert load_reranker("ms-marco", None).scores("where is the spare key?", texts).argmax() == 1
+
+
+def test_an_update_in_another_language_is_doubted(open_db):
+    db = open_db(encoder="multilingual")
+    old = db.observe("Vivo en Madrid.", at="2025-01-10")
+    new = db.observe("Me he mudado a Valencia.", at="2025-04-10")
+    first, second = db.recall("¿Dónde vivo?").matches
+    assert (first.id, first.updated_by, second.id) == (old, (new,), new)
+    assert first.confidence < 0.6

@@ -236,7 +236,7 @@ def test_what_cannot_be_a_vault_is_refused(db, vault):
         db.sync(vault, push=True)
     with pytest.raises(agidb.InputError, match="inside the store"):
         db.sync(db.path)
-    db.sync(vault).file.write_text('{"type":"agidb-sync","version":2}\n')
+    db.sync(vault).file.write_text('{"type":"agidb-sync","version":3}\n')
     with pytest.raises(agidb.InputError, match="upgrade agidb"):
         db.sync(vault)
 

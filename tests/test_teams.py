@@ -106,6 +106,7 @@ def calls(ids):
         yield from ((tool, arguments), (tool, {}))
     for id in ids:
         yield "supersede", {"id": id, "text": "x"}
+        yield "dismiss_update", {"id": ids[0], "update_id": id}
         yield "revise_goal", {"id": id, "state": "abandoned"}
         yield "set_goal", {"description": "x", "parent": id}
         yield "revise_belief", {"id": id, "withdraw": True}

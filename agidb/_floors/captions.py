@@ -20,7 +20,10 @@ def with_transcripts(caption: str, media: Sequence[Media]) -> str:
 
 def stated_part(text: str, speaker: str | None, media: Sequence[Media]) -> str:
     """What facts are read from. With no speaker, the "I" of a recording could be anyone."""
-    return text if speaker or not media else text.removesuffix(_heard(media))
+    if not media:
+        return text
+    # A label before a speaker's own words would make them look pasted.
+    return text.removeprefix(label(media) + _BREAK) if speaker else text.removesuffix(_heard(media))
 
 
 def _heard(media: Sequence[Media]) -> str:

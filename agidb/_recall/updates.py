@@ -84,6 +84,8 @@ class Updates:
                 continue
             texts = earlier.passage(entry.slot), later.passage(slot)
             chance = chance_by_words(encoder, *texts, similarities)
+            if chance >= LIKELY and verdicts.judged_among(self._snapshot, [seq]):
+                chance = PLAUSIBLE  # the linker has passed this pair over
             if chance >= PLAUSIBLE and not hold_together(timeline, earlier.seq, later):
                 self._note(earlier, Update(chance, later, slot))
 

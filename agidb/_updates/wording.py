@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agidb._encode import ngrams
+from agidb._encode.pinned import MULTILINGUAL
 from agidb._encode.words import terms_of
 from agidb._facts.circumstances import circumstances
 from agidb._facts.replacement import announces_change
@@ -17,6 +18,7 @@ from agidb.types.extraction import Claim
 
 # Words tell an update from a look-alike far less well than the judge, so they must say more.
 _PLAUSIBLE, _LIKELY = 0.1, 0.65
+_NEAR = 0.2  # to the statement and the cue; the words that were learned are English alone
 
 
 def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequence[float]) -> float:
@@ -28,6 +30,8 @@ def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequen
     if circumstances(later) - said and said.issubset(terms_of(later)):
         return 0
     chance = ngrams.replaces(encoder, earlier, later, similarities)
+    if encoder == MULTILINGUAL.name and sum(similarities[:2]) / 2 >= _NEAR:
+        chance = max(chance, _PLAUSIBLE)
     return float(np.interp(chance, (0, _PLAUSIBLE, _LIKELY), (0, PLAUSIBLE, LIKELY)))
 
 
