@@ -22,7 +22,7 @@ _EARLIER_PIECES = 52
 _OPENING, _BEFORE, _SENTENCE, _AFTER = 24, 28, 48, 24  # pieces
 _CHARACTERS_A_PIECE = 12  # at most; it spares tokenising a megabyte to keep a line
 
-# It takes a second to load and 300 MB to hold, so the engines of a process share one.
+# It is slow to load and large, so the engines of a process share one.
 _shared = functools.lru_cache(maxsize=1)(Bert)
 
 

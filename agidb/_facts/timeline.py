@@ -195,7 +195,8 @@ class Timeline:
     def pairs(self, earlier: int, later: int) -> Iterator[tuple[ClaimRow, ClaimRow]]:
         """Each claim of one episode with each of another, retracted ones too."""
         rows = claims.of_episodes(self.snapshot, [earlier, later])
-        return product(*([row for row in rows if row.episode == seq] for seq in (earlier, later)))
+        old, new = ([row for row in rows if row.episode == seq] for seq in (earlier, later))
+        return product(old, new)
 
     def judged_denials(self, claim: ClaimRow) -> list[ClaimRow]:
         """The judge's endings of this claim or of a restatement of it, as implied denials."""

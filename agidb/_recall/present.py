@@ -85,7 +85,9 @@ class Present:
 
     def _current(self, entry: Entry) -> list[Update]:
         """Its updates, likeliest first, unless the cue asks for what held before them."""
-        found, rows = self._updates.found.get(entry.seq, []), self._updates.rows
+        if not (found := self._updates.found.get(entry.seq)):
+            return []
+        rows = self._updates.rows
         return [
             one
             for one in sorted(found, key=lambda one: -one.chance)

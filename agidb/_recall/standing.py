@@ -67,6 +67,8 @@ class Standing:
         self._answers = Answers()
         self._user = user
         self._asks_for_predecessor = cue.period is None and bool(_PREDECESSOR.search(cue.text))
+        self._asks_for_any_history = cue.period is None and bool(_HISTORY.search(cue.text))
+        self.is_of_the_past = bool(_PAST.search(cue.text)) and not _SEQUEL.search(cue.text)
 
     def answers(self) -> Answers:
         question, timeline = self._question, self._timeline
@@ -151,16 +153,11 @@ class Standing:
 
     def asks_for_earlier(self, earlier: str, later: str) -> bool:
         """As "Where did I live before?" does, or a question in the past on a name left behind."""
-        cue = self._cue
-        if cue.period is None and _HISTORY.search(cue.text):
-            return True
-        names = {word.term for word in cue.words[1:] if word.text[0].isupper()}
-        is_named = not names.intersection(terms_of(earlier)).issubset(terms_of(later))
-        return (is_named or cue.asks_when) and self.is_of_the_past
-
-    @property
-    def is_of_the_past(self) -> bool:
-        return bool(_PAST.search(self._cue.text)) and not _SEQUEL.search(self._cue.text)
+        if self._asks_for_any_history or not self.is_of_the_past:
+            return self._asks_for_any_history
+        names = {word.term for word in self._cue.words[1:] if word.text[0].isupper()}
+        named = names and names.intersection(terms_of(earlier))
+        return self._cue.asks_when or bool(named and named.difference(terms_of(later)))
 
     def _judged(self, own: list[ClaimRow], is_brief: bool) -> list[ClaimRow]:
         """The claims that the cue touches. Only a brief episode is judged by its others."""
@@ -224,9 +221,8 @@ class Standing:
 
     def _asks_for_history(self, rows: list[ClaimRow]) -> bool:
         """As in "Where did I live before?" and "When did I move to Lisbon?"."""
-        if self._cue.period is None and _HISTORY.search(self._cue.text):
-            return True
-        return any(row.head in self._cue_terms for row in rows) and self.is_of_the_past
+        names_it = any(row.head in self._cue_terms for row in rows)
+        return self._asks_for_any_history or (names_it and self.is_of_the_past)
 
 
 def _is_sure(row: ClaimRow) -> bool:

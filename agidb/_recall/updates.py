@@ -47,7 +47,6 @@ class Updates:
     ) -> None:
         self._context, self._timeline, self._snapshot = context, timeline, timeline.snapshot
         self._cue, self._scopes, self._until = cue, scopes, until
-        self._settled = set(timeline.dismissed)
         self._codes = codes_in(cue.words)
         self.rows: dict[int, EpisodeRow] = {}
         """The episodes that it has read."""
@@ -58,8 +57,7 @@ class Updates:
         """Those on the part of each episode that the cue matched."""
         slots = {entry.seq: entry.slot for entry in entries}
         stored = verdicts.on_episodes(self._snapshot, slots, self._timeline.known_at)
-        self._settled.update((one.verdict.earlier, one.verdict.later) for one in stored)
-        plausible = [v for v, _, at in stored if v.chance >= PLAUSIBLE and at <= self._until]
+        plausible = [v for v, _, at in stored if at <= self._until]
         self._read([seq for one in plausible for seq in (one.earlier, one.later)])
         matched = {
             seq: matched_span(self.rows[seq], slots[seq], self._cue)
@@ -121,10 +119,14 @@ class Updates:
         nearness = (to_statement + to_cue) / 2
         for at in np.argsort(-nearness, kind="stable")[:_SUSPECTS].tolist():
             row = rows[columns[at]]
-            if nearness[at] >= _MIN_SIMILARITY and (entry.seq, row["episode"]) not in self._settled:
+            if nearness[at] >= _MIN_SIMILARITY and self._is_open(entry.seq, int(row["episode"])):
                 of_self = bool((row["traits"] | rows[own]["traits"]) & traits.OF_SELF)
                 similarities = (to_statement[at], to_cue[at], evidence.signals["gist"][own])
                 yield int(row["episode"]), int(evidence.slots[columns[at]]), of_self, similarities
+
+    def _is_open(self, earlier: int, later: int) -> bool:
+        is_dismissed = (earlier, later) in self._timeline.dismissed
+        return not is_dismissed and not verdicts.exists(self._snapshot, earlier, later)
 
     def _read(self, seqs: list[int]) -> None:
         if unread := set(seqs).difference(self.rows):

@@ -60,8 +60,14 @@ def _known(snapshot: Snapshot, known_at: int, condition: str, *bindings: object)
 
 
 def on_episodes(snapshot: Snapshot, earlier: Collection[int], known_at: int) -> list[Dated]:
-    """On their sentences, in the order of the updates."""
-    return _known(snapshot, known_at, f"v.claim IS NULL AND v.earlier {AMONG}", listed(earlier))
+    """Those on their sentences that are at least plausible, in the order of the updates."""
+    condition = f"v.claim IS NULL AND v.chance >= {PLAUSIBLE} AND v.earlier {AMONG}"
+    return _known(snapshot, known_at, condition, listed(earlier))
+
+
+def exists(snapshot: Snapshot, earlier: int, later: int) -> bool:
+    query = "SELECT 1 FROM verdicts WHERE +earlier = ? AND later = ? LIMIT 1"
+    return bool(snapshot.value(query, earlier, later))
 
 
 def by_episode(snapshot: Snapshot, later: int, known_at: int) -> list[Verdict]:

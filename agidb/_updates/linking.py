@@ -134,7 +134,7 @@ class Linker:
 
     def _scores(self, later: Floats, earlier: Floats) -> Floats:
         """A row for each later gist, and a column for the signs of each earlier prefix."""
-        near: Floats = self._query(later) @ self._decoder.T @ earlier.T
+        near = _times(_times(self._query(later), self._decoder.T), earlier.T)
         if not self._fit:
             return near + _UNFITTED_OFFSET
         return near + self._prior("news", later)[:, np.newaxis] + self._prior("lasting", earlier)
@@ -142,12 +142,13 @@ class Linker:
     def _query(self, later: Floats) -> Floats:
         if not self._fit:
             return later * np.float32(_UNFITTED_SCALE)
-        return later @ self._fit["to earlier"] + self._fit["to earlier, bias"]
+        return _times(later, self._fit["to earlier"]) + self._fit["to earlier, bias"]
 
     def _prior(self, name: str, inputs: Floats) -> Floats:
         """A network of one hidden layer. The last row of each matrix is its bias."""
         hidden, output = self._fit[f"{name}, hidden"], self._fit[f"{name}, output"]
-        prior: Floats = np.maximum(inputs @ hidden[:-1] + hidden[-1], 0) @ output[:-1] + output[-1]
+        prior: Floats = np.maximum(_times(inputs, hidden[:-1]) + hidden[-1], 0) @ output[:-1]
+        prior += output[-1]
         return prior
 
     def _prefix(self, vector: Floats) -> NDArray[np.uint8]:
@@ -246,6 +247,12 @@ def decoder(projection: bytes, dimensions: int) -> Floats:
 def signs_of(prefixes: NDArray[np.uint8]) -> Floats:
     signs: Floats = 2 * np.unpackbits(prefixes, axis=1, bitorder="little").astype(np.float32) - 1
     return signs
+
+
+def _times(rows: Floats, matrix: Floats) -> Floats:
+    """The product, without BLAS, whose idle threads would spin while the judge runs."""
+    product: Floats = np.einsum("...j,jk->...k", rows, matrix)
+    return product
 
 
 def _signs(snapshot: Snapshot, slots: NDArray[np.uint32]) -> Floats:

@@ -2,5 +2,6 @@
 
     python -m benchmarks.updates [judge] [linker] [ngrams]
 
-It rewrites `agidb/_encode/fits`, and needs torch. The judge takes half an hour on two cores.
+It rewrites `agidb/_encode/fits`, and needs torch. The judge takes half an hour on one core.
+`data/held_out` is for `measure` alone.
 """

@@ -118,9 +118,12 @@ def cost(realtalk: Path) -> None:
         Path(models, "judge").rename(Path(models, "hidden"))
         for chat in _chats(realtalk):
             with _store() as judged, _store(model_dir=models) as plain:
-                extra = [_timed(judged, *turn) - _timed(plain, *turn) for turn in chat]
+                extra = [_timed(judged, *turn) - _timed(plain, *turn) for turn in chat[:_TURNS]]
             p95 = statistics.quantiles(extra, n=20)[-1]
-            click.echo(f"{len(chat)} turns: {statistics.mean(extra):.1f} ms more, p95 {p95:.0f} ms")
+            words = statistics.mean(len(text.split()) for _, text in chat[:_TURNS])
+            click.echo(
+                f"{words:.0f} words a turn: {statistics.mean(extra):.1f} ms more, p95 {p95:.0f} ms"
+            )
 
 
 def history(own: list[Row], chat: list[str], seed: int) -> Iterator[Row]:
