@@ -2,14 +2,13 @@
 
 import functools
 import json
-import subprocess
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
 import agidb
-from agidb._programs import git_program
+from agidb._programs import GitError, run_git
 from agidb.errors import InputError
 from agidb.evals.harness import Depth, Outcome
 
@@ -21,19 +20,11 @@ def commit() -> str | None:
     try:
         # Git would search upwards, and find the project that a virtual environment lies in.
         if (checkout / ".git").exists():
-            describe = [
-                git_program(),
-                "describe",
-                "--always",
-                "--dirty",
-                "--abbrev=40",
-                "--exclude=*",
-            ]
-            done = subprocess.run(describe, cwd=checkout, capture_output=True, check=True)
-            return done.stdout.decode().strip()
+            options = ("--always", "--dirty", "--abbrev=40", "--exclude=*")
+            return run_git(checkout, "describe", *options).strip()
         origin = json.loads(metadata.distribution("agidb").read_text("direct_url.json") or "{}")
         return str(origin["vcs_info"]["commit_id"])
-    except (OSError, KeyError, subprocess.CalledProcessError, metadata.PackageNotFoundError):
+    except (OSError, KeyError, GitError, metadata.PackageNotFoundError):
         return None
 
 

@@ -1,17 +1,15 @@
 """A repository's latest commits, as Git tells them."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 from agidb._code.bootstrap.seed import COMMIT, Seed
-from agidb._programs import git_program
+from agidb._programs import GitError, run_git
 from agidb._secrets import masked
 
 _MOST_FILES, _LONGEST_MESSAGE = 20, 8000
-_PATIENCE_S = 120
 _LATEST = 1 << 33  # seconds; a date past it is a broken clock's
 
 
@@ -55,21 +53,7 @@ def commits(root: Path, count: int) -> Iterator[Seed]:
 
 
 def _git(root: Path, *arguments: str) -> str:
-    # A Git hook's environment would point Git at the hook's own repository.
-    placing = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-    environment = {name: value for name, value in os.environ.items() if name not in placing}
     try:
-        done = subprocess.run(
-            [git_program(), "-C", root, "-c", "core.fsmonitor=false", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=environment,
-            timeout=_PATIENCE_S,
-            check=False,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise NoHistoryError(f"git cannot be run ({error})") from error
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise NoHistoryError(reason.removeprefix("fatal: "))
-    return done.stdout.decode(errors="replace")
+        return run_git(root, *arguments)
+    except GitError as error:
+        raise NoHistoryError(str(error).partition("\n")[0].removeprefix("fatal: ")) from error

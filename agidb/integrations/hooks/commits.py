@@ -1,13 +1,13 @@
 """Remembering Git commits."""
 
-import subprocess
+import os
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice, pairwise
 from pathlib import Path
 
 import agidb
-from agidb._programs import git_program
+from agidb._programs import GitError, run_git
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.hooks.storing import headline, observe_once, safe
 
@@ -21,16 +21,13 @@ _SUBJECT_CHARACTERS, _PATH_CHARACTERS = 120, 300
 
 
 def git(folder: Path, *arguments: str) -> str:
+    # A hook is about the repository that ran it, which may be named by these alone.
+    named = {name: os.environ[name] for name in ("GIT_DIR", "GIT_WORK_TREE") if name in os.environ}
     try:
-        done = subprocess.run(
-            [git_program(), *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
-        )
-    except FileNotFoundError:
-        raise agidb.InputError("git is not on the PATH; install it") from None
-    if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise agidb.InputError(f"git {arguments[0]} failed in {folder}: {cause}")
-    return done.stdout.decode(errors="replace")
+        return run_git(folder, *arguments, variables=named)
+    except GitError as error:
+        cause = str(error).partition("\n")[0]
+        raise agidb.InputError(f"git {arguments[0]} failed in {folder}: {cause}") from None
 
 
 def just_made(named: str | None) -> Event | None:
