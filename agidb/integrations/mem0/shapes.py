@@ -1,6 +1,7 @@
 """Between mem0's dicts and episodes, whose metadata is a memory's fields and its id."""
 
 import hashlib
+import logging
 from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ _FIXED = (*SCOPE_IDS, "actor_id", "role", ID, WORDING)
 _PROMOTED = (*SCOPE_IDS, "actor_id", "role", "expiration_date")
 _NOT_METADATA = {*_FIXED, *_PROMOTED, "created_at"}
 
+_log = logging.getLogger("agidb.mem0")
+
 
 class Message(NamedTuple):
     text: str
@@ -24,27 +27,30 @@ class Message(NamedTuple):
 
 
 def messages_in(given: object) -> Iterator[Message]:
-    """As in mem0, system prompts are left out, and so are turns that only call a tool."""
+    """As in mem0, system prompts are left out, and so is a message with no role or no text."""
     if isinstance(given, str):
         given = {"role": "user", "content": given}
-    for message in given if isinstance(given, list | tuple) else [given]:
-        if not isinstance(message, Mapping) or not isinstance(message.get("role"), str):
+    for number, message in enumerate(given if isinstance(given, list | tuple) else [given], 1):
+        if not isinstance(message, Mapping) or not isinstance(message.get("role"), str | None):
             raise agidb.InputError(
                 f"a message must be a dict of 'role' and 'content', not {message!r:.60}"
             )
-        content = message.get("content")
-        if message["role"] != "system" and (content or not message.get("tool_calls")):
-            yield Message(_text_of(content), message["role"], message.get("name") or None)
+        role, content = message.get("role"), message.get("content")
+        if role == "system" or content is None:
+            continue
+        if not role:
+            _log.warning("message %d is left out, since it has no 'role'; give it one", number)
+        elif (text := _text_of(content, number)).strip():
+            yield Message(text, role, message.get("name") or None)
 
 
-def _text_of(content: object) -> str:
-    parts = content if isinstance(content, list) else [content]
-    texts = [part.get("text") if isinstance(part, Mapping) else part for part in parts]
-    if not all(isinstance(text, str) for text in texts):
-        raise agidb.InputError("a message's content must be text; describe an image in words")
-    if not (text := "\n".join(map(str, texts))).strip():
-        raise agidb.InputError("a message's content is blank; pass some text")
-    return text
+def _text_of(content: object, number: int) -> str:
+    parts = content if isinstance(content, list | tuple) else [content]
+    found = [part.get("text") if isinstance(part, Mapping) else part for part in parts]
+    texts = [text for text in found if isinstance(text, str)]
+    if len(texts) < len(found):
+        _log.warning("what is not text in message %d is left out; describe it in words", number)
+    return " ".join(texts)
 
 
 def with_metadata(fields: Fields, metadata: object) -> dict[str, Any]:
