@@ -243,3 +243,11 @@ def test_the_largest_address_fits_beside_the_largest_inline_value(db):
     store, namespace = AgidbStore(db), ("\x01" * 64,) * 63
     store.put(namespace, "k", {"text": "x" * 31_900}, index=False)
     assert keys(store.search(namespace)) == ["k"]
+
+
+@pytest.mark.parametrize("mover", ["ana", "ben"])
+def test_an_item_updates_only_those_of_its_namespace(db, mover):
+    store = AgidbStore(db)
+    store.put(("users", "ana"), "a", {"text": "I live in Leeds"})
+    store.put(("users", mover), "b", {"text": "I moved to Berlin"})
+    assert any(one.updated_by for one in db.recall("Where do I live?").matches) == (mover == "ana")

@@ -153,6 +153,53 @@ def test_a_conversation_added_again_adds_only_what_is_new(memory):
     assert texts(memory.search("Hello", filters=ANA, top_k=2)) == ["Hello", "Hello"]
 
 
+def test_what_mem0_leaves_out_of_a_conversation_is_left_out(memory, caplog):
+    image = {"type": "image_url", "image_url": {"url": "cat.png"}}
+    parts = [{"type": "text", "text": "Look at"}, image, {"type": "text", "text": "my cat"}]
+    chat = [
+        {"role": "assistant", "content": None, "function_call": {"name": "f"}},
+        {"role": "assistant", "refusal": "No"},
+        {"role": "tool", "content": ""},
+        {"role": "user", "content": []},
+        {"content": "Whose?"},
+        {"role": "user", "content": image},
+        {"role": "user", "content": parts, "name": "Ana"},
+        {"role": "tool", "content": "A tabby", "name": None},
+    ]
+    added = memory.add(chat, **ANA)["results"]
+    assert [(one["memory"], one["actor_id"]) for one in added] == [
+        ("Look at my cat", "Ana"),
+        ("A tabby", None),
+    ]
+    assert re.findall(r"message (\d)", caplog.text) == ["5", "6", "7"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "updates"),
+    [
+        (ANA, {"user_id": "ben"}, False),
+        ({**ANA, "agent_id": "a"}, {"user_id": "ben", "agent_id": "a"}, False),
+        ({"run_id": "r"}, {"run_id": "s"}, False),
+        (ANA, {"agent_id": "ana"}, False),
+        ({**ANA, "run_id": "r"}, {**ANA, "run_id": "s"}, True),
+    ],
+)
+def test_only_a_persons_own_words_update_theirs(memory, clock, first, second, updates):
+    add(memory, "I live in Leeds", **first)
+    clock.advance(days=1)
+    add(memory, "I moved to Berlin", **second)
+    assert any(one.updated_by for one in memory.db.recall("Where do I live?").matches) == updates
+
+
+@pytest.mark.parametrize("speaker", [None, "ana"])
+def test_the_stores_own_user_is_not_a_mem0_user(memory, clock, speaker):
+    add(memory, "I live in Leeds")
+    clock.advance(days=1)
+    memory.db.observe("I moved to Berlin", speaker=speaker, facts=[])
+    matches = memory.db.recall("Where do I live?").matches
+    assert any(one.updated_by for one in matches) == (speaker == "ana")
+
+
 @pytest.mark.parametrize(
     ("filters", "expected"),
     [
@@ -204,7 +251,7 @@ def test_racing_updates_are_all_kept(open_db):
         (lambda m: m.add("x", prompt="Extract", **ANA), "prompt cannot"),
         (lambda m: m.add("x", metadata={"agent_id": "a"}, **ANA), "cannot set 'agent_id'"),
         (lambda m: m.add("x", expiration_date="soon", **ANA), "YYYY-MM-DD"),
-        (lambda m: m.add({"role": "user", "content": [{"image_url": "x"}]}, **ANA), "image"),
+        (lambda m: m.add([{"role": "user", "content": "x"}, "y"], **ANA), "must be a dict"),
         (lambda m: m.add([{"role": "user", "content": c} for c in "x\ud83d"], **ANA), "surrogate"),
         (lambda m: m.search("x"), "at least one of user_id"),
         (lambda m: m.search("x", filters={"user_id": "*"}), "one id"),

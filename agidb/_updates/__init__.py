@@ -2,6 +2,7 @@
 
 linking   the few earlier sentences that a new episode may bear on, from the signatures
 judging   the judge's reading of each such pair, and the queue of episodes that await it
+owners    whose an episode is, since nobody updates what is another's
 weighing  from those readings to chances
 wording   what words alone tell of a pair, and how a claim is put to the judge
 """

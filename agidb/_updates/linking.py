@@ -24,6 +24,7 @@ from agidb._kernel.slots import Scope
 from agidb._store import claims, episodes
 from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot
+from agidb._updates.owners import owner_of, person_of
 
 Floats = NDArray[np.float32]
 Span = tuple[int, int]
@@ -68,10 +69,13 @@ class _Sentence(NamedTuple):
 
 
 def may_update(context: Context, later: EpisodeRow, earlier: EpisodeRow, of_self: bool) -> bool:
-    """Whether the order and the speakers allow it. Only its speaker updates what is `of_self`."""
+    """Whether order, owners and speakers allow it. Only its speaker updates what is `of_self`."""
     if earlier.order >= later.order or _is_prose(later) or _is_prose(earlier):
         return False
-    if context.first_person(later.speaker) == context.first_person(earlier.speaker):
+    new, old = owner_of(later), owner_of(earlier)
+    if new and old and new != old:
+        return False
+    if person_of(context, later, new) == person_of(context, earlier, old):
         return True
     return not of_self and later.speaker not in _MACHINES
 
