@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,7 +10,7 @@ import agidb
 
 pytest.importorskip("agents")
 from agents import Agent, RunConfig, Runner, SQLiteSession, function_tool
-from agents.memory import Session
+from agents.memory import OpenAIResponsesCompactionSession, Session
 from agents.testing import ScriptedModel, assistant_message, function_call
 
 from agidb.integrations.openai_agents import AgidbSession
@@ -19,6 +20,14 @@ run = asyncio.run
 
 def said(*texts):
     return [{"role": "user", "content": text} for text in texts]
+
+
+def texts(db):
+    return [episode.text for episode in db.between()]
+
+
+def home(db, person="I"):
+    return [fact.object for fact in db.facts.find(person, "lives_in")]
 
 
 async def converse(session):
@@ -77,7 +86,7 @@ def test_limits_count_from_the_end_even_if_the_clock_goes_back(db, clock):
         run(session.get_items(-1))
 
 
-def test_popping_and_clearing_unlearn_only_their_own(db):
+def test_popping_unlearns_only_its_own_and_clearing_nothing(db):
     session, other = AgidbSession("s", db), AgidbSession("t", db)
     large = {"type": "reasoning", "encrypted_content": "x" * 70_000}
     run(session.add_items([*said("I live in Lisbon", "I moved to Berlin"), large]))
@@ -90,7 +99,111 @@ def test_popping_and_clearing_unlearn_only_their_own(db):
     for _ in range(2):
         run(session.clear_session())
     assert run(session.pop_item()) is None
-    assert [episode.text for episode in db.between()] == ["kept", "a note"]
+    assert texts(db) == ["I live in Lisbon", "kept", "a note", "…"]
+    assert run(other.get_items()) == said("kept")
+
+
+def compacting(session):
+    """The SDK's own wrapper. As the service does, the mock returns the user's turns in parts."""
+
+    async def compact(*, input, **_):
+        turns = [item["content"] for item in input if item.get("role") == "user"]
+        parts = [[{"type": "input_text", "text": t}] if isinstance(t, str) else t for t in turns]
+        kept = [{"type": "message", "role": "user", "content": one} for one in parts]
+        summary = {"type": "compaction", "encrypted_content": f"of {len(input)}"}
+        return SimpleNamespace(output=[*kept, summary], usage=None)
+
+    return OpenAIResponsesCompactionSession(
+        "s",
+        session,
+        client=SimpleNamespace(responses=SimpleNamespace(compact=compact)),
+        compaction_mode="input",
+        should_trigger_compaction=lambda _: True,
+    )
+
+
+def test_compaction_shortens_the_session_and_keeps_each_turn_once(db):
+    ours, theirs = (
+        run(converse(compacting(one))) for one in (AgidbSession("s", db), SQLiteSession("s"))
+    )
+    assert ours == theirs
+    assert [item["type"] for item in ours[1]] == ["message", "message", "compaction"]
+    for text in ("I live in Lisbon. How is the weather?", "Sunny.", "A coat?", "No coat."):
+        assert [one.repeats for one in db.recall(text).matches if one.text == text] == [0]
+    assert texts(db).count("…") <= 5  # two marks, and copies of no more than the session holds
+
+
+@pytest.mark.parametrize("failing", ["add_items", "clear_session"])
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_failed_compaction_is_rolled_back(db, monkeypatch, failing, is_committed):
+    session = AgidbSession("s", db)
+    items = [*said("I live in Leeds", "yes", "yes"), {"role": "assistant", "content": "Noted"}]
+    run(session.add_items(items))
+    real = getattr(session, failing)
+
+    async def fail_once(*arguments):
+        monkeypatch.undo()
+        if is_committed:
+            await real(*arguments)
+        raise OSError("full")
+
+    monkeypatch.setattr(session, failing, fail_once)
+    with pytest.raises(OSError, match="full"):
+        run(compacting(session).run_compaction({"force": True}))
+    assert run(session.get_items()) == items
+    assert [texts(db).count(one) for one in ("I live in Leeds", "yes", "Noted")] == [1, 2, 1]
+
+
+@pytest.mark.parametrize("step", [0, -1, 1])
+def test_a_clearing_travels(open_db, tmp_path, clock, step):
+    db, imported, synced = (open_db(name) for name in ("a", "b", "c"))
+    session, kept = AgidbSession("s", db, clock=clock), said("In short: a move", "#0 =two")
+    for change in (session.add_items(said("one", "#0 =two")), session.clear_session()):
+        run(change)
+        clock.advance(hours=step)
+    for items in ([], kept):
+        run(session.add_items(items))
+        imported.import_from(db.export(tmp_path / f"{len(items)}.jsonl").path)
+        for one in (db, synced):
+            one.sync(tmp_path / "vault")
+        for one in (open_db("a"), imported, synced):
+            assert run(AgidbSession("s", one).get_items()) == items
+            assert one.recall("one").matches[0].text == "one"
+
+
+def test_a_turn_that_is_added_again_is_no_news_but_one_that_is_said_again_is(db):
+    session, leeds = AgidbSession("s", db), said("I live in Leeds")
+    run(session.add_items([*leeds, *said("I moved to Berlin")]))
+    run(session.clear_session())
+    run(session.add_items([{"role": "system", "content": "A summary"}, *leeds]))
+    assert home(db) == ["Berlin"]
+    assert run(session.pop_item()) == leeds[0]
+    assert texts(db).count("I live in Leeds") == 1
+    run(session.clear_session())
+    run(session.add_items(leeds))
+    assert home(db) == ["Leeds"]
+
+
+@pytest.mark.parametrize("by_session", [False, True])
+def test_erasing_reaches_a_cleared_turn_and_its_copy(db, by_session):
+    session, items = AgidbSession("s", db), said("The safe opens with zqxjkvw", "kept")
+    run(session.add_items(items))
+    run(session.clear_session())
+    run(session.add_items(items))
+    target = {"session_id": "s"} if by_session else {"ids": [next(db.between()).id]}
+    assert db.unlearn(**target, erase=True).complete
+    assert run(session.get_items()) == ([] if by_session else said("kept"))
+    assert not any(b"zqxjkvw" in one.read_bytes() for one in db.path.rglob("*") if one.is_file())
+
+
+def test_people_in_one_namespace_do_not_update_each_other(db):
+    for user, place in (("alice", "live in Leeds"), ("bob", "moved to Berlin")):
+        reply = {"role": "assistant", "content": f"The user's family {place}"}
+        run(AgidbSession(user, db, user=user).add_items([*said(f"I {place}"), reply]))
+    assert (home(db, "alice"), home(db, "bob")) == (["Leeds"], ["Berlin"])
+    assert not any(one.updated_by for one in db.recall("Where does the family live?").matches)
+    run(AgidbSession("later", db, user="alice").add_items(said("I moved to Oslo")))
+    assert (home(db, "alice"), home(db, "bob")) == (["Oslo"], ["Berlin"])
 
 
 def test_racing_pops_each_get_another_item(open_db):

@@ -1,14 +1,20 @@
-"""A session for the OpenAI Agents SDK, whose turns `recall` can find. See docs/adapters.md."""
+"""A session for the OpenAI Agents SDK, whose turns `recall` can find. See docs/adapters.md.
+
+The SDK clears a session in order to compact it, and then adds some of its items again. So clearing
+only stores a mark, past which the session does not read, and an item that comes again is stored as
+a copy, which refers to the first and has no words or facts of its own.
+"""
 
 import asyncio
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from datetime import UTC, datetime
-from itertools import islice
+from datetime import UTC, datetime, timedelta
+from itertools import islice, takewhile
 from typing import Any
 
 import agidb
 from agidb.integrations._adapting import checked_count, checked_engine, missing_library
+from agidb.integrations._adapting.copies import copy_of, restored
 from agidb.integrations._adapting.deleting import unlearn_listed
 from agidb.integrations._adapting.packing import Draft, ids_with_parts, packed, searchable, unpacked
 
@@ -24,21 +30,31 @@ __all__ = ["AgidbSession"]
 
 SOURCE = "openai-agents"
 
+_CLEARED, _COPY_OF = "agents_cleared", "agents_copy_of"
+_OTHER_ROLES = ("assistant", "system", "developer")
+_NO_WORDS = "…"  # the text of a mark or a copy, so that no cue matches it
+
 
 class AgidbSession(SessionABC):
-    """One conversation in an open store, which the caller closes. Each item is an episode."""
+    """One conversation in an open store, which the caller closes. Each item is an episode.
+
+    `user` names the person who is talking, where several share the store's namespace.
+    """
 
     def __init__(
         self,
         session_id: str,
         db: "agidb.Engine",
         *,
+        user: str | None = None,
         session_settings: SessionSettings | dict[str, Any] | None = None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         if not isinstance(session_id, str) or not session_id.strip():
             raise agidb.InputError(f"session_id must be some text, not {session_id!r:.60}")
-        self.session_id = session_id
+        if user is not None and (not isinstance(user, str) or not user.strip()):
+            raise agidb.InputError(f"user must be a name, or None, not {user!r:.60}")
+        self.session_id, self._user = session_id, user
         self.session_settings = coerce_session_settings(session_settings or SessionSettings())
         self._db, self._clock = checked_engine(db), clock
         self._changing = threading.Lock()
@@ -57,35 +73,85 @@ class AgidbSession(SessionABC):
         return await await_session_mutation(asyncio.to_thread(self._pop))
 
     async def clear_session(self) -> None:
+        """Empties the session, and keeps the memory. `db.unlearn(session_id=...)` forgets both."""
         await await_session_mutation(asyncio.to_thread(self._clear))
 
     def _episodes(self) -> Iterator["agidb.Episode"]:
         return self._db.between(where={"agents_session": self.session_id}, newest_first=True)
 
+    def _current(self) -> Iterator["agidb.Episode"]:
+        """Those since it was last cleared, newest first."""
+        return takewhile(lambda one: _CLEARED not in one.metadata, self._episodes())
+
     def _items(self) -> Iterator[tuple["agidb.Episode", TResponseInputItem]]:
-        for episode in self._episodes():
-            if (item := unpacked(self._db, episode)) is not None:
+        for episode in self._current():
+            if (item := self._item(episode)) is not None:
                 yield episode, item
 
+    def _item(self, episode: "agidb.Episode") -> Any:
+        """None if it is forgotten, as a copy is with its original."""
+        value = unpacked(self._db, episode)
+        if value is None or _COPY_OF not in episode.metadata:
+            return value
+        try:
+            first = self._db.get(episode.metadata[_COPY_OF])
+        except agidb.NotFoundError:
+            return None
+        assert isinstance(first, agidb.Episode)
+        original = unpacked(self._db, first)
+        return None if original is None else restored(value, original)
+
     def _add(self, items: list[TResponseInputItem]) -> None:
-        drafts = [one for item in items for one in packed("an item", item, self._draft(item))]
+        drafts = [self._draft(item) for item in items]
+        new = [packed("an item", *pair) for pair in zip(items, drafts, strict=True)]
         with self._changing:
-            # Time gives the order, so a clock that is set back must not show.
-            at = max([self._clock(), *(last.at for last in islice(self._episodes(), 1))])
-            self._db.observe_many([{**draft, "at": at} for draft in drafts])
+            cleared = self._repeatable(drafts)
+            for at, (item, draft) in enumerate(zip(items, drafts, strict=True)):
+                first = cleared.get((draft["speaker"], draft["text"]))
+                if first and (original := unpacked(self._db, first)) is not None:
+                    wordless = self._episode(_NO_WORDS, "system", {_COPY_OF: first.id})
+                    new[at] = packed("an item", copy_of(item, original), wordless)
+            self._store([draft for some in new for draft in some])
+
+    def _repeatable(self, drafts: list[Draft]) -> dict[tuple[str | None, str], "agidb.Episode"]:
+        """The cleared items that these may be copies of, by speaker and text.
+
+        None once the user has said something new, since a repeat is then meant as one.
+        """
+        user = self._user or "user"
+        marks = self._db.between(where={"agents_session": self.session_id, _CLEARED: True})
+        if not any(marks) or any(one.speaker == user for one in self._current()):
+            return {}
+        said = [one for one in self._episodes() if not {_CLEARED, _COPY_OF} & one.metadata.keys()]
+        if [draft["speaker"] for draft in drafts] == [user]:  # this is how a new turn arrives
+            said = [one for one in said if one.speaker == user][:1]
+        return {(one.speaker, one.text): one for one in reversed(said)}
+
+    def _store(self, drafts: list[Draft]) -> None:
+        # Time gives the order, in other stores too, so a clock that is set back must not show.
+        at, last = self._clock(), next(self._episodes(), None)
+        if last and at < last.at:
+            at = last.at.astimezone(UTC) + timedelta.resolution
+        self._db.observe_many([{**draft, "at": at} for draft in drafts])
 
     def _draft(self, item: object) -> Draft:
         if not isinstance(item, Mapping):
             raise agidb.InputError(f"an item must be a dict, not {type(item).__name__}")
         role = item.get("role")
-        speaker = role if role in ("user", "assistant", "system", "developer") else None
+        text = searchable(_words(item)) or searchable([f"({item.get('type', 'message')})"])
+        if role == "user":  # a tool's "I" is not the user, so only these give facts
+            return self._episode(text, self._user or role, {}) | {"facts": None}
+        return self._episode(text, role if role in _OTHER_ROLES else None, {})
+
+    def _episode(self, text: str, speaker: str | None, metadata: Mapping[str, object]) -> Draft:
+        owner = {"user_id": self._user} if self._user else {}
         return {
-            "text": searchable(_words(item)) or searchable([f"({item.get('type', 'message')})"]),
+            "text": text,
             "speaker": speaker,
             "session_id": self.session_id,
             "source": SOURCE,
-            "facts": None if speaker == "user" else [],  # a tool's "I" is not the user
-            "metadata": {"agents_session": self.session_id},
+            "facts": [],
+            "metadata": {"agents_session": self.session_id, **owner, **metadata},
         }
 
     def _pop(self) -> TResponseInputItem | None:
@@ -99,10 +165,15 @@ class AgidbSession(SessionABC):
             return newest[0][1] if unlearn_listed(self._db, listing, "pop_item") else None
 
     def _clear(self) -> None:
-        def listing() -> list[str]:
-            return [one.id for one in self._db.between(session_id=self.session_id, source=SOURCE)]
-
         with self._changing:
+            if not (current := list(self._current())):
+                return
+            self._store([self._episode(_NO_WORDS, "system", {_CLEARED: True})])
+            copies = {one.id for one in current if _COPY_OF in one.metadata}
+
+            def listing() -> list[str]:
+                return ids_with_parts(self._db, (e for e in self._episodes() if e.id in copies))
+
             unlearn_listed(self._db, listing, "clear_session")
 
 
