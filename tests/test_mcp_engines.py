@@ -67,6 +67,29 @@ def test_an_engine_that_a_reindex_outdated_is_opened_again(scopes, db):
     engines.close()
 
 
+def test_a_reader_waits_for_no_call_and_no_closing(scopes, monkeypatch):
+    engines, (a, b, c), may_close = Engines(open_scope, most=1), scopes, threading.Event()
+    close, in_time = agidb.Engine.close, []
+
+    def slowly(db):
+        in_time.append(may_close.wait(30))
+        close(db)
+
+    monkeypatch.setattr(agidb.Engine, "close", slowly)
+    with engines.borrowed(a) as busy:
+        with pytest.raises(agidb.StoreError), engines.borrowed(a):
+            raise agidb.StoreError("locked for too long")
+        seen = [busy]
+        for scope in (b, a, c):
+            with engines.borrowed(scope, reading=True) as db:
+                seen.append(db)
+        assert (len(set(seen)), in_time) == (4, [])
+        may_close.set()
+        busy.observe("still open")
+    assert engines.close()
+    assert (in_time, any(map(is_open, seen))) == ([True] * 4, False)
+
+
 def test_only_a_writer_consolidates_when_idle(scopes):
     def consolidators():
         return sum(one.name == "agidb-consolidation" for one in threading.enumerate())

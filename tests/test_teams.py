@@ -3,12 +3,16 @@
 import json
 import re
 import signal
+import socket
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from datetime import timedelta
 
 import anyio
+import apsw
 import httpx2
 import pytest
 from mcp import MCPError
@@ -299,6 +303,118 @@ def test_a_tenant_whose_store_is_stuck_holds_up_no_other(url, tokens, monkeypatc
     monkeypatch.setattr(agidb.Engine, "goals", goals)
     assert not anyio.run(both).is_error
     assert not gave_up
+
+
+def calling(tool, **arguments):
+    return {**LISTING, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+
+
+def test_writes_that_wait_hold_up_no_recall_and_end_with_their_token(web, tmp_path, monkeypatch):
+    tokens, arrived = Tokens(tmp_path), threading.Semaphore(0)
+    writer, leaver = (tokens.create(name, namespace="n")[0] for name in ("writer", "leaver"))
+    readers = [writer, tokens.create("new")[0], tokens.create("far", tenant="far")[0]]
+
+    def counted(function):
+        return lambda *args, **kwargs: (arrived.release(), function(*args, **kwargs))[1]
+
+    with serving(tokens, limits=Limits(open_engines=1)) as url, ThreadPoolExecutor(9) as pool:
+
+        def call(secret, tool, **arguments):
+            body = calling(tool, **arguments)
+            return web.post(f"{url}/mcp", json=body, headers=bearer(secret), timeout=30).json()
+
+        call(writer, "observe", text="first")
+        with closing(apsw.Connection(str(tmp_path / "tenants/default.agidb/meta.sqlite"))) as lock:
+            lock.execute("BEGIN IMMEDIATE")
+            monkeypatch.setattr(agidb.Engine, "observe", counted(agidb.Engine.observe))
+            writes = [pool.submit(call, writer, "observe", text=f"note {n}") for n in range(8)]
+            assert all(arrived.acquire(timeout=30) for _ in writes)
+            monkeypatch.setattr(tokens, "access", counted(tokens.access))
+            late = pool.submit(call, leaver, "observe", text="too late")
+            assert arrived.acquire(timeout=30)
+            tokens.revoke("leaver")
+            assert not any(call(one, "recall", cue="first")["result"]["isError"] for one in readers)
+            assert not any(one.done() for one in (*writes, late))
+        assert not any(one.result()["result"]["isError"] for one in writes)
+        assert "revoked" in late.result()["result"]["content"][0]["text"]
+    with store_of(tokens, "default", namespace="n") as db:
+        assert len(list(db.between())) == 9
+
+
+def connected(url):
+    return socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])), timeout=30)
+
+
+def head(secret, length, *others):
+    lines = ["POST /mcp HTTP/1.1", "Host: localhost", f"Authorization: Bearer {secret}"]
+    lines += ["Content-Type: application/json", "Accept: application/json, text/event-stream"]
+    return "\r\n".join([*lines, f"Content-Length: {length}", *others, "", ""]).encode()
+
+
+def statuses(connection):
+    """Of all that the server sends before it hangs up."""
+    with connection.makefile("rb") as stream:
+        return [int(one) for one in re.findall(rb"HTTP/1.1 (\d+)", stream.read())]
+
+
+def test_half_sent_requests_time_out_and_a_slow_call_does_not(web, tmp_path, monkeypatch):
+    tokens, ended = Tokens(tmp_path), threading.Event()
+    secret, body = tokens.create("slow")[0], json.dumps(LISTING).encode()
+    whole = head(secret, len(body)) + body
+    halves = {
+        b"": [],
+        whole[:40]: [],
+        whole[:-1]: [408],
+        head("unknown", 9): [401],
+        whole + whole[:40]: [200],
+        whole + whole[:-1]: [200, 408],
+        b"GET /health HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n": [200],
+    }
+    monkeypatch.setattr(agidb.Engine, "goals", lambda *_: [] if ended.wait(30) else None)
+    with serving(tokens, limits=Limits(request_seconds=1.5)) as url, ExitStack() as stack:
+        options = {"json": calling("goals"), "headers": bearer(secret), "timeout": 30}
+        slow = stack.enter_context(ThreadPoolExecutor()).submit(web.post, f"{url}/mcp", **options)
+        stalled = []
+        for sent in [*halves] * 9:
+            stalled.append(stack.enter_context(connected(url)))
+            stalled[-1].sendall(sent)
+        assert web.post(f"{url}/mcp", json=LISTING, headers=bearer(secret)).status_code == 200
+        assert [*map(statuses, stalled)] == [*halves.values()] * 9
+        ended.set()
+        assert not slow.result().json()["result"]["isError"]
+
+
+@pytest.mark.parametrize("part", ["headers", "body", "refused body"])
+def test_trickling_does_not_keep_a_request_alive(tmp_path, part):
+    tokens = Tokens(tmp_path)
+    start = head(tokens.create("slow")[0] if part == "body" else "unknown", 10_000)
+    with serving(tokens, limits=Limits(request_seconds=0.2)) as url, connected(url) as connection:
+        connection.sendall(start[:40] if part == "headers" else start)
+        connection.settimeout(0.02)
+
+        def trickle():
+            for _ in range(1000):
+                connection.sendall(b"x")
+                with suppress(TimeoutError):
+                    connection.recv(4096)
+
+        with pytest.raises(ConnectionError):
+            trickle()
+
+
+@pytest.mark.parametrize(("end", "status"), [("revoked", 401), ("expired", 401), (None, 200)])
+def test_a_token_must_outlast_its_request(tmp_path, clock, end, status):
+    tokens, body = Tokens(tmp_path, clock=clock), json.dumps(calling("observe", text="x")).encode()
+    secret, _ = tokens.create("slow", lifetime=timedelta(days=1))
+    with serving(tokens) as url, connected(url) as connection:
+        connection.sendall(head(secret, len(body), "Expect: 100-continue", "Connection: close"))
+        assert b"100 Continue" in connection.recv(4096)  # so the token has been accepted once
+        if end == "revoked":
+            tokens.revoke("slow")
+        clock.advance(days=end == "expired")
+        connection.sendall(body)
+        assert statuses(connection) == [status]
+    assert (tmp_path / "tenants").exists() == (end is None)
 
 
 def test_a_port_in_use_is_named(url):

@@ -1,6 +1,7 @@
 """Who is calling, and what they may do. The operator decides it, and never a tool's argument."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import Flag, auto
 from pathlib import Path
 
@@ -33,6 +34,8 @@ class Access:
     rights: Right = Right.READ | Right.WRITE | Right.UNLEARN
     remote_name: str | None = None
     """None for the assistant on the same machine."""
+    is_current: Callable[[], bool] = field(default=lambda: True, compare=False)
+    """Whether it still holds. A token may be revoked or expire while its request waits."""
 
     @property
     def signature(self) -> dict[str, str | None]:

@@ -1,4 +1,4 @@
-"""What an HTTP request must pass, in order: Host and Origin, a token, its rate, and its size."""
+"""What an HTTP request must pass, in order: Host and Origin, a token, its rate, size and time."""
 
 import logging
 import math
@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import anyio
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import agidb
 from agidb.mcp.access import Access
 from agidb.mcp.rates import RateLimit
-from agidb.mcp.tokens import Tokens
+from agidb.mcp.tokens import Token, Tokens
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _ACCESS = "agidb.access"
@@ -29,6 +29,8 @@ class Limits:
     requests_per_minute: int = 6000
     """For each token."""
     request_bytes: int = 4 << 20
+    request_seconds: float = 30
+    """For a request's headers to arrive, and again for its body."""
     open_engines: int = 64
 
 
@@ -58,41 +60,69 @@ class Gate:
         self._addressing = TransportSecurityMiddleware(allowed)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        verdict = await self._verdict(Request(scope))
-        if isinstance(verdict, Access):
-            await self._app({**scope, _ACCESS: verdict}, receive, send)
+        try:
+            access, body = await self._admitted(Request(scope, receive))
+        except _RefusedError as refused:
+            await refused.response(scope, receive, send)
+        except ClientDisconnect:
+            pass  # nobody is left to tell
         else:
-            await verdict(scope, receive, send)
+            unread = [{"type": "http.request", "body": body}]
 
-    async def _verdict(self, request: Request) -> Access | Response:
+            async def receive_again() -> Message:
+                return unread.pop() if unread else await receive()
+
+            await self._app({**scope, _ACCESS: access}, receive_again, send)
+
+    async def _admitted(self, request: Request) -> tuple[Access, bytes]:
         if wrong := await self._addressing.validate_request(request):
             header = "Host" if wrong.status_code == _MISDIRECTED else "Origin"
             remedy = f"the operator can allow it with --allow-{header.lower()}"
-            return _refusal(wrong.status_code, f"this {header} is not allowed; {remedy}")
+            raise _RefusedError(wrong.status_code, f"this {header} is not allowed; {remedy}")
+        token = await self._token(request)
+        if wait_s := math.ceil(self._rate.wait_s(token.id)):
+            over = f"this token is over {self._limits.requests_per_minute:,} requests a minute"
+            retry = {"Retry-After": str(wait_s)}
+            raise _RefusedError(429, f"{over}; try again in {wait_s} s", retry)
+        body = await self._body(request)
+        return self._tokens.access(await self._token(request)), body  # it may have ended meanwhile
+
+    async def _token(self, request: Request) -> Token:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         try:
             token = await anyio.to_thread.run_sync(self._tokens.verify, secret.strip())
         except agidb.StoreError as error:
             _log.error("no request is served: %s", error)
-            return _refusal(503, "tokens cannot be checked; the server's log says why")
+            message = "tokens cannot be checked; the server's log says why"
+            raise _RefusedError(503, message) from error
         if token is None or scheme.lower() != "bearer":
-            return _refusal(
+            raise _RefusedError(
                 401,
                 "the token is missing, unknown, expired or revoked; "
                 "send `Authorization: Bearer TOKEN` with one from `agidb token create`",
                 {"WWW-Authenticate": 'Bearer realm="agidb"'},
             )
-        if wait_s := math.ceil(self._rate.wait_s(token.id)):
-            over = f"this token is over {self._limits.requests_per_minute:,} requests a minute"
-            return _refusal(429, f"{over}; try again in {wait_s} s", {"Retry-After": str(wait_s)})
-        # The SDK counts a body that does not declare its size, but gives no remedy.
-        if int(request.headers.get("content-length", 0)) > self._limits.request_bytes:
-            most = self._limits.request_bytes
-            return _refusal(413, f"the request is over {most:,} bytes; send the text in parts")
-        return self._tokens.access(token)
+        return token
+
+    async def _body(self, request: Request) -> bytes:
+        body, seconds = bytearray(), self._limits.request_seconds
+        self._check_size(int(request.headers.get("content-length", 0)))
+        with anyio.move_on_after(seconds):
+            async for chunk in request.stream():
+                body += chunk
+                self._check_size(len(body))
+            return bytes(body)
+        late = f"the request did not arrive within {seconds:g} s; send it again, or in parts"
+        raise _RefusedError(408, late, {"Connection": "close"})
+
+    def _check_size(self, size: int) -> None:
+        if size > (most := self._limits.request_bytes):
+            raise _RefusedError(413, f"the request is over {most:,} bytes; send the text in parts")
 
 
-def _refusal(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
-    """As a JSON-RPC error, whose message clients show."""
-    body = {"jsonrpc": "2.0", "id": None, "error": {"code": _REFUSED, "message": message}}
-    return JSONResponse(body, status, headers)
+class _RefusedError(Exception):
+    """Its response is a JSON-RPC error, whose message clients show."""
+
+    def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
+        body = {"jsonrpc": "2.0", "id": None, "error": {"code": _REFUSED, "message": message}}
+        self.response = JSONResponse(body, status, headers)

@@ -4,6 +4,7 @@ import socket
 import threading
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -15,6 +16,7 @@ from starlette.routing import Route
 
 import agidb
 from agidb.mcp.access import Scope
+from agidb.mcp.connections import timed_protocol
 from agidb.mcp.engines import Engines, open_scope
 from agidb.mcp.gate import Gate, Limits, access_of
 from agidb.mcp.server import build_server
@@ -64,7 +66,9 @@ def team_app(
             await anyio.to_thread.run_sync(engines.close, _CLOSING_PATIENCE_S)
 
     routes = [Route("/mcp", gate), Route("/mcp/", gate), Route("/health", health)]
-    return Starlette(routes=routes, lifespan=lifespan)
+    app = Starlette(routes=routes, lifespan=lifespan)
+    app.state.limits = limits
+    return app
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -85,6 +89,7 @@ def runner(app: Starlette) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         lifespan="on",
+        http=timed_protocol(app.state.limits.request_seconds),
         ws="none",
         log_config=None,
         access_log=False,
@@ -101,10 +106,10 @@ class _Tenants:
     def __init__(self, encoder: str, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._encoder = agidb.models.encoder(encoder, model_dir=settings.get("model_dir"))
-        self._preparing = threading.Lock()
+        self._preparing: dict[Path, threading.Lock] = {}
 
     def open(self, scope: Scope) -> "agidb.Engine":
-        with self._preparing:
+        with self._preparing.setdefault(scope.path, threading.Lock()):
             if not scope.path.exists():  # here, since a read-only engine would not create it
                 scope.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 agidb.open(scope.path, encoder=self._encoder, **self._settings).close()

@@ -113,7 +113,7 @@ class Tokens:
         return list(self._read().values())
 
     def revoke(self, which: str) -> Token:
-        """By its id, its name or the secret itself. A running server refuses its next request."""
+        """By its id, its name or the secret. A running server starts no more of its calls."""
         self._named(self._read(), which)  # so that a mistyped root is not created
         with self._editing() as tokens:
             return tokens.pop(self._named(tokens, which))
@@ -130,7 +130,12 @@ class Tokens:
         store = self.root / "tenants" / f"{token.tenant}.agidb"
         scope = Scope(store, token.namespace, token.read_namespaces, token.user, token.read_only)
         rights = Right.READ if token.read_only else Right.READ | Right.WRITE
-        return Access(scope, rights | Right.UNLEARN if token.may_unlearn else rights, token.name)
+        return Access(
+            scope,
+            rights | Right.UNLEARN if token.may_unlearn else rights,
+            token.name,
+            is_current=lambda: token in self.all() and not self.has_expired(token),
+        )
 
     def _named(self, tokens: dict[str, Token], which: str) -> str:
         hashed = _hashed(which)
