@@ -34,17 +34,27 @@ class Request:
         return "".join(message["content"] for message in self.body.get("messages", ()))
 
 
-def completion(content: str | None, finish_reason: str = "stop") -> Reply:
-    choice = {"message": {"role": "assistant", "content": content}, "finish_reason": finish_reason}
+def completion(content: object, finish_reason: str = "stop", **fields: object) -> Reply:
+    message = {"role": "assistant", "content": content, **fields}
+    choice = {"message": message, "finish_reason": finish_reason}
     return Reply(json.dumps({"choices": [choice]}).encode())
 
 
-class MockLLM(ThreadingHTTPServer):
-    """Answers with a text, a raw `Reply`, or whichever of them a function of the prompt returns."""
+def failure(status: int, **error: object) -> Reply:
+    return Reply(json.dumps({"error": error}).encode(), status)
 
-    def __init__(self, answer: str | Reply | Callable[[str], str | Reply]) -> None:
+
+class MockLLM(ThreadingHTTPServer):
+    """Answers with a text, a raw `Reply`, or whichever of them a function of the prompt returns.
+
+    With `by_path` the function is given the request's path, to stand in for another service.
+    """
+
+    def __init__(
+        self, answer: str | Reply | Callable[[str], str | Reply], by_path: bool = False
+    ) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.answer = answer
+        self.answer, self.by_path = answer, by_path
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests: list[Request] = []
         self.closing = threading.Event()
@@ -67,25 +77,29 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.path, dict(self.headers), json.loads(body or b"{}"))
         self.server.requests.append(request)
         answer = self.server.answer
-        reply = answer(request.prompt) if callable(answer) else answer
+        asked = request.path if self.server.by_path else request.prompt
+        reply = answer(asked) if callable(answer) else answer
         with contextlib.suppress(ConnectionError):  # a client may rightly hang up
             self._send(completion(reply) if isinstance(reply, str) else reply)
 
     def do_GET(self) -> None:
         self.do_POST()  # a client that follows a redirect arrives with GET
 
+    def do_HEAD(self) -> None:
+        self.do_POST()
+
     def _send(self, reply: Reply) -> None:
         if reply.stall == "silent":
             self.server.closing.wait()
             return
-        self.send_response(reply.status)
+        self.send_response_only(reply.status)
         for name, value in reply.headers.items():
             self.send_header(name, value)
         if reply.stall == "drip headers":
             self.flush_headers()
         else:
             self.end_headers()
-            self.wfile.write(reply.body)
+            self.wfile.write(b"" if self.command == "HEAD" else reply.body)
         while reply.stall and not self.server.closing.wait(0.01):
             self.wfile.write(b"x")
 

@@ -1,6 +1,9 @@
 """What GlinerExtractor does without a model. `test_gliner_parity.py` covers the rest."""
 
+import hashlib
 import json
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +11,7 @@ from typing import Any
 
 import huggingface_hub
 import pytest
+from mock_llm import MockLLM, Reply
 
 from agidb.errors import ExtractorError, InputError
 from agidb.extractors import GlinerExtractor, export_gliner
@@ -57,12 +61,52 @@ def test_only_a_hub_id_is_downloaded(tmp_path: Path, monkeypatch: pytest.MonkeyP
         raise ConnectionError
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "models").mkdir()
     with pytest.raises(ExtractorError, match="cannot be downloaded"):
         GlinerExtractor()
     with pytest.raises(ExtractorError, match="is not a folder"):
         GlinerExtractor("models/typo")
+
+
+def hub_answer(path: str) -> Reply:
+    """What a hub says of a model whose graph is no graph."""
+    commit, files = "a" * 40, ALL_BUT_GRAPHS | {"model.onnx": "no graph"}
+    path = path.partition("?")[0]
+    if "/resolve/" in path:
+        body = files[path.rpartition("/")[2]].encode()
+        etag = hashlib.sha256(body).hexdigest()
+        headers = {"X-Repo-Commit": commit, "ETag": etag, "Content-Length": str(len(body))}
+        return Reply(body, headers=headers)
+    tree = [{"type": "file", "path": one, "size": len(files[one]), "oid": commit} for one in files]
+    info = {"id": "m", "sha": commit, "siblings": [{"rfilename": name} for name in files]}
+    return Reply(json.dumps(tree if "/tree/" in path else info).encode())
+
+
+@pytest.mark.parametrize("model", [(), ("me/private@v1",)])
+def test_the_hub_is_asked_once_and_signed_in_only_for_a_named_model(
+    tmp_path: Path, model: tuple[str, ...]
+) -> None:
+    script = "import sys, agidb.extractors as e; e.GlinerExtractor(*sys.argv[1:])"
+    with MockLLM(hub_answer, by_path=True) as hub:
+        environment = {name: one for name, one in os.environ.items() if not name.startswith("HF_")}
+        environment |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(tmp_path), "HF_TOKEN": "mine"}
+
+        def requests_to_load() -> list[str]:
+            hub.requests.clear()
+            command = [sys.executable, "-c", script, *model]
+            done = subprocess.run(command, env=environment, capture_output=True, text=True)
+            assert "model.onnx cannot be loaded" in done.stderr
+            return [
+                str(one.headers) for one in hub.requests if re.search("models|resolve", one.path)
+            ]
+
+        first = requests_to_load()
+        assert {("Bearer mine" in one, "python/" in one) for one in first} == {(bool(model), False)}
+        assert (requests_to_load(), hub.requests) == ([], [])
+        next(tmp_path.rglob("tokenizer.json")).unlink()
+        assert requests_to_load()
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from agidb import _hub
 from agidb._encode import conversion
 from agidb._encode.pinned import SAFETENSORS, Model
 from agidb.errors import EncoderError
@@ -122,27 +123,17 @@ def _in_folder(model: Model, file: str, folder: Path) -> Path:
     )
 
 
-def _cache_home() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute()
-
-
 def _converted_home(model: Model) -> Path:
-    return _cache_home() / "agidb" / model.name
+    return _hub.cache_home() / "agidb" / model.name
 
 
 def _hub_snapshot(model: Model) -> Path:
-    """Where the hub client caches a model. Importing it to ask takes longer than a recall."""
-    hub_home = Path(os.environ.get("HF_HOME") or _cache_home() / "huggingface")
-    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
-    cache = Path(os.path.expandvars(named or hub_home / "hub")).expanduser().absolute()
-    return cache / f"models--{model.repository.replace('/', '--')}" / "snapshots" / model.revision
+    return _hub.snapshot(model.repository, model.revision)
 
 
 def _downloaded(model: Model, file: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
     try:
-        return Path(hf_hub_download(model.repository, file, revision=model.revision, token=False))
+        return _hub.download_file(model.repository, model.revision, file)
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
         raise EncoderError(
             f"the {model.name} model is not on this machine and could not be downloaded "

@@ -3,6 +3,7 @@
 import importlib
 import os
 from pathlib import Path
+from typing import Any
 
 from agidb._extract.gliner.files import CONFIG, ENTITY_GRAPH, read_settings
 from agidb._runtime import import_onnxruntime
@@ -20,7 +21,7 @@ def export_gliner(model: str | os.PathLike[str], folder: str | os.PathLike[str])
             f"exporting a GLiNER model needs {error.name}; install agidb with its gliner extra"
         ) from error
     try:
-        checkpoint = gliner.GLiNER.from_pretrained(os.fspath(model)).eval()
+        checkpoint = _loaded(gliner.GLiNER, os.fspath(model)).eval()
     except Exception as error:  # anything from the hub, transformers or torch
         raise ExtractorError(
             f"the GLiNER checkpoint {model} cannot be loaded ({error}); "
@@ -44,3 +45,11 @@ def export_gliner(model: str | os.PathLike[str], folder: str | os.PathLike[str])
     except RuntimeError as error:  # torch has no ONNX form for some layers, such as "gcn"
         raise ExtractorError(f"{model} cannot be exported ({error}); choose another") from error
     return target
+
+
+def _loaded(architecture: Any, model: str) -> Any:
+    """Load a checkpoint, from the hub only if it or its backbone's tokenizer is not cached."""
+    try:
+        return architecture.from_pretrained(model, local_files_only=True)
+    except Exception:  # the type depends on the missing file; any other cause comes up again
+        return architecture.from_pretrained(model)

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agidb._extract.gliner.claims import to_extraction
-from agidb._extract.gliner.files import model_folder, read_settings
+from agidb._extract.gliner.files import DEFAULT_MODEL, model_folder, read_settings
 from agidb._extract.gliner.prediction import Prediction
 from agidb.errors import ExtractorError, InputError
 from agidb.types.extraction import Extraction, Utterance
 
-DEFAULT_MODEL = "onnx-community/gliner_large-v2.1"  # Apache-2.0, unlike GLiNER's v1 models
 DEFAULT_ENTITIES = ("person", "organization", "place", "product", "project", "event")
 DEFAULT_RELATIONS = ("lives in", "works at", "married to", "likes", "owns", "uses")
 
@@ -18,8 +17,9 @@ DEFAULT_RELATIONS = ("lives in", "works at", "married to", "likes", "owns", "use
 class GlinerExtractor:
     """Finds entities, and with a relation model facts, of the kinds that its labels name.
 
-    `model` is a folder or a hub id. It is fetched and loaded here, so that a missing file shows
-    before anything is stored. `relations` defaults to everyday ones if the model can find any.
+    `model` is a folder or a hub id, which may end in `@REVISION`. It is fetched and loaded here, so
+    that a missing file shows before anything is stored. `relations` defaults to everyday ones if
+    the model can find any.
     """
 
     def __init__(

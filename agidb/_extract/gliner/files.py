@@ -6,15 +6,17 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from agidb import _hub
 from agidb.errors import ExtractorError
 
+DEFAULT_MODEL = "onnx-community/gliner_large-v2.1"  # Apache-2.0, unlike GLiNER's v1 models
 CONFIG = "gliner_config.json"
 TOKENIZER = "tokenizer.json"
 ENTITY_GRAPH = "model.onnx"
 RELATION_GRAPH = "relations.onnx"
 EXPORT_REMEDY = "write a model folder with agidb.extractors.export_gliner"
 
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(@\w[\w.-]*)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,23 +36,35 @@ class Settings:
 
 
 def model_folder(model: str | os.PathLike[str]) -> Path:
-    """The folder that `model` names, downloading it first if it is a hub id."""
+    """Return the folder that `model` names. A hub id is downloaded only if it is not cached."""
     folder = Path(model).expanduser()
     if folder.is_dir():
         return folder
     # "models/typo" looks like a hub id, but beside a folder "models" it is surely a path.
     if isinstance(model, str) and _HUB_ID.fullmatch(model) and not folder.parent.is_dir():
-        return _download(model)
+        repository, _, revision = model.partition("@")
+        cached = _hub.snapshot(repository, revision or "main")
+        return cached if _is_whole(cached) else _download(repository, revision or "main")
     raise ExtractorError(f"the GLiNER model {folder} is not a folder; {EXPORT_REMEDY}")
 
 
-def _download(hub_id: str) -> Path:
-    import huggingface_hub
-
-    # Quantised graphs are left behind: they are reported to lose much accuracy.
-    wanted = [CONFIG, TOKENIZER, RELATION_GRAPH, f"{ENTITY_GRAPH}*", f"onnx/{ENTITY_GRAPH}*"]
+def _is_whole(folder: Path) -> bool:
     try:
-        return Path(huggingface_hub.snapshot_download(hub_id, allow_patterns=wanted))
+        graphs = [ENTITY_GRAPH, *[RELATION_GRAPH] * read_settings(folder).has_relations]
+        return all(find(folder, name) for name in (TOKENIZER, *graphs))
+    except ExtractorError:
+        return False
+
+
+def _download(hub_id: str, revision: str) -> Path:
+    # Quantised graphs are left behind: they are reported to lose much accuracy.
+    wanted = [TOKENIZER, RELATION_GRAPH, f"{ENTITY_GRAPH}*", f"onnx/{ENTITY_GRAPH}*"]
+    is_own = hub_id != DEFAULT_MODEL  # and so may be private or gated
+    try:
+        folder = _hub.download_matching(hub_id, revision, wanted, signed_in=is_own)
+        # Last, so that a download that broke off among a graph's weights does not look whole.
+        _hub.download_file(hub_id, folder.name, CONFIG, signed_in=is_own)
+        return folder
     except Exception as error:  # the types depend on which HTTP library the hub client uses
         raise ExtractorError(
             f"the GLiNER model {hub_id} is no folder and cannot be downloaded "
