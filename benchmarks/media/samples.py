@@ -34,7 +34,7 @@ def _piper(name: str):
 
     file = f"{name[:2]}/{name.replace('-', '/')}/{name}.onnx"
     return PiperVoice.load(
-        *(hf_hub_download("rhasspy/piper-voices", file + end) for end in ("", ".json"))
+        *(hf_hub_download("rhasspy/piper-voices", file + end, token=False) for end in ("", ".json"))
     )
 
 
