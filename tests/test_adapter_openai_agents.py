@@ -234,3 +234,10 @@ def test_a_bad_item_refuses_them_all(db, bad):
 def test_a_path_is_not_an_engine():
     with pytest.raises(agidb.InputError, match=r"agidb\.open"):
         AgidbSession("s", "conversations.db")
+
+
+def test_popping_a_repeated_turn_leaves_the_first(db):
+    session = AgidbSession("s", db)
+    run(session.add_items(said("Book the ferry", "Book the ferry")))
+    run(session.pop_item())
+    assert run(session.get_items()) == said("Book the ferry")
