@@ -1,12 +1,15 @@
 """The folder: where it is, what is refused, read-only use, and migrations."""
 
+import errno
 import os
 import stat
 import subprocess
 import sys
 import tempfile
 import tomllib
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from store_probes import execute
@@ -244,3 +247,25 @@ class TestMigrations:
         for call in (db.observe, db.recall):
             with pytest.raises(agidb.StoreError, match="upgrade agidb"):
                 call("key")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="stands in for macOS")
+@pytest.mark.parametrize("code", [errno.ENOTSUP, errno.ENOTTY, errno.EIO])
+def test_fsync_stands_in_only_for_a_full_sync_that_is_unsupported(db, monkeypatch, code):
+    import fcntl
+
+    real, synced = fcntl.fcntl, []
+
+    def control(descriptor, command, *arguments):
+        if command == fcntl.F_FULLFSYNC:
+            raise OSError(code, os.strerror(code))
+        return real(descriptor, command, *arguments)
+
+    db.observe("first")
+    monkeypatch.setattr("agidb._store.folder.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", control)
+    monkeypatch.setattr(os, "fsync", synced.append)
+    with pytest.raises(agidb.StoreError) if code == errno.EIO else nullcontext():
+        db.observe("second")
+    assert len(synced) == len([*db.between()]) - 1 == (code != errno.EIO)

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from agidb._store import dead, placements
-from agidb._store.folder import SIGNATURES, sync_folder
+from agidb._store.folder import sync_folder
 from agidb._store.placements import Held
-from agidb._store.signatures import SignatureFile, remove_other_generations
+from agidb._store.signatures import SignatureFile, remove_other_generations, unfinished
 from agidb._store.slot_files import Block, SlotFile
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import DamagedStoreError
 
 
 def left_behind(folder: Path, kind: str) -> list[Path]:
-    return list((folder / SIGNATURES).glob(f"{kind}-*.unfinished"))
+    return [path for path in unfinished(folder) if path.name.startswith(f"{kind}-")]
 
 
 class Draft:

@@ -1,11 +1,12 @@
 """A store's folder: what is in it, whether it is one, and its manifest."""
 
+import errno
 import json
 import os
 import re
 import sys
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +17,19 @@ from agidb.errors import DamagedStoreError, InputError, StoreError
 
 MANIFEST, DATABASE, SIGNATURES = "manifest.toml", "meta.sqlite", "signatures"
 
-_LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"})
+_LITTER = re.compile(
+    r"\.DS_Store|\._.+|\.localized|\.directory|Icon\r|(eh)?[Tt]humbs\.db|[Dd]esktop\.ini"
+    r"|lost\+found|\.git(keep|ignore)",
+    re.ASCII,
+)
+GENERATION, UNFINISHED = re.compile(r"[0-9]{6,}\.slots"), re.compile(r"[a-z0-9-]+\.unfinished")
+_OWN_FILES = re.compile(  # and locks, which are empty
+    r"meta\.sqlite(-wal|-shm|-journal)?|manifest\.toml[a-z0-9_]*"
+    rf"|signatures/({GENERATION.pattern}|{UNFINISHED.pattern})"
+    r"|code/[0-9a-f]{24}/[0-9a-f]{24}\.sqlite(-journal)?"
+)
+_OWN_FOLDERS = re.compile(r"signatures|code(/[0-9a-f]{24})?")
+_NO_FULL_SYNC = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL, errno.ENOSYS)
 _NETWORK_SYSTEMS = re.compile(
     r"nfs\d?|cifs|smb\w*|afs|afpfs|webdav|ceph|lustre|fuse\.(ssh|s3|gluster)fs"
 )
@@ -42,7 +55,7 @@ def holds_store(path: Path) -> bool:
         return False
     if not path.is_dir():
         raise StoreError(f"{path} is a file, not an agidb store; a store is a folder")
-    names = {entry.name for entry in path.iterdir()} - _LITTER
+    names = {entry.name for entry in path.iterdir() if not _LITTER.fullmatch(entry.name)}
     manifest = read_manifest(path) if MANIFEST in names else {}
     if isinstance(version := manifest.get("format"), int) and "encoder" in manifest:
         refuse_newer(path, version)
@@ -109,7 +122,12 @@ def sync(descriptor: int) -> None:
     if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
         import fcntl
 
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError as error:
+            if error.errno not in _NO_FULL_SYNC:  # a real failure must not be tried again
+                raise
+            os.fsync(descriptor)
     else:
         getattr(os, "fdatasync", os.fsync)(descriptor)
 
@@ -124,12 +142,35 @@ def sync_folder(path: Path) -> None:
             os.close(descriptor)
 
 
+def strays(path: Path, within: str = "") -> Iterator[str]:
+    """The files and folders in a store that agidb did not put there, and that hold anything."""
+    for entry in sorted((path / within).iterdir()):
+        name = within + entry.name
+        with suppress(FileNotFoundError):  # journals and old generations come and go
+            if _OWN_FOLDERS.fullmatch(name) and entry.is_dir():
+                yield from strays(path, f"{name}/")
+            elif not (_OWN_FILES.fullmatch(name) and entry.is_file()) and _holds_data(entry):
+                yield name
+
+
+def _holds_data(entry: Path) -> bool:
+    if _LITTER.fullmatch(entry.name) or entry.is_symlink():
+        return False
+    try:
+        if entry.is_dir():
+            return any(map(_holds_data, entry.iterdir()))
+        return entry.stat().st_size > 0
+    except PermissionError:
+        return True
+
+
 def open_to_others(path: Path) -> list[Path]:
     """The files and folders of a store that anyone but their owner may use."""
     found = []
     for entry in [path, *path.rglob("*")] if os.name == "posix" else []:
         with suppress(FileNotFoundError):
-            if entry.name not in _LITTER and not entry.is_symlink() and entry.stat().st_mode & 0o77:
+            is_own = not (_LITTER.fullmatch(entry.name) or entry.is_symlink())
+            if is_own and entry.stat().st_mode & 0o77:
                 found.append(entry)
     return found
 

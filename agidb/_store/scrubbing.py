@@ -11,6 +11,7 @@ the note goes last, so whoever next opens the store for writing finishes what a 
 
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import apsw
@@ -18,6 +19,8 @@ import numpy as np
 
 from agidb._kernel.slots import SEGMENT_BYTES, SEGMENT_SLOTS
 from agidb._store import dead, signatures
+from agidb._store.connections import failures_explained
+from agidb._store.folder import SIGNATURES, strays
 from agidb._store.signatures import SignatureFile
 from agidb._store.slot_files import Block, SlotFile, runs
 from agidb.errors import StoreError
@@ -47,6 +50,24 @@ def finish(store: "Store", patience_s: float) -> bool:
     return _finish_rest(store, patience_s, last)
 
 
+def remedy(store: "Store") -> str:
+    """What would let `finish` get to its end."""
+    with store.read([]) as snapshot:
+        files = _other_signatures(store, snapshot.generation)
+    names = ", ".join(repr(f"{SIGNATURES}/{file.name}") for file in files)
+    return "let any read that is under way end" + f", and delete {names} if it stays" * bool(files)
+
+
+def stray_problems(store: "Store") -> list[str]:
+    """An erasure reaches no file that agidb did not write."""
+    with failures_explained(store.path):
+        return [
+            f"{name!r} in {store.path} is not agidb's, so no erasure reaches it and it may hold "
+            "erased text; look at it, then delete it or move it out of the store"
+            for name in strays(store.path)
+        ]
+
+
 def _finish_rest(store: "Store", patience_s: float, last_pending: int) -> bool:
     if not store.truncate_log(patience_s):
         return False
@@ -69,8 +90,12 @@ def _scrub_signatures(store: "Store", connection: apsw.Connection) -> bool:
     _zero_uncommitted(file, count)
     signatures.remove_other_generations(store.path, generation)
     signatures.remove_unfinished(store.path)
-    others = set(signatures.generations(store.path)) - {generation}
-    return not (others or signatures.unfinished(store.path))
+    return not _other_signatures(store, generation)
+
+
+def _other_signatures(store: "Store", generation: int) -> list[Path]:
+    others = (path for n, path in signatures.generations(store.path).items() if n != generation)
+    return sorted([*others, *signatures.unfinished(store.path)])
 
 
 def _zero_uncommitted(file: SignatureFile, count: int) -> None:

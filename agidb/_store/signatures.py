@@ -6,6 +6,7 @@ committed slots are read and those were written, so no read asks a full disk for
 
 import mmap
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._kernel.slots import SEGMENT_SLOTS, Slots, unknown_zones
-from agidb._store.folder import SIGNATURES, sync_folder
+from agidb._store.folder import GENERATION, SIGNATURES, UNFINISHED, sync_folder
 from agidb._store.slot_files import Block, SlotFile, bytes_for, runs
 from agidb.errors import DamagedStoreError
 
@@ -36,8 +37,7 @@ def bad_checksums(slots: Slots) -> int:
 
 
 def generations(folder: Path) -> dict[int, Path]:
-    paths = (folder / SIGNATURES).glob("*.slots")
-    return {int(path.stem): path for path in paths if path.stem.isdecimal()}
+    return {int(path.stem): path for path in _files(folder, GENERATION)}
 
 
 def remove_generations_before(folder: Path, generation: int) -> None:
@@ -51,7 +51,13 @@ def remove_other_generations(folder: Path, generation: int) -> None:
 
 
 def unfinished(folder: Path) -> list[Path]:
-    return list((folder / SIGNATURES).glob("*.unfinished"))
+    return _files(folder, UNFINISHED)
+
+
+def _files(folder: Path, name: re.Pattern[str]) -> list[Path]:
+    """By the whole name, since a copy that someone made of one is not agidb's to remove."""
+    paths = (folder / SIGNATURES).glob("*")
+    return [path for path in paths if name.fullmatch(path.name) and path.is_file()]
 
 
 def remove_unfinished(folder: Path, idle_for_s: float | None = None) -> None:
