@@ -150,7 +150,9 @@ def test_a_failed_io_is_a_clear_error_and_leaves_a_sound_store(trial, failure):
         disk = Disk(trial.fresh(), step.__eq__ if failure == "once" else step.__le__, full=full)
         print("failing I/O", step, "of", sound.steps)
         acknowledged = False
-        with suppress(agidb.StoreError, agidb.BatchError, agidb.ErasureWarning):
+        with suppress(
+            agidb.StoreError, agidb.BatchError, agidb.ErasureWarning, agidb.UpkeepWarning
+        ):
             trial.run(disk)
             acknowledged = True
         refused += not acknowledged

@@ -1,5 +1,7 @@
 """Copying a store while it is in use."""
 
+import warnings
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +13,7 @@ from agidb._store import audit, pages, placements, scrubbing, staging
 from agidb._store.deferred import Deferred
 from agidb._store.folder import checked_path, size_in_bytes
 from agidb._store.store import Store
-from agidb.errors import DamagedStoreError, StoreError
+from agidb.errors import DamagedStoreError, StoreError, UpkeepWarning
 from agidb.types.reports import BackupReport
 
 
@@ -21,7 +23,7 @@ def back_up(context: Context, path: object) -> BackupReport:
     target = checked_path(path)
     with staging.staged(target, context.store) as folder:
         episodes = _copy(context, folder)
-    audit_id = None if context.store.readonly else _record(context, target, episodes)
+    audit_id = log_copy(context, "backup", target, {"episodes": episodes})
     return BackupReport(target, episodes, size_in_bytes(target), audit_id)
 
 
@@ -47,11 +49,14 @@ def _copy(context: Context, folder: Path) -> int:
     return rewrite.draft.episodes
 
 
-def _record(context: Context, target: Path, episodes: int) -> str:
+def log_copy(context: Context, action: str, target: Path, counts: Mapping[str, int]) -> str | None:
+    """Audits a backup or an export, which stands even if the store has no room for that."""
+    if context.store.readonly:
+        return None
     try:
         with context.write() as transaction:
-            return audit.append(transaction, "backup", counts={"episodes": episodes})[1]
+            return audit.append(transaction, action, counts=counts)[1]
     except StoreError as error:
-        raise StoreError(
-            f"the backup at {target} is complete, but the audit log could not record it: {error}"
-        ) from error
+        message = f"the {action} at {target} is complete, but was not audited: {error}"
+        warnings.warn(message, UpkeepWarning, stacklevel=2)
+        return None

@@ -119,21 +119,24 @@ def read_store() -> "agidb.Engine":
     return open_store(readonly=True)
 
 
-def without_model(work: Callable[["agidb.Engine"], T], **overrides: Any) -> T:
+def writable_or_read_store(**overrides: Any) -> "agidb.Engine":
+    """For a command that reads, and notes that in the store if its disk allows."""
+    with suppress(agidb.StoreError):  # any other fault will stop the reader too
+        return open_store(**overrides)
+    return open_store(readonly=True, **overrides)
+
+
+def without_model(
+    work: Callable[["agidb.Engine"], T],
+    opener: Callable[..., "agidb.Engine"] = open_store,
+    **overrides: Any,
+) -> T:
     """Loads the model only if the work is refused without it, which changes nothing."""
     if given("encoder") is None:
-        with suppress(agidb.EncoderError), open_store(encoder="none", **overrides) as db:
+        with suppress(agidb.EncoderError), opener(encoder="none", **overrides) as db:
             return work(db)
-    with open_store(**overrides) as db:
+    with opener(**overrides) as db:
         return work(db)
-
-
-def recalling_store() -> "agidb.Engine":
-    """For writing where that is allowed, so that what is recalled counts as used."""
-    try:
-        return open_store() if os.access(store_path(), os.W_OK) else read_store()
-    except agidb.ReadOnlyError:
-        return read_store()
 
 
 def open_or_create(

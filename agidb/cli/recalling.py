@@ -7,7 +7,7 @@ import click
 from agidb import AttentionTrace, Candidate, Recall, Tier
 from agidb.cli import output, views
 from agidb.cli.media import has_media, media_options
-from agidb.cli.options import pairs_option, recalling_store, shared_options, time_option
+from agidb.cli.options import pairs_option, shared_options, time_option, writable_or_read_store
 from agidb.cli.output import bold, dim, say
 
 _MOST_REJECTED_SHOWN, _MOST_GOALS_SHOWN = 10, 3
@@ -39,7 +39,7 @@ def recall(words: tuple[str, ...], prompt: bool, explain: bool, **keywords: Any)
     """Find the episodes that best answer CUE, or resemble a file, best first."""
     if not words and not has_media(keywords):
         raise click.UsageError("There is no CUE; pass some words, --image, --audio or --video.")
-    with recalling_store() as db:
+    with writable_or_read_store() as db:
         found = db.recall(" ".join(words) if words else None, trace=explain, **keywords)
 
     def show() -> None:

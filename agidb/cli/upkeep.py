@@ -4,7 +4,14 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import given, open_store, read_store, shared_options, without_model
+from agidb.cli.options import (
+    given,
+    open_store,
+    read_store,
+    shared_options,
+    without_model,
+    writable_or_read_store,
+)
 from agidb.cli.output import counted, say
 from agidb.cli.program import FAILED
 
@@ -74,10 +81,7 @@ def reindex(signatures: bool, all_facts: bool) -> None:
 @shared_options
 def backup(target: str) -> None:
     """Copy the whole store, while it is in use, to the new or empty folder TARGET."""
-    try:
-        report = without_model(lambda db: db.backup(target))
-    except agidb.ReadOnlyError:
-        report = without_model(lambda db: db.backup(target), readonly=True)
+    report = without_model(lambda db: db.backup(target), writable_or_read_store)
     if report.audit_id is None:
         output.warn("the store cannot be written, so its audit log does not record this backup")
     copied = f"{counted(report.episodes, 'episode')} ({_size(report.bytes)})"
