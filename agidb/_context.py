@@ -45,8 +45,13 @@ class Context:
         return self.store.read([self.namespace], signatures=signatures)
 
     @contextmanager
-    def write(self, patience_s: float | None = None) -> Iterator[Transaction]:
-        with self.store.write(self.namespace, self.calendar.now, patience_s) as transaction:
+    def write(
+        self, patience_s: float | None = None, *, moves_time: bool = True
+    ) -> Iterator[Transaction]:
+        moves_time = moves_time or bool(self.deferred.frames)
+        with self.store.write(
+            self.namespace, self.calendar.now, patience_s, moves_time=moves_time
+        ) as transaction:
             written = self.deferred.write(transaction, self.namespaces)
             yield transaction
         self.deferred.discard(written)
@@ -59,7 +64,7 @@ class Context:
             return
         try:
             if not self.deferred.is_empty:
-                with self.write(_CLOSING_PATIENCE_S) as transaction:
+                with self.write(_CLOSING_PATIENCE_S, moves_time=False) as transaction:
                     self.deferred.write_uses(transaction)
         except Error as error:
             message = f"recent frames, traces and access counts were not saved: {error}"

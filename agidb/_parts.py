@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from agidb._arguments import values
 from agidb._context import Context
 from agidb._encode.media import presets
 from agidb._encode.media.sources import Source
@@ -166,16 +167,17 @@ class Parts:
         path: object,
         dry_run: bool,
         day_first: bool | None,
+        include_forgotten: bool,
         progress: Callable[[int, int], None] | None,
     ) -> "ImportReport":
         from agidb._exchange.importing import import_file
 
-        if self.archive.recognises(path):
-            return self.archive.load(path, dry_run=dry_run, progress=progress)
-        writes = (self.episodic.observe_many, self.episodic.supersede)
-        return import_file(
-            self.context, *writes, path, dry_run=dry_run, day_first=day_first, progress=progress
-        )
+        load: Callable[..., ImportReport] = self.archive.load
+        if not self.archive.recognises(path):
+            writes = (self.episodic.observe_many, self.episodic.supersede)
+            load = partial(import_file, self.context, *writes, day_first=day_first)
+        again = values.checked_flag("include_forgotten", include_forgotten)
+        return load(path, dry_run=dry_run, include_forgotten=again, progress=progress)
 
     def close(self) -> None:
         if self._background:

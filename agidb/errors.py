@@ -90,11 +90,11 @@ class MediaWarning(UserWarning):
 
 
 class SyncWarning(UserWarning):
-    """Devices disagree on who "I" is, or the next sync will undo a restore."""
+    """Devices disagree on who "I" is, or other stores will not take some writes."""
 
 
 class UpkeepWarning(UserWarning):
-    """Work that nobody waited for failed: judging, a consolidation, or a last save."""
+    """Work that nobody waited for was not done: judging, consolidation, expiry or a last save."""
 
 
 class ErasureWarning(UserWarning):

@@ -27,7 +27,7 @@ def db(open_db, clock):
     db = open_db(clock=clock)
     db.observe_many(STORY)
     db.set_goal("mend the boiler")
-    open_db(namespace="other").observe("Their canoe is due on 1 June 2024")
+    open_db(namespace="other", clock=clock).observe("Their canoe is due on 1 June 2024")
     db.unlearn(source="secret", reason="asked", erase=True)
     return db
 

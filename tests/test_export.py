@@ -147,7 +147,7 @@ def test_an_older_export_brings_nothing_back(source, target, tmp_path, erase):
     source.unlearn(concept="Sarah Chen", erase=erase)
     new, expected = exported(source, tmp_path / "new.jsonl"), knowledge(source)
 
-    assert "unlearned or erased" in source.import_from(old).skipped[0]
+    assert ("was erased" if erase else "was unlearned") in source.import_from(old).skipped[0]
     target.import_from(new)
     target.import_from(old)
     for db in (source, target):

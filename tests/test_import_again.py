@@ -144,7 +144,8 @@ def test_forgotten_words_stay_gone_in_another_setting(db, load, name, before, af
     load(before.format(ALLERGY), name)
     db.unlearn(concept="penicillin", erase=erase)
     (reason,) = load(after.format(ALLERGY), name).skipped
-    assert all(remedy in reason for remedy in ("agidb restore", "namespace", "observe"))
+    assert "--include-forgotten" in reason
+    assert ("agidb restore" in reason) != erase
     assert current(db) == []
 
 

@@ -173,19 +173,6 @@ def test_an_erasure_reaches_every_store_and_every_file(open_db, clock, vault):
     assert not files_holding(vault.parent, [b"Sarah", b"sarah"])
 
 
-def test_an_unlearning_reaches_the_others_and_outlasts_a_restore(open_db, vault):
-    a, b = open_db("a"), open_db("b")
-    id = a.observe("Bob lives in Oslo")
-    a.sync(vault), b.sync(vault)
-    audit_id = a.unlearn(ids=[id]).audit_id
-    a.sync(vault)
-    assert (b.sync(vault).unlearned, texts(b)) == (1, [])
-    with pytest.warns(SyncWarning, match="next sync"):
-        assert a.restore(audit_id).synced
-    assert not a.restore(a.unlearn(ids=[a.observe("Oops")]).audit_id).synced
-    assert (a.sync(vault).unlearned, texts(a)) == (1, ["Oops"])
-
-
 def test_a_new_vault_and_another_user_are_pointed_out(open_db, vault):
     a, b = open_db("a"), open_db("b", user="Maya")
     assert "new vault" in CliRunner().invoke(main, ["--db", str(a.path), "sync", str(vault)]).output

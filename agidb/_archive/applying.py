@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from agidb._archive import tellings
-from agidb._archive.layout import TELLINGS, Record
+from agidb._archive.layout import TELLINGS, Record, cause_of
 from agidb._archive.tellings import UnmetError
 from agidb._extract.ontology import Ontology
 from agidb._facts.keys import head_term, name_key
@@ -155,7 +155,7 @@ class Applier:
         return is_new or closed
 
     def _claim(self, record: Record) -> NewClaim:
-        object_key = name_key(record["object"])
+        object_key = name_key(record["object"]) if record["ends"] is None else record["ends"]
         derived = {
             "subject_key": name_key(record["subject"]),
             "relation": self._ontology.resolve(record["predicate"]).name,
@@ -228,7 +228,8 @@ class Applier:
         if finder.is_unlearned(id) or finder.seq("claims", id):
             return False
         digest = record["key_hash"] and bytes.fromhex(record["key_hash"])
-        return writing.add_tombstone(self._transaction, id, record["erased"], digest)
+        tombstone = tombstones.Tombstone(id, record["erased"], digest, cause_of(record))
+        return tombstones.add(self._transaction, tombstone)
 
     def _seq(self, episode_id: str) -> int:
         if seq := self._finder.seq("episodes", episode_id):

@@ -10,17 +10,19 @@ from typing import Any
 from agidb._archive import flat, lines, parquet
 from agidb._archive.files import replacing
 from agidb._archive.layout import FIELDS, TABLES, TELLINGS, VERSION, Record, stored
-from agidb._archive.merging import FORGOTTEN, Merge
-from agidb._archive.survey import Placed, obey_tombstones, require_plausible_time, survey
+from agidb._archive.merging import Merge
+from agidb._archive.renewing import renewed
+from agidb._archive.survey import Placed, Survey, obey, require_plausible_time, survey
 from agidb._archive.syncing import Sync
 from agidb._arguments import values
 from agidb._arguments.progress import Progress, checked_progress
 from agidb._context import Context
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.forgetting import Forgetting
-from agidb._store import audit, folder
+from agidb._store import audit, folder, times
 from agidb._store.store import Snapshot
-from agidb.errors import InputError, StoreError
+from agidb._warnings import warn
+from agidb.errors import InputError, StoreError, SyncWarning
 from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
 
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv"}
@@ -48,6 +50,7 @@ class Archive:
         format, counts = _FORMATS[target.suffix.lower()], Counter[str]()
         types = _types_for(target, format, table)
         self._save_uses()
+        self._warn_if_ahead()
         with self._context.read_own() as snapshot, replacing(target) as draft:
             exists = bool(snapshot.spaces)
             records = _counted(snapshot, types, counts, checked_progress(progress))
@@ -75,16 +78,28 @@ class Archive:
         return start.startswith(parquet.MAGIC) or lines.recognises(start)
 
     def load(
-        self, path: object, *, dry_run: bool = False, progress: Progress | None = None
+        self,
+        path: object,
+        *,
+        dry_run: bool = False,
+        include_forgotten: bool = False,
+        progress: Progress | None = None,
     ) -> ExportImportReport:
         """`progress` is first called when every record has been checked, and none stored."""
         context, source, tell = self._context, folder.checked_path(path), checked_progress(progress)
         if not values.checked_flag("dry_run", dry_run):
             context.store.require_writable()
         read = parquet.read if _start_of(source).startswith(parquet.MAGIC) else lines.read
-        incoming = read(source)
-        place, header = next(incoming)
-        found = survey(context, self._plausible(source, incoming))
+        place, header = next(read(source))
+
+        def incoming() -> Iterator[Placed]:
+            records = self._plausible(source, islice(read(source), 1, None))
+            return renewed(context, records) if include_forgotten else records
+
+        def surveyed() -> Survey:
+            return survey(context, incoming(), from_export=True, readmit=include_forgotten)
+
+        found = surveyed()
         added, forgotten, notes = found.new, found.forgotten, []
         if header.get("user") != context.user:
             notes.append(
@@ -93,10 +108,9 @@ class Archive:
             )
         tell(0, found.records)
         if not dry_run:
-            obey_tombstones(self._forgetting, found, "forgotten in an imported export", sweep=True)
-            merge = Merge(context, self._vocabulary, found)
-            again = self._plausible(source, islice(read(source), 1, None))
-            merge.run(again, lambda done: tell(done, found.records))
+            left = obey(self._forgetting, found, surveyed, "forgotten in an imported export")
+            merge = Merge(context, self._vocabulary, left)
+            merge.run(incoming(), lambda done: tell(done, found.records))
             added = sum(merge.changed[type] for type in ("episode", *TELLINGS))
             forgotten = merge.forgotten
             notes += merge.unmet
@@ -108,10 +122,11 @@ class Archive:
             format="agidb",
             added=added,
             already_stored=found.stored,
-            skipped=(*(f"{place}: {FORGOTTEN}" for place in forgotten), *notes),
+            skipped=(*forgotten, *notes),
             dry_run=dry_run,
             unlearned=len(found.to_unlearn),
             erased=len(found.to_erase),
+            restored=found.returning,
         )
 
     def sync(self, vault: object, *, push: bool | None = None) -> SyncReport:
@@ -119,7 +134,18 @@ class Archive:
         self._context.store.require_writable()
         path = self._outside_the_store(vault)
         asked = None if push is None else values.checked_flag("push", push)
+        self._warn_if_ahead()
         return Sync(self._context, self._vocabulary, self._forgetting, path).run(asked)
+
+    def _warn_if_ahead(self) -> None:
+        with self._context.read_own() as snapshot:
+            is_ahead = times.is_ahead(snapshot, self._context.calendar.now())
+        if is_ahead:
+            warn(
+                "this store has writes that are dated far ahead of the clock, and other stores "
+                "will not take those; run `agidb doctor`",
+                SyncWarning,
+            )
 
     def _plausible(self, source: Path, incoming: Iterable[Placed]) -> Iterator[Placed]:
         now = self._context.calendar.now()
@@ -146,7 +172,7 @@ class Archive:
         if self._context.store.readonly:
             return None
         try:
-            with self._context.write() as transaction:
+            with self._context.write(moves_time=False) as transaction:
                 return audit.append(transaction, "export", counts=counts)[1]
         except StoreError as error:
             raise StoreError(
@@ -155,7 +181,7 @@ class Archive:
 
     def _save_uses(self) -> None:
         if self._context.deferred.unwritten_uses() and not self._context.store.readonly:
-            with self._context.write() as transaction:
+            with self._context.write(moves_time=False) as transaction:
                 self._context.deferred.write_uses(transaction)
 
     def _checked_target(self, path: object, overwrite: bool) -> Path:
@@ -197,7 +223,7 @@ def _types_for(target: Path, format: str, table: str | None) -> list[str]:
     if table is None:
         return list(FIELDS)
     if (format, table) == ("jsonl", "tombstones"):
-        return ["salt", "tombstone"]
+        return ["salt", "restore", "tombstone"]
     raise InputError(
         f"{target.name} will hold every table; pass table only for a .csv, "
         "or as tombstones for a .jsonl"

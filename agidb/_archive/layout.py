@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from agidb._arguments import values
+from agidb._store import tombstones
 from agidb._store.archive import reading
 from agidb._store.claims import MOST_VAGUENESS
 from agidb._store.store import Snapshot
@@ -99,6 +100,7 @@ _SHARE = Field("share", values.checked_share)
 _LABEL, _NOTE = Field("text", values.checked_label), Field("text", values.checked_note)
 _TEXT = Field("text", partial(values.checked_text, most_bytes=values.MOST_TEXT_BYTES))
 _WORDS, _LINES, _EPISODE = Field("text", _words), _list_of(_NOTE), _id("ep")
+_ANY_ID = _id("[a-z]{1,16}")
 _ORIGIN = {"source": _LABEL, "session_id": _LABEL, "trace_id": _LABEL}
 
 
@@ -110,7 +112,14 @@ def _telling(kind: str, **own: Field) -> dict[str, Field]:
 # In the order of a file.
 FIELDS: dict[str, dict[str, Field]] = {
     "salt": {"salt": _must(_hex(16))},
-    "tombstone": {"id": _must(_id("[a-z]{1,16}")), "erased": _FLAG, "key_hash": _hex(12)},
+    "restore": {"unlearning": _must(_ANY_ID)},
+    "tombstone": {
+        "id": _must(_ANY_ID),
+        "erased": _FLAG,
+        "key_hash": _hex(12),
+        "unlearning": _ANY_ID,
+        "only_in": _hex(16),
+    },
     "predicate": {
         "name": _must(_LABEL),
         "single_valued": _FLAG,
@@ -175,6 +184,7 @@ FIELDS: dict[str, dict[str, Field]] = {
         "extractor": _must(_LABEL),
         "retraction": _LABEL,
         "corrected_by": _EPISODE,
+        "ends": _WORDS,
     },
     "mention": {
         "episode_id": _EPISODE,
@@ -244,7 +254,7 @@ TABLES = {type: f"{type}s" for type in FIELDS} | {"alias": "aliases", "medium": 
 TELLINGS = ("goal", "belief", "procedure", "pin", "session_step")
 
 _OF_A_FIRST = {"goal": ("description",), "belief": ("claim",), "procedure": ("name", "trigger")}
-_TRANSACTION_TIMES = ("recorded_at", "known_from", "known_to", "seen_at", "last_at", "since")
+_TRANSACTION_TIMES = ("recorded_at", "known_from", "known_to", "seen_at", "since")
 
 
 def stored(snapshot: Snapshot, type: str) -> Iterator[Record]:
@@ -284,8 +294,16 @@ def checked(given: object, instant: Callable[[str, Any], int]) -> Record:
 
 
 def written_at(record: Record) -> int | None:
-    """Its latest transaction time."""
+    """Return its latest transaction time. A use has none, since it notes a read."""
     return max((at for name in _TRANSACTION_TIMES if (at := record.get(name))), default=None)
+
+
+def cause_of(tombstone: Record) -> str | None:
+    """Return why a tombstone stands, as `_store/tombstones.py` names it."""
+    if tombstone["only_in"]:
+        return tombstones.LOCAL
+    origin: str | None = tombstone["unlearning"]
+    return origin or (None if tombstone["erased"] else tombstone["id"])
 
 
 def _fault(record: Record) -> str | None:

@@ -20,13 +20,11 @@ from agidb._floors.indexing import index_episode
 from agidb._floors.learning import derive_concepts, resolve_predicates
 from agidb._floors.stances import Stances
 from agidb._folds.imprints import imprint_of
-from agidb._store import statements
+from agidb._store import statements, tombstones
 from agidb._store.archive import writing
 from agidb._store.archive.finding import Finder, Unlearned
-from agidb._store.archive.reading import own_id
+from agidb._store.archive.reading import own_id, reason_id
 from agidb._store.store import Transaction
-
-FORGOTTEN = "it was unlearned or erased here"
 
 _AT_ONCE = 1000
 _RIVALS = ("fact", "mention", "alias")
@@ -73,13 +71,21 @@ class Merge:
         """So that what is stored already, or forgotten, is not signed again."""
         type = batch[0][1]["type"]
         with self._context.read_own() as snapshot:
-            finder = Finder(snapshot, self._unlearned)
+            finder = Finder(snapshot, self._unlearned, self._survey.readmit)
             if type == "episode" or type in TELLINGS:
                 table = "episodes" if type == "episode" else "records"
                 absent = [one for one in batch if not finder.seq(table, one[1]["id"])]
                 gone = {place for place, record in absent if finder.is_forgotten(record["id"])}
-                self.forgotten += [place for place, _ in absent if place in gone]
+                self.forgotten += [
+                    f"{place}: {finder.why_skipped(record['id'])}"
+                    for place, record in absent
+                    if place in gone
+                ]
                 batch = [one for one in absent if one[0] not in gone]
+            elif type in ("restore", "tombstone"):  # the survey has seen to restores
+                batch = [
+                    one for one in batch if type == "tombstone" and self._survey.counts(one[1])
+                ]
             elif type == "statement":
                 batch = [
                     (place, record)
@@ -103,6 +109,9 @@ class Merge:
 
     def _store(self, type: str, batch: list[Placed], signed: list[object]) -> None:
         with self._context.write() as transaction:
+            if self._survey.readmit and type != "tombstone":
+                ids = (id for _, record in batch for id in (own_id(record), reason_id(record)))
+                tombstones.end_local(transaction, list(filter(None, ids)))
             now, finder = transaction.now, Finder(transaction, self._unlearned)
             ontology = self._vocabulary.ontology(transaction)
             applier = Applier(transaction, finder, ontology, self._stances)
@@ -125,6 +134,7 @@ class Merge:
     ) -> bool:
         type, id = record["type"], own_id(record)
         is_counted = type == "episode" or type in TELLINGS
+        needed = id
         try:
             if type == "tombstone" or not (id in self._left_out or finder.is_forgotten(id)):
                 return applier.apply(record, signed)
@@ -133,7 +143,7 @@ class Merge:
                 self.unmet.append(f"{place}: it needs {needed}, which is not in this store")
                 return False
             self._left_out.update([id] if id and is_counted else [])
-        self.forgotten += [place] * is_counted
+        self.forgotten += [f"{place}: {finder.why_skipped(needed)}"] * is_counted
         return False
 
     def _after(self, now: int, latest: int) -> int:

@@ -8,15 +8,16 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import filelock
 
 from agidb._archive import lines
 from agidb._archive.git import Repository
-from agidb._archive.layout import FIELDS, Record, stored
+from agidb._archive.layout import FIELDS, Record, stored, written_at
 from agidb._archive.merging import Merge
-from agidb._archive.survey import Placed, obey_tombstones, require_plausible_time, survey
+from agidb._archive.survey import Placed, obey, require_plausible_time, survey
 from agidb._archive.tellings import is_derived
 from agidb._archive.vault import Vault, device_name, digest_of
 from agidb._context import Context
@@ -25,6 +26,7 @@ from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.forgetting import Forgetting
 from agidb._store import audit, tombstones
 from agidb._store.archive.reading import own_id, reason_id
+from agidb._store.store import MAX_CLOCK_SKEW
 from agidb.errors import InputError, StoreError, SyncWarning
 from agidb.types.archive import SyncReport
 
@@ -46,6 +48,7 @@ class Sync:
         self._skipped: list[str] = []
         self._strangers: list[str] = []
         self._created = False
+        self._redated: set[bytes] = set()
         with context.read_own() as snapshot:
             device = device_name(context.store.path, tombstones.own_salt(snapshot))
         self._vault = Vault(root, context.namespace, device)
@@ -77,7 +80,7 @@ class Sync:
                 SyncWarning,
                 stacklevel=4,
             )
-        counts = ("received", "sent", "unlearned", "erased", "purged")
+        counts = ("received", "sent", "unlearned", "erased", "restored", "purged")
         return SyncReport(
             self._vault.own_file,
             **{name: self._counts[name] for name in counts},
@@ -119,26 +122,32 @@ class Sync:
         with self._context.read_own() as snapshot:
             is_idle = not counts and audit.last_action(snapshot) in (None, "sync")
         if not is_idle:
-            with self._context.write() as transaction:
+            with self._context.write(moves_time=False) as transaction:
                 audit.append(transaction, "sync", counts=counts)
 
     def _receive(self, incoming: list[Placed]) -> bool:
         """Returns whether the store has changed."""
-        found = survey(self._context, incoming)
-        found.keeps_consolidation = False
-        obey_tombstones(self._forgetting, found, "forgotten on another device")
-        merge = Merge(self._context, self._vocabulary, found)
+        surveyed = partial(survey, self._context, incoming, from_export=False)
+        found = surveyed()
+        left = obey(self._forgetting, found, surveyed, "forgotten on another device")
+        left.keeps_consolidation = False
+        merge = Merge(self._context, self._vocabulary, left)
         merge.run(incoming, lambda done: None)
+        if any(record.get("erased") and record["unlearning"] for _, record in incoming):
+            self._forgetting.enforce(retention=False)  # its 30 days may have run out here too
         self._skipped += merge.unmet
         self._counts.update(
             received=merge.changed.total(),
-            unlearned=len(found.to_unlearn - found.to_erase),
+            unlearned=len(found.to_unlearn),
             erased=len(found.to_erase),
+            restored=found.returning,
         )
-        return bool(merge.changed.total() or found.to_unlearn or found.to_erase)
+        return bool(merge.changed.total() or found.to_forget or found.to_restore)
 
     def _unknown(self, known: set[bytes]) -> Iterator[Placed]:
         now = self._context.calendar.now()
+        with self._context.read_own() as snapshot:
+            horizon = max(now, snapshot.recorded_at) + MAX_CLOCK_SKEW
         for file in self._vault.files():
             for number, line in self._vault.lines_of(file):
                 if digest_of(line) in known:
@@ -146,17 +155,21 @@ class Sync:
                 place = f"{file.name}, line {number}"
                 try:
                     record = lines.record_of(lines.parsed(line))
+                    if file == self._vault.own_file and (written_at(record) or 0) > horizon:
+                        self._redated.add(digest_of(line))  # by the doctor, and so sent anew
+                        continue
                     require_plausible_time(record, now)
                 except InputError as error:
                     self._skipped.append(f"{place}: {error}")
                     continue
-                if record["type"] in _SYNCED:
+                if _is_synced(record):
                     yield place, record
 
     def _purge(self) -> set[bytes]:
         """Takes what is erased out of every file. Returns the digests of the lines that stay."""
         with self._context.read_own() as snapshot:
-            erased = {one["id"] for one in stored(snapshot, "tombstone") if one["erased"]}
+            sent = filter(_is_synced, stored(snapshot, "tombstone"))
+            erased = {one["id"] for one in sent if one["erased"]}
         kept = set()
         for file in self._vault.files():
             doomed = set()
@@ -164,6 +177,8 @@ class Sync:
                 if _holds(line, erased):
                     doomed.add(digest_of(line))
                     self._counts["purged"] += 1
+                elif self._redated and digest_of(line) in self._redated:
+                    doomed.add(digest_of(line))
                 else:
                     kept.add(digest_of(line))
             if doomed:
@@ -175,12 +190,16 @@ class Sync:
         with self._context.read_own() as snapshot:
             derived: set[str] = set()
             for type in _SYNCED:
-                for record in stored(snapshot, type):
+                for record in filter(_is_synced, stored(snapshot, type)):
                     if is_derived(record) or {record.get("revises"), record.get("rival")} & derived:
                         derived.add(record["id"])
                     else:
                         line = lines.line_of(record)
                         yield line, digest_of(line.encode())
+
+
+def _is_synced(record: Record) -> bool:
+    return record["type"] in _SYNCED and not record.get("only_in")
 
 
 def _order(placed: Placed) -> tuple[int, int]:

@@ -109,6 +109,7 @@ class Code:
         commits: int = 200,
         symbols: bool = True,
         dry_run: bool = False,
+        include_forgotten: bool = False,
         progress: Progress | None = None,
     ) -> BootstrapReport:
         """Remember a project's documents, its latest `commits` and its symbols, secrets masked.
@@ -118,8 +119,9 @@ class Code:
         commits = values.checked_count("commits", commits, 0, _MOST_COMMITS)
         symbols = values.checked_flag("symbols", symbols)
         dry_run, progress = values.checked_flag("dry_run", dry_run), checked_progress(progress)
+        again = values.checked_flag("include_forgotten", include_forgotten)
         repository = self._repository(root)
-        return self._seeding.run(repository, commits, symbols, dry_run, progress)
+        return self._seeding.run(repository, commits, symbols, dry_run, again, progress)
 
     def _repository(self, root: Root) -> Repository:
         store, folder = self._context.store, walking.root_of(root)

@@ -15,8 +15,6 @@ from agidb._store import episodes, imported, tombstones
 from agidb._store.episodes import EpisodeRow
 from agidb._store.store import Snapshot
 
-_UNLEARNED = f"was unlearned; {tombstones.WAYS_BACK}"
-
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -39,8 +37,14 @@ class Comparison:
     """Give it one document's messages in order, a batch at a time."""
 
     def __init__(
-        self, source: Source, repeats: Repeats, vanished: Vanished | None, calendar: Calendar
+        self,
+        source: Source,
+        repeats: Repeats,
+        vanished: Vanished | None,
+        calendar: Calendar,
+        include_forgotten: bool,
     ) -> None:
+        self._skips_forgotten = not include_forgotten
         self._source, self._repeats, self._calendar = source, repeats, calendar
         self._vanished, self._trace_id = vanished, source.document.trace_id
         self._after: str | None = None
@@ -48,7 +52,7 @@ class Comparison:
     def changes(self, snapshot: Snapshot, batch: Sequence[Message]) -> list[Change | Skipped]:
         outcomes: list[Change | Skipped] = []
         new: dict[int, Spot] = {}
-        barred: set[int] = set()
+        barred: dict[int, str] = {}
         for message in batch:
             if key := message.id or message.key:
                 outcomes.append(self._of_named(snapshot, message, key))
@@ -57,14 +61,14 @@ class Comparison:
             if isinstance(outcome, Change) and outcome.kind != "add":
                 self._after = outcome.key.partition("#")[0]
             elif isinstance(outcome, Change):
-                if tombstones.is_stem_forgotten(snapshot, outcome.key):
-                    barred.add(len(outcomes))
+                if self._skips_forgotten and tombstones.is_stem_forgotten(snapshot, outcome.key):
+                    barred[len(outcomes)] = tombstones.why_skipped(snapshot, outcome.key)
                 if self._vanished:
                     new[len(outcomes)] = self._spot(message)
             outcomes.append(outcome)
-        pairs = self._pairs(new, barred)
-        for number in barred - pairs.keys():
-            outcomes[number] = Skipped(batch[number].place, _UNLEARNED)
+        pairs = self._pairs(new, set(barred))
+        for number in barred.keys() - pairs.keys():
+            outcomes[number] = Skipped(batch[number].place, barred[number])
         for number, old_id in pairs.items():
             change, old = outcomes[number], episodes.by_id(snapshot, old_id)
             if isinstance(change, Change) and old:
@@ -99,7 +103,7 @@ class Comparison:
 
     def _of_named(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
         if self._source.format is claude_code:
-            return _of_turn(snapshot, message, key)
+            return _of_turn(snapshot, message, key, self._skips_forgotten)
         if self._repeats.outdate(message):
             what = "id" if message.id else "key"
             return Skipped(message.place, f"a later record has the same {what}")
@@ -107,8 +111,8 @@ class Comparison:
         if latest and self._is_same(message, latest):
             given = message.key == latest.key and message.facts is not None
             return Change("confirm" if given else "keep", message, key)
-        if forgotten:
-            return Skipped(message.place, _UNLEARNED)
+        if forgotten and self._skips_forgotten:
+            return Skipped(message.place, tombstones.why_skipped(snapshot, key))
         if latest is None:
             return Change("supersede" if message.replaces else "add", message, key)
         if message.key and latest.trace_id != self._trace_id:  # "1" recurs in unrelated files
@@ -119,8 +123,8 @@ class Comparison:
 
     def _of_unnamed(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
         latest, free_key, forgotten = _history(snapshot, key)
-        if forgotten and (latest is None or latest.superseded_by):
-            return Skipped(message.place, _UNLEARNED)
+        if forgotten and self._skips_forgotten and (latest is None or latest.superseded_by):
+            return Skipped(message.place, tombstones.why_skipped(snapshot, key))
         if latest is None:
             return Change("add", message, key)
         if not latest.superseded_by:
@@ -146,12 +150,14 @@ class Comparison:
         return None if message.at is None else self._calendar.instant("the time", message.at)
 
 
-def _of_turn(snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
+def _of_turn(
+    snapshot: Snapshot, message: Message, key: str, skips_forgotten: bool
+) -> Change | Skipped:
     """A transcript is never edited, but a hook may have stored the turn in another form."""
     if imported.has_key(snapshot, key):
         return Change("keep", message, key)
-    if tombstones.forgotten_keys(snapshot, [key]):
-        return Skipped(message.place, _UNLEARNED)
+    if skips_forgotten and tombstones.forgotten_keys(snapshot, [key]):
+        return Skipped(message.place, tombstones.why_skipped(snapshot, key))
     return Change("add", message, key)
 
 

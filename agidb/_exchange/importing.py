@@ -35,6 +35,7 @@ def import_file(
     *,
     dry_run: bool = False,
     day_first: bool | None = None,
+    include_forgotten: bool = False,
     progress: Progress | None = None,
 ) -> ImportReport:
     """`progress` is first told (0, total), once everything has passed and before any write."""
@@ -47,7 +48,7 @@ def import_file(
         found = documents_in(named, opened)
         alone = any(isinstance(one, Document) and one.path == named.resolve() for one in found[:1])
         survey = survey_of(found, alone, day_first, context.calendar)
-        run = _Run(context, observe_many, supersede, survey, dry_run)
+        run = _Run(context, observe_many, supersede, survey, dry_run, include_forgotten)
         try:
             return run.report(tell)
         except ConflictError as error:
@@ -61,6 +62,7 @@ class _Run:
     supersede: Supersede
     survey: Survey
     dry_run: bool
+    include_forgotten: bool
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[str] = field(default_factory=list)
     unwritten: set[int] = field(default_factory=set)
@@ -87,7 +89,9 @@ class _Run:
     def _import(self, source: Source, vanished: Vanished | None) -> Iterator[int]:
         """Yields the size of each batch once it is stored."""
         calendar = self.context.calendar
-        comparison = Comparison(source, self.survey.repeats, vanished, calendar)
+        comparison = Comparison(
+            source, self.survey.repeats, vanished, calendar, self.include_forgotten
+        )
         namespaces = self._compared_namespaces(source)
         prefix = "" if self.survey.alone else f"{source.document.name}, "
         for batch in _batches(self._messages(source.read_again(calendar), prefix)):

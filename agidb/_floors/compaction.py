@@ -45,7 +45,9 @@ def compact(context: Context) -> CompactReport:
     return CompactReport(before, folder.size_in_bytes(store.path), freed, signed, truncated)
 
 
-def _close_gaps(context: Context) -> tuple[int, int]:
+def copy_of_signatures(context: Context) -> Rewrite:
+    """Return a rewrite that signs again only the slots that are damaged or out of date."""
+
     def current_file(snapshot: Snapshot, held: Held) -> Block | None:
         try:
             slots = context.store.signature_file(snapshot.generation).slots(snapshot.slot_count)
@@ -53,7 +55,11 @@ def _close_gaps(context: Context) -> tuple[int, int]:
             return None
         return placements.mapped(slots, held)
 
-    rewrite = Rewrite(context, context.signer, _KIND, [current_file])
+    return Rewrite(context, context.signer, _KIND, [current_file])
+
+
+def _close_gaps(context: Context) -> tuple[int, int]:
+    rewrite = copy_of_signatures(context)
     with rewrite.finished() as transaction:
         if freed := placements.erased_slots(transaction):  # unless another compaction came first
             rewrite.draft.commit(transaction)

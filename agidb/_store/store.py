@@ -11,6 +11,7 @@ from typing import Any
 
 import apsw
 
+from agidb._arguments.moments import DAY
 from agidb._kernel.slots import SlotError
 from agidb._store import folder, media, migrations, scrubbing
 from agidb._store.audit_key import Key
@@ -30,6 +31,9 @@ __all__ = ["AMONG", "Settings", "Snapshot", "Space", "Store", "Transaction", "ma
 
 HashesOf = Callable[[str], Mapping[str, str]]
 """The hashes of a model's files, by its name."""
+
+MAX_CLOCK_SKEW = 7 * DAY
+"""How far one device's clock may be from another's before one of them counts as wrong."""
 
 _ABANDONED_AFTER_S = 24 * 3600
 _CHECKPOINT_TURN_MS = 250  # writers wait while a checkpoint does, so it waits in short turns
@@ -111,18 +115,29 @@ class Store:
 
     @contextmanager
     def write(
-        self, namespace: str, clock: Callable[[], int], patience_s: float | None = None
+        self,
+        namespace: str,
+        clock: Callable[[], int],
+        patience_s: float | None = None,
+        *,
+        moves_time: bool = True,
     ) -> Iterator[Transaction]:
-        """With `patience_s`, raises a `StoreError` rather than wait longer for another writer."""
+        """Yield a transaction, and commit it.
+
+        With `patience_s`, raises a `StoreError` rather than wait longer for another writer. One
+        that only takes note of a read passes `moves_time=False`, so a wrong clock does no harm.
+        """
         with self.locked(patience_s) as connection:
-            transaction = Transaction(self, connection, namespace, clock())
+            transaction = Transaction(self, connection, namespace, now := clock())
             self._require_same_encoder(transaction)
+            if moves_time and transaction.now > now + MAX_CLOCK_SKEW:
+                transaction.run("INSERT OR IGNORE INTO lagging_writes VALUES (?)", transaction.now)
             yield transaction
             transaction.run(
                 "UPDATE state SET slots = ?, generation = ?, recorded_at = ?",
                 transaction.slot_count,
                 transaction.generation,
-                transaction.now,
+                transaction.now if moves_time else transaction.recorded_at,
             )
 
     @contextmanager

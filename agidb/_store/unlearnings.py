@@ -2,24 +2,98 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import NamedTuple
 
 from agidb._arguments.moments import LATEST
+from agidb._store import derived_ids
 from agidb._store.reasons import HOMES, MASK
 from agidb._store.shadows import SHADOW, Rows, listed, not_held
 from agidb._store.store import AMONG, Snapshot, Transaction
 
+WITH_IDS = ("episodes", "records", "frames", "traces")
+UNNAMED = "unnamed"
+"""Stands for the origin of an unlearning from format 1, where each id that it holds is its own."""
 
-def add(transaction: Transaction, audit_id: str, held: Rows) -> None:
+
+class Hold(NamedTuple):
+    id: str
+    origin: str
+    """Names the unlearning on every device."""
+    unlearning: int
+    table: str
+    row: int
+
+
+def add(transaction: Transaction, audit_id: str, origin: str, held: Rows) -> None:
     seq = transaction.run(
         "INSERT INTO unlearnings VALUES (NULL, ?, ?, ?)",
         audit_id,
         transaction.space,
         transaction.now,
     )
+    if origin != UNNAMED:
+        transaction.run("INSERT INTO unlearning_origins VALUES (?, ?)", seq, origin)
     for home, rows in held.items():
         transaction.run(
             "INSERT INTO holds SELECT ?, ?, value FROM json_each(?)", seq, home, listed(rows)
         )
+
+
+def origin_of(snapshot: Snapshot, seq: int) -> str:
+    query = "SELECT origin FROM unlearning_origins WHERE unlearning = ?"
+    return snapshot.value(query, seq) or UNNAMED
+
+
+def holds(snapshot: Snapshot) -> list[Hold]:
+    """Return each id that an unlearning of the namespace holds, once for each unlearning."""
+    found = snapshot.rows(
+        "SELECT seq, origin, home, row FROM unlearnings CROSS JOIN holds h ON h.unlearning = seq"
+        " LEFT JOIN unlearning_origins o ON o.unlearning = seq"
+        f" WHERE {snapshot.in_spaces} ORDER BY seq",
+        *snapshot.space_numbers,
+    )
+    ids = defaultdict(list)
+    for table in WITH_IDS if found else ():
+        for row, id in snapshot.stream(f"SELECT seq, id FROM {SHADOW}{table}"):
+            ids[table, row].append(id)
+    for one in derived_ids.given(snapshot, hidden=True) if found else ():
+        ids[one.table, one.seq].append(one.id)
+    return [
+        Hold(id, origin or id, seq, home, row)
+        for seq, origin, home, row in found
+        for id in ids.get((home, row), ())
+    ]
+
+
+def restored(snapshot: Snapshot) -> list[str]:
+    """Return the origins of the unlearnings that have been restored, on any device."""
+    query = f"SELECT origin FROM restores WHERE {snapshot.in_spaces} ORDER BY origin"
+    return snapshot.column(query, *snapshot.space_numbers)
+
+
+def note_restored(transaction: Transaction, origins: Collection[str]) -> None:
+    transaction.run(
+        "INSERT OR IGNORE INTO restores SELECT ?, value FROM json_each(?)",
+        *(transaction.space, listed(origins)),
+    )
+
+
+def release_origins(transaction: Transaction, origins: Collection[str]) -> dict[str, set[int]]:
+    """End the holds that have these origins, and return what they held."""
+    ended = [hold for hold in holds(transaction) if hold.origin in origins]
+    named = transaction.column(
+        "SELECT seq FROM unlearnings CROSS JOIN unlearning_origins ON unlearning = seq"
+        f" WHERE space = ? AND origin {AMONG}",
+        *(transaction.space, listed(origins)),
+    )
+    held = release(transaction, named)
+    for hold in ended:
+        held[hold.table].add(hold.row)
+    transaction.run_many(
+        "DELETE FROM holds WHERE (unlearning, home, row) = (?, ?, ?)", [one[2:] for one in ended]
+    )
+    _end_if_empty(transaction, {hold.unlearning for hold in ended})
+    return held
 
 
 def find(snapshot: Snapshot, audit_id: str) -> tuple[int, int] | None:
@@ -81,9 +155,13 @@ def drop_holds(transaction: Transaction, erased: Rows) -> None:
                 *(home, listed(rows)),
             )
         )
+    _end_if_empty(transaction, losers)
+
+
+def _end_if_empty(transaction: Transaction, seqs: Collection[int]) -> None:
     transaction.run(
         f"DELETE FROM unlearnings WHERE seq {AMONG} AND seq NOT IN (SELECT unlearning FROM holds)",
-        listed(losers),
+        listed(seqs),
     )
 
 
@@ -197,7 +275,15 @@ def retention_days(snapshot: Snapshot) -> int | None:
     return days
 
 
-def set_retention_days(transaction: Transaction, days: int | None) -> None:
-    transaction.run("DELETE FROM retention_periods WHERE space = ?", transaction.space)
+def is_retention_shared(snapshot: Snapshot) -> bool:
+    query = f"SELECT 1 FROM shared_retention WHERE {snapshot.in_spaces}"
+    return bool(snapshot.value(query, *snapshot.space_numbers))
+
+
+def set_retention(transaction: Transaction, days: int | None, shared: bool) -> None:
+    for table in ("retention_periods", "shared_retention"):
+        transaction.run(f"DELETE FROM {table} WHERE space = ?", transaction.space)
     if days is not None:
         transaction.run("INSERT INTO retention_periods VALUES (?, ?)", transaction.space, days)
+        if shared:
+            transaction.run("INSERT INTO shared_retention VALUES (?)", transaction.space)

@@ -9,6 +9,7 @@ import click
 
 import agidb
 from agidb.cli import code_views, options, output
+from agidb.cli.importing import include_forgotten_option
 from agidb.cli.options import F, shared_options
 from agidb.cli.rehearsing import check_only, store_exists
 from agidb.integrations.project import is_set_up
@@ -98,12 +99,14 @@ def impact(name: str, root: Path | None, **limits: Any) -> None:
 @click.option("--commits", default=200, metavar="N", help="How many of the latest. Default: 200.")
 @click.option("--no-symbols", is_flag=True, help="Leave out the lists of each file's symbols.")
 @click.option("--dry-run", is_flag=True, help="Only count what would be added.")
+@include_forgotten_option
 @_repository_options
 def bootstrap(
     folder: Path | None,
     commits: int,
     no_symbols: bool,
     dry_run: bool,
+    include_forgotten: bool,
     root: Path | None,
 ) -> None:
     """Seed memory from the README, docs, decision records, commits and symbols of a project.
@@ -119,7 +122,12 @@ def bootstrap(
     store = _reading(root) if dry_run else options.open_or_create(rehearse)
     with store as db, output.progress_bar("Remembering") as progress:
         report = db.code.bootstrap(
-            root, commits=commits, symbols=not no_symbols, dry_run=dry_run, progress=progress
+            root,
+            commits=commits,
+            symbols=not no_symbols,
+            dry_run=dry_run,
+            include_forgotten=include_forgotten,
+            progress=progress,
         )
     namespace, by_project = options.namespaces()[0], bool(options.given("project"))
     output.report(report, lambda: code_views.show_bootstrap(report, dry_run, namespace, by_project))

@@ -85,6 +85,8 @@ def _show(report: "agidb.SyncReport") -> None:
     for verb, count in (("Unlearned", report.unlearned), ("Erased", report.erased)):
         if count:
             say(f"{verb} {counted(count, 'record')}, as the vault's tombstones say.")
+    if report.restored:
+        say(f"Restored {counted(report.restored, 'record')}, as another device did.")
     if report.purged:
         say(f"Took {counted(report.purged, 'erased line')} out of the vault's files.")
     if report.git and (report.purged or report.erased):

@@ -25,6 +25,9 @@ _PREVIEW = 60
 _dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Show what would go, and why. Change nothing."
 )
+_everywhere_option = click.option(
+    "--everywhere", is_flag=True, help="Have a sync erase the same on your other devices."
+)
 _reason_option = click.option(
     "--reason", metavar="TEXT", help="Why. The audit log keeps it for good. Needed to go ahead."
 )
@@ -111,10 +114,11 @@ def show() -> None:
 
 @retention.command("set")
 @click.argument("days", type=int)
+@_everywhere_option
 @shared_options
-def set_(days: int) -> None:
+def set_(days: int, everywhere: bool) -> None:
     """Have maintenance erase episodes DAYS days after they were stored."""
-    without_model(lambda db: db.retention.set(days))
+    without_model(lambda db: db.retention.set(days, everywhere=everywhere))
     _report_period(days)
 
 
@@ -127,10 +131,11 @@ def clear() -> None:
 
 
 @retention.command()
+@click.option("--trust-clock", is_flag=True, help="Count a long silence too; the clock is right.")
 @shared_options
-def enforce() -> None:
+def enforce(trust_clock: bool) -> None:
     """Erase what is past the period, or was unlearned over 30 days ago."""
-    report = without_model(lambda db: db.retention.enforce())
+    report = without_model(lambda db: db.retention.enforce(trust_clock=trust_clock))
 
     def show() -> None:
         say(f"Erased {counted(len(report.unlearnings_erased), 'old unlearning')}.")
@@ -139,24 +144,27 @@ def enforce() -> None:
             say("Erased bytes are still in the files, since a read is under way; run this again.")
 
     output.report(report, show)
-    if not report.complete:
+    if report.postponed or not report.complete:
         raise click.exceptions.Exit(FAILED)
 
 
 @retention.command("erase-namespace")
 @_reason_option
+@_everywhere_option
 @_dry_run_option
 @shared_options
-def erase_namespace(reason: str, dry_run: bool) -> None:
+def erase_namespace(reason: str, everywhere: bool, dry_run: bool) -> None:
     """Erase everything in the namespace, which --namespace must name."""
     if given("namespace") is None:
         raise click.UsageError("Name the namespace to erase with --namespace, even if 'default'.")
     _require_reason(reason, dry_run)
 
     def erase(db: "Engine") -> "UnlearnReport":
-        report = db.retention.erase_namespace(reason=reason, dry_run=dry_run)
+        report = db.retention.erase_namespace(reason=reason, dry_run=dry_run, everywhere=everywhere)
         if not given("json"):
             _show(db, report)
+            if not everywhere:
+                say("Devices that it syncs with keep theirs; --everywhere erases those too.")
         return report
 
     report = without_model(erase, readonly=dry_run)

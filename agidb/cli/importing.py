@@ -11,14 +11,21 @@ from agidb.cli.rehearsing import check_only, store_exists
 
 _MOST_SKIPPED_SHOWN = 5
 
+include_forgotten_option = click.option(
+    "--include-forgotten", is_flag=True, help="Store anew what was unlearned, erased or expired."
+)
+
 
 @click.command("import")
 @click.argument("path", type=click.Path())
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
 @click.option("--day-first", is_flag=True, help="Read 03/04/2025 as 3 April.")
 @click.option("--month-first", is_flag=True, help="Read 03/04/2025 as March 4.")
+@include_forgotten_option
 @shared_options
-def import_(path: str, dry_run: bool, day_first: bool, month_first: bool) -> None:
+def import_(
+    path: str, dry_run: bool, day_first: bool, month_first: bool, include_forgotten: bool
+) -> None:
     """Remember what a file, a folder or a zip holds. The format is detected.
 
     It reads exports of ChatGPT, Claude.ai, mem0 and agidb, Claude Code's transcripts, the MCP
@@ -35,7 +42,13 @@ def import_(path: str, dry_run: bool, day_first: bool, month_first: bool) -> Non
         store = open_or_create(lambda db: check_only(db.import_from, path, day_first=order))
     with store as db, output.progress_bar(f"Importing {Path(path).name}") as progress:
         try:
-            report = db.import_from(path, dry_run=dry_run, day_first=order, progress=progress)
+            report = db.import_from(
+                path,
+                dry_run=dry_run,
+                day_first=order,
+                include_forgotten=include_forgotten,
+                progress=progress,
+            )
         except KeyboardInterrupt:
             if not dry_run:
                 click.echo("\nWhat was stored is kept. Run the same command to go on.", err=True)
@@ -58,6 +71,9 @@ def _show(report: "agidb.ImportReport") -> None:
         output.say(
             f"Its tombstones {verb}: {report.unlearned:,} unlearned, {report.erased:,} erased."
         )
+    if isinstance(report, agidb.ExportImportReport) and report.restored:
+        verb = "Would restore" if report.dry_run else "Restored"
+        output.say(f"{verb} {output.counted(report.restored, 'record')}, as its store did.")
     for place in report.skipped[:_MOST_SKIPPED_SHOWN]:
         output.say(output.dim(f"  skipped {place}"))
     if len(report.skipped) > _MOST_SKIPPED_SHOWN:

@@ -25,6 +25,8 @@ class ExportImportReport(ImportReport):
     unlearned: int
     """What this store held, and the export's tombstones took away."""
     erased: int
+    restored: int
+    """What this store had unlearned, and the export's restores brought back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,3 +49,5 @@ class SyncReport:
     pushed: bool
     created: bool
     """Whether no device had synced this namespace through the vault before."""
+    restored: int
+    """What this store had unlearned, and another device's restore brought back."""

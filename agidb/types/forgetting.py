@@ -73,7 +73,7 @@ class RestoreReport:
     still_forgotten: int
     """Episodes that another unlearning covers too."""
     synced: bool
-    """Whether a vault has the unlearning, so that the next sync will repeat it."""
+    """Whether a vault has the unlearning, so that the next sync sends the restore too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,3 +84,5 @@ class RetentionReport:
     """Of each kind of record that was past the retention period, or depended on one that was."""
     complete: bool
     """As in `UnlearnReport`."""
+    postponed: int
+    """Episodes and unlearnings that were kept, since the clock may have jumped."""

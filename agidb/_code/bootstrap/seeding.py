@@ -36,6 +36,7 @@ class Seeding:
         most_commits: int,
         with_symbols: bool,
         dry_run: bool,
+        include_forgotten: bool,
         progress: Progress,
     ) -> BootstrapReport:
         if not dry_run:
@@ -60,11 +61,9 @@ class Seeding:
             for place, seed in wanted.items()
             if place in stored and _is_edited(stored[place], seed)
         ]
-        new, forgotten = self._untold(new, origin)
-        if forgotten:
-            reason = f"{forgotten:,} were unlearned, and stay so; {tombstones.WAYS_BACK}"
-            skipped.append(Skipped("memories", reason))
-        unchanged = len(wanted) - len(new) - len(edited) - forgotten
+        new, forgotten = self._untold(new, origin, include_forgotten)
+        skipped += [Skipped("memories", f"each of {n:,} {why}") for why, n in forgotten.items()]
+        unchanged = len(wanted) - len(new) - len(edited) - forgotten.total()
         kinds = {SECTION, DECISION, OUTLINE} if with_symbols else {SECTION, DECISION}
         gone = (old for place, old in stored.items() if place not in wanted)
         unread = {one.path for one in skipped}
@@ -89,14 +88,18 @@ class Seeding:
         own = (row for row in rows if any(row.metadata.get(key) == origin[key] for key in origin))
         return {str(row.metadata.get("place")): row for row in own}
 
-    def _untold(self, seeds: list[Seed], origin: dict[str, str]) -> tuple[list[Seed], int]:
-        """Without what the commit hook has stored or was unlearned, and the count of the latter."""
+    def _untold(
+        self, seeds: list[Seed], origin: dict[str, str], include_forgotten: bool
+    ) -> tuple[list[Seed], Counter[str]]:
+        """Without what the commit hook has stored or was forgotten, and why for the latter."""
         keys = [[_key(seed, origin), *filter(None, [seed.hook_key])] for seed in seeds]
         with self._context.read_own() as snapshot:
-            gone = tombstones.forgotten_keys(snapshot, [key for own in keys for key in own])
+            checked = [] if include_forgotten else [key for own in keys for key in own]
+            gone = tombstones.forgotten_keys(snapshot, checked)
             kept = [seed for seed, own in zip(seeds, keys, strict=True) if gone.isdisjoint(own)]
             untold = [s for s in kept if not (s.hook_key and episodes.by_key(snapshot, s.hook_key))]
-        return untold, len(seeds) - len(kept)
+            barred = (min(gone.intersection(own)) for own in keys if not gone.isdisjoint(own))
+            return untold, Counter(tombstones.why_skipped(snapshot, key) for key in barred)
 
     def _item(self, seed: Seed, origin: dict[str, str], project: str) -> dict[str, Any]:
         """The key keeps racing runs from storing it twice. A document's "we" is its project."""

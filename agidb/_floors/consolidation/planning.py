@@ -76,7 +76,7 @@ class Planner:
         self._snapshot, self._checkpoint = timeline.snapshot, checkpoint
         self._clustering = Clustering(self._snapshot, stances, checkpoint)
         self._seen_through = statements.through(self._snapshot)
-        self._now = max(context.calendar.now(), self._snapshot.recorded_at)
+        self._now = context.calendar.now()
 
     def plan(self) -> Plan:
         snapshot, new = self._snapshot, self._new_statements()

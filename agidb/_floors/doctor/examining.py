@@ -9,6 +9,7 @@ from agidb._context import Context
 from agidb._encode.model_files import ModelFiles
 from agidb._encode.pinned import JUDGE, MODELS, hashes_of
 from agidb._floors.audit import verified
+from agidb._floors.doctor.clock import clock_problems, repair_times
 from agidb._floors.doctor.index import index_problems, rebuild_index
 from agidb._floors.doctor.probes import Probes
 from agidb._floors.rebuilding import Rebuild
@@ -87,6 +88,10 @@ def erasure_problems(context: Context) -> Iterator[str]:
 
 def _erasures(context: Context) -> Outcome:
     return "whether any is still pending", list(erasure_problems(context))
+
+
+def _clock(context: Context) -> Outcome:
+    return "against the time of the latest write", list(clock_problems(context))
 
 
 def _index(context: Context) -> Outcome:
@@ -200,6 +205,7 @@ _CHECKS = {
     "index": _Check(_index, rebuild_index),
     "signatures": _Check(_signatures, _rebuild_signatures),
     "erasures": _Check(_erasures, _finish_erasures),
+    "clock": _Check(_clock, repair_times),
     "extractions": _Check(_extractions),
     "media": _Check(_media),
     "model": _Check(_model),

@@ -56,10 +56,10 @@ class Mover:
         regrouping.after_restoring(self._context, self._vocabulary, transaction, back)
         return back, records
 
-    def delete(self, plan: Plan) -> None:
+    def delete(self, plan: Plan, cause: str | None) -> None:
         """They must be hidden. Their bytes stay in the files until `scrubbing.finish`."""
         transaction = self._transaction
-        tombstones.engrave(transaction, plan.rows)
+        tombstones.engrave(transaction, plan.rows, cause)
         shadows.delete(transaction, plan.rows)
         unlearnings.erase_retractions(transaction, plan.rows[RETRACTIONS])
         unlearnings.erase_reasons(transaction, plan.rows)

@@ -6,8 +6,8 @@ from agidb._context import Context
 from agidb._floors.forgetting.naming import Naming
 from agidb._floors.forgetting.plan import Cause, Plan
 from agidb._floors.forgetting.unlearning import Forgetting
-from agidb._store import audit, reach, shadows, unlearnings
-from agidb._store.store import Snapshot
+from agidb._store import audit, reach, shadows, tombstones, unlearnings
+from agidb._store.store import Snapshot, Transaction
 from agidb.types.forgetting import RetentionReport, UnlearnReport
 
 _MOST_DAYS = 365_000
@@ -22,24 +22,42 @@ class Retention:
         with self._context.read_own() as snapshot:
             return unlearnings.retention_days(snapshot)
 
-    def set(self, days: int | None) -> None:
-        """Have `enforce` erase episodes, frames and traces this long after they were stored."""
-        days = None if days is None else values.checked_count("days", days, 1, _MOST_DAYS)
-        with self._context.write() as transaction:
-            unlearnings.set_retention_days(transaction, days)
-            audit.append(transaction, "retention", counts={"days": days} if days else None)
+    @strict_keywords
+    def set(self, days: int | None, *, everywhere: bool = False) -> None:
+        """Have `enforce` erase episodes, frames and traces this long after they were stored.
 
-    def enforce(self) -> RetentionReport:
-        """Erase what is past the period or was unlearned over 30 days ago, and finish erasures."""
-        return self._forgetting.enforce()
+        Other devices keep theirs, unless `everywhere` has a sync erase those too.
+        """
+        days = None if days is None else values.checked_count("days", days, 1, _MOST_DAYS)
+        values.checked_flag("everywhere", everywhere)
+        with self._context.write() as transaction:
+            unlearnings.set_retention(transaction, days, everywhere)
+            counts = {"days": days or 0} | ({"everywhere": 1} if everywhere else {})
+            audit.append(transaction, "retention", counts=counts if days else None)
 
     @strict_keywords
-    def erase_namespace(self, *, reason: str, dry_run: bool = False) -> UnlearnReport:
-        """Erase all that the engine's own namespace holds. Its name and its audit log remain."""
-        return self._forgetting.forget(_everything, reason, True, dry_run)
+    def enforce(self, *, trust_clock: bool = False) -> RetentionReport:
+        """Erase what is past the period or was unlearned over 30 days ago, and finish erasures.
 
+        What is that old only by a jump of the clock, or by a long silence, needs `trust_clock`.
+        """
+        return self._forgetting.enforce(trust_clock=values.checked_flag("trust_clock", trust_clock))
 
-def _everything(snapshot: Snapshot, plan: Plan) -> Naming:
-    for table in shadows.ROOTS:
-        plan.take(table, reach.everything(snapshot, table), Cause("is in the namespace"))
-    return Naming([])
+    @strict_keywords
+    def erase_namespace(
+        self, *, reason: str, dry_run: bool = False, everywhere: bool = False
+    ) -> UnlearnReport:
+        """Erase all that the engine's own namespace holds. Its name and its audit log remain.
+
+        Other devices keep theirs, unless `everywhere` has a sync erase those too.
+        """
+        cause = None if values.checked_flag("everywhere", everywhere) else tombstones.LOCAL
+
+        def choose(snapshot: Snapshot, plan: Plan) -> Naming:
+            if everywhere and isinstance(snapshot, Transaction):
+                tombstones.make_final(snapshot, None)
+            for table in shadows.ROOTS:
+                plan.take(table, reach.everything(snapshot, table), Cause("is in the namespace"))
+            return Naming([])
+
+        return self._forgetting.forget(choose, reason, True, dry_run, cause)

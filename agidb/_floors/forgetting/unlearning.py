@@ -2,24 +2,30 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 
 from agidb._arguments import values
 from agidb._arguments.moments import DAY
 from agidb._context import Context
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.forgetting import expiry
 from agidb._floors.forgetting.cascade import cascade
 from agidb._floors.forgetting.discretion import lost_names
+from agidb._floors.forgetting.expiry import RESTORABLE_DAYS
 from agidb._floors.forgetting.moving import Mover
 from agidb._floors.forgetting.naming import Naming
 from agidb._floors.forgetting.plan import Cause, Plan
 from agidb._floors.forgetting.summary import Summary, summarise
 from agidb._floors.forgetting.targets import checked_target, take_target
-from agidb._store import audit, events, imported, reach, scrubbing, unlearnings
+from agidb._store import audit, events, imported, reach, scrubbing, times, tombstones, unlearnings
+from agidb._store.archive.finding import Unlearned
 from agidb._store.code.graphs import delete_graphs
 from agidb._store.store import Snapshot, Transaction
+from agidb._store.tombstones import LOCAL
+from agidb._warnings import warn
 from agidb.errors import (
     ConflictError,
     EncoderError,
@@ -27,12 +33,10 @@ from agidb.errors import (
     InputError,
     NotFoundError,
     StoreError,
-    SyncWarning,
+    UpkeepWarning,
 )
 from agidb.types.events import EventKind
 from agidb.types.forgetting import RestoreReport, RetentionReport, UnlearnReport
-
-RESTORABLE_DAYS = 30
 
 _READERS_PATIENCE_S = 5.0
 _BEYOND_REACH = (
@@ -72,6 +76,8 @@ class Forgetting:
         def choose(snapshot: Snapshot, plan: Plan) -> Naming:
             if target.kind != "ids":  # an id is in one namespace
                 others.extend({*imported.all_namespaces(snapshot)} - {self._context.namespace})
+            elif erase and isinstance(snapshot, Transaction):  # some may have expired here already
+                tombstones.make_final(snapshot, target.ids)
             timeline = Timeline(snapshot, self._vocabulary.ontology(snapshot), user, NOW_KNOWN)
             return take_target(timeline, plan, target, user)
 
@@ -79,8 +85,14 @@ class Forgetting:
         return replace(report, other_namespaces=tuple(sorted(others)))
 
     def forget(
-        self, choose: Choice, reason: object, erase: object, dry_run: object
+        self,
+        choose: Choice,
+        reason: object,
+        erase: object,
+        dry_run: object,
+        cause: str | None = None,
     ) -> UnlearnReport:
+        """Unlearn or erase what `choose` takes. With a `cause`, it is no request of its own."""
         context, plan = self._context, Plan()
         if not isinstance(erase, bool) or not isinstance(dry_run, bool):  # "false" would be true
             raise InputError("erase and dry_run must each be True or False")
@@ -88,7 +100,7 @@ class Forgetting:
         audit_id = until = None
         if dry_run:
             if (context.deferred.frames or context.deferred.traces) and not context.store.readonly:
-                with context.write():  # which saves them, so that they are counted
+                with context.write(moves_time=False):  # which saves them, so that they are counted
                     pass
             with context.read_own(signatures=True) as snapshot:
                 naming = choose(snapshot, plan)
@@ -104,7 +116,7 @@ class Forgetting:
                 if why and naming is not NOTHING_PRIVATE:
                     why = naming.masked(why)
                     why = lost_names(transaction, plan, why).masked(why)
-                audit_id, summary = self._apply(transaction, plan, why, erase)
+                audit_id, summary = self._apply(transaction, plan, why, erase, cause)
                 if not erase:
                     until = context.calendar.moment(transaction.now + RESTORABLE_DAYS * DAY)
         if erase and not dry_run:  # they mirror files that may name it, and are quick to rebuild
@@ -133,60 +145,82 @@ class Forgetting:
     def restore(self, audit_id: str) -> RestoreReport:
         audit_id = values.checked_label("audit_id", audit_id)
         with self._context.write() as transaction:
-            transaction.map_signatures()
-            released = unlearnings.release(transaction, [_restorable(transaction, audit_id)])
-            episodes, records = Mover(self._context, self._vocabulary, transaction).reveal(released)
-            back = {"episodes": episodes, "records": records}
-            ids = {
-                table: [id for (id,) in reach.among(transaction, table, "id", "seq", seqs)]
-                for table, seqs in back.items()
+            seq = _restorable(transaction, audit_id, self._context.calendar.now())
+            origin = unlearnings.origin_of(transaction, seq)
+            origins = {
+                hold.origin for hold in unlearnings.holds(transaction) if hold.unlearning == seq
             }
-            counts = Counter(episodes=len(episodes), records=len(records))
-            synced = unlearnings.was_synced(transaction, audit_id)
-            counts["facts"] = len(reach.stated_in(transaction, episodes))
-            _, own_id = audit.append(
-                transaction,
-                "restore",
-                ids=[audit_id, *ids["episodes"], *ids["records"]],
-                counts=counts,
-            )
-            events.log(transaction, EventKind.RESTORED, detail=_told(own_id, len(episodes)))
-        still_forgotten = len(released["episodes"].difference(episodes))
-        if synced:
-            warnings.warn(
-                "this unlearning has been synced, and a restore does not travel, so the next sync "
-                "will unlearn it again; to keep the texts, observe them afresh before that",
-                SyncWarning,
-                stacklevel=3,
-            )
-        return RestoreReport(own_id, tuple(ids["episodes"]), dict(counts), still_forgotten, synced)
+            is_unnamed = origin == unlearnings.UNNAMED
+            hidden = set(Unlearned().of(transaction)) if is_unnamed else set()
+            released = unlearnings.release(transaction, [seq])
+            report = self._bring_back(transaction, origins, released, [audit_id])
+            # Format 1 also sent a tombstone for each record that went with one that was held.
+            unlearnings.note_restored(transaction, hidden.difference(Unlearned().of(transaction)))
+            return replace(report, synced=unlearnings.was_synced(transaction, audit_id))
 
-    def enforce(self) -> RetentionReport:
+    def repeat_restores(self, origins: Collection[str]) -> None:
+        """Undo the unlearnings that another store has restored."""
+        with self._context.write() as transaction:
+            self._bring_back(transaction, origins, {}, [])
+
+    def enforce(self, *, retention: bool = True, trust_clock: bool = False) -> RetentionReport:
         """Erase what is due, and get what has been erased out of the files."""
         context = self._context
         context.store.require_writable()
+        find = partial(expiry.due, retention=retention, trust_clock=trust_clock)
         with context.read_own() as snapshot:  # which seldom finds anything, and takes no lock
-            now = max(context.calendar.now(), snapshot.recorded_at)
-            due = any(_due(snapshot, now))
-        overdue: dict[int, str] = {}
+            due = find(snapshot, context.calendar.now())
         expired: dict[str, int] = {}
-        if due:
+        if due.unlearnings or due.rows:
             with context.write() as transaction:
                 transaction.map_signatures()
-                overdue, old = _due(transaction, transaction.now)
-                if overdue:
-                    held = unlearnings.release(transaction, overdue)
+                due = find(transaction, context.calendar.now())
+                for seq, audit_id in due.unlearnings.items():
+                    origin = unlearnings.origin_of(transaction, seq)
                     why = f"unlearned over {RESTORABLE_DAYS} days ago"
-                    plan = _plan_of(transaction, held, why)
-                    self._apply(transaction, plan, why, True, overdue.values())
-                if old:
+                    plan = _plan_of(transaction, unlearnings.release(transaction, [seq]), why)
+                    self._apply(transaction, plan, why, True, origin, [audit_id])
+                if due.rows:
                     why = "past the retention period"
-                    _, summary = self._apply(
-                        transaction, _plan_of(transaction, old, why), why, True
-                    )
-                    expired = summary.counts
+                    cause = None if unlearnings.is_retention_shared(transaction) else LOCAL
+                    plan = _plan_of(transaction, due.rows, why)
+                    expired = self._apply(transaction, plan, why, True, cause)[1].counts
+        if due.postponed:
+            warn(
+                f"{due.postponed:,} record(s) or unlearning(s) were kept, since only a jump of the "
+                "clock or a long silence makes them old enough to erase; if the clock is right, "
+                "run `agidb retention enforce --trust-clock`",
+                UpkeepWarning,
+            )
         complete = scrubbing.finish(context.store, _READERS_PATIENCE_S)
-        return RetentionReport(tuple(overdue.values()), expired, complete)
+        return RetentionReport(tuple(due.unlearnings.values()), expired, complete, due.postponed)
+
+    def _bring_back(
+        self,
+        transaction: Transaction,
+        origins: Collection[str],
+        released: dict[str, set[int]],
+        follows: Iterable[str],
+    ) -> RestoreReport:
+        transaction.map_signatures()
+        unlearnings.note_restored(transaction, origins)
+        tombstones.end_causes(transaction, origins)
+        rows = unlearnings.release_origins(transaction, origins)
+        for table, seqs in released.items():
+            rows[table] |= seqs
+        episodes, records = Mover(self._context, self._vocabulary, transaction).reveal(rows)
+        back = {"episodes": episodes, "records": records}
+        ids = {
+            table: [id for (id,) in reach.among(transaction, table, "id", "seq", seqs)]
+            for table, seqs in back.items()
+        }
+        counts = Counter(episodes=len(episodes), records=len(records))
+        counts["facts"] = len(reach.stated_in(transaction, episodes))
+        audited = [*follows, *ids["episodes"], *ids["records"]]
+        _, own_id = audit.append(transaction, "restore", ids=audited, counts=counts)
+        events.log(transaction, EventKind.RESTORED, detail=_told(own_id, len(episodes)))
+        still_forgotten = len(rows["episodes"].difference(episodes))
+        return RestoreReport(own_id, tuple(ids["episodes"]), dict(counts), still_forgotten, False)
 
     def _apply(
         self,
@@ -194,6 +228,7 @@ class Forgetting:
         plan: Plan,
         reason: str | None,
         erase: bool,
+        cause: str | None,
         follows: Iterable[str] = (),
     ) -> tuple[str, Summary]:
         summary = summarise(transaction, plan, erase)
@@ -205,9 +240,9 @@ class Forgetting:
         mover = Mover(self._context, self._vocabulary, transaction)
         mover.hide(plan)
         if not erase:
-            unlearnings.add(transaction, audit_id, plan.rows)
+            unlearnings.add(transaction, audit_id, cause or audit_id, plan.rows)
         elif any(plan.rows.values()):
-            mover.delete(plan)
+            mover.delete(plan, cause)
         events.log(transaction, kind, detail=_told(audit_id, summary.counts["episodes"]))
         return audit_id, summary
 
@@ -234,16 +269,6 @@ def _permanent_traces(snapshot: Snapshot, naming: Naming) -> list[str]:
     return [place for place, text in words if naming.is_in(text)]
 
 
-def _due(snapshot: Snapshot, now: int) -> tuple[dict[int, str], dict[str, list[int]]]:
-    """The unlearnings that can no longer be restored, and the rows past the retention period."""
-    old = {}
-    if days := unlearnings.retention_days(snapshot):
-        for table in ("episodes", "frames", "traces"):
-            if seqs := reach.stored_before(snapshot, table, now - days * DAY):
-                old[table] = seqs
-    return unlearnings.made_before(snapshot, now - RESTORABLE_DAYS * DAY), old
-
-
 def _plan_of(
     snapshot: Snapshot, rows: dict[str, set[int]] | dict[str, list[int]], why: str
 ) -> Plan:
@@ -254,10 +279,10 @@ def _plan_of(
     return plan
 
 
-def _restorable(transaction: Transaction, audit_id: str) -> int:
+def _restorable(transaction: Transaction, audit_id: str, now: int) -> int:
     if found := unlearnings.find(transaction, audit_id):
         seq, at = found
-        if at >= transaction.now - RESTORABLE_DAYS * DAY:
+        if at >= times.expiry_cutoff(transaction, now, RESTORABLE_DAYS * DAY):
             return seq
         problem = f"was unlearned over {RESTORABLE_DAYS} days ago"
     elif (action := unlearnings.audited_action(transaction, audit_id)) == "unlearn":

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 
-from agidb._store import derived_ids, reach
+from agidb._store import derived_ids, reach, tombstones
 from agidb._store.shadows import listed
 from agidb._store.store import AMONG, Snapshot
-
-WITH_IDS = ("episodes", "records", "frames", "traces")
+from agidb._store.unlearnings import WITH_IDS
 
 
 class Unlearned:
@@ -31,8 +30,9 @@ class Unlearned:
 
 
 class Finder:
-    def __init__(self, snapshot: Snapshot, unlearned: Unlearned) -> None:
-        self._snapshot, self._unlearned = snapshot, unlearned.of(snapshot)
+    def __init__(self, snapshot: Snapshot, unlearned: Unlearned, readmit: bool = False) -> None:
+        """With `readmit`, what was erased from this store alone does not count as forgotten."""
+        self._snapshot, self._unlearned, self._readmit = snapshot, unlearned.of(snapshot), readmit
         self._space = snapshot.space_numbers[0] if snapshot.spaces else None
 
     def seq(self, table: str, id: str | None) -> int | None:
@@ -50,7 +50,12 @@ class Finder:
         if id is None:
             return False
         query = "SELECT 1 FROM tombstones WHERE space = ? AND id = ?"
-        return self.is_unlearned(id) or bool(self._snapshot.value(query, self._space, id))
+        if not self._snapshot.value(query, self._space, id):
+            return self.is_unlearned(id)
+        return not self._readmit or tombstones.causes_of(self._snapshot, id) != [tombstones.LOCAL]
+
+    def why_skipped(self, id: str | None) -> str:
+        return tombstones.UNLEARNED if id and self.is_unlearned(id) else tombstones.ERASED
 
     def is_elsewhere(self, table: str, id: str) -> bool:
         """Ids are unique in the whole store."""

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from agidb._arguments.moments import LATEST
-from agidb._store import derived_ids, media, tombstones
+from agidb._store import media, tombstones, unlearnings
+from agidb._store.claims import IMPLIED
 from agidb._store.derived_ids import derived_id
 from agidb._store.reasons import MASK
 from agidb._store.store import Snapshot
@@ -80,7 +81,8 @@ _QUERIES = {
         SELECT id, {_id("episodes", "c.episode")} episode_id, subject, predicate, object, negated,
             confidence, said_at, valid_from, nullif(valid_to, {LATEST}) valid_to,
             precedence begun_by, known_from, nullif(known_to, {LATEST}) known_to, extractor,
-            retraction, {_id("episodes", "c.corrected_by")} corrected_by
+            retraction, {_id("episodes", "c.corrected_by")} corrected_by,
+            iif(extractor = '{IMPLIED}', object_key, NULL) ends
         FROM claims c WHERE +space = ?1 ORDER BY seq""",
     "mention": f"""
         SELECT {_id("episodes", "m.episode")} episode_id, key concept, name, type concept_type,
@@ -127,33 +129,24 @@ def rows(snapshot: Snapshot, type: str) -> Iterator[Row]:
     if type == "salt":
         if snapshot.spaces[0].forgettings:
             yield from ({"salt": salt.hex()} for salt in tombstones.salts(snapshot))
+    elif type == "restore":
+        yield from ({"unlearning": origin} for origin in unlearnings.restored(snapshot))
     elif type == "tombstone":
-        for id, erased, digest in _tombstones(snapshot):
-            yield {"id": id, "erased": erased, "key_hash": digest.hex() if digest else None}
+        store = tombstones.own_salt(snapshot).hex()
+        for id, erased, digest, cause in tombstones.every(snapshot):
+            yield {
+                "id": id,
+                "erased": erased,
+                "key_hash": digest.hex() if digest else None,
+                "unlearning": None if cause == tombstones.LOCAL else cause,
+                "only_in": store if cause == tombstones.LOCAL else None,
+            }
     else:
         cursor = snapshot.connection.execute(_QUERIES[type], snapshot.space_numbers)
         names: list[str] = []
         for row in cursor:
             names = names or [name for name, _ in cursor.get_description()]
             yield dict(zip(names, row, strict=True))
-
-
-def _tombstones(snapshot: Snapshot) -> Iterator[tuple[str, bool, bytes | None]]:
-    space, salt = snapshot.space_numbers[0], tombstones.own_salt(snapshot)
-    yield from snapshot.stream(
-        "SELECT id, (space, id) NOT IN unlearned_elsewhere, key_digest FROM tombstones"
-        " WHERE space = ? ORDER BY id",
-        space,
-    )
-    for id, key in snapshot.stream(
-        "SELECT id, key FROM forgotten_episodes WHERE +space = ?1"
-        " UNION ALL SELECT id, NULL FROM forgotten_records WHERE +space = ?1"
-        " UNION ALL SELECT id, NULL FROM forgotten_frames WHERE space = ?1"
-        " UNION ALL SELECT id, NULL FROM forgotten_traces WHERE space = ?1",
-        space,
-    ):
-        yield id, False, key and tombstones.key_digest(key, salt)
-    yield from ((one.id, False, None) for one in derived_ids.given(snapshot, hidden=True))
 
 
 def own_id(record: Row) -> str | None:

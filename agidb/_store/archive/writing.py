@@ -10,18 +10,6 @@ from agidb._store.store import Snapshot, Transaction
 from agidb.types.events import EventKind
 
 
-def add_tombstone(transaction: Transaction, id: str, erased: bool, digest: bytes | None) -> bool:
-    key = (transaction.space, id)
-    transaction.run("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", *key, digest)
-    is_new = _changed(transaction)
-    if erased:
-        transaction.run("DELETE FROM unlearned_elsewhere WHERE space = ? AND id = ?", *key)
-        return is_new or _changed(transaction)
-    if is_new:
-        transaction.run("INSERT INTO unlearned_elsewhere VALUES (?, ?)", *key)
-    return is_new
-
-
 def last_observed_at(snapshot: Snapshot) -> int:
     at: int | None = snapshot.value(
         f"SELECT at FROM events WHERE {snapshot.in_spaces} AND kind = 'observed'"

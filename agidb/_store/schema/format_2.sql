@@ -31,3 +31,34 @@ CREATE INDEX main.dismissals_by_later ON dismissals (later);
 
 CREATE TABLE main.forgotten_verdicts AS SELECT * FROM verdicts;
 CREATE TABLE main.forgotten_dismissals AS SELECT * FROM dismissals;
+
+-- An unlearning has one name on every device, its origin: its audit id where it was asked for.
+-- One from format 1 has no row here, and each record that it holds is its own origin.
+CREATE TABLE main.unlearning_origins (
+    unlearning INTEGER PRIMARY KEY REFERENCES unlearnings ON DELETE CASCADE,
+    origin TEXT NOT NULL
+) STRICT;
+
+-- The origins that have been restored, here or elsewhere. Their tombstones no longer count.
+CREATE TABLE main.restores (
+    space INTEGER NOT NULL REFERENCES spaces,
+    origin TEXT NOT NULL,
+    PRIMARY KEY (space, origin)
+) STRICT, WITHOUT ROWID;
+
+-- Why a tombstone stands. One with no cause was erased on request, everywhere and for good.
+CREATE TABLE main.tombstone_causes (
+    space INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    cause TEXT NOT NULL,           -- an origin, or 'local' for what left this store alone
+    erased INTEGER NOT NULL,       -- 0 until that unlearning is known to have run out
+    PRIMARY KEY (space, id, cause)
+) STRICT, WITHOUT ROWID;
+INSERT INTO main.tombstone_causes SELECT space, id, id, 0 FROM unlearned_elsewhere;
+DROP TABLE IF EXISTS main.unlearned_elsewhere;
+
+-- The namespaces whose retention period erases on every device.
+CREATE TABLE main.shared_retention (space INTEGER PRIMARY KEY REFERENCES spaces) STRICT;
+
+-- The transaction times that were counted on from the last one, as the clock was far behind it.
+CREATE TABLE main.lagging_writes (at INTEGER PRIMARY KEY) STRICT;

@@ -1,0 +1,14 @@
+"""Warning the program that called agidb."""
+
+import sys
+import warnings
+from types import FrameType
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Issue a warning that points at the first caller outside the package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "agidb":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
