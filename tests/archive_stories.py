@@ -62,6 +62,7 @@ def tell_everything(db, clock):
     db.unlearn(source="secret", erase=True)
     db.consolidate()
     db.unlearn(source="mistake")
+    db.restore(db.unlearn(ids=[next(db.between()).id]).audit_id)
     tick()
     return times
 

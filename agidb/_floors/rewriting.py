@@ -6,6 +6,7 @@ writes go on meanwhile. The write lock is taken for the last few episodes and th
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,7 @@ class Rewrite:
         self, context: Context, signer: Signer, kind: str, donors: Sequence[Donor]
     ) -> None:
         """`kind` names the unfinished file."""
+        self._write = partial(context.write, moves_time=kind != "backup")  # which is a read
         self._context, self._signer, self._kind, self._donors = context, signer, kind, list(donors)
         self.signed = 0
         """How many episodes no donor had."""
@@ -78,11 +80,11 @@ class Rewrite:
     @contextmanager
     def _locked(self, made: list[Draft]) -> Iterator[Transaction]:
         """An erasure spoils a draft. What is left of it is then copied into another."""
-        with self._context.write() as transaction:
+        with self._write() as transaction:
             made.append(self._start(transaction))
         while True:
             self._catch_up()
-            with self._context.write() as transaction:
+            with self._write() as transaction:
                 if self.draft.is_stale(transaction):
                     self._donors.insert(0, Remains(self.draft.file).slots_of)
                     remove_files([self.draft.path])
