@@ -63,7 +63,7 @@ def next_write(snapshot: Snapshot, after: int) -> int:
 
 
 def redate(transaction: Transaction, now: int) -> None:
-    """Bring every transaction time that is far ahead of `now` back to about then, in the same order.
+    """Bring the transaction times that are far ahead of `now` back to it, in the same order.
 
     The signature file and `mentioned_times` must be derived again afterwards.
     """
