@@ -5,14 +5,19 @@ import hashlib
 import os
 import platform
 import re
+import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 from agidb._archive import lines
 from agidb._archive.files import replacing
 from agidb._archive.layout import VERSION
 from agidb._store import folder
-from agidb.errors import InputError, LimitError
+from agidb.errors import InputError, LimitError, StoreError
 
 _MARK = "agidb-sync"
 _HEADER = f'{{"type":"{_MARK}","version":{VERSION}}}\n'.encode()
@@ -21,6 +26,8 @@ _HEADER = f'{{"type":"{_MARK}","version":{VERSION}}}\n'.encode()
 # both sides, and the next purge takes the erased ones out again.
 _ATTRIBUTES = b"*.jsonl merge=union -text\n"
 _TAIL_BYTES = 1 << 16
+_DRAFTS = ".*.unfinished"
+_ABANDONED_AFTER_S = 86_400
 
 
 def device_name(store: Path, salt: bytes) -> str:
@@ -36,7 +43,7 @@ class Vault:
         self.own_file = self.folder / f"{device}.jsonl"
 
     def prepare(self) -> None:
-        """Also clears what a crash left, which the store will send again."""
+        """Make the folder, and clear what a crash left, which the store will send again."""
         attributes = self.folder / ".gitattributes"
         if any(path.is_symlink() for path in (self.folder, self.own_file, attributes)):
             raise InputError(f"{self.folder} is or holds a link; replace it with what it points to")
@@ -44,14 +51,16 @@ class Vault:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         if not attributes.exists():
             attributes.write_bytes(_ATTRIBUTES)
-        for draft in self.folder.glob(".*.unfinished"):
-            draft.unlink(missing_ok=True)
+        for draft in self._plain_files(_DRAFTS):
+            with suppress(FileNotFoundError, PermissionError):  # its owner is at work on it
+                is_own = draft.name.startswith(f".{self.own_file.stem}.")
+                if is_own or time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_S:
+                    draft.unlink()
         if self.own_file.exists():
             self._drop_torn_end()
 
     def files(self) -> list[Path]:
-        found = self.folder.glob("*.jsonl")
-        return sorted(path for path in found if path.is_file() and not path.is_symlink())
+        return self._plain_files("*.jsonl")
 
     def other_users(self, user: str) -> list[str]:
         """Notes whom "I" stands for here, and returns the devices on which it is someone else.
@@ -60,31 +69,22 @@ class Vault:
         """
         own = self.own_file.with_suffix(".user")
         mark = digest_of(user.encode()).hex().encode()
-        notes = (
-            one for one in self.folder.glob("*.user") if one.is_file() and not one.is_symlink()
-        )
-        marks = {note: note.read_bytes().strip() for note in notes}
+        marks = {note: note.read_bytes().strip() for note in self._plain_files("*.user")}
         if marks.pop(own, None) != mark:
-            with replacing(own) as draft:
-                draft.write_bytes(mark)
+            _replace_own(own, [mark])
         return sorted(note.stem for note, other in marks.items() if other != mark)
 
     def lines_of(self, file: Path) -> Iterator[tuple[int, bytes]]:
-        """But for headers, whose version is checked, and blank lines."""
+        """Yield a file's lines with their numbers, but for headers and blank lines."""
         with file.open("rb") as opened:
-            for number, raw in enumerate(iter(lambda: opened.readline(lines.MOST_LINE_BYTES), b"")):
-                if len(raw) == lines.MOST_LINE_BYTES:
-                    raise LimitError(f"{file}, line {number + 1}: over 64 MiB; remove that line")
-                line = raw.removeprefix(codecs.BOM_UTF8).strip()
-                if line.startswith(_HEADER[:20]) and line.endswith(b"}"):
-                    header = lines.parsed(line)
-                    lines.require_known_version(header if isinstance(header, dict) else {})
-                elif line:
-                    yield number + 1, line
+            for number, raw in _raw_lines(file, opened):
+                if line := _content(raw):
+                    yield number, line
 
     def append(self, new: Iterable[str]) -> int:
         count = 0
         self.own_file.touch(0o600)
+        self._close_gaps()
         with self.own_file.open("ab") as file:
             if not file.tell():
                 file.write(_HEADER)
@@ -96,12 +96,30 @@ class Vault:
         return count
 
     def rewrite(self, file: Path, without: Collection[bytes]) -> None:
-        """`without` has the lines' digests."""
-        with replacing(file) as draft, draft.open("wb") as kept:
-            kept.write(_HEADER)
-            kept.writelines(
-                line + b"\n" for _, line in self.lines_of(file) if digest_of(line) not in without
-            )
+        """Take the lines with these digests out of a file, and out of any draft.
+
+        A line is overwritten with spaces where it stands, since replacing the file would lose what
+        its device appends meanwhile. That device closes the gaps when it next appends.
+        """
+        if not os.access(file, os.W_OK):
+            with replacing(file) as copy:
+                shutil.copyfile(file, copy)
+        _blank(file, without)
+        for draft in self._plain_files(_DRAFTS):
+            with suppress(FileNotFoundError, PermissionError):  # finished, or left to `prepare`
+                _blank(draft, without)
+
+    def _close_gaps(self) -> None:
+        with self.own_file.open("rb") as file:
+            has_gaps = any(map(bytes.isspace, file))
+        if has_gaps:
+            # A line that ends otherwise is being blanked by another device just now.
+            whole = (one + b"\n" for _, one in self.lines_of(self.own_file) if one.endswith(b"}"))
+            _replace_own(self.own_file, chain([_HEADER], whole))
+
+    def _plain_files(self, pattern: str) -> list[Path]:
+        found = self.folder.glob(pattern)
+        return sorted(path for path in found if path.is_file() and not path.is_symlink())
 
     def _drop_torn_end(self) -> None:
         with self.own_file.open("rb+") as file:
@@ -114,6 +132,53 @@ class Vault:
                     break
             if end < size:
                 file.truncate(end)
+
+
+def _raw_lines(file: Path, opened: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    for number, raw in enumerate(iter(lambda: opened.readline(lines.MOST_LINE_BYTES), b""), 1):
+        if len(raw) == lines.MOST_LINE_BYTES:
+            raise LimitError(f"{file}, line {number}: over 64 MiB; remove that line")
+        yield number, raw
+
+
+def _content(raw: bytes) -> bytes:
+    """Return a line's record, or nothing for a header, whose version is checked."""
+    line = raw.removeprefix(codecs.BOM_UTF8).strip()
+    if line.startswith(_HEADER[:20]) and line.endswith(b"}"):
+        header = lines.parsed(line)
+        lines.require_known_version(header if isinstance(header, dict) else {})
+        return b""
+    return line
+
+
+def _blank(file: Path, digests: Collection[bytes]) -> None:
+    """Overwrite the lines with these digests, until the file at that path has none."""
+    while True:  # its device may replace it meanwhile
+        with file.open("rb+") as opened:
+            places = [
+                (opened.tell() - len(raw), len(raw.removesuffix(b"\n")))
+                for _, raw in _raw_lines(file, opened)
+                if (line := _content(raw)) and digest_of(line) in digests
+            ]
+            if not places:
+                return
+            for start, size in places:
+                opened.seek(start)
+                opened.write(b" " * size)
+            opened.flush()
+            folder.sync(opened.fileno())
+
+
+def _replace_own(file: Path, content: Iterable[bytes]) -> None:
+    """Replace a file of this device's. If another device is in the way, the next sync does it."""
+    try:
+        with replacing(file) as draft, draft.open("rb+") as opened:
+            opened.writelines(content)
+    except StoreError as error:
+        # A device whose clock is far ahead removed the draft, or on Windows has the file open.
+        in_the_way = (FileNotFoundError, *[PermissionError] * (os.name == "nt"))
+        if not isinstance(error.__cause__, in_the_way):
+            raise
 
 
 def digest_of(line: bytes) -> bytes:
