@@ -3,6 +3,7 @@
 import apsw
 import apsw.bestpractice
 import pytest
+from store_probes import execute
 
 import agidb
 from agidb._store.connections import use_wal
@@ -22,3 +23,11 @@ def test_a_store_can_shrink_although_the_host_configures_every_connection(tmp_pa
     connection = apsw.Connection(str(tmp_path / "store/meta.sqlite"))
     assert connection.pragma("auto_vacuum") == 2  # incremental
     connection.close()
+
+
+def test_a_database_that_has_left_wal_returns_to_it(open_db):
+    with open_db() as db:
+        db.observe("kept")
+    assert execute(db.path, "PRAGMA journal_mode = DELETE") == "delete"
+    open_db().close()
+    assert execute(db.path, "PRAGMA journal_mode") == "wal"

@@ -1,22 +1,27 @@
 """SQLite connections: their settings, their pool, and their failures as agidb's errors."""
 
 import errno
+import itertools
 import os
+import sys
 import threading
 import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import apsw
 
 from agidb._store import migrations
 from agidb._store.folder import DATABASE
+from agidb._store.locks import Locks
 from agidb.errors import DamagedStoreError, Error, ReadOnlyError, StoreError
 
 _PATIENCE_S = 120
 _RETRY_S = 0.002  # SQLite's own back-off grows to 100 ms, which starves a waiting writer
+_CLOSING_S = 5  # how long to wait for a connection that is opening or closing
 _MOST_IDLE = 8
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -45,14 +50,12 @@ class Pool:
         self.folder = folder
         self._readonly = readonly
         self._process = os.getpid()
-        self._idle: list[apsw.Connection] = []
-        self._lent: set[apsw.Connection] = set()
-        self._emulating: set[apsw.Connection] = set()
+        self._idle: list[_Connection] = []
+        self._lent: set[_Connection] = set()
         self._lock = threading.Lock()
         self._closed = False
-        # On read-only media SQLite cannot create the WAL's index, and must be told so.
-        self._unwritable = readonly and not os.access(folder, os.W_OK)
         _pools.add(self)
+        weakref.finalize(self, _close_all, self._idle)
 
     def require_usable(self) -> None:
         if self._process != os.getpid():
@@ -60,31 +63,24 @@ class Pool:
         if self._closed:
             raise StoreError(f"the store at {self.folder} is closed; open it again")
 
-    def borrow(self) -> apsw.Connection:
+    @contextmanager
+    def lend(
+        self, *, writing: bool = False, patience_s: float | None = None
+    ) -> Iterator[apsw.Connection]:
+        """Raises `apsw.BusyError` if a lock is not had in time. Rolls back what is unfinished."""
         self.require_usable()
         with self._lock:
-            connection = self._idle.pop() if self._idle else self._connect()
-            self._lent.add(connection)
-        return connection
-
-    def give_back(self, connection: apsw.Connection) -> None:
-        """Rolls back what is unfinished."""
-        if connection.in_transaction:
-            with suppress(apsw.Error):  # then closing it does
-                connection.execute("ROLLBACK")
-        # A cursor that was abandoned half-way would show its old snapshot to the next borrower.
-        busy = connection.in_transaction or connection.txn_state() != apsw.SQLITE_TXN_NONE
-        with self._lock:
-            self._lent.discard(connection)
-            # A connection that assumes an unchanging file must not outlive one operation.
-            reusable = not (
-                self._closed or self._unwritable or busy or self._is_overtaken(connection)
-            )
-            if reusable and len(self._idle) < _MOST_IDLE:
-                self._idle.append(connection)
-            else:
-                self._emulating.discard(connection)
-                _close(connection)
+            lent = self._idle.pop() if self._idle else _Connection(self.folder, self._readonly)
+            self._lent.add(lent)
+        try:
+            lent.locks.begin(partial(busy_handler, patience_s=patience_s), writing=writing)
+            if patience_s is not None:
+                lent.sqlite.set_busy_timeout(round(1000 * patience_s))
+            yield lent.sqlite
+        finally:
+            if patience_s is not None:
+                lent.sqlite.set_busy_handler(busy_handler)
+            self._give_back(lent)
 
     def close(self) -> None:
         self._closed = True
@@ -92,39 +88,130 @@ class Pool:
 
     def close_idle(self) -> None:
         with self._lock:
-            while self._idle:
-                _close(self._idle.pop())
+            _close_all(self._idle)
 
-    def _is_overtaken(self, connection: apsw.Connection) -> bool:
-        """Whether a writer has migrated the store, whose new tables this one's stand-ins hide."""
-        return (
-            connection in self._emulating
-            and connection.pragma("user_version") != migrations.EMULATED
-        )
+    def _give_back(self, connection: "_Connection") -> None:
+        is_reusable = False
+        try:
+            is_reusable = connection.reset()
+        finally:
+            with self._lock:
+                self._lent.discard(connection)
+                if is_reusable and not self._closed and len(self._idle) < _MOST_IDLE:
+                    self._idle.append(connection)
+                else:
+                    connection.close()
 
-    def _connect(self) -> apsw.Connection:
-        file = self.folder / DATABASE
-        unchanging = self._unwritable and not Path(f"{file}-wal").exists()
-        connection = apsw.Connection(
-            file.as_uri() + ("?immutable=1" if unchanging else ""),
-            flags=apsw.SQLITE_OPEN_URI
-            | (apsw.SQLITE_OPEN_READONLY if self._unwritable else apsw.SQLITE_OPEN_READWRITE),
-        )
-        connection.set_busy_handler(busy_handler)
+
+class _Connection:
+    """SQLite's connection, with the locks that guard it."""
+
+    def __init__(self, folder: Path, readonly: bool) -> None:
+        self._file, self._readonly = folder / DATABASE, readonly
+        used = (folder, self._file, *(Path(f"{self._file}-{end}") for end in ("wal", "shm")))
+        self._writable = not any(map(_is_unwritable, used))
+        if not (readonly or self._writable):
+            raise apsw.ReadOnlyError(f"{folder} cannot be written")
+        self.locks = Locks(folder, self._writable)
+        self._sqlite: apsw.Connection | None = None
+        try:
+            self.locks.enter_gate(busy_handler, shared=readonly)
+            if self._open_shared():
+                self.locks.leave_gate()
+            else:
+                self._open_alone()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def sqlite(self) -> apsw.Connection:
+        assert self._sqlite is not None
+        return self._sqlite
+
+    def reset(self) -> bool:
+        """Ends an operation, and returns whether the connection can serve another."""
+        sqlite = self.sqlite
+        if sqlite.in_transaction:
+            with suppress(apsw.Error):  # then closing it does
+                sqlite.execute("ROLLBACK")
+        # A cursor that was abandoned half-way would show its old snapshot to the next borrower.
+        if sqlite.in_transaction or sqlite.txn_state() != apsw.SQLITE_TXN_NONE:
+            return False
+        # Stand-ins for the tables of the current format would hide those that a writer has added.
+        overtaken = self._emulates and sqlite.pragma("user_version") != migrations.EMULATED
+        self.locks.end()
+        return self.locks.are_held and self._writable and not overtaken
+
+    def close(self) -> None:
+        self.locks.release(self._close_sqlite, partial(busy_handler, patience_s=_CLOSING_S))
+
+    def _open_shared(self) -> bool:
+        """False if the store is closed, and a reader cannot create the WAL's index."""
+        if not self._writable and self.locks.others_have_index() is False:
+            return False
+        flags = apsw.SQLITE_OPEN_READWRITE if self._writable else apsw.SQLITE_OPEN_READONLY
+        for attempts in itertools.count(1):
+            try:
+                self._open("", flags)
+                break
+            except (apsw.IOError, apsw.FullError, apsw.CantOpenError) as error:
+                self._close_sqlite(may_tidy=False)
+                no_name = isinstance(error, apsw.CantOpenError)  # as a disk without inodes says
+                if not (self._readonly and (no_name or _lacks_room(error))):
+                    raise
+                if not self.locks.others_have_index():
+                    return False
+                if not busy_handler(attempts, _CLOSING_S):  # another reader may be failing too
+                    raise
+        if self.sqlite.pragma("journal_mode") == "wal":  # as every store is, once it is created
+            self.locks.hold(busy_handler)
+        return True
+
+    def _open_alone(self) -> None:
+        """Writes nothing, and keeps the WAL's index in memory. The gate keeps writers out."""
+        if Path(f"{self._file}-wal").exists():
+            lockless = "win32-none" if sys.platform == "win32" else "unix-none"
+            self._open(f"?vfs={lockless}", apsw.SQLITE_OPEN_READONLY, "EXCLUSIVE")
+        else:
+            self._open("?immutable=1", apsw.SQLITE_OPEN_READONLY)
+
+    def _open(self, query: str, flags: int, locking: str = "NORMAL") -> None:
+        uri = self._file.as_uri() + query
+        self._sqlite = sqlite = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_URI | flags)
+        sqlite.set_busy_handler(busy_handler)
         # Or a statement is compiled anew on each run if its plan might depend on a bound value.
-        connection.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
-        connection.execute(_SETTINGS).fetchall()
-        if self._readonly and migrations.emulate_current(connection):
-            self._emulating.add(connection)
+        sqlite.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
+        sqlite.execute(f"PRAGMA locking_mode = {locking}; {_SETTINGS}").fetchall()
+        self._emulates = self._readonly and migrations.emulate_current(sqlite)
         # Rather than a read-only handle, which could not remove the WAL when it is the last.
-        connection.execute(f"PRAGMA query_only = {int(self._readonly)}")
-        return connection
+        sqlite.execute(f"PRAGMA query_only = {int(self._readonly)}")
+
+    def _close_sqlite(self, may_tidy: bool) -> None:
+        """The last to close empties the WAL. If that fails, the commits are still safe in it."""
+        sqlite, self._sqlite = self._sqlite, None
+        if sqlite is not None:
+            sqlite.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int(not may_tidy))
+            with suppress(apsw.IOError, apsw.FullError):
+                sqlite.close(force=True)
 
 
-def _close(connection: apsw.Connection) -> None:
-    """The last to close empties the WAL. If that fails, the commits are still safe in it."""
-    with suppress(apsw.IOError, apsw.FullError):
-        connection.close(force=True)
+def _close_all(connections: list[_Connection]) -> None:
+    while connections:
+        connections.pop().close()
+
+
+def _is_unwritable(path: Path) -> bool:
+    allowed = partial(
+        os.access, path, os.W_OK, effective_ids=os.access in os.supports_effective_ids
+    )
+    return not allowed() and path.exists() and not allowed()  # it may have been created meanwhile
+
+
+def _lacks_room(error: apsw.Error | OSError) -> bool:
+    no_wal_index = getattr(error, "extendedresult", None) == apsw.SQLITE_IOERR_SHMSIZE
+    code = getattr(error, "errno", None)
+    return isinstance(error, apsw.FullError) or code in _NO_ROOM or no_wal_index
 
 
 def use_wal(connection: apsw.Connection) -> None:
@@ -155,10 +242,10 @@ def _is_empty_and_fixed(connection: apsw.Connection) -> bool:
     return bool(connection.pragma("page_count") == 1 and not connection.pragma("auto_vacuum"))
 
 
-def busy_handler(attempts: int) -> bool:
+def busy_handler(attempts: int, patience_s: float | None = None) -> bool:
     """Sleeps, and says whether to try again."""
     time.sleep(_RETRY_S)
-    return attempts * _RETRY_S < _PATIENCE_S
+    return attempts * _RETRY_S < (_PATIENCE_S if patience_s is None else patience_s)
 
 
 @contextmanager
@@ -171,8 +258,7 @@ def failures_explained(folder: Path) -> Iterator[None]:
 
 def explained(error: apsw.Error | OSError, folder: Path) -> Error:
     code = getattr(error, "errno", None)
-    no_wal_index = getattr(error, "extendedresult", None) == apsw.SQLITE_IOERR_SHMSIZE
-    if isinstance(error, apsw.FullError) or code in _NO_ROOM or no_wal_index:
+    if _lacks_room(error):
         return StoreError(f"there is no room to write to {folder}; free some space and try again")
     if isinstance(error, apsw.ReadOnlyError | PermissionError) or code == errno.EROFS:
         return ReadOnlyError(

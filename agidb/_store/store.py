@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from agidb._arguments.moments import DAY
 from agidb._kernel.slots import SlotError
 from agidb._store import folder, media, migrations, scrubbing
 from agidb._store.audit_key import Key
-from agidb._store.connections import Pool, busy_handler, explained, use_wal
+from agidb._store.connections import Pool, explained, use_wal
 from agidb._store.dead import DeadSlots
 from agidb._store.signatures import (
     REBUILD,
@@ -91,7 +91,7 @@ class Store:
 
     @contextmanager
     def read(self, namespaces: Sequence[str], *, signatures: bool = False) -> Iterator[Snapshot]:
-        with self._transaction("BEGIN") as connection:
+        with self._reading() as connection:
             self._require_same_format(connection)
             snapshot = Snapshot(connection, namespaces, self._dead_sets)
             while signatures:
@@ -158,7 +158,12 @@ class Store:
         """Empty the WAL into the database. False if a reader or a writer still needs it."""
         deadline = time.monotonic() + patience_s
         while True:
-            with self._connection(_CHECKPOINT_TURN_MS / 1000) as connection:
+            busy = True
+            with (
+                self._failures_explained(),
+                suppress(apsw.BusyError),
+                self._pool.lend(writing=True, patience_s=_CHECKPOINT_TURN_MS / 1000) as connection,
+            ):
                 busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").get
             if not busy or time.monotonic() >= deadline:
                 return not busy
@@ -166,7 +171,7 @@ class Store:
 
     def manifest(self, hashes_of: HashesOf) -> dict[str, Any]:
         """What manifest.toml should hold now."""
-        with self._transaction("BEGIN") as connection:
+        with self._reading() as connection:
             snapshot = Snapshot(connection, [])
             settings, pinned = _stored_settings(snapshot), media.pinned(snapshot)
             found = snapshot.format
@@ -192,7 +197,7 @@ class Store:
         # The store must open on a full disk too. The erasure then stays pending, as `check` says.
         with suppress(StoreError):
             scrubbing.finish(self, patience_s=0)
-        with self._transaction("BEGIN") as connection:
+        with self._reading() as connection:
             generation = connection.execute("SELECT generation FROM state").get
             remove_generations_before(self.path, generation)
             remove_unfinished(self.path, _ABANDONED_AFTER_S)
@@ -211,7 +216,7 @@ class Store:
     def _open(self, new_settings: Callable[[], Settings] | None) -> Settings:
         found = 0
         if folder.holds_store(self.path):
-            with self._transaction("BEGIN") as connection:
+            with self._reading() as connection:
                 found = migrations.stored_format(connection, self.path)
         if not found and not new_settings:
             raise StoreError(f"there is no store at {self.path}; check the path, or write to it")
@@ -223,18 +228,18 @@ class Store:
         self.is_first_run = found < migrations.current_format() and not self.readonly
         if self.is_first_run:
             self._upgrade(new_settings() if new_settings and not found else None)
-        with self._transaction("BEGIN") as connection:
+        elif not self.readonly:
+            with self._pool.lend() as connection:
+                use_wal(connection)  # which a copy made by `VACUUM INTO` lacks
+        with self._reading() as connection:
             return _stored_settings(Snapshot(connection, []))
 
     def _upgrade(self, settings: Settings | None) -> None:
         if settings:
             folder.create(self.path)
-        connection = self._pool.borrow()
-        try:
+        with self._pool.lend() as connection:
             use_wal(connection)
-        finally:
-            self._pool.give_back(connection)
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self.locked() as connection:
             found = migrations.stored_format(connection, self.path)  # another process may have won
             migrations.migrate(connection, found)
             if settings and not found:
@@ -243,9 +248,9 @@ class Store:
                 )
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[apsw.Connection]:
-        with self._connection() as connection:
-            connection.execute(begin)
+    def _reading(self) -> Iterator[apsw.Connection]:
+        with self._failures_explained(), self._pool.lend() as connection:
+            connection.execute("BEGIN")
             yield connection
             connection.execute("COMMIT")
 
@@ -254,26 +259,16 @@ class Store:
         self.require_writable()
         if not self._writer.acquire(timeout=-1 if patience_s is None else patience_s):
             raise self._busy()
-        with ExitStack() as stack:
-            stack.callback(self._writer.release)
-            yield stack.enter_context(self._connection(patience_s))
-
-    @contextmanager
-    def _connection(self, patience_s: float | None = None) -> Iterator[apsw.Connection]:
         with self._failures_explained():
-            connection = self._pool.borrow()
             try:
-                if patience_s is not None:
-                    connection.set_busy_timeout(round(1000 * patience_s))
-                yield connection
+                with self._pool.lend(writing=True, patience_s=patience_s) as connection:
+                    yield connection
             except apsw.BusyError as error:
                 if patience_s is None:
                     raise
                 raise self._busy() from error
             finally:
-                if patience_s is not None:
-                    connection.set_busy_handler(busy_handler)
-                self._pool.give_back(connection)
+                self._writer.release()
 
     def _busy(self) -> StoreError:
         return StoreError(f"another writer is using {self.path}; try again")
