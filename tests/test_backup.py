@@ -27,7 +27,7 @@ def while_copying(monkeypatch):
 
 
 def test_the_copy_has_every_namespace_and_what_can_be_restored(db, open_db, clock, tmp_path):
-    open_db(namespace="other").observe("A note of theirs")
+    open_db(namespace="other", clock=clock).observe("A note of theirs")
     whole = answers(db)
     unlearned = db.unlearn(source="diary", reason="a mistake")
     report = db.backup(tmp_path / "new" / "copy")

@@ -3,13 +3,17 @@
 import shutil
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
 import pytest
+
+import agidb
 
 # A small tmpfs that only this command's own mount namespace has.
 ON_A_SMALL_DISK = [
     *("unshare", "--map-root-user", "--mount", "sh", "-c"),
-    'mount -t tmpfs -o size=12m tmpfs "$0" && exec "$@"',
+    'mount -t tmpfs -o size=12m,nr_inodes=64 tmpfs "$0" && exec "$@"',
 ]
 
 SCRIPT = """if True:
@@ -24,10 +28,8 @@ SCRIPT = """if True:
             while True:
                 filler.write(bytes(4096))
     fill()
-    try:
-        agidb.open(disk / "store", readonly=True)
-    except agidb.StoreError as error:  # the first to open it needs room for the WAL's index
-        assert "room" in str(error), error
+    with agidb.open(disk / "store", readonly=True) as reader:
+        assert reader.check().ok
     (disk / "filler").unlink()
     db = agidb.open(disk / "store")
     fill()
@@ -57,9 +59,92 @@ SCRIPT = """if True:
 """
 
 
-def test_a_full_disk_refuses_changes_and_still_answers(tmp_path):
-    command = [*ON_A_SMALL_DISK, tmp_path]
+# Puts the store on the small disk, spoils the disk, and runs commands on it.
+READING = """if True:
+    import contextlib, itertools, pathlib, shutil, subprocess, sys
+    from agidb.cli import main
+    disk, original, outside = map(pathlib.Path, sys.argv[1:4])
+    store, plight = shutil.copytree(original, disk / "store"), sys.argv[4]
+    with contextlib.suppress(OSError):
+        for n in itertools.count() if plight == "no inodes" else []:
+            (disk / str(n)).touch()
+        with open(disk / "filler", "wb", 0) as filler:
+            while plight == "full":
+                filler.write(bytes(4096))
+    if plight == "read-only":
+        subprocess.check_call(["mount", "-o", "remount,ro", disk])
+    for command in [
+        *(["recall", "last words"], ["stats"], ["check"], ["doctor"], ["audit"]),
+        *(["export", f"{outside}/out.jsonl"], ["backup", f"{outside}/backup"]),
+    ]:
+        sys.argv = ["agidb", *command, "--db", str(store)]
+        try:
+            main()
+        except SystemExit as end:
+            assert not end.code, command
+"""
+
+
+def on_a_small_disk(folder, script, *arguments):
+    folder.mkdir()
+    command = [*ON_A_SMALL_DISK, folder]
     if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
         pytest.skip("needs Linux's user and mount namespaces")
-    output = subprocess.check_output([*command, sys.executable, "-c", SCRIPT, tmp_path], text=True)
-    assert output == "True 1021\n"
+    command += [sys.executable, "-c", script, folder, *arguments]
+    return subprocess.check_output(command, text=True)
+
+
+def test_a_full_disk_refuses_changes_and_still_answers(tmp_path):
+    assert on_a_small_disk(tmp_path / "disk", SCRIPT) == "True 1021\n"
+
+
+@pytest.mark.parametrize("plight", ["full", "no inodes", "read-only"])
+@pytest.mark.parametrize("state", ["closed", "crashed", "log without its index", "format 1"])
+def test_a_store_that_cannot_be_written_can_be_read_out(tmp_path, open_db, state, plight):
+    original = tmp_path / "original"
+    if state == "format 1":
+        with zipfile.ZipFile(Path(__file__).with_name("frozen") / "store-1.zip") as frozen:
+            frozen.extractall(tmp_path)
+        (tmp_path / "store").rename(original)
+        for path in [original, *original.rglob("*")]:
+            path.chmod(0o700)
+    else:
+        db = open_db()
+        db.observe_many(["The first words", "The last words"])
+        if state == "closed":
+            db.close()
+        shutil.copytree(db.path, original)
+        if state == "log without its index":
+            (original / "meta.sqlite-shm").unlink()
+    shown = on_a_small_disk(tmp_path / "disk", READING, original, tmp_path, plight)
+    with agidb.open(original) as db, agidb.open(tmp_path / "backup") as backup:
+        texts = [episode.text for episode in db.between()]
+        assert [episode.text for episode in backup.between()] == texts
+        assert backup.check().ok
+    assert any(text in shown for text in texts)
+    assert texts[-1] in (tmp_path / "out.jsonl").read_text("utf-8")
+
+
+def test_a_read_only_mount_follows_a_writer_and_is_never_written_under_a_read(tmp_path):
+    script = """if True:
+        import pathlib, subprocess, sys, agidb
+        from agidb._store import connections
+        disk = pathlib.Path(sys.argv[1])
+        with agidb.open(disk / "store", encoder="lexical") as db:
+            db.observe("first")
+        (disk / "view").mkdir()
+        subprocess.check_call(["mount", "--bind", disk / "store", disk / "view"])
+        subprocess.check_call(["mount", "-o", "remount,bind,ro", disk / "view"])
+        reader = agidb.open(disk / "view", readonly=True)
+        with agidb.open(disk / "store") as db:
+            db.observe("second")
+            print(len([*reader.between()]))
+        def intrude(*_):
+            connections._PATIENCE_S = 0.01
+            try:
+                agidb.open(disk / "store")
+            except agidb.StoreError as error:
+                print("locked" in str(error))
+        reader.export(disk / "out.jsonl", progress=intrude)
+    """
+    assert on_a_small_disk(tmp_path / "disk", script).split()[:2] == ["2", "True"]

@@ -18,11 +18,12 @@ from agidb._arguments import values
 from agidb._arguments.progress import Progress, checked_progress
 from agidb._context import Context
 from agidb._facts.vocabulary import Vocabulary
+from agidb._floors.backup import log_copy
 from agidb._floors.forgetting import Forgetting
-from agidb._store import audit, folder, times
+from agidb._store import folder, times
 from agidb._store.store import Snapshot
 from agidb._warnings import warn
-from agidb.errors import InputError, StoreError, SyncWarning
+from agidb.errors import InputError, StoreError, SyncWarning, UpkeepWarning
 from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
 
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv"}
@@ -61,7 +62,7 @@ class Archive:
             else:
                 write = lines.write if format == "jsonl" else parquet.write
                 write(draft, self._header(), records)
-        audit_id = self._log_export(target, counts) if exists else None
+        audit_id = log_copy(self._context, "export", target, counts) if exists else None
         return ExportReport(target, format, dict(counts), target.stat().st_size, audit_id)
 
     def to_arrow(self, table: str = "episodes") -> Any:
@@ -168,21 +169,14 @@ class Archive:
             "encoder": settings.encoder,
         }
 
-    def _log_export(self, target: Path, counts: Counter[str]) -> str | None:
-        if self._context.store.readonly:
-            return None
-        try:
-            with self._context.write(moves_time=False) as transaction:
-                return audit.append(transaction, "export", counts=counts)[1]
-        except StoreError as error:
-            raise StoreError(
-                f"the export at {target} is complete, but the audit log failed to note it: {error}"
-            ) from error
-
     def _save_uses(self) -> None:
         if self._context.deferred.unwritten_uses() and not self._context.store.readonly:
-            with self._context.write(moves_time=False) as transaction:
-                self._context.deferred.write_uses(transaction)
+            try:
+                with self._context.write(moves_time=False) as transaction:
+                    self._context.deferred.write_uses(transaction)
+            except StoreError as error:  # a full disk must not keep the memories in
+                message = f"the export lacks the latest access counts: {error}"
+                warn(message, UpkeepWarning)
 
     def _checked_target(self, path: object, overwrite: bool) -> Path:
         target = self._outside_the_store(path)

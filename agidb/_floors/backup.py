@@ -1,6 +1,5 @@
 """Copying a store while it is in use."""
 
-import warnings
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -13,6 +12,7 @@ from agidb._store import audit, pages, placements, scrubbing, staging
 from agidb._store.deferred import Deferred
 from agidb._store.folder import checked_path, size_in_bytes
 from agidb._store.store import Store
+from agidb._warnings import warn
 from agidb.errors import DamagedStoreError, StoreError, UpkeepWarning
 from agidb.types.reports import BackupReport
 
@@ -54,9 +54,9 @@ def log_copy(context: Context, action: str, target: Path, counts: Mapping[str, i
     if context.store.readonly:
         return None
     try:
-        with context.write() as transaction:
+        with context.write(moves_time=False) as transaction:
             return audit.append(transaction, action, counts=counts)[1]
     except StoreError as error:
         message = f"the {action} at {target} is complete, but was not audited: {error}"
-        warnings.warn(message, UpkeepWarning, stacklevel=2)
+        warn(message, UpkeepWarning)
         return None

@@ -1,14 +1,12 @@
 """`export` and `sync`."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import given, open_store, shared_options, store_path
+from agidb.cli.options import given, open_store, shared_options, writable_or_read_store
 from agidb.cli.output import counted, say
 
 _MOST_SKIPPED_SHOWN = 5
@@ -28,9 +26,14 @@ def export(file: Path, table: str | None, overwrite: bool) -> None:
 
     `agidb import` reads the first two back without loss.
     """
-    with _store_to_export() as db, output.progress_bar(f"Exporting {file.name}") as progress:
+    with (
+        writable_or_read_store(encoder=given("encoder") or "none") as db,
+        output.progress_bar(f"Exporting {file.name}") as progress,
+    ):
         report = db.export(file, table=table, overwrite=overwrite, progress=progress)
         _warn_of_others(db)
+    if report.audit_id is None and any(report.counts.values()):
+        output.warn("the store cannot be written, so its audit log does not record this export")
 
     def show() -> None:
         say(f"Wrote {counted(sum(report.counts.values()), 'record')} to {report.path}.")
@@ -54,17 +57,6 @@ def sync(vault: Path, push: bool | None) -> None:
         report = db.sync(vault, push=push)
         _warn_of_others(db)
     output.report(report, lambda: _show(report))
-
-
-def _store_to_export() -> "agidb.Engine":
-    """For writing where that is allowed, so that the audit log records the export."""
-    encoder = given("encoder") or "none"
-    with suppress(agidb.ReadOnlyError):
-        if os.access(store_path(), os.W_OK):
-            return open_store(encoder=encoder)
-    db = open_store(readonly=True, encoder=encoder)
-    output.warn("the store is read-only, so its audit log will not record this export")
-    return db
 
 
 def _warn_of_others(db: "agidb.Engine") -> None:

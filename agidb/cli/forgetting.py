@@ -141,7 +141,7 @@ def enforce(trust_clock: bool) -> None:
         say(f"Erased {counted(len(report.unlearnings_erased), 'old unlearning')}.")
         say(f"Erased {_listed(report.expired)} past the retention period.")
         if not report.complete:
-            say("Erased bytes are still in the files, since a read is under way; run this again.")
+            say("Erased bytes may still be in the store's folder; `agidb doctor` says where.")
 
     output.report(report, show)
     if report.postponed or not report.complete:

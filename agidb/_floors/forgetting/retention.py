@@ -1,12 +1,14 @@
 """`db.retention`: how long a namespace keeps what it is told, and erasing all of it."""
 
+from dataclasses import replace
+
 from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
 from agidb._context import Context
 from agidb._floors.forgetting.naming import Naming
 from agidb._floors.forgetting.plan import Cause, Plan
 from agidb._floors.forgetting.unlearning import Forgetting
-from agidb._store import audit, reach, shadows, tombstones, unlearnings
+from agidb._store import audit, reach, scrubbing, shadows, tombstones, unlearnings
 from agidb._store.store import Snapshot, Transaction
 from agidb.types.forgetting import RetentionReport, UnlearnReport
 
@@ -41,7 +43,10 @@ class Retention:
 
         What is that old only by a jump of the clock, or by a long silence, needs `trust_clock`.
         """
-        return self._forgetting.enforce(trust_clock=values.checked_flag("trust_clock", trust_clock))
+        trusted = values.checked_flag("trust_clock", trust_clock)
+        report = self._forgetting.enforce(trust_clock=trusted)
+        has_strays = bool(scrubbing.stray_problems(self._context.store))
+        return replace(report, complete=report.complete and not has_strays)
 
     @strict_keywords
     def erase_namespace(
