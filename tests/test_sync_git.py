@@ -249,8 +249,10 @@ def test_a_line_appended_during_a_purge_stays(devices, erasing, open_db):
 def test_drafts_lose_erased_text_and_go_once_abandoned(devices, erasing):
     vault, file = erasing
     live, old = (file.with_name(f".{file.name}.{name}.unfinished") for name in ("live", "old"))
+    before = file.read_bytes()
+    devices[1].sync(vault)
     for draft in (live, old):
-        shutil.copy(file, draft)
+        draft.write_bytes(before)
     os.utime(old, (0, 0))
     devices[1].sync(vault)
     assert (live.exists(), old.exists()) == (True, False)

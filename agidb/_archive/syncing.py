@@ -170,6 +170,7 @@ class Sync:
         with self._context.read_own() as snapshot:
             sent = filter(_is_synced, stored(snapshot, "tombstone"))
             erased = {one["id"] for one in sent if one["erased"]}
+        self._vault.purge_drafts(lambda line: _holds(line, erased))
         kept = set()
         for file in self._vault.files():
             doomed = set()

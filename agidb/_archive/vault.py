@@ -7,7 +7,7 @@ import platform
 import re
 import shutil
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -96,7 +96,7 @@ class Vault:
         return count
 
     def rewrite(self, file: Path, without: Collection[bytes]) -> None:
-        """Take the lines with these digests out of a file, and out of any draft.
+        """Take the lines with these digests out of a file.
 
         A line is overwritten with spaces where it stands, since replacing the file would lose what
         its device appends meanwhile. That device closes the gaps when it next appends.
@@ -104,10 +104,13 @@ class Vault:
         if not os.access(file, os.W_OK):
             with replacing(file) as copy:
                 shutil.copyfile(file, copy)
-        _blank(file, without)
+        _blank(file, lambda line: digest_of(line) in without)
+
+    def purge_drafts(self, is_erased: Callable[[bytes], bool]) -> None:
+        """Blank erased lines in other devices' drafts, which may be abandoned or in use."""
         for draft in self._plain_files(_DRAFTS):
             with suppress(FileNotFoundError, PermissionError):  # finished, or left to `prepare`
-                _blank(draft, without)
+                _blank(draft, is_erased)
 
     def _close_gaps(self) -> None:
         with self.own_file.open("rb") as file:
@@ -151,14 +154,14 @@ def _content(raw: bytes) -> bytes:
     return line
 
 
-def _blank(file: Path, digests: Collection[bytes]) -> None:
-    """Overwrite the lines with these digests, until the file at that path has none."""
+def _blank(file: Path, is_unwanted: Callable[[bytes], bool]) -> None:
+    """Overwrite unwanted lines with spaces, until the file at that path has none."""
     while True:  # its device may replace it meanwhile
         with file.open("rb+") as opened:
             places = [
                 (opened.tell() - len(raw), len(raw.removesuffix(b"\n")))
                 for _, raw in _raw_lines(file, opened)
-                if (line := _content(raw)) and digest_of(line) in digests
+                if (line := _content(raw)) and is_unwanted(line)
             ]
             if not places:
                 return
