@@ -10,6 +10,7 @@ from agidb._arguments.moments import Calendar
 from agidb._encode.encoders import Unloaded
 from agidb._encode.judge import JudgeModel
 from agidb._encode.signer import Signer
+from agidb._masking import Masking
 from agidb._store.deferred import Deferred
 from agidb._store.store import Snapshot, Store, Transaction
 from agidb.errors import Error, StoreError, UpkeepWarning
@@ -32,6 +33,7 @@ class Context:
     model_dir: str | os.PathLike[str] | None
     judge: JudgeModel | None
     """None unless the store's encoder is a built-in model."""
+    masking: Masking
     deferred: Deferred = field(default_factory=Deferred)
 
     @property

@@ -16,6 +16,7 @@ from agidb._encode import encoders
 from agidb._encode.judge import JudgeModel
 from agidb._encode.pinned import hashes_of
 from agidb._encode.signer import Signer, new_projection
+from agidb._masking import Masking
 from agidb._store import folder
 from agidb._store.audit_key import checked_key
 from agidb._store.store import Settings, Store
@@ -39,6 +40,7 @@ def open_context(
     entropy: Callable[[int], bytes],
     model_dir: str | os.PathLike[str] | None,
     audit_key: str | bytes | None,
+    secrets: object,
 ) -> Context:
     location = folder.checked_path(path)
     namespaces = _checked_namespaces(namespace, read_namespaces)
@@ -46,7 +48,7 @@ def open_context(
     zone = None if timezone is None else checked_zone_name(timezone)
     unloaded = encoder == encoders.NO_ENCODER
     asked = None if encoder is None or unloaded else encoders.encoder_name(encoder)
-    key = checked_key(audit_key)
+    key, masking = checked_key(audit_key), Masking.of(secrets)
     if clock is not None and not callable(clock):
         raise InputError("clock must be a function that returns the time, such as time.time")
 
@@ -85,7 +87,9 @@ def open_context(
         raise
     signer = Signer(loaded, settings.projection)
     person = person or settings.user
-    return Context(store, signer, calendar, namespaces[0], namespaces, person, model_dir, judge)
+    return Context(
+        store, signer, calendar, namespaces[0], namespaces, person, model_dir, judge, masking
+    )
 
 
 def _checked_namespaces(own: object, others: Iterable[str]) -> tuple[str, ...]:

@@ -25,6 +25,7 @@ from agidb._floors.sensory import Gate, Sensory
 from agidb._floors.sessions import Sessions
 from agidb._floors.stances import Stances
 from agidb._folds.mind import Minds
+from agidb._masking import warning_once
 from agidb._recall.search import Recaller
 from agidb._senses import Senses
 from agidb._updates.judging import Judging
@@ -119,7 +120,8 @@ class Parts:
     def observe(self, item: Mapping[str, object], media: Sequence[Source]) -> str:
         if item["text"] is None and not media:
             raise InputError("there is nothing to observe; pass text, image, audio or video")
-        return self._multimodal.observe(item, media) if media else self.episodic.observe(item)
+        with warning_once():
+            return self._multimodal.observe(item, media) if media else self.episodic.observe(item)
 
     def sense(
         self, item: Mapping[str, object], media: Sequence[Source], threshold: object
@@ -130,7 +132,8 @@ class Parts:
         from agidb._floors.media_gate import MediaGate
 
         gate = MediaGate(self.context, multimodal, self._senses, self._gate)
-        return gate.sense(item, media, threshold)
+        with warning_once():
+            return gate.sense(item, media, threshold)
 
     @cached_property
     def forgetting(self) -> "Forgetting":

@@ -1,32 +1,81 @@
-"""Masking credentials in text. Every pattern is bounded or consumes what it scans, so is linear."""
+"""Masking secrets in text, at two strengths.
 
+`masked_credentials` takes only what machines issue, and every write goes through it. `masked` also
+takes whatever is called a password or a key, for text that nobody chose to have remembered.
+Every pattern is bounded or consumes what it scans, so is linear. None is compiled until it is used.
+"""
+
+import hashlib
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 MASK = "[secret]"
 
-_PRIVATE_KEY = r"""
-    (?P<secret>-----BEGIN[A-Z0-9 ]{0,40}PRIVATE\ KEY[A-Z ]{0,10}-----(?=.{0,300}?[A-Za-z0-9+/]{16})
-    .*?(?:-----END[A-Z0-9 ]{0,60}-----|\Z))"""
-_ISSUED_TOKEN = r"""
-    (?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?P<secret>
-        (?:gh[pousr]|github_pat|hf|npm|gsk|r8|whsec|sbp|pplx|shp(?:at|ss|ca|pa)|do[opr]_v1|lin_api
-          |ntn|[sr]k_(?:live|test)|sb_secret|dckr_pat|lsv2_(?:pt|sk)|agidb)_[\w-]{16,}
-      | (?:sk|xai|pplx|tvly|gl(?:pat|rt|dt|ptt)|xox[a-z]|xapp|pypi|GOCSPX|AGE-SECRET-KEY)-[\w-]{16,}
-      | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | dapi[0-9a-f]{32}
-      | (?:ya29|hv[sb]|SG)\.[\w-]{16,}(?:\.[\w-]+)*
-      | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
-      | \d{8,10}:AA[\w-]{30,})"""
+_KEY_START = r"""
+    -----BEGIN[A-Z0-9 ]{0,40}PRIVATE\ KEY[A-Z ]{0,10}-----(?=.{0,300}?[A-Za-z0-9+]{16})"""
+_KEY_END = r"-----END[A-Z0-9 ]{0,60}-----"
+# Up to its end, or if it is cut short, as far as its headers and lines of base64 go.
+_PRIVATE_KEY = rf"""
+    (?P<secret>{_KEY_START}(?:(?:(?!-----(?:BEGIN|END)).)*+{_KEY_END}
+      |(?:(?:[\s>"',]|\\[nr]){{0,40}}+
+          (?:[A-Za-z0-9+/=]{{16,}}+|(?:Proc-Type|DEK-Info|Version):\ [\w,.-]++))*+))"""
+_PUTTY_KEY = r"Private-Lines:\ \d{1,3}\s{1,2}(?P<secret>(?:\s{0,2}[A-Za-z0-9+/=]{16,}+)++)"
+# Also after an escape, as in JSON, a URL or a terminal's colours.
+_TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;\d]\dm)|(?<=\[\dm))"
+_ISSUED_TOKEN = rf"""{_TOKEN_START}(?P<secret>
+        (?:gh[pousr]|github_pat|gsk|whsec|sbp|shp(?:at|ss|ca|pa)|do[opr]_v1|lin_(?:api|oauth)
+          |[sr]k_(?:live|test|prod)|sb_secret|dckr_[po]at|lsv2_(?:pt|sk)|gl(?:sa|c)|pcsk|figd|nfp
+          |sntry[su]|pscale_(?:tkn|pw|oauth)|rubygems|bkua|CCIPAT)_[\w-]{{16,}}
+      | (?:sk-(?:ant|proj|or|svcacct|admin)|gl(?:pat|rt|dt|ptt|cbt|oas|soat|agent)|xox[a-z]|xapp
+          |GOCSPX|AGE-SECRET-KEY|nvapi|xkeysib|sq0(?:atp|csp)|PMAK|NRAK|tskey)-[\w-]{{16,}}
+      | (?:AKIA|ASIA)[A-Z0-9]{{16}} | AIza[\w-]{{30,}} | dapi[0-9a-f]{{32}} | 1//0[\w-]{{40,}}
+      | (?:ATATT|ATCTT|ABSK|AKCp)[\w+/=-]{{60,}} | (?:SK|key-)[0-9a-f]{{32}}\b
+      | [0-9a-f]{{32}}-us\d\d?\b | pat[A-Za-z0-9]{{14}}\.[0-9a-f]{{64}}
+      | [A-Za-z0-9]{{14}}\.atlasv1\.[\w=-]{{40,}} | [\w~.]{{3}}\dQ~[\w~.-]{{31,34}}
+      | [MNO][\w-]{{23,27}}\.[\w-]{{6}}\.[\w-]{{27,}}
+      | (?<![_-])eyJ[\w-]{{8,}}+\.(?:[\w-]*+(?:\.[\w-]++){{3}}|[\w-]{{3,}}+\.[\w-]*))"""
+# Names of files, branches and variables begin with these too.
+_SHORT_PREFIX_TOKEN = rf"""{_TOKEN_START}(?P<secret>
+        (?:hf|npm|r8|pplx|ntn|agidb)_[\w-]{{16,}} | (?:sk|xai|pplx|tvly|pypi|csk)-[\w-]{{16,}}
+      | (?:secret|sk)_[A-Za-z0-9]{{43,}} | re_[A-Za-z0-9]{{8}}_[A-Za-z0-9]{{24}}\b
+      | pat-(?:na|eu)\d-[0-9a-f-]{{36}}
+      | (?:ya29|hv[sb]|SG|dp\.(?:pt|st|sa))\.[\w-]{{16,}}(?:\.[\w-]+)*)"""
+_BOT_TOKEN = r"(?<!\d)(?P<secret>\d{8,10}:AA[\w-]{30,})"
 _WEBHOOK = r"""
-    (?:hooks\.slack\.com/(?:services|workflows)|discord(?:app)?\.com/api/webhooks)/
+    (?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/
     (?P<secret>[\w/-]{16,})"""
+# Not an IPv6 address, a port, or an image's tag before its digest.
 _URL_PASSWORD = r"""
-    ://[^\s/:"]{0,200}+:(?!\d{1,5}(?:[/?\#]|[,;)]\W))
-    (?P<secret>[^\s@"]{1,512}+(?:@[^\s@/"]{1,64}+){0,4})@"""
-_URL_TOKEN = r"://(?P<secret>[\w-]{20,512}+)@"
-_HEADER = r"""
-    \b(?:authorization["']?\ ?[:=]\ ?["']?(?:basic|bearer|token|bot|apikey)\ +)
-    (?P<secret>[\w.~+/=|:-]+)"""
+    :(?://|\\/\\/)(?!\[[0-9a-f]*+:)[^\s/:"]{0,200}+:
+    (?!(?:\d{1,5}|\$?\{\w{1,40}\}|\$?port)(?:[/?\#\\']|[,;)]\W))
+    (?P<secret>[^\s@"]{1,512}+(?:@[^\s@/"]{1,64}+){0,4})@(?!sha256:)"""
+_URL_TOKEN = r"://(?P<secret>[\w-]{20,512}+):?@"
+_URL_PARAMETER = r"""
+    (?:[?&;]passw(?:or)?d|;pwd|[?&](?:api[-_]?key|(?:access|refresh|private)_token|client_secret))
+    =(?P<secret>[^\s&;\#"'`\\<>]*[^\s&;\#"'`\\<>.,)])"""
+_SET_TO = r"""\\?["']?\]?[ \t]{0,8}[:=,]?[ \t]{0,8}\\?["']?"""
+_HEADER_VALUE = r"(?P<secret>[\w.~+/=|:-]*[\w~+/=-])"
+_HEADER = rf"authorization{_SET_TO}(?:basic|bearer|token|bot|api-?key|key)\ +{_HEADER_VALUE}"
+_BARE_HEADER = rf"""
+    (?:\bbearer\ +|(?:authorization|x-(?:goog-)?api-key|x-auth-token|private-token)
+       \\?["']?\ ?[:=]\ ?\\?["']?){_HEADER_VALUE}"""
+# These have a shape only together with their names.
+_CLOUD_KEY = rf"""
+    (?:secret[_ ]?(?:access[_ ]?)key|aws[_ ]secret(?:[_ ]key)?|session_?token|accountkey
+      |sharedaccesskey|[?&]sig|client-key-data)(?:\ is)?{_SET_TO}
+    (?P<secret>[A-Za-z0-9+/%=]{{40,}})"""
+
+# Most texts have none of these, and are spared the patterns above.
+_MAY_HOLD_ONE = r"\S{16}|://|=|(?i:authorization)"
+_PART_OF_A_NAME = r"""(?x)
+    .{0,4} | (?:[A-Z]?[a-z]{1,19}(?:[A-Z][a-z]{2,15}){0,4}|[A-Z]{1,15})?\d{0,8}(?:T\d{4,6}Z?)?"""
+_MIN_RANDOM_CHARACTERS = 16
+_BLOB_CHARACTERS, _MAX_BLOB_MARKS = 64, 8
+
+_UNENDED_KEY = rf"(?P<secret>{_KEY_START}.*?(?:{_KEY_END}|\Z))"
 _BEARER = r"""\b(?:bearer\ +|authorization["']?\ ?[:=]\ ?["']?)(?P<secret>[\w.~+/=-]{8,})"""
 _COOKIE = r"""\bcookie:\ ?(?P<secret>[\w.-]{1,80}+=[^\n"']+)"""
 _COMMAND = r"""
@@ -62,19 +111,56 @@ _PADDING = ' \t\r`*"'
 _LONGEST_HEADER = 2000
 
 _WORD = r"[A-Za-z][a-z]*(?:[-'’][a-z]+)*[?:]?"
-_LETTERS_AND_DIGITS = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z]).{6}")
-_STANDS_FOR_ONE = re.compile(
-    r"\$[A-Z_]+|\$\{\w+\}?|\$(?:\(|\{\{).*|%\w+%|<[A-Za-z_-]+>?|\{\{.*|\{\w+\}?|[*.…•x]+|[|>]-?|\[secret\]?"
-    r"|(?:os\.environ|process\.env)\b.*"
+_LETTERS_AND_DIGITS = r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z]).{6}"
+_STANDS_FOR_ONE = (
+    r"\$[A-Z_]+|\$\{\w+\}?|\$(?:\(|\{\{).*|%\w+%|<[A-Za-z_-]+>?|\{\{.*|\{\w+\}?|[*.…•x]+|[|>]-?"
+    r"|\[secret(?:-[0-9a-f]{16})?\]?|(?:os\.environ|process\.env)\b.*"
 )
-_CODE = re.compile(
+_CODE = (
     r"[A-Za-z_][A-Za-z_.]*[(\[](?:[A-Za-z_.]*)|(?:self|this|args|config|settings)\.[a-z_.]+"
     r"|str|[Ss]tring|bytes|None|null|nil|undefined|[Tt]rue|[Ff]alse|password"
 )
 
+_Test = Callable[[re.Match[str]], bool]
+
+
+class _Rule(NamedTuple):
+    pattern: str
+    flags: int
+    is_secret: _Test
+    guessable: bool = False
+    """Whether a person may have chosen it."""
+
 
 def _any(hit: re.Match[str]) -> bool:
     return True
+
+
+def _issued(hit: re.Match[str], least: int = _MIN_RANDOM_CHARACTERS) -> bool:
+    """Enough of it is neither words nor numbers, and it is no chance stretch of some base64."""
+    start = hit.start("secret")
+    before = hit.string[max(start - _BLOB_CHARACTERS, 0) : start]
+    if re.fullmatch(rf"(?a)(?=.*[A-Z])(?=.*\d)[\w+/-]{{{_BLOB_CHARACTERS}}}", before) and (
+        len(re.findall("[_+/-]", before)) <= _MAX_BLOB_MARKS
+    ):
+        return False
+    parts = re.split("[-_./:]", hit["secret"])
+    return sum(len(part) for part in parts if not re.fullmatch(_PART_OF_A_NAME, part)) >= least
+
+
+def _opaque(hit: re.Match[str]) -> bool:
+    """Its label says what it is, so a little that is random will do, as in a UUID."""
+    return len(hit["secret"]) >= _MIN_RANDOM_CHARACTERS and _issued(hit, 1)
+
+
+def _no_name(hit: re.Match[str]) -> bool:
+    """Unlike "Authorization: Bearer tokens expire" or `Bearer YOUR_API_KEY`."""
+    return _issued(hit, 1) or bool(re.match(_LETTERS_AND_DIGITS, hit["secret"]))
+
+
+def _filled_in(hit: re.Match[str]) -> bool:
+    """Unlike `?api_key=YOUR_KEY`."""
+    return _literal(hit) and not re.fullmatch("[A-Z]+(?:_[A-Z]+)+", hit["secret"])
 
 
 def _random(hit: re.Match[str]) -> bool:
@@ -85,8 +171,8 @@ def _random(hit: re.Match[str]) -> bool:
 def _literal(hit: re.Match[str]) -> bool:
     """Not a placeholder, nor code that fetches the value."""
     value = hit["secret"]
-    is_code = not hit.groupdict().get("quote") and _CODE.fullmatch(value)
-    return not (is_code or _STANDS_FOR_ONE.fullmatch(value))
+    is_code = not hit.groupdict().get("quote") and re.fullmatch(_CODE, value)
+    return not (is_code or re.fullmatch(_STANDS_FOR_ONE, value))
 
 
 def _no_word(hit: re.Match[str]) -> bool:
@@ -109,7 +195,7 @@ def _key_like(hit: re.Match[str]) -> bool:
 
 def _mixed(hit: re.Match[str]) -> bool:
     """With so weak a label, only letters and digits together tell."""
-    return _literal(hit) and bool(_LETTERS_AND_DIGITS.match(hit["secret"]))
+    return _literal(hit) and bool(re.match(_LETTERS_AND_DIGITS, hit["secret"]))
 
 
 def _in_row(hit: re.Match[str]) -> bool:
@@ -119,11 +205,23 @@ def _in_row(hit: re.Match[str]) -> bool:
 
 
 _PROSE = re.VERBOSE | re.IGNORECASE
-_RULES: tuple[tuple[str, int, Callable[[re.Match[str]], bool]], ...] = (
-    (_PRIVATE_KEY, re.VERBOSE | re.DOTALL, _any),
+_CREDENTIALS = (
+    _Rule(_PRIVATE_KEY, re.VERBOSE | re.DOTALL, _any),
+    _Rule(_PUTTY_KEY, re.VERBOSE, _any),
+    _Rule(_ISSUED_TOKEN, re.VERBOSE | re.ASCII, lambda hit: _issued(hit, 1)),
+    _Rule(_SHORT_PREFIX_TOKEN, re.VERBOSE | re.ASCII, _issued),
+    _Rule(_BOT_TOKEN, re.ASCII, _any),
+    _Rule(_WEBHOOK, _PROSE, _any),
+    _Rule(_URL_PASSWORD, _PROSE, _literal, guessable=True),
+    _Rule(_URL_TOKEN, _PROSE | re.ASCII, _issued),
+    _Rule(_URL_PARAMETER, _PROSE, _filled_in, guessable=True),
+    _Rule(_BARE_HEADER, _PROSE | re.ASCII, _opaque),
+    _Rule(_HEADER, _PROSE | re.ASCII, _no_name, guessable=True),
+    _Rule(_CLOUD_KEY, _PROSE, _any),
+)
+_BROAD_RULES: tuple[tuple[str, int, _Test], ...] = (
     (_ISSUED_TOKEN, re.VERBOSE | re.ASCII, _random),
-    (_WEBHOOK, _PROSE, _any),
-    (_URL_PASSWORD, _PROSE, _literal),
+    (_SHORT_PREFIX_TOKEN, re.VERBOSE | re.ASCII, _random),
     (_URL_TOKEN, _PROSE, _random),
     (_HEADER, _PROSE, _literal),
     (_BEARER, _PROSE, lambda hit: len(hit["secret"]) >= 20 or _no_word(hit)),
@@ -150,17 +248,55 @@ _RULES: tuple[tuple[str, int, Callable[[re.Match[str]], bool]], ...] = (
 )
 
 
+def masked_credentials(text: str, *, tagged: bool = False) -> tuple[str, int]:
+    """The text with `MASK` in place of each machine credential, and how many there were.
+
+    With `tagged`, masks carry a digest, so that names which differed still differ. A password's
+    never does, since it could be guessed from that.
+    """
+    total = 0
+    for pattern, flags, test, guessable in _CREDENTIALS if re.search(_MAY_HOLD_ONE, text) else ():
+        text, count = _replaced(text, pattern, flags, test, tagged and not guessable)
+        total += count
+    return text, total
+
+
+def masked_pieces(pieces: Sequence[str]) -> list[str]:
+    """Consecutive lines or passages, with each private key that runs over several masked."""
+    whole, result = " ".join(pieces), list(pieces)
+    if "PRIVATE KEY" not in whole:
+        return result
+    starts = [0, *accumulate(len(piece) + 1 for piece in pieces)]
+    for hit in reversed(list(re.finditer(_PRIVATE_KEY, whole, re.VERBOSE | re.DOTALL))):
+        first, last = (bisect_right(starts, at) - 1 for at in (hit.start(), hit.end() - 1))
+        for at in filter(pieces.__getitem__, range(first, last + 1)) if first < last else ():
+            start, end = max(hit.start() - starts[at], 0), hit.end() - starts[at]
+            result[at] = result[at][:start] + MASK + (result[at][end:] if at == last else "")
+    return result
+
+
 def masked(text: str) -> str:
-    """The text with `MASK` in place of each credential. What names the credential stays."""
+    """The text with `MASK` in place of anything that may be a secret. What names it stays."""
     text = "\n".join(_masked_columns(text.split("\n")))
-    for pattern, flags, is_secret in _RULES:
-        kept, end = [], 0
-        for hit in re.finditer(pattern, text, flags):
-            if is_secret(hit):
-                kept.append(text[end : hit.start("secret")])
-                end = hit.end("secret")
-        text = MASK.join([*kept, text[end:]])
+    text, _ = _replaced(text, _UNENDED_KEY, re.VERBOSE | re.DOTALL, _any)
+    text, _ = masked_credentials(text)
+    for rule in _BROAD_RULES:
+        text, _ = _replaced(text, *rule)
     return text
+
+
+def _replaced(
+    text: str, pattern: str, flags: int, is_secret: _Test, tagged: bool = False
+) -> tuple[str, int]:
+    kept, end = [], 0
+    for hit in filter(is_secret, re.finditer(pattern, text, flags)):
+        kept.append(text[end : hit.start("secret")] + (_tag(hit["secret"]) if tagged else MASK))
+        end = hit.end("secret")
+    return "".join([*kept, text[end:]]), len(kept)
+
+
+def _tag(secret: str) -> str:
+    return f"[secret-{hashlib.blake2b(secret.encode(errors='replace'), digest_size=8).hexdigest()}]"
 
 
 def _masked_columns(lines: list[str]) -> Iterator[str]:
@@ -209,10 +345,10 @@ class _Table:
 
     def _is_secret(self, value: str, column: int) -> bool:
         """With no rule under it, the first row may be no heading, so a plain word stays."""
-        if _STANDS_FOR_ONE.fullmatch(value) or re.fullmatch(_NO_VALUE, value):
+        if re.fullmatch(_STANDS_FOR_ONE, value) or re.fullmatch(_NO_VALUE, value):
             return False
         if column in self._keys:
-            return " " not in value and bool(_LETTERS_AND_DIGITS.match(value))
+            return " " not in value and bool(re.match(_LETTERS_AND_DIGITS, value))
         return self._is_ruled or not (" " in value or re.fullmatch(_WORD, value))
 
 

@@ -1,6 +1,7 @@
 """An engine's media encoders: those that it was given, or else the store's."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from agidb._context import Context
@@ -66,7 +67,9 @@ class Senses:
             encoders = self.require_pinned(snapshot, [*roles, Role.TEXT])
         from agidb._encode.media.perceiving import sense
 
-        return sense(encoders, sources, described)
+        sensed, masked = sense(encoders, sources, described), self._context.masking.text
+        heard = (replace(one, transcript=masked(one.transcript)) for one in sensed.media)
+        return replace(sensed, media=tuple(heard))
 
     def text_percept(self, text: str) -> Percept:
         with self._context.read() as snapshot:

@@ -171,7 +171,7 @@ class Engine:
 
     def __init__(self, db: engine.Engine) -> None:
         self._db = db
-        self.path, self.namespaces = db.path, db.namespaces
+        self.path, self.namespaces, self.secrets = db.path, db.namespaces, db.secrets
         self.observe = _awaitable(db.observe)
         self.observe_multimodal = _awaitable(db.observe_multimodal)
         self.recall = _awaitable(db.recall)

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
@@ -77,6 +77,7 @@ def open(
     entropy: Callable[[int], bytes] = os.urandom,
     model_dir: str | os.PathLike[str] | None = None,
     audit_key: str | bytes | None = None,
+    secrets: Literal["mask", "keep"] = "mask",
 ) -> "Engine":
     """Open the store in a folder, creating it unless `readonly` or `create=False`.
 
@@ -84,6 +85,7 @@ def open(
     as defaults. The engine writes to `namespace`, and also reads `read_namespaces`.
     `encoder="none"` loads no model, for forgetting, auditing and copying.
     `background=True` consolidates every five minutes, when idle; a number is that many seconds.
+    Keys, tokens and passwords in URLs are masked in all that it is told, unless `secrets="keep"`.
     """
     choices = Choices(
         extractor=checked_extractor(extractor),
@@ -106,6 +108,7 @@ def open(
         entropy=entropy,
         model_dir=model_dir,
         audit_key=audit_key,
+        secrets=secrets,
     )
     return Engine(Parts(context, choices))
 
@@ -156,6 +159,11 @@ class Engine:
     def namespaces(self) -> tuple[str, ...]:
         """Those that it reads, the one that it writes first."""
         return self._context.namespaces
+
+    @property
+    def secrets(self) -> Literal["mask", "keep"]:
+        """What it does with machine credentials."""
+        return "keep" if self._context.masking.keeps else "mask"
 
     @strict_keywords
     def observe(
@@ -253,7 +261,7 @@ class Engine:
         passes `min_confidence` and `tier_floor`, the best match comes back as `low_confidence`.
         """
         request = checked_request(
-            self._context.calendar,
+            self._context,
             cue,
             media=checked_sources(image, audio, video),
             k=k,

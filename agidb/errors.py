@@ -15,6 +15,7 @@ __all__ = [
     "MediaWarning",
     "NotFoundError",
     "ReadOnlyError",
+    "SecretWarning",
     "StoreError",
     "SyncWarning",
     "UpkeepWarning",
@@ -87,6 +88,10 @@ class ExtractionWarning(UserWarning):
 
 class MediaWarning(UserWarning):
     """A sound was stored though it is silent, or some media could not be searched."""
+
+
+class SecretWarning(UserWarning):
+    """Something was stored with its machine credentials masked. `secrets="keep"` keeps them."""
 
 
 class SyncWarning(UserWarning):

@@ -24,7 +24,7 @@ def run(path, story):
 def test_every_call_of_the_engine_is_there_with_its_keywords(tmp_path):
     def compare(plain, awaited):
         assert public(awaited) == public(plain)
-        for name in public(plain) - {"path", "namespaces"}:
+        for name in public(plain) - {"path", "namespaces", "secrets"}:
             ours, theirs = getattr(awaited, name), getattr(plain, name)
             if not callable(theirs):
                 compare(theirs, ours)

@@ -28,7 +28,7 @@ from agidb.types.code import IndexReport, Skipped
 
 T = TypeVar("T")
 
-FORMAT = 2
+FORMAT = 3
 """Raised when the tables or the outlines change in a way that the query files do not show."""
 
 _SETTLED_NS = 2_000_000_000  # FAT's clock is the coarsest

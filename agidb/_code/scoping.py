@@ -15,6 +15,7 @@ from agidb._code.outline import (
     Scope,
     last_name,
 )
+from agidb._secrets import masked_credentials
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -146,6 +147,7 @@ class Scoping:
 
     def _signature(self, start: int, end: int, header_end: int | None) -> str:
         text = self._source[start : min(header_end or end, start + 1000)].decode(errors="ignore")
+        text, _ = masked_credentials(text)  # before it is cut again
         text = text if header_end else text.partition("\n")[0].partition("{")[0]
         header = " ".join(text.split()).replace("( ", "(").replace(", )", ")").replace(" )", ")")
         return header.rstrip(":;={ ")[:_LONGEST_SIGNATURE]

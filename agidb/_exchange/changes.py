@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
-from agidb._arguments.moments import Calendar
-from agidb._exchange.edits import Spot, Vanished, words_of
+from agidb._context import Context
+from agidb._exchange.edits import Spot, Vanished, wording_of
 from agidb._exchange.formats import claude_code, notes
 from agidb._exchange.keys import Repeats, version_of
 from agidb._exchange.message import Message, Skipped
@@ -41,11 +41,12 @@ class Comparison:
         source: Source,
         repeats: Repeats,
         vanished: Vanished | None,
-        calendar: Calendar,
+        context: Context,
         include_forgotten: bool,
     ) -> None:
         self._skips_forgotten = not include_forgotten
-        self._source, self._repeats, self._calendar = source, repeats, calendar
+        self._source, self._repeats, self._calendar = source, repeats, context.calendar
+        self._masking = context.masking.quiet
         self._vanished, self._trace_id = vanished, source.document.trace_id
         self._after: str | None = None
 
@@ -55,7 +56,7 @@ class Comparison:
         barred: dict[int, str] = {}
         for message in batch:
             if key := message.id or message.key:
-                outcomes.append(self._of_named(snapshot, message, key))
+                outcomes.append(self._of_named(snapshot, message, self._stored_key(snapshot, key)))
                 continue
             outcome = self._of_unnamed(snapshot, message, self._source.keys.key_of(message))
             if isinstance(outcome, Change) and outcome.kind != "add":
@@ -91,7 +92,7 @@ class Comparison:
 
     def _spot(self, message: Message) -> Spot:
         who, text = (message.speaker, message.session_id), message.text
-        return Spot(self._after, who, self._instant(message), words_of(text), hash(text))
+        return Spot(self._after, who, self._instant(message), *wording_of(text))
 
     def _pairs(self, new: dict[int, Spot], barred: set[int]) -> dict[int, str]:
         """Forgotten words may only take the place of the same words, which the user has kept."""
@@ -101,6 +102,11 @@ class Comparison:
         rest = {number: new[number] for number in sorted(new.keys() - pairs.keys() - barred)}
         return pairs | self._vanished.pair(rest)
 
+    def _stored_key(self, snapshot: Snapshot, key: str) -> str:
+        """Masked, unless an earlier import stored it as it is."""
+        masked = self._masking.label(key)
+        return key if masked == key or _history(snapshot, key).free_key != key else masked
+
     def _of_named(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
         if self._source.format is claude_code:
             return _of_turn(snapshot, message, key, self._skips_forgotten)
@@ -109,7 +115,7 @@ class Comparison:
             return Skipped(message.place, f"a later record has the same {what}")
         latest, free_key, forgotten = _history(snapshot, key)
         if latest and self._is_same(message, latest):
-            given = message.key == latest.key and message.facts is not None
+            given = bool(message.key) and key == latest.key and message.facts is not None
             return Change("confirm" if given else "keep", message, key)
         if forgotten and self._skips_forgotten:
             return Skipped(message.place, tombstones.why_skipped(snapshot, key))
@@ -138,12 +144,13 @@ class Comparison:
 
     def _is_same(self, message: Message, row: EpisodeRow) -> bool:
         """What the message leaves out does not count, since `supersede` would carry it over."""
+        text, label, value = self._masking.text, self._masking.label, self._masking.value
         return (
-            message.text == row.text
-            and message.speaker in (None, row.speaker)
-            and message.session_id in (None, row.session_id)
+            (message.text == row.text or text(message.text) == text(row.text))
+            and label(message.speaker) in (None, label(row.speaker))
+            and label(message.session_id) in (None, label(row.session_id))
             and self._instant(message) in (None, row.at)
-            and message.metadata.items() <= row.parsed_metadata().items()
+            and value(message.metadata).items() <= value(row.parsed_metadata()).items()
         )
 
     def _instant(self, message: Message) -> int | None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from agidb._exchange.formats import notes
 from agidb._exchange.survey import Source
+from agidb._secrets import masked_credentials
 from agidb._store import episodes, imported
 from agidb._store.store import Snapshot
 
@@ -35,8 +36,10 @@ class Spot(NamedTuple):
     """A hash of the whole text."""
 
 
-def words_of(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", text[:_COMPARED_CHARACTERS].casefold()))
+def wording_of(text: str) -> tuple[frozenset[str], int]:
+    """A spot's words and wording, which are the same whether or not it was stored masked."""
+    text, _ = masked_credentials(text)
+    return frozenset(re.findall(r"\w+", text[:_COMPARED_CHARACTERS].casefold())), hash(text)
 
 
 def _identities(spot: Spot) -> tuple[object, ...]:
@@ -130,4 +133,4 @@ def vanished_from(snapshot: Snapshot, sources: Sequence[Source]) -> dict[str, Va
 def _spot(snapshot: Snapshot, seq: int, after: str | None) -> tuple[str, Spot]:
     row = episodes.by_seq(snapshot, [seq])[seq]
     who = (row.speaker, row.session_id)
-    return row.id, Spot(after, who, row.at, words_of(row.text), hash(row.text))
+    return row.id, Spot(after, who, row.at, *wording_of(row.text))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
+from agidb import _masking
 from agidb._arguments import values
 from agidb._arguments.progress import Progress, checked_progress
 from agidb._context import Context
@@ -16,6 +17,7 @@ from agidb._exchange.edits import Vanished, vanished_from
 from agidb._exchange.formats import claude_code
 from agidb._exchange.message import Entry, Message, Skipped, located
 from agidb._exchange.survey import Source, Survey, survey_of
+from agidb._secrets import masked_pieces
 from agidb._store import imported
 from agidb.errors import BatchError, ConflictError, InputError
 from agidb.types.importing import ImportReport
@@ -25,6 +27,7 @@ Supersede = Callable[[object, Mapping[str, object], object], str]
 
 _BATCH_MESSAGES, _BATCH_CHARACTERS = 500, 1 << 20
 _SHARED_NAMESPACE = "default"
+_MAX_KEY_PASSAGES = 100
 
 
 def import_file(
@@ -50,9 +53,12 @@ def import_file(
         survey = survey_of(found, alone, day_first, context.calendar)
         run = _Run(context, observe_many, supersede, survey, dry_run, include_forgotten)
         try:
-            return run.report(tell)
+            with _masking.tallied():  # the report has its own count, which a dry run gives too
+                report = run.report(tell)
         except ConflictError as error:
             raise ConflictError(f"{named}, {error}") from error.__cause__
+    _masking.tell(0 if dry_run or context.masking.keeps else report.masked)
+    return report
 
 
 @dataclass(slots=True)
@@ -84,26 +90,40 @@ class _Run:
             skipped=(*map(str, self.survey.skipped), *self.skipped),
             superseded=self.counts["supersede"],
             dry_run=self.dry_run,
+            masked=self.counts["masked"],
         )
 
     def _import(self, source: Source, vanished: Vanished | None) -> Iterator[int]:
         """Yields the size of each batch once it is stored."""
         calendar = self.context.calendar
         comparison = Comparison(
-            source, self.survey.repeats, vanished, calendar, self.include_forgotten
+            source, self.survey.repeats, vanished, self.context, self.include_forgotten
         )
         namespaces = self._compared_namespaces(source)
         prefix = "" if self.survey.alone else f"{source.document.name}, "
-        for batch in _batches(self._messages(source.read_again(calendar), prefix)):
+        batches = _batches(self._messages(source.read_again(calendar), prefix))
+        if not self.context.masking.keeps:
+            batches = _without_cut_keys(batches)
+        for batch in batches:
             with self.context.store.read(namespaces) as snapshot:
                 outcomes = comparison.changes(snapshot, batch)
             self.skipped += [str(one) for one in outcomes if isinstance(one, Skipped)]
             changes = [self._once(one) for one in outcomes if isinstance(one, Change)]
             self.counts.update(change.kind for change in changes)
+            self.counts["masked"] += self._credentials_in(changes, comparison)
             if not self.dry_run:
                 self._write([change for change in changes if change.kind != "keep"], comparison)
                 self.unwritten.clear()
             yield len(batch)
+
+    def _credentials_in(self, changes: list[Change], comparison: Comparison) -> int:
+        """Counted only: a message is written as it is, so that its key is known in either form."""
+        with _masking.tallied() as tally:
+            for change in changes:
+                if change.kind in ("add", "supersede"):
+                    tally.count += change.message.masked
+                    self.context.masking.value(list(comparison.item(change).values()))
+        return tally.count
 
     def _compared_namespaces(self, source: Source) -> list[str]:
         """Hooks store turns in their project's namespace, and recall from the shared one too."""
@@ -159,6 +179,23 @@ class _Run:
             if isinstance(error.__cause__, InputError):
                 raise InputError(problem) from error
             raise (error.__cause__ or error) from None  # the store's failure, not the file's
+
+
+def _without_cut_keys(batches: Iterable[list[Message]]) -> Iterator[list[Message]]:
+    """A blank line parts a note's passages, and may lie within a private key."""
+    earlier: list[str] = []
+    for batch in batches:
+        bodies = [*earlier, *(message.body for message in batch)]
+        masked = masked_pieces(bodies)[len(earlier) :]
+        earlier = bodies[-_MAX_KEY_PASSAGES:]
+        yield [
+            one
+            if body == one.body
+            else replace(
+                one, text=one.text.replace(one.body, body), masked=int("-----BEGIN" in one.body)
+            )
+            for one, body in zip(batch, masked, strict=True)
+        ]
 
 
 def _batches(messages: Iterator[Message]) -> Iterator[list[Message]]:

@@ -35,6 +35,8 @@ class Message:
     """Without a key or an id: what tells it from others, if that is not all of it."""
     body: str = ""
     """Its own words, if the text has more, such as the headings above it."""
+    masked: int = 0
+    """How many secrets its text has lost already."""
 
     def keywords(self) -> dict[str, Any]:
         metadata = {**self.details, **self.metadata}

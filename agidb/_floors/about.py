@@ -37,7 +37,7 @@ def what_about(
     hops: int,
     limit: int,
 ) -> About:
-    name = values.checked_label("name", name)
+    name = context.masking.quiet.checked_label("name", name)
     hops = values.checked_count("hops", hops, 1, MOST_HOPS)
     limit = values.checked_count("limit", limit, 0, postings.MOST_SLOTS)
     calendar = context.calendar

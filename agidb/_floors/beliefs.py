@@ -12,11 +12,12 @@ from agidb._facts.support import is_outlived
 from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.episodic import found_episode
-from agidb._floors.origins import found_record
+from agidb._floors.origins import found_record, masked_origin
 from agidb._floors.stances import RELATED, Said, Stances, by_facts
 from agidb._folds import credence
 from agidb._folds.imprints import Probe, imprint_of, most_relevant
 from agidb._folds.mind import Minds
+from agidb._masking import warning_once
 from agidb._store import beliefs, claims, records
 from agidb._store.beliefs import BeliefRow
 from agidb._store.records import Imprint, Origin
@@ -43,10 +44,12 @@ class Beliefs:
         self._context, self._vocabulary = context, vocabulary
         self._minds, self._stances = minds, stances
 
+    @warning_once()
     def hold(self, claim: object, confidence: object, evidence: object, origin: Origin) -> str:
         context = self._context
         context.store.require_writable()
-        text = values.checked_note("claim", claim)
+        text = context.masking.checked_note("claim", claim)
+        origin = masked_origin(origin, context.masking)
         share = values.checked_share("confidence", confidence)
         cited = values.checked_lines("evidence", evidence)
         imprint = imprint_of(text, context.signer)
@@ -70,6 +73,7 @@ class Beliefs:
                     records.add(transaction, "belief", event, row, origin, parent=older, rival=seq)
             return id
 
+    @warning_once()
     def revise(
         self,
         id: object,
@@ -84,7 +88,8 @@ class Beliefs:
             values.checked_lines("evidence", evidence),
             values.checked_lines("against", against),
         )
-        why = values.optional_note("reason", reason)
+        why = self._context.masking.optional_note("reason", reason)
+        origin = masked_origin(origin, self._context.masking)
         trigger, share = _revision(confidence, values.checked_flag("withdraw", withdraw), *cited)
         with self._context.write() as transaction:
             seq = found_record(transaction, "belief", id)
@@ -102,6 +107,7 @@ class Beliefs:
         """The agent's own and those that its user stated, the firmest or the nearest first."""
         context = self._context
         known = context.calendar.optional("known_at", known_at, NOW_KNOWN)
+        about = context.masking.quiet.text(about)
         topic = (
             None if about is None else values.checked_text("about", about, values.MOST_CUE_BYTES)
         )

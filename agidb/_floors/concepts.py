@@ -7,6 +7,7 @@ from agidb._facts.keys import name_key
 from agidb._facts.names import Names
 from agidb._facts.timeline import NOW_KNOWN
 from agidb._floors.learning import Recorder
+from agidb._masking import warning_once
 from agidb._store import concepts, events
 from agidb._store.concepts import Alias, Mention
 from agidb._store.store import Snapshot, Transaction
@@ -23,6 +24,7 @@ class Concepts:
     @strict_keywords
     def get(self, name: str, *, known_at: When | None = None) -> Concept:
         """The concept that a name or an alias stands for."""
+        name = self._context.masking.quiet.label(name)
         known = self._context.calendar.optional("known_at", known_at, NOW_KNOWN)
         with self._context.read() as snapshot:
             return _found(Names(snapshot, known, self._context.user), name)
@@ -33,9 +35,11 @@ class Concepts:
             roots = dict.fromkeys(names.root(name_key(name)) for name in concepts.names(snapshot))
             return [concept for root in roots if (concept := names.concept(root))]
 
+    @warning_once()
     def set_type(self, name: str, type: str) -> None:
         """Say what kind of thing it is, such as "person". The concept is created if it is new."""
-        name, type = values.checked_label("name", name), values.checked_label("type", type).lower()
+        checked = self._context.masking.checked_label
+        name, type = checked("name", name), checked("type", type).lower()
         with self._context.write() as transaction:
             Recorder(transaction).note_concept(name, type)
             for key in self._names(transaction).group(name_key(name)):
@@ -44,9 +48,11 @@ class Concepts:
                 concepts.add_mentions(transaction, [(typed, True)])
             events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{name} is a {type}")
 
+    @warning_once()
     def add_alias(self, name: str, alias: str) -> None:
         """From now on `alias` stands for `name`. Either may be new."""
-        name, alias = values.checked_label("name", name), values.checked_label("alias", alias)
+        checked = self._context.masking.checked_label
+        name, alias = checked("name", name), checked("alias", alias)
         with self._context.write() as transaction:
             Recorder(transaction).note_concept(name, None)
             self._join(transaction, alias, name)
@@ -54,6 +60,7 @@ class Concepts:
     @strict_keywords
     def merge(self, name: str, into: str) -> None:
         """Two known concepts are one. Their facts form one timeline, under the name of `into`."""
+        name, into = map(self._context.masking.quiet.label, (name, into))
         with self._context.write() as transaction:
             names = self._names(transaction)
             for known in (name, into):
@@ -62,6 +69,7 @@ class Concepts:
 
     def split(self, alias: str) -> None:
         """Make an alias a concept of its own, with the facts that were stated under it."""
+        alias = self._context.masking.quiet.label(alias)
         with self._context.write() as transaction:
             names = self._names(transaction)
             concept, key = _found(names, alias), name_key(alias)

@@ -1,6 +1,7 @@
 """What a caller asks to have remembered, checked and not yet encoded."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice
@@ -8,6 +9,8 @@ from itertools import islice
 from agidb._arguments import values
 from agidb._arguments.keywords import refuse_unknown
 from agidb._arguments.moments import Calendar
+from agidb._context import Context
+from agidb._masking import Masking
 from agidb._store.appending import NewEpisode
 from agidb._store.media import Percept
 from agidb.errors import InputError, LimitError
@@ -29,9 +32,38 @@ class Draft:
     """Whether the caller said when."""
     facts: tuple[Claim, ...] | None
     percepts: tuple[Percept, ...] = ()
+    unmasked: NewEpisode | None = None
+    """As it was given, if that differs. It is never stored, but the store may hold it already."""
 
 
-def draft_of(item: object, calendar: Calendar, media_hashes: Sequence[str] = ()) -> Draft:
+def draft_of(item: object, context: Context, media_hashes: Sequence[str] = ()) -> Draft:
+    """Every episode and frame comes in through here, and has its credentials masked."""
+    draft, masking = _as_given(item, context.calendar, media_hashes), context.masking
+    given = draft.episode
+    masked = {
+        "text": masking.text(given.text),
+        "metadata": masking.metadata(given.metadata),
+        **{name: masking.label(getattr(given, name)) for name in _LABELS},
+    }
+    facts = draft.facts and tuple(_masked_claim(claim, masking) for claim in draft.facts)
+    if facts == draft.facts and all(getattr(given, name) == one for name, one in masked.items()):
+        return draft
+    masked["metadata"] = json.loads(masked["metadata"] or "{}")
+    at = context.calendar.moment(given.at)
+    again = _as_given({**masked, "facts": facts, "at": at}, context.calendar, media_hashes)
+    return replace(again, timed=draft.timed, unmasked=given)
+
+
+def _masked_claim(claim: Claim, masking: Masking) -> Claim:
+    return replace(
+        claim,
+        subject=masking.label(claim.subject),
+        predicate=masking.label(claim.predicate),
+        object=masking.label(claim.object, claim.predicate),
+    )
+
+
+def _as_given(item: object, calendar: Calendar, media_hashes: Sequence[str]) -> Draft:
     if isinstance(item, str):
         item = {"text": item}
     if not isinstance(item, Mapping):

@@ -18,6 +18,7 @@ from agidb._floors.drafts import Draft, draft_of
 from agidb._floors.indexing import index_episode
 from agidb._floors.learning import Learner, Lesson, Recorder
 from agidb._floors.paging import filtered, unfiltered
+from agidb._masking import warning_once
 from agidb._runtime import cores
 from agidb._store import episodes, media, postings, verdicts
 from agidb._store.appending import Appender, Indexed
@@ -54,9 +55,10 @@ class Episodic:
         self._context, self._vocabulary, self.extractor = context, vocabulary, extractor
         self._text_percept, self._judging = text_percept, judging
 
+    @warning_once()
     def observe(self, item: Mapping[str, object]) -> str:
         self._context.store.require_writable()
-        return self.observe_draft(draft_of(item, self._context.calendar))
+        return self.observe_draft(draft_of(item, self._context))
 
     def stored_already(self, draft: Draft) -> str | None:
         """The id under its key, if it has one that is taken."""
@@ -73,6 +75,7 @@ class Episodic:
         self._judging.after_write(stored[0])
         return stored[0]
 
+    @warning_once()
     def observe_many(
         self, items: Iterable[object], progress: Callable[[int], None] | None
     ) -> list[str]:
@@ -99,17 +102,19 @@ class Episodic:
                 pool.shutdown(cancel_futures=True)
         return stored
 
+    @warning_once()
     def supersede(self, id: object, item: Mapping[str, object], reason: object) -> str:
         """The new episode keeps the old one's speaker, session, source, metadata and media."""
         self._context.store.require_writable()
-        id, reason = values.checked_label("id", id), values.optional_label("reason", reason)
+        id = values.checked_label("id", id)
+        reason = values.optional_label("reason", self._context.masking.text(reason))
         with self._context.read_own() as snapshot:
             old = _replaceable(snapshot, id)
             percepts = media.percepts_of(snapshot, old.seq)
         kept = {"speaker": old.speaker, "session_id": old.session_id, "source": old.source}
         given = {name: value for name, value in item.items() if value is not None}
         item = {"text": None, **kept, "metadata": old.parsed_metadata(), **given}
-        draft = draft_of(item, self._context.calendar)
+        draft = draft_of(item, self._context)
         if files := media.parsed(old.media):
             percepts[Role.TEXT] = self._text_percept(draft.episode.text)
             episode = replace(draft.episode, media=files)
@@ -137,7 +142,7 @@ class Episodic:
             transaction.raise_revision()
 
     def prepare(self, item: Mapping[str, object]) -> Prepared:
-        return self._prepared(draft_of(item, self._context.calendar))
+        return self._prepared(draft_of(item, self._context))
 
     def _prepared(self, draft: Draft) -> Prepared:
         with self._context.read_own() as snapshot:
@@ -163,11 +168,12 @@ class Episodic:
         where: object = None,
     ) -> Iterator[Episode]:
         first, last = self._context.calendar.period("start", start, "end", end)
+        masking = self._context.masking.quiet
         filters = postings.filter_terms(
-            values.optional_label("session_id", session_id),
-            values.optional_label("speaker", speaker),
-            values.optional_label("source", source),
-            values.checked_metadata("where", where),
+            masking.optional_label("session_id", session_id),
+            masking.optional_label("speaker", speaker),
+            masking.optional_label("source", source),
+            masking.metadata(values.checked_metadata("where", where)),
         )
         self._context.store.require_open()
         if filters:
@@ -182,7 +188,7 @@ class Episodic:
         self, items: Iterable[object], pool: Executor | None
     ) -> Iterator[Iterable[Outcome]]:
         started: list[Iterable[Outcome]] = []
-        for batch in batches(items, self._context.calendar):
+        for batch in batches(items, self._context):
             try:
                 started.append(self._outcomes(batch, pool))
             except Exception as error:  # raised in its turn, so that the count stored is told
@@ -274,10 +280,14 @@ def _unless_stored(snapshot: Snapshot, draft: Draft | Exception) -> Draft | str 
     if isinstance(draft, Exception) or draft.episode.key is None:
         return draft
     episode = draft.episode
-    if not (stored := episodes.by_key(snapshot, draft.episode.key)):
+    forms = [episode, draft.unmasked] if draft.unmasked else [episode]
+    found = (episodes.by_key(snapshot, form.key) for form in forms if form.key)
+    if not (stored := next(filter(None, found), None)):
         return draft
     id, at, fingerprint = stored
-    if fingerprint == episode.fingerprint and (at == episode.at or not draft.timed):
+    if fingerprint in [form.fingerprint for form in forms] and (
+        at == episode.at or not draft.timed
+    ):
         return id
     return ConflictError(
         f"the key {episode.key!r} already names {id}, which has other content; "

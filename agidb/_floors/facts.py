@@ -14,6 +14,7 @@ from agidb._facts.timeline import NOW_KNOWN, Span, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.episodic import Episodic, append_one, found_episode
 from agidb._floors.learning import resolve_predicates
+from agidb._masking import Masking, warning_once
 from agidb._store import claims, extractions
 from agidb._store.claims import ClaimRow
 from agidb._store.store import Snapshot, Transaction
@@ -49,7 +50,8 @@ class Facts:
         instant = calendar.optional("as_of", as_of, min(known, calendar.now()))
         with self._context.read() as snapshot:
             timeline = self._timeline(snapshot, known)
-            rows = _matching(timeline, subject, predicate, object)
+            pattern = map(self._context.masking.quiet.label, (subject, predicate, object))
+            rows = _matching(timeline, *pattern)
             spans = timeline.spans(row for row in rows if include_negated or not row.negated)
             return self._facts(timeline, [span for span in spans if span.covers(instant)])
 
@@ -62,6 +64,7 @@ class Facts:
         `subject` may also be a fact's id, for the history of that fact's subject and predicate.
         """
         known = self._context.calendar.optional("known_at", known_at, NOW_KNOWN)
+        subject = self._context.masking.quiet.label(subject)
         with self._context.read() as snapshot:
             timeline = self._timeline(snapshot, known)
             if claim := claims.by_id(snapshot, values.checked_label("subject", subject)):
@@ -93,13 +96,15 @@ class Facts:
                 may_replace=tuple(row.record(self._context.calendar) for row in doubted),
             )
 
+    @warning_once()
     @strict_keywords
     def retract(self, id: str, *, reason: str) -> None:
         """It was never true. `known_at` still shows it, and what it had ended holds again."""
-        reason = values.checked_label("reason", reason)
+        reason = values.checked_label("reason", self._context.masking.text(reason))
         with self._context.write() as transaction:
             _take_back(transaction, self._retractable(transaction, id), reason)
 
+    @warning_once()
     @strict_keywords
     def correct(
         self,
@@ -111,12 +116,13 @@ class Facts:
         valid_to: When | None = None,
     ) -> str:
         """Retract a fact and state it rightly, in a new episode. Returns the new fact's id."""
-        reason = values.checked_label("reason", reason)
+        reason = values.checked_label("reason", self._context.masking.text(reason))
         if object is None and valid_from is None and valid_to is None:
             raise InputError("nothing to correct; pass object, valid_from or valid_to, or retract")
         with self._context.read_own() as snapshot:
             first = self._retractable(snapshot, id)[0]
             (wrong,) = self._facts(self._timeline(snapshot), [Span.as_stated(first)])
+        object = self._context.masking.label(object, wrong.predicate)
         right = replace(wrong, object=values.optional_label("object", object) or wrong.object)
         period = {
             "valid_from": wrong.valid_from if valid_from is None else valid_from,
@@ -136,6 +142,7 @@ class Facts:
             _take_back(transaction, retracted, reason, seq)
             return claims.of_episodes(transaction, [seq])[0].id
 
+    @warning_once()
     @strict_keywords
     def register_predicate(
         self,
@@ -146,11 +153,12 @@ class Facts:
         ended_by_not: Iterable[str] = (),
     ) -> None:
         """Teach this namespace a predicate, or redefine one. It applies to stored facts too."""
+        masking = self._context.masking
         predicate = Predicate(
-            values.checked_label("name", name),
+            masking.checked_label("name", name),
             bool(single_valued),
-            _lines("wordings", wordings),
-            _lines("ended_by_not", ended_by_not),
+            _lines("wordings", wordings, masking),
+            _lines("ended_by_not", ended_by_not, masking),
         )
         with self._context.write() as transaction:
             claims.register(transaction, predicate)
@@ -214,7 +222,7 @@ def _take_back(
     claims.close(transaction, wrong + implied, reason, corrected_by)
 
 
-def _lines(name: str, given: Iterable[str]) -> tuple[str, ...]:
+def _lines(name: str, given: Iterable[str], masking: Masking) -> tuple[str, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"{name} must be a list of strings, not one {type(given).__name__}")
-    return tuple(" ".join(values.checked_label(name, line).split()) for line in given)
+    return tuple(" ".join(masking.checked_label(name, line).split()) for line in given)

@@ -2,13 +2,13 @@
 
 from types import EllipsisType
 
-from agidb._arguments import values
 from agidb._arguments.keywords import checked_member
 from agidb._arguments.moments import LATEST, instant_of
 from agidb._context import Context
-from agidb._floors.origins import found_record
+from agidb._floors.origins import found_record, masked_origin
 from agidb._folds.goals import NO_PARENT, UNFINISHED, FoldedGoal, GoalRow, folded
 from agidb._folds.imprints import imprint_of
+from agidb._masking import warning_once
 from agidb._store import records
 from agidb._store.records import Origin
 from agidb._store.store import Snapshot
@@ -21,6 +21,7 @@ class Goals:
     def __init__(self, context: Context) -> None:
         self._context = context
 
+    @warning_once()
     def set(
         self,
         description: object,
@@ -29,10 +30,11 @@ class Goals:
         deadline: object,
         origin: Origin,
     ) -> str:
-        context = self._context
+        context, masking = self._context, self._context.masking
         context.store.require_writable()
-        text = values.checked_note("description", description)
-        lists = {"criteria": values.checked_lines("criteria", criteria)}
+        origin = masked_origin(origin, masking)
+        text = masking.checked_note("description", description)
+        lists = {"criteria": masking.checked_lines("criteria", criteria)}
         due = context.calendar.optional("deadline", deadline, LATEST)
         imprint = imprint_of(text, context.signer)
         with context.write() as transaction:
@@ -42,6 +44,7 @@ class Goals:
                 transaction, "goal", EventKind.GOAL_SET, row, origin, lists=lists, imprint=imprint
             )[1]
 
+    @warning_once()
     def revise(
         self,
         id: object,
@@ -54,21 +57,22 @@ class Goals:
         origin: Origin,
     ) -> str:
         """An ellipsis leaves a parent or a deadline as it is, since None takes it away."""
-        context = self._context
+        context, masking = self._context, self._context.masking
         context.store.require_writable()
+        origin = masked_origin(origin, masking)
         if all(one is None for one in (state, description, criteria)) and parent is deadline is ...:
             raise InputError(
                 "nothing to revise; pass state, description, parent, criteria or deadline"
             )
-        text = values.optional_note("description", description)
-        lines = values.checked_lines("criteria", criteria)
+        text = masking.optional_note("description", description)
+        lines = masking.checked_lines("criteria", criteria)
         asked = GoalRow(
             text,
             None if state is None else checked_member("state", state, GoalState).value,
             None,
             None if deadline is ... else context.calendar.optional("deadline", deadline, LATEST),
             criteria is not None,
-            values.optional_note("reason", reason),
+            masking.optional_note("reason", reason),
         )
         imprint = imprint_of(text, context.signer) if text else None
         with context.write() as transaction:

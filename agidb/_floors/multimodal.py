@@ -1,6 +1,5 @@
 """Remembering images, sounds and clips, and signing them again with other encoders."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -17,11 +16,10 @@ from agidb._senses import Senses
 from agidb._store import audit, episodes, events, media
 from agidb._store.episodes import EpisodeRow
 from agidb._store.media import Percept
+from agidb._warnings import warn
 from agidb.errors import InputError, MediaWarning
 from agidb.types.events import EventKind
 from agidb.types.media import Media, MediaEncoders, MediaKind, Role
-
-_TO_THE_CALLER = 5  # past the parts, the engine and its check of keywords
 
 
 class Multimodal:
@@ -37,7 +35,7 @@ class Multimodal:
         for source, medium in zip(sources, sensed.media, strict=True):
             if medium.silent and medium.kind is MediaKind.AUDIO:
                 message = f"stored, but {source} is silent, so no other sound will find it"
-                warnings.warn(message, MediaWarning, stacklevel=_TO_THE_CALLER)
+                warn(message, MediaWarning)
         return id
 
     def draft(self, item: Mapping[str, object], sources: Sequence[Source]) -> Draft:
@@ -46,7 +44,7 @@ class Multimodal:
         described = tuple(map(perceiving.described, sources))
         text = captions.label(described) if item["text"] is None else item["text"]
         hashes = [one.sha256 for one in described]
-        draft = draft_of({**item, "text": text}, self._context.calendar, hashes)
+        draft = draft_of({**item, "text": text}, self._context, hashes)
         return replace(draft, episode=replace(draft.episode, media=described))
 
     def store(self, draft: Draft, sensed: Sensed) -> str:

@@ -2,6 +2,7 @@
 
 from agidb._arguments import values
 from agidb._floors.learning import CALLER
+from agidb._masking import Masking
 from agidb._store import records
 from agidb._store.records import Kind, Origin
 from agidb._store.store import Snapshot
@@ -15,6 +16,10 @@ def checked_origin(source: object, session_id: object, trace_id: object) -> Orig
         values.optional_label("trace_id", trace_id),
         CALLER,
     )
+
+
+def masked_origin(origin: Origin, masking: Masking) -> Origin:
+    return checked_origin(*map(masking.label, origin[:3]))
 
 
 def found_record(snapshot: Snapshot, kind: Kind, id: object) -> int:

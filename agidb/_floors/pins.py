@@ -1,11 +1,11 @@
 """`db.pins`: named blocks of text that lead every prompt."""
 
-from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
-from agidb._floors.origins import checked_origin, found_record
+from agidb._floors.origins import checked_origin, found_record, masked_origin
 from agidb._folds import pins
+from agidb._masking import warning_once
 from agidb._store import records
 from agidb._store.store import Snapshot
 from agidb.errors import NotFoundError
@@ -18,6 +18,7 @@ class Pins:
     def __init__(self, context: Context) -> None:
         self._context = context
 
+    @warning_once()
     @strict_keywords
     def set(
         self,
@@ -29,8 +30,9 @@ class Pins:
         trace_id: str | None = None,
     ) -> str:
         """Pin a text, in place of any under that name, and return its id."""
-        name, text = values.checked_label("name", name), values.checked_note("text", text)
-        origin = checked_origin(source, session_id, trace_id)
+        masking = self._context.masking
+        name, text = masking.checked_label("name", name), masking.checked_note("text", text)
+        origin = masked_origin(checked_origin(source, session_id, trace_id), masking)
         with self._context.write() as transaction:
             latest = records.pins_named(transaction, name)[-1:]
             for old, *_ in records.histories(transaction, "pin", latest, LATEST):
@@ -48,7 +50,7 @@ class Pins:
     def get(self, name: str) -> Pin:
         """By its name, or any version by its id. This namespace's comes before another's."""
         with self._context.read() as snapshot:
-            if records.seq_of(snapshot, "pin", values.checked_label("name", name)):
+            if records.seq_of(snapshot, "pin", self._name(name)):
                 return self._version(snapshot, name)
             return self._required(snapshot, name)
 
@@ -63,9 +65,10 @@ class Pins:
     def history(self, name: str) -> list[Pin]:
         """Every text that has had this name, oldest first."""
         with self._context.read() as snapshot:
-            return pins.history(
-                snapshot, values.checked_label("name", name), self._context.calendar
-            )
+            return pins.history(snapshot, self._name(name), self._context.calendar)
+
+    def _name(self, name: object) -> str:
+        return self._context.masking.quiet.checked_label("name", name)
 
     def _standing(self, snapshot: Snapshot, name: str) -> Pin | None:
         found = [
@@ -77,7 +80,7 @@ class Pins:
         return min(found, key=lambda pin: pin.provenance.namespace != own, default=None)
 
     def _required(self, snapshot: Snapshot, name: str) -> Pin:
-        if pin := self._standing(snapshot, values.checked_label("name", name)):
+        if pin := self._standing(snapshot, self._name(name)):
             return pin
         raise NotFoundError(f"there is no pin {name!r}; pins.all() lists them")
 

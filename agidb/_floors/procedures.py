@@ -6,11 +6,12 @@ from agidb._arguments import values
 from agidb._arguments.keywords import strict_keywords
 from agidb._arguments.moments import LATEST
 from agidb._context import Context
-from agidb._floors.origins import checked_origin
+from agidb._floors.origins import checked_origin, masked_origin
 from agidb._folds import procedures
 from agidb._folds.imprints import Probe, imprint_of
 from agidb._folds.mind import Minds
 from agidb._folds.procedures import ProcedureRow
+from agidb._masking import warning_once
 from agidb._store import records
 from agidb._store.records import Origin
 from agidb._store.store import Snapshot
@@ -26,6 +27,7 @@ class Procedures:
     def __init__(self, context: Context, minds: Minds) -> None:
         self._context, self._minds = context, minds
 
+    @warning_once()
     @strict_keywords
     def add(
         self,
@@ -40,17 +42,18 @@ class Procedures:
         trace_id: str | None = None,
     ) -> str:
         """Learn a procedure for the situation `trigger`, or a new version of a known one."""
-        context = self._context
+        context, masking = self._context, self._context.masking
         context.store.require_writable()
-        name, trigger = values.checked_label("name", name), values.checked_note("trigger", trigger)
+        name = masking.checked_label("name", name)
+        trigger = masking.checked_note("trigger", trigger)
         lists = {
-            "steps": values.checked_lines("steps", steps),
-            "preconditions": values.checked_lines("preconditions", preconditions),
+            "steps": masking.checked_lines("steps", steps),
+            "preconditions": masking.checked_lines("preconditions", preconditions),
         }
         if not lists["steps"]:
             raise InputError("steps is empty; pass at least one")
-        row = ProcedureRow(name, trigger, note=values.optional_note("reason", reason))
-        origin = checked_origin(source, session_id, trace_id)
+        row = ProcedureRow(name, trigger, note=masking.optional_note("reason", reason))
+        origin = masked_origin(checked_origin(source, session_id, trace_id), masking)
         imprint = imprint_of(f"{name}: {trigger}", context.signer)
         with context.write() as transaction:
             older = records.procedures_named(transaction, name)
@@ -62,6 +65,7 @@ class Procedures:
                 older.append(seq)
             return records.ids_of(transaction, older[:1])[older[0]]
 
+    @warning_once()
     @strict_keywords
     def record_run(
         self,
@@ -75,12 +79,14 @@ class Procedures:
         trace_id: str | None = None,
     ) -> None:
         """Say how a run of its latest version went. `trace` is what was really done."""
+        masking = self._context.masking
+        name = masking.quiet.label(name)
         row = ProcedureRow(
             succeeded=values.checked_flag("succeeded", succeeded),
-            note=values.optional_note("note", note),
+            note=masking.optional_note("note", note),
         )
-        lists = {"steps": values.checked_lines("trace", trace)}
-        origin = checked_origin(source, session_id, trace_id)
+        lists = {"steps": masking.checked_lines("trace", trace)}
+        origin = masked_origin(checked_origin(source, session_id, trace_id), masking)
         with self._context.write() as transaction:
             latest = _versions(transaction, name)[-1]
             if records.is_retired(transaction, latest):
@@ -88,10 +94,12 @@ class Procedures:
             event = EventKind.PROCEDURE_RAN
             records.add(transaction, "procedure", event, row, origin, parent=latest, lists=lists)
 
+    @warning_once()
     @strict_keywords
     def retire(self, name: str, *, reason: str | None = None) -> None:
         """It is no longer found by situation, and keeps its history."""
-        row = ProcedureRow(note=values.optional_note("reason", reason))
+        name = self._context.masking.quiet.label(name)
+        row = ProcedureRow(note=self._context.masking.optional_note("reason", reason))
         with self._context.write() as transaction:
             latest = _versions(transaction, name)[-1]
             if not records.is_retired(transaction, latest):
@@ -100,7 +108,7 @@ class Procedures:
 
     def get(self, name: str) -> Procedure:
         """By name, this namespace's comes before another's."""
-        own = self._context.namespace
+        own, name = self._context.namespace, self._context.masking.quiet.label(name)
         with self._context.read() as snapshot:
             versions = _versions(snapshot, name)
             found = procedures.folded(snapshot, versions, LATEST, self._context.calendar)
@@ -124,6 +132,7 @@ class Procedures:
     def find(self, situation: str, *, k: int = 5, known_at: When | None = None) -> list[Procedure]:
         """Those whose trigger fits. Of two that fit alike, the one that has worked comes first."""
         context = self._context
+        situation = context.masking.quiet.text(situation)
         text = values.checked_text("situation", situation, values.MOST_CUE_BYTES)
         k = values.checked_count("k", k, 1, values.MOST_MATCHES)
         known = context.calendar.optional("known_at", known_at, LATEST)

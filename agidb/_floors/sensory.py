@@ -15,6 +15,7 @@ from agidb._floors.beliefs import Beliefs
 from agidb._floors.drafts import draft_of
 from agidb._floors.episodic import Episodic
 from agidb._floors.surprise import Recent, Shape, shape_of
+from agidb._masking import warning_once
 from agidb._store import calibrations, frames
 from agidb._store.appending import NewEpisode
 from agidb._store.deferred import forgettings
@@ -37,6 +38,7 @@ class Gate:
         self._lock = threading.Lock()
         self._recent, self._forgettings = Recent(frames.RING), -1
 
+    @warning_once()
     def sense(self, item: Mapping[str, object], threshold: object) -> SensoryFrame:
         """Only a frame that surprises among the recent ones is encoded, or synced."""
         context = self._context
@@ -45,13 +47,10 @@ class Gate:
             self.threshold if threshold is None else values.checked_share("threshold", threshold)
         )
         values.checked_text("text", item["text"], values.MOST_CUE_BYTES, "observe it instead")
-        said = draft_of(item, context.calendar).episode
+        draft = draft_of(item, context)
+        said = draft.episode
         with self.weighing(said, least) as (surprise, seen_forgettings):
-            episode_id = None
-            if surprise >= least:
-                episode_id = self._episodic.observe(
-                    {**item, "at": context.calendar.moment(said.at)}
-                )
+            episode_id = self._episodic.observe_draft(draft) if surprise >= least else None
         return keep(context, frame_row(context, said, surprise, episode_id), seen_forgettings)
 
     @contextmanager
@@ -102,19 +101,21 @@ class Sensory:
 
     def set_calibration(self, calibration: Calibration | None) -> None:
         """Have `sense` use it for media. None goes back to the default."""
-        checked = None if calibration is None else _checked_calibration(calibration)
+        checked = None if calibration is None else _checked_calibration(calibration, self._context)
         with self._context.write() as transaction:
             calibrations.save(transaction, checked)
 
 
-def _checked_calibration(given: object) -> Calibration:
+def _checked_calibration(given: object, context: Context) -> Calibration:
     if not isinstance(given, Calibration):
         raise InputError(f"calibration must be an agidb.Calibration, not {type(given).__name__}")
     values.checked_share("threshold", given.threshold)
     values.checked_flag("measured", given.measured)
     values.optional_label("encoders", given.encoders)
-    for name in ("stimulus", "stimulus_sha256", "brain", "brain_sha256"):
-        values.checked_label(name, getattr(given, name))
+    labels: dict[str, Any] = {
+        name: context.masking.checked_label(name, getattr(given, name))
+        for name in ("stimulus", "stimulus_sha256", "brain", "brain_sha256")
+    }
     numbers: dict[str, Any] = {
         "threshold": float(given.threshold),
         "window": values.checked_count("window", given.window, 1, frames.RING),
@@ -124,7 +125,7 @@ def _checked_calibration(given: object) -> Calibration:
         if not isinstance(value := getattr(given, name), Real) or not math.isfinite(value):
             raise InputError(f"{name} must be a number, not {value!r:.60}")
         numbers[name] = float(value)
-    return replace(given, **numbers)
+    return replace(given, **labels, **numbers)
 
 
 def frame_row(

@@ -8,6 +8,7 @@ from agidb._context import Context
 from agidb._floors.episodic import found_episode
 from agidb._floors.origins import checked_origin
 from agidb._floors.recaps import MOST_EPISODES, is_slight, recap_of
+from agidb._masking import Masking, warning_once
 from agidb._store import episodes, media, records, sessions
 from agidb._store.episodes import EpisodeRow
 from agidb._store.sessions import Step
@@ -26,6 +27,7 @@ class Sessions:
     def __init__(self, context: Context) -> None:
         self._context = context
 
+    @warning_once()
     @strict_keywords
     def start(
         self,
@@ -39,7 +41,8 @@ class Sessions:
 
         Give the `episode_id` that the goal is taken from, so that it is unlearned with that.
         """
-        name, text = values.optional_label("id", id), values.optional_note("goal", goal)
+        masking = self._context.masking
+        name, text = masking.optional_label("id", id), masking.optional_note("goal", goal)
         source = values.optional_label("episode_id", episode_id)
         with self._context.write() as transaction:
             name, when = name or transaction.new_id("session"), self._when(transaction, at)
@@ -49,6 +52,7 @@ class Sessions:
                 _add(transaction, name, Step("goal", when, text), None, episode)
             return name
 
+    @warning_once()
     @strict_keywords
     def touch(
         self,
@@ -59,10 +63,11 @@ class Sessions:
         at: When | None = None,
     ) -> None:
         """Note the files and commits that it worked on, once each."""
-        touched = _touched(files, commits)
+        id, touched = self._name(id), _touched(files, commits, self._context.masking)
         with self._context.write() as transaction:
             self._note(transaction, id, touched, self._when(transaction, at))
 
+    @warning_once()
     @strict_keywords
     def end(
         self,
@@ -73,7 +78,8 @@ class Sessions:
         commits: Iterable[str] = (),
         at: When | None = None,
     ) -> None:
-        text, touched = values.optional_note("outcome", outcome), _touched(files, commits)
+        id, masking = self._name(id), self._context.masking
+        text, touched = masking.optional_note("outcome", outcome), _touched(files, commits, masking)
         with self._context.write() as transaction:
             when = self._when(transaction, at)
             self._note(transaction, id, touched, when)
@@ -83,7 +89,7 @@ class Sessions:
 
     def get(self, id: str) -> Session:
         with self._context.read() as snapshot:
-            return self._session(snapshot, id)
+            return self._session(snapshot, self._name(id))
 
     @strict_keywords
     def all(self, *, limit: int = 100) -> list[Session]:
@@ -94,7 +100,7 @@ class Sessions:
 
     def timeline(self, id: str) -> list[TimelineEntry]:
         """Its start, episodes, files, commits and end, in time order."""
-        moment = self._context.calendar.moment
+        id, moment = self._name(id), self._context.calendar.moment
         with self._context.read() as snapshot:
             self._session(snapshot, id)
             steps = list(self._entries(sessions.steps(snapshot, id)))
@@ -118,7 +124,7 @@ class Sessions:
         By default that of this namespace's latest session in which anything happened.
         """
         with self._context.read_own() if id is None else self._context.read() as snapshot:
-            id = _latest(snapshot) if id is None else id
+            id = _latest(snapshot) if id is None else self._name(id)
             if id is None:
                 raise NotFoundError(
                     "there is no session yet; start one, or observe with session_id"
@@ -144,11 +150,14 @@ class Sessions:
                     break
             return recaps
 
+    def _name(self, id: object) -> str:
+        return self._context.masking.quiet.checked_label("id", id)
+
     def _when(self, transaction: Transaction, at: object) -> int:
         return self._context.calendar.optional("at", at, transaction.now)
 
     def _note(self, transaction: Transaction, id: str, touched: list[Step], when: int) -> None:
-        steps = sessions.steps(transaction, values.checked_label("id", id))
+        steps = sessions.steps(transaction, id)
         if not steps:
             self._session(transaction, id)
         noted = {(one.step, one.text) for one in steps}
@@ -158,8 +167,8 @@ class Sessions:
                 _add(transaction, id, one._replace(at=when), event)
                 event = None
 
-    def _session(self, snapshot: Snapshot, id: object) -> Session:
-        name, moment = values.checked_label("id", id), self._context.calendar.moment
+    def _session(self, snapshot: Snapshot, name: str) -> Session:
+        moment = self._context.calendar.moment
         steps = sessions.steps(snapshot, name)
         count, *said = sessions.summary(snapshot, name)
         times = [at for at in (*said, *(one.at for one in steps)) if at is not None]
@@ -205,9 +214,9 @@ def _latest(snapshot: Snapshot) -> str | None:
     return next(iter(latest or sessions.latest_active(snapshot, 1)), None)
 
 
-def _touched(files: object, commits: object) -> list[Step]:
-    steps = [Step("file", 0, path) for path in values.checked_lines("files", files)]
-    steps += [Step("commit", 0, commit) for commit in values.checked_lines("commits", commits)]
+def _touched(files: object, commits: object, masking: Masking) -> list[Step]:
+    steps = [Step("file", 0, path) for path in masking.checked_lines("files", files)]
+    steps += [Step("commit", 0, commit) for commit in masking.checked_lines("commits", commits)]
     return list(dict.fromkeys(steps))
 
 

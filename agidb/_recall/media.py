@@ -49,7 +49,7 @@ def read_media(context: Context, senses: Senses, request: Request) -> tuple[Requ
         if medium.silent and medium.kind is MediaKind.AUDIO:
             raise InputError(f"{source} is silent, so it resembles nothing; pass another cue")
     heard = sensed.perception().transcript.encode()[:MOST_CUE_BYTES].decode(errors="ignore")
-    words = " ".join(filter(None, [request.cue, heard]))
+    words = " ".join(filter(None, [request.cue, context.masking.quiet.text(heard)]))
     shown = words or " ".join(f"[{source.kind}]" for source in request.media)
     return replace(request, cue=shown), MediaCue(sensed, has_words=bool(words))
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from agidb._arguments import values
 from agidb._arguments.keywords import checked_member
-from agidb._arguments.moments import EARLIEST, LATEST, Calendar
+from agidb._arguments.moments import EARLIEST, LATEST
+from agidb._context import Context
 from agidb._encode.media.sources import Source
 from agidb._kernel.slots import Scope
 from agidb._store import postings
@@ -40,7 +41,7 @@ class Request:
 
 
 def checked_request(
-    calendar: Calendar,
+    context: Context,
     cue: object,
     *,
     media: Sequence[Source] = (),
@@ -62,6 +63,8 @@ def checked_request(
         raise InputError(
             f"cue must be a str, not {type(cue).__name__}; pass a file as image=, audio= or video="
         )
+    calendar, masking = context.calendar, context.masking.quiet
+    cue = (context.masking if trace else masking).text(cue)  # only a trace stores it
     text = "" if cue is None else values.checked_text("cue", cue, values.MOST_CUE_BYTES)
     said_by = calendar.optional("as_of", as_of, LATEST - 1)
     known = calendar.optional("known_at", known_at, LATEST - 1)
@@ -76,10 +79,10 @@ def checked_request(
         since=start,
         until=min(end, said_by + 1),
         filters=postings.filter_terms(
-            values.optional_label("session_id", session_id),
-            values.optional_label("speaker", speaker),
-            values.optional_label("source", source),
-            values.checked_metadata("where", where),
+            masking.optional_label("session_id", session_id),
+            masking.optional_label("speaker", speaker),
+            masking.optional_label("source", source),
+            masking.metadata(values.checked_metadata("where", where)),
         ),
         min_confidence=values.checked_share("min_confidence", min_confidence or 0),
         tier_floor=checked_member("tier_floor", tier_floor or Tier.NEAREST, Tier),

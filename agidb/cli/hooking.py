@@ -49,7 +49,8 @@ def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
             warnings.catch_warnings(record=True) as warned,
         ):
             worked = _run(name, commit, wait, fallback)
-        # In the background, nobody would see a warning.
+        # In the background, nobody would see a warning. To mask is a hook's job, and no failure.
+        warned = [one for one in warned if one.category is not agidb.SecretWarning]
         if ours := [one for one in warned if one.category.__module__ == "agidb.errors"]:
             _fail(name, str(ours[0].message))
         elif worked:

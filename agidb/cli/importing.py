@@ -63,6 +63,7 @@ def _show(report: "agidb.ImportReport") -> None:
         f"{output.counted(report.added, noun)} (format: {report.format})",
         f"; {report.superseded:,} superseded" * (report.superseded > 0),
         f"; {report.already_stored:,} already stored" * (report.already_stored > 0),
+        f"; {output.counted(report.masked, 'credential')} masked" * (report.masked > 0),
         f"; {len(report.skipped):,} skipped" * bool(report.skipped),
         ".",
     )

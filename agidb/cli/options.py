@@ -28,6 +28,7 @@ _STORE_OPTIONS = (
     ("--media", "PRESET", "The encoders of media: light or full. Default: the store's, or light."),
     ("--timezone", "ZONE", "The zone of times, such as Europe/Lisbon. Default: the store's."),
     ("--user", "NAME", 'Whom "I" stands for. Default: the store\'s user.'),
+    ("--secrets", "mask|keep", "What to do with API keys. Default: $AGIDB_SECRETS, else mask."),
 )
 
 
@@ -107,9 +108,18 @@ def store_path() -> str:
     return os.path.expanduser(path or os.environ.get("AGIDB_PATH") or DEFAULT_STORE)
 
 
+def secrets_choice() -> str:
+    named: str | None = given("secrets")
+    choice = os.environ.get("AGIDB_SECRETS") or "mask" if named is None else named
+    if choice not in ("mask", "keep"):
+        raise click.UsageError("--secrets and $AGIDB_SECRETS take mask or keep.")
+    return choice
+
+
 def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
     """For writing. The store must exist unless `create=True`."""
     chosen = {name: given(name) for name in ("encoder", "media", "timezone", "user")}
+    chosen["secrets"] = secrets_choice()
     chosen["namespace"], chosen["read_namespaces"] = namespaces()
     keywords = {name: value for name, value in chosen.items() if value is not None}
     return agidb.open(path or store_path(), **{"create": False, **keywords, **overrides})

@@ -86,6 +86,7 @@ class Program(click.Group):
         with warnings.catch_warnings():
             warnings.simplefilter("always", agidb.ExtractionWarning)
             warnings.simplefilter("always", agidb.MediaWarning)
+            warnings.simplefilter("always", agidb.SecretWarning)
             warnings.showwarning = lambda message, *_, **__: output.warn(str(message))
             try:
                 status = super().main(args, *rest, **options)

@@ -14,7 +14,14 @@ from urllib.parse import urlsplit
 import click
 
 from agidb.cli import output
-from agidb.cli.options import given, namespaces, scratch_store, shared_options, store_path
+from agidb.cli.options import (
+    given,
+    namespaces,
+    scratch_store,
+    secrets_choice,
+    shared_options,
+    store_path,
+)
 from agidb.cli.output import dim, say
 from agidb.cli.tokens import open_tokens, read_option, team_options, without
 from agidb.mcp.access import Access, Right, Scope
@@ -138,7 +145,8 @@ def _allow_many_files() -> None:
 
 
 def _store_settings() -> dict[str, Any]:
-    return {name: given(name) for name in ("encoder", "timezone") if given(name) is not None}
+    chosen = {name: given(name) for name in ("encoder", "timezone") if given(name) is not None}
+    return {**chosen, "secrets": secrets_choice()}
 
 
 def _checked_host(name: str) -> str:

@@ -13,10 +13,18 @@ from itertools import islice, takewhile
 from typing import Any
 
 import agidb
+from agidb._masking import warning_once
 from agidb.integrations._adapting import checked_count, checked_engine, missing_library
 from agidb.integrations._adapting.copies import copy_of, restored
 from agidb.integrations._adapting.deleting import unlearn_listed
-from agidb.integrations._adapting.packing import Draft, ids_with_parts, packed, searchable, unpacked
+from agidb.integrations._adapting.packing import (
+    Draft,
+    ids_with_parts,
+    masked_value,
+    packed,
+    searchable,
+    unpacked,
+)
 
 try:
     from agents import SessionSettings, TResponseInputItem
@@ -101,16 +109,18 @@ class AgidbSession(SessionABC):
         original = unpacked(self._db, first)
         return None if original is None else restored(value, original)
 
+    @warning_once()
     def _add(self, items: list[TResponseInputItem]) -> None:
+        items = [masked_value(self._db, "an item", item) for item in items]
         drafts = [self._draft(item) for item in items]
-        new = [packed("an item", *pair) for pair in zip(items, drafts, strict=True)]
+        new = [packed(self._db, "an item", *pair) for pair in zip(items, drafts, strict=True)]
         with self._changing:
             cleared = self._repeatable(drafts)
             for at, (item, draft) in enumerate(zip(items, drafts, strict=True)):
                 first = cleared.get((draft["speaker"], draft["text"]))
                 if first and (original := unpacked(self._db, first)) is not None:
                     wordless = self._episode(_NO_WORDS, "system", {_COPY_OF: first.id})
-                    new[at] = packed("an item", copy_of(item, original), wordless)
+                    new[at] = packed(self._db, "an item", copy_of(item, original), wordless)
             self._store([draft for some in new for draft in some])
 
     def _repeatable(self, drafts: list[Draft]) -> dict[tuple[str | None, str], "agidb.Episode"]:

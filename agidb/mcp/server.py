@@ -17,9 +17,10 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 import agidb
+from agidb._masking import tallied
 from agidb.mcp.access import Access
 from agidb.mcp.engines import Engines
-from agidb.mcp.replies import as_text, fitted
+from agidb.mcp.replies import as_text, counted, fitted
 from agidb.mcp.tool import Tool, nearest
 from agidb.mcp.tools import TOOLS
 from agidb.types.prompt import quoted
@@ -99,7 +100,13 @@ def answer(
                 raise agidb.InputError(
                     "the token expired or was revoked while this call waited; ask for a new one"
                 )
-            reply = fitted(tool.run(db, **keywords), budget)
+            with tallied() as masked:
+                whole = tool.run(db, **keywords)
+            if masked.count:
+                whole["summary"] += (
+                    f" {counted(masked.count, 'credential')} masked, and not stored."
+                )
+            reply = fitted(whole, budget)
     except Exception as error:
         text = _explained(error, access, name)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)

@@ -15,3 +15,5 @@ class ImportReport:
     """Records that took the place of an earlier version. They are not counted in `added`."""
     dry_run: bool = False
     """Nothing was written, and the counts say what would have been."""
+    masked: int = 0
+    """Machine credentials that were masked in what was added or superseded."""

@@ -9,7 +9,7 @@ from agidb._exchange.formats.exported import left_out
 from agidb._exchange.message import Entry, Message, Skipped
 from agidb._exchange.records import Record
 from agidb._exchange.timestamps import Dates
-from agidb._secrets import masked
+from agidb._secrets import MASK, masked
 from agidb.errors import InputError
 
 NAME = "claude-code"
@@ -47,7 +47,10 @@ def _entries(path: Path) -> Iterator[Entry]:
         elif turn := line.turn:
             session, key = line.session_id or path.stem, f"{NAME}:{line.id}"
             text = masked(turn.text)
-            yield Message(f"line {number}", text, turn.at, turn.role, session, NAME, id=key)
+            lost = max(text.count(MASK) - turn.text.count(MASK), 0)
+            yield Message(
+                f"line {number}", text, turn.at, turn.role, session, NAME, id=key, masked=lost
+            )
         else:
             unspoken += 1
     if end < path.stat().st_size:

@@ -10,6 +10,7 @@ from agidb._encode.model_files import ModelFiles
 from agidb._encode.pinned import JUDGE, MODELS, hashes_of
 from agidb._floors.audit import verified
 from agidb._floors.doctor.clock import clock_problems, repair_times
+from agidb._floors.doctor.credentials import credential_problems
 from agidb._floors.doctor.index import index_problems, rebuild_index
 from agidb._floors.doctor.probes import Probes
 from agidb._floors.rebuilding import Rebuild
@@ -177,6 +178,12 @@ def _permissions(context: Context) -> Outcome:
     return "private to the owner, where files have modes", [problem] * bool(exposed)
 
 
+def _secrets(context: Context) -> Outcome:
+    if context.masking.keeps:
+        return "not looked for, since they are kept on purpose", []
+    return "keys, tokens and passwords in URLs", list(credential_problems(context))
+
+
 def _probe(arm: Callable[[Probes], Iterable[bool]], context: Context) -> Outcome:
     for _ in range(2):  # an erasure may blank a sample under the first snapshot
         with context.read(signatures=True) as snapshot:
@@ -212,6 +219,7 @@ _CHECKS = {
     "manifest": _Check(_manifest, _write_manifest),
     "audit": _Check(_audit),
     "permissions": _Check(_permissions, lambda context: folder.make_private(context.store.path)),
+    "secrets": _Check(_secrets),
     "search by prefixes": _Check(partial(_probe, Probes.prefixes), _rebuild_signatures),
     "search by terms": _Check(partial(_probe, Probes.terms), rebuild_index),
     "search by lanes": _Check(partial(_probe, Probes.lanes), _rebuild_signatures),

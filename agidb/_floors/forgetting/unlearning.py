@@ -79,6 +79,8 @@ class Forgetting:
             elif erase and isinstance(snapshot, Transaction):  # some may have expired here already
                 tombstones.make_final(snapshot, target.ids)
             timeline = Timeline(snapshot, self._vocabulary.ontology(snapshot), user, NOW_KNOWN)
+            if (masked := self._context.masking.quiet.label(target.label)) != target.label:
+                take_target(timeline, plan, replace(target, label=masked), user)
             return take_target(timeline, plan, target, user)
 
         report = self.forget(choose, reason, erase, dry_run)

@@ -8,9 +8,10 @@ import json
 import math
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import agidb
+from agidb._masking import Masking
 
 MOST_CHARACTERS = 1 << 26
 MOST_DEPTH = 100
@@ -19,11 +20,19 @@ SEARCHED_CHARACTERS = 20_000
 _INLINE_BYTES, _INLINE_DEPTH = 32_000, 30
 _PART_CHARACTERS = 15_000  # of up to four bytes each
 
+T = TypeVar("T")
 Draft = dict[str, Any]
 """An item for `observe_many`."""
 
 
-def packed(name: str, value: object, draft: Draft) -> list[Draft]:
+def masked_value(db: "agidb.Engine", name: str, value: T) -> T:
+    """Before it is cut into parts or made searchable, since a cut could part a credential."""
+    _depth(name, value, 1)
+    masked: T = Masking.of(db.secrets).value(value)
+    return masked
+
+
+def packed(db: "agidb.Engine", name: str, value: object, draft: Draft) -> list[Draft]:
     """The episodes to store, in order. The last is the draft, which now leads to the value."""
     depth = _depth(name, value, 1)
     encoded = json.dumps(value, ensure_ascii=False, default=dict)
@@ -44,13 +53,9 @@ def packed(name: str, value: object, draft: Draft) -> list[Draft]:
             **draft,
             "text": "(part of a large value)",
             "facts": [],
-            "metadata": {
-                "part_of": token,
-                "start": at,
-                "json": encoded[at : at + _PART_CHARACTERS],
-            },
+            "metadata": {"part_of": token, "start": at, "json": piece},
         }
-        for at in range(0, len(encoded), _PART_CHARACTERS)
+        for at, piece in _pieces(encoded, Masking.of(db.secrets).quiet)
     ]
     pointer = {"parts": token, "characters": len(encoded)}
     return [*parts, {**draft, "metadata": {**draft["metadata"], **pointer}}]
@@ -72,6 +77,16 @@ def ids_with_parts(db: "agidb.Engine", episodes: Iterable["agidb.Episode"]) -> l
 def searchable(texts: Iterable[str]) -> str:
     """As an episode's text; empty if there is none."""
     return "\n".join(texts).strip()[:SEARCHED_CHARACTERS].encode(errors="replace").decode()
+
+
+def _pieces(encoded: str, masking: Masking) -> Iterator[tuple[int, str]]:
+    """Each with its start. None looks like a credential, or masking it would spoil the JSON."""
+    at = 0
+    while piece := encoded[at : at + _PART_CHARACTERS]:
+        while masking.text(piece) != piece:
+            piece = piece[: len(piece) // 2]
+        yield at, piece
+        at += len(piece)
 
 
 def _parts(db: "agidb.Engine", episode: "agidb.Episode") -> Iterator["agidb.Episode"]:

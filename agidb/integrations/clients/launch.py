@@ -10,7 +10,7 @@ from typing import Self
 
 from agidb.integrations.hooks.running import THIS_PROGRAM
 
-STORE_OPTIONS = ("db", "namespace", "encoder", "timezone", "user")
+STORE_OPTIONS = ("db", "namespace", "encoder", "timezone", "user", "secrets")
 
 # Clients start servers with few variables. These name places, and hold no secret.
 _CARRIED = (

@@ -8,7 +8,7 @@ from langgraph.store.base import PutOp, get_text_at_path
 
 import agidb
 from agidb.integrations._adapting.finding import WORDING, wording_of
-from agidb.integrations._adapting.packing import Draft, packed, searchable
+from agidb.integrations._adapting.packing import Draft, masked_value, packed, searchable
 
 SOURCE = "langgraph"
 INDEXED = "langgraph_indexed"
@@ -50,7 +50,9 @@ def checked_paths(name: str, paths: object) -> Sequence[str]:
     return paths
 
 
-def drafts_of(op: PutOp, fields: Sequence[str], replaced: "agidb.Episode | None") -> list[Draft]:
+def drafts_of(
+    db: "agidb.Engine", op: PutOp, fields: Sequence[str], replaced: "agidb.Episode | None"
+) -> list[Draft]:
     if not isinstance(op.value, Mapping):
         raise agidb.InputError(f"a value must be a dict, not {type(op.value).__name__}")
     size = len("".join([*op.namespace, op.key]).encode(errors="replace"))
@@ -64,10 +66,11 @@ def drafts_of(op: PutOp, fields: Sequence[str], replaced: "agidb.Episode | None"
         metadata |= under(op.namespace[:length])
     if replaced:
         metadata["created_at"] = created_at(replaced).isoformat()
+    value = masked_value(db, "a value", op.value)
     # Without facts, since one item's "I" has nothing to do with another's.
-    drafts = packed("a value", op.value, {"source": SOURCE, "facts": [], "metadata": metadata})
+    drafts = packed(db, "a value", value, {"source": SOURCE, "facts": [], "metadata": metadata})
     paths = fields if op.index is None else checked_paths("index", op.index or [])
-    text = searchable(one for path in paths for one in _texts(op.value, path))
+    text = searchable(one for path in paths for one in _texts(value, path))
     drafts[-1]["text"] = text or "(not indexed)"
     drafts[-1]["metadata"] |= {INDEXED: bool(text), WORDING: wording_of(text)}
     return drafts

@@ -23,6 +23,7 @@ from langgraph.store.base import (
 )
 
 import agidb
+from agidb._masking import warning_once
 from agidb.integrations._adapting import checked_count, checked_engine
 from agidb.integrations._adapting.deleting import unlearn_listed
 from agidb.integrations._adapting.finding import ranked
@@ -105,13 +106,16 @@ class AgidbStore(BaseStore):
         matching = [one for one in used if all(namespace_matches(c, one) for c in conditions)]
         return sorted({namespace[: op.max_depth] for namespace in matching})[page]
 
+    @warning_once()
     def _write(self, puts: dict[Address, PutOp]) -> None:
         replaced = {address: self._versions(address) for address in puts}
         drafts = [
             draft
             for address, op in puts.items()
             if op.value is not None
-            for draft in items.drafts_of(op, self._fields, next(iter(replaced[address]), None))
+            for draft in items.drafts_of(
+                self._db, op, self._fields, next(iter(replaced[address]), None)
+            )
         ]
         self._db.observe_many(drafts)
         old = {episode.id for versions in replaced.values() for episode in versions}

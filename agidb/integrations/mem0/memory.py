@@ -8,6 +8,7 @@ from types import EllipsisType
 from typing import Any, Self
 
 import agidb
+from agidb._masking import Masking, warning_once
 from agidb.integrations._adapting import checked_count, checked_engine
 from agidb.integrations._adapting.deleting import unlearn_listed
 from agidb.integrations._adapting.finding import WORDING, ranked, wording_of
@@ -37,11 +38,13 @@ class Memory:
             raise agidb.InputError("pass either config or db, not both")
         self.db = open_configured(config or {}) if db is None else checked_engine(db)
         self._owns_db, self._clock = db is None, clock
+        self._masking = Masking.of(self.db.secrets)
 
     @classmethod
     def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
         return cls(config_dict)
 
+    @warning_once()
     def add(
         self,
         messages: str | Fields | list[Any],
@@ -61,7 +64,8 @@ class Memory:
         _refuse("put created_at in metadata instead", timestamp=timestamp)
         scope = scope_of(user_id, agent_id, run_id)
         drafts: dict[object, Reply] = {}
-        for message in shapes.messages_in(messages):
+        for given in shapes.messages_in(messages):
+            message = given._replace(text=self._masking.text(given.text))
             own = {"role": message.role, WORDING: wording_of(message.text)}
             named = {"actor_id": message.name} if message.name else {}
             fields = shapes.with_metadata(scope | own | named, metadata)
@@ -129,6 +133,7 @@ class Memory:
         found = ((episode, {"score": score}) for episode, score in best)
         return self._results(found, test, show_expired, _count(top_k, limit))
 
+    @warning_once()
     def update(
         self,
         memory_id: str,
@@ -138,7 +143,7 @@ class Memory:
         data: str | None = None,
     ) -> Reply:
         """`metadata` is merged into the old. `data` is an older name for `text`."""
-        text = _one_of(text=text, data=data)
+        text = self._masking.text(_one_of(text=text, data=data))
         if text is None and metadata is None and expiration_date is ...:
             raise agidb.InputError("pass at least one of text, metadata and expiration_date")
         while current := current_of(self.db, memory_id):

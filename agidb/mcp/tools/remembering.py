@@ -52,6 +52,7 @@ class Imported(Reply):
     added: int
     already_stored: int
     superseded: int
+    masked: int
     skipped: list[str]
 
 
@@ -108,6 +109,7 @@ def import_from(
         added=report.added,
         already_stored=report.already_stored,
         superseded=report.superseded,
+        masked=report.masked,
         skipped=list(report.skipped),
     )
 
