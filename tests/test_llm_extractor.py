@@ -3,13 +3,15 @@
 import json
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import pytest
-from mock_llm import MockLLM, Reply, completion
+from mock_llm import MockLLM, Reply, completion, failure
 
+import agidb
 from agidb.errors import ExtractorError, InputError
 from agidb.extractors import (
     ChatEndpoint,
@@ -39,6 +41,23 @@ EXPECTED = Extraction(
     (Entity("Berlin", "place"),),
     (StatedBelief("Maya", "rents {will} rise", 0.6),),
 )
+
+
+NOON = "Wed, 21 Oct 2015 12:00:%02d GMT"
+
+
+class Time:
+    """Passes only by sleeping."""
+
+    def __init__(self) -> None:
+        self.now, self.waits = 0.0, []
+
+    def sleep(self, seconds: float) -> None:
+        self.waits.append(seconds)
+        self.now += seconds
+
+    def endpoint(self, url: str, **options: Any) -> ChatEndpoint:
+        return ChatEndpoint(url, "tiny", clock=lambda: self.now, sleep=self.sleep, **options)
 
 
 def extract_from(reply: Any) -> Extraction:
@@ -91,6 +110,36 @@ def test_reads_numbers_and_denials() -> None:
 
 
 @pytest.mark.parametrize(
+    ("dates", "period"),
+    [
+        (("2021-03", None), ("2021-03-01", None)),
+        ((2021, "2023-7"), ("2021-01-01", "2023-07-01")),
+        (("2021-12", "2021-12"), ("2021-12-01", "2022-01-01")),
+        (("2021-03-04", "2021"), ("2021-03-04", "2022-01-01")),
+        (("2021-03-04", "2021-03-04"), ("2021-03-04", "2021-03-05")),
+        (("unknown", "9999-12-31"), (None, None)),
+    ],
+)
+def test_reads_vague_dates(dates: tuple[Any, Any], period: tuple[Any, Any]) -> None:
+    (claim,) = extract_from(with_claim(valid_from=dates[0], valid_to=dates[1])).claims
+    expected = [day and datetime.fromisoformat(day).replace(tzinfo=ZONE) for day in period]
+    assert [claim.valid_from, claim.valid_to] == expected
+
+
+@pytest.mark.parametrize(
+    "bad", [None, "Oslo", CLAIM | {"object": "Oslo" * 2000}, CLAIM | {"valid_to": "Oslo"}]
+)
+def test_a_malformed_item_costs_only_itself(open_db: Any, caplog: Any, bad: object) -> None:
+    good = CLAIM | {"negated": None, "confidence": None}
+    reply = json.dumps({"claims": [bad, good], "entities": None, "beliefs": "none"})
+    db = open_db(extractor=LLMExtractor(lambda prompt: reply))
+    db.observe(UTTERANCE.text)
+    assert [fact.object for fact in db.facts.find()] == ["Berlin"]
+    assert "claims[0]" in caplog.text
+    assert "Oslo" not in caplog.text
+
+
+@pytest.mark.parametrize(
     ("reply", "cause"),
     [
         (None, "not text"),
@@ -99,7 +148,7 @@ def test_reads_numbers_and_denials() -> None:
         (ANSWER[:-20], "cut short"),
         pytest.param('{"claims":' + "[" * 100_000, "broken", id="deep"),
         pytest.param(" " * 2**20 + ANSWER, "longer than", id="long"),
-        ('{"claims": [["I", "likes", "tea"]]}', "not a list of objects"),
+        ('{"claims": [["I", "likes", "tea"]]}', r"claims\[0\] is not an object"),
         ('{"beliefs": [{"holder": "I"}]}', r"beliefs\[0\].claim"),
         (with_claim(subject=" "), r"claims\[0\].subject"),
         (with_claim(object=""), "object is not text"),
@@ -120,10 +169,11 @@ def test_refuses_a_malformed_reply(reply: object, cause: str) -> None:
 @pytest.mark.parametrize("timeout", [None, 60])
 def test_reports_a_function_that_raises(timeout: float | None) -> None:
     def llm(prompt: str) -> str:
-        raise RuntimeError("out of credit")
+        raise RuntimeError(prompt)
 
-    with pytest.raises(ExtractorError, match="RuntimeError: out of credit"):
+    with pytest.raises(ExtractorError, match="raised RuntimeError") as caught:
         LLMExtractor(llm, timeout=timeout).extract(UTTERANCE)
+    assert "Berlin" not in "".join(traceback.format_exception(caught.value))
 
 
 def test_abandons_a_function_that_hangs() -> None:
@@ -148,17 +198,100 @@ def test_the_deadline_covers_the_whole_reply(stall: Any) -> None:
         (Reply(b'{"choices": []}'), "no chat completion"),
         (Reply(b"\xff\xfe\xfd"), "no chat completion"),
         (Reply(KEY.encode(), headers={"Transfer-Encoding": "chunked"}), "broke off"),
-        (completion(None), "no chat completion"),
+        (completion(None), "with no text"),
+        (completion(None, "length", reasoning_content=KEY), "cut its reply short"),
+        (completion(None, "content_filter"), "content filter"),
+        (completion(None, refusal=KEY), "refusal"),
+        (completion([{"type": "refusal", "refusal": KEY}]), "refusal"),
+        (completion([{"type": "image_url"}]), "with no text"),
+        (completion(None, "tool_calls", tool_calls=[KEY]), "tool call"),
+        (failure(400, message=f"bad input: {KEY}"), "400; see the server's log"),
+        (failure(400, code="context_length_exceeded", message=KEY), "over the model's context"),
+        (failure(400, code="content_filter", message=KEY), "content filter"),
+        (failure(429, type="insufficient_quota"), "no quota left"),
+        (failure(200, code=402, message=KEY), "402; check the account's credit"),
+        (Reply(headers={"X": f"y\r\n{KEY}"}), "no chat completion"),
         (completion("{", finish_reason="length"), "cut its reply short"),
         (completion("x" * 1000), "more than 1,000 bytes"),
     ],
 )
-def test_reports_a_failing_server_without_the_key(reply: Reply, cause: str) -> None:
+def test_reports_a_failing_server_without_quoting(reply: Reply, cause: str, caplog: Any) -> None:
+    caplog.set_level("DEBUG")
     with MockLLM(reply) as server:
-        endpoint = ChatEndpoint(f"{server.url}?key={KEY}", "m", api_key=KEY, max_reply_bytes=1000)
+        endpoint = Time().endpoint(f"{server.url}?key={KEY}", api_key=KEY, max_reply_bytes=1000)
         with pytest.raises(ExtractorError, match=cause) as caught:
             endpoint("hello")
-    assert KEY[:-3] not in "".join(traceback.format_exception(caught.value)) + repr(endpoint)
+    shown = [*traceback.format_exception(caught.value), repr(endpoint), caplog.text]
+    assert KEY[:-3] not in "".join(shown)
+
+
+def test_reads_a_list_of_parts() -> None:
+    parts = [{"type": "thinking", "text": "hm"}, {"type": "text", "text": "po"}, {"text": "ng"}]
+    with MockLLM(completion(parts)) as server:
+        assert ChatEndpoint(server.url, "tiny")("ping") == "pong"
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "waits"),
+    [
+        (429, {"Retry-After": "5"}, [5, 5, 5]),
+        (503, {"Retry-After": NOON % 7, "Date": NOON % 0}, [7, 7, 7]),
+        (503, {"Retry-After": NOON % 0}, [1, 2, 4]),
+        (429, {"Retry-After": "soon"}, [1, 2, 4]),
+        (502, {}, [1, 2, 4]),
+    ],
+)
+def test_waits_for_a_busy_server(status: int, headers: dict[str, str], waits: list[int]) -> None:
+    time, replies = Time(), iter(([Reply(b"", status, headers)] * 3 + ["pong"]) * 2)
+    with MockLLM(lambda prompt: next(replies)) as server:
+        endpoint = time.endpoint(server.url)
+        assert [endpoint("ping"), endpoint("ping")] == ["pong"] * 2
+    assert time.waits == waits * 2
+
+
+@pytest.mark.parametrize(("retry_after", "requests"), [("5", 5), ("", 5), ("3600", 1)])
+def test_a_batch_leaves_a_busy_server_alone(open_db: Any, retry_after: str, requests: int) -> None:
+    time = Time()
+    with MockLLM(Reply(status=429, headers={"Retry-After": retry_after})) as server:
+        db = open_db(extractor=LLMExtractor(time.endpoint(server.url, timeout=600)))
+        with pytest.warns(agidb.ExtractionWarning, match="429"):
+            db.observe("First")
+        with pytest.warns(agidb.ExtractionWarning, match="96 episode.*429"):
+            db.observe_many([f"Note {number}" for number in range(96)])
+        assert len(server.requests) == requests
+        time.now += 3600
+        server.answer = ANSWER
+        db.reindex()
+    assert db.facts.find(predicate="lives_in")[0].object == "Berlin"
+
+
+def test_threads_share_a_wait() -> None:
+    time, sleeping, woken = Time(), threading.Semaphore(0), threading.Event()
+
+    def sleep(seconds: float) -> None:
+        sleeping.release()
+        woken.wait(30)
+
+    busy = Reply(status=429, headers={"Retry-After": "5"})
+    with MockLLM(busy) as server, ThreadPoolExecutor(4) as pool:
+        endpoint, calls = ChatEndpoint(server.url, "m", clock=lambda: time.now, sleep=sleep), []
+        for _ in range(4):
+            calls.append(pool.submit(endpoint, "ping"))
+            assert sleeping.acquire(timeout=30)
+        assert len(server.requests) == 1
+        server.answer, time.now = "pong", 5
+        woken.set()
+        assert [call.result() for call in calls] == ["pong"] * 4
+
+
+def test_a_proxy_is_used_but_not_for_this_machine(monkeypatch: pytest.MonkeyPatch) -> None:
+    with MockLLM("proxied") as proxy, MockLLM("direct") as server:
+        monkeypatch.setenv("http_proxy", f"http://me:p%40ss@127.0.0.1:{proxy.server_port}")
+        monkeypatch.setenv("no_proxy", "")
+        assert ChatEndpoint("http://llm.invalid/v1", "tiny")("ping") == "proxied"
+        assert ChatEndpoint(server.url, "tiny")("ping") == "direct"
+    headers = {name.lower(): value for name, value in proxy.requests[0].headers.items()}
+    assert headers["proxy-authorization"] == "Basic bWU6cEBzcw=="
 
 
 @pytest.mark.parametrize("status", [301, 302, 303, 307, 308])

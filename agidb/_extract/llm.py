@@ -1,15 +1,21 @@
 """Extraction by a language model that the user supplies."""
 
 import json
+import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
-from typing import Any
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
 
+from agidb._arguments import values
 from agidb._chat import ChatEndpoint, answer_within, check_timeout
 from agidb._extract.ontology import BUILT_IN
-from agidb.errors import ExtractorError, InputError
+from agidb.errors import Error, ExtractorError, InputError
 from agidb.types.extraction import Claim, Entity, Extraction, Predicate, StatedBelief, Utterance
+
+T = TypeVar("T")
+
+_log = logging.getLogger("agidb.extractors")
 
 _PROMPT = """\
 You extract facts from one message for a long-term memory.
@@ -37,6 +43,8 @@ _MAX_REPLY_CHARACTERS = 1024 * 1024
 _OBJECT_START = re.compile(r'\{\s*"(?:claims|entities|beliefs)"\s*:')
 _DEFAULT_CONFIDENCE = 0.8
 _FIRST_PERSON = {"I", "i", "me", "Me", "we", "We"}
+_NO_DATE = {"", "null", "none", "unknown", "n/a", "present", "ongoing"}
+_YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{1,2}))?")
 
 
 class LLMExtractor:
@@ -65,7 +73,7 @@ class LLMExtractor:
         self._predicates = ", ".join(predicate.name for predicate in (*BUILT_IN, *predicates))
 
     def extract(self, utterance: Utterance) -> Extraction:
-        """Ask once. A reply is taken whole or not at all."""
+        """Ask for the facts. A malformed item is left out and logged, and the others are kept."""
         reply = self._ask(self._prompt(utterance))
         try:
             return _read_extraction(_find_answer(reply), utterance)
@@ -92,14 +100,17 @@ class LLMExtractor:
             return answer_within(self._timeout, lambda: self._llm(prompt))
         except ExtractorError:
             raise
-        except TimeoutError as error:
+        except TimeoutError:
             raise ExtractorError(
                 "the LLM gave no reply in time; raise timeout or use a faster model"
-            ) from error
+            ) from None
         except Exception as error:
+            # A client's message tends to quote the prompt, the reply or the key.
+            status = getattr(error, "status_code", None)
+            cause = type(error).__name__ + (f" (HTTP {status})" if isinstance(status, int) else "")
             raise ExtractorError(
-                f"the LLM raised {type(error).__name__}: {error}; check the function given as llm"
-            ) from error
+                f"the LLM raised {cause}; call the function given as llm to see its message"
+            ) from None
 
 
 def _find_answer(reply: object) -> dict[str, Any]:
@@ -119,21 +130,43 @@ def _find_answer(reply: object) -> dict[str, Any]:
 
 
 def _read_extraction(answer: dict[str, Any], utterance: Utterance) -> Extraction:
-    claims = (_read_claim(item, utterance) for item in _items(answer, "claims"))
-    entities = (
-        Entity(item.text("name"), item.text("type", optional=True).lower() or None)
-        for item in _items(answer, "entities")
+    problems: list[str] = []
+
+    def read_all(key: str, read: Callable[["_Item", Utterance], T]) -> tuple[T, ...]:
+        given, kept = answer.get(key) or [], []
+        for index, fields in enumerate(given if isinstance(given, list) else [given]):
+            try:
+                kept.append(read(_Item(fields, f"{key}[{index}]"), utterance))
+            except ValueError as problem:
+                problems.append(str(problem))
+        return tuple(kept)
+
+    found = Extraction(
+        read_all("claims", _read_claim),
+        read_all("entities", _read_entity),
+        read_all("beliefs", _read_belief),
     )
-    beliefs = (
-        StatedBelief(item.name("holder", utterance), item.text("claim"), item.confidence())
-        for item in _items(answer, "beliefs")
-    )
-    return Extraction(tuple(claims), tuple(entities), tuple(beliefs))
+    if problems and found == Extraction():
+        raise ValueError(problems[0])
+    if problems:
+        _log.warning("%d item(s) of the LLM's reply were left out: %s", len(problems), problems[0])
+    return found
+
+
+def _read_entity(item: "_Item", utterance: Utterance) -> Entity:
+    return Entity(item.text("name"), item.text("type", optional=True).lower() or None)
+
+
+def _read_belief(item: "_Item", utterance: Utterance) -> StatedBelief:
+    claim = item.text("claim", max_bytes=values.MOST_TEXT_BYTES)
+    return StatedBelief(item.name("holder", utterance), claim, item.confidence())
 
 
 def _read_claim(item: "_Item", utterance: Utterance) -> Claim:
     negated = item.flag("negated")
     start, end = item.time("valid_from", utterance), item.time("valid_to", utterance)
+    if start and end and end <= start:  # "in March" may be given as from March to March
+        end = item.time("valid_to", utterance, at_end=True)
     if start and end and end <= start:
         raise item.problem("valid_to", "after valid_from")
     return Claim(
@@ -150,55 +183,64 @@ def _read_claim(item: "_Item", utterance: Utterance) -> Claim:
     )
 
 
-def _items(answer: dict[str, Any], key: str) -> Iterator["_Item"]:
-    items = answer.get(key, [])
-    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise ValueError(f"{key} is not a list of objects")
-    return (_Item(fields, f"{key}[{index}]") for index, fields in enumerate(items))
-
-
 class _Item:
     """One object of the reply, whose fields are checked as they are read."""
 
-    def __init__(self, fields: dict[str, Any], place: str) -> None:
+    def __init__(self, fields: object, place: str) -> None:
+        if not isinstance(fields, dict):
+            raise ValueError(f"{place} is not an object")
         self.fields = fields
         self._place = place
 
     def problem(self, key: str, expected: str) -> ValueError:
         return ValueError(f"{self._place}.{key} is not {expected}")
 
-    def text(self, key: str, *, optional: bool = False) -> str:
+    def text(
+        self, key: str, *, optional: bool = False, max_bytes: int = values.MOST_LABEL_BYTES
+    ) -> str:
         value = self.fields.get(key)
         if optional and value in (None, ""):
             return ""
-        if type(value) is int:  # an age or a port number
-            return str(value)
-        if not isinstance(value, str) or not value.strip() or re.search("[\ud800-\udfff]", value):
-            raise self.problem(key, "text")
-        return value.strip()
+        if type(value) in (int, float):  # an age, a height or a year
+            value = str(value)
+        try:
+            return values.checked_text(key, value, max_bytes).strip()
+        except Error:
+            raise self.problem(key, f"text of at most {max_bytes:,} bytes") from None
 
     def name(self, key: str, utterance: Utterance) -> str:
         value = self.text(key)
         return utterance.speaker if value in _FIRST_PERSON else value
 
     def flag(self, key: str) -> bool:
-        value = self.fields.get(key, False)
-        if not isinstance(value, bool):
+        value = self.fields.get(key)
+        if not isinstance(value, bool | None):
             raise self.problem(key, "true or false")
-        return value
+        return bool(value)
 
     def confidence(self) -> float:
-        value = self.fields.get("confidence", _DEFAULT_CONFIDENCE)
+        value = self.fields.get("confidence")
+        if value is None:
+            return _DEFAULT_CONFIDENCE
         if type(value) not in (int, float) or not 0 <= value <= 1:
             raise self.problem("confidence", "a number from 0 to 1")
         return float(value)
 
-    def time(self, key: str, utterance: Utterance) -> datetime | None:
+    def time(self, key: str, utterance: Utterance, *, at_end: bool = False) -> datetime | None:
+        """Read a moment, or the start (or end) of a year, month or day."""
         value = self.text(key, optional=True)
-        if not value:
+        if value.lower() in _NO_DATE or value.startswith(("0001", "9999")):  # ways to say "open"
             return None
         try:
-            moment = datetime.fromisoformat(value)
+            moment = _bounds(value)[at_end]
         except ValueError:
             raise self.problem(key, "an ISO 8601 date") from None
         return moment if moment.tzinfo else moment.replace(tzinfo=utterance.at.tzinfo)
+
+
+def _bounds(text: str) -> tuple[datetime, datetime]:
+    if vague := _YEAR_OR_MONTH.fullmatch(text):
+        start = datetime.fromisoformat(f"{vague[1]}-{vague[2] or 1:0>2}-01")
+        return start, (start + timedelta(days=31 if vague[2] else 366)).replace(day=1)
+    start = datetime.fromisoformat(text)
+    return start, start if ":" in text else start + timedelta(days=1)
