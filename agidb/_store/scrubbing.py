@@ -50,12 +50,13 @@ def finish(store: "Store", patience_s: float) -> bool:
     return _finish_rest(store, patience_s, last)
 
 
-def remedy(store: "Store") -> str:
-    """What would let `finish` get to its end."""
+def obstacle(store: "Store") -> str:
+    """What has kept `finish` from its end."""
     with store.read([]) as snapshot:
         files = _other_signatures(store, snapshot.generation)
     names = ", ".join(repr(f"{SIGNATURES}/{file.name}") for file in files)
-    return "let any read that is under way end" + f", and delete {names} if it stays" * bool(files)
+    kept = f", or agidb cannot delete {names} and you must" if files else ""
+    return f"another read of the store is still under way{kept}"
 
 
 def stray_problems(store: "Store") -> list[str]:

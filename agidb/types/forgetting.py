@@ -54,7 +54,7 @@ class UnlearnReport:
     graph: tuple[Consequence, ...]
     restorable_until: datetime | None
     complete: bool
-    """False while erased bytes are still in the store's files, as a long read can keep them."""
+    """False while a long read or a stray copy may keep erased bytes in the store's folder."""
     beyond_reach: tuple[str, ...]
     """After an erasure, where copies may remain."""
     reversals: tuple[Reversal, ...]

@@ -80,11 +80,16 @@ def _database(context: Context) -> Outcome:
 
 def erasure_problems(context: Context) -> Iterator[str]:
     with context.read() as snapshot:
-        if count := integrity.pending_erasures(snapshot):
-            yield (
-                f"{count} erasure(s) are pending, so erased bytes may still be in the files; "
-                f"let long reads end and {REPAIR}"
-            )
+        count = integrity.pending_erasures(snapshot)
+    if count:
+        yield (
+            f"{count} erasure(s) are pending, so erased bytes may still be in the files; "
+            f"{REPAIR}, and if they stay, {scrubbing.obstacle(context.store)}"
+        )
+
+
+def _strays(context: Context) -> Outcome:
+    return "files in the folder that are not agidb's", scrubbing.stray_problems(context.store)
 
 
 def _erasures(context: Context) -> Outcome:
@@ -213,6 +218,7 @@ _CHECKS = {
     "signatures": _Check(_signatures, _rebuild_signatures),
     "erasures": _Check(_erasures, _finish_erasures),
     "clock": _Check(_clock, repair_times),
+    "strays": _Check(_strays),
     "extractions": _Check(_extractions),
     "media": _Check(_media),
     "model": _Check(_model),

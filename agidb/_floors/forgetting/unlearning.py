@@ -1,6 +1,5 @@
 """`db.unlearn` and `db.restore`."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
@@ -124,6 +123,9 @@ class Forgetting:
         if erase and not dry_run:  # they mirror files that may name it, and are quick to rebuild
             delete_graphs(context.store.path, context.namespace)
         complete = dry_run or self._tidy_up() or not erase
+        if erase and (strays := scrubbing.stray_problems(context.store)):
+            warn(". ".join(strays), ErasureWarning)
+            complete, remains = dry_run, [*strays, *remains]
         return UnlearnReport(
             audit_id=audit_id,
             dry_run=dry_run,
@@ -253,14 +255,13 @@ class Forgetting:
         try:
             if self.enforce().complete:
                 return True
-            cause = "another read of the store is still under way"
+            cause = scrubbing.obstacle(self._context.store)
         except (StoreError, EncoderError) as error:
             cause = str(error)
-        warnings.warn(
+        warn(
             f"erased bytes are still in the store's files ({cause}); the next open for writing "
             "removes them, as does `agidb retention enforce`",
             ErasureWarning,
-            stacklevel=2,
         )
         return False
 
