@@ -485,10 +485,12 @@ class Engine:
         reason: str | None = None,
         erase: bool = False,
         dry_run: bool = False,
+        repeats: bool = True,
     ) -> "UnlearnReport":
         """Forget one target and all that rests on it, as if the store had never been told.
 
         `restore` undoes it for 30 days. With `erase`, its bytes leave the store's files at once.
+        An id stands for the repeats that recall folds into its match, unless `repeats` is False.
         """
         return self._parts.forgetting.unlearn(
             concept=concept,
@@ -498,6 +500,7 @@ class Engine:
             reason=reason,
             erase=erase,
             dry_run=dry_run,
+            repeats=repeats,
         )
 
     def restore(self, audit_id: str) -> "RestoreReport":

@@ -76,6 +76,7 @@ def tell_everywhere(db, name):
 @pytest.mark.parametrize("first", ["nothing", "concept", "source"])
 def test_a_name_leaves_every_table(db, first):
     tell_everywhere(db, "Quillon")
+    db.concepts.add_alias("Quillon Vexley", "Quillon")
     needles = ["Quillon", "nolliuq", "Vexley", "Vexy", *signatures_of(db, 0)]
     assert found_in(db, *needles) == needles
     if first != "nothing":
@@ -323,7 +324,7 @@ def test_a_frame_alone_is_erased_in_a_backup(open_db, tmp_path):
     db = open_db()
     first = db.sense("Quillon keeps bees").episode_id
     assert not db.sense("Quillon keeps bees").promoted
-    db.unlearn(ids=[first], erase=True)
+    db.unlearn(ids=[first], erase=True, repeats=False)
     db.backup(tmp_path / "old")
     db.unlearn(concept="Quillon", erase=True)
     db.export(tmp_path / "later.jsonl", table="tombstones")

@@ -75,7 +75,8 @@ def test_a_name_is_found_word_for_word_with_no_extractor(open_db, name):
 
 
 def test_aliases_count_unless_they_are_ambiguous(db):
-    db.observe_many(["Sarah Chen works at Norvik Bank", "sarah was late", "SC sent the deck"])
+    said = ["Sarah Chen works at Norvik Bank", "sarah was late", "SC sent the deck"]
+    db.observe_many({"text": text, "session_id": "s"} for text in said)
     db.concepts.add_alias("Sarah Chen", "SC")
     rehearsal = db.unlearn(concept="sc", reason="test", dry_run=True)
     assert (len(rehearsal.episodes), set(rehearsal.names)) == (3, {"sc", "Sarah Chen", "Sarah"})
@@ -87,8 +88,8 @@ def test_aliases_count_unless_they_are_ambiguous(db):
 
 def test_a_guessed_alias_does_not_take_an_everyday_word(db):
     others = ["I paid the bill", "The cat sleeps"]
-    db.observe_many(["Bill Okafor works at Central Atlantic Trust", "Bill called", "CAT called"])
-    db.observe_many(others)
+    said = ["Bill Okafor works at Central Atlantic Trust", "Bill called", "CAT called", *others]
+    db.observe_many({"text": text, "session_id": "s"} for text in said)
     for name in ("Bill Okafor", "Central Atlantic Trust"):
         report = db.unlearn(concept=name, reason="test")
         assert len(report.episodes) == 2
@@ -340,7 +341,8 @@ def command(db, *words):
         ("Ines Varga asked", "[forgotten] asked"),
         ("asked by ines.v@example.org and Norvik", "asked by [forgotten] and Norvik"),
         ("Tamsin asked", "[forgotten] asked"),
-        ("The GDPR request of Bob", "The GDPR request of Bob"),
+        ("The GDPR ticket of Bob", "The GDPR ticket of Bob"),
+        ("The GDPR requests of Bob", "The GDPR [forgotten] of Bob"),
     ],
 )
 def test_the_audit_keeps_no_name_that_only_the_records_had(db, reason, kept):
@@ -350,6 +352,41 @@ def test_the_audit_keeps_no_name_that_only_the_records_had(db, reason, kept):
     )
     db.unlearn(ids=[id], reason=reason, erase=True)
     assert db.audit.entries()[-1].reason == kept
+
+
+@pytest.mark.parametrize("erase", [False, True])
+@pytest.mark.parametrize("how", ["ids", "source", "session_id", "concept", "namespace"])
+@pytest.mark.parametrize(
+    ("text", "reason", "kept"),
+    [
+        ("use hunter2xyz", "drop hunter2xyz, please", "drop [forgotten], please"),
+        ("use p@ss!word", "drop (p@ss!word)", "drop ([forgotten])"),
+        ("has leukaemia", "the user's Leukaemia is private", "the user's [forgotten] is private"),
+        ("card 4111 1111 1111 1111", "drop 4111111111111111", "drop [forgotten]"),
+        ("tel 5550142", "drop 555-0142 now", "drop [forgotten] now"),
+        ("pin 4417", "a chat had 4417", "a chat had [forgotten]"),
+        ("is ill", "drop password: swordfish9", "drop password: [secret]"),
+    ],
+)
+def test_the_audit_keeps_no_word_that_goes(db, how, erase, text, reason, kept):
+    labels = {"source": "mail", "session_id": "s1", "speaker": "user"}
+    id = db.observe(f"Zorblat {text}", **labels)
+    if how == "namespace":
+        report = db.retention.erase_namespace(reason=reason.replace("user", "owner"))
+        kept = kept.replace("user", "owner")
+    else:
+        db.observe("The hunter has 2 xyz; pass the word", speaker="user")
+        target = {how: (labels | {"ids": [id], "concept": "Zorblat"})[how]}
+        assert db.unlearn(**target, reason=reason, dry_run=True).reason == kept
+        report = db.unlearn(**target, reason=reason, erase=erase)
+    assert db.audit.entries()[-1].reason == report.reason == kept
+
+
+def test_no_namespace_logs_a_word_that_another_held(open_db):
+    db, work = open_db(), open_db(namespace="work")
+    db.observe("It rains"), work.observe("Tamsin is ill", source="mail")
+    command(db, "unlearn", "--source", "mail", "--reason", "Tamsin asked", "--all-namespaces")
+    assert [one.audit.entries()[-1].reason for one in (db, work)] == ["[forgotten] asked"] * 2
 
 
 def test_other_namespaces_are_named_and_can_be_covered(open_db):

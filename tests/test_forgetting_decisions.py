@@ -99,3 +99,11 @@ def test_what_reverts_is_named(db):
         old: "was superseded, and is current again",
         fact: "had ended, and holds again",
     }
+
+
+def test_a_fact_that_holds_again_is_named_for_any_target(db):
+    db.observe("I live in Lisbon", at="2024-01-01")
+    (fact,) = db.facts.find("me")
+    moved = db.observe("I moved to Berlin", source="chat")
+    for target in ({"ids": [moved]}, {"source": "chat"}):
+        assert [one.id for one in db.unlearn(**target, dry_run=True).reversals] == [fact.id]

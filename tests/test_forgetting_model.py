@@ -222,8 +222,9 @@ class Forgetful(RuleBasedStateMachine):
         covered |= {one for one in self.tellings if one.needs in covered}
         episodes = set(self.live("episode", "fact", "correction"))
         self.store.clock.advance(hours=1)
-        rehearsal = self.db.unlearn(**{how: target}, reason="test", erase=erase, dry_run=True)
-        report = self.db.unlearn(**{how: target}, reason="test", erase=erase)
+        request = {how: target, "reason": "test", "erase": erase, "repeats": False}
+        rehearsal = self.db.unlearn(**request, dry_run=True)
+        report = self.db.unlearn(**request)
         assert rehearsal.graph == report.graph
         if erase:
             self.erased |= covered

@@ -169,7 +169,7 @@ def test_a_forgotten_ok_does_not_bar_others(db, load):
 
 def test_a_repeat_that_was_kept_can_still_be_edited(db, load):
     load(f"Date,Text\n2025-03-14,{BEES}\n2025-03-15,{BEES}\n", "a.csv")
-    db.unlearn(ids=[next(db.between()).id], erase=True)
+    db.unlearn(ids=[next(db.between()).id], erase=True, repeats=False)
     tagged = f"Date,Text,Tag\n2025-03-14,{BEES},x\n2025-03-15,{BEES},x\n"
     assert counts(load(tagged, "a.csv")) == (0, 1, 0, 1)
     assert {one.at.day for one in db.between()} == {15}

@@ -16,8 +16,8 @@ PERSON = "person"
 class Names:
     """A user's alias always holds. A first name, acronym or "my sister" holds if unambiguous."""
 
-    def __init__(self, snapshot: Snapshot, known_at: int, user: str) -> None:
-        self._snapshot, self._known_at = snapshot, known_at
+    def __init__(self, snapshot: Snapshot, known_at: int, user: str, guessing: bool = True) -> None:
+        self._snapshot, self._known_at, self._guessing = snapshot, known_at, guessing
         self._user, self._user_key = user, name_key(user)
         self._aliases: dict[str, list[Alias]] = {}
         self._roots: dict[str, str] = {}
@@ -118,7 +118,7 @@ class Names:
         return path[-1]
 
     def _guesses(self, key: str) -> set[str]:
-        rows = self._from(key)
+        rows = self._from(key) if self._guessing else []
         if not rows or any(row.kind == "apart" for row in rows):
             return set()
         _, type = concepts.find(self._snapshot, key, self._known_at) or (key, None)

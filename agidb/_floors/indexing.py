@@ -40,7 +40,7 @@ def index_episode(
         traits=traits,
         prefixes=signatures.prefixes,
         details=signatures.details,
-        digest=_digest(text, speaker, media_hashes),
+        digest=digest_of(text, speaker, media_hashes),
         spellings=spellings.union(*[passage.spellings() for passage in passages]),
         speaker_word=speaker_words[0] if speaker_words else "",
         periods={bounds_of(period) for period in periods[:_MOST_PERIODS]},
@@ -56,7 +56,7 @@ def _impacts(passage: Passage) -> dict[str, int]:
     }
 
 
-def _digest(text: str, speaker: str | None, media_hashes: str | None) -> int:
+def digest_of(text: str, speaker: str | None, media_hashes: str | None) -> int:
     """The same for episodes that only repeat each other."""
     same = f"{speaker or ''}\0{' '.join(text.casefold().split()).rstrip('.!')}{media_hashes or ''}"
     return int.from_bytes(hashlib.blake2b(same.encode(), digest_size=8).digest())

@@ -103,14 +103,14 @@ def possibly_naming(
         tests = []
         bindings: dict[str, object] = {"space": _space(snapshot)}
         for column in wording.columns.split(", "):
-            is_indexed = (source, column) == ("episodes", "text") and bool(in_texts)
-            likes = in_texts if in_texts and is_indexed else patterns
+            is_indexed = (source, column) == ("episodes", "text") and in_texts is not None
+            likes = in_texts if in_texts is not None and is_indexed else patterns
             likes = likes if len(likes) <= _MOST_PATTERNS else ["%"]
             bindings |= {f"{column}{at}": one for at, one in enumerate(likes)}
             fits = [f"{column} LIKE :{column}{at}" for at in range(len(likes))]
             if not is_indexed:
                 fits.append(f"length({column}) != octet_length({column})")  # or it holds a NUL
-            tests.append(f"{column} NOT NULL AND ({' OR '.join(fits)})")
+            tests.append(f"{column} NOT NULL AND ({' OR '.join(fits) or 0})")
         for row, *words in snapshot.connection.execute(
             f"SELECT {wording.row}, {wording.columns} FROM {source}"
             f" WHERE {wording.only} AND ({' OR '.join(tests)})",
@@ -178,6 +178,29 @@ def passing_frames(snapshot: Snapshot) -> list[int]:
     """Those that became no episode."""
     where = "space = ? AND episode IS NULL"
     return _firsts(rows(snapshot, "frames", "seq", where, _space(snapshot)))
+
+
+def passing_texts(snapshot: Snapshot) -> list[tuple[int, str, str | None, str | None]]:
+    """The seq, text, speaker and metadata of the frames without media that became no episode."""
+    where = "space = ? AND signature IS NULL AND episode IS NULL"
+    return rows(snapshot, "frames", "seq, text, speaker, metadata", where, _space(snapshot))
+
+
+def said(snapshot: Snapshot, episodes: Collection[int], frames: Collection[int]) -> list[Any]:
+    """The text, metadata, session, speaker and source of each, with transcripts and given facts."""
+    session, speaker = (
+        "coalesce({}, {})".format(
+            *(f"(SELECT name FROM {prefix}{label}s WHERE seq = {label})" for prefix in BOTH)
+        )
+        for label in ("session", "speaker")
+    )
+    columns = f"text, metadata, {session}, {speaker}, source"
+    found = among(snapshot, "episodes", columns, "seq", episodes)
+    for table, words in (("media", "path, transcript"), ("claims", "subject, object")):
+        columns = f"concat_ws(' ', {words}), NULL, NULL, NULL, NULL"
+        found += among(snapshot, table, columns, "episode", episodes)
+    columns = "text, metadata, session_id, speaker, source"
+    return found + among(snapshot, "frames", columns, "seq", frames)
 
 
 def corrections(snapshot: Snapshot) -> list[tuple[int, int, int, bool]]:

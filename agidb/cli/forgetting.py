@@ -40,6 +40,9 @@ _reason_option = click.option(
 @click.option("--session-id", "--session", metavar="ID", help="Everything in this session.")
 @_reason_option
 @click.option("--erase", is_flag=True, help="Remove its bytes at once. It cannot be restored.")
+@click.option(
+    "--repeats/--no-repeats", default=True, help="With IDS, also what says the same. On by default."
+)
 @click.option("--all-namespaces", is_flag=True, help="Do it in each namespace of the store.")
 @_dry_run_option
 @shared_options
@@ -63,6 +66,15 @@ def unlearn(ids: tuple[str, ...], all_namespaces: bool, **keywords: Any) -> None
             _show(db, report)
         return report
 
+    def mask_reason(name: str) -> tuple[str, ...]:
+        rehearsal: dict[str, Any] = {**keywords, "dry_run": True}
+        report = without_model(lambda db: db.unlearn(**rehearsal), readonly=True, namespace=name)
+        keywords["reason"] = report.reason
+        return report.other_namespaces
+
+    if all_namespaces and not keywords["dry_run"]:  # every log loses what any namespace held
+        for name in mask_reason("default"):
+            mask_reason(name)
     first = without_model(forget, readonly=keywords["dry_run"])
     if all_namespaces:
         reports = {"default": first}
@@ -203,11 +215,15 @@ def _show(db: "Engine", report: "UnlearnReport") -> None:
         f"This {'would undo' if report.dry_run else 'undid'} earlier decisions; check these:",
         [(one.id, one.what) for one in report.reversals],
     )
-    _say_records(
-        db,
-        "These remain and hold a part of the name; unlearn by its id any that should go:",
-        [(id, "") for id in report.partial_matches],
-    )
+    if not report.dry_run:
+        repeats = [(edge.id, "") for edge in report.graph if edge.why == "repeats"]
+        _say_records(db, "These said the same, and went too:", repeats)
+    if doubtful := report.partial_matches:
+        _say_records(db, "These may be meant too, and remain:", [(id, "") for id in doubtful])
+        words = [*doubtful[:_MOST_ROOTS], "--no-repeats", *["--erase"] * report.erased]
+        words += ["--reason", report.reason or "meant too"]
+        say("To take them too, run this without the ids of any that should stay:")
+        say(f"  {_command(db, words)}")
     if report.restorable_until:
         until, name = report.restorable_until.date(), db.namespaces[0]
         where = f" --namespace {shlex.quote(name)}" * (name != "default")
@@ -216,6 +232,12 @@ def _show(db: "Engine", report: "UnlearnReport") -> None:
         say(f"The audit entry is {report.audit_id}. Copies may remain in:")
         for place in report.beyond_reach:
             say(f"  {place}")
+
+
+def _command(db: "Engine", words: Sequence[str]) -> str:
+    """An `unlearn` in this store and namespace."""
+    store = ["--db", str(db.path)] * (given("db") is not None)
+    return shlex.join(["agidb", "unlearn", *words, *store, "--namespace", db.namespaces[0]])
 
 
 def _say_records(db: "Engine", heading: str, records: Sequence[tuple[str, str]]) -> None:

@@ -59,9 +59,11 @@ class UnlearnReport:
     """After an erasure, where copies may remain."""
     reversals: tuple[Reversal, ...]
     partial_matches: tuple[str, ...]
-    """The ids of records that remain and hold a part of the name, for a person to decide on."""
+    """The ids of records that remain and may be meant too, for a person to decide on."""
     other_namespaces: tuple[str, ...]
     """Those that were not searched for the concept, source or session."""
+    reason: str | None = None
+    """As the audit log keeps it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,18 +7,10 @@ from itertools import accumulate, groupby
 
 from agidb._encode.english import STOP_WORDS
 from agidb._encode.words import fold, stem
-from agidb._extract.word_sets import word_set
 from agidb._store.reasons import MASK
 
 # As a name, one of these needs its capital: Will, May, IT.
 _GRAMMAR = STOP_WORDS | {"may"}
-# And one of these, where it is only guessed to be short for the name that was asked for.
-_EVERYDAY = word_set(
-    """amber angel art august autumn basil bill brook carol chase chip clay cliff crystal daisy
-    dawn dean drew earl faith frank gene grace grant guy hazel heather holly hope hunter iris ivy
-    jack jade joy lance lily mark mason max miles nick olive page pat pearl penny ray rich rob robin
-    rose ruby sandy sky sue summer victor violet wade"""
-)
 _NEGATION = re.compile(r"'t\b")  # Don is not in "don't"
 _AFTER_A_VERB = re.compile(r"\s+(i|you|he|she|it|we|they|the|this|that|there|my|your)\b")
 _IDENTIFIER_BEFORE, _IDENTIFIER_AFTER = (
@@ -46,14 +38,12 @@ _LONGEST_DOTTED = 6  # K.L.M.
 
 class Name:
     def __init__(self, spelling: str, *, guessed: bool = False) -> None:
-        self._is_acronym = spelling.isupper() and spelling.isalpha()
+        self.is_acronym = spelling.isupper() and spelling.isalpha()
         self.words = _words(fold(HIDDEN_BREAK.sub(" ", spelling))) or [fold(spelling.strip())]
         sole = " ".join(self.words)
-        self.needs_capital = sole in _GRAMMAR or (
-            guessed and (self._is_acronym or sole in _EVERYDAY)
-        )
+        self.needs_capital = sole in _GRAMMAR or (guessed and self.is_acronym)
         self._occurs_by_chance = bool(_LIKELY_IN_NOISE.fullmatch("".join(self.words)))
-        dotted = self._is_acronym and len(spelling) <= _LONGEST_DOTTED
+        dotted = self.is_acronym and len(spelling) <= _LONGEST_DOTTED
         pattern, pieces = "", list[str]()
         for word in self.words:
             if pieces:
@@ -101,7 +91,7 @@ class Name:
         is_a_whole_value = before[-1:] == after[:1] and after[:1] in ("", '"')
         if is_a_whole_value or _IDENTIFIER_BEFORE.search(before):
             return True
-        if self._is_acronym:
+        if self.is_acronym:
             return cased[start:end].isupper()
         opens_sentence = not before.strip() or before.strip()[-1] in '.!?"'
         is_a_verb = opens_sentence and _AFTER_A_VERB.match(after)

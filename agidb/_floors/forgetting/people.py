@@ -31,6 +31,7 @@ _AFTER_AN_INITIAL = re.compile(r"[._-]?\s?")
 _INVERTED = re.compile(r"\s?[,/^]\s{0,2}|[ ._-]")
 _SURNAME_FIELD = re.compile(r"surname|(last|family)[ _-]?name|^(last|family)$", re.IGNORECASE)
 _MOST_WORDS, _MOST_MIDDLE = 5, 3
+_MIN_LOGIN, _MIN_ADDRESS = 4, 5
 
 
 class Sign(Flag):
@@ -44,6 +45,8 @@ class Sign(Flag):
     UNSURE = auto()
     """The first name with a word that may be someone else's, as in an identifier."""
     PART = auto()
+    LOGIN = auto()
+    """What may be a user name: `schen`, `sarahc`, `chens`."""
     NAMESAKE = auto()
     """Another full name with this first name."""
     RELATIVE = auto()
@@ -74,8 +77,10 @@ class FullName:
         self.parts = [
             one for one in dict.fromkeys((words[-1], words[0])) if len(one.strip(".")) > 1
         ]
-        self._lone = [Name(part.title(), guessed=True) for part in self.parts]
-        self.login = self.first[0] + self._last
+        self._lone = [Name(part.title()) for part in self.parts]
+        first, last = self.first, self._last
+        logins = (first[0] + last, first + last[0], last + first[0], last + first)
+        self.logins = [one for one in logins if len(one) >= _MIN_LOGIN and self._may_be_person]
 
     @classmethod
     def of(cls, spelling: str, type: str | None) -> "FullName | None":
@@ -100,10 +105,10 @@ class FullName:
         words, found = [_EDGE, _EDGE, *self._merged(_words(text)), _EDGE, _EDGE], NO_SIGN
         has_part = False
         for at, word in enumerate(words):
-            if word.folded == self.login and len(self._last) > 4 and words[at + 1].gap == "@":
-                found |= Sign.INITIALLED
-            elif word.folded == self.login and len(self._last) > 4:
-                found |= Sign.PART
+            if word.folded in self.logins:
+                is_address = words[at + 1].gap == "@" and len(word.folded) >= _MIN_ADDRESS
+                is_usual = word.folded == self.first[0] + self._last
+                found |= Sign.INITIALLED if is_address and is_usual else Sign.LOGIN
             elif not (word.is_capital or self._is_proper):
                 continue
             elif word.folded == self._last:
@@ -112,7 +117,7 @@ class FullName:
             elif word.folded == self.first:
                 found |= self._at_first_name(words, at, is_label)
                 has_part = True
-        if has_part and any(name.is_in(text) for name in self._lone):  # and no everyday word
+        if has_part and any(name.is_in(text) for name in self._lone):  # and no verb, as `will` is
             found |= Sign.PART
         return found
 

@@ -31,7 +31,7 @@ class Plan:
     """Of the retractions, those whose correction goes."""
     names: tuple[str, ...] = ()
     doubtful: dict[str, list[int]] = field(default_factory=dict)
-    """By table, rows that hold only a part of the name. The plan does not take them for that."""
+    """By table, rows that may be meant too. The plan does not take them for that."""
     revived: list[str] = field(default_factory=list)
     """The ids of facts that hold again, since what ended them goes."""
 

@@ -1,6 +1,7 @@
 """Searching every record for a name, whole or in part."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,27 +19,38 @@ Row = tuple[str, int]
 _Candidate = tuple[str, int, Sequence[str | None]]
 
 
+class Sightings(NamedTuple):
+    signs: dict[Row, Sign]
+    """What each row has of the name."""
+    texts: dict[Row, list[str]]
+
+
 def sightings(
     snapshot: Snapshot, whole: Naming, short: Naming, people: list[FullName], spellings: list[str]
-) -> tuple[list[Row], dict[Row, Sign]]:
-    """The rows that spell a name out, and what the others have of one."""
-    sure, signed = [], dict[Row, Sign]()
+) -> Sightings:
+    seen = Sightings({}, {})
     for root, row, words in _candidates(snapshot, [*whole.names, *short.names], people, spellings):
-        texts = list(filter(None, words))
+        texts, sign = list(filter(None, words)), NO_SIGN
         if any(map(whole.is_in, texts)):
-            sure.append((root, row))
-            continue
-        for text in texts:
-            # A concept with capitals is often an extractor's cut of running text: "Norvik Ines".
-            sign, is_label = NO_SIGN, root in _LABELS or (root == "concept" and text.islower())
-            for person in people:
-                sign |= person.signs(text, is_label)
-            if not short.is_in(text):  # no alias, or an everyday word
-                sign &= ~(Sign.FIRST | Sign.UNSURE)
-            elif not sign & (Sign.NAMESAKE | Sign.UNSURE):  # nothing says that it is another's
-                sign |= Sign.FIRST
-            signed[root, row] = signed.get((root, row), NO_SIGN) | sign
-    return sure, signed
+            sign = Sign.WHOLE
+        else:
+            for text in texts:
+                # A concept with capitals is often an extractor's cut of a text: "Norvik Ines".
+                is_label = root in _LABELS or (root == "concept" and text.islower())
+                sign |= _signs(text, is_label, short, people)
+        if sign:
+            seen.signs[root, row] = seen.signs.get((root, row), NO_SIGN) | sign
+            seen.texts.setdefault((root, row), []).extend(texts)
+    return seen
+
+
+def _signs(text: str, is_label: bool, short: Naming, people: list[FullName]) -> Sign:
+    sign = NO_SIGN
+    for person in people:
+        sign |= person.signs(text, is_label)
+    if not short.is_in(text):
+        return sign & ~(Sign.FIRST | Sign.UNSURE)
+    return sign if sign & (Sign.NAMESAKE | Sign.UNSURE) else sign | Sign.FIRST
 
 
 def _candidates(
@@ -49,7 +61,7 @@ def _candidates(
     broad = Naming([*names, *map(Name, parts)])
     unindexed = [Name(part) for part in parts if not terms_of(part.lower())]
     terms = [*spellings, *(part for part in parts if terms_of(part.lower()))]
-    logins = [Name(person.login) for person in people]
+    logins = [Name(login) for person in people for login in person.logins]
     indexed = _index_hits(snapshot, Naming([*broad.names, *logins]), terms)
     in_texts = None if indexed is None else Naming([*names, *unindexed]).patterns()
     spelt = set()
@@ -72,5 +84,12 @@ def _index_hits(snapshot: Snapshot, naming: Naming, spellings: list[str]) -> set
         for variant in (terms, terms_of(spelling)):
             counts = postings.counts(snapshot, variant[:16])
             wanted.add(min(variant[:16] or terms, key=lambda term: counts.get(term, 0)))
-    slots = np.concatenate([postings.entries(snapshot, [term])[0] for term in wanted])
+    return episodes_with(snapshot, wanted)
+
+
+def episodes_with(snapshot: Snapshot, terms: Collection[str]) -> set[int]:
+    """The live episodes that have any of these terms."""
+    if not terms:
+        return set()
+    slots = np.concatenate(postings.entries(snapshot, list(terms)))
     return set(snapshot.slots.rows(slots >> np.uint32(IMPACT_BITS))["episode"].tolist())

@@ -88,7 +88,7 @@ def summarise(snapshot: Snapshot, plan: Plan, with_hidden: bool) -> Summary:
         tuple(graph),
         {"episodes": 0, **+counts},
         reversals(snapshot, plan),
-        _partial_matches(snapshot, plan),
+        _partial_matches(snapshot, plan, with_hidden),
     )
 
 
@@ -99,14 +99,14 @@ def _known_ids(snapshot: Snapshot, table: str, seqs: Collection[int]) -> list[st
     return [id for _, id in sorted(reach.among(snapshot, table, "seq, id", "seq", seqs))]
 
 
-def _partial_matches(snapshot: Snapshot, plan: Plan) -> tuple[str, ...]:
+def _partial_matches(snapshot: Snapshot, plan: Plan, with_hidden: bool) -> tuple[str, ...]:
     rows, found = plan.leaving(), set[tuple[str, int, str]]()
     owners = {name: home.owners for name, home in HOMES.items()} | {RETRACTIONS: "claims"}
     for root, seqs in plan.doubtful.items():
         table = owners.get(root, root)
         if table in (*_WITH_IDS, "claims"):
             left = set(seqs).difference(rows[root], rows.get(table, ()))
-            left = unlearnings.live(snapshot, table, left)
+            left = left if with_hidden else unlearnings.live(snapshot, table, left)
             for seq, id in reach.among(snapshot, table, "seq, id", "seq", left):
                 found.add((table, seq, id))
     return tuple(id for *_, id in sorted(found))

@@ -10,6 +10,7 @@ from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.forgetting.concept import take_concept
 from agidb._floors.forgetting.naming import Name, Naming
 from agidb._floors.forgetting.plan import Cause, Plan
+from agidb._floors.forgetting.repeats import take_repeats
 from agidb._floors.forgetting.reversals import revived_facts
 from agidb._folds import atoms
 from agidb._store import claims, imported, reach, tombstones
@@ -26,9 +27,14 @@ class Target:
     kind: Literal["concept", "ids", "source", "session_id"]
     label: str = ""
     ids: tuple[str, ...] = ()
+    repeats: bool = False
+    """Whether what repeats a record with one of the ids goes too."""
 
 
-def checked_target(concept: object, ids: object, source: object, session_id: object) -> Target:
+def checked_target(
+    concept: object, ids: object, source: object, session_id: object, repeats: object
+) -> Target:
+    with_repeats = values.checked_flag("repeats", repeats)
     given = {"concept": concept, "ids": ids, "source": source, "session_id": session_id}
     named = [name for name, value in given.items() if value is not None]
     if len(named) != 1:
@@ -52,7 +58,7 @@ def checked_target(concept: object, ids: object, source: object, session_id: obj
     listed = [values.checked_label("an id", id) for id in ([ids] if isinstance(ids, str) else ids)]
     if not listed:
         raise InputError("ids is empty; pass at least one")
-    return Target("ids", ids=tuple(dict.fromkeys(listed)))
+    return Target("ids", ids=tuple(dict.fromkeys(listed)), repeats=with_repeats)
 
 
 def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> Naming:
@@ -60,15 +66,16 @@ def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> Na
     snapshot, label = timeline.snapshot, target.label
     if target.kind == "concept":
         naming = take_concept(snapshot, plan, label, user)
-        plan.revived = revived_facts(timeline, plan.rows["episodes"])
-        return naming
-    if target.kind == "ids":
-        _take_ids(timeline, plan, target.ids)
+    elif target.kind == "ids":
+        _take_ids(timeline, plan, target.ids, target.repeats)
         twins = imported.twins(snapshot, plan.rows["episodes"])
         plan.take("episodes", twins, Cause("is a copy of one asked for"))
-        return Naming([])
-    _take_labelled(snapshot, plan, target.kind, label)
-    return Naming([Name(label)])
+        naming = Naming([])
+    else:
+        _take_labelled(snapshot, plan, target.kind, label)
+        naming = Naming([Name(label)])
+    plan.revived = revived_facts(timeline, plan.rows["episodes"])
+    return naming
 
 
 def _take_labelled(snapshot: Snapshot, plan: Plan, column: str, label: str) -> bool:
@@ -87,13 +94,15 @@ def _take_labelled(snapshot: Snapshot, plan: Plan, column: str, label: str) -> b
     return bool(episodes) or any(found.values())
 
 
-def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...]) -> None:
+def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...], repeats: bool) -> None:
     """What was derived stands for the episodes that it came from, or it would be derived again."""
     snapshot, unknown = timeline.snapshot, set(ids)
     for table in ("episodes", "records", "frames", "traces"):
         found = reach.with_ids(snapshot, table, unknown)
         plan.take(table, found.values(), _ASKED)
         unknown -= found.keys()
+    if repeats:
+        take_repeats(snapshot, plan)
     plan.take("records", _other_versions(snapshot, plan), Cause("is a version of one asked for"))
     plan.take("episodes", _sources(snapshot, plan), Cause("gave rise to a belief asked for"))
 

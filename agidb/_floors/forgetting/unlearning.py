@@ -12,7 +12,7 @@ from agidb._facts.timeline import NOW_KNOWN, Timeline
 from agidb._facts.vocabulary import Vocabulary
 from agidb._floors.forgetting import expiry
 from agidb._floors.forgetting.cascade import cascade
-from agidb._floors.forgetting.discretion import lost_names
+from agidb._floors.forgetting.discretion import safe_reason
 from agidb._floors.forgetting.expiry import RESTORABLE_DAYS
 from agidb._floors.forgetting.moving import Mover
 from agidb._floors.forgetting.naming import Naming
@@ -67,8 +67,10 @@ class Forgetting:
         reason: str | None = None,
         erase: bool = False,
         dry_run: bool = False,
+        repeats: bool = True,
     ) -> UnlearnReport:
-        target, user = checked_target(concept, ids, source, session_id), self._context.user
+        target = checked_target(concept, ids, source, session_id, repeats)
+        user = self._context.user
 
         others: list[str] = []
 
@@ -107,6 +109,8 @@ class Forgetting:
                 naming = choose(snapshot, plan)
                 remains = _permanent_traces(snapshot, naming) if erase else []
                 cascade(snapshot, plan)
+                if why and naming is not NOTHING_PRIVATE:
+                    why = safe_reason(snapshot, plan, naming, why)
                 summary = summarise(snapshot, plan, erase)
         else:
             with context.write() as transaction:
@@ -115,8 +119,7 @@ class Forgetting:
                 remains = _permanent_traces(transaction, naming) if erase else []
                 cascade(transaction, plan)
                 if why and naming is not NOTHING_PRIVATE:
-                    why = naming.masked(why)
-                    why = lost_names(transaction, plan, why).masked(why)
+                    why = safe_reason(transaction, plan, naming, why)
                 audit_id, summary = self._apply(transaction, plan, why, erase, cause)
                 if not erase:
                     until = context.calendar.moment(transaction.now + RESTORABLE_DAYS * DAY)
@@ -144,6 +147,7 @@ class Forgetting:
             reversals=summary.reversals,
             partial_matches=summary.partial_matches,
             other_namespaces=(),
+            reason=why,
         )
 
     def restore(self, audit_id: str) -> RestoreReport:

@@ -203,7 +203,9 @@ class Memory:
             if not isinstance(error.__cause__, agidb.InputError):
                 raise
             if error.stored:
-                self.db.unlearn(ids=error.stored, reason="a later message was refused")
+                self.db.unlearn(
+                    ids=error.stored, reason="a later message was refused", repeats=False
+                )
             raise error.__cause__ from None
 
     def _forget(self, episodes: Callable[[], Iterable["agidb.Episode"]], reason: str) -> bool:

@@ -1,8 +1,9 @@
 """`unlearn`, `restore` and `erase`. The last is a tool apart, so that clients can ask first."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import agidb
 from agidb.mcp import entries
@@ -14,15 +15,17 @@ Concept = Annotated[str | None, about("Everything that names this person or thin
 Source = Annotated[str | None, about("Everything from this source")]
 Session = Annotated[str | None, about("Everything in this session")]
 Reason = Annotated[str | None, about("Kept for good in the audit log, so leave the content out")]
+Repeats = Annotated[bool, about("With ids: also what says the same. False takes only those")]
 DryRun = Annotated[bool, about("Only show what would go")]
 
-_PREVIEW = 10
+_PREVIEW, _MAX_LISTED = 10, 25
 
 
 class Forgotten(Reply):
     audit_id: str | None
     counts: dict[str, int]
     preview: list[entries.Episode]
+    in_doubt: list[entries.Episode]
 
 
 class Restored(Reply):
@@ -38,13 +41,14 @@ def unlearn(
     session_id: Session = None,
     reason: Reason = None,
     dry_run: DryRun = False,
+    repeats: Repeats = True,
 ) -> Forgotten:
     """Forget one of ids, concept, source or session_id, and all that rests on it.
 
     Use it only when asked to forget, and try dry_run first. restore undoes it for 30 days.
     """
     target = {"ids": ids or None, "concept": concept, "source": source, "session_id": session_id}
-    return _forget(db, target, reason, dry_run, for_good=False)
+    return _forget(db, target | {"repeats": repeats}, reason, dry_run, for_good=False)
 
 
 @tool(Right.UNLEARN, if_missing="pass the audit_id that unlearn gave")
@@ -67,10 +71,11 @@ def erase(
     session_id: Session = None,
     reason: Reason = None,
     dry_run: DryRun = False,
+    repeats: Repeats = True,
 ) -> Forgotten:
     """Like unlearn, but removes the bytes at once. It is final, so confirm with the user."""
     target = {"ids": ids or None, "concept": concept, "source": source, "session_id": session_id}
-    return _forget(db, target, reason, dry_run, for_good=True)
+    return _forget(db, target | {"repeats": repeats}, reason, dry_run, for_good=True)
 
 
 def _forget(
@@ -90,17 +95,27 @@ def _forget(
         )
     if undone := [f"{one.id} {one.what}" for one in report.reversals]:
         summary += f" Tell the user what this undoes: {_first(undone)}."
-    if report.partial_matches:
-        summary += f" These stay, with a part of the name: {_first(report.partial_matches)}."
+    if repeats := sum(edge.why == "repeats" for edge in report.graph):
+        summary += f" That includes {repeats:,} that said the same."
+    if doubtful := report.partial_matches:
+        call = {"ids": doubtful[:_MAX_LISTED], "repeats": False, "reason": report.reason}
+        summary += (
+            f" {len(doubtful):,} more may be meant, and stay. Ask the user which should go, then"
+            f" call {'erase' if for_good else 'unlearn'} with those of {json.dumps(call)}."
+        )
+        summary += " Repeat this request to see the rest." * (len(doubtful) > _MAX_LISTED)
     if readable := [name for name in report.other_namespaces if name in db.namespaces]:
         summary += f" Not searched: {_first(readable)}."
-    if target["concept"] and not dry_run and db.what_about(target["concept"], limit=1).episodes:
+    concept = target["concept"]
+    naming = db.what_about(concept).episodes if concept and not dry_run else ()
+    if any(one.provenance.namespace != db.namespaces[0] for one in naming):
         summary += " A namespace that you only read still names it."
     return Forgotten(
         summary=summary,
         audit_id=report.audit_id,
         counts=counts,
         preview=list(_visible(db, report.episodes[:_PREVIEW])) if dry_run else [],
+        in_doubt=list(_visible(db, doubtful[:_MAX_LISTED])),
     )
 
 
@@ -108,7 +123,8 @@ def _visible(db: "agidb.Engine", ids: Iterable[str]) -> Iterator[entries.Episode
     """An erasure also takes what is unlearned already, which stays unseen."""
     for id in ids:
         with suppress(agidb.NotFoundError):
-            yield entries.episode(cast(agidb.Episode, db.get(id)))
+            if isinstance(record := db.get(id), agidb.Episode):
+                yield entries.episode(record)
 
 
 def _first(items: Sequence[str]) -> str:
