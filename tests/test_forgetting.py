@@ -284,7 +284,8 @@ NOT_MOVED = {
     *("state", "settings", "spaces", "audit", "consolidated", "sqlite_sequence"),
     *("terms", "postings", "spellings", "concepts", "supersessions"),
     *("unlearnings", "holds", "dead_slots", "pending_erasures", "tombstones", "retention_periods"),
-    *("unlearned_elsewhere", "calibrations", "judged"),
+    *("calibrations", "judged", "unlearning_origins", "restores", "tombstone_causes"),
+    *("shared_retention", "lagging_writes"),
 }
 # Text that the store makes up itself, or that repeats a searched column.
 NOT_SEARCHED = {"id", "kind", "state", "step", "list", "extractor", "first_word", "signals"} | {

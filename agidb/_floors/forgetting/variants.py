@@ -65,8 +65,10 @@ class _Number:
             yield self._is_regrouped(found[1], folded[max(start - 2, 0) : start], folded[end:][:2])
         if self._characters.isdigit():
             for run in _DIALLED.findall(folded):
-                groups = _GROUP.findall(run)
-                if run == self._end or any(one.endswith(self._local) for one in accumulate(groups)):
+                digits = "".join(_GROUP.findall(run))
+                if run == self._end or any(
+                    digits.endswith(self._local, 0, at) for at in _cuts(run)
+                ):
                     yield _differ_by_country(run, self._written)
 
     def _is_regrouped(self, found: str, before: str, after: str) -> bool:
