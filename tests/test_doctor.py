@@ -181,3 +181,17 @@ class TestCommands:
         assert "3 entries (hashes and signatures)" in run("audit", "--head", head)
         execute(db.path, "DELETE FROM audit WHERE position > 1")
         assert not run("audit", "--head", head, "--json", status=1)["ok"]
+
+
+@pytest.mark.parametrize("remedy", ["accept", "erase"])
+def test_a_text_that_has_decayed_is_named_and_not_believed(db, remedy):
+    id = db.observe("The gate code is 4471")
+    execute(db.path, "UPDATE episodes SET text = replace(text, '4471', '4571')")
+    for _ in range(2):
+        (finding,) = (f for f in db.doctor(repair=True).findings if f.name == "database")
+        assert id in finding.problems[0]
+    if remedy == "accept":
+        db.reindex(signatures=True)
+    else:
+        db.unlearn(ids=[id], reason="damaged", erase=True)
+    assert db.doctor(repair=True).ok

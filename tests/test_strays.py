@@ -53,7 +53,7 @@ def test_a_stray_copy_is_named_and_left_alone(db, name):
         report = db.unlearn(ids=[secret], reason="asked", erase=True)
     db.compact()
     assert not report.complete
-    assert name in report.beyond_reach[0]
+    assert report.beyond_reach[0] == str(stray)
     assert name in str(warned[0].message)
     assert not db.retention.enforce().complete
     (problem,) = problems(db.doctor(repair=True))

@@ -59,14 +59,16 @@ def obstacle(store: "Store") -> str:
     return f"another read of the store is still under way{kept}"
 
 
-def stray_problems(store: "Store") -> list[str]:
-    """An erasure reaches no file that agidb did not write."""
+def stray_problems(store: "Store") -> dict[str, str]:
+    """By path, what to tell the user of each file in the store that agidb did not write."""
     with failures_explained(store.path):
-        return [
-            f"{name!r} in {store.path} is not agidb's, so no erasure reaches it and it may hold "
-            "erased text; look at it, then delete it or move it out of the store"
+        return {
+            str(store.path / name): (
+                f"{name!r} in {store.path} is not agidb's, so no erasure reaches it and it may "
+                "hold erased text; look at it, then delete it or move it out of the store"
+            )
             for name in strays(store.path)
-        ]
+        }
 
 
 def _finish_rest(store: "Store", patience_s: float, last_pending: int) -> bool:

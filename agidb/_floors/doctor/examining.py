@@ -13,6 +13,7 @@ from agidb._floors.doctor.clock import clock_problems, repair_times
 from agidb._floors.doctor.credentials import credential_problems
 from agidb._floors.doctor.index import index_problems, rebuild_index
 from agidb._floors.doctor.probes import Probes
+from agidb._floors.doctor.texts import text_problems
 from agidb._floors.rebuilding import Rebuild
 from agidb._store import audit, extractions, folder, integrity, media, scrubbing
 from agidb._store.connections import failures_explained
@@ -75,7 +76,8 @@ def _finding(context: Context, name: str) -> Finding:
 
 def _database(context: Context) -> Outcome:
     with context.read() as snapshot:
-        return "SQLite's pages, references and counts", list(integrity.database_problems(snapshot))
+        problems = list(integrity.database_problems(snapshot))
+    return "SQLite's pages, references, counts and texts", problems or list(text_problems(context))
 
 
 def erasure_problems(context: Context) -> Iterator[str]:
@@ -89,7 +91,8 @@ def erasure_problems(context: Context) -> Iterator[str]:
 
 
 def _strays(context: Context) -> Outcome:
-    return "files in the folder that are not agidb's", scrubbing.stray_problems(context.store)
+    problems = scrubbing.stray_problems(context.store).values()
+    return "files in the folder that are not agidb's", problems
 
 
 def _erasures(context: Context) -> Outcome:

@@ -127,7 +127,7 @@ class Forgetting:
             delete_graphs(context.store.path, context.namespace)
         complete = dry_run or self._tidy_up() or not erase
         if erase and (strays := scrubbing.stray_problems(context.store)):
-            warn(". ".join(strays), ErasureWarning)
+            warn(". ".join(strays.values()), ErasureWarning)
             complete, remains = dry_run, [*strays, *remains]
         return UnlearnReport(
             audit_id=audit_id,
