@@ -142,6 +142,7 @@ def chosen(count, seed):
     return range(random.Random(seed).randrange(stride), count, stride)
 
 
+@pytest.mark.filterwarnings("ignore:the backup .* was not audited")
 @pytest.mark.parametrize("failure", ["once", "from then on", "disk full"])
 def test_a_failed_io_is_a_clear_error_and_leaves_a_sound_store(trial, failure):
     full, refused = failure == "disk full", 0
@@ -150,9 +151,7 @@ def test_a_failed_io_is_a_clear_error_and_leaves_a_sound_store(trial, failure):
         disk = Disk(trial.fresh(), step.__eq__ if failure == "once" else step.__le__, full=full)
         print("failing I/O", step, "of", sound.steps)
         acknowledged = False
-        with suppress(
-            agidb.StoreError, agidb.BatchError, agidb.ErasureWarning, agidb.UpkeepWarning
-        ):
+        with suppress(agidb.StoreError, agidb.BatchError, agidb.ErasureWarning):
             trial.run(disk)
             acknowledged = True
         refused += not acknowledged

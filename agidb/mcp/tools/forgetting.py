@@ -90,9 +90,9 @@ def _forget(
     elif not for_good:
         summary = "Forgotten. restore undoes it for 30 days."
     else:
-        summary = (
-            "Erased." if report.complete else "Erased, but a reader delays the bytes' removal."
-        )
+        summary = "Erased."
+        if not report.complete:
+            summary += " Bytes may remain in the store's folder; `agidb doctor` says where."
     if undone := [f"{one.id} {one.what}" for one in report.reversals]:
         summary += f" Tell the user what this undoes: {_first(undone)}."
     if repeats := sum(edge.why == "repeats" for edge in report.graph):
