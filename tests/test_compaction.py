@@ -188,12 +188,12 @@ class TestMeanwhile:
     if os.name == "nt":  # which keeps a draft while it is open, so an erasure stays pending
         pytestmark = pytest.mark.filterwarnings("ignore::agidb.ErasureWarning")
 
-    def test_an_erasure_is_not_undone(self, db, open_db, after_batches, rewrite):
+    def test_an_erasure_is_not_undone(self, db, open_db, clock, after_batches, rewrite):
         needles = [b"ylograph", *signature_of(db, 1)]
         erase(db, source="diary")
 
         def erase_and_look():
-            with open_db() as other:
+            with open_db(clock=clock) as other:
                 complete = erase(other, source="secret").complete
             assert complete == (os.name != "nt")
             assert complete == (not files_holding(db.path / "signatures", needles))
@@ -204,7 +204,7 @@ class TestMeanwhile:
         assert not files_holding(db.path / "signatures", needles)
         assert len(answers(db)[0]) == len(STORY) - 3
         if os.name == "nt":
-            open_db()  # which finishes the erasure
+            open_db(clock=clock)  # which finishes the erasure
         assert db.doctor().ok
 
     def test_erasures_cannot_starve_it(self, db, monkeypatch, rewrite):
