@@ -61,8 +61,16 @@ def test_the_ring_is_bounded_and_outlives_the_engine(open_db):
     assert db.sense("a rare bird").promoted
 
 
-def test_a_frame_is_written_only_with_what_is_promoted(open_db):
-    db, other = open_db(), open_db()
+def test_a_dull_stream_is_saved_as_it_goes(open_db, clock):
+    db, other = open_db(clock=clock), open_db(clock=clock)
+    for count in range(1, 13):
+        db.sense("tick")
+        assert len(other.sensory.frames()) == count // 3 * 3
+        clock.advance(seconds=0.5)
+
+
+def test_a_frame_is_written_only_with_what_is_promoted(open_db, clock):
+    db, other = open_db(clock=clock), open_db(clock=clock)
     for _ in range(3):
         db.sense("tick")
     assert other.sensory.frames() == []

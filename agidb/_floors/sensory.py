@@ -4,7 +4,7 @@ import json
 import math
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -21,7 +21,7 @@ from agidb._store.appending import NewEpisode
 from agidb._store.deferred import forgettings
 from agidb._store.frames import FrameRow
 from agidb._store.store import Snapshot
-from agidb.errors import InputError, NotFoundError
+from agidb.errors import InputError, NotFoundError, StoreError
 from agidb.types.media import Calibration
 from agidb.types.records import Provenance
 from agidb.types.sensory import SensoryFrame
@@ -140,8 +140,10 @@ def frame_row(
 
 
 def keep(context: Context, row: FrameRow, seen_forgettings: int) -> SensoryFrame:
-    context.deferred.frames.add(row.id, row, seen_forgettings)
-    context.deferred.activity += 1
+    if context.deferred.add_frame(row, seen_forgettings):
+        # If the store is busy or full they go on waiting, and `close` warns of a last failure.
+        with suppress(StoreError), context.write(patience_s=0):
+            pass
     return _frame(context, row)
 
 

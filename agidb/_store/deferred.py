@@ -15,6 +15,7 @@ from agidb.types.recall import AttentionTrace
 T = TypeVar("T")
 
 _USES_WAIT = 60_000_000  # microseconds, so that a busy agent's writes seldom carry them
+_FRAMES_WAIT = 1_000_000
 
 
 def forgettings(snapshot: Snapshot) -> int:
@@ -55,11 +56,20 @@ class Deferred:
         self.activity = 0
         """Rises with each recall and frame, so that idleness can be told."""
         self._uses: dict[int, tuple[int, int]] = {}
+        self._frames_since = 0
         self._uses_since, self._lock = 0, threading.Lock()
 
     @property
     def is_empty(self) -> bool:
         return not (self.frames or self.traces or self._uses)
+
+    def add_frame(self, row: FrameRow, forgettings: int) -> bool:
+        """Returns whether the frames have waited long enough for a write of their own."""
+        if not self.frames:
+            self._frames_since = row.recorded_at
+        self.frames.add(row.id, row, forgettings)
+        self.activity += 1
+        return abs(row.recorded_at - self._frames_since) >= _FRAMES_WAIT
 
     def note_uses(self, episodes: Iterable[int], now: int) -> None:
         with self._lock:
