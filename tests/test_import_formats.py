@@ -139,7 +139,7 @@ def test_turns_that_the_hooks_stored_for_a_project_are_not_imported_again(load, 
         project.unlearn(ids=[project.observe("Hi", key="claude-code:1")], reason="t", erase=True)
     report = load(lines(samples.claude_code()))
     assert counts(report)[:3] == (0, 0, 1)
-    assert any(one.startswith("line 2: was unlearned") for one in report.skipped)
+    assert any(one.startswith("line 2: was erased") for one in report.skipped)
 
 
 def test_the_memory_servers_relations_are_facts(db, load):

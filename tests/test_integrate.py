@@ -205,6 +205,8 @@ def test_aider_reads_a_context_file(home, monkeypatch):
     git(site, "commit", "--allow-empty", "-m", "First")
     run("hook", "commit", "--wait")
     assert "Spaces" in (site / ".aider.agidb.md").read_text()
+    run("unlearn", "--concept", "Spaces", "--reason", "private", "--all-namespaces")
+    assert "Spaces" not in (site / ".aider.agidb.md").read_text()
 
 
 @pytest.mark.parametrize(

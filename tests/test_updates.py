@@ -246,3 +246,10 @@ def test_recall_never_loads_the_judge(db, open_db, tmp_path):
     assert reader.recall("When do I swim?").matches[0].text == "I swim on Wednesdays now"
     with pytest.warns(agidb.errors.UpkeepWarning, match="stored, but not yet judged"):
         reader.observe("Swimming has moved to Fridays")
+
+
+@pytest.mark.parametrize("first", ["Sarah Chen works at Norvik", "I live in Leeds"])
+def test_without_a_judge_an_unrelated_note_replaces_nothing(db, first):
+    db.observe(first)
+    for text in ("wifi pw is sunflower22", "the tax return is due in April", "I like tea"):
+        assert db.facts.changes(db.observe(text)).may_replace == ()

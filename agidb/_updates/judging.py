@@ -22,7 +22,7 @@ from agidb._store.store import Snapshot
 from agidb._store.verdicts import LIKELY, PLAUSIBLE, Verdict
 from agidb._updates.linking import Link, Linker
 from agidb._updates.weighing import chances
-from agidb._updates.wording import chance_by_words, claim_as_text, hold_together
+from agidb._updates.wording import claim_as_text, hold_together, uncued_chance
 from agidb.errors import EncoderError, Error, UpkeepWarning
 
 Opinion = Callable[[str, str], bool | None]
@@ -84,7 +84,7 @@ class Judging:
         doubts = [(one.chance, one.earlier) for one in found if one.claim is None]
         if not verdicts.judged_among(snapshot, [later.seq]) and self._context.can_encode:
             doubts += [
-                (chance_by_words(encoder, one.text, one.later_text, _uncued(one)), one.earlier.seq)
+                (uncued_chance(encoder, one.text, one.later_text, one.similarity), one.earlier.seq)
                 for one in self._linker.links(timeline, later)
                 if (one.earlier.seq, later.seq) not in timeline.dismissed
                 and not hold_together(timeline, one.earlier.seq, later)
@@ -190,11 +190,6 @@ def _ceiling(claim: ClaimRow) -> float:
     if is_guess(claim) and not claim.object.islower():
         return PLAUSIBLE
     return LIKELY if is_plan(claim) else 1
-
-
-def _uncued(link: Link) -> tuple[float, float, float]:
-    """The similarities of a pair when there is no cue: the earlier sentence stands in for it."""
-    return link.similarity, link.similarity, 1.0
 
 
 def _claims_in(timeline: Timeline, link: Link) -> list[ClaimRow]:

@@ -35,6 +35,16 @@ def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequen
     return float(np.interp(chance, (0, _PLAUSIBLE, _LIKELY), (0, PLAUSIBLE, LIKELY)))
 
 
+def uncued_chance(encoder: str, earlier: str, later: str, similarity: float) -> float:
+    """Return `chance_by_words` where no cue has brought the two texts together.
+
+    Unless they are on one topic, the later must then sound very much like news.
+    """
+    chance = chance_by_words(encoder, earlier, later, (similarity, similarity, 1.0))
+    is_related = similarity >= _NEAR or not set(terms_of(earlier)).isdisjoint(terms_of(later))
+    return chance if is_related or chance >= LIKELY else 0
+
+
 def hold_together(timeline: Timeline, earlier: int, later: EpisodeRow) -> bool:
     """Whether the claims leave words nothing to add: they settle the pair, or lengthen a list."""
     if timeline.relates(earlier, later.seq):

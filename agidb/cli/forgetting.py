@@ -3,14 +3,14 @@
 import os
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import given, shared_options, without_model
+from agidb.cli.options import given, project_folder, shared_options, store_path, without_model
 from agidb.cli.output import counted, dim, say
 from agidb.cli.program import FAILED
 
@@ -193,7 +193,11 @@ def _report_period(days: int | None) -> None:
     output.report({"days": days}, lambda: say(f"Episodes are kept {kept}."))
 
 
-def _finish(result: object, reports: Iterable["UnlearnReport"]) -> None:
+def _finish(result: object, reports: Collection["UnlearnReport"]) -> None:
+    from agidb.integrations.hooks import context_file
+
+    if not any(report.dry_run for report in reports):
+        context_file.refresh_if_from(store_path(), project_folder())
     if given("json"):
         output.say_json(result)
     if not all(report.complete for report in reports):

@@ -42,7 +42,7 @@ _BEYOND_REACH = (
     "backups and copies of the store's folder, and snapshots of its disk",
     "exports, files that it was imported from, and their Git history",
     "other namespaces, and stores that it was synced to",
-    "prompts, logs and model providers that were given it",
+    "prompts, context files, logs and model providers that were given it",
     "disk blocks that the file system has freed but not overwritten",
 )
 

@@ -1,6 +1,8 @@
 """The start hook's text as a file, for an assistant that has neither hooks nor MCP."""
 
+import re
 import shlex
+from pathlib import Path
 
 from agidb._replacing import replace_file
 from agidb.integrations.hooks.briefing import at_start
@@ -8,6 +10,8 @@ from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.project import repository_of
 
 NAME = ".aider.agidb.md"
+
+_OPTIONS = re.compile(r'agidb recall (--db .+ --namespace .+) "QUESTION"')
 
 
 def content(memory: Memory) -> str:
@@ -21,7 +25,19 @@ def content(memory: Memory) -> str:
 
 
 def refresh(memory: Memory) -> None:
-    repository = repository_of(memory.folder)
-    path = (repository.root if repository else memory.folder) / NAME
-    if path.is_file():
+    if (path := _place(memory.folder)).is_file():
         replace_file(path, content(memory).encode(errors="replace"), 0o600)
+
+
+def refresh_if_from(store: str, folder: Path) -> None:
+    """Write a project's file again if it shows this store, so that it keeps nothing forgotten."""
+    path = _place(folder)
+    if found := path.is_file() and _OPTIONS.search(path.read_text("utf-8", "replace")):
+        _, shown, _, namespace = shlex.split(found[1])
+        if (memory := Memory.of(folder, store, namespace)).store == Path(shown):
+            refresh(memory)
+
+
+def _place(folder: Path) -> Path:
+    repository = repository_of(folder)
+    return (repository.root if repository else folder) / NAME
