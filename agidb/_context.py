@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 
-from agidb._arguments.moments import Calendar
+from agidb._base.instants import Calendar
+from agidb._base.masking import Masking
 from agidb._encode.encoders import Unloaded
 from agidb._encode.judge import JudgeModel
 from agidb._encode.signer import Signer
-from agidb._masking import Masking
-from agidb._store.deferred import Deferred
 from agidb._store.store import Snapshot, Store, Transaction
+from agidb._store.tables.deferred import Deferred
 from agidb.errors import Error, StoreError, UpkeepWarning
 
 USER = "user"

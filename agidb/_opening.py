@@ -3,27 +3,21 @@
 import os
 from collections.abc import Callable, Iterable
 
-from agidb._arguments import values
-from agidb._arguments.moments import (
-    Calendar,
-    Clock,
-    checked_zone_name,
-    machine_zone_name,
-    zone_named,
-)
+from agidb._base import arguments
+from agidb._base.instants import Calendar, Clock, checked_zone_name, machine_zone_name, zone_named
+from agidb._base.masking import Masking
 from agidb._context import USER, Context
 from agidb._encode import encoders
 from agidb._encode.judge import JudgeModel
-from agidb._encode.pinned import hashes_of
+from agidb._encode.model_catalog import hashes_of
 from agidb._encode.signer import Signer, new_projection
-from agidb._masking import Masking
 from agidb._store import folder
 from agidb._store.audit_key import checked_key
 from agidb._store.store import Settings, Store
 from agidb.errors import EncoderError, InputError, LimitError
 from agidb.types.encoder import Encoder
 
-MOST_NAMESPACES = 64
+MAX_NAMESPACES = 64
 
 
 def open_context(
@@ -44,7 +38,7 @@ def open_context(
 ) -> Context:
     location = folder.checked_path(path)
     namespaces = _checked_namespaces(namespace, read_namespaces)
-    person = values.optional_label("user", user)
+    person = arguments.optional_label("user", user)
     zone = None if timezone is None else checked_zone_name(timezone)
     unloaded = encoder == encoders.NO_ENCODER
     asked = None if encoder is None or unloaded else encoders.encoder_name(encoder)
@@ -95,9 +89,9 @@ def open_context(
 def _checked_namespaces(own: object, others: Iterable[str]) -> tuple[str, ...]:
     if isinstance(others, str) or not isinstance(others, Iterable):
         raise InputError("read_namespaces must be a list of names")
-    names = dict.fromkeys(values.checked_label("namespace", name) for name in (own, *others))
-    if len(names) > MOST_NAMESPACES:
-        raise LimitError(f"an engine reads at most {MOST_NAMESPACES} namespaces; open several")
+    names = dict.fromkeys(arguments.checked_label("namespace", name) for name in (own, *others))
+    if len(names) > MAX_NAMESPACES:
+        raise LimitError(f"an engine reads at most {MAX_NAMESPACES} namespaces; open several")
     return tuple(names)
 
 

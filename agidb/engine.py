@@ -8,22 +8,24 @@ from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from agidb._arguments import values
-from agidb._arguments.keywords import strict_keywords
-from agidb._arguments.moments import Clock
+from agidb._base import arguments
+from agidb._base.instants import Clock
+from agidb._base.keywords import strict_keywords
 from agidb._encode.media.presets import fetched_choice
 from agidb._encode.media.sources import checked_sources
 from agidb._encode.reranker import load_reranker
-from agidb._floors import about, lookup, self_model, sensory
-from agidb._floors.concepts import Concepts
-from agidb._floors.consolidation.background import checked_interval
-from agidb._floors.learning import checked_extractor
+from agidb._floors import lookup, self_model
+from agidb._floors.beliefs.stances import checked_judge
 from agidb._floors.origins import checked_origin
-from agidb._floors.stances import checked_judge
-from agidb._floors.symbolic import Symbolic
+from agidb._floors.semantic import about
+from agidb._floors.semantic.concepts import Concepts
+from agidb._floors.semantic.facts.extraction import checked_extractor
+from agidb._floors.semantic.symbolic import Symbolic
+from agidb._floors.sensory import api
+from agidb._maintenance.background import checked_interval
 from agidb._opening import open_context
-from agidb._parts import Choices, Parts
 from agidb._recall.request import checked_request
+from agidb._wiring import Choices, Parts
 from agidb.types.beliefs import Belief, Judge
 from agidb.types.encoder import Encoder
 from agidb.types.events import EventKind, LearningEvent
@@ -38,9 +40,9 @@ from agidb.types.sensory import SensoryFrame
 
 if TYPE_CHECKING:
     from agidb._code import Code
-    from agidb._floors.audit import Audit
-    from agidb._floors.binding import Bindings
-    from agidb._floors.forgetting import Retention
+    from agidb._floors.episodic.binding import Bindings
+    from agidb._forgetting import Retention
+    from agidb._forgetting.audit import Audit
     from agidb.types.archive import ExportReport, SyncReport
     from agidb.types.forgetting import RestoreReport, UnlearnReport
     from agidb.types.importing import ImportReport
@@ -65,7 +67,7 @@ def open(
     reranker: str | None = None,
     media: str | MediaEncoders | None = None,
     judge: Judge | None = None,
-    surprise_threshold: float = sensory.THRESHOLD,
+    surprise_threshold: float = api.THRESHOLD,
     background: bool | float = False,
     namespace: str = "default",
     read_namespaces: Iterable[str] = (),
@@ -90,7 +92,7 @@ def open(
     choices = Choices(
         extractor=checked_extractor(extractor),
         judge=checked_judge(judge),
-        surprise_threshold=values.checked_share("surprise_threshold", surprise_threshold),
+        surprise_threshold=arguments.checked_share("surprise_threshold", surprise_threshold),
         consolidate_every_s=checked_interval(background, readonly),
         reranker=None if reranker is None else load_reranker(reranker, model_dir),
         media=fetched_choice(media, model_dir),
@@ -472,7 +474,7 @@ class Engine:
     @strict_keywords
     def consolidate(self, *, dry_run: bool = False) -> ConsolidationReport:
         """Judge what is queued, draw atoms and beliefs, and let what is unused fade."""
-        return self._parts.consolidation.run(values.checked_flag("dry_run", dry_run))
+        return self._parts.consolidation.run(arguments.checked_flag("dry_run", dry_run))
 
     @strict_keywords
     def unlearn(
@@ -551,7 +553,7 @@ class Engine:
     @strict_keywords
     def doctor(self, *, repair: bool = False) -> "DoctorReport":
         """Check more deeply, and probe each arm of recall. `repair` rebuilds what is derived."""
-        return self._parts.upkeep.doctor(values.checked_flag("repair", repair))
+        return self._parts.upkeep.doctor(arguments.checked_flag("repair", repair))
 
     def backup(self, path: str | os.PathLike[str]) -> "BackupReport":
         """Copy the whole store to a new folder, as of one commit, while it stays in use."""

@@ -1,10 +1,10 @@
 """Extractors: what turns text into facts, entities and beliefs when it is stored."""
 
-from agidb._chat import ChatEndpoint
-from agidb._extract.builtin import BuiltinExtractor
-from agidb._extract.gliner import GlinerExtractor, export_gliner
-from agidb._extract.llm import LLMExtractor
-from agidb._extract.ontology import Ontology
+from agidb._language.chat import ChatEndpoint
+from agidb._language.gliner import GlinerExtractor, export_gliner
+from agidb._language.llm import LLMExtractor
+from agidb._language.ontology import Ontology
+from agidb._language.parser import BuiltinExtractor
 from agidb.types.extraction import (
     Claim,
     Entity,

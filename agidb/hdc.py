@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._arguments.vectors import checked_hypervector
+from agidb._base.vectors import checked_hypervector
 from agidb._kernel import algebra, symbols
 from agidb._kernel import backend as _backend
 from agidb.errors import InputError

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from agidb._arguments import values
-from agidb._arguments.keywords import checked_member
-from agidb._arguments.vectors import checked_hypervector
+from agidb._base import arguments
+from agidb._base.keywords import checked_member
+from agidb._base.vectors import checked_hypervector
 from agidb._encode import encoders as text_encoders
 from agidb._encode.media import presets, signing, sources
 from agidb._encode.media.signing import Bits
-from agidb._encode.pinned import PRESETS
+from agidb._encode.model_catalog import PRESETS
 from agidb._encode.signer import Signer, new_projection
 from agidb._kernel import algebra
 from agidb.errors import InputError
@@ -62,7 +62,7 @@ def perceive(
         raise InputError("there is nothing to perceive; pass text, image, audio or video")
     sensed = perceiving.sense(encoders, given, [perceiving.described(one) for one in given])
     if text is not None:
-        words = values.checked_text("text", text, values.MOST_TEXT_BYTES)
+        words = arguments.checked_text("text", text, arguments.MAX_TEXT_BYTES)
         roles = {**sensed.roles, Role.TEXT.value: perceiving.read(encoders.text, words)}
         sensed = perceiving.Sensed(sensed.media, roles)
     return sensed.perception()
@@ -117,7 +117,7 @@ def unbind(signature: Bits, role: Role | str) -> Bits:
 def surprise(signatures: Bits, window: int) -> NDArray[np.float64]:
     """Each one's distance from the bundle of the `window` before it: 1 at chance, as the first."""
     rows = checked_hypervector("signatures", signatures, 2)
-    size = values.checked_count("window", window, 1)
+    size = arguments.checked_count("window", window, 1)
     return np.array(
         [signing.surprise(row, rows[max(at - size, 0) : at]) for at, row in enumerate(rows)]
     )

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 from agidb._encode import encoders, model_files
-from agidb._encode.pinned import JUDGE, MODELS, PRESETS
+from agidb._encode.model_catalog import JUDGE, MODELS, PRESETS
 from agidb.errors import EncoderError, UpkeepWarning
 from agidb.types.encoder import Encoder
 

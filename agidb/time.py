@@ -2,8 +2,8 @@
 
 from datetime import date, datetime
 
-from agidb._arguments.moments import machine_zone_name, parse_moment, zone_named
-from agidb._extract import times
+from agidb._base.instants import machine_zone_name, parse_moment, zone_named
+from agidb._language import times
 from agidb.errors import InputError
 from agidb.types.extraction import Period
 

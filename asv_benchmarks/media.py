@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 import agidb
-from benchmarks.media.samples import RATE, spoken
+from tools.media.samples import RATE, spoken
 
 from . import stores
 from .timing import Figures, Suite, in_turn, milliseconds, random_vectors

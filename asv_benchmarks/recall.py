@@ -78,7 +78,7 @@ class Cascade(Suite):
 
 
 class Peers(Suite):
-    """At 5,000 episodes. AGIDB_BENCH_PEERS is the folder of benchmarks/peers/setup.sh."""
+    """At 5,000 episodes. AGIDB_BENCH_PEERS is the folder of tools/peers/setup.sh."""
 
     params = (("mem0 minilm", "agi-memory lexical"), ("peer p95 ms", "agidb p95 ms"))
 

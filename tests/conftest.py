@@ -2,10 +2,10 @@
 
 import os
 from contextlib import ExitStack
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from clocks import Clock
 from hypothesis import HealthCheck, settings
 
 import agidb
@@ -23,27 +23,6 @@ settings.register_profile(  # pytest --hypothesis-profile=thorough
     "thorough", settings.get_profile("quick"), max_examples=500, derandomize=False
 )
 settings.load_profile("quick")
-
-
-class Clock:
-    """Stands still until it is set or advanced. Pass it to `open_db` as `clock=`."""
-
-    def __init__(self):
-        self.now = datetime(2025, 6, 1, 12, tzinfo=UTC)
-
-    def __call__(self):
-        return self.now
-
-    def set(self, moment):
-        """A datetime or ISO 8601 text; a naive one is in UTC."""
-        moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
-        self.now = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        return self.now
-
-    def advance(self, **span):
-        """Takes the keywords of `timedelta`."""
-        self.now += timedelta(**span)
-        return self.now
 
 
 @pytest.fixture(autouse=True)

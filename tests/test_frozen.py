@@ -12,7 +12,9 @@ from surface import SURFACES, frozen
 def test_the_surface_has_lost_nothing_and_all_of_it_is_frozen(name):
     present = set(SURFACES[name]())
     assert sorted(frozen(name) - present) == [], "released programs rely on these"
-    assert sorted(present - frozen(name)) == [], "run `python tests/surface.py` to freeze these"
+    assert sorted(present - frozen(name)) == [], (
+        "run `python tests/support/surface.py` to freeze these"
+    )
 
 
 def like(found, expected):
@@ -26,7 +28,7 @@ def like(found, expected):
 
 def test_the_current_format_is_frozen(db):
     assert (FROZEN / f"store-{db.stats().format}.zip").exists(), (
-        "run `python tests/frozen_store.py`"
+        "run `python tests/support/frozen_store.py`"
     )
 
 

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from agidb._arguments import values
-from agidb._arguments.keywords import strict_keywords
-from agidb._arguments.progress import Progress, checked_progress
+from agidb._base import arguments
+from agidb._base.keywords import strict_keywords
+from agidb._base.progress import Progress, checked_progress
 from agidb._code import answers, impact, walking
 from agidb._code.bootstrap.seeding import Seeding
 from agidb._code.memories import mentioning
@@ -18,8 +18,8 @@ from agidb.types.facts import About
 
 Root = str | os.PathLike[str] | None
 
-_MOST_REPOSITORIES = 8
-_MOST_COMMITS = 100_000
+_MAX_REPOSITORIES = 8
+_MAX_COMMITS = 100_000
 
 
 class Code:
@@ -47,7 +47,7 @@ class Code:
         self, root: Root = None, *, rebuild: bool = False, progress: Progress | None = None
     ) -> IndexReport:
         """Read what has changed, and say what was left out. `progress` is told (done, total)."""
-        rebuild = values.checked_flag("rebuild", rebuild)
+        rebuild = arguments.checked_flag("rebuild", rebuild)
         return self._repository(root).index(checked_progress(progress), rebuild)
 
     @strict_keywords
@@ -55,7 +55,10 @@ class Code:
         self, name: str | None = None, *, root: Root = None, limit: int = 200
     ) -> Structure:
         """The symbols of a class, a file, a folder or the repository, in at most `limit` files."""
-        name, limit = values.optional_label("name", name), values.checked_count("limit", limit, 1)
+        name, limit = (
+            arguments.optional_label("name", name),
+            arguments.checked_count("limit", limit, 1),
+        )
         return self._repository(root).ask(partial(answers.structure, name=name, limit=limit))
 
     @strict_keywords
@@ -64,13 +67,13 @@ class Code:
 
         A name that is gone and still in use is answered too, with those uses as `dangling`.
         """
-        name = values.checked_label("name", name)
+        name = arguments.checked_label("name", name)
         return self._repository(root).ask(partial(answers.callers, name=name))
 
     @strict_keywords
     def dependencies(self, name: str, *, root: Root = None) -> Dependencies:
         """What a symbol or a file uses."""
-        name = values.checked_label("name", name)
+        name = arguments.checked_label("name", name)
         return self._repository(root).ask(partial(answers.dependencies, name=name))
 
     @strict_keywords
@@ -84,9 +87,12 @@ class Code:
         memories: int = 20,
     ) -> Impact:
         """What a change may break, up to `limit` symbols, and some memories that mention them."""
-        name, limit = values.checked_label("name", name), values.checked_count("limit", limit, 1)
-        depth = None if depth is None else values.checked_count("depth", depth, 1)
-        memories = values.checked_count("memories", memories, 0)
+        name, limit = (
+            arguments.checked_label("name", name),
+            arguments.checked_count("limit", limit, 1),
+        )
+        depth = None if depth is None else arguments.checked_count("depth", depth, 1)
+        memories = arguments.checked_count("memories", memories, 0)
         found = self._repository(root).ask(
             partial(impact.spread, name=name, depth=depth, limit=limit)
         )
@@ -116,10 +122,10 @@ class Code:
 
         Running it again adds only what is new, and an edited section supersedes its old text.
         """
-        commits = values.checked_count("commits", commits, 0, _MOST_COMMITS)
-        symbols = values.checked_flag("symbols", symbols)
-        dry_run, progress = values.checked_flag("dry_run", dry_run), checked_progress(progress)
-        again = values.checked_flag("include_forgotten", include_forgotten)
+        commits = arguments.checked_count("commits", commits, 0, _MAX_COMMITS)
+        symbols = arguments.checked_flag("symbols", symbols)
+        dry_run, progress = arguments.checked_flag("dry_run", dry_run), checked_progress(progress)
+        again = arguments.checked_flag("include_forgotten", include_forgotten)
         repository = self._repository(root)
         return self._seeding.run(repository, commits, symbols, dry_run, again, progress)
 
@@ -128,7 +134,7 @@ class Code:
         store.require_open()
         with self._lock:
             repository = self._repositories.pop(folder, None)
-            if len(self._repositories) >= _MOST_REPOSITORIES:
+            if len(self._repositories) >= _MAX_REPOSITORIES:
                 del self._repositories[next(iter(self._repositories))]
             repository = repository or Repository(store.path, self._context.namespace, folder)
             self._repositories[folder] = repository

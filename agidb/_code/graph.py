@@ -14,7 +14,7 @@ from agidb.types.code import Symbol
 
 T = TypeVar("T")
 
-_MOST_LOADED = 5000
+_MAX_LOADED = 5000
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|integration_test|e2e)/"
     r"|(?:^|/)(?:test_[^/]*|conftest|tests)\.\w+$|[._](?:test|spec)\.\w+$"
@@ -46,7 +46,7 @@ class Graph:
     def follow(self, tables: Tables) -> None:
         """Keeps the outlines of unchanged files, and drops what was worked out across files."""
         self._tables = tables
-        if len(self._outlines) > _MOST_LOADED:
+        if len(self._outlines) > _MAX_LOADED:
             self._outlines.clear()
         if (revision := tables.revision()) == self._revision:
             return

@@ -10,7 +10,7 @@ from agidb._code.outline import DEFINES, NONE, VARIABLES
 from agidb._code.uses import Edge, edges_to, overrides_of
 from agidb.types.code import Affected, Symbol, Use
 
-_MOST_SUBJECTS = 60
+_MAX_SUBJECTS = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +38,14 @@ def spread(graph: Graph, name: str, depth: int | None, limit: int) -> Spread:
         affected.append(Affected(symbol, distance, edge.record(graph), in_tests))
     doubtful = [edge for edge in graph.derived(edges_to, target) if edge.certainty == "name"]
     near = [key for key, one in zip(reached, affected, strict=True) if not one.is_test]
-    about = dict.fromkeys([target, Key(target.path), *changed[: _MOST_SUBJECTS // 2], *near])
+    about = dict.fromkeys([target, Key(target.path), *changed[: _MAX_SUBJECTS // 2], *near])
     return Spread(
         graph.symbol(target),
         tuple(affected),
         tuple(edge.record(graph) for edge in doubtful),
         dangling.around(graph, target),
         truncated,
-        tuple(_subject(graph, key, key == target) for key in list(about)[:_MOST_SUBJECTS]),
+        tuple(_subject(graph, key, key == target) for key in list(about)[:_MAX_SUBJECTS]),
     )
 
 

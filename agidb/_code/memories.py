@@ -12,7 +12,7 @@ OUTLINE = "outline"
 """The kind of episode that only lists a file's symbols, and so tells a question nothing new."""
 
 _LOOKS_LIKE_CODE = re.compile(r"_|\d|[a-z][A-Z]")
-_MOST_READ = 200
+_MAX_READ = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ def mentioning(
     beliefs: dict[str, Belief] = {}
     for subject in subjects:
         pattern = subject.pattern()
-        found = [what_about(one, limit=_MOST_READ) for one in (*subject.sure, subject.name) if one]
+        found = [what_about(one, limit=_MAX_READ) for one in (*subject.sure, subject.name) if one]
         said = (episode for about in found for episode in about.episodes)
         for episode in sorted(said, key=lambda one: one.at, reverse=True):
             is_news = not episode.superseded_by and episode.metadata.get("bootstrap") != OUTLINE

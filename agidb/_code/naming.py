@@ -16,7 +16,7 @@ from agidb.errors import InputError, NotFoundError
 
 _IN_FILE = re.compile(r"(?P<path>.+?\.\w+)(?:::?|#)(?P<rest>[^/\\]+)")
 _SEPARATOR = re.compile(r"\.prototype\.|::|[./\\]|(?<=\w)#")
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 def find(graph: Graph, name: str) -> Key:
@@ -27,7 +27,7 @@ def find(graph: Graph, name: str) -> Key:
     if not found:
         raise NotFoundError(_unknown(graph, name))
     if len(found) > 1:
-        symbols = [graph.symbol(key) for key in found[:_MOST_LISTED]]
+        symbols = [graph.symbol(key) for key in found[:_MAX_LISTED]]
         listed = ", ".join(f"{one.full_name} ({one.path}:{one.line})" for one in symbols)
         more = f" and {len(found) - len(symbols):,} more" * (len(found) > len(symbols))
         raise InputError(
@@ -147,7 +147,7 @@ def _modules(graph: Graph, dotted: str) -> list[Key]:
 
 def _reached(graph: Graph, parts: list[str]) -> list[Key]:
     """By a name that it is exported again under, or through a class that inherits it."""
-    if not 1 < len(parts) < _MOST_LISTED:
+    if not 1 < len(parts) < _MAX_LISTED:
         return []
     owners = [values.Value(DEFINED, key) for key in _by_name(graph, ".".join(parts[:-1]))]
     return values.defined(graph.derived(Resolver).step(owners, parts[-1]))

@@ -37,7 +37,7 @@ from agidb._code.values import (
 )
 
 _DEEPEST = 45  # well within Python's stack
-_MOST_VALUES = 64
+_MAX_VALUES = 64
 
 
 class Resolver:
@@ -97,7 +97,7 @@ class Resolver:
             for step in steps:
                 current = self.step(current, step)
             found |= current
-        return found if len(found) <= _MOST_VALUES else NOTHING
+        return found if len(found) <= _MAX_VALUES else NOTHING
 
     def _head(self, path: str, position: int, head: str, scope: int) -> Values:
         if head == UNKNOWN:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from agidb._base.secrets import masked_credentials
 from agidb._code.expressions import Expressions, line_of, stepped
 from agidb._code.languages.base import Captures, Language
 from agidb._code.outline import (
@@ -15,7 +16,6 @@ from agidb._code.outline import (
     Scope,
     last_name,
 )
-from agidb._secrets import masked_credentials
 
 if TYPE_CHECKING:
     from tree_sitter import Node

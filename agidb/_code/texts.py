@@ -6,7 +6,7 @@ import re
 import stat
 from pathlib import Path
 
-MOST_BYTES = 1 << 20
+MAX_BYTES = 1 << 20
 
 _GENERATED_NAME = re.compile(
     r"[.-]min\.[cm]?js$|\.(?:bundle|chunk)\.js$|_pb2(?:_grpc)?\.pyi?$|\.pb(?:\.gw)?\.go$"
@@ -41,9 +41,9 @@ def read(path: Path) -> bytes:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 raise UnreadableError("not a plain file")
-            if status.st_size > MOST_BYTES:
-                raise UnreadableError(f"over {MOST_BYTES >> 20} MiB")
-            return file.read(MOST_BYTES)
+            if status.st_size > MAX_BYTES:
+                raise UnreadableError(f"over {MAX_BYTES >> 20} MiB")
+            return file.read(MAX_BYTES)
     except OSError as error:
         raise UnreadableError(f"cannot be read ({error.strerror})") from error
 

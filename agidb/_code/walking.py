@@ -16,7 +16,7 @@ from agidb._code.texts import UnreadableError, decoded, read
 from agidb.errors import InputError, LimitError
 from agidb.types.code import Skipped
 
-MOST_ENTRIES = 1_000_000
+MAX_ENTRIES = 1_000_000
 
 _NEVER = frozenset({".git", ".hg", ".svn", ".jj", "__pycache__", ".dart_tool", ".agidb"})
 _INSTALLED = frozenset({"node_modules", "site-packages", "bower_components"})
@@ -73,9 +73,9 @@ def listing(root: Path, wanted: Callable[[str], bool]) -> Listing:
         except OSError as error:
             found.skipped.append(Skipped(prefix or ".", f"cannot be read ({error.strerror})"))
             continue
-        if (seen := seen + len(entries)) > MOST_ENTRIES:
+        if (seen := seen + len(entries)) > MAX_ENTRIES:
             raise LimitError(
-                f"{root} holds over {MOST_ENTRIES:,} files; name a smaller folder, "
+                f"{root} holds over {MAX_ENTRIES:,} files; name a smaller folder, "
                 "or list the large ones in .gitignore"
             )
         if reason := prefix and _foreign(prefix, entries):

@@ -15,11 +15,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from agidb._code.examining import Examined, Task, examined
-from agidb._runtime import cores
+from agidb._encode.runtime import cores
 
 BYTES_A_HELPER = 600_000  # about twice what is parsed while one starts
 
-_MOST_HELPERS, _SHARE = 7, 8
+_MAX_HELPERS, _SHARE = 7, 8
 # Isolated, so that no module is loaded from the repository that is being read.
 _START = (
     "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer);"
@@ -32,7 +32,7 @@ def examined_all(root: Path, tasks: list[Task], size: int) -> Generator[Examined
     waiting: deque[Task] = deque(tasks)
     done: deque[Examined] = deque()
     is_python = bool(sys.executable) and not getattr(sys, "frozen", False)
-    helpers = min(cores() - 1, size // BYTES_A_HELPER, _MOST_HELPERS) * is_python
+    helpers = min(cores() - 1, size // BYTES_A_HELPER, _MAX_HELPERS) * is_python
     with ThreadPoolExecutor(max(helpers, 1)) as pool:
         try:
             feeders = [pool.submit(_feed, root, waiting, done) for _ in range(helpers)]

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._encode.model_catalog import TOKENIZER
 from agidb._encode.model_files import ModelFiles
-from agidb._encode.pinned import TOKENIZER
-from agidb._runtime import load_tokenizer, start_session
+from agidb._encode.runtime import load_tokenizer, start_session
 
 
 class Bert:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from agidb._encode.pinned import SAFETENSORS, Model
-from agidb._runtime import quantise
+from agidb._encode.model_catalog import SAFETENSORS, Model
+from agidb._encode.runtime import quantise
 from agidb.errors import EncoderError
 
 _RECIPE = 1  # raise it when the graph or its quantisation changes

@@ -8,9 +8,9 @@ from typing import NoReturn
 from agidb._encode.bert import Bert
 from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.minilm import MiniLMEncoder
+from agidb._encode.model_catalog import MINILM, MODELS, MULTILINGUAL
 from agidb._encode.model_files import ModelFiles
-from agidb._encode.pinned import MINILM, MODELS, MULTILINGUAL
-from agidb._encode.spelling import SentencePieces, Spelling, WordPieces
+from agidb._encode.word_pieces import SentencePieces, Spelling, WordPieces
 from agidb.errors import EncoderError
 from agidb.types.encoder import Encoder
 
@@ -20,7 +20,7 @@ DEFAULT = MINILM.name
 WITH_MODELS = tuple(_SPELLINGS)
 BUILT_IN = (*WITH_MODELS, LexicalEncoder.name)
 NO_ENCODER = "none"
-_MOST_DIMENSIONS = 8192
+_MAX_DIMENSIONS = 8192
 
 
 def encoder_name(choice: str | Encoder) -> str:
@@ -47,8 +47,8 @@ def check_name_and_width(name: object, width: object, reserved: Collection[str])
         raise EncoderError(f"an encoder's name must be a line of text, not {name!r}")
     if name in reserved:
         raise EncoderError(f"{name!r} is a built-in encoder's name; give yours another")
-    if not isinstance(width, int) or not 0 < width <= _MOST_DIMENSIONS:
-        raise EncoderError(f"an encoder has from 1 to {_MOST_DIMENSIONS} dimensions, not {width!r}")
+    if not isinstance(width, int) or not 0 < width <= _MAX_DIMENSIONS:
+        raise EncoderError(f"an encoder has from 1 to {_MAX_DIMENSIONS} dimensions, not {width!r}")
 
 
 def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -> Encoder:

@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable
 
 from agidb._encode.bert import Bert
+from agidb._encode.model_catalog import JUDGE, JUDGE_PIECES
 from agidb._encode.model_files import ModelFiles
-from agidb._encode.pinned import JUDGE, JUDGE_PIECES
 from agidb.errors import EncoderError
 
 Pieces = Callable[[str], list[int]]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.bert import Bert
-from agidb._encode.spelling import Spelling, Unit
+from agidb._encode.word_pieces import Spelling, Unit
 
-_MOST_PIECES_A_CALL = 254
+_MAX_PIECES_A_CALL = 254
 
 
 class MiniLMEncoder:
@@ -45,7 +45,7 @@ def _windows(units: Iterable[Unit]) -> Iterator[list[Unit]]:
     window: list[Unit] = []
     size = 0
     for unit in units:
-        if size + len(unit.ids) > _MOST_PIECES_A_CALL:
+        if size + len(unit.ids) > _MAX_PIECES_A_CALL:
             yield window
             window, size = [], 0
         window.append(unit)

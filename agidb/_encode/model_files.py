@@ -4,9 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
-from agidb import _hub
-from agidb._encode import conversion
-from agidb._encode.pinned import SAFETENSORS, Model
+from agidb._encode import conversion, hub
+from agidb._encode.model_catalog import SAFETENSORS, Model
 from agidb.errors import EncoderError
 
 FOLDER_VARIABLE = "AGIDB_MODELS"
@@ -124,16 +123,16 @@ def _in_folder(model: Model, file: str, folder: Path) -> Path:
 
 
 def _converted_home(model: Model) -> Path:
-    return _hub.cache_home() / "agidb" / model.name
+    return hub.cache_home() / "agidb" / model.name
 
 
 def _hub_snapshot(model: Model) -> Path:
-    return _hub.snapshot(model.repository, model.revision)
+    return hub.snapshot(model.repository, model.revision)
 
 
 def _downloaded(model: Model, file: str) -> Path:
     try:
-        return _hub.download_file(model.repository, model.revision, file)
+        return hub.download_file(model.repository, model.revision, file)
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
         raise EncoderError(
             f"the {model.name} model is not on this machine and could not be downloaded "

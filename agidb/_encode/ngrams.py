@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._encode.pinned import FITS
+from agidb._encode.model_catalog import FITS
 from agidb._encode.words import Word, split_words
 
 BUCKETS = 1 << 15

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agidb._encode.words import Word, split_words
 
 LANES = 32
-_MOST_WORDS = 128  # stop words and punctuation take no lane, but the encoder still reads them
+_MAX_WORDS = 128  # stop words and punctuation take no lane, but the encoder still reads them
 _SHORT_TEXT = 300  # characters
 _SHORTEST_SPELLING, _LONGEST_SPELLING = 3, 24
 
@@ -62,14 +62,14 @@ def split_passages(text: str) -> list[Passage]:
     """Whole sentences where they fit. `text` must not be blank."""
     if len(text) <= _SHORT_TEXT:  # which nearly always fits, wherever its sentences end
         whole = _passage(list(split_words(text)))
-        if len(whole.content) <= LANES and len(whole.words) <= _MOST_WORDS:
+        if len(whole.content) <= LANES and len(whole.words) <= _MAX_WORDS:
             return [whole]
     passages: list[Passage] = []
     held: Sentence = []
     held_lanes = 0
     for sentence in split_sentences(text):
         for piece, lanes in _fitting_pieces(sentence):
-            if held_lanes + lanes > LANES or len(held) + len(piece) > _MOST_WORDS:
+            if held_lanes + lanes > LANES or len(held) + len(piece) > _MAX_WORDS:
                 passages.append(_passage(held))
                 held, held_lanes = [], 0
             held += piece
@@ -81,14 +81,14 @@ def split_passages(text: str) -> list[Passage]:
 def _fitting_pieces(sentence: Sentence) -> Iterator[tuple[Sentence, int]]:
     """Even pieces, so that a sentence just too long leaves no stub without context."""
     total = sum(1 for _, word in sentence if word.term)
-    if total <= LANES and len(sentence) <= _MOST_WORDS:
+    if total <= LANES and len(sentence) <= _MAX_WORDS:
         yield sentence, total
         return
     pieces = max(1, -(-total // LANES))
     share = max(1, -(-total // pieces))
     start = lanes = 0
     for at, (_, word) in enumerate(sentence):
-        if (word.term and lanes == share) or at - start == _MOST_WORDS:
+        if (word.term and lanes == share) or at - start == _MAX_WORDS:
             yield sentence[start:at], lanes
             start, lanes = at, 0
         lanes += bool(word.term)

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.bert import Bert
+from agidb._encode.model_catalog import MS_MARCO
 from agidb._encode.model_files import ModelFiles
-from agidb._encode.pinned import MS_MARCO
-from agidb._encode.spelling import WordPieces
+from agidb._encode.word_pieces import WordPieces
 from agidb.errors import EncoderError
 
-MOST_CUE_PIECES = 64
-MOST_PAIR_PIECES = 256
-_MOST_CHARACTERS = 16 * MOST_PAIR_PIECES  # spares tokenising a megabyte to keep a paragraph
+MAX_CUE_PIECES = 64
+MAX_PAIR_PIECES = 256
+_MAX_CHARACTERS = 16 * MAX_PAIR_PIECES  # spares tokenising a megabyte to keep a paragraph
 
 
 class Reranker:
@@ -27,16 +27,16 @@ class Reranker:
     def scores(self, cue: str, texts: Sequence[str]) -> NDArray[np.float32]:
         """A logit for each text, higher for a better answer.
 
-        It reads the first MOST_CUE_PIECES of the cue, and of a text what fits in MOST_PAIR_PIECES.
+        It reads the first MAX_CUE_PIECES of the cue, and of a text what fits in MAX_PAIR_PIECES.
         """
-        asked = [WordPieces.start, *self._pieces(cue, MOST_CUE_PIECES), WordPieces.end]
-        room = MOST_PAIR_PIECES - len(asked) - 1
+        asked = [WordPieces.start, *self._pieces(cue, MAX_CUE_PIECES), WordPieces.end]
+        room = MAX_PAIR_PIECES - len(asked) - 1
         answers = ([*self._pieces(text, room), WordPieces.end] for text in texts)
         return np.array([self._bert.run(asked, answer)[0] for answer in answers], np.float32)
 
     def _pieces(self, text: str, most: int) -> list[int]:
         # A bracket is a piece of its own anyway; the space keeps "[SEP]" from being a separator.
-        return self._bert.ids(text[:_MOST_CHARACTERS].replace("[", "[ "))[:most]
+        return self._bert.ids(text[:_MAX_CHARACTERS].replace("[", "[ "))[:most]
 
 
 def load_reranker(name: str, model_dir: str | os.PathLike[str] | None) -> Reranker:

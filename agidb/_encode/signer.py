@@ -17,7 +17,7 @@ from agidb.types.encoder import Encoder
 
 PREFIX_BITS, LANE_BITS = 1024, 256
 _WINDOW_WORDS = 128  # about what sentence encoders are trained on
-_MOST_SPEAKER_WORDS = 8
+_MAX_SPEAKER_WORDS = 8
 
 
 class Signatures(NamedTuple):
@@ -113,7 +113,7 @@ class Signer:
 
 @functools.lru_cache(maxsize=64)
 def _lead(speaker: str | None) -> tuple[str, ...]:
-    named = [word.text for _, word in split_words(speaker or "")][:_MOST_SPEAKER_WORDS]
+    named = [word.text for _, word in split_words(speaker or "")][:_MAX_SPEAKER_WORDS]
     return (*named, ":") if named else ()
 
 

@@ -1,1 +1,1 @@
-"""The kinds of memory, and the upkeep of a store."""
+"""The seven kinds of memory, each with its reading and its writing in one place."""

@@ -2,16 +2,16 @@
 
 from types import EllipsisType
 
-from agidb._arguments.keywords import checked_member
-from agidb._arguments.moments import LATEST, instant_of
+from agidb._base.instants import LATEST, instant_of
+from agidb._base.keywords import checked_member
+from agidb._base.masking import warning_once
 from agidb._context import Context
+from agidb._floors.goal_states import NO_PARENT, UNFINISHED, FoldedGoal, GoalRow, folded
 from agidb._floors.origins import found_record, masked_origin
-from agidb._folds.goals import NO_PARENT, UNFINISHED, FoldedGoal, GoalRow, folded
-from agidb._folds.imprints import imprint_of
-from agidb._masking import warning_once
-from agidb._store import records
-from agidb._store.records import Origin
+from agidb._floors.record_search import imprint_of
 from agidb._store.store import Snapshot
+from agidb._store.tables import records
+from agidb._store.tables.records import Origin
 from agidb.errors import ConflictError, InputError
 from agidb.types.events import EventKind
 from agidb.types.goals import Goal, GoalState

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from agidb._arguments import values
+from agidb._base import arguments
 from agidb.types.beliefs import Belief
 from agidb.types.facts import Fact
 from agidb.types.goals import Goal
@@ -28,5 +28,5 @@ AnyRecord = (
 
 
 def get(id: object, getters: Mapping[str, Callable[[str], AnyRecord]]) -> AnyRecord:
-    checked = values.checked_label("id", id)
+    checked = arguments.checked_label("id", id)
     return getters.get(checked.partition("_")[0], getters["ep"])(checked)

@@ -7,16 +7,16 @@ from operator import itemgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._arguments import values
-from agidb._arguments.keywords import checked_member, strict_keywords
-from agidb._arguments.moments import DAY, LATEST
+from agidb._base import arguments
+from agidb._base.instants import DAY, LATEST
+from agidb._base.keywords import checked_member, strict_keywords
 from agidb._context import Context
 from agidb._encode.signer import PREFIX_BITS
-from agidb._floors.episodic import found_episode
+from agidb._floors.episodic.api import found_episode
 from agidb._kernel import algebra, symbols
-from agidb._store import events, statements, traces
-from agidb._store.deferred import forgettings
 from agidb._store.store import Snapshot
+from agidb._store.tables import events, statements, traces
+from agidb._store.tables.deferred import forgettings
 from agidb.errors import NotFoundError
 from agidb.types.events import EventKind, LearningEvent
 from agidb.types.recall import AttentionTrace
@@ -35,10 +35,10 @@ def what_was_learned(
     context: Context, since: object, until: object, kinds: object, after: object, limit: object
 ) -> list[LearningEvent]:
     period = context.calendar.period("since", since, "until", until)
-    cursor = 0 if after is None else values.checked_count("after", after, 0, LATEST)
-    most = -1 if limit is None else values.checked_count("limit", limit, 1, LATEST)
+    cursor = 0 if after is None else arguments.checked_count("after", after, 0, LATEST)
+    most = -1 if limit is None else arguments.checked_count("limit", limit, 1, LATEST)
     chosen = [
-        checked_member("kinds", one, EventKind) for one in values.checked_lines("kinds", kinds)
+        checked_member("kinds", one, EventKind) for one in arguments.checked_lines("kinds", kinds)
     ]
     with context.read() as snapshot:
         wanted = None if kinds is None else chosen
@@ -52,7 +52,7 @@ def what_was_learned(
 
 
 def attention_trace(context: Context, id: object) -> AttentionTrace:
-    id = values.checked_label("id", id)
+    id = arguments.checked_label("id", id)
     with context.read() as snapshot:
         waiting = context.deferred.traces.valid(forgettings(snapshot))
         if trace := waiting.get(id) or traces.by_id(snapshot, id, context.calendar):
@@ -78,7 +78,7 @@ class SelfModel:
         """A hypervector, exactly as it would be had the episodes in `without` never been told."""
         known = self._context.calendar.optional("known_at", known_at, LATEST)
         ids = [without] if isinstance(without, str) else without
-        left_out = {values.checked_label("an id", id) for id in ids}
+        left_out = {arguments.checked_label("an id", id) for id in ids}
         total = np.zeros(PREFIX_BITS)
         with self._context.read_own(signatures=True) as snapshot:
             for id in left_out:

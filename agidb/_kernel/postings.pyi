@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from agidb._kernel.slots import Scope, Slots
 
 IMPACT_BITS: int
-MOST_IMPACT: int
+MAX_IMPACT: int
 
 def without(entries: NDArray[np.uint32], dead: NDArray[np.uint8]) -> NDArray[np.uint32]: ...
 

@@ -13,11 +13,11 @@ cdef enum:
     SHIFT = 4
     IMPACT = (1 << SHIFT) - 1
     WINDOW = 4096  # slots whose sums fit in the first-level cache
-    MOST_LISTS = 256
-    MOST_WEIGHT = 1 << 16
+    MAX_LISTS = 256
+    MAX_WEIGHT = 1 << 16
 
 IMPACT_BITS = SHIFT
-MOST_IMPACT = IMPACT
+MAX_IMPACT = IMPACT
 
 
 @cython.final
@@ -26,13 +26,13 @@ cdef class Postings:
 
     cdef list arrays  # owns the memory behind `entries`
     cdef size_t count
-    cdef const uint32_t *entries[MOST_LISTS]
-    cdef size_t sizes[MOST_LISTS]
-    cdef uint32_t weights[MOST_LISTS]
+    cdef const uint32_t *entries[MAX_LISTS]
+    cdef size_t sizes[MAX_LISTS]
+    cdef uint32_t weights[MAX_LISTS]
 
     def __init__(self, lists, weights):
-        if len(lists) != len(weights) or len(lists) > MOST_LISTS:
-            raise ValueError(f"there must be one weight a list, and at most {MOST_LISTS} lists")
+        if len(lists) != len(weights) or len(lists) > MAX_LISTS:
+            raise ValueError(f"there must be one weight a list, and at most {MAX_LISTS} lists")
         cdef const uint32_t[::1] view
         cdef size_t i
         self.arrays = list(lists)
@@ -41,7 +41,7 @@ cdef class Postings:
             view = self.arrays[i]
             self.entries[i] = &view[0]
             self.sizes[i] = view.shape[0]
-            self.weights[i] = max(1, round(min(weights[i], 1.0) * <int>MOST_WEIGHT))
+            self.weights[i] = max(1, round(min(weights[i], 1.0) * <int>MAX_WEIGHT))
 
     def best(self, Slots slots not None, size_t k, Scope scope not None):
         """The k slots in scope with the highest weighted impact, best first; the later wins a tie.
@@ -53,8 +53,8 @@ cdef class Postings:
         cdef uint64_t[::1] keys = result
         cdef TopK top = topk_over(&keys[0], keys.shape[0])
         cdef uint32_t sums[WINDOW]
-        cdef size_t starts[MOST_LISTS]
-        cdef size_t ends[MOST_LISTS]
+        cdef size_t starts[MAX_LISTS]
+        cdef size_t ends[MAX_LISTS]
         cdef size_t i, at
         cdef uint32_t floor, entry, slot, weight
         cdef uint64_t key

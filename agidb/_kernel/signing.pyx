@@ -10,9 +10,9 @@ from agidb._kernel.backend cimport HV_BYTES, LANE_BYTES, LANES, PREFIX_BYTES, Ba
 import numpy as np
 
 cdef enum:
-    # With matrix entries within a byte, sums over MOST_DIMENSIONS columns fit in 32 bits.
+    # With matrix entries within a byte, sums over MAX_DIMENSIONS columns fit in 32 bits.
     QUANTUM = 2047
-    MOST_DIMENSIONS = 8192
+    MAX_DIMENSIONS = 8192
 
 
 def weighted_votes(bytes voters not None, size_t width, double lead, double other):
@@ -54,7 +54,7 @@ cdef class Projection:
 
     def __cinit__(self, bytes matrix not None, Py_ssize_t width):
         cdef Py_ssize_t rows = 8 * (PREFIX_BYTES + LANE_BYTES)
-        if not 0 < width <= MOST_DIMENSIONS or len(matrix) != rows * width:
+        if not 0 < width <= MAX_DIMENSIONS or len(matrix) != rows * width:
             raise ValueError(f"the matrix does not fit vectors of {width} dimensions")
         self.owner, self.width = matrix, width
         self.prefix_rows = <const int8_t *><const char *>matrix
@@ -96,8 +96,8 @@ cdef class Projection:
                 raise ValueError("a lane's word must lie within its passage")
             rows[lane] = start + content[lane]
         cdef const Backend *backend = active()
-        cdef float gist[MOST_DIMENSIONS]
-        cdef float leading[MOST_DIMENSIONS]
+        cdef float gist[MAX_DIMENSIONS]
+        cdef float leading[MAX_DIMENSIONS]
         cdef uint8_t prefix[PREFIX_BYTES]
         cdef uint8_t detail[HV_BYTES]
         cdef uint8_t *out = detail
@@ -133,7 +133,7 @@ cdef class Projection:
         self, const Backend *backend, const int8_t *rows, size_t size, const float *vector,
         uint8_t *out,
     ) noexcept nogil:
-        cdef int16_t quantised[MOST_DIMENSIONS]
+        cdef int16_t quantised[MAX_DIMENSIONS]
         cdef float largest = 1e-30, scale
         cdef Py_ssize_t i
         for i in range(self.width):

@@ -4,10 +4,10 @@ import re
 
 from agidb._encode.words import terms_of
 from agidb._recall.cue import Cue
-from agidb._store.episodes import EpisodeRow
+from agidb._store.tables.episodes import EpisodeRow
 from agidb.types.recall import Tier
 
-MOST_INEXACT, MOST_DOUBTFUL = 0.95, 0.3
+MAX_INEXACT, MAX_DOUBTFUL = 0.95, 0.3
 
 _SENTENCE_BREAK = re.compile(r"(?<=[^\s.]{3}[.!?])\s+|\n+|(?<=[。！？])")
 
@@ -17,7 +17,7 @@ def tier_of(confidence: float) -> Tier:
         return Tier.EXACT
     if confidence >= 0.6:
         return Tier.SIMILARITY
-    return Tier.GIST if confidence > MOST_DOUBTFUL else Tier.NEAREST
+    return Tier.GIST if confidence > MAX_DOUBTFUL else Tier.NEAREST
 
 
 def matched_span(row: EpisodeRow, slot: int, cue: Cue) -> tuple[int, int]:

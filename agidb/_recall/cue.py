@@ -14,13 +14,13 @@ from agidb._kernel.postings import Postings
 from agidb._recall import typos
 from agidb._recall.references import Speakers, named_period, named_speakers, sole_name
 from agidb._recall.request import Request
-from agidb._store import postings
+from agidb._store.index import postings
 from agidb._store.store import Snapshot
 
 Floats = NDArray[np.float32]
 
-_MOST_TERMS = 64
-_MOST_WORDS = 256
+_MAX_TERMS = 64
+_MAX_WORDS = 256
 _UNSEEN_PASSAGES = 50  # assumed beside the real ones, to steady the weights of a small store
 # A date, and words about the telling itself, frame a question and seldom stand in its answer.
 _FRAMING = frozenset(terms_of("mention say tell talk discuss describe remind remember kind sort"))
@@ -83,14 +83,14 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
         for term, rarity in rarities.items()
     }
     by_weight = sorted(weights, key=weights.__getitem__, reverse=True)
-    terms, laned = by_weight[:_MOST_TERMS], [term for term in by_weight if term in places][:LANES]
+    terms, laned = by_weight[:_MAX_TERMS], [term for term in by_weight if term in places][:LANES]
     term_weights, lane_weights = _shares(weights, terms), _shares(weights, laned)
     lane_rarities = _shares(rarities, laned)
 
     laned_places = [places[term] for term in laned]
     spoken = _as_the_speaker(words, speakers.words, set(laned_places))
     lanes, prefix = _signatures(context, spoken, laned_places, lane_weights)
-    plain = " ".join([word.folded for word in words[:_MOST_WORDS]])
+    plain = " ".join([word.folded for word in words[:_MAX_WORDS]])
     return Cue(
         text=text,
         words=words,
@@ -152,8 +152,8 @@ def _signatures(
     context: Context, words: list[str], laned: list[int], weights: Floats
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Of a long cue, the encoder reads only the surroundings of the words that take a lane."""
-    if len(words) > _MOST_WORDS:
-        reach = _MOST_WORDS // (2 * LANES)
+    if len(words) > _MAX_WORDS:
+        reach = _MAX_WORDS // (2 * LANES)
         near = {at + step for at in laned for step in range(-reach, reach)}
         kept = sorted(near.intersection(range(len(words))))
         words, laned = [words[at] for at in kept], list(map(kept.index, laned))

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._arguments.moments import DAY, EARLIEST, LATEST
+from agidb._base.instants import DAY, EARLIEST, LATEST
 from agidb._kernel.columns import grouped
 from agidb._kernel.slots import Scope
 from agidb._recall.cue import Cue
 from agidb._recall.request import Scopes
-from agidb._store import episodes
 from agidb._store.store import Snapshot
+from agidb._store.tables import episodes
 
 SlotArray = NDArray[np.uint32]
 
@@ -21,7 +21,7 @@ TOLD_BEFORE, TOLD_AFTER = DAY, 7 * DAY
 
 DEPTH = 200
 _DEEPEST = 1 << 16
-_MOST_MENTIONS = 512
+_MAX_MENTIONS = 512
 _WIDEST_MENTION = 31 * DAY
 
 
@@ -72,5 +72,5 @@ def _mentioning(snapshot: Snapshot, period: tuple[int, int], scope: Scope) -> Sl
     if period[0] == EARLIEST or period[1] == LATEST:
         return np.empty(0, np.uint32)
     slack = min(max(period[1] - period[0], 7 * DAY), _WIDEST_MENTION)
-    found = np.array(episodes.slots_mentioning(snapshot, *period, slack, _MOST_MENTIONS), np.uint32)
+    found = np.array(episodes.slots_mentioning(snapshot, *period, slack, _MAX_MENTIONS), np.uint32)
     return found[snapshot.slots.admitted(found, scope)]

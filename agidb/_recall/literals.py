@@ -5,21 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._arguments.moments import DAY
+from agidb._base.instants import DAY
 from agidb._encode.traits import NAMES_TIME
 from agidb._encode.words import Word
 from agidb._recall.cue import Cue, Floats
-from agidb._recall.evidence import Evidence
+from agidb._recall.finalists import Evidence
 
-_MOST_HOLDERS = 16  # a number in more passages than this identifies nothing
-_FEWEST_DIGITS = 3
-_MOST_WORDS_OF_A_LOOK_UP = 6  # in a longer cue, a number is more often a detail
+_MAX_HOLDERS = 16  # a number in more passages than this identifies nothing
+_MIN_DIGITS = 3
+_MAX_WORDS_OF_A_LOOK_UP = 6  # in a longer cue, a number is more often a detail
 _LONGEST_DAY = DAY * 25 // 24  # when the clocks go back
 
 
 def identified(cue: Cue, impacts: Floats) -> NDArray[np.bool_]:
     """Which episodes hold every term of such a cue. `impacts` has a column for each."""
-    is_look_up = any(0 < count <= _MOST_HOLDERS for count in _code_counts(cue))
+    is_look_up = any(0 < count <= _MAX_HOLDERS for count in _code_counts(cue))
     # A question asks for more than its words: "Who closed ticket 13377?" may well go unanswered.
     is_question = cue.text.rstrip().endswith("?") or cue.words[0].folded.startswith(("wh", "how"))
     if not is_look_up or is_question or cue.corrections or cue.period:
@@ -30,7 +30,7 @@ def identified(cue: Cue, impacts: Floats) -> NDArray[np.bool_]:
 def missed(cue: Cue, evidence: Evidence, columns: list[int]) -> NDArray[np.bool_]:
     """Which of these episodes cannot be about the identifier or the day that the cue names."""
     if cue.period is None:
-        is_brief = len(cue.lanes) <= _MOST_WORDS_OF_A_LOOK_UP
+        is_brief = len(cue.lanes) <= _MAX_WORDS_OF_A_LOOK_UP
         return np.full(len(columns), is_brief and 0 in _code_counts(cue))
     if cue.period[1] - cue.period[0] > _LONGEST_DAY:
         return np.zeros(len(columns), np.bool_)
@@ -58,4 +58,4 @@ def _code_counts(cue: Cue) -> list[int]:
 
 def _is_code(term: str) -> bool:
     is_mixed = term.isascii() and any(map(str.isdigit, term))
-    return len(term) >= _FEWEST_DIGITS and (is_mixed or term.isdecimal())
+    return len(term) >= _MIN_DIGITS and (is_mixed or term.isdecimal())

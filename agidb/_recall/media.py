@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agidb._arguments.values import MOST_CUE_BYTES
+from agidb._base.arguments import MAX_CUE_BYTES
 from agidb._context import Context
 from agidb._encode.media import perceiving, presets, signing
 from agidb._encode.media.perceiving import Sensed, Signed
+from agidb._floors.episodic.media_encoders import ROLES_OF, Senses
 from agidb._kernel.slots import Scope
-from agidb._recall.answer import MOST_INEXACT
+from agidb._recall.answer import MAX_INEXACT
 from agidb._recall.ranking import Entry
 from agidb._recall.request import Request
-from agidb._senses import ROLES_OF, Senses
-from agidb._store import episodes, media
 from agidb._store.store import Snapshot
+from agidb._store.tables import episodes, media
 from agidb.errors import InputError, MediaWarning
 from agidb.types.media import MediaKind, Role
 
-_MOST_PARTS_OF_A_CUE = 8
+_MAX_PARTS_OF_A_CUE = 8
 _PAGE_BYTES = 1 << 20
 _SAME_FILE = 100.0  # more evidence than any likeness gives
 
@@ -48,7 +48,7 @@ def read_media(context: Context, senses: Senses, request: Request) -> tuple[Requ
     for source, medium in zip(request.media, sensed.media, strict=True):
         if medium.silent and medium.kind is MediaKind.AUDIO:
             raise InputError(f"{source} is silent, so it resembles nothing; pass another cue")
-    heard = sensed.perception().transcript.encode()[:MOST_CUE_BYTES].decode(errors="ignore")
+    heard = sensed.perception().transcript.encode()[:MAX_CUE_BYTES].decode(errors="ignore")
     words = " ".join(filter(None, [request.cue, context.masking.quiet.text(heard)]))
     shown = words or " ".join(f"[{source.kind}]" for source in request.media)
     return replace(request, cue=shown), MediaCue(sensed, has_words=bool(words))
@@ -67,7 +67,7 @@ class MediaCue:
         found = self._likenesses(snapshot, scope)
         worded = {entry.seq: entry for entry in by_words} if self._has_words else {}
         for seq, entry in worded.items():
-            evidence = -np.log1p(-min(entry.confidence, MOST_INEXACT))
+            evidence = -np.log1p(-min(entry.confidence, MAX_INEXACT))
             found.setdefault(seq, Likeness(entry.slot, {})).evidence["words"] = float(evidence)
         if not found:  # nothing in scope has media, and the result is still not empty
             return [replace(entry, confidence=0.0, column=None) for entry in by_words[:1]]
@@ -77,7 +77,7 @@ class MediaCue:
         entries = []
         for seq in best:
             self.signals[seq] = evidence_of = found[seq].evidence
-            chance = min(float(-np.expm1(-totals[seq])), MOST_INEXACT)
+            chance = min(float(-np.expm1(-totals[seq])), MAX_INEXACT)
             entry = worded.get(seq) or Entry(seq, found[seq].slot, 0, 0.0)
             entries.append(
                 replace(
@@ -108,7 +108,7 @@ def _similarities(
 ) -> Iterator[tuple[int, int, float]]:
     """The better of the whole cue's best match in an episode, and the mean of its parts' best."""
     whole, parts = cue.signatures[0], cue.signatures[1:]
-    parts = parts[:: -(-len(parts) // _MOST_PARTS_OF_A_CUE) or 1]
+    parts = parts[:: -(-len(parts) // _MAX_PARTS_OF_A_CUE) or 1]
     unreadable = 0
     for page in _pages(media.in_role(snapshot, role)):
         admitted = snapshot.slots.admitted(np.array([row[1] for row in page], np.uint32), scope)

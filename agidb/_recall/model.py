@@ -1,4 +1,4 @@
-"""Signals to scores, and scores to confidence, by the weights that `benchmarks/fit` found.
+"""Signals to scores, and scores to confidence, by the weights that `tools/fit` found.
 
 No signal is scaled by the other candidates', so a store of three works like a large one.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._recall.cue import Cue
-from agidb._recall.evidence import Evidence
+from agidb._recall.finalists import Evidence
 from agidb._recall.reranking import RERANKED
 from agidb._recall.signals import LOOSE_MATCH, breadth
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agidb._recall.evidence import Evidence
+from agidb._recall.facts import Standing
+from agidb._recall.finalists import Evidence
 from agidb._recall.ranking import Entry, current_first
-from agidb._recall.standing import Standing
 from agidb._recall.updates import LONG, Update, Updates
-from agidb._store.verdicts import CERTAIN, LIKELY
+from agidb._store.tables.verdicts import CERTAIN, LIKELY
 
 MAX_IN_DOUBT = 0.55
 """The confidence of a statement that may have been replaced."""

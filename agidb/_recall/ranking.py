@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._kernel.columns import grouped
-from agidb._recall.answer import MOST_DOUBTFUL, MOST_INEXACT, tier_of
+from agidb._recall.answer import MAX_DOUBTFUL, MAX_INEXACT, tier_of
 from agidb._recall.request import Request
 from agidb.types.recall import Tier
 
 _TIERS = list(Tier)
-_MOST_IF_UNCERTAIN = 0.75  # the confidence that an update inherits when it is only likely
+_MAX_IF_UNCERTAIN = 0.75  # the confidence that an update inherits when it is only likely
 
 
 @dataclass(slots=True)
@@ -68,13 +68,13 @@ def current_first(
         elif successors.get(head, head) is None:
             doubted.update((head, entry.seq))
         if head in reachable and head not in ordered:
-            most = MOST_INEXACT if entry.superseded else _MOST_IF_UNCERTAIN
+            most = MAX_INEXACT if entry.superseded else _MAX_IF_UNCERTAIN
             inherited = max(reachable[head].confidence, min(entry.confidence, most))
             ordered[head] = replace(reachable[head], confidence=inherited)
         if entry.seq not in ordered:
             ordered[entry.seq] = replace(entry, confidence=entry.confidence / 2)
             # A poor match that only seems to be revised must not take a good one's place.
-            if entry.superseded or entry.confidence > MOST_DOUBTFUL:
+            if entry.superseded or entry.confidence > MAX_DOUBTFUL:
                 histories.setdefault(head, []).append(ordered[entry.seq])
     for history in histories.values():  # newest first, in the places that they hold
         newest = sorted(history, key=lambda entry: (entry.at, entry.seq), reverse=True)
@@ -86,7 +86,7 @@ def current_first(
 
 
 def _doubtful(entry: Entry) -> Entry:
-    return replace(entry, confidence=min(entry.confidence, MOST_DOUBTFUL))
+    return replace(entry, confidence=min(entry.confidence, MAX_DOUBTFUL))
 
 
 def _head(seq: int, successors: Mapping[int, int | None]) -> int | None:

@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
-from agidb._arguments.moments import DAY, EARLIEST, Calendar, bounds_of
+from agidb._base.instants import DAY, EARLIEST, Calendar, bounds_of
 from agidb._context import USER, Context
 from agidb._encode.english import FIRST_PERSON, TITLES
 from agidb._encode.words import Word, split_words
-from agidb._extract.times import find_times
-from agidb._store import concepts, episodes
+from agidb._language.times import find_times
 from agidb._store.store import Snapshot
+from agidb._store.tables import concepts, episodes
 
 _ROLES = frozenset({USER, "assistant", "system", "tool"})  # speakers that are also plain words
 _NO_SPEAKER = 0
-_MOST_PERIODS = 4
+_MAX_PERIODS = 4
 _DATED_CHARACTERS = 2048
 
 
@@ -65,7 +65,7 @@ def named_period(
 ) -> tuple[tuple[int, int] | None, list[tuple[int, int]]]:
     """All the time that the cue names, and the spans of characters that name it."""
     found = find_times(text[:_DATED_CHARACTERS], calendar.moment(now), "past", generous=True)[
-        :_MOST_PERIODS
+        :_MAX_PERIODS
     ]
     if not found:
         return None, []

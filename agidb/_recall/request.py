@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agidb._arguments import values
-from agidb._arguments.keywords import checked_member
-from agidb._arguments.moments import EARLIEST, LATEST
+from agidb._base import arguments
+from agidb._base.instants import EARLIEST, LATEST
+from agidb._base.keywords import checked_member
 from agidb._context import Context
 from agidb._encode.media.sources import Source
 from agidb._kernel.slots import Scope
-from agidb._store import postings
+from agidb._store.index import postings
 from agidb._store.store import Snapshot
 from agidb.errors import InputError
 from agidb.types.prompt import DEFAULT_BUDGET
@@ -65,14 +65,14 @@ def checked_request(
         )
     calendar, masking = context.calendar, context.masking.quiet
     cue = (context.masking if trace else masking).text(cue)  # only a trace stores it
-    text = "" if cue is None else values.checked_text("cue", cue, values.MOST_CUE_BYTES)
+    text = "" if cue is None else arguments.checked_text("cue", cue, arguments.MAX_CUE_BYTES)
     said_by = calendar.optional("as_of", as_of, LATEST - 1)
     known = calendar.optional("known_at", known_at, LATEST - 1)
     start, end = calendar.period("since", since, "until", until)
     budget = DEFAULT_BUDGET if token_budget is None else token_budget
     return Request(
         cue=text,
-        k=values.checked_count("k", k, 1, values.MOST_MATCHES),
+        k=arguments.checked_count("k", k, 1, arguments.MAX_MATCHES),
         now=min(known, calendar.now()) if as_of is None else said_by,
         as_of=said_by,
         known_at=known,
@@ -82,11 +82,11 @@ def checked_request(
             masking.optional_label("session_id", session_id),
             masking.optional_label("speaker", speaker),
             masking.optional_label("source", source),
-            masking.metadata(values.checked_metadata("where", where)),
+            masking.metadata(arguments.checked_metadata("where", where)),
         ),
-        min_confidence=values.checked_share("min_confidence", min_confidence or 0),
+        min_confidence=arguments.checked_share("min_confidence", min_confidence or 0),
         tier_floor=checked_member("tier_floor", tier_floor or Tier.NEAREST, Tier),
-        token_budget=values.checked_count("token_budget", budget, 1),
+        token_budget=arguments.checked_count("token_budget", budget, 1),
         trace=bool(trace),
         media=media,
     )

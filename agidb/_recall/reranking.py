@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from agidb._encode.reranker import Reranker
 from agidb._recall.cue import Cue
-from agidb._recall.evidence import Evidence
-from agidb._store import episodes
+from agidb._recall.finalists import Evidence
 from agidb._store.store import Snapshot
+from agidb._store.tables import episodes
 
 RERANKED = "re-ranker"
 

@@ -9,29 +9,29 @@ from numpy.typing import NDArray
 from agidb._context import Context
 from agidb._encode.media import presets
 from agidb._encode.reranker import Reranker
-from agidb._facts.records import as_facts
-from agidb._facts.timeline import Timeline
-from agidb._facts.vocabulary import Vocabulary
-from agidb._folds.mind import Minds
-from agidb._recall.answer import MOST_DOUBTFUL, MOST_INEXACT, matched_span, tier_of
-from agidb._recall.awareness import Awareness
+from agidb._floors.episodic.media_encoders import Senses
+from agidb._floors.record_cache import Minds
+from agidb._floors.semantic.facts.results import as_facts
+from agidb._floors.semantic.facts.timeline import Timeline
+from agidb._floors.semantic.facts.vocabulary import Vocabulary
+from agidb._recall.activation import Awareness
+from agidb._recall.answer import MAX_DOUBTFUL, MAX_INEXACT, matched_span, tier_of
+from agidb._recall.boosts import POOL, Doubles, tilts, unburied
 from agidb._recall.cue import Cue, read_cue
-from agidb._recall.evidence import Evidence, weigh
+from agidb._recall.facts import Standing
+from agidb._recall.finalists import Evidence, weigh
 from agidb._recall.gather import gather
-from agidb._recall.leaning import POOL, Doubles, tilts, unburied
 from agidb._recall.literals import identified, missed
 from agidb._recall.model import grounds, model_for
 from agidb._recall.present import Present
 from agidb._recall.ranking import Entry, best_distinct, refusal, winners
 from agidb._recall.request import Request, Scopes
 from agidb._recall.reranking import RERANKED, reranked
-from agidb._recall.standing import Standing
 from agidb._recall.updates import Updates
-from agidb._senses import Senses
-from agidb._store import episodes, media
-from agidb._store.episodes import EpisodeRow
-from agidb._store.signatures import REBUILD
+from agidb._store.index.signatures import REBUILD
 from agidb._store.store import Snapshot
+from agidb._store.tables import episodes, media
+from agidb._store.tables.episodes import EpisodeRow
 from agidb.errors import DamagedStoreError
 from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
 
@@ -186,7 +186,7 @@ class Search:
         """The best match counts as used, and any other that is not doubtful."""
         self.context.deferred.activity += 1
         if not self.context.store.readonly:
-            used = won[:1] + [entry for entry in won[1:] if entry.confidence > MOST_DOUBTFUL]
+            used = won[:1] + [entry for entry in won[1:] if entry.confidence > MAX_DOUBTFUL]
             self.context.deferred.note_uses([one.seq for one in used], self.context.calendar.now())
 
     def _ranked(self, evidence: Evidence) -> list[Entry]:
@@ -206,10 +206,10 @@ class Search:
         if self.answers.is_unheard_of:
             chances = _UNHEARD_OF * chances / (1 - (1 - _UNHEARD_OF) * chances)
         chances = np.minimum.accumulate(
-            np.where(exact[columns], 1, np.minimum(chances, MOST_INEXACT))
+            np.where(exact[columns], 1, np.minimum(chances, MAX_INEXACT))
         )
         doubted = missed(self.cue, evidence, columns) & ~exact[columns]
-        confidences = np.where(doubted, chances * MOST_DOUBTFUL, chances)
+        confidences = np.where(doubted, chances * MAX_DOUBTFUL, chances)
         order = unburied(self._tilted(evidence, scores, exact, columns), confidences)[:wanted]
         columns, repeats = [columns[at] for at in order], [repeats[at] for at in order]
         rows = evidence.rows[columns]

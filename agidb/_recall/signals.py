@@ -7,7 +7,7 @@ adds to an episode's own words, so a lone note is neither favoured nor held back
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._arguments.moments import DAY
+from agidb._base.instants import DAY
 from agidb._encode import traits
 from agidb._kernel.columns import group_maxima, grouped, window_maxima
 from agidb._recall.cue import Cue, Floats

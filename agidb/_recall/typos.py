@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from agidb._encode.english import STOP_WORDS
 from agidb._encode.passages import is_spellable
 from agidb._encode.words import Word, stem
-from agidb._store import postings, spellings
+from agidb._store.index import postings, spellings
 from agidb._store.store import Snapshot
 
-_MOST_CORRECTIONS = 16
+_MAX_CORRECTIONS = 16
 _SHORTEST = 4  # nearly every shorter word is one edit from another
 _SHORTEST_WITH_WRONG_START = 6
 
@@ -16,7 +16,7 @@ _SHORTEST_WITH_WRONG_START = 6
 def corrections(snapshot: Snapshot, unknown: Iterable[str]) -> dict[str, str]:
     """The commonest word that is one edit from each, where there is one."""
     found = {}
-    for word in [word for word in unknown if is_spellable(word)][:_MOST_CORRECTIONS]:
+    for word in [word for word in unknown if is_spellable(word)][:_MAX_CORRECTIONS]:
         near = spellings.near(snapshot, word) if len(word) >= _SHORTEST else set()
         if word in near:  # a speaker's name, which is in no text
             continue

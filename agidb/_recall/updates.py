@@ -12,18 +12,18 @@ import numpy as np
 from agidb._context import Context
 from agidb._encode import traits
 from agidb._encode.words import split_words
-from agidb._facts.timeline import Timeline
+from agidb._floors.semantic.facts.timeline import Timeline
+from agidb._floors.semantic.updates.linking import may_update
+from agidb._floors.semantic.updates.wording import chance_by_words, hold_together
 from agidb._recall.answer import matched_span
 from agidb._recall.cue import Cue
-from agidb._recall.evidence import Evidence
+from agidb._recall.finalists import Evidence
 from agidb._recall.literals import codes_in
 from agidb._recall.ranking import Entry
 from agidb._recall.request import Scopes
-from agidb._store import episodes, verdicts
-from agidb._store.episodes import EpisodeRow
-from agidb._store.verdicts import LIKELY, PLAUSIBLE
-from agidb._updates.linking import may_update
-from agidb._updates.wording import chance_by_words, hold_together
+from agidb._store.tables import episodes, verdicts
+from agidb._store.tables.episodes import EpisodeRow
+from agidb._store.tables.verdicts import LIKELY, PLAUSIBLE
 
 LONG = 200
 """Characters. A longer text says so much that some later one nearly always seems to touch it."""

@@ -3,12 +3,12 @@
 import hmac
 import os
 
-from agidb._arguments.saved_text import decoded
+from agidb._base.text_files import decoded
 from agidb.errors import InputError
 
 _KEY_VARIABLE = "AGIDB_AUDIT_KEY"
 _KEY_FILE_VARIABLE = "AGIDB_AUDIT_KEY_FILE"
-_LEAST_KEY_BYTES, _MOST_KEY_BYTES = 16, 4096
+_MIN_KEY_BYTES, _MAX_KEY_BYTES = 16, 4096
 
 
 class Key:
@@ -30,10 +30,10 @@ def checked_key(given: object) -> Key | None:
         secret = secret.strip().encode(errors="surrogatepass")
     if not isinstance(secret, bytes):
         raise InputError(f"audit_key must be a str or bytes, not {type(secret).__name__}")
-    if not _LEAST_KEY_BYTES <= len(secret) <= _MOST_KEY_BYTES:
+    if not _MIN_KEY_BYTES <= len(secret) <= _MAX_KEY_BYTES:
         raise InputError(
-            f"the audit key has {len(secret):,} bytes, and needs {_LEAST_KEY_BYTES} to "
-            f"{_MOST_KEY_BYTES:,}; make one with `openssl rand -hex 32`"
+            f"the audit key has {len(secret):,} bytes, and needs {_MIN_KEY_BYTES} to "
+            f"{_MAX_KEY_BYTES:,}; make one with `openssl rand -hex 32`"
         )
     return Key(secret)
 
@@ -46,7 +46,7 @@ def _key_from_environment() -> str | None:
         return secret or None
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            return decoded(file.read(4 * _MOST_KEY_BYTES))
+            return decoded(file.read(4 * _MAX_KEY_BYTES))
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"the audit key in {path} cannot be read ({error}); "

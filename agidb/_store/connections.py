@@ -22,7 +22,7 @@ from agidb.errors import DamagedStoreError, Error, ReadOnlyError, StoreError
 _PATIENCE_S = 120
 _RETRY_S = 0.002  # SQLite's own back-off grows to 100 ms, which starves a waiting writer
 _CLOSING_S = 5  # how long to wait for a connection that is opening or closing
-_MOST_IDLE = 8
+_MAX_IDLE = 8
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # Set on each connection: apsw.bestpractice would change the host application's as well.
@@ -97,7 +97,7 @@ class Pool:
         finally:
             with self._lock:
                 self._lent.discard(connection)
-                if is_reusable and not self._closed and len(self._idle) < _MOST_IDLE:
+                if is_reusable and not self._closed and len(self._idle) < _MAX_IDLE:
                     self._idle.append(connection)
                 else:
                     connection.close()

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from agidb._kernel.slots import NO_SLOT
-from agidb._store import dead, placements
-from agidb._store.claims import IMPLIED
-from agidb._store.signatures import REBUILD
-from agidb._store.slot_files import Block
+from agidb._store.index import dead_slots, placements
+from agidb._store.index.signatures import REBUILD
+from agidb._store.index.slot_files import Block
 from agidb._store.store import Snapshot
+from agidb._store.tables.claims import IMPLIED
 
 RESTORE = "restore the store from a backup"
 REPAIR = "run `agidb doctor --repair`"
@@ -119,7 +119,7 @@ def still_held(snapshot: Snapshot, seqs: list[int]) -> int:
 def unblanked_slots(snapshot: Snapshot) -> int:
     """Those that are recorded as zeroed, and are not."""
     runs = snapshot.rows("SELECT first_slot, passages FROM dead_slots WHERE state = 'blank'")
-    blank, count = dead.slots_of(*np.array(runs, np.int64).reshape(-1, 2).T), 0
+    blank, count = dead_slots.slots_of(*np.array(runs, np.int64).reshape(-1, 2).T), 0
     for start in range(0, len(blank), _BATCH_SLOTS):
         numbers = blank[start : start + _BATCH_SLOTS].astype(np.uint32)
         block = Block(snapshot.slots.rows(numbers), *snapshot.slots.signatures(numbers))

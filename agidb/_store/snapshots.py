@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import apsw
 
 from agidb._kernel.slots import Slots
-from agidb._store import dead
-from agidb._store.dead import DeadSlots
-from agidb._store.signatures import SignatureFile
+from agidb._store.index import dead_slots
+from agidb._store.index.dead_slots import DeadSlots
+from agidb._store.index.signatures import SignatureFile
 
 if TYPE_CHECKING:
     from agidb._store.store import Store
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Binds any number of values as one JSON array."""
 
-_MOST_DEAD_SETS = 8
+_MAX_DEAD_SETS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,9 +86,9 @@ class Snapshot:
         try:
             return self._dead_sets[key]
         except KeyError:
-            if len(self._dead_sets) >= _MOST_DEAD_SETS:
+            if len(self._dead_sets) >= _MAX_DEAD_SETS:
                 self._dead_sets.clear()
-            found = self._dead_sets[key] = dead.load(self.connection, self.space_numbers)
+            found = self._dead_sets[key] = dead_slots.load(self.connection, self.space_numbers)
             return found
 
     def map_slots(self, file: SignatureFile) -> None:

@@ -11,13 +11,14 @@ from typing import Any
 
 import apsw
 
-from agidb._arguments.moments import DAY
+from agidb._base.instants import DAY
 from agidb._kernel.slots import SlotError
-from agidb._store import folder, media, migrations, scrubbing
+from agidb._store import folder, migrations
 from agidb._store.audit_key import Key
 from agidb._store.connections import Pool, explained, use_wal
-from agidb._store.dead import DeadSlots
-from agidb._store.signatures import (
+from agidb._store.forgetting import scrubbing
+from agidb._store.index.dead_slots import DeadSlots
+from agidb._store.index.signatures import (
     REBUILD,
     SignatureFile,
     bad_checksums,
@@ -25,6 +26,7 @@ from agidb._store.signatures import (
     remove_unfinished,
 )
 from agidb._store.snapshots import AMONG, Settings, Snapshot, Space, Transaction, marks
+from agidb._store.tables import media
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
 
 __all__ = ["AMONG", "Settings", "Snapshot", "Space", "Store", "Transaction", "marks"]

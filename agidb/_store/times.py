@@ -1,7 +1,7 @@
 """Checking the clock against the store's history, and redating what a wrong clock wrote."""
 
-from agidb._arguments.moments import DAY, EARLIEST, LATEST
-from agidb._store.shadows import PARENTS, SHADOW
+from agidb._base.instants import DAY, EARLIEST, LATEST
+from agidb._store.forgetting.shadows import PARENTS, SHADOW
 from agidb._store.store import MAX_CLOCK_SKEW, Snapshot, Transaction
 
 _TRANSACTION_TIMES = {

@@ -16,7 +16,7 @@ from agidb.types.code import (
     Use,
 )
 
-_MOST_NOTES = 10
+_MAX_NOTES = 10
 _BY_NAME = "Only the name matches, so these may mean something else:"
 _VERBS = {
     "call": "calls",
@@ -156,7 +156,7 @@ def _place(symbol: Symbol) -> str:
 
 
 def _notes(notes: Sequence[str]) -> None:
-    for note in notes[:_MOST_NOTES]:
+    for note in notes[:_MAX_NOTES]:
         say(dim(f"  {note}"))
-    if len(notes) > _MOST_NOTES:
-        say(dim(f"  and {len(notes) - _MOST_NOTES:,} more, which --json lists"))
+    if len(notes) > _MAX_NOTES:
+        say(dim(f"  and {len(notes) - _MAX_NOTES:,} more, which --json lists"))

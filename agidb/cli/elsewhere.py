@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import agidb
 from agidb.cli import options
 
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
 def hint() -> str:
@@ -26,8 +26,8 @@ def hint() -> str:
         project = None
     if project in others:
         return f"{lead}; --project reads this project's, {project!r}"
-    more = f" and {len(others) - _MOST_NAMED:,} more" * (len(others) > _MOST_NAMED)
-    return f"{lead}; --namespace reads another: {', '.join(map(repr, others[:_MOST_NAMED]))}{more}"
+    more = f" and {len(others) - _MAX_NAMED:,} more" * (len(others) > _MAX_NAMED)
+    return f"{lead}; --namespace reads another: {', '.join(map(repr, others[:_MAX_NAMED]))}{more}"
 
 
 @contextmanager

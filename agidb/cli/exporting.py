@@ -9,7 +9,7 @@ from agidb.cli import output
 from agidb.cli.options import given, open_store, shared_options, writable_or_read_store
 from agidb.cli.output import counted, say
 
-_MOST_SKIPPED_SHOWN = 5
+_MAX_SKIPPED_SHOWN = 5
 
 
 @click.command()
@@ -61,8 +61,8 @@ def sync(vault: Path, push: bool | None) -> None:
 
 def _warn_of_others(db: "agidb.Engine") -> None:
     if others := db.stats().other_namespaces:
-        shown = ", ".join(others[:_MOST_SKIPPED_SHOWN]) + ", ..." * (
-            len(others) > _MOST_SKIPPED_SHOWN
+        shown = ", ".join(others[:_MAX_SKIPPED_SHOWN]) + ", ..." * (
+            len(others) > _MAX_SKIPPED_SHOWN
         )
         output.warn(
             f"this covers one namespace, and not {counted(len(others), 'other')} ({shown}); "
@@ -87,7 +87,7 @@ def _show(report: "agidb.SyncReport") -> None:
         )
     if report.git:
         say("Pushed." if report.pushed else "Not pushed; --push sends the commits to the remote.")
-    for place in report.skipped[:_MOST_SKIPPED_SHOWN]:
+    for place in report.skipped[:_MAX_SKIPPED_SHOWN]:
         say(output.dim(f"  skipped {place}"))
-    if len(report.skipped) > _MOST_SKIPPED_SHOWN:
+    if len(report.skipped) > _MAX_SKIPPED_SHOWN:
         say(output.dim("  --json lists them all"))

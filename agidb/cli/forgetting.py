@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from agidb.types.forgetting import Consequence, UnlearnReport
 
 
-_MOST_ROOTS, _MOST_BRANCHES = 50, 10
+_MAX_ROOTS, _MAX_BRANCHES = 50, 10
 _PREVIEW = 60
 
 _dry_run_option = click.option(
@@ -224,7 +224,7 @@ def _show(db: "Engine", report: "UnlearnReport") -> None:
         _say_records(db, "These said the same, and went too:", repeats)
     if doubtful := report.partial_matches:
         _say_records(db, "These may be meant too, and remain:", [(id, "") for id in doubtful])
-        words = [*doubtful[:_MOST_ROOTS], "--no-repeats", *["--erase"] * report.erased]
+        words = [*doubtful[:_MAX_ROOTS], "--no-repeats", *["--erase"] * report.erased]
         words += ["--reason", report.reason or "meant too"]
         say("To take them too, run this without the ids of any that should stay:")
         say(f"  {_command(db, words)}")
@@ -247,14 +247,14 @@ def _command(db: "Engine", words: Sequence[str]) -> str:
 def _say_records(db: "Engine", heading: str, records: Sequence[tuple[str, str]]) -> None:
     if records:
         say(heading)
-    for id, what in records[:_MOST_ROOTS]:
+    for id, what in records[:_MAX_ROOTS]:
         say(f"  {id}  {_preview(db, id)}{what and f'({what})'}".rstrip())
-    if len(records) > _MOST_ROOTS:
-        say(dim(f"  and {len(records) - _MOST_ROOTS:,} more; --json lists them all"))
+    if len(records) > _MAX_ROOTS:
+        say(dim(f"  and {len(records) - _MAX_ROOTS:,} more; --json lists them all"))
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_BRANCHES]) + ", ..." * (len(names) > _MOST_BRANCHES)
+    return ", ".join(names[:_MAX_BRANCHES]) + ", ..." * (len(names) > _MAX_BRANCHES)
 
 
 def _draw(db: "Engine", report: "UnlearnReport") -> None:
@@ -265,7 +265,7 @@ def _draw(db: "Engine", report: "UnlearnReport") -> None:
         under[edge.because_of if edge.because_of in removed else None].append(edge)
 
     def branch(parent: str | None, depth: int) -> None:
-        edges, most = under[parent], _MOST_BRANCHES if parent else _MOST_ROOTS
+        edges, most = under[parent], _MAX_BRANCHES if parent else _MAX_ROOTS
         for edge in edges[:most]:
             sign = "-" if edge.effect == "removed" else "~"
             why = f"{edge.why} {'it' if parent else edge.because_of or ''}".rstrip()

@@ -9,7 +9,7 @@ from agidb.cli import output
 from agidb.cli.options import open_or_create, read_store, scratch_store, shared_options
 from agidb.cli.rehearsing import check_only, store_exists
 
-_MOST_SKIPPED_SHOWN = 5
+_MAX_SKIPPED_SHOWN = 5
 
 include_forgotten_option = click.option(
     "--include-forgotten", is_flag=True, help="Store anew what was unlearned, erased or expired."
@@ -75,7 +75,7 @@ def _show(report: "agidb.ImportReport") -> None:
     if isinstance(report, agidb.ExportImportReport) and report.restored:
         verb = "Would restore" if report.dry_run else "Restored"
         output.say(f"{verb} {output.counted(report.restored, 'record')}, as its store did.")
-    for place in report.skipped[:_MOST_SKIPPED_SHOWN]:
+    for place in report.skipped[:_MAX_SKIPPED_SHOWN]:
         output.say(output.dim(f"  skipped {place}"))
-    if len(report.skipped) > _MOST_SKIPPED_SHOWN:
+    if len(report.skipped) > _MAX_SKIPPED_SHOWN:
         output.say(output.dim("  --json lists them all"))

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from agidb import About, AttentionTrace, Episode, Fact
-from agidb._arguments.moments import named_period
+from agidb._base.instants import named_period
 from agidb.cli import elsewhere, following, output, views
 from agidb.cli.options import F, pairs_option, read_store, shared_options, time_option
 from agidb.cli.output import bold, dim, say

@@ -10,7 +10,7 @@ from agidb.cli.media import has_media, media_options
 from agidb.cli.options import pairs_option, shared_options, time_option, writable_or_read_store
 from agidb.cli.output import bold, dim, say
 
-_MOST_REJECTED_SHOWN, _MOST_GOALS_SHOWN = 10, 3
+_MAX_REJECTED_SHOWN, _MAX_GOALS_SHOWN = 10, 3
 
 
 @click.command()
@@ -56,7 +56,7 @@ def recall(words: tuple[str, ...], prompt: bool, explain: bool, **keywords: Any)
 
 
 def _show_matches(found: Recall) -> None:
-    for goal in found.active_goals[:_MOST_GOALS_SHOWN]:
+    for goal in found.active_goals[:_MAX_GOALS_SHOWN]:
         say(dim("goal: "), goal.description)
     for belief in found.beliefs:
         say(dim("belief: "), belief.claim, dim(f"  {belief.confidence:.2f}"))
@@ -94,12 +94,12 @@ def show_trace(trace: AttentionTrace) -> None:
     winners = [one for one in trace.candidates if not one.rejected]
     ranks = {one.episode_id: rank for rank, one in enumerate(winners, 1)}
     rejected = [one for one in trace.candidates if one.rejected]
-    if shown := winners + rejected[:_MOST_REJECTED_SHOWN]:
+    if shown := winners + rejected[:_MAX_REJECTED_SHOWN]:
         say()
         say(bold("Each signal's share of the score"))
         output.say_table(_score_rows(shown, ranks), indent=2)
-    if len(rejected) > _MOST_REJECTED_SHOWN:
-        say(dim(f"  {len(rejected) - _MOST_REJECTED_SHOWN:,} more rejected; --json lists them"))
+    if len(rejected) > _MAX_REJECTED_SHOWN:
+        say(dim(f"  {len(rejected) - _MAX_REJECTED_SHOWN:,} more rejected; --json lists them"))
 
 
 def _score_rows(candidates: list[Candidate], ranks: dict[str, int]) -> list[list[str]]:

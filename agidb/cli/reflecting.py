@@ -9,7 +9,7 @@ from agidb.cli import output, views
 from agidb.cli.options import open_store, read_store, shared_options, time_option
 from agidb.cli.output import counted, dim, say
 
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 
 
 @click.command()
@@ -109,5 +109,5 @@ def _show_report(report: ConsolidationReport) -> None:
     rows = [(name, f"{count:,}") for name, count in counts.items() if count]
     output.say_table(rows + [("compacted", "yes")] * report.compacted, indent=2)
     for label, claims in (("believes", report.beliefs_formed), ("revised", report.beliefs_revised)):
-        for claim in claims[:_MOST_LISTED]:
+        for claim in claims[:_MAX_LISTED]:
             say(dim(f"  {label} "), claim)

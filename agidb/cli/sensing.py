@@ -17,7 +17,7 @@ from agidb.cli.options import (
     time_option,
 )
 
-_MOST_LINE_BYTES = 1 << 17  # more than a frame may hold, so an endless line is refused
+_MAX_LINE_BYTES = 1 << 17  # more than a frame may hold, so an endless line is refused
 
 
 @click.command()
@@ -54,7 +54,7 @@ def sense(text: str | None, recent: bool, **keywords: Any) -> None:
 
 
 def _lines() -> Iterator[str]:
-    for number, raw in enumerate(iter(lambda: sys.stdin.buffer.readline(_MOST_LINE_BYTES), b""), 1):
+    for number, raw in enumerate(iter(lambda: sys.stdin.buffer.readline(_MAX_LINE_BYTES), b""), 1):
         try:
             line = raw.decode("utf-8-sig").rstrip("\r\n")
         except UnicodeDecodeError:

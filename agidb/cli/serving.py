@@ -27,7 +27,7 @@ from agidb.cli.tokens import open_tokens, read_option, team_options, without
 from agidb.mcp.access import Access, Right, Scope
 
 _ANY_ADDRESS = ("0.0.0.0", "::")
-_MOST_FILES = 10_240  # macOS allows no more
+_MAX_FILES = 10_240  # macOS allows no more
 
 
 @click.command()
@@ -139,7 +139,7 @@ def _allow_many_files() -> None:
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        most = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
+        most = _MAX_FILES if hard == resource.RLIM_INFINITY else min(hard, _MAX_FILES)
         if 0 < soft < most:
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 

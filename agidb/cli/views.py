@@ -21,7 +21,7 @@ from agidb import (
 )
 from agidb.cli.output import Styled, bold, counted, dim, report, say, say_text
 
-_MOST_CHARACTERS = 400  # of a text in a list; `inspect` and --json give all of it
+_MAX_CHARACTERS = 400  # of a text in a list; `inspect` and --json give all of it
 _TIER_COLOURS = {Tier.EXACT: "green", Tier.SIMILARITY: "green", Tier.GIST: "yellow"}
 
 
@@ -86,7 +86,7 @@ def show_match(rank: int, match: Match) -> None:
         _speaker(match.speaker),
         dim(f"{marks}  {match.episode_id}"),
     )
-    whole = len(match.text) <= _MOST_CHARACTERS
+    whole = len(match.text) <= _MAX_CHARACTERS
     say_text(match.text if whole else f"... {shortened(match.snippet)}", 4)
     show_media(match.media, 4)
 
@@ -183,7 +183,7 @@ def trust(match: Match) -> Styled:
     return Styled(f"{match.confidence:.2f} {band}", _TIER_COLOURS.get(match.tier, "red"))
 
 
-def shortened(text: str, most: int = _MOST_CHARACTERS) -> str:
+def shortened(text: str, most: int = _MAX_CHARACTERS) -> str:
     return text if len(text) <= most else f"{text[:most].rstrip()} ..."
 
 

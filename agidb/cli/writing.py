@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import agidb
-from agidb._arguments.saved_text import decoded
+from agidb._base.text_files import decoded
 from agidb.cli import output, views
 from agidb.cli.media import has_media, media_options, rehearsing
 from agidb.cli.options import (
@@ -20,7 +20,7 @@ from agidb.cli.options import (
     time_option,
 )
 
-_MOST_STDIN_BYTES = 4 << 20  # more than any episode may hold, so an endless pipe is refused
+_MAX_STDIN_BYTES = 4 << 20  # more than any episode may hold, so an endless pipe is refused
 
 
 def _content_options(command: F) -> F:
@@ -115,8 +115,8 @@ def _text_or_stdin(text: str | None) -> str:
 
 def _read_stdin() -> str:
     """As UTF-8 whatever the locale, and without the line end that `echo` adds."""
-    data = sys.stdin.buffer.read(_MOST_STDIN_BYTES + 1)
-    if len(data) > _MOST_STDIN_BYTES:
+    data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
+    if len(data) > _MAX_STDIN_BYTES:
         raise click.ClickException("standard input is over the limit of 1 MiB; split it")
     try:
         text = decoded(data)

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 import agidb
-from agidb._programs import GitError, run_git
+from agidb._base.git import GitError, run_git
 from agidb.errors import InputError
 from agidb.evals.harness import Depth, Outcome
 

@@ -13,7 +13,7 @@ from itertools import islice, takewhile
 from typing import Any
 
 import agidb
-from agidb._masking import warning_once
+from agidb._base.masking import warning_once
 from agidb.integrations._adapting import checked_count, checked_engine, missing_library
 from agidb.integrations._adapting.copies import copy_of, restored
 from agidb.integrations._adapting.deleting import unlearn_listed

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from agidb._replacing import replace_file
+from agidb._base.atomic_write import replace_file
 
 
 def place(*names: str) -> Path:

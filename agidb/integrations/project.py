@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from agidb._arguments.saved_text import decoded
-from agidb._replacing import patiently, replace_file
+from agidb._base.atomic_write import patiently, replace_file
+from agidb._base.text_files import decoded
 from agidb.errors import InputError
 
 NAME_FILE = "agidb-namespace"

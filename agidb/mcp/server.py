@@ -17,7 +17,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 import agidb
-from agidb._masking import tallied
+from agidb._base.masking import tallied
 from agidb.mcp.access import Access
 from agidb.mcp.engines import Engines
 from agidb.mcp.replies import as_text, counted, fitted
@@ -40,7 +40,7 @@ that writes is missing, this connection may only read."""
 
 # Of each store's reads, and of its writes: a slow store holds up no other, and no write a read.
 _CALLS_AT_ONCE = 8
-_MOST_ERROR_CHARACTERS = 600
+_MAX_ERROR_CHARACTERS = 600
 _ONLY_OWN = " Records of a namespace that you only read cannot be changed."
 
 _log = logging.getLogger("agidb.mcp")
@@ -147,6 +147,6 @@ def _explained(error: Exception, access: Access, name: str) -> str:
 
 def _one_line(error: Exception) -> str:
     """A long one keeps its end too, where the remedy is."""
-    message, half = re.sub(r"\s+", " ", str(error)), _MOST_ERROR_CHARACTERS // 2
+    message, half = re.sub(r"\s+", " ", str(error)), _MAX_ERROR_CHARACTERS // 2
     short = message if len(message) <= 2 * half else f"{message[:half]}…{message[-half:]}"
     return short.encode(errors="backslashreplace").decode()

@@ -15,12 +15,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from agidb import ConflictError, InputError, LimitError, NotFoundError, StoreError
-from agidb._replacing import patiently, replace_file
+from agidb._base.atomic_write import patiently, replace_file
 from agidb.mcp.access import Access, Right, Scope
 
 _FORMAT = 1
 _PATIENCE_S = 30
-_MOST_READ_NAMESPACES, _MOST_LABEL_CHARACTERS = 63, 200
+_MAX_READ_NAMESPACES, _MAX_LABEL_CHARACTERS = 63, 200
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 # Lower case only, so that two tenants never share a folder on a disk that ignores case.
 _TENANT = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9][a-z0-9_-]{0,62}")
@@ -53,8 +53,8 @@ class Token:
         labels += [("namespace", one) for one in (self.namespace, *self.read_namespaces)]
         for what, label in labels:
             _check_label(what, label)
-        if len(self.read_namespaces) > _MOST_READ_NAMESPACES:
-            raise LimitError(f"a token reads at most {_MOST_READ_NAMESPACES} other namespaces")
+        if len(self.read_namespaces) > _MAX_READ_NAMESPACES:
+            raise LimitError(f"a token reads at most {_MAX_READ_NAMESPACES} other namespaces")
         if not isinstance(self.read_only, bool) or not isinstance(self.may_unlearn, bool):
             raise InputError("read_only and may_unlearn must each be true or false")
         if self.read_only and self.may_unlearn:
@@ -175,9 +175,9 @@ class Tokens:
 
 def _check_label(what: str, label: object) -> None:
     plain = isinstance(label, str) and not _CONTROL.search(label) and label == label.strip()
-    if not plain or not 0 < len(str(label)) <= _MOST_LABEL_CHARACTERS:
+    if not plain or not 0 < len(str(label)) <= _MAX_LABEL_CHARACTERS:
         raise InputError(
-            f"the {what} {label!r:.80} must be one line of 1 to {_MOST_LABEL_CHARACTERS} "
+            f"the {what} {label!r:.80} must be one line of 1 to {_MAX_LABEL_CHARACTERS} "
             "characters, with no space at either end"
         )
 

@@ -18,14 +18,14 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 
 from agidb import InputError
 from agidb.mcp.access import Right
-from agidb.mcp.replies import DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUDGET, Reply
+from agidb.mcp.replies import DEFAULT_BUDGET, MAX_BUDGET, MIN_BUDGET, Reply
 from agidb.mcp.schemas import plain_schema
 from agidb.types.prompt import quoted
 
-Budget = Annotated[int, Field(ge=LEAST_BUDGET, le=MOST_BUDGET)]
+Budget = Annotated[int, Field(ge=MIN_BUDGET, le=MAX_BUDGET)]
 
 _CHANGING = Right.WRITE | Right.UNLEARN | Right.ERASE
-_MOST_PROBLEMS = 4
+_MAX_PROBLEMS = 4
 
 
 def about(description: str) -> Any:
@@ -144,7 +144,7 @@ def _as_meant(value: object, kind: str | None) -> object:
 
 
 def _problems(error: ValidationError) -> str:
-    found = error.errors(include_input=False, include_url=False)[:_MOST_PROBLEMS]
+    found = error.errors(include_input=False, include_url=False)[:_MAX_PROBLEMS]
     places = (".".join(str(step)[:60] for step in one["loc"]) for one in found)
     return "; ".join(
         f"{quoted(place)} is required"

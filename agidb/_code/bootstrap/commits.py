@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from agidb._base.git import GitError, run_git
+from agidb._base.secrets import masked
 from agidb._code.bootstrap.seed import COMMIT, Seed
-from agidb._programs import GitError, run_git
-from agidb._secrets import masked
 
-_MOST_FILES, _LONGEST_MESSAGE = 20, 8000
+_MAX_FILES, _LONGEST_MESSAGE = 20, 8000
 _LATEST = 1 << 33  # seconds; a date past it is a broken clock's
 
 
@@ -40,9 +40,9 @@ def commits(root: Path, count: int) -> Iterator[Seed]:
         head, *listed = record.lstrip("\0").split("\0")
         commit, seconds, author, message = [*head.split("\n", 3), ""][:4]
         paths = [path.lstrip("\n") for path in listed if path.strip()]
-        more = f" and {len(paths) - _MOST_FILES:,} more" * (len(paths) > _MOST_FILES)
+        more = f" and {len(paths) - _MAX_FILES:,} more" * (len(paths) > _MAX_FILES)
         message = masked(message.strip())[:_LONGEST_MESSAGE]
-        text = f"Commit {commit[:10]}: {message}\n\nFiles: {', '.join(paths[:_MOST_FILES])}{more}"
+        text = f"Commit {commit[:10]}: {message}\n\nFiles: {', '.join(paths[:_MAX_FILES])}{more}"
         is_dated = seconds.isdecimal() and int(seconds) < _LATEST
         at = datetime.fromtimestamp(int(seconds), UTC) if is_dated else None
         # A rebase changes the hash and keeps these.

@@ -7,9 +7,9 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from agidb._base.secrets import masked
 from agidb._code import texts, walking
 from agidb._code.bootstrap.seed import DECISION, SECTION, Seed
-from agidb._secrets import masked
 from agidb.types.code import Skipped
 
 _MARKDOWN = ("md", "mdx", "markdown")

@@ -6,14 +6,15 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from agidb._arguments.progress import Progress
+from agidb._base.progress import Progress
 from agidb._code.bootstrap import commits, documents, symbols
 from agidb._code.bootstrap.seed import COMMIT, DECISION, SECTION, Seed
 from agidb._code.memories import OUTLINE
 from agidb._code.refreshing import Repository
 from agidb._context import Context
-from agidb._store import episodes, tombstones
 from agidb._store.code.seeds import Seeded, seeded
+from agidb._store.forgetting import tombstones
+from agidb._store.tables import episodes
 from agidb.types.code import BootstrapReport, Skipped
 
 SOURCE = "bootstrap"

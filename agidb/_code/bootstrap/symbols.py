@@ -2,18 +2,18 @@
 
 import re
 
+from agidb._base.secrets import masked
 from agidb._code import texts
 from agidb._code.bootstrap.seed import Seed
 from agidb._code.graph import Graph, Key, is_test
 from agidb._code.memories import OUTLINE
 from agidb._code.outline import VARIABLES, Definition
-from agidb._secrets import masked
 
 _DOCSTRING = re.compile(r'\s*[rR]?(?:"""|\'\'\')\s*([^\n]*?)(?:"""|\'\'\'|\n)')
 _HEADER_END = re.compile(r":[ \t]*(?:#.*)?\n")
 _COMMENT = re.compile(r"\s*(?://[/!]?|/\*\*?|\*(?!/)|(?=\*/))\s*(.*?)\s*(?:\*/)?")
 _ANNOTATION = re.compile(r"\s*(?:@|#\[)")
-_MOST_LISTED, _LONGEST_SUMMARY, _MOST_COMMENT_LINES = 40, 160, 200
+_MAX_LISTED, _LONGEST_SUMMARY, _MAX_COMMENT_LINES = 40, 160, 200
 
 
 def outlines(graph: Graph) -> list[Seed]:
@@ -32,7 +32,7 @@ def _outline(graph: Graph, path: str) -> Seed | None:
     ]
     if not offered:
         return None
-    kept = sorted(sorted(offered, key=lambda entry: entry[1].qualified.count("."))[:_MOST_LISTED])
+    kept = sorted(sorted(offered, key=lambda entry: entry[1].qualified.count("."))[:_MAX_LISTED])
     try:
         text = texts.decoded(texts.read(graph.root / path))
     except texts.UnreadableError:  # it has gone since the refresh
@@ -55,11 +55,11 @@ def _outline(graph: Graph, path: str) -> Seed | None:
 def _summary(lines: list[str], definition: Definition) -> str:
     """From a docstring under it, or else from the comment above it."""
     line = definition.line - 1
-    below = "\n".join(lines[line : min(definition.end_line, line + _MOST_COMMENT_LINES)])
+    below = "\n".join(lines[line : min(definition.end_line, line + _MAX_COMMENT_LINES)])
     if (header := _HEADER_END.search(below)) and (found := _DOCSTRING.match(below, header.end())):
         return found[1][:_LONGEST_SUMMARY]
     first = ""
-    for above in reversed(lines[max(line - _MOST_COMMENT_LINES, 0) : line]):
+    for above in reversed(lines[max(line - _MAX_COMMENT_LINES, 0) : line]):
         if comment := _COMMENT.fullmatch(above[: 2 * _LONGEST_SUMMARY]):
             first = comment[1] or first
         elif not _ANNOTATION.match(above):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from agidb._code.languages import base
 from agidb._code.languages.base import Language, Layout, joined
-from agidb._extract.word_sets import word_set
+from agidb._language.word_sets import word_set
 
 _NAME = re.compile(r"""^name[ \t]*:[ \t]*["']?(\w+)""", re.MULTILINE)
 

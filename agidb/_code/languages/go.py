@@ -7,7 +7,7 @@ from typing import Any
 
 from agidb._code.languages import base
 from agidb._code.languages.base import Captures, Imported, Language, Layout, Text, joined, parents
-from agidb._extract.word_sets import word_set
+from agidb._language.word_sets import word_set
 
 _MODULE = re.compile(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
 _DECORATION = re.compile(r"[/.]v\d+$|(?<=/)go-|[-.]go$")  # not part of a package's name, by custom

@@ -8,7 +8,7 @@ from typing import ClassVar
 from agidb._code.languages import base
 from agidb._code.languages.base import Captures, Imported, Language, Layout, Text, joined, parents
 from agidb._code.outline import CALL, ENTER, INDEX
-from agidb._extract.word_sets import word_set
+from agidb._language.word_sets import word_set
 
 
 class Python(Language):

@@ -9,13 +9,13 @@ from typing import Any, ClassVar
 
 from agidb._code.languages import base
 from agidb._code.languages.base import Language, Layout, joined, parents
-from agidb._extract.word_sets import word_set
+from agidb._language.word_sets import word_set
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts")
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[]}])', re.DOTALL)
 _BUILT = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/")
-_MOST_EXTENDED = 20
+_MAX_EXTENDED = 20
 
 
 class JavaScript(Language):
@@ -83,7 +83,7 @@ def _at(layout: Layout, path: str) -> str | None:
 
 
 def _configured(layout: Layout, importer: str, source: str) -> Iterator[str]:
-    for folder, config in islice(_configs(layout, importer), _MOST_EXTENDED):
+    for folder, config in islice(_configs(layout, importer), _MAX_EXTENDED):
         root = joined(folder, *config["base"])
         for pattern, targets in sorted(config["paths"].items(), key=lambda one: -len(one[0])):
             before, star, after = pattern.partition("*")

@@ -5,7 +5,7 @@ import onnx
 from onnx import TensorProto, helper
 
 from agidb._encode.graphs.builder import Builder, Weights
-from agidb._encode.pinned import JUDGE_PIECES
+from agidb._encode.model_catalog import JUDGE_PIECES
 
 EARLY_LAYERS = 5
 """After these a second head says whether the rest need run. Most chat is plain by then."""

@@ -7,11 +7,11 @@ from typing import Any
 
 import av
 
-from agidb._encode.media.sources import MOST_PIXELS, Source, checked_source, too_many_pixels
+from agidb._encode.media.sources import MAX_PIXELS, Source, checked_source, too_many_pixels
 from agidb.errors import InputError, LimitError
 from agidb.types.media import MediaKind
 
-MOST_SECONDS = 3600
+MAX_SECONDS = 3600
 
 # Playlists and scripts are left out: they would make FFmpeg open other files and addresses.
 _FORMATS = (
@@ -20,7 +20,7 @@ _FORMATS = (
     "gif,apng,mjpeg,png_pipe,jpeg_pipe,webp_pipe,bmp_pipe,tiff_pipe,ppm_pipe,pgm_pipe,gif_pipe"
 )
 _STATING_THEIR_LENGTH = ("mov", "matroska", "avi", "flac")  # others' lengths may be estimates
-_LEAST_SHARE_PRESENT, _SLACK_S = 0.9, 0.5
+_MIN_SHARE_PRESENT, _SLACK_S = 0.9, 0.5
 _TIMELESS_FRAME_S = 0.04
 # Before version 19, which dropped this keyword, a tag that is not UTF-8 would refuse its file.
 _ANY_TAGS: dict[str, Any] = (
@@ -53,12 +53,12 @@ class Contents:
 
 @contextmanager
 def opened(source: Source) -> Iterator[Any]:
-    options = {"format_whitelist": _FORMATS, "max_pixels": str(MOST_PIXELS)}
+    options = {"format_whitelist": _FORMATS, "max_pixels": str(MAX_PIXELS)}
     with source.open() as file:
         try:
             container = av.open(file, "r", options=options, **_ANY_TAGS)
         except (av.FFmpegError, OSError, ValueError) as error:
-            size = f" or over {MOST_PIXELS:,} pixels" * (source.kind is MediaKind.IMAGE)
+            size = f" or over {MAX_PIXELS:,} pixels" * (source.kind is MediaKind.IMAGE)
             raise InputError(
                 f"{source} is damaged{size}, or is no {source.kind} format that agidb reads; "
                 "copy it again, or convert it to PNG, JPEG, WAV, MP3 or MP4"
@@ -87,9 +87,9 @@ def picture_stream(container: Any, source: Source) -> Any:
     if source.kind is MediaKind.IMAGE and len(streams) > 2:
         raise InputError(f"{source} is stored in tiles, as HEIC is; convert it to JPEG or PNG")
     decoder = _decoder(streams[0], source)
-    if decoder.width * decoder.height > MOST_PIXELS:
+    if decoder.width * decoder.height > MAX_PIXELS:
         raise too_many_pixels(source)
-    decoder.options = {"max_pixels": str(MOST_PIXELS)}
+    decoder.options = {"max_pixels": str(MAX_PIXELS)}
     return streams[0]
 
 
@@ -130,7 +130,7 @@ def surveyed(source: Source) -> Contents:
     contents = Contents(*(track if track and track.duration_s else None for track in found))
     if not (contents.picture if picture else contents.sound):
         raise damaged(source, "it holds nothing to play")
-    if is_stated and reached_s + _SLACK_S < _LEAST_SHARE_PRESENT * stated_s:
+    if is_stated and reached_s + _SLACK_S < _MIN_SHARE_PRESENT * stated_s:
         raise damaged(source, f"it ends after {reached_s:.1f} of its {stated_s:.1f} s")
     return contents
 
@@ -160,9 +160,9 @@ def _require_track(source: Source, picture: object, sound: object) -> None:
 
 
 def _require_length(source: Source, seconds: float) -> None:
-    if seconds > MOST_SECONDS + _SLACK_S:
+    if seconds > MAX_SECONDS + _SLACK_S:
         raise too_long(source)
 
 
 def too_long(source: Source) -> LimitError:
-    return LimitError(f"{source} is over the limit of {MOST_SECONDS // 60} minutes; split it")
+    return LimitError(f"{source} is over the limit of {MAX_SECONDS // 60} minutes; split it")

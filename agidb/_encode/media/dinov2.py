@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.media.loading import Pinned, standardised
-from agidb._encode.pinned import DINOV2
-from agidb._runtime import cores, start_session
+from agidb._encode.model_catalog import DINOV2
+from agidb._encode.runtime import cores, start_session
 from agidb.types.media import Intake, Latents
 
 

@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._encode.model_catalog import CONFIG, Model
 from agidb._encode.model_files import ModelFiles
-from agidb._encode.pinned import CONFIG, Model
 
 T = TypeVar("T")
 

@@ -19,7 +19,7 @@ Pixels = NDArray[np.uint8]
 
 _ARRAY_FORMATS = {(): "gray", (3,): "rgb24", (4,): "rgba"}
 _FAR_APART_S = 2  # then a neighbour will do, and frames that no other needs are not decoded
-_MOST_ASPECT = 16  # so that a thin strip is not scaled up to a huge one
+_MAX_ASPECT = 16  # so that a thin strip is not scaled up to a huge one
 
 
 def still(source: Source, intake: Intake) -> Pixels:
@@ -89,7 +89,7 @@ def _fitted(frame: Any, intake: Intake) -> Pixels:
     if intake.short_edge:
         scale = intake.short_edge / min(frame.width, frame.height)
         width, height = (
-            min(round(edge * scale), _MOST_ASPECT * side) for edge in (frame.width, frame.height)
+            min(round(edge * scale), _MAX_ASPECT * side) for edge in (frame.width, frame.height)
         )
     scaled = frame.reformat(width, height, "rgba", interpolation="BICUBIC").to_ndarray()
     top, left = (height - side) // 2, (width - side) // 2

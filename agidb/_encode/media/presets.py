@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable, Mapping
 
 from agidb._encode.encoders import check_name_and_width
+from agidb._encode.model_catalog import MODELS, PRESETS
 from agidb._encode.model_files import ModelFiles
-from agidb._encode.pinned import MODELS, PRESETS
 from agidb._encode.signer import Signer
 from agidb.errors import EncoderError
 from agidb.types.media import MediaEncoder, MediaEncoders, Role

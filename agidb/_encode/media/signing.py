@@ -21,7 +21,7 @@ _CHANCE_DISTANCE = 4 * BYTES
 
 
 class Fit(NamedTuple):
-    """What `benchmarks.media.fit` found for an encoder.
+    """What `tools.media.fit` found for an encoder.
 
     Pooled latents share a few directions (a voice, a hiss, a background) that would make all
     stimuli look alike. The centre is taken off, and those directions are shrunk.

@@ -7,7 +7,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._encode.media.containers import MOST_SECONDS, damaged, opened, sound_stream, too_long
+from agidb._encode.media.containers import MAX_SECONDS, damaged, opened, sound_stream, too_long
 from agidb._encode.media.sources import Source
 
 RATE = 16_000
@@ -15,7 +15,7 @@ RATE = 16_000
 Samples = NDArray[np.float32]
 
 _INAUDIBLE = 1e-3  # 60 dB below full scale
-_MOST_BAD_PACKETS = 2  # a tag at either end of an MP3 may look like one
+_MAX_BAD_PACKETS = 2  # a tag at either end of an MP3 may look like one
 _PADDING = RATE // 6  # that codecs add at the end, and that is not worth a stretch of its own
 _PAUSE, _PAUSE_WITHIN = RATE // 10, 3 * RATE
 
@@ -33,7 +33,7 @@ def stretches(source: Source, seconds: float, at_pauses: bool) -> Iterator[tuple
             cut = _last_pause(joined[:most]) if at_pauses else most
             yield from _if_audible(start, joined[:cut])
             start, waiting, size = start + cut, [joined[cut:]], size - cut
-        if start + size > (MOST_SECONDS + 1) * RATE:  # its time stamps understated it
+        if start + size > (MAX_SECONDS + 1) * RATE:  # its time stamps understated it
             raise too_long(source)
     if size:
         yield from _if_audible(start, np.concatenate(waiting)[:most])
@@ -88,7 +88,7 @@ def _frames(source: Source) -> Iterator[Any]:
             try:
                 frames = packet.decode()
             except av.InvalidDataError:
-                if (bad := bad + 1) > _MOST_BAD_PACKETS:
+                if (bad := bad + 1) > _MAX_BAD_PACKETS:
                     raise
                 continue
             good += len(frames)

@@ -10,12 +10,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._arguments import values
+from agidb._base import arguments
 from agidb.errors import InputError, LimitError
 from agidb.types.media import MediaKind
 
-MOST_BYTES = 8 << 30
-MOST_PIXELS = 1 << 27
+MAX_BYTES = 8 << 30
+MAX_PIXELS = 1 << 27
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ def checked_source(kind: MediaKind, value: object) -> Source:
 
 
 def _checked_file(kind: MediaKind, name: str) -> str:
-    values.checked_label(f"the path of the {kind}", name)
+    arguments.checked_label(f"the path of the {kind}", name)
     if "://" in name or "\0" in name:
         raise InputError(f"{name!r:.80} is not a local path; download the file and name that")
     path = os.path.abspath(os.path.expanduser(name))
@@ -94,7 +94,7 @@ def _checked_pixels(value: Any) -> NDArray[np.uint8]:
         )
     if not pixels.size:
         raise InputError("the image has no pixels; pass one that has")
-    if pixels.shape[0] * pixels.shape[1] > MOST_PIXELS:
+    if pixels.shape[0] * pixels.shape[1] > MAX_PIXELS:
         raise too_many_pixels("the image")
     return np.ascontiguousarray(pixels)
 
@@ -113,14 +113,14 @@ def _of_pillow(image: Any) -> NDArray[Any]:
 
 
 def too_many_pixels(name: object) -> LimitError:
-    return LimitError(f"{name} is over the limit of {MOST_PIXELS:,} pixels; scale it down")
+    return LimitError(f"{name} is over the limit of {MAX_PIXELS:,} pixels; scale it down")
 
 
 def _require_size(name: str, size: int) -> None:
     if not size:
         raise InputError(f"{name} is empty; copy or record it again")
-    if size > MOST_BYTES:
-        raise LimitError(f"{name} is over the limit of {MOST_BYTES >> 30} GiB; split it")
+    if size > MAX_BYTES:
+        raise LimitError(f"{name} is over the limit of {MAX_BYTES >> 30} GiB; split it")
 
 
 def _unreadable(path: str, error: OSError) -> InputError:

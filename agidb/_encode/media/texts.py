@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from agidb._encode.conversion import checksum
 from agidb._encode.media.loading import Lazy, Pinned
 from agidb._encode.media.torch_models import TorchModel
+from agidb._encode.model_catalog import CONFIG, SMOLLM2, TOKENIZER
 from agidb._encode.passages import split_passages
-from agidb._encode.pinned import CONFIG, SMOLLM2, TOKENIZER
+from agidb._encode.runtime import load_tokenizer
 from agidb._encode.signer import Signer
-from agidb._runtime import load_tokenizer
 from agidb.errors import EncoderError
 from agidb.types.media import Intake, Latents
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._runtime import import_onnxruntime
+from agidb._encode.runtime import import_onnxruntime
 from agidb.errors import EncoderError
 
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from agidb._encode.media.loading import Pinned, standardised
 from agidb._encode.media.torch_models import TorchModel
-from agidb._encode.pinned import CONFIG, VJEPA2
+from agidb._encode.model_catalog import CONFIG, VJEPA2
 from agidb.types.media import Intake, Latents
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from agidb._encode.media.loading import Pinned
 from agidb._encode.media.sounds import RATE, Samples
 from agidb._encode.media.torch_models import TorchModel, library
-from agidb._encode.pinned import CONFIG, W2V_BERT
+from agidb._encode.model_catalog import CONFIG, W2V_BERT
 from agidb.types.media import Intake, Latents
 
 _LAYERS = 12  # of 24: the middle ones hold what is said, whatever the noise
-_FEWEST_SAMPLES = RATE // 10
+_MIN_SAMPLES = RATE // 10
 
 
 class W2vBert(Pinned[tuple[Any, TorchModel]]):
@@ -20,7 +20,7 @@ class W2vBert(Pinned[tuple[Any, TorchModel]]):
 
     def encode(self, stimulus: Samples) -> Latents:
         extractor, model = self.loaded
-        samples = np.pad(stimulus, (0, max(_FEWEST_SAMPLES - len(stimulus), 0)))
+        samples = np.pad(stimulus, (0, max(_MIN_SAMPLES - len(stimulus), 0)))
         features = extractor(samples, sampling_rate=RATE, return_tensors="np")["input_features"]
         return Latents(model.states("input_features", features.astype(np.float32)))
 

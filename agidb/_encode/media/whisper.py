@@ -9,14 +9,20 @@ from numpy.typing import NDArray
 from agidb._encode.media.loading import Pinned
 from agidb._encode.media.sounds import Samples
 from agidb._encode.media.spectrogram import HOP, log_mel
-from agidb._encode.pinned import GENERATION, TOKENIZER, WHISPER, WHISPER_DECODER, WHISPER_ENCODER
-from agidb._runtime import cores, load_tokenizer, start_session
+from agidb._encode.model_catalog import (
+    GENERATION,
+    TOKENIZER,
+    WHISPER,
+    WHISPER_DECODER,
+    WHISPER_ENCODER,
+)
+from agidb._encode.runtime import cores, load_tokenizer, start_session
 from agidb.types.media import Intake, Latents
 
 Floats = NDArray[np.float32]
 
 # Whisper makes up words for noise and music, but is then unsure of them.
-_MOST_NO_SPEECH, _LEAST_MEAN_LOG_CHANCE = 0.6, -1.2
+_MAX_NO_SPEECH, _MIN_MEAN_LOG_CHANCE = 0.6, -1.2
 _LOOP_TOKENS = 24
 
 
@@ -43,7 +49,7 @@ class Whisper(Pinned[_Loaded]):
         tokens, step = self.loaded.tokens, _Decoding(self.loaded.decoder, states)
         end, untimed = tokens["eos_token_id"], tokens["no_timestamps_token_id"]
         logits = step(tokens["decoder_start_token_id"])
-        if np.exp(_log_chance(logits, untimed - 1)) > _MOST_NO_SPEECH:  # that is <|nospeech|>
+        if np.exp(_log_chance(logits, untimed - 1)) > _MAX_NO_SPEECH:  # that is <|nospeech|>
             return ""
         step(max(tokens["lang_to_id"].values(), key=logits.__getitem__))
         step(tokens["task_to_id"]["transcribe"])
@@ -60,7 +66,7 @@ class Whisper(Pinned[_Loaded]):
             if looped := _looped(said):
                 del said[-looped:], chances[-looped:]
                 break
-        if np.mean(chances) < _LEAST_MEAN_LOG_CHANCE:
+        if np.mean(chances) < _MIN_MEAN_LOG_CHANCE:
             return ""
         text = str(self.loaded.tokenizer.decode(said)).strip()
         return text if any(map(str.isalnum, text)) else ""

@@ -1,5 +1,5 @@
 -- Unlearning moves rows into shadow tables, so no read needs a filter and none can leak.
--- Restoring moves them back, and erasing deletes them. `_store/shadows.py` says which follow which.
+-- Restoring moves them back, and erasing deletes them. `_store/forgetting/shadows.py` says which follow which.
 
 -- Those that can still be restored.
 CREATE TABLE unlearnings (

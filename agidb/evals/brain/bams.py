@@ -17,7 +17,7 @@ SIGNATURES, LATENTS, TEXT = "signatures", "raw latents", "text embedding"
 ALL_COLUMNS = "all columns"
 UNLABELLED = "not among the labels"
 
-_FEWEST_COLUMNS = 3  # two columns correlate at 1 or -1, whatever they hold
+_MIN_COLUMNS = 3  # two columns correlate at 1 or -1, whatever they hold
 
 Matrices = Iterable[tuple[str, Floats]]
 """Each subject's name and dissimilarities."""
@@ -148,7 +148,7 @@ def models_of(
 
 def brains_of(aligned: Aligned, standardise: bool) -> tuple[dict[str, Matrices], dict[str, str]]:
     """Each network's matrices, made as they are read, and why a network has none."""
-    if len(aligned.samples) < rsa.FEWEST_SAMPLES:
+    if len(aligned.samples) < rsa.MIN_SAMPLES:
         raise InputError(f"only {len(aligned.samples)} samples have responses; give more")
     subjects, atlas = aligned.subjects, aligned.atlas
     wanted = {name: atlas.columns(name) for name in networks.SIX} if atlas else {ALL_COLUMNS: None}
@@ -158,13 +158,13 @@ def brains_of(aligned: Aligned, standardise: bool) -> tuple[dict[str, Matrices],
         fewest = min(len(_usable(subject, columns)) for subject in subjects)
         if columns is not None and not len(columns):
             missing[name] = UNLABELLED
-        elif fewest < _FEWEST_COLUMNS:
-            missing[name] = f"a pattern needs {_FEWEST_COLUMNS} usable columns, and it has {fewest}"
+        elif fewest < _MIN_COLUMNS:
+            missing[name] = f"a pattern needs {_MIN_COLUMNS} usable columns, and it has {fewest}"
         else:
             brains[name] = _matrices(name, subjects, columns, standardise)
     if not brains:
         raise InputError(
-            f"no network has {_FEWEST_COLUMNS} columns that vary and lack no value; "
+            f"no network has {_MIN_COLUMNS} columns that vary and lack no value; "
             "give parcels or vertices, not network means, and mark a censored row all NaN"
         )
     return brains, missing

@@ -16,8 +16,8 @@ from agidb.evals.brain.stimuli import CommonDirection, Stimuli
 Flags = NDArray[np.bool_]
 
 _SIGNIFICANCE = 0.05
-_FEWEST_EVENTS = 3
-_FEWEST_SAMPLES = 30  # in each part; under 20, no test by shifts could reach the significance
+_MIN_EVENTS = 3
+_MIN_SAMPLES = 30  # in each part; under 20, no test by shifts could reach the significance
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +63,8 @@ class Fit:
     def objection(self) -> str | None:
         """Why held-out time does not bear the chosen threshold out."""
         chosen = self.chosen
-        if chosen.held_out_events < _FEWEST_EVENTS:
-            return f"it has {chosen.held_out_events} neural events, and {_FEWEST_EVENTS} are needed"
+        if chosen.held_out_events < _MIN_EVENTS:
+            return f"it has {chosen.held_out_events} neural events, and {_MIN_EVENTS} are needed"
         if chosen.held_out_correlation <= 0 or chosen.held_out_p > _SIGNIFICANCE:
             return (
                 f"a correlation of {chosen.held_out_correlation:.3f} is no better than chance "
@@ -154,10 +154,10 @@ def _split(samples: Indices, share: float, gap: int) -> tuple[Indices, Indices]:
 
 
 def _require_enough(training: Indices, held_out: Indices) -> None:
-    if min(len(training), len(held_out)) < _FEWEST_SAMPLES:
+    if min(len(training), len(held_out)) < _MIN_SAMPLES:
         raise InputError(
             f"{len(training)} samples are left to fit on and {len(held_out)} to hold out, and each "
-            f"part needs {_FEWEST_SAMPLES}; use a longer stimulus, or change --held-out"
+            f"part needs {_MIN_SAMPLES}; use a longer stimulus, or change --held-out"
         )
 
 
@@ -165,7 +165,7 @@ def _candidate(
     multiple: float, events: Flags, own: dict[int, Floats], training: Indices, held_out: Indices
 ) -> Candidate | Unfitted:
     count = int(events[training].sum())
-    if min(count, len(training) - count) < _FEWEST_EVENTS:
+    if min(count, len(training) - count) < _MIN_EVENTS:
         return Unfitted(
             multiple, f"{count} of {len(training):,} training samples are neural events"
         )

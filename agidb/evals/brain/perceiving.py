@@ -55,7 +55,7 @@ class Perceiver:
                 f"{source} was cut into samples of {found.interval_s:g} s; pass that --interval, "
                 "or name the film or sound itself"
             )
-        if found.count < rsa.FEWEST_SAMPLES:
+        if found.count < rsa.MIN_SAMPLES:
             raise InputError(
                 f"{source} gives {found.count} samples; use a longer stimulus, or more"
             )

@@ -12,7 +12,7 @@ from agidb.errors import InputError
 
 Floats = NDArray[np.floating]
 
-FEWEST_SAMPLES = 4  # three give three pairs, whose correlation says next to nothing
+MIN_SAMPLES = 4  # three give three pairs, whose correlation says next to nothing
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import agidb
-from agidb._masking import Masking
+from agidb._base.masking import Masking
 
-MOST_CHARACTERS = 1 << 26
-MOST_DEPTH = 100
+MAX_CHARACTERS = 1 << 26
+MAX_DEPTH = 100
 SEARCHED_CHARACTERS = 20_000
 
 _INLINE_BYTES, _INLINE_DEPTH = 32_000, 30
@@ -36,9 +36,9 @@ def packed(db: "agidb.Engine", name: str, value: object, draft: Draft) -> list[D
     """The episodes to store, in order. The last is the draft, which now leads to the value."""
     depth = _depth(name, value, 1)
     encoded = json.dumps(value, ensure_ascii=False, default=dict)
-    if len(encoded) > MOST_CHARACTERS:
+    if len(encoded) > MAX_CHARACTERS:
         raise agidb.LimitError(
-            f"{name} is over the limit of {MOST_CHARACTERS:,} characters as JSON; "
+            f"{name} is over the limit of {MAX_CHARACTERS:,} characters as JSON; "
             "keep it elsewhere and refer to it"
         )
     try:
@@ -96,8 +96,8 @@ def _parts(db: "agidb.Engine", episode: "agidb.Episode") -> Iterator["agidb.Epis
 
 def _depth(name: str, value: object, level: int) -> int:
     """Also refuses whatever JSON would change or cannot hold."""
-    if level > MOST_DEPTH:
-        raise agidb.LimitError(f"{name} is nested over the limit of {MOST_DEPTH} deep; flatten it")
+    if level > MAX_DEPTH:
+        raise agidb.LimitError(f"{name} is nested over the limit of {MAX_DEPTH} deep; flatten it")
     if isinstance(value, Mapping):
         if not all(isinstance(key, str) for key in value):
             raise agidb.InputError(f"{name} has a key that is not a str; use str keys")

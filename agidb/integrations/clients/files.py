@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Literal
 
 import agidb
-from agidb._replacing import replace_file
-from agidb._secrets import masked
+from agidb._base.atomic_write import replace_file
+from agidb._base.secrets import masked
 from agidb.integrations import private
 
-MOST_BYTES = 1 << 26
+MAX_BYTES = 1 << 26
 KEPT_BACKUPS = 10
 
 _MARKS = {
@@ -152,7 +152,7 @@ def _bytes_of(path: Path) -> bytes | None:
         size = path.stat().st_size
         if not path.is_file():
             raise agidb.InputError(f"{path} is not a file; move it away")
-        if size > MOST_BYTES:
+        if size > MAX_BYTES:
             raise agidb.LimitError(f"{path} is over the limit of 64 MiB; edit it by hand")
         return path.read_bytes()
     return None

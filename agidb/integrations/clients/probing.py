@@ -12,7 +12,7 @@ import anyio
 from mcp import Client, StdioServerParameters, stdio_client
 
 import agidb
-from agidb._secrets import masked
+from agidb._base.secrets import masked
 from agidb.integrations.clients import servers
 from agidb.integrations.clients.files import Plan
 from agidb.integrations.clients.installing import Target

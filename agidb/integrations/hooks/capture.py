@@ -9,8 +9,8 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import agidb
-from agidb import _transcripts
-from agidb._transcripts import Line, Turn
+from agidb._base import transcripts
+from agidb._base.transcripts import Line, Turn
 from agidb.integrations.hooks import commits
 from agidb.integrations.hooks.corrections import is_correction
 from agidb.integrations.hooks.events import Event, Memory
@@ -60,7 +60,7 @@ def _batches(transcript: Path, ledger: Ledger) -> Iterator[tuple[list[Line], int
     """The lines that matter and are new, and the offset that each batch reaches."""
     batch: list[Line] = []
     characters, offset = 0, ledger.offset
-    for line in _transcripts.read(transcript, offset):
+    for line in transcripts.read(transcript, offset):
         offset = line.end
         if line.damaged or (
             (line.turn or line.edits or line.failed_calls) and not ledger.has(line.id)
@@ -76,11 +76,11 @@ def _batches(transcript: Path, ledger: Ledger) -> Iterator[tuple[list[Line], int
 
 def _missing_reply(event: Event, transcript: Path, ledger: Ledger) -> Line | None:
     """The transcript may lag behind the reply that a Stop event carries."""
-    text = _transcripts.well_formed(event.text("last_assistant_message") or "").strip()
+    text = transcripts.well_formed(event.text("last_assistant_message") or "").strip()
     id = f"{event.text('session_id')}:after:{ledger.offset}"
     if not text or _checksum(text) in ledger.ahead or ledger.has(id):
         return None
-    tail = _transcripts.read(transcript, max(0, ledger.offset - _TAIL_BYTES))
+    tail = transcripts.read(transcript, max(0, ledger.offset - _TAIL_BYTES))
     replies = (line.turn.text for line in tail if line.turn and line.turn.role == "assistant")
     if any(text.endswith(reply) or reply.endswith(text) for reply in replies):
         return None

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 import agidb
-from agidb._programs import GitError, run_git
+from agidb._base.git import GitError, run_git
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.hooks.storing import headline, observe_once, safe
 
@@ -16,7 +16,7 @@ SOURCE = "git"
 _SEEDED = "bootstrap"
 _KEEPING_REFS = ("refs/heads", "refs/tags")
 _LATEST_MOVES = 10  # of HEAD
-_MOST_FILES, _MOST_COMMITS = 50, 100
+_MAX_FILES, _MAX_COMMITS = 50, 100
 _SUBJECT_CHARACTERS, _PATH_CHARACTERS = 120, 300
 
 
@@ -53,7 +53,7 @@ def record(memory: Memory, event: Event) -> None:
         "at": at,
         "speaker": headline(author, _SUBJECT_CHARACTERS) or None,
         "source": SOURCE,
-        "metadata": {"commit": commit, "files": files[:_MOST_FILES]},
+        "metadata": {"commit": commit, "files": files[:_MAX_FILES]},
         "key": f"{SOURCE}:{commit}",
     }
     with memory.write() as db:
@@ -107,5 +107,5 @@ def made_between(db: "agidb.Engine", start: datetime, end: datetime) -> list[str
     )
     return [
         headline(f"{one.metadata['commit']!s:.7} {one.text.splitlines()[0]}", _SUBJECT_CHARACTERS)
-        for one in islice(found, _MOST_COMMITS)
+        for one in islice(found, _MAX_COMMITS)
     ]

@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from agidb._replacing import replace_file
+from agidb._base.atomic_write import replace_file
 from agidb.integrations.hooks.briefing import at_start
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.project import repository_of

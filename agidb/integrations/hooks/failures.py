@@ -12,7 +12,7 @@ from agidb.integrations import private
 UNNAMED = "NAME"
 """Stands for the hook in a command line that names none."""
 
-_MOST_CHARACTERS = 600
+_MAX_CHARACTERS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +52,11 @@ def standing() -> list[Failure]:
 
 
 def note_failure(hook: str, cause: BaseException | str) -> Failure:
-    from agidb._secrets import masked  # a hook that works should not pay for the patterns
+    from agidb._base.secrets import masked  # a hook that works should not pay for the patterns
 
     explained = isinstance(cause, agidb.Error | OSError | str)
     message = masked(str(cause) if explained else f"{type(cause).__name__}: {cause}")
-    failure = Failure(hook, datetime.now(UTC), " ".join(message.split())[:_MOST_CHARACTERS])
+    failure = Failure(hook, datetime.now(UTC), " ".join(message.split())[:_MAX_CHARACTERS])
     with suppress(OSError, RuntimeError):  # with no home to write to, stderr alone tells
         _save(failure)
     return failure

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import agidb
-from agidb._secrets import masked
-from agidb._transcripts import well_formed
+from agidb._base.secrets import masked
+from agidb._base.transcripts import well_formed
 
-MOST_CHARACTERS = 32_000
+MAX_CHARACTERS = 32_000
 
 
-def safe(text: str, most: int = MOST_CHARACTERS) -> str:
+def safe(text: str, most: int = MAX_CHARACTERS) -> str:
     """Masked before it is cut, since a cut could part a secret from what marks it."""
     text = masked(well_formed(text))
     if len(text) <= most:

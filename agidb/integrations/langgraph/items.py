@@ -14,8 +14,8 @@ SOURCE = "langgraph"
 INDEXED = "langgraph_indexed"
 
 _ADDRESS = "langgraph_item"
-_MOST_LABELS, _MOST_ADDRESS_BYTES = 64, 4096
-_MOST_LABEL_CHARACTERS = 80
+_MAX_LABELS, _MAX_ADDRESS_BYTES = 64, 4096
+_MAX_LABEL_CHARACTERS = 80
 
 Namespace = tuple[str, ...]
 Address = tuple[Namespace, str]
@@ -56,10 +56,10 @@ def drafts_of(
     if not isinstance(op.value, Mapping):
         raise agidb.InputError(f"a value must be a dict, not {type(op.value).__name__}")
     size = len("".join([*op.namespace, op.key]).encode(errors="replace"))
-    if len(op.namespace) > _MOST_LABELS or size > _MOST_ADDRESS_BYTES:
+    if len(op.namespace) > _MAX_LABELS or size > _MAX_ADDRESS_BYTES:
         raise agidb.LimitError(
-            f"a namespace and key are over the limit of {_MOST_LABELS} labels or "
-            f"{_MOST_ADDRESS_BYTES:,} bytes; shorten them"
+            f"a namespace and key are over the limit of {_MAX_LABELS} labels or "
+            f"{_MAX_ADDRESS_BYTES:,} bytes; shorten them"
         )
     metadata = at_address(op.namespace, op.key)
     for length in range(len(op.namespace) + 1):
@@ -89,4 +89,4 @@ def _lines(value: object, label: str) -> Iterator[str]:
         for inner in value:
             yield from _lines(inner, label)
     elif value is not None:
-        yield f"{label[-_MOST_LABEL_CHARACTERS:]}{value}"
+        yield f"{label[-_MAX_LABEL_CHARACTERS:]}{value}"

@@ -23,7 +23,7 @@ from langgraph.store.base import (
 )
 
 import agidb
-from agidb._masking import warning_once
+from agidb._base.masking import warning_once
 from agidb.integrations._adapting import checked_count, checked_engine
 from agidb.integrations._adapting.deleting import unlearn_listed
 from agidb.integrations._adapting.finding import ranked

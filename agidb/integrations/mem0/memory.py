@@ -8,7 +8,7 @@ from types import EllipsisType
 from typing import Any, Self
 
 import agidb
-from agidb._masking import Masking, warning_once
+from agidb._base.masking import Masking, warning_once
 from agidb.integrations._adapting import checked_count, checked_engine
 from agidb.integrations._adapting.deleting import unlearn_listed
 from agidb.integrations._adapting.finding import WORDING, ranked, wording_of

@@ -16,7 +16,7 @@ AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time
 KnownAt = Annotated[str | None, about("Use only what was stored by this ISO 8601 time")]
 
 _LATEST_EPISODES = 20
-_LEAST_PAGE = 60  # tokens
+_MIN_PAGE = 60  # tokens
 _GOALS_IN_A_RECALL = 3
 _AN_ENTRY, _NOT_WORTH_CUTTING = 250, 100  # bytes
 
@@ -188,7 +188,7 @@ def _page(episode: agidb.Episode, offset: int, budget: int) -> Read:
         "metadata": json.dumps(episode.metadata, ensure_ascii=False) if episode.metadata else None,
         "media": entries.files(episode.media) or None,
     }
-    details = {} if offset else fitted({"summary": "Found.", **details}, budget - _LEAST_PAGE)
+    details = {} if offset else fitted({"summary": "Found.", **details}, budget - _MIN_PAGE)
     size = 4 * budget
     while True:
         page = Read(summary="Found.", text=episode.text[offset : offset + size])

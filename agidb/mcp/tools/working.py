@@ -8,7 +8,7 @@ from typing import Annotated, NotRequired, cast
 from pydantic import Field, StringConstraints
 
 import agidb
-from agidb._arguments.moments import named_period
+from agidb._base.instants import named_period
 from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fitted

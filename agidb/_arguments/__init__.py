@@ -1,1 +1,0 @@
-"""Checking what callers pass, before any work is done."""

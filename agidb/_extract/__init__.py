@@ -1,1 +1,0 @@
-"""Text to times, entities, claims and beliefs. Nothing here touches the store."""

@@ -1,6 +1,0 @@
-"""GLiNER on onnxruntime. Importing this package loads neither NumPy nor a model."""
-
-from agidb._extract.gliner.export import export_gliner
-from agidb._extract.gliner.extractor import GlinerExtractor
-
-__all__ = ["GlinerExtractor", "export_gliner"]

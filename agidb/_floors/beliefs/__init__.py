@@ -1,0 +1,1 @@
+"""Beliefs: asserting and revising them, and weighing their evidence."""

@@ -1,0 +1,1 @@
+"""Episodic memory: storing what happened, with its media, and reading it back."""

@@ -1,0 +1,316 @@
+"""Episodes: remembering them, replacing them, and reading them back."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
+
+from agidb._base import arguments
+from agidb._base.masking import warning_once
+from agidb._context import Context
+from agidb._encode.lexical import LexicalEncoder
+from agidb._encode.runtime import cores
+from agidb._floors.episodic.batches import batches
+from agidb._floors.episodic.captions import stated_part
+from agidb._floors.episodic.drafts import Draft, draft_of
+from agidb._floors.episodic.indexing import index_episode
+from agidb._floors.episodic.paging import filtered, unfiltered
+from agidb._floors.semantic.facts.extraction import Learner, Lesson, Recorder
+from agidb._floors.semantic.facts.vocabulary import Vocabulary
+from agidb._floors.semantic.updates.judging import Judging
+from agidb._language.times import find_times
+from agidb._store.index import postings
+from agidb._store.index.appending import Appender, Indexed
+from agidb._store.store import Snapshot, Transaction
+from agidb._store.tables import episodes, media, verdicts
+from agidb._store.tables.episodes import EpisodeRow
+from agidb._store.tables.media import Percept
+from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError, NotFoundError
+from agidb.types.extraction import Extractor
+from agidb.types.media import Role
+from agidb.types.records import Episode
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    draft: Draft
+    indexed: Indexed
+    lesson: Lesson
+
+
+Outcome = Prepared | str | Exception
+"""Ready to store, or the id that its key is stored under, or why it failed."""
+
+
+class Episodic:
+    def __init__(
+        self,
+        context: Context,
+        vocabulary: Vocabulary,
+        extractor: Extractor | str | None,
+        text_percept: Callable[[str], Percept],
+        judging: Judging,
+    ) -> None:
+        self._context, self._vocabulary, self.extractor = context, vocabulary, extractor
+        self._text_percept, self._judging = text_percept, judging
+
+    @warning_once()
+    def observe(self, item: Mapping[str, object]) -> str:
+        self._context.store.require_writable()
+        return self.observe_draft(draft_of(item, self._context))
+
+    def stored_already(self, draft: Draft) -> str | None:
+        """The id under its key, if it has one that is taken."""
+        with self._context.read_own() as snapshot:
+            found = _unless_stored(snapshot, draft)
+        if isinstance(found, Exception):
+            raise found
+        return found if isinstance(found, str) else None
+
+    def observe_draft(self, draft: Draft) -> str:
+        stored: list[str] = []
+        if error := self._store(list(self._outcomes([draft], None)), stored):
+            raise error
+        self._judging.after_write(stored[0])
+        return stored[0]
+
+    @warning_once()
+    def observe_many(
+        self, items: Iterable[object], progress: Callable[[int], None] | None
+    ) -> list[str]:
+        """Encodes each batch on every core while the one before it commits."""
+        self._context.store.require_writable()
+        if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+            raise InputError("items must be a list of texts or dicts; use observe for just one")
+        if progress is not None and not callable(progress):
+            raise InputError("progress must be a function that takes the count stored so far")
+        stored: list[str] = []
+        pool = ThreadPoolExecutor(cores()) if self._gains_from_threads() else None
+        try:
+            for outcomes in self._one_batch_ahead(items, pool):
+                try:
+                    error = self._store(list(outcomes), stored)
+                except Exception as failure:
+                    error = failure
+                if error:
+                    raise BatchError(len(stored), stored, str(error) or repr(error)) from error
+                if progress:
+                    progress(len(stored))
+        finally:
+            if pool:
+                pool.shutdown(cancel_futures=True)
+        return stored
+
+    @warning_once()
+    def supersede(self, id: object, item: Mapping[str, object], reason: object) -> str:
+        """The new episode keeps the old one's speaker, session, source, metadata and media."""
+        self._context.store.require_writable()
+        id = arguments.checked_label("id", id)
+        reason = arguments.optional_label("reason", self._context.masking.text(reason))
+        with self._context.read_own() as snapshot:
+            old = _replaceable(snapshot, id)
+            percepts = media.percepts_of(snapshot, old.seq)
+        kept = {"speaker": old.speaker, "session_id": old.session_id, "source": old.source}
+        given = {name: value for name, value in item.items() if value is not None}
+        item = {"text": None, **kept, "metadata": old.parsed_metadata(), **given}
+        draft = draft_of(item, self._context)
+        if files := media.parsed(old.media):
+            percepts[Role.TEXT] = self._text_percept(draft.episode.text)
+            episode = replace(draft.episode, media=files)
+            draft = replace(draft, episode=episode, percepts=tuple(percepts.values()))
+        prepared = self._prepared(draft)
+        with self._context.write() as transaction:
+            _replaceable(transaction, id)  # another writer may have got there first
+            seq, new_id = append_one(transaction, prepared)
+            episodes.supersede(transaction, old.seq, seq, reason)
+        _warn_of_failures([prepared])
+        self._judging.after_write(new_id)
+        return new_id
+
+    def dismiss_update(self, id: object, update_id: object) -> None:
+        ids = arguments.checked_label("id", id), arguments.checked_label("update_id", update_id)
+        with self._context.write() as transaction:
+            earlier, later = (found_episode(transaction, one) for one in ids)
+            if earlier.superseded_by == later.id:
+                raise ConflictError(f"{later.id} was written to supersede it; unlearn that instead")
+            if earlier.order >= later.order:
+                raise InputError(
+                    f"{later.id} is not later than {earlier.id}; pass the earlier first"
+                )
+            verdicts.dismiss(transaction, earlier.seq, later.seq, transaction.now)
+            transaction.raise_revision()
+
+    def prepare(self, item: Mapping[str, object]) -> Prepared:
+        return self._prepared(draft_of(item, self._context))
+
+    def _prepared(self, draft: Draft) -> Prepared:
+        with self._context.read_own() as snapshot:
+            learner = self.learner(snapshot)
+        return self._encode(draft, learner)
+
+    def learner(self, snapshot: Snapshot) -> Learner:
+        ontology = self._vocabulary.ontology(snapshot)
+        return Learner(self._context, self.extractor, ontology, self._judging.is_own)
+
+    def get(self, id: str) -> Episode:
+        with self._context.read() as snapshot:
+            return found_episode(snapshot, id).record(self._context.calendar)
+
+    def between(
+        self,
+        start: object,
+        end: object,
+        newest_first: bool,
+        session_id: object = None,
+        speaker: object = None,
+        source: object = None,
+        where: object = None,
+    ) -> Iterator[Episode]:
+        first, last = self._context.calendar.period("start", start, "end", end)
+        masking = self._context.masking.quiet
+        filters = postings.filter_terms(
+            masking.optional_label("session_id", session_id),
+            masking.optional_label("speaker", speaker),
+            masking.optional_label("source", source),
+            masking.metadata(arguments.checked_metadata("where", where)),
+        )
+        self._context.store.require_open()
+        if filters:
+            return filtered(self._context, filters, first, last, newest_first)
+        return unfiltered(self._context, first, last, newest_first)
+
+    def _gains_from_threads(self) -> bool:
+        pure_python = isinstance(self._context.signer.encoder, LexicalEncoder)
+        return not pure_python or not isinstance(self.extractor, str | None)
+
+    def _one_batch_ahead(
+        self, items: Iterable[object], pool: Executor | None
+    ) -> Iterator[Iterable[Outcome]]:
+        started: list[Iterable[Outcome]] = []
+        for batch in batches(items, self._context):
+            try:
+                started.append(self._outcomes(batch, pool))
+            except Exception as error:  # raised in its turn, so that the count stored is told
+                started.append([error])
+            if len(started) > 1:
+                yield started.pop(0)
+        yield from started
+
+    def _outcomes(
+        self, batch: Sequence[Draft | Exception], pool: Executor | None
+    ) -> Iterator[Outcome]:
+        with self._context.read_own() as snapshot:
+            learner = self.learner(snapshot)
+            unseen = [_unless_stored(snapshot, draft) for draft in batch]
+        return (pool.map if pool else map)(partial(self._attempt, learner), unseen)
+
+    def _attempt(self, learner: Learner, draft: Draft | str | Exception) -> Outcome:
+        try:
+            return self._encode(draft, learner) if isinstance(draft, Draft) else draft
+        except Exception as error:
+            return error
+
+    def _encode(self, draft: Draft, learner: Learner) -> Prepared:
+        episode = draft.episode
+        periods = find_times(episode.text, self._context.calendar.moment(episode.at), generous=True)
+        signer, hashes = self._context.signer, media.hashes(episode.media)
+        stated = stated_part(episode.text, episode.speaker, episode.media)
+        return Prepared(
+            draft,
+            index_episode(episode.text, episode.speaker, periods, signer, hashes),
+            learner.lesson(stated, episode.at, episode.speaker, draft.facts, periods),
+        )
+
+    def _store(self, outcomes: list[Outcome], stored: list[str]) -> Exception | None:
+        """Commit up to the first failure, and return that."""
+        results = [outcome for outcome in outcomes if not isinstance(outcome, Prepared)]
+        if len(results) < len(outcomes):
+            with self._context.write() as transaction:
+                results = _append_all(transaction, outcomes)
+        ids = list(takewhile(lambda result: isinstance(result, str), results))
+        stored += map(str, ids)
+        _warn_of_failures(outcomes[: len(ids)])
+        return next((result for result in results if isinstance(result, Exception)), None)
+
+
+def found_episode(snapshot: Snapshot, id: str) -> EpisodeRow:
+    if row := episodes.by_id(snapshot, id):
+        return row
+    if id.startswith("fact_"):
+        raise NotFoundError(f"{id} is a fact's id; use its episode_id, or facts.correct")
+    raise NotFoundError(f"there is no episode {id!r}; check the id and the namespace")
+
+
+def append_one(transaction: Transaction, prepared: Prepared) -> tuple[int, str]:
+    appender = Appender(transaction)
+    seq, id = _append(transaction, appender, Recorder(transaction), prepared)
+    appender.finish()
+    return seq, id
+
+
+def _append(
+    transaction: Transaction, appender: Appender, recorder: Recorder, prepared: Prepared
+) -> tuple[int, str]:
+    seq, id = appender.add(prepared.draft.episode, prepared.indexed)
+    recorder.record(seq, prepared.lesson)
+    for percept in prepared.draft.percepts:
+        media.set_percept(transaction, seq, percept)
+    return seq, id
+
+
+def _append_all(transaction: Transaction, outcomes: list[Outcome]) -> list[str | Exception]:
+    appender, recorder = Appender(transaction), Recorder(transaction)
+    results: list[str | Exception] = []
+    for outcome in outcomes:
+        if not isinstance(outcome, Prepared):
+            results.append(outcome)
+        # Keys are checked again, against other writers and the rest of this batch.
+        elif not isinstance(seen := _unless_stored(transaction, outcome.draft), Draft):
+            results.append(seen)
+        else:
+            results.append(_append(transaction, appender, recorder, outcome)[1])
+        if isinstance(results[-1], Exception):
+            break
+    appender.finish()
+    return results
+
+
+def _unless_stored(snapshot: Snapshot, draft: Draft | Exception) -> Draft | str | Exception:
+    if isinstance(draft, Exception) or draft.episode.key is None:
+        return draft
+    episode = draft.episode
+    forms = [episode, draft.unmasked] if draft.unmasked else [episode]
+    found = (episodes.by_key(snapshot, form.key) for form in forms if form.key)
+    if not (stored := next(filter(None, found), None)):
+        return draft
+    id, at, fingerprint = stored
+    if fingerprint in [form.fingerprint for form in forms] and (
+        at == episode.at or not draft.timed
+    ):
+        return id
+    return ConflictError(
+        f"the key {episode.key!r} already names {id}, which has other content; "
+        "use a new key, or supersede that episode"
+    )
+
+
+def _replaceable(snapshot: Snapshot, id: str) -> EpisodeRow:
+    row = found_episode(snapshot, id)
+    if row.superseded_by:
+        raise ConflictError(f"{id} is already superseded by {row.superseded_by}; supersede that")
+    return row
+
+
+def _warn_of_failures(outcomes: Iterable[Outcome]) -> None:
+    errors = [
+        one.lesson.error for one in outcomes if isinstance(one, Prepared) and one.lesson.error
+    ]
+    if errors:
+        warnings.warn(
+            f"stored, but no facts were extracted from {len(errors)} episode(s) ({errors[0]}); "
+            "reindex tries again",
+            ExtractionWarning,
+            stacklevel=2,
+        )

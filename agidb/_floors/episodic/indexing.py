@@ -1,0 +1,62 @@
+"""Deriving from one episode, and from it alone, all that makes it findable."""
+
+import hashlib
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from agidb._base.instants import bounds_of
+from agidb._encode.passages import Passage, is_spellable, split_passages
+from agidb._encode.signer import Signer
+from agidb._encode.traits import NAMES_TIME, traits_of
+from agidb._encode.words import split_words
+from agidb._kernel.postings import MAX_IMPACT
+from agidb._store.index.appending import Indexed
+from agidb.types.extraction import Period
+
+# BM25, against a fixed typical length so that no stored number depends on other episodes.
+_SATURATION, _LENGTH_EFFECT, _TYPICAL_LANES = 1.2, 0.5, 16
+_MAX_PERIODS = 256
+
+
+def index_episode(
+    text: str,
+    speaker: str | None,
+    periods: Sequence[Period],
+    signer: Signer,
+    media_hashes: str | None,
+) -> Indexed:
+    passages = split_passages(text)
+    signatures = signer.sign(passages, speaker)
+    starts = [passage.start for passage in passages]
+    traits = [traits_of(passage) for passage in passages]
+    for period in periods:
+        traits[bisect_right(starts, period.span[0]) - 1] |= NAMES_TIME
+    speaker_words = [word.folded for _, word in split_words(speaker or "")]
+    spellings = set(filter(is_spellable, speaker_words))
+    return Indexed(
+        starts=starts,
+        impacts=[_impacts(passage) for passage in passages],
+        lanes=[len(passage.content) for passage in passages],
+        traits=traits,
+        prefixes=signatures.prefixes,
+        details=signatures.details,
+        digest=digest_of(text, speaker, media_hashes),
+        spellings=spellings.union(*[passage.spellings() for passage in passages]),
+        speaker_word=speaker_words[0] if speaker_words else "",
+        periods={bounds_of(period) for period in periods[:_MAX_PERIODS]},
+    )
+
+
+def _impacts(passage: Passage) -> dict[str, int]:
+    length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(passage.content) / _TYPICAL_LANES
+    damping = _SATURATION * length
+    return {
+        term: round(MAX_IMPACT * count / (count + damping))
+        for term, count in passage.terms().items()
+    }
+
+
+def digest_of(text: str, speaker: str | None, media_hashes: str | None) -> int:
+    """The same for episodes that only repeat each other."""
+    same = f"{speaker or ''}\0{' '.join(text.casefold().split()).rstrip('.!')}{media_hashes or ''}"
+    return int.from_bytes(hashlib.blake2b(same.encode(), digest_size=8).digest())

@@ -1,0 +1,1 @@
+"""Semantic memory: facts, concepts, updates, and what consolidation draws from episodes."""

@@ -1,0 +1,102 @@
+"""`db.concepts`: the people and things that facts are about, and their names."""
+
+from agidb._base import arguments
+from agidb._base.keywords import strict_keywords
+from agidb._base.masking import warning_once
+from agidb._context import Context
+from agidb._floors.semantic.facts.aliases import Names
+from agidb._floors.semantic.facts.extraction import Recorder
+from agidb._floors.semantic.facts.timeline import NOW_KNOWN
+from agidb._language.name_keys import name_key
+from agidb._store.store import Snapshot, Transaction
+from agidb._store.tables import concepts, events
+from agidb._store.tables.concepts import Alias, Mention
+from agidb.errors import InputError, NotFoundError
+from agidb.types.events import EventKind
+from agidb.types.facts import Concept
+from agidb.types.records import When
+
+
+class Concepts:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @strict_keywords
+    def get(self, name: str, *, known_at: When | None = None) -> Concept:
+        """The concept that a name or an alias stands for."""
+        name = self._context.masking.quiet.label(name)
+        known = self._context.calendar.optional("known_at", known_at, NOW_KNOWN)
+        with self._context.read() as snapshot:
+            return _found(Names(snapshot, known, self._context.user), name)
+
+    def all(self) -> list[Concept]:
+        with self._context.read() as snapshot:
+            names = self._names(snapshot)
+            roots = dict.fromkeys(names.root(name_key(name)) for name in concepts.names(snapshot))
+            return [concept for root in roots if (concept := names.concept(root))]
+
+    @warning_once()
+    def set_type(self, name: str, type: str) -> None:
+        """Say what kind of thing it is, such as "person". The concept is created if it is new."""
+        checked = self._context.masking.checked_label
+        name, type = checked("name", name), checked("type", type).lower()
+        with self._context.write() as transaction:
+            Recorder(transaction).note_concept(name, type)
+            for key in self._names(transaction).group(name_key(name)):
+                concepts.set_type(transaction, key, type)
+                typed = Mention(key, None, None, type, transaction.now)
+                concepts.add_mentions(transaction, [(typed, True)])
+            events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{name} is a {type}")
+
+    @warning_once()
+    def add_alias(self, name: str, alias: str) -> None:
+        """From now on `alias` stands for `name`. Either may be new."""
+        checked = self._context.masking.checked_label
+        name, alias = checked("name", name), checked("alias", alias)
+        with self._context.write() as transaction:
+            Recorder(transaction).note_concept(name, None)
+            self._join(transaction, alias, name)
+
+    @strict_keywords
+    def merge(self, name: str, into: str) -> None:
+        """Two known concepts are one. Their facts form one timeline, under the name of `into`."""
+        name, into = map(self._context.masking.quiet.label, (name, into))
+        with self._context.write() as transaction:
+            names = self._names(transaction)
+            for known in (name, into):
+                _found(names, known)
+            self._join(transaction, name, into)
+
+    def split(self, alias: str) -> None:
+        """Make an alias a concept of its own, with the facts that were stated under it."""
+        alias = self._context.masking.quiet.label(alias)
+        with self._context.write() as transaction:
+            names = self._names(transaction)
+            concept, key = _found(names, alias), name_key(alias)
+            if names.root(key) == key:
+                others = ", ".join(concept.aliases) or "it has none"
+                raise InputError(
+                    f"{alias!r} is no alias; split one of its aliases instead: {others}"
+                )
+            concepts.close_given(transaction, key)
+            concepts.add_alias(transaction, Alias(key, key, alias, "apart"))
+            events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{alias} stands apart")
+
+    def _names(self, snapshot: Snapshot) -> Names:
+        return Names(snapshot, NOW_KNOWN, self._context.user)
+
+    def _join(self, transaction: Transaction, alias: str, name: str) -> None:
+        """Both names are pinned, so the join outlives a guess that becomes ambiguous."""
+        names = self._names(transaction)
+        root = names.key(name)
+        joined = {names.key(alias): alias, name_key(alias): alias, name_key(name): name}
+        for key, spelling in joined.items():
+            if key != root and names.follow_given(key) == key:
+                concepts.add_alias(transaction, Alias(key, root, spelling, "given"))
+        events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{alias} stands for {name}")
+
+
+def _found(names: Names, name: str) -> Concept:
+    if concept := names.concept(names.key(arguments.checked_label("name", name))):
+        return concept
+    raise NotFoundError(f"there is no concept {name!r}; concepts.all() lists the known ones")

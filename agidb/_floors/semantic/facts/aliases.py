@@ -1,0 +1,131 @@
+"""Which names stand for one concept, as known at one time."""
+
+from agidb._context import USER
+from agidb._language.name_keys import head_term, name_key
+from agidb._language.ontology import KIN, PARTINGS, UNWED_PARTNERS, WED_PARTNERS
+from agidb._language.parser.guesses import GUESS
+from agidb._language.parser.nouns import may_describe
+from agidb._store.store import Snapshot
+from agidb._store.tables import claims, concepts
+from agidb._store.tables.concepts import Alias
+from agidb.types.facts import Concept
+
+PERSON = "person"
+
+
+class Names:
+    """A user's alias always holds. A first name, acronym or "my sister" holds if unambiguous."""
+
+    def __init__(self, snapshot: Snapshot, known_at: int, user: str, guessing: bool = True) -> None:
+        self._snapshot, self._known_at, self._guessing = snapshot, known_at, guessing
+        self._user, self._user_key = user, name_key(user)
+        self._aliases: dict[str, list[Alias]] = {}
+        self._roots: dict[str, str] = {}
+        self._groups: dict[str, dict[str, str]] = {}
+
+    def key(self, name: str) -> str:
+        """The concept that a caller's name stands for."""
+        key = name_key(name)
+        return self.root(self._user_key if key in ("i", "me", "myself") else key)
+
+    def root(self, key: str) -> str:
+        if key not in self._roots:
+            named = self._aliased(key)
+            self._roots[key] = self._relative(named) or named
+        return self._roots[key]
+
+    def group(self, key: str) -> list[str]:
+        """Every key of this key's concept, the canonical one first."""
+        return list(self._members(self.root(key)))
+
+    def concept(self, key: str) -> Concept | None:
+        members = self._members(self.root(key))
+        stored = [concepts.find(self._snapshot, member, self._known_at) for member in members]
+        if not any(stored):
+            return None
+        name, *aliases = [
+            found[0] if found else alias
+            for found, alias in zip(stored, members.values(), strict=True)
+        ]
+        types = [found[1] for found in stored if found and found[1]]
+        return Concept(name, types[0] if types else None, tuple(aliases))
+
+    def _members(self, root: str) -> dict[str, str]:
+        """Each key, with a spelling of it."""
+        if root not in self._groups:
+            members = self._spellings(root)
+            for row in claims.of_heads(self._snapshot, [*map(head_term, members)], [*KIN]):
+                roles = KIN[row.relation]
+                owners = self._spellings(self._aliased(row.subject_key))
+                for key in (f"{owner} {role}" for owner in owners for role in roles):
+                    if self.root(key) == root and concepts.find(
+                        self._snapshot, key, self._known_at
+                    ):
+                        members |= self._spellings(key)
+            self._groups[root] = members
+        return self._groups[root]
+
+    def _spellings(self, root: str) -> dict[str, str]:
+        """Those of the members that aliases alone join."""
+        members = {root: self._user if root == self._user_key else root}
+        unvisited = [root]
+        while unvisited:
+            key = unvisited.pop()
+            rows = concepts.aliases(self._snapshot, "concept_key", key, self._known_at)
+            spellings = [(row.alias_key, row.alias) for row in rows]
+            for alias_key, alias in spellings + [(USER, USER)] * (key == self._user_key):
+                if alias_key not in members and self._aliased(alias_key) == root:
+                    members[alias_key] = alias
+                    unvisited.append(alias_key)
+        return members
+
+    def _aliased(self, key: str) -> str:
+        given = self.follow_given(key)
+        meanings = self._guesses(given)
+        return meanings.pop() if len(meanings) == 1 else given
+
+    def _relative(self, key: str) -> str | None:
+        """The "ines" of "user sister", while one name is known and nothing has ended the role."""
+        owner, _, role = key.rpartition(" ")
+        if not owner or role not in KIN or any(row.kind == "apart" for row in self._from(key)):
+            return None
+        owners = [*self._spellings(self._aliased(USER if owner == "my" else owner))]
+        enders = PARTINGS * (role in UNWED_PARTNERS + WED_PARTNERS)
+        rows = [
+            row
+            for relation in (*KIN[role], *enders)
+            for row in claims.of_subject(self._snapshot, owners, relation)
+            if row.known_from <= self._known_at < row.known_to
+        ]
+        named = [row for row in rows if row.relation not in enders]
+        sure = [row for row in named if row.confidence != GUESS or not may_describe(row.object_key)]
+        names = {self._aliased(row.object_key) for row in sure or named}
+        if len(names) != 1 or any(row.negated for row in rows):
+            return None
+        return next((name for name in names if name.rpartition(" ")[2] not in KIN), None)
+
+    def _from(self, key: str) -> list[Alias]:
+        if key not in self._aliases:
+            self._aliases[key] = concepts.aliases(self._snapshot, "alias_key", key, self._known_at)
+        return self._aliases[key]
+
+    def follow_given(self, key: str) -> str:
+        path = [self._user_key if key == USER else key]
+        while given := [row.concept_key for row in self._from(path[-1]) if row.kind == "given"]:
+            if given[0] in path:  # two namespaces merged the same pair in opposite directions
+                return min(path[path.index(given[0]) :])
+            path.append(given[0])
+        return path[-1]
+
+    def _guesses(self, key: str) -> set[str]:
+        rows = self._from(key) if self._guessing else []
+        if not rows or any(row.kind == "apart" for row in rows):
+            return set()
+        _, type = concepts.find(self._snapshot, key, self._known_at) or (key, None)
+        # Paris the city is not Paris Moreau, and Sam the person is not Swiss Asset Management.
+        unlikely = {None: "", PERSON: "acronym"}.get(type, "first name")
+        meanings: set[str] = set()
+        for row in rows:
+            if row.kind != unlikely and len(meanings) < 2:
+                meanings.add(self.follow_given(row.concept_key))
+        return meanings

@@ -1,0 +1,353 @@
+"""When each claim held.
+
+A claim holds over the period that it states, less the periods stated by later claims that
+contradict it. "Later" is by valid time. So a bounded claim replaces only its own portion, and the
+remainders survive; and ending Berlin does not bring Lisbon back. A later episode that the judge is
+certain of counts as a denial, from when it was said.
+"""
+
+import heapq
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from agidb._base.instants import LATEST
+from agidb._floors.semantic.facts.aliases import Names
+from agidb._floors.semantic.facts.contradiction import HELD_THROUGH, contradicts, is_measured
+from agidb._floors.semantic.facts.replacement import classes_of
+from agidb._floors.semantic.facts.voiding import Voiding, may_be_void
+from agidb._language.name_keys import head_term, without_amount
+from agidb._language.ontology import MEASURED, PLANS, STAYING, Ontology
+from agidb._language.parser.guesses import GUESS
+from agidb._store.store import Snapshot
+from agidb._store.tables import claims, episodes, verdicts
+from agidb._store.tables.claims import IMPLIED, ClaimRow
+
+NOW_KNOWN = LATEST - 1  # a `known_at` that sees all that is not retracted
+
+Periods = list[tuple[int, int]]
+Value = tuple[tuple[str, str, str], bool]
+
+
+@dataclass(slots=True)
+class Span:
+    """One fact: claims that say the same, over an unbroken period. It is empty if none held."""
+
+    claims: list[ClaimRow]
+    start: int
+    end: int
+
+    @classmethod
+    def as_stated(cls, claim: ClaimRow) -> "Span":
+        return cls([claim], claim.valid_from, claim.valid_to)
+
+    def covers(self, instant: int) -> bool:
+        return self.start <= instant < self.end
+
+
+class Timeline:
+    """The facts of one snapshot, as known at one time."""
+
+    def __init__(self, snapshot: Snapshot, ontology: Ontology, user: str, known_at: int) -> None:
+        self.snapshot, self.ontology = snapshot, ontology
+        self.known_at = min(known_at, NOW_KNOWN)
+        self.names = Names(snapshot, self.known_at, user)
+        self._opposed: dict[tuple[object, ...], list[ClaimRow]] = {}
+        self._vagueness: dict[str, int] = {}
+        self._supports: dict[int, ClaimRow | None] = {}
+        self._cancellations: dict[int, ClaimRow | None] = {}
+        self._endings: dict[tuple[object, ...], list[verdicts.Dated]] = {}
+
+    @cached_property
+    def dismissed(self) -> set[tuple[int, int]]:
+        """Each earlier and later episode of which a caller has said that both hold."""
+        return verdicts.dismissed(self.snapshot, self.known_at)
+
+    @property
+    def voiding(self) -> Voiding:
+        """Made on demand, since a cycle of references would keep the snapshot alive."""
+        return Voiding(self, self._cancellations)
+
+    def known(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:
+        return [
+            row
+            for row in rows
+            if row.known_from <= self.known_at < row.known_to and not row.is_implied
+        ]
+
+    def of_subject(self, key: str, relation: str | None = None) -> list[ClaimRow]:
+        return claims.of_subject(self.snapshot, self.names.group(key), relation)
+
+    def of_object(self, key: str) -> list[ClaimRow]:
+        keys = self.names.group(key)
+        heads = list(map(head_term, keys))
+        taken = claims.of_heads(self.snapshot, heads, MEASURED)
+        measured = (row for row in taken if without_amount(row.object_key) in keys)
+        return sorted({*claims.of_object(self.snapshot, keys, heads), *measured})
+
+    def matching(
+        self, subject: str | None, relation: str | None, target: str | None
+    ) -> list[ClaimRow]:
+        """The claims that fit a pattern of keys, retracted ones too. None matches anything."""
+        root = self.names.root
+        if target is not None:
+            rows = self.of_object(target)
+        elif subject is not None:
+            rows = self.of_subject(subject, relation)
+        else:
+            rows = claims.of_relation(self.snapshot, relation)
+        return [
+            row
+            for row in rows
+            if relation in (None, row.relation)
+            and (subject is None or root(row.subject_key) == subject)
+        ]
+
+    def latest_first(self, key: str, relation: str, begun_by: int) -> Iterator[ClaimRow]:
+        rows = self._in_order(key, relation, None, backwards=True, begun_by=begun_by)
+        return (row for row in rows if not row.is_implied)
+
+    def latest_of_each(self, key: str, relation: str, begun_by: int, limit: int) -> list[ClaimRow]:
+        """One claim for each object and sign, however long ago it was stated."""
+        keys = self.names.group(key)
+        return claims.latest_of_each(self.snapshot, keys, relation, self.known_at, begun_by, limit)
+
+    def spans(self, rows: Iterable[ClaimRow]) -> list[Span]:
+        """The facts that these claims make. Give all the claims of each, to have them whole."""
+        ordered = sorted(set(self.known(rows)))
+        if not ordered:
+            return []
+        sources = {row.episode for row in ordered}
+        replaced = episodes.replaced_at(self.snapshot, sources, self.known_at)
+        by_value: dict[Value, list[Span]] = {}
+        last_worked_out: dict[tuple[object, ...], Periods] = {}
+        never: list[Span] = []
+        for claim in ordered:
+            value = self.value(claim)
+            if self._is_void(claim):
+                never.append(Span([claim], claim.valid_from, claim.valid_from))
+                continue
+            end = min(claim.valid_to, replaced.get(claim.episode, LATEST))
+            # A restatement has the same rivals as what it restates, and need not read them again.
+            support = self._support(claim)
+            alike = (value, claim.object_key, end, support and support.object_key)
+            periods = _inherited(last_worked_out.get(alike, []), claim) or self._periods(claim, end)
+            last_worked_out[alike] = periods
+            for start, stop in periods:
+                _absorb(by_value.setdefault(value, []), Span([claim], start, stop))
+        found = never + [span for spans in by_value.values() for span in spans]
+        return sorted(found, key=lambda span: (span.start, span.claims[0]))
+
+    def spans_of(self, claim: ClaimRow) -> list[Span]:
+        """Those that the claim is part of, or its stated period if it was retracted."""
+        same = [row for row in self.matching(*self.keys(claim)) if row.negated == claim.negated]
+        found = [span for span in self.spans(same) if claim in span.claims]
+        return found or [Span.as_stated(claim)]
+
+    def keys(self, claim: ClaimRow) -> tuple[str, str, str]:
+        return self.names.root(claim.subject_key), claim.relation, self.names.root(claim.object_key)
+
+    def value(self, claim: ClaimRow) -> Value:
+        """Equal for claims that say the same."""
+        return self.keys(claim), claim.negated
+
+    def overruling(self, claim: ClaimRow, instant: int) -> ClaimRow | None:
+        """The latest claim that contradicts this one at an instant, or that called it off."""
+        if may_be_void(claim):
+            cancellation = self.voiding.cancellation(claim)
+            if cancellation and cancellation.said_at <= instant:
+                return cancellation
+        rivals = self._rivals(claim, backwards=True, begun_by=instant)
+        return next((row for row in rivals if row.valid_from <= instant < row.valid_to), None)
+
+    def is_moot(self, claim: ClaimRow, instant: int) -> bool:
+        """Whether it is a denial, and the one value that holds instead is as recent as it."""
+        if not claim.negated or not self.ontology.get(claim.relation).single_valued:
+            return False
+        rows = self.of_subject(claim.subject_key, claim.relation)
+        since = [row for row in rows if not row.negated and row.precedence >= claim.valid_from]
+        return any(span.covers(instant) for span in self.spans(since))
+
+    def contradicts(self, later: ClaimRow, earlier: ClaimRow) -> bool:
+        """Given that they have one subject."""
+        if later.relation == HELD_THROUGH.get(earlier.relation):
+            support = self._support(earlier)
+            is_news = later.episode != earlier.episode
+            return support is not None and is_news and self.contradicts(later, support)
+        return contradicts(later, earlier, self.ontology.get(earlier.relation), self.names)
+
+    def relates(self, earlier: int, later: int) -> bool:
+        """Whether two episodes' claims already say how the later bears on the earlier."""
+        return any(
+            new.relation in (STAYING, PLANS.get(old.relation))
+            or self.contradicts(new, old)
+            or (
+                new.relation == old.relation
+                and self.ontology.get(old.relation).single_valued
+                and not new.negated
+            )
+            for old, new in self.pairs(earlier, later)
+            if self.keys(old)[0] == self.keys(new)[0] and new.confidence != GUESS
+        )
+
+    def pairs(self, earlier: int, later: int) -> Iterator[tuple[ClaimRow, ClaimRow]]:
+        """Each claim of one episode with each of another, retracted ones too."""
+        rows = claims.of_episodes(self.snapshot, [earlier, later])
+        old, new = ([row for row in rows if row.episode == seq] for seq in (earlier, later))
+        return product(old, new)
+
+    def judged_denials(self, claim: ClaimRow) -> list[ClaimRow]:
+        """The judge's endings of this claim or of a restatement of it, as implied denials."""
+        if not self._has_endings:
+            return []
+        subjects = self.names.group(claim.subject_key)
+        value = (claim.head, claim.relation, claim.object_key, claim.negated)
+        if (key := (subjects[0], value)) not in self._endings:
+            self._endings[key] = verdicts.endings(self.snapshot, subjects, value, self.known_at)
+        denial = claim._replace(
+            negated=not claim.negated, valid_to=LATEST, extractor=IMPLIED, confidence=1
+        )
+        return [
+            denial._replace(episode=verdict.later, said_at=at, valid_from=at, precedence=at)
+            for verdict, _, at in self._endings[key]
+            if at > claim.said_at or verdict.earlier == claim.episode
+        ]
+
+    @cached_property
+    def _has_endings(self) -> bool:
+        return verdicts.any_on_claims(self.snapshot)
+
+    def _support(self, claim: ClaimRow) -> ClaimRow | None:
+        """The claim that this one was stated with, and ends with."""
+        relation = HELD_THROUGH.get(claim.relation)
+        if relation is None or claim.negated:
+            return None
+        if claim.seq not in self._supports:
+            wanted = (claim.subject_key, relation, claim.valid_from, False)
+            beside = self.known(claims.of_episodes(self.snapshot, [claim.episode]))
+            self._supports[claim.seq] = next(
+                (
+                    r
+                    for r in beside
+                    if (r.subject_key, r.relation, r.valid_from, r.negated) == wanted
+                ),
+                None,
+            )
+        return self._supports[claim.seq]
+
+    def _periods(self, claim: ClaimRow, end: int) -> Periods:
+        periods = [(claim.valid_from, end)] if claim.valid_from < end else []
+        for rival in self._rivals(claim, backwards=False):
+            if not periods or self._is_past(rival, periods[-1][1]):
+                break
+            periods = _without(periods, rival.valid_from, rival.valid_to)
+        return periods or [(claim.valid_from, claim.valid_from)]
+
+    def _is_past(self, rival: ClaimRow, instant: int) -> bool:
+        """Whether this rival, and every later one, begins at `instant` or after it.
+
+        A later one can begin sooner only by having a vague start, such as "in 2019".
+        """
+        if rival.valid_from < instant:
+            return False
+        subject = self.names.root(rival.subject_key)
+        if subject not in self._vagueness:
+            self._vagueness[subject] = claims.vagueness(self.snapshot, self.names.group(subject))
+        return rival.precedence - self._vagueness[subject] >= instant
+
+    def _rivals(
+        self, claim: ClaimRow, backwards: bool, begun_by: int = LATEST
+    ) -> Iterator[ClaimRow]:
+        """The later claims that contradict this one, read lazily: a history can be long."""
+        predicate = self.ontology.get(claim.relation)
+        sources: list[Iterable[ClaimRow]] = []
+        by_object = [] if claim.negated else list(predicate.ended_by_not)
+        if predicate.single_valued or not claim.object_key or is_measured(claim):
+            sources.append(
+                self._in_order(claim.subject_key, claim.relation, claim, backwards, begun_by)
+            )
+        else:
+            by_object.append(claim.relation)
+        if support := self._support(claim):
+            sources.append(
+                self._in_order(claim.subject_key, support.relation, support, backwards, begun_by)
+            )
+        if by_object and (opposed := self._opposed_to(claim, by_object)):
+            later = range(bisect_right(opposed, claim), len(opposed))
+            sources.append(map(opposed.__getitem__, reversed(later) if backwards else later))
+        rivals: Iterator[ClaimRow]
+        rivals = (row for row in _merged(sources, backwards) if self.contradicts(row, claim))
+        if judged := self.judged_denials(claim):
+            rivals = _merged([rivals, judged[::-1] if backwards else judged], backwards)
+        return (
+            row
+            for row in rivals
+            if not self._is_void(row) and (claim.episode, row.episode) not in self.dismissed
+        )
+
+    def _is_void(self, claim: ClaimRow) -> bool:
+        return may_be_void(claim) and self.voiding.is_void(claim)
+
+    def _opposed_to(self, claim: ClaimRow, relations: list[str]) -> list[ClaimRow]:
+        """The claims of the other sign whose objects may be this one's, in order."""
+        objects = (*self.names.group(claim.object_key), *classes_of(claim.object))
+        heads = ("", *map(head_term, objects))
+        subjects = self.names.group(claim.subject_key)
+        asked = (heads, tuple(subjects), tuple(relations), not claim.negated)
+        if asked not in self._opposed:
+            self._opposed[asked] = claims.with_heads(self.snapshot, *asked, self.known_at)
+        return self._opposed[asked]
+
+    def _in_order(
+        self, key: str, relation: str, after: ClaimRow | None, backwards: bool, begun_by: int
+    ) -> Iterator[ClaimRow]:
+        keys = self.names.group(key)
+        streams = claims.streams(
+            self.snapshot,
+            keys,
+            relation,
+            self.known_at,
+            after=after,
+            backwards=backwards,
+            begun_by=begun_by,
+        )
+        return _merged(list(streams), backwards)
+
+
+def _merged(sources: list[Iterable[ClaimRow]], backwards: bool) -> Iterator[ClaimRow]:
+    return iter(sources[0]) if len(sources) == 1 else iter(heapq.merge(*sources, reverse=backwards))
+
+
+def _without(periods: Periods, cut_from: int, cut_to: int) -> Periods:
+    return [
+        (start, stop)
+        for first, last in periods
+        for start, stop in ((first, min(last, cut_from)), (max(first, cut_to), last))
+        if start < stop
+    ]
+
+
+def _inherited(periods: Periods, restatement: ClaimRow) -> Periods:
+    """What remains of a claim's periods, if it held throughout the start of its restatement."""
+    for at, (start, stop) in enumerate(periods):
+        if start <= restatement.valid_from and restatement.precedence < stop:
+            return [(restatement.valid_from, stop), *periods[at + 1 :]]
+    return []
+
+
+def _absorb(spans: list[Span], new: Span) -> None:
+    """Join `new` with the spans that it touches, keeping `spans` in order."""
+    following = []
+    while spans and spans[-1].end >= new.start:
+        old = spans.pop()
+        if old.start > new.end:
+            following.append(old)
+            continue
+        if len(new.claims) == 1 and new.claims[0] > old.claims[-1]:
+            old.claims += new.claims
+        else:
+            old.claims = sorted({*old.claims, *new.claims})
+        new = Span(old.claims, min(old.start, new.start), max(old.end, new.end))
+    spans += [new, *reversed(following)]

@@ -1,0 +1,197 @@
+"""Giving linked pairs their verdicts: at once for one episode, and from the queue for many."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import Any
+
+from agidb._base.instants import LATEST
+from agidb._context import Context
+from agidb._encode import ngrams
+from agidb._encode.judge import JudgeModel
+from agidb._encode.runtime import cores
+from agidb._encode.words import fold
+from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
+from agidb._floors.semantic.facts.vocabulary import Vocabulary
+from agidb._floors.semantic.facts.voiding import is_guess, is_plan
+from agidb._floors.semantic.updates.linking import Link, Linker
+from agidb._floors.semantic.updates.weighing import chances
+from agidb._floors.semantic.updates.wording import claim_as_text, hold_together, uncued_chance
+from agidb._store.store import Snapshot
+from agidb._store.tables import claims, episodes, verdicts
+from agidb._store.tables.claims import ClaimRow
+from agidb._store.tables.episodes import EpisodeRow
+from agidb._store.tables.verdicts import LIKELY, PLAUSIBLE, Verdict
+from agidb.errors import EncoderError, Error, UpkeepWarning
+
+Opinion = Callable[[str, str], bool | None]
+"""The user's judge: True if a later text supports a statement, and False if it is against it."""
+Map = Callable[..., Iterator[Any]]
+
+UNJUDGED = "updates are linked but not judged, so fewer are understood"
+
+_BATCH = 32  # episodes in one transaction
+_MAX_CLAIMS = 4  # of one sentence
+
+
+class Judging:
+    def __init__(self, context: Context, vocabulary: Vocabulary, opinion: Opinion | None) -> None:
+        self._context, self._vocabulary, self._opinion = context, vocabulary, opinion
+
+    @cached_property
+    def _linker(self) -> Linker:
+        return Linker(self._context)
+
+    def is_own(self, text: str, start: int, end: int) -> bool:
+        """Whether a sentence of a text is the speaker's own, and meant literally."""
+        return (self._model() or ngrams).is_own(text, start, end)
+
+    def after_write(self, id: str) -> None:
+        """Judge a new episode. It is on disk already, so a failure only leaves it in the queue."""
+        try:
+            if self._is_ready():
+                with self._context.read_own() as snapshot:
+                    row = episodes.by_id(snapshot, id)
+                    if row is None or verdicts.judged_among(snapshot, [row.seq]):
+                        return  # unlearned since, or a retry under its key
+                    is_late = episodes.any_said_after(snapshot, row)
+                self._judge([row.seq], LATEST - 1 if is_late else None, cores())
+        except Error as error:
+            message = f"stored, but not yet judged against earlier statements: {error}"
+            warnings.warn(message, UpkeepWarning, stacklevel=2)
+
+    def work(self, checkpoint: Callable[[], None], threads: int) -> int:
+        """Judge all that is in the queue, and return how many episodes that was."""
+        with self._context.read_own() as snapshot:
+            waiting = verdicts.waiting(snapshot) if self._has_judge() else []
+            until = verdicts.last_judged_at(snapshot) if waiting else None
+        if not waiting or not self._is_ready():
+            return 0
+        for start in range(0, len(waiting), _BATCH):
+            checkpoint()
+            self._judge(waiting[start : start + _BATCH], until, threads)
+        return len(waiting)
+
+    def waiting(self, snapshot: Snapshot) -> int:
+        """The length of the queue. A store that nothing would judge has none."""
+        return verdicts.count_waiting(snapshot) if self._has_judge() else 0
+
+    def may_replace(self, timeline: Timeline, later: EpisodeRow) -> list[EpisodeRow]:
+        """The earlier episodes that this one puts in doubt, likeliest first."""
+        snapshot, encoder = timeline.snapshot, self._context.store.settings.encoder
+        found = verdicts.by_episode(snapshot, later.seq, timeline.known_at)
+        doubts = [(one.chance, one.earlier) for one in found if one.claim is None]
+        if not verdicts.judged_among(snapshot, [later.seq]) and self._context.can_encode:
+            doubts += [
+                (uncued_chance(encoder, one.text, one.later_text, one.similarity), one.earlier.seq)
+                for one in self._linker.links(timeline, later)
+                if (one.earlier.seq, later.seq) not in timeline.dismissed
+                and not hold_together(timeline, one.earlier.seq, later)
+            ]
+        seqs = [seq for chance, seq in sorted(doubts, reverse=True) if chance >= PLAUSIBLE]
+        rows = episodes.by_seq(snapshot, seqs)
+        return [rows[seq] for seq in dict.fromkeys(seqs) if not rows[seq].superseded_by]
+
+    def _has_judge(self) -> bool:
+        return bool(self._context.judge or self._opinion)
+
+    def _is_ready(self) -> bool:
+        """Whether it can judge. The first time that a store finds the model missing, it says so."""
+        context = self._context
+        if not context.can_encode or context.judge is None:
+            return context.can_encode and self._opinion is not None
+        try:
+            context.judge.require()
+        except EncoderError as error:
+            with context.read_own() as snapshot:
+                was_told = verdicts.was_told_of_missing_judge(snapshot)
+            if not was_told:
+                with context.write() as transaction:
+                    verdicts.note_told_of_missing_judge(transaction)
+                warnings.warn(f"{UNJUDGED}: {error}", UpkeepWarning, stacklevel=2)
+            return self._opinion is not None
+        return True
+
+    def _judge(self, seqs: Sequence[int], until: int | None, threads: int) -> None:
+        """The judge reads outside the write lock. A user's own may not be safe in threads."""
+        with ThreadPoolExecutor(threads) as pool:
+            spread: Map = pool.map if threads > 1 and not self._opinion else map
+            by_episode, by_pair = (spread, map) if len(seqs) > 1 else (map, spread)
+            results = list(by_episode(partial(self._verdicts_around, until, by_pair), seqs))
+        with self._context.write() as transaction:
+            for result in results:
+                for later, found in result.items():
+                    verdicts.save(transaction, later, found)
+
+    def _verdicts_around(self, until: int | None, each: Map, seq: int) -> dict[int, list[Verdict]]:
+        """An episode's, and anew those of the episodes up to `until` that it arrived after."""
+        with self._context.read_own(signatures=True) as snapshot:
+            ontology = self._vocabulary.ontology(snapshot)
+            timeline = Timeline(snapshot, ontology, self._context.user, NOW_KNOWN)
+            rows = episodes.by_seq(snapshot, [seq])
+            if rows and until is not None and rows[seq].at <= until:
+                later = self._linker.later_episodes(snapshot, rows[seq], until)
+                rows |= episodes.by_seq(snapshot, later)
+            return {one: list(self._verdicts(timeline, row, each)) for one, row in rows.items()}
+
+    def _verdicts(self, timeline: Timeline, later: EpisodeRow, each: Map) -> Iterator[Verdict]:
+        """A pair that has a verdict keeps it, and one that the claims settle needs none."""
+        snapshot = timeline.snapshot
+        links = {
+            (link.earlier.seq, later.seq, link.question, *link.span, link.later_span[0]): link
+            for link in self._linker.links(timeline, later)
+            if not timeline.relates(link.earlier.seq, later.seq)
+        }
+        stored = verdicts.stored(snapshot, later.seq)
+        readings: dict[Any, float | None] = {v[:6]: v.reading for v in stored if v.claim is None}
+        new = [pair for pair in links if pair not in readings]
+        readings |= zip(new, each(partial(self._read, later), map(links.get, new)), strict=True)
+        read = {pair: (links[pair], one) for pair in links if (one := readings[pair]) is not None}
+        ceiling = min(map(_ceiling, claims.of_episodes(snapshot, [later.seq])), default=1)
+        for (pair, (link, reading)), chance in zip(
+            read.items(), chances([*read.values()]), strict=True
+        ):
+            chance = min(chance, ceiling)
+            yield Verdict(*pair, None, chance, reading)
+            for claim in _claims_in(timeline, link) if chance >= LIKELY else ():
+                if self._reaches(claim, link):
+                    yield Verdict(*pair, claim.id, chance, reading)
+
+    def _read(self, later: EpisodeRow, link: Link) -> float | None:
+        """None if nobody can tell. The user's judge settles all that the model cannot rule out."""
+        model = self._model()
+        chance = model.replaces(link.text, link.later_text) if model else None
+        if model and chance and chance >= PLAUSIBLE:
+            start, end = link.later_span  # the judge has learned sentences without their stops
+            chance *= model.is_own(
+                later.text, start, start + len(later.text[start:end].rstrip(".!"))
+            )
+        if self._opinion and (chance is None or chance >= PLAUSIBLE):
+            supports = self._opinion(link.text, link.later_text)
+            return chance if supports is None else float(not supports)
+        return chance
+
+    def _reaches(self, claim: ClaimRow, link: Link) -> bool:
+        """Whether this claim is what changed: a new hour for a pill does not end taking it."""
+        text = claim_as_text(claim, self._context.first_person(link.earlier.speaker))
+        if self._opinion and (supports := self._opinion(text, link.later_text)) is not None:
+            return not supports
+        model = self._model()
+        return bool(model and (model.replaces(text, link.later_text) or 0) >= LIKELY)
+
+    def _model(self) -> JudgeModel | None:
+        judge = self._context.judge
+        return judge if judge and judge.is_available() else None
+
+
+def _ceiling(claim: ClaimRow) -> float:
+    """A plan may yet fall through, and nobody here knows whether "PureGym" is an employer."""
+    if is_guess(claim) and not claim.object.islower():
+        return PLAUSIBLE
+    return LIKELY if is_plan(claim) else 1
+
+
+def _claims_in(timeline: Timeline, link: Link) -> list[ClaimRow]:
+    stated = timeline.known(claims.of_episodes(timeline.snapshot, [link.earlier.seq]))
+    return [claim for claim in stated if fold(claim.object) in fold(link.text)][:_MAX_CLAIMS]

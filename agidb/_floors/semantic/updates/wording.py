@@ -1,0 +1,62 @@
+"""What can be told of a pair of texts without the judge, and how a claim is put to it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from agidb._encode import ngrams
+from agidb._encode.model_catalog import MULTILINGUAL
+from agidb._encode.words import terms_of
+from agidb._floors.semantic.facts.replacement import announces_change
+from agidb._floors.semantic.facts.timeline import Timeline
+from agidb._floors.semantic.facts.voiding import is_guess
+from agidb._language.circumstances import circumstances
+from agidb._store.tables.claims import ClaimRow
+from agidb._store.tables.episodes import EpisodeRow
+from agidb._store.tables.verdicts import LIKELY, PLAUSIBLE
+from agidb.types.extraction import Claim
+
+# Words tell an update from a look-alike far less well than the judge, so they must say more.
+_PLAUSIBLE, _LIKELY = 0.1, 0.65
+_NEAR = 0.2  # to the statement and the cue; the words that were learned are English alone
+
+
+def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequence[float]) -> float:
+    """That `later` replaces `earlier`, on the scale of a verdict, and at most likely.
+
+    Denying it for some occasions ("not on Fridays") replaces nothing.
+    """
+    said = set(terms_of(earlier))
+    if circumstances(later) - said and said.issubset(terms_of(later)):
+        return 0
+    chance = ngrams.replaces(encoder, earlier, later, similarities)
+    if encoder == MULTILINGUAL.name and sum(similarities[:2]) / 2 >= _NEAR:
+        chance = max(chance, _PLAUSIBLE)
+    return float(np.interp(chance, (0, _PLAUSIBLE, _LIKELY), (0, PLAUSIBLE, LIKELY)))
+
+
+def uncued_chance(encoder: str, earlier: str, later: str, similarity: float) -> float:
+    """Return `chance_by_words` where no cue has brought the two texts together.
+
+    Unless they are on one topic, the later must then sound very much like news.
+    """
+    chance = chance_by_words(encoder, earlier, later, (similarity, similarity, 1.0))
+    is_related = similarity >= _NEAR or not set(terms_of(earlier)).isdisjoint(terms_of(later))
+    return chance if is_related or chance >= LIKELY else 0
+
+
+def hold_together(timeline: Timeline, earlier: int, later: EpisodeRow) -> bool:
+    """Whether the claims leave words nothing to add: they settle the pair, or lengthen a list."""
+    if timeline.relates(earlier, later.seq):
+        return True
+    return not announces_change(later.text) and any(
+        new.relation == old.relation and new.object_key != old.object_key and not is_guess(new)
+        for old, new in timeline.pairs(earlier, later.seq)
+    )
+
+
+def claim_as_text(claim: Claim | ClaimRow, speaker: str) -> str:
+    """As in "I lives in Leeds". The judge has learned this form."""
+    subject = "I" if claim.subject == speaker else claim.subject.replace(f"{speaker}'s", "my")
+    words = (subject, "not" * claim.negated, claim.predicate.replace("_", " "), claim.object)
+    return " ".join(filter(None, words))

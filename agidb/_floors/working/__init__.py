@@ -1,0 +1,1 @@
+"""Working memory: pins, and sessions with their recaps."""

@@ -1,0 +1,94 @@
+"""`db.pins`: named blocks of text that lead every prompt."""
+
+from agidb._base.instants import LATEST
+from agidb._base.keywords import strict_keywords
+from agidb._base.masking import warning_once
+from agidb._context import Context
+from agidb._floors.origins import checked_origin, found_record, masked_origin
+from agidb._floors.working import pin_states
+from agidb._store.store import Snapshot
+from agidb._store.tables import records
+from agidb.errors import NotFoundError
+from agidb.types.events import EventKind
+from agidb.types.records import When
+from agidb.types.working import Pin
+
+
+class Pins:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @warning_once()
+    @strict_keywords
+    def set(
+        self,
+        name: str,
+        text: str,
+        *,
+        source: str | None = None,
+        session_id: str | None = None,
+        trace_id: str | None = None,
+    ) -> str:
+        """Pin a text, in place of any under that name, and return its id."""
+        masking = self._context.masking
+        name, text = masking.checked_label("name", name), masking.checked_note("text", text)
+        origin = masked_origin(checked_origin(source, session_id, trace_id), masking)
+        with self._context.write() as transaction:
+            latest = records.pins_named(transaction, name)[-1:]
+            for old, *_ in records.histories(transaction, "pin", latest, LATEST):
+                if old.fields == (name, text) and old.is_from(origin):
+                    return old.id
+            return records.add(transaction, "pin", EventKind.PINNED, (name, text), origin)[1]
+
+    def remove(self, name: str) -> None:
+        """It stays in `history`."""
+        with self._context.write() as transaction:
+            fields = (self._required(transaction, name).name, None)
+            origin = checked_origin(None, None, None)
+            records.add(transaction, "pin", EventKind.UNPINNED, fields, origin)
+
+    def get(self, name: str) -> Pin:
+        """By its name, or any version by its id. This namespace's comes before another's."""
+        with self._context.read() as snapshot:
+            if records.seq_of(snapshot, "pin", self._name(name)):
+                return self._version(snapshot, name)
+            return self._required(snapshot, name)
+
+    @strict_keywords
+    def all(self, *, known_at: When | None = None) -> list[Pin]:
+        """In the order in which they were first pinned."""
+        calendar = self._context.calendar
+        known = calendar.optional("known_at", known_at, LATEST)
+        with self._context.read() as snapshot:
+            return pin_states.standing(snapshot, known, calendar)
+
+    def history(self, name: str) -> list[Pin]:
+        """Every text that has had this name, oldest first."""
+        with self._context.read() as snapshot:
+            return pin_states.history(snapshot, self._name(name), self._context.calendar)
+
+    def _name(self, name: object) -> str:
+        return self._context.masking.quiet.checked_label("name", name)
+
+    def _standing(self, snapshot: Snapshot, name: str) -> Pin | None:
+        found = [
+            pin
+            for pin in pin_states.standing(snapshot, LATEST, self._context.calendar)
+            if pin.name == name
+        ]
+        own = self._context.namespace
+        return min(found, key=lambda pin: pin.provenance.namespace != own, default=None)
+
+    def _required(self, snapshot: Snapshot, name: str) -> Pin:
+        if pin := self._standing(snapshot, self._name(name)):
+            return pin
+        raise NotFoundError(f"there is no pin {name!r}; pins.all() lists them")
+
+    def _version(self, snapshot: Snapshot, id: str) -> Pin:
+        ((record, *_),) = records.histories(
+            snapshot, "pin", [found_record(snapshot, "pin", id)], LATEST
+        )
+        versions = pin_states.history(snapshot, record.fields[0], self._context.calendar)
+        # A removal's id stands for the version that it ended.
+        earlier = [pin for pin in versions if pin.id == id] or versions[-1:]
+        return earlier[0] if earlier else self._required(snapshot, record.fields[0])

@@ -1,1 +1,0 @@
-"""Records read as what they add up to. Both the floors and recall read through here."""

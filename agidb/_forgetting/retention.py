@@ -1,0 +1,69 @@
+"""`db.retention`: how long a namespace keeps what it is told, and erasing all of it."""
+
+from dataclasses import replace
+
+from agidb._base import arguments
+from agidb._base.keywords import strict_keywords
+from agidb._context import Context
+from agidb._forgetting.name_matching import Naming
+from agidb._forgetting.plan import Cause, Plan
+from agidb._forgetting.unlearning import Forgetting
+from agidb._store.forgetting import reach, scrubbing, shadows, tombstones, unlearnings
+from agidb._store.store import Snapshot, Transaction
+from agidb._store.tables import audit
+from agidb.types.forgetting import RetentionReport, UnlearnReport
+
+_MAX_DAYS = 365_000
+
+
+class Retention:
+    def __init__(self, context: Context, forgetting: Forgetting) -> None:
+        self._context, self._forgetting = context, forgetting
+
+    def get(self) -> int | None:
+        """The namespace's retention period in days, or None if it keeps everything."""
+        with self._context.read_own() as snapshot:
+            return unlearnings.retention_days(snapshot)
+
+    @strict_keywords
+    def set(self, days: int | None, *, everywhere: bool = False) -> None:
+        """Have `enforce` erase episodes, frames and traces this long after they were stored.
+
+        Other devices keep theirs, unless `everywhere` has a sync erase those too.
+        """
+        days = None if days is None else arguments.checked_count("days", days, 1, _MAX_DAYS)
+        arguments.checked_flag("everywhere", everywhere)
+        with self._context.write() as transaction:
+            unlearnings.set_retention(transaction, days, everywhere)
+            counts = {"days": days or 0} | ({"everywhere": 1} if everywhere else {})
+            audit.append(transaction, "retention", counts=counts if days else None)
+
+    @strict_keywords
+    def enforce(self, *, trust_clock: bool = False) -> RetentionReport:
+        """Erase what is past the period or was unlearned over 30 days ago, and finish erasures.
+
+        What is that old only by a jump of the clock, or by a long silence, needs `trust_clock`.
+        """
+        trusted = arguments.checked_flag("trust_clock", trust_clock)
+        report = self._forgetting.enforce(trust_clock=trusted)
+        has_strays = bool(scrubbing.stray_problems(self._context.store))
+        return replace(report, complete=report.complete and not has_strays)
+
+    @strict_keywords
+    def erase_namespace(
+        self, *, reason: str, dry_run: bool = False, everywhere: bool = False
+    ) -> UnlearnReport:
+        """Erase all that the engine's own namespace holds. Its name and its audit log remain.
+
+        Other devices keep theirs, unless `everywhere` has a sync erase those too.
+        """
+        cause = None if arguments.checked_flag("everywhere", everywhere) else tombstones.LOCAL
+
+        def choose(snapshot: Snapshot, plan: Plan) -> Naming:
+            if everywhere and isinstance(snapshot, Transaction):
+                tombstones.make_final(snapshot, None)
+            for table in shadows.ROOTS:
+                plan.take(table, reach.everything(snapshot, table), Cause("is in the namespace"))
+            return Naming([])
+
+        return self._forgetting.forget(choose, reason, True, dry_run, cause)

@@ -1,0 +1,316 @@
+"""`db.unlearn` and `db.restore`."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from functools import partial
+
+from agidb._base import arguments
+from agidb._base.instants import DAY
+from agidb._base.warn import warn
+from agidb._context import Context
+from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
+from agidb._floors.semantic.facts.vocabulary import Vocabulary
+from agidb._forgetting import expiry
+from agidb._forgetting.cascade import cascade
+from agidb._forgetting.expiry import RESTORABLE_DAYS
+from agidb._forgetting.moving import Mover
+from agidb._forgetting.name_matching import Naming
+from agidb._forgetting.plan import Cause, Plan
+from agidb._forgetting.redaction import safe_reason
+from agidb._forgetting.summary import Summary, summarise
+from agidb._forgetting.targets import checked_target, take_target
+from agidb._store import times
+from agidb._store.code.graphs import delete_graphs
+from agidb._store.forgetting import reach, scrubbing, tombstones, unlearnings
+from agidb._store.forgetting.tombstones import LOCAL
+from agidb._store.store import Snapshot, Transaction
+from agidb._store.tables import audit, events
+from agidb._store.transfer import imported
+from agidb._store.transfer.finding import Unlearned
+from agidb.errors import (
+    ConflictError,
+    EncoderError,
+    ErasureWarning,
+    InputError,
+    NotFoundError,
+    StoreError,
+    UpkeepWarning,
+)
+from agidb.types.events import EventKind
+from agidb.types.forgetting import RestoreReport, RetentionReport, UnlearnReport
+
+_READERS_PATIENCE_S = 5.0
+_BEYOND_REACH = (
+    "backups and copies of the store's folder, and snapshots of its disk",
+    "exports, files that it was imported from, and their Git history",
+    "other namespaces, and stores that it was synced to",
+    "prompts, context files, logs and model providers that were given it",
+    "disk blocks that the file system has freed but not overwritten",
+)
+
+NOTHING_PRIVATE = Naming([])
+"""What a choice returns when the reason is agidb's own."""
+
+Choice = Callable[[Snapshot, Plan], Naming]
+"""Puts what a request covers into a plan, and returns the names to keep out of the audit."""
+
+
+class Forgetting:
+    def __init__(self, context: Context, vocabulary: Vocabulary) -> None:
+        self._context, self._vocabulary = context, vocabulary
+
+    def unlearn(
+        self,
+        *,
+        concept: str | None = None,
+        ids: Iterable[str] | None = None,
+        source: str | None = None,
+        session_id: str | None = None,
+        reason: str | None = None,
+        erase: bool = False,
+        dry_run: bool = False,
+        repeats: bool = True,
+    ) -> UnlearnReport:
+        target = checked_target(concept, ids, source, session_id, repeats)
+        user = self._context.user
+
+        others: list[str] = []
+
+        def choose(snapshot: Snapshot, plan: Plan) -> Naming:
+            if target.kind != "ids":  # an id is in one namespace
+                others.extend({*imported.all_namespaces(snapshot)} - {self._context.namespace})
+            elif erase and isinstance(snapshot, Transaction):  # some may have expired here already
+                tombstones.make_final(snapshot, target.ids)
+            timeline = Timeline(snapshot, self._vocabulary.ontology(snapshot), user, NOW_KNOWN)
+            if (masked := self._context.masking.quiet.label(target.label)) != target.label:
+                take_target(timeline, plan, replace(target, label=masked), user)
+            return take_target(timeline, plan, target, user)
+
+        report = self.forget(choose, reason, erase, dry_run)
+        return replace(report, other_namespaces=tuple(sorted(others)))
+
+    def forget(
+        self,
+        choose: Choice,
+        reason: object,
+        erase: object,
+        dry_run: object,
+        cause: str | None = None,
+    ) -> UnlearnReport:
+        """Unlearn or erase what `choose` takes. With a `cause`, it is no request of its own."""
+        context, plan = self._context, Plan()
+        if not isinstance(erase, bool) or not isinstance(dry_run, bool):  # "false" would be true
+            raise InputError("erase and dry_run must each be True or False")
+        why = arguments.optional_label("reason", reason)
+        audit_id = until = None
+        if dry_run:
+            if (context.deferred.frames or context.deferred.traces) and not context.store.readonly:
+                with context.write(moves_time=False):  # which saves them, so that they are counted
+                    pass
+            with context.read_own(signatures=True) as snapshot:
+                naming = choose(snapshot, plan)
+                remains = _permanent_traces(snapshot, naming) if erase else []
+                cascade(snapshot, plan)
+                if why and naming is not NOTHING_PRIVATE:
+                    why = safe_reason(snapshot, plan, naming, why)
+                summary = summarise(snapshot, plan, erase)
+        else:
+            with context.write() as transaction:
+                transaction.map_signatures()
+                naming = choose(transaction, plan)
+                remains = _permanent_traces(transaction, naming) if erase else []
+                cascade(transaction, plan)
+                if why and naming is not NOTHING_PRIVATE:
+                    why = safe_reason(transaction, plan, naming, why)
+                audit_id, summary = self._apply(transaction, plan, why, erase, cause)
+                if not erase:
+                    until = context.calendar.moment(transaction.now + RESTORABLE_DAYS * DAY)
+        if erase and not dry_run:  # they mirror files that may name it, and are quick to rebuild
+            delete_graphs(context.store.path, context.namespace)
+        complete = dry_run or self._tidy_up() or not erase
+        if erase and (strays := scrubbing.stray_problems(context.store)):
+            warn(". ".join(strays.values()), ErasureWarning)
+            complete, remains = dry_run, [*strays, *remains]
+        return UnlearnReport(
+            audit_id=audit_id,
+            dry_run=dry_run,
+            erased=erase,
+            episodes=summary.ids("ep_"),
+            facts=summary.ids("fact_"),
+            beliefs=summary.ids("belief_"),
+            changed_beliefs=summary.weakened_beliefs(),
+            atoms=summary.ids("atom_", "changed"),
+            counts=summary.counts,
+            names=plan.names,
+            graph=summary.graph,
+            restorable_until=until,
+            complete=complete,
+            beyond_reach=(*remains, *_BEYOND_REACH) if erase else (),
+            reversals=summary.reversals,
+            partial_matches=summary.partial_matches,
+            other_namespaces=(),
+            reason=why,
+        )
+
+    def restore(self, audit_id: str) -> RestoreReport:
+        audit_id = arguments.checked_label("audit_id", audit_id)
+        with self._context.write() as transaction:
+            seq = _restorable(transaction, audit_id, self._context.calendar.now())
+            origin = unlearnings.origin_of(transaction, seq)
+            origins = {
+                hold.origin for hold in unlearnings.holds(transaction) if hold.unlearning == seq
+            }
+            is_unnamed = origin == unlearnings.UNNAMED
+            hidden = set(Unlearned().of(transaction)) if is_unnamed else set()
+            released = unlearnings.release(transaction, [seq])
+            report = self._bring_back(transaction, origins, released, [audit_id])
+            # Format 1 also sent a tombstone for each record that went with one that was held.
+            unlearnings.note_restored(transaction, hidden.difference(Unlearned().of(transaction)))
+            return replace(report, synced=unlearnings.was_synced(transaction, audit_id))
+
+    def repeat_restores(self, origins: Collection[str]) -> None:
+        """Undo the unlearnings that another store has restored."""
+        with self._context.write() as transaction:
+            self._bring_back(transaction, origins, {}, [])
+
+    def enforce(self, *, retention: bool = True, trust_clock: bool = False) -> RetentionReport:
+        """Erase what is due, and get what has been erased out of the files."""
+        context = self._context
+        context.store.require_writable()
+        find = partial(expiry.due, retention=retention, trust_clock=trust_clock)
+        with context.read_own() as snapshot:  # which seldom finds anything, and takes no lock
+            due = find(snapshot, context.calendar.now())
+        expired: dict[str, int] = {}
+        if due.unlearnings or due.rows:
+            with context.write() as transaction:
+                transaction.map_signatures()
+                due = find(transaction, context.calendar.now())
+                for seq, audit_id in due.unlearnings.items():
+                    origin = unlearnings.origin_of(transaction, seq)
+                    why = f"unlearned over {RESTORABLE_DAYS} days ago"
+                    plan = _plan_of(transaction, unlearnings.release(transaction, [seq]), why)
+                    self._apply(transaction, plan, why, True, origin, [audit_id])
+                if due.rows:
+                    why = "past the retention period"
+                    cause = None if unlearnings.is_retention_shared(transaction) else LOCAL
+                    plan = _plan_of(transaction, due.rows, why)
+                    expired = self._apply(transaction, plan, why, True, cause)[1].counts
+        if due.postponed:
+            warn(
+                f"{due.postponed:,} record(s) or unlearning(s) were kept, since only a jump of the "
+                "clock or a long silence makes them old enough to erase; if the clock is right, "
+                "run `agidb retention enforce --trust-clock`",
+                UpkeepWarning,
+            )
+        complete = scrubbing.finish(context.store, _READERS_PATIENCE_S)
+        return RetentionReport(tuple(due.unlearnings.values()), expired, complete, due.postponed)
+
+    def _bring_back(
+        self,
+        transaction: Transaction,
+        origins: Collection[str],
+        released: dict[str, set[int]],
+        follows: Iterable[str],
+    ) -> RestoreReport:
+        transaction.map_signatures()
+        unlearnings.note_restored(transaction, origins)
+        tombstones.end_causes(transaction, origins)
+        rows = unlearnings.release_origins(transaction, origins)
+        for table, seqs in released.items():
+            rows[table] |= seqs
+        episodes, records = Mover(self._context, self._vocabulary, transaction).reveal(rows)
+        back = {"episodes": episodes, "records": records}
+        ids = {
+            table: [id for (id,) in reach.among(transaction, table, "id", "seq", seqs)]
+            for table, seqs in back.items()
+        }
+        counts = Counter(episodes=len(episodes), records=len(records))
+        counts["facts"] = len(reach.stated_in(transaction, episodes))
+        audited = [*follows, *ids["episodes"], *ids["records"]]
+        _, own_id = audit.append(transaction, "restore", ids=audited, counts=counts)
+        events.log(transaction, EventKind.RESTORED, detail=_told(own_id, len(episodes)))
+        still_forgotten = len(rows["episodes"].difference(episodes))
+        return RestoreReport(own_id, tuple(ids["episodes"]), dict(counts), still_forgotten, False)
+
+    def _apply(
+        self,
+        transaction: Transaction,
+        plan: Plan,
+        reason: str | None,
+        erase: bool,
+        cause: str | None,
+        follows: Iterable[str] = (),
+    ) -> tuple[str, Summary]:
+        summary = summarise(transaction, plan, erase)
+        action, kind = ("erase", EventKind.ERASED) if erase else ("unlearn", EventKind.UNLEARNED)
+        ids = [*follows, *summary.audited_ids()]
+        _, audit_id = audit.append(
+            transaction, action, reason=reason, ids=ids, counts=summary.counts
+        )
+        mover = Mover(self._context, self._vocabulary, transaction)
+        mover.hide(plan)
+        if not erase:
+            unlearnings.add(transaction, audit_id, cause or audit_id, plan.rows)
+        elif any(plan.rows.values()):
+            mover.delete(plan, cause)
+        events.log(transaction, kind, detail=_told(audit_id, summary.counts["episodes"]))
+        return audit_id, summary
+
+    def _tidy_up(self) -> bool:
+        """The request is committed, so a failure from here on must not pass for its own."""
+        try:
+            if self.enforce().complete:
+                return True
+            cause = scrubbing.obstacle(self._context.store)
+        except (StoreError, EncoderError) as error:
+            cause = str(error)
+        warn(
+            f"erased bytes are still in the store's files ({cause}); the next open for writing "
+            "removes them, as does `agidb retention enforce`",
+            ErasureWarning,
+        )
+        return False
+
+
+def _permanent_traces(snapshot: Snapshot, naming: Naming) -> list[str]:
+    """The places in the store that name the target and can never change."""
+    words = reach.permanent_words(snapshot) if naming.names else []
+    return [place for place, text in words if naming.is_in(text)]
+
+
+def _plan_of(
+    snapshot: Snapshot, rows: dict[str, set[int]] | dict[str, list[int]], why: str
+) -> Plan:
+    plan = Plan()
+    for table, seqs in rows.items():
+        plan.take(table, seqs, Cause(why))
+    cascade(snapshot, plan)
+    return plan
+
+
+def _restorable(transaction: Transaction, audit_id: str, now: int) -> int:
+    if found := unlearnings.find(transaction, audit_id):
+        seq, at = found
+        if at >= times.expiry_cutoff(transaction, now, RESTORABLE_DAYS * DAY):
+            return seq
+        problem = f"was unlearned over {RESTORABLE_DAYS} days ago"
+    elif (action := unlearnings.audited_action(transaction, audit_id)) == "unlearn":
+        problem = "has already been restored or erased"
+    elif action == "erase":
+        problem = "was an erasure"
+    elif not audit_id.startswith("au_"):
+        raise NotFoundError(
+            f"{audit_id!r} is no audit id, and restore only undoes an unlearning. A backup is a "
+            "store: open it where it is, or put it in the original's place, then import a later "
+            "export to repeat the erasures since (docs/forgetting.md, 'Restoring a backup')"
+        )
+    else:
+        raise NotFoundError(
+            f"there is no unlearning {audit_id!r}; `agidb audit` lists the namespace's"
+        )
+    raise ConflictError(f"{audit_id} {problem}, so it cannot be restored; observe the texts again")
+
+
+def _told(audit_id: str, episodes: int) -> str:
+    return f"{audit_id}: {episodes:,} episode{'s' * (episodes != 1)}"

@@ -1,0 +1,1 @@
+"""Reading English: times, entities, claims and beliefs. Nothing here touches the store."""

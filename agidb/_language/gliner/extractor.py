@@ -1,0 +1,68 @@
+"""The extractor that runs a GLiNER model."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from agidb._language.gliner.claims import to_extraction
+from agidb._language.gliner.files import DEFAULT_MODEL, model_folder, read_settings
+from agidb._language.gliner.prediction import Prediction
+from agidb.errors import ExtractorError, InputError
+from agidb.types.extraction import Extraction, Utterance
+
+DEFAULT_ENTITIES = ("person", "organization", "place", "product", "project", "event")
+DEFAULT_RELATIONS = ("lives in", "works at", "married to", "likes", "owns", "uses")
+
+
+class GlinerExtractor:
+    """Finds entities, and with a relation model facts, of the kinds that its labels name.
+
+    `model` is a folder or a hub id, which may end in `@REVISION`. It is fetched and loaded here, so
+    that a missing file shows before anything is stored. `relations` defaults to everyday ones if
+    the model can find any.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        *,
+        entities: Sequence[str] = DEFAULT_ENTITIES,
+        relations: Sequence[str] | None = None,
+        threshold: float = 0.5,
+    ) -> None:
+        from agidb._language.gliner.model import Model  # loads NumPy
+
+        entities = _labels("entities", entities)
+        relations = None if relations is None else _labels("relations", relations)
+        if not entities:
+            raise InputError("entities is empty; give at least one label, such as 'person'")
+        if not isinstance(threshold, int | float) or not 0 < threshold < 1:
+            raise InputError(f"threshold is {threshold!r}; give a number between 0 and 1")
+        folder = model_folder(model)
+        settings = read_settings(folder)
+        if relations is None:
+            relations = DEFAULT_RELATIONS if settings.has_relations else ()
+        elif relations and not settings.has_relations:
+            raise ExtractorError(
+                f"the GLiNER model {model} finds entities only; "
+                "leave out relations, or export a relation (relex) model"
+            )
+        self.name = f"gliner:{Path(model).absolute().name}"
+        self._model = Model(folder, settings, entities, relations, threshold)
+
+    def predict(self, text: str) -> Prediction:
+        """The model's mentions and relations with their scores, unfiltered: for tuning labels."""
+        return self._model.predict(text)
+
+    def extract(self, utterance: Utterance) -> Extraction:
+        """The entities, and a claim for each relation that the text plainly states."""
+        return to_extraction(self.predict(utterance.text), utterance)
+
+
+def _labels(argument: str, labels: Sequence[str]) -> tuple[str, ...]:
+    # The model's markers look like <<ENT>>; one inside a label would shift all later labels.
+    if isinstance(labels, str) or not all(
+        isinstance(label, str) and label.strip() and "<<" not in label for label in labels
+    ):
+        raise InputError(f"{argument} is {labels!r}; give a list of labels in plain words")
+    return tuple(dict.fromkeys(labels))

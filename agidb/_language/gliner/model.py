@@ -1,0 +1,138 @@
+"""Run an exported GLiNER model over a text, window by window."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._encode.runtime import ALL_CORES, start_session
+from agidb._language.gliner import spans
+from agidb._language.gliner.files import ENTITY_GRAPH, EXPORT_REMEDY, RELATION_GRAPH, Settings, find
+from agidb._language.gliner.inputs import InputBuilder, Window
+from agidb._language.gliner.prediction import Mention, Prediction, Relation
+from agidb.errors import ExtractorError
+
+Tensors = Mapping[str, NDArray[Any]]
+
+
+class Model:
+    """A model with its labels. It keeps no state between texts, so threads may share it."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: Settings,
+        entities: Sequence[str],
+        relations: Sequence[str],
+        threshold: float,
+    ) -> None:
+        self._token_level = settings.token_level
+        self._entities = entities
+        self._relations = relations
+        self._threshold = threshold
+        self._inputs = InputBuilder(folder, settings, entities, relations)
+        self._relation_graph = _Graph(find(folder, RELATION_GRAPH)) if relations else None
+        self._entity_graph = _Graph(find(folder, ENTITY_GRAPH))
+
+    def predict(self, text: str) -> Prediction:
+        # Where windows overlap, the first to find something keeps it.
+        mentions: dict[tuple[int, int], Mention] = {}
+        relations: dict[tuple[int, str, int], Relation] = {}
+        for window in self._inputs.windows(text):
+            found = self._predict_window(text, window)
+            for mention in found.mentions:
+                mentions.setdefault((mention.start, mention.end), mention)
+            for each in found.relations:
+                relations.setdefault((each.head.start, each.label, each.tail.start), each)
+        in_text_order = tuple(mentions[place] for place in sorted(mentions))
+        return Prediction(in_text_order, tuple(relations.values()))
+
+    def _predict_window(self, text: str, window: Window) -> Prediction:
+        tensors = self._inputs.tensors(window)
+        tensors |= self._entity_graph.run(tensors)
+        candidates = self._candidates(tensors["logits"], len(window.words))
+        mentions = {
+            index: self._mention(text, window, candidates[index])
+            for index in spans.choose(candidates)
+            if not _touches_a_cut(candidates[index], window)
+        }
+        relations = self._relate(tensors, candidates, mentions)
+        return Prediction(tuple(mentions.values()), tuple(relations))
+
+    def _candidates(self, logits: NDArray[np.float32], word_count: int) -> list[spans.Span]:
+        if self._token_level:
+            decode, label_axis = spans.from_word_scores, 2
+        else:
+            decode, label_axis = spans.from_span_scores, 3
+        if (
+            logits.ndim != 4
+            or logits.shape[:2] != (1, word_count)
+            or logits.shape[label_axis] != len(self._entities)
+        ):
+            raise ExtractorError(
+                f"the GLiNER model gave scores of shape {logits.shape} for {word_count} words "
+                f"and {len(self._entities)} labels; {EXPORT_REMEDY}"
+            )
+        return decode(spans.sigmoid(logits[0]), self._threshold)
+
+    def _mention(self, text: str, window: Window, span: spans.Span) -> Mention:
+        start, end = window.words[span.first].start, window.words[span.last].end
+        return Mention(text[start:end], start, end, self._entities[span.label], span.score)
+
+    def _relate(
+        self, tensors: Tensors, candidates: list[spans.Span], mentions: Mapping[int, Mention]
+    ) -> Iterator[Relation]:
+        """Score every ordered pair of mentions. The losing candidates still give them context."""
+        pairs = list(permutations(mentions, 2))
+        if self._relation_graph is None or not pairs:
+            return
+        bounds = [(span.first, span.last) for span in candidates]
+        scored = self._relation_graph.run({**tensors, **pair_tensors(tensors, bounds, pairs)})
+        scores = spans.sigmoid(scored["relation_logits"])
+        linked = scored["adjacency"][:, None] > self._threshold
+        for pair, label in np.argwhere(linked & (scores > self._threshold)).tolist():
+            head, tail = (mentions[index] for index in pairs[pair])
+            yield Relation(head, self._relations[label], tail, float(scores[pair, label]))
+
+
+def pair_tensors(
+    tensors: Tensors, candidates: Sequence[tuple[int, int]], pairs: Sequence[tuple[int, int]]
+) -> dict[str, NDArray[np.int64]]:
+    """Inputs of the relation graph: `pairs` index `candidates`, which index `spans`."""
+    bounds = np.array(candidates, np.int64)
+    if "span_idx" in tensors:  # a span model can only embed its whole grid of spans
+        all_spans = tensors["span_idx"] * tensors["span_mask"][..., None]
+        max_width = all_spans.shape[1] // tensors["text_lengths"].item()
+        rows = bounds[:, 0] * max_width + bounds[:, 1] - bounds[:, 0]
+    else:
+        all_spans, rows = bounds[None], np.arange(len(bounds), dtype=np.int64)
+    return {"spans": all_spans, "candidates": rows, "pairs": np.array(pairs, np.int64)}
+
+
+def _touches_a_cut(span: spans.Span, window: Window) -> bool:
+    """Such a span may be half a name; the neighbouring window sees all of it."""
+    return (window.cut_before and span.first == 0) or (
+        window.cut_after and span.last == len(window.words) - 1
+    )
+
+
+class _Graph:
+    """An ONNX graph that picks its inputs from named tensors. onnxruntime has no base error."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            self._session = start_session(path, threads=ALL_CORES)
+        except Exception as error:
+            raise ExtractorError(f"{path} cannot be loaded ({error}); {EXPORT_REMEDY}") from error
+
+    def run(self, tensors: Tensors) -> dict[str, NDArray[Any]]:
+        try:
+            feed = {node.name: tensors[node.name] for node in self._session.get_inputs()}
+            values = self._session.run(None, feed)
+        except Exception as error:
+            raise ExtractorError(f"{self._path} failed ({error!r}); {EXPORT_REMEDY}") from error
+        return dict(zip((node.name for node in self._session.get_outputs()), values, strict=True))

@@ -1,0 +1,86 @@
+"""The words of time, and what each stands for."""
+
+from agidb._language.word_sets import word_set
+
+
+def _numbered(entries: str, first: int, step: int = 1) -> dict[str, int]:
+    """Number the entries in order. An entry lists its spellings with "|" between."""
+    return {
+        word: first + index * step
+        for index, entry in enumerate(entries.split())
+        for word in entry.split("|")
+    }
+
+
+MONTHS = _numbered(
+    "january|jan february|feb march|mar april|apr may june|jun july|jul august|aug "
+    "september|sep|sept october|oct november|nov december|dec",
+    1,
+)
+WEEKDAYS = _numbered(
+    "monday|mon tuesday|tue|tues wednesday|wed|weds thursday|thu|thur|thurs friday|fri "
+    "saturday|sat sunday|sun",
+    0,
+)
+PLURAL_WEEKDAYS = {f"{name}s": day for name, day in WEEKDAYS.items() if name.endswith("day")}
+SEASONS = _numbered("spring summer autumn|fall winter", 3, 3)
+DAYS_FROM_TODAY = _numbered(
+    "yesterday|yday today|otd tomorrow|tmr|tmrw|tmw|tomorow|tommorow|tommorrow overmorrow", -1
+)
+CARDINALS = _numbered(
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen",
+    1,
+)
+TENS = _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
+DECADES = _numbered("twenties thirties forties fifties sixties seventies eighties nineties", 20, 10)
+ORDINALS = _numbered(
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
+    1,
+) | {"thirtieth": 30}
+UNITS = {
+    word: entry.partition("|")[0]
+    for entry in word_set(
+        "second|seconds|sec|secs minute|minutes|min|mins hour|hours|hr|hrs|h day|days|d "
+        "workday|workdays|weekdays week|weeks|wk|wks|w weekend|weekends|wknd workweek "
+        "fortnight|fortnights month|months|mo|mos|mth|mths quarter|quarters|qtr "
+        "year|years|yr|yrs|y decade|decades century|centuries"
+    )
+    for word in entry.split("|")
+}
+PARTS_OF_DAY = {
+    "morning": (5, 12),
+    "afternoon": (12, 18),
+    "evening": (17, 24),
+    "night": (18, 30),  # runs on to six the next morning
+    "lunchtime": (11, 14),
+}
+"""From and to, in hours after midnight."""
+
+AMBIGUOUS = word_set("may march mar april june jan august dec sep mon wed sat sun spring fall")
+"""Names of times that are also names of people, or ordinary words."""
+
+_HOLIDAY_WORDS = word_set(
+    "christmas xmas new easter halloween thanksgiving juneteenth nye pentecost mardi"
+)
+_OTHER_WORDS = word_set(
+    "nineteen twenty thousand date tonight tonite noon midday midnight oclock clock pm "
+    "eod eow eom eoy ytd mtd qtd wtd q thousands hundred"
+)
+# "On the fifteenth" is a date, but "on the third" as often means a try.
+_LATE_ORDINALS = [word for word, number in ORDINALS.items() if number > 3]
+
+TRIGGERS = _HOLIDAY_WORDS.union(
+    _OTHER_WORDS,
+    MONTHS,
+    WEEKDAYS,
+    PLURAL_WEEKDAYS,
+    SEASONS,
+    DAYS_FROM_TODAY,
+    DECADES,
+    UNITS,
+    PARTS_OF_DAY,
+    _LATE_ORDINALS,
+)
+"""Every expression holds one of these or a digit, so most text is dismissed without parsing."""

@@ -1,0 +1,1 @@
+"""Looking after a store: checks, repairs, backup, compaction, reindexing and background work."""

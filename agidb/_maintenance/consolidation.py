@@ -1,0 +1,162 @@
+"""Carrying a consolidation out: one process at a time, in short transactions."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeVar
+
+from agidb._context import Context
+from agidb._encode.runtime import cores
+from agidb._floors.beliefs.stances import Stances
+from agidb._floors.semantic.consolidation.planning import Plan, Planner
+from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
+from agidb._floors.semantic.facts.vocabulary import Vocabulary
+from agidb._floors.semantic.updates.judging import Judging
+from agidb._forgetting import Forgetting
+from agidb._maintenance.background import StoppedError
+from agidb._maintenance.compaction import compact, worth_compacting
+from agidb._store import turns
+from agidb._store.store import Transaction
+from agidb._store.tables import events, statements, usage
+from agidb._store.tables.deferred import forgettings
+from agidb.types.events import EventKind
+from agidb.types.semantic import ConsolidationReport
+
+T = TypeVar("T")
+
+_ROWS_A_SLICE, _BELIEFS_A_SLICE = 2000, 20
+_PAUSE_S = 0.004  # longer than a waiting writer sleeps between its attempts
+
+
+class _OvertakenError(Exception):
+    """Something was unlearned or restored since the plan was made."""
+
+
+class Consolidation:
+    def __init__(
+        self,
+        context: Context,
+        vocabulary: Vocabulary,
+        stances: Stances,
+        forgetting: Forgetting,
+        judging: Judging,
+    ) -> None:
+        self._context, self._vocabulary = context, vocabulary
+        self._stances, self._forgetting, self._judging = stances, forgetting, judging
+
+    def run(self, dry_run: bool, stop: threading.Event | None = None) -> ConsolidationReport:
+        started = time.perf_counter()
+
+        def checkpoint() -> None:
+            self._context.store.require_open()
+            if stop and stop.is_set():
+                raise StoppedError
+
+        if dry_run:
+            plan, compacted = self._plan(checkpoint)[0], self._is_wasteful()
+            with self._context.read_own() as snapshot:
+                judged = self._judging.waiting(snapshot)
+        else:
+            self._context.store.require_writable()
+            with turns.consolidating(self._context.store.path, checkpoint):
+                self._forgetting.enforce()  # first, so that nothing is drawn from what is due to go
+                judged = self._judging.work(checkpoint, threads=1 if stop else cores())
+                plan = self._carry_out(checkpoint)
+                checkpoint()
+                if compacted := self._is_wasteful():
+                    compact(self._context)
+        elapsed_ms = 1000 * (time.perf_counter() - started)
+        return replace(
+            plan.report(dry_run), compacted=compacted, judged=judged, elapsed_ms=elapsed_ms
+        )
+
+    def _is_wasteful(self) -> bool:
+        with self._context.read_own() as snapshot:
+            return worth_compacting(snapshot)
+
+    def _plan(self, checkpoint: Callable[[], None]) -> tuple[Plan, int]:
+        context = self._context
+        with context.read_own(signatures=True) as snapshot:
+            ontology = self._vocabulary.ontology(snapshot)
+            timeline = Timeline(snapshot, ontology, context.user, NOW_KNOWN)
+            return Planner(context, timeline, self._stances, checkpoint).plan(), forgettings(
+                snapshot
+            )
+
+    def _carry_out(self, checkpoint: Callable[[], None]) -> Plan:
+        if not self._context.deferred.is_empty:
+            with self._context.write() as transaction:
+                self._context.deferred.write_uses(transaction)
+        while True:
+            plan, planned_at = self._plan(checkpoint)
+            try:
+                _Writer(self._context, planned_at, checkpoint).write(plan)
+                return plan
+            except _OvertakenError:
+                continue
+
+
+class _Writer:
+    """Every slice can be written twice without harm, and the last marks the episodes as seen."""
+
+    def __init__(self, context: Context, forgettings: int, checkpoint: Callable[[], None]) -> None:
+        self._context, self._forgettings, self._checkpoint = context, forgettings, checkpoint
+        self._began: int | None = None
+
+    def write(self, plan: Plan) -> None:
+        for rows in _slices(plan.statements, _ROWS_A_SLICE):
+            with self._slice() as (transaction, began):
+                statements.save(transaction, rows, began)
+        for weighed in _slices(plan.beliefs, _BELIEFS_A_SLICE):
+            with self._slice() as (transaction, began):
+                for one in weighed:
+                    one.write(transaction, began if one.imprint else transaction.now)
+        for unused in _slices(plan.unused, _ROWS_A_SLICE):
+            with self._slice() as (transaction, _):
+                usage.fade(transaction, [seq for seq, _ in unused], plan.unused_since)
+                faded = [(seq, None) for seq, important in unused if not important]
+                events.log_each(transaction, EventKind.FADED, faded)
+        for kind, noted in _findings(plan).items():
+            for some in _slices(noted, _ROWS_A_SLICE):
+                with self._slice() as (transaction, _):
+                    events.log_unless_logged(transaction, kind, some)
+        if self._began is not None:
+            with self._slice() as (transaction, _):
+                statements.finish(transaction, plan.through)
+                events.log(transaction, EventKind.CONSOLIDATED, detail=_summary(plan))
+
+    @contextmanager
+    def _slice(self) -> Iterator[tuple[Transaction, int]]:
+        self._checkpoint()
+        with self._context.write() as transaction:
+            if forgettings(transaction) != self._forgettings:
+                raise _OvertakenError
+            began = self._began = transaction.now if self._began is None else self._began
+            held_from = time.perf_counter()
+            yield transaction, began
+        time.sleep(min(time.perf_counter() - held_from, _PAUSE_S))
+
+
+def _findings(plan: Plan) -> dict[EventKind, list[tuple[int, int | None]]]:
+    """The episode, and the claim, that each event points at."""
+    return {
+        EventKind.SURPRISED: [(seq, None) for seq in plan.surprises],
+        EventKind.ATOM_FORMED: [(seq, None) for seq in plan.atoms_formed],
+        EventKind.CONTRADICTION_RESOLVED: [
+            (new.episode, new.seq) for _, new in plan.contradictions
+        ],
+    }
+
+
+def _summary(plan: Plan) -> str:
+    report = plan.report(dry_run=False)
+    return (
+        f"{report.episodes_seen} episodes seen, {len(report.atoms_formed)} atoms and "
+        f"{len(report.beliefs_formed)} beliefs formed, {report.links} links, {report.faded} faded"
+    )
+
+
+def _slices(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[at : at + size] for at in range(0, len(items), size))

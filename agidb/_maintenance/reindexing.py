@@ -1,0 +1,86 @@
+"""Signing everything again, to repair the signatures or to change the encoder."""
+
+import hashlib
+import os
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+from agidb._context import Context
+from agidb._encode import encoders
+from agidb._encode.model_catalog import hashes_of
+from agidb._encode.passages import split_passages
+from agidb._encode.signer import Signer, new_projection
+from agidb._maintenance.rewriting import Donor, Rewrite
+from agidb._store.connections import failures_explained
+from agidb._store.index import generations
+from agidb._store.index.generations import Remains
+from agidb._store.index.signatures import remove_files
+from agidb._store.index.slot_files import SlotFile
+from agidb._store.tables import audit, events, imprints
+from agidb.types.encoder import Encoder
+from agidb.types.events import EventKind
+
+_KIND = "reindex"
+
+
+class Rebuild:
+    """Carries on from what an interrupted rebuild with the same encoder left."""
+
+    def __init__(self, context: Context, encoder: str | Encoder | None = None) -> None:
+        self._context = context
+        self._settings, self._signer = context.store.settings, context.signer
+        if encoder is not None and encoders.encoder_name(encoder) != self._settings.encoder:
+            loaded = encoders.load_encoder(encoder, context.model_dir)
+            projection = new_projection(loaded.dimensions)
+            self._signer = Signer(loaded, projection)
+            self._settings = replace(
+                self._settings,
+                encoder=loaded.name,
+                dimensions=loaded.dimensions,
+                projection=projection,
+            )
+        identity = hashlib.sha256(self._settings.encoder.encode() + self._settings.projection)
+        self._kind = f"{_KIND}-{identity.hexdigest()[:16]}"
+        self._imprints: dict[str, tuple[bytes, bytes]] = {}
+
+    def run(self) -> tuple[int, int]:
+        """Returns how many episodes it signed, and how many of those it found done."""
+        store = self._context.store
+        with self._context.read() as snapshot:
+            texts = imprints.texts(snapshot)
+        self._sign_imprints(texts)  # so that few are left for the write lock
+        with failures_explained(store.path), ExitStack() as files:
+            rewrite = Rewrite(self._context, self._signer, self._kind, self._resumed(files))
+            with rewrite.finished(resumable=True) as transaction:
+                imprints.replace(transaction, self._sign_imprints(imprints.texts(transaction)))
+                self._context.deferred.write_uses(transaction)  # this engine may write no more
+                transaction.change_settings(self._settings)
+                episodes = rewrite.draft.episodes
+                change = f"{store.settings.encoder} to {self._settings.encoder}"
+                reason = None if self._settings == store.settings else f"encoder {change}"
+                audit.append(transaction, "reindex", reason=reason, counts={"signed": episodes})
+                events.log(transaction, EventKind.REINDEXED)
+                rewrite.draft.commit(transaction)
+            files.close()
+            remove_files(generations.left_behind(store.path, self._kind))
+        store.write_manifest(hashes_of)
+        return episodes, max(episodes - rewrite.signed, 0)
+
+    def _resumed(self, files: ExitStack) -> list[Donor]:
+        """Keeps only the furthest earlier attempt, so that attempts never fill the disk."""
+        folder, found = self._context.store.path, {}
+        for path in generations.left_behind(folder, self._kind):
+            with suppress(FileNotFoundError), SlotFile(path, os.O_RDONLY) as file:
+                found[path] = len(Remains(file))
+        furthest = max(found, key=found.__getitem__, default=None)
+        remove_files(set(generations.left_behind(folder, _KIND)) - {furthest})
+        with suppress(FileNotFoundError):
+            if furthest:
+                return [Remains(files.enter_context(SlotFile(furthest, os.O_RDONLY))).slots_of]
+        return []
+
+    def _sign_imprints(self, texts: dict[int, str]) -> dict[int, tuple[bytes, bytes]]:
+        for text in set(texts.values()).difference(self._imprints):
+            signed = self._signer.sign(split_passages(text), None)
+            self._imprints[text] = (signed.prefixes.tobytes(), signed.details.tobytes())
+        return {record: self._imprints[text] for record, text in texts.items()}

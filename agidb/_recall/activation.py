@@ -1,0 +1,159 @@
+"""What the other floors add to a recall: goals, beliefs, procedures and atoms."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from agidb._base.instants import Calendar
+from agidb._floors import procedure_states as procedures
+from agidb._floors.beliefs import confidence
+from agidb._floors.beliefs.support import is_outlived
+from agidb._floors.goal_states import is_overdue
+from agidb._floors.record_cache import Mind
+from agidb._floors.record_search import RELEVANT, Probe, least_relevant, most_relevant
+from agidb._floors.semantic import atoms
+from agidb._floors.semantic.facts.timeline import Timeline
+from agidb._kernel.slots import Scope
+from agidb._recall.cue import Cue
+from agidb._recall.ranking import Entry
+from agidb._recall.request import Request
+from agidb._store.index import postings
+from agidb._store.tables import records, statements
+from agidb.types.beliefs import Belief, Trigger
+from agidb.types.goals import Goal
+from agidb.types.procedures import Procedure
+from agidb.types.records import Provenance
+from agidb.types.semantic import Atom
+
+T = TypeVar("T", Atom, Belief, Goal, Procedure)
+
+_MAX_STEERING = 8  # goals
+_MAX_OF_A_KIND = 5
+_MAX_LISTED = 100  # episodes of an atom
+_ALWAYS_RELEVANT = 0.5  # however well something on another floor fits
+
+
+class Bearing(NamedTuple):
+    beliefs: tuple[Belief, ...]
+    atoms: tuple[Atom, ...]
+    procedures: tuple[Procedure, ...]
+    activated: dict[str, float]
+
+
+class Awareness:
+    """Goals, beliefs and procedures are as they stood at `as_of` and at `known_at` alike."""
+
+    def __init__(
+        self, timeline: Timeline, mind: Mind, cue: Cue, request: Request, calendar: Calendar
+    ) -> None:
+        snapshot = timeline.snapshot
+        self._timeline, self._snapshot, self._mind = timeline, snapshot, mind
+        self._request, self._calendar = request, calendar
+        self._probe = Probe(cue.prefix, cue.lanes, cue.lane_rarities)
+        self._known_at = min(request.known_at, request.as_of)
+        self._goals: list[tuple[Goal, float]] = []
+        self.steering: list[Probe] = []
+        """The active goals that are nearest to the cue."""
+        if active := mind.active_goals(snapshot, self._known_at):
+            shelf = mind.shelves.goal
+            rows = np.flatnonzero(np.isin(shelf.places[:, 0], [one.imprinted for one in active]))
+            hits = shelf.search(snapshot, self._probe, rows)
+            closeness = {hit.first: hit.relevance for hit in hits}
+            scored = [(one.goal, closeness.get(one.seq, -1)) for one in reversed(active)]
+            self._goals = sorted(scored, key=lambda pair: -pair[1])
+            self.steering = [hit.as_probe() for hit in hits[:_MAX_STEERING]]
+
+    def goals(self) -> tuple[Goal, ...]:
+        now = self._request.now
+        return tuple(
+            goal
+            if goal.overdue == is_overdue(goal, now)
+            else replace(goal, overdue=not goal.overdue)
+            for goal, _ in self._goals
+        )
+
+    def bearing(self, won: Sequence[Entry], scope: Scope) -> Bearing:
+        """What fits far worse than the best on any floor is only a neighbour of the matter."""
+        sources = records.drawn_from(self._snapshot, [entry.seq for entry in won])
+        if self._mind.is_blank and not sources:
+            return Bearing((), (), (), {})
+        matched = self._closeness(won)
+        beliefs, known_ways = self._beliefs(sources, matched), self._procedures()
+        others = [score for found in (beliefs, known_ways, self._goals) for _, score in found]
+        least = min(least_relevant([*matched.values(), *others]), _ALWAYS_RELEVANT)
+        standing = [(one.seq, matched[one.seq]) for one in won if not one.superseded]
+        activated: dict[str, float] = {}
+
+        def chosen(found: Sequence[tuple[T, float]]) -> tuple[T, ...]:
+            kept = [pair for pair in found if pair[1] >= least][:_MAX_OF_A_KIND]
+            activated.update((one.id, score) for one, score in kept)
+            return tuple(one for one, _ in kept)
+
+        chosen(most_relevant(self._goals[:_MAX_OF_A_KIND]))
+        found_atoms = chosen(self._atoms(most_relevant(standing), scope))
+        return Bearing(chosen(beliefs), found_atoms, chosen(known_ways), activated)
+
+    def _beliefs(
+        self, sources: dict[int, int], matched: dict[int, float]
+    ) -> list[tuple[Belief, float]]:
+        """The agent's own, and those that were stated in the matches."""
+        snapshot = self._snapshot
+        hits = self._mind.shelves.belief.search(snapshot, self._probe)
+        closeness = {hit.first: hit.relevance for hit in hits[::-1] if hit.relevance >= RELEVANT}
+        held = confidence.held(snapshot, list(closeness), self._known_at, self._calendar)
+        passing = {seq: one for seq, one in held.items() if self._passes(one.provenance)}
+        found = [(one, closeness[seq]) for seq, one in confidence.distinct(passing).items()]
+        held = confidence.held(snapshot, list(sources), self._request.known_at, self._calendar)
+        found += [
+            (one, matched[sources[seq]])
+            for seq, one in confidence.distinct(held).items()
+            if one.formed_by is Trigger.STATED
+        ]
+        now = self._request.now
+        return most_relevant(
+            [
+                (one, score)
+                for one, score in found
+                if not one.withdrawn and not is_outlived(self._timeline, one, now)
+            ]
+        )
+
+    def _procedures(self) -> list[tuple[Procedure, float]]:
+        hits = self._mind.shelves.procedure.search(self._snapshot, self._probe)
+        found = procedures.fitting(self._snapshot, hits, self._known_at, self._calendar)
+        return [pair for pair in found if self._passes(pair[0].provenance)]
+
+    def _atoms(self, matches: list[tuple[int, float]], scope: Scope) -> list[tuple[Atom, float]]:
+        """Those that these matches are part of."""
+        snapshot, known_at = self._snapshot, self._request.known_at
+        if self._mind.is_blank or not matches or not self._mind.has_consolidated(snapshot):
+            return []
+        clusters = statements.clusters_of(snapshot, [seq for seq, _ in matches], known_at)
+        best: dict[int, float] = {}
+        for seq, relevance in matches:
+            if seq in clusters:
+                best.setdefault(clusters[seq], relevance)
+        narrowed = scope if self._request.is_narrowed else None
+        return [
+            (atom, relevance)
+            for cluster, relevance in best.items()
+            for atom in atoms.atoms_of(
+                snapshot, [cluster], known_at, self._calendar, _MAX_LISTED, narrowed
+            )
+        ]
+
+    def _closeness(self, won: Sequence[Entry]) -> dict[int, float]:
+        store, probe = self._snapshot.slots, self._probe
+        slots = np.array([entry.slot for entry in won], np.uint32)
+        gists = store.match_prefixes(probe.prefix, slots)
+        scores = probe.relevance(gists, store.match_lanes(probe.lanes, slots)).tolist()
+        return {entry.seq: score for entry, score in zip(won, scores, strict=True)}
+
+    def _passes(self, origin: Provenance) -> bool:
+        """A record has no speaker and no metadata, so it passes no filter on those."""
+        filters = self._request.filters
+        return not filters or set(filters).issubset(
+            postings.filter_terms(origin.session_id, None, origin.source, None)
+        )

@@ -1,0 +1,71 @@
+"""How goals, the open session and disuse tilt the order of matches. None touches confidence."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._floors.record_cache import Mind
+from agidb._floors.record_search import Probe
+from agidb._recall.request import Request
+from agidb._store.store import Snapshot
+from agidb._store.tables import sessions, usage
+
+Doubles = NDArray[np.float64]
+
+POOL = 32  # the best matches, among which a tilt can act
+
+# In the units of a score, where a lead of 2 makes a match about seven times as likely.
+MAX_TILT = 2.0
+_GOAL, _OPEN_SESSION, _FADED = 2.0, 1.0, -1.0
+_UNRELATED, _RELATED_BY = 0.2, 0.12
+_SAME_WORD, _SAME_TOPIC = 0.55, 0.35
+_CONFIDENT = 0.6
+_HOUR = 3_600_000_000
+
+
+def tilts(
+    snapshot: Snapshot,
+    mind: Mind,
+    request: Request,
+    goals: Sequence[Probe],
+    slots: NDArray[np.uint32],
+    scores: Doubles,
+) -> dict[str, Doubles]:
+    """Together they never part two matches by more than `MAX_TILT`."""
+    found: dict[str, Doubles] = {}
+    rows = snapshot.slots.rows(slots)
+    if goals:
+        found["goal"] = _GOAL * _toward_goals(snapshot, goals, slots, scores)
+    if name := mind.open_session(snapshot, request.known_at):
+        within = np.isin(rows["session"], sessions.numbers(snapshot, name))
+        fresh = np.exp(np.minimum(rows["at"].astype(np.float64) - request.now, 0) / _HOUR)
+        found["open session"] = _OPEN_SESSION * within * (1 + fresh) / 2
+    if mind.has_faded(snapshot):
+        seqs = rows["episode"].tolist()
+        faded = usage.faded_among(snapshot, seqs, request.known_at)
+        found["faded"] = _FADED * np.array([seq in faded for seq in seqs], np.float64)
+    spread = float(np.ptp(np.sum(list(found.values()), axis=0))) if found else 0
+    return {name: tilt * MAX_TILT / max(spread, MAX_TILT) for name, tilt in found.items()}
+
+
+def unburied(order: list[int], confidences: Doubles) -> list[int]:
+    """A confident best match gives way only to one that is at least half as likely."""
+    if confidences[0] >= max(_CONFIDENT, 2 * confidences[order[0]]):
+        return [0, *filter(None, order)]
+    return order
+
+
+def _toward_goals(
+    snapshot: Snapshot, goals: Sequence[Probe], slots: NDArray[np.uint32], scores: Doubles
+) -> Doubles:
+    """From 0 to 1. Words that all the contenders share with a goal favour none of them."""
+    related = np.zeros(len(slots))
+    for goal in goals:
+        gists = snapshot.slots.match_prefixes(goal.prefix, slots)
+        lanes = snapshot.slots.match_lanes(goal.lanes, slots)
+        touches = (lanes.max(axis=0) >= _SAME_WORD) | (gists >= _SAME_TOPIC)
+        related = np.maximum(related, touches * goal.relevance(gists, lanes))
+    best = related[scores >= scores.max() - MAX_TILT].max()
+    share: Doubles = np.clip((related - max(_UNRELATED, best - _RELATED_BY)) / _RELATED_BY, 0, 1)
+    return share

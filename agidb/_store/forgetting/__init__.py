@@ -1,0 +1,1 @@
+"""Hiding, restoring and deleting rows, and what they leave behind."""

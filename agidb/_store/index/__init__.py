@@ -1,0 +1,1 @@
+"""What makes episodes findable: the signature file and the inverted index."""

@@ -1,0 +1,1 @@
+"""Reading and writing rows, with a module for each kind."""

@@ -1,0 +1,317 @@
+"""Reading episodes, and their supersessions."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._base.instants import EARLIEST, LATEST, Calendar
+from agidb._store.index import postings
+from agidb._store.store import Snapshot, Transaction
+from agidb._store.tables import events, media
+from agidb.types.events import EventKind
+from agidb.types.records import Episode, Provenance
+
+_MAX_BETWEEN = 8  # episodes of other sessions, between two turns of one
+
+
+class EpisodeRow(NamedTuple):
+    seq: int
+    id: str
+    namespace: str
+    at: int
+    recorded_at: int
+    first_slot: int
+    session_id: str | None
+    speaker: str | None
+    source: str | None
+    trace_id: str | None
+    key: str | None
+    starts: bytes | None
+    metadata: str | None
+    text: str
+    superseded_by: str | None
+    supersedes: str | None
+    reason: str | None
+    media: str | None
+
+    def provenance(self, calendar: Calendar) -> Provenance:
+        recorded_at = calendar.moment(self.recorded_at)
+        return Provenance(self.namespace, recorded_at, self.source, self.session_id, self.trace_id)
+
+    @property
+    def order(self) -> tuple[int, int, int]:
+        """By when it was said. A tie goes the same way in every store that has both."""
+        return self.at, self.recorded_at, self.seq
+
+    @property
+    def passages(self) -> int:
+        return len(self.starts or bytes(4)) // 4
+
+    def has_slot(self, slot: int) -> bool:
+        return 0 <= slot - self.first_slot < self.passages
+
+    def passage_start(self, slot: int) -> int:
+        return memoryview(self.starts or bytes(4)).cast("I")[slot - self.first_slot]
+
+    def slot_at(self, position: int) -> int:
+        """That of the passage which holds a character."""
+        return (
+            self.first_slot
+            + bisect_right(memoryview(self.starts or bytes(4)).cast("I"), position, 1)
+            - 1
+        )
+
+    def passage(self, slot: int) -> str:
+        end = self.passage_start(slot + 1) if self.has_slot(slot + 1) else None
+        return self.text[self.passage_start(slot) : end].rstrip()
+
+    def parsed_metadata(self) -> dict[str, object]:
+        return json.loads(self.metadata) if self.metadata else {}
+
+    def record(self, calendar: Calendar) -> Episode:
+        return Episode(
+            self.id,
+            self.text,
+            calendar.moment(self.at),
+            self.speaker,
+            self.provenance(calendar),
+            self.parsed_metadata(),
+            self.key,
+            self.superseded_by,
+            self.supersedes,
+            self.reason,
+            media.parsed(self.media),
+        )
+
+
+_SELECT = f"""
+    SELECT e.seq, e.id, spaces.name, e.at, e.recorded_at, e.first_slot, sessions.name,
+        speakers.name, e.source, e.trace_id, e.key, e.starts, e.metadata, e.text,
+        (SELECT id FROM episodes WHERE seq = later.new),
+        (SELECT id FROM episodes WHERE seq = earlier.old), earlier.reason, {media.OF_EPISODE}
+    FROM episodes e CROSS JOIN spaces USING (space)
+    LEFT JOIN sessions ON sessions.seq = e.session
+    LEFT JOIN speakers ON speakers.seq = e.speaker
+    LEFT JOIN supersessions later ON later.old = e.seq
+    LEFT JOIN supersessions earlier ON earlier.new = e.seq
+"""
+
+
+def by_seq(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, EpisodeRow]:
+    rows = snapshot.rows(
+        f"{_SELECT} WHERE e.seq IN (SELECT value FROM json_each(?)) AND +e.{snapshot.in_spaces}",
+        json.dumps(list(seqs)),
+        *snapshot.space_numbers,
+    )
+    return {row[0]: EpisodeRow._make(row) for row in rows}
+
+
+def by_id(snapshot: Snapshot, id: str) -> EpisodeRow | None:
+    row = snapshot.value(
+        f"{_SELECT} WHERE e.id = ? AND +e.{snapshot.in_spaces}", id, *snapshot.space_numbers
+    )
+    return EpisodeRow._make(row) if row else None
+
+
+def by_key(snapshot: Snapshot, key: str) -> tuple[str, int, bytes] | None:
+    """The id, time and fingerprint stored under a key in a snapshot of one namespace."""
+    found: tuple[str, int, bytes] | None = snapshot.value(
+        f"SELECT id, at, fingerprint FROM episodes WHERE {snapshot.in_spaces} AND key = ?",
+        *snapshot.space_numbers,
+        key,
+    )
+    return found
+
+
+def in_time_order(
+    snapshot: Snapshot, after: tuple[int, int], before: tuple[int, int], backwards: bool, limit: int
+) -> list[EpisodeRow]:
+    """A page strictly between two (at, seq) positions."""
+    order = "DESC" if backwards else "ASC"
+    first = (after[0], _slot_from(snapshot, after[1] + 1))
+    end = (before[0], _slot_from(snapshot, before[1]))
+    rows = [
+        EpisodeRow._make(row)
+        for space in snapshot.space_numbers  # one at a time, so that the index gives the order
+        for row in snapshot.rows(
+            f"{_SELECT} WHERE e.space = ? AND (e.at, e.first_slot) >= (?, ?)"
+            " AND (e.at, e.first_slot) < (?, ?)"
+            f" ORDER BY e.at {order}, e.first_slot {order} LIMIT ?",
+            space,
+            *first,
+            *end,
+            limit,
+        )
+    ]
+    return sorted(rows, key=lambda row: (row.at, row.seq), reverse=backwards)[:limit]
+
+
+def adjacent_turn(snapshot: Snapshot, row: EpisodeRow, *, before: bool) -> EpisodeRow | None:
+    """The episode said just before or just after one, in its session if it has one."""
+    here, edge = (row.at, row.seq), (EARLIEST if before else LATEST, 0)
+    near = in_time_order(
+        snapshot, *((edge, here) if before else (here, edge)), before, _MAX_BETWEEN
+    )
+    return next((one for one in near if one.session_id == row.session_id), None)
+
+
+def any_said_after(snapshot: Snapshot, row: EpisodeRow) -> bool:
+    return bool(in_time_order(snapshot, (row.at, row.seq), (LATEST, 0), False, 1))
+
+
+def _slot_from(snapshot: Snapshot, seq: int) -> int:
+    """The index of times holds slots, which run in the same order as seqs."""
+    slot: int | None = snapshot.value(
+        "SELECT first_slot FROM episodes WHERE seq >= ? ORDER BY seq LIMIT 1", seq
+    )
+    return postings.MAX_SLOTS if slot is None else slot
+
+
+def seqs_with_all(
+    snapshot: Snapshot, terms: Sequence[str], start: int, end: int
+) -> NDArray[np.uint32]:
+    """The episodes of a period that have all these filter terms, in time order."""
+    slots = postings.slots_with_all(snapshot, terms)
+    if not len(slots):
+        return slots
+    rows = snapshot.slots.rows(slots)
+    rows = rows[(rows["first"] == slots) & (rows["at"] >= start) & (rows["at"] < end)]
+    seqs: NDArray[np.uint32] = rows["episode"][np.lexsort((rows["episode"], rows["at"]))]
+    return seqs
+
+
+def slots_mentioning(snapshot: Snapshot, start: int, end: int, slack: int, limit: int) -> list[int]:
+    """The first slots of episodes that name an overlapping period, at most `slack` wider a side."""
+    return snapshot.column(
+        f"SELECT first_slot FROM mentioned_times WHERE {snapshot.in_spaces}"
+        " AND start >= ? AND start < ? AND end > ? AND end <= ? LIMIT ?",
+        *snapshot.space_numbers,
+        *(start - slack, end, start, end + slack),
+        limit,
+    )
+
+
+def speakers_by_first_word(snapshot: Snapshot, words: Iterable[str]) -> list[tuple[int, str]]:
+    return snapshot.rows(
+        f"SELECT seq, name FROM speakers INDEXED BY speakers_by_word WHERE {snapshot.in_spaces}"
+        " AND first_word IN (SELECT value FROM json_each(?))",
+        *snapshot.space_numbers,
+        json.dumps(list(words)),
+    )
+
+
+def speakers_with_an_episode(transaction: Transaction) -> list[tuple[str, int]]:
+    return transaction.rows(
+        "SELECT name, (SELECT max(seq) FROM episodes WHERE speaker = speakers.seq) FROM speakers"
+        " WHERE space = ?",
+        transaction.space,
+    )
+
+
+def spoken(snapshot: Snapshot, seqs: Iterable[int]) -> Iterator[tuple[int, str | None, str]]:
+    """The seq, speaker and text of each."""
+    return snapshot.stream(
+        "SELECT seq, (SELECT name FROM speakers WHERE speakers.seq = speaker), text FROM episodes"
+        " WHERE seq IN (SELECT value FROM json_each(?))",
+        json.dumps(list(seqs)),
+    )
+
+
+def supersede(transaction: Transaction, old: int, new: int, reason: str | None) -> None:
+    transaction.run("INSERT OR IGNORE INTO versions VALUES (?1, ?1, NULL)", old)
+    transaction.run(
+        "INSERT INTO versions SELECT ?, lineage, ? FROM versions WHERE episode = ?",
+        new,
+        reason,
+        old,
+    )
+    transaction.run("INSERT INTO supersessions VALUES (?, ?, ?)", old, new, reason)
+    events.log(transaction, EventKind.SUPERSEDED, episode=new)
+
+
+def unlink_versions(transaction: Transaction, seqs: Iterable[int]) -> list[int]:
+    """Before these episodes leave or return. Returns their lineages, for `link_versions`."""
+    lineages = transaction.column(
+        "SELECT lineage FROM (SELECT * FROM versions UNION ALL SELECT * FROM forgotten_versions)"
+        " WHERE episode IN (SELECT value FROM json_each(?))",
+        json.dumps(list(seqs)),
+    )
+    transaction.run(
+        "DELETE FROM supersessions WHERE old IN"
+        " (SELECT episode FROM versions WHERE lineage IN (SELECT value FROM json_each(?)))",
+        json.dumps(lineages),
+    )
+    return lineages
+
+
+def link_versions(transaction: Transaction, lineages: Sequence[int]) -> None:
+    """By when each version was first stored, which may have been in another store."""
+    transaction.run(
+        "INSERT INTO supersessions SELECT * FROM (SELECT lag(seq)"
+        " OVER (PARTITION BY lineage ORDER BY recorded_at, seq) AS old, seq, reason FROM versions"
+        " CROSS JOIN episodes ON seq = episode"
+        " WHERE lineage IN (SELECT value FROM json_each(?))) WHERE old IS NOT NULL",
+        json.dumps(lineages),
+    )
+
+
+def predecessors(snapshot: Snapshot, seqs: Iterable[int]) -> list[tuple[str, int, int]]:
+    """The id and seq of each episode that one of these supersedes, and the seq of that one."""
+    return snapshot.rows(
+        "SELECT id, old, new FROM supersessions CROSS JOIN episodes ON seq = old"
+        " WHERE new IN (SELECT value FROM json_each(?))",
+        json.dumps(list(seqs)),
+    )
+
+
+def successors(
+    snapshot: Snapshot, seqs: Iterable[int], as_of: int, known_at: int
+) -> dict[int, int]:
+    """For each that `supersede` has replaced, the newest episode along its chain of successors."""
+    if not snapshot.value("SELECT 1 FROM supersessions LIMIT 1"):
+        return {}
+    steps = dict(
+        snapshot.rows(
+            """
+            WITH RECURSIVE chain(old, new) AS (
+                SELECT NULL, value FROM json_each(?)
+                UNION
+                SELECT s.old, s.new FROM chain
+                CROSS JOIN supersessions s ON s.old = chain.new
+                CROSS JOIN episodes e ON e.seq = s.new AND e.at <= ? AND e.recorded_at <= ?
+            )
+            SELECT old, new FROM chain CROSS JOIN episodes ON seq = new WHERE old IS NOT NULL
+            ORDER BY recorded_at DESC, seq DESC
+            """,
+            json.dumps(list(seqs)),
+            as_of,
+            known_at,
+        )
+    )
+    for old, new in steps.items():  # newest first, so a successor's own end is known by now
+        steps[old] = steps.get(new, new)
+    return steps
+
+
+def replaced_at(snapshot: Snapshot, seqs: Iterable[int], known_at: int) -> dict[int, int]:
+    """When the successor was said, for each that `supersede` has replaced."""
+    return dict(
+        snapshot.rows(
+            "SELECT old, at FROM supersessions CROSS JOIN episodes ON seq = new"
+            " WHERE old IN (SELECT value FROM json_each(?)) AND recorded_at <= ?",
+            json.dumps(list(seqs)),
+            known_at,
+        )
+    )
+
+
+def first_slots(snapshot: Snapshot, seqs: Iterable[int]) -> list[int]:
+    return snapshot.column(
+        "SELECT first_slot FROM episodes WHERE seq IN (SELECT value FROM json_each(?))"
+        " ORDER BY seq",
+        json.dumps(list(seqs)),
+    )

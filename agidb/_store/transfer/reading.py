@@ -1,0 +1,175 @@
+"""Every record of one namespace, streamed in an order in which none needs a later one.
+
+A query's columns are named after the fields in `_transfer/format.py`. Lists come as JSON text.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from agidb._base.instants import LATEST
+from agidb._store.forgetting import tombstones, unlearnings
+from agidb._store.forgetting.derived_ids import derived_id
+from agidb._store.forgetting.reasons import MASK
+from agidb._store.store import Snapshot
+from agidb._store.tables import media
+from agidb._store.tables.claims import IMPLIED
+
+Row = dict[str, Any]
+
+REASON_FIELDS = {
+    **dict.fromkeys(("supersession", "goal", "belief"), "reason"),
+    "procedure": "note",
+    "fact": "retraction",
+}
+
+
+def _id(table: str, seq: str) -> str:
+    return f"(SELECT id FROM {table} other WHERE other.seq = {seq})"
+
+
+def _lines(name: str) -> str:
+    return (
+        "(SELECT json_group_array(text ORDER BY position) FROM record_lines"
+        f" WHERE record = r.seq AND list = '{name}')"
+    )
+
+
+def _evidence(supports: bool) -> str:
+    return (
+        f"(SELECT json_group_array({_id('episodes', 'v.episode')} ORDER BY v.episode)"
+        f" FROM evidence v WHERE v.record = r.seq AND supports = {supports:d})"
+    )
+
+
+def _records(table: str, columns: str) -> str:
+    return (
+        f"SELECT r.id, {_id('records', 'r.parent')} revises, recorded_at, {columns}, source,"
+        f" session_id, trace_id, extractor FROM {table} CROSS JOIN records r ON r.seq = record"
+        " WHERE +space = ?1 ORDER BY record"
+    )
+
+
+def _of_episodes(table: str, columns: str, only: str = "1") -> str:
+    return (
+        f"SELECT e.id episode_id, {columns} FROM {table} own CROSS JOIN episodes e"
+        f" ON e.seq = own.episode WHERE +e.space = ?1 AND {only} ORDER BY own.episode"
+    )
+
+
+_QUERIES = {
+    "predicate": """
+        SELECT name, single_valued, wordings, ended_by_not, (
+            SELECT ifnull(max(at), 0) FROM events WHERE space = ?1 AND detail = name
+            AND kind = 'predicate_registered') recorded_at
+        FROM predicates WHERE space = ?1 ORDER BY seq""",
+    "episode": f"""
+        SELECT id, at, recorded_at, (SELECT name FROM speakers WHERE seq = e.speaker) speaker,
+            text, source, (SELECT name FROM sessions WHERE seq = e.session) session_id, trace_id,
+            metadata, key, nullif(lower(hex(fingerprint)), '') fingerprint, facts_given,
+            (SELECT error FROM failed_extractions WHERE episode = e.seq) extraction_error,
+            {media.hashes_column()} media_hashes
+        FROM episodes e WHERE +space = ?1 ORDER BY seq""",
+    "medium": _of_episodes("media", "kind, path, sha256, bytes, duration_s, silent, transcript"),
+    "percept": _of_episodes("percepts", "role, encoder, signatures"),
+    "supersession": f"""
+        SELECT id episode_id, {_id("episodes", "old")} supersedes, reason
+        FROM supersessions CROSS JOIN episodes ON seq = new WHERE +space = ?1 ORDER BY new""",
+    "dismissal": f"""
+        SELECT id episode_id, {_id("episodes", "later")} update_id, d.recorded_at
+        FROM dismissals d CROSS JOIN episodes ON seq = earlier WHERE +space = ?1
+        ORDER BY earlier, later""",
+    "fact": f"""
+        SELECT id, {_id("episodes", "c.episode")} episode_id, subject, predicate, object, negated,
+            confidence, said_at, valid_from, nullif(valid_to, {LATEST}) valid_to,
+            precedence begun_by, known_from, nullif(known_to, {LATEST}) known_to, extractor,
+            retraction, {_id("episodes", "c.corrected_by")} corrected_by,
+            iif(extractor = '{IMPLIED}', object_key, NULL) ends
+        FROM claims c WHERE +space = ?1 ORDER BY seq""",
+    "mention": f"""
+        SELECT {_id("episodes", "m.episode")} episode_id, key concept, name, type concept_type,
+            known_from
+        FROM mentions m WHERE +space = ?1 ORDER BY seq""",
+    "alias": f"""
+        SELECT alias name, alias_key alias, concept_key concept, kind, known_from,
+            nullif(known_to, {LATEST}) known_to
+        FROM aliases WHERE +space = ?1 AND kind IN ('given', 'apart') ORDER BY seq""",
+    "goal": _records(
+        "goals",
+        f"description, state, part_of NOT NULL sets_part_of, {_id('records', 'part_of')} part_of,"
+        f" deadline NOT NULL sets_deadline, nullif(deadline, {LATEST}) deadline,"
+        f" iif(sets_criteria, {_lines('criteria')}, NULL) criteria, reason",
+    ),
+    "belief": _records(
+        "beliefs",
+        f"claim, holder, trigger, confidence, cited, {_evidence(True)} evidence,"
+        f" {_evidence(False)} against, reason, {_id('episodes', 'r.episode')} episode_id,"
+        f" {_id('records', 'r.rival')} rival",
+    ),
+    "procedure": _records(
+        "procedures",
+        f"name, trigger, {_lines('preconditions')} preconditions, {_lines('steps')} steps,"
+        " succeeded, note",
+    ),
+    "pin": _records("pins", "name, text"),
+    "session_step": _records(
+        "session_steps", f"step, at, text, {_id('episodes', 'r.episode')} episode_id"
+    ),
+    "statement": _of_episodes(
+        "statements",
+        f"seen_at, {_id('episodes', 'own.cluster')} cluster",
+        "own.episode <= (SELECT through FROM consolidated WHERE space = ?1)",
+    ),
+    "use": _of_episodes("uses", "count, last_at"),
+    "fading": _of_episodes("faded", "since"),
+}
+
+
+def rows(snapshot: Snapshot, type: str) -> Iterator[Row]:
+    if not snapshot.spaces:
+        return
+    if type == "salt":
+        if snapshot.spaces[0].forgettings:
+            yield from ({"salt": salt.hex()} for salt in tombstones.salts(snapshot))
+    elif type == "restore":
+        yield from ({"unlearning": origin} for origin in unlearnings.restored(snapshot))
+    elif type == "tombstone":
+        store = tombstones.own_salt(snapshot).hex()
+        for id, erased, digest, cause in tombstones.every(snapshot):
+            yield {
+                "id": id,
+                "erased": erased,
+                "key_hash": digest.hex() if digest else None,
+                "unlearning": None if cause == tombstones.LOCAL else cause,
+                "only_in": store if cause == tombstones.LOCAL else None,
+            }
+    else:
+        cursor = snapshot.connection.execute(_QUERIES[type], snapshot.space_numbers)
+        names: list[str] = []
+        for row in cursor:
+            names = names or [name for name, _ in cursor.get_description()]
+            yield dict(zip(names, row, strict=True))
+
+
+def own_id(record: Row) -> str | None:
+    """What a tombstone for this record would have."""
+    type = record["type"]
+    if type == "alias":
+        words = (record["alias"], record["concept"], record["kind"])
+        return derived_id(type, record["known_from"], *words)
+    if type == "mention" and not record["episode_id"]:
+        words = (record["concept"], record["name"], record["concept_type"])
+        return derived_id(type, record["known_from"], *words)
+    if type == "predicate":
+        return derived_id(type, record["recorded_at"], record["name"])
+    return record.get("id")
+
+
+def reason_id(record: Row) -> str | None:
+    """Of the words of its reason, which can be forgotten without the decision."""
+    reason = record.get(REASON_FIELDS.get(record["type"], ""))
+    if reason is None:
+        return None
+    if record["type"] == "fact":
+        return derived_id("reason", record["known_to"], record["id"], reason)
+    owner = record.get("id") or record["episode_id"]
+    return None if reason == MASK else derived_id("reason", 0, owner)

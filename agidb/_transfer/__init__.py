@@ -1,0 +1,1 @@
+"""Moving memories in and out: export, sync, and importers for other programs' files."""

@@ -1,0 +1,75 @@
+"""The formats that can be imported. To add one, write a module like `mem0` and list it here."""
+
+import re
+from collections.abc import Iterator
+from typing import Protocol
+
+from agidb._transfer.importers.documents import (
+    JSON_SUFFIXES,
+    NOTE_SUFFIXES,
+    TABLE_SUFFIXES,
+    Document,
+)
+from agidb._transfer.importers.formats import (
+    agi_memory,
+    chatgpt,
+    claude_ai,
+    claude_code,
+    locomo,
+    mcp_memory,
+    mem0,
+    messages,
+    notes,
+    table,
+)
+from agidb._transfer.importers.json_stream import Record
+from agidb._transfer.importers.message import Entry
+from agidb._transfer.importers.timestamps import Dates
+from agidb.errors import InputError
+
+
+class Format(Protocol):
+    NAME: str
+
+    def read(self, document: Document, dates: Dates) -> Iterator[Entry]:
+        """The same on every call. A refusal starts with the place at fault."""
+
+
+class JsonFormat(Format, Protocol):
+    def recognises(self, record: Record) -> bool:
+        """Whether a file that starts with this record is in this format."""
+
+
+WITH_FOLDERS: tuple[JsonFormat, ...] = (chatgpt, claude_ai, claude_code, agi_memory)
+EXPORTS: tuple[JsonFormat, ...] = (*WITH_FOLDERS, mcp_memory, mem0)
+_JSON: tuple[JsonFormat, ...] = (*EXPORTS, locomo, messages)  # the most particular first
+
+_OPENS_AS_JSON = re.compile(r'[\s\ufeff\[]*\{\s*"')
+_PROSE_SUFFIXES = (*NOTE_SUFFIXES, ".rst", ".org", ".log", "")
+_OWN_FILES = {
+    "agidb-export": "it is agidb's own export; name that file itself, unpacked, to `agidb import`",
+    "agidb-sync": "it is part of a sync vault; run `agidb sync` on the vault's folder",
+}
+
+
+def detect(document: Document) -> Format:
+    """By content. The suffix decides only what the content leaves open."""
+    opening, suffix = next(document.chunks(), ""), document.suffix
+    if "\0" in opening and not table.recognises(opening):
+        raise InputError("line 1: it is not text; unpack it, or save it as CSV, JSON or text")
+    if suffix in (".md", ".markdown"):
+        return notes
+    if not _OPENS_AS_JSON.match(opening):
+        if suffix in TABLE_SUFFIXES or table.recognises(opening):
+            return table
+        if suffix in _PROSE_SUFFIXES:
+            return notes
+        if suffix not in JSON_SUFFIXES:
+            raise InputError(
+                "line 1: it is not JSON or a table; if it is a note, rename it to .txt"
+            )
+    if (first := next(document.records(), None)) is None:
+        raise InputError("line 1: the file holds no records; check that it is the right one")
+    if advice := _OWN_FILES.get(str(first.fields.get("type"))):
+        raise InputError(advice)
+    return next(format for format in _JSON if format.recognises(first))

@@ -1,0 +1,105 @@
+"""ChatGPT's export: a conversation a record, as a tree. The branch that was last shown is read."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from agidb._transfer.importers.documents import Document
+from agidb._transfer.importers.formats.exported import (
+    dict_of,
+    each,
+    given,
+    left_out,
+    list_of,
+    path_to,
+    text_of,
+)
+from agidb._transfer.importers.json_stream import Record
+from agidb._transfer.importers.message import Entry, Message
+from agidb._transfer.importers.timestamps import Dates
+from agidb.errors import InputError
+
+NAME = "chatgpt"
+
+_SPOKEN = ("text", "multimodal_text", "code")
+# The app draws these as citations, links and cards: a kind and a payload, in private characters.
+_WIDGET = re.compile("( ?)\ue200([a-z_]{1,40})\ue202([^\ue200\ue201]*+)\ue201|[\ue203\ue204]")
+
+
+def recognises(record: Record) -> bool:
+    return isinstance(record.fields.get("mapping"), dict) and (
+        "current_node" in record.fields or "title" in record.fields
+    )
+
+
+def read(document: Document, dates: Dates) -> Iterator[Entry]:
+    return each(document.records(), lambda record: _conversation(record, dates))
+
+
+def _conversation(record: Record, dates: Dates) -> Iterator[Entry]:
+    fields = record.fields
+    if fields.get("is_do_not_remember"):
+        raise InputError("the conversation is marked as not to be remembered")
+    if not (nodes := {id: dict_of(node) for id, node in dict_of(fields.get("mapping")).items()}):
+        raise InputError("the conversation has no 'mapping' of messages")
+    session = text_of(fields.get("conversation_id") or fields.get("id"))
+    at, said = dates.optional(fields.get("create_time")), 0
+    for number, id in enumerate(_branch(nodes, fields.get("current_node")), 1):
+        message = dict_of(nodes[id].get("message"))
+        if role := _speaker(message):
+            said += 1
+            at = dates.optional(message.get("create_time")) or at
+            text = _text(dict_of(message.get("content")))
+            yield Message(
+                f"{record.place}, message {number}",
+                _WIDGET.sub(_as_shown, text) if role == "assistant" else text,
+                at,
+                role,
+                session or None,
+                source=NAME,
+                details=given(fields, "title"),
+                id=f"{NAME}:{session}:{id}" if session else None,
+            )
+    others = sum(bool(node.get("message")) for node in nodes.values()) - said
+    yield from left_out(record.place, others, "message(s) of tools, the system or other branches")
+
+
+def _branch(nodes: dict[str, dict[str, Any]], last: object) -> list[str]:
+    if not isinstance(last, str) or last not in nodes:
+        parents = {str(node.get("parent")) for node in nodes.values()}
+        last = next((id for id in reversed(nodes) if id not in parents), None)
+    return path_to(last, {id: node.get("parent") for id, node in nodes.items()})
+
+
+def _speaker(message: dict[str, Any]) -> str | None:
+    """None unless the user saw it as a part of the conversation."""
+    role = dict_of(message.get("author")).get("role")
+    shown = (
+        role in ("user", "assistant")
+        and message.get("recipient") in ("all", None)
+        and dict_of(message.get("content")).get("content_type", "text") in _SPOKEN
+        and not dict_of(message.get("metadata")).get("is_visually_hidden_from_conversation")
+    )
+    return role if shown else None
+
+
+def _text(content: dict[str, Any]) -> str:
+    """Of the parts that are objects, transcribed speech has text and images have none."""
+    parts = [*list_of(content.get("parts")), content.get("text")]
+    texts = (text_of(part.get("text") if isinstance(part, dict) else part) for part in parts)
+    return "\n".join(filter(None, texts))
+
+
+def _as_shown(widget: re.Match[str]) -> str:
+    """A name or a link is a part of its sentence. The others are not text."""
+    space, kind, payload = widget.groups()
+    if kind in ("url", "video"):
+        title, _, target = payload.partition("\ue202")
+        return space + title + f" ({target})" * target.startswith("http")
+    with suppress(ValueError, RecursionError):
+        match json.loads(payload) if kind and kind.endswith("entity") else None:
+            case [_, str(name), *_]:
+                return space + name
+    return ""

@@ -1,0 +1,87 @@
+"""Claude.ai's export: its conversations, and the summaries that Claude keeps as its memory."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from agidb._transfer.importers.documents import Document
+from agidb._transfer.importers.formats import notes
+from agidb._transfer.importers.formats.exported import (
+    dict_of,
+    each,
+    left_out,
+    list_of,
+    path_to,
+    text_of,
+)
+from agidb._transfer.importers.json_stream import Record
+from agidb._transfer.importers.message import Entry, Message
+from agidb._transfer.importers.timestamps import Dates
+from agidb.errors import InputError
+
+NAME = "claude-ai"
+
+_NO_PARENT = "00000000-0000-4000-8000-000000000000"
+
+
+def recognises(record: Record) -> bool:
+    return "chat_messages" in record.fields or "conversations_memory" in record.fields
+
+
+def read(document: Document, dates: Dates) -> Iterator[Entry]:
+    return each(document.records(), lambda record: _entries(record, dates))
+
+
+def _entries(record: Record, dates: Dates) -> Iterator[Entry]:
+    fields = record.fields
+    if "conversations_memory" in fields:
+        yield from _memories(record, dates)
+        return
+    if not (turns := list(map(dict_of, list_of(fields.get("chat_messages"))))):
+        raise InputError("the conversation has no messages")
+    session, title = text_of(fields.get("uuid")), text_of(fields.get("name"))
+    at = dates.optional(fields.get("created_at"))
+    shown = _latest_branch(turns)
+    for number, turn in enumerate(shown, 1):
+        sender, id = text_of(turn.get("sender")), text_of(turn.get("uuid"))
+        at = dates.optional(turn.get("created_at")) or at
+        yield Message(
+            f"{record.place}, message {number}",
+            _text(turn),
+            at,
+            "user" if sender == "human" else sender or None,
+            session or None,
+            source=NAME,
+            details={"title": title} if title else {},
+            id=f"{NAME}:{session}:{id}" if id else None,
+        )
+    attached = sum(len(list_of(turn.get("attachments"))) for turn in shown)
+    yield from left_out(record.place, len(turns) - len(shown), "message(s) of other branches")
+    yield from left_out(record.place, attached, "attachment(s), which are not read")
+
+
+def _latest_branch(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """An edit or a retry leaves the old messages in the list. Older exports do not link them."""
+    by_id = {text_of(turn.get("uuid")): turn for turn in turns}
+    parents = {id: text_of(turn.get("parent_message_uuid")) for id, turn in by_id.items()}
+    is_linked = all(parent in by_id or parent == _NO_PARENT for parent in parents.values())
+    if not is_linked or "" in by_id or len(by_id) < len(turns):
+        return turns
+    followed = set(parents.values())
+    last = next((id for id in reversed(by_id) if id not in followed), None)
+    return [by_id[id] for id in path_to(last, parents)]
+
+
+def _text(turn: dict[str, Any]) -> str:
+    """Beside blocks, `text` also holds thinking and placeholders for tool calls."""
+    blocks = list(map(dict_of, list_of(turn.get("content"))))
+    texts = [text_of(block.get("text")) for block in blocks if block.get("type") == "text"]
+    return "\n\n".join(filter(None, texts)) if blocks else text_of(turn.get("text"))
+
+
+def _memories(record: Record, dates: Dates) -> Iterator[Entry]:
+    projects = dict_of(record.fields.get("project_memories"))
+    for name, text in {"memory": record.fields["conversations_memory"], **projects}.items():
+        lines = enumerate(text_of(text).splitlines(), 1)
+        for message in notes.passages(lines, Message("", "", session_id=f"{NAME}/{name}"), dates):
+            yield replace(message, place=f"{record.place}, {name}, {message.place}", source=NAME)

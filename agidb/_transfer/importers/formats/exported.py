@@ -1,0 +1,57 @@
+"""Reading programs' exports, whose shapes are not promised: an odd record is skipped."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from agidb._base.transcripts import well_formed
+from agidb._transfer.importers.json_stream import Record
+from agidb._transfer.importers.message import Entry, Skipped
+from agidb.errors import InputError
+
+
+def each(records: Iterable[Record], read: Callable[[Record], Iterable[Entry]]) -> Iterator[Entry]:
+    for record in records:
+        try:
+            yield from read(record)
+        except InputError as error:
+            yield Skipped(record.place, str(error))
+
+
+def text_of(value: object) -> str:
+    return well_formed(value).strip() if isinstance(value, str) else ""
+
+
+def dict_of(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def given(fields: dict[str, Any], *names: str) -> dict[str, str]:
+    return {name: text for name in names if (text := text_of(fields.get(name)))}
+
+
+def relation(*parts: object, **period: object) -> tuple[str, list[dict[str, object]]]:
+    """A subject, a predicate and an object, as a sentence and as its facts."""
+    subject, predicate, thing = map(text_of, parts)
+    if not (subject and predicate and thing):
+        raise InputError("the relation lacks one of its ends, or its name")
+    fact = {"subject": subject, "predicate": predicate, "object": thing, **period}
+    return f"{subject} {predicate.replace('_', ' ').lower()} {thing}", [fact]
+
+
+def left_out(place: str, count: int, what: str) -> Iterator[Skipped]:
+    """One entry for many, since these can outnumber what was said."""
+    if count:
+        yield Skipped(place, f"{count:,} {what}")
+
+
+def path_to(last: object, parents: Mapping[str, object]) -> list[str]:
+    """The ids of one branch of a conversation, from its first message."""
+    path: dict[str, None] = {}
+    while isinstance(last, str) and last in parents and last not in path:
+        path[last] = None
+        last = parents[last]
+    return list(reversed(path))

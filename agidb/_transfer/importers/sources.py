@@ -1,0 +1,138 @@
+"""The first pass: what each document is, and whether all of it would be accepted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import PurePosixPath
+
+from agidb._base.instants import Calendar
+from agidb._transfer.importers import formats
+from agidb._transfer.importers.checking import check_message
+from agidb._transfer.importers.documents import Document
+from agidb._transfer.importers.formats import Format
+from agidb._transfer.importers.keys import ContentKeys, Repeats
+from agidb._transfer.importers.message import Entry, Message, Skipped, at_place, located
+from agidb._transfer.importers.timestamps import Dates
+from agidb.errors import InputError
+
+
+@dataclass(slots=True)
+class Source:
+    """A document that has passed."""
+
+    document: Document
+    format: Format
+    dates: Dates
+    keys: ContentKeys = field(default_factory=ContentKeys)
+    entries: int = 0
+    messages: int = 0
+
+    def read_again(self, calendar: Calendar) -> Iterator[Entry]:
+        """What was appended since the first pass is unchecked, and waits for the next import."""
+        return islice(_entries(self, calendar), self.entries)
+
+
+@dataclass(slots=True)
+class Survey:
+    alone: bool
+    """One file was named, so its faults stop the import, and places need not name it."""
+    sources: list[Source] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    repeats: Repeats = field(default_factory=Repeats)
+
+    def refuse(self, document: Document, error: InputError) -> None:
+        if self.alone:
+            raise error
+        self.skipped.append(Skipped("", at_place(document.name, error)))
+
+
+def survey_of(
+    found: Sequence[Document | Skipped], alone: bool, day_first: bool | None, calendar: Calendar
+) -> Survey:
+    survey = Survey(alone)
+    for document, format in _without_bystanders(_detected(found, survey), survey):
+        try:
+            source = Source(document, format, Dates(day_first))
+            survey.sources.append(_checked(source, survey.repeats, calendar))
+        except InputError as error:
+            survey.refuse(document, error)
+    if not survey.sources:
+        raise _nothing_to_import(survey, found)
+    shown = set[bool]().union(*(source.dates.shown for source in survey.sources))
+    for at, source in enumerate(survey.sources):
+        if source.dates.doubt:
+            dates = source.dates.settled(shown, "" if alone else f"{source.document.name}, ")
+            again = Source(source.document, source.format, dates)
+            survey.sources[at] = _checked(again, survey.repeats, calendar)
+    return survey
+
+
+def _detected(found: Sequence[Document | Skipped], survey: Survey) -> dict[Document, Format]:
+    detected = {}
+    for one in found:
+        if isinstance(one, Skipped):
+            survey.skipped.append(one)
+            continue
+        try:
+            detected[one] = formats.detect(one)
+        except InputError as error:
+            survey.refuse(one, error)
+    return detected
+
+
+def _without_bystanders(
+    detected: dict[Document, Format], survey: Survey
+) -> Iterator[tuple[Document, Format]]:
+    """An export's folder also holds account data, uploads and tools' output."""
+    owners = {
+        PurePosixPath(document.name).parent: format.NAME
+        for document, format in detected.items()
+        if format in formats.WITH_FOLDERS
+    }
+    for document, format in detected.items():
+        folders = PurePosixPath(document.name).parents
+        owner = next((owners[folder] for folder in folders if folder in owners), None)
+        if owner and format not in formats.EXPORTS:
+            reason = f"it lies among {owner} files; to import it, name it alone"
+            survey.skipped.append(Skipped(document.name, reason))
+        else:
+            yield document, format
+
+
+def _checked(source: Source, repeats: Repeats, calendar: Calendar) -> Source:
+    for entry in _entries(source, calendar):
+        source.entries += 1
+        if isinstance(entry, Message):
+            source.messages += 1
+            if entry.id or entry.key:
+                repeats.note(entry)
+            else:
+                source.keys.note(entry)
+    return source
+
+
+def _entries(source: Source, calendar: Calendar) -> Iterator[Entry]:
+    for entry in source.format.read(source.document, source.dates):
+        source.dates.locate(entry.place)
+        yield entry if isinstance(entry, Skipped) else _admitted(entry, source.format, calendar)
+
+
+def _admitted(message: Message, format: Format, calendar: Calendar) -> Entry:
+    """A user can repair a file of their own, but hardly a program's export."""
+    if not message.text.strip():
+        return Skipped(message.place, "no text")
+    try:
+        check_message(message, calendar)
+    except InputError as error:
+        if format in formats.EXPORTS:
+            return Skipped(message.place, str(error))
+        with located(message.place):
+            raise
+    return message
+
+
+def _nothing_to_import(survey: Survey, found: Sequence[Document | Skipped]) -> InputError:
+    if not found:
+        return InputError("it holds no files; check that it is the right folder or archive")
+    telling = sorted(survey.skipped, key=lambda one: bool(one.place))[:3]  # refusals first
+    return InputError(f"nothing in it can be imported: {'. '.join(map(str, telling))}")

@@ -1,0 +1,100 @@
+"""Records as Arrow tables, one for each type, and as one Parquet file with the columns of all."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from agidb._transfer import jsonl
+from agidb._transfer.batching import batches
+from agidb._transfer.files import from_extra
+from agidb._transfer.format import FIELDS, Field, Record, checked
+from agidb.errors import InputError
+
+MAGIC = b"PAR1"
+
+_ROWS_A_GROUP, _ROWS_READ_AT_ONCE = 16_384, 256
+_EVERY_FIELD = {"type": FIELDS["pin"]["name"]} | {
+    name: field for fields in FIELDS.values() for name, field in fields.items()
+}
+
+
+def table(type: str, records: Iterable[Record]) -> Any:
+    arrow, schema = from_extra("pyarrow", "arrow"), _schema(FIELDS[type])
+    parts = [arrow.RecordBatch.from_pylist(b, schema) for b in batches(records, _ROWS_A_GROUP)]
+    return arrow.Table.from_batches(parts, schema)
+
+
+def write(path: Path, header: Record, records: Iterable[Record]) -> None:
+    arrow, parquet = from_extra("pyarrow", "arrow"), from_extra("pyarrow.parquet", "arrow")
+    schema = _schema(_EVERY_FIELD).with_metadata({jsonl.MARK: json.dumps(header)})
+    with (
+        path.open("wb") as file,
+        parquet.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        for batch in batches(records, _ROWS_A_GROUP):
+            writer.write_batch(arrow.RecordBatch.from_pylist(batch, schema))
+
+
+def read(path: Path) -> Iterator[tuple[str, Record]]:
+    """The header, then each record, with its place."""
+    arrow, parquet = from_extra("pyarrow", "arrow"), from_extra("pyarrow.parquet", "arrow")
+    place = "the header"
+    try:
+        with path.open("rb") as raw:
+            file = parquet.ParquetFile(raw, page_checksum_verification=True)
+            yield place, _header(file.schema_arrow.metadata or {})
+            for number, row in enumerate(_rows(file, arrow), start=1):
+                place = f"row {number}"
+                if isinstance(row.get("metadata"), str):
+                    row["metadata"] = jsonl.parsed(row["metadata"])
+                yield place, checked(row, _instant)
+    except InputError as error:
+        raise type(error)(f"{path}, {place}: {error}") from None
+    except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{path} is cut short or damaged ({error!s:.100}); copy or export it again"
+        ) from None
+
+
+def _header(metadata: Mapping[bytes, bytes]) -> Record:
+    header = jsonl.parsed(metadata.get(jsonl.MARK.encode(), b"null"))
+    if not isinstance(header, dict):
+        raise InputError("agidb did not export this; save its messages as CSV or JSON Lines")
+    jsonl.require_known_version(header)
+    return header
+
+
+def _rows(file: Any, arrow: Any) -> Iterator[dict[str, Any]]:
+    """Without their nulls, which are most of their columns."""
+    for group in range(file.num_row_groups):  # one by one, or all of them stay in memory
+        for batch in file.iter_batches(_ROWS_READ_AT_ONCE, [group], use_threads=False):
+            columns = {}
+            for name, column in zip(batch.schema.names, batch.columns, strict=True):
+                if arrow.types.is_timestamp(column.type):
+                    column = column.cast(arrow.timestamp("us", "UTC")).cast(arrow.int64())
+                if column.null_count < len(column):
+                    columns[name] = column.to_pylist()
+            for at in range(len(batch)):
+                yield {name: own[at] for name, own in columns.items() if own[at] is not None}
+
+
+def _instant(name: str, value: object) -> int:
+    if not isinstance(value, int):
+        raise InputError(f"{name} must be a timestamp, not {type(value).__name__}")
+    return jsonl.IN_UTC.instant(name, jsonl.IN_UTC.moment(value))
+
+
+def _schema(fields: Mapping[str, Field]) -> Any:
+    arrow = from_extra("pyarrow", "arrow")
+    types = {
+        "text": arrow.string(),
+        "json": arrow.string(),
+        "time": arrow.timestamp("us", "UTC"),
+        "flag": arrow.bool_(),
+        "count": arrow.int64(),
+        "share": arrow.float64(),
+        "number": arrow.float64(),
+        "list": arrow.list_(arrow.string()),
+    }
+    return arrow.schema([(name, types[field.shape]) for name, field in fields.items()])

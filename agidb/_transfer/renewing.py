@@ -1,0 +1,46 @@
+"""Giving an export's forgotten records new ids, so that they can be imported again on purpose.
+
+The old ids stay forgotten on every device. A new id is derived from the old, so importing the
+file a second time adds nothing.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from agidb._context import Context
+from agidb._store.forgetting.derived_ids import derived_id
+from agidb._store.transfer.finding import Finder, Unlearned
+from agidb._store.transfer.reading import own_id
+from agidb._transfer.batching import batches
+from agidb._transfer.format import Record
+from agidb._transfer.survey import Placed
+
+_AT_ONCE = 4096
+_ID_FIELDS = (
+    *("id", "episode_id", "supersedes", "update_id", "corrected_by"),
+    *("revises", "part_of", "rival", "cluster"),
+)
+_ID_LISTS = ("evidence", "against")
+
+
+def renewed(context: Context, incoming: Iterable[Placed]) -> Iterator[Placed]:
+    unlearned = Unlearned()
+    for batch in batches(incoming, _AT_ONCE, lambda placed: placed[1]):
+        with context.read_own() as snapshot:
+            finder = Finder(snapshot, unlearned, readmit=True)
+            records = [(place, _renewed(finder, record)) for place, record in batch]
+        yield from records
+
+
+def _renewed(finder: Finder, record: Record) -> Record:
+    def free(id: str) -> str:
+        while finder.is_forgotten(id):
+            id = derived_id(id.partition("_")[0], id)
+        return id
+
+    if record["type"] == "tombstone":
+        return record
+    record = record | {name: free(record[name]) for name in _ID_FIELDS if record.get(name)}
+    record |= {name: list(map(free, record[name])) for name in _ID_LISTS if name in record}
+    while finder.is_forgotten(own_id(record)):  # it has no id, and is known by its words and time
+        record["recorded_at" if record["type"] == "predicate" else "known_from"] += 1
+    return record

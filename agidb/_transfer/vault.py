@@ -1,0 +1,188 @@
+"""A namespace's folder in a vault: one file of JSON Lines for each device."""
+
+import codecs
+import hashlib
+import os
+import platform
+import re
+import shutil
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from agidb._store import folder
+from agidb._transfer import jsonl
+from agidb._transfer.files import replacing
+from agidb._transfer.format import VERSION
+from agidb.errors import InputError, LimitError, StoreError
+
+_MARK = "agidb-sync"
+_HEADER = f'{{"type":"{_MARK}","version":{VERSION}}}\n'.encode()
+
+# Only a purge changes another device's file. If that has grown meanwhile, Git keeps the lines of
+# both sides, and the next purge takes the erased ones out again.
+_ATTRIBUTES = b"*.jsonl merge=union -text\n"
+_TAIL_BYTES = 1 << 16
+_DRAFTS = ".*.unfinished"
+_ABANDONED_AFTER_S = 86_400
+
+
+def device_name(store: Path, salt: bytes) -> str:
+    """It changes with the machine and the folder, so a copy of a store gets a file of its own."""
+    place = ascii((platform.node(), str(store), store.stat().st_ino))
+    return hashlib.blake2b(place.encode(), salt=salt, digest_size=8).hexdigest()
+
+
+class Vault:
+    def __init__(self, root: Path, namespace: str, device: str) -> None:
+        readable = re.sub(r"[^a-z0-9]+", "-", namespace.lower())[:40].strip("-") or "namespace"
+        self.folder = root / f"{readable}-{hashlib.sha256(namespace.encode()).hexdigest()[:8]}"
+        self.own_file = self.folder / f"{device}.jsonl"
+
+    def prepare(self) -> None:
+        """Make the folder, and clear what a crash left, which the store will send again."""
+        attributes = self.folder / ".gitattributes"
+        if any(path.is_symlink() for path in (self.folder, self.own_file, attributes)):
+            raise InputError(f"{self.folder} is or holds a link; replace it with what it points to")
+        self.folder.parent.mkdir(mode=0o700, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        if not attributes.exists():
+            attributes.write_bytes(_ATTRIBUTES)
+        for draft in self._plain_files(_DRAFTS):
+            with suppress(FileNotFoundError, PermissionError):  # its owner is at work on it
+                is_own = draft.name.startswith(f".{self.own_file.stem}.")
+                if is_own or time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_S:
+                    draft.unlink()
+        if self.own_file.exists():
+            self._drop_torn_end()
+
+    def files(self) -> list[Path]:
+        return self._plain_files("*.jsonl")
+
+    def other_users(self, user: str) -> list[str]:
+        """Notes whom "I" stands for here, and returns the devices on which it is someone else.
+
+        The note is a hash, since no erasure would reach a name in it.
+        """
+        own = self.own_file.with_suffix(".user")
+        mark = digest_of(user.encode()).hex().encode()
+        marks = {note: note.read_bytes().strip() for note in self._plain_files("*.user")}
+        if marks.pop(own, None) != mark:
+            _replace_own(own, [mark])
+        return sorted(note.stem for note, other in marks.items() if other != mark)
+
+    def lines_of(self, file: Path) -> Iterator[tuple[int, bytes]]:
+        """Yield a file's lines with their numbers, but for headers and blank lines."""
+        with file.open("rb") as opened:
+            for number, raw in _raw_lines(file, opened):
+                if line := _content(raw):
+                    yield number, line
+
+    def append(self, new: Iterable[str]) -> int:
+        count = 0
+        self.own_file.touch(0o600)
+        self._close_gaps()
+        with self.own_file.open("ab") as file:
+            if not file.tell():
+                file.write(_HEADER)
+            for line in new:
+                file.write(f"{line}\n".encode())
+                count += 1
+            file.flush()
+            folder.sync(file.fileno())
+        return count
+
+    def rewrite(self, file: Path, without: Collection[bytes]) -> None:
+        """Take the lines with these digests out of a file.
+
+        A line is overwritten with spaces where it stands, since replacing the file would lose what
+        its device appends meanwhile. That device closes the gaps when it next appends.
+        """
+        if not os.access(file, os.W_OK):
+            with replacing(file) as copy:
+                shutil.copyfile(file, copy)
+        _blank(file, lambda line: digest_of(line) in without)
+
+    def purge_drafts(self, is_erased: Callable[[bytes], bool]) -> None:
+        """Blank erased lines in other devices' drafts, which may be abandoned or in use."""
+        for draft in self._plain_files(_DRAFTS):
+            with suppress(FileNotFoundError, PermissionError):  # finished, or left to `prepare`
+                _blank(draft, is_erased)
+
+    def _close_gaps(self) -> None:
+        with self.own_file.open("rb") as file:
+            has_gaps = any(map(bytes.isspace, file))
+        if has_gaps:
+            # A line that ends otherwise is being blanked by another device just now.
+            whole = (one + b"\n" for _, one in self.lines_of(self.own_file) if one.endswith(b"}"))
+            _replace_own(self.own_file, chain([_HEADER], whole))
+
+    def _plain_files(self, pattern: str) -> list[Path]:
+        found = self.folder.glob(pattern)
+        return sorted(path for path in found if path.is_file() and not path.is_symlink())
+
+    def _drop_torn_end(self) -> None:
+        with self.own_file.open("rb+") as file:
+            end = size = file.seek(0, os.SEEK_END)
+            while end:
+                start = file.seek(max(end - _TAIL_BYTES, 0))
+                whole = file.read(end - start).rfind(b"\n") + 1
+                end = start + whole
+                if whole:
+                    break
+            if end < size:
+                file.truncate(end)
+
+
+def _raw_lines(file: Path, opened: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    for number, raw in enumerate(iter(lambda: opened.readline(jsonl.MAX_LINE_BYTES), b""), 1):
+        if len(raw) == jsonl.MAX_LINE_BYTES:
+            raise LimitError(f"{file}, line {number}: over 64 MiB; remove that line")
+        yield number, raw
+
+
+def _content(raw: bytes) -> bytes:
+    """Return a line's record, or nothing for a header, whose version is checked."""
+    line = raw.removeprefix(codecs.BOM_UTF8).strip()
+    if line.startswith(_HEADER[:20]) and line.endswith(b"}"):
+        header = jsonl.parsed(line)
+        jsonl.require_known_version(header if isinstance(header, dict) else {})
+        return b""
+    return line
+
+
+def _blank(file: Path, is_unwanted: Callable[[bytes], bool]) -> None:
+    """Overwrite unwanted lines with spaces, until the file at that path has none."""
+    while True:  # its device may replace it meanwhile
+        with file.open("rb+") as opened:
+            places = [
+                (opened.tell() - len(raw), len(raw.removesuffix(b"\n")))
+                for _, raw in _raw_lines(file, opened)
+                if (line := _content(raw)) and is_unwanted(line)
+            ]
+            if not places:
+                return
+            for start, size in places:
+                opened.seek(start)
+                opened.write(b" " * size)
+            opened.flush()
+            folder.sync(opened.fileno())
+
+
+def _replace_own(file: Path, content: Iterable[bytes]) -> None:
+    """Replace a file of this device's. If another device is in the way, the next sync does it."""
+    try:
+        with replacing(file) as draft, draft.open("rb+") as opened:
+            opened.writelines(content)
+    except StoreError as error:
+        # A device whose clock is far ahead removed the draft, or on Windows has the file open.
+        in_the_way = (FileNotFoundError, *[PermissionError] * (os.name == "nt"))
+        if not isinstance(error.__cause__, in_the_way):
+            raise
+
+
+def digest_of(line: bytes) -> bytes:
+    return hashlib.blake2b(line, digest_size=16).digest()
