@@ -17,7 +17,7 @@ from agidb.errors import Error, StoreError, UpkeepWarning
 
 USER = "user"
 
-_CLOSING_PATIENCE_S = 2.0
+_CLOSING_TIMEOUT_S = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ class Context:
             return
         try:
             if not self.deferred.is_empty:
-                with self.write(_CLOSING_PATIENCE_S, moves_time=False) as transaction:
+                with self.write(_CLOSING_TIMEOUT_S, moves_time=False) as transaction:
                     self.deferred.write_uses(transaction)
         except Error as error:
             message = f"recent frames, traces and access counts were not saved: {error}"

@@ -1,42 +1,52 @@
 """The parts of an open engine, each given the others that it needs."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from agidb._base import arguments
-from agidb._base.masking import warning_once
-from agidb._context import Context
+from agidb._base.instants import Calendar, Clock, checked_zone_name, machine_zone_name, zone_named
+from agidb._base.masking import Masking, warning_once
+from agidb._context import USER, Context
+from agidb._encode import encoders
+from agidb._encode.judge import JudgeModel
 from agidb._encode.media import presets
 from agidb._encode.media.sources import Source
+from agidb._encode.model_catalog import hashes_of
 from agidb._encode.reranker import Reranker
+from agidb._encode.signer import Signer, new_projection
 from agidb._floors.beliefs.api import Beliefs
 from agidb._floors.beliefs.stances import Stances
 from agidb._floors.episodic.api import Episodic
-from agidb._floors.episodic.media_encoders import Senses
+from agidb._floors.episodic.media_encoders import MediaEncoderCache
 from agidb._floors.goals import Goals
 from agidb._floors.lookup import AnyRecord
 from agidb._floors.procedural import Procedures
 from agidb._floors.record_cache import Minds
 from agidb._floors.self_model import attention_trace
-from agidb._floors.semantic.api import Semantic
+from agidb._floors.semantic.atoms import Semantic
 from agidb._floors.semantic.facts.api import Facts
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._floors.semantic.updates.judging import Judging
-from agidb._floors.sensory.api import Gate, Sensory
+from agidb._floors.semantic.updates.detector import UpdateDetector
+from agidb._floors.sensory.api import Sensory, TextGate
 from agidb._floors.working.pins import Pins
 from agidb._floors.working.sessions import Sessions
 from agidb._maintenance.background import Background
 from agidb._recall.search import Recaller
-from agidb.errors import InputError
+from agidb._store import folder
+from agidb._store.audit_key import checked_key
+from agidb._store.store import Settings, Store
+from agidb.errors import EncoderError, InputError, LimitError
 from agidb.types.beliefs import Judge
+from agidb.types.encoder import Encoder
 from agidb.types.extraction import Extractor
 from agidb.types.media import MediaEncoders
 from agidb.types.sensory import SensoryFrame
 
 if TYPE_CHECKING:
-    from agidb._floors.episodic.binding import Bindings
+    from agidb._floors.episodic.bindings import Bindings
     from agidb._floors.episodic.media import Multimodal
     from agidb._forgetting import Forgetting, Retention
     from agidb._forgetting.audit import Audit
@@ -44,6 +54,96 @@ if TYPE_CHECKING:
     from agidb._maintenance.consolidation import Consolidation
     from agidb._transfer.api import Archive
     from agidb.types.importing import ImportReport
+
+MAX_NAMESPACES = 64
+
+
+def open_context(
+    path: object,
+    *,
+    encoder: str | Encoder | None,
+    namespace: object,
+    read_namespaces: Iterable[str],
+    user: object,
+    timezone: object,
+    readonly: bool,
+    create: bool,
+    clock: Clock | None,
+    entropy: Callable[[int], bytes],
+    model_dir: str | os.PathLike[str] | None,
+    audit_key: str | bytes | None,
+    secrets: object,
+) -> Context:
+    location = folder.checked_path(path)
+    namespaces = _checked_namespaces(namespace, read_namespaces)
+    person = arguments.optional_label("user", user)
+    zone = None if timezone is None else checked_zone_name(timezone)
+    unloaded = encoder == encoders.NO_ENCODER
+    asked = None if encoder is None or unloaded else encoders.encoder_name(encoder)
+    key, masking = checked_key(audit_key), Masking.of(secrets)
+    if clock is not None and not callable(clock):
+        raise InputError("clock must be a function that returns the time, such as time.time")
+
+    def new_settings() -> Settings:
+        chosen = encoders.load_encoder(encoder or encoders.DEFAULT, model_dir)
+        projection = new_projection(chosen.dimensions)
+        return Settings(
+            chosen.name, chosen.dimensions, projection, zone or machine_zone_name(), person or USER
+        )
+
+    creating = new_settings if create and not (readonly or unloaded) else None
+    store = Store(
+        location, readonly=readonly, new_settings=creating, entropy=entropy, audit_key=key
+    )
+    try:
+        settings = store.settings
+        if unloaded:
+            loaded = encoders.stand_in(settings.encoder, settings.dimensions)
+        else:
+            _require_same_encoder(store, asked)
+            loaded = encoders.load_encoder(encoder or settings.encoder, model_dir)
+        if loaded.dimensions != settings.dimensions:
+            raise EncoderError(
+                f"{location} was made when {loaded.name!r} had {settings.dimensions} dimensions, "
+                f"not {loaded.dimensions}; open it with that version of the encoder"
+            )
+        judge = JudgeModel(model_dir) if settings.encoder in encoders.WITH_MODELS else None
+        if judge and store.is_first_run and not unloaded:
+            judge.is_available(download=True)  # if it is not, the first write says so
+        if not readonly:
+            store.write_manifest(hashes_of)
+            store.remove_leftovers()
+        calendar = Calendar(zone_named(zone or settings.timezone), clock)
+    except BaseException:
+        store.close()
+        raise
+    signer = Signer(loaded, settings.projection)
+    person = person or settings.user
+    return Context(
+        store, signer, calendar, namespaces[0], namespaces, person, model_dir, judge, masking
+    )
+
+
+def _checked_namespaces(own: object, others: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(others, str) or not isinstance(others, Iterable):
+        raise InputError("read_namespaces must be a list of names")
+    names = dict.fromkeys(arguments.checked_label("namespace", name) for name in (own, *others))
+    if len(names) > MAX_NAMESPACES:
+        raise LimitError(f"an engine reads at most {MAX_NAMESPACES} namespaces; open several")
+    return tuple(names)
+
+
+def _require_same_encoder(store: Store, asked: str | None) -> None:
+    stored = store.settings.encoder
+    if asked is None and stored not in encoders.BUILT_IN:
+        raise EncoderError(
+            f"{store.path} was made with the encoder {stored!r}; pass it as encoder="
+        )
+    if asked not in (None, stored):
+        raise EncoderError(
+            f"{store.path} was made with the encoder {stored!r}, not {asked!r}; open it without "
+            f"naming one, or change it with `agidb reindex --encoder {asked}`"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,13 +165,15 @@ class Parts:
         self.context = context
         self.vocabulary = vocabulary = Vocabulary(context.signer)
         minds, stances = Minds(context.calendar), Stances(context, choices.judge)
-        self._senses = senses = Senses(context, choices.media)
-        self._judging = judging = Judging(context, vocabulary, choices.judge and stances.by_judge)
-        self.episodic = Episodic(
-            context, vocabulary, choices.extractor, senses.text_percept, judging
+        self._encoder_cache = encoder_cache = MediaEncoderCache(context, choices.media)
+        self._detector = detector = UpdateDetector(
+            context, vocabulary, choices.judge and stances.by_judge
         )
-        self.recaller = Recaller(context, vocabulary, minds, senses, choices.reranker)
-        self.facts = Facts(context, vocabulary, self.episodic, judging)
+        self.episodic = Episodic(
+            context, vocabulary, choices.extractor, encoder_cache.text_percept, detector
+        )
+        self.recaller = Recaller(context, vocabulary, minds, encoder_cache, choices.reranker)
+        self.facts = Facts(context, vocabulary, self.episodic, detector)
         self.goals = Goals(context)
         self.beliefs = Beliefs(context, vocabulary, minds, stances)
         self.procedures = Procedures(context, minds)
@@ -79,7 +181,7 @@ class Parts:
         self.sessions = Sessions(context)
         self.semantic = Semantic(context)
         self.sensory = Sensory(context)
-        self._gate = Gate(context, self.episodic, self.beliefs, choices.surprise_threshold)
+        self._gate = TextGate(context, self.episodic, self.beliefs, choices.surprise_threshold)
         self._stances, self._minds = stances, minds
         self.getters: dict[str, Callable[[str], AnyRecord]] = {
             "ep": self.episodic.get,
@@ -101,12 +203,12 @@ class Parts:
         from agidb._maintenance.consolidation import Consolidation
 
         return Consolidation(
-            self.context, self.vocabulary, self._stances, self.forgetting, self._judging
+            self.context, self.vocabulary, self._stances, self.forgetting, self._detector
         )
 
     @cached_property
     def bindings(self) -> "Bindings":
-        from agidb._floors.episodic.binding import Bindings
+        from agidb._floors.episodic.bindings import Bindings
 
         return Bindings(self.context, self._minds)
 
@@ -115,7 +217,7 @@ class Parts:
         presets.require_extra()
         from agidb._floors.episodic.media import Multimodal
 
-        return Multimodal(self.context, self.episodic, self._senses)
+        return Multimodal(self.context, self.episodic, self._encoder_cache)
 
     def observe(self, item: Mapping[str, object], media: Sequence[Source]) -> str:
         if item["text"] is None and not media:
@@ -131,7 +233,7 @@ class Parts:
         multimodal = self._multimodal
         from agidb._floors.sensory.media_gate import MediaGate
 
-        gate = MediaGate(self.context, multimodal, self._senses, self._gate)
+        gate = MediaGate(self.context, multimodal, self._encoder_cache, self._gate)
         with warning_once():
             return gate.sense(item, media, threshold)
 
@@ -151,7 +253,7 @@ class Parts:
     def upkeep(self) -> "Upkeep":
         from agidb._maintenance.api import Upkeep
 
-        return Upkeep(self.context, self.episodic, self._judging)
+        return Upkeep(self.context, self.episodic, self._detector)
 
     @cached_property
     def archive(self) -> "Archive":

@@ -16,16 +16,16 @@ from agidb._encode.media.sources import checked_sources
 from agidb._encode.reranker import load_reranker
 from agidb._floors import lookup, self_model
 from agidb._floors.beliefs.stances import checked_judge
+from agidb._floors.episodic.filters import checked_filters, episodes_passing
 from agidb._floors.origins import checked_origin
 from agidb._floors.semantic import about
 from agidb._floors.semantic.concepts import Concepts
 from agidb._floors.semantic.facts.extraction import checked_extractor
 from agidb._floors.semantic.symbolic import Symbolic
-from agidb._floors.sensory import api
+from agidb._floors.sensory.api import THRESHOLD
 from agidb._maintenance.background import checked_interval
-from agidb._opening import open_context
 from agidb._recall.request import checked_request
-from agidb._wiring import Choices, Parts
+from agidb._wiring import Choices, Parts, open_context
 from agidb.types.beliefs import Belief, Judge
 from agidb.types.encoder import Encoder
 from agidb.types.events import EventKind, LearningEvent
@@ -40,7 +40,7 @@ from agidb.types.sensory import SensoryFrame
 
 if TYPE_CHECKING:
     from agidb._code import Code
-    from agidb._floors.episodic.binding import Bindings
+    from agidb._floors.episodic.bindings import Bindings
     from agidb._forgetting import Retention
     from agidb._forgetting.audit import Audit
     from agidb.types.archive import ExportReport, SyncReport
@@ -67,7 +67,7 @@ def open(
     reranker: str | None = None,
     media: str | MediaEncoders | None = None,
     judge: Judge | None = None,
-    surprise_threshold: float = api.THRESHOLD,
+    surprise_threshold: float = THRESHOLD,
     background: bool | float = False,
     namespace: str = "default",
     read_namespaces: Iterable[str] = (),
@@ -262,19 +262,15 @@ class Engine:
         Filters and times are never widened. Within them the result is never empty: if nothing
         passes `min_confidence` and `tier_floor`, the best match comes back as `low_confidence`.
         """
+        period = self._context.calendar.period("since", since, "until", until)
         request = checked_request(
             self._context,
             cue,
+            checked_filters(self._context, period, session_id, speaker, source, where),
             media=checked_sources(image, audio, video),
             k=k,
             as_of=as_of,
             known_at=known_at,
-            since=since,
-            until=until,
-            session_id=session_id,
-            speaker=speaker,
-            source=source,
-            where=where,
             min_confidence=min_confidence,
             tier_floor=tier_floor,
             token_budget=token_budget,
@@ -317,9 +313,9 @@ class Engine:
 
         The filters are those of `recall`.
         """
-        return self._parts.episodic.between(
-            start, end, newest_first, session_id, speaker, source, where
-        )
+        period = self._context.calendar.period("start", start, "end", end)
+        filters = checked_filters(self._context, period, session_id, speaker, source, where)
+        return episodes_passing(self._context, filters, newest_first)
 
     @strict_keywords
     def supersede(

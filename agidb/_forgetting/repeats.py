@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agidb._encode.words import split_words, terms_of
-from agidb._floors.episodic.indexing import digest_of
+from agidb._floors.episodic.index_entries import digest_of
 from agidb._forgetting.name_search import episodes_with
 from agidb._forgetting.plan import Cause, Plan
 from agidb._language.parser.words import LEAD_INS

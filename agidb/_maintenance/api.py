@@ -7,8 +7,8 @@ from agidb._context import Context
 from agidb._encode.media import presets
 from agidb._floors.episodic.api import Episodic
 from agidb._floors.episodic.captions import stated_part
-from agidb._floors.semantic.facts.extraction import Lesson, Recorder
-from agidb._floors.semantic.updates.judging import Judging
+from agidb._floors.semantic.facts.extraction import ClaimWriter, Extracted
+from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._kernel import backend
 from agidb._language.times import find_times
 from agidb._maintenance.backup import back_up
@@ -43,8 +43,8 @@ _BATCH = 256
 
 
 class Upkeep:
-    def __init__(self, context: Context, episodic: Episodic, judging: Judging) -> None:
-        self._context, self._episodic, self._judging = context, episodic, judging
+    def __init__(self, context: Context, episodic: Episodic, detector: UpdateDetector) -> None:
+        self._context, self._episodic, self._detector = context, episodic, detector
 
     def check(self) -> CheckReport:
         problems: list[str] = []
@@ -75,7 +75,7 @@ class Upkeep:
         with context.read() as snapshot:
             counts = integrity.counts(snapshot)
             counts["failed_extractions"] = len(extractions.failed(snapshot))
-            counts["awaiting_judge"] = self._judging.waiting(snapshot)
+            counts["awaiting_judge"] = self._detector.waiting(snapshot)
             found = snapshot.format
             others = integrity.used_namespaces(snapshot)
         return Stats(
@@ -112,9 +112,9 @@ class Upkeep:
                 events.log(transaction, EventKind.REINDEXED)
         extracted, sensed = len(seqs) - len(failed), 0
         if chosen:
-            from agidb._floors.episodic.media import sign_again
+            from agidb._floors.episodic.media import reindex_media
 
-            sensed, unsigned = sign_again(self._context, chosen)
+            sensed, unsigned = reindex_media(self._context, chosen)
             failed |= unsigned
         signed, resumed = rebuild.run() if rebuild else (0, 0)
         return ReindexReport(signed, extracted, failed, resumed, sensed)
@@ -122,35 +122,39 @@ class Upkeep:
     def _extract_again(self, seqs: list[int]) -> dict[str, str]:
         with self._context.read_own() as snapshot:
             rows = list(episodes.by_seq(snapshot, seqs).values())
-            learner = self._episodic.learner(snapshot)
+            claim_extractor = self._episodic.claim_extractor(snapshot)
         lessons = []
         for row in rows:
             periods = find_times(row.text, self._context.calendar.moment(row.at), generous=True)
             stated = stated_part(row.text, row.speaker, media.parsed(row.media))
-            lessons.append((row, learner.lesson(stated, row.at, row.speaker, None, periods)))
+            lessons.append(
+                (row, claim_extractor.extract(stated, row.at, row.speaker, None, periods))
+            )
         with self._context.write() as transaction:
             present = episodes.by_seq(transaction, seqs)  # some may be unlearned by now
-            lessons = [(row, lesson) for row, lesson in lessons if row.seq in present]
-            for row, lesson in lessons:
-                _relearn(transaction, row.seq, lesson)
+            lessons = [(row, extracted) for row, extracted in lessons if row.seq in present]
+            for row, extracted in lessons:
+                _relearn(transaction, row.seq, extracted)
             verdicts.requeue(transaction, present)  # since verdicts name claims
-        return {row.id: lesson.error for row, lesson in lessons if lesson.error}
+        return {row.id: extracted.error for row, extracted in lessons if extracted.error}
 
 
-def _relearn(transaction: Transaction, episode: int, lesson: Lesson) -> None:
+def _relearn(transaction: Transaction, episode: int, extracted: Extracted) -> None:
     """Claims that are found again keep their ids, and retracted ones stay retracted."""
-    if not lesson.error:
+    if not extracted.error:
         extractions.clear_failure(transaction, episode)
-        unseen = beliefs.keep_stated(transaction, episode, lesson.found.beliefs)
-        lesson = replace(lesson, found=replace(lesson.found, beliefs=unseen))
+        unseen = beliefs.keep_stated(transaction, episode, extracted.found.beliefs)
+        extracted = replace(extracted, found=replace(extracted.found, beliefs=unseen))
         stored = claims.of_episodes(transaction, [episode])
         kept = [row for row in stored if row.known_to == LATEST or row.retraction is not None]
-        found = {_content(claim) for claim in lesson.claims}
+        found = {_content(claim) for claim in extracted.claims}
         lost = [row for row in kept if row.known_to == LATEST and _content(row) not in found]
         claims.close(transaction, lost, None)
         known = set(map(_content, kept))
-        lesson = replace(lesson, claims=tuple(c for c in lesson.claims if _content(c) not in known))
-    Recorder(transaction).record(episode, lesson)
+        extracted = replace(
+            extracted, claims=tuple(c for c in extracted.claims if _content(c) not in known)
+        )
+    ClaimWriter(transaction).record(episode, extracted)
 
 
 def _content(claim: claims.ClaimRow | claims.NewClaim) -> tuple[object, ...]:

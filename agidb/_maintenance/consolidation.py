@@ -13,7 +13,7 @@ from agidb._floors.beliefs.stances import Stances
 from agidb._floors.semantic.consolidation.planning import Plan, Planner
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._floors.semantic.updates.judging import Judging
+from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._forgetting import Forgetting
 from agidb._maintenance.background import StoppedError
 from agidb._maintenance.compaction import compact, worth_compacting
@@ -41,10 +41,10 @@ class Consolidation:
         vocabulary: Vocabulary,
         stances: Stances,
         forgetting: Forgetting,
-        judging: Judging,
+        detector: UpdateDetector,
     ) -> None:
         self._context, self._vocabulary = context, vocabulary
-        self._stances, self._forgetting, self._judging = stances, forgetting, judging
+        self._stances, self._forgetting, self._detector = stances, forgetting, detector
 
     def run(self, dry_run: bool, stop: threading.Event | None = None) -> ConsolidationReport:
         started = time.perf_counter()
@@ -57,12 +57,12 @@ class Consolidation:
         if dry_run:
             plan, compacted = self._plan(checkpoint)[0], self._is_wasteful()
             with self._context.read_own() as snapshot:
-                judged = self._judging.waiting(snapshot)
+                judged = self._detector.waiting(snapshot)
         else:
             self._context.store.require_writable()
             with turns.consolidating(self._context.store.path, checkpoint):
                 self._forgetting.enforce()  # first, so that nothing is drawn from what is due to go
-                judged = self._judging.work(checkpoint, threads=1 if stop else cores())
+                judged = self._detector.work(checkpoint, threads=1 if stop else cores())
                 plan = self._carry_out(checkpoint)
                 checkpoint()
                 if compacted := self._is_wasteful():

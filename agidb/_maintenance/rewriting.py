@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from agidb._context import Context
 from agidb._encode.signer import Signer
-from agidb._floors.episodic.indexing import index_episode
+from agidb._floors.episodic.index_entries import index_episode
 from agidb._language.times import find_times
 from agidb._store.connections import failures_explained
 from agidb._store.index import placements

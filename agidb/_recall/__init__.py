@@ -1,14 +1,14 @@
-"""From a cue to matches.
+"""Recall: from a cue to matches. `search` runs these steps in order.
 
-request      the caller's arguments, and the scope that they leave
-cue          the cue's terms and signatures (`typos` corrects it, `references` finds who and when)
-gather       a few hundred passages, from the prefix scan, the index and the named time
-evidence     the finalists, `measured` against the cue with their neighbours, and their `signals`
-model        signals to scores, and scores to confidence (`reranking` may add a signal)
-standing     facts that answer the cue, and statements that they put out of date
-updates      later episodes that may replace a match, by the judge's verdicts or by their words
-ranking      the order of the matches (`literals` and facts make the exact ones)
-present      that order, once updates have had their say
-answer       a match's tier and snippet
-search       these steps, in order
+request     checks the caller's arguments, and turns the filters into the scan's scope
+cue         reads the cue's terms, signatures, speakers and period (`typos` corrects it)
+facts       finds the facts that answer the cue, and the statements that they put out of date
+candidates  collects a few hundred passages, from the prefix scan, the index and the named time
+finalists   chooses the best of them, and computes their `signals`
+model       turns signals into scores, with the optional re-ranker, and scores into confidence
+boosts      shifts the order toward goals and the open session, and away from what has faded
+ranking     orders the matches and gives their tiers (`literals` and facts make the exact ones)
+updates     puts later episodes that may replace a match above it or beside it
+media       matches an image, a sound or a clip
+activation  adds the related goals, beliefs, procedures and atoms
 """

@@ -19,30 +19,28 @@ from agidb._kernel.slots import Scope
 from agidb._recall.cue import Cue
 from agidb._recall.ranking import Entry
 from agidb._recall.request import Request
-from agidb._store.index import postings
 from agidb._store.tables import records, statements
 from agidb.types.beliefs import Belief, Trigger
 from agidb.types.goals import Goal
 from agidb.types.procedures import Procedure
-from agidb.types.records import Provenance
 from agidb.types.semantic import Atom
 
 T = TypeVar("T", Atom, Belief, Goal, Procedure)
 
-_MAX_STEERING = 8  # goals
+_MAX_BOOSTING_GOALS = 8  # goals
 _MAX_OF_A_KIND = 5
 _MAX_LISTED = 100  # episodes of an atom
 _ALWAYS_RELEVANT = 0.5  # however well something on another floor fits
 
 
-class Bearing(NamedTuple):
+class Related(NamedTuple):
     beliefs: tuple[Belief, ...]
     atoms: tuple[Atom, ...]
     procedures: tuple[Procedure, ...]
     activated: dict[str, float]
 
 
-class Awareness:
+class Activation:
     """Goals, beliefs and procedures are as they stood at `as_of` and at `known_at` alike."""
 
     def __init__(
@@ -63,7 +61,7 @@ class Awareness:
             closeness = {hit.first: hit.relevance for hit in hits}
             scored = [(one.goal, closeness.get(one.seq, -1)) for one in reversed(active)]
             self._goals = sorted(scored, key=lambda pair: -pair[1])
-            self.steering = [hit.as_probe() for hit in hits[:_MAX_STEERING]]
+            self.steering = [hit.as_probe() for hit in hits[:_MAX_BOOSTING_GOALS]]
 
     def goals(self) -> tuple[Goal, ...]:
         now = self._request.now
@@ -74,14 +72,14 @@ class Awareness:
             for goal, _ in self._goals
         )
 
-    def bearing(self, won: Sequence[Entry], scope: Scope) -> Bearing:
+    def related(self, won: Sequence[Entry], scope: Scope) -> Related:
         """What fits far worse than the best on any floor is only a neighbour of the matter."""
         sources = records.drawn_from(self._snapshot, [entry.seq for entry in won])
         if self._mind.is_blank and not sources:
-            return Bearing((), (), (), {})
+            return Related((), (), (), {})
         matched = self._closeness(won)
-        beliefs, known_ways = self._beliefs(sources, matched), self._procedures()
-        others = [score for found in (beliefs, known_ways, self._goals) for _, score in found]
+        beliefs, found_procedures = self._beliefs(sources, matched), self._procedures()
+        others = [score for found in (beliefs, found_procedures, self._goals) for _, score in found]
         least = min(least_relevant([*matched.values(), *others]), _ALWAYS_RELEVANT)
         standing = [(one.seq, matched[one.seq]) for one in won if not one.superseded]
         activated: dict[str, float] = {}
@@ -93,7 +91,7 @@ class Awareness:
 
         chosen(most_relevant(self._goals[:_MAX_OF_A_KIND]))
         found_atoms = chosen(self._atoms(most_relevant(standing), scope))
-        return Bearing(chosen(beliefs), found_atoms, chosen(known_ways), activated)
+        return Related(chosen(beliefs), found_atoms, chosen(found_procedures), activated)
 
     def _beliefs(
         self, sources: dict[int, int], matched: dict[int, float]
@@ -103,7 +101,11 @@ class Awareness:
         hits = self._mind.shelves.belief.search(snapshot, self._probe)
         closeness = {hit.first: hit.relevance for hit in hits[::-1] if hit.relevance >= RELEVANT}
         held = confidence.held(snapshot, list(closeness), self._known_at, self._calendar)
-        passing = {seq: one for seq, one in held.items() if self._passes(one.provenance)}
+        passing = {
+            seq: one
+            for seq, one in held.items()
+            if self._request.filters.admits_record(one.provenance)
+        }
         found = [(one, closeness[seq]) for seq, one in confidence.distinct(passing).items()]
         held = confidence.held(snapshot, list(sources), self._request.known_at, self._calendar)
         found += [
@@ -123,7 +125,7 @@ class Awareness:
     def _procedures(self) -> list[tuple[Procedure, float]]:
         hits = self._mind.shelves.procedure.search(self._snapshot, self._probe)
         found = procedures.fitting(self._snapshot, hits, self._known_at, self._calendar)
-        return [pair for pair in found if self._passes(pair[0].provenance)]
+        return [pair for pair in found if self._request.filters.admits_record(pair[0].provenance)]
 
     def _atoms(self, matches: list[tuple[int, float]], scope: Scope) -> list[tuple[Atom, float]]:
         """Those that these matches are part of."""
@@ -135,7 +137,7 @@ class Awareness:
         for seq, relevance in matches:
             if seq in clusters:
                 best.setdefault(clusters[seq], relevance)
-        narrowed = scope if self._request.is_narrowed else None
+        narrowed = scope if self._request.filters.is_narrowed else None
         return [
             (atom, relevance)
             for cluster, relevance in best.items()
@@ -150,10 +152,3 @@ class Awareness:
         gists = store.match_prefixes(probe.prefix, slots)
         scores = probe.relevance(gists, store.match_lanes(probe.lanes, slots)).tolist()
         return {entry.seq: score for entry, score in zip(won, scores, strict=True)}
-
-    def _passes(self, origin: Provenance) -> bool:
-        """A record has no speaker and no metadata, so it passes no filter on those."""
-        filters = self._request.filters
-        return not filters or set(filters).issubset(
-            postings.filter_terms(origin.session_id, None, origin.source, None)
-        )

@@ -5,26 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.instants import DAY
 from agidb._floors.record_cache import Mind
 from agidb._floors.record_search import Probe
+from agidb._recall.model import Doubles
 from agidb._recall.request import Request
 from agidb._store.store import Snapshot
 from agidb._store.tables import sessions, usage
 
-Doubles = NDArray[np.float64]
-
 POOL = 32  # the best matches, among which a tilt can act
 
 # In the units of a score, where a lead of 2 makes a match about seven times as likely.
-MAX_TILT = 2.0
+MAX_BOOST = 2.0
 _GOAL, _OPEN_SESSION, _FADED = 2.0, 1.0, -1.0
 _UNRELATED, _RELATED_BY = 0.2, 0.12
 _SAME_WORD, _SAME_TOPIC = 0.55, 0.35
 _CONFIDENT = 0.6
-_HOUR = 3_600_000_000
+_HOUR = DAY // 24
 
 
-def tilts(
+def boosts(
     snapshot: Snapshot,
     mind: Mind,
     request: Request,
@@ -32,7 +32,7 @@ def tilts(
     slots: NDArray[np.uint32],
     scores: Doubles,
 ) -> dict[str, Doubles]:
-    """Together they never part two matches by more than `MAX_TILT`."""
+    """Together they never part two matches by more than `MAX_BOOST`."""
     found: dict[str, Doubles] = {}
     rows = snapshot.slots.rows(slots)
     if goals:
@@ -46,10 +46,10 @@ def tilts(
         faded = usage.faded_among(snapshot, seqs, request.known_at)
         found["faded"] = _FADED * np.array([seq in faded for seq in seqs], np.float64)
     spread = float(np.ptp(np.sum(list(found.values()), axis=0))) if found else 0
-    return {name: tilt * MAX_TILT / max(spread, MAX_TILT) for name, tilt in found.items()}
+    return {name: boost * MAX_BOOST / max(spread, MAX_BOOST) for name, boost in found.items()}
 
 
-def unburied(order: list[int], confidences: Doubles) -> list[int]:
+def keep_confident_first(order: list[int], confidences: Doubles) -> list[int]:
     """A confident best match gives way only to one that is at least half as likely."""
     if confidences[0] >= max(_CONFIDENT, 2 * confidences[order[0]]):
         return [0, *filter(None, order)]
@@ -66,6 +66,6 @@ def _toward_goals(
         lanes = snapshot.slots.match_lanes(goal.lanes, slots)
         touches = (lanes.max(axis=0) >= _SAME_WORD) | (gists >= _SAME_TOPIC)
         related = np.maximum(related, touches * goal.relevance(gists, lanes))
-    best = related[scores >= scores.max() - MAX_TILT].max()
+    best = related[scores >= scores.max() - MAX_BOOST].max()
     share: Doubles = np.clip((related - max(_UNRELATED, best - _RELATED_BY)) / _RELATED_BY, 0, 1)
     return share

@@ -3,19 +3,24 @@
 import math
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._context import Context
+from agidb._base.instants import DAY, EARLIEST, Calendar, bounds_of
+from agidb._context import USER, Context
+from agidb._encode.english import FIRST_PERSON, TITLES
 from agidb._encode.passages import LANES
 from agidb._encode.words import Word, split_words, terms_of
 from agidb._kernel.postings import Postings
+from agidb._language.times import find_times
 from agidb._recall import typos
-from agidb._recall.references import Speakers, named_period, named_speakers, sole_name
 from agidb._recall.request import Request
 from agidb._store.index import postings
 from agidb._store.store import Snapshot
+from agidb._store.tables import concepts, episodes
+from agidb._store.tables.episodes import EpisodeRow
 
 Floats = NDArray[np.float32]
 
@@ -27,8 +32,79 @@ _FRAMING = frozenset(terms_of("mention say tell talk discuss describe remind rem
 _FRAME_WEIGHT = 0.2
 _UNSEEN_WEIGHT = 0.3  # a word that the store lacks is more often the asker's idiom than a rare key
 _GIST_FOCUS = 2.0  # the say of the weighted words in the gist, against the plain mean of all
+_SENTENCE_BREAK = re.compile(r"(?<=[^\s.]{3}[.!?])\s+|\n+|(?<=[。！？])")
 _ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (year|month|week|day|date|time))\b")
 _ASKS_NUMBER = re.compile(r"\bhow (many|much|old|often|far)\b")
+
+_ROLES = frozenset({USER, "assistant", "system", "tool"})  # speakers that are also plain words
+_NO_SPEAKER = 0
+_MAX_PERIODS = 4
+_DATED_CHARACTERS = 2048
+
+
+class Speakers(NamedTuple):
+    named: list[int]
+    words: set[str]
+    """The folded words that name them."""
+    own: list[int]
+    """Those that the cue's "I" stands for, if it has one."""
+
+
+def _named_speakers(context: Context, snapshot: Snapshot, words: list[Word]) -> Speakers:
+    """A first name picks out everyone who has it, unless the cue gives someone's whole name."""
+    content = {word.folded for word in words if word.term} - _ROLES
+    asks_of_self = any(word.folded in FIRST_PERSON for word in words)
+    own_words = {USER, *_name_words(context.user)[:1]} if asks_of_self else set()
+    found = episodes.speakers_by_first_word(snapshot, content | own_words)
+    said = {word.folded for word in words}
+    names = {seq: parts for seq, name in found if (parts := _name_words(name))[0] in content}
+    whole = {parts[0] for parts in names.values() if said.issuperset(parts)}
+    named = {
+        seq: parts
+        for seq, parts in names.items()
+        if said.issuperset(parts) or (parts[0] not in whole and parts[0] not in TITLES)
+    }
+    own = [seq for seq, name in found if context.first_person(name) == context.user]
+    return Speakers(
+        named=list(named),
+        words={part for parts in named.values() for part in parts if part.isalnum()},
+        own=[_NO_SPEAKER, *own] if asks_of_self else [],
+    )
+
+
+def _name_words(name: str) -> list[str]:
+    return [word.folded for _, word in split_words(name)]
+
+
+def _sole_name(snapshot: Snapshot, words: list[Word], laned: list[int]) -> list[bool]:
+    """Which lanes spell the cue's one name. Two names found together are evidence in themselves."""
+    named = {at for at in laned if at and words[at].text[0].isupper()}
+    if not named:  # perhaps typed without capitals
+        known = concepts.proper_names(snapshot, [words[at].folded for at in laned])
+        named = {at for at in laned if words[at].folded in known}
+    is_one_run = sum(at - 1 not in named for at in named) == 1
+    return [is_one_run and at in named for at in laned]
+
+
+def _named_period(
+    text: str, now: int, calendar: Calendar
+) -> tuple[tuple[int, int] | None, list[tuple[int, int]]]:
+    """All the time that the cue names, and the spans of characters that name it."""
+    found = find_times(text[:_DATED_CHARACTERS], calendar.moment(now), "past", generous=True)[
+        :_MAX_PERIODS
+    ]
+    if not found:
+        return None, []
+    starts, ends = zip(*map(bounds_of, found), strict=True)
+    start, end = min(starts), max(ends)
+    if (
+        len(found) == 1
+        and found[0].text.lower().endswith(" ago")
+        and 6 * DAY < now - end < now - start
+    ):
+        blur = (now - end) // 6  # "two months ago" does not mean that very day
+        start, end = max(start - blur, EARLIEST), end + blur
+    return (start, end), [period.span for period in found]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,8 +141,8 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
         placed = list(split_words(text))
         counts = _term_counts(snapshot, placed)
     words = [word for _, word in placed]
-    period, date_spans = named_period(text, request.now, context.calendar)
-    speakers = named_speakers(context, snapshot, words)
+    period, date_spans = _named_period(text, request.now, context.calendar)
+    speakers = _named_speakers(context, snapshot, words)
 
     passages = sum(space.passages for space in snapshot.spaces) + _UNSEEN_PASSAGES
     rarities: dict[str, float] = {}
@@ -102,7 +178,7 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
         lanes=lanes,
         lane_weights=lane_weights,
         lane_rarities=lane_rarities,
-        lane_is_name=sole_name(snapshot, words, laned_places),
+        lane_is_name=_sole_name(snapshot, words, laned_places),
         unseen_share=float(lane_rarities @ [term not in counts for term in laned]),
         prefix=prefix,
         speakers=speakers,
@@ -170,3 +246,18 @@ def _rarity(count: int, passages: int) -> float:
 def _shares(weights: dict[str, float], terms: list[str]) -> Floats:
     total = sum([weights[term] for term in terms])
     return np.array([weights[term] / total for term in terms], np.float32)
+
+
+def matched_span(row: EpisodeRow, slot: int, cue: Cue) -> tuple[int, int]:
+    """Of a passage, without the sentences at either end that hold little of the cue."""
+    passage, offset = row.passage(slot), row.passage_start(slot)
+    breaks = [0, *(hit.end() for hit in _SENTENCE_BREAK.finditer(passage)), len(passage)]
+    if len(breaks) == 2:
+        return offset, offset + len(passage)
+    weights = dict(zip(cue.terms, cue.term_weights.tolist(), strict=True))
+    held = [
+        sum([weights.get(term, 0.0) for term in set(terms_of(passage[start:end]))])
+        for start, end in zip(breaks, breaks[1:], strict=False)  # noqa: RUF007
+    ]
+    strong = [at for at, weight in enumerate(held) if 2 * weight >= max(held)]
+    return offset + breaks[strong[0]], offset + breaks[strong[-1] + 1]

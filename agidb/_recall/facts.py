@@ -9,7 +9,7 @@ from agidb._encode.words import terms_of
 from agidb._floors.semantic.facts.contradiction import is_measured
 from agidb._floors.semantic.facts.structure import fit
 from agidb._floors.semantic.facts.timeline import Span, Timeline
-from agidb._floors.semantic.facts.voiding import is_plan
+from agidb._floors.semantic.facts.void_claims import is_plan
 from agidb._language.name_keys import head_term, key_terms, without_amount
 from agidb._language.parser import Question, parse_question
 from agidb._language.parser.guesses import GUESS
@@ -25,15 +25,15 @@ _GENERIC = frozenset({"is", "has", "does"})  # nearly anything can be the object
 _WAS = "did|didn't|was|were|had|been"
 _PAST = re.compile(rf"\b({_WAS})\b", re.IGNORECASE)
 # "What do I take before bed?" and "What should I do first?" ask about the present.
-_BYGONE = (
+_EARLIER = (
     r"previous(ly)?|used? to|former(ly)?|original(ly)?|(?<!how )old"
     rf"|({_WAS})\b.{{0,200}}\bbefore|before(?=\W*$)"
 )
-_PREDECESSOR = re.compile(rf"\b({_BYGONE})\b", re.IGNORECASE)
+_PREDECESSOR = re.compile(rf"\b({_EARLIER})\b", re.IGNORECASE)
 _SEQUEL = re.compile(r"\b(after|instead)\b", re.IGNORECASE)
 _FUTURE = re.compile(r"\b(will|moving|relocating|joining|starting|switching)\b", re.IGNORECASE)
 _HISTORY = re.compile(
-    rf"\b({_BYGONE}|earlier|ever|past|({_WAS})\b.{{0,200}}\bfirst)\b", re.IGNORECASE
+    rf"\b({_EARLIER}|earlier|ever|past|({_WAS})\b.{{0,200}}\bfirst)\b", re.IGNORECASE
 )
 
 
@@ -46,17 +46,17 @@ class Answers:
     exact: set[int] = field(default_factory=set)
     fits: dict[int, float] = field(default_factory=dict)
     """How well each episode's best claim fits the structure of the question, from 0 to 1."""
-    is_unheard_of: bool = False
+    is_never_stated: bool = False
     """Whether the cue asks for a kind of fact that nobody has stated of its subject."""
 
 
-class _Verdict(NamedTuple):
+class _Status(NamedTuple):
     is_superseded: bool
     ranks_lower: bool
     successor: int | None = None
 
 
-class Standing:
+class FactLookup:
     def __init__(self, timeline: Timeline, cue: Cue, request: Request, user: str) -> None:
         self._timeline, self._cue, self._request = timeline, cue, request
         self._question = parse_question(cue.text, user, timeline.ontology)
@@ -79,7 +79,7 @@ class Standing:
         pattern = (subject, question.predicate, target)
         rows = self._claims_near(subject, question.predicate, target)
         if not rows:
-            return Answers(is_unheard_of=question.predicate not in _GENERIC)
+            return Answers(is_never_stated=question.predicate not in _GENERIC)
         found = Answers()
         for row, fitness in zip(rows, fit(pattern, list(map(timeline.keys, rows))), strict=True):
             found.fits[row.episode] = max(found.fits.get(row.episode, 0.0), float(fitness))
@@ -135,15 +135,15 @@ class Standing:
             judged = [] if seq in replaced else self._judged(own, seq in brief)
             if not judged:
                 continue
-            verdict = self._verdict(judged)
-            if verdict.is_superseded:
+            status = self._status(judged)
+            if status.is_superseded:
                 marked.add(seq)
-            if verdict.ranks_lower:
-                below[seq] = verdict.successor
+            if status.ranks_lower:
+                below[seq] = status.successor
             elif self._is_about_another(own):
                 below[seq] = None
-            elif verdict.successor and self._asks_for_predecessor:
-                below[verdict.successor] = max(seq, below.get(verdict.successor) or 0)
+            elif status.successor and self._asks_for_predecessor:
+                below[status.successor] = max(seq, below.get(status.successor) or 0)
         return marked.union(replaced), below | replaced
 
     def withdraw(self, seq: int) -> None:
@@ -165,10 +165,10 @@ class Standing:
         own = [row for row in own if row.known_to > known_at or row.retraction is not None]
         return self._touched(own)[:_MAX_JUDGED] or (own if is_brief else [])
 
-    def _verdict(self, judged: list[ClaimRow]) -> _Verdict:
+    def _status(self, judged: list[ClaimRow]) -> _Status:
         standing = self._timeline.known(judged)
         if not standing:
-            return _Verdict(is_superseded=True, ranks_lower=True)
+            return _Status(is_superseded=True, ranks_lower=True)
         if self._asks_for_predecessor:  # "my previous employer", though the job title stands
             now = self._request.now
             standing = [row for row in standing if self._timeline.overruling(row, now)] or standing
@@ -176,10 +176,10 @@ class Standing:
         if self.instant != self._request.now:
             ended = self._overruling(standing, self.instant)
         if ended is None or self._asks_for_history(standing):
-            return _Verdict(
+            return _Status(
                 ended_now is not None, ranks_lower=False, successor=ended and ended.episode
             )
-        return _Verdict(ended_now is not None, ranks_lower=True, successor=ended.episode)
+        return _Status(ended_now is not None, ranks_lower=True, successor=ended.episode)
 
     def _overruling(self, rows: list[ClaimRow], instant: int) -> ClaimRow | None:
         """The latest rival from another episode, if the claims that matter have all been ended."""

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from agidb._kernel.columns import descending, grouped, union, window_maxima
 from agidb._kernel.slots import NO_SLOT, Slots
 from agidb._recall import signals
+from agidb._recall.candidates import Gathered, Measured, SlotArray, among, measure, session_keys
 from agidb._recall.cue import Cue, Floats
-from agidb._recall.gather import Gathered, SlotArray
-from agidb._recall.measured import Measured, among, measure, session_keys
 from agidb._recall.request import Scopes
 from agidb._recall.signals import Signals
 
@@ -32,7 +31,9 @@ class Evidence:
     window_lanes: Floats
 
 
-def weigh(store: Slots, cue: Cue, scopes: Scopes, gathered: Gathered, k: int) -> Evidence:
+def collect_evidence(
+    store: Slots, cue: Cue, scopes: Scopes, gathered: Gathered, k: int
+) -> Evidence:
     slots = union(*gathered.arms.values())
     finalists = _finalists(store, cue, scopes, gathered, measure(store, cue, slots), k)
     neighbours = store.neighbours(finalists, _HOPS, scopes.context)
@@ -55,7 +56,7 @@ def weigh(store: Slots, cue: Cue, scopes: Scopes, gathered: Gathered, k: int) ->
         signals.own_words(cue, seen, own)
         | signals.neighbours(cue, seen, windows, present, window_lanes)
         | signals.session(cue, seen, own)
-        | signals.manner(cue, rows, seen.traits[own], steering)
+        | signals.text_traits(cue, rows, seen.traits[own], steering)
         | steering
     )
     impacts = seen.whole_impacts.take(own, axis=1)

@@ -17,7 +17,7 @@ _MAX_WORDS_OF_A_LOOK_UP = 6  # in a longer cue, a number is more often a detail
 _LONGEST_DAY = DAY * 25 // 24  # when the clocks go back
 
 
-def identified(cue: Cue, impacts: Floats) -> NDArray[np.bool_]:
+def exact_code_matches(cue: Cue, impacts: Floats) -> NDArray[np.bool_]:
     """Which episodes hold every term of such a cue. `impacts` has a column for each."""
     is_look_up = any(0 < count <= _MAX_HOLDERS for count in _code_counts(cue))
     # A question asks for more than its words: "Who closed ticket 13377?" may well go unanswered.
@@ -27,7 +27,7 @@ def identified(cue: Cue, impacts: Floats) -> NDArray[np.bool_]:
     return np.asarray((impacts > 0).all(axis=0))
 
 
-def missed(cue: Cue, evidence: Evidence, columns: list[int]) -> NDArray[np.bool_]:
+def literal_misses(cue: Cue, evidence: Evidence, columns: list[int]) -> NDArray[np.bool_]:
     """Which of these episodes cannot be about the identifier or the day that the cue names."""
     if cue.period is None:
         is_brief = len(cue.lanes) <= _MAX_WORDS_OF_A_LOOK_UP

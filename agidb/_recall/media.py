@@ -11,10 +11,9 @@ from agidb._base.arguments import MAX_CUE_BYTES
 from agidb._context import Context
 from agidb._encode.media import perceiving, presets, signing
 from agidb._encode.media.perceiving import Sensed, Signed
-from agidb._floors.episodic.media_encoders import ROLES_OF, Senses
+from agidb._floors.episodic.media_encoders import ROLES_OF, MediaEncoderCache
 from agidb._kernel.slots import Scope
-from agidb._recall.answer import MAX_INEXACT
-from agidb._recall.ranking import Entry
+from agidb._recall.ranking import MAX_INEXACT, Entry
 from agidb._recall.request import Request
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes, media
@@ -26,13 +25,15 @@ _PAGE_BYTES = 1 << 20
 _SAME_FILE = 100.0  # more evidence than any likeness gives
 
 
-class Likeness(NamedTuple):
+class MediaMatch(NamedTuple):
     slot: int
     evidence: dict[str, float]
     """From each signal: minus the logarithm of the chance that it leaves of being wrong."""
 
 
-def read_media(context: Context, senses: Senses, request: Request) -> tuple[Request, "MediaCue"]:
+def read_media(
+    context: Context, encoder_cache: MediaEncoderCache, request: Request
+) -> tuple[Request, "MediaCue"]:
     """The request's cue gains the words that were heard."""
     with context.read() as snapshot:
         pinned = media.pinned(snapshot)
@@ -40,7 +41,7 @@ def read_media(context: Context, senses: Senses, request: Request) -> tuple[Requ
         if any(source.kind is MediaKind.AUDIO for source in request.media):
             roles.add(Role.AUDIO)  # a spoken question may find a text
         roles &= {role for source in request.media for role in ROLES_OF[source.kind]}
-        encoders = senses.require_pinned(snapshot, roles)
+        encoders = encoder_cache.require_pinned(snapshot, roles)
     for role in roles:
         presets.fetch(getattr(encoders, role), download=False)
     described = [perceiving.described(source) for source in request.media]
@@ -64,11 +65,11 @@ class MediaCue:
         self, snapshot: Snapshot, request: Request, scope: Scope, by_words: list[Entry], most: int
     ) -> list[Entry]:
         """Each signal is taken for an independent chance of being right."""
-        found = self._likenesses(snapshot, scope)
+        found = self._media_matches(snapshot, scope)
         worded = {entry.seq: entry for entry in by_words} if self._has_words else {}
         for seq, entry in worded.items():
             evidence = -np.log1p(-min(entry.confidence, MAX_INEXACT))
-            found.setdefault(seq, Likeness(entry.slot, {})).evidence["words"] = float(evidence)
+            found.setdefault(seq, MediaMatch(entry.slot, {})).evidence["words"] = float(evidence)
         if not found:  # nothing in scope has media, and the result is still not empty
             return [replace(entry, confidence=0.0, column=None) for entry in by_words[:1]]
         totals = {seq: sum(one.evidence.values()) for seq, one in found.items()}
@@ -88,18 +89,18 @@ class MediaCue:
             )
         return entries
 
-    def _likenesses(self, snapshot: Snapshot, scope: Scope) -> dict[int, Likeness]:
-        found: dict[int, Likeness] = {}
+    def _media_matches(self, snapshot: Snapshot, scope: Scope) -> dict[int, MediaMatch]:
+        found: dict[int, MediaMatch] = {}
         for role, signed in self._sensed.roles.items():
             fit = signing.fit_of(signed.encoder)
             for seq, slot, similarity in _similarities(snapshot, scope, role, signed):
                 evidence = np.logaddexp(0, (similarity - fit.even_odds) / fit.spread)
-                found.setdefault(seq, Likeness(slot, {})).evidence[role] = float(evidence)
+                found.setdefault(seq, MediaMatch(slot, {})).evidence[role] = float(evidence)
         same = media.with_hashes(snapshot, [one.sha256 for one in self._sensed.media])
         admitted = snapshot.slots.admitted(np.array(list(same.values()), np.uint32), scope)
         for (seq, slot), is_admitted in zip(same.items(), admitted, strict=True):
             if is_admitted:
-                found.setdefault(seq, Likeness(slot, {})).evidence["same file"] = _SAME_FILE
+                found.setdefault(seq, MediaMatch(slot, {})).evidence["same file"] = _SAME_FILE
         return found
 
 

@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._encode.reranker import Reranker
 from agidb._recall.cue import Cue
 from agidb._recall.finalists import Evidence
-from agidb._recall.reranking import RERANKED
 from agidb._recall.signals import LOOSE_MATCH, breadth
+from agidb._store.store import Snapshot
+from agidb._store.tables import episodes
 
 Doubles = NDArray[np.float64]
 
@@ -23,6 +25,13 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _FOR_OTHER_ENCODERS = "minilm"
 _RIVALS = 10
 _SMALLEST_FITTED, _LARGEST_FITTED = 3, 200_000  # passages in scope
+
+RERANKED = "re-ranker"
+
+_MAX_RERANKED = 30
+_RERANKER_WEIGHT = (
+    0.3  # of a logit; it cannot see dates, speakers or neighbours, so it only advises
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +53,8 @@ class Model:
         scores: Doubles = weights @ np.array(list(evidence.signals.values()), np.float64)
         return scores
 
-    def confidences(self, grounds: Doubles) -> Doubles:
-        hidden = np.tanh(grounds @ self.hidden[:-1] + self.hidden[-1])
+    def confidences(self, features: Doubles) -> Doubles:
+        hidden = np.tanh(features @ self.hidden[:-1] + self.hidden[-1])
         logits = hidden @ self.output[:-1] + self.output[-1]
         chances: Doubles = 1 / (1 + np.exp(-logits))
         return chances
@@ -58,7 +67,7 @@ def model_for(encoder: str) -> Model:
     return Model(own["weights"] | {RERANKED: 1.0}, np.array(own["hidden"]), np.array(own["output"]))
 
 
-def grounds(
+def confidence_features(
     cue: Cue, evidence: Evidence, scores: Doubles, columns: list[int], scope: int
 ) -> Doubles:
     """What confidence rests on, one row for each of the best columns, which come best first."""
@@ -95,6 +104,27 @@ def grounds(
         math.log(min(max(scope, _SMALLEST_FITTED), _LARGEST_FITTED)),
     )
     found = np.empty((len(each), len(columns)))
-    for row, ground in enumerate(each):
-        found[row] = ground
+    for row, feature in enumerate(each):
+        found[row] = feature
     return found.T
+
+
+def reranked(
+    reranker: Reranker,
+    snapshot: Snapshot,
+    cue: Cue,
+    evidence: Evidence,
+    scores: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """A lift of 0 or more for the leaders, so that none falls below an unread episode."""
+    columns = np.argsort(-scores, kind="stable")[:_MAX_RERANKED]
+    seqs = evidence.rows["episode"][columns].tolist()
+    rows = episodes.by_seq(snapshot, seqs)
+    texts = [
+        ": ".join(filter(None, (rows[seq].speaker, rows[seq].passage(slot))))
+        for seq, slot in zip(seqs, evidence.slots[columns].tolist(), strict=True)
+    ]
+    logits = reranker.scores(cue.text, texts)
+    lifts = np.zeros(len(scores))
+    lifts[columns] = _RERANKER_WEIGHT * (logits - logits.min())
+    return lifts

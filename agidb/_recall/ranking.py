@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._kernel.columns import grouped
-from agidb._recall.answer import MAX_DOUBTFUL, MAX_INEXACT, tier_of
 from agidb._recall.request import Request
 from agidb.types.recall import Tier
 
 _TIERS = list(Tier)
 _MAX_IF_UNCERTAIN = 0.75  # the confidence that an update inherits when it is only likely
+
+MAX_INEXACT, MAX_DOUBTFUL = 0.95, 0.3
 
 
 @dataclass(slots=True)
@@ -98,7 +99,7 @@ def _head(seq: int, successors: Mapping[int, int | None]) -> int | None:
     return seq
 
 
-def refusal(entry: Entry, request: Request) -> str | None:
+def rejection_reason(entry: Entry, request: Request) -> str | None:
     if entry.confidence < request.min_confidence:
         return "below min_confidence"
     if _TIERS.index(tier_of(entry.confidence)) > _TIERS.index(request.tier_floor):
@@ -108,5 +109,13 @@ def refusal(entry: Entry, request: Request) -> str | None:
 
 def winners(ranked: list[Entry], request: Request) -> list[Entry]:
     """Never empty: when none passes, the best comes back, marked as doubtful."""
-    passing = [entry for entry in ranked if not refusal(entry, request)][: request.k]
+    passing = [entry for entry in ranked if not rejection_reason(entry, request)][: request.k]
     return passing or [_doubtful(entry) for entry in ranked[:1]]
+
+
+def tier_of(confidence: float) -> Tier:
+    if confidence == 1:
+        return Tier.EXACT
+    if confidence >= 0.6:
+        return Tier.SIMILARITY
+    return Tier.GIST if confidence > MAX_DOUBTFUL else Tier.NEAREST

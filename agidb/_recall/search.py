@@ -9,25 +9,30 @@ from numpy.typing import NDArray
 from agidb._context import Context
 from agidb._encode.media import presets
 from agidb._encode.reranker import Reranker
-from agidb._floors.episodic.media_encoders import Senses
+from agidb._floors.episodic.media_encoders import MediaEncoderCache
 from agidb._floors.record_cache import Minds
 from agidb._floors.semantic.facts.results import as_facts
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._recall.activation import Awareness
-from agidb._recall.answer import MAX_DOUBTFUL, MAX_INEXACT, matched_span, tier_of
-from agidb._recall.boosts import POOL, Doubles, tilts, unburied
-from agidb._recall.cue import Cue, read_cue
-from agidb._recall.facts import Standing
-from agidb._recall.finalists import Evidence, weigh
-from agidb._recall.gather import gather
-from agidb._recall.literals import identified, missed
-from agidb._recall.model import grounds, model_for
-from agidb._recall.present import Present
-from agidb._recall.ranking import Entry, best_distinct, refusal, winners
+from agidb._recall.activation import Activation
+from agidb._recall.boosts import POOL, boosts, keep_confident_first
+from agidb._recall.candidates import gather
+from agidb._recall.cue import Cue, matched_span, read_cue
+from agidb._recall.facts import FactLookup
+from agidb._recall.finalists import Evidence, collect_evidence
+from agidb._recall.literals import exact_code_matches, literal_misses
+from agidb._recall.model import RERANKED, Doubles, confidence_features, model_for, reranked
+from agidb._recall.ranking import (
+    MAX_DOUBTFUL,
+    MAX_INEXACT,
+    Entry,
+    best_distinct,
+    rejection_reason,
+    tier_of,
+    winners,
+)
 from agidb._recall.request import Request, Scopes
-from agidb._recall.reranking import RERANKED, reranked
-from agidb._recall.updates import Updates
+from agidb._recall.updates import UpdateOrder, Updates
 from agidb._store.index.signatures import REBUILD
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes, media
@@ -39,7 +44,7 @@ if TYPE_CHECKING:
     from agidb._recall.media import MediaCue
 
 _RUNNERS_UP = 5  # kept beyond k, to stand in for retracted statements and to show in a trace
-_UNHEARD_OF = 0.75  # on the odds; mild, since the extractor misses many facts
+_NEVER_STATED = 0.75  # on the odds; mild, since the extractor misses many facts
 _RIVALS = 10  # always ranked, so that a confidence does not depend on k
 
 
@@ -49,23 +54,23 @@ class Recaller:
         context: Context,
         vocabulary: Vocabulary,
         minds: Minds,
-        senses: Senses,
+        encoder_cache: MediaEncoderCache,
         reranker: Reranker | None,
     ) -> None:
         self.context, self.vocabulary, self.minds = context, vocabulary, minds
         self.model = model_for(context.store.settings.encoder)
-        self.reranker, self._senses = reranker, senses
+        self.reranker, self._encoder_cache = reranker, encoder_cache
 
     def recall(self, request: Request) -> Recall:
         started = time.perf_counter()
-        shown = None
+        media_cue = None
         if request.media:
             presets.require_extra()
             from agidb._recall.media import read_media
 
-            request, shown = read_media(self.context, self._senses, request)
+            request, media_cue = read_media(self.context, self._encoder_cache, request)
         with self.context.read(signatures=True) as snapshot:
-            return Search(self, snapshot, request, shown).result(started)
+            return Search(self, snapshot, request, media_cue).result(started)
 
 
 class Search:
@@ -74,25 +79,25 @@ class Search:
         recaller: Recaller,
         snapshot: Snapshot,
         request: Request,
-        shown: "MediaCue | None" = None,
+        media_cue: "MediaCue | None" = None,
     ) -> None:
         self.context, self.model, self.reranker = (
             recaller.context,
             recaller.model,
             recaller.reranker,
         )
-        self.snapshot, self.request, self.shown = snapshot, request, shown
+        self.snapshot, self.request, self.media_cue = snapshot, request, media_cue
         self.scopes = Scopes(snapshot, request)
         self.cue: Cue = read_cue(self.context, snapshot, request)
         ontology = recaller.vocabulary.ontology(snapshot)
         self.timeline = timeline = Timeline(snapshot, ontology, self.context.user, request.known_at)
-        self.standing = Standing(timeline, self.cue, request, self.context.user)
-        self.answers = self.standing.answers()
+        self.fact_lookup = FactLookup(timeline, self.cue, request, self.context.user)
+        self.answers = self.fact_lookup.answers()
         stating = np.array(list(self._in_scope(set(self.answers.fits)).values()), np.uint32)
         self.gathered = gather(snapshot, self.cue, self.scopes, stating, request.k)
         self.mind = recaller.minds.of(snapshot)
-        self.awareness = Awareness(timeline, self.mind, self.cue, request, self.context.calendar)
-        self._tilts: dict[int, dict[str, float]] = {}
+        self.activation = Activation(timeline, self.mind, self.cue, request, self.context.calendar)
+        self._boosts: dict[int, dict[str, float]] = {}
 
     def _in_scope(self, seqs: set[int]) -> dict[int, int]:
         """The first slot of each of these episodes that may be returned."""
@@ -106,14 +111,16 @@ class Search:
         """None if the scope is empty."""
         if not len(self.gathered.arms["prefixes"]):
             return None
-        evidence = weigh(self.snapshot.slots, self.cue, self.scopes, self.gathered, self.request.k)
+        evidence = collect_evidence(
+            self.snapshot.slots, self.cue, self.scopes, self.gathered, self.request.k
+        )
         if fits := self.answers.fits:
             seqs = evidence.rows["episode"].tolist()
             evidence.signals["fact"] = np.array([fits.get(seq, 0.0) for seq in seqs])
         return evidence
 
     def exact(self, evidence: Evidence) -> NDArray[np.bool_]:
-        exact = identified(self.cue, evidence.impacts)
+        exact = exact_code_matches(self.cue, evidence.impacts)
         if stating := self.answers.exact:
             exact |= np.array([seq in stating for seq in evidence.rows["episode"].tolist()])
         return exact
@@ -122,27 +129,27 @@ class Search:
         request, snapshot, calendar = self.request, self.snapshot, self.context.calendar
         evidence = self.evidence()
         ranked = self._ranked(evidence) if evidence else []
-        if self.shown:
+        if self.media_cue:
             most = request.k + _RUNNERS_UP
-            ranked = self.shown.ranked(snapshot, request, self.scopes.matches, ranked, most)
+            ranked = self.media_cue.ranked(snapshot, request, self.scopes.matches, ranked, most)
         won = winners(ranked, request)
         rows = self._rows(won)
         facts = [s for s in self.answers.spans if any(c.episode in rows for c in s.claims)]
         matches = self._matches(won, rows)
         self._note_uses(won)
-        bearing = self.awareness.bearing(won, self.scopes.matches)
+        related = self.activation.related(won, self.scopes.matches)
         trace = (
-            self._trace(evidence, ranked, set(rows), bearing.activated) if request.trace else None
+            self._trace(evidence, ranked, set(rows), related.activated) if request.trace else None
         )
         return Recall(
             matches=matches,
             token_budget=request.token_budget,
             searched=sum(space.episodes for space in snapshot.spaces),
             facts=tuple(as_facts(snapshot, facts, calendar, request.known_at)),
-            beliefs=bearing.beliefs,
-            semantic_atoms=bearing.atoms,
-            procedures=bearing.procedures,
-            active_goals=self.awareness.goals(),
+            beliefs=related.beliefs,
+            semantic_atoms=related.atoms,
+            procedures=related.procedures,
+            active_goals=self.activation.goals(),
             pins=tuple(self.mind.pins(snapshot, request.known_at)),
             attention_trace=trace,
             elapsed_ms=1000 * (time.perf_counter() - started),
@@ -201,16 +208,18 @@ class Search:
         pool = max(wanted, _RIVALS if self.mind.is_blank else POOL)
         columns, repeats = best_distinct(evidence.rows, scores, exact, pool)
         chances = self.model.confidences(
-            grounds(self.cue, evidence, scores, columns, self.scopes.passages)
+            confidence_features(self.cue, evidence, scores, columns, self.scopes.passages)
         )
-        if self.answers.is_unheard_of:
-            chances = _UNHEARD_OF * chances / (1 - (1 - _UNHEARD_OF) * chances)
+        if self.answers.is_never_stated:
+            chances = _NEVER_STATED * chances / (1 - (1 - _NEVER_STATED) * chances)
         chances = np.minimum.accumulate(
             np.where(exact[columns], 1, np.minimum(chances, MAX_INEXACT))
         )
-        doubted = missed(self.cue, evidence, columns) & ~exact[columns]
+        doubted = literal_misses(self.cue, evidence, columns) & ~exact[columns]
         confidences = np.where(doubted, chances * MAX_DOUBTFUL, chances)
-        order = unburied(self._tilted(evidence, scores, exact, columns), confidences)[:wanted]
+        order = keep_confident_first(
+            self._boosted_order(evidence, scores, exact, columns), confidences
+        )[:wanted]
         columns, repeats = [columns[at] for at in order], [repeats[at] for at in order]
         rows = evidence.rows[columns]
         seqs = rows["episode"].tolist()
@@ -221,22 +230,24 @@ class Search:
         )
         entries = list(map(Entry, seqs, *fields, columns, repeats))
 
-        updates = Updates(self.context, self.timeline, self.cue, self.scopes, self.standing.instant)
-        return Present(self.standing, updates, self._in_scope).ordered(entries, evidence)
+        updates = Updates(
+            self.context, self.timeline, self.cue, self.scopes, self.fact_lookup.instant
+        )
+        return UpdateOrder(self.fact_lookup, updates, self._in_scope).ordered(entries, evidence)
 
-    def _tilted(
+    def _boosted_order(
         self, evidence: Evidence, scores: Doubles, exact: NDArray[np.bool_], columns: list[int]
     ) -> list[int]:
         """The order of these columns once the other floors have had their say."""
         if self.mind.is_blank:
             return list(range(len(columns)))
-        own, goals = scores[columns], self.awareness.steering
-        found = tilts(self.snapshot, self.mind, self.request, goals, evidence.slots[columns], own)
-        for name, tilt in found.items():
-            for column, share in zip(columns, tilt.tolist(), strict=True):
-                self._tilts.setdefault(column, {})[name] = share
-        tilted = own.round(4) + sum(found.values())
-        order: list[int] = np.lexsort((-tilted, ~exact[columns])).tolist()  # stable
+        own, goals = scores[columns], self.activation.steering
+        found = boosts(self.snapshot, self.mind, self.request, goals, evidence.slots[columns], own)
+        for name, boost in found.items():
+            for column, share in zip(columns, boost.tolist(), strict=True):
+                self._boosts.setdefault(column, {})[name] = share
+        boosted = own.round(4) + sum(found.values())
+        order: list[int] = np.lexsort((-boosted, ~exact[columns])).tolist()  # stable
         return order
 
     def _rows(self, entries: list[Entry]) -> dict[int, EpisodeRow]:
@@ -259,10 +270,12 @@ class Search:
         for entry in ranked:
             column = entry.column
             signals = {} if column is None else {n: float(s[column]) for n, s in shares.items()}
-            signals |= {} if column is None else self._tilts.get(column, {})
-            signals = self.shown.signals.get(entry.seq, {}) if self.shown else signals
+            signals |= {} if column is None else self._boosts.get(column, {})
+            signals = self.media_cue.signals.get(entry.seq, {}) if self.media_cue else signals
             rejected = (
-                None if entry.seq in won else refusal(entry, self.request) or "not in the top k"
+                None
+                if entry.seq in won
+                else rejection_reason(entry, self.request) or "not in the top k"
             )
             candidates.append(
                 Candidate(rows[entry.seq].id, sum(signals.values()), signals, rejected)

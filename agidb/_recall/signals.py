@@ -10,9 +10,15 @@ from numpy.typing import NDArray
 from agidb._base.instants import DAY
 from agidb._encode import traits
 from agidb._kernel.columns import group_maxima, grouped, window_maxima
+from agidb._recall.candidates import (
+    TOLD_AFTER,
+    TOLD_BEFORE,
+    Gathered,
+    Measured,
+    among,
+    session_keys,
+)
 from agidb._recall.cue import Cue, Floats
-from agidb._recall.gather import TOLD_AFTER, TOLD_BEFORE, Gathered
-from agidb._recall.measured import Measured, among, session_keys
 
 Signals = dict[str, NDArray[np.floating] | NDArray[np.bool_]]
 Columns = NDArray[np.intp]
@@ -79,7 +85,7 @@ def session(cue: Cue, seen: Measured, own: Columns) -> Signals:
     }
 
 
-def manner(
+def text_traits(
     cue: Cue, rows: NDArray[np.void], marks: NDArray[np.uint8], steering: Signals
 ) -> Signals:
     """Long episodes get more chances to match, and statements answer more than questions do."""

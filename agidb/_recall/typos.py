@@ -20,7 +20,7 @@ def corrections(snapshot: Snapshot, unknown: Iterable[str]) -> dict[str, str]:
         near = spellings.near(snapshot, word) if len(word) >= _SHORTEST else set()
         if word in near:  # a speaker's name, which is in no text
             continue
-        meant = sorted(other for other in near if _is_likely_slip(word, other))
+        meant = sorted(other for other in near if _is_likely_typo(word, other))
         if meant:
             counts = postings.counts(snapshot, map(stem, meant)) if len(meant) > 1 else {}
             found[word] = max(meant, key=lambda other: counts.get(stem(other), 0))
@@ -39,7 +39,7 @@ def corrected(text: str, placed: list[tuple[int, Word]], corrections: dict[str, 
     return "".join([*parts, text[done:]])
 
 
-def _is_likely_slip(typed: str, meant: str) -> bool:
+def _is_likely_typo(typed: str, meant: str) -> bool:
     if typed[0] != meant[0] and len(typed) < _SHORTEST_WITH_WRONG_START:
         return meant == typed[1] + typed[0] + typed[2:]
     same = next((at for at, (a, b) in enumerate(zip(typed, meant, strict=False)) if a != b), None)

@@ -4,7 +4,8 @@ The judge's verdicts are read from the store. A pair without one is weighed here
 and its words, so doubt needs no model and never waits for the queue.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,23 +14,33 @@ from agidb._context import Context
 from agidb._encode import traits
 from agidb._encode.words import split_words
 from agidb._floors.semantic.facts.timeline import Timeline
-from agidb._floors.semantic.updates.linking import may_update
-from agidb._floors.semantic.updates.wording import chance_by_words, hold_together
-from agidb._recall.answer import matched_span
-from agidb._recall.cue import Cue
+from agidb._floors.semantic.updates.heuristics import chance_by_words, hold_together
+from agidb._floors.semantic.updates.linker import may_update
+from agidb._recall.cue import Cue, matched_span
+from agidb._recall.facts import FactLookup
 from agidb._recall.finalists import Evidence
 from agidb._recall.literals import codes_in
-from agidb._recall.ranking import Entry
+from agidb._recall.ranking import Entry, current_first
 from agidb._recall.request import Scopes
 from agidb._store.tables import episodes, verdicts
 from agidb._store.tables.episodes import EpisodeRow
-from agidb._store.tables.verdicts import LIKELY, PLAUSIBLE
+from agidb._store.tables.verdicts import CERTAIN, LIKELY, PLAUSIBLE
 
 LONG = 200
 """Characters. A longer text says so much that some later one nearly always seems to touch it."""
 
-_SUSPECTS = 3  # later finalists that are read against a statement
+_MAX_POSSIBLE_UPDATES = 3  # later finalists that are read against a statement
 _MIN_SIMILARITY = 0.08  # of a suspect to the statement and to the cue, on average
+
+MAX_IN_DOUBT = 0.55
+"""The confidence of a statement that may have been replaced."""
+
+_MAX_STEPS = 4  # an update may have been replaced in its turn
+_LEADERS = 3  # matches whose updates are brought in; those of the rest would displace better ones
+_MAX_ESTIMATED = 5  # confident matches that are read against unjudged later ones
+_OVER_A_FACT = 0.5  # the chance that an update needs, to lead an exact answer
+_AS_LIKELY = 0.8  # of several updates that are about as likely, the latest leads
+_MAX_BESIDE = 2  # updates that are moved up to one statement
 
 
 class Update(NamedTuple):
@@ -71,9 +82,11 @@ class Updates:
             if is_admitted and verdict.start < end and start < verdict.end:
                 self._note(earlier, Update(verdict.chance, later, int(slot[0])))
 
-    def weigh_unjudged(self, entries: Sequence[Entry], evidence: Evidence) -> None:
+    def estimate_unjudged(self, entries: Sequence[Entry], evidence: Evidence) -> None:
         """Read each of these against the later finalists that are most like it."""
-        pairs = [(entry, *one) for entry in entries for one in self._suspects(entry, evidence)]
+        pairs = [
+            (entry, *one) for entry in entries for one in self._possible_updates(entry, evidence)
+        ]
         self._read([seq for entry, later, *_ in pairs for seq in (entry.seq, later)])
         encoder, timeline = self._context.store.settings.encoder, self._timeline
         for entry, seq, slot, of_self, similarities in pairs:
@@ -100,7 +113,7 @@ class Updates:
                 return
         self.found.setdefault(earlier.seq, []).append(update)
 
-    def _suspects(
+    def _possible_updates(
         self, entry: Entry, evidence: Evidence
     ) -> Iterator[tuple[int, int, bool, tuple[float, float, float]]]:
         """Each with its slot, whether either text speaks of self, and the pair's similarities."""
@@ -117,7 +130,7 @@ class Updates:
             for alone, query in ((to_statement, prefix), (to_cue, self._cue.prefix)):
                 alone[replies] = np.maximum(alone[replies], store.match_prefixes(query, asked))
         nearness = (to_statement + to_cue) / 2
-        for at in np.argsort(-nearness, kind="stable")[:_SUSPECTS].tolist():
+        for at in np.argsort(-nearness, kind="stable")[:_MAX_POSSIBLE_UPDATES].tolist():
             row = rows[columns[at]]
             if nearness[at] >= _MIN_SIMILARITY and self._is_open(entry.seq, int(row["episode"])):
                 of_self = bool((row["traits"] | rows[own]["traits"]) & traits.OF_SELF)
@@ -131,3 +144,102 @@ class Updates:
     def _read(self, seqs: list[int]) -> None:
         if unread := set(seqs).difference(self.rows):
             self.rows |= episodes.by_seq(self._snapshot, unread)
+
+
+class UpdateOrder:
+    """Of one recall. Episodes are given by seq."""
+
+    def __init__(
+        self, facts: FactLookup, updates: Updates, in_scope: Callable[[set[int]], dict[int, int]]
+    ) -> None:
+        """`in_scope` gives the first slot of each episode that may be returned."""
+        self._facts, self._updates, self._in_scope = facts, updates, in_scope
+        self._entries: dict[int, Entry] = {}
+        self._successors: dict[int, int | None] = {}
+        self._leaders: set[int] = set()
+
+    def ordered(self, entries: list[Entry], evidence: Evidence) -> list[Entry]:
+        self._leaders = {
+            e.seq for at, e in enumerate(entries) if at < _LEADERS or e.confidence == 1
+        }
+        fresh = entries
+        for _ in range(_MAX_STEPS):
+            if not (fresh := self._follow(fresh, evidence)):
+                break
+        if self._successors:
+            entries = current_first(entries, self._successors, self._entries)
+        return self._distinct(self._with_doubts(entries)) if self._updates.found else entries
+
+    def _follow(self, entries: list[Entry], evidence: Evidence) -> list[Entry]:
+        """Mark these by the facts and by their updates. Returns the successors that are new."""
+        self._entries |= {entry.seq: entry for entry in entries}
+        brief = set(evidence.rows["episode"][evidence.rows["passages"] == 1].tolist())
+        marked, below = self._facts.outdated([entry.seq for entry in entries], brief)
+        self._updates.read_verdicts(entries)
+        leaders = entries[:1] + [e for e in entries[1:] if e.confidence > MAX_IN_DOUBT]
+        unsettled = [e for e in leaders if e.column is not None and e.seq not in {*marked, *below}]
+        if not self._facts.is_of_the_past:  # what happened stays so, whatever words suggest
+            self._updates.estimate_unjudged(unsettled[:_MAX_ESTIMATED], evidence)
+
+        reached = self._in_scope(
+            {seq for seq in below.values() if seq and seq not in self._entries}
+        )
+        for entry in entries:
+            found = self._updates.found.get(entry.seq, [])
+            by_facts = [below.get(entry.seq)] * (entry.seq in marked)
+            later = [*filter(None, by_facts), *(one.row.seq for one in found)]
+            entry.updated_by = tuple(dict.fromkeys(later))
+            is_short = bool(found) and len(self._updates.rows[entry.seq].text) <= LONG
+            is_replaced = is_short and any(one.chance >= CERTAIN for one in found)
+            entry.superseded = entry.seq in marked or is_replaced
+            least = _OVER_A_FACT if entry.confidence == 1 else LIKELY
+            likely = [one for one in self._current(entry) if one.chance >= least]
+            # The update of a long text may be about another part of it, unless it fits the cue too.
+            likely = [one for one in likely if is_short or one.row.seq in self._leaders]
+            if likely and entry.seq in self._leaders:
+                likeliest = [one for one in likely if one.chance >= _AS_LIKELY * likely[0].chance]
+                lead = max(likeliest, key=lambda one: one.row.order)
+                self._successors[entry.seq], reached[lead.row.seq] = lead.row.seq, lead.slot
+                self._facts.withdraw(entry.seq)
+        self._successors |= below
+        self._leaders.update(reached)
+        fresh = [
+            Entry(seq, slot, 0, 0.0) for seq, slot in reached.items() if seq not in self._entries
+        ]
+        self._entries |= {entry.seq: entry for entry in fresh}
+        return fresh
+
+    def _current(self, entry: Entry) -> list[Update]:
+        """Its updates, likeliest first, unless the cue asks for what held before them."""
+        if not (found := self._updates.found.get(entry.seq)):
+            return []
+        rows = self._updates.rows
+        return [
+            one
+            for one in sorted(found, key=lambda one: -one.chance)
+            if not self._facts.asks_for_earlier(rows[entry.seq].text, one.row.text)
+        ]
+
+    def _with_doubts(self, entries: list[Entry]) -> list[Entry]:
+        """Lower the confidence of what may have been replaced, and put its updates next to it."""
+        waiting = {entry.seq: entry for entry in entries}
+        ordered: dict[int, Entry] = {}
+        for seq in waiting:
+            entry = ordered.setdefault(seq, waiting[seq])
+            if not (found := self._current(entry)):
+                continue
+            entry = ordered[seq] = replace(entry, confidence=min(entry.confidence, MAX_IN_DOUBT))
+            matters = seq == entries[0].seq or entry.confidence == MAX_IN_DOUBT
+            for _, row, slot in found[:_MAX_BESIDE] if matters and seq in self._leaders else ():
+                update = ordered.get(row.seq) or waiting.get(row.seq) or Entry(row.seq, slot, 0, 0)
+                confidence = max(update.confidence, entry.confidence)
+                ordered[row.seq] = replace(update, slot=slot, confidence=confidence, is_update=True)
+        return list(ordered.values())
+
+    def _distinct(self, entries: list[Entry]) -> list[Entry]:
+        """An update that was brought in may repeat a match, and then stands for it."""
+        digests = self._updates.digests([entry.slot for entry in entries])
+        first: dict[int, Entry] = {}
+        for digest, entry in zip(digests, entries, strict=True):
+            first.setdefault(digest, entry)
+        return list(first.values())

@@ -7,7 +7,7 @@ from typing import Any
 
 from agidb._floors.beliefs.stances import Stances
 from agidb._floors.semantic.consolidation.clustering import statement_of
-from agidb._floors.semantic.facts.extraction import Recorder
+from agidb._floors.semantic.facts.extraction import ClaimWriter
 from agidb._language.name_keys import head_term, name_key
 from agidb._language.ontology import Ontology
 from agidb._store.forgetting import tombstones
@@ -40,7 +40,7 @@ class Applier:
     ) -> None:
         self._transaction, self._finder = transaction, finder
         self._ontology, self._stances = ontology, stances
-        self._appender, self._recorder = Appender(transaction), Recorder(transaction)
+        self._appender, self._recorder = Appender(transaction), ClaimWriter(transaction)
         self._observed_at = writing.last_observed_at(transaction)
         self._versions: set[int] = set()
         self._by_type: dict[str, Callable[[Record], bool]] = {

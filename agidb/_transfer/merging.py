@@ -10,7 +10,7 @@ from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.model_catalog import hashes_of
 from agidb._floors.beliefs.stances import Stances
-from agidb._floors.episodic.indexing import index_episode
+from agidb._floors.episodic.index_entries import index_episode
 from agidb._floors.record_search import imprint_of
 from agidb._floors.semantic.facts.extraction import derive_concepts, resolve_predicates
 from agidb._floors.semantic.facts.vocabulary import Vocabulary

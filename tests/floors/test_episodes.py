@@ -144,7 +144,7 @@ class TestTimes:
 class TestBatches:
     @pytest.fixture(autouse=True)
     def small_batches(self, monkeypatch):
-        monkeypatch.setattr("agidb._floors.episodic.batches._BATCH_EPISODES", 3)
+        monkeypatch.setattr("agidb._floors.episodic.drafts._BATCH_EPISODES", 3)
 
     def test_ids_come_in_order_and_progress_follows_the_commits(self, db):
         notes, told = [f"note {n}" for n in range(9)], []

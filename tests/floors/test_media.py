@@ -328,7 +328,9 @@ class TestEncoders:
 
 
 def test_the_command_takes_files(tmp_path, monkeypatch):
-    monkeypatch.setattr("agidb._floors.episodic.media_encoders.Senses.encoders", lambda *_: toys())
+    monkeypatch.setattr(
+        "agidb._floors.episodic.media_encoders.MediaEncoderCache.encoders", lambda *_: toys()
+    )
 
     def run(*words):
         store = ["--db", str(tmp_path / "db"), "--encoder", "lexical"]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import agidb
+from agidb._floors.episodic.filters import Filters
 from agidb._recall.cue import Cue
 from agidb._recall.finalists import Evidence
 from agidb._recall.request import checked_request
@@ -46,7 +47,9 @@ def examples(corpora: Iterable[Corpus], encoder: str, cache: Path) -> Iterator[E
 def _example(db: agidb.Engine, probe: Probe, ids: NDArray[np.str_]) -> Example:
     context = db._context
     with context.read(signatures=True) as snapshot:
-        search = Search(db._parts.recaller, snapshot, checked_request(context.calendar, probe.cue))
+        search = Search(
+            db._parts.recaller, snapshot, checked_request(context, probe.cue, Filters())
+        )
         evidence = search.evidence()
         assert evidence is not None
         right = np.isin(ids[evidence.rows["episode"]], list(probe.evidence))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from agidb._recall.model import Doubles, Model, grounds
+from agidb._recall.model import Doubles, Model, confidence_features
 from agidb._recall.ranking import best_distinct
 from tools.fit.examples import Example
 
@@ -64,7 +64,9 @@ def ranked(example: Example, weights: dict[str, float]) -> tuple[list[int], Doub
     """The best columns, and the grounds of each one's confidence."""
     scores = Model(weights, np.empty(0), np.empty(0)).scores(example.evidence)
     columns, _ = best_distinct(example.evidence.rows, scores, example.exact, _MATCHES)
-    return columns, grounds(example.cue, example.evidence, scores, columns, example.scope)
+    return columns, confidence_features(
+        example.cue, example.evidence, scores, columns, example.scope
+    )
 
 
 def fit_model(examples: Sequence[Example]) -> Model:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from agidb._recall.answer import MAX_DOUBTFUL, MAX_INEXACT
+from agidb._recall.ranking import MAX_DOUBTFUL, MAX_INEXACT
 from tools.fit.corpora import FOLDS
 from tools.fit.examples import Example
 from tools.fit.training import fit_model, fit_ranking, ranked

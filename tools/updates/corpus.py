@@ -15,7 +15,7 @@ from agidb._encode.encoders import load_encoder
 from agidb._encode.passages import sentence_spans
 from agidb._encode.signer import Signer, new_projection
 from agidb._encode.words import split_words
-from agidb._floors.semantic.updates.linking import gist_of
+from agidb._floors.semantic.updates.linker import gist_of
 from agidb._language.parser.tokens import sentences
 
 DATA = Path(__file__).with_name("data")

@@ -15,7 +15,7 @@ from agidb._encode.graphs.deberta import USUAL
 from agidb._encode.judge import ENGLISH, OWN, REPLACES, Pieces, pair_input, sentence_input
 from agidb._encode.model_catalog import JUDGE, SAFETENSORS, TOKENIZER
 from agidb._encode.runtime import load_tokenizer
-from agidb._floors.semantic.updates.wording import claim_as_text
+from agidb._floors.semantic.updates.heuristics import claim_as_text
 from agidb.extractors import BuiltinExtractor, Utterance
 from tools.updates import corpus
 from tools.updates.deberta import Judge

@@ -12,7 +12,7 @@ from agidb._encode.encoders import WITH_MODELS
 from agidb._encode.model_catalog import FITS
 from agidb._encode.passages import split_passages, split_sentences
 from agidb._encode.signer import new_projection
-from agidb._floors.semantic.updates.linking import decoder, gist_of, signs_of
+from agidb._floors.semantic.updates.linker import decoder, gist_of, signs_of
 from tools.updates import corpus
 
 _HIDDEN, _STEPS, _BATCH, _RATE, _POOL = 64, 500, 256, 2e-3, 3000

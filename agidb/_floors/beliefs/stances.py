@@ -9,7 +9,7 @@ from agidb._base.instants import LATEST
 from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._floors.record_search import DETAIL_BYTES, LANE_BYTES, PREFIX_BYTES, rows_of
-from agidb._floors.semantic.facts.extraction import Learner
+from agidb._floors.semantic.facts.extraction import ClaimExtractor
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._kernel.alike import lane_similarities
 from agidb._language.name_keys import key_terms
@@ -96,11 +96,11 @@ class Stances:
         if len(text) > LONGEST:
             return ()
         context = self._context
-        learner = Learner(context, "builtin", ontology)
-        lesson = learner.lesson(text, context.calendar.now(), speaker, None, ())
+        claim_extractor = ClaimExtractor(context, "builtin", ontology)
+        extracted = claim_extractor.extract(text, context.calendar.now(), speaker, None, ())
         rest = {"seq": 0, "id": "", "episode": 0, "known_from": 0, "known_to": LATEST}
         blank = dict.fromkeys(ClaimRow._fields) | rest
-        return tuple(ClaimRow._make((blank | one._asdict()).values()) for one in lesson.claims)
+        return tuple(ClaimRow._make((blank | one._asdict()).values()) for one in extracted.claims)
 
 
 def by_facts(timeline: Timeline, held: Sequence[ClaimRow], said: Iterable[ClaimRow]) -> bool | None:

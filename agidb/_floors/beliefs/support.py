@@ -84,7 +84,7 @@ def _is_settled(timeline: Timeline, belief: Belief, source: EpisodeRow, instant:
         since = [row for row in rows if (row.said_at, row.episode) > (source.at, source.seq)]
         before = {(row.object_key, row.negated) for row in rows if row not in since}
         for row in since:
-            if row.said_at > instant or timeline.voiding.is_void(row):
+            if row.said_at > instant or timeline.void_claims.is_void(row):
                 continue
             held = row._replace(object=part.object, object_key=key, head=head_term(key))
             is_same = denies(row, held, names, True) or denies(held, row, names, True)

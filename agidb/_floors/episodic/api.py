@@ -12,16 +12,13 @@ from agidb._base.masking import warning_once
 from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.runtime import cores
-from agidb._floors.episodic.batches import batches
 from agidb._floors.episodic.captions import stated_part
-from agidb._floors.episodic.drafts import Draft, draft_of
-from agidb._floors.episodic.indexing import index_episode
-from agidb._floors.episodic.paging import filtered, unfiltered
-from agidb._floors.semantic.facts.extraction import Learner, Lesson, Recorder
+from agidb._floors.episodic.drafts import Draft, batches, draft_of
+from agidb._floors.episodic.index_entries import index_episode
+from agidb._floors.semantic.facts.extraction import ClaimExtractor, ClaimWriter, Extracted
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._floors.semantic.updates.judging import Judging
+from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._language.times import find_times
-from agidb._store.index import postings
 from agidb._store.index.appending import Appender, Indexed
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import episodes, media, verdicts
@@ -37,7 +34,7 @@ from agidb.types.records import Episode
 class Prepared:
     draft: Draft
     indexed: Indexed
-    lesson: Lesson
+    extracted: Extracted
 
 
 Outcome = Prepared | str | Exception
@@ -51,10 +48,10 @@ class Episodic:
         vocabulary: Vocabulary,
         extractor: Extractor | str | None,
         text_percept: Callable[[str], Percept],
-        judging: Judging,
+        detector: UpdateDetector,
     ) -> None:
         self._context, self._vocabulary, self.extractor = context, vocabulary, extractor
-        self._text_percept, self._judging = text_percept, judging
+        self._text_percept, self._detector = text_percept, detector
 
     @warning_once()
     def observe(self, item: Mapping[str, object]) -> str:
@@ -73,7 +70,7 @@ class Episodic:
         stored: list[str] = []
         if error := self._store(list(self._outcomes([draft], None)), stored):
             raise error
-        self._judging.after_write(stored[0])
+        self._detector.after_write(stored[0])
         return stored[0]
 
     @warning_once()
@@ -126,7 +123,7 @@ class Episodic:
             seq, new_id = append_one(transaction, prepared)
             episodes.supersede(transaction, old.seq, seq, reason)
         _warn_of_failures([prepared])
-        self._judging.after_write(new_id)
+        self._detector.after_write(new_id)
         return new_id
 
     def dismiss_update(self, id: object, update_id: object) -> None:
@@ -147,39 +144,16 @@ class Episodic:
 
     def _prepared(self, draft: Draft) -> Prepared:
         with self._context.read_own() as snapshot:
-            learner = self.learner(snapshot)
-        return self._encode(draft, learner)
+            claim_extractor = self.claim_extractor(snapshot)
+        return self._encode(draft, claim_extractor)
 
-    def learner(self, snapshot: Snapshot) -> Learner:
+    def claim_extractor(self, snapshot: Snapshot) -> ClaimExtractor:
         ontology = self._vocabulary.ontology(snapshot)
-        return Learner(self._context, self.extractor, ontology, self._judging.is_own)
+        return ClaimExtractor(self._context, self.extractor, ontology, self._detector.is_own)
 
     def get(self, id: str) -> Episode:
         with self._context.read() as snapshot:
             return found_episode(snapshot, id).record(self._context.calendar)
-
-    def between(
-        self,
-        start: object,
-        end: object,
-        newest_first: bool,
-        session_id: object = None,
-        speaker: object = None,
-        source: object = None,
-        where: object = None,
-    ) -> Iterator[Episode]:
-        first, last = self._context.calendar.period("start", start, "end", end)
-        masking = self._context.masking.quiet
-        filters = postings.filter_terms(
-            masking.optional_label("session_id", session_id),
-            masking.optional_label("speaker", speaker),
-            masking.optional_label("source", source),
-            masking.metadata(arguments.checked_metadata("where", where)),
-        )
-        self._context.store.require_open()
-        if filters:
-            return filtered(self._context, filters, first, last, newest_first)
-        return unfiltered(self._context, first, last, newest_first)
 
     def _gains_from_threads(self) -> bool:
         pure_python = isinstance(self._context.signer.encoder, LexicalEncoder)
@@ -202,17 +176,17 @@ class Episodic:
         self, batch: Sequence[Draft | Exception], pool: Executor | None
     ) -> Iterator[Outcome]:
         with self._context.read_own() as snapshot:
-            learner = self.learner(snapshot)
+            claim_extractor = self.claim_extractor(snapshot)
             unseen = [_unless_stored(snapshot, draft) for draft in batch]
-        return (pool.map if pool else map)(partial(self._attempt, learner), unseen)
+        return (pool.map if pool else map)(partial(self._attempt, claim_extractor), unseen)
 
-    def _attempt(self, learner: Learner, draft: Draft | str | Exception) -> Outcome:
+    def _attempt(self, claim_extractor: ClaimExtractor, draft: Draft | str | Exception) -> Outcome:
         try:
-            return self._encode(draft, learner) if isinstance(draft, Draft) else draft
+            return self._encode(draft, claim_extractor) if isinstance(draft, Draft) else draft
         except Exception as error:
             return error
 
-    def _encode(self, draft: Draft, learner: Learner) -> Prepared:
+    def _encode(self, draft: Draft, claim_extractor: ClaimExtractor) -> Prepared:
         episode = draft.episode
         periods = find_times(episode.text, self._context.calendar.moment(episode.at), generous=True)
         signer, hashes = self._context.signer, media.hashes(episode.media)
@@ -220,7 +194,7 @@ class Episodic:
         return Prepared(
             draft,
             index_episode(episode.text, episode.speaker, periods, signer, hashes),
-            learner.lesson(stated, episode.at, episode.speaker, draft.facts, periods),
+            claim_extractor.extract(stated, episode.at, episode.speaker, draft.facts, periods),
         )
 
     def _store(self, outcomes: list[Outcome], stored: list[str]) -> Exception | None:
@@ -245,23 +219,23 @@ def found_episode(snapshot: Snapshot, id: str) -> EpisodeRow:
 
 def append_one(transaction: Transaction, prepared: Prepared) -> tuple[int, str]:
     appender = Appender(transaction)
-    seq, id = _append(transaction, appender, Recorder(transaction), prepared)
+    seq, id = _append(transaction, appender, ClaimWriter(transaction), prepared)
     appender.finish()
     return seq, id
 
 
 def _append(
-    transaction: Transaction, appender: Appender, recorder: Recorder, prepared: Prepared
+    transaction: Transaction, appender: Appender, writer: ClaimWriter, prepared: Prepared
 ) -> tuple[int, str]:
     seq, id = appender.add(prepared.draft.episode, prepared.indexed)
-    recorder.record(seq, prepared.lesson)
+    writer.record(seq, prepared.extracted)
     for percept in prepared.draft.percepts:
         media.set_percept(transaction, seq, percept)
     return seq, id
 
 
 def _append_all(transaction: Transaction, outcomes: list[Outcome]) -> list[str | Exception]:
-    appender, recorder = Appender(transaction), Recorder(transaction)
+    appender, writer = Appender(transaction), ClaimWriter(transaction)
     results: list[str | Exception] = []
     for outcome in outcomes:
         if not isinstance(outcome, Prepared):
@@ -270,7 +244,7 @@ def _append_all(transaction: Transaction, outcomes: list[Outcome]) -> list[str |
         elif not isinstance(seen := _unless_stored(transaction, outcome.draft), Draft):
             results.append(seen)
         else:
-            results.append(_append(transaction, appender, recorder, outcome)[1])
+            results.append(_append(transaction, appender, writer, outcome)[1])
         if isinstance(results[-1], Exception):
             break
     appender.finish()
@@ -305,7 +279,7 @@ def _replaceable(snapshot: Snapshot, id: str) -> EpisodeRow:
 
 def _warn_of_failures(outcomes: Iterable[Outcome]) -> None:
     errors = [
-        one.lesson.error for one in outcomes if isinstance(one, Prepared) and one.lesson.error
+        one.extracted.error for one in outcomes if isinstance(one, Prepared) and one.extracted.error
     ]
     if errors:
         warnings.warn(

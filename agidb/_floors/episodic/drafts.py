@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice
 
@@ -23,6 +23,8 @@ _LABELS = ("speaker", "session_id", "source", "trace_id", "key")
 _KEYWORDS = dict.fromkeys(("text", "at", *_LABELS, "facts", "metadata"))
 _CLAIM_FIELDS = [field.name for field in fields(Claim)]
 _FACT_FIELDS = [field.name for field in fields(Fact)]  # the store assigns the others afresh
+
+_BATCH_EPISODES, _BATCH_CHARACTERS = 1000, 1 << 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,3 +164,21 @@ def _comparable(claim: Claim) -> tuple[object, ...]:
         float(claim.confidence),
         times,
     )
+
+
+def batches(items: Iterable[object], context: Context) -> Iterator[list[Draft | Exception]]:
+    """A bad item, or a failure of the iterable itself, ends the last batch."""
+    batch: list[Draft | Exception] = []
+    characters = 0
+    try:
+        for item in items:
+            draft = draft_of(item, context)
+            batch.append(draft)
+            characters += len(draft.episode.text) + len(draft.episode.metadata or "")
+            if len(batch) == _BATCH_EPISODES or characters >= _BATCH_CHARACTERS:
+                yield batch
+                batch, characters = [], 0
+    except Exception as error:
+        batch.append(error)
+    if batch:
+        yield batch

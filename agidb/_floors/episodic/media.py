@@ -13,7 +13,7 @@ from agidb._encode.model_catalog import hashes_of
 from agidb._floors.episodic import captions
 from agidb._floors.episodic.api import Episodic
 from agidb._floors.episodic.drafts import Draft, draft_of
-from agidb._floors.episodic.media_encoders import Senses
+from agidb._floors.episodic.media_encoders import MediaEncoderCache
 from agidb._store.tables import audit, episodes, events, media
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.media import Percept
@@ -23,14 +23,16 @@ from agidb.types.media import Media, MediaEncoders, MediaKind, Role
 
 
 class Multimodal:
-    def __init__(self, context: Context, episodic: Episodic, senses: Senses) -> None:
-        self._context, self._episodic, self._senses = context, episodic, senses
+    def __init__(
+        self, context: Context, episodic: Episodic, encoder_cache: MediaEncoderCache
+    ) -> None:
+        self._context, self._episodic, self._encoder_cache = context, episodic, encoder_cache
 
     def observe(self, item: Mapping[str, object], sources: Sequence[Source]) -> str:
         draft = self.draft(item, sources)
         if id := self._episodic.stored_already(draft):
             return id
-        sensed = self._senses.sense(sources, draft.episode.media)
+        sensed = self._encoder_cache.sense(sources, draft.episode.media)
         id = self.store(draft, sensed)
         for source, medium in zip(sources, sensed.media, strict=True):
             if medium.silent and medium.kind is MediaKind.AUDIO:
@@ -50,7 +52,7 @@ class Multimodal:
     def store(self, draft: Draft, sensed: Sensed) -> str:
         text = captions.with_transcripts(draft.episode.text, sensed.media)
         arguments.checked_text("the text with its transcript", text, arguments.MAX_TEXT_BYTES)
-        percepts = (*_percepts(sensed), self._senses.text_percept(text))
+        percepts = (*_percepts(sensed), self._encoder_cache.text_percept(text))
         self._pin([percept.role for percept in percepts])
         episode = replace(draft.episode, text=text, media=sensed.media)
         return self._episodic.observe_draft(replace(draft, episode=episode, percepts=percepts))
@@ -58,23 +60,25 @@ class Multimodal:
     def _pin(self, roles: Sequence[str]) -> None:
         with self._context.read() as snapshot:
             pinned = media.pinned(snapshot)
-        names = self._senses.names(pinned, roles)
+        names = self._encoder_cache.names(pinned, roles)
         if names.items() <= pinned.items():
             return
         with self._context.write() as transaction:
-            self._senses.require_pinned(transaction, roles)  # another writer may have been first
+            self._encoder_cache.require_pinned(
+                transaction, roles
+            )  # another writer may have been first
             for role, name in names.items():
                 media.pin(transaction, role, name)
         self._context.store.write_manifest(hashes_of)
 
 
-def sign_again(context: Context, choice: str | MediaEncoders) -> tuple[int, dict[str, str]]:
+def reindex_media(context: Context, choice: str | MediaEncoders) -> tuple[int, dict[str, str]]:
     """Returns how many episodes it signed, and why it could not sign the others, by their ids.
 
     The new encoders are pinned first, so that running it again carries on where it stopped.
     """
-    senses = Senses(context, choice)
-    encoders, own = senses.encoders({}), senses.names({}, presets.ENCODED)
+    encoder_cache = MediaEncoderCache(context, choice)
+    encoders, own = encoder_cache.encoders({}), encoder_cache.names({}, presets.ENCODED)
     for role in presets.ENCODED:
         presets.fetch(getattr(encoders, role))
     with context.write() as transaction:
@@ -91,7 +95,7 @@ def sign_again(context: Context, choice: str | MediaEncoders) -> tuple[int, dict
         if row is None:  # unlearned meanwhile
             continue
         try:
-            percepts = _sensed_again(encoders, senses, row)
+            percepts = _sensed_again(encoders, encoder_cache, row)
         except InputError as error:
             failed[row.id] = str(error)
             continue
@@ -105,10 +109,12 @@ def sign_again(context: Context, choice: str | MediaEncoders) -> tuple[int, dict
     return signed, failed
 
 
-def _sensed_again(encoders: MediaEncoders, senses: Senses, row: EpisodeRow) -> list[Percept]:
+def _sensed_again(
+    encoders: MediaEncoders, encoder_cache: MediaEncoderCache, row: EpisodeRow
+) -> list[Percept]:
     stored = media.parsed(row.media)
     sensed = perceiving.sense(encoders, [_source_of(one) for one in stored], stored)
-    return [*_percepts(sensed), senses.text_percept(row.text)]
+    return [*_percepts(sensed), encoder_cache.text_percept(row.text)]
 
 
 def _source_of(medium: Media) -> Source:

@@ -24,7 +24,7 @@ ROLES_OF = {
 }
 
 
-class Senses:
+class MediaEncoderCache:
     def __init__(self, context: Context, choice: str | MediaEncoders | None) -> None:
         self._context, self._choice = context, choice
         self._built: dict[tuple[tuple[str, str], ...], MediaEncoders] = {}

@@ -5,7 +5,7 @@ from agidb._base.keywords import strict_keywords
 from agidb._base.masking import warning_once
 from agidb._context import Context
 from agidb._floors.semantic.facts.aliases import Names
-from agidb._floors.semantic.facts.extraction import Recorder
+from agidb._floors.semantic.facts.extraction import ClaimWriter
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN
 from agidb._language.name_keys import name_key
 from agidb._store.store import Snapshot, Transaction
@@ -41,7 +41,7 @@ class Concepts:
         checked = self._context.masking.checked_label
         name, type = checked("name", name), checked("type", type).lower()
         with self._context.write() as transaction:
-            Recorder(transaction).note_concept(name, type)
+            ClaimWriter(transaction).note_concept(name, type)
             for key in self._names(transaction).group(name_key(name)):
                 concepts.set_type(transaction, key, type)
                 typed = Mention(key, None, None, type, transaction.now)
@@ -54,7 +54,7 @@ class Concepts:
         checked = self._context.masking.checked_label
         name, alias = checked("name", name), checked("alias", alias)
         with self._context.write() as transaction:
-            Recorder(transaction).note_concept(name, None)
+            ClaimWriter(transaction).note_concept(name, None)
             self._join(transaction, alias, name)
 
     @strict_keywords

@@ -15,7 +15,7 @@ from agidb._context import Context
 from agidb._floors.beliefs.api import Beliefs
 from agidb._floors.episodic.api import Episodic
 from agidb._floors.episodic.drafts import draft_of
-from agidb._floors.sensory.surprise import Recent, Shape, shape_of
+from agidb._floors.sensory.surprise import FrameShape, RecentFrames, shape_of
 from agidb._store.index.appending import NewEpisode
 from agidb._store.store import Snapshot
 from agidb._store.tables import calibrations, frames
@@ -29,14 +29,14 @@ from agidb.types.sensory import SensoryFrame
 THRESHOLD = 0.4
 
 
-class Gate:
+class TextGate:
     def __init__(
         self, context: Context, episodic: Episodic, beliefs: Beliefs, threshold: float
     ) -> None:
         self._context, self._episodic, self._beliefs = context, episodic, beliefs
         self.threshold = threshold
         self._lock = threading.Lock()
-        self._recent, self._forgettings = Recent(frames.RING), -1
+        self._recent, self._forgettings = RecentFrames(frames.RING), -1
 
     @warning_once()
     def sense(self, item: Mapping[str, object], threshold: object) -> SensoryFrame:
@@ -49,12 +49,12 @@ class Gate:
         arguments.checked_text("text", item["text"], arguments.MAX_CUE_BYTES, "observe it instead")
         draft = draft_of(item, context)
         said = draft.episode
-        with self.weighing(said, least) as (surprise, seen_forgettings):
+        with self.measuring(said, least) as (surprise, seen_forgettings):
             episode_id = self._episodic.observe_draft(draft) if surprise >= least else None
-        return keep(context, frame_row(context, said, surprise, episode_id), seen_forgettings)
+        return add_frame(context, frame_row(context, said, surprise, episode_id), seen_forgettings)
 
     @contextmanager
-    def weighing(self, said: NewEpisode, least: float) -> Iterator[tuple[float, int]]:
+    def measuring(self, said: NewEpisode, least: float) -> Iterator[tuple[float, int]]:
         """Yields a text's surprise, and the count of forgettings that it was weighed at."""
         shape = shape_of(said.text, said.speaker)
         surprise, seen_forgettings = self._among_recent(shape)
@@ -64,10 +64,10 @@ class Gate:
         with self._lock:  # only now, so that a frame whose promotion failed may be tried again
             self._recent.add(shape)
 
-    def _among_recent(self, shape: Shape) -> tuple[float, int]:
+    def _among_recent(self, shape: FrameShape) -> tuple[float, int]:
         with self._context.read() as snapshot, self._lock:
             if self._forgettings != forgettings(snapshot):
-                self._recent, self._forgettings = Recent(frames.RING), forgettings(snapshot)
+                self._recent, self._forgettings = RecentFrames(frames.RING), forgettings(snapshot)
                 for row in ring(self._context, snapshot):
                     seen = shape_of(row.text, row.speaker)
                     # What it repeated may have been unlearned, and then it is news again.
@@ -139,7 +139,7 @@ def frame_row(
     )
 
 
-def keep(context: Context, row: FrameRow, seen_forgettings: int) -> SensoryFrame:
+def add_frame(context: Context, row: FrameRow, seen_forgettings: int) -> SensoryFrame:
     if context.deferred.add_frame(row, seen_forgettings):
         # If the store is busy or full they go on waiting, and `close` warns of a last failure.
         with suppress(StoreError), context.write(patience_s=0):

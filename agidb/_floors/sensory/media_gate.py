@@ -11,7 +11,7 @@ from agidb._encode.media import signing
 from agidb._encode.media.sources import Source
 from agidb._floors.episodic import captions
 from agidb._floors.episodic.media import Multimodal
-from agidb._floors.episodic.media_encoders import Senses
+from agidb._floors.episodic.media_encoders import MediaEncoderCache
 from agidb._floors.sensory import api
 from agidb._store.tables import calibrations, media
 from agidb._store.tables.deferred import forgettings
@@ -25,10 +25,14 @@ _WINDOW = 8
 
 class MediaGate:
     def __init__(
-        self, context: Context, multimodal: Multimodal, senses: Senses, words: api.Gate
+        self,
+        context: Context,
+        multimodal: Multimodal,
+        encoder_cache: MediaEncoderCache,
+        text_gate: api.TextGate,
     ) -> None:
-        self._context, self._multimodal, self._senses = context, multimodal, senses
-        self._words = words
+        self._context, self._multimodal, self._encoder_cache = context, multimodal, encoder_cache
+        self._text_gate = text_gate
 
     def sense(
         self, item: Mapping[str, object], sources: Sequence[Source], threshold: object
@@ -43,24 +47,28 @@ class MediaGate:
         draft = self._multimodal.draft(item, sources)
         said = draft.episode
         with context.read_own() as snapshot:
-            encoders = self._senses.encoders(media.pinned(snapshot))
+            encoders = self._encoder_cache.encoders(media.pinned(snapshot))
             calibration = calibrations.stored(snapshot, context.calendar)
         names = f"{encoders.video.name}+{encoders.audio.name}"
         least = self._threshold(calibration, names) if given is None else given
-        sensed = self._senses.sense(sources, said.media)
+        sensed = self._encoder_cache.sense(sources, said.media)
         signature = sensed.perception().signature
         senses = " ".join([*(one.kind for one in sources), names])
         with context.read() as snapshot:
             ring, seen_forgettings = api.ring(context, snapshot), forgettings(snapshot)
         alike = [row for row in ring if (row.senses, row.source) == (senses, said.source)]
         recent = alike[-(calibration.window if calibration else _WINDOW) :]
-        with self._words.weighing(said, least) if has_words else nullcontext((0.0, 0)) as weighed:
-            surprise = max(_surprise(signature, recent) if sensed.roles else 0.0, weighed[0])
+        with (
+            self._text_gate.measuring(said, least)
+            if has_words
+            else nullcontext((0.0, 0)) as measured
+        ):
+            surprise = max(_surprise(signature, recent) if sensed.roles else 0.0, measured[0])
             episode_id = self._multimodal.store(draft, sensed) if surprise >= least else None
         text = captions.with_transcripts(said.text, sensed.media)
         row = api.frame_row(context, said, surprise, episode_id)
         row = row._replace(text=text, senses=senses, signature=signature.tobytes())
-        return api.keep(context, row, seen_forgettings)
+        return api.add_frame(context, row, seen_forgettings)
 
     def _threshold(self, calibration: Calibration | None, encoders: str) -> float:
         if calibration and calibration.encoders not in (None, encoders):
@@ -68,7 +76,7 @@ class MediaGate:
                 f"the threshold was calibrated for {calibration.encoders}, not {encoders}; "
                 "calibrate again, pass a threshold, or call sensory.set_calibration(None)"
             )
-        return calibration.threshold if calibration else self._words.threshold
+        return calibration.threshold if calibration else self._text_gate.threshold
 
 
 def _surprise(signature: signing.Bits, recent: Sequence[FrameRow]) -> float:

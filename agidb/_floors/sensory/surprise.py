@@ -19,14 +19,14 @@ _RANGE_KNOWN_FROM = 3  # distinct readings
 _MAX_FIGURES, _LONGEST_QUANTITY = 64, 40
 
 
-class Shape(NamedTuple):
+class FrameShape(NamedTuple):
     """A frame's words, apart from its figures: numbers, times and identifiers."""
 
     words: tuple[tuple[str, float], ...]
     figures: tuple[str, ...]
 
 
-def shape_of(text: str, speaker: str | None) -> Shape:
+def shape_of(text: str, speaker: str | None) -> FrameShape:
     figures = [chunk for chunk in text.split() if not chunk.isalpha() and _has_digit(chunk)]
     plain = " ".join(_without_figure(chunk) for chunk in text.split()) if figures else text
     words = [word for _, word in split_words(plain) if word.term or word.folded.isalpha()]
@@ -42,7 +42,7 @@ def shape_of(text: str, speaker: str | None) -> Shape:
         weights[f" {speaker or ('' if figures else text)}"] = 1.0
     if len(figures) > _MAX_FIGURES:
         figures[_MAX_FIGURES:] = [" ".join(figures[_MAX_FIGURES:])]
-    return Shape(tuple(weights.items()), tuple(figures))
+    return FrameShape(tuple(weights.items()), tuple(figures))
 
 
 def _has_digit(chunk: str) -> bool:
@@ -62,22 +62,22 @@ class _Pattern:
     readings: list[Counter[str]] = field(default_factory=list)
 
 
-class Recent:
+class RecentFrames:
     """The shapes of the latest frames."""
 
     def __init__(self, size: int) -> None:
         self._size, self._added = size, 0
-        self._shapes: deque[Shape] = deque()
+        self._shapes: deque[FrameShape] = deque()
         self._holders: dict[str, deque[int]] = {}
         self._patterns: dict[object, _Pattern] = {}
 
-    def surprise(self, shape: Shape) -> float:
+    def surprise(self, shape: FrameShape) -> float:
         if pattern := self._patterns.get(_pattern_key(shape)):
             each = zip(shape.figures, pattern.readings, strict=True)
             return max((_of_figure(one, seen, pattern.count) for one, seen in each), default=0.0)
         return self._of_words(shape)
 
-    def add(self, shape: Shape) -> None:
+    def add(self, shape: FrameShape) -> None:
         self._shapes.append(shape)
         for word, _ in shape.words:
             self._holders.setdefault(word, deque()).append(self._added % self._size)
@@ -90,7 +90,7 @@ class Recent:
         if len(self._shapes) > self._size:
             self._drop(self._shapes.popleft())
 
-    def _drop(self, shape: Shape) -> None:
+    def _drop(self, shape: FrameShape) -> None:
         for word, _ in shape.words:
             self._holders[word].popleft()
             if not self._holders[word]:
@@ -104,7 +104,7 @@ class Recent:
             if not seen[figure]:
                 del seen[figure]
 
-    def _of_words(self, shape: Shape) -> float:
+    def _of_words(self, shape: FrameShape) -> float:
         """The share of its words, weighted by rarity, that the nearest frame lacks."""
         covered, total = np.zeros(self._size), 0.0
         for word, weight in shape.words:
@@ -116,7 +116,7 @@ class Recent:
         return max(1 - float(covered.max()) / total, 0.0)
 
 
-def _pattern_key(shape: Shape) -> object:
+def _pattern_key(shape: FrameShape) -> object:
     return shape.words, len(shape.figures)
 
 

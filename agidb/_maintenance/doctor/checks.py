@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agidb._context import Context
 from agidb._encode.model_catalog import JUDGE, MODELS, hashes_of
 from agidb._encode.model_files import ModelFiles
-from agidb._floors.semantic.updates.judging import UNJUDGED
+from agidb._floors.semantic.updates.detector import UNJUDGED
 from agidb._forgetting.audit import verified
 from agidb._maintenance.doctor.clock import clock_problems, repair_times
 from agidb._maintenance.doctor.credentials import credential_problems

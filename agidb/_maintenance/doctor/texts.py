@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from agidb._context import Context
-from agidb._floors.episodic.indexing import digest_of
+from agidb._floors.episodic.index_entries import digest_of
 from agidb._store.forgetting import reach
 from agidb._store.index import placements
 from agidb._store.integrity import RESTORE

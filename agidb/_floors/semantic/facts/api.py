@@ -9,13 +9,12 @@ from agidb._base.keywords import strict_keywords
 from agidb._base.masking import Masking, warning_once
 from agidb._context import Context
 from agidb._floors.episodic.api import Episodic, append_one, found_episode
-from agidb._floors.semantic.facts.effects import effects_of
 from agidb._floors.semantic.facts.extraction import resolve_predicates
-from agidb._floors.semantic.facts.results import as_facts
+from agidb._floors.semantic.facts.results import as_facts, effects_of
 from agidb._floors.semantic.facts.structure import Keys
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Span, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._floors.semantic.updates.judging import Judging
+from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import claims, extractions
 from agidb._store.tables.claims import ClaimRow
@@ -27,10 +26,10 @@ from agidb.types.records import When
 
 class Facts:
     def __init__(
-        self, context: Context, vocabulary: Vocabulary, episodic: Episodic, judging: Judging
+        self, context: Context, vocabulary: Vocabulary, episodic: Episodic, detector: UpdateDetector
     ) -> None:
         self._context, self._vocabulary, self._episodic = context, vocabulary, episodic
-        self._judging = judging
+        self._detector = detector
 
     @strict_keywords
     def find(
@@ -87,7 +86,7 @@ class Facts:
             episode = found_episode(snapshot, arguments.checked_label("episode_id", episode_id))
             timeline = self._timeline(snapshot)
             effects = effects_of(timeline, episode)
-            doubted = self._judging.may_replace(timeline, episode)
+            doubted = self._detector.may_replace(timeline, episode)
             return Changes(
                 stated=tuple(self._facts(timeline, effects.stated)),
                 superseded=tuple(self._facts(timeline, effects.superseded)),

@@ -32,7 +32,7 @@ _PERSONAL = word_set(
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class Extracted:
     """What one episode teaches, or why that is not known."""
 
     extractor: str
@@ -55,7 +55,7 @@ def checked_extractor(choice: object) -> Extractor | str | None:
     return choice
 
 
-class Learner:
+class ClaimExtractor:
     """Runs outside the write lock, since an extractor may be slow."""
 
     def __init__(
@@ -68,30 +68,30 @@ class Learner:
         self._context, self._ontology = context, ontology
         self._extractor = BuiltinExtractor(ontology, is_own) if isinstance(choice, str) else choice
 
-    def lesson(
+    def extract(
         self,
         text: str,
         at: int,
         speaker: str | None,
         given: Sequence[Claim] | None,
         periods: Sequence[Period],
-    ) -> Lesson:
+    ) -> Extracted:
         """Facts that the caller gives stand in for the extractor's."""
         calendar, person = self._context.calendar, self._context.first_person(speaker)
         speaking = (Entity(person, PERSON),) if speaker else ()
         if given is not None or self._extractor is None:
             stated = tuple(self._new_claim(claim, CALLER, at, person) for claim in given or ())
-            return Lesson(CALLER, stated, Extraction(entities=speaking))
+            return Extracted(CALLER, stated, Extraction(entities=speaking))
         try:
             found = self._extractor.extract(Utterance(text, calendar.moment(at), person))
             checked = _checked_claims(found, calendar)
         except Exception as error:  # whatever a user's extractor does, the text is kept
             reason = f"{self._extractor.name}: {type(error).__name__}: {error}"
-            return Lesson(self._extractor.name, error=reason.encode(errors="replace").decode())
+            return Extracted(self._extractor.name, error=reason.encode(errors="replace").decode())
         name = self._extractor.name
         stated = tuple(self._new_claim(claim, name, at, person, periods) for claim in checked)
         named = Extraction((), (*speaking, *found.entities), tuple(found.beliefs))
-        return Lesson(name, (*stated, *implied_denials(text, stated)), named)
+        return Extracted(name, (*stated, *implied_denials(text, stated)), named)
 
     def _new_claim(
         self, claim: Claim, extractor: str, at: int, person: str, periods: Sequence[Period] = ()
@@ -145,19 +145,19 @@ def _checked_claims(found: object, calendar: Calendar) -> list[Claim]:
     return [checked_claim(claim, calendar) for claim in found.claims]
 
 
-class Recorder:
+class ClaimWriter:
     """Writes lessons in one transaction."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
         self._noted: set[tuple[str, str | None]] = set()
 
-    def record(self, episode: int, lesson: Lesson) -> None:
+    def record(self, episode: int, extracted: Extracted) -> None:
         transaction = self._transaction
-        if lesson.error:
-            extractions.record_failure(transaction, episode, lesson.error)
-        named = [(entity.name, entity.type) for entity in lesson.found.entities]
-        for claim in dict.fromkeys(lesson.claims):
+        if extracted.error:
+            extractions.record_failure(transaction, episode, extracted.error)
+        named = [(entity.name, entity.type) for entity in extracted.found.entities]
+        for claim in dict.fromkeys(extracted.claims):
             claims.insert(transaction, episode, claim)
             if claim.extractor == IMPLIED:
                 continue
@@ -165,8 +165,8 @@ class Recorder:
             if claim.object:
                 named.append((claim.object, None))
         self._mention(episode, named)
-        for belief in lesson.found.beliefs:
-            beliefs.add_stated(transaction, episode, belief, lesson.extractor)
+        for belief in extracted.found.beliefs:
+            beliefs.add_stated(transaction, episode, belief, extracted.extractor)
 
     def note_concept(self, name: str, type: str | None) -> None:
         """One that a caller names, outside any episode."""

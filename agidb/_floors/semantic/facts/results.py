@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from agidb._base.instants import Calendar
-from agidb._floors.semantic.facts.timeline import Span
+from agidb._floors.semantic.facts.contradiction import HELD_THROUGH
+from agidb._floors.semantic.facts.timeline import Span, Timeline
+from agidb._language.ontology import PARTINGS, PLANS, STAYING, UNWED_PARTNERS, WED_PARTNERS
 from agidb._store.store import Snapshot
-from agidb._store.tables import episodes, verdicts
+from agidb._store.tables import claims, episodes, verdicts
+from agidb._store.tables.claims import ClaimRow
+from agidb._store.tables.episodes import EpisodeRow
 from agidb.types.facts import Fact
 
 
@@ -50,3 +55,72 @@ def as_facts(
             )
         )
     return facts
+
+
+class Effects(NamedTuple):
+    stated: list[Span]
+    superseded: list[Span]
+    conflicts: list[Span]
+
+
+def effects_of(timeline: Timeline, episode: EpisodeRow) -> Effects:
+    own: dict[str, list[ClaimRow]] = {}
+    for claim in claims.of_episodes(timeline.snapshot, [episode.seq]):
+        if claim.known_to > timeline.known_at:
+            own.setdefault(timeline.names.root(claim.subject_key), []).append(claim)
+    replaced = _replaced_claims(timeline, episode)
+    rows = [row for subject, said in own.items() for row in _related(timeline, subject, said)]
+    effects = Effects([], [], [])
+    for span in timeline.spans([*rows, *replaced]):
+        said = own.get(timeline.names.root(span.claims[0].subject_key), [])
+        if any(claim.episode == episode.seq for claim in span.claims):
+            effects.stated.append(span)
+        elif span.end == episode.at and not replaced.isdisjoint(span.claims):
+            effects.superseded.append(span)
+        elif span.start == span.end and timeline.void_claims.is_void(span.claims[0]):
+            if timeline.void_claims.cancellation(span.claims[0]) in said:
+                effects.superseded.append(span)
+        elif any(_clashes(timeline, claim, span) for claim in said):
+            effects.conflicts.append(span)
+        elif any(_ends(timeline, claim, span) for claim in said):
+            effects.superseded.append(span)
+    return effects
+
+
+def _replaced_claims(timeline: Timeline, episode: EpisodeRow) -> set[ClaimRow]:
+    """Those of the episode that this one was written to supersede, and those the judge named."""
+    snapshot = timeline.snapshot
+    old = episodes.by_id(snapshot, episode.supersedes) if episode.supersedes else None
+    found = verdicts.by_episode(snapshot, episode.seq, timeline.known_at)
+    named = (claims.by_id(snapshot, one.claim) for one in found if one.claim)
+    return {*filter(None, named), *claims.of_episodes(snapshot, [old.seq] if old else [])}
+
+
+def _related(timeline: Timeline, subject: str, said: list[ClaimRow]) -> list[ClaimRow]:
+    """The subject's claims in every relation that can end, or be ended by, what was said."""
+    stated = {claim.relation for claim in said}
+    relations = stated | {held for held, support in HELD_THROUGH.items() if support in stated}
+    relations.update(done for done, plan in PLANS.items() if plan in stated or STAYING in stated)
+    if not stated.isdisjoint(PARTINGS):
+        relations.update(UNWED_PARTNERS, WED_PARTNERS)
+    for predicate in timeline.ontology.predicates:
+        if predicate.name in stated:
+            relations.update(predicate.ended_by_not)
+        if not stated.isdisjoint(predicate.ended_by_not):
+            relations.add(predicate.name)
+    return [row for relation in relations for row in timeline.of_subject(subject, relation)]
+
+
+def _ends(timeline: Timeline, claim: ClaimRow, span: Span) -> bool:
+    other = span.claims[0]
+    return span.end == claim.valid_from and claim > other and timeline.contradicts(claim, other)
+
+
+def _clashes(timeline: Timeline, claim: ClaimRow, span: Span) -> bool:
+    """Whether one of the two keeps the other from holding at its very start."""
+    other = span.claims[0]
+    if claim > other:
+        covers_start = claim.valid_from <= other.valid_from < claim.valid_to
+        return covers_start and timeline.contradicts(claim, other)
+    is_covered = span.covers(claim.valid_from) and not claim.is_implied
+    return is_covered and timeline.contradicts(other, claim)

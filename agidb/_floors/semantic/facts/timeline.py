@@ -6,24 +6,22 @@ remainders survive; and ending Berlin does not bring Lisbon back. A later episod
 certain of counts as a denial, from when it was said.
 """
 
-import heapq
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 from agidb._base.instants import LATEST
-from agidb._floors.semantic.facts.aliases import Names
 from agidb._floors.semantic.facts.contradiction import HELD_THROUGH, contradicts, is_measured
+from agidb._floors.semantic.facts.known_claims import KnownClaims, merged
 from agidb._floors.semantic.facts.replacement import classes_of
-from agidb._floors.semantic.facts.voiding import Voiding, may_be_void
-from agidb._language.name_keys import head_term, without_amount
-from agidb._language.ontology import MEASURED, PLANS, STAYING, Ontology
+from agidb._floors.semantic.facts.void_claims import VoidClaims, may_be_void
+from agidb._language.name_keys import head_term
+from agidb._language.ontology import PLANS, STAYING, Ontology
 from agidb._language.parser.guesses import GUESS
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes, verdicts
-from agidb._store.tables.claims import IMPLIED, ClaimRow
+from agidb._store.tables.claims import ClaimRow
 
 NOW_KNOWN = LATEST - 1  # a `known_at` that sees all that is not retracted
 
@@ -47,18 +45,15 @@ class Span:
         return self.start <= instant < self.end
 
 
-class Timeline:
+class Timeline(KnownClaims):
     """The facts of one snapshot, as known at one time."""
 
     def __init__(self, snapshot: Snapshot, ontology: Ontology, user: str, known_at: int) -> None:
-        self.snapshot, self.ontology = snapshot, ontology
-        self.known_at = min(known_at, NOW_KNOWN)
-        self.names = Names(snapshot, self.known_at, user)
+        super().__init__(snapshot, ontology, user, min(known_at, NOW_KNOWN))
         self._opposed: dict[tuple[object, ...], list[ClaimRow]] = {}
         self._vagueness: dict[str, int] = {}
         self._supports: dict[int, ClaimRow | None] = {}
         self._cancellations: dict[int, ClaimRow | None] = {}
-        self._endings: dict[tuple[object, ...], list[verdicts.Dated]] = {}
 
     @cached_property
     def dismissed(self) -> set[tuple[int, int]]:
@@ -66,53 +61,9 @@ class Timeline:
         return verdicts.dismissed(self.snapshot, self.known_at)
 
     @property
-    def voiding(self) -> Voiding:
+    def void_claims(self) -> VoidClaims:
         """Made on demand, since a cycle of references would keep the snapshot alive."""
-        return Voiding(self, self._cancellations)
-
-    def known(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:
-        return [
-            row
-            for row in rows
-            if row.known_from <= self.known_at < row.known_to and not row.is_implied
-        ]
-
-    def of_subject(self, key: str, relation: str | None = None) -> list[ClaimRow]:
-        return claims.of_subject(self.snapshot, self.names.group(key), relation)
-
-    def of_object(self, key: str) -> list[ClaimRow]:
-        keys = self.names.group(key)
-        heads = list(map(head_term, keys))
-        taken = claims.of_heads(self.snapshot, heads, MEASURED)
-        measured = (row for row in taken if without_amount(row.object_key) in keys)
-        return sorted({*claims.of_object(self.snapshot, keys, heads), *measured})
-
-    def matching(
-        self, subject: str | None, relation: str | None, target: str | None
-    ) -> list[ClaimRow]:
-        """The claims that fit a pattern of keys, retracted ones too. None matches anything."""
-        root = self.names.root
-        if target is not None:
-            rows = self.of_object(target)
-        elif subject is not None:
-            rows = self.of_subject(subject, relation)
-        else:
-            rows = claims.of_relation(self.snapshot, relation)
-        return [
-            row
-            for row in rows
-            if relation in (None, row.relation)
-            and (subject is None or root(row.subject_key) == subject)
-        ]
-
-    def latest_first(self, key: str, relation: str, begun_by: int) -> Iterator[ClaimRow]:
-        rows = self._in_order(key, relation, None, backwards=True, begun_by=begun_by)
-        return (row for row in rows if not row.is_implied)
-
-    def latest_of_each(self, key: str, relation: str, begun_by: int, limit: int) -> list[ClaimRow]:
-        """One claim for each object and sign, however long ago it was stated."""
-        keys = self.names.group(key)
-        return claims.latest_of_each(self.snapshot, keys, relation, self.known_at, begun_by, limit)
+        return VoidClaims(self, self._cancellations)
 
     def spans(self, rows: Iterable[ClaimRow]) -> list[Span]:
         """The facts that these claims make. Give all the claims of each, to have them whole."""
@@ -156,7 +107,7 @@ class Timeline:
     def overruling(self, claim: ClaimRow, instant: int) -> ClaimRow | None:
         """The latest claim that contradicts this one at an instant, or that called it off."""
         if may_be_void(claim):
-            cancellation = self.voiding.cancellation(claim)
+            cancellation = self.void_claims.cancellation(claim)
             if cancellation and cancellation.said_at <= instant:
                 return cancellation
         rivals = self._rivals(claim, backwards=True, begun_by=instant)
@@ -191,33 +142,6 @@ class Timeline:
             for old, new in self.pairs(earlier, later)
             if self.keys(old)[0] == self.keys(new)[0] and new.confidence != GUESS
         )
-
-    def pairs(self, earlier: int, later: int) -> Iterator[tuple[ClaimRow, ClaimRow]]:
-        """Each claim of one episode with each of another, retracted ones too."""
-        rows = claims.of_episodes(self.snapshot, [earlier, later])
-        old, new = ([row for row in rows if row.episode == seq] for seq in (earlier, later))
-        return product(old, new)
-
-    def judged_denials(self, claim: ClaimRow) -> list[ClaimRow]:
-        """The judge's endings of this claim or of a restatement of it, as implied denials."""
-        if not self._has_endings:
-            return []
-        subjects = self.names.group(claim.subject_key)
-        value = (claim.head, claim.relation, claim.object_key, claim.negated)
-        if (key := (subjects[0], value)) not in self._endings:
-            self._endings[key] = verdicts.endings(self.snapshot, subjects, value, self.known_at)
-        denial = claim._replace(
-            negated=not claim.negated, valid_to=LATEST, extractor=IMPLIED, confidence=1
-        )
-        return [
-            denial._replace(episode=verdict.later, said_at=at, valid_from=at, precedence=at)
-            for verdict, _, at in self._endings[key]
-            if at > claim.said_at or verdict.earlier == claim.episode
-        ]
-
-    @cached_property
-    def _has_endings(self) -> bool:
-        return verdicts.any_on_claims(self.snapshot)
 
     def _support(self, claim: ClaimRow) -> ClaimRow | None:
         """The claim that this one was stated with, and ends with."""
@@ -278,9 +202,9 @@ class Timeline:
             later = range(bisect_right(opposed, claim), len(opposed))
             sources.append(map(opposed.__getitem__, reversed(later) if backwards else later))
         rivals: Iterator[ClaimRow]
-        rivals = (row for row in _merged(sources, backwards) if self.contradicts(row, claim))
+        rivals = (row for row in merged(sources, backwards) if self.contradicts(row, claim))
         if judged := self.judged_denials(claim):
-            rivals = _merged([rivals, judged[::-1] if backwards else judged], backwards)
+            rivals = merged([rivals, judged[::-1] if backwards else judged], backwards)
         return (
             row
             for row in rivals
@@ -288,7 +212,7 @@ class Timeline:
         )
 
     def _is_void(self, claim: ClaimRow) -> bool:
-        return may_be_void(claim) and self.voiding.is_void(claim)
+        return may_be_void(claim) and self.void_claims.is_void(claim)
 
     def _opposed_to(self, claim: ClaimRow, relations: list[str]) -> list[ClaimRow]:
         """The claims of the other sign whose objects may be this one's, in order."""
@@ -299,25 +223,6 @@ class Timeline:
         if asked not in self._opposed:
             self._opposed[asked] = claims.with_heads(self.snapshot, *asked, self.known_at)
         return self._opposed[asked]
-
-    def _in_order(
-        self, key: str, relation: str, after: ClaimRow | None, backwards: bool, begun_by: int
-    ) -> Iterator[ClaimRow]:
-        keys = self.names.group(key)
-        streams = claims.streams(
-            self.snapshot,
-            keys,
-            relation,
-            self.known_at,
-            after=after,
-            backwards=backwards,
-            begun_by=begun_by,
-        )
-        return _merged(list(streams), backwards)
-
-
-def _merged(sources: list[Iterable[ClaimRow]], backwards: bool) -> Iterator[ClaimRow]:
-    return iter(sources[0]) if len(sources) == 1 else iter(heapq.merge(*sources, reverse=backwards))
 
 
 def _without(periods: Periods, cut_from: int, cut_to: int) -> Periods:

@@ -20,14 +20,13 @@ from agidb._encode.passages import LANES, sentence_spans, span_of, split_passage
 from agidb._encode.signer import LANE_BITS, PREFIX_BITS
 from agidb._encode.words import split_words
 from agidb._floors.semantic.facts.timeline import Timeline
-from agidb._floors.semantic.updates.owners import owner_of, person_of
 from agidb._kernel.slots import Scope
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes
 from agidb._store.tables.episodes import EpisodeRow
 
 Floats = NDArray[np.float32]
-Span = tuple[int, int]
+CharSpan = tuple[int, int]
 
 MAX_LINKS = 8
 """For one episode. Each costs a run of the judge."""
@@ -43,11 +42,11 @@ _MACHINES = frozenset({"assistant", "system", "tool"})
 _UNFITTED_SCALE, _UNFITTED_OFFSET = 14.0, -8.0
 
 
-class Link(NamedTuple):
+class UpdateLink(NamedTuple):
     earlier: EpisodeRow
-    span: Span
+    span: CharSpan
     """Of its sentence."""
-    later_span: Span
+    later_span: CharSpan
     later_text: str
     """The later sentence, with as much of its surroundings as may be needed to understand it."""
     question: int | None
@@ -62,7 +61,7 @@ class Link(NamedTuple):
 
 
 class _Sentence(NamedTuple):
-    span: Span
+    span: CharSpan
     text: str
     question: int | None
     gist: Floats
@@ -72,10 +71,10 @@ def may_update(context: Context, later: EpisodeRow, earlier: EpisodeRow, of_self
     """Whether order, owners and speakers allow it. Only its speaker updates what is `of_self`."""
     if earlier.order >= later.order or _is_prose(later) or _is_prose(earlier):
         return False
-    new, old = owner_of(later), owner_of(earlier)
+    new, old = _owner_of(later), _owner_of(earlier)
     if new and old and new != old:
         return False
-    if person_of(context, later, new) == person_of(context, earlier, old):
+    if _person_of(context, later, new) == _person_of(context, earlier, old):
         return True
     return not of_self and later.speaker not in _MACHINES
 
@@ -98,7 +97,7 @@ class Linker:
             hidden = self._fit["lasting, hidden"]  # so that it reads a prefix's bits directly
             self._fit["lasting, hidden"] = np.vstack([self._decoder @ hidden[:-1], hidden[-1]])
 
-    def links(self, timeline: Timeline, later: EpisodeRow) -> list[Link]:
+    def links(self, timeline: Timeline, later: EpisodeRow) -> list[UpdateLink]:
         """Best first. Of episodes that repeat each other, the latest stands for all."""
         snapshot = timeline.snapshot
         store, scope = snapshot.slots, Scope(snapshot.space_numbers, until=later.at + 1)
@@ -138,7 +137,7 @@ class Linker:
 
     def _scores(self, later: Floats, earlier: Floats) -> Floats:
         """A row for each later gist, and a column for the signs of each earlier prefix."""
-        near = _times(_times(self._query(later), self._decoder.T), earlier.T)
+        near = _matmul(_matmul(self._query(later), self._decoder.T), earlier.T)
         if not self._fit:
             return near + _UNFITTED_OFFSET
         return near + self._prior("news", later)[:, np.newaxis] + self._prior("lasting", earlier)
@@ -146,12 +145,12 @@ class Linker:
     def _query(self, later: Floats) -> Floats:
         if not self._fit:
             return later * np.float32(_UNFITTED_SCALE)
-        return _times(later, self._fit["to earlier"]) + self._fit["to earlier, bias"]
+        return _matmul(later, self._fit["to earlier"]) + self._fit["to earlier, bias"]
 
     def _prior(self, name: str, inputs: Floats) -> Floats:
         """A network of one hidden layer. The last row of each matrix is its bias."""
         hidden, output = self._fit[f"{name}, hidden"], self._fit[f"{name}, output"]
-        prior: Floats = np.maximum(_times(inputs, hidden[:-1]) + hidden[-1], 0) @ output[:-1]
+        prior: Floats = np.maximum(_matmul(inputs, hidden[:-1]) + hidden[-1], 0) @ output[:-1]
         prior += output[-1]
         return prior
 
@@ -184,7 +183,7 @@ class Linker:
 
     def _distinct(
         self, snapshot: Snapshot, later: EpisodeRow, found: list[tuple[float, int, _Sentence]]
-    ) -> Iterator[Link]:
+    ) -> Iterator[UpdateLink]:
         slots = snapshot.slots
         (own,) = slots.rows(np.array([later.first_slot], np.uint32))
         seen: set[tuple[int, int]] = set()
@@ -200,7 +199,7 @@ class Linker:
                 seen.add(key)
                 span = self._closest(earlier, slot, slots.signatures(number)[1][0], sentence.gist)
                 similarity = float(slots.match_prefixes(self._prefix(sentence.gist), number)[0])
-                yield Link(
+                yield UpdateLink(
                     earlier,
                     span,
                     sentence.span,
@@ -210,7 +209,9 @@ class Linker:
                     similarity,
                 )
 
-    def _closest(self, row: EpisodeRow, slot: int, detail: NDArray[np.uint8], gist: Floats) -> Span:
+    def _closest(
+        self, row: EpisodeRow, slot: int, detail: NDArray[np.uint8], gist: Floats
+    ) -> CharSpan:
         """The sentence of a passage whose words' lanes are nearest to a later sentence."""
         (query,) = self._context.signer.projection.lanes(self._query(gist)[np.newaxis])
         differing = np.unpackbits(detail.reshape(LANES, -1) ^ query, axis=1).sum(axis=1)
@@ -253,7 +254,7 @@ def signs_of(prefixes: NDArray[np.uint8]) -> Floats:
     return signs
 
 
-def _times(rows: Floats, matrix: Floats) -> Floats:
+def _matmul(rows: Floats, matrix: Floats) -> Floats:
     """The product, without BLAS, whose idle threads would spin while the judge runs."""
     product: Floats = np.einsum("...j,jk->...k", rows, matrix)
     return product
@@ -269,7 +270,7 @@ def _question_in(turn: EpisodeRow) -> str | None:
     return tail[sentence_spans(tail)[-1][0] :] if tail.endswith("?") else None
 
 
-def _surrounded(text: str, spans: list[Span], at: int) -> str:
+def _surrounded(text: str, spans: list[CharSpan], at: int) -> str:
     """A sentence, and if it is short, the one before and the one after, as far as they fit."""
     start, end = spans[at]
     if at and end - spans[at - 1][0] <= _SHORT:
@@ -277,3 +278,20 @@ def _surrounded(text: str, spans: list[Span], at: int) -> str:
     if spans[at + 1 :] and spans[at + 1][1] - start <= _SHORT:
         end = spans[at + 1][1]
     return text[start:end]
+
+
+def _owner_of(row: EpisodeRow) -> object:
+    """Equal for episodes of one person. None for those that no adapter has set apart."""
+    if row.source not in ("mem0", "openai-agents", "langgraph"):
+        return None
+    fields = row.parsed_metadata()
+    if isinstance(address := fields.get("langgraph_item"), list):
+        return address[:-1]  # its namespace, without the key
+    scope = fields.get("agent_id"), fields.get("run_id")
+    return fields.get("user_id") or (scope if any(scope) else None)
+
+
+def _person_of(context: Context, row: EpisodeRow, owner: object) -> object:
+    """Whom its "I" stands for: the speaker "user" is its owner, if it has one."""
+    person = context.first_person(row.speaker)
+    return owner if owner and person == context.user else person

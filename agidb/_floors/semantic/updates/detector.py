@@ -1,5 +1,6 @@
 """Giving linked pairs their verdicts: at once for one episode, and from the queue for many."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,10 +15,9 @@ from agidb._encode.runtime import cores
 from agidb._encode.words import fold
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._floors.semantic.facts.voiding import is_guess, is_plan
-from agidb._floors.semantic.updates.linking import Link, Linker
-from agidb._floors.semantic.updates.weighing import chances
-from agidb._floors.semantic.updates.wording import claim_as_text, hold_together, uncued_chance
+from agidb._floors.semantic.facts.void_claims import is_guess, is_plan
+from agidb._floors.semantic.updates.heuristics import claim_as_text, hold_together, uncued_chance
+from agidb._floors.semantic.updates.linker import MIN_SCORE, Linker, UpdateLink
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes, verdicts
 from agidb._store.tables.claims import ClaimRow
@@ -34,8 +34,12 @@ UNJUDGED = "updates are linked but not judged, so fewer are understood"
 _BATCH = 32  # episodes in one transaction
 _MAX_CLAIMS = 4  # of one sentence
 
+# In log-odds. They were chosen on model-labelled stories, in stores that also held real chat.
+_BY_SCORE, _MAX_SCORE = 0.5, 3.0
+_BY_SIMILARITY, _USUAL_SIMILARITY, _MAX_SIMILARITY = 5.0, 0.2, 0.25
 
-class Judging:
+
+class UpdateDetector:
     def __init__(self, context: Context, vocabulary: Vocabulary, opinion: Opinion | None) -> None:
         self._context, self._vocabulary, self._opinion = context, vocabulary, opinion
 
@@ -150,7 +154,7 @@ class Judging:
         read = {pair: (links[pair], one) for pair in links if (one := readings[pair]) is not None}
         ceiling = min(map(_ceiling, claims.of_episodes(snapshot, [later.seq])), default=1)
         for (pair, (link, reading)), chance in zip(
-            read.items(), chances([*read.values()]), strict=True
+            read.items(), _chances([*read.values()]), strict=True
         ):
             chance = min(chance, ceiling)
             yield Verdict(*pair, None, chance, reading)
@@ -158,7 +162,7 @@ class Judging:
                 if self._reaches(claim, link):
                     yield Verdict(*pair, claim.id, chance, reading)
 
-    def _read(self, later: EpisodeRow, link: Link) -> float | None:
+    def _read(self, later: EpisodeRow, link: UpdateLink) -> float | None:
         """None if nobody can tell. The user's judge settles all that the model cannot rule out."""
         model = self._model()
         chance = model.replaces(link.text, link.later_text) if model else None
@@ -172,7 +176,7 @@ class Judging:
             return chance if supports is None else float(not supports)
         return chance
 
-    def _reaches(self, claim: ClaimRow, link: Link) -> bool:
+    def _reaches(self, claim: ClaimRow, link: UpdateLink) -> bool:
         """Whether this claim is what changed: a new hour for a pill does not end taking it."""
         text = claim_as_text(claim, self._context.first_person(link.earlier.speaker))
         if self._opinion and (supports := self._opinion(text, link.later_text)) is not None:
@@ -192,6 +196,28 @@ def _ceiling(claim: ClaimRow) -> float:
     return LIKELY if is_plan(claim) else 1
 
 
-def _claims_in(timeline: Timeline, link: Link) -> list[ClaimRow]:
+def _claims_in(timeline: Timeline, link: UpdateLink) -> list[ClaimRow]:
     stated = timeline.known(claims.of_episodes(timeline.snapshot, [link.earlier.seq]))
     return [claim for claim in stated if fold(claim.object) in fold(link.text)][:_MAX_CLAIMS]
+
+
+def _chances(read: Sequence[tuple[UpdateLink, float]]) -> list[float]:
+    """Of one episode's links, each with its reading. One of 0 or 1 is somebody's last word."""
+    odds = [_log_odds(link, reading) if 0 < reading < 1 else -math.inf for link, reading in read]
+    best: dict[tuple[int, int], float] = {}
+    for (link, _), own in zip(read, odds, strict=True):
+        best[link.later_span] = max(own, best.get(link.later_span, own))
+    return [
+        min(1 / (1 + math.exp(best[link.later_span] - 2 * own)), reading)
+        if 0 < reading < 1
+        else reading
+        for (link, reading), own in zip(read, odds, strict=True)
+    ]
+
+
+def _log_odds(link: UpdateLink, reading: float) -> float:
+    return (
+        math.log(reading / (1 - reading))
+        + _BY_SCORE * min(max(link.score, MIN_SCORE), _MAX_SCORE)
+        + _BY_SIMILARITY * (min(link.similarity, _MAX_SIMILARITY) - _USUAL_SIMILARITY)
+    )

@@ -1,19 +1,16 @@
 """Claims that never held: plans that were called off, and guesses against what was known."""
 
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from agidb._base.instants import DAY
 from agidb._floors.semantic.facts.contradiction import denies
+from agidb._floors.semantic.facts.known_claims import KnownClaims
 from agidb._floors.semantic.facts.restatement import is_restatement
 from agidb._language.ontology import PLANS, STAYING
 from agidb._language.parser.guesses import GUESS
 from agidb._language.parser.nouns import is_relation, may_describe
 from agidb._store.tables import claims
 from agidb._store.tables.claims import ClaimRow
-
-if TYPE_CHECKING:
-    from agidb._floors.semantic.facts.timeline import Timeline
 
 # Later than this after a plan's date, "the move is off" is about another move.
 _GRACE = 31 * DAY
@@ -32,9 +29,9 @@ def may_be_void(claim: ClaimRow) -> bool:
     return claim.valid_from > claim.said_at or claim.confidence == GUESS
 
 
-class Voiding:
-    def __init__(self, timeline: "Timeline", cancellations: dict[int, ClaimRow | None]) -> None:
-        self._timeline = timeline
+class VoidClaims:
+    def __init__(self, reader: KnownClaims, cancellations: dict[int, ClaimRow | None]) -> None:
+        self._reader = reader
         self._cancellations = cancellations
         self._stated: dict[tuple[str, str], list[ClaimRow]] = {}
 
@@ -46,9 +43,7 @@ class Voiding:
         if not is_plan(claim):
             return None
         if claim.seq not in self._cancellations:
-            beside = self._timeline.known(
-                claims.of_episodes(self._timeline.snapshot, [claim.episode])
-            )
+            beside = self._reader.known(claims.of_episodes(self._reader.snapshot, [claim.episode]))
             found = [
                 row for part in beside if _goes_with(claim, part) for row in self._against(part)
             ]
@@ -65,7 +60,7 @@ class Voiding:
         return [row for row in later if self._cancels(row, plan)]
 
     def _cancels(self, row: ClaimRow, plan: ClaimRow) -> bool:
-        names, is_timely = self._timeline.names, row.said_at < plan.valid_from + _GRACE
+        names, is_timely = self._reader.names, row.said_at < plan.valid_from + _GRACE
         if row.relation != STAYING:
             is_meant = row.negated and not plan.negated and (is_timely or bool(row.object_key))
             return is_meant and denies(row, plan, names, loosely=True)
@@ -92,22 +87,22 @@ class Voiding:
 
     def _stands(self, known: ClaimRow, guess: ClaimRow) -> bool:
         """Whether nothing had ended a claim by the time of a guess, as a divorce would."""
-        enders = (known.relation, *self._timeline.ontology.get(known.relation).ended_by_not)
+        enders = (known.relation, *self._reader.ontology.get(known.relation).ended_by_not)
         rows = (row for relation in enders for row in self._of(known.subject_key, relation))
         ends = (row for row in rows if row.negated and row > known and row.said_at <= guess.said_at)
-        is_denied = any(denies(end, known, self._timeline.names, loosely=True) for end in ends)
-        judged = self._timeline.judged_denials(known)
+        is_denied = any(denies(end, known, self._reader.names, loosely=True) for end in ends)
+        judged = self._reader.judged_denials(known)
         is_denied |= any(end.said_at <= guess.said_at for end in judged)
         return known.valid_to > guess.valid_from and not is_denied
 
     def _latest_before(self, claim: ClaimRow, instant: int) -> list[ClaimRow]:
-        rows = self._timeline.latest_first(claim.subject_key, claim.relation, instant)
+        rows = self._reader.latest_first(claim.subject_key, claim.relation, instant)
         return list(islice((row for row in rows if row < claim), _MAX_READ))
 
     def _of(self, subject: str, relation: str) -> list[ClaimRow]:
         if (subject, relation) not in self._stated:
-            timeline = self._timeline
-            self._stated[subject, relation] = timeline.known(timeline.of_subject(subject, relation))
+            reader = self._reader
+            self._stated[subject, relation] = reader.known(reader.of_subject(subject, relation))
         return self._stated[subject, relation]
 
 

@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agidb._base.instants import DAY, EARLIEST, LATEST
-from agidb._kernel.columns import grouped
-from agidb._kernel.slots import Scope
-from agidb._recall.cue import Cue
+from agidb._kernel.columns import group_maxima, grouped
+from agidb._kernel.slots import Scope, Slots
+from agidb._recall.cue import Cue, Floats
 from agidb._recall.request import Scopes
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes
@@ -20,9 +21,12 @@ SlotArray = NDArray[np.uint32]
 TOLD_BEFORE, TOLD_AFTER = DAY, 7 * DAY
 
 DEPTH = 200
-_DEEPEST = 1 << 16
+_MAX_DEPTH = 1 << 16
 _MAX_MENTIONS = 512
 _WIDEST_MENTION = 31 * DAY
+
+# Rough weights, for choosing passages and finalists before the fitted ones can be applied.
+_LANES, _GIST, _TERMS = 10.0, 3.5, 4.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +54,7 @@ def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, stating: SlotArray, k: 
     while True:
         nearest = slots.nearest(cue.prefix, reach, scopes.matches)
         _, distinct = grouped(slots.rows(nearest)["digest"])
-        if distinct >= 2 * k or len(nearest) < reach or reach >= _DEEPEST:
+        if distinct >= 2 * k or len(nearest) < reach or reach >= _MAX_DEPTH:
             break
         reach *= 8
     arms = {
@@ -74,3 +78,62 @@ def _mentioning(snapshot: Snapshot, period: tuple[int, int], scope: Scope) -> Sl
     slack = min(max(period[1] - period[0], 7 * DAY), _WIDEST_MENTION)
     found = np.array(episodes.slots_mentioning(snapshot, *period, slack, _MAX_MENTIONS), np.uint32)
     return found[snapshot.slots.admitted(found, scope)]
+
+
+class Measured(NamedTuple):
+    """One column for each episode, in slot order. Matrices have a row for each lane or term."""
+
+    firsts: SlotArray
+    slots: SlotArray
+    """Its best passage, which the fields down to `impacts` describe."""
+    rows: NDArray[np.void]
+    rough: Floats
+    gist: Floats
+    lanes: Floats
+    impacts: Floats
+    whole_lanes: Floats
+    """The best in any of its passages, as with the fields below."""
+    whole_impacts: Floats
+    traits: NDArray[np.uint8]
+
+
+def measure(store: Slots, cue: Cue, slots: SlotArray) -> Measured:
+    """`slots` must ascend."""
+    rows = store.rows(slots)
+    lanes = store.match_lanes(cue.lanes, slots)
+    impacts = cue.postings.impacts(slots)
+    gist = store.match_prefixes(cue.prefix, slots)
+    rough = (
+        _LANES * (cue.lane_weights @ lanes) + _GIST * gist + _TERMS * (cue.term_weights @ impacts)
+    )
+    firsts = rows["first"].copy()
+    episodes, count = grouped(firsts)
+    if count == len(slots):
+        return Measured(
+            firsts, slots, rows, rough, gist, lanes, impacts, lanes, impacts, rows["traits"]
+        )
+    starts = episodes.searchsorted(np.arange(count))
+    best = np.lexsort((-rough, firsts))[starts]
+    return Measured(
+        firsts[starts],
+        slots[best],
+        rows.take(best),
+        rough[best],
+        gist[best],
+        lanes.take(best, axis=1),
+        impacts.take(best, axis=1),
+        group_maxima(lanes, episodes, count),
+        group_maxima(impacts, episodes, count),
+        np.bitwise_or.reduceat(rows["traits"], starts),
+    )
+
+
+def session_keys(rows: NDArray[np.void]) -> NDArray[np.uint32]:
+    """An episode without a session is in one of its own."""
+    return np.where(rows["session"], rows["session"], ~rows["first"])
+
+
+def among(values: NDArray[np.uint32], others: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    """`numpy.isin`, without its overhead."""
+    groups, _ = grouped(np.concatenate([others, values]))
+    return np.asarray(groups[len(others) :] <= groups[: len(others)].max(initial=-1))

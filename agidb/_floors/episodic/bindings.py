@@ -45,7 +45,7 @@ class Bindings:
             found = {
                 Role(role): signing.rows_of(one.signatures)[0] for role, one in percepts.items()
             }
-            found |= self._in_mind(snapshot, row)
+            found |= self._nearest_goal_and_belief(snapshot, row)
         found[Role.TIME] = _of_day(self._context.calendar.moment(row.at).date())
         return {role: found[role].copy() for role in Role if role in found}
 
@@ -85,7 +85,7 @@ class Bindings:
             for seq, _, _, signatures in media.in_role(snapshot, role):
                 yield seq, signing.rows_of(signatures)[0]
 
-    def _in_mind(self, snapshot: Snapshot, row: EpisodeRow) -> dict[Role, Bits]:
+    def _nearest_goal_and_belief(self, snapshot: Snapshot, row: EpisodeRow) -> dict[Role, Bits]:
         mind, calendar = self._minds.of(snapshot), self._context.calendar
         prefixes, details = snapshot.slots.signatures(np.array([row.first_slot], np.uint32))
         probe = Probe.of(prefixes.tobytes(), details.tobytes())
