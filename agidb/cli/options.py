@@ -1,4 +1,4 @@
-"""The options that commands share, and the store that they name.
+"""The options that commands share.
 
 They may stand before or after a command's name, so their values go to `Context.meta`, which all
 levels share, and not to the command's function. The last one given wins.
@@ -6,18 +6,13 @@ levels share, and not to the command's function. The last one given wins.
 
 import json
 import os
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-import agidb
-
 F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
 
 DEFAULT_STORE = "~/.agidb/memory.agidb"
 
@@ -116,68 +111,6 @@ def secrets_choice() -> str:
     return choice
 
 
-def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
-    """For writing. The store must exist unless `create=True`."""
-    chosen = {name: given(name) for name in ("encoder", "media", "timezone", "user")}
-    chosen["secrets"] = secrets_choice()
-    chosen["namespace"], chosen["read_namespaces"] = namespaces()
-    keywords = {name: value for name, value in chosen.items() if value is not None}
-    return agidb.open(path or store_path(), **{"create": False, **keywords, **overrides})
-
-
-def read_store() -> "agidb.Engine":
-    return open_store(readonly=True)
-
-
-def writable_or_read_store(**overrides: Any) -> "agidb.Engine":
-    """For a command that reads, and notes that in the store if its disk allows."""
-    with suppress(agidb.StoreError):  # any other fault will stop the reader too
-        return open_store(**overrides)
-    return open_store(readonly=True, **overrides)
-
-
-def without_model(
-    work: Callable[["agidb.Engine"], T],
-    opener: Callable[..., "agidb.Engine"] = open_store,
-    **overrides: Any,
-) -> T:
-    """Loads the model only if the work is refused without it, which changes nothing."""
-    if given("encoder") is None:
-        with suppress(agidb.EncoderError), opener(encoder="none", **overrides) as db:
-            return work(db)
-    with opener(**overrides) as db:
-        return work(db)
-
-
-def open_or_create(
-    rehearsal: Callable[["agidb.Engine"], object], media: "agidb.MediaEncoders | None" = None
-) -> "agidb.Engine":
-    """Before a store is created, `rehearsal` tries the write on a scratch one with `media`.
-
-    So refused input leaves no empty store behind. Deleting the new store afterwards would be
-    unsafe, since another process may have opened it.
-    """
-    path = store_path()
-    if not os.path.isdir(path) or not os.listdir(path):
-        with (
-            warnings.catch_warnings(action="ignore"),  # the real write gives them again
-            scratch_store(encoder="lexical", extractor=None, media=media) as scratch,
-        ):
-            rehearsal(scratch)
-    return open_store(create=True)
-
-
-@contextmanager
-def scratch_store(**overrides: Any) -> Iterator["agidb.Engine"]:
-    import tempfile  # here, because `--help` should not pay for it
-
-    with (
-        tempfile.TemporaryDirectory(prefix="agidb-") as folder,
-        open_store(folder, create=True, **overrides) as db,
-    ):
-        yield db
-
-
 def time_option(flag: str, help: str) -> Callable[[F], F]:
     return click.option(flag, metavar="TIME", help=help)
 
@@ -212,3 +145,23 @@ def _json_or_text(text: str) -> object:
     except (ValueError, RecursionError):
         return text
     return text if isinstance(value, float) and repr(value) != text else value
+
+
+def media_options(command: F) -> F:
+    for kind in ("video", "audio", "image"):
+        help = f"An {kind} file." if kind != "video" else "A video file."
+        command = click.option(
+            f"--{kind}", metavar="FILE", multiple=True, callback=_single_file, help=help
+        )(command)
+    return command
+
+
+def _single_file(_: click.Context, __: click.Parameter, files: tuple[str, ...]) -> str | None:
+    """Click would keep the last, and drop the others without a word."""
+    if len(files) > 1:
+        raise click.BadParameter("it takes one file; run the command once for each.")
+    return files[0] if files else None
+
+
+def has_media(keywords: Mapping[str, Any]) -> bool:
+    return any(keywords[kind] is not None for kind in ("image", "audio", "video"))

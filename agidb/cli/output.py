@@ -14,8 +14,8 @@ from typing import NamedTuple, TypeVar
 
 import click
 
-from agidb.cli import elsewhere
 from agidb.cli.options import given
+from agidb.cli.stores import namespace_hint
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ def report(result: object, show: Callable[[], None], *, empty: bool = False) -> 
         say_json(result)
     else:
         show()
-    if empty and (hint := elsewhere.hint()):
+    if empty and (hint := namespace_hint()):
         say(dim("note: "), hint, err=True)
 
 

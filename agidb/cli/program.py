@@ -17,37 +17,42 @@ FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141  # the last two as shells report 
 
 # The engine's calls whose commands are shorter. Each runs under the call's name too.
 CALLS = {
-    "what-about": "reading:about",
-    "between": "reading:between",
-    "get": "reading:inspect",
-    "observe-multimodal": "writing:observe",
-    "import-from": "importing:import_",
+    "what-about": "facts:about",
+    "between": "log:between",
+    "get": "log:inspect",
+    "observe-multimodal": "observe:observe",
+    "import-from": "import_export:import_",
     "set-goal": "goals:set_",
     "revise-goal": "goals:revise",
     "assert-belief": "beliefs:assert_",
     "revise-belief": "beliefs:revise",
     "what-do-i-believe": "beliefs:list_",
-    "what-did-i-learn": "reflecting:learned",
-    "self-model": "reflecting:self_model",
+    "what-did-i-learn": "consolidate:learned",
+    "self-model": "consolidate:self_model",
 }
 
 
 class Program(click.Group):
     def __init__(
-        self, *args: Any, lazy_commands: Mapping[str, tuple[str, str]], **kwargs: Any
+        self, *args: Any, sections: Mapping[str, Mapping[str, tuple[str, str]]], **kwargs: Any
     ) -> None:
         super().__init__(*args, **kwargs)
-        self._lazy_commands = lazy_commands
-        self._places = CALLS | {name: place for name, (place, _) in lazy_commands.items()}
+        self._sections = sections
+        self._listed = {
+            name: place for one in sections.values() for name, (place, _) in one.items()
+        }
+        self._places = CALLS | self._listed
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self._lazy_commands)
+        return list(self._listed)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._places:
             return None
         module, _, name = self._places[cmd_name].partition(":")
-        command: click.Command = getattr(importlib.import_module(f"agidb.cli.{module}"), name)
+        command: click.Command = getattr(
+            importlib.import_module(f"agidb.cli.commands.{module}"), name
+        )
         return command
 
     def resolve_command(
@@ -62,10 +67,18 @@ class Program(click.Group):
             ctx.fail(f"No such command {args[0]!r}.{hint}")
         return None, None, args[1:]
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands above the options, which click would put first."""
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """From the table, so that asking for help imports nothing."""
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, line) for name, (_, line) in self._lazy_commands.items()])
+        width = max(map(len, self._listed))
+        for heading, section in self._sections.items():
+            with formatter.section(heading):
+                rows = [(name.ljust(width), line) for name, (_, line) in section.items()]
+                formatter.write_dl(rows)
         formatter.write_paragraph()
         formatter.write_text("A call's name in Python works too, as in what-about, between or get.")
 

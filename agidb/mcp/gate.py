@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import anyio
@@ -13,7 +14,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import agidb
 from agidb.mcp.access import Access
-from agidb.mcp.rates import RateLimit
 from agidb.mcp.tokens import Token, Tokens
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
@@ -126,3 +126,21 @@ class _RefusedError(Exception):
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
         body = {"jsonrpc": "2.0", "id": None, "error": {"code": _REFUSED, "message": message}}
         self.response = JSONResponse(body, status, headers)
+
+
+class RateLimit:
+    """A bucket for each caller that holds a minute's requests, and refills evenly."""
+
+    def __init__(self, per_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._size, self._per_second, self._clock = per_minute, per_minute / 60, clock
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def wait_s(self, caller: str) -> float:
+        """0 if the request may go ahead, and it is then counted. Else how long until one may."""
+        now = self._clock()
+        level, then = self._buckets.get(caller, (self._size, now))
+        level = min(self._size, level + (now - then) * self._per_second)
+        if level < 1:
+            return (1 - level) / self._per_second
+        self._buckets[caller] = level - 1, now
+        return 0

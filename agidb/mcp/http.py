@@ -1,5 +1,6 @@
 """Serving a team over stateless streamable HTTP: a store for each tenant, under one root."""
 
+import asyncio
 import socket
 import threading
 from collections.abc import AsyncIterator, Iterable
@@ -8,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import anyio
+import h11
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 import agidb
 from agidb.mcp.access import Scope
-from agidb.mcp.connections import timed_protocol
 from agidb.mcp.engines import Engines, open_scope
 from agidb.mcp.gate import Gate, Limits, access_of
 from agidb.mcp.server import build_server
@@ -89,7 +91,7 @@ def runner(app: Starlette) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
         lifespan="on",
-        http=timed_protocol(app.state.limits.request_seconds),
+        http=type("Timed", (_TimedProtocol,), {"timeout_s": app.state.limits.request_seconds}),
         ws="none",
         log_config=None,
         access_log=False,
@@ -116,3 +118,44 @@ class _Tenants:
         with suppress(agidb.EncoderError):  # a store keeps the encoder that it was made with
             return open_scope(scope, encoder=self._encoder, **self._settings)
         return open_scope(scope, **self._settings)
+
+
+class _TimedProtocol(H11Protocol):
+    """Closes a connection that stalls in mid-request, for which uvicorn has no setting."""
+
+    timeout_s: float
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        self._watch()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._stop()
+
+    def on_response_complete(self) -> None:
+        self._stop()  # or a pipelined request would inherit the last one's time
+        super().on_response_complete()
+        if self.conn.their_state is h11.SEND_BODY or self.conn.trailing_data[0]:
+            self._watch()
+
+    def _watch(self) -> None:
+        if self.conn.their_state not in (h11.IDLE, h11.SEND_BODY):
+            self._stop()
+        elif self._timer is None:
+            self._timer = self.loop.call_later(self.timeout_s, self._expire)
+
+    def _stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+
+    def _expire(self) -> None:
+        self._timer = None
+        if not self.cycle or self.cycle.response_complete:  # else the gate answers, with 408
+            self.transport.close()

@@ -19,13 +19,13 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError,
 from agidb import InputError
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, MAX_BUDGET, MIN_BUDGET, Reply
-from agidb.mcp.schemas import plain_schema
 from agidb.types.prompt import quoted
 
 Budget = Annotated[int, Field(ge=MIN_BUDGET, le=MAX_BUDGET)]
 
 _CHANGING = Right.WRITE | Right.UNLEARN | Right.ERASE
 _MAX_PROBLEMS = 4
+Schema = dict[str, Any]
 
 
 def about(description: str) -> Any:
@@ -152,3 +152,30 @@ def _problems(error: ValidationError) -> str:
         else f"{quoted(place)}: {one['msg']}"
         for place, one in zip(places, found, strict=True)
     )
+
+
+def plain_schema(schema: Schema, *, sparse: bool = False) -> Schema:
+    """With no references, titles or unions with null: a value that is null is left out instead.
+
+    A `sparse` one requires nothing, since replies leave out what is empty or false.
+    """
+    definitions = schema.get("$defs", {})
+    dropped = {"$defs", "$ref", "title", *["required"] * sparse}
+
+    def plain(node: Schema) -> Schema:
+        kinds = [one for one in node.get("anyOf", ()) if one != {"type": "null"}]
+        if len(kinds) == 1:
+            node = kinds[0] | {key: value for key, value in node.items() if key != "anyOf"}
+        if "$ref" in node:
+            named = definitions[node["$ref"].rpartition("/")[2]]
+            node = {key: value for key, value in named.items() if key != "description"} | node
+        kept = {key: one for key, one in node.items() if key not in dropped and one is not None}
+        if "properties" in kept:
+            kept["properties"] = {name: plain(one) for name, one in kept["properties"].items()}
+        if "anyOf" in kept:
+            kept["anyOf"] = [*map(plain, kinds)]
+        if "items" in kept:
+            kept["items"] = plain(kept["items"])
+        return kept
+
+    return plain(schema)

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import agidb
-from agidb.cli import COMMANDS, main
+from agidb.cli import main
 
 MANUAL = Path(__file__).parents[2] / "docs"
 
@@ -63,7 +63,7 @@ def leaf_commands(group=main, path=()):
 
 def test_the_manual_has_every_command_and_option():
     manual = "".join(page.read_text("utf-8") for page in MANUAL.glob("*.md"))
-    assert [name for name in COMMANDS if f"agidb {name}" not in manual] == []
+    assert [name for name in main.list_commands(None) if f"agidb {name}" not in manual] == []
     for name, command in leaf_commands():
         flags = [one.opts[0] for one in command.params if isinstance(one, click.Option)]
         assert f"agidb {name}" in manual

@@ -7,7 +7,7 @@ from rsatoolbox.inference import boot_noise_ceiling
 from rsatoolbox.rdm import RDMs, calc_rdm, compare
 from scipy.spatial.distance import pdist
 
-from agidb.evals.brain import bams, calibration, nulls, rsa
+from agidb.evals.brain import bams, calibration, rsa
 from agidb.evals.brain.stimuli import Stimuli
 
 
@@ -48,7 +48,7 @@ def test_cosine_dissimilarity_takes_zeros_for_no_content(random):
 @pytest.mark.parametrize("size", [9, 140])
 def test_the_shifts_by_fft_are_the_correlations_of_rolled_series(random, size):
     first, second = random.normal(size=(2, size, 4))
-    draws = nulls.shifted(rsa.standardised(pdist(first), ""), [rsa.standardised(pdist(second), "")])
+    draws = rsa.shifted(rsa.standardised(pdist(first), ""), [rsa.standardised(pdist(second), "")])
     rolled = [pdist(np.roll(first, shift, axis=0)) for shift in range(1, size)]
     assert np.allclose(draws[0], [np.corrcoef(pairs, pdist(second))[0, 1] for pairs in rolled])
 

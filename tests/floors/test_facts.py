@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from agidb._store.tables import claims
-from agidb.cli.history import show_timeline
+from agidb.cli.commands.facts import show_timeline
 from agidb.errors import ConflictError, InputError, NotFoundError
 
 

@@ -440,7 +440,7 @@ def test_a_lexical_store_works_as_ever_without_a_model(db, open_db):
 
 
 def test_an_assistant_is_told_only_of_namespaces_that_it_reads(open_db):
-    from agidb.mcp.tools.forgetting import _forget
+    from agidb.mcp.tools.unlearn import _forget
 
     for name in ("team", "secret"):
         open_db(namespace=name).observe("Bob is ill")

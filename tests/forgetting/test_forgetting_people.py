@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from agidb.cli import main
-from agidb.mcp.tools.forgetting import _forget
+from agidb.mcp.tools.unlearn import _forget
 
 NAME = "Ines Varga"
 

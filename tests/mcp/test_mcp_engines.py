@@ -8,7 +8,7 @@ import pytest
 import agidb
 from agidb.mcp.access import Scope
 from agidb.mcp.engines import Engines, open_scope
-from agidb.mcp.rates import RateLimit
+from agidb.mcp.gate import RateLimit
 
 
 @pytest.fixture

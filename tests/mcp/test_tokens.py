@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import agidb
 from agidb.cli import main
-from agidb.cli.following import follow
+from agidb.cli.commands.log import follow_events
 from agidb.cli.options import json_option
 from agidb.mcp.access import Right
 from agidb.mcp.tokens import Tokens
@@ -170,7 +170,7 @@ def test_following_prints_each_new_event_once_on_one_line(db, open_db, flags):
         writer, text = writes.pop()
         writer.observe(text, facts=[])
 
-    following = click.command()(json_option(lambda: follow(db, None, pause)))
+    following = click.command()(json_option(lambda: follow_events(db, None, pause)))
     one, two = CliRunner().invoke(following, flags).stdout.splitlines()
     assert ("first\\nsecond" in one, "third" in two) == (True, True)
     assert not flags or json.loads(one)["cursor"] < json.loads(two)["cursor"]

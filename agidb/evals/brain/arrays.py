@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.io import loadmat
 
 from agidb.errors import InputError
-from agidb.evals.brain import matlab, tables
+from agidb.evals.brain import tables
 
 Array = NDArray[Any]
 
@@ -90,7 +91,7 @@ def read(source: Source, what: str, fits: Callable[[Array], bool]) -> Array:
 def opened(source: Source) -> Iterator[Mapping[str, Array]]:
     """The file's variables. A .npy file is mapped, and an .npz file read as it is asked."""
     if source.suffix == ".mat":
-        yield matlab.variables(source.path)
+        yield _matlab_variables(source.path)
     elif source.suffix in TEXT_SUFFIXES:
         yield {"a table": tables.read_numbers(source.path).values}
     elif source.suffix in BINARY_SUFFIXES:
@@ -153,3 +154,36 @@ def _listed(arrays: Mapping[str, Array]) -> str:
     return ", ".join(
         f"{name} ({array.dtype}, shape {array.shape})" for name, array in arrays.items()
     )
+
+
+def _matlab_variables(path: Path) -> dict[str, NDArray[Any]]:
+    """Read a MATLAB file. A field of a struct array is stacked, and named `struct.field`."""
+    try:
+        loaded = loadmat(path, squeeze_me=True)
+    except NotImplementedError as error:
+        raise InputError(
+            f"{path} is a version 7.3 MAT-file; save it again with save(..., '-v7'), or as .npy"
+        ) from error
+    except Exception as error:  # SciPy's parser raises a dozen kinds for a damaged file
+        raise InputError(f"{path} is not a readable MAT-file ({error}); save it again") from error
+    named = [(name, value) for name, value in loaded.items() if not name.startswith("__")]
+    return dict(leaf for name, value in named for leaf in _leaves(name, np.asarray(value)))
+
+
+def _leaves(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]]:
+    if array.dtype.names:
+        for field in array.dtype.names:
+            yield from _leaves(f"{name}.{field}", array[field])
+    elif array.dtype == object and (stacked := _stacked(array)) is not None:
+        yield from _leaves(name, stacked)
+    else:
+        yield name, array
+
+
+def _stacked(cells: NDArray[Any]) -> NDArray[Any] | None:
+    """None for cells that differ in shape or kind, such as images of several sizes."""
+    items = [np.asarray(item) for item in cells.flat]
+    kinds = {(item.shape, item.dtype.names, item.dtype.kind in "biuf") for item in items}
+    if len(kinds) != 1 or (items[0].dtype == object and not items[0].ndim):
+        return None
+    return np.stack(items).reshape(cells.shape + items[0].shape)

@@ -7,10 +7,9 @@ import numpy as np
 
 import agidb
 from agidb.errors import InputError
-from agidb.evals.brain import captions, networks, nulls, rsa
-from agidb.evals.brain.nulls import Null
+from agidb.evals.brain import captions, networks, rsa
 from agidb.evals.brain.responses import Aligned, Indices, Subject
-from agidb.evals.brain.rsa import Ceiling, Floats
+from agidb.evals.brain.rsa import Ceiling, Floats, Null
 from agidb.evals.brain.stimuli import CommonDirection, Stimuli
 
 SIGNATURES, LATENTS, TEXT = "signatures", "raw latents", "text embedding"
@@ -96,9 +95,9 @@ class Benchmark:
         means = [group.mean for group in groups.values()]
         draws = np.stack(  # regions by models by draws
             [
-                nulls.shifted(model, means)
+                rsa.shifted(model, means)
                 if self.in_time
-                else nulls.permuted(model, means, permutations, seed)
+                else rsa.permuted(model, means, permutations, seed)
                 for model in models
             ],
             axis=1,

@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 import agidb
 from agidb.errors import InputError
 from agidb.evals.brain import neural
-from agidb.evals.brain.nulls import Null
 from agidb.evals.brain.responses import Aligned, Indices
-from agidb.evals.brain.rsa import Floats
+from agidb.evals.brain.rsa import Floats, Null
 from agidb.evals.brain.stimuli import CommonDirection, Stimuli
 
 Flags = NDArray[np.bool_]

@@ -11,10 +11,10 @@ import agidb
 from agidb.errors import InputError
 from agidb.evals.brain import arrays, bams, calibration, captions, matrices, networks, rsa
 from agidb.evals.brain.arrays import Source
-from agidb.evals.brain.perceiving import Perceiver
 from agidb.evals.brain.responses import Indices, Responses, Timing
 from agidb.evals.brain.rsa import Floats
 from agidb.evals.brain.stimuli import Stimuli
+from agidb.evals.brain.stimulus_reader import Perceiver
 
 Named = Sequence[tuple[str, Source]]
 

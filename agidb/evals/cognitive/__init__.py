@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from random import Random
 
 from agidb.evals.cognitive import beliefs, goals, retrieval, unlearning
-from agidb.evals.cognitive.stage import Score, Stage
+from agidb.evals.cognitive.sandbox import Score, Stage
 
 SCENARIOS = (
     goals.consistency,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 import agidb
-from agidb.evals.cognitive.stage import PEOPLE, Score, Stage
+from agidb.evals.cognitive.sandbox import PEOPLE, Score, Stage
 
 _STEPS = 8
 _SOURCES = ("mail", "chat", "call", "notes")

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 import agidb
-from agidb.evals.cognitive.stage import Score, Stage
+from agidb.evals.cognitive.sandbox import Score, Stage
 
 Model = dict[str, tuple[str, str | None]]
 """Each goal's state and parent, by id."""

@@ -3,7 +3,7 @@
 from itertools import product
 
 import agidb
-from agidb.evals.cognitive.stage import PEOPLE, Score, Stage
+from agidb.evals.cognitive.sandbox import PEOPLE, Score, Stage
 
 # Every matter shares one of its two words with several others.
 _OWNERS = (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import agidb
-from agidb.evals.cognitive.stage import PEOPLE, Score, Stage
+from agidb.evals.cognitive.sandbox import PEOPLE, Score, Stage
 
 _SOURCES, _SESSIONS = ("mail", "chat", "call"), ("monday", "tuesday", "friday")
 _CITIES = ("Porto", "Madrid", "Oslo")

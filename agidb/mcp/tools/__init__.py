@@ -8,16 +8,16 @@ from agidb.mcp.tool import Tool
 from agidb.mcp.tools import (
     beliefs,
     code,
-    finding,
-    forgetting,
+    consolidate,
     goals,
-    learning,
+    observe,
     procedures,
-    remembering,
-    working,
+    recall,
+    sessions,
+    unlearn,
 )
 
-_MODULES = (remembering, finding, working, goals, beliefs, procedures, learning, forgetting, code)
+_MODULES = (observe, recall, sessions, goals, beliefs, procedures, consolidate, unlearn, code)
 
 TOOLS = {
     member.name: member

@@ -5,14 +5,8 @@ from typing import Any
 import click
 
 from agidb.cli import output, views
-from agidb.cli.options import (
-    open_or_create,
-    open_store,
-    origin_options,
-    read_store,
-    shared_options,
-    time_option,
-)
+from agidb.cli.options import origin_options, shared_options, time_option
+from agidb.cli.stores import open_or_create, open_store, read_store
 
 _evidence_option = click.option(
     "--evidence", multiple=True, metavar="ID", help="An episode in its favour. Repeatable."

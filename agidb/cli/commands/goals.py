@@ -8,15 +8,8 @@ import click
 import agidb
 from agidb import Goal, GoalState
 from agidb.cli import output, views
-from agidb.cli.options import (
-    F,
-    open_or_create,
-    open_store,
-    origin_options,
-    read_store,
-    shared_options,
-    time_option,
-)
+from agidb.cli.options import F, origin_options, shared_options, time_option
+from agidb.cli.stores import open_or_create, open_store, read_store
 
 _STATES = click.Choice([state.value for state in GoalState], case_sensitive=False)
 

@@ -6,9 +6,10 @@ import click
 
 from agidb import Fact, Recall
 from agidb.cli import output, views
-from agidb.cli.history import show_timeline
-from agidb.cli.options import plain_options, scratch_store
+from agidb.cli.commands.facts import show_timeline
+from agidb.cli.options import plain_options
 from agidb.cli.output import bold, dim, say
+from agidb.cli.stores import scratch_store
 
 
 class Question(NamedTuple):

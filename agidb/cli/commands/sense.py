@@ -7,15 +7,15 @@ from typing import Any
 import click
 
 from agidb.cli import output, views
-from agidb.cli.media import has_media, media_options, rehearsing
 from agidb.cli.options import (
-    open_or_create,
+    has_media,
+    media_options,
     origin_options,
     pairs_option,
-    read_store,
     shared_options,
     time_option,
 )
+from agidb.cli.stores import blank_encoders, open_or_create, read_store
 
 _MAX_LINE_BYTES = 1 << 17  # more than a frame may hold, so an endless line is refused
 
@@ -40,7 +40,7 @@ def sense(text: str | None, recent: bool, **keywords: Any) -> None:
             frames = db.sensory.frames()
         output.report_each(frames, views.show_record, "No frames.")
     elif has_media(keywords) or text not in (None, "-"):
-        media = rehearsing() if has_media(keywords) else None
+        media = blank_encoders() if has_media(keywords) else None
         with open_or_create(lambda scratch: scratch.sense(text, **keywords), media) as db:
             frame = db.sense(text, **keywords)
         views.report_record(frame)

@@ -9,16 +9,16 @@ import click
 import agidb
 from agidb._base.text_files import decoded
 from agidb.cli import output, views
-from agidb.cli.media import has_media, media_options, rehearsing
 from agidb.cli.options import (
     F,
-    open_or_create,
-    open_store,
+    has_media,
+    media_options,
     origin_options,
     pairs_option,
     shared_options,
     time_option,
 )
+from agidb.cli.stores import blank_encoders, open_or_create, open_store
 
 _MAX_STDIN_BYTES = 4 << 20  # more than any episode may hold, so an endless pipe is refused
 
@@ -67,7 +67,7 @@ def observe(
     def write(db: "agidb.Engine") -> str:
         return db.observe_multimodal(text=text, facts=facts, **keywords)
 
-    with open_or_create(write, rehearsing() if with_media else None) as db:
+    with open_or_create(write, blank_encoders() if with_media else None) as db:
         _report_write(db, write(db))
 
 

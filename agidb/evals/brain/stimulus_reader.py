@@ -1,4 +1,4 @@
-"""From whatever was given as the stimulus to its signatures."""
+"""Read a stimulus (media, latents or signatures) and compute its signatures."""
 
 import mimetypes
 import re

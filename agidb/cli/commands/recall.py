@@ -6,9 +6,9 @@ import click
 
 from agidb import AttentionTrace, Candidate, Recall, Tier
 from agidb.cli import output, views
-from agidb.cli.media import has_media, media_options
-from agidb.cli.options import pairs_option, shared_options, time_option, writable_or_read_store
+from agidb.cli.options import has_media, media_options, pairs_option, shared_options, time_option
 from agidb.cli.output import bold, dim, say
+from agidb.cli.stores import writable_or_read_store
 
 _MAX_REJECTED_SHOWN, _MAX_GOALS_SHOWN = 10, 3
 

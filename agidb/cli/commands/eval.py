@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 import agidb
-from agidb.cli import brain, output
+from agidb.cli import output
+from agidb.cli.commands import eval_brain
 from agidb.cli.options import F, given, json_option
 from agidb.evals import cognitive as cognitive_eval
 from agidb.evals import dates as date_eval
@@ -68,8 +69,8 @@ def evaluate() -> None:
     """Measure quality on a data set. Only `calibrate --save` touches your store."""
 
 
-evaluate.add_command(brain.bams)
-evaluate.add_command(brain.calibrate)
+evaluate.add_command(eval_brain.bams)
+evaluate.add_command(eval_brain.calibrate)
 
 
 @evaluate.command()

@@ -1,61 +1,15 @@
-"""`pins`, `sessions` and `resume`."""
+"""`sessions` and `resume`."""
 
 from typing import Any
 
 import click
 
 from agidb import TimelineEntry
-from agidb.cli import elsewhere, output, views
-from agidb.cli.options import (
-    F,
-    open_or_create,
-    open_store,
-    origin_options,
-    read_store,
-    shared_options,
-    time_option,
-)
+from agidb.cli import output, views
+from agidb.cli.options import F, shared_options
 from agidb.cli.output import bold, dim, say
+from agidb.cli.stores import hint_if_not_found, open_or_create, open_store, read_store
 from agidb.types.working import RECAP_TITLES
-
-
-@click.group(invoke_without_command=True)
-@shared_options
-@click.pass_context
-def pins(context: click.Context) -> None:
-    """Pin texts that lead every prompt. Alone, it lists them."""
-    if not context.invoked_subcommand:
-        context.invoke(list_pins)
-
-
-@pins.command("list")
-@time_option("--known-at", "As they stood at this time.")
-@shared_options
-def list_pins(known_at: str | None) -> None:
-    """List the pins, in the order that a prompt has them."""
-    with read_store() as db:
-        output.report_each(db.pins.all(known_at=known_at), views.show_record, "No pins.")
-
-
-@pins.command("set")
-@click.argument("name")
-@click.argument("text")
-@origin_options
-@shared_options
-def set_pin(name: str, text: str, **keywords: Any) -> None:
-    """Pin TEXT, in place of any under NAME."""
-    with open_or_create(lambda scratch: scratch.pins.set(name, text, **keywords)) as db:
-        views.report_record(db.get(db.pins.set(name, text, **keywords)))
-
-
-@pins.command()
-@click.argument("name")
-@shared_options
-def remove(name: str) -> None:
-    """Take the pin NAME out of prompts."""
-    with open_store() as db:
-        db.pins.remove(name)
-    output.report({"removed": name}, lambda: say(f"Removed {name}."))
 
 
 def _touched_options(command: F) -> F:
@@ -120,7 +74,7 @@ def end(id: str, **keywords: Any) -> None:
 @shared_options
 def timeline(id: str) -> None:
     """List all that happened in session ID."""
-    with read_store() as db, elsewhere.if_not_found():
+    with read_store() as db, hint_if_not_found():
         output.report_each(db.sessions.timeline(id), _show_entry, "Nothing happened.")
 
 
@@ -129,7 +83,7 @@ def timeline(id: str) -> None:
 @shared_options
 def recap(id: str | None) -> None:
     """Say where session ID left off. Default: the latest in which anything happened."""
-    with read_store() as db, elsewhere.if_not_found():
+    with read_store() as db, hint_if_not_found():
         found = db.sessions.recap(id)
     output.report(found, lambda: output.say_text(found.to_prompt(), 0))
 
@@ -139,7 +93,7 @@ def recap(id: str | None) -> None:
 @shared_options
 def resume(id: str | None) -> None:
     """Say where the work was left: session ID, or the last, and an earlier if that is slight."""
-    with read_store() as db, elsewhere.if_not_found():
+    with read_store() as db, hint_if_not_found():
         recaps = db.sessions.resume() if id is None else [db.sessions.recap(id)]
 
     def show() -> None:

@@ -1,18 +1,28 @@
-"""`log`, `between`, `inspect` and `about`."""
+"""`log`, `between` and `inspect`."""
 
 import json
+import time
+from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from agidb import About, AttentionTrace, Episode, Fact
+from agidb import AttentionTrace, Episode, Fact
 from agidb._base.instants import named_period
-from agidb.cli import elsewhere, following, output, views
-from agidb.cli.options import F, pairs_option, read_store, shared_options, time_option
-from agidb.cli.output import bold, dim, say
-from agidb.cli.recalling import show_trace
+from agidb.cli import output, views
+from agidb.cli.commands.recall import show_trace
+from agidb.cli.options import F, pairs_option, shared_options, time_option
+from agidb.cli.output import dim, say
+from agidb.cli.stores import hint_if_not_found, read_store
+
+if TYPE_CHECKING:
+    from agidb import Engine
+
+
+_PAUSE_S = 0.2
+_PAGE = 500
 
 
 def _filter_options(command: F) -> F:
@@ -57,7 +67,7 @@ def log(
         raise click.UsageError("--after needs --follow; `agidb learned --after` lists and stops.")
     if follow:
         with read_store() as db:
-            following.follow(db, after)
+            follow_events(db, after)
     with read_store() as db:
         everything = db.between(
             *named_period(since, until), newest_first=not oldest_first, **filters
@@ -92,7 +102,7 @@ def between(start: str | None, end: str | None, **keywords: Any) -> None:
 @shared_options
 def inspect(id: str) -> None:
     """Show the record ID, of any kind, in full."""
-    with read_store() as db, elsewhere.if_not_found():
+    with read_store() as db, hint_if_not_found():
         record = db.get(id)
         if isinstance(record, AttentionTrace):
             output.report(record, lambda: show_trace(record))
@@ -102,12 +112,12 @@ def inspect(id: str) -> None:
             return
         if isinstance(record, Fact):
             evidence = db.get(record.episode_id)
-            output.report(record, lambda: _show_record(record, evidence))
+            output.report(record, lambda: _show_fields(record, evidence))
             return
         changes = db.facts.changes(id)
 
     def show() -> None:
-        _show_record(record, record)
+        _show_fields(record, record)
         views.show_changes(changes)
         if changes.extraction_error:
             say(f"  extraction failed: {changes.extraction_error}; run `agidb reindex`")
@@ -115,22 +125,7 @@ def inspect(id: str) -> None:
     output.report({**output.fields_of(record), "changes": changes}, show)
 
 
-@click.command()
-@click.argument("name")
-@click.option("--hops", type=int, default=1, help="How many facts away to go. Default: 1.")
-@click.option("-n", "--limit", type=int, default=10, help="How many episodes. Default: 10.")
-@time_option("--as-of", "Answer for this time in the world.")
-@time_option("--known-at", "Answer from the store as it was at this time.")
-@shared_options
-def about(name: str, **keywords: Any) -> None:
-    """Show the facts that hold about NAME, and the latest episodes that name it."""
-    with read_store() as db:
-        known = db.what_about(name, **keywords)
-    is_empty = not (known.facts or known.episodes or known.beliefs)
-    output.report(known, lambda: _show_about(name, known), empty=is_empty)
-
-
-def _show_record(record: Episode | Fact, evidence: object) -> None:
+def _show_fields(record: Episode | Fact, evidence: object) -> None:
     fields = output.fields_of(record) | output.fields_of(record.provenance)
     output.say_table(
         (name, _cell(value))
@@ -150,18 +145,17 @@ def _cell(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _show_about(name: str, known: About) -> None:
-    if concept := known.concept:
-        aliases = f"  also {', '.join(concept.aliases)}" * bool(concept.aliases)
-        say(bold(concept.name), f"  {concept.type}" * bool(concept.type), dim(aliases))
-    elif not known.episodes:
-        say(f"Nothing is known about {name!r}.")
-    for path in known.paths:
-        views.show_fact(path[-1], "  " + "".join(f"{step} > " for step in path[:-1]))
-    for belief in known.beliefs:
-        holder = f"{belief.holder} believes" if belief.holder else "believed:"
-        say(dim(f"  {holder} "), belief.claim, dim(f"  {belief.confidence:.2f}"))
-    if known.episodes:
-        say(bold("Latest episodes" if known.more_episodes else "Episodes"))
-    for episode in known.episodes:
-        views.show_episode(episode, indent=2)
+def follow_events(
+    db: "Engine", after: int | None = None, pause: Callable[[float], None] = time.sleep
+) -> None:
+    """Print each event after a cursor, or else from now on, until interrupted."""
+    cursor = db.self_model.cursor() if after is None else after
+    while True:
+        head = db.self_model.cursor()
+        events = db.what_did_i_learn(after=cursor, limit=_PAGE)
+        for event in events:
+            output.report_line(event, views.show_event)
+        cursor = events[-1].cursor if events else cursor
+        if len(events) < _PAGE:
+            cursor = max(cursor, head)  # so that other namespaces' events are passed over once
+            pause(_PAUSE_S)

@@ -6,8 +6,9 @@ import click
 
 from agidb import ConsolidationReport, EventKind, SelfState
 from agidb.cli import output, views
-from agidb.cli.options import open_store, read_store, shared_options, time_option
+from agidb.cli.options import shared_options, time_option
 from agidb.cli.output import counted, dim, say
+from agidb.cli.stores import open_store, read_store
 
 _MAX_LISTED = 10
 

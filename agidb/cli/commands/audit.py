@@ -3,9 +3,10 @@
 import click
 
 from agidb.cli import output
-from agidb.cli.options import given, open_store, shared_options
+from agidb.cli.options import given, shared_options
 from agidb.cli.output import dim, say
 from agidb.cli.program import FAILED
+from agidb.cli.stores import open_store
 from agidb.types.audit import AuditEntry, AuditReport
 
 

@@ -14,16 +14,10 @@ from urllib.parse import urlsplit
 import click
 
 from agidb.cli import output
-from agidb.cli.options import (
-    given,
-    namespaces,
-    scratch_store,
-    secrets_choice,
-    shared_options,
-    store_path,
-)
+from agidb.cli.commands.token import open_tokens, read_option, team_options, without
+from agidb.cli.options import given, namespaces, secrets_choice, shared_options, store_path
 from agidb.cli.output import dim, say
-from agidb.cli.tokens import open_tokens, read_option, team_options, without
+from agidb.cli.stores import scratch_store
 from agidb.mcp.access import Access, Right, Scope
 
 _ANY_ADDRESS = ("0.0.0.0", "::")

@@ -10,14 +10,14 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import given, project_folder, shared_options, store_path, without_model
+from agidb.cli.options import given, project_folder, shared_options, store_path
 from agidb.cli.output import counted, dim, say
 from agidb.cli.program import FAILED
+from agidb.cli.stores import without_model
 
 if TYPE_CHECKING:
     from agidb import Engine
     from agidb.types.forgetting import Consequence, UnlearnReport
-
 
 _MAX_ROOTS, _MAX_BRANCHES = 50, 10
 _PREVIEW = 60

@@ -13,9 +13,10 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import F, given, plain_options, scratch_store, store_path
+from agidb.cli.options import F, given, plain_options, store_path
 from agidb.cli.output import Styled, bold, dim, say
 from agidb.cli.program import FAILED
+from agidb.cli.stores import scratch_store
 from agidb.integrations.clients import installing, projects
 from agidb.integrations.clients.files import Change, Plan
 from agidb.integrations.clients.installing import Target, Wishes

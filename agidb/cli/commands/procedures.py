@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from agidb.cli import output, views
-from agidb.cli.options import open_or_create, open_store, origin_options, read_store, shared_options
+from agidb.cli.options import origin_options, shared_options
+from agidb.cli.stores import open_or_create, open_store, read_store
 
 
 @click.group(invoke_without_command=True)

@@ -1,0 +1,1 @@
+"""The commands, in files named for them. `SECTIONS` in `agidb.cli` says which holds which."""
