@@ -37,6 +37,8 @@ from agidb._maintenance.background import Background
 from agidb._recall.search import Recaller
 from agidb._store import folder
 from agidb._store.audit_key import checked_key
+from agidb._store.forgetting import scrubbing
+from agidb._store.manifest import update_manifest
 from agidb._store.store import Settings, Store
 from agidb.errors import EncoderError, InputError, LimitError
 from agidb.types.beliefs import Judge
@@ -111,8 +113,8 @@ def open_context(
         if judge and store.is_first_run and not unloaded:
             judge.is_available(download=True)  # if it is not, the first write says so
         if not readonly:
-            store.write_manifest(hashes_of)
-            store.remove_leftovers()
+            update_manifest(store, hashes_of)
+            scrubbing.remove_leftovers(store)
         calendar = Calendar(zone_named(zone or settings.timezone), clock)
     except BaseException:
         store.close()

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from agidb._base import arguments
 from agidb._context import Context
-from agidb._store.audit_key import Key
+from agidb._store.audit_key import AuditKey
 from agidb._store.tables import audit
 from agidb._store.tables.audit import GENESIS, EntryRow
 from agidb._store.transfer import imported
@@ -53,7 +53,7 @@ class Audit:
         with self._context.read_own() as snapshot:
             rows = (r for space in snapshot.space_numbers for r in audit.entries(snapshot, space))
             name = self._context.namespace
-            report = verified(rows, name, key, trusted)
+            report = verify_chain(rows, name, key, trusted)
             if snapshot.spaces or (name == "default" and not imported.all_namespaces(snapshot)):
                 return report
         absent = f"the store has no namespace {name!r}, and so no log to verify; check the name"
@@ -72,23 +72,23 @@ class Audit:
         )
 
 
-def verified(
+def verify_chain(
     rows: Iterable[EntryRow],
     namespace: str,
-    key: Key | None,
+    key: AuditKey | None,
     trusted: tuple[int, str] = (0, GENESIS),
     *,
-    all_signed: bool = True,
+    require_hmacs: bool = True,
 ) -> AuditReport:
     problems: list[str] = []
-    unsigned: list[int] = []
+    no_hmac: list[int] = []
     count, last = 0, (0, GENESIS)
     met = last == trusted
     for row in rows:
         if fault := _fault(row, last, namespace, key):
             problems.append(f"entry {row.position} {fault}")
         elif key and row.key_id != key.id and row.position > trusted[0]:
-            unsigned.append(row.position)
+            no_hmac.append(row.position)
         count, last = count + 1, (row.position, row.hash)
         met = met or last == trusted
     del problems[_MAX_PROBLEMS:]
@@ -96,15 +96,17 @@ def verified(
         problems.append(f"the log ends at entry {last[0]}, but the head given had {trusted[0]}")
     elif not met:
         problems.append(f"entry {trusted[0]} is not the one that the head given stands for")
-    if unsigned and all_signed:
+    if no_hmac and require_hmacs:
         problems.append(
-            f"{len(unsigned)} of the entries, from {unsigned[0]} to {unsigned[-1]}, lack this "
+            f"{len(no_hmac)} of the entries, from {no_hmac[0]} to {no_hmac[-1]}, lack this "
             "key's signature; if they were written without it, pass a head that covers them"
         )
     return AuditReport(count, "{}:{}".format(*last), key is not None, tuple(problems))
 
 
-def _fault(row: EntryRow, last: tuple[int, str], namespace: str, key: Key | None) -> str | None:
+def _fault(
+    row: EntryRow, last: tuple[int, str], namespace: str, key: AuditKey | None
+) -> str | None:
     if row.position != last[0] + 1:
         return f"stands where entry {last[0] + 1} should, so entries were removed or moved"
     if row.hash != row.hash_after(last[1], namespace):
@@ -113,7 +115,7 @@ def _fault(row: EntryRow, last: tuple[int, str], namespace: str, key: Key | None
         return "has lost its signature" if row.key_id else "has a signature by no key"
     if key and row.key_id == key.id:
         found = (row.signature or "").encode()
-        if not hmac.compare_digest(found, key.sign(row.hash).encode()):
+        if not hmac.compare_digest(found, key.hmac_of(row.hash).encode()):
             return "has a false signature"
     return None
 

@@ -9,10 +9,11 @@ from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode.model_catalog import hashes_of
 from agidb._maintenance.rewriting import Donor, Rewrite
-from agidb._store import pages, staging
+from agidb._store import maintenance
 from agidb._store.folder import checked_path, size_in_bytes
 from agidb._store.forgetting import scrubbing
 from agidb._store.index import placements
+from agidb._store.manifest import update_manifest
 from agidb._store.store import Store
 from agidb._store.tables import audit
 from agidb._store.tables.deferred import Deferred
@@ -24,7 +25,7 @@ def back_up(context: Context, path: object) -> BackupReport:
     """The copy is of one snapshot of every namespace, and appears whole or not at all."""
     context.store.require_open()
     target = checked_path(path)
-    with staging.staged(target, context.store) as folder:
+    with maintenance.staged(target, context.store) as folder:
         episodes = _copy(context, folder)
     audit_id = log_copy(context, "backup", target, {"episodes": episodes})
     return BackupReport(target, episodes, size_in_bytes(target), audit_id)
@@ -38,7 +39,7 @@ def _copy(context: Context, folder: Path) -> int:
             donors.append(lambda _, held: placements.mapped(snapshot.slots, held))
         except DamagedStoreError:  # so the copy's signatures come from the text
             snapshot = reading.enter_context(context.read())
-        pages.copy(snapshot, folder)
+        maintenance.copy_database(snapshot, folder)
     # The map outlives its snapshot. A slot that is erased meanwhile is signed from the copy's text.
     with closing(Store(folder, readonly=False, new_settings=None)) as copy:
         own = replace(context, store=copy, deferred=Deferred())  # what waits is the original's
@@ -46,8 +47,8 @@ def _copy(context: Context, folder: Path) -> int:
         with rewrite.finished() as transaction:
             rewrite.draft.commit(transaction)
         scrubbing.finish(copy, 0)
-        pages.release_free(copy)
-        copy.write_manifest(hashes_of)
+        maintenance.release_free_pages(copy)
+        update_manifest(copy, hashes_of)
         copy.truncate_log(0)
     return rewrite.draft.episodes
 

@@ -5,7 +5,7 @@ from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._forgetting import Forgetting, Retention
 from agidb._kernel.slots import SEGMENT_SLOTS
 from agidb._maintenance.rewriting import Rewrite
-from agidb._store import folder, pages
+from agidb._store import folder, maintenance
 from agidb._store.index import generations, placements
 from agidb._store.index.placements import Held
 from agidb._store.index.signatures import remove_files, remove_other_generations
@@ -24,7 +24,10 @@ _LOG_PATIENCE_S = 2.0
 
 def worth_compacting(snapshot: Snapshot) -> bool:
     """Whether a quarter of the slots or of the database is waste, and that is some megabytes."""
-    erased, (free, total) = placements.erased_slots(snapshot), pages.free_and_total_bytes(snapshot)
+    erased, (free, total) = (
+        placements.erased_slots(snapshot),
+        maintenance.free_and_total_bytes(snapshot),
+    )
     return erased >= max(SEGMENT_SLOTS, _WASTED_SHARE * snapshot.slot_count) or free >= max(
         _MIN_FREE_BYTES, _WASTED_SHARE * total
     )
@@ -42,7 +45,7 @@ def compact(context: Context) -> CompactReport:
         if not (wasteful := placements.erased_slots(transaction)):
             _record(transaction, 0, 0)
     freed, signed = _close_gaps(context) if wasteful else (0, 0)
-    pages.release_free(store)
+    maintenance.release_free_pages(store)
     truncated = store.truncate_log(_LOG_PATIENCE_S)
     return CompactReport(before, folder.size_in_bytes(store.path), freed, signed, truncated)
 

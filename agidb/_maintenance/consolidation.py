@@ -17,7 +17,7 @@ from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._forgetting import Forgetting
 from agidb._maintenance.background import StoppedError
 from agidb._maintenance.compaction import compact, worth_compacting
-from agidb._store import turns
+from agidb._store import maintenance
 from agidb._store.store import Transaction
 from agidb._store.tables import events, statements, usage
 from agidb._store.tables.deferred import forgettings
@@ -60,7 +60,7 @@ class Consolidation:
                 judged = self._detector.waiting(snapshot)
         else:
             self._context.store.require_writable()
-            with turns.consolidating(self._context.store.path, checkpoint):
+            with maintenance.consolidation_lock(self._context.store.path, checkpoint):
                 self._forgetting.enforce()  # first, so that nothing is drawn from what is due to go
                 judged = self._detector.work(checkpoint, threads=1 if stop else cores())
                 plan = self._carry_out(checkpoint)

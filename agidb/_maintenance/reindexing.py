@@ -16,6 +16,7 @@ from agidb._store.index import generations
 from agidb._store.index.generations import Remains
 from agidb._store.index.signatures import remove_files
 from agidb._store.index.slot_files import SlotFile
+from agidb._store.manifest import update_manifest
 from agidb._store.tables import audit, events, imprints
 from agidb.types.encoder import Encoder
 from agidb.types.events import EventKind
@@ -63,7 +64,7 @@ class Rebuild:
                 rewrite.draft.commit(transaction)
             files.close()
             remove_files(generations.left_behind(store.path, self._kind))
-        store.write_manifest(hashes_of)
+        update_manifest(store, hashes_of)
         return episodes, max(episodes - rewrite.signed, 0)
 
     def _resumed(self, files: ExitStack) -> list[Donor]:

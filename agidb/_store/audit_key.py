@@ -11,18 +11,18 @@ _KEY_FILE_VARIABLE = "AGIDB_AUDIT_KEY_FILE"
 _MIN_KEY_BYTES, _MAX_KEY_BYTES = 16, 4096
 
 
-class Key:
+class AuditKey:
     """A secret that signs entries. Only its `id` is ever stored."""
 
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
-        self.id = self.sign("agidb audit key")[:16]
+        self.id = self.hmac_of("agidb audit key")[:16]
 
-    def sign(self, text: str) -> str:
+    def hmac_of(self, text: str) -> str:
         return hmac.new(self._secret, text.encode(), "sha256").hexdigest()
 
 
-def checked_key(given: object) -> Key | None:
+def checked_key(given: object) -> AuditKey | None:
     secret = _key_from_environment() if given is None else given
     if secret is None:
         return None
@@ -35,7 +35,7 @@ def checked_key(given: object) -> Key | None:
             f"the audit key has {len(secret):,} bytes, and needs {_MIN_KEY_BYTES} to "
             f"{_MAX_KEY_BYTES:,}; make one with `openssl rand -hex 32`"
         )
-    return Key(secret)
+    return AuditKey(secret)
 
 
 def _key_from_environment() -> str | None:

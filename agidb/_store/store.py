@@ -1,44 +1,191 @@
-"""Opening a store, and handing out its snapshots and transactions."""
+"""An open store, and the snapshots and transactions through which every table is used."""
 
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import apsw
 
 from agidb._base.instants import DAY
-from agidb._kernel.slots import SlotError
+from agidb._kernel.slots import SlotError, Slots
 from agidb._store import folder, migrations
-from agidb._store.audit_key import Key
+from agidb._store.audit_key import AuditKey
 from agidb._store.connections import Pool, explained, use_wal
-from agidb._store.forgetting import scrubbing
+from agidb._store.index import dead_slots
 from agidb._store.index.dead_slots import DeadSlots
 from agidb._store.index.signatures import (
     REBUILD,
     SignatureFile,
     bad_checksums,
-    remove_generations_before,
-    remove_unfinished,
 )
-from agidb._store.snapshots import AMONG, Settings, Snapshot, Space, Transaction, marks
-from agidb._store.tables import media
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
 
-__all__ = ["AMONG", "Settings", "Snapshot", "Space", "Store", "Transaction", "marks"]
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Binds any number of values as one JSON array."""
 
-HashesOf = Callable[[str], Mapping[str, str]]
-"""The hashes of a model's files, by its name."""
-
+_MAX_DEAD_SETS = 8
 MAX_CLOCK_SKEW = 7 * DAY
 """How far one device's clock may be from another's before one of them counts as wrong."""
 
-_ABANDONED_AFTER_S = 24 * 3600
 _CHECKPOINT_TURN_MS = 250  # writers wait while a checkpoint does, so it waits in short turns
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """What is fixed when a store is created."""
+
+    encoder: str
+    dimensions: int
+    projection: bytes
+    timezone: str
+    user: str
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """A namespace that has been written to."""
+
+    number: int
+    name: str
+    episodes: int
+    passages: int
+    revision: int
+    forgettings: int
+
+
+class Snapshot:
+    """The store at one commit, as seen from some namespaces."""
+
+    slots: Slots
+    """Set only where the reader asked for signatures, or by `map_signatures`."""
+
+    def __init__(
+        self,
+        connection: apsw.Connection,
+        namespaces: Sequence[str],
+        dead_sets: dict[object, DeadSlots | None] | None = None,
+    ) -> None:
+        """`dead_sets` is where snapshots of committed states share what `dead` has read."""
+        self.connection = connection
+        self._dead_sets = {} if dead_sets is None else dead_sets
+        self.slot_count: int
+        self.generation: int
+        self.recorded_at: int
+        self.encoder: str
+        self.slot_count, self.generation, self.recorded_at, self.encoder = self.value(
+            "SELECT slots, generation, recorded_at, value FROM state, settings"
+            " WHERE name = 'encoder'"
+        )
+        self.spaces = self._read_spaces(namespaces)
+        self.space_numbers = [space.number for space in self.spaces]
+
+    def _read_spaces(self, namespaces: Sequence[str]) -> list[Space]:
+        rows = self.rows(
+            "SELECT space, name, episodes, passages, revision, forgettings FROM spaces"
+            f" WHERE name IN ({marks(namespaces)})",
+            *namespaces,
+        )
+        return [Space(*row) for row in rows]
+
+    def dead(self) -> DeadSlots | None:
+        """The slots of these namespaces' unlearned episodes, if there are any."""
+        counters = [(space.number, space.forgettings) for space in self.spaces if space.forgettings]
+        if not counters:
+            return None
+        key = (self.generation, *counters)
+        try:
+            return self._dead_sets[key]
+        except KeyError:
+            if len(self._dead_sets) >= _MAX_DEAD_SETS:
+                self._dead_sets.clear()
+            found = self._dead_sets[key] = dead_slots.load(self.connection, self.space_numbers)
+            return found
+
+    def settings(self) -> Settings:
+        stored = dict(self.rows("SELECT name, value FROM settings"))
+        return Settings(**{field.name: stored[field.name] for field in fields(Settings)})
+
+    def map_slots(self, file: SignatureFile) -> None:
+        self.slots = file.slots(self.slot_count)
+        if hidden := self.dead():
+            self.slots.hide(hidden.bits)
+
+    @property
+    def format(self) -> int:
+        """Earlier than the current one, if only readers have opened the store since."""
+        return int(self.connection.pragma("user_version"))
+
+    @property
+    def in_spaces(self) -> str:
+        """The condition that keeps a query inside the namespaces, with `space_numbers` bound."""
+        # An empty list would leave SQLite no plan for a query that names a partial index.
+        return f"space IN ({marks(self.space_numbers) or 'NULL'})"
+
+    def rows(self, sql: str, *bindings: Any) -> list[Any]:
+        return self.connection.execute(sql, bindings).fetchall()
+
+    def stream(self, sql: str, *bindings: Any) -> Iterator[Any]:
+        return self.connection.execute(sql, bindings)
+
+    def column(self, sql: str, *bindings: Any) -> list[Any]:
+        return [row[0] for row in self.connection.execute(sql, bindings)]
+
+    def value(self, sql: str, *bindings: Any) -> Any:
+        """The only row, or its only column, or None."""
+        return self.connection.execute(sql, bindings).get
+
+
+class Transaction(Snapshot):
+    """A snapshot of one namespace that holds the write lock."""
+
+    def __init__(self, store: "Store", connection: apsw.Connection, namespace: str, now: int):
+        connection.execute("INSERT OR IGNORE INTO spaces (name) VALUES (?)", (namespace,))
+        super().__init__(connection, [namespace])
+        self.space = self.space_numbers[0]
+        # A clock that is behind must not make successive changes look simultaneous.
+        self.now = now if now >= self.recorded_at else self.recorded_at + 1
+        self.signatures = store.signature_file(self.generation)
+        self.audit_key, self._new_id = store.audit_key, store.new_id
+
+    def raise_revision(self) -> None:
+        self.run("UPDATE spaces SET revision = revision + 1 WHERE space = ?", self.space)
+
+    def map_signatures(self) -> None:
+        """Sets `slots`, to those that are committed or that this transaction has flushed."""
+        self.map_slots(self.signatures)
+
+    def raise_forgettings(self) -> None:
+        """After `dead_slots` or a namespace's counts change, so that every cache is dropped."""
+        self.run(
+            "UPDATE spaces SET revision = revision + 1, forgettings = forgettings + 1"
+            " WHERE space = ?",
+            self.space,
+        )
+        self.spaces = self._read_spaces([self.spaces[0].name])
+        self.map_signatures()
+
+    def new_id(self, kind: str) -> str:
+        return self._new_id(kind, self.now)
+
+    def run(self, sql: str, *bindings: Any) -> int:
+        """Returns the rowid of an inserted row."""
+        self.connection.execute(sql, bindings)
+        return self.connection.last_insert_rowid()
+
+    def change_settings(self, settings: Settings) -> None:
+        self.run_many("UPDATE settings SET value = ?2 WHERE name = ?1", [*asdict(settings).items()])
+
+    def run_many(self, sql: str, bindings: Sequence[Sequence[Any]]) -> list[Any]:
+        return self.connection.executemany(sql, bindings).fetchall() if bindings else []
+
+
+def marks(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))
 
 
 class Store:
@@ -51,7 +198,7 @@ class Store:
         readonly: bool,
         new_settings: Callable[[], Settings] | None,
         entropy: Callable[[int], bytes] = os.urandom,
-        audit_key: Key | None = None,
+        audit_key: AuditKey | None = None,
     ) -> None:
         """Opens the store, and creates it first if there is none and `new_settings` is given."""
         self.path, self.readonly, self.entropy = path, readonly, entropy
@@ -93,7 +240,7 @@ class Store:
 
     @contextmanager
     def read(self, namespaces: Sequence[str], *, signatures: bool = False) -> Iterator[Snapshot]:
-        with self._reading() as connection:
+        with self.reading() as connection:
             self._require_same_format(connection)
             snapshot = Snapshot(connection, namespaces, self._dead_sets)
             while signatures:
@@ -171,39 +318,6 @@ class Store:
                 return not busy
             time.sleep(0.01)
 
-    def manifest(self, hashes_of: HashesOf) -> dict[str, Any]:
-        """What manifest.toml should hold now."""
-        with self._reading() as connection:
-            snapshot = Snapshot(connection, [])
-            settings, pinned = _stored_settings(snapshot), media.pinned(snapshot)
-            found = snapshot.format
-        files = dict(hashes_of(settings.encoder))
-        for name in pinned.values():
-            files |= {f"{name}/{file}": sha256 for file, sha256 in hashes_of(name).items()}
-        return {
-            "format": found,
-            "encoder": settings.encoder,
-            "dimensions": settings.dimensions,
-            "timezone": settings.timezone,
-            **{f"{role}_encoder": name for role, name in sorted(pinned.items())},
-            "model_files": dict(sorted(files.items())),
-        }
-
-    def write_manifest(self, hashes_of: HashesOf) -> None:
-        shown = self.manifest(hashes_of)
-        with self._failures_explained():
-            folder.write_manifest(self.path, shown, shown.pop("model_files"))
-
-    def remove_leftovers(self) -> None:
-        """Generations that rebuilds replaced, abandoned work, and the bytes of erased rows."""
-        # The store must open on a full disk too. The erasure then stays pending, as `check` says.
-        with suppress(StoreError):
-            scrubbing.finish(self, patience_s=0)
-        with self._reading() as connection:
-            generation = connection.execute("SELECT generation FROM state").get
-            remove_generations_before(self.path, generation)
-            remove_unfinished(self.path, _ABANDONED_AFTER_S)
-
     def _require_same_format(self, connection: apsw.Connection) -> None:
         """A newer agidb in another process may have migrated the store since it was opened."""
         migrations.refuse_newer(self.path, connection.execute("PRAGMA user_version").get)
@@ -218,7 +332,7 @@ class Store:
     def _open(self, new_settings: Callable[[], Settings] | None) -> Settings:
         found = 0
         if folder.holds_store(self.path):
-            with self._reading() as connection:
+            with self.reading() as connection:
                 found = migrations.stored_format(connection, self.path)
         if not found and not new_settings:
             raise StoreError(f"there is no store at {self.path}; check the path, or write to it")
@@ -233,8 +347,8 @@ class Store:
         elif not self.readonly:
             with self._pool.lend() as connection:
                 use_wal(connection)  # which a copy made by `VACUUM INTO` lacks
-        with self._reading() as connection:
-            return _stored_settings(Snapshot(connection, []))
+        with self.reading() as connection:
+            return Snapshot(connection, []).settings()
 
     def _upgrade(self, settings: Settings | None) -> None:
         if settings:
@@ -250,7 +364,8 @@ class Store:
                 )
 
     @contextmanager
-    def _reading(self) -> Iterator[apsw.Connection]:
+    def reading(self) -> Iterator[apsw.Connection]:
+        """Yield a read transaction that belongs to no namespace."""
         with self._failures_explained(), self._pool.lend() as connection:
             connection.execute("BEGIN")
             yield connection
@@ -285,8 +400,3 @@ class Store:
             raise explained(apsw.CorruptError(error.reason), self.path) from error
         except SlotError as error:
             raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
-
-
-def _stored_settings(snapshot: Snapshot) -> Settings:
-    stored = dict(snapshot.rows("SELECT name, value FROM settings"))
-    return Settings(**{field.name: stored[field.name] for field in fields(Settings)})

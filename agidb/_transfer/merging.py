@@ -16,6 +16,7 @@ from agidb._floors.semantic.facts.extraction import derive_concepts, resolve_pre
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._language.times import find_times
 from agidb._store.forgetting import tombstones
+from agidb._store.manifest import update_manifest
 from agidb._store.store import Transaction
 from agidb._store.tables import statements
 from agidb._store.transfer import writing
@@ -66,7 +67,7 @@ class Merge:
             with self._context.write() as transaction:
                 self._finish(transaction)
         if self.changed["percept"]:
-            self._context.store.write_manifest(hashes_of)
+            update_manifest(self._context.store, hashes_of)
 
     def _wanted(self, batch: list[Placed]) -> list[Placed]:
         """So that what is stored already, or forgotten, is not signed again."""

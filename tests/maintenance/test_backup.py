@@ -9,7 +9,7 @@ from store_probes import STORY, answers, files_holding, flip, lose, signature_fi
 
 import agidb
 from agidb._maintenance.rewriting import Rewrite
-from agidb._store import pages
+from agidb._store import maintenance
 
 
 @pytest.fixture
@@ -22,8 +22,10 @@ def db(open_db, clock):
 @pytest.fixture
 def while_copying(monkeypatch):
     """Runs an action when a backup has taken its snapshot and copied nothing."""
-    copy = pages.copy
-    return lambda action: monkeypatch.setattr(pages, "copy", lambda *a: (action(), copy(*a)))
+    copy = maintenance.copy_database
+    return lambda action: monkeypatch.setattr(
+        maintenance, "copy_database", lambda *a: (action(), copy(*a))
+    )
 
 
 def test_the_copy_has_every_namespace_and_what_can_be_restored(db, open_db, clock, tmp_path):

@@ -14,6 +14,7 @@ from agidb._floors.episodic import captions
 from agidb._floors.episodic.api import Episodic
 from agidb._floors.episodic.drafts import Draft, draft_of
 from agidb._floors.episodic.media_encoders import MediaEncoderCache
+from agidb._store.manifest import update_manifest
 from agidb._store.tables import audit, episodes, events, media
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.media import Percept
@@ -69,7 +70,7 @@ class Multimodal:
             )  # another writer may have been first
             for role, name in names.items():
                 media.pin(transaction, role, name)
-        self._context.store.write_manifest(hashes_of)
+        update_manifest(self._context.store, hashes_of)
 
 
 def reindex_media(context: Context, choice: str | MediaEncoders) -> tuple[int, dict[str, str]]:
@@ -86,7 +87,7 @@ def reindex_media(context: Context, choice: str | MediaEncoders) -> tuple[int, d
             media.pin(transaction, role, own.get(role))
         names = {str(role): getattr(encoders, role).name for role in presets.ENCODED}
         outdated = media.signed_by_others(transaction, names)
-    context.store.write_manifest(hashes_of)
+    update_manifest(context.store, hashes_of)
     failed: dict[str, str] = {}
     signed = 0
     for seq, namespace in outdated:

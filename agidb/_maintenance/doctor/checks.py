@@ -9,7 +9,7 @@ from agidb._context import Context
 from agidb._encode.model_catalog import JUDGE, MODELS, hashes_of
 from agidb._encode.model_files import ModelFiles
 from agidb._floors.semantic.updates.detector import UNJUDGED
-from agidb._forgetting.audit import verified
+from agidb._forgetting.audit import verify_chain
 from agidb._maintenance.doctor.clock import clock_problems, repair_times
 from agidb._maintenance.doctor.credentials import credential_problems
 from agidb._maintenance.doctor.index import index_problems, rebuild_index
@@ -21,6 +21,7 @@ from agidb._store.connections import failures_explained
 from agidb._store.forgetting import scrubbing
 from agidb._store.index.signatures import REBUILD
 from agidb._store.integrity import REPAIR, RESTORE
+from agidb._store.manifest import expected_manifest, update_manifest
 from agidb._store.tables import audit, extractions, media
 from agidb.errors import DamagedStoreError, EncoderError
 from agidb.types.reports import DoctorReport, Finding
@@ -165,7 +166,7 @@ def _media(context: Context) -> Outcome:
 
 
 def _manifest(context: Context) -> Outcome:
-    path, expected = context.store.path, context.store.manifest(hashes_of)
+    path, expected = context.store.path, expected_manifest(context.store, hashes_of)
     shown = folder.read_manifest(path) if (path / folder.MANIFEST).exists() else {}
     wrong = ", ".join(name for name, value in expected.items() if shown.get(name) != value)
     problem = f"{folder.MANIFEST} lacks or misstates {wrong}; {REPAIR}"
@@ -176,7 +177,7 @@ def _audit(context: Context) -> Outcome:
     key, count, problems = context.store.audit_key, 0, []
     with context.read() as snapshot:
         for name, space in integrity.namespaces(snapshot).items():
-            report = verified(audit.entries(snapshot, space), name, key, all_signed=False)
+            report = verify_chain(audit.entries(snapshot, space), name, key, require_hmacs=False)
             count += report.entries
             problems += [f"in {name!r}, {p}; compare with a backup" for p in report.problems]
     return f"{count:,} entries' hashes{', and signatures by this key' * bool(key)}", problems
@@ -213,7 +214,7 @@ def _rebuild_signatures(context: Context) -> None:
 
 
 def _write_manifest(context: Context) -> None:
-    context.store.write_manifest(hashes_of)
+    update_manifest(context.store, hashes_of)
 
 
 # In the order of repair: the signatures are renumbered through the index.

@@ -12,7 +12,7 @@ the note goes last, so whoever next opens the store for writing finishes what a 
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import apsw
 import numpy as np
@@ -23,17 +23,17 @@ from agidb._store.folder import SIGNATURES, strays
 from agidb._store.index import dead_slots, signatures
 from agidb._store.index.signatures import SignatureFile
 from agidb._store.index.slot_files import Block, SlotFile, runs
+from agidb._store.store import Store, Transaction
 from agidb.errors import StoreError
 
-if TYPE_CHECKING:
-    from agidb._store.store import Store, Transaction
+_ABANDONED_AFTER_S = 24 * 3600
 
 
-def note_pending(transaction: "Transaction") -> None:
+def note_pending(transaction: Transaction) -> None:
     transaction.run("INSERT INTO pending_erasures VALUES (NULL, 0)")
 
 
-def finish(store: "Store", patience_s: float) -> bool:
+def finish(store: Store, patience_s: float) -> bool:
     """Returns whether all that was erased before the call is now gone from the files."""
     with store.read([]) as snapshot:
         last, rewritten = snapshot.value("SELECT max(seq), min(rewritten) FROM pending_erasures")
@@ -50,7 +50,18 @@ def finish(store: "Store", patience_s: float) -> bool:
     return _finish_rest(store, patience_s, last)
 
 
-def obstacle(store: "Store") -> str:
+def remove_leftovers(store: Store) -> None:
+    """Remove the bytes of erased rows, replaced signature files, and abandoned drafts."""
+    # The store must open on a full disk too. The erasure then stays pending, as `check` says.
+    with suppress(StoreError):
+        finish(store, patience_s=0)
+    with store.reading() as connection:
+        generation = connection.execute("SELECT generation FROM state").get
+        signatures.remove_generations_before(store.path, generation)
+        signatures.remove_unfinished(store.path, _ABANDONED_AFTER_S)
+
+
+def obstacle(store: Store) -> str:
     """What has kept `finish` from its end."""
     with store.read([]) as snapshot:
         files = _other_signatures(store, snapshot.generation)
@@ -59,7 +70,7 @@ def obstacle(store: "Store") -> str:
     return f"another read of the store is still under way{kept}"
 
 
-def stray_problems(store: "Store") -> dict[str, str]:
+def stray_problems(store: Store) -> dict[str, str]:
     """By path, what to tell the user of each file in the store that agidb did not write."""
     with failures_explained(store.path):
         return {
@@ -71,7 +82,7 @@ def stray_problems(store: "Store") -> dict[str, str]:
         }
 
 
-def _finish_rest(store: "Store", patience_s: float, last_pending: int) -> bool:
+def _finish_rest(store: Store, patience_s: float, last_pending: int) -> bool:
     if not store.truncate_log(patience_s):
         return False
     with store.locked() as connection:
@@ -81,7 +92,7 @@ def _finish_rest(store: "Store", patience_s: float, last_pending: int) -> bool:
     return True
 
 
-def _scrub_signatures(store: "Store", connection: apsw.Connection) -> bool:
+def _scrub_signatures(store: Store, connection: apsw.Connection) -> bool:
     """False if another file could not be removed, as on Windows while it is open."""
     count, generation = connection.execute("SELECT slots, generation FROM state").get
     file = store.signature_file(generation)
@@ -98,7 +109,7 @@ def _scrub_signatures(store: "Store", connection: apsw.Connection) -> bool:
     return not _other_signatures(store, generation)
 
 
-def _other_signatures(store: "Store", generation: int) -> list[Path]:
+def _other_signatures(store: Store, generation: int) -> list[Path]:
     others = (path for n, path in signatures.generations(store.path).items() if n != generation)
     return sorted([*others, *signatures.unfinished(store.path)])
 

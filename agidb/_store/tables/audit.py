@@ -51,7 +51,7 @@ def append(
     seq = transaction.run(
         f"INSERT INTO audit (space, {_COLUMNS}) VALUES (?{', ?' * len(entry)})",
         space.number,
-        *entry._replace(hash=digest, signature=key.sign(digest) if key else None),
+        *entry._replace(hash=digest, signature=key.hmac_of(digest) if key else None),
     )
     return seq, entry.id
 

@@ -7,7 +7,7 @@ from dataclasses import astuple, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from agidb._store.snapshots import AMONG, Snapshot, Transaction
+from agidb._store.store import AMONG, Snapshot, Transaction
 from agidb.types.media import Media, MediaKind, Role
 
 OF_EPISODE = """(
