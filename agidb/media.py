@@ -10,8 +10,8 @@ from agidb._base import arguments
 from agidb._base.keywords import checked_member
 from agidb._base.vectors import checked_hypervector
 from agidb._encode import encoders as text_encoders
-from agidb._encode.media import presets, signing, sources
-from agidb._encode.media.signing import Bits
+from agidb._encode.media import hypervectors, presets, sources
+from agidb._encode.media.hypervectors import Bits
 from agidb._encode.model_catalog import PRESETS
 from agidb._encode.signer import Signer, new_projection
 from agidb._kernel import algebra
@@ -40,7 +40,7 @@ def encoders(
 def llama(folder: str | os.PathLike[str]) -> MediaEncoder:
     """A text encoder from a folder that holds a Llama-family model, such as Llama-3.2-3B."""
     presets.require_extra()
-    from agidb._encode.media.texts import LlamaFolder
+    from agidb._encode.media.text_encoders import LlamaFolder
 
     return LlamaFolder(folder)
 
@@ -55,23 +55,23 @@ def perceive(
 ) -> Perception:
     """The latents and the signatures of one stimulus."""
     _require_encoders(encoders)
-    from agidb._encode.media import perceiving
+    from agidb._encode.media import pipeline
 
     given = sources.checked_sources(image, audio, video)
     if text is None and not given:
         raise InputError("there is nothing to perceive; pass text, image, audio or video")
-    sensed = perceiving.sense(encoders, given, [perceiving.described(one) for one in given])
+    sensed = pipeline.encode_media(encoders, given, [pipeline.described(one) for one in given])
     if text is not None:
         words = arguments.checked_text("text", text, arguments.MAX_TEXT_BYTES)
-        roles = {**sensed.roles, Role.TEXT.value: perceiving.read(encoders.text, words)}
-        sensed = perceiving.Sensed(sensed.media, roles)
+        roles = {**sensed.roles, Role.TEXT.value: pipeline.encode_text(encoders.text, words)}
+        sensed = pipeline.EncodedMedia(sensed.media, roles)
     return sensed.perception()
 
 
 def follow(encoders: MediaEncoders, file: MediaInput, interval_s: float) -> Iterator[Perception]:
     """One for each interval of a clip or a sound, as it is decoded."""
     _require_encoders(encoders)
-    from agidb._encode.media import containers, perceiving
+    from agidb._encode.media import containers, pipeline
 
     if not isinstance(interval_s, int | float) or not (
         _SHORTEST_INTERVAL_S <= interval_s <= _LONGEST_INTERVAL_S
@@ -80,7 +80,7 @@ def follow(encoders: MediaEncoders, file: MediaInput, interval_s: float) -> Iter
             f"interval_s must be from {_SHORTEST_INTERVAL_S} to {_LONGEST_INTERVAL_S} seconds, "
             f"not {interval_s!r:.60}"
         )
-    return perceiving.follow(encoders, containers.clip_or_sound(file), interval_s)
+    return pipeline.follow(encoders, containers.clip_or_sound(file), interval_s)
 
 
 def sign(latents: ArrayLike) -> Bits:
@@ -89,18 +89,18 @@ def sign(latents: ArrayLike) -> Bits:
         array = np.asarray(latents, np.float32)
     except (TypeError, ValueError):
         array = np.empty(0, np.float32)
-    if array.ndim not in (1, 2) or not 0 < array.shape[-1] <= 8 * signing.BYTES:
+    if array.ndim not in (1, 2) or not 0 < array.shape[-1] <= 8 * hypervectors.BYTES:
         raise InputError("latents must be a vector, or rows, of 1 to 8,192 numbers")
     if not np.isfinite(array).all():
         raise InputError("latents hold NaN or infinity; replace those")
-    return signing.signs(np.atleast_2d(array)).reshape(*array.shape[:-1], signing.BYTES)
+    return hypervectors.signs(np.atleast_2d(array)).reshape(*array.shape[:-1], hypervectors.BYTES)
 
 
 def bind(fillers: Mapping[str, Bits]) -> Bits:
     """The majority of some hypervectors, each bound to the role that is its key."""
     if not isinstance(fillers, Mapping) or not fillers:
         raise InputError("fillers must be a dict of one role or more, each with a hypervector")
-    return signing.bound(
+    return hypervectors.bound(
         {
             checked_member("a role", role, Role): checked_hypervector(f"the {role}", filler)
             for role, filler in fillers.items()
@@ -110,7 +110,7 @@ def bind(fillers: Mapping[str, Bits]) -> Bits:
 
 def unbind(signature: Bits, role: Role | str) -> Bits:
     """A noisy copy of what was bound to the role, which `agidb.hdc.search` can clean up."""
-    vector = signing.role_vector(checked_member("role", role, Role))
+    vector = hypervectors.role_vector(checked_member("role", role, Role))
     return algebra.bind(checked_hypervector("signature", signature), vector)
 
 
@@ -119,7 +119,7 @@ def surprise(signatures: Bits, window: int) -> NDArray[np.float64]:
     rows = checked_hypervector("signatures", signatures, 2)
     size = arguments.checked_count("window", window, 1)
     return np.array(
-        [signing.surprise(row, rows[max(at - size, 0) : at]) for at, row in enumerate(rows)]
+        [hypervectors.surprise(row, rows[max(at - size, 0) : at]) for at, row in enumerate(rows)]
     )
 
 

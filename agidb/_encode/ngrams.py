@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.english import NEGATIONS
 from agidb._encode.model_catalog import FITS
 from agidb._encode.words import Word, split_words
 
 BUCKETS = 1 << 15
 
-_DENIALS = frozenset({"not", "no", "never", "dont", "cant", "isnt"})
+_DENIALS = NEGATIONS | {"dont", "cant", "isnt"}
 _MIN_OWN = 0.65  # above a half, since most of what it was fitted on is the speaker's own
 _OPENING, _REACH = 160, 240  # characters
 

@@ -2,7 +2,7 @@
 
 from itertools import filterfalse
 
-from agidb._encode.english import FIRST_PERSON, SECOND_PERSON
+from agidb._base.english import FIRST_PERSON, SECOND_PERSON
 from agidb._encode.passages import Passage
 
 ASKS, ENDS_ASKING, OF_SELF, OF_LISTENER, NAMES_TIME, HAS_NUMBER, HAS_NAME = (

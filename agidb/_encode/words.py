@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import Stemmer
 
-from agidb._encode.english import ABBREVIATIONS, BASE_FORMS, STOP_WORDS
+from agidb._base.english import ABBREVIATIONS, BASE_FORMS, STOP_WORDS
 
 if TYPE_CHECKING:
     import regex

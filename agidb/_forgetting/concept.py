@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from agidb._base.english import SELF_NAMES
 from agidb._base.instants import LATEST
 from agidb._context import USER
 from agidb._encode.words import fold
@@ -29,7 +30,7 @@ _AS_A_LOGIN = r"(?:[/\\@~=(]|\b(?:user|username|login):? ){0}\b|\b{0}@"
 
 def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Naming:
     group = _group(snapshot, concept, user)
-    spellings = {} if name_key(concept) in ("i", "me", "myself") else {concept: Name(concept)}
+    spellings = {} if name_key(concept) in SELF_NAMES else {concept: Name(concept)}
     keys = set()
     for key, spelling in group.items():
         if key == USER != name_key(user):  # as a speaker it is the user, but in a text it is a word

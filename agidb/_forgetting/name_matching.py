@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 
-from agidb._encode.english import STOP_WORDS
+from agidb._base.english import STOP_WORDS
 from agidb._encode.words import fold, stem
 from agidb._store.forgetting.reasons import MASK
 

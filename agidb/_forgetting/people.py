@@ -8,21 +8,18 @@ from contextlib import suppress
 from enum import Flag, auto
 from typing import NamedTuple
 
-from agidb._encode.english import STOP_WORDS
+from agidb._base.english import MONTHS, STOP_WORDS, WEEKDAYS, word_set
 from agidb._encode.words import fold
 from agidb._floors.semantic.facts.aliases import PERSON
 from agidb._forgetting.name_matching import HIDDEN_BREAK, Name
-from agidb._language.word_sets import word_set
 
 _TITLES = word_set("dr mr mrs ms miss mx prof professor doctor sir aunt uncle jr sr ii iii phd md")
 _PARTICLES = word_set("al bin da de del della den der di dos du el ibn la le ten ter van von")
 # Capitalised beside a name, these are no part of it.
 _NO_NAMES = (STOP_WORDS | _TITLES) | word_set(
     """dear hi hello hey thanks regards cheers sorry please yes ok okay patient client customer name
-    today yesterday tomorrow later meanwhile however finally monday tuesday wednesday thursday
-    friday saturday sunday january february march april may june july august september october
-    november december"""
-)
+    today yesterday tomorrow later meanwhile however finally"""
+).union(WEEKDAYS, MONTHS)
 _EXTENSIONS = word_set("csv doc docx eml html jpeg jpg json md pdf png txt vcf xlsx yaml yml")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]{2,})?")
 _JOINED = re.compile(r"[._-]")

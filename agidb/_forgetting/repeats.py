@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agidb._base.english import LEAD_INS
 from agidb._encode.words import split_words, terms_of
 from agidb._floors.episodic.index_entries import digest_of
 from agidb._forgetting.name_search import episodes_with
 from agidb._forgetting.plan import Cause, Plan
-from agidb._language.parser.words import LEAD_INS
 from agidb._store.forgetting import reach
 from agidb._store.index import postings
 from agidb._store.index.signatures import segments

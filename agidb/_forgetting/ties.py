@@ -4,14 +4,21 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from agidb._encode.english import BASE_FORMS, STOP_WORDS
+from agidb._base.english import (
+    ADVERBS,
+    BASE_FORMS,
+    DETERMINERS,
+    LEAD_INS,
+    POSSESSIVES,
+    PREPOSITIONS,
+    STOP_WORDS,
+    word_set,
+)
 from agidb._encode.words import fold, stem
 from agidb._forgetting.name_matching import Name, Naming
 from agidb._forgetting.name_search import Row, Sightings
 from agidb._forgetting.people import Sign
 from agidb._language.ontology import KIN
-from agidb._language.parser.words import ADVERBS, DETERMINERS, LEAD_INS, POSSESSIVES, PREPOSITIONS
-from agidb._language.word_sets import word_set
 from agidb._store.forgetting import reach
 from agidb._store.store import Snapshot
 

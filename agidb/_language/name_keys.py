@@ -3,14 +3,11 @@
 import functools
 import re
 
+from agidb._base.english import AMOUNT, ARTICLES, TITLES
 from agidb._encode.words import fold, stem
-from agidb._language.parser.words import AMOUNT
 
-_ARTICLES = frozenset({"a", "an", "the"})
-_MINOR_WORDS = _ARTICLES | {"of", "and", "for", "&", "de"}
-_TITLES = frozenset(
-    {"dr", "mr", "mrs", "ms", "prof", "professor", "doctor", "sir", "aunt", "uncle"}
-)
+_MINOR_WORDS = ARTICLES | {"of", "and", "for", "&", "de"}
+_TITLES = TITLES | {"professor", "doctor", "sir", "aunt", "uncle"}
 _BREAK = re.compile(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])")
 _SILENT = re.compile(r"'s\b|'|(?<=[^\W\d])(?:\.(?=[^\W\d])|-(?=\d))")
 _SHORTEST_ACRONYM = 3
@@ -20,7 +17,7 @@ _SHORTEST_ACRONYM = 3
 def name_key(name: str) -> str:
     chunks = (_SILENT.sub("", chunk) for chunk in _BREAK.split(fold(name)))
     words = [word for chunk in chunks if (word := chunk.strip('"“”()[],;:!?').rstrip("."))]
-    if len(words) > 1 and words[0] in _ARTICLES:
+    if len(words) > 1 and words[0] in ARTICLES:
         del words[0]
     return " ".join(words) or name.strip()
 

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from agidb._language.word_sets import word_set
+from agidb._base.english import word_set
 from agidb.types.extraction import Predicate
 
 

@@ -1,18 +1,110 @@
-"""Whether two texts whose signatures are near say the same thing, or the opposite.
+"""Decides whether two texts whose signatures are near say the same thing, or the opposite.
 
 Encoders hardly notice a changed number, name or negation, so those are compared to the letter.
 """
 
 import functools
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from agidb._encode.words import Word, split_words, stem
-from agidb._language import paraphrase_words as lexicon
-from agidb._language.circumstances import circumstances
+from agidb._base import english
+from agidb._encode.words import Word, split_words, stem, terms_of
 
 LONGEST = 600  # characters; a longer text says several things
+
+
+_NEGATIVE = re.compile(
+    r"n['’]t\b|\b(?:not|never|no longer|cannot|dont|cant|avoids?|hates?|dislikes?"
+    r"|(?:stopped|quit|g[ai]ven? up) \w+ing)\b"
+)
+_CLAUSE_END = re.compile(
+    r"[;.!—]|,(?= (?:i|we|it)\b)|\b(?:but|because|so|since|due to|as of|and)\b"
+)
+_CONFINED = re.compile(
+    r"\b(?:with|without|before|after|during|on|at|in|near|around|over|when|whenever|while|unless"
+    r"|except|every|each|(?=(?:always|often|alone|daily|today|tonight|tomorrow)\b))\b([^,]*)"
+)
+_OF_CHANGE = frozenset(terms_of("anymore now longer more days moment all"))
+
+
+def _stems(text: str, *more: str) -> frozenset[str]:
+    """Return the words as they are compared: stemmed, unless they are stop words."""
+    words = (*text.split(), *more)
+    return frozenset(word if word in english.STOP_WORDS else stem(word) for word in words)
+
+
+NEGATIONS = _stems(
+    """none nobody nothing neither nor without quit stop cease false untrue wrong nicht kein keine
+    nie jamais nunca nao niet не нет ни नहीं 不 没 沒 未 无 無 非""",
+    *english.NEGATIONS,
+)
+HEDGES = _stems("maybe might perhaps probably possibly if would wish hope plan should think want")
+PAST = _stems("formerly previously former")
+NUMBERS = {
+    word: str(value)
+    for series in (
+        ("zero", *english.CARDINALS, "twenty"),
+        ("nil", "once", "twice", "thrice"),
+        ("zeroth", *english.ORDINALS[:10]),
+    )
+    for value, word in enumerate(series)
+}
+LARGE_NUMBERS = _stems("hundred thousand million billion dozen half", *english.TENS[1:])
+SIGNS = frozenset("-−$€£¥₹")
+OPERATORS = frozenset("<>=+#*&|≤≥≠")
+ORDINAL_ENDINGS = frozenset({"st", "nd", "rd", "th"})
+
+# Like names, these are never each other's synonyms, though an encoder finds them alike.
+VALUES = _stems(
+    """spring summer autumn winter today tomorrow yesterday tonight noon midnight pm minute hour
+    week month year red orange yellow green blue purple pink brown black white grey left right north
+    south east west mother father sister brother wife husband son daughter aunt uncle euro dollar
+    pound kb mb gb kg mg km mile he she they his her""",
+    *english.WEEKDAYS,
+    *(month for month in english.MONTHS if month != "may"),
+)
+# Adding one of these changes what is said.
+VALUES |= _stems(
+    """before after until since over under above below only except unless but against off almost
+    nearly hardly barely rarely seldom sometimes partly too less fewer least half fake old new"""
+)
+
+# A capital at the start of a sentence may be a name's, unless the word is one of these.
+FILLERS = _stems(
+    """actually always anymore apparently big currently daily definitely every everyone generally
+    happen honestly locate longer lot much normally note now often please quite really remember
+    reminder still total truly typically usually use"""
+)
+CHATTER = _stems(
+    """thanks thank ok okay yes yeah yep sure hi hey hello bye goodbye wow oh sorry congrats
+    congratulations haha lol cheers you your yours"""
+)
+SYMMETRIC = frozenset({"and", "or", "is", "are", "was", "were", "with"})
+
+_SYNONYM_WORDS = """
+    like love enjoy adore prefer fan fond favourite favorite best preference; hate dislike detest;
+    food cuisine dish; live reside based; work employ job; call name; need require must;
+    buy purchase; begin start; end finish; big large; small little; fast quick; slow sluggish;
+    lead head manage; fail break broken; allergic allergy; deploy deployment ship release;
+    choose pick select; keep store save; allow permit; meeting meet; flaky unreliable; day daily
+"""
+SYNONYMS = {word: min(own) for own in map(_stems, _SYNONYM_WORDS.split(";")) for word in own}
+
+_OPPOSITE_WORDS = """
+    like love enjoy adore prefer favourite favorite : hate dislike detest loathe avoid;
+    up online running : down offline; on enable : off disable; open : close shut lock;
+    pass succeed success work : fail failure broken; start begin join : leave end cancel;
+    allow permit accept approve : forbid deny ban reject block refuse; buy : sell; win : lose;
+    increase rise raise grow : decrease fall reduce drop; add : remove delete; to : from;
+    early : late; more high : less low;
+    good best : bad worst; fast quick : slow; cheap : expensive; safe : dangerous; full : empty;
+    easy : hard difficult; public : private; required must : optional; hot warm : cold;
+    big large : small; all always : some sometimes rarely seldom
+"""
+OPPOSITES = [tuple(map(_stems, pair.split(":"))) for pair in _OPPOSITE_WORDS.split(";")]
+UNDOING = ("un", "in", "im", "dis", "non", "de")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,27 +148,29 @@ def reading_of(text: str, person: str) -> Reading | None:
         return None
     words = [word for _, word in split_words(text)]
     keys = [
-        f"<{person.casefold()}>" if word.folded in lexicon.SPEAKER else word.term or word.folded
+        f"<{person.casefold()}>"
+        if word.folded in english.FIRST_PERSON_SINGULAR
+        else word.term or word.folded
         for word in words
     ]
     held, terms = set(keys), {word.term for word in words if word.term}
-    if len(terms) < 2 or keys[0] in lexicon.CHATTER or "you" in held:
+    if len(terms) < 2 or keys[0] in CHATTER or "you" in held:
         return None
     figures = dict(_figures(words))
     names = [key for at, key in enumerate(keys) if at not in figures and _is_name(words, at)]
-    is_over = not lexicon.PAST.isdisjoint(held) or "used to" in text.lower()
+    is_over = not PAST.isdisjoint(held) or "used to" in text.lower()
     return Reading(
         keys=tuple(keys),
         content={
             word.term: word.folded
             for at, word in enumerate(words)
-            if word.term and at not in figures and word.term not in lexicon.NEGATIONS
+            if word.term and at not in figures and word.term not in NEGATIONS
         },
         numbers=tuple(filter(None, figures.values())),
-        negated=sum(map(lexicon.NEGATIONS.__contains__, keys)) % 2 == 1,
-        mood=(not lexicon.HEDGES.isdisjoint(held), is_over),
-        names=tuple(dict.fromkeys(name for name in names if name not in lexicon.VALUES)),
-        values=lexicon.VALUES.intersection(held),
+        negated=sum(map(NEGATIONS.__contains__, keys)) % 2 == 1,
+        mood=(not HEDGES.isdisjoint(held), is_over),
+        names=tuple(dict.fromkeys(name for name in names if name not in VALUES)),
+        values=VALUES.intersection(held),
         circumstances=circumstances(text),
     )
 
@@ -114,23 +208,23 @@ def _have_same_roles(one: Reading, other: Reading) -> bool:
         return True
     moved = [at for at, key in enumerate(one.keys) if key != other.keys[at]]
     between = one.keys[moved[0] + 1 : moved[1]] if len(moved) == 2 else ()
-    return not between or not lexicon.SYMMETRIC.isdisjoint(between)  # "tabs over spaces"
+    return not between or not SYMMETRIC.isdisjoint(between)  # "tabs over spaces"
 
 
 def _senses(content: Iterable[str]) -> set[str]:
-    return {lexicon.SYNONYMS.get(word, word) for word in content if word not in lexicon.FILLERS}
+    return {SYNONYMS.get(word, word) for word in content if word not in FILLERS}
 
 
 def _opposites(one: Reading, other: Reading) -> set[str]:
     """Of the words that each has and the other lacks, those that oppose each other."""
     mine, theirs = {*one.keys} - {*other.keys}, {*other.keys} - {*one.keys}
     found: set[str] = set()
-    for this, that in lexicon.OPPOSITES if mine and theirs else ():
+    for this, that in OPPOSITES if mine and theirs else ():
         if mine & this and theirs & that:
             found |= (mine & this) | (theirs & that)
     for term in theirs.intersection(other.content):
         word = other.content[term]
-        done = {stem(word[len(lead) :]) for lead in lexicon.UNDOING if word.startswith(lead)}
+        done = {stem(word[len(lead) :]) for lead in UNDOING if word.startswith(lead)}
         if undone := {one for one in mine & done if len(one) > 2}:
             found |= {term, *undone}
     return found
@@ -138,15 +232,15 @@ def _opposites(one: Reading, other: Reading) -> set[str]:
 
 def _is_name(words: list[Word], at: int) -> bool:
     word = words[at]
-    if word.folded in lexicon.SPEAKER:
+    if word.folded in english.FIRST_PERSON_SINGULAR:
         return True
-    if word.term in lexicon.NEGATIONS:
+    if word.term in NEGATIONS:
         return False
     if not word.text[0].isupper():  # "room b"; and where no capital marks a name, any word may be
         return word.term.isalpha() and (len(word.text) == 1 or not word.text[0].islower())
     if at and not words[at - 1].ends_sentence:
         return True
-    return bool(word.term) and word.term not in lexicon.FILLERS
+    return bool(word.term) and word.term not in FILLERS
 
 
 def _figures(words: list[Word]) -> Iterator[tuple[int, str]]:
@@ -155,13 +249,13 @@ def _figures(words: list[Word]) -> Iterator[tuple[int, str]]:
         before = words[at - 1] if at and word.offset else None  # joined to it
         if word.folded[:1].isdigit():
             is_hyphen = before and before.text == "-" and before.offset > 0
-            is_signed = before and before.text in lexicon.SIGNS and not is_hyphen
+            is_signed = before and before.text in SIGNS and not is_hyphen
             yield at, (before.text if before and is_signed else "") + word.term
-        elif word.text in lexicon.OPERATORS:
+        elif word.text in OPERATORS:
             yield at, "!=" if before and before.text == "!" else word.text
-        elif word.folded in lexicon.NUMBERS or word.term in lexicon.LARGE_NUMBERS:
-            yield at, lexicon.NUMBERS.get(word.folded, word.term)
-        elif before and before.folded.isdigit() and word.folded in lexicon.ORDINAL_ENDINGS:
+        elif word.folded in NUMBERS or word.term in LARGE_NUMBERS:
+            yield at, NUMBERS.get(word.folded, word.term)
+        elif before and before.folded.isdigit() and word.folded in ORDINAL_ENDINGS:
             yield at, ""
 
 
@@ -176,3 +270,12 @@ def _bloom(words: Iterable[str]) -> int:
     for word in words:
         found |= _bits(word)
     return found
+
+
+def circumstances(text: str) -> frozenset[str]:
+    """The terms of "with grapefruit juice" or "on Fridays". None, if any clause is affirmative."""
+    clauses = [part for part in _CLAUSE_END.split(text.lower()) if part.strip()]
+    if not all(map(_NEGATIVE.search, clauses)):
+        return frozenset()
+    found = (confined[1] for clause in clauses for confined in _CONFINED.finditer(clause))
+    return frozenset(terms_of(" ".join(found))) - _OF_CHANGE

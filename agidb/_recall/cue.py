@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.english import FIRST_PERSON, TITLES
 from agidb._base.instants import DAY, EARLIEST, Calendar, bounds_of
 from agidb._context import USER, Context
-from agidb._encode.english import FIRST_PERSON, TITLES
 from agidb._encode.passages import LANES
 from agidb._encode.words import Word, split_words, terms_of
 from agidb._kernel.postings import Postings

@@ -12,7 +12,7 @@ from agidb._floors.semantic.facts.timeline import Span, Timeline
 from agidb._floors.semantic.facts.void_claims import is_plan
 from agidb._language.name_keys import head_term, key_terms, without_amount
 from agidb._language.parser import Question, parse_question
-from agidb._language.parser.guesses import GUESS
+from agidb._language.parser.validity import GUESS
 from agidb._recall.cue import Cue
 from agidb._recall.request import Request
 from agidb._store.tables import claims, episodes

@@ -9,8 +9,8 @@ import numpy as np
 
 from agidb._base.arguments import MAX_CUE_BYTES
 from agidb._context import Context
-from agidb._encode.media import perceiving, presets, signing
-from agidb._encode.media.perceiving import Sensed, Signed
+from agidb._encode.media import hypervectors, pipeline, presets
+from agidb._encode.media.pipeline import EncodedMedia, RoleSignatures
 from agidb._floors.episodic.media_encoders import ROLES_OF, MediaEncoderCache
 from agidb._kernel.slots import Scope
 from agidb._recall.ranking import MAX_INEXACT, Entry
@@ -37,15 +37,15 @@ def read_media(
     """The request's cue gains the words that were heard."""
     with context.read() as snapshot:
         pinned = media.pinned(snapshot)
-        roles = {role for role in perceiving.SENSES if role in pinned}
+        roles = {role for role in pipeline.MEDIA_ROLES if role in pinned}
         if any(source.kind is MediaKind.AUDIO for source in request.media):
             roles.add(Role.AUDIO)  # a spoken question may find a text
         roles &= {role for source in request.media for role in ROLES_OF[source.kind]}
         encoders = encoder_cache.require_pinned(snapshot, roles)
     for role in roles:
         presets.fetch(getattr(encoders, role), download=False)
-    described = [perceiving.described(source) for source in request.media]
-    sensed = perceiving.sense(encoders, request.media, described, roles)
+    described = [pipeline.described(source) for source in request.media]
+    sensed = pipeline.encode_media(encoders, request.media, described, roles)
     for source, medium in zip(request.media, sensed.media, strict=True):
         if medium.silent and medium.kind is MediaKind.AUDIO:
             raise InputError(f"{source} is silent, so it resembles nothing; pass another cue")
@@ -56,7 +56,7 @@ def read_media(
 
 
 class MediaCue:
-    def __init__(self, sensed: Sensed, has_words: bool) -> None:
+    def __init__(self, sensed: EncodedMedia, has_words: bool) -> None:
         self._sensed, self._has_words = sensed, has_words
         self.signals: dict[int, dict[str, float]] = {}
         """Of each episode that `ranked` returned."""
@@ -92,7 +92,7 @@ class MediaCue:
     def _media_matches(self, snapshot: Snapshot, scope: Scope) -> dict[int, MediaMatch]:
         found: dict[int, MediaMatch] = {}
         for role, signed in self._sensed.roles.items():
-            fit = signing.fit_of(signed.encoder)
+            fit = hypervectors.fit_of(signed.encoder)
             for seq, slot, similarity in _similarities(snapshot, scope, role, signed):
                 evidence = np.logaddexp(0, (similarity - fit.even_odds) / fit.spread)
                 found.setdefault(seq, MediaMatch(slot, {})).evidence[role] = float(evidence)
@@ -105,7 +105,7 @@ class MediaCue:
 
 
 def _similarities(
-    snapshot: Snapshot, scope: Scope, role: str, cue: Signed
+    snapshot: Snapshot, scope: Scope, role: str, cue: RoleSignatures
 ) -> Iterator[tuple[int, int, float]]:
     """The better of the whole cue's best match in an episode, and the mean of its parts' best."""
     whole, parts = cue.signatures[0], cue.signatures[1:]
@@ -118,10 +118,10 @@ def _similarities(
         unreadable += len(in_scope) - len(rows)
         if not rows:
             continue
-        stored = signing.rows_of(b"".join(row[3] for row in rows))
-        starts = np.cumsum([0, *(len(row[3]) // signing.BYTES for row in rows[:-1])])
+        stored = hypervectors.rows_of(b"".join(row[3] for row in rows))
+        starts = np.cumsum([0, *(len(row[3]) // hypervectors.BYTES for row in rows[:-1])])
         best = [
-            np.maximum.reduceat(signing.similarities(one, stored), starts)
+            np.maximum.reduceat(hypervectors.similarities(one, stored), starts)
             for one in (whole, *parts)
         ]
         scores = np.maximum(best[0], np.mean(best[1:] or best, axis=0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from agidb._encode.english import STOP_WORDS
+from agidb._base.english import STOP_WORDS
 from agidb._encode.passages import is_spellable
 from agidb._encode.words import Word, stem
 from agidb._store.index import postings, spellings

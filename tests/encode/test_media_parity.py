@@ -10,9 +10,9 @@ from safetensors.numpy import load_file
 
 import agidb
 from agidb._encode.conversion import checksum
-from agidb._encode.media import texts, vjepa2, w2v_bert
-from agidb._encode.media.signing import Fit
-from agidb._encode.media.spectrogram import log_mel
+from agidb._encode.media import audio_encoders, text_encoders, video_encoders
+from agidb._encode.media.audio_encoders import log_mel
+from agidb._encode.media.hypervectors import Fit
 from agidb._encode.runtime import start_session
 
 torch = pytest.importorskip("torch")
@@ -47,11 +47,11 @@ def model_dir(tmp_path, monkeypatch):
     eye.save_pretrained(folder / "vjepa2"), ear.save_pretrained(folder / "w2v-bert")
     transformers.SeamlessM4TFeatureExtractor().save_pretrained(folder / "w2v-bert")
     save_llama(folder / "smollm2", 0)
-    for kind in (vjepa2.Vjepa2, w2v_bert.W2vBert, texts.SmolLM2):
+    for kind in (video_encoders.Vjepa2, audio_encoders.W2vBert, text_encoders.SmolLM2):
         hashes = {file: checksum(folder / kind.model.name / file) for file in kind.model.hashes}
         monkeypatch.setattr(kind, "model", replace(kind.model, hashes=hashes))
-    monkeypatch.setattr("agidb._encode.media.perceiving.fit_of", lambda _: Fit())
-    monkeypatch.setattr("agidb._encode.media.signing.fit_of", lambda _: Fit())
+    monkeypatch.setattr("agidb._encode.media.pipeline.fit_of", lambda _: Fit())
+    monkeypatch.setattr("agidb._encode.media.hypervectors.fit_of", lambda _: Fit())
     return folder
 
 

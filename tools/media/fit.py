@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 import agidb
-from agidb._encode.media.signing import FITS, Fit, signs, similarities
+from agidb._encode.media.hypervectors import FITS, Fit, signs, similarities
 
 from .samples import COPIES, ORIGINALS, RATE, Rng, cut, hissing, spoken
 

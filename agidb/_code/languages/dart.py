@@ -4,9 +4,9 @@ import posixpath
 import re
 from typing import Any, ClassVar
 
+from agidb._base.english import word_set
 from agidb._code.languages import base
 from agidb._code.languages.base import Language, Layout, joined
-from agidb._language.word_sets import word_set
 
 _NAME = re.compile(r"""^name[ \t]*:[ \t]*["']?(\w+)""", re.MULTILINE)
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from agidb._base.english import word_set
 from agidb._code.languages import base
 from agidb._code.languages.base import Captures, Imported, Language, Layout, Text, joined, parents
-from agidb._language.word_sets import word_set
 
 _MODULE = re.compile(r'^[ \t]*module[ \t]+"?([^\s"]+)', re.MULTILINE)
 _DECORATION = re.compile(r"[/.]v\d+$|(?<=/)go-|[-.]go$")  # not part of a package's name, by custom

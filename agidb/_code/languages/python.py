@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator
 from typing import ClassVar
 
+from agidb._base.english import word_set
 from agidb._code.languages import base
 from agidb._code.languages.base import Captures, Imported, Language, Layout, Text, joined, parents
 from agidb._code.outline import CALL, ENTER, INDEX
-from agidb._language.word_sets import word_set
 
 
 class Python(Language):

@@ -5,9 +5,9 @@ import tomllib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from agidb._base.english import word_set
 from agidb._code.languages import base
 from agidb._code.languages.base import Captures, Imported, Language, Layout, Text, joined, parents
-from agidb._language.word_sets import word_set
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, ClassVar
 
+from agidb._base.english import word_set
 from agidb._code.languages import base
 from agidb._code.languages.base import Language, Layout, joined, parents
-from agidb._language.word_sets import word_set
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts")
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)

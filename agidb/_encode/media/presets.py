@@ -58,25 +58,31 @@ def built(
 ) -> MediaEncoders:
     """Nothing is fetched or loaded yet. The `plain` text encoder serves where none is named."""
     require_extra()
-    from agidb._encode.media import dinov2, texts, vjepa2, w2v_bert, whisper
+    from agidb._encode.media import audio_encoders, text_encoders, video_encoders
 
-    kinds = (dinov2.Dinov2, whisper.Whisper, vjepa2.Vjepa2, w2v_bert.W2vBert, texts.SmolLM2)
+    kinds = (
+        video_encoders.Dinov2,
+        audio_encoders.Whisper,
+        video_encoders.Vjepa2,
+        audio_encoders.W2vBert,
+        text_encoders.SmolLM2,
+    )
     by_name = {kind.model.name: kind for kind in kinds}
     made: dict[str, MediaEncoder] = {role: by_name[name](folder) for role, name in names.items()}
-    made.setdefault(Role.TEXT, texts.StoreText(plain_name, plain))
+    made.setdefault(Role.TEXT, text_encoders.StoreText(plain_name, plain))
     return MediaEncoders(**made)
 
 
 def fetch(encoder: MediaEncoder, *, download: bool = True) -> None:
     """A built-in encoder's files."""
-    from agidb._encode.media.loading import Pinned
+    from agidb._encode.media.loaders import Pinned
 
     if isinstance(encoder, Pinned):
         encoder.files(download=download)
 
 
 def _check_encoder(encoder: object, role: str) -> None:
-    from agidb._encode.media.loading import Lazy
+    from agidb._encode.media.loaders import Lazy
 
     if isinstance(encoder, Lazy):  # built in, and asking for its width would fetch it
         return

@@ -10,8 +10,8 @@ from agidb._base import arguments
 from agidb._base.keywords import checked_member, strict_keywords
 from agidb._base.vectors import checked_hypervector
 from agidb._context import Context
-from agidb._encode.media import signing
-from agidb._encode.media.signing import BYTES, Bits
+from agidb._encode.media import hypervectors
+from agidb._encode.media.hypervectors import BYTES, Bits
 from agidb._floors.beliefs import confidence
 from agidb._floors.episodic.api import found_episode
 from agidb._floors.record_cache import Minds
@@ -43,7 +43,8 @@ class Bindings:
                 raise InputError(f"{id} has no media; use an id that observe_multimodal gave")
             percepts = media.percepts_of(snapshot, row.seq)
             found = {
-                Role(role): signing.rows_of(one.signatures)[0] for role, one in percepts.items()
+                Role(role): hypervectors.rows_of(one.signatures)[0]
+                for role, one in percepts.items()
             }
             found |= self._nearest_goal_and_belief(snapshot, row)
         found[Role.TIME] = _of_day(self._context.calendar.moment(row.at).date())
@@ -51,16 +52,18 @@ class Bindings:
 
     def signature(self, id: str) -> Bits:
         """The majority of its fillers, each bound to its role."""
-        return signing.bound({role.value: one for role, one in self.fillers(id).items()})
+        return hypervectors.bound({role.value: one for role, one in self.fillers(id).items()})
 
     @strict_keywords
     def unbind(self, signature: Bits, role: Role | str, *, k: int = 1) -> list[Filler]:
         """What a signature holds in a role, cleaned up against the store: best first, or none."""
         role, k = checked_member("role", role, Role), arguments.checked_count("k", k, 1)
-        noisy = algebra.bind(checked_hypervector("signature", signature), signing.role_vector(role))
+        noisy = algebra.bind(
+            checked_hypervector("signature", signature), hypervectors.role_vector(role)
+        )
         with self._context.read() as snapshot:
             scored = (
-                (float(signing.similarities(noisy, one[np.newaxis])[0]), key)
+                (float(hypervectors.similarities(noisy, one[np.newaxis])[0]), key)
                 for key, one in self._candidates(snapshot, role)
             )
             best = [pair for pair in nlargest(k, scored) if pair[0] >= _ABOVE_CHANCE]
@@ -83,7 +86,7 @@ class Bindings:
                     yield int(record), _widened(prefix)
         else:
             for seq, _, _, signatures in media.in_role(snapshot, role):
-                yield seq, signing.rows_of(signatures)[0]
+                yield seq, hypervectors.rows_of(signatures)[0]
 
     def _nearest_goal_and_belief(self, snapshot: Snapshot, row: EpisodeRow) -> dict[Role, Bits]:
         mind, calendar = self._minds.of(snapshot), self._context.calendar

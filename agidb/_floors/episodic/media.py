@@ -6,8 +6,8 @@ from dataclasses import replace
 from agidb._base import arguments
 from agidb._base.warn import warn
 from agidb._context import Context
-from agidb._encode.media import perceiving, presets
-from agidb._encode.media.perceiving import Sensed
+from agidb._encode.media import pipeline, presets
+from agidb._encode.media.pipeline import EncodedMedia
 from agidb._encode.media.sources import Source, checked_source
 from agidb._encode.model_catalog import hashes_of
 from agidb._floors.episodic import captions
@@ -44,13 +44,13 @@ class Multimodal:
     def draft(self, item: Mapping[str, object], sources: Sequence[Source]) -> Draft:
         """Checked and hashed, and not yet decoded."""
         self._context.store.require_writable()
-        described = tuple(map(perceiving.described, sources))
+        described = tuple(map(pipeline.described, sources))
         text = captions.label(described) if item["text"] is None else item["text"]
         hashes = [one.sha256 for one in described]
         draft = draft_of({**item, "text": text}, self._context, hashes)
         return replace(draft, episode=replace(draft.episode, media=described))
 
-    def store(self, draft: Draft, sensed: Sensed) -> str:
+    def store(self, draft: Draft, sensed: EncodedMedia) -> str:
         text = captions.with_transcripts(draft.episode.text, sensed.media)
         arguments.checked_text("the text with its transcript", text, arguments.MAX_TEXT_BYTES)
         percepts = (*_percepts(sensed), self._encoder_cache.text_percept(text))
@@ -114,7 +114,7 @@ def _sensed_again(
     encoders: MediaEncoders, encoder_cache: MediaEncoderCache, row: EpisodeRow
 ) -> list[Percept]:
     stored = media.parsed(row.media)
-    sensed = perceiving.sense(encoders, [_source_of(one) for one in stored], stored)
+    sensed = pipeline.encode_media(encoders, [_source_of(one) for one in stored], stored)
     return [*_percepts(sensed), encoder_cache.text_percept(row.text)]
 
 
@@ -127,7 +127,7 @@ def _source_of(medium: Media) -> Source:
     return source
 
 
-def _percepts(sensed: Sensed) -> list[Percept]:
+def _percepts(sensed: EncodedMedia) -> list[Percept]:
     return [
         Percept(Role(role), one.encoder, one.signatures.tobytes())
         for role, one in sensed.roles.items()

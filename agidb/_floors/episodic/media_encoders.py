@@ -15,7 +15,7 @@ from agidb.errors import EncoderError
 from agidb.types.media import Media, MediaEncoders, MediaKind, Role
 
 if TYPE_CHECKING:
-    from agidb._encode.media.perceiving import Sensed
+    from agidb._encode.media.pipeline import EncodedMedia
 
 ROLES_OF = {
     MediaKind.IMAGE: (Role.VIDEO,),
@@ -61,19 +61,19 @@ class MediaEncoderCache:
                 )
         return encoders
 
-    def sense(self, sources: Sequence[Source], described: Sequence[Media]) -> "Sensed":
+    def sense(self, sources: Sequence[Source], described: Sequence[Media]) -> "EncodedMedia":
         roles = {role for source in sources for role in ROLES_OF[source.kind]}
         with self._context.read() as snapshot:
             encoders = self.require_pinned(snapshot, [*roles, Role.TEXT])
-        from agidb._encode.media.perceiving import sense
+        from agidb._encode.media.pipeline import encode_media
 
-        sensed, masked = sense(encoders, sources, described), self._context.masking.text
+        sensed, masked = encode_media(encoders, sources, described), self._context.masking.text
         heard = (replace(one, transcript=masked(one.transcript)) for one in sensed.media)
         return replace(sensed, media=tuple(heard))
 
     def text_percept(self, text: str) -> Percept:
         with self._context.read() as snapshot:
             encoder = self.require_pinned(snapshot, [Role.TEXT]).text
-        from agidb._encode.media.perceiving import read
+        from agidb._encode.media.pipeline import encode_text
 
-        return Percept(Role.TEXT, encoder.name, read(encoder, text).signatures.tobytes())
+        return Percept(Role.TEXT, encoder.name, encode_text(encoder, text).signatures.tobytes())

@@ -7,7 +7,7 @@ import numpy as np
 
 from agidb._base import arguments
 from agidb._context import Context
-from agidb._encode.media import signing
+from agidb._encode.media import hypervectors
 from agidb._encode.media.sources import Source
 from agidb._floors.episodic import captions
 from agidb._floors.episodic.media import Multimodal
@@ -79,9 +79,9 @@ class MediaGate:
         return calibration.threshold if calibration else self._text_gate.threshold
 
 
-def _surprise(signature: signing.Bits, recent: Sequence[FrameRow]) -> float:
+def _surprise(signature: hypervectors.Bits, recent: Sequence[FrameRow]) -> float:
     """A bundle takes some frames to follow a change, which must not be remembered each time."""
-    signatures = signing.rows_of(b"".join(row.signature or b"" for row in recent))
+    signatures = hypervectors.rows_of(b"".join(row.signature or b"" for row in recent))
     promoted = signatures[np.array([row.episode_id is not None for row in recent], bool)]
-    known = float(signing.similarities(signature, promoted).max(initial=0))
-    return min(signing.surprise(signature, signatures), 1 - known)
+    known = float(hypervectors.similarities(signature, promoted).max(initial=0))
+    return min(hypervectors.surprise(signature, signatures), 1 - known)

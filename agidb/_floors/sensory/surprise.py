@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agidb._base.english import NEGATIONS
 from agidb._encode.words import split_words
 
 _QUANTITY = re.compile(r"\D*?(-?\d+(?:\.\d+)?)\D*")
-_NEGATIONS = frozenset({"not", "no", "never", "cannot"})
+_NEGATIONS = NEGATIONS | {"cannot"}
 _STATES = frozenset({"up", "down", "on", "off", "in", "out", "above", "below", "over", "under"})
 _SMALL_WORD = 0.2  # the weight of any other stop word
 _RANGE_KNOWN_FROM = 3  # distinct readings

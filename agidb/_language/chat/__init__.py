@@ -1,6 +1,5 @@
 """A client for an OpenAI-compatible chat endpoint."""
 
-from agidb._language.chat.deadline import answer_within, check_timeout
-from agidb._language.chat.endpoint import ChatEndpoint
+from agidb._language.chat.endpoint import ChatEndpoint, answer_within, check_timeout
 
 __all__ = ["ChatEndpoint", "answer_within", "check_timeout"]

@@ -1,14 +1,17 @@
-"""The client for an OpenAI-compatible chat endpoint."""
+"""The client for an OpenAI-compatible chat endpoint, with its deadline and its backoff."""
 
+import contextvars
 import json
 import re
+import threading
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import SplitResult, urlsplit
 
-from agidb._language.chat.backoff import MAX_TRIES, Backoff
-from agidb._language.chat.deadline import answer_within, check_timeout
 from agidb._language.chat.replies import ReplyError, text_of
 from agidb.errors import ExtractorError, InputError
 
@@ -17,6 +20,13 @@ if TYPE_CHECKING:
 
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 _MAX_TRIES_BY_STATUS = {500: 2, 501: 1}  # these are often caused by the one request
+
+
+MAX_TRIES = 5
+_MAX_BACKOFF_S, _MAX_RETRY_AFTER_S = 60, 86_400
+
+
+T = TypeVar("T")
 
 
 class ChatEndpoint:
@@ -126,3 +136,85 @@ def _parse_url(base_url: str) -> SplitResult:
     if url.username is not None:
         raise InputError("base_url holds a user name or password; pass api_key instead")
     return url
+
+
+class Backoff:
+    """The time before which no request is sent. It doubles while the server keeps refusing."""
+
+    def __init__(self, clock: Callable[[], float], sleep: Callable[[float], object]) -> None:
+        self._clock, self._sleep = clock, sleep
+        self._lock = threading.Lock()
+        self._until = float("-inf")
+        self._refusals = 0
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self._until - self._clock(), 0)
+
+    def wait(self, deadline: float) -> bool:
+        """Sleep until a request may be sent. Return False at once if that is not worth waiting for.
+
+        So a batch does not wait anew, for each of its texts, on a server that stays busy.
+        """
+        slept_until = None
+        while (until := self._until) != slept_until and (left := until - self._clock()) > 0:
+            if until >= deadline or self._refusals >= MAX_TRIES:
+                return False
+            self._sleep(left)
+            slept_until = until  # another thread may have put it off meanwhile
+        return True
+
+    def refused(self, sent_at: float, headers: Mapping[str, str]) -> None:
+        with self._lock:
+            # Requests that were under way together are one refusal.
+            self._refusals += sent_at >= self._until or not self._refusals
+            doubled = min(2 ** (self._refusals - 1), _MAX_BACKOFF_S)
+            self._until = max(self._until, self._clock() + (_retry_after(headers) or doubled))
+
+    def answered(self) -> None:
+        with self._lock:
+            self._refusals = 0
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    """The seconds that the server asks for, or 0. A date counts from the server's own."""
+    value = headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+        return min(float(value), _MAX_RETRY_AFTER_S)
+    if until := _date(value):
+        now = _date(headers.get("Date", "")) or datetime.now(UTC)
+        return min(max((until - now).total_seconds(), 0), _MAX_RETRY_AFTER_S)
+    return 0
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def check_timeout(seconds: float) -> None:
+    """Refuse a timeout that could never be met or waited for."""
+    if not isinstance(seconds, int | float) or not 0 < seconds <= 86_400:
+        raise InputError(f"timeout is {seconds!r}; give seconds, above 0 and at most a day")
+
+
+def answer_within(seconds: float, ask: Callable[[], T]) -> T:
+    """Return `ask()`, or raise `TimeoutError` and leave it to finish unheard.
+
+    Socket timeouts bound each read, not their sum, and do not bound a DNS look-up at all.
+    The thread is a daemon so that a call that hangs cannot keep the process from exiting.
+    """
+    answer: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            answer.set_result(ask())
+        except BaseException as error:
+            answer.set_exception(error)
+
+    context = contextvars.copy_context()
+    threading.Thread(target=context.run, args=(run,), name="agidb-llm", daemon=True).start()
+    return answer.result(seconds)

@@ -4,9 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from agidb._language.gliner.claims import to_extraction
 from agidb._language.gliner.files import DEFAULT_MODEL, model_folder, read_settings
-from agidb._language.gliner.prediction import Prediction
+from agidb._language.gliner.predictions import Prediction, to_extraction
 from agidb.errors import ExtractorError, InputError
 from agidb.types.extraction import Extraction, Utterance
 
@@ -30,7 +29,7 @@ class GlinerExtractor:
         relations: Sequence[str] | None = None,
         threshold: float = 0.5,
     ) -> None:
-        from agidb._language.gliner.model import Model  # loads NumPy
+        from agidb._language.gliner.model import GlinerModel  # loads NumPy
 
         entities = _labels("entities", entities)
         relations = None if relations is None else _labels("relations", relations)
@@ -48,7 +47,7 @@ class GlinerExtractor:
                 "leave out relations, or export a relation (relex) model"
             )
         self.name = f"gliner:{Path(model).absolute().name}"
-        self._model = Model(folder, settings, entities, relations, threshold)
+        self._model = GlinerModel(folder, settings, entities, relations, threshold)
 
     def predict(self, text: str) -> Prediction:
         """The model's mentions and relations with their scores, unfiltered: for tuning labels."""

@@ -20,7 +20,7 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*(@\w[\w.-]*)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class GlinerSettings:
     """The part of `gliner_config.json` that shapes a model's inputs and outputs."""
 
     max_words: int
@@ -80,12 +80,12 @@ def find(folder: Path, name: str) -> Path:
     raise ExtractorError(f"the GLiNER model in {folder} has no {name}; {EXPORT_REMEDY}")
 
 
-def read_settings(folder: Path) -> Settings:
+def read_settings(folder: Path) -> GlinerSettings:
     path = find(folder, CONFIG)
     try:
         config = json.loads(path.read_bytes())
         encoder = config.get("encoder_config") or {}
-        settings = Settings(
+        settings = GlinerSettings(
             max_words=int(config.get("max_len", 384)),
             # RoBERTa's position table has two rows more than it has usable positions.
             max_tokens=int(encoder.get("max_position_embeddings", 512)) - 2,
@@ -106,6 +106,6 @@ def read_settings(folder: Path) -> Settings:
     if unsupported:
         raise ExtractorError(
             f"{path} sets {unsupported[0]}, which agidb does not support; "
-            "choose a uni-encoder model that splits words at white space"
+            "best_spans a uni-encoder model that splits words at white space"
         )
     return settings

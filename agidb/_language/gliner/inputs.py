@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.runtime import load_tokenizer
-from agidb._language.gliner.files import EXPORT_REMEDY, TOKENIZER, Settings, find
+from agidb._language.gliner.files import EXPORT_REMEDY, TOKENIZER, GlinerSettings, find
 from agidb.errors import ExtractorError
 
 _WORD = re.compile(r"\w+(?:[-_]\w+)*|\S")  # the split that the models are trained on
@@ -19,7 +19,7 @@ _OVERLAP_WORDS = 48
 
 
 @dataclass(frozen=True, slots=True)
-class Word:
+class TokenizedWord:
     start: int
     end: int
     tokens: list[int]
@@ -29,7 +29,7 @@ class Word:
 class Window:
     """As many words as the model reads at once, and whether the text goes on at either side."""
 
-    words: list[Word]
+    words: list[TokenizedWord]
     cut_before: bool
     cut_after: bool
 
@@ -38,7 +38,11 @@ class InputBuilder:
     """Lays out `[CLS] <<ENT>> label ... <<SEP>> (<<REL>> label ... <<SEP>>) words [SEP]`."""
 
     def __init__(
-        self, folder: Path, settings: Settings, entities: Sequence[str], relations: Sequence[str]
+        self,
+        folder: Path,
+        settings: GlinerSettings,
+        entities: Sequence[str],
+        relations: Sequence[str],
     ) -> None:
         self._settings = settings
         self._encode = _read_tokenizer(find(folder, TOKENIZER)).encode
@@ -60,7 +64,7 @@ class InputBuilder:
     def windows(self, text: str) -> Iterator[Window]:
         """Cover all of `text`. Windows overlap, so that what one cuts, the next holds whole."""
         words = [
-            Word(match.start(), match.end(), tokens[:_MAX_TOKENS_A_WORD])
+            TokenizedWord(match.start(), match.end(), tokens[:_MAX_TOKENS_A_WORD])
             for match in _WORD.finditer(text)
             if (tokens := self._tokens(match.group()))  # a control character may have none
         ]
@@ -99,7 +103,7 @@ class InputBuilder:
         by_pooling = {"first": [number, *others], "last": [*others, number]}
         return by_pooling.get(self._settings.pooling, [number] * token_count)
 
-    def _count_fitting(self, words: list[Word]) -> int:
+    def _count_fitting(self, words: list[TokenizedWord]) -> int:
         used = np.cumsum([len(word.tokens) for word in words])
         return int(np.searchsorted(used, self._room, side="right"))
 

@@ -1,30 +1,88 @@
-"""Run an exported GLiNER model over a text, window by window."""
+"""Runs an exported GLiNER model over a text, window by window, and decodes its scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.runtime import ALL_CORES, start_session
-from agidb._language.gliner import spans
-from agidb._language.gliner.files import ENTITY_GRAPH, EXPORT_REMEDY, RELATION_GRAPH, Settings, find
+from agidb._language.gliner.files import (
+    ENTITY_GRAPH,
+    EXPORT_REMEDY,
+    RELATION_GRAPH,
+    GlinerSettings,
+    find,
+)
 from agidb._language.gliner.inputs import InputBuilder, Window
-from agidb._language.gliner.prediction import Mention, Prediction, Relation
+from agidb._language.gliner.predictions import Mention, Prediction, Relation
 from agidb.errors import ExtractorError
 
 Tensors = Mapping[str, NDArray[Any]]
 
 
-class Model:
+class WordSpan(NamedTuple):
+    """The words `first` to `last` of a window, both included, and the index of a label."""
+
+    first: int
+    last: int
+    label: int
+    score: float
+
+
+def sigmoid(logits: NDArray[np.float32]) -> NDArray[np.float32]:
+    probabilities: NDArray[np.float32] = np.exp(-np.logaddexp(0, -logits))  # cannot overflow
+    return probabilities
+
+
+def from_span_scores(scores: NDArray[np.float32], threshold: float) -> list[WordSpan]:
+    """Candidates from scores by (first word, width, label), each with its best label."""
+    best = scores.max(axis=-1)
+    return [
+        WordSpan(
+            first, first + width, int(scores[first, width].argmax()), float(best[first, width])
+        )
+        for first, width in np.argwhere(best > threshold).tolist()
+        if first + width < len(scores)
+    ]
+
+
+def from_word_scores(scores: NDArray[np.float32], threshold: float) -> list[WordSpan]:
+    """Candidates from scores by (word, label, role), each as good as its weakest score."""
+    starts, ends, insides = np.moveaxis(scores, -1, 0)
+    spans = []
+    for first, label in np.argwhere(starts > threshold).tolist():
+        weakest = starts[first, label]
+        for last in range(first, len(scores)):
+            weakest = min(weakest, insides[last, label])
+            if weakest <= threshold:
+                break
+            if ends[last, label] > threshold:
+                spans.append(WordSpan(first, last, label, float(min(weakest, ends[last, label]))))
+    return spans
+
+
+def best_spans(candidates: list[WordSpan]) -> list[int]:
+    """Indices of the candidates that no better one overlaps, in the order of the text."""
+    taken: set[int] = set()
+    chosen = []
+    for index, span in sorted(enumerate(candidates), key=lambda item: -item[1].score):
+        words = range(span.first, span.last + 1)
+        if taken.isdisjoint(words):
+            taken.update(words)
+            chosen.append(index)
+    return sorted(chosen, key=lambda index: candidates[index].first)
+
+
+class GlinerModel:
     """A model with its labels. It keeps no state between texts, so threads may share it."""
 
     def __init__(
         self,
         folder: Path,
-        settings: Settings,
+        settings: GlinerSettings,
         entities: Sequence[str],
         relations: Sequence[str],
         threshold: float,
@@ -56,17 +114,17 @@ class Model:
         candidates = self._candidates(tensors["logits"], len(window.words))
         mentions = {
             index: self._mention(text, window, candidates[index])
-            for index in spans.choose(candidates)
+            for index in best_spans(candidates)
             if not _touches_a_cut(candidates[index], window)
         }
         relations = self._relate(tensors, candidates, mentions)
         return Prediction(tuple(mentions.values()), tuple(relations))
 
-    def _candidates(self, logits: NDArray[np.float32], word_count: int) -> list[spans.Span]:
+    def _candidates(self, logits: NDArray[np.float32], word_count: int) -> list[WordSpan]:
         if self._token_level:
-            decode, label_axis = spans.from_word_scores, 2
+            decode, label_axis = from_word_scores, 2
         else:
-            decode, label_axis = spans.from_span_scores, 3
+            decode, label_axis = from_span_scores, 3
         if (
             logits.ndim != 4
             or logits.shape[:2] != (1, word_count)
@@ -76,14 +134,14 @@ class Model:
                 f"the GLiNER model gave scores of shape {logits.shape} for {word_count} words "
                 f"and {len(self._entities)} labels; {EXPORT_REMEDY}"
             )
-        return decode(spans.sigmoid(logits[0]), self._threshold)
+        return decode(sigmoid(logits[0]), self._threshold)
 
-    def _mention(self, text: str, window: Window, span: spans.Span) -> Mention:
+    def _mention(self, text: str, window: Window, span: WordSpan) -> Mention:
         start, end = window.words[span.first].start, window.words[span.last].end
         return Mention(text[start:end], start, end, self._entities[span.label], span.score)
 
     def _relate(
-        self, tensors: Tensors, candidates: list[spans.Span], mentions: Mapping[int, Mention]
+        self, tensors: Tensors, candidates: list[WordSpan], mentions: Mapping[int, Mention]
     ) -> Iterator[Relation]:
         """Score every ordered pair of mentions. The losing candidates still give them context."""
         pairs = list(permutations(mentions, 2))
@@ -91,7 +149,7 @@ class Model:
             return
         bounds = [(span.first, span.last) for span in candidates]
         scored = self._relation_graph.run({**tensors, **pair_tensors(tensors, bounds, pairs)})
-        scores = spans.sigmoid(scored["relation_logits"])
+        scores = sigmoid(scored["relation_logits"])
         linked = scored["adjacency"][:, None] > self._threshold
         for pair, label in np.argwhere(linked & (scores > self._threshold)).tolist():
             head, tail = (mentions[index] for index in pairs[pair])
@@ -112,7 +170,7 @@ def pair_tensors(
     return {"spans": all_spans, "candidates": rows, "pairs": np.array(pairs, np.int64)}
 
 
-def _touches_a_cut(span: spans.Span, window: Window) -> bool:
+def _touches_a_cut(span: WordSpan, window: Window) -> bool:
     """Such a span may be half a name; the neighbouring window sees all of it."""
     return (window.cut_before and span.first == 0) or (
         window.cut_after and span.last == len(window.words) - 1

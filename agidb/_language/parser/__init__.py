@@ -4,15 +4,12 @@ A text passes through these stages:
 
     tokens, time_phrases    sentences of tokens
     mood                    the parts that are asserted or hedged
-    clauses, subjects       clauses and their subjects (`phrases` reads the noun phrases)
-    predication             their verbs and complements
-    readings                statements, by `frames`, `idioms`, `changes` and `copula`
-    restrictions, guesses   which of them are no full denial, or may be a figure of speech
-    validity, references    claims, with their times and names
+    clauses, syntax         clauses, with subjects, verbs and complements (`phrases` reads nouns)
+    readings                `statements`, by `frames`, `idioms`, `changes` and `copula`
+    validity, entities      claims, with their times and names
 
-`cancellations` and `partings` read the end of a plan or of a couple, mostly from `outlines`.
-
-`words`, `verbs` and `nouns` are the lexicon.
+`endings` reads the end of a plan or of a couple. `extractor` joins the stages, and `questions` runs
+them on a question. The word lists are `verbs`, `nouns` and `agidb._base.english`.
 """
 
 from agidb._language.parser.extractor import BuiltinExtractor

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from agidb._language.parser import frames, nouns, words
-from agidb._language.parser.attributes import attribute_of, is_attribute, predicate_of
-from agidb._language.parser.phrases import Phrase, pronoun
-from agidb._language.parser.predication import Clause
+from agidb._base import english
+from agidb._base.english import word_set
+from agidb._language.parser import frames, nouns
+from agidb._language.parser.phrases import Phrase, attribute_of, is_attribute, predicate_of, pronoun
 from agidb._language.parser.statements import Aspect, Statement, phrase_of
-from agidb._language.word_sets import word_set
+from agidb._language.parser.syntax import Clause
 
 _RESCHEDULES = word_set("postpone reschedule delay push slip bring schedule book")
 _SWITCHES = word_set("switch change migrate upgrade downgrade move swap port convert shift")
@@ -131,7 +131,7 @@ def _new_value(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Itera
             owner = theme.owner or pronoun("i")
             visit = Phrase(phrase_of(f"{theme.text} appointment").core, owner=owner)
             yield Statement(visit, "scheduled_for", date or new[0], DECISION)
-    elif new and verb in _ADJUSTS and words.DOSE.fullmatch(new[0].text) and not attribute:
+    elif new and verb in _ADJUSTS and english.DOSE.fullmatch(new[0].text) and not attribute:
         if theme.owner or frames.is_medicine(theme):  # "raised my citalopram to 40 mg"
             dose = phrase_of(f"{new[0].text} of {theme.text}")
             yield Statement(theme.owner or agent, "takes", dose, DECISION)

@@ -2,13 +2,20 @@
 
 from collections.abc import Iterator
 
-from agidb._language.parser import nouns, words
+from agidb._base import english
+from agidb._base.english import word_set
+from agidb._language.parser import nouns
 from agidb._language.parser.phrases import Phrase, at, pronoun
-from agidb._language.parser.predication import Clause, parse_predicate
-from agidb._language.parser.subjects import find_verb, is_finite_verb, parse_subject, skip_adverbs
+from agidb._language.parser.syntax import (
+    Clause,
+    find_verb,
+    is_finite_verb,
+    parse_predicate,
+    parse_subject,
+    skip_adverbs,
+)
 from agidb._language.parser.tokens import Kind, Token, function_word, has_any
 from agidb._language.parser.verbs import ALSO_NOUNS, Form, verb_of
-from agidb._language.word_sets import word_set
 
 _COORDINATORS = word_set("and but , then plus")
 _SUBORDINATORS = word_set("since as while when after before until once where whenever")
@@ -71,8 +78,8 @@ def _without_factive(tokens: list[Token]) -> list[Token]:
             start = index + 1 + (at(tokens, index + 1).word in ("that", ","))
             before = {part.word for part in tokens[:index]}
             is_denied = "not" in before and token.word != "forget"
-            is_asked = at(tokens, 0).word in words.AUXILIARIES and "not" not in before
-            opens_clause = at(tokens, start).word not in words.PREPOSITIONS | words.WH_WORDS
+            is_asked = at(tokens, 0).word in english.AUXILIARIES and "not" not in before
+            opens_clause = at(tokens, start).word not in english.PREPOSITIONS | english.WH_WORDS
             if opens_clause and not is_denied and not is_asked and _has_subject(tokens, start):
                 return tokens[start:]
     return tokens
@@ -157,14 +164,14 @@ def _opens_clause(tokens: list[Token], index: int) -> bool:
 def _opens_with_verb(tokens: list[Token], start: int) -> bool:
     start = skip_adverbs(tokens, start)
     token, after = at(tokens, start), at(tokens, start + 1)
-    if token.word in words.AUXILIARIES:
+    if token.word in english.AUXILIARIES:
         return True
-    if not is_finite_verb(token) or after.word in words.AUXILIARIES or after.word == "'s":
+    if not is_finite_verb(token) or after.word in english.AUXILIARIES or after.word == "'s":
         return False
     verb = verb_of(token.word)
     if verb is None or verb[0] not in ALSO_NOUNS or token.word.endswith("ed"):
         return after.word != ""
-    is_marked = after.word in words.DETERMINERS or after.word in words.PREPOSITIONS
+    is_marked = after.word in english.DETERMINERS or after.word in english.PREPOSITIONS
     is_marked |= after.word == "me"
     return is_marked or (after.kind is Kind.CONTENT and not is_finite_verb(after))
 
@@ -176,7 +183,7 @@ def _skip_opening(tokens: list[Token], index: int) -> tuple[int, list[tuple[str,
         token, after = at(tokens, index), at(tokens, index + 1)
         if token.kind is Kind.TIME and after.word not in ("'s", "is", "are", "was"):
             times.append((tokens[index - 1].word if index else "", token))
-        elif token.word in words.PREPOSITIONS or token.word in ("starting", "effective"):
+        elif token.word in english.PREPOSITIONS or token.word in ("starting", "effective"):
             if after.kind is not Kind.TIME and after.word not in ("of", "now"):
                 return index, times
         elif not (token.kind is Kind.ADVERB or token.word in (",", "and")):
@@ -187,7 +194,7 @@ def _skip_opening(tokens: list[Token], index: int) -> tuple[int, list[tuple[str,
 def _parse(tokens: list[Token], link: str, previous: Clause | None) -> Clause | None:
     start, times = _skip_opening(tokens, 0)
     clause = Clause([], times=times, adverbs={token.word for token in tokens[:start]})
-    if "here" in clause.adverbs and at(tokens, start).word in words.AUXILIARIES:
+    if "here" in clause.adverbs and at(tokens, start).word in english.AUXILIARIES:
         return None
     if link in _RELATIVES:
         clause.subjects = _antecedent(previous) if link == "who" else []
@@ -212,14 +219,14 @@ def _antecedent(previous: Clause | None) -> list[Phrase]:
 
 def _share_subject(clause: Clause, previous: Clause, first: Token) -> None:
     verb = verb_of(first.word)
-    if first.word not in words.AUXILIARIES and verb and verb[1] & Form.BASE:
+    if first.word not in english.AUXILIARIES and verb and verb[1] & Form.BASE:
         if previous.rest or previous.negated or previous.progressive:
             return  # "I need to quit and join Acme" may be one verb phrase
         clause.modal, clause.ended = previous.modal, previous.ended
         clause.past = previous.past and previous.ended
         clause.ended &= "now" not in clause.adverbs
         clause.past &= clause.ended
-    elif previous.modal and first.word not in words.AUXILIARIES:
+    elif previous.modal and first.word not in english.AUXILIARIES:
         clause.modal = previous.modal
     # With a verb among what was not parsed, this one may belong to another subject.
     if "now" in clause.adverbs or not any(map(is_finite_verb, previous.rest[2:])):
@@ -254,13 +261,13 @@ def _without_subject(clause: Clause, tokens: list[Token]) -> Clause | None:
 def _is_inverted(tokens: list[Token]) -> bool:
     first = tokens[0].word
     is_denial = first in ("can", "do") and at(tokens, 2).word in ("stand", "like")
-    return first in words.AUXILIARIES and not is_denial
+    return first in english.AUXILIARIES and not is_denial
 
 
 def _is_command(tokens: list[Token]) -> bool:
     first = at(tokens, skip_adverbs(tokens, 0)).word
     verb = verb_of(first)
-    if verb is None or first in _NEVER_COMMANDS or first in words.AUXILIARIES:
+    if verb is None or first in _NEVER_COMMANDS or first in english.AUXILIARIES:
         return False
     is_terse = f"{first} {at(tokens, 1).word}" in ("work at", "work as", "work for", "call me")
     return bool(verb[1] & Form.BASE) and first != "quit" and not is_terse

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from agidb._base.english import word_set
 from agidb._language.parser import frames, nouns
-from agidb._language.parser.attributes import FAVORITES, attribute_of, is_former, predicate_of
-from agidb._language.parser.phrases import Phrase
-from agidb._language.parser.predication import Clause
+from agidb._language.parser.phrases import FAVORITES, Phrase, attribute_of, is_former, predicate_of
 from agidb._language.parser.statements import Aspect, Statement, is_gap, phrase_of
+from agidb._language.parser.syntax import Clause
 from agidb._language.parser.tokens import Kind, Token
 from agidb._language.parser.verbs import Form, verb_of
-from agidb._language.word_sets import word_set
 
 _AGE = re.compile(r"(\d{1,3}|[a-z]+(?:-[a-z]+)?)(?:[ -]?(?:years?|yrs?)[ -]old\b ?(.*))?")
 _HEADS_OF_FIRMS = word_set("ceo cfo co-founder coo cto founder president")

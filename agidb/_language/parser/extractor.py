@@ -6,26 +6,23 @@ from dataclasses import replace
 from datetime import datetime
 
 from agidb._language.ontology import Ontology
-from agidb._language.parser.cancellations import (
+from agidb._language.parser.clauses import clauses_of
+from agidb._language.parser.endings import (
+    breakups_in,
     called_off,
     cancellations_in,
     staying,
     with_decision_as_plan,
+    without_closing,
 )
-from agidb._language.parser.clauses import clauses_of
-from agidb._language.parser.entities import names_in, typed
-from agidb._language.parser.guesses import GUESS, is_guess
+from agidb._language.parser.entities import References, names_in, typed
 from agidb._language.parser.mood import Hedged, vouched_parts
-from agidb._language.parser.outlines import without_closing
-from agidb._language.parser.partings import partings_in
-from agidb._language.parser.predication import Clause
 from agidb._language.parser.readings import read, roles_in
-from agidb._language.parser.references import References
-from agidb._language.parser.restrictions import is_restricted
 from agidb._language.parser.statements import Statement
+from agidb._language.parser.syntax import Clause
 from agidb._language.parser.time_phrases import fold_times
 from agidb._language.parser.tokens import Token, sentences
-from agidb._language.parser.validity import Validity, validity_of
+from agidb._language.parser.validity import GUESS, Validity, is_guess, is_restricted, validity_of
 from agidb.types.extraction import Claim, Entity, Extraction, StatedBelief, Utterance
 
 IsOwn = Callable[[str, int, int], bool]
@@ -113,7 +110,7 @@ class BuiltinExtractor:
                     claims.append(claim if is_sure else replace(claim, confidence=GUESS))
             references.note(clause)
             is_understood = True
-        for statement, dated in partings_in(tokens):
+        for statement, dated in breakups_in(tokens):
             if parted := validity_of(statement, dated, now):
                 claims += self._named(statement, parted, references)
         for statement in cancellations_in(tokens):

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agidb._language.parser import nouns, words
+from agidb._base import english
+from agidb._base.english import word_set
+from agidb._language.parser import nouns
 from agidb._language.parser.phrases import Phrase
 from agidb._language.parser.statements import Aspect
 from agidb._language.parser.verbs import verb_of
-from agidb._language.word_sets import word_set
 
 STATE, CHANGE, DECISION, LASTING = Aspect
 Test = Callable[[Phrase], bool]
@@ -102,7 +103,7 @@ def is_occupation(phrase: Phrase) -> bool:
 
 def is_medicine(phrase: Phrase) -> bool:
     has_ending = any(word.endswith(nouns.MEDICINE_ENDINGS) for word in phrase.words)
-    has_dose = bool(words.DOSE.search(phrase.text)) and not words.DOSE.fullmatch(phrase.text)
+    has_dose = bool(english.DOSE.search(phrase.text)) and not english.DOSE.fullmatch(phrase.text)
     return has_ending or has_dose or phrase.mentions(nouns.MEDICINES)
 
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from agidb._base import english
+from agidb._base.english import word_set
 from agidb._language.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES
-from agidb._language.parser import frames, nouns, words
-from agidb._language.parser.attributes import attribute_of
+from agidb._language.parser import frames, nouns
 from agidb._language.parser.changes import change_statements
-from agidb._language.parser.phrases import Phrase, at, parse_list
-from agidb._language.parser.predication import Clause
+from agidb._language.parser.phrases import Phrase, at, attribute_of, parse_list
 from agidb._language.parser.statements import WHOEVER, Aspect, Statement, phrase_of
+from agidb._language.parser.syntax import Clause
 from agidb._language.parser.verbs import gerund, verb_of
-from agidb._language.word_sets import word_set
 
 Idiom = Callable[[Clause, Phrase], Iterator[Statement]]
 STATE, CHANGE = Aspect.STATE, Aspect.CHANGE
@@ -358,7 +358,7 @@ def _practice(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     is_somebody = subject.head in ("i", "he", "she") or subject.is_name
     is_habit = clause.ended or clause.started or not (clause.past or clause.progressive)
     is_alone = not clause.objects and not clause.after("on", "into")
-    is_alone &= at(clause.rest, 0).word not in words.AUXILIARIES  # "Easy runs a week are plenty"
+    is_alone &= at(clause.rest, 0).word not in english.AUXILIARIES  # "Easy runs a week are plenty"
     if is_somebody and is_habit and is_alone and not frames.is_technology(subject):
         yield Statement(subject, "does", phrase_of(gerund(clause.verb)))
 

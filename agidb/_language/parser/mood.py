@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agidb._language.parser import nouns, words
+from agidb._base import english
+from agidb._base.english import word_set
+from agidb._language.parser import nouns
 from agidb._language.parser.phrases import at
-from agidb._language.parser.subjects import find_verb, is_finite_verb, skip_adverbs
+from agidb._language.parser.syntax import find_verb, is_finite_verb, skip_adverbs
 from agidb._language.parser.tokens import Kind, Token, function_word, has_any, spell
 from agidb._language.parser.verbs import verb_of
-from agidb._language.word_sets import word_set
 
 _SUPPOSITIONS = word_set(
     """if unless suppose supposing imagine assuming assume whether hypothetically pretend ideally
@@ -101,7 +102,7 @@ def without_lead_in(tokens: list[Token]) -> list[Token]:
     for index, token in enumerate(tokens):
         if token.kind is Kind.PUNCTUATION:
             start = index + 1
-        elif token.word not in words.LEAD_INS and token.word not in _HARMLESS_OPENERS:
+        elif token.word not in english.LEAD_INS and token.word not in _HARMLESS_OPENERS:
             is_before_subject = token.word in ("i", "we", "my", "our")
             return tokens[index if is_before_subject else start :]
         elif index == start and token.word in _INTERJECTIONS:
@@ -115,9 +116,9 @@ def _without_question(tokens: list[Token]) -> list[Token]:
         return tokens
     for index, token in enumerate(tokens[:-3]):
         after = tokens[index + 1].word
-        asks = after in words.WH_WORDS or after in words.AUXILIARIES or after == "any"
-        is_tag = len(tokens) - index <= 5 and tokens[-2].word in words.SUBJECT_PRONOUNS
-        if token.word in _ASIDES and asks and not (is_tag and after in words.AUXILIARIES):
+        asks = after in english.WH_WORDS or after in english.AUXILIARIES or after == "any"
+        is_tag = len(tokens) - index <= 5 and tokens[-2].word in english.SUBJECT_PRONOUNS
+        if token.word in _ASIDES and asks and not (is_tag and after in english.AUXILIARIES):
             return tokens[:index]
     return []
 
@@ -136,7 +137,7 @@ def _without_label(tokens: list[Token]) -> list[Token]:
         return [function_word("my"), label[-1], function_word("is"), *body]
     if find_verb(label, 0) is not None:
         return label
-    is_field = label[-1].word in nouns.ATTRIBUTES and label[0].word in words.POSSESSIVES
+    is_field = label[-1].word in nouns.ATTRIBUTES and label[0].word in english.POSSESSIVES
     is_field |= label[-1].word in ("code", "password", "pin") and any(t.is_number for t in body)
     return [*label, function_word("is"), *body] if is_field and len(body) < 6 else []
 
@@ -159,7 +160,7 @@ def _divided(tokens: list[Token]) -> Iterator[list[Token]]:
 
 def _at_hedge(tokens: list[Token]) -> list[list[Token]]:
     """Part a hedged clause from the plain one before it: "I moved, it's probably too dear"."""
-    if not _as_hedged(tokens) or tokens[0].word in words.WH_WORDS | words.PREPOSITIONS:
+    if not _as_hedged(tokens) or tokens[0].word in english.WH_WORDS | english.PREPOSITIONS:
         return [tokens]
     verb = 0 if is_finite_verb(tokens[0]) else find_verb(tokens, 0) or len(tokens)
     for cut in range(len(tokens) - 1, verb, -1):
@@ -173,7 +174,7 @@ def _at_hedge(tokens: list[Token]) -> list[list[Token]]:
         if link not in (",", "and") or not verb or not any(map(is_finite_verb, rest)):
             return [plain, tokens]  # "which is probably a mistake" means nothing alone
         first = at(rest, skip_adverbs(rest, 0))
-        shares_subject = is_finite_verb(first) and (link == "and" or first.word in words.MODALS)
+        shares_subject = is_finite_verb(first) and (link == "and" or first.word in english.MODALS)
         return [plain, tokens[:verb] * shares_subject + rest]
     return [tokens]
 
@@ -258,7 +259,7 @@ def _hedged_clause(tokens: list[Token], confidence: float, holder: str | None = 
     start += at(tokens, start).word == "that" and not is_finite_verb(at(tokens, start + 1))
     body = tokens[start:]
     first = at(body, 0).word
-    is_clause = first not in words.PREPOSITIONS and first not in words.CONJUNCTIONS
+    is_clause = first not in english.PREPOSITIONS and first not in english.CONJUNCTIONS
     is_clause &= any(is_finite_verb(token) or token.word.endswith("ed") for token in body[1:])
     return Hedged(_statement(body), confidence if is_clause else 0.0, holder)
 

@@ -1,8 +1,8 @@
 """What kind of thing a noun names. The kind chooses between readings of the same verb."""
 
+from agidb._base.english import word_set
 from agidb._language.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES
 from agidb._language.parser.verbs import verb_of
-from agidb._language.word_sets import word_set
 
 PETS = word_set("cat dog puppy kitten pup rabbit hamster horse parrot turtle tortoise pet snake")
 PEOPLE = SINGLE_ROLES | word_set(

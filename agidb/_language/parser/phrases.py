@@ -1,8 +1,10 @@
-"""Noun phrases: determiners, owners, appositions and lists."""
+"""Parses noun phrases and lists, and reads those that name an attribute, such as "my dentist"."""
 
 from dataclasses import dataclass, field
 
-from agidb._language.parser import nouns, words
+from agidb._base import english
+from agidb._base.english import word_set
+from agidb._language.parser import nouns
 from agidb._language.parser.tokens import END, Kind, Token, function_word, spell
 from agidb._language.parser.verbs import verb_of
 
@@ -10,6 +12,22 @@ _LONGEST = 8
 _LONGEST_QUOTED = 80
 _MAX_OWNERS = 3
 _NAME_LINKS = frozenset({"of", "de", "van", "von", "da", "del", "per"})
+
+
+FAVORITES = word_set("favorite favourite fave fav go-to preferred")
+# "My new dentist" and "my dentist" must land on one predicate.
+_PRESENT = word_set("new current actual latest")
+_FORMER = word_set("old former previous ex last first original late")
+_ENDEARMENTS = word_set("little big older younger elder lovely dear good close wonderful amazing")
+_SYNONYMS = {"mum": "mother", "mom": "mother", "dad": "father", "colour": "color"}
+_IRREGULAR_PLURALS = {"children": "child", "hobbies": "hobby"}
+# These stay whole, where "the gate code" divides into a thing and its attribute.
+_QUALIFIERS = word_set("default main primary max maximum min minimum total")
+_NOT_OWNERS = word_set("on-call daily weekly monthly annual next")
+# "The plan is simple" and "the key is practice" name no setting.
+_NEED_AN_OWNER = word_set(
+    "code format goal key length model plan role rate target theme time type value level"
+)
 
 
 @dataclass(slots=True)
@@ -103,14 +121,14 @@ def parse_list(tokens: list[Token], index: int) -> tuple[list[Phrase], int]:
 def parse_phrase(tokens: list[Token], index: int) -> tuple[Phrase, int] | None:
     """Read the noun phrase at `index`, and return it with the index after it."""
     word = at(tokens, index).word
-    if word in words.PRONOUNS:
+    if word in english.PRONOUNS:
         return Phrase([tokens[index]]), index + 1
     start, determiner, owner = index, "", None
-    while at(tokens, index).word in words.DETERMINERS:
+    while at(tokens, index).word in english.DETERMINERS:
         determiner = determiner or tokens[index].word
         index += 1
-    if at(tokens, index).word in words.POSSESSIVES:
-        owner = pronoun(words.POSSESSIVES[tokens[index].word])
+    if at(tokens, index).word in english.POSSESSIVES:
+        owner = pronoun(english.POSSESSIVES[tokens[index].word])
         index += 1 + (at(tokens, index + 1).word == "own")
     for _ in range(_MAX_OWNERS):
         end = _end_of_core(tokens, index, is_introduced=index > start)
@@ -157,7 +175,7 @@ def _end_of_core(tokens: list[Token], start: int, *, is_introduced: bool) -> int
 
 def _modifies(token: Token, is_first: bool, is_introduced: bool) -> bool:
     """Whether an adverb or a time belongs to the next noun: "the Monday standup"."""
-    if token.word in words.ADVERBS_OR_ADJECTIVES:
+    if token.word in english.ADVERBS_OR_ADJECTIVES:
         return is_first or is_introduced
     return is_first and is_introduced and token.kind in (Kind.ADVERB, Kind.TIME)
 
@@ -177,7 +195,7 @@ def _split_apposition(phrase: Phrase) -> Phrase:
 
 
 def _is_personal_name(name: list[Token], role: str) -> bool:
-    if all(token.is_capitalized for token in name) or name[0].word in words.TITLES:
+    if all(token.is_capitalized for token in name) or name[0].word in english.HONORIFICS:
         return True
     # Without capitals, "my sister ana" must be told from "my dentist appointment".
     word = name[0].word
@@ -205,3 +223,54 @@ def _with_comma_apposition(phrase: Phrase, tokens: list[Token], end: int) -> tup
         return phrase, end
     after = end + 1 + length
     return Phrase(name.core, role=role), after + (at(tokens, after).word in (",", ")"))
+
+
+def is_attribute(phrase: Phrase) -> bool:
+    if phrase.is_pronoun or phrase.role is not None:
+        return False
+    if phrase.owner is not None and phrase.mentions(FAVORITES):
+        return True
+    return phrase.head in nouns.ATTRIBUTES or nouns.is_relation(phrase.head)
+
+
+def is_former(phrase: Phrase) -> bool:
+    return len(phrase.core) > 1 and phrase.words[0] in _FORMER and phrase.head != "name"
+
+
+def attribute_of(phrase: Phrase) -> tuple[Phrase, str] | None:
+    """Whose attribute the phrase names, and the predicate that it makes."""
+    if not is_attribute(phrase) or is_former(phrase) or phrase.determiner not in ("", "the"):
+        return None
+    core = [token for token in phrase.core if token.word not in _PRESENT] or phrase.core
+    if nouns.is_relation(phrase.head):
+        core = [token for token in core if token.word not in _ENDEARMENTS] or core
+    names = [token.word for token in core]
+    if "of" in names[1:-1] and phrase.owner is None and not nouns.is_occupation(phrase.head):
+        link = names.index("of")
+        return Phrase(core[link + 1 :], "the"), _predicate(names[:link])
+    if len(names) > 1 and names[-1] in ("date", "time") and names[-2] in nouns.EVENTS:
+        return Phrase(core[:-1], phrase.determiner, phrase.owner), "scheduled_for"
+    if phrase.owner is not None:
+        return phrase.owner, _predicate(names)
+    length = 2 if " ".join(names[-2:]) in nouns.COMPOUND_ATTRIBUTES else 1
+    while length < len(names) and names[-length - 1] in _QUALIFIERS:
+        length += 1
+    if length < len(names) and names[-length - 1] not in _NOT_OWNERS:
+        return Phrase(core[:-length], "the"), _predicate(names[-length:])
+    if (length == 1 and names[0] in _NEED_AN_OWNER) or phrase.is_a(nouns.PETS):
+        return None
+    return pronoun("we"), _predicate(names)
+
+
+def predicate_of(phrase: Phrase) -> str:
+    return _predicate([word for word in phrase.words if word not in _PRESENT] or phrase.words)
+
+
+def _predicate(names: list[str]) -> str:
+    last = names[-1]
+    if nouns.singular(last) in FAVORITES:
+        return "likes"  # favourites of no named kind must not supersede each other
+    if nouns.is_relation(last) or last in _IRREGULAR_PLURALS:
+        last = _IRREGULAR_PLURALS.get(last) or nouns.singular(last)
+    spelt = ["favorite" if n in FAVORITES else _SYNONYMS.get(n, n) for n in (*names[:-1], last)]
+    return "_".join(spelt).replace("-", "_")

@@ -4,20 +4,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from agidb._base import english
+from agidb._base.english import word_set
 from agidb._language.ontology import Ontology
-from agidb._language.parser import nouns, words
-from agidb._language.parser.attributes import attribute_of
+from agidb._language.parser import nouns
+from agidb._language.parser.entities import References
 from agidb._language.parser.mood import without_lead_in
-from agidb._language.parser.phrases import Phrase, at, parse_phrase
-from agidb._language.parser.predication import ASKED, Clause, parse_predicate
+from agidb._language.parser.phrases import Phrase, at, attribute_of, parse_phrase
 from agidb._language.parser.readings import read
-from agidb._language.parser.references import References
 from agidb._language.parser.statements import GAP, TIME_GAP, Aspect, Statement, is_gap
-from agidb._language.parser.subjects import is_finite_verb, parse_subject
+from agidb._language.parser.syntax import (
+    ASKED,
+    Clause,
+    is_finite_verb,
+    parse_predicate,
+    parse_subject,
+)
 from agidb._language.parser.time_phrases import fold_times
 from agidb._language.parser.tokens import Kind, Token, function_word, sentences
 from agidb._language.parser.verbs import Form, verb_of
-from agidb._language.word_sets import word_set
 
 _LONGEST_CUE = 200
 _LONGEST_SUBJECT = 7
@@ -111,14 +116,14 @@ def _split_question_word(tokens: list[Token]) -> tuple[str, str | None, list[Tok
     first, second = at(tokens, 0).word, at(tokens, 1).word
     if first == "how":
         return f"how {second}", None, tokens[2 + (at(tokens, 2).word == "money") :]
-    if first not in words.WH_WORDS:
+    if first not in english.WH_WORDS:
         parsed = parse_phrase(tokens, 0)
         if parsed and parsed[1] == len(tokens) > 1 and attribute_of(parsed[0]):  # "my address"
             return "what", None, [function_word("is"), *tokens]
         return "", None, tokens
     if first not in ("what", "which"):
         return first, None, tokens[1:]
-    if second in ("time", "day", "date") and at(tokens, 2).word in words.AUXILIARIES:
+    if second in ("time", "day", "date") and at(tokens, 2).word in english.AUXILIARIES:
         return "when", None, tokens[2:]
     end = 1
     while at(tokens, end).kind is Kind.CONTENT and not (end == 1 and _is_verb(tokens, end)):
@@ -127,14 +132,14 @@ def _split_question_word(tokens: list[Token]) -> tuple[str, str | None, list[Tok
 
 
 def _is_verb(tokens: list[Token], index: int) -> bool:
-    return is_finite_verb(tokens[index]) and at(tokens, index + 1).word not in words.AUXILIARIES
+    return is_finite_verb(tokens[index]) and at(tokens, index + 1).word not in english.AUXILIARIES
 
 
 def _declaratives(asked: str, tokens: list[Token]) -> Iterator[Clause]:
     """The statements that the question could have been made from."""
     if not tokens:
         return
-    if tokens[0].word not in words.AUXILIARIES:
+    if tokens[0].word not in english.AUXILIARIES:
         yield from _uninverted(asked, tokens)
         return
     verbs = tokens[: 2 if at(tokens, 1).word == "not" else 1]
@@ -163,7 +168,7 @@ def _is_participle(token: Token) -> bool:
 
 def _uninverted(asked: str, tokens: list[Token]) -> Iterator[Clause]:
     """Read "where I live" and "who works at Acme"."""
-    if asked and tokens[0].word in words.SUBJECT_PRONOUNS and tokens[1:]:
+    if asked and tokens[0].word in english.SUBJECT_PRONOUNS and tokens[1:]:
         yield from _gapped(asked, [Phrase(tokens[:1])], tokens[1:])
     elif asked in ("who", "what"):
         yield _clause([Phrase([GAP])], tokens)
@@ -196,7 +201,7 @@ def _fillers(asked: str, last: str, subject: Phrase) -> list[list[Token]]:
         return [[GAP]] if last == "cost" or attribute_of(subject) else []
     if asked not in ("who", "whom", "what", "where"):
         return []
-    if asked != "where" or last in words.PREPOSITIONS:
+    if asked != "where" or last in english.PREPOSITIONS:
         return [[GAP]]
     links = (
         ("at",) if last in ("work", "working", "study", "studying") else ("in", "at", "on", "to")

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from agidb._base import english
+from agidb._base.english import word_set
 from agidb._language.ontology import BUILT_IN, MEASURED, Ontology
-from agidb._language.parser import frames, nouns, words
-from agidb._language.parser.attributes import attribute_of
+from agidb._language.parser import frames, nouns
 from agidb._language.parser.changes import change_statements
 from agidb._language.parser.copula import copula_statements
 from agidb._language.parser.idioms import idiom_statements
-from agidb._language.parser.phrases import Phrase, at, pronoun
-from agidb._language.parser.predication import Clause
+from agidb._language.parser.phrases import Phrase, at, attribute_of, pronoun
 from agidb._language.parser.statements import Aspect, Statement, is_gap, phrase_of
+from agidb._language.parser.syntax import Clause
 from agidb._language.parser.tokens import Kind
 from agidb._language.parser.verbs import Form, verb_of
-from agidb._language.word_sets import word_set
 
 # Only a person lives somewhere, whatever is said of a file or an office.
 _OF_PEOPLE = word_set(
@@ -110,8 +110,8 @@ def _is_cut_short(clause: Clause) -> bool:
     following = at(clause.rest, 0)
     is_gerund = clause.objects[-1].words[0].endswith("ing") and len(clause.objects[-1].core) == 1
     if is_gerund and (clause.second_object or following.kind is Kind.FUNCTION):
-        return following.word not in words.CONJUNCTIONS and following.word != "when"
-    return following.word in words.AUXILIARIES
+        return following.word not in english.CONJUNCTIONS and following.word != "when"
+    return following.word in english.AUXILIARIES
 
 
 def _after_of(phrase: Phrase) -> list[Phrase]:
@@ -150,7 +150,7 @@ def _measured(statement: Statement) -> Statement:
     if len(thing.core) > 1 and thing.words[-1] in ("daily", "nightly", "weekly"):
         thing = Phrase(thing.core[:-1])
     if not thing.core[0].is_number:
-        dose = words.DOSE.search(thing.text)
+        dose = english.DOSE.search(thing.text)
         text = dose and f"{dose[0]} of {thing.text[: dose.start()].strip()}"
         thing = phrase_of(text) if text else next(iter(_after_of(thing)), thing)  # "a cup of tea"
     return replace(statement, object=thing)

@@ -5,20 +5,16 @@ Only the extent is found here. `validity` asks what a phrase means, and only if 
 
 import re
 
+from agidb._base import english
+from agidb._base.english import word_set
 from agidb._language.parser.tokens import END, Kind, Token, spell
-from agidb._language.word_sets import word_set
 
-_ALWAYS = word_set(
-    """yesterday today tomorrow tonight noon midnight monday tuesday wednesday thursday friday
-    saturday sunday tues thurs fri q1 q2 q3 q4 january february july september october november
-    december"""
-)
 # Also names, verbs or ordinary nouns, so they count only after a word that points at a time.
-_MONTHS = word_set("march april may june august jan feb mar apr jun jul aug sep sept oct nov dec")
-_RECURRING = word_set(
-    """mondays tuesdays wednesdays thursdays fridays saturdays sundays weekends weekdays mornings
-    evenings afternoons nights christmas easter"""
-)
+_MONTHS = word_set("march april june august sept").union(english.SHORT_MONTHS)
+_ALWAYS = word_set("yesterday today tomorrow tonight noon midnight tues thurs fri q1 q2 q3 q4")
+_ALWAYS |= {*english.WEEKDAYS, *english.MONTHS} - _MONTHS
+_RECURRING = word_set("weekends weekdays mornings evenings afternoons nights christmas easter")
+_RECURRING |= {f"{day}s" for day in english.WEEKDAYS}
 _UNITS = word_set(
     """minute minutes hour hours day days week weeks weekend month months quarter year years decade
     morning afternoon evening night spring summer autumn fall winter sprint while ages"""

@@ -5,9 +5,9 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from agidb._language.parser import words
+from agidb._base import english
+from agidb._base.english import word_set
 from agidb._language.parser.verbs import Form, verb_of
-from agidb._language.word_sets import word_set
 
 
 class Kind(Enum):
@@ -37,7 +37,7 @@ class Token:
 
     @property
     def is_number(self) -> bool:
-        return self.word[:1].isdigit() or self.word.partition("-")[0] in words.NUMBER_WORDS
+        return self.word[:1].isdigit() or self.word.partition("-")[0] in english.NUMBER_WORDS
 
 
 END = Token("", "", Kind.PUNCTUATION)
@@ -85,12 +85,12 @@ _FIXED_PHRASES = {
     ("for", "good"): "forever",
 }
 _KINDS = {
-    **dict.fromkeys(words.NOT_ADVERBS, Kind.CONTENT),
-    **dict.fromkeys(words.ADVERBS, Kind.ADVERB),
-    **dict.fromkeys(words.CLOSED, Kind.FUNCTION),
+    **dict.fromkeys(english.NOT_ADVERBS, Kind.CONTENT),
+    **dict.fromkeys(english.ADVERBS, Kind.ADVERB),
+    **dict.fromkeys(english.FUNCTION_WORDS, Kind.FUNCTION),
 }
-_NEVER_OWNERS = words.SUBJECT_PRONOUNS | words.WH_WORDS | {"that", "here"}
-_AFTER_CONTRACTED_IS = words.ARTICLES | word_set(
+_NEVER_OWNERS = english.SUBJECT_PRONOUNS | english.WH_WORDS | {"that", "here"}
+_AFTER_CONTRACTED_IS = english.ARTICLES | word_set(
     "not no-longer now still in at on from my our allergic afraid married based called been got"
 )
 _AFTER_CONTRACTED_HAS = word_set(
@@ -142,8 +142,10 @@ def spell(tokens: list[Token]) -> str:
 
 def _runs_on(last: Token, stop: str) -> bool:
     if stop == "\n":  # a wrapped line
-        return last.word == "," or (last.kind is Kind.FUNCTION and last.word not in words.PRONOUNS)
-    if stop == "." and last.word in words.ABBREVIATIONS and not last.text.endswith("."):
+        return last.word == "," or (
+            last.kind is Kind.FUNCTION and last.word not in english.PRONOUNS
+        )
+    if stop == "." and last.word in english.ALL_ABBREVIATIONS and not last.text.endswith("."):
         last.text += "."
         last.end += 1
         return True
@@ -222,8 +224,8 @@ def _meaning_of_s(host: Token, following: list[Token]) -> str:
         return "is"
     verb = verb_of(first.word)
     is_participle = verb is not None and verb[1] & (Form.GERUND | Form.PARTICIPLE)
-    has_no_other_verb = not any(token.word in words.AUXILIARIES for token in following)
+    has_no_other_verb = not any(token.word in english.AUXILIARIES for token in following)
     is_noun = first.word in ("meeting", "training", "booking")
-    if is_participle and second.word in words.PREPOSITIONS and has_no_other_verb and not is_noun:
+    if is_participle and second.word in english.PREPOSITIONS and has_no_other_verb and not is_noun:
         return "is"
     return "'s"

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from agidb._language.word_sets import word_set
+from agidb._base.english import word_set
 
 
 class Form:

@@ -1,8 +1,7 @@
 """Finds the periods that English text names.
 
-`tokens` cuts the text into words; `chart` parses them by the rules in `numbers`, `dates`,
-`years`, `parts`, `holidays`, `relative`, `weekdays`, `stretches`, `clock` and `ranges`; `context`
-weeds out false finds and reads the tense; `finder` ties these together.
+`finder` cuts the text into tokens. `chart` parses them by the rules in `numbers`, `dates`, `years`,
+`parts`, `relative`, `weekdays`, `clock` and `ranges`. `context` drops false finds and reads tense.
 """
 
 import re

@@ -3,9 +3,9 @@
 import re
 from functools import cached_property
 
+from agidb._base.english import word_set
 from agidb._language.times.lexicon import AMBIGUOUS, WEEKDAYS
 from agidb._language.times.spans import Direction, Doubt
-from agidb._language.word_sets import word_set
 
 _REACH = 120  # characters; a fixed window keeps long sentences linear
 _WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?|\S")

@@ -1,26 +1,170 @@
-"""Runs the grammar over a text, and turns the longest matches into periods."""
+"""Cuts a text into tokens, parses them, and turns the longest matches into periods."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from agidb._base import english
 
 # Importing a module of rules adds them to the grammar.
 from agidb._language.times import (  # noqa: F401
     clock,
-    holidays,
+    dates,
+    lexicon,
     parts,
     ranges,
     relative,
-    stretches,
     weekdays,
     years,
 )
-from agidb._language.times.chart import GRAMMAR, Cell
+from agidb._language.times.chart import GRAMMAR, Cell, Reading
 from agidb._language.times.context import Context
 from agidb._language.times.spans import DAWN, DUSK, Direction, Now, When, choose
-from agidb._language.times.tokens import Token, runs
 from agidb.types.extraction import Period
 
+_ABBREVIATED = "|".join(name for name in ("sept", *english.SHORT_MONTHS) if name != "may")
+_MONTH = rf"(?:{_ABBREVIATED})(?:uary|ruary|ch|il|e|y|ust|ember|ober)?|may"
+_UNIT = "[ap]m?|[hdwyq]|(?:hr|hour|min|day|wk|week|month|yr|year)s?"
+_TOKEN = re.compile(
+    rf"""
+      \d{{4}}-\d\d-\d\d[t ]\d\d:\d\d          # a timestamp with a zone
+      (?:z|:\d\d(?:\.\d{{1,9}})?(?:z|[+-]\d\d:\d\d)|\+\d\d:\d\d)\b
+    | (?:\d\d?-\d\d?-\d{{4}}|\d{{4}}-\d\d-\d\d)(?=-\d++-\d++-\d)  # the first date of a range
+    | \d++(?:-\d++){{2,}}+                      # a date, or else one long identifier
+    | [$€£¥\#]?\d++(?:[.,:/]\d++(?<!,\d{{4}}))*+%?
+      (?:['’]?s\b                               # a number ends where a word of time is glued on
+      | (?:st|nd|rd|th)?(?:\b|(?=(?:{_MONTH})\d{{0,4}}\b))
+      | (?=(?:{_UNIT}|[qh][1-4]|[qw]\d\d|[qh]\d{{4}})\b|t\d\d:)
+      | \w*+)
+    | (?<=\d)t(?=\d\d:)
+    | (?<=\b[1-4])[qh](?=\d)
+    | [qh][1-4](?=[cf]y\d)
+    | [ap]\.m\b\.?
+    | (?:{_ABBREVIATED})\.(?=\ ?\d|\ (?-i:[a-z]))
+    | (?:{_MONTH})(?=\d{{1,4}}(?:st|nd|rd|th)?\b)
+    | (?:mon|tues?|wed|thu|thurs?|fri|sat|sun)\.(?=,?\ (?:\d|next|last|this|the\ \d|{_ABBREVIATED}))
+    | ['’]\d\ds?\b
+    | [^\W_]++(?:['’](?!\d)[^\W\d_]*+)?
+    | \n\s*?\n
+    | \S
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_SPELLING = str.maketrans("’–—~−‐‑\\", "'------/")
+_LONGEST_WORD = 40
+
+_NUMERIC_SHAPES = {
+    "ORDINAL": r"(\d{1,3})(?:st|nd|rd|th)",
+    "ORDINAL_DIGITS": r"(\d\d?)(?:st|nd|rd|th)",
+    "YEAR_DIGITS": r"(1\d{3}|2[01]\d\d)",
+    "SHORT_YEAR": r"'(\d\d)",
+    "TWO_DIGITS": r"(\d\d)",
+    "DECADE_DIGITS": r"'?((?:1\d|20)?\d0)'?s",
+    "QUARTER": r"q([1-4])",
+    "HALF": r"h([12])",
+    "LABELLED_YEAR": r"[cf]y(\d\d|\d{4})",
+    "SCHOOL_YEAR_DIGITS": r"sy(\d\d|\d{4})",
+    "WEEK_NUMBER": r"(?:cw|wk|week)(\d\d?)",
+    "ISO_WEEK": r"w(\d\d)",
+    "HASHED": r"#(\d\d?)",
+    "COMPACT_DATE": r"((?:19|20)\d\d)([01]\d)([0-3]\d)",
+    "COLON_TIME": r"(\d\d?):([0-5]\d)(?::[0-5]\d)?",
+    "LOOSE_TIME": r"(\d\d?)\.?([0-5]\d)",
+    "SLASHED": r"(\d\d?)/(\d\d?)",
+    "DAY_DOT_YEAR": r"(\d\d?)\.(\d{4})",
+    "MONTH_YEAR": r"(\d\d?)/(\d{4})",
+    "YEAR_MONTH": r"(\d{4})/(\d\d?)",
+    "NUMBER": r"(\d{1,4})",
+}
+_OTHER_SHAPES = {
+    "NUMERIC_DATE": r"\d{1,4}([-/.])\d\d?\1\d{1,4}",
+    "TIMESTAMP": r"\d{4}-\d\d-\d\d[t ].*",
+    "DECIMAL": r"\d{1,3}\.\d\d?",
+}
+_TABLES: dict[str, Mapping[str, object]] = {
+    "MONTH": lexicon.MONTHS,
+    "WEEKDAY": lexicon.WEEKDAYS,
+    "WEEKDAYS": lexicon.PLURAL_WEEKDAYS,
+    "SEASON": lexicon.SEASONS,
+    "DAYS_FROM_TODAY": lexicon.DAYS_FROM_TODAY,
+    "CARDINAL": lexicon.CARDINALS,
+    "TENS": lexicon.TENS,
+    "DECADE_DIGITS": lexicon.DECADES,
+    "ORDINAL": lexicon.ORDINALS,
+    "UNIT": lexicon.UNITS,
+    "PART_OF_DAY": lexicon.PARTS_OF_DAY,
+}
+_TABLE_WORDS = frozenset(word for table in _TABLES.values() for word in table)
+_PLAIN_NUMBERS = frozenset({"NUMBER", "TWO_DIGITS", "LOOSE_TIME", "DECIMAL", "CARDINAL", "TENS"})
+
+
 _LONGEST_RUN = 256  # words parsed at once, which bounds the chart's memory
+
+
+class Token(NamedTuple):
+    word: str
+    start: int
+    end: int
+    readings: tuple[Reading, ...]
+
+
+def runs(text: str) -> Iterator[list[Token]]:
+    """The stretches of words that the grammar knows and that might name a time."""
+    run: list[Token] = []
+    promising = False
+    for match in _TOKEN.finditer(text):
+        word, readings, is_trigger = _read(match[0][: _LONGEST_WORD + 1])
+        if readings:
+            run.append(Token(word, match.start(), match.end(), readings))
+            promising = promising or is_trigger
+        elif run:
+            if promising:
+                yield run
+            run, promising = [], False
+    if promising:
+        yield run
+
+
+@lru_cache(maxsize=4096)
+def _read(spelling: str) -> tuple[str, tuple[Reading, ...], bool]:
+    """A token's normal form, its readings, and whether it makes its run worth parsing."""
+    word = spelling.lower().translate(_SPELLING)
+    if word[0].isalpha():
+        word = word.removesuffix("'s").replace("'", "").replace(".", "")
+    if word.isalpha() and word not in _TABLE_WORDS and word not in GRAMMAR.words:
+        return word, (), False
+    readings: list[Reading] = [(name, t[word]) for name, t in _TABLES.items() if word in t]
+    if any(map(str.isdigit, word)):
+        readings += _numeric_readings(word)
+    is_trigger = (
+        word in lexicon.TRIGGERS
+        or word == "am"
+        or any(symbol not in _PLAIN_NUMBERS for symbol, _ in readings)
+    )
+    if word in GRAMMAR.words:
+        readings.append((word, None))
+    return word, tuple(readings), is_trigger
+
+
+def _numeric_readings(word: str) -> Iterator[Reading]:
+    for symbol, shape in _compiled_shapes()[0]:
+        if match := shape.fullmatch(word):
+            numbers = tuple(map(int, match.groups()))
+            yield symbol, numbers if len(numbers) > 1 else numbers[0]
+    for symbol, shape in _compiled_shapes()[1]:
+        if shape.fullmatch(word):
+            yield symbol, word
+
+
+@cache
+def _compiled_shapes() -> list[list[tuple[str, re.Pattern[str]]]]:
+    """Compiled late, since a text without digits needs none."""
+    return [
+        [(symbol, re.compile(shape, re.ASCII)) for symbol, shape in shapes.items()]
+        for shapes in (_NUMERIC_SHAPES, _OTHER_SHAPES)
+    ]
 
 
 def periods_in(text: str, now: Now, prefer: Direction | None) -> Iterator[Period]:

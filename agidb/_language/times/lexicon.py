@@ -1,44 +1,31 @@
 """The words of time, and what each stands for."""
 
-from agidb._language.word_sets import word_set
+from collections.abc import Iterable
+
+from agidb._base import english
+from agidb._base.english import word_list, word_set
 
 
-def _numbered(entries: str, first: int, step: int = 1) -> dict[str, int]:
+def _numbered(entries: Iterable[str], first: int, step: int = 1) -> dict[str, int]:
     """Number the entries in order. An entry lists its spellings with "|" between."""
     return {
         word: first + index * step
-        for index, entry in enumerate(entries.split())
+        for index, entry in enumerate(entries)
         for word in entry.split("|")
     }
 
 
-MONTHS = _numbered(
-    "january|jan february|feb march|mar april|apr may june|jun july|jul august|aug "
-    "september|sep|sept october|oct november|nov december|dec",
-    1,
-)
-WEEKDAYS = _numbered(
-    "monday|mon tuesday|tue|tues wednesday|wed|weds thursday|thu|thur|thurs friday|fri "
-    "saturday|sat sunday|sun",
-    0,
-)
-PLURAL_WEEKDAYS = {f"{name}s": day for name, day in WEEKDAYS.items() if name.endswith("day")}
-SEASONS = _numbered("spring summer autumn|fall winter", 3, 3)
-DAYS_FROM_TODAY = _numbered(
-    "yesterday|yday today|otd tomorrow|tmr|tmrw|tmw|tomorow|tommorow|tommorrow overmorrow", -1
-)
-CARDINALS = _numbered(
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen",
-    1,
-)
-TENS = _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
-DECADES = _numbered("twenties thirties forties fifties sixties seventies eighties nineties", 20, 10)
-ORDINALS = _numbered(
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
-    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
-    1,
-) | {"thirtieth": 30}
+MONTHS = _numbered(english.MONTHS, 1) | _numbered(english.SHORT_MONTHS, 1) | {"sept": 9}
+WEEKDAYS = _numbered(english.WEEKDAYS, 0) | _numbered(english.SHORT_WEEKDAYS, 0)
+WEEKDAYS |= {"tues": 1, "weds": 2, "thur": 3, "thurs": 3}
+PLURAL_WEEKDAYS = {f"{name}s": day for day, name in enumerate(english.WEEKDAYS)}
+SEASONS = _numbered(word_list("spring summer autumn|fall winter"), 3, 3)
+_TOMORROW = "tomorrow|tmr|tmrw|tmw|tomorow|tommorow|tommorrow"
+DAYS_FROM_TODAY = _numbered(("yesterday|yday", "today|otd", _TOMORROW, "overmorrow"), -1)
+CARDINALS = _numbered(english.CARDINALS, 1)
+TENS = _numbered(english.TENS, 20, 10)
+DECADES = {f"{name[:-1]}ies": number for name, number in TENS.items()}
+ORDINALS = _numbered(english.ORDINALS, 1) | {"thirtieth": 30}
 UNITS = {
     word: entry.partition("|")[0]
     for entry in word_set(

@@ -1,11 +1,12 @@
-"""Rules for times that are counted from now, or from another time."""
+"""Rules for times counted from now or from another time: "two days ago", "within a week"."""
 
 from agidb._language.times import spans
 from agidb._language.times.chart import GRAMMAR
 from agidb._language.times.dates import Annual, in_nearby_years
-from agidb._language.times.spans import DAY, WEEK, Doubt, Length, Now, Span, When, fixed
+from agidb._language.times.spans import DAWN, DAY, DUSK, WEEK, Doubt, Length, Now, Span, When, fixed
 
-rule, phrase = GRAMMAR.rule, GRAMMAR.phrase
+rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
+
 
 phrase("STEP", -1, "the? last|previous|prev|prior|preceding", "this|the? past")
 phrase("STEP", 0, "this", "the? current", "the same")
@@ -230,3 +231,86 @@ def whole_units(now: Now, steps: int, counted: tuple[int, str]) -> When | None:
         return None
     near, far = (spans.unit_at(now.today, unit, steps * n) for n in (1, count))
     return fixed(Span(min(near.start, far.start), max(near.end, far.end)))
+
+
+@rule(
+    "PERIOD", "within LENGTH", "within LENGTH from|of now|today", "within the? next|coming LENGTH"
+)
+def within(now: Now, length: Length) -> When:
+    if length.seconds:
+        return fixed(Span(now.moment, now.shift(now.moment, length)))
+    return fixed(Span(now.today, now.shift(now.today, length) + DAY))
+
+
+@rule("PERIOD", "within the last UNIT")
+def within_last(now: Now, unit: str) -> When | None:
+    return past_unit(now, unit)
+
+
+@rule("PERIOD", "in less|fewer than LENGTH", "in under LENGTH")
+def sooner_than(now: Now, length: Length) -> When:
+    return within(now, length)._replace(doubt=Doubt.AHEAD)
+
+
+@rule("PERIOD", "in NUMBER -|to|or NUMBER UNIT")
+def roughly_ahead(now: Now, least: int, most: int, unit: str) -> When | None:
+    if least >= most:  # "in twenty-one days"
+        return None
+    first, last = (ahead(now, spans.length_of(count, unit)).spans[0] for count in (least, most))
+    return fixed(Span(first.start, last.end), Doubt.AHEAD)
+
+
+@rule("PERIOD", "for over? LENGTH", "for more than LENGTH")
+def lasting(now: Now, length: Length) -> When:
+    return fixed(Span(ago(now, length).spans[0].start, DUSK), Doubt.LENGTH)
+
+
+@rule("PERIOD", "for over? LENGTH now|already")
+def lasting_until_now(now: Now, length: Length) -> When:
+    return lasting(now, length)._replace(doubt=None)
+
+
+phrase("CURRENT", "day", "in? today", "in the day")
+alias("CURRENT", "in? this UNIT", "in the UNIT")
+phrase("TO_DATE", "year", "ytd")
+phrase("TO_DATE", "month", "mtd")
+phrase("TO_DATE", "quarter", "qtd")
+phrase("TO_DATE", "week", "wtd")
+alias(
+    "TO_DATE",
+    "this|the? UNIT -? to|till -? date",
+    "earlier CURRENT",
+    "so far CURRENT",
+    "CURRENT so far",
+)
+
+
+@rule("PERIOD", "TO_DATE")
+def so_far(now: Now, unit: str) -> When | None:
+    if unit in spans.SECONDS_IN:
+        return None
+    whole = spans.unit_at(now.today, unit)
+    return fixed(Span(whole.start, now.moment) if whole.start < now.moment else whole)
+
+
+@rule(
+    "PERIOD",
+    "later CURRENT",
+    "the? rest|remainder|remaining|balance of? the|this|my? current? UNIT",
+)
+@rule("PERIOD", "within the UNIT", "the? remaining days|weeks|months of|in the|this UNIT")
+def remainder(now: Now, unit: str) -> When | None:
+    if unit in spans.SECONDS_IN:
+        return None
+    start = now.moment if unit == "day" else now.today
+    return fixed(Span(start, spans.unit_at(now.today, unit).end))
+
+
+@rule("PERIOD", "the? rest|remainder of DATE")
+def remainder_of(now: Now, when: When) -> When:
+    return When(tuple(Span(now.today, s.end) for s in when.spans if s.start <= now.today < s.end))
+
+
+@rule("PERIOD", "to date")
+def to_date(now: Now) -> When:
+    return fixed(Span(DAWN, now.moment), Doubt.TO_DATE)

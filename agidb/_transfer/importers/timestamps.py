@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone
 
+from agidb._base.english import MONTHS
 from agidb.errors import InputError
 
-_MONTHS = "january february march april may june july august september october november december"
 _NUMBER = re.compile(r"\d{9,19}(\.\d+)?|\d+\.\d+")
 _CLOCK = re.compile(
     r"""(?<![\d:])(?P<hour>\d\d?)(?=:\d\d|\s*[ap]\.?m\b)
@@ -141,7 +141,5 @@ def _day(words: list[str], text: str, numbered_day: _NumberedDay) -> date:
 
 
 def _month(word: str) -> int:
-    (number,) = (
-        at for at, name in enumerate(_MONTHS.split(), 1) if len(word) > 2 and name.startswith(word)
-    )
+    (number,) = (at for at, name in enumerate(MONTHS, 1) if len(word) > 2 and name.startswith(word))
     return number

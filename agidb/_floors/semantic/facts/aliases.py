@@ -1,10 +1,11 @@
 """Which names stand for one concept, as known at one time."""
 
+from agidb._base.english import SELF_NAMES
 from agidb._context import USER
 from agidb._language.name_keys import head_term, name_key
 from agidb._language.ontology import KIN, PARTINGS, UNWED_PARTNERS, WED_PARTNERS
-from agidb._language.parser.guesses import GUESS
 from agidb._language.parser.nouns import may_describe
+from agidb._language.parser.validity import GUESS
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, concepts
 from agidb._store.tables.concepts import Alias
@@ -26,7 +27,7 @@ class Names:
     def key(self, name: str) -> str:
         """The concept that a caller's name stands for."""
         key = name_key(name)
-        return self.root(self._user_key if key in ("i", "me", "myself") else key)
+        return self.root(self._user_key if key in SELF_NAMES else key)
 
     def root(self, key: str) -> str:
         if key not in self._roots:

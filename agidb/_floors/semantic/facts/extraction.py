@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agidb._base import arguments
+from agidb._base.english import word_set
 from agidb._base.instants import LATEST, Calendar, bounds_of, instant_of
 from agidb._context import USER, Context
 from agidb._floors.episodic.drafts import checked_claim
@@ -14,7 +15,6 @@ from agidb._language.name_keys import acronym, first_name, head_term, name_key
 from agidb._language.ontology import Ontology
 from agidb._language.parser import BuiltinExtractor
 from agidb._language.parser.extractor import IsOwn
-from agidb._language.word_sets import word_set
 from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, claims, concepts, extractions
 from agidb._store.tables.claims import IMPLIED, NewClaim

@@ -9,10 +9,10 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 
+from agidb._base.english import NUMBER_WORDS
 from agidb._language.name_keys import head_term, key_terms, name_key
 from agidb._language.ontology import UNWED_PARTNERS, WED_PARTNERS
 from agidb._language.parser.nouns import DEPARTMENTS
-from agidb._language.parser.words import NUMBER_WORDS
 from agidb._store.tables.claims import IMPLIED, ClaimRow, NewClaim
 
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n")

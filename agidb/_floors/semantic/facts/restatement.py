@@ -3,14 +3,11 @@
 import functools
 import re
 
+from agidb._base.english import MONTHS, WEEKDAYS, word_set
 from agidb._encode.words import fold
-from agidb._language.paraphrase_words import NUMBERS
-from agidb._language.word_sets import word_set
+from agidb._language.paraphrase import NUMBERS
 
-_DAYS_AND_MONTHS = word_set(
-    """monday tuesday wednesday thursday friday saturday sunday january february march april may
-    june july august september october november december"""
-)
+_DAYS_AND_MONTHS = frozenset(WEEKDAYS + MONTHS)
 _UNITS = """second:s:sec:secs minute:min:mins hour:h:hr:hrs dollar:$:usd euro:€:eur pound:£:gbp
     kg:kilo percent:% every:each day week month year am pm km mg mb gb ms"""
 _SPELLINGS = (

@@ -18,7 +18,7 @@ from agidb._floors.semantic.facts.replacement import classes_of
 from agidb._floors.semantic.facts.void_claims import VoidClaims, may_be_void
 from agidb._language.name_keys import head_term
 from agidb._language.ontology import PLANS, STAYING, Ontology
-from agidb._language.parser.guesses import GUESS
+from agidb._language.parser.validity import GUESS
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes, verdicts
 from agidb._store.tables.claims import ClaimRow

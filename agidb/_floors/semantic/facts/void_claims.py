@@ -7,8 +7,8 @@ from agidb._floors.semantic.facts.contradiction import denies
 from agidb._floors.semantic.facts.known_claims import KnownClaims
 from agidb._floors.semantic.facts.restatement import is_restatement
 from agidb._language.ontology import PLANS, STAYING
-from agidb._language.parser.guesses import GUESS
 from agidb._language.parser.nouns import is_relation, may_describe
+from agidb._language.parser.validity import GUESS
 from agidb._store.tables import claims
 from agidb._store.tables.claims import ClaimRow
 

@@ -10,7 +10,7 @@ from agidb._encode.words import terms_of
 from agidb._floors.semantic.facts.replacement import announces_change
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.facts.void_claims import is_guess
-from agidb._language.circumstances import circumstances
+from agidb._language.paraphrase import circumstances
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.verdicts import LIKELY, PLAUSIBLE

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import chain, islice
 from pathlib import PurePosixPath
 
+from agidb._base.english import SHORT_MONTHS
 from agidb._transfer.importers.decoding import lines_of
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.message import Entry, Message, Skipped
@@ -25,7 +26,7 @@ _TELLING_CHARACTERS = 80  # a shorter passage may well recur in another note, ab
 _FRONT_FIELD = re.compile(r"(\w[\w -]{0,40})[:=](.*)")
 _DATE_FIELDS = ("date", "created", "created_at", "creation date", "date created", "published")
 _DAY_IN_NAME = re.compile(r"(?<!\d)(?:\d{4}[-_.]\d\d[-_.]\d\d|\d\d?[-_.]\d\d?[-_.]\d{4})(?!\d)")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_MONTH = rf"(?:{'|'.join(SHORT_MONTHS)})[a-z]{{0,6}}\.?"
 _DAY_IN_TITLE = re.compile(
     rf"""(?<![\w.])(?:\d{{4}}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\d\d?[-/.]\d{{4}}
     |(?:\d\d?(?:st|nd|rd|th)?\ {_MONTH}|{_MONTH}\ \d\d?(?:st|nd|rd|th)?),?\ \d{{4}})(?!\d)""",

@@ -1,4 +1,4 @@
-"""Decoding the frames that an encoder wants, and as few others as the codec allows."""
+"""Decodes the frames that an encoder wants, and sound as mono at 16 kHz, a segment at a time."""
 
 import math
 from bisect import bisect_right
@@ -10,7 +10,15 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._encode.media.containers import Track, damaged, opened, picture_stream
+from agidb._encode.media.containers import (
+    MAX_SECONDS,
+    Track,
+    damaged,
+    opened,
+    picture_stream,
+    sound_stream,
+    too_long,
+)
 from agidb._encode.media.sources import Source
 from agidb.errors import InputError
 from agidb.types.media import Intake
@@ -20,6 +28,16 @@ Pixels = NDArray[np.uint8]
 _ARRAY_FORMATS = {(): "gray", (3,): "rgb24", (4,): "rgba"}
 _FAR_APART_S = 2  # then a neighbour will do, and frames that no other needs are not decoded
 _MAX_ASPECT = 16  # so that a thin strip is not scaled up to a huge one
+
+
+RATE = 16_000
+
+Samples = NDArray[np.float32]
+
+_INAUDIBLE = 1e-3  # 60 dB below full scale
+_MAX_BAD_PACKETS = 2  # a tag at either end of an MP3 may look like one
+_PADDING = RATE // 6  # that codecs add at the end, and that is not worth a stretch of its own
+_PAUSE, _PAUSE_WITHIN = RATE // 10, 3 * RATE
 
 
 def still(source: Source, intake: Intake) -> Pixels:
@@ -37,7 +55,7 @@ def still(source: Source, intake: Intake) -> Pixels:
         return _fitted(frame, intake)
 
 
-def stretches(
+def video_segments(
     source: Source, track: Track, intake: Intake, seconds: float | None = None
 ) -> Iterator[tuple[float, float, Pixels]]:
     """The start, length and frames of each. Without `seconds`, they are as long as may be."""
@@ -98,3 +116,82 @@ def _fitted(frame: Any, intake: Intake) -> Pixels:
     if opacity.min() < 255:
         colour = np.rint(255 - (255 - colour) * (opacity / 255))
     return np.ascontiguousarray(colour, np.uint8)
+
+
+def audio_segments(
+    source: Source, seconds: float, at_pauses: bool
+) -> Iterator[tuple[float, Samples]]:
+    """The start and samples of each that can be heard. `at_pauses` keeps words whole."""
+    most, start = round(seconds * RATE), 0
+    waiting: list[Samples] = []
+    size = 0
+    for samples in _decoded(source):
+        waiting.append(samples)
+        size += len(samples)
+        while size > most + _PADDING * at_pauses:
+            joined = np.concatenate(waiting)
+            cut = _last_pause(joined[:most]) if at_pauses else most
+            yield from _if_audible(start, joined[:cut])
+            start, waiting, size = start + cut, [joined[cut:]], size - cut
+        if start + size > (MAX_SECONDS + 1) * RATE:  # its time stamps understated it
+            raise too_long(source)
+    if size:
+        yield from _if_audible(start, np.concatenate(waiting)[:most])
+
+
+def loudness(samples: Samples, parts: int) -> NDArray[np.float32]:
+    """The root mean square of each of so many equal parts."""
+    edges = np.linspace(0, len(samples), parts + 1).astype(np.intp)
+    power = np.add.reduceat(np.square(samples), edges[:-1]) / np.maximum(np.diff(edges), 1)
+    return np.sqrt(power, dtype=np.float32)
+
+
+def _if_audible(start: int, samples: Samples) -> Iterator[tuple[float, Samples]]:
+    if np.ptp(samples) > 2 * _INAUDIBLE:
+        yield start / RATE, samples
+
+
+def _last_pause(samples: Samples) -> int:
+    tail = samples[-min(_PAUSE_WITHIN, len(samples) // 2 + 1) :]
+    parts = max(len(tail) // _PAUSE, 1)
+    quietest = int(loudness(tail, parts).argmin())
+    return len(samples) - len(tail) + round((quietest + 0.5) * len(tail) / parts) or 1
+
+
+def _decoded(source: Source) -> Iterator[Samples]:
+    resampler: Any = None
+    shape = None
+    for frame in _audio_frames(source):
+        if shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
+            yield from _resampled(resampler, None, source)  # joined files may change on the way
+            resampler = av.AudioResampler("flt", "mono", RATE)
+        yield from _resampled(resampler, frame, source)
+    yield from _resampled(resampler, None, source)
+
+
+def _resampled(resampler: Any, frame: Any, source: Source) -> Iterator[Samples]:
+    try:
+        outputs = resampler.resample(frame) if resampler else ()
+    except av.FFmpegError as error:
+        raise damaged(source, str(error.strerror)) from error
+    for output in outputs:
+        samples: Samples = output.to_ndarray()[0]
+        if not np.isfinite(samples).all():
+            raise damaged(source, "some of its samples are not numbers")
+        yield samples
+
+
+def _audio_frames(source: Source) -> Iterator[Any]:
+    with opened(source) as container:
+        bad = good = 0
+        for packet in container.demux(sound_stream(container, source)):
+            try:
+                frames = packet.decode()
+            except av.InvalidDataError:
+                if (bad := bad + 1) > _MAX_BAD_PACKETS:
+                    raise
+                continue
+            good += len(frames)
+            yield from frames
+        if not good:
+            raise damaged(source, "none of its sound can be decoded")

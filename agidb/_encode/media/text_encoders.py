@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._encode.conversion import checksum
-from agidb._encode.media.loading import Lazy, Pinned
-from agidb._encode.media.torch_models import TorchModel
+from agidb._encode.media.loaders import Lazy, Pinned, TorchModel
 from agidb._encode.model_catalog import CONFIG, SMOLLM2, TOKENIZER
 from agidb._encode.passages import split_passages
 from agidb._encode.runtime import load_tokenizer

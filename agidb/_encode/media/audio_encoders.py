@@ -1,17 +1,20 @@
-"""Whisper, the light preset's ear: a vector for every 20 ms, and the words that were spoken."""
+"""The built-in encoders of sound: Whisper, with its spectrogram, and w2v-BERT."""
 
+import functools
 import json
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from agidb._encode.media.loading import Pinned
-from agidb._encode.media.sounds import Samples
-from agidb._encode.media.spectrogram import HOP, log_mel
+from agidb._encode.media.decoders import RATE, Samples
+from agidb._encode.media.loaders import Pinned, TorchModel, library
 from agidb._encode.model_catalog import (
+    CONFIG,
     GENERATION,
     TOKENIZER,
+    W2V_BERT,
     WHISPER,
     WHISPER_DECODER,
     WHISPER_ENCODER,
@@ -24,6 +27,18 @@ Floats = NDArray[np.float32]
 # Whisper makes up words for noise and music, but is then unsure of them.
 _MAX_NO_SPEECH, _MIN_MEAN_LOG_CHANCE = 0.6, -1.2
 _LOOP_TOKENS = 24
+
+
+HOP = 160
+
+_WINDOW = 400
+_DECADES_KEPT = 8
+# Slaney's scale is linear up to 1 kHz, and then takes 27 mels to reach 6.4 kHz.
+_KNEE_HZ, _KNEE_MELS, _LOG_STEP = 1000, 15, np.log(6.4) / 27
+
+
+_W2V_LAYERS = 12  # of 24: the middle ones hold what is said, whatever the noise
+_MIN_SAMPLES = RATE // 10
 
 
 class _Loaded(NamedTuple):
@@ -116,3 +131,44 @@ def _looped(tokens: list[int]) -> int:
         if tokens[-repeated:] == tokens[-repeated - period : -period]:
             return repeated
     return 0
+
+
+def log_mel(samples: Samples, bands: int, frames: int) -> NDArray[np.float32]:
+    """Of (bands, frames), with silence after the samples."""
+    heard = min(len(samples) // HOP + 3, frames)
+    padded = np.pad(samples, (0, max((heard + 2) * HOP - len(samples), 0)))
+    padded = np.pad(padded[: frames * HOP], _WINDOW // 2, "reflect")
+    windows = sliding_window_view(padded, _WINDOW)[::HOP][:heard] * np.hanning(_WINDOW + 1)[:-1]
+    power = np.square(np.abs(np.fft.rfft(windows))).astype(np.float32)
+    levels = np.zeros((bands, frames), np.float32)
+    levels[:, :heard] = np.einsum("bf,tf->bt", _filters(bands), power)  # BLAS would start threads
+    levels = np.log10(np.maximum(levels, 1e-10))
+    scaled: NDArray[np.float32] = (np.maximum(levels, levels.max() - _DECADES_KEPT) + 4) / 4
+    return scaled
+
+
+@functools.cache
+def _filters(bands: int) -> NDArray[np.float32]:
+    """Triangles of equal area."""
+    mels = np.linspace(0, _KNEE_MELS + np.log(RATE / 2 / _KNEE_HZ) / _LOG_STEP, bands + 2)
+    beyond = np.exp(_LOG_STEP * (mels - _KNEE_MELS))
+    hertz = _KNEE_HZ * np.where(mels < _KNEE_MELS, mels / _KNEE_MELS, beyond)
+    bins = np.fft.rfftfreq(_WINDOW, 1 / RATE)
+    corners = sliding_window_view(hertz, 3)
+    return np.array([np.interp(bins, at, [0, 2 / (at[2] - at[0]), 0]) for at in corners], "f4")
+
+
+class W2vBert(Pinned[tuple[Any, TorchModel]]):
+    model = W2V_BERT
+    intake = Intake(seconds=60)
+
+    def encode(self, stimulus: Samples) -> Latents:
+        extractor, model = self.loaded
+        samples = np.pad(stimulus, (0, max(_MIN_SAMPLES - len(stimulus), 0)))
+        features = extractor(samples, sampling_rate=RATE, return_tensors="np")["input_features"]
+        return Latents(model.states("input_features", features.astype(np.float32)))
+
+    def _load(self) -> tuple[Any, TorchModel]:
+        folder = self.files().all_verified()[CONFIG].parent
+        extractor = library("transformers").SeamlessM4TFeatureExtractor.from_pretrained(folder)
+        return extractor, TorchModel("Wav2Vec2BertModel", folder, num_hidden_layers=_W2V_LAYERS)

@@ -1,4 +1,4 @@
-"""Latents to signatures, and signatures to one that holds each in its role."""
+"""Turns latents into binary signatures, binds them to their roles, and compares them."""
 
 import functools
 from collections.abc import Mapping

@@ -1,13 +1,21 @@
-"""Parses what follows a clause's subject: its chain of verbs and their complements."""
+"""Parses one clause: its subject, its chain of verbs, and their complements."""
 
 from dataclasses import dataclass, field
 
-from agidb._language.parser import nouns, words
+from agidb._base import english
+from agidb._base.english import word_set
+from agidb._language.parser import nouns
 from agidb._language.parser.phrases import Phrase, at, parse_list
-from agidb._language.parser.subjects import PREVERBAL, skip_adverbs
 from agidb._language.parser.tokens import Kind, Token
-from agidb._language.parser.verbs import Form, verb_of
-from agidb._language.word_sets import word_set
+from agidb._language.parser.verbs import ALSO_NOUNS, Form, verb_of
+
+PREVERBAL = english.NEGATIVE_ADVERBS | {"no-longer"}
+_FINITE_AUXILIARIES = english.AUXILIARIES - {"be", "been", "being"}
+_FINITE = Form.BASE | Form.THIRD_PERSON | Form.PAST
+_SUBJECT_LINKS = word_set("for of at in on to with from")
+_CAN_END_SUBJECT = word_set("i me this that")
+_LONGEST_SUBJECT = 14
+
 
 _BE = word_set("am is are was were be been being")
 _PAST_WORDS = word_set("was were quit put set reset cut split")  # the rest could be present
@@ -25,6 +33,90 @@ _TAKE_ACTIVITIES = word_set("hobby favorite favourite major job passion")
 _ALSO_PLACES = word_set("port park store support design")
 _REJECTIONS = frozenset({("instead", "of"), ("rather", "than"), (",", "not"), ("and", "not")})
 _AWAY = frozenset({("out", "of"), ("off", "of")})
+
+
+def skip_adverbs(tokens: list[Token], index: int) -> int:
+    while (token := at(tokens, index)).kind is Kind.ADVERB or token.word in PREVERBAL:
+        index += 1
+    return index
+
+
+def is_finite_verb(token: Token) -> bool:
+    if token.word in _FINITE_AUXILIARIES or token.word == "like":
+        return True
+    verb = verb_of(token.word)
+    if verb is None or not verb[1] & _FINITE:
+        return False
+    is_name = token.is_capitalized and not token.opens_sentence and not token.text.isupper()
+    return not is_name
+
+
+def find_verb(tokens: list[Token], start: int) -> int | None:
+    """Where the verb phrase begins, if a subject begins at `start`."""
+    if at(tokens, start).word in english.SUBJECT_PRONOUNS:
+        after = start + 1 + (at(tokens, start + 1).word in ("both", "all"))
+        verb = at(tokens, skip_adverbs(tokens, after))
+        is_verb = verb.kind is Kind.CONTENT or is_finite_verb(verb)
+        if is_verb or at(tokens, start + 1).word != "and":
+            return start + 1 if is_verb else None
+    doubtful = None
+    for index in range(start + 1, min(len(tokens), start + _LONGEST_SUBJECT)):
+        token, before = tokens[index], tokens[index - 1]
+        if before.kind is Kind.FUNCTION and before.word not in _CAN_END_SUBJECT:
+            continue
+        verb = at(tokens, skip_adverbs(tokens, index))
+        if verb.word in _FINITE_AUXILIARIES:
+            return index
+        if _agrees(verb, tokens[start:index]):
+            if not _could_be_noun(verb):
+                return index
+            doubtful = doubtful or index
+        elif token.kind is not Kind.CONTENT and (doubtful or not _may_be_in_subject(token)):
+            break
+    return doubtful
+
+
+def _may_be_in_subject(token: Token) -> bool:
+    if token.kind in (Kind.ADVERB, Kind.TIME, Kind.QUOTED):
+        return True
+    word = token.word
+    is_marker = word in english.ARTICLES or word in english.POSSESSIVES or word in _SUBJECT_LINKS
+    return is_marker or word in ("'s", "and", ",", "(", ")")
+
+
+def _agrees(token: Token, subject: list[Token]) -> bool:
+    verb = verb_of(token.word)
+    if verb is None:  # an unknown verb shows itself by its ending, after a name
+        is_inflected = token.word.endswith(("ed", "s")) and token.text.islower()
+        is_after_name = len(subject) == 1 and subject[0].is_capitalized
+        return token.kind is Kind.CONTENT and is_inflected and is_after_name
+    if not is_finite_verb(token):
+        return False
+    if verb[1] & (Form.THIRD_PERSON | Form.PAST):
+        return True
+    last = subject[-1].word
+    is_plural = nouns.singular(last) != last or last in ("children", "people", "team", "family")
+    return is_plural or any(part.word == "and" for part in subject)
+
+
+def _could_be_noun(token: Token) -> bool:
+    verb = verb_of(token.word)
+    return verb is None or (verb[0] in ALSO_NOUNS and not token.word.endswith("ed"))
+
+
+def parse_subject(tokens: list[Token]) -> list[Phrase]:
+    """The subjects, or none if the tokens are more than noun phrases."""
+    subjects, end = parse_list(tokens, 0)
+    if len(subjects) == 1 and at(tokens, end).word in _SUBJECT_LINKS:
+        # "The code for the gate" is "the gate's code"; "the meeting with Ana" is one name.
+        others, after = parse_list(tokens, end + 1)
+        first = subjects[0]
+        if len(others) == 1 and after == len(tokens) and not first.is_pronoun:
+            is_owned = first.is_a(nouns.ATTRIBUTES) or first.is_a(nouns.PEOPLE)
+            if is_owned and first.owner is None and tokens[end].word in ("for", "of", "to", "on"):
+                return [Phrase(first.core, owner=others[0])]
+            return [Phrase([*first.core, *tokens[end:]], first.determiner, first.owner)]
+    return subjects if end == len(tokens) else []
 
 
 @dataclass(slots=True)
@@ -104,7 +196,7 @@ def _read_verbs(clause: Clause, tokens: list[Token]) -> int:
             is_base = form == Form.BASE and base != "be" and verb_of(word) is not None
             clause.plural = is_base or word in ("are", "were")
         index += 1
-        if word in words.MODALS:
+        if word in english.MODALS:
             clause.modal = word
             index = _read_adverbs(clause, tokens, index)
             continue
@@ -200,14 +292,14 @@ def _read_complement(clause: Clause, tokens: list[Token], index: int) -> int:
     if token.word == "to" and _is_infinitive(after) and after.word not in _ALSO_PLACES:
         clause.purpose, _ = parse_list(tokens, index + 1)
         return index
-    if token.word in words.PREPOSITIONS:
+    if token.word in english.PREPOSITIONS:
         return _read_link(clause, tokens, index)
     if token.kind is Kind.ADVERB:
         clause.adverbs.add(token.word)
         return index + 1
     if token.kind is Kind.PUNCTUATION:
         is_aside = after.kind in (Kind.ADVERB, Kind.TIME, Kind.PUNCTUATION)
-        return index + (is_aside or after.word in words.PREPOSITIONS)
+        return index + (is_aside or after.word in english.PREPOSITIONS)
     if clause.links or clause.second_object:
         return index
     found, end = parse_list(tokens, index)
@@ -223,7 +315,7 @@ def _read_complement(clause: Clause, tokens: list[Token], index: int) -> int:
 def _read_link(clause: Clause, tokens: list[Token], index: int) -> int:
     preposition = tokens[index].word
     start = index + 1
-    while at(tokens, start).word in words.PREPOSITIONS:  # "out of", "over to", "in with"
+    while at(tokens, start).word in english.PREPOSITIONS:  # "out of", "over to", "in with"
         preposition = "from" if (preposition, tokens[start].word) in _AWAY else tokens[start].word
         start += 1
     if at(tokens, start).kind is Kind.TIME:

@@ -1,4 +1,4 @@
-"""Decide which of a GLiNER model's predictions the text asserts.
+"""A GLiNER model's predictions, and the choice of those that the text asserts.
 
 The model links names that stand together, even in "Does Ana work at Acme?". It cannot tell what a
 "not" or an "if" covers, so a relation from any sentence in doubt is dropped.
@@ -6,9 +6,9 @@ The model links names that stand together, even in "Does Ana work at Acme?". It 
 
 import re
 from bisect import bisect_right
+from dataclasses import dataclass
 from itertools import pairwise
 
-from agidb._language.gliner.prediction import Mention, Prediction, Relation
 from agidb.types.extraction import Claim, Entity, Extraction, Utterance
 
 # A full stop after a title or an initial ends nothing: "If Dr. Rao works at..."
@@ -37,6 +37,31 @@ _SPEAKER = re.compile(r"i(?:['’](?:m|ve))?|me|my|myself", re.IGNORECASE)
 _OTHER_PRONOUN = re.compile(
     r"[Ww]e|us|[Oo]ur|[Yy]our?|[Hh](?:e|im|is|er)|[Ss]he|[Ii]ts?|[Tt]he(?:y|m|ir)"
 )
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """An entity at the characters `start:end` of the text."""
+
+    text: str
+    start: int
+    end: int
+    label: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    head: Mention
+    label: str
+    tail: Mention
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    mentions: tuple[Mention, ...]
+    relations: tuple[Relation, ...]
 
 
 def to_extraction(prediction: Prediction, utterance: Utterance) -> Extraction:
