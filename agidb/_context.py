@@ -26,9 +26,9 @@ class Context:
     signer: Signer
     calendar: Calendar
     namespace: str
-    """The one that is written."""
+    """The namespace that is written."""
     namespaces: tuple[str, ...]
-    """All that are read, the written one first."""
+    """The namespaces that are read, the written one first."""
     user: str
     model_dir: str | os.PathLike[str] | None
     judge: JudgeModel | None
@@ -75,5 +75,5 @@ class Context:
             self.store.close()
 
     def first_person(self, speaker: str | None) -> str:
-        """Whom "I" stands for when this speaker says it."""
+        """Return whom "I" stands for when this speaker says it."""
         return self.user if speaker is None or speaker.lower() == USER else speaker

@@ -1,4 +1,4 @@
-"""The parts of an open engine, each given the others that it needs."""
+"""Opens a store, and assembles the parts of an engine."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -76,6 +76,7 @@ def open_context(
     audit_key: str | bytes | None,
     secrets: object,
 ) -> Context:
+    """Check the arguments of `agidb.open`, and open the store. A refusal leaves nothing on disk."""
     location = folder.checked_path(path)
     namespaces = _checked_namespaces(namespace, read_namespaces)
     person = arguments.optional_label("user", user)
@@ -161,7 +162,7 @@ class Choices:
 
 
 class Parts:
-    """Those that few programs use are imported when first asked for, to keep a start short."""
+    """The parts of an engine. The seldom used are imported on first use, to keep a start short."""
 
     def __init__(self, context: Context, choices: Choices) -> None:
         self.context = context

@@ -52,6 +52,8 @@ def _streamed(call: Callable[P, Iterator[R]]) -> Callable[P, AsyncIterator[R]]:
     return in_pages
 
 
+# Calls are listed one by one so that type checkers see them. tests/test_aio.py fails if one is
+# missing or has other keywords.
 class Facts:
     def __init__(self, db: engine.Engine) -> None:
         self.find = _awaitable(db.facts.find)
@@ -223,7 +225,7 @@ class Engine:
         *,
         progress: Callable[[int], None] | None = None,
     ) -> list[str]:
-        """As `agidb.Engine.observe_many`, and `items` may also be an async iterable."""
+        """Remember items as `agidb.Engine.observe_many` does. They may be an async iterable."""
         if not isinstance(items, AsyncIterable):
             return await asyncio.to_thread(self._db.observe_many, items, progress=progress)
         feed = _Feed(items)
@@ -294,7 +296,7 @@ class _Feed:
 
 
 def _on_own_thread(call: Callable[[], R]) -> Future[R]:
-    """For calls that wait long, on a download or a producer, and would starve the shared pool."""
+    """Start a call on a new thread, since a long wait would starve the shared pool."""
     pool = ThreadPoolExecutor(1, "agidb")
     future = pool.submit(call)
     pool.shutdown(wait=False)

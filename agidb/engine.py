@@ -159,12 +159,12 @@ class Engine:
 
     @property
     def namespaces(self) -> tuple[str, ...]:
-        """Those that it reads, the one that it writes first."""
+        """The namespaces that the engine reads, starting with the one that it writes."""
         return self._context.namespaces
 
     @property
     def secrets(self) -> Literal["mask", "keep"]:
-        """What it does with machine credentials."""
+        """Whether the engine masks or keeps machine credentials."""
         return "keep" if self._context.masking.keeps else "mask"
 
     @strict_keywords
@@ -257,7 +257,7 @@ class Engine:
         token_budget: int | None = None,
         trace: bool = False,
     ) -> Recall:
-        """The `k` episodes that best answer a cue, or resemble an image, a sound or a clip.
+        """Return the `k` episodes that best answer a cue, or resemble an image, a sound or a clip.
 
         Filters and times are never widened. Within them the result is never empty: if nothing
         passes `min_confidence` and `tier_floor`, the best match comes back as `low_confidence`.
@@ -288,13 +288,13 @@ class Engine:
         hops: int = 1,
         limit: int = 1000,
     ) -> About:
-        """The facts within `hops` of a concept, and the latest `limit` episodes that name it."""
+        """Return the facts within `hops` of a concept, and its latest `limit` episodes."""
         return about.what_about(
             self._context, self._parts.vocabulary, name, as_of, known_at, hops, limit
         )
 
     def get(self, id: str) -> lookup.AnyRecord:
-        """The record of any kind with this id, or a `NotFoundError`."""
+        """Return the record of any kind with this id, or raise `NotFoundError`."""
         return lookup.get(id, self._parts.getters)
 
     @strict_keywords
@@ -309,7 +309,7 @@ class Engine:
         source: str | None = None,
         where: Mapping[str, Any] | None = None,
     ) -> Iterator[Episode]:
-        """The episodes said from `start` up to but not including `end`, lazily, in time order.
+        """Yield the episodes said from `start` up to but not including `end`, in time order.
 
         The filters are those of `recall`.
         """
@@ -392,7 +392,7 @@ class Engine:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> str:
-        """Change what is given; None takes a parent or a deadline away. Finishing is final."""
+        """Change a goal. None takes a parent or a deadline away. Finishing is final."""
         origin = checked_origin(source, session_id, trace_id)
         return self._parts.goals.revise(
             id, state, description, parent, criteria, deadline, reason, origin
@@ -402,7 +402,7 @@ class Engine:
     def goals(
         self, state: GoalState | str | None = None, *, known_at: When | None = None
     ) -> list[Goal]:
-        """Those in one state, or all, oldest first."""
+        """Return the goals in one state, or all of them, oldest first."""
         return self._parts.goals.all(state, known_at)
 
     @strict_keywords
@@ -437,7 +437,7 @@ class Engine:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> str:
-        """Append a revision. Without a `confidence`, the episodes for and against it decide."""
+        """Revise a belief. Without a `confidence`, the episodes for and against it decide."""
         origin = checked_origin(source, session_id, trace_id)
         return self._parts.beliefs.revise(
             id, confidence, reason, evidence, against, withdraw, origin
@@ -447,7 +447,10 @@ class Engine:
     def what_do_i_believe(
         self, about: str | None = None, *, known_at: When | None = None, withdrawn: bool = False
     ) -> list[Belief]:
-        """The beliefs about a name or a topic, or all, firmest first. `withdrawn` adds those."""
+        """Return the beliefs about a name or a topic, or all of them, firmest first.
+
+        `withdrawn=True` includes those that were withdrawn.
+        """
         return self._parts.beliefs.believed(about, known_at, withdrawn)
 
     @strict_keywords
@@ -460,11 +463,11 @@ class Engine:
         after: int | None = None,
         limit: int | None = None,
     ) -> list[LearningEvent]:
-        """The store's changes in order, by when it made them, or from `after` an event's cursor."""
+        """Return the store's changes in order, within a period or `after` an event's cursor."""
         return self_model.what_was_learned(self._context, since, until, kinds, after, limit)
 
     def attention_trace(self, id: str) -> AttentionTrace:
-        """One that `recall(trace=True)` made."""
+        """Return a trace that `recall(trace=True)` made."""
         return self_model.attention_trace(self._context, id)
 
     @strict_keywords
@@ -534,7 +537,7 @@ class Engine:
         return self._parts.archive.export(path, table=table, overwrite=overwrite, progress=progress)
 
     def to_arrow(self, table: str = "episodes") -> Any:
-        """One kind of record as a `pyarrow.Table`, for pandas, Polars or DuckDB."""
+        """Return one kind of record as a `pyarrow.Table`, for pandas, Polars or DuckDB."""
         return self._parts.archive.to_arrow(table)
 
     @strict_keywords
@@ -577,10 +580,14 @@ class Engine:
         return self._parts.upkeep.reindex(signatures, all_facts, encoder, media)
 
     def stats(self) -> "Stats":
+        """Return the store's counts and sizes."""
         return self._parts.upkeep.stats()
 
     def close(self) -> None:
-        """A commit that is under way finishes, and all else raises. Closing twice is harmless."""
+        """Close the store.
+
+        A commit under way finishes, and other calls raise. Twice is harmless.
+        """
         self._parts.close()
 
     def __enter__(self) -> Self:

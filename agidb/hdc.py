@@ -35,29 +35,29 @@ _ROWS_WORTH_A_THREAD = 8192
 
 
 def backend() -> str:
-    """The instruction set in use. `AGIDB_KERNEL` forces one."""
+    """Return the instruction set in use. `AGIDB_KERNEL` forces one."""
     return _backend.name()
 
 
 def backends() -> list[str]:
-    """The instruction sets that this machine can run, fastest first."""
+    """Return the instruction sets that this machine can run, fastest first."""
     return _backend.available()
 
 
 def symbol(name: str) -> Bits:
-    """A random-looking hypervector that is the same for a name everywhere and always."""
+    """Return a random-looking hypervector that is the same for a name everywhere and always."""
     if not isinstance(name, str):
         raise InputError(f"name must be a str, not {type(name).__name__}")
     return symbols.symbol(name).copy()
 
 
 def bind(a: Bits, b: Bits) -> Bits:
-    """XOR: unlike both inputs, and its own inverse."""
+    """Return the XOR of two hypervectors. It is unlike both, and is its own inverse."""
     return algebra.bind(checked_hypervector("a", a), checked_hypervector("b", b))
 
 
 def bundle(vectors: Bits | Iterable[Bits]) -> Bits:
-    """The bitwise majority, which resembles every input. A fixed vector breaks even votes."""
+    """Return the bitwise majority, which resembles every input. A fixed vector breaks ties."""
     rows = _rows(vectors)
     if not len(rows):
         raise InputError("there is nothing to bundle; pass at least one hypervector")
@@ -70,7 +70,7 @@ def permute(vector: Bits, shift: int = 1) -> Bits:
 
 
 def hamming(a: Bits, b: Bits) -> int:
-    """How many bits differ: about 4,096 for unrelated vectors."""
+    """Return how many bits differ: about 4,096 for unrelated vectors."""
     return int(
         algebra.distances(checked_hypervector("a", a), checked_hypervector("b", b)[np.newaxis])[0]
     )
@@ -79,7 +79,7 @@ def hamming(a: Bits, b: Bits) -> int:
 def search(
     query: Bits, vectors: Bits | Iterable[Bits], k: int, *, threads: int = 1
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The indices and distances of the `k` nearest rows, exactly, by (distance, index)."""
+    """Return the indices and distances of the `k` nearest rows, exactly, by (distance, index)."""
     query, rows = checked_hypervector("query", query), _rows(vectors)
     k, threads = _whole("k", k), _whole("threads", threads)
     if k < 0 or threads < 1:

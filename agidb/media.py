@@ -26,7 +26,7 @@ _SHORTEST_INTERVAL_S, _LONGEST_INTERVAL_S = 0.1, 30
 def encoders(
     preset: str = presets.DEFAULT, *, model_dir: str | os.PathLike[str] | None = None
 ) -> MediaEncoders:
-    """Those of "light" or "full". Each fetches its files when it is first used."""
+    """Return the encoders of the preset "light" or "full". Each fetches its files on first use."""
 
     def signer() -> Signer:
         encoder = text_encoders.load_encoder(text_encoders.DEFAULT, model_dir)
@@ -38,7 +38,7 @@ def encoders(
 
 
 def llama(folder: str | os.PathLike[str]) -> MediaEncoder:
-    """A text encoder from a folder that holds a Llama-family model, such as Llama-3.2-3B."""
+    """Load a text encoder from a folder with a Llama-family model, such as Llama-3.2-3B."""
     presets.require_extra()
     from agidb._encode.media.text_encoders import LlamaFolder
 
@@ -53,7 +53,7 @@ def perceive(
     audio: "MediaInput | None" = None,
     video: "MediaInput | None" = None,
 ) -> Perception:
-    """The latents and the signatures of one stimulus."""
+    """Return the latents and the signatures of one stimulus."""
     _require_encoders(encoders)
     from agidb._encode.media import pipeline
 
@@ -69,7 +69,7 @@ def perceive(
 
 
 def follow(encoders: MediaEncoders, file: MediaInput, interval_s: float) -> Iterator[Perception]:
-    """One for each interval of a clip or a sound, as it is decoded."""
+    """Yield a perception for each interval of a clip or a sound, as it is decoded."""
     _require_encoders(encoders)
     from agidb._encode.media import containers, pipeline
 
@@ -84,7 +84,7 @@ def follow(encoders: MediaEncoders, file: MediaInput, interval_s: float) -> Iter
 
 
 def sign(latents: ArrayLike) -> Bits:
-    """The signs of a fixed ±1 projection: a hypervector for a vector, or for each row."""
+    """Return the signs of a fixed ±1 projection: a hypervector for a vector, or for each row."""
     try:
         array = np.asarray(latents, np.float32)
     except (TypeError, ValueError):
@@ -97,7 +97,7 @@ def sign(latents: ArrayLike) -> Bits:
 
 
 def bind(fillers: Mapping[str, Bits]) -> Bits:
-    """The majority of some hypervectors, each bound to the role that is its key."""
+    """Return the majority of some hypervectors, each bound to the role that is its key."""
     if not isinstance(fillers, Mapping) or not fillers:
         raise InputError("fillers must be a dict of one role or more, each with a hypervector")
     return hypervectors.bound(
@@ -109,13 +109,16 @@ def bind(fillers: Mapping[str, Bits]) -> Bits:
 
 
 def unbind(signature: Bits, role: Role | str) -> Bits:
-    """A noisy copy of what was bound to the role, which `agidb.hdc.search` can clean up."""
+    """Return a noisy copy of what was bound to the role, which `agidb.hdc.search` can clean up."""
     vector = hypervectors.role_vector(checked_member("role", role, Role))
     return algebra.bind(checked_hypervector("signature", signature), vector)
 
 
 def surprise(signatures: Bits, window: int) -> NDArray[np.float64]:
-    """Each one's distance from the bundle of the `window` before it: 1 at chance, as the first."""
+    """Return each signature's distance from the bundle of the `window` before it.
+
+    It is 1 at chance, and for the first signature.
+    """
     rows = checked_hypervector("signatures", signatures, 2)
     size = arguments.checked_count("window", window, 1)
     return np.array(

@@ -15,7 +15,7 @@ NAMES = (*MODELS, *PRESETS)
 
 
 def encoder(name: str, *, model_dir: str | os.PathLike[str] | None = None) -> Encoder:
-    """A built-in encoder, to call or to wrap. Its files are fetched now, if need be."""
+    """Return a built-in encoder, to call or to wrap. Its files are fetched now, if need be."""
     return encoders.load_encoder(name, model_dir)
 
 

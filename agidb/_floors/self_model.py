@@ -63,7 +63,7 @@ def attention_trace(context: Context, id: object) -> AttentionTrace:
 
 
 class SelfModel:
-    """The self-vector bundles every consolidated episode, halving their say every 30 days.
+    """The self-vector: a bundle of every consolidated episode, whose weight halves in 30 days.
 
     It is worked out from their signatures when asked for, so it holds nothing that was unlearned.
     """
@@ -75,7 +75,7 @@ class SelfModel:
     def vector(
         self, *, known_at: When | None = None, without: Iterable[str] = ()
     ) -> NDArray[np.uint8]:
-        """A hypervector, exactly as it would be had the episodes in `without` never been told."""
+        """Return the self-vector, as if the episodes in `without` had never been stored."""
         known = self._context.calendar.optional("known_at", known_at, LATEST)
         ids = [without] if isinstance(without, str) else without
         left_out = {arguments.checked_label("an id", id) for id in ids}
@@ -88,7 +88,7 @@ class SelfModel:
         return _widened(total)
 
     def history(self) -> list[SelfState]:
-        """After each consolidation that saw anything new, oldest first."""
+        """Return the state after each consolidation that saw anything new, oldest first."""
         states: list[SelfState] = []
         before = _widened(np.zeros(PREFIX_BITS))
         with self._context.read_own(signatures=True) as snapshot:
@@ -101,7 +101,7 @@ class SelfModel:
         return states
 
     def cursor(self) -> int:
-        """Pass it to `what_did_i_learn` as `after`, to hear only of what happens from now on."""
+        """Return a cursor for `what_did_i_learn(after=...)`, to hear only of later changes."""
         with self._context.read() as snapshot:
             return events.latest(snapshot)
 
@@ -109,7 +109,7 @@ class SelfModel:
 def _totals(
     snapshot: Snapshot, known_at: int, left_out: set[str]
 ) -> Iterator[tuple[int, int, Counts]]:
-    """Each consolidation's time, its number of episodes, and the votes for each bit so far."""
+    """Yield each consolidation's time, its number of episodes, and each bit's votes so far."""
     kept = (row for row in statements.seen(snapshot, known_at) if row[1] not in left_out)
     total: Counts = np.zeros(PREFIX_BITS)
     last = None
@@ -126,7 +126,7 @@ def _totals(
 
 
 def _widened(votes: Counts) -> NDArray[np.uint8]:
-    """The signs of eight fixed rotations, so that distance still follows the angle."""
+    """Return the signs of eight fixed rotations, so that distance still follows the angle."""
     noise = np.unpackbits(symbols.symbol("self")).reshape(-1, PREFIX_BITS)
     if not votes.any():
         return np.packbits(noise)

@@ -41,7 +41,7 @@ class Related(NamedTuple):
 
 
 class Activation:
-    """Goals, beliefs and procedures are as they stood at `as_of` and at `known_at` alike."""
+    """Finds the records related to a recall, as they stood at both `as_of` and `known_at`."""
 
     def __init__(
         self, timeline: Timeline, mind: Mind, cue: Cue, request: Request, calendar: Calendar
@@ -73,7 +73,7 @@ class Activation:
         )
 
     def related(self, won: Sequence[Entry], scope: Scope) -> Related:
-        """What fits far worse than the best on any floor is only a neighbour of the matter."""
+        """Return the related records, without any that fit far worse than the best of any kind."""
         sources = records.drawn_from(self._snapshot, [entry.seq for entry in won])
         if self._mind.is_blank and not sources:
             return Related((), (), (), {})
@@ -96,7 +96,7 @@ class Activation:
     def _beliefs(
         self, sources: dict[int, int], matched: dict[int, float]
     ) -> list[tuple[Belief, float]]:
-        """The agent's own, and those that were stated in the matches."""
+        """Return the agent's own relevant beliefs, and those that were stated in the matches."""
         snapshot = self._snapshot
         hits = self._mind.shelves.belief.search(snapshot, self._probe)
         closeness = {hit.first: hit.relevance for hit in hits[::-1] if hit.relevance >= RELEVANT}
@@ -128,7 +128,7 @@ class Activation:
         return [pair for pair in found if self._request.filters.admits_record(pair[0].provenance)]
 
     def _atoms(self, matches: list[tuple[int, float]], scope: Scope) -> list[tuple[Atom, float]]:
-        """Those that these matches are part of."""
+        """Return the atoms that these matches are part of."""
         snapshot, known_at = self._snapshot, self._request.known_at
         if self._mind.is_blank or not matches or not self._mind.has_consolidated(snapshot):
             return []

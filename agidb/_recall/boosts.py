@@ -1,4 +1,4 @@
-"""How goals, the open session and disuse tilt the order of matches. None touches confidence."""
+"""Boosts for goals, the open session and disuse. They change the order, and never confidence."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from agidb._recall.request import Request
 from agidb._store.store import Snapshot
 from agidb._store.tables import sessions, usage
 
-POOL = 32  # the best matches, among which a tilt can act
+POOL = 32  # the best matches, among which a boost can act
 
 # In the units of a score, where a lead of 2 makes a match about seven times as likely.
 MAX_BOOST = 2.0
@@ -32,7 +32,7 @@ def boosts(
     slots: NDArray[np.uint32],
     scores: Doubles,
 ) -> dict[str, Doubles]:
-    """Together they never part two matches by more than `MAX_BOOST`."""
+    """Return each boost by name. Together they never part two matches by over `MAX_BOOST`."""
     found: dict[str, Doubles] = {}
     rows = snapshot.slots.rows(slots)
     if goals:
@@ -50,7 +50,7 @@ def boosts(
 
 
 def keep_confident_first(order: list[int], confidences: Doubles) -> list[int]:
-    """A confident best match gives way only to one that is at least half as likely."""
+    """Keep a confident best match first, unless the boosted one is at least half as likely."""
     if confidences[0] >= max(_CONFIDENT, 2 * confidences[order[0]]):
         return [0, *filter(None, order)]
     return order
@@ -59,7 +59,7 @@ def keep_confident_first(order: list[int], confidences: Doubles) -> list[int]:
 def _toward_goals(
     snapshot: Snapshot, goals: Sequence[Probe], slots: NDArray[np.uint32], scores: Doubles
 ) -> Doubles:
-    """From 0 to 1. Words that all the contenders share with a goal favour none of them."""
+    """Return each match's nearness to a goal, from 0 to 1. Words that all share favour none."""
     related = np.zeros(len(slots))
     for goal in goals:
         gists = snapshot.slots.match_prefixes(goal.prefix, slots)

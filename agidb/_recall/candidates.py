@@ -1,4 +1,4 @@
-"""The first stage: a few hundred passages, found without reading any lanes."""
+"""The first stage: finding a few hundred passages, and measuring them against the cue."""
 
 import math
 from dataclasses import dataclass
@@ -37,17 +37,17 @@ class Gathered:
 
     @property
     def stating(self) -> SlotArray:
-        """The episodes with a claim that fits the question."""
+        """Return the episodes with a claim that fits the question."""
         return self.arms["facts"]
 
     @property
     def mentioning(self) -> SlotArray:
-        """The episodes that name the time that the cue names."""
+        """Return the episodes that name the time that the cue names."""
         return self.arms["mentioned time"]
 
 
 def gather(snapshot: Snapshot, cue: Cue, scopes: Scopes, stating: SlotArray, k: int) -> Gathered:
-    """Goes deeper when repeats, or the passages of one long episode, fill the first round."""
+    """Find candidates without reading lanes. Go deeper if repeats or one episode fill a round."""
     # In a large scope, more passages match by chance.
     slots, depth = snapshot.slots, max(DEPTH, 2 * k, math.isqrt(scopes.passages))
     reach = depth
@@ -81,7 +81,7 @@ def _mentioning(snapshot: Snapshot, period: tuple[int, int], scope: Scope) -> Sl
 
 
 class Measured(NamedTuple):
-    """One column for each episode, in slot order. Matrices have a row for each lane or term."""
+    """How episodes match a cue: a column for each, in slot order, and a row per lane or term."""
 
     firsts: SlotArray
     slots: SlotArray
@@ -98,7 +98,7 @@ class Measured(NamedTuple):
 
 
 def measure(store: Slots, cue: Cue, slots: SlotArray) -> Measured:
-    """`slots` must ascend."""
+    """Match passages against the cue, and reduce them to their episodes. `slots` must ascend."""
     rows = store.rows(slots)
     lanes = store.match_lanes(cue.lanes, slots)
     impacts = cue.postings.impacts(slots)
@@ -129,11 +129,11 @@ def measure(store: Slots, cue: Cue, slots: SlotArray) -> Measured:
 
 
 def session_keys(rows: NDArray[np.void]) -> NDArray[np.uint32]:
-    """An episode without a session is in one of its own."""
+    """Return a key for each row's session. An episode without a session is in one of its own."""
     return np.where(rows["session"], rows["session"], ~rows["first"])
 
 
 def among(values: NDArray[np.uint32], others: NDArray[np.uint32]) -> NDArray[np.bool_]:
-    """`numpy.isin`, without its overhead."""
+    """Return `numpy.isin(values, others)`, without its overhead."""
     groups, _ = grouped(np.concatenate([others, values]))
     return np.asarray(groups[len(others) :] <= groups[: len(others)].max(initial=-1))

@@ -47,11 +47,14 @@ class Speakers(NamedTuple):
     words: set[str]
     """The folded words that name them."""
     own: list[int]
-    """Those that the cue's "I" stands for, if it has one."""
+    """The speakers that the cue's "I" stands for, if it has one."""
 
 
 def _named_speakers(context: Context, snapshot: Snapshot, words: list[Word]) -> Speakers:
-    """A first name picks out everyone who has it, unless the cue gives someone's whole name."""
+    """Return the speakers that the cue names. They steer the ranking, and do not filter.
+
+    A first name picks out everyone who has it, unless the cue gives someone's whole name.
+    """
     content = {word.folded for word in words if word.term} - _ROLES
     asks_of_self = any(word.folded in FIRST_PERSON for word in words)
     own_words = {USER, *_name_words(context.user)[:1]} if asks_of_self else set()
@@ -77,7 +80,7 @@ def _name_words(name: str) -> list[str]:
 
 
 def _sole_name(snapshot: Snapshot, words: list[Word], laned: list[int]) -> list[bool]:
-    """Which lanes spell the cue's one name. Two names found together are evidence in themselves."""
+    """Return which lanes spell the cue's only name. Two names together are evidence already."""
     named = {at for at in laned if at and words[at].text[0].isupper()}
     if not named:  # perhaps typed without capitals
         known = concepts.proper_names(snapshot, [words[at].folded for at in laned])
@@ -89,7 +92,7 @@ def _sole_name(snapshot: Snapshot, words: list[Word], laned: list[int]) -> list[
 def _named_period(
     text: str, now: int, calendar: Calendar
 ) -> tuple[tuple[int, int] | None, list[tuple[int, int]]]:
-    """All the time that the cue names, and the spans of characters that name it."""
+    """Return the whole period that the cue names, and the spans of characters that name it."""
     found = find_times(text[:_DATED_CHARACTERS], calendar.moment(now), "past", generous=True)[
         :_MAX_PERIODS
     ]
@@ -109,10 +112,10 @@ def _named_period(
 
 @dataclass(frozen=True, slots=True)
 class Cue:
-    """Each array of weights adds up to 1."""
+    """A cue, parsed and encoded. Each array of weights adds up to 1."""
 
     text: str
-    """With its typos corrected."""
+    """The cue, with its typos corrected."""
     words: list[Word]
     corrections: dict[str, str]
     terms: list[str]
@@ -196,14 +199,14 @@ def _term_counts(snapshot: Snapshot, placed: list[tuple[int, Word]]) -> dict[str
 def _unknown_words(
     context: Context, placed: list[tuple[int, Word]], counts: dict[str, int]
 ) -> list[str]:
-    """An encoder with a vocabulary can vouch for a word that the store has never seen."""
+    """Return the words that neither the store nor the encoder's vocabulary knows."""
     knows = getattr(context.signer.encoder, "knows", lambda _: False)
     unseen = (word.folded for _, word in placed if word.term and word.term not in counts)
     return [word for word in dict.fromkeys(unseen) if not knows(word)]
 
 
 def _content(words: list[Word], names: set[str]) -> list[int]:
-    """The words to match. A speaker's name picks out turns, and is seldom in them."""
+    """Return the positions of the words to match. A speaker's name is seldom in their turns."""
     everything = range(len(words))
     content = [at for at in everything if words[at].term or words[at].joined]
     return (
@@ -215,7 +218,7 @@ def _content(words: list[Word], names: set[str]) -> list[int]:
 
 
 def _as_the_speaker(words: list[Word], names: set[str], laned: set[int]) -> list[str]:
-    """People call themselves "I", so "Ana's job" is nearest to her answer as "my job"."""
+    """Put a named speaker in the first person, since "Ana's job" is "my job" in her answer."""
     return [
         word.text
         if word.folded not in names or at in laned
@@ -227,7 +230,7 @@ def _as_the_speaker(words: list[Word], names: set[str], laned: set[int]) -> list
 def _signatures(
     context: Context, words: list[str], laned: list[int], weights: Floats
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """Of a long cue, the encoder reads only the surroundings of the words that take a lane."""
+    """Return the lanes and the prefix. Of a long cue, only words near a lane's are encoded."""
     if len(words) > _MAX_WORDS:
         reach = _MAX_WORDS // (2 * LANES)
         near = {at + step for at in laned for step in range(-reach, reach)}
@@ -249,7 +252,7 @@ def _shares(weights: dict[str, float], terms: list[str]) -> Floats:
 
 
 def matched_span(row: EpisodeRow, slot: int, cue: Cue) -> tuple[int, int]:
-    """Of a passage, without the sentences at either end that hold little of the cue."""
+    """Return a passage's span, less the sentences at either end that hold little of the cue."""
     passage, offset = row.passage(slot), row.passage_start(slot)
     breaks = [0, *(hit.end() for hit in _SENTENCE_BREAK.finditer(passage)), len(passage)]
     if len(breaks) == 2:

@@ -39,7 +39,7 @@ _HISTORY = re.compile(
 
 @dataclass(slots=True)
 class Answers:
-    """Episodes are given by seq."""
+    """What the facts answer to a cue. Episodes are given by seq."""
 
     spans: list[Span] = field(default_factory=list)
     """The facts that answer the cue."""
@@ -57,6 +57,8 @@ class _Status(NamedTuple):
 
 
 class FactLookup:
+    """Reads a cue as a question, and looks its answer up in the facts."""
+
     def __init__(self, timeline: Timeline, cue: Cue, request: Request, user: str) -> None:
         self._timeline, self._cue, self._request = timeline, cue, request
         self._question = parse_question(cue.text, user, timeline.ontology)
@@ -118,7 +120,7 @@ class FactLookup:
         return near
 
     def outdated(self, seqs: list[int], brief: set[int]) -> tuple[set[int], dict[int, int | None]]:
-        """Which of these episodes are superseded, and the successor that each must rank below.
+        """Return the superseded episodes, and the successor that each must rank below.
 
         The two differ when the cue asks about the past. A statement that is retracted, or about
         somebody else, has no successor. `brief` has the episodes that are a single passage.
@@ -147,12 +149,12 @@ class FactLookup:
         return marked.union(replaced), below | replaced
 
     def withdraw(self, seq: int) -> None:
-        """The facts of an episode that is likely to have been replaced are no answer."""
+        """Remove from the answers the facts of an episode that has likely been replaced."""
         found = self._answers
         found.spans = [span for span in found.spans if span.claims[-1].episode != seq]
 
     def asks_for_earlier(self, earlier: str, later: str) -> bool:
-        """As "Where did I live before?" does, or a question in the past on a name left behind."""
+        """Return whether the cue asks about the past, or about a name that only `earlier` has."""
         if self._asks_for_any_history or not self.is_of_the_past:
             return self._asks_for_any_history
         names = {word.term for word in self._cue.words[1:] if word.text[0].isupper()}
@@ -160,7 +162,7 @@ class FactLookup:
         return self._cue.asks_when or bool(named and named.difference(terms_of(later)))
 
     def _judged(self, own: list[ClaimRow], is_brief: bool) -> list[ClaimRow]:
-        """The claims that the cue touches. Only a brief episode is judged by its others."""
+        """Return the claims that the cue touches. Only a brief episode is judged by its others."""
         known_at = self._timeline.known_at
         own = [row for row in own if row.known_to > known_at or row.retraction is not None]
         return self._touched(own)[:_MAX_JUDGED] or (own if is_brief else [])
@@ -182,7 +184,7 @@ class FactLookup:
         return _Status(ended_now is not None, ranks_lower=True, successor=ended.episode)
 
     def _overruling(self, rows: list[ClaimRow], instant: int) -> ClaimRow | None:
-        """The latest rival from another episode, if the claims that matter have all been ended."""
+        """Return the latest rival from another episode, if every claim that matters has ended."""
         asserted = [row for row in rows if not row.negated] or rows
         rivals = []
         for row in asserted:
@@ -194,7 +196,7 @@ class FactLookup:
         return max(rivals, default=None)
 
     def _is_about_another(self, own: list[ClaimRow]) -> bool:
-        """Whether an episode says what is asked, but only of somebody else."""
+        """Return whether an episode says what is asked, but only of somebody else."""
         question, names = self._question, self._timeline.names
         if question is None or question.subject is None:
             return False
@@ -209,7 +211,7 @@ class FactLookup:
         return head_term(asked) not in key_terms(keys.replace("_", " "))
 
     def _touched(self, rows: list[ClaimRow]) -> list[ClaimRow]:
-        """Those of the predicate asked for, or else those that share a word with the cue."""
+        """Return the claims of the predicate asked for, or else those sharing the cue's words."""
         asked = self._question and self._question.predicate
         return [row for row in rows if row.relation == asked] or [
             row
@@ -220,13 +222,13 @@ class FactLookup:
         ]
 
     def _asks_for_history(self, rows: list[ClaimRow]) -> bool:
-        """As in "Where did I live before?" and "When did I move to Lisbon?"."""
+        """Return whether the cue is like "Where did I live before?" or "When did I move there?"."""
         names_it = any(row.head in self._cue_terms for row in rows)
         return self._asks_for_any_history or (names_it and self.is_of_the_past)
 
 
 def _is_sure(row: ClaimRow) -> bool:
-    """A guess is not sure, nor is a plan until something said since confirms it."""
+    """Return whether a claim can be an exact answer: no guess, and no unconfirmed plan."""
     return row.extractor == claims.CALLER or not (is_plan(row) or row.confidence <= GUESS)
 
 

@@ -20,10 +20,10 @@ _LEADING_PASSAGES = 3  # read of every episode, beside those of its passages tha
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """One column for each finalist."""
+    """The measurements and signals of the finalists, with one column for each."""
 
     slots: SlotArray
-    """Its best passage."""
+    """Each finalist's best passage."""
     rows: NDArray[np.void]
     signals: Signals
     lanes: Floats
@@ -66,7 +66,7 @@ def collect_evidence(
 def _finalists(
     store: Slots, cue: Cue, scopes: Scopes, gathered: Gathered, seen: Measured, k: int
 ) -> SlotArray:
-    """The roughly best, with their repeats; the neighbours of the very best; and fact holders."""
+    """Choose the roughly best with their repeats, the very best's neighbours, and fact holders."""
     rough = seen.rough - 0.4 * np.log1p(seen.rows["length"], dtype=np.float32)
     for name, signal in signals.steering(cue, seen.rows, gathered).items():
         rough += signals.ROUGH_STEERING.get(name, 0) * signal

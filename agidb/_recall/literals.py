@@ -1,4 +1,4 @@
-"""What a cue means to the letter: "ticket 13377", "P-201", "last Monday". Near is not enough."""
+"""Exact matching of the identifiers and days in a cue: "ticket 13377", "P-201", "last Monday"."""
 
 from collections.abc import Iterable
 
@@ -18,7 +18,7 @@ _LONGEST_DAY = DAY * 25 // 24  # when the clocks go back
 
 
 def exact_code_matches(cue: Cue, impacts: Floats) -> NDArray[np.bool_]:
-    """Which episodes hold every term of such a cue. `impacts` has a column for each."""
+    """Return which episodes (columns of `impacts`) hold every term of a look-up by identifier."""
     is_look_up = any(0 < count <= _MAX_HOLDERS for count in _code_counts(cue))
     # A question asks for more than its words: "Who closed ticket 13377?" may well go unanswered.
     is_question = cue.text.rstrip().endswith("?") or cue.words[0].folded.startswith(("wh", "how"))
@@ -28,7 +28,7 @@ def exact_code_matches(cue: Cue, impacts: Floats) -> NDArray[np.bool_]:
 
 
 def literal_misses(cue: Cue, evidence: Evidence, columns: list[int]) -> NDArray[np.bool_]:
-    """Which of these episodes cannot be about the identifier or the day that the cue names."""
+    """Return which episodes cannot be about the identifier or the day that the cue names."""
     if cue.period is None:
         is_brief = len(cue.lanes) <= _MAX_WORDS_OF_A_LOOK_UP
         return np.full(len(columns), is_brief and 0 in _code_counts(cue))
@@ -41,7 +41,7 @@ def literal_misses(cue: Cue, evidence: Evidence, columns: list[int]) -> NDArray[
 
 
 def codes_in(words: Iterable[Word]) -> set[str]:
-    """The terms of long numbers, and of identifiers with a digit."""
+    """Return the terms of long numbers, and of identifiers with a digit."""
     return {
         code
         for word in words
@@ -51,7 +51,7 @@ def codes_in(words: Iterable[Word]) -> set[str]:
 
 
 def _code_counts(cue: Cue) -> list[int]:
-    """How many passages hold each of the cue's codes."""
+    """Return how many passages hold each of the cue's codes."""
     codes = codes_in(cue.words)
     return [count for term, count in zip(cue.terms, cue.term_counts, strict=True) if term in codes]
 

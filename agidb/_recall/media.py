@@ -1,4 +1,4 @@
-"""An image, a sound or a clip as the cue: what it resembles, and that joined with its words."""
+"""Recall with an image, a sound or a clip as the cue, alone or together with words."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,7 @@ class MediaMatch(NamedTuple):
 def read_media(
     context: Context, encoder_cache: MediaEncoderCache, request: Request
 ) -> tuple[Request, "MediaCue"]:
-    """The request's cue gains the words that were heard."""
+    """Encode a request's media, and add the words that were heard to its cue."""
     with context.read() as snapshot:
         pinned = media.pinned(snapshot)
         roles = {role for role in pipeline.MEDIA_ROLES if role in pinned}
@@ -59,12 +59,12 @@ class MediaCue:
     def __init__(self, sensed: EncodedMedia, has_words: bool) -> None:
         self._sensed, self._has_words = sensed, has_words
         self.signals: dict[int, dict[str, float]] = {}
-        """Of each episode that `ranked` returned."""
+        """The signals of each episode that `ranked` returned."""
 
     def ranked(
         self, snapshot: Snapshot, request: Request, scope: Scope, by_words: list[Entry], most: int
     ) -> list[Entry]:
-        """Each signal is taken for an independent chance of being right."""
+        """Rank by media and words together, taking each signal as an independent chance."""
         found = self._media_matches(snapshot, scope)
         worded = {entry.seq: entry for entry in by_words} if self._has_words else {}
         for seq, entry in worded.items():
@@ -107,7 +107,7 @@ class MediaCue:
 def _similarities(
     snapshot: Snapshot, scope: Scope, role: str, cue: RoleSignatures
 ) -> Iterator[tuple[int, int, float]]:
-    """The better of the whole cue's best match in an episode, and the mean of its parts' best."""
+    """Yield each episode's similarity: by the whole cue or the mean of its parts, if better."""
     whole, parts = cue.signatures[0], cue.signatures[1:]
     parts = parts[:: -(-len(parts) // _MAX_PARTS_OF_A_CUE) or 1]
     unreadable = 0

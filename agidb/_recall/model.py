@@ -36,6 +36,8 @@ _RERANKER_WEIGHT = (
 
 @dataclass(frozen=True, slots=True)
 class Model:
+    """The fitted weights of one encoder: for scores, and for confidence."""
+
     weights: dict[str, float]
     """A score is the weighted sum of the signals."""
     hidden: Doubles
@@ -70,7 +72,7 @@ def model_for(encoder: str) -> Model:
 def confidence_features(
     cue: Cue, evidence: Evidence, scores: Doubles, columns: list[int], scope: int
 ) -> Doubles:
-    """What confidence rests on, one row for each of the best columns, which come best first."""
+    """Return the inputs of confidence, a row for each of `columns`, which come best first."""
     signals, best = evidence.signals, np.array(columns, np.intp)
     lanes = evidence.lanes.take(best, axis=1)
     window_lanes = evidence.window_lanes.take(best, axis=1)
@@ -80,7 +82,7 @@ def confidence_features(
     asked_cover = asked @ window_lanes / asked.sum()
 
     def fits(name: str) -> NDArray[np.int_] | int:
-        """1 if it fits what the cue names, -1 if it does not, and 0 if the cue names nothing."""
+        """Return 1 if it fits what the cue names, -1 if not, and 0 if the cue names nothing."""
         return np.where(signals[name][best], 1, -1) if name in signals else 0
 
     each = (
@@ -116,7 +118,7 @@ def reranked(
     evidence: Evidence,
     scores: NDArray[np.float64],
 ) -> NDArray[np.float64]:
-    """A lift of 0 or more for the leaders, so that none falls below an unread episode."""
+    """Return a cross-encoder's lift for the leaders. It is never negative, so none falls behind."""
     columns = np.argsort(-scores, kind="stable")[:_MAX_RERANKED]
     seqs = evidence.rows["episode"][columns].tolist()
     rows = episodes.by_seq(snapshot, seqs)

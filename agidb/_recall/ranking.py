@@ -1,4 +1,4 @@
-"""The order of matches: repeats collapse, exact answers lead, and history follows the present."""
+"""The order and tiers of matches: repeats collapse, exact answers lead, history comes after."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ MAX_INEXACT, MAX_DOUBTFUL = 0.95, 0.3
 
 @dataclass(slots=True)
 class Entry:
-    """An episode on its way to being a match."""
+    """A ranked episode, from which a `Match` is made."""
 
     seq: int
     slot: int
@@ -36,7 +36,7 @@ class Entry:
 def best_distinct(
     rows: NDArray[np.void], scores: NDArray[np.float64], exact: NDArray[np.bool_], count: int
 ) -> tuple[list[int], list[int]]:
-    """The best columns, the later winning a tie, and how many repeats each stands for."""
+    """Return the best columns, the later winning a tie, and how many repeats each stands for."""
     order = np.lexsort((rows["episode"], rows["at"], scores.round(4), exact))[::-1]
     ranks, distinct = grouped(rows["digest"][order])
     leaders = np.maximum.accumulate(ranks).searchsorted(np.arange(min(count, distinct)))
@@ -108,7 +108,7 @@ def rejection_reason(entry: Entry, request: Request) -> str | None:
 
 
 def winners(ranked: list[Entry], request: Request) -> list[Entry]:
-    """Never empty: when none passes, the best comes back, marked as doubtful."""
+    """Return the top `k` that pass the thresholds, or else the best one, marked as doubtful."""
     passing = [entry for entry in ranked if not rejection_reason(entry, request)][: request.k]
     return passing or [_doubtful(entry) for entry in ranked[:1]]
 

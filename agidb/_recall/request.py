@@ -75,7 +75,7 @@ def checked_request(
 
 
 class Scopes:
-    """`matches` is what may be returned. `context` is what may count as a neighbour."""
+    """The scan's scopes: `matches` is what may be returned, `context` what may be a neighbour."""
 
     def __init__(self, snapshot: Snapshot, request: Request) -> None:
         self._spaces, self._request = snapshot.space_numbers, request

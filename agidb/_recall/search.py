@@ -49,6 +49,8 @@ _RIVALS = 10  # always ranked, so that a confidence does not depend on k
 
 
 class Recaller:
+    """Runs each recall of an engine as a `Search`."""
+
     def __init__(
         self,
         context: Context,
@@ -74,6 +76,8 @@ class Recaller:
 
 
 class Search:
+    """The steps of one recall, and the state that they share."""
+
     def __init__(
         self,
         recaller: Recaller,
@@ -100,7 +104,7 @@ class Search:
         self._boosts: dict[int, dict[str, float]] = {}
 
     def _in_scope(self, seqs: set[int]) -> dict[int, int]:
-        """The first slot of each of these episodes that may be returned."""
+        """Return the first slot of each of these episodes that may be returned."""
         if not seqs:
             return {}
         firsts = np.array(episodes.first_slots(self.snapshot, seqs), np.uint32)
@@ -108,7 +112,7 @@ class Search:
         return {s: int(f) for s, f, ok in zip(sorted(seqs), firsts, admitted, strict=True) if ok}
 
     def evidence(self) -> Evidence | None:
-        """None if the scope is empty."""
+        """Return the finalists with their signals, or None if the scope is empty."""
         if not len(self.gathered.arms["prefixes"]):
             return None
         evidence = collect_evidence(
@@ -190,7 +194,7 @@ class Search:
         return row.text[slice(*matched_span(row, entry.slot, self.cue))].strip()
 
     def _note_uses(self, won: list[Entry]) -> None:
-        """The best match counts as used, and any other that is not doubtful."""
+        """Count the best match as used, and any other that is not doubtful."""
         self.context.deferred.activity += 1
         if not self.context.store.readonly:
             used = won[:1] + [entry for entry in won[1:] if entry.confidence > MAX_DOUBTFUL]
@@ -238,7 +242,7 @@ class Search:
     def _boosted_order(
         self, evidence: Evidence, scores: Doubles, exact: NDArray[np.bool_], columns: list[int]
     ) -> list[int]:
-        """The order of these columns once the other floors have had their say."""
+        """Return the order of these columns after the boosts."""
         if self.mind.is_blank:
             return list(range(len(columns)))
         own, goals = scores[columns], self.activation.steering

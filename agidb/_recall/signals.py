@@ -32,7 +32,7 @@ _FADING = 20 * DAY
 
 
 def breadth(cue: Cue) -> float:
-    """A mean over many words varies less than one over few, and so must count for more."""
+    """Return a factor that grows with the cue's length, as a mean of more words varies less."""
     return float(len(cue.lanes) ** 0.5 - 1)
 
 
@@ -57,7 +57,10 @@ def neighbours(
     present: NDArray[np.bool_],
     window_lanes: Floats,
 ) -> Signals:
-    """The rows of `windows` are each episode, the previous, the one before, and the next two."""
+    """Return the signals from neighbouring turns.
+
+    The rows of `windows` are each episode, the previous, the one before, and the next two.
+    """
     own, previous, before_that = windows[0], windows[1], windows[2]
     window = cue.lane_weights @ window_lanes
     was_asked = present[0] & (seen.traits[previous] & traits.ASKS > 0)
@@ -88,7 +91,10 @@ def session(cue: Cue, seen: Measured, own: Columns) -> Signals:
 def text_traits(
     cue: Cue, rows: NDArray[np.void], marks: NDArray[np.uint8], steering: Signals
 ) -> Signals:
-    """Long episodes get more chances to match, and statements answer more than questions do."""
+    """Return the signals from an episode's length and form.
+
+    Long episodes get more chances to match, and statements answer more than questions do.
+    """
     length = np.log1p(rows["length"], dtype=np.float32)
     found: Signals = {
         "brevity": -length,
@@ -107,6 +113,7 @@ def text_traits(
 
 
 def steering(cue: Cue, rows: NDArray[np.void], gathered: Gathered) -> Signals:
+    """Return the signals from the speaker and the time that the cue names."""
     found: Signals = {}
     for name, speakers in (("named speaker", cue.speakers.named), ("own words", cue.speakers.own)):
         if speakers:

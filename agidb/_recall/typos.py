@@ -14,7 +14,7 @@ _SHORTEST_WITH_WRONG_START = 6
 
 
 def corrections(snapshot: Snapshot, unknown: Iterable[str]) -> dict[str, str]:
-    """The commonest word that is one edit from each, where there is one."""
+    """Return the commonest word that is one edit from each, where there is one."""
     found = {}
     for word in [word for word in unknown if is_spellable(word)][:_MAX_CORRECTIONS]:
         near = spellings.near(snapshot, word) if len(word) >= _SHORTEST else set()

@@ -51,7 +51,7 @@ class Update(NamedTuple):
 
 
 class Updates:
-    """Of one recall. Filters are never widened, so an update outside them is none."""
+    """Finds the updates of one recall's matches. An update outside the filters does not count."""
 
     def __init__(
         self, context: Context, timeline: Timeline, cue: Cue, scopes: Scopes, until: int
@@ -62,10 +62,10 @@ class Updates:
         self.rows: dict[int, EpisodeRow] = {}
         """The episodes that it has read."""
         self.found: dict[int, list[Update]] = {}
-        """By the seq of the earlier episode."""
+        """The updates, by the seq of the earlier episode."""
 
     def read_verdicts(self, entries: Sequence[Entry]) -> None:
-        """Those on the part of each episode that the cue matched."""
+        """Read the stored verdicts on the part of each episode that the cue matched."""
         slots = {entry.seq: entry.slot for entry in entries}
         stored = verdicts.on_episodes(self._snapshot, slots, self._timeline.known_at)
         plausible = [v for v, _, at in stored if at <= self._until]
@@ -116,7 +116,7 @@ class Updates:
     def _possible_updates(
         self, entry: Entry, evidence: Evidence
     ) -> Iterator[tuple[int, int, bool, tuple[float, float, float]]]:
-        """Each with its slot, whether either text speaks of self, and the pair's similarities."""
+        """Yield similar later finalists: seq, slot, whether either says "I", and similarities."""
         rows, store, own = evidence.rows, self._snapshot.slots, entry.column
         columns = np.flatnonzero((rows["at"] > entry.at) & (rows["at"] <= self._until))
         columns = columns[rows["digest"][columns] != rows["digest"][own]][::-1]
@@ -147,7 +147,7 @@ class Updates:
 
 
 class UpdateOrder:
-    """Of one recall. Episodes are given by seq."""
+    """Reorders one recall's matches: an update leads, or stands beside what it puts in doubt."""
 
     def __init__(
         self, facts: FactLookup, updates: Updates, in_scope: Callable[[set[int]], dict[int, int]]
@@ -171,7 +171,7 @@ class UpdateOrder:
         return self._distinct(self._with_doubts(entries)) if self._updates.found else entries
 
     def _follow(self, entries: list[Entry], evidence: Evidence) -> list[Entry]:
-        """Mark these by the facts and by their updates. Returns the successors that are new."""
+        """Mark the entries that facts or updates supersede, and return the new successors."""
         self._entries |= {entry.seq: entry for entry in entries}
         brief = set(evidence.rows["episode"][evidence.rows["passages"] == 1].tolist())
         marked, below = self._facts.outdated([entry.seq for entry in entries], brief)
@@ -210,7 +210,7 @@ class UpdateOrder:
         return fresh
 
     def _current(self, entry: Entry) -> list[Update]:
-        """Its updates, likeliest first, unless the cue asks for what held before them."""
+        """Return an entry's updates, likeliest first, unless the cue asks what held before them."""
         if not (found := self._updates.found.get(entry.seq)):
             return []
         rows = self._updates.rows
@@ -237,7 +237,7 @@ class UpdateOrder:
         return list(ordered.values())
 
     def _distinct(self, entries: list[Entry]) -> list[Entry]:
-        """An update that was brought in may repeat a match, and then stands for it."""
+        """Drop repeats, since an update that was brought in may repeat a match."""
         digests = self._updates.digests([entry.slot for entry in entries])
         first: dict[int, Entry] = {}
         for digest, entry in zip(digests, entries, strict=True):

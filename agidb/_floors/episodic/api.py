@@ -59,7 +59,7 @@ class Episodic:
         return self.observe_draft(draft_of(item, self._context))
 
     def stored_already(self, draft: Draft) -> str | None:
-        """The id under its key, if it has one that is taken."""
+        """Return the id that is stored under the draft's key, if there is one."""
         with self._context.read_own() as snapshot:
             found = _unless_stored(snapshot, draft)
         if isinstance(found, Exception):
@@ -77,7 +77,7 @@ class Episodic:
     def observe_many(
         self, items: Iterable[object], progress: Callable[[int], None] | None
     ) -> list[str]:
-        """Encodes each batch on every core while the one before it commits."""
+        """Store items in batches, encoding each on every core while the one before it commits."""
         self._context.store.require_writable()
         if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
             raise InputError("items must be a list of texts or dicts; use observe for just one")
@@ -102,7 +102,7 @@ class Episodic:
 
     @warning_once()
     def supersede(self, id: object, item: Mapping[str, object], reason: object) -> str:
-        """The new episode keeps the old one's speaker, session, source, metadata and media."""
+        """Replace an episode, keeping its speaker, session, source, metadata and media."""
         self._context.store.require_writable()
         id = arguments.checked_label("id", id)
         reason = arguments.optional_label("reason", self._context.masking.text(reason))

@@ -27,13 +27,13 @@ _ABOVE_CHANCE = 0.06  # over five deviations of two unrelated hypervectors
 
 
 class Bindings:
-    """It is put together when asked for, so it holds no goal or belief that was unlearned."""
+    """Builds an episode's hypervector on demand, so it holds nothing that was unlearned."""
 
     def __init__(self, context: Context, minds: Minds) -> None:
         self._context, self._minds = context, minds
 
     def fillers(self, id: str) -> dict[Role, Bits]:
-        """The signature in each role that an episode with media has.
+        """Return the signature in each role that an episode with media has.
 
         The goal and the belief are those nearest to its text when it was stored.
         """
@@ -51,12 +51,15 @@ class Bindings:
         return {role: found[role].copy() for role in Role if role in found}
 
     def signature(self, id: str) -> Bits:
-        """The majority of its fillers, each bound to its role."""
+        """Return the majority of its fillers, each bound to its role."""
         return hypervectors.bound({role.value: one for role, one in self.fillers(id).items()})
 
     @strict_keywords
     def unbind(self, signature: Bits, role: Role | str, *, k: int = 1) -> list[Filler]:
-        """What a signature holds in a role, cleaned up against the store: best first, or none."""
+        """Return the stored things that a signature holds in a role, best first.
+
+        There may be none.
+        """
         role, k = checked_member("role", role, Role), arguments.checked_count("k", k, 1)
         noisy = algebra.bind(
             checked_hypervector("signature", signature), hypervectors.role_vector(role)
@@ -74,7 +77,7 @@ class Bindings:
         return [Filler(ids[seq], similarity) for similarity, seq in best]
 
     def _candidates(self, snapshot: Snapshot, role: Role) -> Iterator[tuple[int, Bits]]:
-        """By their seqs, or their days' ordinals."""
+        """Yield each possible filler of a role, with its seq or its day's ordinal."""
         if role is Role.TIME:
             moment = self._context.calendar.moment
             days = {moment(at).date() for at in media.times_said(snapshot)}
@@ -107,11 +110,14 @@ class Bindings:
 
 
 def _widened(prefix: Bits) -> Bits:
-    """Repeating a prefix keeps its similarities, and unbinding leaves each copy its own noise."""
+    """Tile a prefix to full width.
+
+    Similarities stay, and unbinding gives each copy its own noise.
+    """
     return np.tile(prefix, BYTES // len(prefix))
 
 
 def _of_day(day: date) -> Bits:
-    """Days of one month are somewhat alike, and those of one year less so."""
+    """Return a day's hypervector. Days of one month are somewhat alike, and of one year less so."""
     names = (day.isoformat()[:length] for length in (4, 7, 10))
     return symbols.bundle(np.stack([symbols.symbol(f"\0time {name}") for name in names]))

@@ -9,7 +9,7 @@ _BREAK = "\n\n"
 
 
 def label(media: Sequence[Media]) -> str:
-    """What stands in for a caption. It makes a file findable by its name."""
+    """Return a stand-in for a missing caption, which makes a file findable by its name."""
     names = (ntpath.basename(one.path) if one.path else one.sha256[:12] for one in media)
     return " ".join(f"[{one.kind}: {name}]" for one, name in zip(media, names, strict=True))
 
@@ -19,7 +19,7 @@ def with_transcripts(caption: str, media: Sequence[Media]) -> str:
 
 
 def stated_part(text: str, speaker: str | None, media: Sequence[Media]) -> str:
-    """What facts are read from. With no speaker, the "I" of a recording could be anyone."""
+    """Return the text to extract facts from. With no speaker, a recording's "I" could be anyone."""
     if not media:
         return text
     # A label before a speaker's own words would make them look pasted.

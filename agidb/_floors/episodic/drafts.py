@@ -39,7 +39,7 @@ class Draft:
 
 
 def draft_of(item: object, context: Context, media_hashes: Sequence[str] = ()) -> Draft:
-    """Every episode and frame comes in through here, and has its credentials masked."""
+    """Check an item and mask its credentials. Every episode and frame comes in through here."""
     draft, masking = _as_given(item, context.calendar, media_hashes), context.masking
     given = draft.episode
     masked = {
@@ -104,7 +104,7 @@ def _as_given(item: object, calendar: Calendar, media_hashes: Sequence[str]) -> 
 
 
 def checked_claim(claim: Claim, calendar: Calendar) -> Claim:
-    """With aware times. Extractors' claims pass through here as well as callers'."""
+    """Check a caller's or an extractor's claim, and return it with aware times."""
     arguments.checked_label("a fact's subject", claim.subject)
     arguments.checked_label("a fact's predicate", claim.predicate)
     if not isinstance(claim.negated, bool):
@@ -167,7 +167,7 @@ def _comparable(claim: Claim) -> tuple[object, ...]:
 
 
 def batches(items: Iterable[object], context: Context) -> Iterator[list[Draft | Exception]]:
-    """A bad item, or a failure of the iterable itself, ends the last batch."""
+    """Cut items into batches small enough to commit at once. A failure ends the last batch."""
     batch: list[Draft | Exception] = []
     characters = 0
     try:

@@ -76,7 +76,7 @@ def _by_time(context: Context, filters: Filters, backwards: bool) -> Iterator[Ep
 
 
 def _by_terms(context: Context, filters: Filters, backwards: bool) -> Iterator[Episode]:
-    """Those that had every filter term when reading began, and are still there in their turn."""
+    """Yield the episodes that had every term when reading began, and have not gone since."""
     with context.read(signatures=True) as snapshot:
         seqs = episodes.seqs_with_all(snapshot, filters.terms, filters.since, filters.until)
         seqs = seqs[:: -1 if backwards else 1]

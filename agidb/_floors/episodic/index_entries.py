@@ -1,4 +1,4 @@
-"""Deriving from one episode, and from it alone, all that makes it findable."""
+"""An episode's index entries: terms, signatures, traits and periods, derived from it alone."""
 
 import hashlib
 from bisect import bisect_right
@@ -57,6 +57,6 @@ def _impacts(passage: Passage) -> dict[str, int]:
 
 
 def digest_of(text: str, speaker: str | None, media_hashes: str | None) -> int:
-    """The same for episodes that only repeat each other."""
+    """Return a hash that is equal for episodes that only repeat each other."""
     same = f"{speaker or ''}\0{' '.join(text.casefold().split()).rstrip('.!')}{media_hashes or ''}"
     return int.from_bytes(hashlib.blake2b(same.encode(), digest_size=8).digest())

@@ -42,7 +42,7 @@ class Multimodal:
         return id
 
     def draft(self, item: Mapping[str, object], sources: Sequence[Source]) -> Draft:
-        """Checked and hashed, and not yet decoded."""
+        """Return a draft whose media are checked and hashed, but not yet decoded."""
         self._context.store.require_writable()
         described = tuple(map(pipeline.described, sources))
         text = captions.label(described) if item["text"] is None else item["text"]
@@ -74,7 +74,7 @@ class Multimodal:
 
 
 def reindex_media(context: Context, choice: str | MediaEncoders) -> tuple[int, dict[str, str]]:
-    """Returns how many episodes it signed, and why it could not sign the others, by their ids.
+    """Sign stored media with other encoders. Return the count signed, and the failures by id.
 
     The new encoders are pinned first, so that running it again carries on where it stopped.
     """

@@ -43,7 +43,7 @@ class MediaEncoderCache:
         return self._built[key]
 
     def names(self, pinned: Mapping[str, str], roles: Iterable[str]) -> dict[str, str]:
-        """What to pin for these roles. The store's text encoder is pinned in its own way."""
+        """Return the encoder names to pin for these roles. The store's own is pinned elsewhere."""
         encoders = self.encoders(pinned)
         named = {str(role): getattr(encoders, role).name for role in roles}
         own = (Role.TEXT, self._context.signer.encoder.name)

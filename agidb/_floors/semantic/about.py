@@ -78,7 +78,7 @@ def _beliefs(
     shown: list[EpisodeRow],
     as_of: int,
 ) -> tuple[Belief, ...]:
-    """The agent's own that name it, and those in the episodes that name it or that it holds."""
+    """Return the beliefs that name the concept or that it holds: the agent's, and stated ones."""
     snapshot, known_at = timeline.snapshot, timeline.known_at
     own = [seq for seq, claim in beliefs.own_claims(snapshot) if _names_any(claim, spellings)]
     held = confidence.held(snapshot, own, min(known_at, as_of), context.calendar)
@@ -95,7 +95,7 @@ def _beliefs(
 def _walk(
     timeline: Timeline, key: str, hops: int, instant: int
 ) -> tuple[list[Span], list[int | None]]:
-    """Breadth first. Each span comes with the position of the one that led to it."""
+    """Collect facts breadth first, each with the position of the one that led to it."""
     spans: list[Span] = []
     parents: list[int | None] = []
     seen_claims: set[int] = set()
@@ -125,7 +125,7 @@ def _walk(
 def _mentions(
     snapshot: Snapshot, spellings: list[str], stating: set[int], scope: Scope
 ) -> Iterator[EpisodeRow]:
-    """Latest first. The index finds them, so it does not matter whether an extractor noticed."""
+    """Yield the episodes that name a concept, latest first, even if no extractor noticed."""
     found = [np.array(episodes.first_slots(snapshot, stating), np.uint32)]
     keys = set(map(name_key, spellings))
     for spelling in spellings:
@@ -156,6 +156,6 @@ def _words(text: str) -> list[str]:
 
 
 def _names_any(text: str, spellings: list[str]) -> bool:
-    """Word for word: the index alone would take "Mark" for "marking"."""
+    """Return whether a text has a spelling word for word. The index takes "Mark" for "marking"."""
     spaced = f" {' '.join(_words(text))} "
     return any(f" {' '.join(_words(spelling))} " in spaced for spelling in spellings)

@@ -1,4 +1,4 @@
-"""Atoms: clusters of paraphrases that are large enough."""
+"""`db.semantic`: atoms, which are large enough clusters of paraphrases, and concepts' links."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ class Semantic:
 
     @strict_keywords
     def atoms(self, *, known_at: When | None = None) -> list[Atom]:
-        """The most often said first."""
+        """Return the atoms, the most often said first."""
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, NOW_KNOWN)
         with self._context.read() as snapshot:
@@ -49,7 +49,7 @@ class Semantic:
 
     @strict_keywords
     def links(self, name: str, *, known_at: When | None = None) -> list[Link]:
-        """The concepts that consolidated episodes name together with this one, commonest first."""
+        """Return the concepts that consolidated episodes name with this one, commonest first."""
         context, name = self._context, arguments.checked_label("name", name)
         known = context.calendar.optional("known_at", known_at, NOW_KNOWN)
         with context.read() as snapshot:
@@ -67,7 +67,7 @@ class Semantic:
 
 
 def atom_id(episode_id: str) -> str:
-    """After its earliest episode, so that it is known before the atom is, and needs no row."""
+    """Return an atom's id. It comes from its earliest episode's, so it needs no row of its own."""
     return episode_id.replace("ep_", "atom_", 1)
 
 
@@ -83,7 +83,7 @@ def atoms_of(
     most_listed: int = EVERY,
     scope: Scope | None = None,
 ) -> list[Atom]:
-    """With a scope, an atom is made only of those of its listed episodes that the scope admits."""
+    """Return these clusters' atoms. With a scope, each is made only of the episodes it admits."""
     found = []
     for cluster in clusters:
         members = statements.members_of_cluster(snapshot, cluster, known_at, most_listed)

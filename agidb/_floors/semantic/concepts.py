@@ -23,7 +23,7 @@ class Concepts:
 
     @strict_keywords
     def get(self, name: str, *, known_at: When | None = None) -> Concept:
-        """The concept that a name or an alias stands for."""
+        """Return the concept that a name or an alias stands for."""
         name = self._context.masking.quiet.label(name)
         known = self._context.calendar.optional("known_at", known_at, NOW_KNOWN)
         with self._context.read() as snapshot:
@@ -50,7 +50,7 @@ class Concepts:
 
     @warning_once()
     def add_alias(self, name: str, alias: str) -> None:
-        """From now on `alias` stands for `name`. Either may be new."""
+        """Make `alias` stand for `name` from now on. Either may be new."""
         checked = self._context.masking.checked_label
         name, alias = checked("name", name), checked("alias", alias)
         with self._context.write() as transaction:
@@ -59,7 +59,7 @@ class Concepts:
 
     @strict_keywords
     def merge(self, name: str, into: str) -> None:
-        """Two known concepts are one. Their facts form one timeline, under the name of `into`."""
+        """Merge two known concepts. Their facts form one timeline, under the name of `into`."""
         name, into = map(self._context.masking.quiet.label, (name, into))
         with self._context.write() as transaction:
             names = self._names(transaction)
@@ -86,7 +86,7 @@ class Concepts:
         return Names(snapshot, NOW_KNOWN, self._context.user)
 
     def _join(self, transaction: Transaction, alias: str, name: str) -> None:
-        """Both names are pinned, so the join outlives a guess that becomes ambiguous."""
+        """Join two names, pinning both so that the join outlives a guess that becomes ambiguous."""
         names = self._names(transaction)
         root = names.key(name)
         joined = {names.key(alias): alias, name_key(alias): alias, name_key(name): name}

@@ -35,7 +35,7 @@ class Symbolic:
         self._encoded: dict[str, str] = {}
 
     def triples_to_signature(self, triples: Iterable[Sequence[str] | Fact]) -> NDArray[np.uint8]:
-        """One hypervector for up to 12 triples, each rotated by its place to keep them apart."""
+        """Return one hypervector for up to 12 triples, each rotated by its place in the list."""
         if not isinstance(triples, Iterable):
             raise InputError("triples must be a list of (subject, predicate, object)")
         given = [_checked_triple(triple) for triple in triples]

@@ -30,6 +30,8 @@ THRESHOLD = 0.4
 
 
 class TextGate:
+    """Decides which text frames are surprising enough to become episodes."""
+
     def __init__(
         self, context: Context, episodic: Episodic, beliefs: Beliefs, threshold: float
     ) -> None:
@@ -40,7 +42,7 @@ class TextGate:
 
     @warning_once()
     def sense(self, item: Mapping[str, object], threshold: object) -> SensoryFrame:
-        """Only a frame that surprises among the recent ones is encoded, or synced."""
+        """Add a frame. Only one that surprises among the recent ones is encoded, or synced."""
         context = self._context
         context.store.require_writable()
         least = (
@@ -55,7 +57,7 @@ class TextGate:
 
     @contextmanager
     def measuring(self, said: NewEpisode, least: float) -> Iterator[tuple[float, int]]:
-        """Yields a text's surprise, and the count of forgettings that it was weighed at."""
+        """Yield a text's surprise, and the count of forgettings when it was measured."""
         shape = shape_of(said.text, said.speaker)
         surprise, seen_forgettings = self._among_recent(shape)
         if surprise >= least:
@@ -82,7 +84,7 @@ class Sensory:
         self._context = context
 
     def frames(self) -> list[SensoryFrame]:
-        """The latest 1,000 of this namespace, oldest first."""
+        """Return the latest 1,000 frames of this namespace, oldest first."""
         with self._context.read() as snapshot:
             return [_frame(self._context, row) for row in ring(self._context, snapshot)]
 
@@ -95,12 +97,12 @@ class Sensory:
         raise NotFoundError(f"there is no frame {id!r}; only the latest {frames.RING:,} are kept")
 
     def calibration(self) -> Calibration | None:
-        """The namespace's threshold for media, if one has been fitted."""
+        """Return the namespace's threshold for media, if one has been fitted."""
         with self._context.read_own() as snapshot:
             return calibrations.stored(snapshot, self._context.calendar)
 
     def set_calibration(self, calibration: Calibration | None) -> None:
-        """Have `sense` use it for media. None goes back to the default."""
+        """Set the calibration that `sense` uses for media. None goes back to the default."""
         checked = None if calibration is None else _checked_calibration(calibration, self._context)
         with self._context.write() as transaction:
             calibrations.save(transaction, checked)

@@ -37,7 +37,7 @@ class MediaGate:
     def sense(
         self, item: Mapping[str, object], sources: Sequence[Source], threshold: object
     ) -> SensoryFrame:
-        """A frame is compared with the latest of the same kinds and `source`."""
+        """Add a frame, and promote it if it is unlike the latest of the same kinds and `source`."""
         context, has_words = self._context, item["text"] is not None
         given = None if threshold is None else arguments.checked_share("threshold", threshold)
         if has_words:
@@ -80,7 +80,10 @@ class MediaGate:
 
 
 def _surprise(signature: hypervectors.Bits, recent: Sequence[FrameRow]) -> float:
-    """A bundle takes some frames to follow a change, which must not be remembered each time."""
+    """Return a frame's surprise beside the recent frames, and beside each promoted one.
+
+    A bundle takes some frames to follow a change, which must not be remembered each time.
+    """
     signatures = hypervectors.rows_of(b"".join(row.signature or b"" for row in recent))
     promoted = signatures[np.array([row.episode_id is not None for row in recent], bool)]
     known = float(hypervectors.similarities(signature, promoted).max(initial=0))

@@ -51,7 +51,7 @@ def _has_digit(chunk: str) -> bool:
 
 
 def _without_figure(chunk: str) -> str:
-    """The name in `status=500` is a word."""
+    """Strip the figure from a chunk, keeping a name such as that of `status=500`."""
     return chunk.rpartition("=")[0] if not chunk.isalpha() and _has_digit(chunk) else chunk
 
 
@@ -106,7 +106,7 @@ class RecentFrames:
                 del seen[figure]
 
     def _of_words(self, shape: FrameShape) -> float:
-        """The share of its words, weighted by rarity, that the nearest frame lacks."""
+        """Return the share of a frame's words, weighted by rarity, that the nearest frame lacks."""
         covered, total = np.zeros(self._size), 0.0
         for word, weight in shape.words:
             holders = self._holders.get(word, ())
@@ -122,7 +122,7 @@ def _pattern_key(shape: FrameShape) -> object:
 
 
 def _of_figure(figure: str, seen: Counter[str], count: int) -> float:
-    """A quantity surprises by leaving its range, and any other figure if it seldom changes."""
+    """Return a figure's surprise. It is high out of the usual range, or where change is rare."""
     if figure in seen:
         return 0.0
     value = _quantity(figure)

@@ -15,7 +15,10 @@ PERSON = "person"
 
 
 class Names:
-    """A user's alias always holds. A first name, acronym or "my sister" holds if unambiguous."""
+    """Resolves names to concepts.
+
+    A user's alias always holds. A first name, acronym or "my sister" holds if unambiguous.
+    """
 
     def __init__(self, snapshot: Snapshot, known_at: int, user: str, guessing: bool = True) -> None:
         self._snapshot, self._known_at, self._guessing = snapshot, known_at, guessing
@@ -25,7 +28,7 @@ class Names:
         self._groups: dict[str, dict[str, str]] = {}
 
     def key(self, name: str) -> str:
-        """The concept that a caller's name stands for."""
+        """Return the concept that a caller's name stands for."""
         key = name_key(name)
         return self.root(self._user_key if key in SELF_NAMES else key)
 
@@ -36,7 +39,7 @@ class Names:
         return self._roots[key]
 
     def group(self, key: str) -> list[str]:
-        """Every key of this key's concept, the canonical one first."""
+        """Return every key of this key's concept, the canonical one first."""
         return list(self._members(self.root(key)))
 
     def concept(self, key: str) -> Concept | None:
@@ -52,7 +55,7 @@ class Names:
         return Concept(name, types[0] if types else None, tuple(aliases))
 
     def _members(self, root: str) -> dict[str, str]:
-        """Each key, with a spelling of it."""
+        """Return each key of a concept, with a spelling of it."""
         if root not in self._groups:
             members = self._spellings(root)
             for row in claims.of_heads(self._snapshot, [*map(head_term, members)], [*KIN]):
@@ -67,7 +70,7 @@ class Names:
         return self._groups[root]
 
     def _spellings(self, root: str) -> dict[str, str]:
-        """Those of the members that aliases alone join."""
+        """Return the keys that aliases alone join to a root, each with a spelling."""
         members = {root: self._user if root == self._user_key else root}
         unvisited = [root]
         while unvisited:
@@ -86,7 +89,7 @@ class Names:
         return meanings.pop() if len(meanings) == 1 else given
 
     def _relative(self, key: str) -> str | None:
-        """The "ines" of "user sister", while one name is known and nothing has ended the role."""
+        """Resolve "user sister" to "ines", if one name is known and the role has not ended."""
         owner, _, role = key.rpartition(" ")
         if not owner or role not in KIN or any(row.kind == "apart" for row in self._from(key)):
             return None

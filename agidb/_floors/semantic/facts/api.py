@@ -42,7 +42,10 @@ class Facts:
         known_at: When | None = None,
         include_negated: bool = False,
     ) -> list[Fact]:
-        """The facts that fit a pattern and hold at `as_of`. Denials come only if asked for."""
+        """Return the facts that fit a pattern and hold at `as_of`.
+
+        Denials come only if asked for.
+        """
         include_negated = arguments.checked_flag("include_negated", include_negated)
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, NOW_KNOWN)
@@ -58,7 +61,7 @@ class Facts:
     def history(
         self, subject: str, predicate: str | None = None, *, known_at: When | None = None
     ) -> list[Fact]:
-        """Every fact of a subject in order of valid time, with those that were taken back.
+        """Return every fact of a subject in order of valid time, retracted ones included.
 
         `subject` may also be a fact's id, for the history of that fact's subject and predicate.
         """
@@ -75,13 +78,13 @@ class Facts:
             return self._facts(timeline, spans)
 
     def get(self, id: str) -> Fact:
-        """Over its first period, if it has held more than once."""
+        """Return the fact with this id, over its first period if it has held more than once."""
         with self._context.read() as snapshot:
             timeline = self._timeline(snapshot)
             return self._facts(timeline, timeline.spans_of(_found(snapshot, id))[:1])[0]
 
     def changes(self, episode_id: str) -> Changes:
-        """What an episode stated, ended and conflicts with, and the episodes it may replace."""
+        """Return the facts an episode stated, ended and conflicts with, and what it may replace."""
         with self._context.read(signatures=True) as snapshot:
             episode = found_episode(snapshot, arguments.checked_label("episode_id", episode_id))
             timeline = self._timeline(snapshot)
@@ -98,7 +101,10 @@ class Facts:
     @warning_once()
     @strict_keywords
     def retract(self, id: str, *, reason: str) -> None:
-        """It was never true. `known_at` still shows it, and what it had ended holds again."""
+        """Mark a fact as never having been true.
+
+        It stays visible to `known_at`, and whatever it had ended holds again.
+        """
         reason = arguments.checked_label("reason", self._context.masking.text(reason))
         with self._context.write() as transaction:
             _take_back(transaction, self._retractable(transaction, id), reason)
@@ -174,7 +180,7 @@ class Facts:
         return as_facts(timeline.snapshot, spans, self._context.calendar, timeline.known_at)
 
     def _retractable(self, snapshot: Snapshot, id: str) -> list[ClaimRow]:
-        """The fact's claim and its restatements, earliest first."""
+        """Return the fact's claim and its restatements, earliest first."""
         claim = _found(snapshot, id)
         if claim.known_to != LATEST:
             raise ConflictError(f"{id} is already taken back; see facts.history for what holds")
@@ -185,7 +191,7 @@ class Facts:
 def _matching(
     timeline: Timeline, subject: object, predicate: object, target: object
 ) -> list[ClaimRow]:
-    """The claims that fit a pattern as a caller words it."""
+    """Return the claims that fit a pattern as a caller words it."""
     return timeline.matching(*pattern_keys(timeline, subject, predicate, target))
 
 
@@ -209,7 +215,7 @@ def _found(snapshot: Snapshot, id: str) -> ClaimRow:
 def _take_back(
     transaction: Transaction, wrong: list[ClaimRow], reason: str, corrected_by: int | None = None
 ) -> None:
-    """With them go the denials that they implied, so that what they replaced holds again."""
+    """Retract claims and the denials that they implied, so that what they replaced holds again."""
     stated = {(claim.episode, claim.subject, claim.object) for claim in wrong}
     implied = [
         row

@@ -13,7 +13,7 @@ HELD_THROUGH = {"works_as": "works_at"}
 
 
 def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names: Names) -> bool:
-    """`predicate` is the earlier claim's."""
+    """Return whether two claims cannot both hold. `predicate` is the earlier claim's."""
     if later.is_implied:
         return later.relation == earlier.relation and replaces(later, earlier)
     if later.relation != earlier.relation:
@@ -33,12 +33,12 @@ def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names:
 
 
 def is_measured(claim: ClaimRow) -> bool:
-    """Whether it says how much of a thing is taken."""
+    """Return whether a claim says how much of a thing is taken."""
     return claim.relation in MEASURED and without_amount(claim.object_key) != claim.object_key
 
 
 def _measure_one_thing(one: ClaimRow, other: ClaimRow) -> bool:
-    """Two amounts in one episode are for two occasions, such as morning and night."""
+    """Return whether two claims give amounts of one thing. In one episode, they are two doses."""
     if one.episode == other.episode or not (is_measured(one) and is_measured(other)):
         return False
     return key_terms(without_amount(one.object_key)) == key_terms(without_amount(other.object_key))
@@ -49,7 +49,7 @@ def _same_object(one: ClaimRow, other: ClaimRow, names: Names) -> bool:
 
 
 def denies(denial: ClaimRow, assertion: ClaimRow, names: Names, loosely: bool) -> bool:
-    """Where there can be only one object, any part of its name picks it out."""
+    """Return whether a denial is about an assertion. If `loosely`, part of the name is enough."""
     if not denial.object_key or _same_object(denial, assertion, names):
         return True
     if _measure_one_thing(denial, assertion):

@@ -33,7 +33,7 @@ _PERSONAL = word_set(
 
 @dataclass(frozen=True, slots=True)
 class Extracted:
-    """What one episode teaches, or why that is not known."""
+    """The claims, entities and beliefs of one episode, or why extraction failed."""
 
     extractor: str
     claims: tuple[NewClaim, ...] = ()
@@ -56,7 +56,7 @@ def checked_extractor(choice: object) -> Extractor | str | None:
 
 
 class ClaimExtractor:
-    """Runs outside the write lock, since an extractor may be slow."""
+    """Runs an extractor and keys its claims, outside the write lock since it may be slow."""
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class ClaimExtractor:
         given: Sequence[Claim] | None,
         periods: Sequence[Period],
     ) -> Extracted:
-        """Facts that the caller gives stand in for the extractor's."""
+        """Extract from one text. Facts that the caller gives stand in for the extractor's."""
         calendar, person = self._context.calendar, self._context.first_person(speaker)
         speaking = (Entity(person, PERSON),) if speaker else ()
         if given is not None or self._extractor is None:
@@ -124,7 +124,7 @@ class ClaimExtractor:
 
 
 def _precedence(start: int, end: int, said_at: int, periods: Sequence[Period]) -> int:
-    """So that "I moved last month" overrules what was said in the middle of last month."""
+    """Return when a claim ranks: "I moved last month" overrules what was said mid-month."""
     if start < said_at:
         for first, last in map(bounds_of, periods[:64]):
             if first == start and last < end == LATEST:
@@ -146,7 +146,7 @@ def _checked_claims(found: object, calendar: Calendar) -> list[Claim]:
 
 
 class ClaimWriter:
-    """Writes lessons in one transaction."""
+    """Writes extracted claims, concepts and beliefs in one transaction."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
@@ -169,11 +169,11 @@ class ClaimWriter:
             beliefs.add_stated(transaction, episode, belief, extracted.extractor)
 
     def note_concept(self, name: str, type: str | None) -> None:
-        """One that a caller names, outside any episode."""
+        """Store a concept that a caller names, outside any episode."""
         self._mention(None, [(name, type)])
 
     def replay(self, mention: Mention) -> None:
-        """One that another store made."""
+        """Store a mention that another store made."""
         is_decisive = bool(mention.name) and self._is_decisive(mention)
         if mention.episode is None and mention.type:
             concepts.set_type(self._transaction, mention.key, mention.type)
@@ -211,14 +211,14 @@ def derive_concepts(transaction: Transaction, keys: Sequence[str]) -> None:
 
 
 def resolve_predicates(transaction: Transaction, vocabulary: Vocabulary) -> None:
-    """After the registered predicates have changed."""
+    """Resolve the stored wordings again, after the registered predicates have changed."""
     ontology = vocabulary.ontology(transaction)
     relations = {word: ontology.resolve(word).name for word in claims.wordings(transaction)}
     claims.set_relations(transaction, relations)
 
 
 def _note(transaction: Transaction, mention: Mention) -> bool:
-    """Returns whether the concept is new, or has gained a type."""
+    """Store a mention, and return whether its concept is new or has gained a type."""
     if not concepts.note(transaction, mention):
         return False
     if guess := guessed_alias(mention.key, mention.name or "", mention.type):

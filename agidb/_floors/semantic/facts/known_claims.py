@@ -42,7 +42,10 @@ class KnownClaims:
     def matching(
         self, subject: str | None, relation: str | None, target: str | None
     ) -> list[ClaimRow]:
-        """The claims that fit a pattern of keys, retracted ones too. None matches anything."""
+        """Return the claims that fit a pattern of keys, retracted ones too.
+
+        None matches anything.
+        """
         root = self.names.root
         if target is not None:
             rows = self.of_object(target)
@@ -62,18 +65,18 @@ class KnownClaims:
         return (row for row in rows if not row.is_implied)
 
     def latest_of_each(self, key: str, relation: str, begun_by: int, limit: int) -> list[ClaimRow]:
-        """One claim for each object and sign, however long ago it was stated."""
+        """Return one claim for each object and sign, however long ago it was stated."""
         keys = self.names.group(key)
         return claims.latest_of_each(self.snapshot, keys, relation, self.known_at, begun_by, limit)
 
     def pairs(self, earlier: int, later: int) -> Iterator[tuple[ClaimRow, ClaimRow]]:
-        """Each claim of one episode with each of another, retracted ones too."""
+        """Return each claim of one episode with each of another, retracted ones too."""
         rows = claims.of_episodes(self.snapshot, [earlier, later])
         old, new = ([row for row in rows if row.episode == seq] for seq in (earlier, later))
         return product(old, new)
 
     def judged_denials(self, claim: ClaimRow) -> list[ClaimRow]:
-        """The judge's endings of this claim or of a restatement of it, as implied denials."""
+        """Return the judge's endings of this claim or of its restatements, as implied denials."""
         if not self._has_endings:
             return []
         subjects = self.names.group(claim.subject_key)

@@ -74,7 +74,7 @@ def implied_denials(text: str, stated: Sequence[NewClaim]) -> Iterator[NewClaim]
 
 
 def replaces(denial: ClaimRow, claim: ClaimRow) -> bool:
-    """Whether an implied denial reaches an earlier claim of the same subject and relation."""
+    """Return whether an implied denial ends an earlier claim of its subject and relation."""
     if claim.negated or claim.episode == denial.episode:
         return False
     if claim.object_key == name_key(denial.object):
@@ -86,14 +86,14 @@ def replaces(denial: ClaimRow, claim: ClaimRow) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def classes_of(name: str) -> tuple[str, ...]:
-    """The keys, beside its own last words, under which a thing can be replaced."""
+    """Return the keys, beside its own last words, under which a thing can be replaced."""
     if versioned := _VERSIONED.fullmatch(name.lower()):
         return (name_key(versioned[1]),)
     return ("team",) if name.lower() in DEPARTMENTS else ()
 
 
 def _replaced(claim: NewClaim, text: str) -> Iterator[tuple[str, str]]:
-    """Each relation, and class of its objects, that the claim takes the place of."""
+    """Return each relation, and class of its objects, that the claim takes the place of."""
     relation, (first, *rest) = claim.relation, claim.object_key.split() or [""]
     if claim.negated:
         yield from () if claim.object else _GONE_WITH_ALL.get(relation, ())

@@ -31,7 +31,10 @@ _CLOCK = re.compile(r"\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d")
 
 
 def is_restatement(one: str, other: str) -> bool:
-    """As "5 May" is of "May 5th", and "Helio" of "Helio Labs", but not "York" of "New York"."""
+    """Return whether two objects name one value.
+
+    "5 May" restates "May 5th", and "Helio" restates "Helio Labs", but "York" is not "New York".
+    """
     if len(_words(one)) > len(_words(other)):
         one, other = other, one
     short, full = _words(one), _words(other)
@@ -68,7 +71,7 @@ def _numbers(words: tuple[str, ...]) -> list[str]:
 
 
 def _times(value: str) -> set[tuple[str, tuple[str, ...]]]:
-    """The parts of a date or a time, each with its kind."""
+    """Return the parts of a date or a time, each with its kind."""
     found = {("clock", _words(clock)) for clock in _CLOCK.findall(value.lower())}
     rest = _words(_CLOCK.sub("", value.lower()))
     for word in _DAYS_AND_MONTHS.intersection(rest):

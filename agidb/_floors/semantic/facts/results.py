@@ -1,4 +1,4 @@
-"""Spans as the facts that callers see."""
+"""Facts as callers see them, and which of them one episode stated, ended or conflicts with."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from agidb.types.facts import Fact
 def as_facts(
     snapshot: Snapshot, spans: Sequence[Span], calendar: Calendar, known_at: int
 ) -> list[Fact]:
-    """A retraction made after `known_at` is not shown, since it was not known."""
+    """Turn spans into facts. A retraction made after `known_at` is not shown."""
     if not spans:
         return []
     sources = episodes.by_seq(snapshot, {claim.episode for span in spans for claim in span.claims})
@@ -88,7 +88,7 @@ def effects_of(timeline: Timeline, episode: EpisodeRow) -> Effects:
 
 
 def _replaced_claims(timeline: Timeline, episode: EpisodeRow) -> set[ClaimRow]:
-    """Those of the episode that this one was written to supersede, and those the judge named."""
+    """Return the claims of the episode that this one supersedes, and those the judge named."""
     snapshot = timeline.snapshot
     old = episodes.by_id(snapshot, episode.supersedes) if episode.supersedes else None
     found = verdicts.by_episode(snapshot, episode.seq, timeline.known_at)
@@ -97,7 +97,7 @@ def _replaced_claims(timeline: Timeline, episode: EpisodeRow) -> set[ClaimRow]:
 
 
 def _related(timeline: Timeline, subject: str, said: list[ClaimRow]) -> list[ClaimRow]:
-    """The subject's claims in every relation that can end, or be ended by, what was said."""
+    """Return the subject's claims in each relation that can end, or be ended by, what was said."""
     stated = {claim.relation for claim in said}
     relations = stated | {held for held, support in HELD_THROUGH.items() if support in stated}
     relations.update(done for done, plan in PLANS.items() if plan in stated or STAYING in stated)
@@ -117,7 +117,7 @@ def _ends(timeline: Timeline, claim: ClaimRow, span: Span) -> bool:
 
 
 def _clashes(timeline: Timeline, claim: ClaimRow, span: Span) -> bool:
-    """Whether one of the two keeps the other from holding at its very start."""
+    """Return whether one of the two keeps the other from holding at its very start."""
     other = span.claims[0]
     if claim > other:
         covers_start = claim.valid_from <= other.valid_from < claim.valid_to

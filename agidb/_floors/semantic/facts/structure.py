@@ -31,12 +31,12 @@ def structure(keys: Keys) -> NDArray[np.uint8]:
 
 
 def similarities(query: NDArray[np.uint8], vectors: NDArray[np.uint8]) -> NDArray[np.float64]:
-    """1 for the same bits, 0 at chance."""
+    """Return the query's similarity to each vector: 1 for the same bits, 0 at chance."""
     return 1 - algebra.distances(query, vectors) / (BITS / 2)
 
 
 def fit(pattern: Keys, facts: Sequence[Keys]) -> NDArray[np.float64]:
-    """About the share of the pattern's fillers that each fact has in the same role."""
+    """Return roughly the share of the pattern's fillers that each fact has in the same role."""
     structures = np.array([structure(keys) for keys in facts], np.uint8).reshape(-1, BITS // 8)
     found = np.mean([similarities(pair, structures) for pair in bound_pairs(pattern)], axis=0)
     shares: NDArray[np.float64] = np.clip(found / _SIMILARITY_OF_A_ROLE, 0, 1)

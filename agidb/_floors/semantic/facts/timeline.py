@@ -57,16 +57,19 @@ class Timeline(KnownClaims):
 
     @cached_property
     def dismissed(self) -> set[tuple[int, int]]:
-        """Each earlier and later episode of which a caller has said that both hold."""
+        """Return the pairs of episodes of which a caller has said that both hold."""
         return verdicts.dismissed(self.snapshot, self.known_at)
 
     @property
     def void_claims(self) -> VoidClaims:
-        """Made on demand, since a cycle of references would keep the snapshot alive."""
+        """Return a new `VoidClaims`. Keeping one would make a cycle that holds the snapshot."""
         return VoidClaims(self, self._cancellations)
 
     def spans(self, rows: Iterable[ClaimRow]) -> list[Span]:
-        """The facts that these claims make. Give all the claims of each, to have them whole."""
+        """Return the facts that these claims make.
+
+        Give all the claims of each, to have them whole.
+        """
         ordered = sorted(set(self.known(rows)))
         if not ordered:
             return []
@@ -92,7 +95,7 @@ class Timeline(KnownClaims):
         return sorted(found, key=lambda span: (span.start, span.claims[0]))
 
     def spans_of(self, claim: ClaimRow) -> list[Span]:
-        """Those that the claim is part of, or its stated period if it was retracted."""
+        """Return the spans that a claim is part of, or its stated period if it was retracted."""
         same = [row for row in self.matching(*self.keys(claim)) if row.negated == claim.negated]
         found = [span for span in self.spans(same) if claim in span.claims]
         return found or [Span.as_stated(claim)]
@@ -101,11 +104,11 @@ class Timeline(KnownClaims):
         return self.names.root(claim.subject_key), claim.relation, self.names.root(claim.object_key)
 
     def value(self, claim: ClaimRow) -> Value:
-        """Equal for claims that say the same."""
+        """Return a key that is equal for claims that say the same."""
         return self.keys(claim), claim.negated
 
     def overruling(self, claim: ClaimRow, instant: int) -> ClaimRow | None:
-        """The latest claim that contradicts this one at an instant, or that called it off."""
+        """Return the latest claim that contradicts this one at an instant, or called it off."""
         if may_be_void(claim):
             cancellation = self.void_claims.cancellation(claim)
             if cancellation and cancellation.said_at <= instant:
@@ -114,7 +117,7 @@ class Timeline(KnownClaims):
         return next((row for row in rivals if row.valid_from <= instant < row.valid_to), None)
 
     def is_moot(self, claim: ClaimRow, instant: int) -> bool:
-        """Whether it is a denial, and the one value that holds instead is as recent as it."""
+        """Return whether a claim is a denial, and the one value that holds instead is as recent."""
         if not claim.negated or not self.ontology.get(claim.relation).single_valued:
             return False
         rows = self.of_subject(claim.subject_key, claim.relation)
@@ -122,7 +125,7 @@ class Timeline(KnownClaims):
         return any(span.covers(instant) for span in self.spans(since))
 
     def contradicts(self, later: ClaimRow, earlier: ClaimRow) -> bool:
-        """Given that they have one subject."""
+        """Return whether a later claim contradicts an earlier one of the same subject."""
         if later.relation == HELD_THROUGH.get(earlier.relation):
             support = self._support(earlier)
             is_news = later.episode != earlier.episode
@@ -130,7 +133,7 @@ class Timeline(KnownClaims):
         return contradicts(later, earlier, self.ontology.get(earlier.relation), self.names)
 
     def relates(self, earlier: int, later: int) -> bool:
-        """Whether two episodes' claims already say how the later bears on the earlier."""
+        """Return whether two episodes' claims already say how the later bears on the earlier."""
         return any(
             new.relation in (STAYING, PLANS.get(old.relation))
             or self.contradicts(new, old)
@@ -144,7 +147,7 @@ class Timeline(KnownClaims):
         )
 
     def _support(self, claim: ClaimRow) -> ClaimRow | None:
-        """The claim that this one was stated with, and ends with."""
+        """Return the claim that this one was stated with, and ends with."""
         relation = HELD_THROUGH.get(claim.relation)
         if relation is None or claim.negated:
             return None
@@ -170,7 +173,7 @@ class Timeline(KnownClaims):
         return periods or [(claim.valid_from, claim.valid_from)]
 
     def _is_past(self, rival: ClaimRow, instant: int) -> bool:
-        """Whether this rival, and every later one, begins at `instant` or after it.
+        """Return whether this rival, and every later one, begins at `instant` or after it.
 
         A later one can begin sooner only by having a vague start, such as "in 2019".
         """
@@ -184,7 +187,7 @@ class Timeline(KnownClaims):
     def _rivals(
         self, claim: ClaimRow, backwards: bool, begun_by: int = LATEST
     ) -> Iterator[ClaimRow]:
-        """The later claims that contradict this one, read lazily: a history can be long."""
+        """Return the later claims that contradict this one, read lazily: a history can be long."""
         predicate = self.ontology.get(claim.relation)
         sources: list[Iterable[ClaimRow]] = []
         by_object = [] if claim.negated else list(predicate.ended_by_not)
@@ -215,7 +218,7 @@ class Timeline(KnownClaims):
         return may_be_void(claim) and self.void_claims.is_void(claim)
 
     def _opposed_to(self, claim: ClaimRow, relations: list[str]) -> list[ClaimRow]:
-        """The claims of the other sign whose objects may be this one's, in order."""
+        """Return the claims of the other sign whose objects may be this one's, in order."""
         objects = (*self.names.group(claim.object_key), *classes_of(claim.object))
         heads = ("", *map(head_term, objects))
         subjects = self.names.group(claim.subject_key)
@@ -235,7 +238,7 @@ def _without(periods: Periods, cut_from: int, cut_to: int) -> Periods:
 
 
 def _inherited(periods: Periods, restatement: ClaimRow) -> Periods:
-    """What remains of a claim's periods, if it held throughout the start of its restatement."""
+    """Return the rest of a claim's periods, if it held throughout its restatement's start."""
     for at, (start, stop) in enumerate(periods):
         if start <= restatement.valid_from and restatement.precedence < stop:
             return [(restatement.valid_from, stop), *periods[at + 1 :]]

@@ -39,7 +39,7 @@ class VoidClaims:
         return bool(self.cancellation(claim)) or (is_guess(claim) and self._is_outweighed(claim))
 
     def cancellation(self, claim: ClaimRow) -> ClaimRow | None:
-        """What called it off, or the plan that it is part of, as leaving is part of moving."""
+        """Return the claim that called off this plan, or a plan that it is part of."""
         if not is_plan(claim):
             return None
         if claim.seq not in self._cancellations:
@@ -86,7 +86,10 @@ class VoidClaims:
         )
 
     def _stands(self, known: ClaimRow, guess: ClaimRow) -> bool:
-        """Whether nothing had ended a claim by the time of a guess, as a divorce would."""
+        """Return whether a claim still held at the time of a guess.
+
+        A divorce, say, would end it.
+        """
         enders = (known.relation, *self._reader.ontology.get(known.relation).ended_by_not)
         rows = (row for relation in enders for row in self._of(known.subject_key, relation))
         ends = (row for row in rows if row.negated and row > known and row.said_at <= guess.said_at)

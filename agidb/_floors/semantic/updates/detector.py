@@ -48,7 +48,7 @@ class UpdateDetector:
         return Linker(self._context)
 
     def is_own(self, text: str, start: int, end: int) -> bool:
-        """Whether a sentence of a text is the speaker's own, and meant literally."""
+        """Return whether a sentence of a text is the speaker's own, and meant literally."""
         return (self._model() or ngrams).is_own(text, start, end)
 
     def after_write(self, id: str) -> None:
@@ -78,11 +78,11 @@ class UpdateDetector:
         return len(waiting)
 
     def waiting(self, snapshot: Snapshot) -> int:
-        """The length of the queue. A store that nothing would judge has none."""
+        """Return the length of the queue. A store that nothing would judge has none."""
         return verdicts.count_waiting(snapshot) if self._has_judge() else 0
 
     def may_replace(self, timeline: Timeline, later: EpisodeRow) -> list[EpisodeRow]:
-        """The earlier episodes that this one puts in doubt, likeliest first."""
+        """Return the earlier episodes that this one puts in doubt, likeliest first."""
         snapshot, encoder = timeline.snapshot, self._context.store.settings.encoder
         found = verdicts.by_episode(snapshot, later.seq, timeline.known_at)
         doubts = [(one.chance, one.earlier) for one in found if one.claim is None]
@@ -101,7 +101,7 @@ class UpdateDetector:
         return bool(self._context.judge or self._opinion)
 
     def _is_ready(self) -> bool:
-        """Whether it can judge. The first time that a store finds the model missing, it says so."""
+        """Return whether it can judge. Warn the first time that a store finds the model missing."""
         context = self._context
         if not context.can_encode or context.judge is None:
             return context.can_encode and self._opinion is not None
@@ -118,7 +118,7 @@ class UpdateDetector:
         return True
 
     def _judge(self, seqs: Sequence[int], until: int | None, threads: int) -> None:
-        """The judge reads outside the write lock. A user's own may not be safe in threads."""
+        """Judge outside the write lock, then save. A user's judge may not be safe in threads."""
         with ThreadPoolExecutor(threads) as pool:
             spread: Map = pool.map if threads > 1 and not self._opinion else map
             by_episode, by_pair = (spread, map) if len(seqs) > 1 else (map, spread)
@@ -129,7 +129,7 @@ class UpdateDetector:
                     verdicts.save(transaction, later, found)
 
     def _verdicts_around(self, until: int | None, each: Map, seq: int) -> dict[int, list[Verdict]]:
-        """An episode's, and anew those of the episodes up to `until` that it arrived after."""
+        """Judge an episode, and again the later ones up to `until` that it arrived after."""
         with self._context.read_own(signatures=True) as snapshot:
             ontology = self._vocabulary.ontology(snapshot)
             timeline = Timeline(snapshot, ontology, self._context.user, NOW_KNOWN)
@@ -140,7 +140,10 @@ class UpdateDetector:
             return {one: list(self._verdicts(timeline, row, each)) for one, row in rows.items()}
 
     def _verdicts(self, timeline: Timeline, later: EpisodeRow, each: Map) -> Iterator[Verdict]:
-        """A pair that has a verdict keeps it, and one that the claims settle needs none."""
+        """Yield an episode's verdicts.
+
+        A pair keeps a stored one, and needs none if claims settle it.
+        """
         snapshot = timeline.snapshot
         links = {
             (link.earlier.seq, later.seq, link.question, *link.span, link.later_span[0]): link
@@ -163,7 +166,10 @@ class UpdateDetector:
                     yield Verdict(*pair, claim.id, chance, reading)
 
     def _read(self, later: EpisodeRow, link: UpdateLink) -> float | None:
-        """None if nobody can tell. The user's judge settles all that the model cannot rule out."""
+        """Return the chance of an update, or None if nobody can tell.
+
+        The user's judge settles all that the model cannot rule out.
+        """
         model = self._model()
         chance = model.replaces(link.text, link.later_text) if model else None
         if model and chance and chance >= PLAUSIBLE:
@@ -177,7 +183,7 @@ class UpdateDetector:
         return chance
 
     def _reaches(self, claim: ClaimRow, link: UpdateLink) -> bool:
-        """Whether this claim is what changed: a new hour for a pill does not end taking it."""
+        """Return whether this claim is what changed: a pill's new hour does not end taking it."""
         text = claim_as_text(claim, self._context.first_person(link.earlier.speaker))
         if self._opinion and (supports := self._opinion(text, link.later_text)) is not None:
             return not supports
@@ -190,7 +196,10 @@ class UpdateDetector:
 
 
 def _ceiling(claim: ClaimRow) -> float:
-    """A plan may yet fall through, and nobody here knows whether "PureGym" is an employer."""
+    """Return the highest chance that a claim allows an update.
+
+    A plan may yet fall through, and nobody here knows whether "PureGym" is an employer.
+    """
     if is_guess(claim) and not claim.object.islower():
         return PLAUSIBLE
     return LIKELY if is_plan(claim) else 1
@@ -202,7 +211,12 @@ def _claims_in(timeline: Timeline, link: UpdateLink) -> list[ClaimRow]:
 
 
 def _chances(read: Sequence[tuple[UpdateLink, float]]) -> list[float]:
-    """Of one episode's links, each with its reading. One of 0 or 1 is somebody's last word."""
+    """Turn the judge's reading of each of an episode's links into the chance of an update.
+
+    The judge sees a pair alone, and is quick to take any news for news of whatever it is shown. So
+    a loose link counts against a pair, and so does a better target for the same sentence. A reading
+    of 0 or 1 is final.
+    """
     odds = [_log_odds(link, reading) if 0 < reading < 1 else -math.inf for link, reading in read]
     best: dict[tuple[int, int], float] = {}
     for (link, _), own in zip(read, odds, strict=True):

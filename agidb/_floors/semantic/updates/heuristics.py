@@ -1,4 +1,4 @@
-"""What can be told of a pair of texts without the judge, and how a claim is put to it."""
+"""Estimating an update from words alone, and wording a claim for the judge."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ _NEAR = 0.2  # to the statement and the cue; the words that were learned are Eng
 
 
 def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequence[float]) -> float:
-    """That `later` replaces `earlier`, on the scale of a verdict, and at most likely.
+    """Return the chance that `later` replaces `earlier`, on a verdict's scale, up to `LIKELY`.
 
     Denying it for some occasions ("not on Fridays") replaces nothing.
     """
@@ -46,7 +46,7 @@ def uncued_chance(encoder: str, earlier: str, later: str, similarity: float) -> 
 
 
 def hold_together(timeline: Timeline, earlier: int, later: EpisodeRow) -> bool:
-    """Whether the claims leave words nothing to add: they settle the pair, or lengthen a list."""
+    """Return whether the claims already settle a pair, or show that it only lengthens a list."""
     if timeline.relates(earlier, later.seq):
         return True
     return not announces_change(later.text) and any(
@@ -56,7 +56,7 @@ def hold_together(timeline: Timeline, earlier: int, later: EpisodeRow) -> bool:
 
 
 def claim_as_text(claim: Claim | ClaimRow, speaker: str) -> str:
-    """As in "I lives in Leeds". The judge has learned this form."""
+    """Word a claim as "I lives in Leeds", the form that the judge was trained on."""
     subject = "I" if claim.subject == speaker else claim.subject.replace(f"{speaker}'s", "my")
     words = (subject, "not" * claim.negated, claim.predicate.replace("_", " "), claim.object)
     return " ".join(filter(None, words))

@@ -29,7 +29,7 @@ Floats = NDArray[np.float32]
 CharSpan = tuple[int, int]
 
 MAX_LINKS = 8
-"""For one episode. Each costs a run of the judge."""
+"""The most for one episode. Each costs a run of the judge."""
 MIN_SCORE = -6.0
 
 _OF_A_FACT = 4.5  # such a statement would be an exact answer, so it is linked on far less
@@ -45,7 +45,7 @@ _UNFITTED_SCALE, _UNFITTED_OFFSET = 14.0, -8.0
 class UpdateLink(NamedTuple):
     earlier: EpisodeRow
     span: CharSpan
-    """Of its sentence."""
+    """Where the earlier sentence is in its episode."""
     later_span: CharSpan
     later_text: str
     """The later sentence, with as much of its surroundings as may be needed to understand it."""
@@ -53,7 +53,7 @@ class UpdateLink(NamedTuple):
     """The episode that `later_text` opens with, if it is a reply."""
     score: float
     similarity: float
-    """Of the two sentences' prefixes."""
+    """The similarity of the two sentences' prefixes."""
 
     @property
     def text(self) -> str:
@@ -68,7 +68,10 @@ class _Sentence(NamedTuple):
 
 
 def may_update(context: Context, later: EpisodeRow, earlier: EpisodeRow, of_self: bool) -> bool:
-    """Whether order, owners and speakers allow it. Only its speaker updates what is `of_self`."""
+    """Return whether order, owners and speakers allow an update.
+
+    Only its own speaker updates what is `of_self`.
+    """
     if earlier.order >= later.order or _is_prose(later) or _is_prose(earlier):
         return False
     new, old = _owner_of(later), _owner_of(earlier)
@@ -80,12 +83,12 @@ def may_update(context: Context, later: EpisodeRow, earlier: EpisodeRow, of_self
 
 
 def _is_prose(row: EpisodeRow) -> bool:
-    """An assistant's long answers explain things, and report no change."""
+    """Return whether this is an assistant's long answer, which explains and reports no change."""
     return row.speaker in _MACHINES and row.starts is not None
 
 
 class Linker:
-    """With an encoder that it was not fitted for, a score is a plain similarity."""
+    """Finds and scores links. With an encoder it was not fitted for, a score is a similarity."""
 
     def __init__(self, context: Context) -> None:
         self._context, settings = context, context.store.settings
@@ -98,7 +101,10 @@ class Linker:
             self._fit["lasting, hidden"] = np.vstack([self._decoder @ hidden[:-1], hidden[-1]])
 
     def links(self, timeline: Timeline, later: EpisodeRow) -> list[UpdateLink]:
-        """Best first. Of episodes that repeat each other, the latest stands for all."""
+        """Return an episode's links, best first.
+
+        Of repeated episodes, the latest stands for all.
+        """
         snapshot = timeline.snapshot
         store, scope = snapshot.slots, Scope(snapshot.space_numbers, until=later.at + 1)
         found: list[tuple[float, int, _Sentence]] = []
@@ -119,7 +125,7 @@ class Linker:
         return list(islice(self._distinct(snapshot, later, found), MAX_LINKS))
 
     def later_episodes(self, snapshot: Snapshot, earlier: EpisodeRow, until: int) -> list[int]:
-        """Those said up to a time that may link to this one, which has arrived after them."""
+        """Return the episodes said by `until` that may update this one, which arrived late."""
         scope = Scope(snapshot.space_numbers, since=earlier.at, until=until + 1)
         own = np.arange(min(earlier.passages, _MAX_RELINKED), dtype=np.uint32) + earlier.first_slot
         reply = _question_in(earlier) and episodes.adjacent_turn(snapshot, earlier, before=False)
@@ -136,7 +142,7 @@ class Linker:
         return sorted(best, key=best.__getitem__, reverse=True)[:_MAX_RELINKED]
 
     def _scores(self, later: Floats, earlier: Floats) -> Floats:
-        """A row for each later gist, and a column for the signs of each earlier prefix."""
+        """Score each later gist (rows) against the signs of each earlier prefix (columns)."""
         near = _matmul(_matmul(self._query(later), self._decoder.T), earlier.T)
         if not self._fit:
             return near + _UNFITTED_OFFSET
@@ -148,7 +154,7 @@ class Linker:
         return _matmul(later, self._fit["to earlier"]) + self._fit["to earlier, bias"]
 
     def _prior(self, name: str, inputs: Floats) -> Floats:
-        """A network of one hidden layer. The last row of each matrix is its bias."""
+        """Run a network of one hidden layer. The last row of each matrix is its bias."""
         hidden, output = self._fit[f"{name}, hidden"], self._fit[f"{name}, output"]
         prior: Floats = np.maximum(_matmul(inputs, hidden[:-1]) + hidden[-1], 0) @ output[:-1]
         prior += output[-1]
@@ -158,7 +164,7 @@ class Linker:
         return self._context.signer.projection.prefix(vector)
 
     def _sentences(self, snapshot: Snapshot, row: EpisodeRow) -> Iterator[_Sentence]:
-        """A short first sentence comes a second time, with the question that it answers."""
+        """Yield the sentences. A short first one comes again, with the question that it answers."""
         signer, text = self._context.signer, row.text[:_MAX_CHARACTERS]
         if _is_prose(row) or not (sentences := list(split_sentences(text))):
             return
@@ -176,7 +182,7 @@ class Linker:
                 yield _Sentence(spans[at], joined, asked[0], gist_of(signer.vectors(words)))
 
     def _question(self, snapshot: Snapshot, reply: EpisodeRow) -> tuple[int, str] | None:
-        """The turn before, and its last sentence, if somebody else ended it with a question."""
+        """Return the turn before and its last sentence, if that is somebody else's question."""
         turn = episodes.adjacent_turn(snapshot, reply, before=True)
         asked = turn and turn.speaker != reply.speaker and _question_in(turn)
         return (turn.seq, asked) if turn and asked else None
@@ -212,7 +218,7 @@ class Linker:
     def _closest(
         self, row: EpisodeRow, slot: int, detail: NDArray[np.uint8], gist: Floats
     ) -> CharSpan:
-        """The sentence of a passage whose words' lanes are nearest to a later sentence."""
+        """Return the sentence of a passage whose words' lanes are nearest to a later sentence."""
         (query,) = self._context.signer.projection.lanes(self._query(gist)[np.newaxis])
         differing = np.unpackbits(detail.reshape(LANES, -1) ^ query, axis=1).sum(axis=1)
         lanes = iter((1 - 2 * differing / LANE_BITS).tolist())
@@ -225,7 +231,7 @@ class Linker:
 
 
 def _stating(timeline: Timeline, slots: set[int]) -> set[int]:
-    """Those that are a brief statement of a fact with one value, such as a home or an employer."""
+    """Return the slots that briefly state a fact with one value, such as a home or an employer."""
     rows = timeline.snapshot.slots.rows(np.array(list(slots), np.uint32))
     brief = dict(rows[rows["length"] <= _BRIEF][["episode", "first"]].tolist())
     stated = claims.of_episodes(timeline.snapshot, brief, implied=False)
@@ -235,14 +241,14 @@ def _stating(timeline: Timeline, slots: set[int]) -> set[int]:
 
 
 def gist_of(vectors: Floats) -> Floats:
-    """The direction of some words' vectors together."""
+    """Return the direction of some words' vectors together."""
     gist: Floats = vectors.sum(axis=0)
     gist /= np.linalg.norm(gist)
     return gist
 
 
 def decoder(projection: bytes, dimensions: int) -> Floats:
-    """The matrix that takes a prefix's signs back to about the unit vector it was made from."""
+    """Return the matrix that takes a prefix's signs back to roughly its original unit vector."""
     rows = np.frombuffer(projection, np.int8).reshape(-1, dimensions)[:PREFIX_BITS]
     matrix: Floats = rows.astype(np.float32)
     matrix /= np.linalg.norm(np.sign(matrix[:, 0]) @ matrix)
@@ -255,7 +261,7 @@ def signs_of(prefixes: NDArray[np.uint8]) -> Floats:
 
 
 def _matmul(rows: Floats, matrix: Floats) -> Floats:
-    """The product, without BLAS, whose idle threads would spin while the judge runs."""
+    """Multiply without BLAS, whose idle threads would spin while the judge runs."""
     product: Floats = np.einsum("...j,jk->...k", rows, matrix)
     return product
 
@@ -265,13 +271,13 @@ def _signs(snapshot: Snapshot, slots: NDArray[np.uint32]) -> Floats:
 
 
 def _question_in(turn: EpisodeRow) -> str | None:
-    """Its last sentence, if that is a question."""
+    """Return a turn's last sentence, if that is a question."""
     tail = turn.text.rstrip()[-_LONGEST_QUESTION:]
     return tail[sentence_spans(tail)[-1][0] :] if tail.endswith("?") else None
 
 
 def _surrounded(text: str, spans: list[CharSpan], at: int) -> str:
-    """A sentence, and if it is short, the one before and the one after, as far as they fit."""
+    """Return a sentence, with the one before and the one after if they are all short."""
     start, end = spans[at]
     if at and end - spans[at - 1][0] <= _SHORT:
         start = spans[at - 1][0]
@@ -281,7 +287,7 @@ def _surrounded(text: str, spans: list[CharSpan], at: int) -> str:
 
 
 def _owner_of(row: EpisodeRow) -> object:
-    """Equal for episodes of one person. None for those that no adapter has set apart."""
+    """Return an episode's owner, where an adapter keeps many people in a namespace, or None."""
     if row.source not in ("mem0", "openai-agents", "langgraph"):
         return None
     fields = row.parsed_metadata()
@@ -292,6 +298,6 @@ def _owner_of(row: EpisodeRow) -> object:
 
 
 def _person_of(context: Context, row: EpisodeRow, owner: object) -> object:
-    """Whom its "I" stands for: the speaker "user" is its owner, if it has one."""
+    """Return whom an episode's "I" stands for. The speaker "user" is its owner, if it has one."""
     person = context.first_person(row.speaker)
     return owner if owner and person == context.user else person
