@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from agidb._floors.episodic.media import Multimodal
     from agidb._forgetting import Forgetting, Retention
     from agidb._forgetting.audit import Audit
-    from agidb._maintenance.api import Upkeep
+    from agidb._maintenance.api import Maintenance
     from agidb._maintenance.consolidation import Consolidation
     from agidb._transfer.api import Archive
     from agidb.types.importing import ImportReport
@@ -253,10 +253,10 @@ class Parts:
         return Retention(self.context, self.forgetting)
 
     @cached_property
-    def upkeep(self) -> "Upkeep":
-        from agidb._maintenance.api import Upkeep
+    def upkeep(self) -> "Maintenance":
+        from agidb._maintenance.api import Maintenance
 
-        return Upkeep(self.context, self.episodic, self._detector)
+        return Maintenance(self.context, self.episodic, self._detector)
 
     @cached_property
     def archive(self) -> "Archive":

@@ -1,7 +1,8 @@
 """Unlearning, restoring and erasing.
 
-`targets` turns a request into the rows that it covers, `cascade` adds all that depends on them,
-and `moving` takes them away, brings them back or deletes them.
+`targets` turns a request into the rows that it covers, `plan` adds all that depends on them,
+`removal` hides, restores or deletes them, and `report` says what changed. A concept is found by
+`concept`, with the four modules on names.
 """
 
 from agidb._forgetting.retention import Retention

@@ -10,13 +10,12 @@ from agidb._context import USER
 from agidb._encode.words import fold
 from agidb._floors.semantic.facts.aliases import PERSON, Names
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN
-from agidb._forgetting.name_matching import Name, Naming
-from agidb._forgetting.name_search import Row, Sightings, sightings
-from agidb._forgetting.people import NO_SIGN, FullName, Sign
+from agidb._forgetting.full_names import NO_MATCH, FullName, NameMatch
+from agidb._forgetting.name_matching import Name, NameSet
+from agidb._forgetting.name_search import NameHits, Row, find_name, variants
 from agidb._forgetting.plan import Cause, Plan
 from agidb._forgetting.repeats import take_repeated_frames
-from agidb._forgetting.ties import Ties, pronoun_turns
-from agidb._forgetting.variants import variants
+from agidb._forgetting.short_names import ShortNameResolver, pronoun_turns
 from agidb._language.name_keys import acronym, first_name, name_key
 from agidb._store.forgetting import reach
 from agidb._store.store import Snapshot
@@ -28,7 +27,7 @@ _VARIES = Cause("has another form of the concept")
 _AS_A_LOGIN = r"(?:[/\\@~=(]|\b(?:user|username|login):? ){0}\b|\b{0}@"
 
 
-def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Naming:
+def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> NameSet:
     group = _group(snapshot, concept, user)
     spellings = {} if name_key(concept) in SELF_NAMES else {concept: Name(concept)}
     keys = set()
@@ -48,35 +47,39 @@ def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> Nam
     firsts = (firsts | {person.first for person in people}) - {name_key(concept)}
     given = {one: name for one, name in spellings.items() if name_key(one) in firsts}
     guesses = {} if given else _guesses(snapshot, written, type)
-    whole = Naming(name for one, name in spellings.items() if one not in given)
-    short = Naming((given | guesses).values())
+    whole = NameSet(name for one, name in spellings.items() if one not in given)
+    short = NameSet((given | guesses).values())
 
-    seen = sightings(snapshot, whole, short, people, [*spellings, *guesses])
-    signs = NO_SIGN
-    for sign in seen.signs.values():
-        signs |= sign
-    enough = Sign.WHOLE if Sign.RELATIVE in signs else Sign.WHOLE | Sign.INITIALLED
-    enough |= Sign.FIRST | Sign.UNSURE if given else NO_SIGN
-    named = [row for row, sign in seen.signs.items() if sign & enough]
+    hits = find_name(snapshot, whole, short, people, [*spellings, *guesses])
+    kinds = NO_MATCH
+    for kind in hits.kinds.values():
+        kinds |= kind
+    enough = (
+        NameMatch.WHOLE if NameMatch.RELATIVE in kinds else NameMatch.WHOLE | NameMatch.INITIALLED
+    )
+    enough |= NameMatch.FIRST | NameMatch.UNSURE if given else NO_MATCH
+    named = [row for row, kind in hits.kinds.items() if kind & enough]
     _take(snapshot, plan, named, _NAMES)
     plan.take("episodes", reach.mentioning(snapshot, keys), _NAMES)
     for name in guesses.values():
-        ties = Ties(snapshot, seen, whole, name, keys, type_is_known=type is not None)
-        _take(snapshot, plan, ties.rows(), _TIED)
-    if Sign.RELATIVE not in signs:
-        _take(snapshot, plan, _known_logins(seen, named, people), _TIED)
+        resolver = ShortNameResolver(
+            snapshot, hits, whole, name, keys, type_is_known=type is not None
+        )
+        _take(snapshot, plan, resolver.rows(), _TIED)
+    if NameMatch.RELATIVE not in kinds:
+        _take(snapshot, plan, _known_logins(hits, named, people), _TIED)
     certain, similar = variants(snapshot, written.values(), is_person=type == PERSON)
     _take(snapshot, plan, certain, _VARIES)
     take_repeated_frames(snapshot, plan)
 
-    parts = [row for row, sign in seen.signs.items() if sign != Sign.RELATIVE]
+    parts = [row for row, kind in hits.kinds.items() if kind != NameMatch.RELATIVE]
     if type == PERSON or (people and not type):
         similar += pronoun_turns(snapshot, plan.rows["episodes"])
     plan.doubtful = _by_table(snapshot, [*parts, *similar, *_longer(snapshot, group, user)])
-    looked_for = [*spellings, *(guesses if type and Sign.NAMESAKE not in signs else ())]
+    looked_for = [*spellings, *(guesses if type and NameMatch.NAMESAKE not in kinds else ())]
     plan.names = tuple({name_key(one): one for one in reversed(looked_for)}.values())[::-1]
     logins = (Name(login) for person in people for login in person.logins)
-    return Naming([*whole.names, *short.names, *logins], mask_each_word=True)
+    return NameSet([*whole.names, *short.names, *logins], mask_each_word=True)
 
 
 def _take(snapshot: Snapshot, plan: Plan, rows: Iterable[Row], cause: Cause) -> None:
@@ -100,14 +103,14 @@ def _guesses(snapshot: Snapshot, written: dict[str, str], type: str | None) -> d
     }
 
 
-def _known_logins(seen: Sightings, named: list[Row], people: list[FullName]) -> list[Row]:
+def _known_logins(hits: NameHits, named: list[Row], people: list[FullName]) -> list[Row]:
     """The rows with a user name that a record which names the person has too."""
 
     def has(row: Row, login: str) -> bool:
         pattern = _AS_A_LOGIN.format(re.escape(login))
-        return any(re.search(pattern, fold(text)) for text in seen.texts[row])
+        return any(re.search(pattern, fold(text)) for text in hits.texts[row])
 
-    rows = [row for row, sign in seen.signs.items() if Sign.LOGIN in sign]
+    rows = [row for row, kind in hits.kinds.items() if NameMatch.LOGIN in kind]
     logins = [login for person in people for login in person.logins] if rows else []
     known = [login for login in logins if any(has(row, login) for row in named)]
     return [row for row in rows if any(has(row, login) for login in known)]
@@ -121,7 +124,7 @@ def _longer(snapshot: Snapshot, group: dict[str, str], user: str) -> list[Row]:
     if not longer:
         return []
     people = [person for one in longer if (person := FullName.of(one, None))]
-    return [*sightings(snapshot, Naming(map(Name, longer)), Naming([]), people, longer).signs]
+    return [*find_name(snapshot, NameSet(map(Name, longer)), NameSet([]), people, longer).kinds]
 
 
 def _type(snapshot: Snapshot, group: dict[str, str], user: str) -> str | None:

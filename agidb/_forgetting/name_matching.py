@@ -98,7 +98,7 @@ class Name:
         return bool(_IDENTIFIER_AFTER.match(after)) or (cased[start].isupper() and not is_a_verb)
 
 
-class Naming:
+class NameSet:
     """The names of one thing."""
 
     def __init__(self, names: Iterable[Name], *, mask_each_word: bool = False) -> None:

@@ -7,9 +7,8 @@ from itertools import groupby
 
 from agidb._base import secrets
 from agidb._encode.words import fold, split_words
-from agidb._forgetting.cascade import unheld_terms
-from agidb._forgetting.name_matching import Naming
-from agidb._forgetting.plan import Plan
+from agidb._forgetting.name_matching import NameSet
+from agidb._forgetting.plan import Plan, unheld_terms
 from agidb._store.forgetting import reach
 from agidb._store.forgetting.reasons import HOMES, MASK
 from agidb._store.index import postings
@@ -25,7 +24,7 @@ _CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d_]).{6,}|\D*(?:\d\D*){6,}|.+@.+|.*\w[!#$
 _GROUPING = re.compile(r"(?<=\d)[\s().-]{1,2}(?=\d)")
 
 
-def safe_reason(snapshot: Snapshot, plan: Plan, naming: Naming, reason: str) -> str:
+def safe_reason(snapshot: Snapshot, plan: Plan, naming: NameSet, reason: str) -> str:
     """The reason without credentials, the target's names, and words that go with the plan.
 
     Call it before the plan's records go.

@@ -21,7 +21,7 @@ from agidb._store.store import Snapshot
 _CODE = re.compile(r"(?=.*\d.*\d.*\d.*\d.*\d)\d+|(?=.*\d)(?=.*[a-z]{3}).{6,}")
 
 
-class _Said(NamedTuple):
+class _Text(NamedTuple):
     table: str
     seq: int
     digest: int
@@ -55,13 +55,13 @@ def take_repeated_frames(snapshot: Snapshot, plan: Plan) -> None:
         _take_same(plan, _episodes(snapshot, plan.rows["episodes"]), frames)
 
 
-def _take_same(plan: Plan, asked: list[_Said], others: list[_Said]) -> None:
+def _take_same(plan: Plan, asked: list[_Text], others: list[_Text]) -> None:
     """A bare "Yes" answers another question, and other metadata may mean another person."""
-    originals: dict[int, list[_Said]] = {}
+    originals: dict[int, list[_Text]] = {}
     for one in asked:
         originals.setdefault(one.digest, []).append(one)
     for other in others:
-        if other.digest not in originals or not _telling_terms(other.text):
+        if other.digest not in originals or not _content_terms(other.text):
             continue
         for one in originals[other.digest]:
             if all(other.fields.get(name, value) == value for name, value in one.fields.items()):
@@ -71,9 +71,9 @@ def _take_same(plan: Plan, asked: list[_Said], others: list[_Said]) -> None:
             plan.doubtful.setdefault(other.table, []).append(other.seq)
 
 
-def _list_similar(snapshot: Snapshot, plan: Plan, asked: list[_Said], frames: list[_Said]) -> None:
+def _list_similar(snapshot: Snapshot, plan: Plan, asked: list[_Text], frames: list[_Text]) -> None:
     """Those that have all the terms of a text, or one of its codes."""
-    wanted = {terms for one in asked if (terms := _telling_terms(one.text))}
+    wanted = {terms for one in asked if (terms := _content_terms(one.text))}
     wanted |= {frozenset([code]) for one in asked for code in _codes(one.text)}
     counts = postings.counts(snapshot, {term for terms in wanted for term in terms})
     by_rarest: dict[str, list[frozenset[str]]] = {}
@@ -86,7 +86,7 @@ def _list_similar(snapshot: Snapshot, plan: Plan, asked: list[_Said], frames: li
             plan.doubtful.setdefault(other.table, []).append(other.seq)
 
 
-def _telling_terms(text: str) -> frozenset[str]:
+def _content_terms(text: str) -> frozenset[str]:
     """None for a bare reply."""
     words = [word for _, word in split_words(text) if word.term]
     is_bare = all(word.folded in LEAD_INS or word.term == "thank" for word in words)
@@ -98,12 +98,12 @@ def _codes(text: str) -> set[str]:
     return set(filter(_CODE.fullmatch, terms))
 
 
-def _episodes(snapshot: Snapshot, seqs: Collection[int]) -> list[_Said]:
+def _episodes(snapshot: Snapshot, seqs: Collection[int]) -> list[_Text]:
     columns = "seq, first_slot, text, metadata, facts_given"
     rows = sorted(reach.among(snapshot, "episodes", columns, "seq", seqs))
     digests = snapshot.slots.rows(np.array([row[1] for row in rows], np.uint32))["digest"]
     found = {
-        seq: _Said("episodes", seq, digest, text, json.loads(metadata or "{}"))
+        seq: _Text("episodes", seq, digest, text, json.loads(metadata or "{}"))
         for (seq, _, text, metadata, _), digest in zip(rows, digests.tolist(), strict=True)
     }
     given = [row[0] for row in rows if row[4]]  # such facts are part of what was said
@@ -113,8 +113,8 @@ def _episodes(snapshot: Snapshot, seqs: Collection[int]) -> list[_Said]:
     return list(found.values())
 
 
-def _frames(snapshot: Snapshot) -> list[_Said]:
+def _frames(snapshot: Snapshot) -> list[_Text]:
     return [
-        _Said("frames", seq, digest_of(text, speaker, None), text, json.loads(metadata or "{}"))
+        _Text("frames", seq, digest_of(text, speaker, None), text, json.loads(metadata or "{}"))
         for seq, text, speaker, metadata in reach.passing_texts(snapshot)
     ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from agidb._base import arguments
 from agidb._base.keywords import strict_keywords
 from agidb._context import Context
-from agidb._forgetting.name_matching import Naming
+from agidb._forgetting.name_matching import NameSet
 from agidb._forgetting.plan import Cause, Plan
 from agidb._forgetting.unlearning import Forgetting
 from agidb._store.forgetting import reach, scrubbing, shadows, tombstones, unlearnings
@@ -59,11 +59,11 @@ class Retention:
         """
         cause = None if arguments.checked_flag("everywhere", everywhere) else tombstones.LOCAL
 
-        def choose(snapshot: Snapshot, plan: Plan) -> Naming:
+        def choose(snapshot: Snapshot, plan: Plan) -> NameSet:
             if everywhere and isinstance(snapshot, Transaction):
                 tombstones.make_final(snapshot, None)
             for table in shadows.ROOTS:
                 plan.take(table, reach.everything(snapshot, table), Cause("is in the namespace"))
-            return Naming([])
+            return NameSet([])
 
         return self._forgetting.forget(choose, reason, True, dry_run, cause)

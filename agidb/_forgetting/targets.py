@@ -9,10 +9,10 @@ from agidb._base import arguments
 from agidb._floors.semantic import atoms
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._forgetting.concept import take_concept
-from agidb._forgetting.name_matching import Name, Naming
+from agidb._forgetting.name_matching import Name, NameSet
 from agidb._forgetting.plan import Cause, Plan
 from agidb._forgetting.repeats import take_repeats
-from agidb._forgetting.reversals import revived_facts
+from agidb._forgetting.report import revived_facts
 from agidb._store.forgetting import reach, tombstones
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims
@@ -65,7 +65,7 @@ def checked_target(
     return Target("ids", ids=tuple(dict.fromkeys(listed)), repeats=with_repeats)
 
 
-def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> Naming:
+def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> NameSet:
     """Returns the names that the audit must not keep."""
     snapshot, label = timeline.snapshot, target.label
     if target.kind == "concept":
@@ -74,10 +74,10 @@ def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> Na
         _take_ids(timeline, plan, target.ids, target.repeats)
         twins = imported.twins(snapshot, plan.rows["episodes"])
         plan.take("episodes", twins, Cause("is a copy of one asked for"))
-        naming = Naming([])
+        naming = NameSet([])
     else:
         _take_labelled(snapshot, plan, target.kind, label)
-        naming = Naming([Name(label)])
+        naming = NameSet([Name(label)])
     plan.revived = revived_facts(timeline, plan.rows["episodes"])
     return naming
 

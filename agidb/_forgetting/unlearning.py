@@ -1,30 +1,28 @@
-"""`db.unlearn` and `db.restore`."""
+"""`db.unlearn` and `db.restore`, and erasing what has expired."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from agidb._base import arguments
-from agidb._base.instants import DAY
+from agidb._base.instants import DAY, LATEST
 from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._forgetting import expiry
-from agidb._forgetting.cascade import cascade
-from agidb._forgetting.expiry import RESTORABLE_DAYS
-from agidb._forgetting.moving import Mover
-from agidb._forgetting.name_matching import Naming
-from agidb._forgetting.plan import Cause, Plan
+from agidb._forgetting.name_matching import NameSet
+from agidb._forgetting.plan import Cause, Plan, cascade
 from agidb._forgetting.redaction import safe_reason
-from agidb._forgetting.summary import Summary, summarise
+from agidb._forgetting.removal import Remover
+from agidb._forgetting.report import Summary, summarise
 from agidb._forgetting.targets import checked_target, take_target
 from agidb._store import times
 from agidb._store.code.graphs import delete_graphs
 from agidb._store.forgetting import reach, scrubbing, tombstones, unlearnings
 from agidb._store.forgetting.tombstones import LOCAL
-from agidb._store.store import Snapshot, Transaction
+from agidb._store.store import MAX_CLOCK_SKEW, Snapshot, Transaction
 from agidb._store.tables import audit, events
 from agidb._store.transfer import imported
 from agidb._store.transfer.finding import Unlearned
@@ -49,11 +47,12 @@ _BEYOND_REACH = (
     "disk blocks that the file system has freed but not overwritten",
 )
 
-NOTHING_PRIVATE = Naming([])
+NOTHING_PRIVATE = NameSet([])
 """What a choice returns when the reason is agidb's own."""
 
-Choice = Callable[[Snapshot, Plan], Naming]
+Choice = Callable[[Snapshot, Plan], NameSet]
 """Puts what a request covers into a plan, and returns the names to keep out of the audit."""
+RESTORABLE_DAYS = 30
 
 
 class Forgetting:
@@ -77,7 +76,7 @@ class Forgetting:
 
         others: list[str] = []
 
-        def choose(snapshot: Snapshot, plan: Plan) -> Naming:
+        def choose(snapshot: Snapshot, plan: Plan) -> NameSet:
             if target.kind != "ids":  # an id is in one namespace
                 others.extend({*imported.all_namespaces(snapshot)} - {self._context.namespace})
             elif erase and isinstance(snapshot, Transaction):  # some may have expired here already
@@ -178,7 +177,7 @@ class Forgetting:
         """Erase what is due, and get what has been erased out of the files."""
         context = self._context
         context.store.require_writable()
-        find = partial(expiry.due, retention=retention, trust_clock=trust_clock)
+        find = partial(_find_due, retention=retention, trust_clock=trust_clock)
         with context.read_own() as snapshot:  # which seldom finds anything, and takes no lock
             due = find(snapshot, context.calendar.now())
         expired: dict[str, int] = {}
@@ -219,7 +218,7 @@ class Forgetting:
         rows = unlearnings.release_origins(transaction, origins)
         for table, seqs in released.items():
             rows[table] |= seqs
-        episodes, records = Mover(self._context, self._vocabulary, transaction).reveal(rows)
+        episodes, records = Remover(self._context, self._vocabulary, transaction).reveal(rows)
         back = {"episodes": episodes, "records": records}
         ids = {
             table: [id for (id,) in reach.among(transaction, table, "id", "seq", seqs)]
@@ -229,7 +228,7 @@ class Forgetting:
         counts["facts"] = len(reach.stated_in(transaction, episodes))
         audited = [*follows, *ids["episodes"], *ids["records"]]
         _, own_id = audit.append(transaction, "restore", ids=audited, counts=counts)
-        events.log(transaction, EventKind.RESTORED, detail=_told(own_id, len(episodes)))
+        events.log(transaction, EventKind.RESTORED, detail=_event_detail(own_id, len(episodes)))
         still_forgotten = len(rows["episodes"].difference(episodes))
         return RestoreReport(own_id, tuple(ids["episodes"]), dict(counts), still_forgotten, False)
 
@@ -248,13 +247,13 @@ class Forgetting:
         _, audit_id = audit.append(
             transaction, action, reason=reason, ids=ids, counts=summary.counts
         )
-        mover = Mover(self._context, self._vocabulary, transaction)
-        mover.hide(plan)
+        remover = Remover(self._context, self._vocabulary, transaction)
+        remover.hide(plan)
         if not erase:
             unlearnings.add(transaction, audit_id, cause or audit_id, plan.rows)
         elif any(plan.rows.values()):
-            mover.delete(plan, cause)
-        events.log(transaction, kind, detail=_told(audit_id, summary.counts["episodes"]))
+            remover.delete(plan, cause)
+        events.log(transaction, kind, detail=_event_detail(audit_id, summary.counts["episodes"]))
         return audit_id, summary
 
     def _tidy_up(self) -> bool:
@@ -273,7 +272,7 @@ class Forgetting:
         return False
 
 
-def _permanent_traces(snapshot: Snapshot, naming: Naming) -> list[str]:
+def _permanent_traces(snapshot: Snapshot, naming: NameSet) -> list[str]:
     """The places in the store that name the target and can never change."""
     words = reach.permanent_words(snapshot) if naming.names else []
     return [place for place, text in words if naming.is_in(text)]
@@ -312,5 +311,32 @@ def _restorable(transaction: Transaction, audit_id: str, now: int) -> int:
     raise ConflictError(f"{audit_id} {problem}, so it cannot be restored; observe the texts again")
 
 
-def _told(audit_id: str, episodes: int) -> str:
+def _event_detail(audit_id: str, episodes: int) -> str:
     return f"{audit_id}: {episodes:,} episode{'s' * (episodes != 1)}"
+
+
+class _Due(NamedTuple):
+    unlearnings: dict[int, str]
+    """The audit ids, by seq."""
+    rows: dict[str, set[int]]
+    postponed: int
+    """How many more the clock says are due, where the store's history cannot confirm it."""
+
+
+def _find_due(snapshot: Snapshot, now: int, *, retention: bool, trust_clock: bool) -> _Due:
+    def cutoffs(days: int) -> tuple[int, int]:
+        by_clock = now - days * DAY
+        return by_clock if trust_clock else times.expiry_cutoff(snapshot, now, days * DAY), by_clock
+
+    overdue, by_clock = (unlearnings.made_before(snapshot, at) for at in cutoffs(RESTORABLE_DAYS))
+    postponed, rows = len(by_clock) - len(overdue), {}
+    if retention and (days := unlearnings.retention_days(snapshot)):
+        certain, latest = cutoffs(days)
+        for table in ("episodes", "frames", "traces"):
+            rows[table] = set(reach.stored_before(snapshot, table, certain))
+            if latest > certain and table == "episodes":
+                postponed += len(reach.stored_before(snapshot, table, latest)) - len(rows[table])
+        if not times.is_ahead(snapshot, now):  # a recall under a wrong clock would never expire
+            sane = reach.stored_before(snapshot, "traces", now + MAX_CLOCK_SKEW)
+            rows["traces"] |= {*reach.stored_before(snapshot, "traces", LATEST)} - {*sane}
+    return _Due(overdue, {table: seqs for table, seqs in rows.items() if seqs}, postponed)

@@ -11,9 +11,9 @@ from agidb._floors.semantic.facts.extraction import ClaimWriter, Extracted
 from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._kernel import backend
 from agidb._language.times import find_times
+from agidb._maintenance import doctor
 from agidb._maintenance.backup import back_up
 from agidb._maintenance.compaction import compact
-from agidb._maintenance.doctor import checks
 from agidb._maintenance.reindexing import Rebuild
 from agidb._store import folder, integrity
 from agidb._store.store import Transaction
@@ -42,7 +42,7 @@ from agidb.types.reports import (
 _BATCH = 256
 
 
-class Upkeep:
+class Maintenance:
     def __init__(self, context: Context, episodic: Episodic, detector: UpdateDetector) -> None:
         self._context, self._episodic, self._detector = context, episodic, detector
 
@@ -54,15 +54,15 @@ class Upkeep:
                 if problems:  # and the other checks would only stumble over the same damage
                     return CheckReport(tuple(problems))
                 problems += integrity.index_problems(snapshot)
-            problems += checks.extraction_problems(self._context)
-            problems += checks.erasure_problems(self._context)
-            problems += checks.signature_problems(self._context)
+            problems += doctor.extraction_problems(self._context)
+            problems += doctor.erasure_problems(self._context)
+            problems += doctor.signature_problems(self._context)
         except DamagedStoreError as error:
             problems.append(str(error))
         return CheckReport(tuple(problems))
 
     def doctor(self, repair: bool = False) -> DoctorReport:
-        return checks.examine(self._context, bool(repair))
+        return doctor.examine(self._context, bool(repair))
 
     def backup(self, path: object) -> BackupReport:
         return back_up(self._context, path)

@@ -8,7 +8,7 @@ from pathlib import Path
 from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode.model_catalog import hashes_of
-from agidb._maintenance.rewriting import Donor, Rewrite
+from agidb._maintenance.signature_rewrite import Rewrite, SlotSource
 from agidb._store import maintenance
 from agidb._store.folder import checked_path, size_in_bytes
 from agidb._store.forgetting import scrubbing
@@ -32,18 +32,18 @@ def back_up(context: Context, path: object) -> BackupReport:
 
 
 def _copy(context: Context, folder: Path) -> int:
-    donors: list[Donor] = []
+    slot_sources: list[SlotSource] = []
     with ExitStack() as reading:
         try:
             snapshot = reading.enter_context(context.read(signatures=True))
-            donors.append(lambda _, held: placements.mapped(snapshot.slots, held))
+            slot_sources.append(lambda _, held: placements.mapped(snapshot.slots, held))
         except DamagedStoreError:  # so the copy's signatures come from the text
             snapshot = reading.enter_context(context.read())
         maintenance.copy_database(snapshot, folder)
     # The map outlives its snapshot. A slot that is erased meanwhile is signed from the copy's text.
     with closing(Store(folder, readonly=False, new_settings=None)) as copy:
         own = replace(context, store=copy, deferred=Deferred())  # what waits is the original's
-        rewrite = Rewrite(own, context.signer, "backup", donors)
+        rewrite = Rewrite(own, context.signer, "backup", slot_sources)
         with rewrite.finished() as transaction:
             rewrite.draft.commit(transaction)
         scrubbing.finish(copy, 0)

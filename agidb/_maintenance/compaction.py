@@ -4,9 +4,9 @@ from agidb._context import Context
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._forgetting import Forgetting, Retention
 from agidb._kernel.slots import SEGMENT_SLOTS
-from agidb._maintenance.rewriting import Rewrite
+from agidb._maintenance.signature_rewrite import Rewrite
 from agidb._store import folder, maintenance
-from agidb._store.index import generations, placements
+from agidb._store.index import drafts, placements
 from agidb._store.index.placements import Held
 from agidb._store.index.signatures import remove_files, remove_other_generations
 from agidb._store.index.slot_files import Block
@@ -40,7 +40,7 @@ def compact(context: Context) -> CompactReport:
     before = folder.size_in_bytes(store.path)
     Retention(context, Forgetting(context, Vocabulary(context.signer))).enforce()
     with context.write() as transaction:
-        remove_files(generations.left_behind(store.path, _KIND))
+        remove_files(drafts.left_behind(store.path, _KIND))
         remove_other_generations(store.path, transaction.generation)
         if not (wasteful := placements.erased_slots(transaction)):
             _record(transaction, 0, 0)

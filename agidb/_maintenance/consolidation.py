@@ -10,7 +10,7 @@ from typing import TypeVar
 from agidb._context import Context
 from agidb._encode.runtime import cores
 from agidb._floors.beliefs.stances import Stances
-from agidb._floors.semantic.consolidation.planning import Plan, Planner
+from agidb._floors.semantic.consolidation.planner import ConsolidationPlan, Planner
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._floors.semantic.updates.detector import UpdateDetector
@@ -76,7 +76,7 @@ class Consolidation:
         with self._context.read_own() as snapshot:
             return worth_compacting(snapshot)
 
-    def _plan(self, checkpoint: Callable[[], None]) -> tuple[Plan, int]:
+    def _plan(self, checkpoint: Callable[[], None]) -> tuple[ConsolidationPlan, int]:
         context = self._context
         with context.read_own(signatures=True) as snapshot:
             ontology = self._vocabulary.ontology(snapshot)
@@ -85,7 +85,7 @@ class Consolidation:
                 snapshot
             )
 
-    def _carry_out(self, checkpoint: Callable[[], None]) -> Plan:
+    def _carry_out(self, checkpoint: Callable[[], None]) -> ConsolidationPlan:
         if not self._context.deferred.is_empty:
             with self._context.write() as transaction:
                 self._context.deferred.write_uses(transaction)
@@ -105,7 +105,7 @@ class _Writer:
         self._context, self._forgettings, self._checkpoint = context, forgettings, checkpoint
         self._began: int | None = None
 
-    def write(self, plan: Plan) -> None:
+    def write(self, plan: ConsolidationPlan) -> None:
         for rows in _slices(plan.statements, _ROWS_A_SLICE):
             with self._slice() as (transaction, began):
                 statements.save(transaction, rows, began)
@@ -139,7 +139,7 @@ class _Writer:
         time.sleep(min(time.perf_counter() - held_from, _PAUSE_S))
 
 
-def _findings(plan: Plan) -> dict[EventKind, list[tuple[int, int | None]]]:
+def _findings(plan: ConsolidationPlan) -> dict[EventKind, list[tuple[int, int | None]]]:
     """The episode, and the claim, that each event points at."""
     return {
         EventKind.SURPRISED: [(seq, None) for seq in plan.surprises],
@@ -150,7 +150,7 @@ def _findings(plan: Plan) -> dict[EventKind, list[tuple[int, int | None]]]:
     }
 
 
-def _summary(plan: Plan) -> str:
+def _summary(plan: ConsolidationPlan) -> str:
     report = plan.report(dry_run=False)
     return (
         f"{report.episodes_seen} episodes seen, {len(report.atoms_formed)} atoms and "

@@ -10,10 +10,10 @@ from agidb._encode import encoders
 from agidb._encode.model_catalog import hashes_of
 from agidb._encode.passages import split_passages
 from agidb._encode.signer import Signer, new_projection
-from agidb._maintenance.rewriting import Donor, Rewrite
+from agidb._maintenance.signature_rewrite import Rewrite, SlotSource
 from agidb._store.connections import failures_explained
-from agidb._store.index import generations
-from agidb._store.index.generations import Remains
+from agidb._store.index import drafts
+from agidb._store.index.drafts import AbandonedDraft
 from agidb._store.index.signatures import remove_files
 from agidb._store.index.slot_files import SlotFile
 from agidb._store.manifest import update_manifest
@@ -63,21 +63,23 @@ class Rebuild:
                 events.log(transaction, EventKind.REINDEXED)
                 rewrite.draft.commit(transaction)
             files.close()
-            remove_files(generations.left_behind(store.path, self._kind))
+            remove_files(drafts.left_behind(store.path, self._kind))
         update_manifest(store, hashes_of)
         return episodes, max(episodes - rewrite.signed, 0)
 
-    def _resumed(self, files: ExitStack) -> list[Donor]:
+    def _resumed(self, files: ExitStack) -> list[SlotSource]:
         """Keeps only the furthest earlier attempt, so that attempts never fill the disk."""
         folder, found = self._context.store.path, {}
-        for path in generations.left_behind(folder, self._kind):
+        for path in drafts.left_behind(folder, self._kind):
             with suppress(FileNotFoundError), SlotFile(path, os.O_RDONLY) as file:
-                found[path] = len(Remains(file))
+                found[path] = len(AbandonedDraft(file))
         furthest = max(found, key=found.__getitem__, default=None)
-        remove_files(set(generations.left_behind(folder, _KIND)) - {furthest})
+        remove_files(set(drafts.left_behind(folder, _KIND)) - {furthest})
         with suppress(FileNotFoundError):
             if furthest:
-                return [Remains(files.enter_context(SlotFile(furthest, os.O_RDONLY))).slots_of]
+                return [
+                    AbandonedDraft(files.enter_context(SlotFile(furthest, os.O_RDONLY))).slots_of
+                ]
         return []
 
     def _sign_imprints(self, texts: dict[int, str]) -> dict[int, tuple[bytes, bytes]]:

@@ -9,7 +9,7 @@ import numpy as np
 from agidb._base.instants import Calendar
 from agidb._floors import procedure_states as procedures
 from agidb._floors.beliefs import confidence
-from agidb._floors.beliefs.support import is_outlived
+from agidb._floors.beliefs.outdated import is_outdated
 from agidb._floors.goal_states import is_overdue
 from agidb._floors.record_cache import Mind
 from agidb._floors.record_search import RELEVANT, Probe, least_relevant, most_relevant
@@ -118,7 +118,7 @@ class Activation:
             [
                 (one, score)
                 for one, score in found
-                if not one.withdrawn and not is_outlived(self._timeline, one, now)
+                if not one.withdrawn and not is_outdated(self._timeline, one, now)
             ]
         )
 

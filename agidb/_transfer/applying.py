@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from agidb._floors.beliefs.stances import Stances
-from agidb._floors.semantic.consolidation.clustering import statement_of
+from agidb._floors.semantic.consolidation.clusters import statement_of
 from agidb._floors.semantic.facts.extraction import ClaimWriter
 from agidb._language.name_keys import head_term, name_key
 from agidb._language.ontology import Ontology

@@ -2,7 +2,7 @@
 
 from agidb._floors.goal_states import NO_PARENT, GoalRow
 from agidb._floors.procedure_states import ProcedureRow
-from agidb._forgetting.cascade import stands
+from agidb._forgetting.plan import stands
 from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, records
 from agidb._store.tables.beliefs import CONSOLIDATION, BeliefRow

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from agidb._base.instants import DAY
 from agidb._context import Context
 from agidb._forgetting import Forgetting
-from agidb._forgetting.name_matching import Naming
+from agidb._forgetting.name_matching import NameSet
 from agidb._forgetting.plan import Cause, Plan
 from agidb._forgetting.unlearning import NOTHING_PRIVATE
 from agidb._store.forgetting import derived_ids, reach, tombstones, unlearnings
@@ -115,7 +115,7 @@ def obey(forgetting: Forgetting, found: Survey, again: Callable[[], Survey], rea
 
         def choose(
             snapshot: Snapshot, plan: Plan, why: tuple[bool, str | None] = (erase, cause)
-        ) -> Naming:
+        ) -> NameSet:
             for table, seqs in rows_with_ids(snapshot, found.to_forget[why]).items():
                 plan.take(table, seqs, Cause(reason))
             if found.from_export and why[0]:

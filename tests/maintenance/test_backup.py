@@ -8,7 +8,7 @@ import pytest
 from store_probes import STORY, answers, files_holding, flip, lose, signature_file, signature_of
 
 import agidb
-from agidb._maintenance.rewriting import Rewrite
+from agidb._maintenance.signature_rewrite import Rewrite
 from agidb._store import maintenance
 
 

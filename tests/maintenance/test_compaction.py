@@ -20,9 +20,9 @@ from store_probes import (
 
 import agidb
 from agidb._maintenance.compaction import worth_compacting
-from agidb._maintenance.rewriting import Rewrite
+from agidb._maintenance.signature_rewrite import Rewrite
 from agidb._store.index import placements
-from agidb._store.index.generations import Draft
+from agidb._store.index.drafts import Draft
 
 
 @pytest.fixture

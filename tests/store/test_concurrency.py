@@ -258,7 +258,7 @@ def test_writers_killed_amid_erasures_and_compactions_lose_and_revive_nothing(st
 def test_death_between_the_signatures_and_the_commit_is_harmless(start, db, dies_after, call):
     db.observe("first", session_id="s")
     script = f"""
-        from agidb._store.index.generations import Draft, SlotFile
+        from agidb._store.index.drafts import Draft, SlotFile
         real = {dies_after}
         {dies_after} = lambda *args: (real(*args), os.kill(os.getpid(), 9))
         agidb.open(argv[1]).{call}

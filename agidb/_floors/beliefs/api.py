@@ -8,9 +8,9 @@ from agidb._base.instants import LATEST
 from agidb._base.masking import warning_once
 from agidb._context import Context
 from agidb._encode.words import terms_of
-from agidb._floors.beliefs import confidence as credence
-from agidb._floors.beliefs.stances import RELATED, Said, Stances, by_facts
-from agidb._floors.beliefs.support import is_outlived
+from agidb._floors.beliefs import confidence as confidences
+from agidb._floors.beliefs.outdated import is_outdated
+from agidb._floors.beliefs.stances import RELATED, SignedStatement, Stances, by_facts
 from agidb._floors.episodic.api import found_episode
 from agidb._floors.origins import found_record, masked_origin
 from agidb._floors.record_cache import Minds
@@ -34,7 +34,7 @@ _RESTATED = 0.75  # the least likeness of a paraphrase, whatever its signature's
 class _Near(NamedTuple):
     seq: int
     belief: Belief
-    said: Said | None
+    said: SignedStatement | None
 
 
 class Beliefs:
@@ -125,9 +125,9 @@ class Beliefs:
             closeness = (
                 self._closeness(timeline, own, topic, probes) if topic else dict.fromkeys(own, 1.0)
             )
-            held = credence.held(snapshot, list(closeness), known, context.calendar)
+            held = confidences.held(snapshot, list(closeness), known, context.calendar)
             held = {seq: self._as_it_stands(timeline, one) for seq, one in held.items()}
-        held = credence.distinct(held)
+        held = confidences.distinct(held)
         ordered = sorted(held, key=lambda seq: (-closeness[seq], -held[seq].confidence, seq))
         return [held[seq] for seq in ordered if withdrawn or not held[seq].withdrawn]
 
@@ -155,7 +155,7 @@ class Beliefs:
 
     def _as_it_stands(self, timeline: Timeline, belief: Belief) -> Belief:
         instant = min(timeline.known_at, self._context.calendar.now())
-        return replace(belief, withdrawn=True) if is_outlived(timeline, belief, instant) else belief
+        return replace(belief, withdrawn=True) if is_outdated(timeline, belief, instant) else belief
 
     def _closeness(
         self, timeline: Timeline, own: dict[int, str], topic: str, probes: list[Probe]
@@ -183,7 +183,7 @@ class Beliefs:
     def _near(self, snapshot: Snapshot, imprint: Imprint) -> list[_Near]:
         shelf = self._minds.of(snapshot).shelves.belief
         seqs = shelf.nearest(imprint.prefixes, RELATED, _MAX_COMPARED)
-        held = credence.held(snapshot, seqs, NOW_KNOWN, self._context.calendar)
+        held = confidences.held(snapshot, seqs, NOW_KNOWN, self._context.calendar)
         return [
             _Near(seq, belief, self._stances.said(signed, belief.holder))
             for seq, belief in held.items()
@@ -216,11 +216,11 @@ class Beliefs:
     def _held_already(self, transaction: Transaction, text: str, origin: Origin) -> _Near | None:
         """Another source's stays apart, so that either can be unlearned without the other."""
         seqs = beliefs.asserted_as(transaction, text, origin)[-1:]
-        held = credence.held(transaction, seqs, LATEST, self._context.calendar)
+        held = confidences.held(transaction, seqs, LATEST, self._context.calendar)
         return next((_Near(seq, one, None) for seq, one in held.items()), None)
 
     def _found(self, snapshot: Snapshot, seq: int, id: object) -> Belief:
-        if belief := credence.held(snapshot, [seq], LATEST, self._context.calendar).get(seq):
+        if belief := confidences.held(snapshot, [seq], LATEST, self._context.calendar).get(seq):
             return belief
         raise NotFoundError(f"there is no belief {id!r}; its sources no longer bear it out")
 

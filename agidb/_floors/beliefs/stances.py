@@ -26,18 +26,18 @@ RELATED = 0.25  # the least similarity of prefixes at which facts, or a judge, a
 _REWORDED, _SYNONYM = 0.66, 0.43
 
 
-class Said(NamedTuple):
+class SignedStatement(NamedTuple):
     """A statement of one passage."""
 
     reading: Reading
     prefix: bytes
     detail: bytes
 
-    def similarity(self, other: "Said") -> float:
+    def similarity(self, other: "SignedStatement") -> float:
         differing = (int.from_bytes(self.prefix) ^ int.from_bytes(other.prefix)).bit_count()
         return 1 - differing / (4 * PREFIX_BYTES)
 
-    def worst_word(self, other: "Said") -> float:
+    def worst_word(self, other: "SignedStatement") -> float:
         lanes, theirs = rows_of(self.detail, LANE_BYTES), rows_of(other.detail, DETAIL_BYTES)
         return float(lane_similarities(lanes, theirs).min())
 
@@ -59,12 +59,16 @@ class Stances:
     def reading(self, text: str | None, speaker: str | None) -> Reading | None:
         return reading_of(text, self._context.first_person(speaker)) if text else None
 
-    def said(self, imprint: Imprint, speaker: str | None) -> Said | None:
+    def said(self, imprint: Imprint, speaker: str | None) -> SignedStatement | None:
         reading = self.reading(imprint.text, speaker)
         is_brief = len(imprint.prefixes) == PREFIX_BYTES
-        return Said(reading, imprint.prefixes, imprint.details) if reading and is_brief else None
+        return (
+            SignedStatement(reading, imprint.prefixes, imprint.details)
+            if reading and is_brief
+            else None
+        )
 
-    def by_wording(self, one: Said | None, other: Said | None) -> bool | None:
+    def by_wording(self, one: SignedStatement | None, other: SignedStatement | None) -> bool | None:
         if not one or not other or (similarity := one.similarity(other)) < self.alike:
             return None
 

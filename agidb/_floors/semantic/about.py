@@ -11,7 +11,7 @@ from agidb._base.instants import LATEST
 from agidb._context import Context
 from agidb._encode.words import split_words, terms_of
 from agidb._floors.beliefs import confidence
-from agidb._floors.beliefs.support import is_outlived
+from agidb._floors.beliefs.outdated import is_outdated
 from agidb._floors.semantic.facts.results import as_facts
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Span, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
@@ -89,7 +89,7 @@ def _beliefs(
             held[seq] = belief
     instant = as_of if as_of < LATEST - 1 else min(known_at, context.calendar.now())
     standing = (belief for belief in confidence.distinct(held).values() if not belief.withdrawn)
-    return tuple(belief for belief in standing if not is_outlived(timeline, belief, instant))
+    return tuple(belief for belief in standing if not is_outdated(timeline, belief, instant))
 
 
 def _walk(

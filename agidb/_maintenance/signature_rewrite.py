@@ -19,14 +19,14 @@ from agidb._language.times import find_times
 from agidb._store.connections import failures_explained
 from agidb._store.index import placements
 from agidb._store.index.appending import Indexed
-from agidb._store.index.generations import Draft, Remains
+from agidb._store.index.drafts import AbandonedDraft, Draft
 from agidb._store.index.placements import Held, Source
 from agidb._store.index.signatures import remove_files, remove_generations_before
 from agidb._store.index.slot_files import Block
 from agidb._store.store import Snapshot, Transaction
 from agidb.errors import DamagedStoreError, StoreError
 
-Donor = Callable[[Snapshot, Held], Block | None]
+SlotSource = Callable[[Snapshot, Held], Block | None]
 """Offers the slots of these episodes. Each is checked before it is taken."""
 
 _FROM_THE_TEXT = ("digest", "length", "lanes", "traits")
@@ -39,18 +39,23 @@ class _Batch(NamedTuple):
     held: Held
     block: Block
     sources: dict[int, Source]
-    """Of the episodes that no donor had."""
+    """Of the episodes that no slot source had."""
 
 
 class Rewrite:
     def __init__(
-        self, context: Context, signer: Signer, kind: str, donors: Sequence[Donor]
+        self, context: Context, signer: Signer, kind: str, slot_sources: Sequence[SlotSource]
     ) -> None:
         """`kind` names the unfinished file."""
         self._write = partial(context.write, moves_time=kind != "backup")  # which is a read
-        self._context, self._signer, self._kind, self._donors = context, signer, kind, list(donors)
+        self._context, self._signer, self._kind, self._slot_sources = (
+            context,
+            signer,
+            kind,
+            list(slot_sources),
+        )
         self.signed = 0
-        """How many episodes no donor had."""
+        """How many episodes no slot source had."""
         self.draft: Draft
 
     @contextmanager
@@ -86,7 +91,7 @@ class Rewrite:
             self._catch_up()
             with self._write() as transaction:
                 if self.draft.is_stale(transaction):
-                    self._donors.insert(0, Remains(self.draft.file).slots_of)
+                    self._slot_sources.insert(0, AbandonedDraft(self.draft.file).slots_of)
                     remove_files([self.draft.path])
                     made.append(self._start(transaction))
                     if len(made) <= _UNLOCKED_TRIES:
@@ -117,8 +122,8 @@ class Rewrite:
         rows, starts = placements.rows_of(held), placements.starts_of(held)
         block = Block.zeros(len(rows))._replace(rows=rows)
         lacking = np.ones(len(held), bool)
-        for donor in self._donors:
-            if lacking.any() and (offered := donor(snapshot, held)):
+        for slot_source in self._slot_sources:
+            if lacking.any() and (offered := slot_source(snapshot, held)):
                 fit = offered.intact()
                 for field in _IDENTITY:
                     fit &= offered.rows[field] == rows[field]

@@ -15,9 +15,9 @@ from agidb._base.english import (
     word_set,
 )
 from agidb._encode.words import fold, stem
-from agidb._forgetting.name_matching import Name, Naming
-from agidb._forgetting.name_search import Row, Sightings
-from agidb._forgetting.people import Sign
+from agidb._forgetting.full_names import NameMatch
+from agidb._forgetting.name_matching import Name, NameSet
+from agidb._forgetting.name_search import NameHits, Row
 from agidb._language.ontology import KIN
 from agidb._store.forgetting import reach
 from agidb._store.store import Snapshot
@@ -81,7 +81,7 @@ class _Use(NamedTuple):
         return bool(_PRONOUN.search(self.after) or (acts and (not acts[1] or _is_past(acts[1]))))
 
 
-class Ties:
+class ShortNameResolver:
     """What the records that spell a name out say of its bearer, and who else has the short one.
 
     `type_is_known` is False where the name may be no person's, and so `short` no first name.
@@ -90,22 +90,23 @@ class Ties:
     def __init__(
         self,
         snapshot: Snapshot,
-        seen: Sightings,
-        whole: Naming,
+        hits: NameHits,
+        whole: NameSet,
         short: Name,
         keys: Collection[str],
         type_is_known: bool,
     ) -> None:
-        self._snapshot, self._seen, self._whole, self._short = snapshot, seen, whole, short
+        self._snapshot, self._hits, self._whole, self._short = snapshot, hits, whole, short
         self._is_ambiguous = short.words[0] in _AMBIGUOUS or not type_is_known
         self._lone = {
             row: texts
-            for row, texts in seen.texts.items()
-            if Sign.FIRST in (sign := seen.signs[row]) and not sign & (Sign.NAMESAKE | Sign.WHOLE)
+            for row, texts in hits.texts.items()
+            if NameMatch.FIRST in (kind := hits.kinds[row])
+            and not kind & (NameMatch.NAMESAKE | NameMatch.WHOLE)
             if any(map(short.is_in, texts)) and row[0] != "concept"
         }
-        self._sure = [row for row, sign in seen.signs.items() if Sign.WHOLE in sign]
-        sure_texts = [text for row in self._sure for text in seen.texts[row]]
+        self._sure = [row for row, kind in hits.kinds.items() if NameMatch.WHOLE in kind]
+        sure_texts = [text for row in self._sure for text in hits.texts[row]]
         self._roles = {role for use in _uses(whole, sure_texts) for role in use.roles()}
         self._employers: set[str] = set()  # the first word of each
         episodes = [seq for root, seq in self._sure if root == "episodes"]
@@ -118,8 +119,8 @@ class Ties:
             elif key in keys and not negated and relation == "works_as":
                 self._roles.add(head)
 
-        others = [row for row, sign in seen.signs.items() if Sign.NAMESAKE in sign]
-        for text in (fold(text) for row in others for text in seen.texts[row]):
+        others = [row for row, kind in hits.kinds.items() if NameMatch.NAMESAKE in kind]
+        for text in (fold(text) for row in others for text in hits.texts[row]):
             self._roles -= set(map(_role, re.findall(r"\w+", text)))
             self._employers = {one for one in self._employers if one not in text}
         self._is_shared = bool(others) or any(
@@ -135,7 +136,7 @@ class Ties:
         return sorted(tied | (set() if self._is_shared else self._following(tied)), key=str)
 
     def _uses(self, texts: list[str]) -> list[_Use]:
-        return list(_uses(Naming([self._short]), texts))
+        return list(_uses(NameSet([self._short]), texts))
 
     def _is_described(self, texts: list[str]) -> bool:
         """By a role or an employer that the bearer is known to have."""
@@ -175,7 +176,7 @@ class Ties:
         introduced = {
             (session, speaker)
             for seq, session, speaker, text in turns
-            if Sign.WHOLE in self._seen.signs.get(("episodes", seq), Sign(0))
+            if NameMatch.WHOLE in self._hits.kinds.get(("episodes", seq), NameMatch(0))
             and any(_INTRODUCTION.search(use.before) for use in _uses(self._whole, [text]))
         }
         return {("episodes", turn[0]) for turn in turns if turn[1:3] in introduced}
@@ -218,7 +219,7 @@ def _turns(snapshot: Snapshot, episodes: Collection[int]) -> list[tuple[int, int
     return sorted(reach.among(snapshot, "episodes", columns, "session", sessions - {None}))
 
 
-def _uses(naming: Naming, texts: list[str]) -> Iterator[_Use]:
+def _uses(naming: NameSet, texts: list[str]) -> Iterator[_Use]:
     for text in texts:
         folded = fold(text)
         for start, end in (span for name in naming.names for span in name.places(text)):

@@ -28,7 +28,7 @@ _MODAL = re.compile(
 )
 
 
-def is_outlived(timeline: Timeline, belief: Belief, instant: int) -> bool:
+def is_outdated(timeline: Timeline, belief: Belief, instant: int) -> bool:
     """Witnesses to what was once true are no evidence for today, however many they are."""
     if any(revision.trigger is Trigger.REVISED for revision in belief.revisions):
         return False  # somebody has vouched for it, so it no longer rests on them alone

@@ -76,7 +76,7 @@ class Draft:
         sync_folder(self.path.parent)
 
 
-class Remains:
+class AbandonedDraft:
     """What can be saved from an earlier draft, whose end may be torn."""
 
     def __init__(self, file: SlotFile) -> None:

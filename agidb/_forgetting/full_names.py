@@ -31,7 +31,7 @@ _MAX_WORDS, _MAX_MIDDLE = 5, 3
 _MIN_LOGIN, _MIN_ADDRESS = 4, 5
 
 
-class Sign(Flag):
+class NameMatch(Flag):
     """What a text has of a name."""
 
     WHOLE = auto()
@@ -50,7 +50,7 @@ class Sign(Flag):
     """Another full name with this surname and initial."""
 
 
-NO_SIGN = Sign(0)
+NO_MATCH = NameMatch(0)
 
 
 class _Word(NamedTuple):
@@ -91,21 +91,21 @@ class FullName:
             return None
         return cls(words, type)
 
-    def signs(self, text: str, is_label: bool = False) -> Sign:
+    def match(self, text: str, is_label: bool = False) -> NameMatch:
         """In a label, such as a speaker, a name needs no capitals."""
         if text.startswith("{"):
             with suppress(ValueError, RecursionError):
                 return self._of_fields(json.loads(text))
         folded = fold(text)
         if not any(pieces[-1][-4:] in folded for pieces in self._pieces):
-            return NO_SIGN
-        words, found = [_EDGE, _EDGE, *self._merged(_words(text)), _EDGE, _EDGE], NO_SIGN
+            return NO_MATCH
+        words, found = [_EDGE, _EDGE, *self._merged(_words(text)), _EDGE, _EDGE], NO_MATCH
         has_part = False
         for at, word in enumerate(words):
             if word.folded in self.logins:
                 is_address = words[at + 1].gap == "@" and len(word.folded) >= _MIN_ADDRESS
                 is_usual = word.folded == self.first[0] + self._last
-                found |= Sign.INITIALLED if is_address and is_usual else Sign.LOGIN
+                found |= NameMatch.INITIALLED if is_address and is_usual else NameMatch.LOGIN
             elif not (word.is_capital or self._is_proper):
                 continue
             elif word.folded == self._last:
@@ -115,42 +115,42 @@ class FullName:
                 found |= self._at_first_name(words, at, is_label)
                 has_part = True
         if has_part and any(name.is_in(text) for name in self._lone):  # and no verb, as `will` is
-            found |= Sign.PART
+            found |= NameMatch.PART
         return found
 
-    def _of_fields(self, value: object) -> Sign:
+    def _of_fields(self, value: object) -> NameMatch:
         """Metadata may keep the parts of a name in fields of their own."""
-        found = NO_SIGN
+        found = NO_MATCH
         if isinstance(value, str):
-            return self.signs(value, is_label=len(value.split()) <= 3)
+            return self.match(value, is_label=len(value.split()) <= 3)
         if isinstance(value, dict):
             texts = {key: _squeezed(one) for key, one in value.items() if isinstance(one, str)}
             if self.first in texts.values() and self.first != self._last:
                 surnames = {self._last, "".join([*self._middle, self._last])}
                 if not surnames.isdisjoint(texts.values()):
-                    found = Sign.WHOLE
+                    found = NameMatch.WHOLE
                 elif any(one and _SURNAME_FIELD.search(key) for key, one in texts.items()):
-                    return Sign.NAMESAKE | Sign.PART | self._of_fields(_nested(value))
+                    return NameMatch.NAMESAKE | NameMatch.PART | self._of_fields(_nested(value))
             value = [*value, *value.values()]
         for one in value if isinstance(value, list) else ():
             found |= self._of_fields(one)
         return found
 
-    def _at_surname(self, words: list[_Word], at: int) -> Sign:
+    def _at_surname(self, words: list[_Word], at: int) -> NameMatch:
         if self.first == self._last or len(self._last) == 1:  # too little to vary
-            return Sign.PART if words[at].is_capital else NO_SIGN
-        found, start = NO_SIGN, at
+            return NameMatch.PART if words[at].is_capital else NO_MATCH
+        found, start = NO_MATCH, at
         while at - start <= _MAX_MIDDLE and _are_one_name(words[start - 1], words[start]):
             start -= 1
             word, middle = words[start], words[start + 1 : at]
             if not all(map(self._may_be_middle, middle)):
                 break
             if word.folded == self.first and (self._may_be_person or not self._middle):
-                return Sign.WHOLE if word.is_capital or self._is_proper else NO_SIGN
+                return NameMatch.WHOLE if word.is_capital or self._is_proper else NO_MATCH
             if self._is_initial(word, words[start + 1]):
-                found |= Sign.INITIALLED
+                found |= NameMatch.INITIALLED
             elif _is_a_name(word) and word.folded[0] == self.first[0]:
-                found = Sign.RELATIVE
+                found = NameMatch.RELATIVE
                 break
         before, given, after = words[at - 1], words[at + 1], words[at + 2]
         goes_on = after.folded == "and" or after.gap.strip(". ")[:1] in (",", "&")
@@ -161,11 +161,11 @@ class FullName:
         if _are_one_name(given, after) and _is_a_name(after) and after.folded not in self._middle:
             return found
         if given.folded == self.first:
-            return Sign.WHOLE
+            return NameMatch.WHOLE
         if given.is_capital and self._is_initial(given, after):
-            return Sign.INITIALLED
+            return NameMatch.INITIALLED
         is_relative = _is_a_name(given) and given.folded[0] == self.first[0] and "," in given.gap
-        return found | Sign.RELATIVE if is_relative else found
+        return found | NameMatch.RELATIVE if is_relative else found
 
     def _is_initial(self, word: _Word, following: _Word) -> bool:
         if word.folded != self.first[0] or not self._may_be_person:
@@ -184,7 +184,7 @@ class FullName:
         is_initial = len(word.folded) == 1 and (word.is_capital or word.gap == ".")
         return is_initial or word.folded in self._middle or (self._is_person and _is_a_name(word))
 
-    def _at_first_name(self, words: list[_Word], at: int, is_label: bool) -> Sign:
+    def _at_first_name(self, words: list[_Word], at: int, is_label: bool) -> NameMatch:
         """Where an identifier joins it to another word, that may be a surname or not."""
         own = {self._last, self._last[0], *self._middle}
         before, word, end = words[at - 1], words[at], at + 1
@@ -195,29 +195,31 @@ class FullName:
         is_uncased = is_label and not word.is_capital
         if _are_one_name(words[end - 1], after) and not is_a_file:
             if after.folded in own:
-                return Sign.FIRST
+                return NameMatch.FIRST
             if words[end + 1].folded == self._last and _are_one_name(after, words[end + 1]):
-                return Sign.UNSURE
+                return NameMatch.UNSURE
             is_initial = len(after.folded) == 1 and after.is_capital and after.folded != "i"
             if is_initial or _is_a_name(after) or (is_uncased and after.folded not in _NO_NAMES):
-                return Sign.NAMESAKE
+                return NameMatch.NAMESAKE
             if _JOINED.fullmatch(after.gap):
-                return Sign.NAMESAKE if "@" in word.gap + words[end + 1].gap else Sign.UNSURE
+                return (
+                    NameMatch.NAMESAKE if "@" in word.gap + words[end + 1].gap else NameMatch.UNSURE
+                )
         if before is _EDGE or before.folded in own or not _INVERTED.fullmatch(word.gap):
-            return Sign.FIRST
+            return NameMatch.FIRST
         if _JOINED.fullmatch(word.gap):
             is_other = is_label or _is_a_name(before) or "@" in before.gap + after.gap
-            return Sign.NAMESAKE if is_other else Sign.UNSURE
+            return NameMatch.NAMESAKE if is_other else NameMatch.UNSURE
         # "Berg, Ines" stands by itself, where "In Paris, Ines fell ill" runs on.
         runs_on = _SPACED.fullmatch(after.gap) and not after.is_capital
         if is_a_file or (runs_on and not is_label):
-            return Sign.FIRST
+            return NameMatch.FIRST
         is_marked = "," in word.gap or not _opens_sentence(words, at - 1)
         if is_uncased and "," in word.gap:
             is_other = before.folded not in _NO_NAMES
         else:
             is_other = _is_a_name(before) and (is_marked or is_label)
-        return Sign.NAMESAKE if is_other else Sign.FIRST
+        return NameMatch.NAMESAKE if is_other else NameMatch.FIRST
 
     def _merged(self, words: list[_Word]) -> Iterator[_Word]:
         """A double-barrelled part becomes one word."""

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from agidb._base.instants import LATEST
 from agidb._context import Context
 from agidb._floors.beliefs import confidence
-from agidb._floors.beliefs.stances import RELATED, Said, Stances, by_facts
+from agidb._floors.beliefs.stances import RELATED, SignedStatement, Stances, by_facts
 from agidb._floors.record_search import PREFIX_BYTES, imprint_of, rows_of
-from agidb._floors.semantic.consolidation.clustering import Clustering, prefixes_of
+from agidb._floors.semantic.consolidation.clusters import Clustering, prefixes_of
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._kernel.alike import prefix_similarities
 from agidb._store.store import Transaction
@@ -33,7 +33,7 @@ _EPISODE = attrgetter("episode")
 _MAX_JUDGED, _MAX_WEIGHED = 4, 32
 
 
-class Verdict(NamedTuple):
+class _Revision(NamedTuple):
     member: Member
     supports: bool
     by: str = CONSOLIDATION
@@ -48,11 +48,11 @@ class Window(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Weighed:
+class BeliefUpdate:
     """The revisions to append to one belief, which is new if it comes with an imprint."""
 
     subject: Subject
-    verdicts: list[Verdict]
+    verdicts: list[_Revision]
     imprint: Imprint | None
     backdated: bool
     """Whether each counts from when its episode was seen, as it would have."""
@@ -89,7 +89,7 @@ class Weighed:
             beliefs.cite(transaction, record, {member.seq: supports})
 
 
-class Weighing:
+class EvidenceWeigher:
     def __init__(
         self, context: Context, timeline: Timeline, stances: Stances, clustering: Clustering
     ) -> None:
@@ -120,7 +120,7 @@ class Weighing:
         *,
         judged_after: int = LATEST,
         backdated: bool = False,
-    ) -> Weighed:
+    ) -> BeliefUpdate:
         """Of each witness, only the first episode on each side is evidence.
 
         Only its `cluster` supports a belief that consolidation formed.
@@ -138,11 +138,11 @@ class Weighing:
         verdicts = list(self._verdicts(subject, stances, judged if self._stances.judge else []))
         if verdicts and subject.trigger == Trigger.CONSOLIDATED:
             verdicts = self._announced(subject, verdicts)
-        return Weighed(subject, verdicts, imprint, backdated or not subject.seq)
+        return BeliefUpdate(subject, verdicts, imprint, backdated or not subject.seq)
 
     def _verdicts(
         self, subject: Subject, stances: dict[int, bool], judged: list[int]
-    ) -> Iterator[Verdict]:
+    ) -> Iterator[_Revision]:
         """Those against come first among what was seen together."""
         if not stances and not judged:
             return
@@ -161,10 +161,10 @@ class Weighing:
                 side, by = self._stances.by_judge(subject.claim, text), _JUDGE
             if side is not None and (side, member.witness) not in heard:
                 heard.add((side, member.witness))
-                found.append(Verdict(member, side, by))
+                found.append(_Revision(member, side, by))
         yield from sorted(found, key=lambda one: (one.member.seen_at or LATEST, one.supports))
 
-    def _announced(self, subject: Subject, verdicts: list[Verdict]) -> list[Verdict]:
+    def _announced(self, subject: Subject, verdicts: list[_Revision]) -> list[_Revision]:
         """Until such a belief is formed its evidence is no news, and then that is."""
         if confidence.held(self._snapshot, [subject.seq], LATEST, self._context.calendar):
             return verdicts
@@ -191,7 +191,9 @@ class Weighing:
         near = near[np.argsort(found[near], kind="stable")[-_MAX_WEIGHED:]]
         return dict(zip(seqs[near].tolist(), found[near].tolist(), strict=True))
 
-    def _by_wording(self, claim: Said | None, similarities: dict[int, float]) -> dict[int, bool]:
+    def _by_wording(
+        self, claim: SignedStatement | None, similarities: dict[int, float]
+    ) -> dict[int, bool]:
         sides = {
             seq: self._stances.by_wording(claim, self._clustering.said(seq))
             for seq, similarity in similarities.items()

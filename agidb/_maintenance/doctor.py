@@ -1,28 +1,34 @@
-"""The doctor's checks, each with its repair."""
+"""`db.doctor`: every check of a store, each with its repair."""
 
+import json
+import shlex
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
+from agidb._base.instants import instant_of
+from agidb._base.masking import Masking
 from agidb._context import Context
 from agidb._encode.model_catalog import JUDGE, MODELS, hashes_of
 from agidb._encode.model_files import ModelFiles
 from agidb._floors.semantic.updates.detector import UNJUDGED
 from agidb._forgetting.audit import verify_chain
-from agidb._maintenance.doctor.clock import clock_problems, repair_times
-from agidb._maintenance.doctor.credentials import credential_problems
-from agidb._maintenance.doctor.index import index_problems, rebuild_index
-from agidb._maintenance.doctor.probes import Probes
-from agidb._maintenance.doctor.texts import text_problems
+from agidb._maintenance.compaction import copy_of_signatures
+from agidb._maintenance.index_checks import Probes, index_problems, rebuild_index, text_problems
 from agidb._maintenance.reindexing import Rebuild
-from agidb._store import folder, integrity
+from agidb._store import folder, integrity, times
 from agidb._store.connections import failures_explained
-from agidb._store.forgetting import scrubbing
+from agidb._store.forgetting import reach, scrubbing
+from agidb._store.forgetting.reasons import HOMES
 from agidb._store.index.signatures import REBUILD
 from agidb._store.integrity import REPAIR, RESTORE
 from agidb._store.manifest import expected_manifest, update_manifest
+from agidb._store.store import MAX_CLOCK_SKEW, Snapshot
 from agidb._store.tables import audit, extractions, media
+from agidb._store.transfer import imported
 from agidb.errors import DamagedStoreError, EncoderError
 from agidb.types.reports import DoctorReport, Finding
 
@@ -30,6 +36,10 @@ _READERS_PATIENCE_S = 5.0
 
 Outcome = tuple[str, Iterable[str]]
 """What was looked at, and the problems."""
+# A clock that has lost its battery starts again from some year before this.
+_EARLIEST_CREDIBLE = instant_of(datetime(2020, 1, 1, tzinfo=UTC))
+_IDS_PER_COMMAND = 150  # Windows takes 8,191 characters
+_WITH_IDS = ("episodes", "records", "frames", "traces")
 
 
 class _Check(NamedTuple):
@@ -215,6 +225,89 @@ def _rebuild_signatures(context: Context) -> None:
 
 def _write_manifest(context: Context) -> None:
     update_manifest(context.store, hashes_of)
+
+
+def clock_problems(context: Context) -> Iterator[str]:
+    calendar, now = context.calendar, context.calendar.now()
+    with context.read() as snapshot:
+        if times.is_ahead(snapshot, now):
+            remedy = "set the clock"
+            if not _is_clock_behind(snapshot, now):
+                remedy = f"if the clock is wrong, set it; if it is right, {REPAIR} to redate them"
+            yield (
+                f"writes are dated up to {calendar.moment(snapshot.recorded_at).date()}, but the "
+                f"clock says {calendar.moment(now).date()}; {remedy}"
+            )
+
+
+def repair_times(context: Context) -> None:
+    """Redate what lies in the future, unless it is plainly the clock that is wrong."""
+    with context.write() as transaction:
+        now = context.calendar.now()
+        if not times.is_ahead(transaction, now) or _is_clock_behind(transaction, now):
+            return
+        times.redate(transaction, now)
+    rewrite = copy_of_signatures(context)
+    with rewrite.finished() as transaction:
+        rewrite.draft.commit(transaction)
+    rebuild_index(context)
+
+
+def _is_clock_behind(snapshot: Snapshot, now: int) -> bool:
+    """A jump ahead leaves a gap in the writes to come, and a clock that was set back does not."""
+    horizon = now + MAX_CLOCK_SKEW
+    gap = times.next_write(snapshot, horizon) - max(times.last_write(snapshot, horizon), now)
+    return now < _EARLIEST_CREDIBLE or gap <= MAX_CLOCK_SKEW
+
+
+def credential_problems(context: Context) -> Iterator[str]:
+    """In every namespace, and in what can still be restored. None quotes a credential."""
+    with context.read() as snapshot:
+        namespaces = imported.all_namespaces(snapshot)
+    for namespace in namespaces:
+        with context.store.read([namespace]) as snapshot:
+            ids, has_names = _holders(snapshot, context.masking.quiet)
+        where = ["--db", str(context.store.path), f"--namespace={namespace}"]
+        command = shlex.join(["agidb", "unlearn", *where, "--erase", "--reason", "credentials"])
+        for start in range(0, len(ids), _IDS_PER_COMMAND):
+            some = ids[start : start + _IDS_PER_COMMAND]
+            yield (
+                f"{len(some)} record(s) hold machine credentials; revoke those, and erase the "
+                f"records with `{command} {' '.join(some)}`"
+            )
+        if has_names:
+            yield (
+                "a concept, an alias or a predicate is named with a machine credential; revoke "
+                f"it, and erase it with `{command} --concept NAME`"
+            )
+
+
+def _holders(snapshot: Snapshot, masking: Masking) -> tuple[list[str], bool]:
+    """The ids of the records, and whether there is more that has no id."""
+    rows: dict[str, set[int]] = {table: set() for table in _WITH_IDS}
+    has_names = False
+    for root, row, words in reach.possibly_naming(snapshot, ["%"], None):
+        # A concept is derived from an episode or a mention, which is found too.
+        if root == "concept" or not any(_has_credential(one, masking) for one in words if one):
+            continue
+        if root in ("session", "speaker"):
+            rows["episodes"].update(*reach.among(snapshot, "episodes", "seq", root, [row]))
+        elif root == "retractions":
+            rows["episodes"].update(*reach.among(snapshot, "claims", "episode", "seq", [row]))
+        elif (table := HOMES[root].owners if root in HOMES else root) in rows:
+            rows[table].add(row)
+        else:
+            has_names = True
+    found = (reach.among(snapshot, table, "id", "seq", seqs) for table, seqs in rows.items())
+    return sorted(id for ids in found for (id,) in ids), has_names
+
+
+def _has_credential(words: str, masking: Masking) -> bool:
+    """Metadata is read as a write reads it, a string at a time."""
+    if words.startswith('{"'):
+        with suppress(ValueError, RecursionError):
+            return bool(masking.value(parsed := json.loads(words)) != parsed)
+    return masking.text(words) != words
 
 
 # In the order of repair: the signatures are renumbered through the index.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._floors.beliefs.stances import Said, Stances
+from agidb._floors.beliefs.stances import SignedStatement, Stances
 from agidb._kernel.alike import Paraphrases
 from agidb._language.paraphrase import Reading
 from agidb._store.store import Snapshot
@@ -101,7 +101,7 @@ class Clustering:
                         break
         return parents
 
-    def _said(self, seq: int) -> Said | None:
+    def _said(self, seq: int) -> SignedStatement | None:
         slot, speaker, text = statements.text_of(self._snapshot, seq)
         prefixes, details = self._snapshot.slots.signatures(np.array([slot], np.uint32))
         imprint = Imprint(text or "", prefixes.tobytes(), details.tobytes())

@@ -7,8 +7,8 @@ from agidb._base.instants import LATEST
 from agidb._context import Context
 from agidb._floors.beliefs.stances import Stances
 from agidb._floors.semantic.atoms import EPISODES_FOR_AN_ATOM
-from agidb._floors.semantic.consolidation.clustering import Clustering, statement_of
-from agidb._floors.semantic.consolidation.weighing import Weighing, Window
+from agidb._floors.semantic.consolidation.clusters import Clustering, statement_of
+from agidb._floors.semantic.consolidation.evidence import EvidenceWeigher, Window
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._store.store import Transaction
@@ -18,31 +18,31 @@ from agidb.types.beliefs import Trigger
 from agidb.types.events import EventKind
 
 
-class Disturbed(NamedTuple):
+class Affected(NamedTuple):
     statements: set[int]
     """Those that shared a cluster with a forgotten episode."""
     beliefs: set[int]
 
 
-def before_forgetting(transaction: Transaction, episodes: Iterable[int]) -> Disturbed:
+def before_forgetting(transaction: Transaction, episodes: Iterable[int]) -> Affected:
     """Takes away the revisions that will be derived again, so that they are not kept to restore."""
     gone = set(episodes)
     if not gone or not statements.any_seen(transaction):
-        return Disturbed(set(), set())
+        return Affected(set(), set())
     clusters = {one.cluster for one in statements.of_episodes(transaction, gone)}
     followers = statements.followers(transaction, clusters, LATEST)
     touched = beliefs.derived_from(transaction, gone.union(followers))
     records.remove(transaction, "belief", beliefs.derived_revisions(transaction, touched))
     mates = {seq for first, others in followers.items() for seq in (first, *others)}
-    return Disturbed(mates - gone, set(touched))
+    return Affected(mates - gone, set(touched))
 
 
 def after_forgetting(
-    context: Context, vocabulary: Vocabulary, transaction: Transaction, disturbed: Disturbed
+    context: Context, vocabulary: Vocabulary, transaction: Transaction, affected: Affected
 ) -> None:
-    if disturbed.statements or disturbed.beliefs:
-        asked = statements.of_episodes(transaction, disturbed.statements)
-        _derive(context, vocabulary, transaction, asked, disturbed.beliefs)
+    if affected.statements or affected.beliefs:
+        asked = statements.of_episodes(transaction, affected.statements)
+        _derive(context, vocabulary, transaction, asked, affected.beliefs)
 
 
 def after_restoring(
@@ -84,7 +84,7 @@ def _derive(
     records.remove(transaction, "belief", beliefs.derived_revisions(transaction, joined))
 
     timeline = Timeline(transaction, vocabulary.ontology(transaction), context.user, NOW_KNOWN)
-    weighing = Weighing(context, timeline, stances, clustering)
+    weigher = EvidenceWeigher(context, timeline, stances, clustering)
     subjects = [one for one in beliefs.subjects(transaction) if one.seq in stripped | joined]
     firsts = changed | {one.episode or 0 for one in subjects if one.trigger == Trigger.CONSOLIDATED}
     clusters = {
@@ -97,14 +97,14 @@ def _derive(
         cluster: list[int] = []
         if subject.trigger == Trigger.CONSOLIDATED:
             cluster = clusters.pop(subject.episode or 0, [])
-            if not weighing.earned_by(cluster):
+            if not weigher.earned_by(cluster):
                 continue  # without its evidence it is not held, and it keeps its id for a restore
-        weighing.weighed(subject, everything, cluster, backdated=True).write(
+        weigher.weighed(subject, everything, cluster, backdated=True).write(
             transaction, transaction.now
         )
     for cluster in clusters.values():
-        if earned := weighing.earned_by(cluster):
-            weighing.weighed(earned, everything, cluster).write(transaction, transaction.now)
+        if earned := weigher.earned_by(cluster):
+            weigher.weighed(earned, everything, cluster).write(transaction, transaction.now)
 
 
 def _announce_atoms(

@@ -10,13 +10,13 @@ from agidb._base.instants import DAY, LATEST
 from agidb._context import Context
 from agidb._floors.beliefs.stances import Stances
 from agidb._floors.semantic.atoms import EPISODES_FOR_AN_ATOM, atom_id
-from agidb._floors.semantic.consolidation.clustering import (
+from agidb._floors.semantic.consolidation.clusters import (
     Checkpoint,
     Clustering,
     prefixes_of,
     statement_of,
 )
-from agidb._floors.semantic.consolidation.weighing import Weighed, Weighing, Window
+from agidb._floors.semantic.consolidation.evidence import BeliefUpdate, EvidenceWeigher, Window
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.sensory.api import THRESHOLD
 from agidb._kernel.alike import nearest_before
@@ -36,7 +36,7 @@ _AT_ONCE = 2048
 
 
 @dataclass(slots=True)
-class Plan:
+class ConsolidationPlan:
     """Episodes are given by seq, and a cluster by its earliest."""
 
     through: int
@@ -45,7 +45,7 @@ class Plan:
     surprises: dict[int, float] = field(default_factory=dict)
     atoms_formed: list[int] = field(default_factory=list)
     atoms_strengthened: list[int] = field(default_factory=list)
-    beliefs: list[Weighed] = field(default_factory=list)
+    beliefs: list[BeliefUpdate] = field(default_factory=list)
     contradictions: list[tuple[ClaimRow, ClaimRow]] = field(default_factory=list)
     links: int = 0
     unused: list[tuple[int, bool]] = field(default_factory=list)
@@ -83,9 +83,11 @@ class Planner:
         self._seen_through = statements.through(self._snapshot)
         self._now = context.calendar.now()
 
-    def plan(self) -> Plan:
+    def plan(self) -> ConsolidationPlan:
         snapshot, new = self._snapshot, self._new_statements()
-        plan = Plan(new[-1].episode if new else self._seen_through, self._now - _FADES_AFTER, new)
+        plan = ConsolidationPlan(
+            new[-1].episode if new else self._seen_through, self._now - _FADES_AFTER, new
+        )
         grown = self._grown_clusters(plan)
         plan.surprises = self._surprises(new)
         plan.beliefs = [one for one in self._weighed(grown, plan.through) if one.verdicts]
@@ -112,7 +114,7 @@ class Planner:
         settled = statements.with_guards(self._snapshot, guards, self._seen_through)
         return self._clustering.placed(new, settled)
 
-    def _grown_clusters(self, plan: Plan) -> dict[int, list[int]]:
+    def _grown_clusters(self, plan: ConsolidationPlan) -> dict[int, list[int]]:
         """Every episode of each atom that has gained any."""
         joined: dict[int, list[int]] = defaultdict(list)
         for one in plan.statements:
@@ -139,9 +141,9 @@ class Planner:
         most = np.argsort(-surprises, kind="stable")[: min(_MAX_SURPRISING, -(-len(new) // 20))]
         return {new[at].episode: float(surprises[at]) for at in most if surprises[at] >= THRESHOLD}
 
-    def _weighed(self, grown: dict[int, list[int]], through: int) -> Iterator[Weighed]:
+    def _weighed(self, grown: dict[int, list[int]], through: int) -> Iterator[BeliefUpdate]:
         """The last week is weighed again if its facts may read differently by now."""
-        weighing = Weighing(self._context, self._timeline, self._stances, self._clustering)
+        weigher = EvidenceWeigher(self._context, self._timeline, self._stances, self._clustering)
         before = self._seen_through
         if events.since_last(self._snapshot, EventKind.CONSOLIDATED, _REREADINGS):
             before = statements.last_stored_before(self._snapshot, self._now - _LOOKS_BACK)
@@ -151,11 +153,11 @@ class Planner:
             is_earned = subject.trigger == Trigger.CONSOLIDATED
             cluster = unbelieved.pop(subject.episode or 0, []) if is_earned else []
             if recent.after < through and not subject.withdrawn:
-                yield weighing.weighed(subject, recent, cluster, judged_after=self._seen_through)
+                yield weigher.weighed(subject, recent, cluster, judged_after=self._seen_through)
         for cluster in unbelieved.values():
             self._checkpoint()
-            if earned := weighing.earned_by(cluster):
-                yield weighing.weighed(earned, Window(0, through), cluster)
+            if earned := weigher.earned_by(cluster):
+                yield weigher.weighed(earned, Window(0, through), cluster)
 
     def _contradictions(self) -> Iterator[tuple[ClaimRow, ClaimRow]]:
         """Each fact that was overruled, with the later one, where either is new."""

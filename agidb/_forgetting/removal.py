@@ -1,28 +1,34 @@
-"""Taking a plan's rows away, bringing rows back, and deleting them, each in one transaction."""
+"""Hiding a plan's rows, restoring them or deleting them, with all that is derived from them."""
 
 from collections.abc import Collection
 
+import numpy as np
+
 from agidb._context import Context
-from agidb._floors.semantic.consolidation import regrouping
+from agidb._encode.passages import is_spellable
+from agidb._encode.words import split_words, stem
+from agidb._floors.semantic.consolidation import rederivation
 from agidb._floors.semantic.facts.extraction import derive_concepts, resolve_predicates
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._forgetting import spellings
-from agidb._forgetting.cascade import evidence_of, stands
-from agidb._forgetting.plan import RETRACTIONS, Plan
+from agidb._forgetting.plan import RETRACTIONS, Plan, evidence_of, stands
+from agidb._kernel.postings import IMPACT_BITS
 from agidb._store.forgetting import scrubbing, shadows, tombstones, unlearnings
 from agidb._store.forgetting.reasons import MASK
+from agidb._store.index import postings, spellings
 from agidb._store.store import Transaction
 from agidb._store.tables import concepts, episodes, verdicts
 
+_MAX_AT_ONCE = 1024
 
-class Mover:
+
+class Remover:
     def __init__(self, context: Context, vocabulary: Vocabulary, transaction: Transaction) -> None:
         self._context, self._vocabulary, self._transaction = context, vocabulary, transaction
 
     def hide(self, plan: Plan) -> None:
         transaction, rows = self._transaction, plan.leaving()
         gone = unlearnings.live(transaction, "episodes", rows["episodes"])
-        disturbed = regrouping.before_forgetting(transaction, gone)
+        affected = rederivation.before_forgetting(transaction, gone)
         keys = concepts.decided_by(transaction, gone, rows["mentions"])
         lineages = episodes.unlink_versions(transaction, gone)
         verdicts.requeue(transaction, gone)
@@ -33,10 +39,10 @@ class Mover:
         tombstones.bury(transaction, gone)
         episodes.link_versions(transaction, lineages)
         derive_concepts(transaction, keys)
-        spellings.remove(transaction, gone)
+        _remove_spellings(transaction, gone)
         if rows["predicates"]:
             resolve_predicates(transaction, self._vocabulary)
-        regrouping.after_forgetting(self._context, self._vocabulary, transaction, disturbed)
+        rederivation.after_forgetting(self._context, self._vocabulary, transaction, affected)
 
     def reveal(self, released: shadows.Rows) -> tuple[list[int], list[int]]:
         """All that nothing holds any more. Returns the episodes and the records."""
@@ -51,10 +57,10 @@ class Mover:
         tombstones.unbury(transaction, back)
         episodes.link_versions(transaction, lineages)
         derive_concepts(transaction, concepts.named_by(transaction, back, released["mentions"]))
-        spellings.add(transaction, back)
+        _add_spellings(transaction, back)
         if released["predicates"]:
             resolve_predicates(transaction, self._vocabulary)
-        regrouping.after_restoring(self._context, self._vocabulary, transaction, back)
+        rederivation.after_restoring(self._context, self._vocabulary, transaction, back)
         return back, records
 
     def delete(self, plan: Plan, cause: str | None) -> None:
@@ -87,3 +93,61 @@ class Mover:
 
 def _known(seqs: Collection[int | None]) -> set[int]:
     return {seq for seq in seqs if seq is not None}
+
+
+def _add_spellings(transaction: Transaction, seqs: Collection[int]) -> None:
+    witnesses: dict[str, int] = {}
+    for seq, speaker, text in episodes.spoken(transaction, seqs):
+        witnesses |= dict.fromkeys(_text_spellings(text) | _name_spellings(speaker or ""), seq)
+    spellings.add(transaction, witnesses)
+
+
+def _remove_spellings(transaction: Transaction, gone: Collection[int]) -> None:
+    """A word that one of these episodes vouched for needs another episode, or it goes."""
+    witnesses: dict[str, int | None] = dict.fromkeys(spellings.witnessed_by(transaction, gone))
+    if not witnesses:
+        return
+    for name, seq in episodes.speakers_with_an_episode(transaction):
+        witnesses |= dict.fromkeys(_name_spellings(name) & witnesses.keys(), seq)
+    wanted = [word for word, seq in witnesses.items() if seq is None]
+    for start in range(0, len(wanted), _MAX_AT_ONCE):
+        witnesses |= _witnesses(transaction, wanted[start : start + _MAX_AT_ONCE])
+    spellings.change_witnesses(transaction, witnesses)
+
+
+def _witnesses(transaction: Transaction, words: list[str]) -> dict[str, int]:
+    """The index knows stems, so the texts are read: the latest first, and more in each round."""
+    lists = postings.entries(transaction, list(map(stem, words)))
+    unread = {word: entries for word, entries in zip(words, lists, strict=True) if len(entries)}
+    found, size, shift = {}, 1, np.uint32(IMPACT_BITS)
+    while unread:
+        suspects = {
+            word: transaction.slots.rows(entries[-size:] >> shift)["episode"].tolist()
+            for word, entries in unread.items()
+        }
+        seqs = {seq for some in suspects.values() for seq in some}
+        texts = {seq: text for seq, _, text in episodes.spoken(transaction, seqs)}
+        for word, some in suspects.items():
+            if witness := next((seq for seq in some if _has_word(texts.get(seq, ""), word)), None):
+                found[word] = witness
+        unread = {
+            word: entries[:-size]
+            for word, entries in unread.items()
+            if word not in found and len(entries) > size
+        }
+        size = min(8 * size, _MAX_AT_ONCE)
+    return found
+
+
+def _has_word(text: str, word: str) -> bool:
+    if text.isascii() and "'" not in text and word not in text.lower():
+        return False
+    return any(one.folded == word and one.term for _, one in split_words(text))
+
+
+def _text_spellings(text: str) -> set[str]:
+    return {word.folded for _, word in split_words(text) if word.term and is_spellable(word.folded)}
+
+
+def _name_spellings(name: str) -> set[str]:
+    return {word.folded for _, word in split_words(name) if is_spellable(word.folded)}

@@ -1,1 +1,0 @@
-"""Examining a store, and rebuilding what is faulty and can be derived."""
