@@ -24,10 +24,50 @@ settings.register_profile(  # pytest --hypothesis-profile=thorough
 )
 settings.load_profile("quick")
 
+# What `--quick` runs, and leaves out of that: files that need an extra, and long randomised runs.
+QUICK = (
+    "floors/*",
+    "recall/*",
+    "forgetting/test_audit.py",
+    "forgetting/test_erasure.py",
+    "kernel/test_hdc.py",
+    "kernel/test_kernel.py",
+    "store/test_store.py",
+)
+NOT_QUICK = ("*media*", "test_facts_model.py", "test_floors_model.py", "test_updates_model.py")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the core: no extras, no models")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        os.environ["HF_HUB_OFFLINE"] = "1"  # a test that lacks its `model` mark downloads nothing
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("quick") and collection_path.is_file():
+        is_quick = any(map(collection_path.match, QUICK))
+        if not is_quick or any(map(collection_path.match, NOT_QUICK)):
+            return True
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if needs_model(item)])
+        items[:] = [item for item in items if not needs_model(item)]
+
+
+def needs_model(item):
+    parameters = item.callspec.id.split("-") if hasattr(item, "callspec") else ()
+    return "minilm" in parameters or item.get_closest_marker("model") is not None
+
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
-    """No test sees the user's settings or hook failures. Downloaded models stay where they are."""
+    """Hide the user's settings and hook failures from every test, but keep downloaded models."""
     cache = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
     monkeypatch.setenv("XDG_CACHE_HOME", cache)
     for name in ("HOME", "USERPROFILE"):
@@ -41,7 +81,7 @@ def clock():
 
 @pytest.fixture
 def open_db(tmp_path):
-    """Opens a store by its name in `tmp_path`: lexical and in UTC unless told otherwise."""
+    """Open a store by its name in `tmp_path`: lexical and in UTC unless told otherwise."""
     with ExitStack() as engines:
 
         def open_db(name="memory.agidb", **options):
@@ -59,7 +99,7 @@ def db(open_db):
 
 @pytest.fixture(scope="module", params=agidb.hdc.backends())
 def each_backend(request):
-    """Runs a test once on every instruction set that this machine has."""
+    """Run a test once on every instruction set that this machine has."""
     before = backend.name()
     backend.select(request.param)
     yield request.param

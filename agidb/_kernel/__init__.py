@@ -10,3 +10,16 @@ A scan is bound by memory, not arithmetic, so the kernel is built to read few by
 
 The kernel checks shapes and bounds itself, so damaged files cannot make it read out of range.
 """
+
+from importlib.util import find_spec
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+
+# Only a clone has the sources. In its folder, Python prefers it to a copy that pip has installed.
+if not all(find_spec(f"{__name__}.{source.stem}") for source in _FOLDER.glob("*.pyx")):
+    raise ImportError(
+        f"agidb was imported from the clone at {_FOLDER.parents[1]}, whose kernel is not compiled "
+        "for this Python; run `python -m pip install -e .` in that folder, or start Python in "
+        "another folder to use an installed agidb"
+    )

@@ -1,6 +1,7 @@
 """The command, in this process, on real stores."""
 
 import json
+import re
 from pathlib import Path
 
 import click
@@ -74,6 +75,13 @@ def test_the_manual_has_every_command_and_option():
 def test_version_and_bare_help():
     assert run("--version").stdout == f"agidb {agidb.__version__}\n"
     assert "recall" in run().stdout
+
+
+def test_help_lists_each_command_under_a_heading_with_the_everyday_ones_first():
+    _, everyday, *others = re.split(r"(?m)^\w[\w, ]*:$", run("--help").stdout)
+    assert ("  recall " in everyday, "  compact " in everyday) == (True, False)
+    listed = re.findall(r"(?m)^  (\w[\w-]*)  ", everyday + "".join(others))
+    assert listed == main.list_commands(None)
 
 
 def test_observe_passes_every_keyword(store):

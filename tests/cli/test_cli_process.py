@@ -1,8 +1,10 @@
 """What only a real process shows: start-up, consoles and pipes."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +27,14 @@ def test_help_loads_nothing_heavy():
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "click" in loaded
     assert not loaded & {"numpy", "rich", "apsw", "onnxruntime", "pendulum"}
+
+
+def test_a_clone_that_is_not_compiled_says_what_to_run(tmp_path):
+    compiled = shutil.ignore_patterns("*.so", "*.pyd", "__pycache__")
+    shutil.copytree(Path(__file__).parents[2] / "agidb", tmp_path / "agidb", ignore=compiled)
+    command = [sys.executable, "-c", "import agidb; agidb.open"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "pip install -e ." in done.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])

@@ -30,10 +30,7 @@ def best(db, cue):
 @pytest.fixture(scope="module")
 def model_dir(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
-    try:
-        agidb.models.pull(to=folder)
-    except agidb.EncoderError as error:
-        pytest.skip(str(error))
+    agidb.models.pull(to=folder)
     return folder
 
 

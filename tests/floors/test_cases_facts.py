@@ -17,10 +17,7 @@ DISTRACTORS = [
 
 @pytest.fixture(params=["lexical", "minilm"])
 def db(request, open_db, clock):
-    try:
-        return open_db(encoder=request.param, clock=clock)
-    except agidb.errors.EncoderError as error:
-        pytest.skip(str(error))
+    return open_db(encoder=request.param, clock=clock)
 
 
 def tell(db, earlier, later):

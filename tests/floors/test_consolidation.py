@@ -95,6 +95,7 @@ def test_statements_that_differ_are_never_merged(open_db, encoder):
     assert {atom.evidence_count for atom in atoms} == {3}
 
 
+@pytest.mark.model
 def test_the_model_finds_paraphrases_in_other_words(open_db):
     db = open_db(encoder="minilm")
     db.observe_many(

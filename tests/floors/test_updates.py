@@ -11,6 +11,8 @@ import pytest
 import agidb
 import agidb.models
 
+pytestmark = pytest.mark.model
+
 UPDATES = """
 Priya leads billing | Marco took over billing | Who leads billing?
 My boss is Carl | Carl left, and Nadia is running our team | Who is my boss?
@@ -74,10 +76,7 @@ BORROWED = [
 
 @pytest.fixture
 def db(open_db, clock):
-    try:
-        return open_db(encoder="minilm", clock=clock)
-    except agidb.errors.EncoderError as error:
-        pytest.skip(str(error))
+    return open_db(encoder="minilm", clock=clock)
 
 
 def rows(table):

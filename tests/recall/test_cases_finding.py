@@ -81,6 +81,7 @@ def test_an_identifier_is_found_without_its_capitals(notes):
     assert "parseHttpHeader" in notes.recall("parsehttpheader").matches[0].text
 
 
+@pytest.mark.model
 def test_finds_by_meaning(open_db):
     db = open_db(encoder="minilm")
     db.observe_many(NOTES)
