@@ -24,7 +24,7 @@ from agidb._floors.episodic.media_encoders import MediaEncoderCache
 from agidb._floors.goals import Goals
 from agidb._floors.lookup import AnyRecord
 from agidb._floors.procedural import Procedures
-from agidb._floors.record_cache import Minds
+from agidb._floors.record_cache import RecordCache
 from agidb._floors.self_model import attention_trace
 from agidb._floors.semantic.atoms import Semantic
 from agidb._floors.semantic.facts.api import Facts
@@ -167,7 +167,7 @@ class Parts:
     def __init__(self, context: Context, choices: Choices) -> None:
         self.context = context
         self.vocabulary = vocabulary = Vocabulary(context.signer)
-        minds, stances = Minds(context.calendar), Stances(context, choices.judge)
+        record_cache, stances = RecordCache(context.calendar), Stances(context, choices.judge)
         self._encoder_cache = encoder_cache = MediaEncoderCache(context, choices.media)
         self._detector = detector = UpdateDetector(
             context, vocabulary, choices.judge and stances.by_judge
@@ -175,17 +175,17 @@ class Parts:
         self.episodic = Episodic(
             context, vocabulary, choices.extractor, encoder_cache.text_percept, detector
         )
-        self.recaller = Recaller(context, vocabulary, minds, encoder_cache, choices.reranker)
+        self.recaller = Recaller(context, vocabulary, record_cache, encoder_cache, choices.reranker)
         self.facts = Facts(context, vocabulary, self.episodic, detector)
         self.goals = Goals(context)
-        self.beliefs = Beliefs(context, vocabulary, minds, stances)
-        self.procedures = Procedures(context, minds)
+        self.beliefs = Beliefs(context, vocabulary, record_cache, stances)
+        self.procedures = Procedures(context, record_cache)
         self.pins = Pins(context)
         self.sessions = Sessions(context)
         self.semantic = Semantic(context)
         self.sensory = Sensory(context)
         self._gate = TextGate(context, self.episodic, self.beliefs, choices.surprise_threshold)
-        self._stances, self._minds = stances, minds
+        self._stances, self._record_cache = stances, record_cache
         self.getters: dict[str, Callable[[str], AnyRecord]] = {
             "ep": self.episodic.get,
             "fact": self.facts.get,
@@ -213,7 +213,7 @@ class Parts:
     def bindings(self) -> "Bindings":
         from agidb._floors.episodic.bindings import Bindings
 
-        return Bindings(self.context, self._minds)
+        return Bindings(self.context, self._record_cache)
 
     @cached_property
     def _multimodal(self) -> "Multimodal":

@@ -1,20 +1,33 @@
 """Goals: setting them, moving them between states, and listing them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from types import EllipsisType
+from typing import NamedTuple
 
-from agidb._base.instants import LATEST, instant_of
+from agidb._base.instants import LATEST, Calendar, instant_of
 from agidb._base.keywords import checked_member
 from agidb._base.masking import warning_once
 from agidb._context import Context
-from agidb._floors.goal_states import NO_PARENT, UNFINISHED, FoldedGoal, GoalRow, folded
-from agidb._floors.origins import found_record, masked_origin
-from agidb._floors.record_search import imprint_of
+from agidb._floors.lookup import found_record
+from agidb._floors.origins import masked_origin
+from agidb._floors.record_search import sign_text
+from agidb._store.kinds import GOAL, NO_PARENT, GoalRow
 from agidb._store.store import Snapshot
 from agidb._store.tables import records
-from agidb._store.tables.records import Origin
+from agidb._store.tables.records import Origin, Record
 from agidb.errors import ConflictError, InputError
-from agidb.types.events import EventKind
-from agidb.types.goals import Goal, GoalState
+from agidb.types.goals import Goal, GoalRevision, GoalState
+
+UNFINISHED = (GoalState.ACTIVE, GoalState.PAUSED)
+
+
+class FoldedGoal(NamedTuple):
+    seq: int
+    goal: Goal
+    part_of: int
+    signed_record: int
+    """The record that holds its present description."""
 
 
 class Goals:
@@ -36,12 +49,12 @@ class Goals:
         text = masking.checked_note("description", description)
         lists = {"criteria": masking.checked_lines("criteria", criteria)}
         due = context.calendar.optional("deadline", deadline, LATEST)
-        imprint = imprint_of(text, context.signer)
+        signed_text = sign_text(text, context.signer)
         with context.write() as transaction:
             part_of = self._parent(transaction, parent)
             row = GoalRow(text, GoalState.ACTIVE.value, part_of, due, True)
             return records.add(
-                transaction, "goal", EventKind.GOAL_SET, row, origin, lists=lists, imprint=imprint
+                transaction, GOAL, row, origin, lists=lists, signed_text=signed_text
             )[1]
 
     @warning_once()
@@ -74,21 +87,20 @@ class Goals:
             criteria is not None,
             masking.optional_note("reason", reason),
         )
-        imprint = imprint_of(text, context.signer) if text else None
+        signed_text = sign_text(text, context.signer) if text else None
         with context.write() as transaction:
-            old = self._folded(transaction, found_record(transaction, "goal", id))
+            old = self._folded(transaction, found_record(transaction, GOAL, id))
             if parent is not ...:
                 asked = asked._replace(part_of=self._parent(transaction, parent, old))
             if _changes(old, asked, lines):
                 records.add(
                     transaction,
-                    "goal",
-                    EventKind.GOAL_REVISED,
+                    GOAL,
                     asked,
                     origin,
                     parent=old.seq,
                     lists={"criteria": lines},
-                    imprint=imprint,
+                    signed_text=signed_text,
                 )
             return old.goal.id
 
@@ -100,12 +112,12 @@ class Goals:
             if wanted:
                 seqs = records.goals_in_state(snapshot, wanted.value, known)
             else:
-                seqs = records.firsts(snapshot, "goal")
+                seqs = records.firsts(snapshot, GOAL)
             return [one.goal for one in folded(snapshot, seqs, known, calendar)]
 
     def get(self, id: str) -> Goal:
         with self._context.read() as snapshot:
-            return self._folded(snapshot, found_record(snapshot, "goal", id)).goal
+            return self._folded(snapshot, found_record(snapshot, GOAL, id)).goal
 
     def _folded(self, snapshot: Snapshot, seq: int) -> FoldedGoal:
         return folded(snapshot, [seq], LATEST, self._context.calendar)[0]
@@ -113,7 +125,7 @@ class Goals:
     def _parent(self, snapshot: Snapshot, id: object, child: FoldedGoal | None = None) -> int:
         if id is None:
             return NO_PARENT
-        parent = above = self._folded(snapshot, found_record(snapshot, "goal", id))
+        parent = above = self._folded(snapshot, found_record(snapshot, GOAL, id))
         if parent.goal.state not in UNFINISHED and not (child and child.part_of == parent.seq):
             raise ConflictError(f"the parent {id} is {parent.goal.state}; choose an unfinished one")
         while child:
@@ -140,3 +152,73 @@ def _changes(old: FoldedGoal, asked: GoalRow, criteria: list[str]) -> bool:
     if differs and goal.state not in UNFINISHED:
         raise ConflictError(f"{goal.id} is {goal.state}, which is final; set a new goal")
     return differs
+
+
+def folded(
+    snapshot: Snapshot, seqs: Sequence[int], known_at: int, calendar: Calendar
+) -> list[FoldedGoal]:
+    histories = records.histories(snapshot, GOAL, seqs, known_at)
+    parents = {one.row.part_of for history in histories for one in history}
+    ids = records.ids_of(snapshot, filter(None, parents)) if any(parents) else {}
+    now = min(known_at, calendar.now())
+    moved = [own[0].seq for own in histories if any(r.row.part_of for r in own[1:])]
+    void = {_closing_a_cycle(snapshot, seq, known_at) for seq in moved}
+    return [_fold(history, ids, void, now, calendar) for history in histories]
+
+
+def is_overdue(goal: Goal, now: int) -> bool:
+    return goal.state in UNFINISHED and bool(goal.deadline and instant_of(goal.deadline) < now)
+
+
+def _closing_a_cycle(snapshot: Snapshot, seq: int, known_at: int) -> int | None:
+    """Unlearning a move can bring one about. Its latest link is the one that would be refused."""
+    links: dict[int, int] = {}
+    above = seq
+    while above not in links and (link := records.goal_parent(snapshot, above, known_at)):
+        links[above], above = link
+    return max(links.values()) if links and above == seq else None
+
+
+def _fold(
+    history: list[Record[GoalRow]],
+    ids: dict[int, str],
+    void: set[int | None],
+    now: int,
+    calendar: Calendar,
+) -> FoldedGoal:
+    first = history[0]
+    state = GoalRevision(calendar.moment(0), "", GoalState.ACTIVE, None, (), None, None)
+    states, part_of, signed_record = [], NO_PARENT, first.seq
+    for record in history:
+        row = record.row
+        if state.state not in UNFINISHED:  # told while the finishing was unlearned
+            break
+        if row.description is not None:
+            signed_record = record.seq
+        if row.part_of is not None:
+            part_of = row.part_of if row.part_of in ids and record.seq not in void else NO_PARENT
+        criteria = tuple(record.lists.get("criteria", ())) if row.sets_criteria else state.criteria
+        state = GoalRevision(
+            calendar.moment(record.recorded_at),
+            row.description or state.description,
+            GoalState(row.state or state.state),
+            ids.get(part_of),
+            criteria,
+            state.deadline if row.deadline is None else calendar.optional_moment(row.deadline),
+            row.reason,
+        )
+        states.append(state)
+    goal = Goal(
+        id=first.id,
+        description=state.description,
+        state=state.state,
+        parent=state.parent,
+        criteria=state.criteria,
+        deadline=state.deadline,
+        overdue=False,
+        history=tuple(states),
+        provenance=first.provenance(calendar),
+    )
+    return FoldedGoal(
+        first.seq, replace(goal, overdue=is_overdue(goal, now)), part_of, signed_record
+    )

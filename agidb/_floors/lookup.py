@@ -1,8 +1,13 @@
 """Finding a record of any kind by its id, whose first word names the kind."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from agidb._base import arguments
+from agidb._store.kinds import RecordKind
+from agidb._store.store import Snapshot
+from agidb._store.tables import records
+from agidb.errors import NotFoundError
 from agidb.types.beliefs import Belief
 from agidb.types.facts import Fact
 from agidb.types.goals import Goal
@@ -30,3 +35,11 @@ AnyRecord = (
 def get(id: object, getters: Mapping[str, Callable[[str], AnyRecord]]) -> AnyRecord:
     checked = arguments.checked_label("id", id)
     return getters.get(checked.partition("_")[0], getters["ep"])(checked)
+
+
+def found_record(snapshot: Snapshot, kind: RecordKind[Any], id: object) -> int:
+    """Return the seq of the record with this id, or raise `NotFoundError`."""
+    checked = arguments.checked_label(f"a {kind.name}'s id", id)
+    if seq := records.seq_of(snapshot, kind, checked):
+        return seq
+    raise NotFoundError(f"there is no {kind.name} {checked!r}; check the id and the namespace")

@@ -1,12 +1,9 @@
-"""What the calls that write a record have in common."""
+"""Checking and masking a record's origin: its source, session and trace."""
 
 from agidb._base import arguments
 from agidb._base.masking import Masking
-from agidb._floors.semantic.facts.extraction import CALLER
-from agidb._store.store import Snapshot
-from agidb._store.tables import records
-from agidb._store.tables.records import Kind, Origin
-from agidb.errors import NotFoundError
+from agidb._store.tables.claims import CALLER
+from agidb._store.tables.records import Origin
 
 
 def checked_origin(source: object, session_id: object, trace_id: object) -> Origin:
@@ -20,10 +17,3 @@ def checked_origin(source: object, session_id: object, trace_id: object) -> Orig
 
 def masked_origin(origin: Origin, masking: Masking) -> Origin:
     return checked_origin(*map(masking.label, origin[:3]))
-
-
-def found_record(snapshot: Snapshot, kind: Kind, id: object) -> int:
-    checked = arguments.checked_label(f"a {kind}'s id", id)
-    if seq := records.seq_of(snapshot, kind, checked):
-        return seq
-    raise NotFoundError(f"there is no {kind} {checked!r}; check the id and the namespace")

@@ -1,31 +1,38 @@
 """`db.procedures`: how to do things, found by the situation that calls for them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from agidb._base import arguments
-from agidb._base.instants import LATEST
+from agidb._base.instants import LATEST, Calendar
 from agidb._base.keywords import strict_keywords
 from agidb._base.masking import warning_once
 from agidb._context import Context
-from agidb._floors import procedure_states
 from agidb._floors.origins import checked_origin, masked_origin
-from agidb._floors.procedure_states import ProcedureRow
-from agidb._floors.record_cache import Minds
-from agidb._floors.record_search import Probe, imprint_of
+from agidb._floors.record_cache import RecordCache
+from agidb._floors.record_search import RELEVANT, Hit, Probe, most_relevant, sign_text
+from agidb._store.kinds import PROCEDURE, ProcedureRow
 from agidb._store.store import Snapshot
 from agidb._store.tables import records
-from agidb._store.tables.records import Origin
+from agidb._store.tables.records import Origin, Record
 from agidb.errors import ConflictError, InputError, NotFoundError
-from agidb.types.events import EventKind
-from agidb.types.procedures import Procedure
+from agidb.types.procedures import Procedure, ProcedureRun, ProcedureVersion
 from agidb.types.records import When
+
+_SUCCESS_WEIGHT = 0.6  # against relevance, which runs from 0 to 1
+
+
+class FoldedProcedure(NamedTuple):
+    procedure: Procedure
+    signed_record: int
+    """The record of its latest version."""
 
 
 class Procedures:
     """Each call but `add` takes a procedure's name or its id."""
 
-    def __init__(self, context: Context, minds: Minds) -> None:
-        self._context, self._minds = context, minds
+    def __init__(self, context: Context, record_cache: RecordCache) -> None:
+        self._context, self._record_cache = context, record_cache
 
     @warning_once()
     @strict_keywords
@@ -54,13 +61,12 @@ class Procedures:
             raise InputError("steps is empty; pass at least one")
         row = ProcedureRow(name, trigger, note=masking.optional_note("reason", reason))
         origin = masked_origin(checked_origin(source, session_id, trace_id), masking)
-        imprint = imprint_of(f"{name}: {trigger}", context.signer)
+        signed_text = sign_text(PROCEDURE.search_text(row), context.signer)
         with context.write() as transaction:
             older = records.procedures_named(transaction, name)
             if not (older and _repeats(transaction, older[-1], row, lists, origin)):
-                event = EventKind.PROCEDURE_REVISED if older else EventKind.PROCEDURE_LEARNED
                 seq, _ = records.add(
-                    transaction, "procedure", event, row, origin, lists=lists, imprint=imprint
+                    transaction, PROCEDURE, row, origin, lists=lists, signed_text=signed_text
                 )
                 older.append(seq)
             return records.ids_of(transaction, older[:1])[older[0]]
@@ -91,8 +97,7 @@ class Procedures:
             latest = _versions(transaction, name)[-1]
             if records.is_retired(transaction, latest):
                 raise ConflictError(f"{name!r} is retired; add it again to bring it back")
-            event = EventKind.PROCEDURE_RAN
-            records.add(transaction, "procedure", event, row, origin, parent=latest, lists=lists)
+            records.add(transaction, PROCEDURE, row, origin, parent=latest, lists=lists)
 
     @warning_once()
     @strict_keywords
@@ -103,15 +108,15 @@ class Procedures:
         with self._context.write() as transaction:
             latest = _versions(transaction, name)[-1]
             if not records.is_retired(transaction, latest):
-                event, origin = EventKind.PROCEDURE_RETIRED, checked_origin(None, None, None)
-                records.add(transaction, "procedure", event, row, origin, parent=latest)
+                origin = checked_origin(None, None, None)
+                records.add(transaction, PROCEDURE, row, origin, parent=latest)
 
     def get(self, name: str) -> Procedure:
         """By name, this namespace's comes before another's."""
         own, name = self._context.namespace, self._context.masking.quiet.label(name)
         with self._context.read() as snapshot:
             versions = _versions(snapshot, name)
-            found = procedure_states.folded(snapshot, versions, LATEST, self._context.calendar)
+            found = folded(snapshot, versions, LATEST, self._context.calendar)
         return min(
             (one.procedure for one in found),
             key=lambda one: (one.id != name, one.provenance.namespace != own),
@@ -123,9 +128,7 @@ class Procedures:
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, LATEST)
         with self._context.read() as snapshot:
-            found = procedure_states.folded(
-                snapshot, records.firsts(snapshot, "procedure"), known, calendar
-            )
+            found = folded(snapshot, records.firsts(snapshot, PROCEDURE), known, calendar)
         return [one.procedure for one in found if retired or not one.procedure.retired]
 
     @strict_keywords
@@ -136,16 +139,16 @@ class Procedures:
         text = arguments.checked_text("situation", situation, arguments.MAX_CUE_BYTES)
         k = arguments.checked_count("k", k, 1, arguments.MAX_MATCHES)
         known = context.calendar.optional("known_at", known_at, LATEST)
-        probes = Probe.each_of(imprint_of(text, context.signer))
+        probes = Probe.each_of(sign_text(text, context.signer))
         with context.read() as snapshot:
-            shelf = self._minds.of(snapshot).shelves.procedure
-            hits = [hit for probe in probes for hit in shelf.search(snapshot, probe, most=k)]
-            found = procedure_states.fitting(snapshot, hits, known, context.calendar)
+            index = self._record_cache.of(snapshot).indexes.of(PROCEDURE.name)
+            hits = [hit for probe in probes for hit in index.search(snapshot, probe, most=k)]
+            found = fitting(snapshot, hits, known, context.calendar)
         return [procedure for procedure, _ in found[:k]]
 
 
 def _versions(snapshot: Snapshot, name: str) -> list[int]:
-    by_id = records.seq_of(snapshot, "procedure", arguments.checked_label("name", name))
+    by_id = records.seq_of(snapshot, PROCEDURE, arguments.checked_label("name", name))
     own_name = records.procedure_names(snapshot, [by_id])[0] if by_id else name
     if found := records.procedures_named(snapshot, own_name):
         return found
@@ -155,8 +158,79 @@ def _versions(snapshot: Snapshot, name: str) -> list[int]:
 def _repeats(
     snapshot: Snapshot, version: int, row: ProcedureRow, lists: dict[str, list[str]], origin: Origin
 ) -> bool:
-    ((old, *_),) = records.histories(snapshot, "procedure", [version], LATEST)
-    same = ProcedureRow(*old.fields).trigger == row.trigger and all(
+    ((old, *_),) = records.histories(snapshot, PROCEDURE, [version], LATEST)
+    same = old.row.trigger == row.trigger and all(
         old.lists.get(name, []) == lines for name, lines in lists.items()
     )
     return same and old.is_from(origin) and not records.is_retired(snapshot, version)
+
+
+def folded(
+    snapshot: Snapshot, versions: Sequence[int], known_at: int, calendar: Calendar
+) -> list[FoldedProcedure]:
+    """Give every version of each."""
+    named: dict[tuple[str, str | None], list[Record[ProcedureRow]]] = {}
+    for history in records.histories(snapshot, PROCEDURE, versions, known_at):
+        named.setdefault((history[0].namespace, history[0].row.name), []).extend(history)
+    return [_fold(history, calendar) for history in named.values()]
+
+
+def fitting(
+    snapshot: Snapshot, hits: Sequence[Hit], known_at: int, calendar: Calendar
+) -> list[tuple[Procedure, float]]:
+    """Those in use whose present trigger was hit closely enough, best first, with how closely."""
+    closeness = {hit.record: hit.relevance for hit in sorted(hits, key=lambda hit: hit.relevance)}
+    near = [hit.record for hit in hits if hit.relevance >= RELEVANT]
+    names = records.procedure_names(snapshot, near) if near else []
+    seqs = [seq for name in names for seq in records.procedures_named(snapshot, name)]
+    found = [
+        (one.procedure, closeness[one.signed_record])
+        for one in folded(snapshot, seqs, known_at, calendar)
+        if one.signed_record in closeness and not one.procedure.retired
+    ]
+    return sorted(most_relevant(found), key=lambda pair: -_rank_score(*pair))
+
+
+def _content(version: ProcedureVersion) -> object:
+    return version.trigger, version.preconditions, version.steps
+
+
+def _rank_score(procedure: Procedure, relevance: float) -> float:
+    """By Laplace's rule of succession, so an untried one stands between success and failure."""
+    chance = (procedure.successes + 1) / (procedure.successes + procedure.failures + 2)
+    return relevance + _SUCCESS_WEIGHT * chance
+
+
+def _fold(history: list[Record[ProcedureRow]], calendar: Calendar) -> FoldedProcedure:
+    versions: list[ProcedureVersion] = []
+    runs: list[ProcedureRun] = []
+    retired, signed_record = False, history[0].seq
+    for record in history:
+        row = record.row
+        steps = tuple(record.lists.get("steps", ()))
+        if row.trigger is not None:
+            needs = tuple(record.lists.get("preconditions", ()))
+            at = calendar.moment(record.recorded_at)
+            new = ProcedureVersion(len(versions) + 1, at, row.trigger, needs, steps, row.note)
+            if not versions or _content(versions[-1]) != _content(new):  # or another source's too
+                versions.append(new)
+            retired, signed_record = False, record.seq
+        elif row.succeeded is not None:
+            origin = record.provenance(calendar)
+            runs.append(ProcedureRun(len(versions), bool(row.succeeded), steps, row.note, origin))
+        else:
+            retired = True
+    first, latest = history[0], versions[-1]
+    procedure = Procedure(
+        id=first.id,
+        name=first.row.name or "",
+        trigger=latest.trigger,
+        preconditions=latest.preconditions,
+        steps=latest.steps,
+        version=latest.number,
+        retired=retired,
+        versions=tuple(versions),
+        runs=tuple(runs),
+        provenance=first.provenance(calendar),
+    )
+    return FoldedProcedure(procedure, signed_record)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from agidb._base.instants import Calendar
-from agidb._floors import goal_states
-from agidb._floors.goal_states import FoldedGoal
-from agidb._floors.record_search import Shelves
-from agidb._floors.working import pin_states
+from agidb._floors import goals
+from agidb._floors.goals import FoldedGoal
+from agidb._floors.record_search import RecordIndexes
+from agidb._floors.working import pins
+from agidb._store.kinds import GOAL
 from agidb._store.store import Snapshot
 from agidb._store.tables import records, sessions, statements, usage
 from agidb._store.tables.deferred import forgettings
@@ -17,29 +18,29 @@ from agidb.types.working import Pin
 T = TypeVar("T")
 
 
-class Mind:
+class CachedRecords:
     """The floors at one revision. Each part is read when it is first asked for."""
 
-    def __init__(self, snapshot: Snapshot, shelves: Shelves, calendar: Calendar) -> None:
+    def __init__(self, snapshot: Snapshot, indexes: RecordIndexes, calendar: Calendar) -> None:
         self.revisions = {space.number: space.revision for space in snapshot.spaces}
         self.forgettings = forgettings(snapshot)
         self.is_blank = not any(self.revisions.values())
-        self.shelves = shelves if self.is_blank else shelves.caught_up(snapshot)
+        self.indexes = indexes if self.is_blank else indexes.caught_up(snapshot)
         self._calendar, self._recorded_at = calendar, snapshot.recorded_at
         self._kept: dict[str, Any] = {}
 
     def active_goals(self, snapshot: Snapshot, known_at: int) -> list[FoldedGoal]:
         def read() -> list[FoldedGoal]:
             seqs = records.goals_in_state(snapshot, GoalState.ACTIVE.value, known_at)
-            return goal_states.folded(snapshot, seqs, known_at, self._calendar)
+            return goals.folded(snapshot, seqs, known_at, self._calendar)
 
-        return self._present("goals", known_at, read) if len(self.shelves.goal) else []
+        return self._present("goals", known_at, read) if len(self.indexes.of(GOAL.name)) else []
 
     def pins(self, snapshot: Snapshot, known_at: int) -> list[Pin]:
         if self.is_blank:
             return []
         return self._present(
-            "pins", known_at, lambda: pin_states.standing(snapshot, known_at, self._calendar)
+            "pins", known_at, lambda: pins.standing(snapshot, known_at, self._calendar)
         )
 
     def open_session(self, snapshot: Snapshot, known_at: int) -> str | None:
@@ -60,21 +61,21 @@ class Mind:
         return kept
 
 
-class Minds:
-    """Hands each snapshot its mind. Threads that race here only repeat some work."""
+class RecordCache:
+    """Hands each snapshot its cached records. Threads that race here only repeat some work."""
 
     def __init__(self, calendar: Calendar) -> None:
         self._calendar = calendar
-        self._latest: Mind | None = None
+        self._latest: CachedRecords | None = None
 
-    def of(self, snapshot: Snapshot) -> Mind:
+    def of(self, snapshot: Snapshot) -> CachedRecords:
         """For a snapshot of all the namespaces that the engine reads, and never a transaction."""
-        latest, shelves = self._latest, Shelves()
+        latest, indexes = self._latest, RecordIndexes()
         if latest and latest.forgettings == forgettings(snapshot):
             now = {space.number: space.revision for space in snapshot.spaces}
             if now == latest.revisions:
                 return latest
             if all(now.get(space, -1) >= revision for space, revision in latest.revisions.items()):
-                shelves = latest.shelves  # only unlearning ever takes an imprint away
-        self._latest = mind = Mind(snapshot, shelves, self._calendar)
-        return mind
+                indexes = latest.indexes  # only unlearning ever takes a signed text away
+        self._latest = cached = CachedRecords(snapshot, indexes, self._calendar)
+        return cached

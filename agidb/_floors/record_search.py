@@ -1,7 +1,8 @@
 """Signing a record's text, and finding records by their signatures."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,7 +13,7 @@ from agidb._encode.signer import LANE_BITS, PREFIX_BITS, Signer
 from agidb._kernel.alike import lane_similarities, prefix_similarities
 from agidb._store.store import Snapshot
 from agidb._store.tables import records
-from agidb._store.tables.records import Imprint, Kind
+from agidb._store.tables.records import SignedText
 
 T = TypeVar("T")
 Bits = NDArray[np.uint8]
@@ -22,7 +23,7 @@ PREFIX_BYTES, LANE_BYTES, DETAIL_BYTES = PREFIX_BITS // 8, LANE_BITS // 8, 1024
 
 RELEVANT = 0.33  # of `relevance`, above what unrelated texts reach
 _RELEVANT_TO_THE_BEST = 0.75
-_SAY_OF_LANES = 0.6
+_LANE_WEIGHT = 0.6
 _SHORTLIST = 24
 
 
@@ -35,7 +36,7 @@ class Probe(NamedTuple):
 
     @classmethod
     def of(cls, prefixes: bytes, details: bytes) -> "Probe":
-        """From an imprint's first passage."""
+        """From a signed text's first passage."""
         lanes = dict.fromkeys(
             details[at:][:LANE_BYTES] for at in range(0, DETAIL_BYTES, LANE_BYTES)
         )
@@ -45,15 +46,17 @@ class Probe(NamedTuple):
         )
 
     @classmethod
-    def each_of(cls, imprint: Imprint) -> list["Probe"]:
+    def each_of(cls, signed_text: SignedText) -> list["Probe"]:
         return [
-            cls.of(imprint.prefixes[at * PREFIX_BYTES :], imprint.details[at * DETAIL_BYTES :])
-            for at in range(len(imprint.prefixes) // PREFIX_BYTES)
+            cls.of(
+                signed_text.prefixes[at * PREFIX_BYTES :], signed_text.details[at * DETAIL_BYTES :]
+            )
+            for at in range(len(signed_text.prefixes) // PREFIX_BYTES)
         ]
 
     def relevance(self, gists: Floats, lanes: Floats) -> Floats:
         """From similarities, with a column for each passage. It is 1 for the same text."""
-        blend: Floats = _SAY_OF_LANES * (self.weights @ lanes) + (1 - _SAY_OF_LANES) * gists
+        blend: Floats = _LANE_WEIGHT * (self.weights @ lanes) + (1 - _LANE_WEIGHT) * gists
         return blend
 
 
@@ -69,9 +72,9 @@ class Hit(NamedTuple):
         return Probe.of(self.prefix.tobytes(), self.detail)
 
 
-def imprint_of(text: str, signer: Signer) -> Imprint:
+def sign_text(text: str, signer: Signer) -> SignedText:
     signed = signer.sign(split_passages(text), None)
-    return Imprint(text, signed.prefixes.tobytes(), signed.details.tobytes())
+    return SignedText(text, signed.prefixes.tobytes(), signed.details.tobytes())
 
 
 def rows_of(blob: bytes, width: int) -> Bits:
@@ -90,7 +93,7 @@ def most_relevant(rivals: Sequence[tuple[T, float]]) -> list[tuple[T, float]]:
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class RecordIndex:
     """The prefixes of one kind of record, a row for each passage. Details stay in the database."""
 
     places: NDArray[np.int64]
@@ -100,19 +103,17 @@ class Shelf:
     def __len__(self) -> int:
         return len(self.prefixes)
 
-    def extended(self, imprints: Sequence[tuple[int, int, bytes]]) -> "Shelf":
-        if not imprints:
-            return self
+    def extended(self, added: Sequence[tuple[int, int, bytes]]) -> "RecordIndex":
         places = [
             (record, first, passage)
-            for record, first, blob in imprints
+            for record, first, blob in added
             for passage in range(len(blob) // PREFIX_BYTES)
         ]
-        prefixes = rows_of(b"".join(blob for _, _, blob in imprints), PREFIX_BYTES)
-        return Shelf(np.vstack([self.places, places]), np.vstack([self.prefixes, prefixes]))
+        prefixes = rows_of(b"".join(blob for _, _, blob in added), PREFIX_BYTES)
+        return RecordIndex(np.vstack([self.places, places]), np.vstack([self.prefixes, prefixes]))
 
     def nearest(self, prefixes: bytes, least: float, most: int) -> list[int]:
-        """The first records nearest to an imprint by prefix alone, best first."""
+        """The first records nearest to a signed text by prefix alone, best first."""
         gists = prefix_similarities(rows_of(prefixes, PREFIX_BYTES)[0], self.prefixes)
         near = np.flatnonzero(gists >= least)[::-1]
         best = near[np.argsort(-gists[near], kind="stable")[:most]]
@@ -144,28 +145,23 @@ class Shelf:
         return list(hits.values())
 
 
-_EMPTY = Shelf(np.empty((0, 3), np.int64), np.empty((0, PREFIX_BYTES), np.uint8))
+_EMPTY = RecordIndex(np.empty((0, 3), np.int64), np.empty((0, PREFIX_BYTES), np.uint8))
 
 
 @dataclass(frozen=True, slots=True)
-class Shelves:
-    last: int = 0
-    goal: Shelf = _EMPTY
-    belief: Shelf = _EMPTY
-    procedure: Shelf = _EMPTY
+class RecordIndexes:
+    """An index for each kind of record, as far as the record `last`."""
 
-    def caught_up(self, snapshot: Snapshot) -> "Shelves":
-        added: dict[Kind, list[tuple[int, int, bytes]]] = {
-            "goal": [],
-            "belief": [],
-            "procedure": [],
-        }
-        last = self.last
-        for last, first, kind, prefixes in records.imprints_after(snapshot, self.last):
+    last: int = 0
+    by_kind: Mapping[str, RecordIndex] = field(default_factory=dict)
+
+    def of(self, kind_name: str) -> RecordIndex:
+        return self.by_kind.get(kind_name, _EMPTY)
+
+    def caught_up(self, snapshot: Snapshot) -> "RecordIndexes":
+        """Return these indexes with the records that have been stored since."""
+        added, last = defaultdict(list), self.last
+        for last, first, kind, prefixes in records.prefixes_after(snapshot, self.last):
             added[kind].append((last, first, prefixes))
-        return Shelves(
-            last,
-            self.goal.extended(added["goal"]),
-            self.belief.extended(added["belief"]),
-            self.procedure.extended(added["procedure"]),
-        )
+        extended = {kind: self.of(kind).extended(rows) for kind, rows in added.items()}
+        return RecordIndexes(last, {**self.by_kind, **extended})

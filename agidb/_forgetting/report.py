@@ -5,17 +5,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from agidb._base.instants import LATEST
-from agidb._floors.goal_states import UNFINISHED, GoalRow
-from agidb._floors.procedure_states import ProcedureRow
+from agidb._floors.goals import UNFINISHED
 from agidb._floors.semantic import atoms
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._forgetting.plan import RETRACTIONS, Cause, Plan, affected_clusters
 from agidb._store.forgetting import reach, unlearnings
 from agidb._store.forgetting.reasons import HOMES
+from agidb._store.kinds import BELIEF, GOAL, PIN, PROCEDURE, GoalRow, ProcedureRow, RecordKind, Row
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes, records
-from agidb._store.tables.beliefs import BeliefRow
-from agidb._store.tables.records import Kind, Record
+from agidb._store.tables.records import Record
 from agidb.types.beliefs import Trigger
 from agidb.types.forgetting import Consequence, Reversal
 
@@ -202,32 +201,31 @@ def _episode_reversals(snapshot: Snapshot, gone: Collection[int]) -> Iterator[Re
             yield Reversal(id, "was superseded, and is current again")
 
 
-def _revised(snapshot: Snapshot, kind: Kind, gone: set[int]) -> list[list[Record]]:
+def _revised(snapshot: Snapshot, kind: RecordKind[Row], gone: set[int]) -> list[list[Record[Row]]]:
     """The histories that stay, and lose a revision."""
     found = reach.among(snapshot, "records", "parent, kind", "seq", gone)
-    firsts = {parent for parent, own in found if parent and own == kind} - gone
+    firsts = {parent for parent, own in found if parent and own == kind.name} - gone
     return records.histories(snapshot, kind, sorted(firsts), LATEST)
 
 
 def _goal_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversal]:
-    def state(history: list[Record]) -> str:
-        states = [one for record in history if (one := GoalRow(*record.fields).state)] or ["active"]
+    def state(history: list[Record[GoalRow]]) -> str:
+        states = [one for record in history if (one := record.row.state)] or ["active"]
         return next((one for one in states if one not in UNFINISHED), states[-1])
 
-    for history in _revised(snapshot, "goal", gone):
+    for history in _revised(snapshot, GOAL, gone):
         before, after = state(history), state([one for one in history if one.seq not in gone])
         what = f"was {before}, and is {after} again" if before != after else "loses a revision"
         yield Reversal(history[0].id, what)
 
 
 def _belief_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversal]:
-    for history in _revised(snapshot, "belief", gone):
-        stated = [one for one in history if BeliefRow(*one.fields).confidence is not None]
+    for history in _revised(snapshot, BELIEF, gone):
+        stated = [one for one in history if one.row.confidence is not None]
         left = [one for one in stated if one.seq not in gone]
         if stated and stated[-1].seq in gone:
             was, will_be = (
-                bool(some) and BeliefRow(*some[-1].fields).trigger == Trigger.WITHDRAWN
-                for some in (stated, left)
+                bool(some) and some[-1].row.trigger == Trigger.WITHDRAWN for some in (stated, left)
             )
             if was != will_be:
                 what = "was withdrawn, and is held again" if was else "is withdrawn again"
@@ -237,14 +235,14 @@ def _belief_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversal]:
 
 
 def _procedure_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversal]:
-    def is_retired(history: list[Record], without: Collection[int]) -> bool:
-        rows = (ProcedureRow(*one.fields) for one in history[1:] if one.seq not in without)
+    def is_retired(history: list[Record[ProcedureRow]], without: Collection[int]) -> bool:
+        rows = (one.row for one in history[1:] if one.seq not in without)
         return any(row.succeeded is None for row in rows)
 
-    touched = [*gone, *(history[0].seq for history in _revised(snapshot, "procedure", gone))]
+    touched = [*gone, *(history[0].seq for history in _revised(snapshot, PROCEDURE, gone))]
     for name in filter(None, records.procedure_names(snapshot, touched)):
         seqs = records.procedures_named(snapshot, name)
-        versions = records.histories(snapshot, "procedure", seqs, LATEST)
+        versions = records.histories(snapshot, PROCEDURE, seqs, LATEST)
         left = [history for history in versions if history[0].seq not in gone]
         if not left or is_retired(left[-1], gone):
             continue
@@ -257,7 +255,7 @@ def _procedure_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversa
 def _pin_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversal]:
     for name in sorted({name for (name,) in reach.among(snapshot, "pins", "name", "record", gone)}):
         seqs = records.pins_named(snapshot, name)
-        pins = [first for first, *_ in records.histories(snapshot, "pin", seqs, LATEST)]
+        pins = [first for first, *_ in records.histories(snapshot, PIN, seqs, LATEST)]
         left = [pin for pin in pins if pin.seq not in gone]
-        if left and left[-1].fields[1] not in (None, pins[-1].fields[1]):
+        if left and left[-1].row.text not in (None, pins[-1].row.text):
             yield Reversal(left[-1].id, "is an older text of its pin, and holds again")

@@ -112,7 +112,7 @@ class _Writer:
         for weighed in _slices(plan.beliefs, _BELIEFS_A_SLICE):
             with self._slice() as (transaction, began):
                 for one in weighed:
-                    one.write(transaction, began if one.imprint else transaction.now)
+                    one.write(transaction, began if one.signed_text else transaction.now)
         for unused in _slices(plan.unused, _ROWS_A_SLICE):
             with self._slice() as (transaction, _):
                 usage.fade(transaction, [seq for seq, _ in unused], plan.unused_since)

@@ -125,7 +125,7 @@ def signature_problems(context: Context) -> Iterator[str]:
     with context.read(signatures=True) as snapshot:
         suspects = integrity.misfiled_episodes(snapshot)
         unblanked = integrity.unblanked_slots(snapshot)
-        yield from integrity.imprint_problems(snapshot)
+        yield from integrity.signed_text_problems(snapshot)
     with context.read() as snapshot:
         if count := integrity.still_held(snapshot, suspects):
             yield f"the signatures of {count} episode(s) are damaged; {REBUILD}"

@@ -17,7 +17,7 @@ from agidb._store.index.drafts import AbandonedDraft
 from agidb._store.index.signatures import remove_files
 from agidb._store.index.slot_files import SlotFile
 from agidb._store.manifest import update_manifest
-from agidb._store.tables import audit, events, imprints
+from agidb._store.tables import audit, events, records
 from agidb.types.encoder import Encoder
 from agidb.types.events import EventKind
 
@@ -42,18 +42,20 @@ class Rebuild:
             )
         identity = hashlib.sha256(self._settings.encoder.encode() + self._settings.projection)
         self._kind = f"{_KIND}-{identity.hexdigest()[:16]}"
-        self._imprints: dict[str, tuple[bytes, bytes]] = {}
+        self._record_signatures: dict[str, tuple[bytes, bytes]] = {}
 
     def run(self) -> tuple[int, int]:
         """Returns how many episodes it signed, and how many of those it found done."""
         store = self._context.store
         with self._context.read() as snapshot:
-            texts = imprints.texts(snapshot)
-        self._sign_imprints(texts)  # so that few are left for the write lock
+            texts = records.all_signed_texts(snapshot)
+        self._sign_records(texts)  # so that few are left for the write lock
         with failures_explained(store.path), ExitStack() as files:
             rewrite = Rewrite(self._context, self._signer, self._kind, self._resumed(files))
             with rewrite.finished(resumable=True) as transaction:
-                imprints.replace(transaction, self._sign_imprints(imprints.texts(transaction)))
+                records.replace_signatures(
+                    transaction, self._sign_records(records.all_signed_texts(transaction))
+                )
                 self._context.deferred.write_uses(transaction)  # this engine may write no more
                 transaction.change_settings(self._settings)
                 episodes = rewrite.draft.episodes
@@ -82,8 +84,8 @@ class Rebuild:
                 ]
         return []
 
-    def _sign_imprints(self, texts: dict[int, str]) -> dict[int, tuple[bytes, bytes]]:
-        for text in set(texts.values()).difference(self._imprints):
+    def _sign_records(self, texts: dict[int, str]) -> dict[int, tuple[bytes, bytes]]:
+        for text in set(texts.values()).difference(self._record_signatures):
             signed = self._signer.sign(split_passages(text), None)
-            self._imprints[text] = (signed.prefixes.tobytes(), signed.details.tobytes())
-        return {record: self._imprints[text] for record, text in texts.items()}
+            self._record_signatures[text] = (signed.prefixes.tobytes(), signed.details.tobytes())
+        return {record: self._record_signatures[text] for record, text in texts.items()}

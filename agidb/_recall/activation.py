@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from agidb._base.instants import Calendar
-from agidb._floors import procedure_states as procedures
+from agidb._floors import procedural
 from agidb._floors.beliefs import confidence
 from agidb._floors.beliefs.outdated import is_outdated
-from agidb._floors.goal_states import is_overdue
-from agidb._floors.record_cache import Mind
+from agidb._floors.goals import is_overdue
+from agidb._floors.record_cache import CachedRecords
 from agidb._floors.record_search import RELEVANT, Probe, least_relevant, most_relevant
 from agidb._floors.semantic import atoms
 from agidb._floors.semantic.facts.timeline import Timeline
@@ -19,6 +19,7 @@ from agidb._kernel.slots import Scope
 from agidb._recall.cue import Cue
 from agidb._recall.ranking import Entry
 from agidb._recall.request import Request
+from agidb._store.kinds import BELIEF, GOAL, PROCEDURE
 from agidb._store.tables import records, statements
 from agidb.types.beliefs import Belief, Trigger
 from agidb.types.goals import Goal
@@ -44,20 +45,27 @@ class Activation:
     """Finds the records related to a recall, as they stood at both `as_of` and `known_at`."""
 
     def __init__(
-        self, timeline: Timeline, mind: Mind, cue: Cue, request: Request, calendar: Calendar
+        self,
+        timeline: Timeline,
+        cached: CachedRecords,
+        cue: Cue,
+        request: Request,
+        calendar: Calendar,
     ) -> None:
         snapshot = timeline.snapshot
-        self._timeline, self._snapshot, self._mind = timeline, snapshot, mind
+        self._timeline, self._snapshot, self._cached = timeline, snapshot, cached
         self._request, self._calendar = request, calendar
         self._probe = Probe(cue.prefix, cue.lanes, cue.lane_rarities)
         self._known_at = min(request.known_at, request.as_of)
         self._goals: list[tuple[Goal, float]] = []
         self.steering: list[Probe] = []
         """The active goals that are nearest to the cue."""
-        if active := mind.active_goals(snapshot, self._known_at):
-            shelf = mind.shelves.goal
-            rows = np.flatnonzero(np.isin(shelf.places[:, 0], [one.imprinted for one in active]))
-            hits = shelf.search(snapshot, self._probe, rows)
+        if active := cached.active_goals(snapshot, self._known_at):
+            index = cached.indexes.of(GOAL.name)
+            rows = np.flatnonzero(
+                np.isin(index.places[:, 0], [one.signed_record for one in active])
+            )
+            hits = index.search(snapshot, self._probe, rows)
             closeness = {hit.first: hit.relevance for hit in hits}
             scored = [(one.goal, closeness.get(one.seq, -1)) for one in reversed(active)]
             self._goals = sorted(scored, key=lambda pair: -pair[1])
@@ -75,7 +83,7 @@ class Activation:
     def related(self, won: Sequence[Entry], scope: Scope) -> Related:
         """Return the related records, without any that fit far worse than the best of any kind."""
         sources = records.drawn_from(self._snapshot, [entry.seq for entry in won])
-        if self._mind.is_blank and not sources:
+        if self._cached.is_blank and not sources:
             return Related((), (), (), {})
         matched = self._closeness(won)
         beliefs, found_procedures = self._beliefs(sources, matched), self._procedures()
@@ -98,7 +106,7 @@ class Activation:
     ) -> list[tuple[Belief, float]]:
         """Return the agent's own relevant beliefs, and those that were stated in the matches."""
         snapshot = self._snapshot
-        hits = self._mind.shelves.belief.search(snapshot, self._probe)
+        hits = self._cached.indexes.of(BELIEF.name).search(snapshot, self._probe)
         closeness = {hit.first: hit.relevance for hit in hits[::-1] if hit.relevance >= RELEVANT}
         held = confidence.held(snapshot, list(closeness), self._known_at, self._calendar)
         passing = {
@@ -123,14 +131,14 @@ class Activation:
         )
 
     def _procedures(self) -> list[tuple[Procedure, float]]:
-        hits = self._mind.shelves.procedure.search(self._snapshot, self._probe)
-        found = procedures.fitting(self._snapshot, hits, self._known_at, self._calendar)
+        hits = self._cached.indexes.of(PROCEDURE.name).search(self._snapshot, self._probe)
+        found = procedural.fitting(self._snapshot, hits, self._known_at, self._calendar)
         return [pair for pair in found if self._request.filters.admits_record(pair[0].provenance)]
 
     def _atoms(self, matches: list[tuple[int, float]], scope: Scope) -> list[tuple[Atom, float]]:
         """Return the atoms that these matches are part of."""
         snapshot, known_at = self._snapshot, self._request.known_at
-        if self._mind.is_blank or not matches or not self._mind.has_consolidated(snapshot):
+        if self._cached.is_blank or not matches or not self._cached.has_consolidated(snapshot):
             return []
         clusters = statements.clusters_of(snapshot, [seq for seq, _ in matches], known_at)
         best: dict[int, float] = {}

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._base.instants import DAY
-from agidb._floors.record_cache import Mind
+from agidb._floors.record_cache import CachedRecords
 from agidb._floors.record_search import Probe
 from agidb._recall.model import Doubles
 from agidb._recall.request import Request
@@ -26,7 +26,7 @@ _HOUR = DAY // 24
 
 def boosts(
     snapshot: Snapshot,
-    mind: Mind,
+    cached: CachedRecords,
     request: Request,
     goals: Sequence[Probe],
     slots: NDArray[np.uint32],
@@ -37,11 +37,11 @@ def boosts(
     rows = snapshot.slots.rows(slots)
     if goals:
         found["goal"] = _GOAL * _toward_goals(snapshot, goals, slots, scores)
-    if name := mind.open_session(snapshot, request.known_at):
+    if name := cached.open_session(snapshot, request.known_at):
         within = np.isin(rows["session"], sessions.numbers(snapshot, name))
         fresh = np.exp(np.minimum(rows["at"].astype(np.float64) - request.now, 0) / _HOUR)
         found["open session"] = _OPEN_SESSION * within * (1 + fresh) / 2
-    if mind.has_faded(snapshot):
+    if cached.has_faded(snapshot):
         seqs = rows["episode"].tolist()
         faded = usage.faded_among(snapshot, seqs, request.known_at)
         found["faded"] = _FADED * np.array([seq in faded for seq in seqs], np.float64)

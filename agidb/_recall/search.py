@@ -10,7 +10,7 @@ from agidb._context import Context
 from agidb._encode.media import presets
 from agidb._encode.reranker import Reranker
 from agidb._floors.episodic.media_encoders import MediaEncoderCache
-from agidb._floors.record_cache import Minds
+from agidb._floors.record_cache import RecordCache
 from agidb._floors.semantic.facts.results import as_facts
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
@@ -55,11 +55,11 @@ class Recaller:
         self,
         context: Context,
         vocabulary: Vocabulary,
-        minds: Minds,
+        record_cache: RecordCache,
         encoder_cache: MediaEncoderCache,
         reranker: Reranker | None,
     ) -> None:
-        self.context, self.vocabulary, self.minds = context, vocabulary, minds
+        self.context, self.vocabulary, self.record_cache = context, vocabulary, record_cache
         self.model = model_for(context.store.settings.encoder)
         self.reranker, self._encoder_cache = reranker, encoder_cache
 
@@ -99,8 +99,10 @@ class Search:
         self.answers = self.fact_lookup.answers()
         stating = np.array(list(self._in_scope(set(self.answers.fits)).values()), np.uint32)
         self.gathered = gather(snapshot, self.cue, self.scopes, stating, request.k)
-        self.mind = recaller.minds.of(snapshot)
-        self.activation = Activation(timeline, self.mind, self.cue, request, self.context.calendar)
+        self.cached = recaller.record_cache.of(snapshot)
+        self.activation = Activation(
+            timeline, self.cached, self.cue, request, self.context.calendar
+        )
         self._boosts: dict[int, dict[str, float]] = {}
 
     def _in_scope(self, seqs: set[int]) -> dict[int, int]:
@@ -154,7 +156,7 @@ class Search:
             semantic_atoms=related.atoms,
             procedures=related.procedures,
             active_goals=self.activation.goals(),
-            pins=tuple(self.mind.pins(snapshot, request.known_at)),
+            pins=tuple(self.cached.pins(snapshot, request.known_at)),
             attention_trace=trace,
             elapsed_ms=1000 * (time.perf_counter() - started),
         )
@@ -209,7 +211,7 @@ class Search:
             scores = self.model.scores(evidence)
         exact = self.exact(evidence)
         wanted = self.request.k + _RUNNERS_UP
-        pool = max(wanted, _RIVALS if self.mind.is_blank else POOL)
+        pool = max(wanted, _RIVALS if self.cached.is_blank else POOL)
         columns, repeats = best_distinct(evidence.rows, scores, exact, pool)
         chances = self.model.confidences(
             confidence_features(self.cue, evidence, scores, columns, self.scopes.passages)
@@ -243,10 +245,12 @@ class Search:
         self, evidence: Evidence, scores: Doubles, exact: NDArray[np.bool_], columns: list[int]
     ) -> list[int]:
         """Return the order of these columns after the boosts."""
-        if self.mind.is_blank:
+        if self.cached.is_blank:
             return list(range(len(columns)))
         own, goals = scores[columns], self.activation.steering
-        found = boosts(self.snapshot, self.mind, self.request, goals, evidence.slots[columns], own)
+        found = boosts(
+            self.snapshot, self.cached, self.request, goals, evidence.slots[columns], own
+        )
         for name, boost in found.items():
             for column, share in zip(columns, boost.tolist(), strict=True):
                 self._boosts.setdefault(column, {})[name] = share
@@ -297,5 +301,5 @@ class Search:
             candidates=tuple(candidates),
             activated=activated,
         )
-        self.context.deferred.traces.add(trace.id, trace, self.mind.forgettings)
+        self.context.deferred.traces.add(trace.id, trace, self.cached.forgettings)
         return trace

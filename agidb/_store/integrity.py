@@ -12,6 +12,7 @@ from agidb._kernel.slots import NO_SLOT
 from agidb._store.index import dead_slots, placements
 from agidb._store.index.signatures import REBUILD
 from agidb._store.index.slot_files import Block
+from agidb._store.kinds import KINDS
 from agidb._store.store import Snapshot
 from agidb._store.tables.claims import IMPLIED
 
@@ -19,6 +20,10 @@ RESTORE = "restore the store from a backup"
 REPAIR = "run `agidb doctor --repair`"
 
 _BATCH_SLOTS = 1024
+_HAS_OWN_ROW = " ".join(
+    f"WHEN '{kind.name}' THEN EXISTS (SELECT 1 FROM {kind.table} WHERE record = r.seq)"
+    for kind in KINDS
+)
 
 # Each counts what is wrong.
 _RULES = {
@@ -50,13 +55,8 @@ _RULES = {
     "signatures of media are cut short": """
         SELECT count(*) FROM percepts WHERE NOT length(signatures) OR length(signatures) % 1024
     """,
-    "goals, beliefs or procedures have lost their own row": """
-        SELECT count(*) FROM records r WHERE NOT CASE kind
-            WHEN 'goal' THEN EXISTS (SELECT 1 FROM goals WHERE record = r.seq)
-            WHEN 'belief' THEN EXISTS (SELECT 1 FROM beliefs WHERE record = r.seq)
-            WHEN 'procedure' THEN EXISTS (SELECT 1 FROM procedures WHERE record = r.seq)
-            WHEN 'pin' THEN EXISTS (SELECT 1 FROM pins WHERE record = r.seq)
-            ELSE EXISTS (SELECT 1 FROM session_steps WHERE record = r.seq) END
+    "goals, beliefs or procedures have lost their own row": f"""
+        SELECT count(*) FROM records r WHERE NOT CASE kind {_HAS_OWN_ROW} ELSE 0 END
     """,
 }
 
@@ -80,7 +80,7 @@ def index_problems(snapshot: Snapshot) -> Iterator[str]:
         yield f"{short} terms have lost entries from the index; {REPAIR}"
 
 
-def imprint_problems(snapshot: Snapshot) -> Iterator[str]:
+def signed_text_problems(snapshot: Snapshot) -> Iterator[str]:
     if bad := snapshot.value(
         "SELECT count(*) FROM (SELECT * FROM imprints UNION ALL SELECT * FROM forgotten_imprints)"
         " WHERE NOT length(prefixes) OR length(prefixes) % 128"
@@ -123,8 +123,8 @@ def unblanked_slots(snapshot: Snapshot) -> int:
     for start in range(0, len(blank), _BATCH_SLOTS):
         numbers = blank[start : start + _BATCH_SLOTS].astype(np.uint32)
         block = Block(snapshot.slots.rows(numbers), *snapshot.slots.signatures(numbers))
-        telling = block.prefixes.any(1) | block.details.any(1) | (block.rows["digest"] != 0)
-        count += int((telling | ~block.intact()).sum())
+        has_content = block.prefixes.any(1) | block.details.any(1) | (block.rows["digest"] != 0)
+        count += int((has_content | ~block.intact()).sum())
     return count
 
 
@@ -144,8 +144,9 @@ def counts(snapshot: Snapshot) -> dict[str, int]:
     }
     tables = {name: f"{name} WHERE" for name in ("sessions", "speakers", "claims", "concepts")}
     tables["claims"] += f" extractor != '{IMPLIED}' AND"
-    for kind in ("goal", "belief"):
-        tables[f"{kind}s"] = f"records WHERE kind = '{kind}' AND parent IS NULL AND"
+    for kind in KINDS:
+        if kind.is_in_stats:
+            tables[kind.table] = f"records WHERE kind = '{kind.name}' AND parent IS NULL AND"
     tables["media"] = "media CROSS JOIN episodes ON seq = episode WHERE"
     for name, rows in tables.items():
         found[name] = snapshot.value(

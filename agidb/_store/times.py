@@ -2,6 +2,7 @@
 
 from agidb._base.instants import DAY, EARLIEST, LATEST
 from agidb._store.forgetting.shadows import PARENTS, SHADOW
+from agidb._store.kinds import KINDS
 from agidb._store.store import MAX_CLOCK_SKEW, Snapshot, Transaction
 
 _TRANSACTION_TIMES = {
@@ -22,7 +23,9 @@ _TRANSACTION_TIMES = {
     "calibrations": ("recorded_at",),
     "state": ("recorded_at",),
 }
-_SAID_AT = {"episodes": "at", "frames": "at", "session_steps": "at", "claims": "said_at"}
+_SAID_AT = {"episodes": "at", "frames": "at", "claims": "said_at"} | {
+    kind.table: kind.said_at for kind in KINDS if kind.said_at
+}
 _MIN_SILENCE = 300 * DAY  # under a year, since a wrong year is the usual mistake
 
 

@@ -18,7 +18,7 @@ from agidb._store import folder, times
 from agidb._store.store import Snapshot
 from agidb._transfer import jsonl, parquet, tables
 from agidb._transfer.files import replacing
-from agidb._transfer.format import FIELDS, TABLES, TELLINGS, VERSION, Record, stored
+from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, VERSION, Record, stored
 from agidb._transfer.merging import Merge
 from agidb._transfer.renewing import renewed
 from agidb._transfer.survey import Placed, Survey, obey, require_plausible_time, survey
@@ -112,7 +112,7 @@ class Archive:
             left = obey(self._forgetting, found, surveyed, "forgotten in an imported export")
             merge = Merge(context, self._vocabulary, left)
             merge.run(incoming(), lambda done: tell(done, found.records))
-            added = sum(merge.changed[type] for type in ("episode", *TELLINGS))
+            added = sum(merge.changed[type] for type in COUNTED_TYPES)
             forgotten = merge.forgotten
             notes += merge.unmet
             notes += [

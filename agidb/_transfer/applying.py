@@ -8,28 +8,43 @@ from typing import Any
 from agidb._floors.beliefs.stances import Stances
 from agidb._floors.semantic.consolidation.clusters import statement_of
 from agidb._floors.semantic.facts.extraction import ClaimWriter
+from agidb._forgetting.plan import stands
 from agidb._language.name_keys import head_term, name_key
 from agidb._language.ontology import Ontology
 from agidb._store.forgetting import tombstones
 from agidb._store.forgetting.reasons import MASK
 from agidb._store.index.appending import Appender, Indexed, NewEpisode
+from agidb._store.kinds import KINDS_BY_TYPE, RecordKind
 from agidb._store.store import Transaction
-from agidb._store.tables import claims, episodes, events, extractions, media, statements, verdicts
+from agidb._store.tables import (
+    beliefs,
+    claims,
+    episodes,
+    events,
+    extractions,
+    media,
+    records,
+    statements,
+    verdicts,
+)
 from agidb._store.tables.claims import NewClaim
 from agidb._store.tables.concepts import Alias, Mention
 from agidb._store.tables.media import Percept
+from agidb._store.tables.records import Origin, SignedText
 from agidb._store.transfer import imported, writing
 from agidb._store.transfer.finding import Finder
 from agidb._store.transfer.reading import REASON_FIELDS, reason_id
-from agidb._transfer import record_versions
-from agidb._transfer.format import TELLINGS, Record, cause_of
-from agidb._transfer.record_versions import UnmetError
+from agidb._transfer.format import Record, cause_of, is_derived
 from agidb.errors import LimitError
 from agidb.types.events import EventKind
 from agidb.types.extraction import Predicate
 from agidb.types.media import Media, Role
 
 _MAX_SALTS = 256
+
+
+class MissingRecordError(Exception):
+    """An incoming record needs another that the store lacks. The message is that one's id."""
 
 
 class Applier:
@@ -60,16 +75,16 @@ class Applier:
         }
 
     def apply(self, record: Record, signed: Any) -> bool:
-        """Returns whether it changed the store. `signed` is its index entries or its imprint."""
+        """Store a record, given its index entries or signed text. Return whether it was news."""
         type = record["type"]
         if self._finder.is_forgotten(reason_id(record)):
             record = record | {REASON_FIELDS[type]: MASK}
         if type == "episode":
             return not self._finder.seq("episodes", record["id"]) and self._episode(record, signed)
-        if type not in TELLINGS:
+        if type not in KINDS_BY_TYPE:
             return self._by_type[type](record)
         if is_new := not self._finder.seq("records", record["id"]):
-            record_versions.add(self._transaction, self._finder, record, signed)
+            self._record(KINDS_BY_TYPE[type], record, signed)
         return is_new
 
     def finish(self) -> None:
@@ -101,6 +116,43 @@ class Applier:
             old, new = (holder[0], seq) if episode.key else (seq, holder[0])
             self._join(old, new, imported.STORED_TWICE)
         return True
+
+    def _record(
+        self, kind: RecordKind[Any], record: Record, signed_text: SignedText | None
+    ) -> None:
+        """Store a record of any of the declared kinds."""
+        transaction = self._transaction
+
+        def seq_of(id: str | None) -> int | None:
+            return records.seq_of(transaction, kind, id) if id else None
+
+        def needed(id: str | None) -> int | None:
+            if not (seq := seq_of(id)) and id:
+                raise MissingRecordError(id)
+            return seq
+
+        parent, rival = needed(record["revises"]), needed(record.get("rival"))
+        episode = self._seq(record["episode_id"]) if record.get("episode_id") else None
+        sides = [(id, True) for id in record.get("evidence", ())]
+        sides += [(id, False) for id in record.get("against", ())]
+        evidence = [(self._finder.seq("episodes", id) or 0, supports) for id, supports in sides]
+        if not stands(evidence, parent is not None, bool):
+            raise MissingRecordError(sides[0][0])
+        seq, _ = records.add(
+            transaction,
+            kind,
+            kind.imported_row(record, seq_of),
+            Origin(*map(record.get, Origin._fields)),
+            event=None if is_derived(record) else ...,
+            parent=parent,
+            episode=episode,
+            rival=rival,
+            lists={name: record[name] or () for name in kind.lists},
+            signed_text=signed_text,
+            id=record["id"],
+            at=record["recorded_at"],
+        )
+        beliefs.cite(transaction, seq, {cited: side for cited, side in evidence if cited})
 
     def _medium(self, record: Record) -> bool:
         medium = Media(*(record[field.name] for field in fields(Media)))
@@ -225,4 +277,4 @@ class Applier:
     def _seq(self, episode_id: str) -> int:
         if seq := self._finder.seq("episodes", episode_id):
             return seq
-        raise UnmetError(episode_id)
+        raise MissingRecordError(episode_id)

@@ -5,20 +5,34 @@ This is a public format. A version may gain nothing and lose nothing once it has
 
 import base64
 import json
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from agidb._base import arguments
+from agidb._store.fields import (
+    COUNT,
+    EPISODE_ID,
+    FLAG,
+    LABEL,
+    ORIGIN,
+    SHARE,
+    TEXT,
+    TIME,
+    Field,
+    id_of,
+    list_of,
+    matching,
+    one_of,
+    required,
+)
 from agidb._store.forgetting import tombstones
+from agidb._store.kinds import KINDS, KINDS_BY_TYPE
 from agidb._store.store import Snapshot
+from agidb._store.tables.beliefs import CONSOLIDATION
 from agidb._store.tables.claims import MAX_VAGUENESS
 from agidb._store.transfer import reading
 from agidb.errors import InputError
-from agidb.types.beliefs import Trigger
-from agidb.types.goals import GoalState
 from agidb.types.media import MediaKind, Role
 
 VERSION = 2
@@ -27,36 +41,9 @@ VERSION = 2
 Record = dict[str, Any]
 """Its `type` and every field of that type. Times are instants, and metadata is JSON text."""
 
-Shape = Literal["text", "time", "flag", "count", "share", "number", "list", "json"]
-
-
-class Field(NamedTuple):
-    shape: Shape
-    check: Callable[[str, Any], object]
-    required: bool = False
-
-
-def _matching(pattern: str, what: str) -> Field:
-    fits = re.compile(pattern).fullmatch
-
-    def check(name: str, value: object) -> object:
-        if not isinstance(value, str) or not fits(value):
-            raise InputError(f"{name} must be {what}, not {value!r:.60}")
-        return value
-
-    return Field("text", check)
-
-
-def _one_of(*words: str) -> Field:
-    return _matching("|".join(words), " or ".join(words))
-
-
-def _id(*kinds: str) -> Field:
-    return _matching(rf"(?:{'|'.join(kinds)})_[0-9a-f]{{1,64}}", "an id that agidb gave")
-
 
 def _hex(size: int) -> Field:
-    return _matching(rf"[0-9a-f]{{{2 * size}}}", f"{2 * size} hexadecimal digits")
+    return matching(rf"[0-9a-f]{{{2 * size}}}", f"{2 * size} hexadecimal digits")
 
 
 def _words(name: str, value: object) -> object:
@@ -80,180 +67,114 @@ def _hypervectors(name: str, value: object) -> object:
     return value
 
 
-def _list_of(entry: Field) -> Field:
-    def check(name: str, value: object) -> object:
-        if not isinstance(value, list):
-            raise InputError(f"{name} must be a list, not {type(value).__name__}")
-        return [entry.check(f"an entry of {name}", one) for one in value]
-
-    return Field("list", check, True)
-
-
-def _must(field: Field) -> Field:
-    return field._replace(required=True)
-
-
-_TIME = Field("time", lambda _, instant: instant)  # whoever reads a file has parsed it
-_FLAG = Field("flag", arguments.checked_flag, True)
-_COUNT = Field("count", partial(arguments.checked_count, least=0, most=2**53), True)
-_SHARE = Field("share", arguments.checked_share)
-_LABEL, _NOTE = Field("text", arguments.checked_label), Field("text", arguments.checked_note)
-_TEXT = Field("text", partial(arguments.checked_text, most_bytes=arguments.MAX_TEXT_BYTES))
-_WORDS, _LINES, _EPISODE = Field("text", _words), _list_of(_NOTE), _id("ep")
-_ANY_ID = _id("[a-z]{1,16}")
-_ORIGIN = {"source": _LABEL, "session_id": _LABEL, "trace_id": _LABEL}
-
-
-def _telling(kind: str, **own: Field) -> dict[str, Field]:
-    first = {"id": _must(_id(kind, "rev")), "revises": _id(kind), "recorded_at": _must(_TIME)}
-    return first | own | _ORIGIN | {"extractor": _LABEL}
-
+_WORDS = Field("text", _words)
+_ANY_ID = id_of("[a-z]{1,16}")._replace(holds_ids=False)  # a tombstone's id is never renewed
 
 # In the order of a file.
 FIELDS: dict[str, dict[str, Field]] = {
-    "salt": {"salt": _must(_hex(16))},
-    "restore": {"unlearning": _must(_ANY_ID)},
+    "salt": {"salt": required(_hex(16))},
+    "restore": {"unlearning": required(_ANY_ID)},
     "tombstone": {
-        "id": _must(_ANY_ID),
-        "erased": _FLAG,
+        "id": required(_ANY_ID),
+        "erased": FLAG,
         "key_hash": _hex(12),
         "unlearning": _ANY_ID,
         "only_in": _hex(16),
     },
     "predicate": {
-        "name": _must(_LABEL),
-        "single_valued": _FLAG,
-        "wordings": _list_of(_LABEL),
-        "ended_by_not": _list_of(_LABEL),
-        "recorded_at": _must(_TIME),
+        "name": required(LABEL),
+        "single_valued": FLAG,
+        "wordings": list_of(LABEL),
+        "ended_by_not": list_of(LABEL),
+        "recorded_at": required(TIME),
     },
     "episode": {
-        "id": _must(_EPISODE),
-        "at": _must(_TIME),
-        "recorded_at": _must(_TIME),
-        "speaker": _LABEL,
-        "text": _must(_TEXT),
-        **_ORIGIN,
+        "id": required(EPISODE_ID),
+        "at": required(TIME),
+        "recorded_at": required(TIME),
+        "speaker": LABEL,
+        "text": required(TEXT),
+        **ORIGIN,
         "metadata": Field("json", arguments.checked_metadata),
-        "key": _LABEL,
+        "key": LABEL,
         "fingerprint": _hex(16),
-        "facts_given": _FLAG,
+        "facts_given": FLAG,
         "extraction_error": _WORDS,
-        "media_hashes": _matching("[0-9a-f]{64}( [0-9a-f]{64}){0,2}", "up to three SHA-256s"),
+        "media_hashes": matching("[0-9a-f]{64}( [0-9a-f]{64}){0,2}", "up to three SHA-256s"),
     },
     "medium": {
-        "episode_id": _must(_EPISODE),
-        "kind": _must(_one_of(*MediaKind)),
-        "path": _LABEL,
-        "sha256": _must(_hex(32)),
-        "bytes": _COUNT,
+        "episode_id": required(EPISODE_ID),
+        "kind": required(one_of(*MediaKind)),
+        "path": LABEL,
+        "sha256": required(_hex(32)),
+        "bytes": COUNT,
         "duration_s": Field("number", _seconds),
-        "silent": _FLAG,
-        "transcript": _TEXT,
+        "silent": FLAG,
+        "transcript": TEXT,
     },
     "percept": {
-        "episode_id": _must(_EPISODE),
-        "role": _must(_one_of(Role.VIDEO, Role.AUDIO, Role.TEXT)),
-        "encoder": _must(_LABEL),
-        "signatures": Field("text", _hypervectors, True),
+        "episode_id": required(EPISODE_ID),
+        "role": required(one_of(Role.VIDEO, Role.AUDIO, Role.TEXT)),
+        "encoder": required(LABEL),
+        "signatures": Field("text", _hypervectors, required=True),
     },
     "supersession": {
-        "episode_id": _must(_EPISODE),
-        "supersedes": _must(_EPISODE),
-        "reason": _LABEL,
+        "episode_id": required(EPISODE_ID),
+        "supersedes": required(EPISODE_ID),
+        "reason": LABEL,
     },
     "dismissal": {
-        "episode_id": _must(_EPISODE),
-        "update_id": _must(_EPISODE),
-        "recorded_at": _must(_TIME),
+        "episode_id": required(EPISODE_ID),
+        "update_id": required(EPISODE_ID),
+        "recorded_at": required(TIME),
     },
     "fact": {
-        "id": _must(_id("fact")),
-        "episode_id": _must(_EPISODE),
-        "subject": _must(_TEXT),
-        "predicate": _must(_TEXT),
-        "object": _must(_WORDS),
-        "negated": _FLAG,
-        "confidence": _must(_SHARE),
-        "said_at": _must(_TIME),
-        "valid_from": _must(_TIME),
-        "valid_to": _TIME,
-        "begun_by": _must(_TIME),
-        "known_from": _must(_TIME),
-        "known_to": _TIME,
-        "extractor": _must(_LABEL),
-        "retraction": _LABEL,
-        "corrected_by": _EPISODE,
+        "id": required(id_of("fact")),
+        "episode_id": required(EPISODE_ID),
+        "subject": required(TEXT),
+        "predicate": required(TEXT),
+        "object": required(_WORDS),
+        "negated": FLAG,
+        "confidence": required(SHARE),
+        "said_at": required(TIME),
+        "valid_from": required(TIME),
+        "valid_to": TIME,
+        "begun_by": required(TIME),
+        "known_from": required(TIME),
+        "known_to": TIME,
+        "extractor": required(LABEL),
+        "retraction": LABEL,
+        "corrected_by": EPISODE_ID,
         "ends": _WORDS,
     },
     "mention": {
-        "episode_id": _EPISODE,
-        "concept": _must(_WORDS),
-        "name": _TEXT,
-        "concept_type": _TEXT,
-        "known_from": _must(_TIME),
+        "episode_id": EPISODE_ID,
+        "concept": required(_WORDS),
+        "name": TEXT,
+        "concept_type": TEXT,
+        "known_from": required(TIME),
     },
     "alias": {
-        "name": _must(_LABEL),
-        "alias": _must(_WORDS),
-        "concept": _must(_WORDS),
-        "kind": _must(_one_of("given", "apart")),
-        "known_from": _must(_TIME),
-        "known_to": _TIME,
+        "name": required(LABEL),
+        "alias": required(_WORDS),
+        "concept": required(_WORDS),
+        "kind": required(one_of("given", "apart")),
+        "known_from": required(TIME),
+        "known_to": TIME,
     },
-    "goal": _telling(
-        "goal",
-        description=_NOTE,
-        state=_one_of(*GoalState),
-        sets_part_of=_FLAG,
-        part_of=_id("goal"),
-        sets_deadline=_FLAG,
-        deadline=_TIME,
-        criteria=_LINES._replace(required=False),
-        reason=_NOTE,
-    ),
-    "belief": _telling(
-        "belief",
-        claim=_TEXT,
-        holder=_LABEL,
-        trigger=_must(_one_of(*Trigger)),
-        confidence=_SHARE,
-        cited=_COUNT,
-        evidence=_list_of(_EPISODE),
-        against=_list_of(_EPISODE),
-        reason=_NOTE,
-        episode_id=_EPISODE,
-        rival=_id("belief"),
-    ),
-    "procedure": _telling(
-        "procedure",
-        name=_LABEL,
-        trigger=_NOTE,
-        preconditions=_LINES,
-        steps=_LINES,
-        succeeded=_FLAG._replace(required=False),
-        note=_NOTE,
-    ),
-    "pin": _telling("pin", name=_must(_LABEL), text=_NOTE),
-    "session_step": _telling(
-        "session",
-        step=_must(_one_of("start", "goal", "file", "commit", "outcome", "end")),
-        at=_must(_TIME),
-        text=_NOTE,
-        episode_id=_EPISODE,
-    ),
+    **{kind.export_type: kind.export_fields for kind in KINDS},
     "statement": {
-        "episode_id": _must(_EPISODE),
-        "seen_at": _must(_TIME),
-        "cluster": _must(_EPISODE),
+        "episode_id": required(EPISODE_ID),
+        "seen_at": required(TIME),
+        "cluster": required(EPISODE_ID),
     },
-    "use": {"episode_id": _must(_EPISODE), "count": _COUNT, "last_at": _must(_TIME)},
-    "fading": {"episode_id": _must(_EPISODE), "since": _must(_TIME)},
+    "use": {"episode_id": required(EPISODE_ID), "count": COUNT, "last_at": required(TIME)},
+    "fading": {"episode_id": required(EPISODE_ID), "since": required(TIME)},
 }
 TABLES = {type: f"{type}s" for type in FIELDS} | {"alias": "aliases", "medium": "media"}
-TELLINGS = ("goal", "belief", "procedure", "pin", "session_step")
+COUNTED_TYPES = ("episode", *KINDS_BY_TYPE)
+"""The types that an import's report counts."""
 
-_OF_A_FIRST = {"goal": ("description",), "belief": ("claim",), "procedure": ("name", "trigger")}
 _TRANSACTION_TIMES = ("recorded_at", "known_from", "known_to", "seen_at", "since")
 
 
@@ -282,10 +203,10 @@ def checked(given: object, instant: Callable[[str, Any], int]) -> Record:
     fields, record = FIELDS[type], Record(type=type)
     if unknown := given.keys() - fields.keys() - {"type"}:
         raise InputError(f"a record of the type {type} has no field {min(unknown)!r:.40}")
-    for name, (shape, check, required) in fields.items():
+    for name, field in fields.items():
         if (value := given.get(name)) is not None:
-            value = instant(name, value) if shape == "time" else check(name, value)
-        elif required:
+            value = instant(name, value) if field.shape == "time" else field.check(name, value)
+        elif field.required:
             raise InputError(f"the {type} has no {name}")
         record[name] = value
     if fault := _fault(record):
@@ -313,19 +234,17 @@ def _fault(record: Record) -> str | None:
         start, end = record["valid_from"], record["valid_to"]
         if not 0 <= record["begun_by"] - start <= MAX_VAGUENESS or (end or start) < start:
             return "has a valid time that runs backwards"
-    if type not in TELLINGS:
+    if not (kind := KINDS_BY_TYPE.get(type)):
         return None
     is_first = record["revises"] is None
-    if is_first == record["id"].startswith("rev_") or not (is_first or type in _OF_A_FIRST):
+    if is_first == record["id"].startswith("rev_") or not (is_first or kind.required_in_first):
         return "has an id that disagrees with its `revises`"
-    if is_first and (lacking := [n for n in _OF_A_FIRST.get(type, ()) if record[n] is None]):
+    if is_first and (lacking := [name for name in kind.required_in_first if record[name] is None]):
         return f"has no {lacking[0]}"
-    if type == "procedure" and not is_first and record["trigger"]:
-        return "is a version, and so cannot revise another"
-    if type == "belief":
-        cited = record["evidence"] + record["against"]
-        if len(cited) > min(record["cited"], len(set(cited))):
-            return "repeats its evidence, or has more than `cited` says"
-        if record["rival"] and (is_first or record["confidence"] is not None):
-            return "has a rival, and a claim or a confidence too"
-    return None
+    return kind.fault(record)
+
+
+def is_derived(record: Record) -> bool:
+    """Return whether consolidation made the record, so that any store can make it again."""
+    is_weighed = record["type"] == "belief" and record["extractor"] in (CONSOLIDATION, "judge")
+    return is_weighed or record["type"] == "statement"

@@ -11,21 +11,21 @@ from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.model_catalog import hashes_of
 from agidb._floors.beliefs.stances import Stances
 from agidb._floors.episodic.index_entries import index_episode
-from agidb._floors.record_search import imprint_of
+from agidb._floors.record_search import sign_text
 from agidb._floors.semantic.facts.extraction import derive_concepts, resolve_predicates
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._language.times import find_times
 from agidb._store.forgetting import tombstones
+from agidb._store.kinds import KINDS_BY_TYPE
 from agidb._store.manifest import update_manifest
 from agidb._store.store import Transaction
 from agidb._store.tables import statements
 from agidb._store.transfer import writing
 from agidb._store.transfer.finding import Finder, Unlearned
 from agidb._store.transfer.reading import own_id, reason_id
-from agidb._transfer.applying import Applier
+from agidb._transfer.applying import Applier, MissingRecordError
 from agidb._transfer.batching import batches
-from agidb._transfer.format import TELLINGS, Record, written_at
-from agidb._transfer.record_versions import UnmetError, findable_by, is_derived
+from agidb._transfer.format import COUNTED_TYPES, Record, is_derived, written_at
 from agidb._transfer.survey import Placed, Survey
 
 _AT_ONCE = 1000
@@ -41,7 +41,7 @@ class Merge:
         self.changed = Counter[str]()
         """By type."""
         self.forgotten: list[str] = []
-        """The places of episodes and tellings that stay out, since the store has forgotten them."""
+        """The places of records that stay out, since the store has forgotten them."""
         self.unmet: list[str] = []
         self.passed_over = False
         """Whether another store's consolidation was left for this one's to do again."""
@@ -74,7 +74,7 @@ class Merge:
         type = batch[0][1]["type"]
         with self._context.read_own() as snapshot:
             finder = Finder(snapshot, self._unlearned, self._survey.readmit)
-            if type == "episode" or type in TELLINGS:
+            if type in COUNTED_TYPES:
                 table = "episodes" if type == "episode" else "records"
                 absent = [one for one in batch if not finder.seq(table, one[1]["id"])]
                 gone = {place for place, record in absent if finder.is_forgotten(record["id"])}
@@ -102,8 +102,11 @@ class Merge:
 
     def _signed(self, record: Record) -> object:
         calendar, signer = self._context.calendar, self._context.signer
+        if kind := KINDS_BY_TYPE.get(record["type"]):
+            text = kind.search_text(kind.imported_row(record, lambda _: None))
+            return sign_text(text, signer) if text else None
         if record["type"] != "episode":
-            return (text := findable_by(record)) and imprint_of(text, signer)
+            return None
         periods = find_times(record["text"], calendar.moment(record["at"]), generous=True)
         return index_episode(
             record["text"], record["speaker"], periods, signer, record["media_hashes"]
@@ -135,12 +138,12 @@ class Merge:
         self, applier: Applier, finder: Finder, place: str, record: Record, signed: object
     ) -> bool:
         type, id = record["type"], own_id(record)
-        is_counted = type == "episode" or type in TELLINGS
+        is_counted = type in COUNTED_TYPES
         needed = id
         try:
             if type == "tombstone" or not (id in self._left_out or finder.is_forgotten(id)):
                 return applier.apply(record, signed)
-        except UnmetError as error:
+        except MissingRecordError as error:
             if (needed := str(error)) not in self._left_out and not finder.is_forgotten(needed):
                 self.unmet.append(f"{place}: it needs {needed}, which is not in this store")
                 return False

@@ -5,16 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from agidb._store.fields import LABEL, Field
 from agidb._transfer import jsonl
 from agidb._transfer.batching import batches
 from agidb._transfer.files import from_extra
-from agidb._transfer.format import FIELDS, Field, Record, checked
+from agidb._transfer.format import FIELDS, Record, checked
 from agidb.errors import InputError
 
 MAGIC = b"PAR1"
 
 _ROWS_A_GROUP, _ROWS_READ_AT_ONCE = 16_384, 256
-_EVERY_FIELD = {"type": FIELDS["pin"]["name"]} | {
+_EVERY_FIELD = {"type": LABEL} | {
     name: field for fields in FIELDS.values() for name, field in fields.items()
 }
 

@@ -11,15 +11,10 @@ from agidb._store.forgetting.derived_ids import derived_id
 from agidb._store.transfer.finding import Finder, Unlearned
 from agidb._store.transfer.reading import own_id
 from agidb._transfer.batching import batches
-from agidb._transfer.format import Record
+from agidb._transfer.format import FIELDS, Record
 from agidb._transfer.survey import Placed
 
 _AT_ONCE = 4096
-_ID_FIELDS = (
-    *("id", "episode_id", "supersedes", "update_id", "corrected_by"),
-    *("revises", "part_of", "rival", "cluster"),
-)
-_ID_LISTS = ("evidence", "against")
 
 
 def renewed(context: Context, incoming: Iterable[Placed]) -> Iterator[Placed]:
@@ -39,8 +34,10 @@ def _renewed(finder: Finder, record: Record) -> Record:
 
     if record["type"] == "tombstone":
         return record
-    record = record | {name: free(record[name]) for name in _ID_FIELDS if record.get(name)}
-    record |= {name: list(map(free, record[name])) for name in _ID_LISTS if name in record}
+    record = record.copy()
+    for name, field in FIELDS[record["type"]].items():
+        if field.holds_ids and (value := record[name]):
+            record[name] = list(map(free, value)) if field.shape == "list" else free(value)
     while finder.is_forgotten(own_id(record)):  # it has no id, and is known by its words and time
         record["recorded_at" if record["type"] == "predicate" else "known_from"] += 1
     return record

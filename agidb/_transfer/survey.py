@@ -11,18 +11,21 @@ from agidb._forgetting.name_matching import NameSet
 from agidb._forgetting.plan import Cause, Plan
 from agidb._forgetting.unlearning import NOTHING_PRIVATE
 from agidb._store.forgetting import derived_ids, reach, tombstones, unlearnings
+from agidb._store.kinds import KINDS_BY_TYPE
 from agidb._store.store import MAX_CLOCK_SKEW, Snapshot
 from agidb._store.tables import statements
 from agidb._store.transfer.finding import Finder, Unlearned, rows_with_ids
 from agidb._transfer.batching import batches
-from agidb._transfer.format import TELLINGS, Record, cause_of, written_at
+from agidb._transfer.format import Record, cause_of, written_at
 from agidb._transfer.jsonl import time_text
 from agidb.errors import ConflictError, InputError
 
 Placed = tuple[str, Record]
 
 _AT_ONCE = 4096
-_TABLES_WITH_IDS = {"episode": "episodes", "fact": "claims"} | dict.fromkeys(TELLINGS, "records")
+_TABLES_WITH_IDS = {"episode": "episodes", "fact": "claims"} | dict.fromkeys(
+    KINDS_BY_TYPE, "records"
+)
 
 
 @dataclass(slots=True)
@@ -32,7 +35,7 @@ class Survey:
     readmit: bool = False
     records: int = 0
     new: int = 0
-    """Episodes and tellings, as with `stored`."""
+    """Counts only `COUNTED_TYPES`, as `stored` does."""
     stored: int = 0
     forgotten: list[str] = field(default_factory=list)
     """The place of each that this store has unlearned or erased, and the way back."""

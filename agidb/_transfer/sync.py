@@ -20,12 +20,11 @@ from agidb._language.name_keys import name_key
 from agidb._store.forgetting import tombstones
 from agidb._store.store import MAX_CLOCK_SKEW
 from agidb._store.tables import audit
-from agidb._store.transfer.reading import own_id, reason_id
+from agidb._store.transfer.reading import REASON_FIELDS, own_id, reason_id
 from agidb._transfer import jsonl
-from agidb._transfer.format import FIELDS, Record, stored, written_at
+from agidb._transfer.format import FIELDS, Record, is_derived, stored, written_at
 from agidb._transfer.git_vault import Repository
 from agidb._transfer.merging import Merge
-from agidb._transfer.record_versions import is_derived
 from agidb._transfer.survey import Placed, obey, require_plausible_time, survey
 from agidb._transfer.vault import Vault, device_name, digest_of
 from agidb.errors import InputError, StoreError, SyncWarning
@@ -36,7 +35,7 @@ _SYNCED = [type for type in FIELDS if type not in ("statement", "use", "fading")
 _REFERENCES = ("episode_id", "supersedes", "update_id", "corrected_by", "revises", "rival")
 _ID = re.compile(rb"[a-z]+_[0-9a-f]{8,64}")
 _OF_AN_EPISODE = re.compile(rb'"(?:episode_)?id":"ep_')
-_A_REASON = re.compile(rb'"(?:retraction|reason)":')
+_A_REASON = re.compile(f'"(?:{"|".join(REASON_FIELDS.values())})":'.encode())
 _PUSHES = 3
 
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from agidb._transfer.files import from_extra
-from agidb._transfer.format import FIELDS, TABLES, TELLINGS, Record
+from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, Record
 from agidb._transfer.jsonl import time_text
 
 # Where a cell may begin: a spreadsheet that is set to semicolons or tabs splits at those instead.
@@ -35,7 +35,7 @@ def write_database(path: Path, records: Iterable[Record]) -> None:
             fields = FIELDS[type]
             database[TABLES[type]].create(
                 {name: _COLUMN_TYPES.get(field.shape, str) for name, field in fields.items()},
-                pk="id" if type in ("episode", "fact", *TELLINGS) else None,
+                pk="id" if type in ("fact", *COUNTED_TYPES) else None,
                 foreign_keys=[(n, "episodes", "id") for n in _EPISODE_COLUMNS if n in fields],
             )
         try:

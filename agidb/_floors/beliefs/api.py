@@ -12,19 +12,19 @@ from agidb._floors.beliefs import confidence as confidences
 from agidb._floors.beliefs.outdated import is_outdated
 from agidb._floors.beliefs.stances import RELATED, SignedStatement, Stances, by_facts
 from agidb._floors.episodic.api import found_episode
-from agidb._floors.origins import found_record, masked_origin
-from agidb._floors.record_cache import Minds
-from agidb._floors.record_search import Probe, imprint_of, most_relevant
+from agidb._floors.lookup import found_record
+from agidb._floors.origins import masked_origin
+from agidb._floors.record_cache import RecordCache
+from agidb._floors.record_search import Probe, most_relevant, sign_text
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._language.name_keys import name_key
+from agidb._store.kinds import BELIEF, BeliefRow
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import beliefs, claims, records
-from agidb._store.tables.beliefs import BeliefRow
-from agidb._store.tables.records import Imprint, Origin
+from agidb._store.tables.records import Origin, SignedText
 from agidb.errors import ConflictError, InputError, NotFoundError
 from agidb.types.beliefs import Belief, Trigger
-from agidb.types.events import EventKind
 
 _MAX_COMPARED = 6
 _BELIEVED = 0.5
@@ -39,10 +39,10 @@ class _Near(NamedTuple):
 
 class Beliefs:
     def __init__(
-        self, context: Context, vocabulary: Vocabulary, minds: Minds, stances: Stances
+        self, context: Context, vocabulary: Vocabulary, record_cache: RecordCache, stances: Stances
     ) -> None:
         self._context, self._vocabulary = context, vocabulary
-        self._minds, self._stances = minds, stances
+        self._record_cache, self._stances = record_cache, stances
 
     @warning_once()
     def hold(self, claim: object, confidence: object, evidence: object, origin: Origin) -> str:
@@ -52,8 +52,8 @@ class Beliefs:
         origin = masked_origin(origin, context.masking)
         share = arguments.checked_share("confidence", confidence)
         cited = arguments.checked_lines("evidence", evidence)
-        imprint = imprint_of(text, context.signer)
-        opposed = self._opposed_by(imprint)
+        signed_text = sign_text(text, context.signer)
+        opposed = self._opposed_by(signed_text)
         with context.write() as transaction:
             stances = _stances(transaction, cited, [])
             row = BeliefRow(text, None, Trigger.ASSERTED.value, share, len(stances), None)
@@ -63,14 +63,12 @@ class Beliefs:
                     return id
                 _revise(transaction, seq, row._replace(claim=None), stances, origin)
             else:
-                event = EventKind.BELIEF_FORMED
-                seq, id = records.add(transaction, "belief", event, row, origin, imprint=imprint)
+                seq, id = records.add(transaction, BELIEF, row, origin, signed_text=signed_text)
                 beliefs.cite(transaction, seq, stances)
             row = BeliefRow(None, None, Trigger.CONTRADICTED.value, None, 0, None)
             for other in opposed if share > _BELIEVED else ():
-                if older := records.seq_of(transaction, "belief", other):  # of this namespace
-                    event = EventKind.BELIEF_REVISED
-                    records.add(transaction, "belief", event, row, origin, parent=older, rival=seq)
+                if older := records.seq_of(transaction, BELIEF, other):  # of this namespace
+                    records.add(transaction, BELIEF, row, origin, parent=older, rival=seq)
             return id
 
     @warning_once()
@@ -92,7 +90,7 @@ class Beliefs:
         origin = masked_origin(origin, self._context.masking)
         trigger, share = _revision(confidence, arguments.checked_flag("withdraw", withdraw), *cited)
         with self._context.write() as transaction:
-            seq = found_record(transaction, "belief", id)
+            seq = found_record(transaction, BELIEF, id)
             old = self._found(transaction, seq, id)
             if old.withdrawn and trigger is not Trigger.REVISED:
                 if trigger is Trigger.WITHDRAWN:
@@ -113,7 +111,7 @@ class Beliefs:
             if about is None
             else arguments.checked_text("about", about, arguments.MAX_CUE_BYTES)
         )
-        probes = Probe.each_of(imprint_of(topic, context.signer)) if topic else []
+        probes = Probe.each_of(sign_text(topic, context.signer)) if topic else []
         with context.read() as snapshot:
             timeline = Timeline(snapshot, self._vocabulary.ontology(snapshot), context.user, known)
             user = timeline.names.key(context.user)
@@ -133,7 +131,7 @@ class Beliefs:
 
     def get(self, id: str) -> Belief:
         with self._context.read() as snapshot:
-            belief = self._found(snapshot, found_record(snapshot, "belief", id), id)
+            belief = self._found(snapshot, found_record(snapshot, BELIEF, id), id)
             ontology = self._vocabulary.ontology(snapshot)
             return self._as_it_stands(
                 Timeline(snapshot, ontology, self._context.user, NOW_KNOWN), belief
@@ -142,12 +140,12 @@ class Beliefs:
     def likeness(self, text: str, speaker: str | None) -> float:
         """How nearly a text restates something that is believed, or 0."""
         with self._context.read() as snapshot:
-            if not len(self._minds.of(snapshot).shelves.belief):
+            if not len(self._record_cache.of(snapshot).indexes.of(BELIEF.name)):
                 return 0.0
-        imprint, stances = imprint_of(text, self._context.signer), self._stances
+        signed_text, stances = sign_text(text, self._context.signer), self._stances
         with self._context.read() as snapshot:
-            near = self._near(snapshot, imprint)
-        said = stances.said(imprint, speaker)
+            near = self._near(snapshot, signed_text)
+        said = stances.said(signed_text, speaker)
         for _, belief, held in near:
             if said and held and belief.confidence >= _BELIEVED and stances.by_wording(held, said):
                 return max(held.similarity(said), _RESTATED)
@@ -174,32 +172,32 @@ class Beliefs:
         }
         if named or (concept and topic[0].isupper()):
             return named
-        shelf = self._minds.of(snapshot).shelves.belief
-        hits = [hit for probe in probes for hit in shelf.search(snapshot, probe)]
+        index = self._record_cache.of(snapshot).indexes.of(BELIEF.name)
+        hits = [hit for probe in probes for hit in index.search(snapshot, probe)]
         return dict(
             most_relevant([(hit.first, hit.relevance) for hit in hits if hit.first in own])[::-1]
         )
 
-    def _near(self, snapshot: Snapshot, imprint: Imprint) -> list[_Near]:
-        shelf = self._minds.of(snapshot).shelves.belief
-        seqs = shelf.nearest(imprint.prefixes, RELATED, _MAX_COMPARED)
+    def _near(self, snapshot: Snapshot, signed_text: SignedText) -> list[_Near]:
+        index = self._record_cache.of(snapshot).indexes.of(BELIEF.name)
+        seqs = index.nearest(signed_text.prefixes, RELATED, _MAX_COMPARED)
         held = confidences.held(snapshot, seqs, NOW_KNOWN, self._context.calendar)
         return [
             _Near(seq, belief, self._stances.said(signed, belief.holder))
             for seq, belief in held.items()
-            if not belief.withdrawn and (signed := records.imprint(snapshot, seq))
+            if not belief.withdrawn and (signed := records.signed_text_of(snapshot, seq))
         ]
 
-    def _opposed_by(self, imprint: Imprint) -> list[str]:
+    def _opposed_by(self, signed_text: SignedText) -> list[str]:
         """The ids of the beliefs that a new claim contradicts. A judge holds up nobody."""
-        stances, text = self._stances, imprint.text
+        stances, text = self._stances, signed_text.text
         verdicts: dict[tuple[str, str], bool | None] = {}
         with self._context.read() as snapshot:
-            if not (near := self._near(snapshot, imprint)):
+            if not (near := self._near(snapshot, signed_text)):
                 return []
             ontology = self._vocabulary.ontology(snapshot)
             timeline = Timeline(snapshot, ontology, self._context.user, NOW_KNOWN)
-            said, facts = stances.said(imprint, None), stances.triples(text, None, ontology)
+            said, facts = stances.said(signed_text, None), stances.triples(text, None, ontology)
             for _, old, held in near:
                 verdict = stances.by_wording(held, said)
                 if verdict is None and facts:
@@ -242,9 +240,7 @@ def _revision(
 def _revise(
     transaction: Transaction, seq: int, row: BeliefRow, stances: dict[int, bool], origin: Origin
 ) -> None:
-    withdrawn = row.trigger == Trigger.WITHDRAWN
-    event = EventKind.BELIEF_WITHDRAWN if withdrawn else EventKind.BELIEF_REVISED
-    record, _ = records.add(transaction, "belief", event, row, origin, parent=seq)
+    record, _ = records.add(transaction, BELIEF, row, origin, parent=seq)
     beliefs.cite(transaction, record, stances)
 
 

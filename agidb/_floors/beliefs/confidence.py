@@ -7,9 +7,10 @@ its side doubles them in favour, or divides them by three against.
 from collections.abc import Mapping, Sequence
 
 from agidb._base.instants import LATEST, Calendar
+from agidb._store.kinds import BELIEF, BeliefRow
 from agidb._store.store import Snapshot
 from agidb._store.tables import beliefs, records
-from agidb._store.tables.beliefs import CONSOLIDATION, BeliefRow, Cited
+from agidb._store.tables.beliefs import CONSOLIDATION, Cited
 from agidb._store.tables.records import Record
 from agidb.types.beliefs import Belief, BeliefRevision, Trigger
 
@@ -25,7 +26,7 @@ def held(
     snapshot: Snapshot, seqs: Sequence[int], known_at: int, calendar: Calendar
 ) -> dict[int, Belief]:
     """Withdrawn ones too."""
-    histories = records.histories(snapshot, "belief", seqs, known_at)
+    histories = records.histories(snapshot, BELIEF, seqs, known_at)
     if not histories:
         return {}
     cited = beliefs.cited_by(snapshot, [one.seq for history in histories for one in history])
@@ -57,18 +58,20 @@ def distinct(found: Mapping[int, Belief]) -> dict[int, Belief]:
     return {seq: found[seq] for seq in sorted(latest.values())}
 
 
-def _in_order(history: list[Record], superseded_at: int | None, known_at: int) -> list[Record]:
+def _in_order(
+    history: list[Record[BeliefRow]], superseded_at: int | None, known_at: int
+) -> list[Record[BeliefRow]]:
     """The revisions, with a withdrawal where the episode whose words it is was superseded."""
     if superseded_at is None or superseded_at > known_at:
         return history[1:]
     row = BeliefRow(None, None, Trigger.WITHDRAWN.value, 0.0, 0, "its episode was superseded")
-    withdrawal = history[0]._replace(seq=0, recorded_at=superseded_at, fields=row)
+    withdrawal = history[0]._replace(seq=0, recorded_at=superseded_at, row=row)
     return sorted([withdrawal, *history[1:]], key=lambda record: record.recorded_at)
 
 
 class _Fold:
-    def __init__(self, first: Record, cited: list[Cited], calendar: Calendar) -> None:
-        self._first, self._row, self._calendar = first, BeliefRow(*first.fields), calendar
+    def __init__(self, first: Record[BeliefRow], cited: list[Cited], calendar: Calendar) -> None:
+        self._first, self._row, self._calendar = first, first.row, calendar
         self._witnesses: dict[bool, set[object]] = {True: set(), False: set()}
         self._ids: dict[bool, dict[str, None]] = {True: {}, False: {}}
         self._revisions: list[BeliefRevision] = []
@@ -80,8 +83,8 @@ class _Fold:
             self._confidence = self._stated(self._row.confidence, self._row, cited)
             self._formed_at = first.recorded_at
 
-    def add(self, record: Record, cited: list[Cited]) -> None:
-        row, old = BeliefRow(*record.fields), self._confidence
+    def add(self, record: Record[BeliefRow], cited: list[Cited]) -> None:
+        row, old = record.row, self._confidence
         if record.origin.extractor == CONSOLIDATION:
             cited = [one for one in cited if (one.superseded_at or LATEST) > record.recorded_at]
         if row.cited and not cited:  # all that it rested on has been unlearned, or superseded

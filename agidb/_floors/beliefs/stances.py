@@ -16,7 +16,7 @@ from agidb._language.name_keys import key_terms
 from agidb._language.ontology import Ontology
 from agidb._language.paraphrase import LONGEST, Reading, agreement, reading_of
 from agidb._store.tables.claims import ClaimRow
-from agidb._store.tables.records import Imprint
+from agidb._store.tables.records import SignedText
 from agidb.errors import ExtractionWarning, InputError
 from agidb.types.beliefs import Judge
 
@@ -59,11 +59,11 @@ class Stances:
     def reading(self, text: str | None, speaker: str | None) -> Reading | None:
         return reading_of(text, self._context.first_person(speaker)) if text else None
 
-    def said(self, imprint: Imprint, speaker: str | None) -> SignedStatement | None:
-        reading = self.reading(imprint.text, speaker)
-        is_brief = len(imprint.prefixes) == PREFIX_BYTES
+    def said(self, signed_text: SignedText, speaker: str | None) -> SignedStatement | None:
+        reading = self.reading(signed_text.text, speaker)
+        is_brief = len(signed_text.prefixes) == PREFIX_BYTES
         return (
-            SignedStatement(reading, imprint.prefixes, imprint.details)
+            SignedStatement(reading, signed_text.prefixes, signed_text.details)
             if reading and is_brief
             else None
         )

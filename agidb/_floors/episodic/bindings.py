@@ -14,9 +14,10 @@ from agidb._encode.media import hypervectors
 from agidb._encode.media.hypervectors import BYTES, Bits
 from agidb._floors.beliefs import confidence
 from agidb._floors.episodic.api import found_episode
-from agidb._floors.record_cache import Minds
-from agidb._floors.record_search import PREFIX_BYTES, RELEVANT, Probe, Shelf, rows_of
+from agidb._floors.record_cache import RecordCache
+from agidb._floors.record_search import PREFIX_BYTES, RELEVANT, Probe, rows_of
 from agidb._kernel import algebra, symbols
+from agidb._store.kinds import BELIEF, GOAL
 from agidb._store.store import Snapshot
 from agidb._store.tables import media, records
 from agidb._store.tables.episodes import EpisodeRow
@@ -29,8 +30,8 @@ _ABOVE_CHANCE = 0.06  # over five deviations of two unrelated hypervectors
 class Bindings:
     """Builds an episode's hypervector on demand, so it holds nothing that was unlearned."""
 
-    def __init__(self, context: Context, minds: Minds) -> None:
-        self._context, self._minds = context, minds
+    def __init__(self, context: Context, record_cache: RecordCache) -> None:
+        self._context, self._record_cache = context, record_cache
 
     def fillers(self, id: str) -> dict[Role, Bits]:
         """Return the signature in each role that an episode with media has.
@@ -83,8 +84,8 @@ class Bindings:
             days = {moment(at).date() for at in media.times_said(snapshot)}
             yield from ((day.toordinal(), _of_day(day)) for day in days)
         elif role in (Role.GOAL, Role.BELIEF):
-            shelf: Shelf = getattr(self._minds.of(snapshot).shelves, role)
-            for (record, first, passage), prefix in zip(shelf.places, shelf.prefixes, strict=True):
+            index = self._record_cache.of(snapshot).indexes.of(role)
+            for (record, first, passage), prefix in zip(index.places, index.prefixes, strict=True):
                 if record == first and not passage:
                     yield int(record), _widened(prefix)
         else:
@@ -92,20 +93,20 @@ class Bindings:
                 yield seq, hypervectors.rows_of(signatures)[0]
 
     def _nearest_goal_and_belief(self, snapshot: Snapshot, row: EpisodeRow) -> dict[Role, Bits]:
-        mind, calendar = self._minds.of(snapshot), self._context.calendar
+        cached, calendar = self._record_cache.of(snapshot), self._context.calendar
         prefixes, details = snapshot.slots.signatures(np.array([row.first_slot], np.uint32))
         probe = Probe.of(prefixes.tobytes(), details.tobytes())
-        active = {goal.seq for goal in mind.active_goals(snapshot, row.recorded_at)}
-        among = np.flatnonzero(np.isin(mind.shelves.goal.places[:, 1], list(active)))
-        goals = mind.shelves.goal.search(snapshot, probe, among) if active else []
-        near = mind.shelves.belief.search(snapshot, probe)
+        active = {goal.seq for goal in cached.active_goals(snapshot, row.recorded_at)}
+        among = np.flatnonzero(np.isin(cached.indexes.of(GOAL.name).places[:, 1], list(active)))
+        goals = cached.indexes.of(GOAL.name).search(snapshot, probe, among) if active else []
+        near = cached.indexes.of(BELIEF.name).search(snapshot, probe)
         held = confidence.held(snapshot, [hit.first for hit in near], row.recorded_at, calendar)
         standing = {seq for seq, belief in held.items() if not belief.withdrawn}
         beliefs = [hit for hit in near if hit.first in standing and hit.relevance >= RELEVANT]
         found = {}
         for role, hits in ((Role.GOAL, goals), (Role.BELIEF, beliefs)):
-            if hits and (imprint := records.imprint(snapshot, hits[0].first)):
-                found[role] = _widened(rows_of(imprint.prefixes, PREFIX_BYTES)[0])
+            if hits and (signed_text := records.signed_text_of(snapshot, hits[0].first)):
+                found[role] = _widened(rows_of(signed_text.prefixes, PREFIX_BYTES)[0])
         return found
 
 

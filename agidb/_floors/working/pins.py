@@ -1,15 +1,16 @@
 """`db.pins`: named blocks of text that lead every prompt."""
 
-from agidb._base.instants import LATEST
+from agidb._base.instants import LATEST, Calendar
 from agidb._base.keywords import strict_keywords
 from agidb._base.masking import warning_once
 from agidb._context import Context
-from agidb._floors.origins import checked_origin, found_record, masked_origin
-from agidb._floors.working import pin_states
+from agidb._floors.lookup import found_record
+from agidb._floors.origins import checked_origin, masked_origin
+from agidb._store.kinds import PIN, PinRow
 from agidb._store.store import Snapshot
 from agidb._store.tables import records
+from agidb._store.tables.records import Record
 from agidb.errors import NotFoundError
-from agidb.types.events import EventKind
 from agidb.types.records import When
 from agidb.types.working import Pin
 
@@ -35,22 +36,22 @@ class Pins:
         origin = masked_origin(checked_origin(source, session_id, trace_id), masking)
         with self._context.write() as transaction:
             latest = records.pins_named(transaction, name)[-1:]
-            for old, *_ in records.histories(transaction, "pin", latest, LATEST):
-                if old.fields == (name, text) and old.is_from(origin):
+            for old, *_ in records.histories(transaction, PIN, latest, LATEST):
+                if old.row == PinRow(name, text) and old.is_from(origin):
                     return old.id
-            return records.add(transaction, "pin", EventKind.PINNED, (name, text), origin)[1]
+            return records.add(transaction, PIN, PinRow(name, text), origin)[1]
 
     def remove(self, name: str) -> None:
         """It stays in `history`."""
         with self._context.write() as transaction:
-            fields = (self._required(transaction, name).name, None)
+            row = PinRow(self._required(transaction, name).name, None)
             origin = checked_origin(None, None, None)
-            records.add(transaction, "pin", EventKind.UNPINNED, fields, origin)
+            records.add(transaction, PIN, row, origin)
 
     def get(self, name: str) -> Pin:
         """By its name, or any version by its id. This namespace's comes before another's."""
         with self._context.read() as snapshot:
-            if records.seq_of(snapshot, "pin", self._name(name)):
+            if records.seq_of(snapshot, PIN, self._name(name)):
                 return self._version(snapshot, name)
             return self._required(snapshot, name)
 
@@ -60,21 +61,19 @@ class Pins:
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, LATEST)
         with self._context.read() as snapshot:
-            return pin_states.standing(snapshot, known, calendar)
+            return standing(snapshot, known, calendar)
 
     def history(self, name: str) -> list[Pin]:
         """Every text that has had this name, oldest first."""
         with self._context.read() as snapshot:
-            return pin_states.history(snapshot, self._name(name), self._context.calendar)
+            return _history(snapshot, self._name(name), self._context.calendar)
 
     def _name(self, name: object) -> str:
         return self._context.masking.quiet.checked_label("name", name)
 
     def _standing(self, snapshot: Snapshot, name: str) -> Pin | None:
         found = [
-            pin
-            for pin in pin_states.standing(snapshot, LATEST, self._context.calendar)
-            if pin.name == name
+            pin for pin in standing(snapshot, LATEST, self._context.calendar) if pin.name == name
         ]
         own = self._context.namespace
         return min(found, key=lambda pin: pin.provenance.namespace != own, default=None)
@@ -86,9 +85,36 @@ class Pins:
 
     def _version(self, snapshot: Snapshot, id: str) -> Pin:
         ((record, *_),) = records.histories(
-            snapshot, "pin", [found_record(snapshot, "pin", id)], LATEST
+            snapshot, PIN, [found_record(snapshot, PIN, id)], LATEST
         )
-        versions = pin_states.history(snapshot, record.fields[0], self._context.calendar)
+        versions = _history(snapshot, record.row.name, self._context.calendar)
         # A removal's id stands for the version that it ended.
         earlier = [pin for pin in versions if pin.id == id] or versions[-1:]
-        return earlier[0] if earlier else self._required(snapshot, record.fields[0])
+        return earlier[0] if earlier else self._required(snapshot, record.row.name)
+
+
+def standing(snapshot: Snapshot, known_at: int, calendar: Calendar) -> list[Pin]:
+    """Return the pins in force. The latest record under a name holds, unless it removes the pin."""
+    seqs = records.latest_pins(snapshot, known_at)
+    latest = {first.seq: first for first, *_ in records.histories(snapshot, PIN, seqs, known_at)}
+    return [_pin(latest[seq], LATEST, calendar) for seq in seqs if latest[seq].row.text]
+
+
+def _history(snapshot: Snapshot, name: str, calendar: Calendar) -> list[Pin]:
+    found, ends = [], dict[str, int]()
+    seqs = records.pins_named(snapshot, name)
+    for record, *_ in reversed(records.histories(snapshot, PIN, seqs, LATEST)):
+        if record.row.text:
+            found.append(_pin(record, ends.get(record.namespace, LATEST), calendar))
+        ends[record.namespace] = record.recorded_at
+    return found[::-1]
+
+
+def _pin(record: Record[PinRow], known_to: int, calendar: Calendar) -> Pin:
+    return Pin(
+        record.id,
+        record.row.name,
+        record.row.text or "",
+        calendar.optional_moment(known_to),
+        record.provenance(calendar),
+    )

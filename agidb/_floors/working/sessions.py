@@ -9,12 +9,11 @@ from agidb._context import Context
 from agidb._floors.episodic.api import found_episode
 from agidb._floors.origins import checked_origin
 from agidb._floors.working.recaps import MAX_EPISODES, is_slight, recap_of
+from agidb._store.kinds import SESSION_STEP, StepRow
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import episodes, media, records, sessions
 from agidb._store.tables.episodes import EpisodeRow
-from agidb._store.tables.sessions import Step
 from agidb.errors import NotFoundError
-from agidb.types.events import EventKind
 from agidb.types.records import When
 from agidb.types.working import Recap, Session, TimelineEntry
 
@@ -46,10 +45,10 @@ class Sessions:
         source = arguments.optional_label("episode_id", episode_id)
         with self._context.write() as transaction:
             name, when = name or transaction.new_id("session"), self._when(transaction, at)
-            _add(transaction, name, Step("start", when, None), EventKind.SESSION_STARTED)
+            _add(transaction, name, StepRow("start", when, None))
             if text:
                 episode = found_episode(transaction, source).seq if source else None
-                _add(transaction, name, Step("goal", when, text), None, episode)
+                _add(transaction, name, StepRow("goal", when, text), episode=episode)
             return name
 
     @warning_once()
@@ -84,8 +83,8 @@ class Sessions:
             when = self._when(transaction, at)
             self._note(transaction, id, touched, when)
             if text:
-                _add(transaction, id, Step("outcome", when, text), None)
-            _add(transaction, id, Step("end", when, None), EventKind.SESSION_ENDED)
+                _add(transaction, id, StepRow("outcome", when, text))
+            _add(transaction, id, StepRow("end", when, None))
 
     def get(self, id: str) -> Session:
         with self._context.read() as snapshot:
@@ -156,16 +155,14 @@ class Sessions:
     def _when(self, transaction: Transaction, at: object) -> int:
         return self._context.calendar.optional("at", at, transaction.now)
 
-    def _note(self, transaction: Transaction, id: str, touched: list[Step], when: int) -> None:
+    def _note(self, transaction: Transaction, id: str, touched: list[StepRow], when: int) -> None:
         steps = sessions.steps(transaction, id)
         if not steps:
             self._session(transaction, id)
         noted = {(one.step, one.text) for one in steps}
-        event: EventKind | None = EventKind.SESSION_TOUCHED
-        for one in touched:
-            if (one.step, one.text) not in noted:
-                _add(transaction, id, one._replace(at=when), event)
-                event = None
+        new = (one for one in touched if (one.step, one.text) not in noted)
+        for position, one in enumerate(new):  # one event stands for them all
+            _add(transaction, id, one._replace(at=when), is_logged=not position)
 
     def _session(self, snapshot: Snapshot, name: str) -> Session:
         moment = self._context.calendar.moment
@@ -189,7 +186,7 @@ class Sessions:
             episodes=count,
         )
 
-    def _entries(self, steps: list[Step]) -> Iterator[TimelineEntry]:
+    def _entries(self, steps: list[StepRow]) -> Iterator[TimelineEntry]:
         """A start shows its goal, and an end its outcome."""
         texts = {(one.step, one.at): one.text for one in steps}
         for step, at, text in steps:
@@ -201,12 +198,13 @@ class Sessions:
 def _add(
     transaction: Transaction,
     id: str,
-    step: Step,
-    event: EventKind | None,
+    step: StepRow,
+    *,
     episode: int | None = None,
+    is_logged: bool = True,
 ) -> None:
-    origin = checked_origin(None, id, None)
-    records.add(transaction, "session", event, step, origin, episode=episode)
+    origin, event = checked_origin(None, id, None), ... if is_logged else None
+    records.add(transaction, SESSION_STEP, step, origin, event=event, episode=episode)
 
 
 def _latest(snapshot: Snapshot) -> str | None:
@@ -214,13 +212,13 @@ def _latest(snapshot: Snapshot) -> str | None:
     return next(iter(latest or sessions.latest_active(snapshot, 1)), None)
 
 
-def _touched(files: object, commits: object, masking: Masking) -> list[Step]:
-    steps = [Step("file", 0, path) for path in masking.checked_lines("files", files)]
-    steps += [Step("commit", 0, commit) for commit in masking.checked_lines("commits", commits)]
+def _touched(files: object, commits: object, masking: Masking) -> list[StepRow]:
+    steps = [StepRow("file", 0, path) for path in masking.checked_lines("files", files)]
+    steps += [StepRow("commit", 0, commit) for commit in masking.checked_lines("commits", commits)]
     return list(dict.fromkeys(steps))
 
 
-def _texts(steps: list[Step], kind: str) -> tuple[str, ...]:
+def _texts(steps: list[StepRow], kind: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one.text for one in steps if one.step == kind and one.text))
 
 

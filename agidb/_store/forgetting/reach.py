@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from agidb._store.forgetting.reasons import HOMES
 from agidb._store.forgetting.shadows import SHADOW, listed
+from agidb._store.kinds import KINDS
 from agidb._store.store import AMONG, Snapshot
 from agidb._store.tables.claims import IMPLIED
 from agidb._store.tables.concepts import Alias
@@ -62,11 +63,7 @@ WORDINGS = (
     Wording("records", "source, session_id, trace_id", "records"),
     _of_record("record_lines", "text"),
     _of_record("imprints", "text"),
-    _of_record("goals", "description"),
-    _of_record("beliefs", "claim, holder"),
-    _of_record("procedures", "name, trigger"),
-    _of_record("pins", "name, text"),
-    _of_record("session_steps", "text"),
+    *(_of_record(kind.table, ", ".join(kind.text_columns)) for kind in KINDS if kind.text_columns),
     Wording("frames", "text, metadata, speaker, session_id, source, trace_id", "frames"),
     Wording("traces", "cue", "traces"),
 )

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from agidb._store.kinds import KINDS
+
 MASK = "[forgotten]"
 
 
@@ -15,8 +17,10 @@ class Home(NamedTuple):
 
 # By the name that plans and holds know each under.
 HOMES = {
-    "goal_reasons": Home("goals", "reason", "record", "records"),
-    "belief_reasons": Home("beliefs", "reason", "record", "records"),
-    "procedure_notes": Home("procedures", "note", "record", "records"),
+    **{
+        f"{kind.name}_{kind.reason}s": Home(kind.table, kind.reason, "record", "records")
+        for kind in KINDS
+        if kind.reason
+    },
     "version_reasons": Home("versions", "reason", "episode", "episodes"),
 }

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping
 
+from agidb._store.kinds import KINDS
 from agidb._store.store import AMONG, Transaction
 
 Rows = Mapping[str, Collection[int]]
@@ -35,11 +36,7 @@ PARENTS: dict[str, dict[str, str]] = {
     "records": {},  # they depend on each other, so callers work out which go and return
     "record_lines": _OF_RECORD,
     "imprints": _OF_RECORD,
-    "goals": _OF_RECORD,
-    "beliefs": _OF_RECORD,
-    "procedures": _OF_RECORD,
-    "pins": _OF_RECORD,
-    "session_steps": _OF_RECORD,
+    **{kind.table: _OF_RECORD for kind in KINDS},
     "evidence": _OF_RECORD | _OF_EPISODE,
     "events": _OF_RECORD | _OF_EPISODE,
     "traces": {},

@@ -5,21 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from agidb._store.kinds import BELIEF, BeliefRow
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import records
 from agidb._store.tables.records import Origin
 from agidb.types.beliefs import Trigger
-from agidb.types.events import EventKind
 from agidb.types.extraction import StatedBelief
-
-
-class BeliefRow(NamedTuple):
-    claim: str | None
-    holder: str | None
-    trigger: str
-    confidence: float | None
-    cited: int
-    reason: str | None
 
 
 class Cited(NamedTuple):
@@ -59,7 +50,7 @@ def add_stated(
         episode,
     )
     origin = Origin._make((*labels, extractor))
-    records.add(transaction, "belief", EventKind.BELIEF_FORMED, row, origin, episode=episode)
+    records.add(transaction, BELIEF, row, origin, episode=episode)
 
 
 def keep_stated(
@@ -77,8 +68,7 @@ def keep_stated(
     }
     row = BeliefRow(None, None, Trigger.WITHDRAWN.value, 0.0, 0, "no longer extracted")
     for lost in stored.keys() - {(belief.holder, belief.claim) for belief in found}:
-        event = EventKind.BELIEF_WITHDRAWN
-        records.add(transaction, "belief", event, row, Origin(), parent=stored[lost])
+        records.add(transaction, BELIEF, row, Origin(), parent=stored[lost])
     return tuple(belief for belief in found if (belief.holder, belief.claim) not in stored)
 
 

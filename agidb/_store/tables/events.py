@@ -4,11 +4,14 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agidb._store.kinds import KINDS
 from agidb._store.store import Snapshot, Transaction, marks
 from agidb.types.events import EventKind
 
 _INSERT = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
 _OF_EPISODES = "kind = ? AND episode IN (SELECT value FROM json_each(?))"
+_IDS = " ".join(f"WHEN '{kind.name}' THEN {kind.event_id}" for kind in KINDS)
+_SUMMARIES = " ".join(f"WHEN '{kind.name}' THEN ({kind.summary})" for kind in KINDS)
 
 Pointer = tuple[int, int | None]
 """An episode, and perhaps one of its claims."""
@@ -58,20 +61,11 @@ def _selected(most_characters: int) -> str:
     """Each event with the id and the words of what it points at. A revision shows its first's."""
     return f"""
         SELECT v.seq, v.kind, v.at, spaces.name,
-            coalesce(c.id, iif(r.kind = 'session', r.session_id, first.id), e.id),
+            coalesce(c.id, CASE r.kind {_IDS} END, e.id),
             coalesce(
                 v.detail,
                 c.subject || iif(c.negated, ' not ', ' ') || c.predicate || ' ' || c.object,
-                CASE r.kind
-                    WHEN 'goal' THEN (
-                        SELECT coalesce(g.description, f.description)
-                            || iif(r.parent, coalesce(' (' || g.state || ')', ''), '')
-                        FROM goals g, goals f WHERE g.record = r.seq AND f.record = first.seq)
-                    WHEN 'belief' THEN (SELECT claim FROM beliefs WHERE record = first.seq)
-                    WHEN 'procedure' THEN (SELECT name FROM procedures WHERE record = first.seq)
-                    WHEN 'pin' THEN (SELECT name FROM pins WHERE record = r.seq)
-                    WHEN 'session' THEN r.session_id
-                END,
+                CASE r.kind {_SUMMARIES} END,
                 substr(e.text, 1, {most_characters:d}),
                 ''
             )

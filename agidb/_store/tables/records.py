@@ -1,25 +1,17 @@
-"""What goals, beliefs, procedures, pins and sessions share: a record, its lists and its imprint."""
+"""Storing and reading records of the kinds in `kinds.py`, with their lists and signed texts."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from types import EllipsisType
+from typing import Any, Generic, NamedTuple
 
 from agidb._base.instants import Calendar
+from agidb._store.kinds import RecordKind, Row
 from agidb._store.store import AMONG, Snapshot, Transaction, marks
 from agidb._store.tables import events
 from agidb.types.events import EventKind
 from agidb.types.records import Provenance
-
-Kind = Literal["goal", "belief", "procedure", "pin", "session"]
-
-_TABLES: dict[Kind, str] = {
-    "goal": "goals",
-    "belief": "beliefs",
-    "procedure": "procedures",
-    "pin": "pins",
-    "session": "session_steps",
-}
 
 
 class Origin(NamedTuple):
@@ -29,13 +21,15 @@ class Origin(NamedTuple):
     extractor: str | None = None
 
 
-class Imprint(NamedTuple):
+class SignedText(NamedTuple):
+    """The text by which a cue finds a record, with the signatures of its passages."""
+
     text: str
     prefixes: bytes
     details: bytes
 
 
-class Record(NamedTuple):
+class Record(NamedTuple, Generic[Row]):
     seq: int
     id: str
     namespace: str
@@ -43,8 +37,7 @@ class Record(NamedTuple):
     episode_id: str | None
     rival_id: str | None
     origin: Origin
-    fields: tuple[Any, ...]
-    """Its row in the table of its kind."""
+    row: Row
     lists: Mapping[str, Sequence[str]]
 
     def is_from(self, origin: Origin) -> bool:
@@ -57,41 +50,46 @@ class Record(NamedTuple):
 
 def add(
     transaction: Transaction,
-    kind: Kind,
-    event: EventKind | None,
-    fields: Sequence[object],
+    kind: RecordKind[Row],
+    row: Row,
     origin: Origin,
     *,
+    event: EventKind | EllipsisType | None = ...,
     parent: int | None = None,
     episode: int | None = None,
     rival: int | None = None,
     lists: Mapping[str, Sequence[str]] | None = None,
-    imprint: Imprint | None = None,
+    signed_text: SignedText | None = None,
     id: str | None = None,
     at: int | None = None,
 ) -> tuple[int, str]:
-    """Returns its seq and its id. `at` backdates a record that is derived again."""
-    id = id or transaction.new_id(kind if parent is None else "rev")
+    """Store a record, and return its seq and id.
+
+    `event` replaces the one that its kind would log. `at` backdates a record that is derived again.
+    """
+    if event is ...:
+        event = kind.event(transaction, row, parent is None)
+    id = id or transaction.new_id(kind.name if parent is None else "rev")
     seq = transaction.run(
         "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(id, transaction.space, kind, transaction.now if at is None else at),
+        *(id, transaction.space, kind.name, transaction.now if at is None else at),
         *(parent, episode, rival, *origin),
     )
-    transaction.run(f"INSERT INTO {_TABLES[kind]} VALUES (?, {marks(fields)})", seq, *fields)
+    transaction.run(f"INSERT INTO {kind.table} VALUES (?, {marks(row)})", seq, *row)
     transaction.run_many(
         "INSERT INTO record_lines VALUES (?, ?, ?, ?)",
         [(seq, name, *line) for name, lines in (lists or {}).items() for line in enumerate(lines)],
     )
-    if imprint:
-        transaction.run("INSERT INTO imprints VALUES (?, ?, ?, ?)", seq, *imprint)
+    if signed_text:
+        transaction.run("INSERT INTO imprints VALUES (?, ?, ?, ?)", seq, *signed_text)
     if event:
         events.log(transaction, event, record=seq, at=at)
-    if imprint or kind != "belief":
+    if signed_text or kind.revisions_are_cached:
         transaction.raise_revision()
     return seq, id
 
 
-def remove(transaction: Transaction, kind: Kind, seqs: Iterable[int]) -> None:
+def remove(transaction: Transaction, kind: RecordKind[Any], seqs: Iterable[int]) -> None:
     """With their revisions. Only for derived records, which can be derived again."""
     listed = json.dumps(list(seqs))
     doomed = transaction.column(
@@ -100,25 +98,25 @@ def remove(transaction: Transaction, kind: Kind, seqs: Iterable[int]) -> None:
     )
     if not doomed:
         return
-    for table in (_TABLES[kind], "record_lines", "imprints", "evidence", "events"):
+    for table in (kind.table, "record_lines", "imprints", "evidence", "events"):
         transaction.run(f"DELETE FROM {table} WHERE record {AMONG}", json.dumps(doomed))
     transaction.run(f"DELETE FROM records WHERE seq {AMONG}", json.dumps(doomed))
     transaction.raise_revision()
 
 
-def seq_of(snapshot: Snapshot, kind: Kind, id: str) -> int | None:
+def seq_of(snapshot: Snapshot, kind: RecordKind[Any], id: str) -> int | None:
     seq: int | None = snapshot.value(
         "SELECT seq FROM records WHERE id = ? AND kind = ? AND parent IS NULL"
         f" AND +{snapshot.in_spaces}",
-        *(id, kind, *snapshot.space_numbers),
+        *(id, kind.name, *snapshot.space_numbers),
     )
     return seq
 
 
-def firsts(snapshot: Snapshot, kind: Kind) -> list[int]:
+def firsts(snapshot: Snapshot, kind: RecordKind[Any]) -> list[int]:
     return snapshot.column(
         f"SELECT seq FROM records WHERE {snapshot.in_spaces} AND kind = ? AND parent IS NULL",
-        *(*snapshot.space_numbers, kind),
+        *(*snapshot.space_numbers, kind.name),
     )
 
 
@@ -134,8 +132,8 @@ def drawn_from(snapshot: Snapshot, episodes: Iterable[int]) -> dict[int, int]:
 
 
 def histories(
-    snapshot: Snapshot, kind: Kind, seqs: Sequence[int], known_at: int
-) -> list[list[Record]]:
+    snapshot: Snapshot, kind: RecordKind[Row], seqs: Sequence[int], known_at: int
+) -> list[list[Record[Row]]]:
     """Each of these first records that was known by then, followed by its revisions."""
     if not seqs:
         return []
@@ -145,15 +143,16 @@ def histories(
         " (SELECT id FROM episodes WHERE seq = r.episode),"
         " (SELECT id FROM records WHERE seq = r.rival),"
         " r.source, r.session_id, r.trace_id, r.extractor, own.*"
-        f" FROM records r CROSS JOIN spaces USING (space) CROSS JOIN {_TABLES[kind]} own"
+        f" FROM records r CROSS JOIN spaces USING (space) CROSS JOIN {kind.table} own"
         f" ON own.record = r.seq WHERE (r.seq {AMONG} OR r.parent {AMONG})"
         " AND r.recorded_at <= ? ORDER BY r.parent IS NOT NULL, r.recorded_at, r.seq",
         *(listed, listed, known_at),
     )
-    lists = _lists(snapshot, [row[1] for row in rows] if kind in ("goal", "procedure") else [])
-    found: dict[int, list[Record]] = {}
+    lists = _lists(snapshot, [row[1] for row in rows] if kind.lists else [])
+    found: dict[int, list[Record[Row]]] = {}
     for row in rows:
-        record = Record._make((*row[1:7], Origin(*row[7:11]), row[12:], lists.get(row[1], {})))
+        own = (Origin(*row[7:11]), kind.row(*row[12:]), lists.get(row[1], {}))
+        record = Record._make((*row[1:7], *own))
         if row[0] is None:
             found[record.seq] = [record]
         elif row[0] in found:
@@ -173,7 +172,7 @@ def _lists(snapshot: Snapshot, seqs: list[int]) -> dict[int, dict[str, list[str]
     return found
 
 
-def imprints_after(snapshot: Snapshot, seq: int) -> list[tuple[int, int, Kind, bytes]]:
+def prefixes_after(snapshot: Snapshot, seq: int) -> list[tuple[int, int, str, bytes]]:
     """Each record's seq, its first record's, its kind and its prefixes."""
     return snapshot.rows(
         "SELECT seq, coalesce(parent, seq), kind, prefixes FROM imprints"
@@ -183,9 +182,9 @@ def imprints_after(snapshot: Snapshot, seq: int) -> list[tuple[int, int, Kind, b
     )
 
 
-def imprint(snapshot: Snapshot, seq: int) -> Imprint | None:
+def signed_text_of(snapshot: Snapshot, seq: int) -> SignedText | None:
     row = snapshot.value("SELECT text, prefixes, details FROM imprints WHERE record = ?", seq)
-    return Imprint._make(row) if row else None
+    return SignedText._make(row) if row else None
 
 
 def details_of(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, bytes]:
@@ -270,3 +269,26 @@ def pins_named(snapshot: Snapshot, name: str) -> list[int]:
         f" WHERE name = ? AND +{snapshot.in_spaces} ORDER BY seq",
         *(name, *snapshot.space_numbers),
     )
+
+
+def all_signed_texts(snapshot: Snapshot) -> dict[int, str]:
+    """Return the signed text of every record, live or unlearned, in every namespace."""
+    return dict(
+        snapshot.rows(
+            "SELECT record, text FROM imprints"
+            " UNION ALL SELECT record, text FROM forgotten_imprints"
+        )
+    )
+
+
+def replace_signatures(
+    transaction: Transaction, signatures: Mapping[int, tuple[bytes, bytes]]
+) -> None:
+    """Replace the prefixes and details of every record, live or unlearned."""
+    for table in ("imprints", "forgotten_imprints"):
+        rows = transaction.rows(f"SELECT rowid, record FROM {table}")
+        transaction.run_many(
+            f"UPDATE {table} SET prefixes = ?, details = ? WHERE rowid = ?",
+            [(*signatures[record], rowid) for rowid, record in rows],
+        )
+    transaction.run("UPDATE spaces SET revision = revision + 1")

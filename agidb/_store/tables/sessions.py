@@ -1,25 +1,18 @@
 """Finding sessions, by their steps and by their episodes."""
 
-from typing import Literal, NamedTuple
-
+from agidb._store.kinds import StepRow
 from agidb._store.store import Snapshot, marks
 
 _STEPS = "records INDEXED BY records_by_session CROSS JOIN session_steps ON record = seq"
 
 
-class Step(NamedTuple):
-    step: Literal["start", "goal", "file", "commit", "outcome", "end"]
-    at: int
-    text: str | None
-
-
-def steps(snapshot: Snapshot, name: str) -> list[Step]:
+def steps(snapshot: Snapshot, name: str) -> list[StepRow]:
     rows = snapshot.rows(
         f"SELECT step, at, text FROM {_STEPS} WHERE {snapshot.in_spaces} AND kind = 'session'"
         " AND session_id = ? ORDER BY recorded_at, seq",
         *(*snapshot.space_numbers, name),
     )
-    return list(map(Step._make, rows))
+    return list(map(StepRow._make, rows))
 
 
 def summary(snapshot: Snapshot, name: str) -> tuple[int, int | None, int | None]:

@@ -7,44 +7,29 @@ from collections.abc import Iterator
 from typing import Any
 
 from agidb._base.instants import LATEST
+from agidb._store.fields import select_id, select_list
 from agidb._store.forgetting import tombstones, unlearnings
 from agidb._store.forgetting.derived_ids import derived_id
 from agidb._store.forgetting.reasons import MASK
+from agidb._store.kinds import KINDS, RecordKind
 from agidb._store.store import Snapshot
 from agidb._store.tables import media
 from agidb._store.tables.claims import IMPLIED
 
 Row = dict[str, Any]
 
-REASON_FIELDS = {
-    **dict.fromkeys(("supersession", "goal", "belief"), "reason"),
-    "procedure": "note",
-    "fact": "retraction",
+REASON_FIELDS = {"supersession": "reason", "fact": "retraction"} | {
+    kind.export_type: kind.reason for kind in KINDS if kind.reason
 }
 
 
-def _id(table: str, seq: str) -> str:
-    return f"(SELECT id FROM {table} other WHERE other.seq = {seq})"
-
-
-def _lines(name: str) -> str:
-    return (
-        "(SELECT json_group_array(text ORDER BY position) FROM record_lines"
-        f" WHERE record = r.seq AND list = '{name}')"
+def _of_kind(kind: RecordKind[Any]) -> str:
+    columns = (
+        f"{field.sql or (select_list(name) if name in kind.lists else name)} AS {name}"
+        for name, field in kind.export_fields.items()
     )
-
-
-def _evidence(supports: bool) -> str:
     return (
-        f"(SELECT json_group_array({_id('episodes', 'v.episode')} ORDER BY v.episode)"
-        f" FROM evidence v WHERE v.record = r.seq AND supports = {supports:d})"
-    )
-
-
-def _records(table: str, columns: str) -> str:
-    return (
-        f"SELECT r.id, {_id('records', 'r.parent')} revises, recorded_at, {columns}, source,"
-        f" session_id, trace_id, extractor FROM {table} CROSS JOIN records r ON r.seq = record"
+        f"SELECT {', '.join(columns)} FROM {kind.table} CROSS JOIN records r ON r.seq = record"
         " WHERE +space = ?1 ORDER BY record"
     )
 
@@ -72,51 +57,31 @@ _QUERIES = {
     "medium": _of_episodes("media", "kind, path, sha256, bytes, duration_s, silent, transcript"),
     "percept": _of_episodes("percepts", "role, encoder, signatures"),
     "supersession": f"""
-        SELECT id episode_id, {_id("episodes", "old")} supersedes, reason
+        SELECT id episode_id, {select_id("episodes", "old")} supersedes, reason
         FROM supersessions CROSS JOIN episodes ON seq = new WHERE +space = ?1 ORDER BY new""",
     "dismissal": f"""
-        SELECT id episode_id, {_id("episodes", "later")} update_id, d.recorded_at
+        SELECT id episode_id, {select_id("episodes", "later")} update_id, d.recorded_at
         FROM dismissals d CROSS JOIN episodes ON seq = earlier WHERE +space = ?1
         ORDER BY earlier, later""",
     "fact": f"""
-        SELECT id, {_id("episodes", "c.episode")} episode_id, subject, predicate, object, negated,
-            confidence, said_at, valid_from, nullif(valid_to, {LATEST}) valid_to,
+        SELECT id, {select_id("episodes", "c.episode")} episode_id, subject, predicate, object,
+            negated, confidence, said_at, valid_from, nullif(valid_to, {LATEST}) valid_to,
             precedence begun_by, known_from, nullif(known_to, {LATEST}) known_to, extractor,
-            retraction, {_id("episodes", "c.corrected_by")} corrected_by,
+            retraction, {select_id("episodes", "c.corrected_by")} corrected_by,
             iif(extractor = '{IMPLIED}', object_key, NULL) ends
         FROM claims c WHERE +space = ?1 ORDER BY seq""",
     "mention": f"""
-        SELECT {_id("episodes", "m.episode")} episode_id, key concept, name, type concept_type,
-            known_from
+        SELECT {select_id("episodes", "m.episode")} episode_id, key concept, name,
+            type concept_type, known_from
         FROM mentions m WHERE +space = ?1 ORDER BY seq""",
     "alias": f"""
         SELECT alias name, alias_key alias, concept_key concept, kind, known_from,
             nullif(known_to, {LATEST}) known_to
         FROM aliases WHERE +space = ?1 AND kind IN ('given', 'apart') ORDER BY seq""",
-    "goal": _records(
-        "goals",
-        f"description, state, part_of NOT NULL sets_part_of, {_id('records', 'part_of')} part_of,"
-        f" deadline NOT NULL sets_deadline, nullif(deadline, {LATEST}) deadline,"
-        f" iif(sets_criteria, {_lines('criteria')}, NULL) criteria, reason",
-    ),
-    "belief": _records(
-        "beliefs",
-        f"claim, holder, trigger, confidence, cited, {_evidence(True)} evidence,"
-        f" {_evidence(False)} against, reason, {_id('episodes', 'r.episode')} episode_id,"
-        f" {_id('records', 'r.rival')} rival",
-    ),
-    "procedure": _records(
-        "procedures",
-        f"name, trigger, {_lines('preconditions')} preconditions, {_lines('steps')} steps,"
-        " succeeded, note",
-    ),
-    "pin": _records("pins", "name, text"),
-    "session_step": _records(
-        "session_steps", f"step, at, text, {_id('episodes', 'r.episode')} episode_id"
-    ),
+    **{kind.export_type: _of_kind(kind) for kind in KINDS},
     "statement": _of_episodes(
         "statements",
-        f"seen_at, {_id('episodes', 'own.cluster')} cluster",
+        f"seen_at, {select_id('episodes', 'own.cluster')} cluster",
         "own.episode <= (SELECT through FROM consolidated WHERE space = ?1)",
     ),
     "use": _of_episodes("uses", "count, last_at"),

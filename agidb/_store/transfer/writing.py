@@ -90,14 +90,6 @@ def merge_alias(transaction: Transaction, alias: Alias, known_from: int, known_t
     return not found or known_to < found[1]
 
 
-def first_record(transaction: Transaction, kind: str, id: str | None) -> int | None:
-    seq: int | None = transaction.value(
-        "SELECT seq FROM records WHERE id = ? AND kind = ? AND parent IS NULL AND +space = ?",
-        *(id, kind, transaction.space),
-    )
-    return seq
-
-
 def is_seen(snapshot: Snapshot, episode: int | None) -> bool:
     return bool(snapshot.value("SELECT 1 FROM statements WHERE episode = ?", episode))
 

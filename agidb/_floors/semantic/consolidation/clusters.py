@@ -12,7 +12,7 @@ from agidb._kernel.alike import Paraphrases
 from agidb._language.paraphrase import Reading
 from agidb._store.store import Snapshot
 from agidb._store.tables import statements
-from agidb._store.tables.records import Imprint
+from agidb._store.tables.records import SignedText
 from agidb._store.tables.statements import Statement
 
 _AT_ONCE = 2048
@@ -104,5 +104,5 @@ class Clustering:
     def _said(self, seq: int) -> SignedStatement | None:
         slot, speaker, text = statements.text_of(self._snapshot, seq)
         prefixes, details = self._snapshot.slots.signatures(np.array([slot], np.uint32))
-        imprint = Imprint(text or "", prefixes.tobytes(), details.tobytes())
-        return self._stances.said(imprint, speaker)
+        signed_text = SignedText(text or "", prefixes.tobytes(), details.tobytes())
+        return self._stances.said(signed_text, speaker)

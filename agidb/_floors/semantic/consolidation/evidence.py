@@ -14,15 +14,16 @@ from agidb._base.instants import LATEST
 from agidb._context import Context
 from agidb._floors.beliefs import confidence
 from agidb._floors.beliefs.stances import RELATED, SignedStatement, Stances, by_facts
-from agidb._floors.record_search import PREFIX_BYTES, imprint_of, rows_of
+from agidb._floors.record_search import PREFIX_BYTES, rows_of, sign_text
 from agidb._floors.semantic.consolidation.clusters import Clustering, prefixes_of
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._kernel.alike import prefix_similarities
+from agidb._store.kinds import BELIEF, BeliefRow
 from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, episodes, records, statements
-from agidb._store.tables.beliefs import CONSOLIDATION, BeliefRow, Subject
+from agidb._store.tables.beliefs import CONSOLIDATION, Subject
 from agidb._store.tables.claims import ClaimRow
-from agidb._store.tables.records import Imprint, Origin
+from agidb._store.tables.records import Origin, SignedText
 from agidb._store.tables.statements import Member
 from agidb.types.beliefs import Trigger
 from agidb.types.events import EventKind
@@ -49,11 +50,11 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class BeliefUpdate:
-    """The revisions to append to one belief, which is new if it comes with an imprint."""
+    """The revisions to append to one belief, which is new if it comes with a signed text."""
 
     subject: Subject
     verdicts: list[_Revision]
-    imprint: Imprint | None
+    signed_text: SignedText | None
     backdated: bool
     """Whether each counts from when its episode was seen, as it would have."""
 
@@ -62,26 +63,26 @@ class BeliefUpdate:
 
     def write(self, transaction: Transaction, now: int) -> None:
         subject, seq = self.subject, self.subject.seq
-        if self.imprint:
+        if self.signed_text:
             row = BeliefRow(subject.claim, subject.holder, subject.trigger, None, 0, None)
             seq, _ = records.add(
                 transaction,
-                "belief",
-                None,
+                BELIEF,
                 row,
                 Origin(extractor=CONSOLIDATION),
+                event=None,
                 episode=subject.episode,
-                imprint=self.imprint,
+                signed_text=self.signed_text,
                 at=min(subject.recorded_at, now),
             )
         for member, supports, by, event in self.verdicts:
             trigger = Trigger.EVIDENCE if supports else Trigger.CONTRADICTED
             record, _ = records.add(
                 transaction,
-                "belief",
-                event,
+                BELIEF,
                 BeliefRow(None, None, trigger.value, None, 1, None),
                 Origin(extractor=by),
+                event=event,
                 parent=seq,
                 episode=member.seq,
                 at=member.seen_at if self.backdated and member.seen_at else now,
@@ -125,8 +126,10 @@ class EvidenceWeigher:
 
         Only its `cluster` supports a belief that consolidation formed.
         """
-        imprint = None if subject.seq else imprint_of(subject.claim, self._context.signer)
-        signed = imprint or records.imprint(self._snapshot, subject.seq)  # a stated belief has none
+        signed_text = None if subject.seq else sign_text(subject.claim, self._context.signer)
+        signed = signed_text or records.signed_text_of(
+            self._snapshot, subject.seq
+        )  # a stated belief has none
         similarities = self._similar(signed.prefixes, window) if signed else {}
         claim = self._stances.said(signed, subject.holder) if signed and similarities else None
         stances = self._by_facts(subject, window) | self._by_wording(claim, similarities)
@@ -138,7 +141,7 @@ class EvidenceWeigher:
         verdicts = list(self._verdicts(subject, stances, judged if self._stances.judge else []))
         if verdicts and subject.trigger == Trigger.CONSOLIDATED:
             verdicts = self._announced(subject, verdicts)
-        return BeliefUpdate(subject, verdicts, imprint, backdated or not subject.seq)
+        return BeliefUpdate(subject, verdicts, signed_text, backdated or not subject.seq)
 
     def _verdicts(
         self, subject: Subject, stances: dict[int, bool], judged: list[int]

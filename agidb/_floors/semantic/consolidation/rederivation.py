@@ -11,6 +11,7 @@ from agidb._floors.semantic.consolidation.clusters import Clustering, statement_
 from agidb._floors.semantic.consolidation.evidence import EvidenceWeigher, Window
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
+from agidb._store.kinds import BELIEF
 from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, events, records, statements
 from agidb._store.tables.statements import Statement
@@ -32,7 +33,7 @@ def before_forgetting(transaction: Transaction, episodes: Iterable[int]) -> Affe
     clusters = {one.cluster for one in statements.of_episodes(transaction, gone)}
     followers = statements.followers(transaction, clusters, LATEST)
     touched = beliefs.derived_from(transaction, gone.union(followers))
-    records.remove(transaction, "belief", beliefs.derived_revisions(transaction, touched))
+    records.remove(transaction, BELIEF, beliefs.derived_revisions(transaction, touched))
     mates = {seq for first, others in followers.items() for seq in (first, *others)}
     return Affected(mates - gone, set(touched))
 
@@ -61,7 +62,7 @@ def after_restoring(
             statements.save(transaction, seen[-1:], seen_at)
     guards = {one.guard for one in seen if one.guard is not None}
     every = {subject.seq for subject in beliefs.subjects(transaction)}
-    records.remove(transaction, "belief", beliefs.derived_revisions(transaction, every))
+    records.remove(transaction, BELIEF, beliefs.derived_revisions(transaction, every))
     asked = statements.with_guards(transaction, guards, LATEST)
     _derive(context, vocabulary, transaction, asked, every)
 
@@ -81,7 +82,7 @@ def _derive(
     statements.save(transaction, placed, transaction.now)
     changed = {one.cluster for one in placed}
     joined = set(beliefs.derived_from(transaction, changed)) - stripped
-    records.remove(transaction, "belief", beliefs.derived_revisions(transaction, joined))
+    records.remove(transaction, BELIEF, beliefs.derived_revisions(transaction, joined))
 
     timeline = Timeline(transaction, vocabulary.ontology(transaction), context.user, NOW_KNOWN)
     weigher = EvidenceWeigher(context, timeline, stances, clustering)
