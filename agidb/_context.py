@@ -48,11 +48,11 @@ class Context:
 
     @contextmanager
     def write(
-        self, patience_s: float | None = None, *, moves_time: bool = True
+        self, timeout_s: float | None = None, *, moves_time: bool = True
     ) -> Iterator[Transaction]:
         moves_time = moves_time or bool(self.deferred.frames)
         with self.store.write(
-            self.namespace, self.calendar.now, patience_s, moves_time=moves_time
+            self.namespace, self.calendar.now, timeout_s, moves_time=moves_time
         ) as transaction:
             written = self.deferred.write(transaction, self.namespaces)
             yield transaction

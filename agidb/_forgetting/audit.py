@@ -1,4 +1,4 @@
-"""Reading the audit log, and verifying its chain and its signatures."""
+"""Reading the audit log, and verifying its chain of hashes and its HMACs."""
 
 import hmac
 import json
@@ -27,7 +27,7 @@ class Audit:
         self._context = context
 
     def entries(self, *, after: int = 0) -> list[AuditEntry]:
-        """Oldest first, from the position that follows `after`."""
+        """Return the entries that follow the position `after`, oldest first."""
         start = arguments.checked_count("after", after, 0, _LAST_POSITION)
         with self._context.read_own() as snapshot:
             return [
@@ -37,7 +37,7 @@ class Audit:
             ]
 
     def head(self) -> str:
-        """A short text that stands for the whole log as it is now."""
+        """Return a short text that stands for the whole log as it is now."""
         with self._context.read_own() as snapshot:
             heads = [audit.head(snapshot, space) for space in snapshot.space_numbers]
         return "{}:{}".format(*heads[0] if heads else (0, GENESIS))
@@ -80,6 +80,7 @@ def verify_chain(
     *,
     require_hmacs: bool = True,
 ) -> AuditReport:
+    """Check one namespace's entries in order. Those up to `trusted` need no HMAC by this key."""
     problems: list[str] = []
     no_hmac: list[int] = []
     count, last = 0, (0, GENESIS)

@@ -1,4 +1,4 @@
-"""Everything that names a concept, whether or not an extractor noticed."""
+"""Finding every record that names a concept, whether or not an extractor noticed."""
 
 import re
 from collections import defaultdict
@@ -28,6 +28,7 @@ _AS_A_LOGIN = r"(?:[/\\@~=(]|\b(?:user|username|login):? ){0}\b|\b{0}@"
 
 
 def take_concept(snapshot: Snapshot, plan: Plan, concept: str, user: str) -> NameSet:
+    """Add to the plan all that names the concept, and return the names that were looked for."""
     group = _group(snapshot, concept, user)
     spellings = {} if name_key(concept) in SELF_NAMES else {concept: Name(concept)}
     keys = set()
@@ -90,7 +91,7 @@ def _take(snapshot: Snapshot, plan: Plan, rows: Iterable[Row], cause: Cause) -> 
 
 
 def _guesses(snapshot: Snapshot, written: dict[str, str], type: str | None) -> dict[str, Name]:
-    """First names and acronyms, but for those that a caller has set apart."""
+    """Guess the concept's first names and acronyms, except those that a caller has set apart."""
     shorten = {PERSON: [first_name], None: [first_name, acronym]}.get(type, [acronym])
     found = {short for name in written.values() for way in shorten if (short := way(name))}
     return {
@@ -104,7 +105,7 @@ def _guesses(snapshot: Snapshot, written: dict[str, str], type: str | None) -> d
 
 
 def _known_logins(hits: NameHits, named: list[Row], people: list[FullName]) -> list[Row]:
-    """The rows with a user name that a record which names the person has too."""
+    """Return the rows with a user name that also appears in a record that names the person."""
 
     def has(row: Row, login: str) -> bool:
         pattern = _AS_A_LOGIN.format(re.escape(login))
@@ -117,7 +118,7 @@ def _known_logins(hits: NameHits, named: list[Row], people: list[FullName]) -> l
 
 
 def _longer(snapshot: Snapshot, group: dict[str, str], user: str) -> list[Row]:
-    """The rows with a name that the concept is only guessed to be short for."""
+    """Return the rows with a name that the concept is only guessed to be short for."""
     names = Names(snapshot, NOW_KNOWN, user)
     roots = {names.root(key) for key in group} - group.keys()
     longer = [found.name for root in roots if (found := names.concept(root))]
@@ -128,7 +129,7 @@ def _longer(snapshot: Snapshot, group: dict[str, str], user: str) -> list[Row]:
 
 
 def _type(snapshot: Snapshot, group: dict[str, str], user: str) -> str | None:
-    """The concept's, even if only restorable rows name it."""
+    """Return the concept's type, even if only restorable rows name it."""
     if found := Names(snapshot, NOW_KNOWN, user, guessing=False).concept(next(iter(group))):
         return found.type
     hidden = (type for key, _, type in reach.forgotten_names(snapshot) if key in group and type)
@@ -136,7 +137,7 @@ def _type(snapshot: Snapshot, group: dict[str, str], user: str) -> str | None:
 
 
 def _by_table(snapshot: Snapshot, rows: Iterable[Row]) -> dict[str, list[int]]:
-    """A session or a speaker stands for its episodes."""
+    """Group rows by table. A session or a speaker stands for its episodes."""
     found: dict[str, list[int]] = defaultdict(list)
     for root, row in rows:
         found[root].append(row)
@@ -147,7 +148,7 @@ def _by_table(snapshot: Snapshot, rows: Iterable[Row]) -> dict[str, list[int]]:
 
 
 def _group(snapshot: Snapshot, concept: str, user: str) -> dict[str, str]:
-    """Each key of the concept that is no guess, with a spelling. Restorable aliases count."""
+    """Map each certain key of the concept to a spelling. Restorable aliases count."""
     names, hidden = Names(snapshot, NOW_KNOWN, user, guessing=False), _hidden_aliases(snapshot)
     group: dict[str, str] = {}
     unvisited = [(names.key(concept), concept)]
@@ -165,7 +166,7 @@ def _group(snapshot: Snapshot, concept: str, user: str) -> dict[str, str]:
 
 
 def _hidden_aliases(snapshot: Snapshot) -> dict[str, list[tuple[str, str]]]:
-    """For each key, the keys and spellings that restorable rows join it to."""
+    """Map each key to the keys and spellings that restorable rows join it to."""
     spellings = {key: name for key, name, _ in reach.forgotten_names(snapshot)}
     joined: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for alias_key, key, alias, kind in reach.forgotten_aliases(snapshot, LATEST):

@@ -32,7 +32,7 @@ _MIN_LOGIN, _MIN_ADDRESS = 4, 5
 
 
 class NameMatch(Flag):
-    """What a text has of a name."""
+    """Which parts or forms of a full name a text has."""
 
     WHOLE = auto()
     INITIALLED = auto()
@@ -81,7 +81,7 @@ class FullName:
 
     @classmethod
     def of(cls, spelling: str, type: str | None) -> "FullName | None":
-        """None unless it has the shape of one. `type` is the concept's."""
+        """Parse a spelling, or return None if it is no full name. `type` is the concept's."""
         surname, _, given = unicodedata.normalize("NFC", spelling).partition(",")
         written = f"{given} {surname}".split()
         words = [word for word in written if fold(word).replace(".", "") not in _TITLES]
@@ -92,7 +92,7 @@ class FullName:
         return cls(words, type)
 
     def match(self, text: str, is_label: bool = False) -> NameMatch:
-        """In a label, such as a speaker, a name needs no capitals."""
+        """Match a text. In a label, such as a speaker, a name needs no capitals."""
         if text.startswith("{"):
             with suppress(ValueError, RecursionError):
                 return self._of_fields(json.loads(text))
@@ -119,7 +119,7 @@ class FullName:
         return found
 
     def _of_fields(self, value: object) -> NameMatch:
-        """Metadata may keep the parts of a name in fields of their own."""
+        """Match metadata, which may keep the parts of a name in fields of their own."""
         found = NO_MATCH
         if isinstance(value, str):
             return self.match(value, is_label=len(value.split()) <= 3)
@@ -185,7 +185,7 @@ class FullName:
         return is_initial or word.folded in self._middle or (self._is_person and _is_a_name(word))
 
     def _at_first_name(self, words: list[_Word], at: int, is_label: bool) -> NameMatch:
-        """Where an identifier joins it to another word, that may be a surname or not."""
+        """Classify a use of the first name. A word that an identifier adds may be a surname."""
         own = {self._last, self._last[0], *self._middle}
         before, word, end = words[at - 1], words[at], at + 1
         while words[end].folded in _PARTICLES and _are_one_name(words[end - 1], words[end]):
@@ -222,7 +222,7 @@ class FullName:
         return NameMatch.NAMESAKE if is_other else NameMatch.FIRST
 
     def _merged(self, words: list[_Word]) -> Iterator[_Word]:
-        """A double-barrelled part becomes one word."""
+        """Yield the words, with a double-barrelled part of the name as one."""
         at, doubles = 0, [pieces for pieces in self._pieces if len(pieces) > 1]
         while at < len(words):
             fitting = (p for p in doubles if [w.folded for w in words[at : at + len(p)]] == p)
@@ -262,5 +262,5 @@ def _squeezed(text: str) -> str:
 
 
 def _nested(fields: dict[str, object]) -> list[object]:
-    """All but the values of one word."""
+    """Return the values of the fields, except those of one word."""
     return [one for one in fields.values() if not (isinstance(one, str) and one.isalpha())]

@@ -33,17 +33,19 @@ _NOISE = re.compile(
 _LIKELY_IN_NOISE = re.compile(r"[a-z\d]{1,4}|[a-f\d]{1,6}", re.ASCII)
 _BETWEEN = r"[\W_]{0,3}\s*"
 _BETWEEN_NUMBERS = r"[\W_]{1,3}"
-_LONGEST_DOTTED = 6  # K.L.M.
+_MAX_DOTTED = 6  # K.L.M.
 
 
 class Name:
+    """One spelling of a name, and the pattern that finds it."""
+
     def __init__(self, spelling: str, *, guessed: bool = False) -> None:
         self.is_acronym = spelling.isupper() and spelling.isalpha()
         self.words = _words(fold(HIDDEN_BREAK.sub(" ", spelling))) or [fold(spelling.strip())]
         sole = " ".join(self.words)
         self.needs_capital = sole in _GRAMMAR or (guessed and self.is_acronym)
         self._occurs_by_chance = bool(_LIKELY_IN_NOISE.fullmatch("".join(self.words)))
-        dotted = self.is_acronym and len(spelling) <= _LONGEST_DOTTED
+        dotted = self.is_acronym and len(spelling) <= _MAX_DOTTED
         pattern, pieces = "", list[str]()
         for word in self.words:
             if pieces:
@@ -68,7 +70,7 @@ class Name:
         return broken != text and any(self.places(broken))
 
     def places(self, text: str) -> Iterator[tuple[int, int]]:
-        """Spans of the folded text."""
+        """Yield the spans of the folded text at which the name stands."""
         text = self._without_noise(text)
         folded, start, cased = fold(text), 0, None
         while found := self.pattern.search(folded, start):
@@ -114,7 +116,7 @@ class NameSet:
         return any(name.is_in(text) for name in self.names)
 
     def masked(self, text: str) -> str:
-        """Nothing but the mask, where a name cannot be cut out cleanly."""
+        """Mask the names in a text, or the whole text if one cannot be cut out cleanly."""
         words = [word for name in self.names for word in name.words if self._mask_each_word]
         names = self.names + [Name(word) for word in words if len(word) > 2]
         ends = list(accumulate(len(fold(character)) for character in text))
@@ -128,7 +130,7 @@ class NameSet:
 
 
 def _kind(character: str) -> str:
-    """Characters of one kind run together into a word."""
+    """Classify a character. Characters of one kind run together into a word."""
     if character.isdigit():
         return "digit"
     if character.isascii():
@@ -152,7 +154,7 @@ def _breaks(folded: str, outside: int, inside: int) -> bool:
 
 
 def _with_capitals(text: str, folded: str) -> str:
-    """The folded text, with an upper-case letter wherever the text has one."""
+    """Return the folded text, with an upper-case letter wherever the text has one."""
     if text.isascii():
         return text
     cased = "".join("X" * len(fold(one)) if one.isupper() else fold(one) for one in text)

@@ -27,9 +27,9 @@ _COUNTRY = re.compile(r"(?:\+|\b00)(?=[1-9])")
 _DIALLED = re.compile(rf"(?:\+ ?)?\d(?:{_GAP}\d)*")
 _MIN_DIGITS = 4
 _LOCAL_DIGITS = 7
-"""A phone number without its area. Fewer may be the same by chance."""
+"""The digits of a phone number without its area code. Fewer may be the same by chance."""
 _UNIQUE_DIGITS = 9
-"""So many are the same number, however they are grouped and whatever stands beside them."""
+"""With this many digits alike it is the same number, however grouped and wherever it stands."""
 _CARD_DIGITS, _MAX_COUNTRY_DIGITS = 13, 3
 _MIN_MISSPELT = 5
 _MIN_PLURAL, _MIN_CAPITALISED_PLURAL = 5, 8  # Roberts is no Robert, nor Windows a window
@@ -44,6 +44,7 @@ class NameHits(NamedTuple):
 def find_name(
     snapshot: Snapshot, whole: NameSet, short: NameSet, people: list[FullName], spellings: list[str]
 ) -> NameHits:
+    """Find the rows that have a name, whole or in part."""
     hits = NameHits({}, {})
     for root, row, words in _candidates(snapshot, [*whole.names, *short.names], people, spellings):
         texts, kind = list(filter(None, words)), NO_MATCH
@@ -72,7 +73,7 @@ def _match_of(text: str, is_label: bool, short: NameSet, people: list[FullName])
 def _candidates(
     snapshot: Snapshot, names: list[Name], people: list[FullName], spellings: list[str]
 ) -> Iterator[_Candidate]:
-    """In live episodes' texts, the index finds the parts of a name at less cost than a scan."""
+    """Yield the rows that may have a name. For live episodes, the index is cheaper than a scan."""
     parts = [part for person in people for part in person.parts]
     broad = NameSet([*names, *map(Name, parts)])
     unindexed = [Name(part) for part in parts if not terms_of(part.lower())]
@@ -91,7 +92,7 @@ def _candidates(
 
 
 def _index_hits(snapshot: Snapshot, naming: NameSet, spellings: list[str]) -> set[int] | None:
-    """The live episodes that may name it, or None if a name is made of words that have no term."""
+    """Return the live episodes that may name it, or None if a name has no indexed word."""
     wanted = {name.joined_term for name in naming.names}
     for spelling in spellings:
         terms = terms_of(spelling.lower())
@@ -104,7 +105,7 @@ def _index_hits(snapshot: Snapshot, naming: NameSet, spellings: list[str]) -> se
 
 
 def episodes_with(snapshot: Snapshot, terms: Collection[str]) -> set[int]:
-    """The live episodes that have any of these terms."""
+    """Return the live episodes that have any of these terms."""
     if not terms:
         return set()
     slots = np.concatenate(postings.entries(snapshot, list(terms)))
@@ -114,7 +115,7 @@ def episodes_with(snapshot: Snapshot, terms: Collection[str]) -> set[int]:
 def variants(
     snapshot: Snapshot, names: Iterable[str], is_person: bool
 ) -> tuple[list[Row], list[Row]]:
-    """The rows that surely have another form of one of the names, and those that may."""
+    """Return the rows that surely have another form of one of the names, and those that may."""
     certain: list[Row] = []
     similar: list[Row] = []
     for name in names:
@@ -128,7 +129,7 @@ def variants(
 
 
 class _Number:
-    """A card, an account or a phone number."""
+    """The forms of a card, an account or a phone number."""
 
     def __init__(self, spelling: str) -> None:
         self._written = fold(spelling).replace("(0)", "")
@@ -144,7 +145,7 @@ class _Number:
         return reach.possibly_naming(snapshot, [f"%{'%'.join(self._end)}%"], None)
 
     def matches(self, text: str) -> Iterator[bool]:
-        """For each place where the text may have it, whether it surely does."""
+        """Yield, for each place where the text may have the number, whether it surely does."""
         folded = fold(text).replace("(0)", "")
         for found in self._pattern.finditer(folded):
             start, end = found.span(1)
@@ -170,6 +171,8 @@ class _Number:
 
 
 class _Words:
+    """The plurals and misspellings of a name."""
+
     def __init__(self, spelling: str, is_person: bool) -> None:
         self._name, self._is_person = Name(spelling), is_person
         self._words = [word for _, word in split_words(spelling) if word.folded.isalnum()]
@@ -189,7 +192,7 @@ class _Words:
             yield "episodes", seq, [text]
 
     def matches(self, text: str) -> Iterator[bool]:
-        """For each place where the text may have another form, whether it surely does."""
+        """Yield, for each place where the text may have another form, whether it surely does."""
         words = [word for _, word in split_words(text) if word.folded.isalnum()]
         own = [word.folded for word in self._words]
         for at in range(len(words) - len(own) + 1):
@@ -204,7 +207,7 @@ class _Words:
                 yield is_rest_same and self._is_plural(self._words[-1].text, found[-1].text)
 
     def _is_plural(self, own: str, other: str) -> bool:
-        """Whether either is the other's."""
+        """Whether either word is the plural of the other."""
         one, many = sorted((fold(own), fold(other)), key=len)
         least = _MIN_PLURAL if (own + other).islower() else _MIN_CAPITALISED_PLURAL
         plurals = (f"{one}s", f"{one.removesuffix('y')}ies")

@@ -25,6 +25,8 @@ Evidence = list[tuple[int, bool]]
 
 
 class Cause(NamedTuple):
+    """Why a row goes."""
+
     why: str
     row: tuple[str, int] | None = None
     """The table and seq of what it depends on."""
@@ -35,14 +37,14 @@ class Plan:
     rows: dict[str, dict[int, Cause]] = field(
         default_factory=lambda: {table: {} for table in (*ROOTS, RETRACTIONS, *HOMES)}
     )
-    """By table. Those under RETRACTIONS and `HOMES` stay, without the words of their reason."""
+    """The rows by table. Those under RETRACTIONS and `HOMES` stay, but lose their reason."""
     stranded: dict[int, Cause] = field(default_factory=dict)
     """Records that lose their last support to this unlearning and others together.
 
     They go, but are not held, so that they return with the first support that does.
     """
     undone: set[int] = field(default_factory=set)
-    """Of the retractions, those whose correction goes."""
+    """The retracted claims whose correction goes."""
     names: tuple[str, ...] = ()
     doubtful: dict[str, list[int]] = field(default_factory=dict)
     """By table, rows that may be meant too. The plan does not take them for that."""
@@ -55,10 +57,12 @@ class Plan:
             rows.setdefault(seq, cause)
 
     def leaving(self) -> dict[str, dict[int, Cause]]:
+        """Return all the rows that go, stranded records included."""
         return self.rows | {"records": self.stranded | self.rows["records"]}
 
 
 def cascade(snapshot: Snapshot, plan: Plan) -> None:
+    """Add to a plan all that depends on what is in it."""
     _corrections(snapshot, plan)
     episodes = plan.rows["episodes"]
     for table, why in (("records", "was drawn from"), ("frames", "became")):
@@ -72,7 +76,7 @@ def cascade(snapshot: Snapshot, plan: Plan) -> None:
 
 
 def stands(evidence: Evidence, is_revision: bool, remains: Callable[[int], bool]) -> bool:
-    """Whether a belief's record has any of what it rested on left."""
+    """Whether any of the evidence that a belief's record rested on remains."""
     needed = [episode for episode, supports in evidence if supports]
     if not needed and is_revision:
         needed = [episode for episode, _ in evidence]
@@ -80,7 +84,7 @@ def stands(evidence: Evidence, is_revision: bool, remains: Callable[[int], bool]
 
 
 def evidence_of(snapshot: Snapshot, records: Collection[int]) -> dict[int, Evidence]:
-    """A belief that was asserted on evidence also rests on what a caller cited for it later."""
+    """Return each record's evidence. A belief with some also has what a caller cited later."""
     found: dict[int, Evidence] = defaultdict(list)
     columns = "record, episode, supports"
     for record, episode, supports in reach.among(snapshot, "evidence", columns, "record", records):
@@ -94,7 +98,7 @@ def evidence_of(snapshot: Snapshot, records: Collection[int]) -> dict[int, Evide
 
 
 def affected_clusters(snapshot: Snapshot, episodes: Collection[int]) -> list[int]:
-    """The first episodes of the atoms that hold any of these."""
+    """Return the first episodes of the atoms that hold any of these."""
     clusters = {one.cluster for one in statements.of_episodes(snapshot, episodes)}
     followers = statements.followers(snapshot, clusters, LATEST)
     return [
@@ -103,7 +107,7 @@ def affected_clusters(snapshot: Snapshot, episodes: Collection[int]) -> list[int
 
 
 def _corrections(snapshot: Snapshot, plan: Plan) -> None:
-    """A correction repeats its fact, so it goes with it. Without its correction, a fact holds."""
+    """Take a correction with the fact that it repeats, and revive a fact whose correction goes."""
     episodes = plan.rows["episodes"]
     corrected: dict[int, list[tuple[int, int, bool]]] = defaultdict(list)
     for claim, episode, correction, is_live in reach.corrections(snapshot):
@@ -169,7 +173,7 @@ def _traces(snapshot: Snapshot, plan: Plan) -> None:
 
 
 def unheld_terms(snapshot: Snapshot, plan: Plan, terms: set[str]) -> set[str]:
-    """Those that no episode will have afterwards."""
+    """Return those of the terms that no episode will have once the plan is applied."""
     if not terms:
         return terms
     places = reach.among(snapshot, "episodes", "first_slot, passages", "seq", plan.rows["episodes"])
@@ -184,7 +188,7 @@ def unheld_terms(snapshot: Snapshot, plan: Plan, terms: set[str]) -> set[str]:
 
 
 def _lost_terms(snapshot: Snapshot, plan: Plan, terms: set[str]) -> set[str]:
-    """Those that the plan's records have, and that no episode will have afterwards."""
+    """Return the terms that the plan's records have, and that no episode will have afterwards."""
     unheld = unheld_terms(snapshot, plan, terms)
     lost: set[str] = set()
     for table in ("episodes", "records", "frames", *HOMES) if unheld else ():

@@ -25,7 +25,7 @@ _GROUPING = re.compile(r"(?<=\d)[\s().-]{1,2}(?=\d)")
 
 
 def safe_reason(snapshot: Snapshot, plan: Plan, naming: NameSet, reason: str) -> str:
-    """The reason without credentials, the target's names, and words that go with the plan.
+    """Mask credentials, the target's names, and words that only the plan's records have.
 
     Call it before the plan's records go.
     """
@@ -38,7 +38,7 @@ def safe_reason(snapshot: Snapshot, plan: Plan, naming: NameSet, reason: str) ->
 
 
 def _private(snapshot: Snapshot, plan: Plan, tokens: list[str]) -> set[int]:
-    """The places of those with a term that goes, and of codes that the plan's records have."""
+    """Return the indices of the tokens with a term that goes, or a code that the plan holds."""
     terms = [_terms(token) for token in tokens]
     unheld = unheld_terms(snapshot, plan, set().union(*terms))
     codes = {at: _ungrouped(token) for at, token in enumerate(tokens) if _CODE.fullmatch(token)}
@@ -68,7 +68,7 @@ def _ungrouped(text: str) -> str:
 
 
 def _texts(snapshot: Snapshot, plan: Plan) -> Iterator[str]:
-    """All the words of the plan's records, but for labels that other episodes keep."""
+    """Yield all the words of the plan's records, except labels that other episodes keep."""
     rows = plan.leaving()
     for table in ("records", "traces", "aliases", "predicates", "mentions", "retractions", *HOMES):
         yield from reach.words_of(snapshot, table, rows[table])

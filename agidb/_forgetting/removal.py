@@ -22,10 +22,13 @@ _MAX_AT_ONCE = 1024
 
 
 class Remover:
+    """Applies plans within one transaction."""
+
     def __init__(self, context: Context, vocabulary: Vocabulary, transaction: Transaction) -> None:
         self._context, self._vocabulary, self._transaction = context, vocabulary, transaction
 
     def hide(self, plan: Plan) -> None:
+        """Move the plan's rows out of sight, and derive again what depended on them."""
         transaction, rows = self._transaction, plan.leaving()
         gone = unlearnings.live(transaction, "episodes", rows["episodes"])
         affected = rederivation.before_forgetting(transaction, gone)
@@ -45,7 +48,7 @@ class Remover:
         rederivation.after_forgetting(self._context, self._vocabulary, transaction, affected)
 
     def reveal(self, released: shadows.Rows) -> tuple[list[int], list[int]]:
-        """All that nothing holds any more. Returns the episodes and the records."""
+        """Restore all that no unlearning holds any more. Returns the episodes and the records."""
         transaction = self._transaction
         back = [seq for (seq,) in unlearnings.unheld(transaction, "episodes", "seq")]
         lineages = episodes.unlink_versions(transaction, back)
@@ -64,7 +67,7 @@ class Remover:
         return back, records
 
     def delete(self, plan: Plan, cause: str | None) -> None:
-        """They must be hidden. Their bytes stay in the files until `scrubbing.finish`."""
+        """Delete hidden rows. Their bytes stay in the files until `scrubbing.finish`."""
         transaction = self._transaction
         tombstones.engrave(transaction, plan.rows, cause)
         shadows.delete(transaction, plan.rows)
@@ -103,7 +106,7 @@ def _add_spellings(transaction: Transaction, seqs: Collection[int]) -> None:
 
 
 def _remove_spellings(transaction: Transaction, gone: Collection[int]) -> None:
-    """A word that one of these episodes vouched for needs another episode, or it goes."""
+    """Find another witness for each word that these episodes vouched for, or remove the word."""
     witnesses: dict[str, int | None] = dict.fromkeys(spellings.witnessed_by(transaction, gone))
     if not witnesses:
         return
@@ -116,7 +119,7 @@ def _remove_spellings(transaction: Transaction, gone: Collection[int]) -> None:
 
 
 def _witnesses(transaction: Transaction, words: list[str]) -> dict[str, int]:
-    """The index knows stems, so the texts are read: the latest first, and more in each round."""
+    """Find an episode for each word. The index has only stems, so texts are read, latest first."""
     lists = postings.entries(transaction, list(map(stem, words)))
     unread = {word: entries for word, entries in zip(words, lists, strict=True) if len(entries)}
     found, size, shift = {}, 1, np.uint32(IMPACT_BITS)

@@ -1,4 +1,4 @@
-"""What says the same as a record that is asked for by its id."""
+"""Finding the episodes and frames that repeat a record that is asked for by its id."""
 
 import json
 import re
@@ -31,7 +31,7 @@ class _Text(NamedTuple):
 
 
 def take_repeats(snapshot: Snapshot, plan: Plan) -> None:
-    """Take what the plan's episodes and frames stand for, and list what only resembles them."""
+    """Take the repeats of the plan's episodes and frames, and list what only resembles them."""
     became = reach.among(snapshot, "frames", "seq, episode", "seq", plan.rows["frames"])
     for seq, episode in became:
         plan.take("episodes", filter(None, [episode]), Cause("was made from", ("frames", seq)))
@@ -50,13 +50,16 @@ def take_repeats(snapshot: Snapshot, plan: Plan) -> None:
 
 
 def take_repeated_frames(snapshot: Snapshot, plan: Plan) -> None:
-    """Those that became no episode, since one of the plan's had said the same."""
+    """Take the frames that became no episode because one of the plan's had said the same."""
     if frames := _frames(snapshot):
         _take_same(plan, _episodes(snapshot, plan.rows["episodes"]), frames)
 
 
 def _take_same(plan: Plan, asked: list[_Text], others: list[_Text]) -> None:
-    """A bare "Yes" answers another question, and other metadata may mean another person."""
+    """Take the exact repeats.
+
+    A bare "Yes" may answer another question, and other metadata may mean another person.
+    """
     originals: dict[int, list[_Text]] = {}
     for one in asked:
         originals.setdefault(one.digest, []).append(one)
@@ -72,7 +75,7 @@ def _take_same(plan: Plan, asked: list[_Text], others: list[_Text]) -> None:
 
 
 def _list_similar(snapshot: Snapshot, plan: Plan, asked: list[_Text], frames: list[_Text]) -> None:
-    """Those that have all the terms of a text, or one of its codes."""
+    """List as doubtful whatever has all the terms of a text, or one of its codes."""
     wanted = {terms for one in asked if (terms := _content_terms(one.text))}
     wanted |= {frozenset([code]) for one in asked for code in _codes(one.text)}
     counts = postings.counts(snapshot, {term for terms in wanted for term in terms})
@@ -87,7 +90,7 @@ def _list_similar(snapshot: Snapshot, plan: Plan, asked: list[_Text], frames: li
 
 
 def _content_terms(text: str) -> frozenset[str]:
-    """None for a bare reply."""
+    """Return a text's terms, or none if it is a bare reply."""
     words = [word for _, word in split_words(text) if word.term]
     is_bare = all(word.folded in LEAD_INS or word.term == "thank" for word in words)
     return frozenset() if is_bare else frozenset(word.term for word in words)

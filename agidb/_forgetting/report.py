@@ -41,12 +41,12 @@ class Summary:
         return tuple(dict.fromkeys(id for id in changed if id.startswith("belief_")))
 
     def audited_ids(self) -> list[str]:
-        """Facts follow from their episodes."""
+        """Return the ids for the audit log. Facts are left out: they follow from their episodes."""
         return [id for id in self.ids("") if not id.startswith("fact_")]
 
 
 def summarise(snapshot: Snapshot, plan: Plan, with_hidden: bool) -> Summary:
-    """`with_hidden` counts the rows that an earlier unlearning has already taken."""
+    """Describe a plan. `with_hidden` counts rows that an earlier unlearning has already taken."""
     rows = plan.leaving()
     ids = {
         table: dict(reach.among(snapshot, table, "seq, id", "seq", rows[table]))
@@ -98,7 +98,7 @@ def summarise(snapshot: Snapshot, plan: Plan, with_hidden: bool) -> Summary:
 
 
 def _known_ids(snapshot: Snapshot, table: str, seqs: Collection[int]) -> list[str]:
-    """A revision is known by its first record's."""
+    """Return the ids that callers know. A revision goes by that of its first record."""
     if table == "records":
         seqs = {seq for (seq,) in reach.among(snapshot, table, "ifnull(parent, seq)", "seq", seqs)}
     return [id for _, id in sorted(reach.among(snapshot, table, "seq, id", "seq", seqs))]
@@ -151,6 +151,7 @@ def _changes(
 
 
 def reversals(snapshot: Snapshot, plan: Plan) -> tuple[Reversal, ...]:
+    """Return the decisions that a plan undoes, by taking the record that made them."""
     rows = plan.leaving()
     gone = unlearnings.live(snapshot, "records", rows["records"])
     corrected = reach.among(snapshot, "claims", "id, episode", "seq", plan.undone)
@@ -170,7 +171,7 @@ def reversals(snapshot: Snapshot, plan: Plan) -> tuple[Reversal, ...]:
 
 
 def revived_facts(timeline: Timeline, gone: Collection[int]) -> list[str]:
-    """Those that only a later value or a denial in these episodes has ended."""
+    """Return the ids of facts that only a later value or a denial in these episodes has ended."""
     endings = {
         (claim.subject_key, claim.relation, claim.negated and claim.object_key): claim
         for claim in sorted(timeline.known(claims.of_episodes(timeline.snapshot, gone)))
@@ -202,7 +203,7 @@ def _episode_reversals(snapshot: Snapshot, gone: Collection[int]) -> Iterator[Re
 
 
 def _revised(snapshot: Snapshot, kind: RecordKind[Row], gone: set[int]) -> list[list[Record[Row]]]:
-    """The histories that stay, and lose a revision."""
+    """Return the histories that stay, but lose a revision."""
     found = reach.among(snapshot, "records", "parent, kind", "seq", gone)
     firsts = {parent for parent, own in found if parent and own == kind.name} - gone
     return records.histories(snapshot, kind, sorted(firsts), LATEST)

@@ -21,7 +21,7 @@ class Retention:
         self._context, self._forgetting = context, forgetting
 
     def get(self) -> int | None:
-        """The namespace's retention period in days, or None if it keeps everything."""
+        """Return the namespace's retention period in days, or None if it keeps everything."""
         with self._context.read_own() as snapshot:
             return unlearnings.retention_days(snapshot)
 

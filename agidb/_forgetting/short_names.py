@@ -59,7 +59,7 @@ class _Use(NamedTuple):
     after: str
 
     def roles(self) -> set[str]:
-        """Such as "daughter" in "my daughter Ana" and "Ana is my daughter"."""
+        """Return roles such as "daughter" in "my daughter Ana" and "Ana is my daughter"."""
         found = [match[1] for match in [_ROLE_BEFORE.search(self.before)] if match]
         found += [match[2] for match in [_ROLE_AFTER.match(self.after)] if match]
         return {
@@ -72,7 +72,7 @@ class _Use(NamedTuple):
         return bool(_NO_PERSON_BEFORE.search(self.before) or _NO_PERSON_AFTER.match(self.after))
 
     def is_unclear(self) -> bool:
-        """After a preposition it may be a place or a time, and after a noun another person."""
+        """Whether it may be a place or a time (after a preposition) or another (after a noun)."""
         found = _WORD_BEFORE.search(self.before)
         return bool(found and found[1] not in _PLAIN_BEFORE and not _is_past(found[1]))
 
@@ -82,7 +82,7 @@ class _Use(NamedTuple):
 
 
 class ShortNameResolver:
-    """What the records that spell a name out say of its bearer, and who else has the short one.
+    """Links a short name to its bearer, through what the records with the full name say.
 
     `type_is_known` is False where the name may be no person's, and so `short` no first name.
     """
@@ -130,7 +130,7 @@ class ShortNameResolver:
         )
 
     def rows(self) -> list[Row]:
-        """Those with the short name alone that something ties to the bearer."""
+        """Return the rows with only the short name that something ties to the bearer."""
         tied = {row for row, texts in self._lone.items() if self._is_described(texts)}
         tied |= self._own_turns()
         return sorted(tied | (set() if self._is_shared else self._following(tied)), key=str)
@@ -139,7 +139,7 @@ class ShortNameResolver:
         return list(_uses(NameSet([self._short]), texts))
 
     def _is_described(self, texts: list[str]) -> bool:
-        """By a role or an employer that the bearer is known to have."""
+        """Whether the texts give the name a role or an employer that the bearer has."""
         uses = self._uses(texts)
         if any(use.is_no_person() for use in uses) or self._has_other_kin(texts):
             return False
@@ -169,7 +169,7 @@ class ShortNameResolver:
         return not self._is_ambiguous or all(use.is_surely_a_person() for use in uses)
 
     def _own_turns(self) -> set[Row]:
-        """Of a speaker known by the short name, in sessions where they give the whole one."""
+        """Return the turns of a speaker with the short name, where they give the whole one."""
         speakers = [seq for root, seq in self._lone if root == "speaker"]
         columns = "seq, session, speaker, text"
         turns = reach.among(self._snapshot, "episodes", columns, "speaker", speakers)
@@ -182,7 +182,7 @@ class ShortNameResolver:
         return {("episodes", turn[0]) for turn in turns if turn[1:3] in introduced}
 
     def _following(self, tied: set[Row]) -> set[Row]:
-        """The turns of a session that go on about the bearer, up to the first that may not."""
+        """Return the turns that go on about the bearer, up to the first that may not."""
         certain = [*self._sure, *tied]
         anchors = {seq for root, seq in certain if root == "episodes"}
         speakers = {seq for root, seq in certain if root == "speaker"}
@@ -203,7 +203,7 @@ class ShortNameResolver:
 
 
 def pronoun_turns(snapshot: Snapshot, episodes: Collection[int]) -> Iterator[Row]:
-    """The turns with "he" or "she" that closely follow one of these episodes, or each other."""
+    """Yield the turns with "he" or "she" that closely follow these episodes, or each other."""
     current, turns_left = None, 0
     for session, _, seq, _, text in _turns(snapshot, episodes):
         current, turns_left = session, turns_left - 1 if session == current else -1
@@ -213,7 +213,7 @@ def pronoun_turns(snapshot: Snapshot, episodes: Collection[int]) -> Iterator[Row
 
 
 def _turns(snapshot: Snapshot, episodes: Collection[int]) -> list[tuple[int, int, int, int, str]]:
-    """The session, time, seq, speaker and text of each turn in these episodes' sessions."""
+    """Return the session, time, seq, speaker and text of each turn in these episodes' sessions."""
     sessions = {one for (one,) in reach.among(snapshot, "episodes", "session", "seq", episodes)}
     columns = "session, at, seq, speaker, text"
     return sorted(reach.among(snapshot, "episodes", columns, "session", sessions - {None}))
@@ -231,5 +231,5 @@ def _is_past(word: str) -> bool:
 
 
 def _role(word: str) -> str:
-    """The same for "mum" and "mother"."""
+    """Normalise a word for a role, so that "mum" equals "mother"."""
     return stem(KIN.get(word, [word])[0])

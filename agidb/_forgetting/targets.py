@@ -66,7 +66,7 @@ def checked_target(
 
 
 def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> NameSet:
-    """Returns the names that the audit must not keep."""
+    """Add the target's rows to the plan, and return the names that the audit must not keep."""
     snapshot, label = timeline.snapshot, target.label
     if target.kind == "concept":
         naming = take_concept(snapshot, plan, label, user)
@@ -83,7 +83,7 @@ def take_target(timeline: Timeline, plan: Plan, target: Target, user: str) -> Na
 
 
 def _take_labelled(snapshot: Snapshot, plan: Plan, column: str, label: str) -> bool:
-    """Returns whether anything has this source or session."""
+    """Take all that has this source or session, and return whether there was any."""
     if column == "source":
         cause, episodes = Cause("is from the source"), reach.from_source(snapshot, label)
     else:
@@ -99,7 +99,7 @@ def _take_labelled(snapshot: Snapshot, plan: Plan, column: str, label: str) -> b
 
 
 def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...], repeats: bool) -> None:
-    """What was derived stands for the episodes that it came from, or it would be derived again."""
+    """Take records by id. A derived one takes its episodes, or it would be derived again."""
     snapshot, unknown = timeline.snapshot, set(ids)
     for table in ("episodes", "records", "frames", "traces"):
         found = reach.with_ids(snapshot, table, unknown)
@@ -139,7 +139,7 @@ def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...], repeats: boo
 
 
 def _other_versions(snapshot: Snapshot, plan: Plan) -> list[int]:
-    """Of the procedures among the plan's records."""
+    """Return every version of the procedures among the plan's records."""
     named = reach.among(snapshot, "procedures", "name", "record", plan.rows["records"])
     names = {name for (name,) in named if name}
     seqs = [seq for (seq,) in reach.among(snapshot, "procedures", "record", "name", names)]
@@ -148,7 +148,7 @@ def _other_versions(snapshot: Snapshot, plan: Plan) -> list[int]:
 
 
 def _sources(snapshot: Snapshot, plan: Plan) -> list[int]:
-    """Of the beliefs among the plan's records that an extractor or consolidation formed."""
+    """Return the episodes from which an extractor or consolidation formed the plan's beliefs."""
     beliefs = reach.among(snapshot, "beliefs", "record, trigger", "record", plan.rows["records"])
     stated = [seq for seq, trigger in beliefs if trigger == Trigger.STATED]
     formed = [seq for seq, trigger in beliefs if trigger == Trigger.CONSOLIDATED]

@@ -38,7 +38,7 @@ from agidb.errors import (
 from agidb.types.events import EventKind
 from agidb.types.forgetting import RestoreReport, RetentionReport, UnlearnReport
 
-_READERS_PATIENCE_S = 5.0
+_READERS_TIMEOUT_S = 5.0
 _BEYOND_REACH = (
     "backups and copies of the store's folder, and snapshots of its disk",
     "exports, files that it was imported from, and their Git history",
@@ -202,7 +202,7 @@ class Forgetting:
                 "run `agidb retention enforce --trust-clock`",
                 UpkeepWarning,
             )
-        complete = scrubbing.finish(context.store, _READERS_PATIENCE_S)
+        complete = scrubbing.finish(context.store, _READERS_TIMEOUT_S)
         return RetentionReport(tuple(due.unlearnings.values()), expired, complete, due.postponed)
 
     def _bring_back(
@@ -257,7 +257,10 @@ class Forgetting:
         return audit_id, summary
 
     def _tidy_up(self) -> bool:
-        """The request is committed, so a failure from here on must not pass for its own."""
+        """Finish erasures, and return whether that worked.
+
+        It only warns: the request is committed, and must not seem to have failed.
+        """
         try:
             if self.enforce().complete:
                 return True
@@ -273,7 +276,7 @@ class Forgetting:
 
 
 def _permanent_traces(snapshot: Snapshot, naming: NameSet) -> list[str]:
-    """The places in the store that name the target and can never change."""
+    """Return the places in the store that name the target and can never change."""
     words = reach.permanent_words(snapshot) if naming.names else []
     return [place for place, text in words if naming.is_in(text)]
 
@@ -324,6 +327,8 @@ class _Due(NamedTuple):
 
 
 def _find_due(snapshot: Snapshot, now: int, *, retention: bool, trust_clock: bool) -> _Due:
+    """Find what is past the retention period, and the unlearnings that have run out."""
+
     def cutoffs(days: int) -> tuple[int, int]:
         by_clock = now - days * DAY
         return by_clock if trust_clock else times.expiry_cutoff(snapshot, now, days * DAY), by_clock

@@ -140,7 +140,7 @@ class Maintenance:
 
 
 def _relearn(transaction: Transaction, episode: int, extracted: Extracted) -> None:
-    """Claims that are found again keep their ids, and retracted ones stay retracted."""
+    """Replace an episode's claims. Those found again keep their ids and their retractions."""
     if not extracted.error:
         extractions.clear_failure(transaction, episode)
         unseen = beliefs.keep_stated(transaction, episode, extracted.found.beliefs)

@@ -43,7 +43,7 @@ class Background:
         self._thread.start()
 
     def stop(self) -> None:
-        """Waits for the slice that is being written, and no longer."""
+        """Stop the thread, waiting only for the slice that is being written."""
         if self._process == os.getpid() and threading.current_thread() is not self._thread:
             self._stop.set()
             self._thread.join()
@@ -67,6 +67,6 @@ class Background:
                 raise StoppedError
 
     def _activity(self) -> tuple[int, int]:
-        """This engine's recalls and frames, and anybody's writes."""
+        """Return counters of this engine's recalls and frames, and of anybody's writes."""
         with self._context.read_own() as snapshot:
             return self._context.deferred.activity, events.latest(snapshot)

@@ -22,7 +22,7 @@ from agidb.types.reports import BackupReport
 
 
 def back_up(context: Context, path: object) -> BackupReport:
-    """The copy is of one snapshot of every namespace, and appears whole or not at all."""
+    """Copy one snapshot of every namespace. The copy appears whole or not at all."""
     context.store.require_open()
     target = checked_path(path)
     with maintenance.staged(target, context.store) as folder:
@@ -54,7 +54,7 @@ def _copy(context: Context, folder: Path) -> int:
 
 
 def log_copy(context: Context, action: str, target: Path, counts: Mapping[str, int]) -> str | None:
-    """Audits a backup or an export, which stands even if the store has no room for that."""
+    """Audit a backup or an export, which stands even if the store has no room for the entry."""
     if context.store.readonly:
         return None
     try:

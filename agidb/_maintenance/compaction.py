@@ -19,7 +19,7 @@ from agidb.types.reports import CompactReport
 _KIND = "compact"
 _WASTED_SHARE = 0.25
 _MIN_FREE_BYTES = 1 << 22
-_LOG_PATIENCE_S = 2.0
+_LOG_TIMEOUT_S = 2.0
 
 
 def worth_compacting(snapshot: Snapshot) -> bool:
@@ -34,7 +34,7 @@ def worth_compacting(snapshot: Snapshot) -> bool:
 
 
 def compact(context: Context) -> CompactReport:
-    """Covers every namespace, though it enforces only the retention of the engine's own."""
+    """Compact every namespace, after enforcing the retention of the engine's own."""
     store = context.store
     store.require_writable()
     before = folder.size_in_bytes(store.path)
@@ -46,7 +46,7 @@ def compact(context: Context) -> CompactReport:
             _record(transaction, 0, 0)
     freed, signed = _close_gaps(context) if wasteful else (0, 0)
     maintenance.release_free_pages(store)
-    truncated = store.truncate_log(_LOG_PATIENCE_S)
+    truncated = store.truncate_log(_LOG_TIMEOUT_S)
     return CompactReport(before, folder.size_in_bytes(store.path), freed, signed, truncated)
 
 

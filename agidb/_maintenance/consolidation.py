@@ -26,7 +26,7 @@ from agidb.types.semantic import ConsolidationReport
 
 T = TypeVar("T")
 
-_ROWS_A_SLICE, _BELIEFS_A_SLICE = 2000, 20
+_ROWS_PER_SLICE, _BELIEFS_PER_SLICE = 2000, 20
 _PAUSE_S = 0.004  # longer than a waiting writer sleeps between its attempts
 
 
@@ -99,27 +99,27 @@ class Consolidation:
 
 
 class _Writer:
-    """Every slice can be written twice without harm, and the last marks the episodes as seen."""
+    """Writes a plan in slices. Each can be repeated, and the last marks the episodes as seen."""
 
     def __init__(self, context: Context, forgettings: int, checkpoint: Callable[[], None]) -> None:
         self._context, self._forgettings, self._checkpoint = context, forgettings, checkpoint
         self._began: int | None = None
 
     def write(self, plan: ConsolidationPlan) -> None:
-        for rows in _slices(plan.statements, _ROWS_A_SLICE):
+        for rows in _slices(plan.statements, _ROWS_PER_SLICE):
             with self._slice() as (transaction, began):
                 statements.save(transaction, rows, began)
-        for weighed in _slices(plan.beliefs, _BELIEFS_A_SLICE):
+        for weighed in _slices(plan.beliefs, _BELIEFS_PER_SLICE):
             with self._slice() as (transaction, began):
                 for one in weighed:
                     one.write(transaction, began if one.signed_text else transaction.now)
-        for unused in _slices(plan.unused, _ROWS_A_SLICE):
+        for unused in _slices(plan.unused, _ROWS_PER_SLICE):
             with self._slice() as (transaction, _):
                 usage.fade(transaction, [seq for seq, _ in unused], plan.unused_since)
                 faded = [(seq, None) for seq, important in unused if not important]
                 events.log_each(transaction, EventKind.FADED, faded)
         for kind, noted in _findings(plan).items():
-            for some in _slices(noted, _ROWS_A_SLICE):
+            for some in _slices(noted, _ROWS_PER_SLICE):
                 with self._slice() as (transaction, _):
                     events.log_unless_logged(transaction, kind, some)
         if self._began is not None:
@@ -140,7 +140,7 @@ class _Writer:
 
 
 def _findings(plan: ConsolidationPlan) -> dict[EventKind, list[tuple[int, int | None]]]:
-    """The episode, and the claim, that each event points at."""
+    """Return the events to log, each as the episode and the claim that it points at."""
     return {
         EventKind.SURPRISED: [(seq, None) for seq in plan.surprises],
         EventKind.ATOM_FORMED: [(seq, None) for seq in plan.atoms_formed],

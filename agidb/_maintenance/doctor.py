@@ -32,9 +32,9 @@ from agidb._store.transfer import imported
 from agidb.errors import DamagedStoreError, EncoderError
 from agidb.types.reports import DoctorReport, Finding
 
-_READERS_PATIENCE_S = 5.0
+_READERS_TIMEOUT_S = 5.0
 
-Outcome = tuple[str, Iterable[str]]
+_Result = tuple[str, Iterable[str]]
 """What was looked at, and the problems."""
 # A clock that has lost its battery starts again from some year before this.
 _EARLIEST_CREDIBLE = instant_of(datetime(2020, 1, 1, tzinfo=UTC))
@@ -43,7 +43,7 @@ _WITH_IDS = ("episodes", "records", "frames", "traces")
 
 
 class _Check(NamedTuple):
-    examine: Callable[[Context], Outcome]
+    examine: Callable[[Context], _Result]
     repair: Callable[[Context], object] | None = None
 
 
@@ -87,7 +87,7 @@ def _finding(context: Context, name: str) -> Finding:
     return Finding(name, summary, tuple(problems))
 
 
-def _database(context: Context) -> Outcome:
+def _database(context: Context) -> _Result:
     with context.read() as snapshot:
         problems = list(integrity.database_problems(snapshot))
     return "SQLite's pages, references, counts and texts", problems or list(text_problems(context))
@@ -103,20 +103,20 @@ def erasure_problems(context: Context) -> Iterator[str]:
         )
 
 
-def _strays(context: Context) -> Outcome:
+def _strays(context: Context) -> _Result:
     problems = scrubbing.stray_problems(context.store).values()
     return "files in the folder that are not agidb's", problems
 
 
-def _erasures(context: Context) -> Outcome:
+def _erasures(context: Context) -> _Result:
     return "whether any is still pending", list(erasure_problems(context))
 
 
-def _clock(context: Context) -> Outcome:
+def _clock(context: Context) -> _Result:
     return "against the time of the latest write", list(clock_problems(context))
 
 
-def _index(context: Context) -> Outcome:
+def _index(context: Context) -> _Result:
     with context.read() as snapshot:
         return "terms and spellings, against the texts", list(index_problems(context, snapshot))
 
@@ -133,7 +133,7 @@ def signature_problems(context: Context) -> Iterator[str]:
         yield f"{unblanked} slots of erased episodes are not blank; {REBUILD}"
 
 
-def _signatures(context: Context) -> Outcome:
+def _signatures(context: Context) -> _Result:
     return "every slot's checksum, place and links", list(signature_problems(context))
 
 
@@ -146,11 +146,11 @@ def extraction_problems(context: Context) -> Iterator[str]:
             )
 
 
-def _extractions(context: Context) -> Outcome:
+def _extractions(context: Context) -> _Result:
     return "episodes on which the extractor failed", list(extraction_problems(context))
 
 
-def _model(context: Context) -> Outcome:
+def _model(context: Context) -> _Result:
     with context.read() as snapshot:
         used = [context.store.settings.encoder, *media.pinned(snapshot).values()]
     names = [name for name in used if name in MODELS]
@@ -168,14 +168,14 @@ def _model(context: Context) -> Outcome:
     return f"{summary}, and the judge's", []
 
 
-def _media(context: Context) -> Outcome:
+def _media(context: Context) -> _Result:
     with context.read() as snapshot:
         count = len(media.signed_by_others(snapshot, media.pinned(snapshot)))
     problem = f"{count} episode(s) have media of other encoders; run `agidb reindex --media PRESET`"
     return "that cues can be compared with their signatures", [problem] * bool(count)
 
 
-def _manifest(context: Context) -> Outcome:
+def _manifest(context: Context) -> _Result:
     path, expected = context.store.path, expected_manifest(context.store, hashes_of)
     shown = folder.read_manifest(path) if (path / folder.MANIFEST).exists() else {}
     wrong = ", ".join(name for name, value in expected.items() if shown.get(name) != value)
@@ -183,7 +183,7 @@ def _manifest(context: Context) -> Outcome:
     return "against the settings and the model's hashes", [problem] * bool(wrong)
 
 
-def _audit(context: Context) -> Outcome:
+def _audit(context: Context) -> _Result:
     key, count, problems = context.store.audit_key, 0, []
     with context.read() as snapshot:
         for name, space in integrity.namespaces(snapshot).items():
@@ -193,19 +193,19 @@ def _audit(context: Context) -> Outcome:
     return f"{count:,} entries' hashes{', and signatures by this key' * bool(key)}", problems
 
 
-def _permissions(context: Context) -> Outcome:
+def _permissions(context: Context) -> _Result:
     exposed = folder.open_to_others(context.store.path)
     problem = f"other users have access to {', '.join(path.name for path in exposed)}; {REPAIR}"
     return "private to the owner, where files have modes", [problem] * bool(exposed)
 
 
-def _secrets(context: Context) -> Outcome:
+def _secrets(context: Context) -> _Result:
     if context.masking.keeps:
         return "not looked for, since they are kept on purpose", []
     return "keys, tokens and passwords in URLs", list(credential_problems(context))
 
 
-def _probe(arm: Callable[[Probes], Iterable[bool]], context: Context) -> Outcome:
+def _probe(arm: Callable[[Probes], Iterable[bool]], context: Context) -> _Result:
     for _ in range(2):  # an erasure may blank a sample under the first snapshot
         with context.read(signatures=True) as snapshot:
             found = list(map(bool, arm(Probes(context, snapshot))))
@@ -216,7 +216,7 @@ def _probe(arm: Callable[[Probes], Iterable[bool]], context: Context) -> Outcome
 
 
 def _finish_erasures(context: Context) -> None:
-    scrubbing.finish(context.store, _READERS_PATIENCE_S)
+    scrubbing.finish(context.store, _READERS_TIMEOUT_S)
 
 
 def _rebuild_signatures(context: Context) -> None:
@@ -254,14 +254,14 @@ def repair_times(context: Context) -> None:
 
 
 def _is_clock_behind(snapshot: Snapshot, now: int) -> bool:
-    """A jump ahead leaves a gap in the writes to come, and a clock that was set back does not."""
+    """Whether the clock was set back. A past jump ahead would have left a gap in the writes."""
     horizon = now + MAX_CLOCK_SKEW
     gap = times.next_write(snapshot, horizon) - max(times.last_write(snapshot, horizon), now)
     return now < _EARLIEST_CREDIBLE or gap <= MAX_CLOCK_SKEW
 
 
 def credential_problems(context: Context) -> Iterator[str]:
-    """In every namespace, and in what can still be restored. None quotes a credential."""
+    """Report credentials, unquoted, in every namespace and in what can still be restored."""
     with context.read() as snapshot:
         namespaces = imported.all_namespaces(snapshot)
     for namespace in namespaces:
@@ -283,7 +283,7 @@ def credential_problems(context: Context) -> Iterator[str]:
 
 
 def _holders(snapshot: Snapshot, masking: Masking) -> tuple[list[str], bool]:
-    """The ids of the records, and whether there is more that has no id."""
+    """Return the ids of the records with credentials, and whether something without an id has."""
     rows: dict[str, set[int]] = {table: set() for table in _WITH_IDS}
     has_names = False
     for root, row, words in reach.possibly_naming(snapshot, ["%"], None):
@@ -303,7 +303,7 @@ def _holders(snapshot: Snapshot, masking: Masking) -> tuple[list[str], bool]:
 
 
 def _has_credential(words: str, masking: Masking) -> bool:
-    """Metadata is read as a write reads it, a string at a time."""
+    """Whether a text has one. Metadata is read as a write reads it, a string at a time."""
     if words.startswith('{"'):
         with suppress(ValueError, RecursionError):
             return bool(masking.value(parsed := json.loads(words)) != parsed)

@@ -42,7 +42,7 @@ class _Derived(NamedTuple):
 
 
 class _NoSigner(Signer):
-    """The index needs no signatures, which are most of the cost."""
+    """A signer that does nothing. The index needs no signatures, which are most of the cost."""
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
         nothing = np.empty((len(passages), 0), np.uint8)
@@ -50,7 +50,7 @@ class _NoSigner(Signer):
 
 
 def index_problems(context: Context, snapshot: Snapshot) -> Iterator[str]:
-    """A term's entries are compared by a sum, so memory grows with the vocabulary alone."""
+    """Compare the index with the texts, by a sum a term so that little memory is needed."""
     sums = Counter[tuple[int, str]]()
     witnesses, spelt, attested = derived_tables.witnesses(snapshot), set(), set()
     for batch in _derived(context, snapshot):
@@ -83,7 +83,7 @@ def _wrong_terms(snapshot: Snapshot, sums: Counter[tuple[int, str]]) -> int:
 
 
 def rebuild_index(context: Context) -> None:
-    """Each namespace in one transaction, so that no recall sees half an index."""
+    """Rebuild each namespace's index in one transaction, so that no recall sees half of it."""
     with context.read() as snapshot:
         names = integrity.namespaces(snapshot)
     for name in names:
@@ -134,7 +134,10 @@ def _derived(
 
 
 def text_problems(context: Context) -> Iterator[str]:
-    """SQLite's pages have no checksums, and a repair must not index a text that has decayed."""
+    """Report texts that no longer fit their slots' digests.
+
+    SQLite's pages have no checksums, and a repair must not index a text that has decayed.
+    """
     # A damaged signature file is another finding's.
     with suppress(DamagedStoreError), context.read(signatures=True) as snapshot:
         if changed := list(_changed_texts(snapshot)):
@@ -159,7 +162,7 @@ def _changed_texts(snapshot: Snapshot) -> Iterator[int]:
 
 
 class Probes:
-    """Each yields, for every try, whether the search found what it should."""
+    """Trial searches for stored episodes. Each method yields whether each try found its own."""
 
     def __init__(self, context: Context, snapshot: Snapshot) -> None:
         self._context, self._snapshot, self._slots = context, snapshot, snapshot.slots

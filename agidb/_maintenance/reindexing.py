@@ -25,7 +25,7 @@ _KIND = "reindex"
 
 
 class Rebuild:
-    """Carries on from what an interrupted rebuild with the same encoder left."""
+    """Signs everything again, resuming an interrupted rebuild that had the same encoder."""
 
     def __init__(self, context: Context, encoder: str | Encoder | None = None) -> None:
         self._context = context
@@ -45,7 +45,7 @@ class Rebuild:
         self._record_signatures: dict[str, tuple[bytes, bytes]] = {}
 
     def run(self) -> tuple[int, int]:
-        """Returns how many episodes it signed, and how many of those it found done."""
+        """Rebuild, and return how many episodes were signed and how many of those were resumed."""
         store = self._context.store
         with self._context.read() as snapshot:
             texts = records.all_signed_texts(snapshot)
@@ -70,7 +70,7 @@ class Rebuild:
         return episodes, max(episodes - rewrite.signed, 0)
 
     def _resumed(self, files: ExitStack) -> list[SlotSource]:
-        """Keeps only the furthest earlier attempt, so that attempts never fill the disk."""
+        """Open the furthest earlier attempt, and remove the rest, lest they fill the disk."""
         folder, found = self._context.store.path, {}
         for path in drafts.left_behind(folder, self._kind):
             with suppress(FileNotFoundError), SlotFile(path, os.O_RDONLY) as file:

@@ -19,8 +19,8 @@ from agidb._language.times import find_times
 from agidb._store.connections import failures_explained
 from agidb._store.index import placements
 from agidb._store.index.appending import Indexed
-from agidb._store.index.drafts import AbandonedDraft, Draft
-from agidb._store.index.placements import Held, Source
+from agidb._store.index.drafts import AbandonedDraft, SignatureDraft
+from agidb._store.index.placements import Held, IndexInput
 from agidb._store.index.signatures import remove_files, remove_generations_before
 from agidb._store.index.slot_files import Block
 from agidb._store.store import Snapshot, Transaction
@@ -31,15 +31,15 @@ SlotSource = Callable[[Snapshot, Held], Block | None]
 
 _FROM_THE_TEXT = ("digest", "length", "lanes", "traits")
 _IDENTITY = ("episode", "space", "at", "recorded_at", "passages")
-_LONGEST = 0xFFFF
+_MAX_LENGTH = 0xFFFF
 _UNLOCKED_TRIES = 2  # the next holds the write lock throughout, so that erasures cannot starve it
 
 
 class _Batch(NamedTuple):
     held: Held
     block: Block
-    sources: dict[int, Source]
-    """Of the episodes that no slot source had."""
+    sources: dict[int, IndexInput]
+    """The texts of the episodes that no slot source had."""
 
 
 class Rewrite:
@@ -56,15 +56,15 @@ class Rewrite:
         )
         self.signed = 0
         """How many episodes no slot source had."""
-        self.draft: Draft
+        self.draft: SignatureDraft
 
     @contextmanager
     def finished(self, *, resumable: bool = False) -> Iterator[Transaction]:
-        """Yields the write lock with a draft that has every held episode, for `draft.commit`.
+        """Yield a transaction once the draft has every held episode, ready for `draft.commit`.
 
         A `resumable` draft outlives an interruption, unless the disk was the cause.
         """
-        made: list[Draft] = []
+        made: list[SignatureDraft] = []
         keep = False
         with failures_explained(self._context.store.path):
             try:
@@ -83,8 +83,8 @@ class Rewrite:
             remove_generations_before(self._context.store.path, transaction.generation)
 
     @contextmanager
-    def _locked(self, made: list[Draft]) -> Iterator[Transaction]:
-        """An erasure spoils a draft. What is left of it is then copied into another."""
+    def _locked(self, made: list[SignatureDraft]) -> Iterator[Transaction]:
+        """Fill a draft and take the write lock. If an erasure spoils it, copy it into another."""
         with self._write() as transaction:
             made.append(self._start(transaction))
         while True:
@@ -99,12 +99,12 @@ class Rewrite:
                 yield transaction
                 return
 
-    def _start(self, transaction: Transaction) -> Draft:
-        self.draft = Draft(transaction, self._kind)
+    def _start(self, transaction: Transaction) -> SignatureDraft:
+        self.draft = SignatureDraft(transaction, self._kind)
         return self.draft
 
     def _catch_up(self) -> None:
-        """As far as the episodes that there were at the start, so that it ends under any load."""
+        """Add the episodes that there were at the start, so that this ends under any load."""
         for _ in range(2):  # the second time, for those that came during the first
             with self._context.read() as snapshot:
                 goal = placements.last_seq(snapshot)
@@ -142,7 +142,8 @@ class Rewrite:
         self.draft.add(held, block)
 
 
-def index_held(context: Context, episode: np.void, source: Source, signer: Signer) -> Indexed:
+def index_held(context: Context, episode: np.void, source: IndexInput, signer: Signer) -> Indexed:
+    """Derive a stored episode's signatures and terms again from its text."""
     periods = find_times(source.text, context.calendar.moment(int(episode["at"])), generous=True)
     indexed = index_episode(source.text, source.speaker, periods, signer, source.media_hashes)
     if len(indexed.starts) != episode["passages"]:
@@ -162,7 +163,7 @@ def _copy(source: Block, target: Block, chosen: NDArray[np.bool_]) -> None:
 
 
 def _fill(block: Block, slots: slice, indexed: Indexed) -> None:
-    values = (indexed.digest, min(sum(indexed.lanes), _LONGEST), indexed.lanes, indexed.traits)
+    values = (indexed.digest, min(sum(indexed.lanes), _MAX_LENGTH), indexed.lanes, indexed.traits)
     for field, value in zip(_FROM_THE_TEXT, values, strict=True):
         block.rows[field][slots] = value
     block.prefixes[slots], block.details[slots] = indexed.prefixes, indexed.details

@@ -1,4 +1,4 @@
-"""The secret that signs the audit log, from the caller or the environment."""
+"""The secret key of the audit log's HMACs, from the caller or the environment."""
 
 import hmac
 import os
@@ -12,7 +12,7 @@ _MIN_KEY_BYTES, _MAX_KEY_BYTES = 16, 4096
 
 
 class AuditKey:
-    """A secret that signs entries. Only its `id` is ever stored."""
+    """A secret that authenticates audit entries. Only its `id` is ever stored."""
 
     def __init__(self, secret: bytes) -> None:
         self._secret = secret

@@ -19,7 +19,7 @@ from agidb._store.folder import DATABASE
 from agidb._store.locks import Locks
 from agidb.errors import DamagedStoreError, Error, ReadOnlyError, StoreError
 
-_PATIENCE_S = 120
+_BUSY_TIMEOUT_S = 120
 _RETRY_S = 0.002  # SQLite's own back-off grows to 100 ms, which starves a waiting writer
 _CLOSING_S = 5  # how long to wait for a connection that is opening or closing
 _MAX_IDLE = 8
@@ -38,7 +38,7 @@ _SETTINGS = """
 """
 
 
-class Pool:
+class ConnectionPool:
     """Lends each operation a connection of its own, so that threads read in parallel."""
 
     def __init__(self, folder: Path, readonly: bool) -> None:
@@ -65,20 +65,23 @@ class Pool:
 
     @contextmanager
     def lend(
-        self, *, writing: bool = False, patience_s: float | None = None
+        self, *, writing: bool = False, timeout_s: float | None = None
     ) -> Iterator[apsw.Connection]:
-        """Raises `apsw.BusyError` if a lock is not had in time. Rolls back what is unfinished."""
+        """Yield a connection, and roll back whatever is left unfinished on it.
+
+        Raises `apsw.BusyError` if a lock is not had in time.
+        """
         self.require_usable()
         with self._lock:
             lent = self._idle.pop() if self._idle else _Connection(self.folder, self._readonly)
             self._lent.add(lent)
         try:
-            lent.locks.begin(partial(busy_handler, patience_s=patience_s), writing=writing)
-            if patience_s is not None:
-                lent.sqlite.set_busy_timeout(round(1000 * patience_s))
+            lent.locks.begin(partial(busy_handler, timeout_s=timeout_s), writing=writing)
+            if timeout_s is not None:
+                lent.sqlite.set_busy_timeout(round(1000 * timeout_s))
             yield lent.sqlite
         finally:
-            if patience_s is not None:
+            if timeout_s is not None:
                 lent.sqlite.set_busy_handler(busy_handler)
             self._give_back(lent)
 
@@ -130,7 +133,7 @@ class _Connection:
         return self._sqlite
 
     def reset(self) -> bool:
-        """Ends an operation, and returns whether the connection can serve another."""
+        """End an operation, and return whether the connection can serve another."""
         sqlite = self.sqlite
         if sqlite.in_transaction:
             with suppress(apsw.Error):  # then closing it does
@@ -144,10 +147,10 @@ class _Connection:
         return self.locks.are_held and self._writable and not overtaken
 
     def close(self) -> None:
-        self.locks.release(self._close_sqlite, partial(busy_handler, patience_s=_CLOSING_S))
+        self.locks.release(self._close_sqlite, partial(busy_handler, timeout_s=_CLOSING_S))
 
     def _open_shared(self) -> bool:
-        """False if the store is closed, and a reader cannot create the WAL's index."""
+        """Open normally. False if the store is closed and a reader cannot create the WAL index."""
         if not self._writable and self.locks.others_have_index() is False:
             return False
         flags = apsw.SQLITE_OPEN_READWRITE if self._writable else apsw.SQLITE_OPEN_READONLY
@@ -169,7 +172,7 @@ class _Connection:
         return True
 
     def _open_alone(self) -> None:
-        """Writes nothing, and keeps the WAL's index in memory. The gate keeps writers out."""
+        """Open without writing, with the WAL's index in memory. The gate keeps writers out."""
         if Path(f"{self._file}-wal").exists():
             lockless = "win32-none" if sys.platform == "win32" else "unix-none"
             self._open(f"?vfs={lockless}", apsw.SQLITE_OPEN_READONLY, "EXCLUSIVE")
@@ -188,7 +191,7 @@ class _Connection:
         sqlite.execute(f"PRAGMA query_only = {int(self._readonly)}")
 
     def _close_sqlite(self, may_tidy: bool) -> None:
-        """The last to close empties the WAL. If that fails, the commits are still safe in it."""
+        """Close it. The last to close empties the WAL, or leaves the commits safe in it."""
         sqlite, self._sqlite = self._sqlite, None
         if sqlite is not None:
             sqlite.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int(not may_tidy))
@@ -215,7 +218,7 @@ def _lacks_room(error: apsw.Error | OSError) -> bool:
 
 
 def use_wal(connection: apsw.Connection) -> None:
-    """SQLite does not call the busy handler when two processes race to switch."""
+    """Switch to WAL, with retries: SQLite calls no busy handler when two processes race to."""
     attempts = 0
     while True:
         try:
@@ -238,14 +241,14 @@ def use_wal(connection: apsw.Connection) -> None:
 
 
 def _is_empty_and_fixed(connection: apsw.Connection) -> bool:
-    """As a host's `apsw.connection_hooks` leave a new database, by switching it to WAL first."""
+    """Whether a host's `apsw.connection_hooks` made a new database WAL before us."""
     return bool(connection.pragma("page_count") == 1 and not connection.pragma("auto_vacuum"))
 
 
-def busy_handler(attempts: int, patience_s: float | None = None) -> bool:
-    """Sleeps, and says whether to try again."""
+def busy_handler(attempts: int, timeout_s: float | None = None) -> bool:
+    """Sleep briefly, and return whether to try again."""
     time.sleep(_RETRY_S)
-    return attempts * _RETRY_S < (_PATIENCE_S if patience_s is None else patience_s)
+    return attempts * _RETRY_S < (_BUSY_TIMEOUT_S if timeout_s is None else timeout_s)
 
 
 @contextmanager
@@ -257,6 +260,7 @@ def failures_explained(folder: Path) -> Iterator[None]:
 
 
 def explained(error: apsw.Error | OSError, folder: Path) -> Error:
+    """Turn a failure of SQLite or the system into an error that names its remedy."""
     code = getattr(error, "errno", None)
     if _lacks_room(error):
         return StoreError(f"there is no room to write to {folder}; free some space and try again")
@@ -266,7 +270,8 @@ def explained(error: apsw.Error | OSError, folder: Path) -> Error:
         )
     if isinstance(error, apsw.BusyError):
         return StoreError(
-            f"another process has kept {folder} locked for {_PATIENCE_S} s; stop it and try again"
+            f"another process has kept {folder} locked for {_BUSY_TIMEOUT_S} s; "
+            "stop it and try again"
         )
     if isinstance(error, apsw.CorruptError | apsw.NotADBError):
         return DamagedStoreError(
@@ -277,7 +282,7 @@ def explained(error: apsw.Error | OSError, folder: Path) -> Error:
 
 # SQLite remembers, for each file, the locks that its process holds. A forked child inherits that
 # memory without the locks, and would trust it even for new connections. So none are left open.
-_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
+_pools: weakref.WeakSet[ConnectionPool] = weakref.WeakSet()
 _unsafe_after_fork: set[Path] = set()
 
 

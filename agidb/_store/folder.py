@@ -17,7 +17,7 @@ from agidb.errors import DamagedStoreError, InputError, StoreError
 
 MANIFEST, DATABASE, SIGNATURES = "manifest.toml", "meta.sqlite", "signatures"
 
-_LITTER = re.compile(
+_SYSTEM_FILES = re.compile(
     r"\.DS_Store|\._.+|\.localized|\.directory|Icon\r|(eh)?[Tt]humbs\.db|[Dd]esktop\.ini"
     r"|lost\+found|\.git(keep|ignore)",
     re.ASCII,
@@ -36,7 +36,7 @@ _NETWORK_SYSTEMS = re.compile(
 
 
 def checked_path(path: object) -> Path:
-    """Absolute, so that a later change of directory moves nothing."""
+    """Return a store's absolute path, so that a later change of directory moves nothing."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be a str or a Path, not {type(path).__name__}")
     text = os.fsdecode(path)
@@ -49,13 +49,13 @@ def checked_path(path: object) -> Path:
 
 
 def holds_store(path: Path) -> bool:
-    """False where one could be created. Anything else is refused here, before it is touched."""
+    """Return True for a store, and False where one could be created. Refuse anything else."""
     refuse_network(path)
     if not path.exists():
         return False
     if not path.is_dir():
         raise StoreError(f"{path} is a file, not an agidb store; a store is a folder")
-    names = {entry.name for entry in path.iterdir() if not _LITTER.fullmatch(entry.name)}
+    names = {entry.name for entry in path.iterdir() if not _SYSTEM_FILES.fullmatch(entry.name)}
     manifest = read_manifest(path) if MANIFEST in names else {}
     if isinstance(version := manifest.get("format"), int) and "encoder" in manifest:
         refuse_newer(path, version)
@@ -71,7 +71,7 @@ def holds_store(path: Path) -> bool:
 
 
 def create(path: Path) -> None:
-    """Private to its owner, as are the files: SQLite gives its journals the database's mode."""
+    """Make an empty store, private to its owner. SQLite gives journals the database's mode."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     with suppress(PermissionError):  # an empty folder that another user lent
         path.chmod(0o700)
@@ -86,7 +86,7 @@ def create(path: Path) -> None:
 
 
 def write_manifest(path: Path, fields: Mapping[str, str | int], hashes: Mapping[str, str]) -> None:
-    """A readable copy of the settings, so that a newer format is refused without opening it."""
+    """Write a readable copy of the settings, by which a newer format is refused unopened."""
 
     def line(name: str, value: str | int) -> str:
         return f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
@@ -143,7 +143,7 @@ def sync_folder(path: Path) -> None:
 
 
 def strays(path: Path, within: str = "") -> Iterator[str]:
-    """The files and folders in a store that agidb did not put there, and that hold anything."""
+    """Yield the non-empty files and folders in a store that agidb did not put there."""
     for entry in sorted((path / within).iterdir()):
         name = within + entry.name
         with suppress(FileNotFoundError):  # journals and old generations come and go
@@ -154,7 +154,7 @@ def strays(path: Path, within: str = "") -> Iterator[str]:
 
 
 def _holds_data(entry: Path) -> bool:
-    if _LITTER.fullmatch(entry.name) or entry.is_symlink():
+    if _SYSTEM_FILES.fullmatch(entry.name) or entry.is_symlink():
         return False
     try:
         if entry.is_dir():
@@ -165,11 +165,11 @@ def _holds_data(entry: Path) -> bool:
 
 
 def open_to_others(path: Path) -> list[Path]:
-    """The files and folders of a store that anyone but their owner may use."""
+    """Return the files and folders of a store that anyone but their owner may use."""
     found = []
     for entry in [path, *path.rglob("*")] if os.name == "posix" else []:
         with suppress(FileNotFoundError):
-            is_own = not (_LITTER.fullmatch(entry.name) or entry.is_symlink())
+            is_own = not (_SYSTEM_FILES.fullmatch(entry.name) or entry.is_symlink())
             if is_own and entry.stat().st_mode & 0o77:
                 found.append(entry)
     return found
@@ -200,7 +200,7 @@ def read_manifest(path: Path) -> dict[str, object]:
 
 
 def refuse_network(path: Path) -> None:
-    """WAL and mapped files need memory that is shared by every process that uses them."""
+    """Refuse a network file system: WAL and mapped files need memory that processes share."""
     if system := _network_system(path):
         raise StoreError(
             f"{path} is on a network file system ({system}), where SQLite's locks are unsafe; "

@@ -60,11 +60,11 @@ class _File:
         return True
 
     def unlock(self, byte: int = 0, count: int = 0) -> None:
-        """By default all. Closing would not do, as a child process may share the descriptor."""
+        """Unlock a range, by default all. Closing would not do: a child may share the file."""
         self._control("F_UNLCK", byte, count)
 
     def is_locked(self, byte: int) -> bool | None:
-        """None if the system cannot tell."""
+        """Return whether another holds the byte, or None if the system cannot tell."""
         return self._control("F_WRLCK", byte, 1, probe=True)
 
     def flock(self, operation: str) -> bool:
@@ -98,7 +98,7 @@ class _File:
 
 
 class Locks:
-    """Those of one connection."""
+    """The locks of one connection."""
 
     def __init__(self, folder: Path, writable: bool) -> None:
         self._folder, self._writable = folder, writable
@@ -115,7 +115,7 @@ class Locks:
         return self._index is not None
 
     def enter_gate(self, retry: Retry, *, shared: bool) -> None:
-        """Keeps other connections from closing, and writers from opening, until it is left."""
+        """Keep other connections from closing, and writers from opening, until `leave_gate`."""
         _wait(lambda: self._gate.flock("LOCK_SH" if shared else "LOCK_EX"), retry)
         self._is_in_gate = True
 
@@ -133,14 +133,17 @@ class Locks:
         return is_locked
 
     def hold(self, retry: Retry) -> None:
-        """Only after SQLite has read the WAL, or it would trust an index that a crash left."""
+        """Mark the database and the WAL's index as in use.
+
+        Call it only after SQLite has read the WAL, or it would trust an index that a crash left.
+        """
         database = self._open(self._folder / DATABASE)
         index = self._open(self._folder / f"{DATABASE}-shm")
         _wait(lambda: database.lock(_DATABASE_IN_USE) and index.lock(_INDEX_IN_USE), retry)
         self._index = index
 
     def begin(self, retry: Retry, *, writing: bool) -> None:
-        """Before a transaction or a checkpoint."""
+        """Take the write lock or a read mark, before a transaction or a checkpoint."""
         if (index := self._index) and index.descriptor >= 0:
             self._in_use = (_WRITING, 1) if writing else (_READ_LOCKS, 5)
             _wait(lambda: index.lock(_WRITING, exclusive=True) if writing else _mark(index), retry)
@@ -150,7 +153,7 @@ class Locks:
             self._index.unlock(*self._in_use)
 
     def release(self, close: Callable[[bool], None], retry: Retry) -> None:
-        """Calls `close`, with whether the connection may empty and remove the WAL."""
+        """Unlock, and call `close` with whether the connection may empty and remove the WAL."""
         with _mutex:
             _users[self._store] -= 1
             if _users[self._store]:
@@ -232,7 +235,7 @@ _files: weakref.WeakSet[_File] = weakref.WeakSet()
 
 
 def _in_forked_child() -> None:
-    """The child shares its parent's locks, and must neither release nor prolong them."""
+    """Drop the inherited descriptors: a child must not release or prolong its parent's locks."""
     global _mutex
     _mutex = threading.RLock()
     for file in list(_files):

@@ -24,7 +24,7 @@ _PAGES_PER_TRANSACTION = 2048  # so that other writers get the lock in between
 
 @contextmanager
 def consolidation_lock(path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
-    """The operating system holds the lock, so it goes with a process that is killed."""
+    """Let one process at a time consolidate. The system frees the lock if that one is killed."""
     import filelock  # slow to import
 
     lock = filelock.FileLock(path / _LOCK, mode=0o600)
@@ -50,7 +50,7 @@ def free_and_total_bytes(snapshot: Snapshot) -> tuple[int, int]:
 
 
 def release_free_pages(store: Store) -> None:
-    """The file shrinks at the next checkpoint."""
+    """Give up the database's free pages. The file shrinks at the next checkpoint."""
     while True:
         with store.locked() as connection:
             before = connection.execute("PRAGMA freelist_count").get
@@ -60,7 +60,7 @@ def release_free_pages(store: Store) -> None:
 
 
 def copy_database(snapshot: Snapshot, staging: Path) -> None:
-    """As of the snapshot, into a folder whose database is new."""
+    """Copy the database as of the snapshot, into a folder whose database is new."""
     with closing(apsw.Connection(str(staging / DATABASE))) as target:
         with closing(target.backup("main", snapshot.connection, "main")) as backup:
             backup.step()
@@ -70,7 +70,7 @@ def copy_database(snapshot: Snapshot, staging: Path) -> None:
 
 @contextmanager
 def staged(target: Path, original: Store) -> Iterator[Path]:
-    """Yields a hidden folder with an empty database, and renames it to `target` on success."""
+    """Yield a hidden folder with an empty database, and rename it to `target` on success."""
     prefix = f".agidb-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:12]}-"
     staging = target.parent / f"{prefix}{original.entropy(6).hex()}.partial"
     try:

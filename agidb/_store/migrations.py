@@ -53,7 +53,7 @@ def emulate_current(connection: apsw.Connection) -> bool:
 
 
 def stored_format(connection: apsw.Connection, path: Path) -> int:
-    """0 for a database that is still empty."""
+    """Return the database's format, or 0 if it is still empty."""
     owner, version, tables = connection.execute(
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
         " FROM pragma_application_id, pragma_user_version"
@@ -65,7 +65,7 @@ def stored_format(connection: apsw.Connection, path: Path) -> int:
 
 
 def migrate(connection: apsw.Connection, found: int) -> None:
-    """Runs inside the caller's transaction, so a store takes every step or none."""
+    """Upgrade inside the caller's transaction, so that a store takes every step or none."""
     for step in STEPS[found:]:
         step(connection)
     connection.execute(f"PRAGMA user_version = {current_format()}")

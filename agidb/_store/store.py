@@ -15,7 +15,7 @@ from agidb._base.instants import DAY
 from agidb._kernel.slots import SlotError, Slots
 from agidb._store import folder, migrations
 from agidb._store.audit_key import AuditKey
-from agidb._store.connections import Pool, explained, use_wal
+from agidb._store.connections import ConnectionPool, explained, use_wal
 from agidb._store.index import dead_slots
 from agidb._store.index.dead_slots import DeadSlots
 from agidb._store.index.signatures import (
@@ -37,7 +37,7 @@ _CHECKPOINT_TURN_MS = 250  # writers wait while a checkpoint does, so it waits i
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """What is fixed when a store is created."""
+    """The settings that are fixed when a store is created."""
 
     encoder: str
     dimensions: int
@@ -93,7 +93,7 @@ class Snapshot:
         return [Space(*row) for row in rows]
 
     def dead(self) -> DeadSlots | None:
-        """The slots of these namespaces' unlearned episodes, if there are any."""
+        """Return the slots of these namespaces' unlearned episodes, or None if there are none."""
         counters = [(space.number, space.forgettings) for space in self.spaces if space.forgettings]
         if not counters:
             return None
@@ -117,7 +117,7 @@ class Snapshot:
 
     @property
     def format(self) -> int:
-        """Earlier than the current one, if only readers have opened the store since."""
+        """The store's format, which is an earlier one if only readers have opened it since."""
         return int(self.connection.pragma("user_version"))
 
     @property
@@ -136,7 +136,7 @@ class Snapshot:
         return [row[0] for row in self.connection.execute(sql, bindings)]
 
     def value(self, sql: str, *bindings: Any) -> Any:
-        """The only row, or its only column, or None."""
+        """Return the only row, or its only column, or None."""
         return self.connection.execute(sql, bindings).get
 
 
@@ -156,11 +156,11 @@ class Transaction(Snapshot):
         self.run("UPDATE spaces SET revision = revision + 1 WHERE space = ?", self.space)
 
     def map_signatures(self) -> None:
-        """Sets `slots`, to those that are committed or that this transaction has flushed."""
+        """Set `slots` to those that are committed or that this transaction has flushed."""
         self.map_slots(self.signatures)
 
     def raise_forgettings(self) -> None:
-        """After `dead_slots` or a namespace's counts change, so that every cache is dropped."""
+        """Drop every cache. Call it after `dead_slots` or a namespace's counts change."""
         self.run(
             "UPDATE spaces SET revision = revision + 1, forgettings = forgettings + 1"
             " WHERE space = ?",
@@ -173,7 +173,7 @@ class Transaction(Snapshot):
         return self._new_id(kind, self.now)
 
     def run(self, sql: str, *bindings: Any) -> int:
-        """Returns the rowid of an inserted row."""
+        """Run a statement, and return the rowid of the row that it inserted."""
         self.connection.execute(sql, bindings)
         return self.connection.last_insert_rowid()
 
@@ -200,7 +200,7 @@ class Store:
         entropy: Callable[[int], bytes] = os.urandom,
         audit_key: AuditKey | None = None,
     ) -> None:
-        """Opens the store, and creates it first if there is none and `new_settings` is given."""
+        """Open the store, creating it first if there is none and `new_settings` is given."""
         self.path, self.readonly, self.entropy = path, readonly, entropy
         self.audit_key = audit_key
         self.is_first_run = False
@@ -208,7 +208,7 @@ class Store:
         self._writer = threading.Lock()
         self._signatures = (0, SignatureFile.of(path, 0))
         self._dead_sets: dict[object, DeadSlots | None] = {}
-        self._pool = Pool(path, readonly)
+        self._pool = ConnectionPool(path, readonly)
         try:
             with self._failures_explained():
                 self.settings = self._open(new_settings)
@@ -229,7 +229,7 @@ class Store:
             raise ReadOnlyError(f"{self.path} is open for reading; open it without readonly=True")
 
     def new_id(self, kind: str, now: int) -> str:
-        """Led by the time, so that new ids land together in their index."""
+        """Make an id that starts with the time, so that new ids land together in their index."""
         return f"{kind}_{max(now, 0) // 1000:011x}{self.entropy(9).hex()}"
 
     def signature_file(self, generation: int) -> SignatureFile:
@@ -240,6 +240,7 @@ class Store:
 
     @contextmanager
     def read(self, namespaces: Sequence[str], *, signatures: bool = False) -> Iterator[Snapshot]:
+        """Yield a snapshot of these namespaces, with its `slots` mapped if `signatures`."""
         with self.reading() as connection:
             self._require_same_format(connection)
             snapshot = Snapshot(connection, namespaces, self._dead_sets)
@@ -267,16 +268,16 @@ class Store:
         self,
         namespace: str,
         clock: Callable[[], int],
-        patience_s: float | None = None,
+        timeout_s: float | None = None,
         *,
         moves_time: bool = True,
     ) -> Iterator[Transaction]:
         """Yield a transaction, and commit it.
 
-        With `patience_s`, raises a `StoreError` rather than wait longer for another writer. One
+        With `timeout_s`, raises a `StoreError` rather than wait longer for another writer. One
         that only takes note of a read passes `moves_time=False`, so a wrong clock does no harm.
         """
-        with self.locked(patience_s) as connection:
+        with self.locked(timeout_s) as connection:
             transaction = Transaction(self, connection, namespace, now := clock())
             self._require_same_encoder(transaction)
             if moves_time and transaction.now > now + MAX_CLOCK_SKEW:
@@ -290,9 +291,9 @@ class Store:
             )
 
     @contextmanager
-    def locked(self, patience_s: float | None = None) -> Iterator[apsw.Connection]:
-        """A write transaction that belongs to no namespace."""
-        with self._as_writer(patience_s) as connection:
+    def locked(self, timeout_s: float | None = None) -> Iterator[apsw.Connection]:
+        """Yield a write transaction that belongs to no namespace."""
+        with self._as_writer(timeout_s) as connection:
             connection.execute("BEGIN IMMEDIATE")
             self._require_same_format(connection)
             yield connection
@@ -303,15 +304,15 @@ class Store:
         with self._as_writer(None) as connection:
             connection.execute("VACUUM")
 
-    def truncate_log(self, patience_s: float) -> bool:
+    def truncate_log(self, timeout_s: float) -> bool:
         """Empty the WAL into the database. False if a reader or a writer still needs it."""
-        deadline = time.monotonic() + patience_s
+        deadline = time.monotonic() + timeout_s
         while True:
             busy = True
             with (
                 self._failures_explained(),
                 suppress(apsw.BusyError),
-                self._pool.lend(writing=True, patience_s=_CHECKPOINT_TURN_MS / 1000) as connection,
+                self._pool.lend(writing=True, timeout_s=_CHECKPOINT_TURN_MS / 1000) as connection,
             ):
                 busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").get
             if not busy or time.monotonic() >= deadline:
@@ -319,7 +320,7 @@ class Store:
             time.sleep(0.01)
 
     def _require_same_format(self, connection: apsw.Connection) -> None:
-        """A newer agidb in another process may have migrated the store since it was opened."""
+        """Refuse a store that a newer agidb has migrated since it was opened here."""
         migrations.refuse_newer(self.path, connection.execute("PRAGMA user_version").get)
 
     def _require_same_encoder(self, snapshot: Snapshot) -> None:
@@ -372,16 +373,16 @@ class Store:
             connection.execute("COMMIT")
 
     @contextmanager
-    def _as_writer(self, patience_s: float | None) -> Iterator[apsw.Connection]:
+    def _as_writer(self, timeout_s: float | None) -> Iterator[apsw.Connection]:
         self.require_writable()
-        if not self._writer.acquire(timeout=-1 if patience_s is None else patience_s):
+        if not self._writer.acquire(timeout=-1 if timeout_s is None else timeout_s):
             raise self._busy()
         with self._failures_explained():
             try:
-                with self._pool.lend(writing=True, patience_s=patience_s) as connection:
+                with self._pool.lend(writing=True, timeout_s=timeout_s) as connection:
                     yield connection
             except apsw.BusyError as error:
-                if patience_s is None:
+                if timeout_s is None:
                     raise
                 raise self._busy() from error
             finally:

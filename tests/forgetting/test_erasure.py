@@ -189,7 +189,7 @@ def test_an_idle_reader_delays_nothing(db, open_db):
 
 
 def test_a_read_under_way_leaves_it_pending_and_says_so(db, open_db, monkeypatch):
-    monkeypatch.setattr(unlearning, "_READERS_PATIENCE_S", 0)
+    monkeypatch.setattr(unlearning, "_READERS_TIMEOUT_S", 0)
     db.observe("Quillon was here")
     with open_db(readonly=True)._context.read():
         with pytest.warns(agidb.ErasureWarning, match="still under way"):

@@ -62,7 +62,7 @@ def test_no_acknowledged_write_is_lost(open_db, touch):
 def test_a_write_under_way_keeps_other_writers_out(open_db, db, touch):
     script = """
         from agidb._store import connections
-        connections._PATIENCE_S = 0.02
+        connections._BUSY_TIMEOUT_S = 0.02
         try:
             print(db.observe("intruder"))
         except agidb.StoreError as error:
@@ -91,7 +91,7 @@ def test_a_read_under_way_keeps_its_snapshot(open_db, tmp_path, log):
         import warnings
         warnings.simplefilter("ignore")
         from agidb._forgetting import unlearning
-        unlearning._READERS_PATIENCE_S = 0
+        unlearning._READERS_TIMEOUT_S = 0
         print(db.unlearn(source="notes", erase=True).complete)
     """
     heard = []

@@ -140,7 +140,7 @@ def test_a_read_only_mount_follows_a_writer_and_is_never_written_under_a_read(tm
             db.observe("second")
             print(len([*reader.between()]))
         def intrude(*_):
-            connections._PATIENCE_S = 0.01
+            connections._BUSY_TIMEOUT_S = 0.01
             try:
                 agidb.open(disk / "store")
             except agidb.StoreError as error:

@@ -46,6 +46,7 @@ class Beliefs:
 
     @warning_once()
     def hold(self, claim: object, confidence: object, evidence: object, origin: Origin) -> str:
+        """Assert a belief, weaken those that it contradicts, and return its id."""
         context = self._context
         context.store.require_writable()
         text = context.masking.checked_note("claim", claim)
@@ -102,7 +103,7 @@ class Beliefs:
             return old.id
 
     def believed(self, about: object, known_at: object, withdrawn: bool) -> list[Belief]:
-        """The agent's own and those that its user stated, the firmest or the nearest first."""
+        """Return the agent's beliefs and its user's stated ones, the firmest or nearest first."""
         context = self._context
         known = context.calendar.optional("known_at", known_at, NOW_KNOWN)
         about = context.masking.quiet.text(about)
@@ -138,7 +139,7 @@ class Beliefs:
             )
 
     def likeness(self, text: str, speaker: str | None) -> float:
-        """How nearly a text restates something that is believed, or 0."""
+        """Return how nearly a text restates something that is believed, or 0."""
         with self._context.read() as snapshot:
             if not len(self._record_cache.of(snapshot).indexes.of(BELIEF.name)):
                 return 0.0
@@ -158,7 +159,7 @@ class Beliefs:
     def _closeness(
         self, timeline: Timeline, own: dict[int, str], topic: str, probes: list[Probe]
     ) -> dict[int, float]:
-        """Those that name it or an alias. Only a topic that none names is matched by meaning."""
+        """Score the beliefs that name the topic or an alias, or else those near it in meaning."""
         snapshot = timeline.snapshot
         concept = timeline.names.concept(timeline.names.key(topic))
         spellings = [topic, *((concept.name, *concept.aliases) if concept else ())]
@@ -189,7 +190,7 @@ class Beliefs:
         ]
 
     def _opposed_by(self, signed_text: SignedText) -> list[str]:
-        """The ids of the beliefs that a new claim contradicts. A judge holds up nobody."""
+        """Return the beliefs that a new claim contradicts. The judge runs outside the snapshot."""
         stances, text = self._stances, signed_text.text
         verdicts: dict[tuple[str, str], bool | None] = {}
         with self._context.read() as snapshot:
@@ -212,7 +213,7 @@ class Beliefs:
         ]
 
     def _held_already(self, transaction: Transaction, text: str, origin: Origin) -> _Near | None:
-        """Another source's stays apart, so that either can be unlearned without the other."""
+        """Find the same belief from the same source. Another's stays apart, for unlearning."""
         seqs = beliefs.asserted_as(transaction, text, origin)[-1:]
         held = confidences.held(transaction, seqs, LATEST, self._context.calendar)
         return next((_Near(seq, one, None) for seq, one in held.items()), None)
@@ -245,7 +246,7 @@ def _revise(
 
 
 def _stances(snapshot: Snapshot, evidence: list[str], against: list[str]) -> dict[int, bool]:
-    """A fact's id stands for its episode."""
+    """Map each cited episode to whether it supports. A fact's id stands for its episode."""
     found: dict[int, bool] = {}
     for supports, ids in ((True, evidence), (False, against)):
         for id in ids:

@@ -19,13 +19,14 @@ WITNESSES_FOR_A_BELIEF = 5
 _STATING = (Trigger.ASSERTED, Trigger.REVISED, Trigger.WITHDRAWN)
 _CONSOLIDATED = 0.8  # the confidence of a belief that consolidation forms
 _IN_FAVOUR, _AGAINST = 2.0, 1 / 3
-_LEAST, _MOST = 0.01, 0.99  # evidence alone never makes certain, and can move even the certain
+# Evidence alone never makes a belief certain, and can move even a certain one.
+_MIN_CONFIDENCE, _MAX_CONFIDENCE = 0.01, 0.99
 
 
 def held(
     snapshot: Snapshot, seqs: Sequence[int], known_at: int, calendar: Calendar
 ) -> dict[int, Belief]:
-    """Withdrawn ones too."""
+    """Return these beliefs as they stood at `known_at`, withdrawn ones included."""
     histories = records.histories(snapshot, BELIEF, seqs, known_at)
     if not histories:
         return {}
@@ -43,7 +44,7 @@ def held(
 
 
 def distinct(found: Mapping[int, Belief]) -> dict[int, Belief]:
-    """Of those with one holder and the same words, the one whose confidence was stated last."""
+    """Keep, of beliefs with one holder and one wording, the one with the latest confidence."""
 
     def last_stated(seq: int) -> tuple[bool, float, int]:
         belief = found[seq]
@@ -61,7 +62,7 @@ def distinct(found: Mapping[int, Belief]) -> dict[int, Belief]:
 def _in_order(
     history: list[Record[BeliefRow]], superseded_at: int | None, known_at: int
 ) -> list[Record[BeliefRow]]:
-    """The revisions, with a withdrawal where the episode whose words it is was superseded."""
+    """Return the revisions, with a withdrawal where the belief's own episode was superseded."""
     if superseded_at is None or superseded_at > known_at:
         return history[1:]
     row = BeliefRow(None, None, Trigger.WITHDRAWN.value, 0.0, 0, "its episode was superseded")
@@ -70,6 +71,8 @@ def _in_order(
 
 
 class _Fold:
+    """Builds a belief from its records, one at a time."""
+
     def __init__(self, first: Record[BeliefRow], cited: list[Cited], calendar: Calendar) -> None:
         self._first, self._row, self._calendar = first, first.row, calendar
         self._witnesses: dict[bool, set[object]] = {True: set(), False: set()}
@@ -131,13 +134,13 @@ class _Fold:
         )
 
     def _form(self, record: Record) -> None:
-        """Consolidation's belief is held only from when enough agree, and nobody has objected."""
+        """Form a consolidated belief once enough witnesses agree, if nobody has objected."""
         is_opposed = self._witnesses[False] or self._withdrawn
         if len(self._witnesses[True]) >= WITNESSES_FOR_A_BELIEF and not is_opposed:
             self._confidence, self._formed_at = _CONSOLIDATED, record.recorded_at
 
     def _note(self, cited: list[Cited]) -> float:
-        """What the new witnesses do to the odds."""
+        """Record the witnesses, and return the factor by which the new ones move the odds."""
         factor = 1.0
         for one in cited:
             self._ids[one.supports][one.id] = None
@@ -147,7 +150,7 @@ class _Fold:
         return factor
 
     def _stated(self, confidence: float, row: BeliefRow, cited: list[Cited]) -> float:
-        """A stated confidence counts by the share of its evidence that has not been unlearned."""
+        """Apply a stated confidence, by the share of its evidence that has not been unlearned."""
         if len(cited) == row.cited:
             return confidence
         share = len(cited) / row.cited or 1 / (row.cited + 1)  # later evidence keeps it alive
@@ -155,7 +158,7 @@ class _Fold:
 
 
 def _moved(confidence: float, factor: float) -> float:
-    start = min(max(confidence, _LEAST), _MOST)
+    start = min(max(confidence, _MIN_CONFIDENCE), _MAX_CONFIDENCE)
     moved = start * factor / (start * factor + 1 - start)
-    bounded = min(max(moved, _LEAST), _MOST)
+    bounded = min(max(moved, _MIN_CONFIDENCE), _MAX_CONFIDENCE)
     return max(bounded, confidence) if factor > 1 else min(bounded, confidence)

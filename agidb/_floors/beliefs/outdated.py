@@ -29,7 +29,7 @@ _MODAL = re.compile(
 
 
 def is_outdated(timeline: Timeline, belief: Belief, instant: int) -> bool:
-    """Witnesses to what was once true are no evidence for today, however many they are."""
+    """Whether later events have overtaken a belief, however many witnesses it once had."""
     if any(revision.trigger is Trigger.REVISED for revision in belief.revisions):
         return False  # somebody has vouched for it, so it no longer rests on them alone
     if belief.formed_by is Trigger.STATED:
@@ -72,7 +72,7 @@ def _has_ended(timeline: Timeline, claim: ClaimRow, instant: int) -> bool:
 
 
 def _is_settled(timeline: Timeline, belief: Belief, source: EpisodeRow, instant: int) -> bool:
-    """Whether something said plainly since then bears the belief out, or goes against it."""
+    """Whether something said plainly since the belief bears it out, or goes against it."""
     parts = _supposed(belief.claim, belief.holder or "I", timeline.ontology)
     names = timeline.names
     for part, is_ahead in parts.items():
@@ -100,7 +100,7 @@ def _is_settled(timeline: Timeline, belief: Belief, source: EpisodeRow, instant:
 
 @functools.lru_cache(maxsize=4096)
 def _supposed(text: str, holder: str, ontology: Ontology) -> dict[Claim, bool]:
-    """What a belief would state without its doubt, each with whether it has yet to happen."""
+    """Return what a belief would state without its doubt, and whether each is yet to happen."""
     done = _MODAL.sub(lambda found: f" {past_of(found[1])}", text).replace(" be ", " was ")
     done = re.sub(r"(?: am| is| are|['’]m|['’]re)(?= \w+ing\b)", " was", done)
     extract = BuiltinExtractor(ontology).extract

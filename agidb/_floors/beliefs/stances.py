@@ -27,7 +27,7 @@ _REWORDED, _SYNONYM = 0.66, 0.43
 
 
 class SignedStatement(NamedTuple):
-    """A statement of one passage."""
+    """A statement of one passage, with its parse and its signature."""
 
     reading: Reading
     prefix: bytes
@@ -49,6 +49,8 @@ def checked_judge(judge: object) -> Judge | None:
 
 
 class Stances:
+    """Decides whether a text is for a belief (True), against it (False) or neither (None)."""
+
     def __init__(self, context: Context, judge: Judge | None) -> None:
         self._context, self.judge = context, judge
         self._knows_meaning = not isinstance(context.signer.encoder, LexicalEncoder)
@@ -82,7 +84,7 @@ class Stances:
         return agreement(one.reading, other.reading, encoder_agrees)
 
     def by_judge(self, claim: str, text: str) -> bool | None:
-        """A judge that fails costs its verdict, and nothing else."""
+        """Ask the user's judge. If it fails, warn and give no verdict."""
         if self.judge is None:
             return None
         try:
@@ -96,7 +98,7 @@ class Stances:
         return None if verdict is None else bool(verdict)
 
     def _triples(self, text: str, speaker: str | None, ontology: Ontology) -> tuple[ClaimRow, ...]:
-        """What a belief would state as facts, if it were one."""
+        """Extract the facts that a belief's words would state."""
         if len(text) > LONGEST:
             return ()
         context = self._context
@@ -108,7 +110,7 @@ class Stances:
 
 
 def by_facts(timeline: Timeline, held: Sequence[ClaimRow], said: Iterable[ClaimRow]) -> bool | None:
-    """Against if it contradicts any part of the belief, and for it if it states every part."""
+    """Return False if `said` contradicts any part of a belief, and True if it states them all."""
     parts, said = [part for part in held if not part.is_implied], list(said)
     if any(_denies(timeline, claim, part) for part in parts for claim in said):
         return False
@@ -117,7 +119,7 @@ def by_facts(timeline: Timeline, held: Sequence[ClaimRow], said: Iterable[ClaimR
 
 
 def _denies(timeline: Timeline, claim: ClaimRow, part: ClaimRow) -> bool:
-    """Saying the same more fully, as "9am" and "9am sharp" do, is no objection."""
+    """Whether a claim contradicts a part. A fuller form, as "9am sharp" of "9am", does not."""
     if timeline.names.root(claim.subject_key) != timeline.names.root(part.subject_key):
         return False
     one, other = set(key_terms(claim.object_key)), set(key_terms(part.object_key))

@@ -144,7 +144,7 @@ def frame_row(
 def add_frame(context: Context, row: FrameRow, seen_forgettings: int) -> SensoryFrame:
     if context.deferred.add_frame(row, seen_forgettings):
         # If the store is busy or full they go on waiting, and `close` warns of a last failure.
-        with suppress(StoreError), context.write(patience_s=0):
+        with suppress(StoreError), context.write(timeout_s=0):
             pass
     return _frame(context, row)
 

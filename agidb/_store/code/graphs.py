@@ -1,4 +1,4 @@
-"""One database for each namespace and repository. It is derived, so it is rebuilt and never mended.
+"""The code graphs: one database for each namespace and repository, rebuilt and never mended.
 
 It is apart from meta.sqlite so that a query can refresh it without the memory's write lock.
 """
@@ -19,7 +19,7 @@ from agidb.errors import StoreError
 
 FOLDER = "code"
 
-_PATIENCE_MS = 120_000
+_BUSY_TIMEOUT_MS = 120_000
 _SCHEMA = """
     CREATE TABLE state (
         version TEXT NOT NULL,
@@ -56,7 +56,7 @@ class UnwritableGraphError(StoreError):
 class FileRow(NamedTuple):
     path: str
     stamp: str
-    """Of its size and times, or "" if those were too recent to be trusted."""
+    """A stamp of its size and times, or "" if those were too recent to be trusted."""
     digest: bytes
     lines: int = 0
     symbols: int = 0
@@ -65,7 +65,7 @@ class FileRow(NamedTuple):
 
 
 class OutlineRow(NamedTuple):
-    """All as JSON."""
+    """A source file's imports, search keys and outline, each as JSON."""
 
     imports: str
     keys: str
@@ -146,7 +146,7 @@ class Tables:
 
 
 class GraphFile:
-    """Opened for each use, so that nothing holds it through a fork or an erasure."""
+    """A code graph's database, opened for each use so that no fork or erasure finds it open."""
 
     def __init__(self, store: Path, namespace: str, root: Path) -> None:
         self._path = _folder_of(store, namespace) / f"{_digest(os.fspath(root))}.sqlite"
@@ -189,7 +189,7 @@ class GraphFile:
             self._memory = apsw.Connection(":memory:")
 
     def move_to_memory(self) -> None:
-        """With what the file holds, if it can be read."""
+        """Switch to a database in memory, with what the file holds if it can be read."""
         self._memory = apsw.Connection(":memory:")
         with (
             suppress(apsw.Error),
@@ -209,7 +209,7 @@ class GraphFile:
         if is_new:
             with suppress(OSError):  # on a file system without modes
                 self._path.chmod(0o600)
-        connection.set_busy_timeout(_PATIENCE_MS)
+        connection.set_busy_timeout(_BUSY_TIMEOUT_MS)
         return connection
 
 

@@ -12,7 +12,7 @@ class Seeded(NamedTuple):
 
 
 def seeded(snapshot: Snapshot, source: str) -> list[Seeded]:
-    """Those from a source that nothing has superseded, oldest first."""
+    """Return the episodes from a source that nothing has superseded, oldest first."""
     rows = snapshot.stream(
         f"SELECT id, metadata FROM episodes WHERE {snapshot.in_spaces} AND source = ?"
         " AND seq NOT IN (SELECT old FROM supersessions) ORDER BY seq",

@@ -33,7 +33,7 @@ def note_pending(transaction: Transaction) -> None:
     transaction.run("INSERT INTO pending_erasures VALUES (NULL, 0)")
 
 
-def finish(store: Store, patience_s: float) -> bool:
+def finish(store: Store, timeout_s: float) -> bool:
     """Returns whether all that was erased before the call is now gone from the files."""
     with store.read([]) as snapshot:
         last, rewritten = snapshot.value("SELECT max(seq), min(rewritten) FROM pending_erasures")
@@ -43,18 +43,18 @@ def finish(store: Store, patience_s: float) -> bool:
         try:
             store.vacuum()
         except StoreError:  # most likely a full disk, and the other steps need no room
-            _finish_rest(store, patience_s, 0)
+            _finish_rest(store, timeout_s, 0)
             raise
         with store.locked() as connection:
             connection.execute("UPDATE pending_erasures SET rewritten = 1 WHERE seq <= ?", (last,))
-    return _finish_rest(store, patience_s, last)
+    return _finish_rest(store, timeout_s, last)
 
 
 def remove_leftovers(store: Store) -> None:
     """Remove the bytes of erased rows, replaced signature files, and abandoned drafts."""
     # The store must open on a full disk too. The erasure then stays pending, as `check` says.
     with suppress(StoreError):
-        finish(store, patience_s=0)
+        finish(store, timeout_s=0)
     with store.reading() as connection:
         generation = connection.execute("SELECT generation FROM state").get
         signatures.remove_generations_before(store.path, generation)
@@ -82,8 +82,8 @@ def stray_problems(store: Store) -> dict[str, str]:
         }
 
 
-def _finish_rest(store: Store, patience_s: float, last_pending: int) -> bool:
-    if not store.truncate_log(patience_s):
+def _finish_rest(store: Store, timeout_s: float, last_pending: int) -> bool:
+    if not store.truncate_log(timeout_s):
         return False
     with store.locked() as connection:
         if not _scrub_signatures(store, connection):

@@ -21,7 +21,7 @@ from agidb.errors import LimitError
 from agidb.types.events import EventKind
 from agidb.types.media import Media
 
-_LONGEST = 0xFFFF
+_MAX_LENGTH = 0xFFFF
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class NewEpisode:
 
 @dataclass(frozen=True, slots=True)
 class Indexed:
-    """All that is derived from an episode's own text. Lists and arrays go by passage."""
+    """All that is derived from an episode's own text. Lists and arrays have an item a passage."""
 
     starts: list[int]
     impacts: list[dict[str, int]]
@@ -102,7 +102,7 @@ def _slot_rows(place: Placement, indexed: Indexed, previous: int) -> list[tuple[
     shared = (
         *(place.at, place.recorded_at, indexed.digest, place.seq, place.space),
         *(place.session or 0, place.speaker or 0, place.first_slot, len(indexed.lanes), previous),
-        min(sum(indexed.lanes), _LONGEST),
+        min(sum(indexed.lanes), _MAX_LENGTH),
     )
     own = zip(indexed.lanes, indexed.traits, strict=True)
     return [(*shared, lanes, traits, 0, NO_SLOT) for lanes, traits in own]
@@ -126,7 +126,7 @@ class Appender:
     def add(
         self, episode: NewEpisode, indexed: Indexed, first_stored: tuple[str, int] | None = None
     ) -> tuple[int, str]:
-        """Returns its seq and its id. One from another store keeps its id and transaction time."""
+        """Add an episode, and return its seq and id. An import keeps its id and stored time."""
         transaction = self._transaction
         first, count = transaction.slot_count, len(indexed.starts)
         if first + count > postings.MAX_SLOTS:
@@ -192,7 +192,10 @@ class Appender:
         return None if name is None else self._speakers[name]
 
     def _named(self, table: str, name: str, last_column: str | None) -> tuple[Any, ...]:
-        """One that was unlearned gets its old number back, which restorable slots still carry."""
+        """Return the row of a session or a speaker, adding it if it is new.
+
+        One that was unlearned gets its old number back, which restorable slots still carry.
+        """
         transaction = self._transaction
         where, key = "WHERE space = ? AND name = ?", (transaction.space, name)
         row: tuple[Any, ...] | None = transaction.value(f"SELECT * FROM {table} {where}", *key)

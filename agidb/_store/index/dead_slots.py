@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 class DeadSlots(NamedTuple):
     bits: NDArray[np.uint8]
-    """One for each slot up to the last dead one, lowest first."""
+    """A bit for each slot up to the last dead one, lowest first."""
     in_postings: bool
     """Whether any is still in the inverted index, as it is until it is erased."""
 
@@ -28,7 +28,7 @@ def load(connection: apsw.Connection, spaces: Sequence[int]) -> DeadSlots | None
 
 
 def slots_of(firsts: Iterable[int], lengths: Iterable[int]) -> NDArray[np.int64]:
-    """Every slot of these runs."""
+    """Expand runs, given by their first slots and their lengths, into every slot."""
     starts, counts = (
         given if isinstance(given, np.ndarray) else np.fromiter(given, np.int64)
         for given in (firsts, lengths)

@@ -6,13 +6,13 @@ from agidb._store.store import Snapshot, Transaction
 
 
 def posting_blocks(snapshot: Snapshot) -> Iterator[tuple[int, str, bytes]]:
-    """Each namespace's number, term and entries. A term's blocks come in their order."""
+    """Yield each block's namespace, term and entries. A term's blocks come in their order."""
     yield from snapshot.stream("SELECT space, term, entries FROM postings ORDER BY seq")
     yield from snapshot.stream("SELECT space, term, tail FROM terms")
 
 
 def witnesses(snapshot: Snapshot) -> dict[tuple[int, str], int | None]:
-    """Of each namespace's spellings; None where the row contradicts itself."""
+    """Map each namespace and spelling to an episode that has it, or None for a damaged row."""
     rows = snapshot.stream("SELECT space, word, witness, length, backwards FROM spellings")
     return {
         (space, word): witness if (length, backwards) == (len(word), word[::-1]) else None

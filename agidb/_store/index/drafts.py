@@ -15,11 +15,12 @@ from agidb.errors import DamagedStoreError
 
 
 def left_behind(folder: Path, kind: str) -> list[Path]:
+    """Return the unfinished signature files of this kind."""
     return [path for path in unfinished(folder) if path.name.startswith(f"{kind}-")]
 
 
-class Draft:
-    """The held episodes end to end, with no slot of an erased one.
+class SignatureDraft:
+    """A new signature file, with the held episodes end to end and no slot of an erased one.
 
     It is named under the write lock, before any snapshot that fills it. So an erasure that it may
     have missed comes later, finds the name, and removes it.
@@ -35,7 +36,7 @@ class Draft:
         self._last_slots: dict[int, int] = {}
 
     def add(self, held: Held, block: Block) -> None:
-        """`block` has their slots, whose numbers and session links are set here."""
+        """Append episodes. `block` has their slots, whose numbers and links are set here."""
         starts, rows = placements.starts_of(held), block.rows
         rows["first"] = np.repeat(starts + self.slots, held["passages"])
         earlier_links = {}
@@ -58,12 +59,12 @@ class Draft:
         self.slots += len(rows)
 
     def is_stale(self, transaction: Transaction) -> bool:
-        """Whether it has lost its name, or has an episode that was erased meanwhile."""
+        """Whether an erasure has removed the file's name, or one of its episodes."""
         held = placements.count_through(transaction, self.last_seq)
         return held != self.episodes or not self.path.exists()
 
     def commit(self, transaction: Transaction) -> None:
-        """It must have every held episode. It counts once the transaction commits."""
+        """Make it the next generation once the transaction commits. It needs every held episode."""
         placements.close_gaps(transaction, self._last_slots)
         if transaction.slot_count != self.slots:
             raise DamagedStoreError(
@@ -77,7 +78,7 @@ class Draft:
 
 
 class AbandonedDraft:
-    """What can be saved from an earlier draft, whose end may be torn."""
+    """An earlier draft, whose end may be torn, as a source of slots to copy."""
 
     def __init__(self, file: SlotFile) -> None:
         self.file = file
@@ -90,6 +91,6 @@ class AbandonedDraft:
         return len(self._episodes) - 1
 
     def slots_of(self, _: Snapshot, held: Held) -> Block:
-        """Where it lacks an episode, those of some other."""
+        """Read these episodes' slots. For one that it lacks, it gives those of another."""
         firsts = self._firsts.take(self._episodes.searchsorted(held["episode"]), mode="clip")
         return self.file.read(dead_slots.slots_of(firsts, held["passages"]))

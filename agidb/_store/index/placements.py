@@ -35,7 +35,7 @@ _DAMAGED_INDEX = "the index is damaged; run `agidb doctor --repair`"
 _AMONG = "IN (SELECT value FROM json_each(?1))"
 
 
-class Source(NamedTuple):
+class IndexInput(NamedTuple):
     """What an episode's slots and postings are derived from."""
 
     text: str
@@ -48,7 +48,7 @@ class Source(NamedTuple):
 
 
 def held_after(snapshot: Snapshot, seq: int) -> Held:
-    """The next few hundred slots' worth."""
+    """Return the held episodes that follow `seq`, a few hundred slots' worth."""
     rows = snapshot.rows(
         f"SELECT {_COLUMNS} FROM episodes WHERE seq > ?1"
         f" UNION ALL SELECT {_COLUMNS} FROM forgotten_episodes WHERE seq > ?1"
@@ -67,11 +67,12 @@ def batches(snapshot: Snapshot) -> Iterator[Held]:
 
 
 def last_seq(snapshot: Snapshot) -> int:
-    """That any episode has had."""
+    """Return the highest seq that any episode has had."""
     return snapshot.value("SELECT seq FROM sqlite_sequence WHERE name = 'episodes'") or 0
 
 
 def count_through(snapshot: Snapshot, seq: int) -> int:
+    """Count the held episodes up to and including `seq`."""
     count: int = snapshot.value(
         "SELECT (SELECT count(*) FROM episodes) - (SELECT count(*) FROM episodes WHERE seq > ?1)"
         " + (SELECT count(*) FROM forgotten_episodes WHERE seq <= ?1)",
@@ -81,7 +82,7 @@ def count_through(snapshot: Snapshot, seq: int) -> int:
 
 
 def spread(snapshot: Snapshot, count: int, *, with_claims: bool = False) -> list[int]:
-    """The seqs of up to `count` live episodes of the snapshot's namespaces, from old to new."""
+    """Return the seqs of up to `count` live episodes of the namespaces, spread from old to new."""
     table, seq = ("claims", "episode") if with_claims else ("episodes", "seq")
     query = (
         f"SELECT {seq} FROM {table} WHERE {seq} >= ? AND +{snapshot.in_spaces} ORDER BY 1 LIMIT 1"
@@ -91,18 +92,19 @@ def spread(snapshot: Snapshot, count: int, *, with_claims: bool = False) -> list
 
 
 def starts_of(held: Held) -> NDArray[np.int64]:
-    """Where each would start if they lay end to end from 0."""
+    """Return the slot at which each episode would start, if they lay end to end from 0."""
     starts: NDArray[np.int64] = np.cumsum(held["passages"]) - held["passages"]
     return starts
 
 
 def mapped(slots: Slots, held: Held) -> Block:
+    """Copy these episodes' slots out of the mapped file."""
     numbers = dead_slots.slots_of(held["first"], held["passages"]).astype(np.uint32)
     return Block(slots.rows(numbers), *slots.signatures(numbers))
 
 
 def rows_of(held: Held) -> NDArray[np.void]:
-    """One for each slot, with only the fields of `PLACE` filled in."""
+    """Make a row for each slot, with only the fields of `PLACE` filled in."""
     rows = np.zeros(len(held), ROW)
     for field in PLACE:
         rows[field] = held[field]
@@ -110,7 +112,7 @@ def rows_of(held: Held) -> NDArray[np.void]:
     return np.repeat(rows, held["passages"])
 
 
-def sources(snapshot: Snapshot, seqs: Sequence[int]) -> dict[int, Source]:
+def sources(snapshot: Snapshot, seqs: Sequence[int]) -> dict[int, IndexInput]:
     def name(kind: str) -> str:
         return (
             f"ifnull((SELECT name FROM {kind}s WHERE seq = e.{kind}),"
@@ -124,7 +126,7 @@ def sources(snapshot: Snapshot, seqs: Sequence[int]) -> dict[int, Source]:
         f" FROM forgotten_episodes e WHERE seq {_AMONG}",
         json.dumps(seqs),
     )
-    return {row[0]: Source._make(row[1:]) for row in rows}
+    return {row[0]: IndexInput._make(row[1:]) for row in rows}
 
 
 def erased_slots(snapshot: Snapshot) -> int:
@@ -158,7 +160,7 @@ def close_gaps(transaction: Transaction, last_slots: Mapping[int, int]) -> None:
 
 
 class _Moves:
-    """A slot moves up by the length of the gaps before it."""
+    """Maps old slot numbers to new: a slot moves up by the length of the gaps before it."""
 
     def __init__(self, gaps: Sequence[tuple[int, int]]) -> None:
         self._starts, lengths = np.array(gaps, np.int64).T
@@ -188,7 +190,7 @@ def _move_episodes(transaction: Transaction, table: str, moves: _Moves) -> None:
 
 
 def _move_keyed(transaction: Transaction, table: str, moves: _Moves) -> None:
-    """Out and in again, since `first_slot` is part of the key."""
+    """Renumber a table by deleting and inserting, since `first_slot` is part of its key."""
     columns = transaction.column("SELECT name FROM pragma_table_info(?)", table)
     rows = transaction.rows(f"DELETE FROM {table} WHERE first_slot >= ? RETURNING *", moves.first)
     at = columns.index("first_slot")

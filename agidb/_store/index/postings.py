@@ -72,7 +72,7 @@ def _move_to_block(transaction: Transaction, term: str, tail: bytes) -> None:
 
 
 def counts(snapshot: Snapshot, terms: Iterable[str]) -> dict[str, int]:
-    """How many passages hold each term. Unknown terms are left out."""
+    """Count the passages that hold each term. Unknown terms are left out."""
     found: dict[str, int] = {}
     for term, count in snapshot.rows(
         "SELECT term, count FROM json_each(?) CROSS JOIN terms ON term = value"
@@ -88,7 +88,7 @@ def counts(snapshot: Snapshot, terms: Iterable[str]) -> dict[str, int]:
 
 
 def entries(snapshot: Snapshot, terms: Sequence[str]) -> list[NDArray[np.uint32]]:
-    """Without those of unlearned episodes."""
+    """Return each term's posting list, without the entries of unlearned episodes."""
     lists = stored_entries(snapshot, terms)
     if (dead := snapshot.dead()) and dead.in_postings:
         return [without(one, dead.bits) for one in lists]
@@ -111,7 +111,7 @@ def stored_entries(snapshot: Snapshot, terms: Sequence[str]) -> list[NDArray[np.
 
 
 def slots_with_all(snapshot: Snapshot, terms: Sequence[str]) -> NDArray[np.uint32]:
-    """Every slot, ascending, of the episodes that have all these filter terms."""
+    """Return every slot, ascending, of the episodes that have all these filter terms."""
     sizes = counts(snapshot, terms)
     if len(sizes) < len(set(terms)):
         return np.empty(0, np.uint32)

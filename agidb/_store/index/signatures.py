@@ -41,12 +41,12 @@ def generations(folder: Path) -> dict[int, Path]:
 
 
 def remove_generations_before(folder: Path, generation: int) -> None:
-    """A later one is left alone: it may be a moment from its commit."""
+    """Remove older signature files. A later one stays: it may be a moment from its commit."""
     remove_files(path for number, path in generations(folder).items() if number < generation)
 
 
 def remove_other_generations(folder: Path, generation: int) -> None:
-    """Hold the write lock: then a later one can only be from a commit that never happened."""
+    """Remove every other signature file. Hold the write lock: then a later one never commits."""
     remove_files(path for number, path in generations(folder).items() if number != generation)
 
 
@@ -55,13 +55,13 @@ def unfinished(folder: Path) -> list[Path]:
 
 
 def _files(folder: Path, name: re.Pattern[str]) -> list[Path]:
-    """By the whole name, since a copy that someone made of one is not agidb's to remove."""
+    """List the files whose whole name fits, since a user's copy of one is not agidb's to remove."""
     paths = (folder / SIGNATURES).glob("*")
     return [path for path in paths if name.fullmatch(path.name) and path.is_file()]
 
 
 def remove_unfinished(folder: Path, idle_for_s: float | None = None) -> None:
-    """A rewrite that is still alive carries on through its open handle."""
+    """Remove drafts. A rewrite that is still alive carries on through its open handle."""
     for path in unfinished(folder):
         with suppress(FileNotFoundError):
             if idle_for_s is None or time.time() - path.stat().st_mtime > idle_for_s:
@@ -69,7 +69,7 @@ def remove_unfinished(folder: Path, idle_for_s: float | None = None) -> None:
 
 
 def remove_files(paths: Iterable[Path]) -> None:
-    """Durably, so that a loss of power brings no erased signature back."""
+    """Remove files durably, so that a loss of power brings no erased signature back."""
     for path in paths:
         with suppress(FileNotFoundError, PermissionError):  # Windows keeps a file that is open
             os.unlink(path)
@@ -86,7 +86,7 @@ class SignatureFile:
         return cls(folder / SIGNATURES / f"{generation:06}.slots")
 
     def slots(self, count: int) -> Slots:
-        """A view of the committed slots, which pins the map for as long as it lives."""
+        """Return a view of the committed slots, which pins the map for as long as it lives."""
         if not count:
             return Slots(b"", 0)
         # Checked on every read, since touching a map past a truncated end kills the process.
@@ -100,7 +100,7 @@ class SignatureFile:
         return Slots(mapped, count, zones)
 
     def unmap(self) -> None:
-        """Views that are still in use keep the map alive."""
+        """Let go of the map. Views that are still in use keep it alive."""
         self._mapped = _UNMAPPED
 
     def append(

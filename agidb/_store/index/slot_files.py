@@ -22,7 +22,7 @@ _GROWTH = 16  # a file grows by a sixteenth, so that readers seldom have to map 
 
 
 class Block(NamedTuple):
-    """Some slots, by column."""
+    """Copies of some slots, as one array a column."""
 
     rows: NDArray[np.void]
     prefixes: NDArray[np.uint8]
@@ -67,7 +67,7 @@ class SlotFile:
         return os.fstat(self._descriptor).st_size
 
     def read(self, slots: NDArray[np.integer]) -> Block:
-        """Slots that the file is too short for come back as zeros."""
+        """Read slots. Those that the file is too short for come back as zeros."""
         block, segments = Block.zeros(len(slots)), slots // SEGMENT_SLOTS
         for segment in np.unique(segments):
             places = np.flatnonzero(segments == segment)
@@ -98,7 +98,7 @@ class SlotFile:
             self._write(offset, following.to_bytes(4, "little"))
 
     def overwrite(self, first: int, block: Block) -> None:
-        """Fills in the checksums. It never grows the file, so a truncated one stays detectable."""
+        """Write slots and their checksums. The file never grows, so truncation stays visible."""
         block.rows["checksum"] = block.checksums()
         size, column_start = self.size(), 0
         for column in block.columns():
@@ -127,7 +127,7 @@ def bytes_for(count: int) -> int:
 
 
 def runs(first: int, count: int) -> Iterator[tuple[int, int]]:
-    """The stretches of these slots that each lie in one segment."""
+    """Split a range of slots into (first, count) pairs that each lie in one segment."""
     end = first + count
     while first < end:
         run = min(end - first, SEGMENT_SLOTS - first % SEGMENT_SLOTS)
@@ -136,6 +136,6 @@ def runs(first: int, count: int) -> Iterator[tuple[int, int]]:
 
 
 def _offset(slot: int, column_start: int, width: int) -> int:
-    """`column_start` is the bytes that one slot has in the columns before."""
+    """Return a slot's place in a column. `column_start` is its bytes in the earlier columns."""
     segment, place = divmod(slot, SEGMENT_SLOTS)
     return segment * SEGMENT_BYTES + column_start * SEGMENT_SLOTS + place * width

@@ -10,7 +10,7 @@ _PAST_EVERY_LETTER = "\U0010ffff"
 
 
 def add(transaction: Transaction, witnesses: Mapping[str, int]) -> None:
-    """Each word, with an episode that has it."""
+    """Add words, each with an episode that has it: its witness."""
     transaction.run_many(
         "INSERT OR IGNORE INTO spellings VALUES (?, ?, ?, ?, ?)",
         [
@@ -29,7 +29,7 @@ def witnessed_by(transaction: Transaction, episodes: Iterable[int]) -> list[str]
 
 
 def change_witnesses(transaction: Transaction, witnesses: Mapping[str, int | None]) -> None:
-    """A word with none is removed."""
+    """Give words other witnesses, and remove those that have none."""
     row, space = "space = ? AND length = ? AND word = ?", transaction.space
     transaction.run_many(
         f"UPDATE spellings SET witness = ? WHERE {row}",
@@ -42,7 +42,7 @@ def change_witnesses(transaction: Transaction, witnesses: Mapping[str, int | Non
 
 
 def near(snapshot: Snapshot, word: str) -> set[str]:
-    """Words that may be one edit away: an edit or a swap leaves one end of a word intact."""
+    """Return words that may be one edit away: an edit or a swap leaves one end of a word intact."""
     middle = len(word) // 2
     found: set[str] = set()
     for column, end in (("word", word[:middle]), ("backwards", word[:middle:-1])):

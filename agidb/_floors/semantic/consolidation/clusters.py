@@ -1,4 +1,4 @@
-"""A statement joins the cluster of the nearest earlier one that it restates."""
+"""Clustering statements: each joins the cluster of the nearest earlier one that it restates."""
 
 import functools
 from collections import defaultdict
@@ -15,7 +15,7 @@ from agidb._store.tables import statements
 from agidb._store.tables.records import SignedText
 from agidb._store.tables.statements import Statement
 
-_AT_ONCE = 2048
+_BATCH = 2048
 _MAX_TRIED = 8  # of a statement's nearest, so that a crowd of near misses costs linear time
 
 Checkpoint = Callable[[], None]
@@ -23,7 +23,7 @@ Checkpoint = Callable[[], None]
 
 
 def statement_of(seq: int, first_slot: int, reading: Reading | None) -> Statement:
-    """In a cluster of its own."""
+    """Make an episode's statement, in a cluster of its own."""
     if reading is None:
         return Statement(seq, first_slot, seq, None, 0, 0)
     return Statement(seq, first_slot, seq, reading.guard, *reading.filters())
@@ -31,8 +31,8 @@ def statement_of(seq: int, first_slot: int, reading: Reading | None) -> Statemen
 
 def prefixes_of(snapshot: Snapshot, slots: Sequence[int]) -> NDArray[np.uint8]:
     numbers = np.array(slots, np.uint32)
-    parts = range(0, max(len(numbers), 1), _AT_ONCE)
-    return np.concatenate([snapshot.slots.signatures(numbers[at:][:_AT_ONCE])[0] for at in parts])
+    parts = range(0, max(len(numbers), 1), _BATCH)
+    return np.concatenate([snapshot.slots.signatures(numbers[at:][:_BATCH])[0] for at in parts])
 
 
 class Clustering:
@@ -43,7 +43,7 @@ class Clustering:
         self.said = functools.lru_cache(maxsize=1 << 13)(self._said)
 
     def placed(self, asked: Sequence[Statement], settled: Iterable[Statement]) -> list[Statement]:
-        """`asked`, each in its cluster. `settled` has all others that share a guard with one."""
+        """Return `asked`, each in its cluster. `settled` has all others that share a guard."""
         unplaced = {one.episode for one in asked}
         groups: dict[int, list[Statement]] = defaultdict(list)
         for one in (*asked, *(one for one in settled if one.episode not in unplaced)):
@@ -62,7 +62,7 @@ class Clustering:
         ]
 
     def _clusters(self, group: list[Statement], unplaced: set[int]) -> dict[int, int]:
-        """A verbatim repeat follows its original, so that repeats cost no comparisons."""
+        """Map episodes to clusters. A verbatim repeat follows its original, uncompared."""
         slots = np.array([one.first_slot for one in group], np.uint32)
         digests = self._snapshot.slots.rows(slots)["digest"].tolist()
         originals: dict[tuple[int, int, int], Statement] = {}
@@ -89,9 +89,9 @@ class Clustering:
         )
         waiting = np.array([at for at, one in enumerate(rows) if one.episode in unplaced], np.int64)
         parents = {}
-        for start in range(0, len(waiting), _AT_ONCE):
+        for start in range(0, len(waiting), _BATCH):
             self._checkpoint()
-            asked = waiting[start : start + _AT_ONCE]
+            asked = waiting[start : start + _BATCH]
             nearest = kernel.nearest(asked, _MAX_TRIED)
             for at in np.flatnonzero(nearest[:, 0] >= 0).tolist():
                 seq = rows[asked[at]].episode

@@ -41,7 +41,7 @@ class _Revision(NamedTuple):
     event: EventKind | None = EventKind.BELIEF_REVISED
 
 
-class Window(NamedTuple):
+class SeqRange(NamedTuple):
     """The episodes after one seq, up to and including another."""
 
     after: int
@@ -96,11 +96,11 @@ class EvidenceWeigher:
     ) -> None:
         self._context, self._timeline, self._stances = context, timeline, stances
         self._snapshot, self._clustering = timeline.snapshot, clustering
-        self._windows: dict[Window, tuple[NDArray[np.int64], NDArray[np.uint8]]] = {}
+        self._windows: dict[SeqRange, tuple[NDArray[np.int64], NDArray[np.uint8]]] = {}
         self._claims: dict[tuple[str, str], dict[str | None, list[ClaimRow]]] = {}
 
     def earned_by(self, cluster: Sequence[int]) -> Subject | None:
-        """The belief that a cluster of episodes would be, if enough witnesses are in it."""
+        """Return the belief that a cluster would be, or None if it has too few witnesses."""
         if len(cluster) < confidence.WITNESSES_FOR_A_BELIEF:
             return None
         members = statements.members(self._snapshot, cluster)
@@ -116,13 +116,13 @@ class EvidenceWeigher:
     def weighed(
         self,
         subject: Subject,
-        window: Window,
+        window: SeqRange,
         cluster: Sequence[int] = (),
         *,
         judged_after: int = LATEST,
         backdated: bool = False,
     ) -> BeliefUpdate:
-        """Of each witness, only the first episode on each side is evidence.
+        """Find the new evidence on a belief: each witness's first episode on each side.
 
         Only its `cluster` supports a belief that consolidation formed.
         """
@@ -146,7 +146,7 @@ class EvidenceWeigher:
     def _verdicts(
         self, subject: Subject, stances: dict[int, bool], judged: list[int]
     ) -> Iterator[_Revision]:
-        """Those against come first among what was seen together."""
+        """Yield the revisions in order. Among episodes seen together, those against come first."""
         if not stances and not judged:
             return
         snapshot = self._snapshot
@@ -168,7 +168,7 @@ class EvidenceWeigher:
         yield from sorted(found, key=lambda one: (one.member.seen_at or LATEST, one.supports))
 
     def _announced(self, subject: Subject, verdicts: list[_Revision]) -> list[_Revision]:
-        """Until such a belief is formed its evidence is no news, and then that is."""
+        """Set the revisions' events: none before the belief is formed, and one when it is."""
         if confidence.held(self._snapshot, [subject.seq], LATEST, self._context.calendar):
             return verdicts
         sides = [side for _, side, _ in beliefs.weighed(self._snapshot, subject.seq)]
@@ -184,7 +184,7 @@ class EvidenceWeigher:
             announced.append(verdict._replace(event=event))
         return announced
 
-    def _similar(self, prefixes: bytes, window: Window) -> dict[int, float]:
+    def _similar(self, prefixes: bytes, window: SeqRange) -> dict[int, float]:
         if window not in self._windows:
             places = np.array(statements.places(self._snapshot, *window), np.int64).reshape(-1, 2)
             self._windows[window] = places[:, 0], prefixes_of(self._snapshot, places[:, 1].tolist())
@@ -204,7 +204,7 @@ class EvidenceWeigher:
         }
         return {seq: side for seq, side in sides.items() if side is not None}
 
-    def _by_facts(self, subject: Subject, window: Window) -> dict[int, bool]:
+    def _by_facts(self, subject: Subject, window: SeqRange) -> dict[int, bool]:
         timeline = self._timeline
         parts = self._stances.triples(subject.claim, subject.holder, timeline.ontology)
         said: dict[int, list[ClaimRow]] = defaultdict(list)
@@ -221,7 +221,7 @@ class EvidenceWeigher:
         return {seq: side for seq, side in sides.items() if side is not None}
 
     def _claims_of(self, subject: str, relation: str) -> dict[str | None, list[ClaimRow]]:
-        """Those that spoke of their own present, by head, and all of them under None."""
+        """Return the claims that held when they were said, by head, and all under None."""
         if (subject, relation) not in self._claims:
             found = self._claims[subject, relation] = defaultdict(list)
             known = self._timeline.known(self._timeline.of_subject(subject, relation))
@@ -233,7 +233,7 @@ class EvidenceWeigher:
 
 
 def _came_after(member: Member, subject: Subject, source: Member | None) -> bool:
-    """Whoever formed a belief is taken to have allowed for what had been said by then."""
+    """Whether an episode is later than a belief, which is taken to allow for earlier ones."""
     if source:
         return (member.at, member.seq) > (source.at, source.seq)
     return member.recorded_at >= subject.recorded_at

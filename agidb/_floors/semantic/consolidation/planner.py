@@ -16,7 +16,7 @@ from agidb._floors.semantic.consolidation.clusters import (
     prefixes_of,
     statement_of,
 )
-from agidb._floors.semantic.consolidation.evidence import BeliefUpdate, EvidenceWeigher, Window
+from agidb._floors.semantic.consolidation.evidence import BeliefUpdate, EvidenceWeigher, SeqRange
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.sensory.api import THRESHOLD
 from agidb._kernel.alike import nearest_before
@@ -32,12 +32,12 @@ _REREADINGS = (EventKind.CONCEPT_CHANGED, EventKind.PREDICATE_REGISTERED, EventK
 _FADES_AFTER = 90 * DAY
 _SURPRISE_REACH = 256  # episodes
 _MAX_SURPRISING = 10
-_AT_ONCE = 2048
+_BATCH = 2048
 
 
 @dataclass(slots=True)
 class ConsolidationPlan:
-    """Episodes are given by seq, and a cluster by its earliest."""
+    """All that a consolidation will write. Episodes go by seq, and a cluster by its earliest."""
 
     through: int
     unused_since: int
@@ -49,7 +49,7 @@ class ConsolidationPlan:
     contradictions: list[tuple[ClaimRow, ClaimRow]] = field(default_factory=list)
     links: int = 0
     unused: list[tuple[int, bool]] = field(default_factory=list)
-    """With whether each is important, and so keeps its rank."""
+    """Unused episodes, each with whether it is important and so keeps its rank."""
     ids: dict[int, str] = field(default_factory=dict)
 
     def report(self, dry_run: bool) -> ConsolidationReport:
@@ -108,14 +108,14 @@ class Planner:
         new = []
         for seq, slot, speaker, text in statements.texts_after(self._snapshot, self._seen_through):
             new.append(statement_of(seq, slot, self._stances.reading(text, speaker)))
-            if not len(new) % _AT_ONCE:
+            if not len(new) % _BATCH:
                 self._checkpoint()
         guards = {one.guard for one in new if one.guard is not None}
         settled = statements.with_guards(self._snapshot, guards, self._seen_through)
         return self._clustering.placed(new, settled)
 
     def _grown_clusters(self, plan: ConsolidationPlan) -> dict[int, list[int]]:
-        """Every episode of each atom that has gained any."""
+        """Return every episode of each atom that has gained any."""
         joined: dict[int, list[int]] = defaultdict(list)
         for one in plan.statements:
             if one.cluster != one.episode:
@@ -131,7 +131,7 @@ class Planner:
         return grown
 
     def _surprises(self, new: list[Statement]) -> dict[int, float]:
-        """How unlike the episodes just before it each is. Only the most surprising are told of."""
+        """Score the new episodes that are least like those just before them."""
         slots = statements.slots_before(self._snapshot, self._seen_through, _SURPRISE_REACH)
         slots += [one.first_slot for one in new]
         likeness = nearest_before(prefixes_of(self._snapshot, slots), _SURPRISE_REACH)
@@ -142,12 +142,12 @@ class Planner:
         return {new[at].episode: float(surprises[at]) for at in most if surprises[at] >= THRESHOLD}
 
     def _weighed(self, grown: dict[int, list[int]], through: int) -> Iterator[BeliefUpdate]:
-        """The last week is weighed again if its facts may read differently by now."""
+        """Weigh new evidence, and the last week's again if its facts may read differently now."""
         weigher = EvidenceWeigher(self._context, self._timeline, self._stances, self._clustering)
         before = self._seen_through
         if events.since_last(self._snapshot, EventKind.CONSOLIDATED, _REREADINGS):
             before = statements.last_stored_before(self._snapshot, self._now - _LOOKS_BACK)
-        recent, unbelieved = Window(min(before, self._seen_through), through), dict(grown)
+        recent, unbelieved = SeqRange(min(before, self._seen_through), through), dict(grown)
         for subject in beliefs.subjects(self._snapshot):
             self._checkpoint()
             is_earned = subject.trigger == Trigger.CONSOLIDATED
@@ -157,10 +157,10 @@ class Planner:
         for cluster in unbelieved.values():
             self._checkpoint()
             if earned := weigher.earned_by(cluster):
-                yield weigher.weighed(earned, Window(0, through), cluster)
+                yield weigher.weighed(earned, SeqRange(0, through), cluster)
 
     def _contradictions(self) -> Iterator[tuple[ClaimRow, ClaimRow]]:
-        """Each fact that was overruled, with the later one, where either is new."""
+        """Yield each overruled fact with the one that overruled it, where either is new."""
         timeline, seen = self._timeline, self._seen_through
         root = timeline.names.root
         touched = statements.relations_stated_after(self._snapshot, seen)

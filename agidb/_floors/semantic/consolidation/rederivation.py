@@ -8,7 +8,7 @@ from agidb._context import Context
 from agidb._floors.beliefs.stances import Stances
 from agidb._floors.semantic.atoms import EPISODES_FOR_AN_ATOM
 from agidb._floors.semantic.consolidation.clusters import Clustering, statement_of
-from agidb._floors.semantic.consolidation.evidence import EvidenceWeigher, Window
+from agidb._floors.semantic.consolidation.evidence import EvidenceWeigher, SeqRange
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._store.kinds import BELIEF
@@ -19,27 +19,29 @@ from agidb.types.beliefs import Trigger
 from agidb.types.events import EventKind
 
 
-class Affected(NamedTuple):
+class Dependants(NamedTuple):
+    """The statements and beliefs to derive again after an unlearning."""
+
     statements: set[int]
-    """Those that shared a cluster with a forgotten episode."""
+    """The episodes that shared a cluster with a forgotten episode."""
     beliefs: set[int]
 
 
-def before_forgetting(transaction: Transaction, episodes: Iterable[int]) -> Affected:
-    """Takes away the revisions that will be derived again, so that they are not kept to restore."""
+def before_forgetting(transaction: Transaction, episodes: Iterable[int]) -> Dependants:
+    """Remove the revisions that will be derived again, so that they are not kept to restore."""
     gone = set(episodes)
     if not gone or not statements.any_seen(transaction):
-        return Affected(set(), set())
+        return Dependants(set(), set())
     clusters = {one.cluster for one in statements.of_episodes(transaction, gone)}
     followers = statements.followers(transaction, clusters, LATEST)
     touched = beliefs.derived_from(transaction, gone.union(followers))
     records.remove(transaction, BELIEF, beliefs.derived_revisions(transaction, touched))
     mates = {seq for first, others in followers.items() for seq in (first, *others)}
-    return Affected(mates - gone, set(touched))
+    return Dependants(mates - gone, set(touched))
 
 
 def after_forgetting(
-    context: Context, vocabulary: Vocabulary, transaction: Transaction, affected: Affected
+    context: Context, vocabulary: Vocabulary, transaction: Transaction, affected: Dependants
 ) -> None:
     if affected.statements or affected.beliefs:
         asked = statements.of_episodes(transaction, affected.statements)
@@ -49,7 +51,7 @@ def after_forgetting(
 def after_restoring(
     context: Context, vocabulary: Vocabulary, transaction: Transaction, episodes: Iterable[int]
 ) -> None:
-    """A returning episode may be the nearest that later ones restate, in any cluster."""
+    """Derive again, in any cluster: a returning episode may be the one that later ones restate."""
     if not statements.any_seen(transaction):
         return
     back, stances = set(episodes), Stances(context, None)
@@ -74,7 +76,7 @@ def _derive(
     asked: list[Statement],
     stripped: set[int],
 ) -> None:
-    """`stripped` are the beliefs whose derived revisions have been taken away."""
+    """Place statements again, and weigh beliefs. `stripped` have lost their derived revisions."""
     stances = Stances(context, None)
     clustering = Clustering(transaction, stances)
     guards = {one.guard for one in asked if one.guard is not None}
@@ -93,7 +95,7 @@ def _derive(
         for first, others in statements.followers(transaction, firsts, LATEST).items()
     }
     _announce_atoms(transaction, [one.episode for one in asked], changed, clusters)
-    everything = Window(0, statements.through(transaction))
+    everything = SeqRange(0, statements.through(transaction))
     for subject in subjects:
         cluster: list[int] = []
         if subject.trigger == Trigger.CONSOLIDATED:
