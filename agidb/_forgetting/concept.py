@@ -8,7 +8,7 @@ from agidb._base.english import SELF_NAMES
 from agidb._base.instants import LATEST
 from agidb._context import USER
 from agidb._encode.words import fold
-from agidb._floors.semantic.facts.aliases import PERSON, Names
+from agidb._floors.semantic.facts.aliases import PERSON, ConceptNames
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN
 from agidb._forgetting.full_names import NO_MATCH, FullName, NameMatch
 from agidb._forgetting.name_matching import Name, NameSet
@@ -119,7 +119,7 @@ def _known_logins(hits: NameHits, named: list[Row], people: list[FullName]) -> l
 
 def _longer(snapshot: Snapshot, group: dict[str, str], user: str) -> list[Row]:
     """Return the rows with a name that the concept is only guessed to be short for."""
-    names = Names(snapshot, NOW_KNOWN, user)
+    names = ConceptNames(snapshot, NOW_KNOWN, user)
     roots = {names.root(key) for key in group} - group.keys()
     longer = [found.name for root in roots if (found := names.concept(root))]
     if not longer:
@@ -130,7 +130,7 @@ def _longer(snapshot: Snapshot, group: dict[str, str], user: str) -> list[Row]:
 
 def _type(snapshot: Snapshot, group: dict[str, str], user: str) -> str | None:
     """Return the concept's type, even if only restorable rows name it."""
-    if found := Names(snapshot, NOW_KNOWN, user, guessing=False).concept(next(iter(group))):
+    if found := ConceptNames(snapshot, NOW_KNOWN, user, guessing=False).concept(next(iter(group))):
         return found.type
     hidden = (type for key, _, type in reach.forgotten_names(snapshot) if key in group and type)
     return next(hidden, None)
@@ -149,7 +149,10 @@ def _by_table(snapshot: Snapshot, rows: Iterable[Row]) -> dict[str, list[int]]:
 
 def _group(snapshot: Snapshot, concept: str, user: str) -> dict[str, str]:
     """Map each certain key of the concept to a spelling. Restorable aliases count."""
-    names, hidden = Names(snapshot, NOW_KNOWN, user, guessing=False), _hidden_aliases(snapshot)
+    names, hidden = (
+        ConceptNames(snapshot, NOW_KNOWN, user, guessing=False),
+        _hidden_aliases(snapshot),
+    )
     group: dict[str, str] = {}
     unvisited = [(names.key(concept), concept)]
     while unvisited:

@@ -17,7 +17,7 @@ from agidb._floors.semantic import atoms
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._kernel.slots import Scope
 from agidb._recall.cue import Cue
-from agidb._recall.ranking import Entry
+from agidb._recall.ranking import Ranked
 from agidb._recall.request import Request
 from agidb._store.kinds import BELIEF, GOAL, PROCEDURE
 from agidb._store.tables import records, statements
@@ -80,7 +80,7 @@ class Activation:
             for goal, _ in self._goals
         )
 
-    def related(self, won: Sequence[Entry], scope: Scope) -> Related:
+    def related(self, won: Sequence[Ranked], scope: Scope) -> Related:
         """Return the related records, without any that fit far worse than the best of any kind."""
         sources = records.drawn_from(self._snapshot, [entry.seq for entry in won])
         if self._cached.is_blank and not sources:
@@ -154,7 +154,7 @@ class Activation:
             )
         ]
 
-    def _closeness(self, won: Sequence[Entry]) -> dict[int, float]:
+    def _closeness(self, won: Sequence[Ranked]) -> dict[int, float]:
         store, probe = self._snapshot.slots, self._probe
         slots = np.array([entry.slot for entry in won], np.uint32)
         gists = store.match_prefixes(probe.prefix, slots)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agidb._encode.words import terms_of
 from agidb._floors.semantic.facts.contradiction import is_measured
 from agidb._floors.semantic.facts.structure import fit
-from agidb._floors.semantic.facts.timeline import Span, Timeline
+from agidb._floors.semantic.facts.timeline import FactSpan, Timeline
 from agidb._floors.semantic.facts.void_claims import is_plan
 from agidb._language.name_keys import head_term, key_terms, without_amount
 from agidb._language.parser import Question, parse_question
@@ -38,10 +38,10 @@ _HISTORY = re.compile(
 
 
 @dataclass(slots=True)
-class Answers:
+class FactAnswers:
     """What the facts answer to a cue. Episodes are given by seq."""
 
-    spans: list[Span] = field(default_factory=list)
+    spans: list[FactSpan] = field(default_factory=list)
     """The facts that answer the cue."""
     exact: set[int] = field(default_factory=set)
     fits: dict[int, float] = field(default_factory=dict)
@@ -66,23 +66,23 @@ class FactLookup:
         self._period = cue.period or (request.now, request.now + 1)
         # For "since May" or "this year", the latest moment of it that has come.
         self.instant = max(self._period[0], min(self._period[1] - 1, request.now))
-        self._answers = Answers()
+        self._answers = FactAnswers()
         self._user = user
         self._asks_for_predecessor = cue.period is None and bool(_PREDECESSOR.search(cue.text))
         self._asks_for_any_history = cue.period is None and bool(_HISTORY.search(cue.text))
         self.is_of_the_past = bool(_PAST.search(cue.text)) and not _SEQUEL.search(cue.text)
 
-    def answers(self) -> Answers:
+    def answers(self) -> FactAnswers:
         question, timeline = self._question, self._timeline
         if question is None:
-            return Answers()
+            return FactAnswers()
         subject = question.subject and timeline.names.key(question.subject)
         target = question.object and timeline.names.key(question.object)
         pattern = (subject, question.predicate, target)
         rows = self._claims_near(subject, question.predicate, target)
         if not rows:
-            return Answers(is_never_stated=question.predicate not in _GENERIC)
-        found = Answers()
+            return FactAnswers(is_never_stated=question.predicate not in _GENERIC)
+        found = FactAnswers()
         for row, fitness in zip(rows, fit(pattern, list(map(timeline.keys, rows))), strict=True):
             found.fits[row.episode] = max(found.fits.get(row.episode, 0.0), float(fitness))
         if self._cue.period is None and (question.past or _FUTURE.search(self._cue.text)):

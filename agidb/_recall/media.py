@@ -13,7 +13,7 @@ from agidb._encode.media import hypervectors, pipeline, presets
 from agidb._encode.media.pipeline import EncodedMedia, RoleSignatures
 from agidb._floors.episodic.media_encoders import ROLES_OF, MediaEncoderCache
 from agidb._kernel.slots import Scope
-from agidb._recall.ranking import MAX_INEXACT, Entry
+from agidb._recall.ranking import MAX_INEXACT, Ranked
 from agidb._recall.request import Request
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes, media
@@ -62,8 +62,8 @@ class MediaCue:
         """The signals of each episode that `ranked` returned."""
 
     def ranked(
-        self, snapshot: Snapshot, request: Request, scope: Scope, by_words: list[Entry], most: int
-    ) -> list[Entry]:
+        self, snapshot: Snapshot, request: Request, scope: Scope, by_words: list[Ranked], most: int
+    ) -> list[Ranked]:
         """Rank by media and words together, taking each signal as an independent chance."""
         found = self._media_matches(snapshot, scope)
         worded = {entry.seq: entry for entry in by_words} if self._has_words else {}
@@ -79,7 +79,7 @@ class MediaCue:
         for seq in best:
             self.signals[seq] = evidence_of = found[seq].evidence
             chance = min(float(-np.expm1(-totals[seq])), MAX_INEXACT)
-            entry = worded.get(seq) or Entry(seq, found[seq].slot, 0, 0.0)
+            entry = worded.get(seq) or Ranked(seq, found[seq].slot, 0, 0.0)
             entries.append(
                 replace(
                     entry,

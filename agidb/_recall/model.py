@@ -35,7 +35,7 @@ _RERANKER_WEIGHT = (
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
+class RankingModel:
     """The fitted weights of one encoder: for scores, and for confidence."""
 
     weights: dict[str, float]
@@ -63,10 +63,12 @@ class Model:
 
 
 @functools.cache
-def model_for(encoder: str) -> Model:
+def model_for(encoder: str) -> RankingModel:
     fitted = json.loads(WEIGHTS_FILE.read_bytes())
     own = fitted.get(encoder) or fitted[_FOR_OTHER_ENCODERS]
-    return Model(own["weights"] | {RERANKED: 1.0}, np.array(own["hidden"]), np.array(own["output"]))
+    return RankingModel(
+        own["weights"] | {RERANKED: 1.0}, np.array(own["hidden"]), np.array(own["output"])
+    )
 
 
 def confidence_features(

@@ -17,7 +17,7 @@ MAX_INEXACT, MAX_DOUBTFUL = 0.95, 0.3
 
 
 @dataclass(slots=True)
-class Entry:
+class Ranked:
     """A ranked episode, from which a `Match` is made."""
 
     seq: int
@@ -44,15 +44,15 @@ def best_distinct(
 
 
 def current_first(
-    entries: list[Entry], successors: Mapping[int, int | None], reachable: Mapping[int, Entry]
-) -> list[Entry]:
+    entries: list[Ranked], successors: Mapping[int, int | None], reachable: Mapping[int, Ranked]
+) -> list[Ranked]:
     """Put each superseded entry below what replaced it, bringing that in if it is in scope.
 
     A successor of None marks a statement that is no answer, which goes last with all that it
     superseded.
     """
-    ordered: dict[int, Entry] = {}
-    histories: dict[int, list[Entry]] = {}
+    ordered: dict[int, Ranked] = {}
+    histories: dict[int, list[Ranked]] = {}
     doubted: set[int] = set()
     revising: set[int] = set()
     for entry in entries:
@@ -86,7 +86,7 @@ def current_first(
     return [entry for place, entry in ordered.items() if place not in doubted] + last
 
 
-def _doubtful(entry: Entry) -> Entry:
+def _doubtful(entry: Ranked) -> Ranked:
     return replace(entry, confidence=min(entry.confidence, MAX_DOUBTFUL))
 
 
@@ -99,7 +99,7 @@ def _head(seq: int, successors: Mapping[int, int | None]) -> int | None:
     return seq
 
 
-def rejection_reason(entry: Entry, request: Request) -> str | None:
+def rejection_reason(entry: Ranked, request: Request) -> str | None:
     if entry.confidence < request.min_confidence:
         return "below min_confidence"
     if _TIERS.index(tier_of(entry.confidence)) > _TIERS.index(request.tier_floor):
@@ -107,7 +107,7 @@ def rejection_reason(entry: Entry, request: Request) -> str | None:
     return None
 
 
-def winners(ranked: list[Entry], request: Request) -> list[Entry]:
+def winners(ranked: list[Ranked], request: Request) -> list[Ranked]:
     """Return the top `k` that pass the thresholds, or else the best one, marked as doubtful."""
     passing = [entry for entry in ranked if not rejection_reason(entry, request)][: request.k]
     return passing or [_doubtful(entry) for entry in ranked[:1]]

@@ -25,7 +25,7 @@ from agidb._recall.model import RERANKED, Doubles, confidence_features, model_fo
 from agidb._recall.ranking import (
     MAX_DOUBTFUL,
     MAX_INEXACT,
-    Entry,
+    Ranked,
     best_distinct,
     rejection_reason,
     tier_of,
@@ -161,7 +161,7 @@ class Search:
             elapsed_ms=1000 * (time.perf_counter() - started),
         )
 
-    def _matches(self, won: list[Entry], rows: dict[int, EpisodeRow]) -> tuple[Match, ...]:
+    def _matches(self, won: list[Ranked], rows: dict[int, EpisodeRow]) -> tuple[Match, ...]:
         calendar = self.context.calendar
         unread = {seq for entry in won for seq in entry.updated_by}.difference(rows)
         known = rows | episodes.by_seq(self.snapshot, unread) if unread else rows
@@ -188,21 +188,21 @@ class Search:
             )
         return tuple(matches)
 
-    def _snippet(self, row: EpisodeRow, entry: Entry) -> str:
+    def _snippet(self, row: EpisodeRow, entry: Ranked) -> str:
         if not row.starts:
             return row.text
         if entry.is_update:
             return row.passage(entry.slot)
         return row.text[slice(*matched_span(row, entry.slot, self.cue))].strip()
 
-    def _note_uses(self, won: list[Entry]) -> None:
+    def _note_uses(self, won: list[Ranked]) -> None:
         """Count the best match as used, and any other that is not doubtful."""
         self.context.deferred.activity += 1
         if not self.context.store.readonly:
             used = won[:1] + [entry for entry in won[1:] if entry.confidence > MAX_DOUBTFUL]
             self.context.deferred.note_uses([one.seq for one in used], self.context.calendar.now())
 
-    def _ranked(self, evidence: Evidence) -> list[Entry]:
+    def _ranked(self, evidence: Evidence) -> list[Ranked]:
         scores = self.model.scores(evidence)
         if self.reranker:
             evidence.signals[RERANKED] = reranked(
@@ -234,7 +234,7 @@ class Search:
             rows["at"].tolist(),
             confidences[order].tolist(),
         )
-        entries = list(map(Entry, seqs, *fields, columns, repeats))
+        entries = list(map(Ranked, seqs, *fields, columns, repeats))
 
         updates = Updates(
             self.context, self.timeline, self.cue, self.scopes, self.fact_lookup.instant
@@ -258,7 +258,7 @@ class Search:
         order: list[int] = np.lexsort((-boosted, ~exact[columns])).tolist()  # stable
         return order
 
-    def _rows(self, entries: list[Entry]) -> dict[int, EpisodeRow]:
+    def _rows(self, entries: list[Ranked]) -> dict[int, EpisodeRow]:
         rows = episodes.by_seq(self.snapshot, [entry.seq for entry in entries])
         if not all(e.seq in rows and rows[e.seq].has_slot(e.slot) for e in entries):
             raise DamagedStoreError(f"the signature file names a wrong episode; {REBUILD}")
@@ -267,7 +267,7 @@ class Search:
     def _trace(
         self,
         evidence: Evidence | None,
-        ranked: list[Entry],
+        ranked: list[Ranked],
         won: set[int],
         activated: dict[str, float],
     ) -> AttentionTrace:

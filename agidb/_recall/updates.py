@@ -20,7 +20,7 @@ from agidb._recall.cue import Cue, matched_span
 from agidb._recall.facts import FactLookup
 from agidb._recall.finalists import Evidence
 from agidb._recall.literals import codes_in
-from agidb._recall.ranking import Entry, current_first
+from agidb._recall.ranking import Ranked, current_first
 from agidb._recall.request import Scopes
 from agidb._store.tables import episodes, verdicts
 from agidb._store.tables.episodes import EpisodeRow
@@ -64,7 +64,7 @@ class Updates:
         self.found: dict[int, list[Update]] = {}
         """The updates, by the seq of the earlier episode."""
 
-    def read_verdicts(self, entries: Sequence[Entry]) -> None:
+    def read_verdicts(self, entries: Sequence[Ranked]) -> None:
         """Read the stored verdicts on the part of each episode that the cue matched."""
         slots = {entry.seq: entry.slot for entry in entries}
         stored = verdicts.on_episodes(self._snapshot, slots, self._timeline.known_at)
@@ -82,7 +82,7 @@ class Updates:
             if is_admitted and verdict.start < end and start < verdict.end:
                 self._note(earlier, Update(verdict.chance, later, int(slot[0])))
 
-    def estimate_unjudged(self, entries: Sequence[Entry], evidence: Evidence) -> None:
+    def estimate_unjudged(self, entries: Sequence[Ranked], evidence: Evidence) -> None:
         """Read each of these against the later finalists that are most like it."""
         pairs = [
             (entry, *one) for entry in entries for one in self._possible_updates(entry, evidence)
@@ -114,7 +114,7 @@ class Updates:
         self.found.setdefault(earlier.seq, []).append(update)
 
     def _possible_updates(
-        self, entry: Entry, evidence: Evidence
+        self, entry: Ranked, evidence: Evidence
     ) -> Iterator[tuple[int, int, bool, tuple[float, float, float]]]:
         """Yield similar later finalists: seq, slot, whether either says "I", and similarities."""
         rows, store, own = evidence.rows, self._snapshot.slots, entry.column
@@ -154,11 +154,11 @@ class UpdateOrder:
     ) -> None:
         """`in_scope` gives the first slot of each episode that may be returned."""
         self._facts, self._updates, self._in_scope = facts, updates, in_scope
-        self._entries: dict[int, Entry] = {}
+        self._entries: dict[int, Ranked] = {}
         self._successors: dict[int, int | None] = {}
         self._leaders: set[int] = set()
 
-    def ordered(self, entries: list[Entry], evidence: Evidence) -> list[Entry]:
+    def ordered(self, entries: list[Ranked], evidence: Evidence) -> list[Ranked]:
         self._leaders = {
             e.seq for at, e in enumerate(entries) if at < _LEADERS or e.confidence == 1
         }
@@ -170,7 +170,7 @@ class UpdateOrder:
             entries = current_first(entries, self._successors, self._entries)
         return self._distinct(self._with_doubts(entries)) if self._updates.found else entries
 
-    def _follow(self, entries: list[Entry], evidence: Evidence) -> list[Entry]:
+    def _follow(self, entries: list[Ranked], evidence: Evidence) -> list[Ranked]:
         """Mark the entries that facts or updates supersede, and return the new successors."""
         self._entries |= {entry.seq: entry for entry in entries}
         brief = set(evidence.rows["episode"][evidence.rows["passages"] == 1].tolist())
@@ -204,12 +204,12 @@ class UpdateOrder:
         self._successors |= below
         self._leaders.update(reached)
         fresh = [
-            Entry(seq, slot, 0, 0.0) for seq, slot in reached.items() if seq not in self._entries
+            Ranked(seq, slot, 0, 0.0) for seq, slot in reached.items() if seq not in self._entries
         ]
         self._entries |= {entry.seq: entry for entry in fresh}
         return fresh
 
-    def _current(self, entry: Entry) -> list[Update]:
+    def _current(self, entry: Ranked) -> list[Update]:
         """Return an entry's updates, likeliest first, unless the cue asks what held before them."""
         if not (found := self._updates.found.get(entry.seq)):
             return []
@@ -220,10 +220,10 @@ class UpdateOrder:
             if not self._facts.asks_for_earlier(rows[entry.seq].text, one.row.text)
         ]
 
-    def _with_doubts(self, entries: list[Entry]) -> list[Entry]:
+    def _with_doubts(self, entries: list[Ranked]) -> list[Ranked]:
         """Lower the confidence of what may have been replaced, and put its updates next to it."""
         waiting = {entry.seq: entry for entry in entries}
-        ordered: dict[int, Entry] = {}
+        ordered: dict[int, Ranked] = {}
         for seq in waiting:
             entry = ordered.setdefault(seq, waiting[seq])
             if not (found := self._current(entry)):
@@ -231,15 +231,15 @@ class UpdateOrder:
             entry = ordered[seq] = replace(entry, confidence=min(entry.confidence, MAX_IN_DOUBT))
             matters = seq == entries[0].seq or entry.confidence == MAX_IN_DOUBT
             for _, row, slot in found[:_MAX_BESIDE] if matters and seq in self._leaders else ():
-                update = ordered.get(row.seq) or waiting.get(row.seq) or Entry(row.seq, slot, 0, 0)
+                update = ordered.get(row.seq) or waiting.get(row.seq) or Ranked(row.seq, slot, 0, 0)
                 confidence = max(update.confidence, entry.confidence)
                 ordered[row.seq] = replace(update, slot=slot, confidence=confidence, is_update=True)
         return list(ordered.values())
 
-    def _distinct(self, entries: list[Entry]) -> list[Entry]:
+    def _distinct(self, entries: list[Ranked]) -> list[Ranked]:
         """Drop repeats, since an update that was brought in may repeat a match."""
         digests = self._updates.digests([entry.slot for entry in entries])
-        first: dict[int, Entry] = {}
+        first: dict[int, Ranked] = {}
         for digest, entry in zip(digests, entries, strict=True):
             first.setdefault(digest, entry)
         return list(first.values())

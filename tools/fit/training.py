@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from agidb._recall.model import Doubles, Model, confidence_features
+from agidb._recall.model import Doubles, RankingModel, confidence_features
 from agidb._recall.ranking import best_distinct
 from tools.fit.examples import Example
 
@@ -62,14 +62,14 @@ def _centred_signals(example: Example, names: list[str]) -> Doubles:
 
 def ranked(example: Example, weights: dict[str, float]) -> tuple[list[int], Doubles]:
     """The best columns, and the grounds of each one's confidence."""
-    scores = Model(weights, np.empty(0), np.empty(0)).scores(example.evidence)
+    scores = RankingModel(weights, np.empty(0), np.empty(0)).scores(example.evidence)
     columns, _ = best_distinct(example.evidence.rows, scores, example.exact, _MATCHES)
     return columns, confidence_features(
         example.cue, example.evidence, scores, columns, example.scope
     )
 
 
-def fit_model(examples: Sequence[Example]) -> Model:
+def fit_model(examples: Sequence[Example]) -> RankingModel:
     """Confidence is fitted to whether each match is right, the top match counting most."""
     weights = fit_ranking(examples)
     rows, right, worth = [], [], []
@@ -96,7 +96,7 @@ def fit_model(examples: Sequence[Example]) -> Model:
     output /= _NETWORKS
     hidden[:-1] /= spread[:, np.newaxis]
     hidden[-1] -= mean @ hidden[:-1]
-    return Model(weights, hidden.round(4), output.round(4))
+    return RankingModel(weights, hidden.round(4), output.round(4))
 
 
 def _fit_network(

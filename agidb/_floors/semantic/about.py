@@ -13,7 +13,7 @@ from agidb._encode.words import split_words, terms_of
 from agidb._floors.beliefs import confidence
 from agidb._floors.beliefs.outdated import is_outdated
 from agidb._floors.semantic.facts.results import as_facts
-from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Span, Timeline
+from agidb._floors.semantic.facts.timeline import NOW_KNOWN, FactSpan, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._kernel.slots import Scope
@@ -94,9 +94,9 @@ def _beliefs(
 
 def _walk(
     timeline: Timeline, key: str, hops: int, instant: int
-) -> tuple[list[Span], list[int | None]]:
+) -> tuple[list[FactSpan], list[int | None]]:
     """Collect facts breadth first, each with the position of the one that led to it."""
-    spans: list[Span] = []
+    spans: list[FactSpan] = []
     parents: list[int | None] = []
     seen_claims: set[int] = set()
     reached: set[str] = {key, ""}

@@ -9,7 +9,7 @@ from agidb._base import arguments
 from agidb._base.instants import Calendar
 from agidb._base.keywords import strict_keywords
 from agidb._context import Context
-from agidb._floors.semantic.facts.aliases import Names
+from agidb._floors.semantic.facts.aliases import ConceptNames
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN
 from agidb._kernel.slots import Scope
 from agidb._store.store import Snapshot
@@ -53,7 +53,7 @@ class Semantic:
         context, name = self._context, arguments.checked_label("name", name)
         known = context.calendar.optional("known_at", known_at, NOW_KNOWN)
         with context.read() as snapshot:
-            names = Names(snapshot, known, context.user)
+            names = ConceptNames(snapshot, known, context.user)
             own = names.key(name)
             shared: dict[str, set[int]] = defaultdict(set)
             for key, episode in statements.named_with(snapshot, names.group(own), known):

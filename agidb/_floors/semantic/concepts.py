@@ -4,7 +4,7 @@ from agidb._base import arguments
 from agidb._base.keywords import strict_keywords
 from agidb._base.masking import warning_once
 from agidb._context import Context
-from agidb._floors.semantic.facts.aliases import Names
+from agidb._floors.semantic.facts.aliases import ConceptNames
 from agidb._floors.semantic.facts.extraction import ClaimWriter
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN
 from agidb._language.name_keys import name_key
@@ -27,7 +27,7 @@ class Concepts:
         name = self._context.masking.quiet.label(name)
         known = self._context.calendar.optional("known_at", known_at, NOW_KNOWN)
         with self._context.read() as snapshot:
-            return _found(Names(snapshot, known, self._context.user), name)
+            return _found(ConceptNames(snapshot, known, self._context.user), name)
 
     def all(self) -> list[Concept]:
         with self._context.read() as snapshot:
@@ -82,8 +82,8 @@ class Concepts:
             concepts.add_alias(transaction, Alias(key, key, alias, "apart"))
             events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{alias} stands apart")
 
-    def _names(self, snapshot: Snapshot) -> Names:
-        return Names(snapshot, NOW_KNOWN, self._context.user)
+    def _names(self, snapshot: Snapshot) -> ConceptNames:
+        return ConceptNames(snapshot, NOW_KNOWN, self._context.user)
 
     def _join(self, transaction: Transaction, alias: str, name: str) -> None:
         """Join two names, pinning both so that the join outlives a guess that becomes ambiguous."""
@@ -96,7 +96,7 @@ class Concepts:
         events.log(transaction, EventKind.CONCEPT_CHANGED, detail=f"{alias} stands for {name}")
 
 
-def _found(names: Names, name: str) -> Concept:
+def _found(names: ConceptNames, name: str) -> Concept:
     if concept := names.concept(names.key(arguments.checked_label("name", name))):
         return concept
     raise NotFoundError(f"there is no concept {name!r}; concepts.all() lists the known ones")

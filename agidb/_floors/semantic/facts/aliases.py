@@ -14,7 +14,7 @@ from agidb.types.facts import Concept
 PERSON = "person"
 
 
-class Names:
+class ConceptNames:
     """Resolves names to concepts.
 
     A user's alias always holds. A first name, acronym or "my sister" holds if unambiguous.

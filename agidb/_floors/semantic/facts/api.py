@@ -12,7 +12,7 @@ from agidb._floors.episodic.api import Episodic, append_one, found_episode
 from agidb._floors.semantic.facts.extraction import resolve_predicates
 from agidb._floors.semantic.facts.results import as_facts, effects_of
 from agidb._floors.semantic.facts.structure import Keys
-from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Span, Timeline
+from agidb._floors.semantic.facts.timeline import NOW_KNOWN, FactSpan, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._store.store import Snapshot, Transaction
@@ -73,7 +73,7 @@ class Facts:
                 rows = timeline.of_subject(claim.subject_key, claim.relation)
             else:
                 rows = _matching(timeline, subject, predicate, None)
-            taken_back = [Span.as_stated(row) for row in rows if row.known_to <= known]
+            taken_back = [FactSpan.as_stated(row) for row in rows if row.known_to <= known]
             spans = sorted(taken_back + timeline.spans(rows), key=lambda span: span.start)
             return self._facts(timeline, spans)
 
@@ -126,7 +126,7 @@ class Facts:
             raise InputError("nothing to correct; pass object, valid_from or valid_to, or retract")
         with self._context.read_own() as snapshot:
             first = self._retractable(snapshot, id)[0]
-            (wrong,) = self._facts(self._timeline(snapshot), [Span.as_stated(first)])
+            (wrong,) = self._facts(self._timeline(snapshot), [FactSpan.as_stated(first)])
         object = self._context.masking.label(object, wrong.predicate)
         right = replace(wrong, object=arguments.optional_label("object", object) or wrong.object)
         period = {
@@ -176,7 +176,7 @@ class Facts:
     def _timeline(self, snapshot: Snapshot, known_at: int = NOW_KNOWN) -> Timeline:
         return Timeline(snapshot, self._vocabulary.ontology(snapshot), self._context.user, known_at)
 
-    def _facts(self, timeline: Timeline, spans: list[Span]) -> list[Fact]:
+    def _facts(self, timeline: Timeline, spans: list[FactSpan]) -> list[Fact]:
         return as_facts(timeline.snapshot, spans, self._context.calendar, timeline.known_at)
 
     def _retractable(self, snapshot: Snapshot, id: str) -> list[ClaimRow]:

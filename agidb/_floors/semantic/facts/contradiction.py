@@ -1,6 +1,6 @@
 """Which claims of one subject cannot hold together."""
 
-from agidb._floors.semantic.facts.aliases import Names
+from agidb._floors.semantic.facts.aliases import ConceptNames
 from agidb._floors.semantic.facts.replacement import replaces
 from agidb._floors.semantic.facts.restatement import is_restatement
 from agidb._language.name_keys import key_terms, without_amount
@@ -12,7 +12,9 @@ from agidb.types.extraction import Predicate
 HELD_THROUGH = {"works_as": "works_at"}
 
 
-def contradicts(later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names: Names) -> bool:
+def contradicts(
+    later: ClaimRow, earlier: ClaimRow, predicate: Predicate, names: ConceptNames
+) -> bool:
     """Return whether two claims cannot both hold. `predicate` is the earlier claim's."""
     if later.is_implied:
         return later.relation == earlier.relation and replaces(later, earlier)
@@ -44,11 +46,11 @@ def _measure_one_thing(one: ClaimRow, other: ClaimRow) -> bool:
     return key_terms(without_amount(one.object_key)) == key_terms(without_amount(other.object_key))
 
 
-def _same_object(one: ClaimRow, other: ClaimRow, names: Names) -> bool:
+def _same_object(one: ClaimRow, other: ClaimRow, names: ConceptNames) -> bool:
     return names.root(one.object_key) == names.root(other.object_key)
 
 
-def denies(denial: ClaimRow, assertion: ClaimRow, names: Names, loosely: bool) -> bool:
+def denies(denial: ClaimRow, assertion: ClaimRow, names: ConceptNames, loosely: bool) -> bool:
     """Return whether a denial is about an assertion. If `loosely`, part of the name is enough."""
     if not denial.object_key or _same_object(denial, assertion, names):
         return True

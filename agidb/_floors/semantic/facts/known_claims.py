@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 
 from agidb._base.instants import LATEST
-from agidb._floors.semantic.facts.aliases import Names
+from agidb._floors.semantic.facts.aliases import ConceptNames
 from agidb._language.name_keys import head_term, without_amount
 from agidb._language.ontology import MEASURED, Ontology
 from agidb._store.store import Snapshot
@@ -19,7 +19,7 @@ class KnownClaims:
 
     def __init__(self, snapshot: Snapshot, ontology: Ontology, user: str, known_at: int) -> None:
         self.snapshot, self.ontology, self.known_at = snapshot, ontology, known_at
-        self.names = Names(snapshot, known_at, user)
+        self.names = ConceptNames(snapshot, known_at, user)
         self._endings: dict[tuple[object, ...], list[verdicts.Dated]] = {}
 
     def known(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:

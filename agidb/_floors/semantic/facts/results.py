@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agidb._base.instants import Calendar
 from agidb._floors.semantic.facts.contradiction import HELD_THROUGH
-from agidb._floors.semantic.facts.timeline import Span, Timeline
+from agidb._floors.semantic.facts.timeline import FactSpan, Timeline
 from agidb._language.ontology import PARTINGS, PLANS, STAYING, UNWED_PARTNERS, WED_PARTNERS
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes, verdicts
@@ -16,7 +16,7 @@ from agidb.types.facts import Fact
 
 
 def as_facts(
-    snapshot: Snapshot, spans: Sequence[Span], calendar: Calendar, known_at: int
+    snapshot: Snapshot, spans: Sequence[FactSpan], calendar: Calendar, known_at: int
 ) -> list[Fact]:
     """Turn spans into facts. A retraction made after `known_at` is not shown."""
     if not spans:
@@ -58,9 +58,9 @@ def as_facts(
 
 
 class Effects(NamedTuple):
-    stated: list[Span]
-    superseded: list[Span]
-    conflicts: list[Span]
+    stated: list[FactSpan]
+    superseded: list[FactSpan]
+    conflicts: list[FactSpan]
 
 
 def effects_of(timeline: Timeline, episode: EpisodeRow) -> Effects:
@@ -111,12 +111,12 @@ def _related(timeline: Timeline, subject: str, said: list[ClaimRow]) -> list[Cla
     return [row for relation in relations for row in timeline.of_subject(subject, relation)]
 
 
-def _ends(timeline: Timeline, claim: ClaimRow, span: Span) -> bool:
+def _ends(timeline: Timeline, claim: ClaimRow, span: FactSpan) -> bool:
     other = span.claims[0]
     return span.end == claim.valid_from and claim > other and timeline.contradicts(claim, other)
 
 
-def _clashes(timeline: Timeline, claim: ClaimRow, span: Span) -> bool:
+def _clashes(timeline: Timeline, claim: ClaimRow, span: FactSpan) -> bool:
     """Return whether one of the two keeps the other from holding at its very start."""
     other = span.claims[0]
     if claim > other:

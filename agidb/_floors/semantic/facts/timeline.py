@@ -30,7 +30,7 @@ Value = tuple[tuple[str, str, str], bool]
 
 
 @dataclass(slots=True)
-class Span:
+class FactSpan:
     """One fact: claims that say the same, over an unbroken period. It is empty if none held."""
 
     claims: list[ClaimRow]
@@ -38,7 +38,7 @@ class Span:
     end: int
 
     @classmethod
-    def as_stated(cls, claim: ClaimRow) -> "Span":
+    def as_stated(cls, claim: ClaimRow) -> "FactSpan":
         return cls([claim], claim.valid_from, claim.valid_to)
 
     def covers(self, instant: int) -> bool:
@@ -65,7 +65,7 @@ class Timeline(KnownClaims):
         """Return a new `VoidClaims`. Keeping one would make a cycle that holds the snapshot."""
         return VoidClaims(self, self._cancellations)
 
-    def spans(self, rows: Iterable[ClaimRow]) -> list[Span]:
+    def spans(self, rows: Iterable[ClaimRow]) -> list[FactSpan]:
         """Return the facts that these claims make.
 
         Give all the claims of each, to have them whole.
@@ -75,13 +75,13 @@ class Timeline(KnownClaims):
             return []
         sources = {row.episode for row in ordered}
         replaced = episodes.replaced_at(self.snapshot, sources, self.known_at)
-        by_value: dict[Value, list[Span]] = {}
+        by_value: dict[Value, list[FactSpan]] = {}
         last_worked_out: dict[tuple[object, ...], Periods] = {}
-        never: list[Span] = []
+        never: list[FactSpan] = []
         for claim in ordered:
             value = self.value(claim)
             if self._is_void(claim):
-                never.append(Span([claim], claim.valid_from, claim.valid_from))
+                never.append(FactSpan([claim], claim.valid_from, claim.valid_from))
                 continue
             end = min(claim.valid_to, replaced.get(claim.episode, LATEST))
             # A restatement has the same rivals as what it restates, and need not read them again.
@@ -90,15 +90,15 @@ class Timeline(KnownClaims):
             periods = _inherited(last_worked_out.get(alike, []), claim) or self._periods(claim, end)
             last_worked_out[alike] = periods
             for start, stop in periods:
-                _absorb(by_value.setdefault(value, []), Span([claim], start, stop))
+                _absorb(by_value.setdefault(value, []), FactSpan([claim], start, stop))
         found = never + [span for spans in by_value.values() for span in spans]
         return sorted(found, key=lambda span: (span.start, span.claims[0]))
 
-    def spans_of(self, claim: ClaimRow) -> list[Span]:
+    def spans_of(self, claim: ClaimRow) -> list[FactSpan]:
         """Return the spans that a claim is part of, or its stated period if it was retracted."""
         same = [row for row in self.matching(*self.keys(claim)) if row.negated == claim.negated]
         found = [span for span in self.spans(same) if claim in span.claims]
-        return found or [Span.as_stated(claim)]
+        return found or [FactSpan.as_stated(claim)]
 
     def keys(self, claim: ClaimRow) -> tuple[str, str, str]:
         return self.names.root(claim.subject_key), claim.relation, self.names.root(claim.object_key)
@@ -245,7 +245,7 @@ def _inherited(periods: Periods, restatement: ClaimRow) -> Periods:
     return []
 
 
-def _absorb(spans: list[Span], new: Span) -> None:
+def _absorb(spans: list[FactSpan], new: FactSpan) -> None:
     """Join `new` with the spans that it touches, keeping `spans` in order."""
     following = []
     while spans and spans[-1].end >= new.start:
@@ -257,5 +257,5 @@ def _absorb(spans: list[Span], new: Span) -> None:
             old.claims += new.claims
         else:
             old.claims = sorted({*old.claims, *new.claims})
-        new = Span(old.claims, min(old.start, new.start), max(old.end, new.end))
+        new = FactSpan(old.claims, min(old.start, new.start), max(old.end, new.end))
     spans += [new, *reversed(following)]

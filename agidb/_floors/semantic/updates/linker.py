@@ -60,7 +60,7 @@ class UpdateLink(NamedTuple):
         return self.earlier.text[slice(*self.span)]
 
 
-class _Sentence(NamedTuple):
+class _LaterSentence(NamedTuple):
     span: CharSpan
     text: str
     question: int | None
@@ -107,7 +107,7 @@ class Linker:
         """
         snapshot = timeline.snapshot
         store, scope = snapshot.slots, Scope(snapshot.space_numbers, until=later.at + 1)
-        found: list[tuple[float, int, _Sentence]] = []
+        found: list[tuple[float, int, _LaterSentence]] = []
         for sentence in self._sentences(snapshot, later):
             slots = store.nearest(self._prefix(self._query(sentence.gist)), _NEAREST, scope)
             scores = self._scores(sentence.gist[np.newaxis], _signs(snapshot, slots))[0]
@@ -163,7 +163,7 @@ class Linker:
     def _prefix(self, vector: Floats) -> NDArray[np.uint8]:
         return self._context.signer.projection.prefix(vector)
 
-    def _sentences(self, snapshot: Snapshot, row: EpisodeRow) -> Iterator[_Sentence]:
+    def _sentences(self, snapshot: Snapshot, row: EpisodeRow) -> Iterator[_LaterSentence]:
         """Yield the sentences. A short first one comes again, with the question that it answers."""
         signer, text = self._context.signer, row.text[:_MAX_CHARACTERS]
         if _is_prose(row) or not (sentences := list(split_sentences(text))):
@@ -175,11 +175,11 @@ class Linker:
             if not any(word.term for _, word in sentence):
                 continue
             surrounded, (start, end) = _surrounded(text, spans, at), spans[at]
-            yield _Sentence(spans[at], surrounded, None, gist_of(own))
+            yield _LaterSentence(spans[at], surrounded, None, gist_of(own))
             if not at and end <= _SHORT and (asked := self._question(snapshot, row)):
                 words = [word.text for _, word in split_words(f"{asked[1]} {text[start:end]}")]
                 joined = f"{asked[1]} {surrounded}"
-                yield _Sentence(spans[at], joined, asked[0], gist_of(signer.vectors(words)))
+                yield _LaterSentence(spans[at], joined, asked[0], gist_of(signer.vectors(words)))
 
     def _question(self, snapshot: Snapshot, reply: EpisodeRow) -> tuple[int, str] | None:
         """Return the turn before and its last sentence, if that is somebody else's question."""
@@ -188,7 +188,7 @@ class Linker:
         return (turn.seq, asked) if turn and asked else None
 
     def _distinct(
-        self, snapshot: Snapshot, later: EpisodeRow, found: list[tuple[float, int, _Sentence]]
+        self, snapshot: Snapshot, later: EpisodeRow, found: list[tuple[float, int, _LaterSentence]]
     ) -> Iterator[UpdateLink]:
         slots = snapshot.slots
         (own,) = slots.rows(np.array([later.first_slot], np.uint32))
