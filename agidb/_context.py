@@ -1,13 +1,13 @@
 """What every part of an open engine shares."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 
 from agidb._base.instants import Calendar
 from agidb._base.masking import Masking
+from agidb._base.warn import warn
 from agidb._encode.encoders import Unloaded
 from agidb._encode.judge import JudgeModel
 from agidb._encode.signer import Signer
@@ -70,7 +70,7 @@ class Context:
                     self.deferred.write_uses(transaction)
         except Error as error:
             message = f"recent frames, traces and access counts were not saved: {error}"
-            warnings.warn(message, UpkeepWarning, stacklevel=3)
+            warn(message, UpkeepWarning)
         finally:
             self.store.close()
 

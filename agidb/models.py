@@ -1,9 +1,9 @@
 """The built-in models: using an encoder on its own, and fetching files ahead of time."""
 
 import os
-import warnings
 from pathlib import Path
 
+from agidb._base.warn import warn
 from agidb._encode import encoders, model_files
 from agidb._encode.model_catalog import JUDGE, MODELS, PRESETS
 from agidb.errors import EncoderError, UpkeepWarning
@@ -35,5 +35,5 @@ def pull(name: str = "minilm", *, to: str | os.PathLike[str] | None = None) -> P
         try:
             model_files.pull(JUDGE, folder)
         except EncoderError as error:
-            warnings.warn(f"{name} is ready, but {error}", UpkeepWarning, stacklevel=2)
+            warn(f"{name} is ready, but {error}", UpkeepWarning)
     return Path(os.path.commonpath(pulled))

@@ -3,8 +3,8 @@
 The format is JSON Lines and is not documented, so whatever is unknown is passed over.
 """
 
-import codecs
 import hashlib
+import io
 import json
 import os
 import re
@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, BinaryIO
 
+from agidb._base.text_files import detect_encoding
 from agidb.errors import InputError
 
 MAX_LINE_BYTES = 1 << 26
@@ -54,7 +55,7 @@ class Line:
 def read(path: str | os.PathLike[str], start: int = 0) -> Iterator[Line]:
     """Each line from an offset on. A last line that is still being written is left for later."""
     with open(path, "rb") as file:
-        if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        if "16" in detect_encoding(io.BytesIO(file.read(4))):
             raise InputError(f"{os.fspath(path)} is in UTF-16; save it as UTF-8")
         file.seek(start)
         while raw := file.readline(MAX_LINE_BYTES):
@@ -81,7 +82,7 @@ def _skip_line(file: BinaryIO, read_so_far: int) -> bool:
 
 def _parsed(raw: bytes) -> dict[str, Any] | None:
     try:
-        record = json.loads(raw.decode("utf-8-sig").strip() or "{}")
+        record = json.loads(raw.strip() or b"{}")
     except (ValueError, RecursionError):
         return None
     return record if isinstance(record, dict) else None

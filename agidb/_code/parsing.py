@@ -6,13 +6,13 @@ from collections import defaultdict
 from importlib import resources
 from typing import TYPE_CHECKING
 
+from agidb._base.extras import needs_extra
 from agidb._code import leeway, mentions
 from agidb._code.binding import Binder
 from agidb._code.expressions import SHAPES, Expressions
 from agidb._code.languages.base import Captures, Language
 from agidb._code.outline import Outline
 from agidb._code.scoping import DEFINITIONS, NAMELESS, Scoping
-from agidb.errors import Error
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -24,10 +24,6 @@ _ROLES = frozenset(
     {*SHAPES, *DEFINITIONS, *NAMELESS, "getter", "decorated", "base", "returns", "result"}
     | {"label", "export", "bind", "assign", "field", "import", "callee", "reference", *leeway.ROLES}
 )
-
-
-def missing_extra(error: ImportError) -> Error:
-    return Error(f'the code graph needs {error.name or error}; run: pip install "agidb[code]"')
 
 
 def outline_of(source: bytes, language: Language) -> tuple[Outline, bool]:
@@ -66,12 +62,10 @@ def _is_too_deep(root: "tree_sitter.Node") -> bool:
 @functools.cache
 def _compiled(language: Language) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
     module, _, function = language.grammar.partition(":")
-    try:
+    with needs_extra("code"):
         import tree_sitter
 
         grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
-    except ImportError as error:
-        raise missing_extra(error) from error
     folder = resources.files("agidb._code.languages")
     text = "".join((folder / f"{name}.scm").read_text("utf-8") for name in language.queries)
     return grammar, tree_sitter.Query(grammar, text)

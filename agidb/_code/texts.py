@@ -1,10 +1,11 @@
 """Reading a repository's files as text, or saying why one is left out."""
 
-import codecs
 import os
 import re
 import stat
 from pathlib import Path
+
+from agidb._base.text_files import WINDOWS, decode
 
 MAX_BYTES = 1 << 20
 
@@ -20,12 +21,6 @@ _GENERATED_HEADER = re.compile(
 )
 _SOURCE_MAP = re.compile(r"^//# sourceMappingURL=", re.MULTILINE)
 _CODING = re.compile(rb"(?:.*\n)??[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _HEAD, _LONGEST_MEAN_LINE = 600, 300
 
 
@@ -49,17 +44,12 @@ def read(path: Path) -> bytes:
 
 
 def decoded(data: bytes) -> str:
-    """With "\\n" for every line's end. What is not UTF-8 and does not say so is read as cp1252."""
-    marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
+    """Return source text with "\\n" line ends. A `coding:` line names its 8-bit encoding."""
     declared = _CODING.match(data[:_HEAD])
-    for encoding in filter(None, (marked, "utf-8-sig", declared and declared[1].decode())):
-        try:
-            text = data.decode(encoding)
-            break
-        except (UnicodeError, LookupError):
-            continue
-    else:
-        text = data.decode("cp1252", "replace")
+    try:
+        text = decode(data, declared[1].decode() if declared else WINDOWS, "replace")
+    except ValueError:  # the comment names no encoding
+        text = decode(data, WINDOWS, "replace")
     if "\0" in text:
         raise UnreadableError("binary, or UTF-16 with no byte order mark")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agidb._base.extras import needs_extra
 from agidb._code.languages import reader_of_manifest
-from agidb._code.parsing import missing_extra
 from agidb._code.texts import UnreadableError, decoded, read
 from agidb.errors import InputError, LimitError
 from agidb.types.code import Skipped
@@ -137,10 +137,8 @@ class _Rules:
     """One .gitignore, over those of the folders around it. The last line that matches decides."""
 
     def __init__(self, outer: "_Rules | None", prefix: str, text: str) -> None:
-        try:
+        with needs_extra("code"):
             from pathspec import GitIgnoreSpec
-        except ImportError as error:
-            raise missing_extra(error) from error
 
         self._outer, self._prefix = outer, prefix
         self._lines: list[tuple[str, re.Pattern[str], bool]] = []

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from agidb._base.atomic_write import replacing
 from agidb._encode import conversion, hub
 from agidb._encode.model_catalog import SAFETENSORS, Model
 from agidb.errors import EncoderError
@@ -100,7 +101,8 @@ def _verified(model: Model, path: Path, expected: str) -> Path:
 def _copy(source: Path, target: Path) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        Path(shutil.copyfile(source, f"{target}.{os.getpid()}.part")).replace(target)
+        with replacing(target, 0o666) as draft:
+            shutil.copyfile(source, draft)
     except OSError as error:
         raise EncoderError(
             f"cannot write {target}: {error.strerror}; name another folder"

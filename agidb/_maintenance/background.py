@@ -3,9 +3,9 @@
 import numbers
 import os
 import threading
-import warnings
 from collections.abc import Callable
 
+from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._store.tables import events
 from agidb.errors import InputError, UpkeepWarning
@@ -57,7 +57,7 @@ class Background:
                 return
             except Exception as error:  # a full disk may be gone by the next turn
                 message = f"consolidation failed, and will be tried again: {error}"
-                warnings.warn(message, UpkeepWarning, stacklevel=1)
+                warn(message, UpkeepWarning)
             self._stop.wait(self._every_s)
 
     def _await_quiet(self) -> None:

@@ -1,6 +1,5 @@
 """Recall with an image, a sound or a clip as the cue, alone or together with words."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agidb._base.arguments import MAX_CUE_BYTES
+from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode.media import hypervectors, pipeline, presets
 from agidb._encode.media.pipeline import EncodedMedia, RoleSignatures
@@ -133,7 +133,7 @@ def _similarities(
             f"the {role} of {unreadable} episode(s) was signed by another encoder, and was not "
             "searched; run `agidb reindex --media PRESET`"
         )
-        warnings.warn(message, MediaWarning, stacklevel=2)
+        warn(message, MediaWarning)
 
 
 def _pages(rows: Iterator[media.RoleRow]) -> Iterator[Sequence[media.RoleRow]]:

@@ -3,7 +3,7 @@
 import hmac
 import os
 
-from agidb._base.text_files import decoded
+from agidb._base.text_files import decode
 from agidb.errors import InputError
 
 _KEY_VARIABLE = "AGIDB_AUDIT_KEY"
@@ -46,7 +46,7 @@ def _key_from_environment() -> str | None:
         return secret or None
     try:
         with open(os.path.expanduser(path), "rb") as file:
-            return decoded(file.read(4 * _MAX_KEY_BYTES))
+            return decode(file.read(4 * _MAX_KEY_BYTES))
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"the audit key in {path} cannot be read ({error}); "

@@ -1,6 +1,5 @@
 """A store's folder: what is in it, whether it is one, and its manifest."""
 
-import errno
 import json
 import os
 import re
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import apsw
 
+from agidb._base.atomic_write import replace_file, sync_folder
 from agidb._store.migrations import refuse_newer
 from agidb.errors import DamagedStoreError, InputError, StoreError
 
@@ -25,11 +25,11 @@ _SYSTEM_FILES = re.compile(
 GENERATION, UNFINISHED = re.compile(r"[0-9]{6,}\.slots"), re.compile(r"[a-z0-9-]+\.unfinished")
 _OWN_FILES = re.compile(  # and locks, which are empty
     r"meta\.sqlite(-wal|-shm|-journal)?|manifest\.toml[a-z0-9_]*"
+    r"|\.manifest\.toml\.[0-9a-f]{8}\.unfinished"
     rf"|signatures/({GENERATION.pattern}|{UNFINISHED.pattern})"
     r"|code/[0-9a-f]{24}/[0-9a-f]{24}\.sqlite(-journal)?"
 )
 _OWN_FOLDERS = re.compile(r"signatures|code(/[0-9a-f]{24})?")
-_NO_FULL_SYNC = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL, errno.ENOSYS)
 _NETWORK_SYSTEMS = re.compile(
     r"nfs\d?|cifs|smb\w*|afs|afpfs|webdav|ceph|lustre|fuse\.(ssh|s3|gluster)fs"
 )
@@ -97,49 +97,12 @@ def write_manifest(path: Path, fields: Mapping[str, str | int], hashes: Mapping[
     target = path / MANIFEST
     if target.exists() and target.read_bytes() == text.encode():
         return
-    import tempfile  # slow to import, and seldom needed
-
-    descriptor, name = tempfile.mkstemp(dir=path, prefix=MANIFEST)
-    try:
-        try:
-            write_all(descriptor, text.encode())
-            sync(descriptor)
-        finally:
-            os.close(descriptor)
-        os.replace(name, target)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(name)
-        raise
+    replace_file(target, text.encode(), 0o600)
 
 
 def write_all(descriptor: int, data: bytes) -> None:
     while data:
         data = data[os.write(descriptor, data) :]
-
-
-def sync(descriptor: int) -> None:
-    if sys.platform == "darwin":  # where fsync leaves the data in the drive's cache
-        import fcntl
-
-        try:
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-        except OSError as error:
-            if error.errno not in _NO_FULL_SYNC:  # a real failure must not be tried again
-                raise
-            os.fsync(descriptor)
-    else:
-        getattr(os, "fdatasync", os.fsync)(descriptor)
-
-
-def sync_folder(path: Path) -> None:
-    """Make a new name durable. Windows has no such call, and needs none."""
-    if sys.platform != "win32" and os.access(path, os.R_OK):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def strays(path: Path, within: str = "") -> Iterator[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import apsw
 
+from agidb._base.atomic_write import sync_folder
 from agidb._store import folder
 from agidb._store.connections import explained, failures_explained
 from agidb._store.folder import DATABASE
@@ -83,13 +84,13 @@ def staged(target: Path, original: Store) -> Iterator[Path]:
             try:
                 folder.create(staging)
                 yield staging
-                folder.sync_folder(staging)
+                sync_folder(staging)
                 if sys.platform == "win32" and target.exists():
                     target.rmdir()
                 os.replace(staging, target)  # which fails if the target has been filled meanwhile
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
-            folder.sync_folder(target.parent)
+            sync_folder(target.parent)
     except StoreError as error:
         if isinstance(error, DamagedStoreError) or not error.__cause__:
             raise

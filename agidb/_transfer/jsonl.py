@@ -1,6 +1,5 @@
 """Records as JSON Lines, between a header and a last line that vouches for them."""
 
-import codecs
 import functools
 import hashlib
 import json
@@ -9,6 +8,7 @@ from datetime import UTC
 from pathlib import Path
 
 from agidb._base.instants import Calendar, parse_moment
+from agidb._base.text_files import decode, open_text
 from agidb._transfer.format import FIELDS, VERSION, Record, checked
 from agidb.errors import InputError, LimitError
 
@@ -68,7 +68,7 @@ def write(path: Path, header: Record, records: Iterable[Record]) -> None:
 
 
 def recognises(start: bytes) -> bool:
-    text = start.decode(_encoding(start), "replace").lstrip()
+    text = decode(start, errors="replace").lstrip()
     first = text.partition("\n")[0].partition("\r")[0]
     try:
         header = parsed(first)
@@ -111,10 +111,8 @@ def _require_unchanged(end: Record, digest: str) -> None:
 
 
 def _numbered(path: Path) -> Iterator[tuple[int, str]]:
-    with path.open("rb") as raw:
-        encoding = _encoding(raw.read(2))
     number = 0
-    with path.open(encoding=encoding) as file:
+    with path.open("rb") as raw, open_text(raw) as file:
         try:
             while line := file.readline(MAX_LINE_BYTES):
                 number += 1
@@ -126,10 +124,6 @@ def _numbered(path: Path) -> Iterator[tuple[int, str]]:
             raise InputError(
                 f"{path} is not UTF-8 somewhere after line {number}; {_EXPORT_AGAIN}"
             ) from None
-
-
-def _encoding(start: bytes) -> str:
-    return "utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
 
 
 def _instant(name: str, value: object) -> int:

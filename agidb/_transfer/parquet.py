@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from agidb._base.extras import import_extra
 from agidb._store.fields import LABEL, Field
 from agidb._transfer import jsonl
 from agidb._transfer.batching import batches
-from agidb._transfer.files import from_extra
 from agidb._transfer.format import FIELDS, Record, checked
 from agidb.errors import InputError
 
@@ -21,13 +21,16 @@ _EVERY_FIELD = {"type": LABEL} | {
 
 
 def table(type: str, records: Iterable[Record]) -> Any:
-    arrow, schema = from_extra("pyarrow", "arrow"), _schema(FIELDS[type])
+    arrow, schema = import_extra("pyarrow", "arrow", InputError), _schema(FIELDS[type])
     parts = [arrow.RecordBatch.from_pylist(b, schema) for b in batches(records, _ROWS_A_GROUP)]
     return arrow.Table.from_batches(parts, schema)
 
 
 def write(path: Path, header: Record, records: Iterable[Record]) -> None:
-    arrow, parquet = from_extra("pyarrow", "arrow"), from_extra("pyarrow.parquet", "arrow")
+    arrow, parquet = (
+        import_extra("pyarrow", "arrow", InputError),
+        import_extra("pyarrow.parquet", "arrow", InputError),
+    )
     schema = _schema(_EVERY_FIELD).with_metadata({jsonl.MARK: json.dumps(header)})
     with (
         path.open("wb") as file,
@@ -39,7 +42,10 @@ def write(path: Path, header: Record, records: Iterable[Record]) -> None:
 
 def read(path: Path) -> Iterator[tuple[str, Record]]:
     """The header, then each record, with its place."""
-    arrow, parquet = from_extra("pyarrow", "arrow"), from_extra("pyarrow.parquet", "arrow")
+    arrow, parquet = (
+        import_extra("pyarrow", "arrow", InputError),
+        import_extra("pyarrow.parquet", "arrow", InputError),
+    )
     place = "the header"
     try:
         with path.open("rb") as raw:
@@ -87,7 +93,7 @@ def _instant(name: str, value: object) -> int:
 
 
 def _schema(fields: Mapping[str, Field]) -> Any:
-    arrow = from_extra("pyarrow", "arrow")
+    arrow = import_extra("pyarrow", "arrow", InputError)
     types = {
         "text": arrow.string(),
         "json": arrow.string(),

@@ -5,7 +5,6 @@ vault. So a line that is lost, torn or delivered twice is put right by the next.
 """
 
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import filelock
 
+from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._forgetting import Forgetting
@@ -73,12 +73,11 @@ class Sync:
                 f"cannot sync through {self._root} ({error.strerror or error}); check that folder"
             ) from error
         if self._strangers:
-            warnings.warn(
+            warn(
                 f'"I" is {self._context.user!r} here, and someone else on the device '
                 f"{', '.join(self._strangers)}; open each with the same user, and join the facts "
                 "stored so far with concepts.merge",
                 SyncWarning,
-                stacklevel=4,
             )
         counts = ("received", "sent", "unlearned", "erased", "restored", "purged")
         return SyncReport(

@@ -8,9 +8,10 @@ from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
-from agidb._transfer.files import from_extra
+from agidb._base.extras import import_extra
 from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, Record
 from agidb._transfer.jsonl import time_text
+from agidb.errors import InputError
 
 # Where a cell may begin: a spreadsheet that is set to semicolons or tabs splits at those instead.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]{0,64}[=+\-@＝＋－＠])")
@@ -28,7 +29,7 @@ def write_csv(path: Path, type: str, records: Iterable[Record]) -> None:
 
 def write_database(path: Path, records: Iterable[Record]) -> None:
     """`path` is a new file. A second copy of SQLite must never open a store's own database."""
-    library = from_extra("sqlite_utils", "sqlite")
+    library = import_extra("sqlite_utils", "sqlite", InputError)
     with closing(library.Database(path, execute_plugins=False)) as database:
         database.execute("PRAGMA journal_mode = OFF")
         for type in sorted(FIELDS, key=lambda type: type != "episode"):

@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from agidb._store import folder
+from agidb._base.atomic_write import sync
 from agidb._transfer import jsonl
 from agidb._transfer.files import replacing
 from agidb._transfer.format import VERSION
@@ -92,7 +92,7 @@ class Vault:
                 file.write(f"{line}\n".encode())
                 count += 1
             file.flush()
-            folder.sync(file.fileno())
+            sync(file.fileno())
         return count
 
     def rewrite(self, file: Path, without: Collection[bytes]) -> None:
@@ -169,7 +169,7 @@ def _blank(file: Path, is_unwanted: Callable[[bytes], bool]) -> None:
                 opened.seek(start)
                 opened.write(b" " * size)
             opened.flush()
-            folder.sync(opened.fileno())
+            sync(opened.fileno())
 
 
 def _replace_own(file: Path, content: Iterable[bytes]) -> None:

@@ -13,8 +13,9 @@ from itertools import islice, takewhile
 from typing import Any
 
 import agidb
+from agidb._base.extras import needs_extra
 from agidb._base.masking import warning_once
-from agidb.integrations._adapting import checked_count, checked_engine, missing_library
+from agidb.integrations._adapting import checked_count, checked_engine
 from agidb.integrations._adapting.copies import copy_of, restored
 from agidb.integrations._adapting.deleting import unlearn_listed
 from agidb.integrations._adapting.packing import (
@@ -26,13 +27,11 @@ from agidb.integrations._adapting.packing import (
     unpacked,
 )
 
-try:
+with needs_extra("openai-agents", ImportError):
     from agents import SessionSettings, TResponseInputItem
     from agents.memory import SessionABC
     from agents.memory.session import await_session_mutation
     from agents.memory.session_settings import coerce_session_settings, resolve_session_limit
-except ImportError as error:
-    raise missing_library("openai-agents", error) from error
 
 __all__ = ["AgidbSession"]
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from agidb._base.atomic_write import patiently, replace_file
-from agidb._base.text_files import decoded
+from agidb._base.atomic_write import replace_file, retry_on_windows
+from agidb._base.text_files import decode
 from agidb.errors import InputError
 
 NAME_FILE = "agidb-namespace"
@@ -101,6 +101,6 @@ def _name(label: str, identity: str) -> str:
 
 def _text_of(path: Path) -> str:
     try:
-        return decoded(patiently(path.read_bytes), "surrogateescape")
+        return decode(retry_on_windows(path.read_bytes), errors="surrogateescape")
     except (FileNotFoundError, NotADirectoryError):
         return ""

@@ -262,7 +262,7 @@ def test_fsync_stands_in_only_for_a_full_sync_that_is_unsupported(db, monkeypatc
         return real(descriptor, command, *arguments)
 
     db.observe("first")
-    monkeypatch.setattr("agidb._store.folder.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("agidb._base.atomic_write.sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", control)
     monkeypatch.setattr(os, "fsync", synced.append)

@@ -1,19 +1,17 @@
 """The modules of JavaScript and TypeScript: relative paths, tsconfig's aliases and workspaces."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, ClassVar
 
+from agidb._base import jsonc
 from agidb._base.english import word_set
 from agidb._code.languages import base
 from agidb._code.languages.base import Language, Layout, joined, parents
 
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts")
-_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[]}])', re.DOTALL)
 _BUILT = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/")
 _MAX_EXTENDED = 20
 
@@ -40,7 +38,7 @@ class JavaScript(Language):
     )
 
     def manifest(self, name: str, text: str) -> dict[str, Any]:
-        content = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+        content = jsonc.load(text)
         if name == "package.json":
             entries = [_field(content, key, str) for key in ("source", "module", "main")]
             return {"name": _field(content, "name", str), "entries": list(filter(None, entries))}

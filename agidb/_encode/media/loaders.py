@@ -3,7 +3,6 @@
 Only this module imports PyTorch and transformers, which the full preset needs.
 """
 
-import importlib
 import json
 import os
 import threading
@@ -14,6 +13,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.extras import import_extra
 from agidb._encode.model_catalog import CONFIG, Model
 from agidb._encode.model_files import ModelFiles
 from agidb._encode.runtime import import_onnxruntime
@@ -79,12 +79,7 @@ def standardised(frames: NDArray[np.uint8]) -> NDArray[np.float32]:
 
 def library(name: str) -> Any:
     import_onnxruntime()  # before transformers does
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise EncoderError(
-            f"the full preset needs {name}; install agidb with its media-full extra"
-        ) from error
+    return import_extra(name, "media-full", EncoderError)
 
 
 class TorchModel:

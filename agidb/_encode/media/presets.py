@@ -1,9 +1,9 @@
 """From what a caller asks for to an encoder for each role."""
 
-import importlib.util
 import os
 from collections.abc import Callable, Mapping
 
+from agidb._base.extras import import_extra
 from agidb._encode.encoders import check_name_and_width
 from agidb._encode.model_catalog import MODELS, PRESETS
 from agidb._encode.model_files import ModelFiles
@@ -16,8 +16,7 @@ ENCODED = (Role.VIDEO, Role.AUDIO, Role.TEXT)
 
 
 def require_extra() -> None:
-    if importlib.util.find_spec("av") is None:
-        raise EncoderError("images, sounds and clips need PyAV; install agidb with its media extra")
+    import_extra("av", "media", EncoderError)
 
 
 def checked_choice(choice: object) -> str | MediaEncoders:

@@ -1,11 +1,11 @@
 """Whether a text is for a belief or against it: by wording, by facts, or by the user's judge."""
 
 import functools
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agidb._base.instants import LATEST
+from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._floors.record_search import DETAIL_BYTES, LANE_BYTES, PREFIX_BYTES, rows_of
@@ -93,7 +93,7 @@ class Stances:
                 raise TypeError(f"it returned {type(verdict).__name__}, not True, False or None")
         except Exception as error:
             message = f"the judge failed, so its verdict was done without: {error!r}"
-            warnings.warn(message, ExtractionWarning, stacklevel=2)
+            warn(message, ExtractionWarning)
             return None
         return None if verdict is None else bool(verdict)
 

@@ -1,6 +1,5 @@
 """Episodes: remembering them, replacing them, and reading them back."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from itertools import takewhile
 
 from agidb._base import arguments
 from agidb._base.masking import warning_once
+from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.runtime import cores
@@ -282,9 +282,8 @@ def _warn_of_failures(outcomes: Iterable[Outcome]) -> None:
         one.extracted.error for one in outcomes if isinstance(one, Prepared) and one.extracted.error
     ]
     if errors:
-        warnings.warn(
+        warn(
             f"stored, but no facts were extracted from {len(errors)} episode(s) ({errors[0]}); "
             "reindex tries again",
             ExtractionWarning,
-            stacklevel=2,
         )

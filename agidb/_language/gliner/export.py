@@ -5,12 +5,12 @@ and tracing the whole model, as gliner's own export does, freezes both counts. S
 entities, agidb picks the pairs, and a second graph scores those.
 """
 
-import importlib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from agidb._base.extras import import_extra
 from agidb._encode.runtime import import_onnxruntime
 from agidb._language.gliner.files import (
     CONFIG,
@@ -42,13 +42,8 @@ _AXES = {
 def export_gliner(model: str | os.PathLike[str], folder: str | os.PathLike[str]) -> Path:
     """Export `model`, a hub id or a checkpoint's folder, to `folder`. Needs `agidb[gliner]`."""
     import_onnxruntime()  # before gliner does, which would leave its telemetry on
-    try:
-        gliner = importlib.import_module("gliner")
-        importlib.import_module("onnx")
-    except ImportError as error:
-        raise ExtractorError(
-            f"exporting a GLiNER model needs {error.name}; install agidb with its gliner extra"
-        ) from error
+    gliner = import_extra("gliner", "gliner", ExtractorError)
+    import_extra("onnx", "gliner", ExtractorError)
     try:
         checkpoint = _loaded(gliner.GLiNER, os.fspath(model)).eval()
     except Exception as error:  # anything from the hub, transformers or torch
@@ -101,7 +96,7 @@ def _write_relation_graphs(network: Any, folder: Path, settings: GlinerSettings)
 
 def _torch() -> Any:
     """Import torch by name, so that type checks do not need it installed."""
-    return importlib.import_module("torch")
+    return import_extra("torch", "gliner", ExtractorError)
 
 
 def _score_entities(network: Any, **inputs: Any) -> dict[str, Any]:

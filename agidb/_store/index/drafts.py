@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from agidb._store.folder import sync_folder
+from agidb._base.atomic_write import sync_folder
 from agidb._store.index import dead_slots, placements
 from agidb._store.index.placements import Held
 from agidb._store.index.signatures import SignatureFile, remove_other_generations, unfinished

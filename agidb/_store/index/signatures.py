@@ -15,8 +15,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.atomic_write import sync_folder
 from agidb._kernel.slots import SEGMENT_SLOTS, Slots, unknown_zones
-from agidb._store.folder import GENERATION, SIGNATURES, UNFINISHED, sync_folder
+from agidb._store.folder import GENERATION, SIGNATURES, UNFINISHED
 from agidb._store.index.slot_files import Block, SlotFile, bytes_for, runs
 from agidb.errors import DamagedStoreError
 

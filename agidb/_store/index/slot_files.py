@@ -12,8 +12,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.atomic_write import sync
 from agidb._kernel.slots import ROW, SEGMENT_BYTES, SEGMENT_SLOTS
-from agidb._store.folder import sync, write_all
+from agidb._store.folder import write_all
 
 _PREFIX_BYTES, _DETAIL_BYTES = 128, 1024
 _CHECKED_ROW_BYTES = ROW.itemsize - 8  # all but `checksum` and `next`

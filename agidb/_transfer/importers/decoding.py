@@ -1,25 +1,25 @@
-"""From a file's bytes to text: UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends."""
+"""Streaming an imported file as text, and refusing one that was not decoded rightly."""
 
-import io
-import json
 import re
 from collections.abc import Callable, Iterator
 from typing import IO
 
+from agidb._base.text_files import WINDOWS, open_text
 from agidb.errors import InputError, LimitError
 
 MAX_LINE_CHARACTERS = 4 << 20
 
 _CHUNK = 1 << 16
-_STRAY_BYTES = re.compile("[\udc80-\udcff]+")  # how "surrogateescape" marks what is not UTF-8
-_DECODED_NON_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
-
-# Western text has an accent here and there; Cyrillic, Greek and CJK code pages give whole words.
-_LONGEST_WESTERN_RUN = 3
+_UNDECODED = re.compile("[\udc80-\udcff]")  # how "surrogateescape" marks a bad byte
+_TRAILING = bytes(range(0x80, 0xC0)).decode(WINDOWS, "ignore")
+# Read as Windows-1252, Cyrillic, Greek and CJK give words that are all accents, and UTF-8 "Ã©".
+_GARBLED = re.compile(
+    rf"{_UNDECODED.pattern}|[^\W\x00-\x7f]{{4}}|[ÂÃ][{_TRAILING}]|â€[{_TRAILING}]"
+)
 
 
 def lines_of(chunks: Iterator[str]) -> Iterator[str]:
-    """Each with its newline, and without the marks that joining files leaves."""
+    """Yield each line with its newline, without the marks that joining files leaves."""
     rest, count = "", 0
     for chunk in chunks:
         *lines, rest = (rest + chunk.replace("\ufeff", "").replace("\x1a", "")).split("\n")
@@ -32,41 +32,21 @@ def lines_of(chunks: Iterator[str]) -> Iterator[str]:
 
 
 def text_chunks(opener: Callable[[], IO[bytes]]) -> Iterator[str]:
-    """A file's text in pieces, with every line end as a newline."""
-    with opener() as raw:
-        encoding = json.detect_encoding(raw.read(4))
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
-    line, has_unicode, has_stray_bytes = 1, encoding != "utf-8", False
-    with io.TextIOWrapper(opener(), encoding, errors) as file:
+    """Yield a file's text in pieces, with every line end as a newline."""
+    line = 1
+    with opener() as raw, open_text(raw, WINDOWS, "surrogateescape") as file:
+        wrong = _GARBLED if file.encoding.endswith("1252") else _UNDECODED
         try:
             while chunk := file.read(_CHUNK):
-                if not chunk.isascii():
-                    stray, decoded = _STRAY_BYTES.search(chunk), _DECODED_NON_ASCII.search(chunk)
-                    has_stray_bytes |= bool(stray)
-                    has_unicode |= bool(decoded)
-                    if has_stray_bytes and has_unicode and (clash := stray or decoded):
-                        raise _undecodable(line + chunk.count("\n", 0, clash.start()))
-                    chunk = _as_windows_1252(chunk, line)
+                if not chunk.isascii() and (found := wrong.search(chunk)):
+                    line += chunk.count("\n", 0, found.start())
+                    raise InputError(
+                        f"line {line}: the file is not wholly UTF-8, UTF-16 or Windows-1252 text; "
+                        "save it as UTF-8, and unpack it first if it is compressed"
+                    )
                 yield chunk
                 line += chunk.count("\n")
         except UnicodeError:
             raise InputError(
-                f"line {line} or later: the {encoding} text is damaged; save the file again"
+                f"line {line} or later: the {file.encoding} text is damaged; save the file again"
             ) from None
-
-
-def _as_windows_1252(chunk: str, first_line: int) -> str:
-    def decoded(run: re.Match[str]) -> str:
-        text = run[0].encode(errors="surrogateescape").decode("cp1252", "replace")
-        if "\ufffd" in text or sum(map(str.isalpha, text)) > _LONGEST_WESTERN_RUN:
-            raise _undecodable(first_line + chunk.count("\n", 0, run.start()))
-        return text
-
-    return _STRAY_BYTES.sub(decoded, chunk)
-
-
-def _undecodable(line: int) -> InputError:
-    return InputError(
-        f"line {line}: the file is not wholly UTF-8, UTF-16 or Windows-1252 text; "
-        "save it as UTF-8, and unpack it first if it is compressed"
-    )

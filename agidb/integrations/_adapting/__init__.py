@@ -3,12 +3,6 @@
 import agidb
 
 
-def missing_library(extra: str, error: ImportError) -> ImportError:
-    return ImportError(
-        f'this adapter needs {extra} ({error}); run: pip install "agidb[{extra}]"', name=error.name
-    )
-
-
 def reading_others() -> agidb.InputError:
     return agidb.InputError(
         "an adapter could show the items of read_namespaces but not change them; "

@@ -1,7 +1,7 @@
 """Changing users' files: planned in memory, then backed up and replaced in one step each."""
 
-import codecs
 import difflib
+import io
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,16 +11,11 @@ from typing import Literal
 import agidb
 from agidb._base.atomic_write import replace_file
 from agidb._base.secrets import masked
+from agidb._base.text_files import detect_encoding
 from agidb.integrations import private
 
 MAX_BYTES = 1 << 26
 KEPT_BACKUPS = 10
-
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +38,15 @@ class File:
         """Then it gets no backup, in which memories would outlast their erasure."""
         self._target = Path(os.path.realpath(path))  # so that a link stays a link
         self._saved = _bytes_of(self._target)
-        self._mark, self._newline, self._before = _decoded(self._saved)
+        self._encoding, self._newline, self._before = _decoded(path, self._saved)
         self.text = self._before
 
     def original(self) -> str | None:
         """What it held before agidb first changed it. None if agidb made it, or never saw it."""
         first = next(iter(self._backups()), None)
-        return None if first is None or first.suffix == ".none" else _decoded(first.read_bytes())[2]
+        if first is None or first.suffix == ".none":
+            return None
+        return _decoded(first, first.read_bytes())[2]
 
     def discard(self) -> None:
         """Nothing of the user's is left in it. It goes if it was not there before."""
@@ -86,7 +83,7 @@ class File:
             self._target.unlink()
             return backup
         text = self.text.replace("\n", self._newline)
-        data = self._mark + text.encode(_MARKS.get(self._mark, "utf-8"), "surrogateescape")
+        data = text.encode(self._encoding, "surrogateescape")
         self._target.parent.mkdir(parents=True, exist_ok=True)
         like = None if self._saved is None else self._target.stat()
         replace_file(self._target, data, self.mode, like)
@@ -158,17 +155,17 @@ def _bytes_of(path: Path) -> bytes | None:
     return None
 
 
-def _decoded(saved: bytes | None) -> tuple[bytes, str, str | None]:
-    """Its mark, line end and text. Bytes that are not UTF-8 pass through unchanged."""
+def _decoded(path: Path, saved: bytes | None) -> tuple[str, str, str | None]:
+    """Return a file's encoding, line end and text. Bytes that are not UTF-8 pass through."""
     if saved is None:
-        return b"", "\n", None
-    mark = next((mark for mark in _MARKS if saved.startswith(mark)), b"")
+        return "utf-8", "\n", None
+    encoding = detect_encoding(io.BytesIO(saved))
     try:
-        text = saved[len(mark) :].decode(_MARKS.get(mark, "utf-8"), "surrogateescape")
+        text = saved.decode(encoding, "surrogateescape")
     except UnicodeError:
-        mark, text = b"", saved.decode(errors="surrogateescape")
+        raise agidb.InputError(f"{path} is damaged {encoding} text; save it again") from None
     for newline in ("\r\n", "\r"):  # mixed line ends stay as they are
         lines = text.split(newline)
         if len(lines) > 1 and not any("\n" in line for line in lines):
-            return mark, newline, "\n".join(lines)
-    return mark, "\n", text
+            return encoding, newline, "\n".join(lines)
+    return encoding, "\n", text

@@ -1,11 +1,11 @@
 """A file of settings as data, whatever its syntax. Every edit is checked by reading it again."""
 
-import importlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
 import agidb
+from agidb._base.extras import import_extra
 from agidb.integrations.clients.files import File
 from agidb.integrations.clients.syntax.jsonc import Keys
 
@@ -24,7 +24,7 @@ class Settings:
     def __init__(self, file: File) -> None:
         self._file, self.path = file, file.path
         module = _MODULES.get(file.path.suffix.lower(), "jsonc")
-        self._syntax: Syntax = with_extra(f"agidb.integrations.clients.syntax.{module}")
+        self._syntax: Syntax = import_extra(f"agidb.integrations.clients.syntax.{module}", "mcp")
         try:
             self._data = self._syntax.load(file.text or "")
         except (ValueError, RecursionError) as error:
@@ -85,13 +85,6 @@ class Settings:
         return agidb.InputError(f"{self.path} {fault}, so it was left alone; fix it and try again")
 
 
-def with_extra(module: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        raise agidb.Error(f"{error.name} is missing; run `pip install 'agidb[mcp]'`") from None
-
-
 def _at(data: Any, keys: Sequence[str | int]) -> Any:
     for key in keys:
         if isinstance(key, int):
@@ -111,3 +104,7 @@ def _copied_along(data: Any, keys: Sequence[str | int]) -> Any:
 
 def _without_empties(data: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value != {}}
+
+
+def with_extra(module: str) -> Any:
+    return import_extra(module, "mcp")

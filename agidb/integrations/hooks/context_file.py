@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from agidb._base.atomic_write import replace_file
+from agidb._base.text_files import decode
 from agidb.integrations.hooks.briefing import at_start
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.project import repository_of
@@ -32,7 +33,7 @@ def refresh(memory: Memory) -> None:
 def refresh_if_from(store: str, folder: Path) -> None:
     """Write a project's file again if it shows this store, so that it keeps nothing forgotten."""
     path = _place(folder)
-    if found := path.is_file() and _OPTIONS.search(path.read_text("utf-8", "replace")):
+    if found := path.is_file() and _OPTIONS.search(decode(path.read_bytes(), errors="replace")):
         _, shown, _, namespace = shlex.split(found[1])
         if (memory := Memory.of(folder, store, namespace)).store == Path(shown):
             refresh(memory)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import agidb
+from agidb._base.text_files import decode
 from agidb.integrations.project import namespace_of
 
 SHARED_NAMESPACE = "default"
@@ -81,5 +82,5 @@ class Memory:
 def has_own_hook(folder: Path, hook: str) -> bool:
     """Whether a project's settings run this hook, so that the user's copy would run it twice."""
     files = [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
-    texts = [file.read_text("utf-8", "replace") for file in files if file.is_file()]
+    texts = [decode(file.read_bytes(), errors="replace") for file in files if file.is_file()]
     return any((hook, "") in HOOK_COMMAND.findall(text) for text in texts)

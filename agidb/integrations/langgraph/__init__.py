@@ -1,11 +1,9 @@
 """A LangGraph `BaseStore` that persists, and searches by meaning. See docs/adapters.md."""
 
-from agidb.integrations._adapting import missing_library
+from agidb._base.extras import needs_extra
 
-try:
+with needs_extra("langgraph", ImportError):
     from langgraph.store.base import validate_op_namespace  # noqa: F401
-except ImportError as error:
-    raise missing_library("langgraph", error) from error
 
 from agidb.integrations.langgraph.store import AgidbStore
 

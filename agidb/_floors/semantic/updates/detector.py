@@ -1,13 +1,13 @@
 """Giving linked pairs their verdicts: at once for one episode, and from the queue for many."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from typing import Any
 
 from agidb._base.instants import LATEST
+from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode import ngrams
 from agidb._encode.judge import JudgeModel
@@ -63,7 +63,7 @@ class UpdateDetector:
                 self._judge([row.seq], LATEST - 1 if is_late else None, cores())
         except Error as error:
             message = f"stored, but not yet judged against earlier statements: {error}"
-            warnings.warn(message, UpkeepWarning, stacklevel=2)
+            warn(message, UpkeepWarning)
 
     def work(self, checkpoint: Callable[[], None], threads: int) -> int:
         """Judge all that is in the queue, and return how many episodes that was."""
@@ -113,7 +113,7 @@ class UpdateDetector:
             if not was_told:
                 with context.write() as transaction:
                     verdicts.note_told_of_missing_judge(transaction)
-                warnings.warn(f"{UNJUDGED}: {error}", UpkeepWarning, stacklevel=2)
+                warn(f"{UNJUDGED}: {error}", UpkeepWarning)
             return self._opinion is not None
         return True
 

@@ -1,17 +1,16 @@
-"""JSON, with the comments and trailing commas that editors allow."""
+"""Editing JSON settings in place, keeping their comments and layout."""
 
 import json
 import re
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from agidb._base.jsonc import load as load
+from agidb._base.jsonc import to_strict
 
 Keys = tuple[str | int, ...]
 
 NAME = "JSON"
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
 _NEXT_COMMA = re.compile(r"(?:\s|//[^\r\n]*|/\*(?s:.*?)\*/)*+,")
 _SPACE = re.compile(r"\s*")
 _REST_OF_LINE = re.compile(r"(?:[ \t]|/\*[^\n]*?\*/)*+(?://[^\r\n]*)?(?=\r?\n)")
@@ -25,16 +24,11 @@ class _Item(NamedTuple):
     end: int
 
 
-def load(text: str) -> Any:
-    plain = _plain(text)
-    return json.loads(plain) if plain.strip() else {}
-
-
 def put(text: str, keys: Keys, value: object) -> str:
     """The container must exist. An index past an array's end appends."""
-    if not _plain(text).strip():
+    if not to_strict(text).strip():
         text = f"{text.rstrip()}\n{{}}\n".lstrip()
-    plain = _plain(text)
+    plain = to_strict(text)
     opening, items, closing = _container(plain, keys[:-1])
     unit = next(iter(re.findall(r"\n([ \t]+)\S", plain[:4096])), "  ")
     if old := _find(items, keys[-1]):
@@ -61,7 +55,7 @@ def put(text: str, keys: Keys, value: object) -> str:
 
 def remove(text: str, keys: Keys) -> str:
     """Comments around it stay."""
-    opening, items, closing = _container(_plain(text), keys[:-1])
+    opening, items, closing = _container(to_strict(text), keys[:-1])
     old = _find(items, keys[-1])
     if old is None:
         return text
@@ -78,20 +72,6 @@ def remove(text: str, keys: Keys) -> str:
     closing -= len(text) - len(kept)
     is_empty = not kept[opening + 1 : closing].strip()
     return kept[: opening + 1] + kept[closing:] if is_empty else kept
-
-
-def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    def blank(hit: re.Match[str]) -> str:
-        unclosed = hit[0].startswith("/*") and not hit[0].endswith("*/", 2)
-        return re.sub(r"[^\n]", " ", hit[0]) if hit[1] and not unclosed else hit[0]
-
-    return pattern.sub(blank, text)
-
-
-@lru_cache(maxsize=1)  # an edit reads one text several times, and Claude Code's has megabytes
-def _plain(text: str) -> str:
-    """Strict JSON of the same length, so that offsets and line numbers hold for both."""
-    return _blanked(_TRAILING_COMMA, _blanked(_COMMENT, text))
 
 
 def _container(plain: str, keys: Keys) -> tuple[int, list[_Item], int]:
