@@ -9,7 +9,7 @@ from agidb.errors import *  # noqa: F403
 __version__ = "0.1.0"
 
 _SUBMODULES = ("aio", "extractors", "hdc", "media", "models", "time")
-_OF_THE_ENGINE = ("Engine", "open")
+_ENGINE_NAMES = ("Engine", "open")
 
 if TYPE_CHECKING:
     from agidb import aio as aio
@@ -24,15 +24,15 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """NumPy, SQLite, the kernel and even the result types load only when they are needed."""
+        """Import a public name on first use, so NumPy, SQLite and the kernel load on demand."""
         if name in _SUBMODULES:
             return importlib.import_module(f"agidb.{name}")
-        if name in _OF_THE_ENGINE:
+        if name in _ENGINE_NAMES:
             return getattr(importlib.import_module("agidb.engine"), name)
         if name == "__all__" or name[0].isupper():
             types = importlib.import_module("agidb.types.exported")
             if name == "__all__":
-                return [*_SUBMODULES, *_OF_THE_ENGINE, *errors.__all__, *types.__all__]
+                return [*_SUBMODULES, *_ENGINE_NAMES, *errors.__all__, *types.__all__]
             if name in types.__all__:
                 return getattr(types, name)
         raise AttributeError(f"module 'agidb' has no attribute {name!r}")

@@ -27,6 +27,17 @@ _STORE_OPTIONS = (
 )
 
 
+def option_group(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Combine options into one decorator. The help lists them in this order."""
+
+    def add_all(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add_all
+
+
 def store_options(command: F) -> F:
     for flag, metavar, help in reversed(_STORE_OPTIONS):
         command = click.option(
@@ -36,7 +47,7 @@ def store_options(command: F) -> F:
 
 
 def json_option(command: F) -> F:
-    """`output.report` obeys it."""
+    """Add --json, which `output.report` obeys."""
     return click.option(
         "--json", is_flag=True, help="Print JSON.", expose_value=False, callback=_remember
     )(command)
@@ -50,7 +61,7 @@ def project_option(command: F) -> F:
 
 
 def plain_options(command: F) -> F:
-    """For a command that has no use for --project, or its own."""
+    """Add the shared options but --project, for a command that needs none or has its own."""
     return store_options(json_option(command))
 
 
@@ -63,7 +74,7 @@ def use_project_at(folder: Path) -> None:
 
 
 def namespaces() -> tuple[str, tuple[str, ...]]:
-    """The one to write, and the others to read."""
+    """Return the namespace to write, and the others to read."""
     named: str | None = given("namespace")
     if not given("project"):
         return "default" if named is None else named, ()
@@ -78,21 +89,15 @@ def project_folder() -> Path:
     return Path(given("project_folder") or os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
 
 
-def origin_options(command: F) -> F:
-    """Where what is written came from."""
-    for option in (
-        click.option("--trace-id", metavar="ID", help="The request that produced it."),
-        click.option("--source", metavar="NAME", help="Where it came from."),
-        click.option(
-            "--session-id", "--session", metavar="ID", help="The conversation it is from."
-        ),
-    ):
-        command = option(command)
-    return command
+origin_options = option_group(
+    click.option("--session-id", "--session", metavar="ID", help="The conversation it is from."),
+    click.option("--source", metavar="NAME", help="Where it came from."),
+    click.option("--trace-id", metavar="ID", help="The request that produced it."),
+)
 
 
 def given(name: str) -> Any:
-    """The value of a shared option, or None."""
+    """Return the value of a shared option, or None."""
     return click.get_current_context().meta.get(f"agidb.{name}")
 
 
@@ -116,7 +121,7 @@ def time_option(flag: str, help: str) -> Callable[[F], F]:
 
 
 def pairs_option(flag: str, help: str) -> Callable[[F], F]:
-    """A repeatable KEY=VALUE or JSON object. The command gets one dict, or None."""
+    """Add a repeatable KEY=VALUE or JSON object. The command gets one dict, or None."""
     return click.option(flag, metavar="KEY=VALUE", multiple=True, help=help, callback=_as_dict)
 
 
@@ -139,7 +144,7 @@ def _as_dict(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> o
 
 
 def _json_or_text(text: str) -> object:
-    """A number counts only if it prints back the same, so version=3.10 stays text."""
+    """Parse JSON, else keep the text. A number must print back the same, so 3.10 stays text."""
     try:
         value = json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
@@ -157,7 +162,7 @@ def media_options(command: F) -> F:
 
 
 def _single_file(_: click.Context, __: click.Parameter, files: tuple[str, ...]) -> str | None:
-    """Click would keep the last, and drop the others without a word."""
+    """Refuse a repeated option, of which click would silently keep the last."""
     if len(files) > 1:
         raise click.BadParameter("it takes one file; run the command once for each.")
     return files[0] if files else None

@@ -1,4 +1,4 @@
-"""Everything that the command prints goes through here, so stored text stays text."""
+"""Printing. All output goes through here, so stored text cannot control the terminal."""
 
 import dataclasses
 import errno
@@ -52,7 +52,7 @@ def say_text(text: str, indent: int) -> None:
 
 
 def say_table(rows: Iterable[Sequence[str]], indent: int = 0) -> None:
-    """Aligned columns, the first of them dim."""
+    """Print aligned columns, the first of them dim."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
@@ -89,7 +89,7 @@ def report_each(results: Sequence[T], show: Callable[[T], None], if_none: str) -
 
 
 def report_line(result: T, show: Callable[[T], None]) -> None:
-    """For a stream, whose JSON is one object a line."""
+    """Print one result of a stream, whose JSON is one object a line."""
     if given("json"):
         _echo(json.dumps(result, default=_plain))
     else:
@@ -97,12 +97,12 @@ def report_line(result: T, show: Callable[[T], None]) -> None:
 
 
 def say_json(result: object) -> None:
-    """In ASCII, which every console carries exactly."""
+    """Print JSON in ASCII, which every console carries exactly."""
     _echo(json.dumps(result, default=_plain, indent=2))
 
 
 def fields_of(record: object) -> dict[str, object]:
-    """A result's fields and its properties, such as `Recall.tier_used`."""
+    """Return a result's fields and its properties, such as `Recall.tier_used`."""
     if not dataclasses.is_dataclass(record):
         raise TypeError(f"{type(record).__name__} has no JSON form")
     names = [field.name for field in dataclasses.fields(record)]
@@ -124,7 +124,7 @@ def can_show(characters: str) -> bool:
 
 
 def tolerate_any_console() -> None:
-    """A character that the console lacks becomes its escape, not an exception."""
+    """Print a character that the console lacks as its escape, instead of raising."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -132,7 +132,7 @@ def tolerate_any_console() -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of (done, total). The bar goes to stderr, and only on a terminal."""
+    """Yield a function of (done, total) that draws a bar on stderr, if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return

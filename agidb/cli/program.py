@@ -73,7 +73,7 @@ class Program(click.Group):
         click.Command.format_options(self, ctx, formatter)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """From the table, so that asking for help imports nothing."""
+        """List the commands from the table, so that asking for help imports nothing."""
         width = max(map(len, self._listed))
         for heading, section in self._sections.items():
             with formatter.section(heading):
@@ -83,7 +83,7 @@ class Program(click.Group):
         formatter.write_text("A call's name in Python works too, as in what-about, between or get.")
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Catches these before click does, which would print for one and exit 1 for the other."""
+        """Catch Ctrl-C and a closed pipe before click, which would print or exit with 1."""
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:

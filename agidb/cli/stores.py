@@ -16,7 +16,7 @@ _MAX_HINTED = 5
 
 
 def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
-    """For writing. The store must exist unless `create=True`."""
+    """Open the store for writing. It must exist unless `create=True`."""
     chosen = {name: given(name) for name in ("encoder", "media", "timezone", "user")}
     chosen["secrets"] = secrets_choice()
     chosen["namespace"], chosen["read_namespaces"] = namespaces()
@@ -29,7 +29,7 @@ def read_store() -> "agidb.Engine":
 
 
 def writable_or_read_store(**overrides: Any) -> "agidb.Engine":
-    """For a command that reads, and notes that in the store if its disk allows."""
+    """Open the store for writing if its disk allows, so that a read can be recorded."""
     with suppress(agidb.StoreError):  # any other fault will stop the reader too
         return open_store(**overrides)
     return open_store(readonly=True, **overrides)
@@ -40,7 +40,7 @@ def without_model(
     opener: Callable[..., "agidb.Engine"] = open_store,
     **overrides: Any,
 ) -> T:
-    """Loads the model only if the work is refused without it, which changes nothing."""
+    """Run `work` with no model, and again with it if that is refused, which changes nothing."""
     if given("encoder") is None:
         with suppress(agidb.EncoderError), opener(encoder="none", **overrides) as db:
             return work(db)
@@ -49,11 +49,11 @@ def without_model(
 
 
 def open_or_create(
-    rehearsal: Callable[["agidb.Engine"], object], media: "agidb.MediaEncoders | None" = None
+    validate: Callable[["agidb.Engine"], object], media: "agidb.MediaEncoders | None" = None
 ) -> "agidb.Engine":
-    """Before a store is created, `rehearsal` tries the write on a scratch one with `media`.
+    """Open the store. Before creating one, `validate` tries the write on a scratch store.
 
-    So refused input leaves no empty store behind. Deleting the new store afterwards would be
+    Refused input thus leaves no empty store behind. Deleting the new store afterwards would be
     unsafe, since another process may have opened it.
     """
     path = store_path()
@@ -62,7 +62,7 @@ def open_or_create(
             warnings.catch_warnings(action="ignore"),  # the real write gives them again
             scratch_store(encoder="lexical", extractor=None, media=media) as scratch,
         ):
-            rehearsal(scratch)
+            validate(scratch)
     return open_store(create=True)
 
 
@@ -78,7 +78,7 @@ def scratch_store(**overrides: Any) -> Iterator["agidb.Engine"]:
 
 
 def blank_encoders() -> "agidb.MediaEncoders":
-    """With these, a scratch store decodes the files and runs no model."""
+    """Return encoders with which a scratch store decodes the files and runs no model."""
     import numpy as np
 
     class Blank:
@@ -91,7 +91,7 @@ def blank_encoders() -> "agidb.MediaEncoders":
 
 
 def store_exists() -> bool:
-    """Also true of whatever else is in its place, so that opening it says what is wrong."""
+    """Say whether anything is at the store's path, so that opening it can say what is wrong."""
     folder = Path(store_path())
     return folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
 
@@ -107,11 +107,11 @@ def check_only(work: Callable[..., object], *arguments: object, **keywords: obje
 
 
 class _AcceptedError(Exception):
-    """Ends a rehearsal."""
+    """Ends `check_only` once the input has passed its checks."""
 
 
 def namespace_hint() -> str:
-    """It is "" if the command has read all that the store holds."""
+    """Name the namespaces that the command did not read, or return "" if there are none."""
     from agidb.integrations.project import namespace_of
 
     with read_store() as db:
@@ -133,7 +133,7 @@ def namespace_hint() -> str:
 
 @contextmanager
 def hint_if_not_found() -> Iterator[None]:
-    """Another namespace's id is simply not found, so the error gets the hint."""
+    """Add `namespace_hint` to a `NotFoundError`, since the id may be another namespace's."""
     try:
         yield
     except agidb.NotFoundError as error:

@@ -96,7 +96,7 @@ def report_record(record: object) -> None:
 
 
 def show_record(record: object) -> None:
-    """Of any floor but the episodic."""
+    """Print a record of any kind but an episode or a fact."""
     match record:
         case Goal():
             show_goal(record)

@@ -40,7 +40,7 @@ class Answer:
 
 
 def answer(chat: Chat, question: Question, context: str) -> Answer | None:
-    """Two calls: one to answer, and one to judge. A question with no reference is not asked."""
+    """Have the model answer, and then judge. A question with no reference is not asked."""
     if question.answer is None:
         return None
     today = f"Today is {question.asked_at:%Y-%m-%d}.\n" if question.asked_at else ""

@@ -30,7 +30,7 @@ def with_dropped_words(text: str, rng: Random) -> str:
 def unanswerable(
     conversations: Sequence[Conversation], rng: Random, count: int = 50
 ) -> dict[str, list[str]]:
-    """For each conversation, up to `count` of the others' questions, recast with its speakers.
+    """Borrow up to `count` of the others' questions for each conversation, with its speakers.
 
     These cues are constructed, not labelled: some will have an answer by accident, so a perfect
     system would not flag them all.
@@ -58,7 +58,7 @@ def unanswerable(
 
 
 def _every_fifth(words: int, rng: Random) -> range:
-    """From a random start, or the first four words of a cue would never be touched."""
+    """Pick every fifth position from a random start, or the first four would never change."""
     return range(rng.randrange(_EVERY), words, _EVERY)
 
 

@@ -18,7 +18,7 @@ _Bounds = tuple[datetime | None, datetime | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Score:
+class DateScore:
     """How many labelled items of one kind came out right."""
 
     right: int
@@ -42,11 +42,11 @@ class Miss:
 class DatesReport:
     """The scores on one file. `docs/dates.md` gives the rules."""
 
-    days: Score
+    days: DateScore
     """Expressions that name one day."""
-    ranges: Score
+    ranges: DateScore
     """Date ranges, closed or open."""
-    no_time: Score
+    no_time: DateScore
     """Texts that name no time; right if nothing is found."""
     misses: tuple[Miss, ...]
 
@@ -67,7 +67,7 @@ class _Case:
 
 
 def evaluate(path: str | PathLike[str]) -> DatesReport:
-    """Score every case in the file at `path`."""
+    """DateScore every case in the file at `path`."""
     totals: Counter[str] = Counter()
     misses = []
     for case in _read(Path(path)):
@@ -83,7 +83,8 @@ def evaluate(path: str | PathLike[str]) -> DatesReport:
                     misses.append(Miss(label.kind, case.text, label.text))
     wrong = Counter(miss.kind for miss in misses)
     days, ranges, no_time = (
-        Score(totals[kind] - wrong[kind], totals[kind]) for kind in ("date", "daterange", "no_time")
+        DateScore(totals[kind] - wrong[kind], totals[kind])
+        for kind in ("date", "daterange", "no_time")
     )
     return DatesReport(days, ranges, no_time, tuple(misses))
 

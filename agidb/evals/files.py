@@ -15,7 +15,7 @@ _MISSHAPEN = (LookupError, ValueError, TypeError, AttributeError, OverflowError,
 
 
 def read_json(path: PathLike) -> Any:
-    """The value in a file of UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    """Read a JSON file of UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
     try:
         return json.loads(Path(path).read_bytes())
     except OSError as error:
@@ -56,7 +56,7 @@ def text(record: dict[str, Any], key: str) -> str:
 
 
 def whole_number(value: object, name: str) -> int:
-    """Also when it is written as 7.0 or "7"."""
+    """Return a whole number, also when it is written as 7.0 or "7"."""
     digits = str(value).strip().removesuffix(".0")
     if not digits.isdecimal():
         raise ValueError(f"{name} is {value!r:.40}, not a whole number")

@@ -1,4 +1,4 @@
-"""Putting every trial to every system, and noting what came back."""
+"""Run every trial on every system, and record what came back."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,16 +41,16 @@ class Outcome:
 def run(
     trials: Sequence[Trial], systems: Sequence[System], depth: Depth, chat: Chat | None = None
 ) -> Iterator[Outcome]:
-    """Outcomes as they come. With `chat`, the data set's own questions are also answered."""
+    """Yield outcomes as they come. With `chat`, the data set's own questions are also answered."""
     for trial in trials:
         for system in systems:
             with system.remember(trial.messages) as memory:
                 memory.search("warm up", 1, None)  # loading a model is no part of a search's time
-                examiner = _Examiner(system, memory, trial, depth, chat)
+                examiner = _TrialRunner(system, memory, trial, depth, chat)
                 yield from map(examiner.ask, trial.probes)
 
 
-class _Examiner:
+class _TrialRunner:
     def __init__(
         self, system: System, memory: Memory, trial: Trial, depth: Depth, chat: Chat | None
     ) -> None:
@@ -82,7 +82,7 @@ class _Examiner:
         )
 
     def _best_sessions(self, probe: Probe, found: Retrieval) -> tuple[str, ...]:
-        """Ranked by their best match, searching deeper until there are enough or no more."""
+        """Rank sessions by their best match, searching deeper until there are enough."""
         k, ids = self._depth.turns, found.ids
         while len(self._sessions_of(ids)) < self._depth.sessions and k < _DEEPEST_SEARCH:
             k = min(4 * k, _DEEPEST_SEARCH)
@@ -93,7 +93,7 @@ class _Examiner:
         return self._sessions_of(ids)[: self._depth.sessions]
 
     def _sessions_of(self, ids: Sequence[str]) -> tuple[str, ...]:
-        """In order of first appearance. A label may cite a message that does not exist."""
+        """Return the messages' sessions in order. A label may cite a message that is missing."""
         return tuple(
             dict.fromkeys(self._messages[id].session for id in ids if id in self._messages)
         )

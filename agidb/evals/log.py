@@ -15,7 +15,7 @@ from agidb.evals.harness import Depth, Outcome
 
 @functools.cache
 def commit() -> str | None:
-    """Of the checkout, with "-dirty" if it has changes, or of an install from a git URL."""
+    """Return the commit of the checkout, with "-dirty" if changed, or of an install from Git."""
     checkout = Path(agidb.__file__).parent.parent
     try:
         # Git would search upwards, and find the project that a virtual environment lies in.

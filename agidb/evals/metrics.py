@@ -47,7 +47,7 @@ def share_found(wanted: Set[str], found: Iterable[str]) -> float:
 
 
 def estimate(values: Sequence[float]) -> Estimate:
-    """A percentile bootstrap, seeded so that the same values give the same interval."""
+    """Estimate a mean by a percentile bootstrap, seeded so that the interval is repeatable."""
     sample = np.array(values, float)
     draws = np.random.default_rng(0).choice(sample, (_RESAMPLES, sample.size))
     low, high = np.percentile(draws.mean(axis=1), [2.5, 97.5])
@@ -59,7 +59,7 @@ def percentile(values: Sequence[float], percent: float) -> float:
 
 
 def calibration(predictions: Sequence[tuple[float, bool]]) -> Calibration:
-    """From pairs of a confidence and whether it was right, in ten bins of equal width."""
+    """Measure calibration from (confidence, was right) pairs, in ten bins of equal width."""
     members: list[list[tuple[float, bool]]] = [[] for _ in range(_BINS)]
     for confidence, right in predictions:
         members[min(int(confidence * _BINS), _BINS - 1)].append((confidence, right))
@@ -73,14 +73,14 @@ def calibration(predictions: Sequence[tuple[float, bool]]) -> Calibration:
 
 
 def word_f1(answer: str, reference: str) -> float:
-    """As in SQuAD: words in common, ignoring case, punctuation and articles."""
+    """Return SQuAD's F1 of the words in common, ignoring case, punctuation and articles."""
     given, wanted = _words(answer), _words(reference)
     common = (given & wanted).total()
     return 2 * common / (given.total() + wanted.total()) if common else 0.0
 
 
 def bleu1(answer: str, reference: str) -> float:
-    """Clipped word precision with the brevity penalty. Answers are too short for longer n-grams."""
+    """Return clipped word precision with the brevity penalty. Answers are too short for n-grams."""
     given, wanted = _words(answer), _words(reference)
     if not given:
         return 0.0

@@ -8,7 +8,7 @@ from agidb.evals.report import Recalled, Report, SystemReport, Trust
 
 
 def table(*rows: Sequence[object]) -> str:
-    """The first column is set left and the others right. Floats get three decimals."""
+    """Format a table, the first column set left and the others right. Floats get three decimals."""
     cells = [[_cell(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
@@ -17,7 +17,7 @@ def table(*rows: Sequence[object]) -> str:
 
 
 def render(report: Report) -> str:
-    """The first system in detail, and then the headline figures of all."""
+    """Format the first system in detail, and then the headline figures of all."""
     commit = f" ({report.commit[:7]}{'-dirty' * ('-' in report.commit)})" if report.commit else ""
     stores = "1 store" if report.memories == 1 else f"{report.memories} stores"
     heading = (

@@ -1,4 +1,4 @@
-"""From outcomes to figures. A figure that a run cannot give is None, never zero."""
+"""Summarise outcomes as figures. A figure that a run cannot give is None, never zero."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -45,7 +45,7 @@ class Trial:
 def separate(
     conversations: Sequence[Conversation], *, noise: bool = False, limit: int | None = None
 ) -> list[Trial]:
-    """A memory for each conversation. `limit` keeps only the data set's first questions."""
+    """Plan a memory for each conversation. `limit` keeps only the data set's first questions."""
     borrowed = unanswerable(conversations, Random(0))
     trials = []
     for conversation in _limited(conversations, limit):
@@ -70,7 +70,7 @@ def together(
     noise: bool = False,
     limit: int | None = None,
 ) -> list[Trial]:
-    """One memory for all, which also holds `among`, unasked. No cue is borrowed: all are here."""
+    """Plan one memory for all, which also holds `among`, unasked. No cue is borrowed."""
     if shared := {each.name for each in conversations} & {each.name for each in among}:
         raise InputError(f"{min(shared)} is in both data sets; mix in a different one")
     asked = [_qualified(conversation) for conversation in conversations]
@@ -102,7 +102,7 @@ def _probes(conversation: Conversation, noise: bool) -> Iterator[Probe]:
 
 
 def _qualified(conversation: Conversation) -> Conversation:
-    """With ids and sessions that no other conversation has."""
+    """Return a copy with ids and sessions that no other conversation has."""
 
     def unique(name: str) -> str:
         return f"{conversation.name}/{name}"

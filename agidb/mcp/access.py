@@ -19,7 +19,7 @@ class Right(Flag):
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """What an engine is opened on. Callers with equal scopes share one."""
+    """The arguments that an engine is opened with. Callers with equal scopes share one."""
 
     path: Path
     namespace: str = "default"
@@ -33,12 +33,12 @@ class Access:
     scope: Scope
     rights: Right = Right.READ | Right.WRITE | Right.UNLEARN
     remote_name: str | None = None
-    """None for the assistant on the same machine."""
+    """The token's name, or None for the assistant on the same machine."""
     is_current: Callable[[], bool] = field(default=lambda: True, compare=False)
     """Whether it still holds. A token may be revoked or expire while its request waits."""
 
     @property
-    def signature(self) -> dict[str, str | None]:
-        """The defaults of a write, so that teammates can tell whose "I" it is."""
+    def attribution(self) -> dict[str, str | None]:
+        """Return a write's default source and speaker, so teammates can tell whose "I" it is."""
         speaker = self.scope.user if self.remote_name else None
         return {"source": self.remote_name, "speaker": speaker}

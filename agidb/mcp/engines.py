@@ -18,7 +18,7 @@ _log = logging.getLogger("agidb.mcp")
 
 
 def open_scope(scope: Scope, **settings: Any) -> "agidb.Engine":
-    """`settings` are further keywords of `agidb.open`. A writer consolidates when idle."""
+    """Open an engine, with further keywords of `agidb.open`. A writer consolidates when idle."""
     return agidb.open(
         scope.path,
         namespace=scope.namespace,
@@ -30,96 +30,96 @@ def open_scope(scope: Scope, **settings: Any) -> "agidb.Engine":
 
 
 @dataclass(slots=True)
-class _Place:
+class _Entry:
     engine: "agidb.Engine | None" = None
     borrowers: int = 0
     stale: bool = False
     folder: object = None
-    """What told its folder from any other when it was opened."""
+    """The folder's device and inode when the engine was opened."""
     opening: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Engines:
-    """Every call blocks. The engine that has been idle longest makes way for a new one."""
+class EnginePool:
+    """Lends open engines, closing the longest idle to make room. Every call blocks."""
 
-    def __init__(self, opener: Opener, most: int = 1) -> None:
-        self._opener, self._most = opener, most
-        self._places: OrderedDict[Scope, _Place] = OrderedDict()
+    def __init__(self, opener: Opener, max_size: int = 1) -> None:
+        self._opener, self._max_size = opener, max_size
+        self._entries: OrderedDict[Scope, _Entry] = OrderedDict()
         self._closing = 0
         self._changed = threading.Condition()
         self._closed = False
 
     @contextmanager
     def borrowed(self, scope: Scope, *, reading: bool = False) -> Iterator["agidb.Engine"]:
-        """It stays open until it is given back. A failure to open is tried again next time.
+        """Lend the scope's engine, which stays open meanwhile. A failed open is retried next time.
 
-        One who is only `reading` waits neither for a place nor for another engine to close, since
+        A caller that is only `reading` waits neither for room nor for another engine to close, as
         either may be waiting for a write lock. So the pool can be over its size for a while.
         """
-        place, closers = self._enter(scope, reading)
+        entry, closers = self._enter(scope, reading)
         try:
             for closer in () if reading else closers:
                 closer.join()
-            with place.opening:
-                if place.engine is None:
+            with entry.opening:
+                if entry.engine is None:
                     engine = self._opener(scope)
-                    place.folder, place.engine = _identity(scope.path), engine
-            yield place.engine
+                    entry.folder, entry.engine = _identity(scope.path), engine
+            yield entry.engine
         except (agidb.StoreError, agidb.EncoderError):
-            place.stale = True  # the store may have been reindexed under it
+            entry.stale = True  # the store may have been reindexed under it
             raise
         finally:
             with self._changed:
-                place.borrowers -= 1
+                entry.borrowers -= 1
                 self._changed.notify_all()
 
-    def close(self, patience_s: float | None = None) -> bool:
-        """Waits for running calls. False if one outlasted the patience, and so is still open."""
+    def close(self, timeout_s: float | None = None) -> bool:
+        """Close the engines once their calls end. Return False if one outlasted the timeout."""
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-            places = list(self._places.values())
+            entries = list(self._entries.values())
             finished = self._changed.wait_for(
-                lambda: not self._closing and not any(one.borrowers for one in places), patience_s
+                lambda: not self._closing and not any(one.borrowers for one in entries), timeout_s
             )
-            idle = [place.engine for place in places if not place.borrowers]
+            idle = [entry.engine for entry in entries if not entry.borrowers]
         for engine in idle:
             _close(engine)
         return finished
 
-    def _enter(self, scope: Scope, reading: bool) -> tuple[_Place, list[threading.Thread]]:
-        """Also returns the threads that are closing engines to make way."""
+    def _enter(self, scope: Scope, reading: bool) -> tuple[_Entry, list[threading.Thread]]:
+        """Reserve the scope's entry. Return it, and the threads closing engines to make room."""
         closers: list[threading.Thread] = []
         with self._changed:
             while not self._closed:
-                place = self._places.get(scope)
-                if place and place.engine and place.folder != _identity(scope.path):
-                    place.stale = True  # else writes would go to files that have lost their name
-                if place and place.stale and (reading or not place.borrowers):
+                entry = self._entries.get(scope)
+                if entry and entry.engine and entry.folder != _identity(scope.path):
+                    entry.stale = True  # else writes would go to files that have lost their name
+                if entry and entry.stale and (reading or not entry.borrowers):
                     closers.append(self._evict(scope))
                     continue
-                others = [one for one in self._places if one != scope]
-                idle = next((one for one in others if not self._places[one].borrowers), None)
-                if idle and len(others) >= self._most:
+                others = [one for one in self._entries if one != scope]
+                idle = next((one for one in others if not self._entries[one].borrowers), None)
+                if idle and len(others) >= self._max_size:
                     closers.append(self._evict(idle))
-                elif not reading and (place.stale if place else len(others) >= self._most):
+                elif not reading and (entry.stale if entry else len(others) >= self._max_size):
                     self._changed.wait()
                 else:
-                    place = self._places.setdefault(scope, _Place())
-                    self._places.move_to_end(scope)
-                    place.borrowers += 1
-                    return place, closers
+                    entry = self._entries.setdefault(scope, _Entry())
+                    self._entries.move_to_end(scope)
+                    entry.borrowers += 1
+                    return entry, closers
         raise agidb.StoreError("the server is shutting down; try again when it is back")
 
     def _evict(self, scope: Scope) -> threading.Thread:
-        """The thread closes its engine, once the last borrower has given it back."""
-        place = self._places[scope]
+        """Remove an entry, and start a thread that closes its engine after the last borrower."""
+        entry = self._entries[scope]
 
         def close_when_idle() -> None:
             try:
                 with self._changed:
-                    self._changed.wait_for(lambda: not place.borrowers)
-                _close(place.engine)
+                    self._changed.wait_for(lambda: not entry.borrowers)
+                _close(entry.engine)
             finally:
                 with self._changed:
                     self._closing -= 1
@@ -127,7 +127,7 @@ class Engines:
 
         closer = threading.Thread(target=close_when_idle, name="agidb-closing", daemon=True)
         closer.start()
-        del self._places[scope]
+        del self._entries[scope]
         self._closing += 1
         self._changed.notify_all()
         return closer
@@ -142,7 +142,7 @@ def _identity(folder: Path) -> object:
 
 
 def _close(engine: "agidb.Engine | None") -> None:
-    """Its trouble is not that of the caller who happens to need its place."""
+    """Close an engine, and only log a failure: it is not the fault of whoever needs the room."""
     try:
         if engine:
             engine.close()

@@ -82,7 +82,7 @@ def optional_time(moment: datetime | None) -> str | None:
 
 
 def files(media: Iterable[agidb.Media]) -> list[File]:
-    """One that was given as bytes has no path."""
+    """Convert media to entries. One that was given as bytes has no path."""
     return [
         File(kind=one.kind, path=one.path) if one.path else File(kind=one.kind) for one in media
     ]

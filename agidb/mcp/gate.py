@@ -27,21 +27,21 @@ _log = logging.getLogger("agidb.mcp")
 @dataclass(frozen=True, slots=True)
 class Limits:
     requests_per_minute: int = 6000
-    """For each token."""
+    """The limit for each token."""
     request_bytes: int = 4 << 20
     request_seconds: float = 30
-    """For a request's headers to arrive, and again for its body."""
+    """The time for a request's headers to arrive, and again for its body."""
     open_engines: int = 64
 
 
 def access_of(request: Request) -> Access:
-    """A request that did not come through the gate has none, and so fails."""
+    """Return the access that the gate granted. A request that bypassed it raises."""
     access: Access = request.scope[_ACCESS]
     return access
 
 
 class Gate:
-    """A host that is given without a port is allowed on any."""
+    """ASGI middleware that admits or refuses a request. A host with no port is allowed on any."""
 
     def __init__(
         self,
@@ -121,7 +121,7 @@ class Gate:
 
 
 class _RefusedError(Exception):
-    """Its response is a JSON-RPC error, whose message clients show."""
+    """A refusal. Its response is a JSON-RPC error, whose message clients show."""
 
     def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
         body = {"jsonrpc": "2.0", "id": None, "error": {"code": _REFUSED, "message": message}}
@@ -136,7 +136,7 @@ class RateLimit:
         self._buckets: dict[str, tuple[float, float]] = {}
 
     def wait_s(self, caller: str) -> float:
-        """0 if the request may go ahead, and it is then counted. Else how long until one may."""
+        """Count the request and return 0 if it may go ahead, or else the seconds until one may."""
         now = self._clock()
         level, then = self._buckets.get(caller, (self._size, now))
         level = min(self._size, level + (now - then) * self._per_second)

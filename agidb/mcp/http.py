@@ -19,12 +19,12 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 
 import agidb
 from agidb.mcp.access import Scope
-from agidb.mcp.engines import Engines, open_scope
+from agidb.mcp.engines import EnginePool, open_scope
 from agidb.mcp.gate import Gate, Limits, access_of
 from agidb.mcp.server import build_server
 from agidb.mcp.tokens import Tokens
 
-_CLOSING_PATIENCE_S = 10
+_CLOSE_TIMEOUT_S = 10
 _KEEP_ALIVE_S = 75  # longer than clients and proxies keep theirs, so no request meets a closing one
 
 
@@ -37,12 +37,12 @@ def team_app(
     encoder: str = "minilm",
     **settings: Any,
 ) -> Starlette:
-    """An ASGI application with `/mcp` and `/health`.
+    """Return an ASGI application with `/mcp` and `/health`.
 
     `encoder` is that of new stores, and loads now. `settings` are keywords of `agidb.open`.
     """
     limits = limits or Limits()
-    engines = Engines(_Tenants(encoder, settings).open, limits.open_engines)
+    engines = EnginePool(_Tenants(encoder, settings).open, limits.open_engines)
     transport = StreamableHTTPSessionManager(
         build_server(engines, lambda call: access_of(call.request)),  # type: ignore[arg-type]
         stateless=True,
@@ -52,7 +52,7 @@ def team_app(
     gate = Gate(StreamableHTTPASGIApp(transport), tokens, limits, hosts, origins)
 
     async def health(_: object) -> Response:
-        """It needs no token and takes any Host, for probes, so it tells nothing but this."""
+        """Report only ok or failing, since a probe needs no token and may send any Host."""
         try:
             await anyio.to_thread.run_sync(tokens.all)
         except agidb.StoreError:
@@ -65,7 +65,7 @@ def team_app(
             async with transport.run():
                 yield
         finally:
-            await anyio.to_thread.run_sync(engines.close, _CLOSING_PATIENCE_S)
+            await anyio.to_thread.run_sync(engines.close, _CLOSE_TIMEOUT_S)
 
     routes = [Route("/mcp", gate), Route("/mcp/", gate), Route("/health", health)]
     app = Starlette(routes=routes, lifespan=lifespan)
@@ -74,7 +74,7 @@ def team_app(
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Apart from `run`, so that the caller learns the port, or that it is taken, at once."""
+    """Bind a socket before serving, so the caller learns the port, or that it is taken."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address, family=family, backlog=1024)
@@ -87,7 +87,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def runner(app: Starlette) -> uvicorn.Server:
-    """Its `run([listener])` serves until a signal, and then lets running calls finish."""
+    """Return a server whose `run([listener])` ends at a signal, after running calls finish."""
     config = uvicorn.Config(
         app,
         lifespan="on",
@@ -97,13 +97,13 @@ def runner(app: Starlette) -> uvicorn.Server:
         access_log=False,
         server_header=False,
         timeout_keep_alive=_KEEP_ALIVE_S,
-        timeout_graceful_shutdown=_CLOSING_PATIENCE_S,
+        timeout_graceful_shutdown=_CLOSE_TIMEOUT_S,
     )
     return uvicorn.Server(config)
 
 
 class _Tenants:
-    """Opens their stores, with one copy of the encoder's model for all that use it."""
+    """Opens the tenants' stores, with one copy of the encoder's model for all that use it."""
 
     def __init__(self, encoder: str, settings: dict[str, Any]) -> None:
         self._settings = settings

@@ -1,4 +1,4 @@
-"""The one door between a request and a store.
+"""The MCP server that both transports share: it lists tools, and checks and runs each call.
 
 A transport says who is calling. Here their rights choose the tools, and their scope the engine.
 A tool sees that engine and its checked arguments, and nothing else.
@@ -19,8 +19,8 @@ from mcp.server.lowlevel import Server
 import agidb
 from agidb._base.masking import tallied
 from agidb.mcp.access import Access
-from agidb.mcp.engines import Engines
-from agidb.mcp.replies import as_text, counted, fitted
+from agidb.mcp.engines import EnginePool
+from agidb.mcp.replies import as_text, counted, fit_to_budget
 from agidb.mcp.tool import Tool, nearest
 from agidb.mcp.tools import TOOLS
 from agidb.types.prompt import quoted
@@ -47,11 +47,11 @@ _log = logging.getLogger("agidb.mcp")
 
 
 def build_server(
-    engines: Engines,
+    engines: EnginePool,
     access_of: Callable[[Request], Access],
     on_listing: Callable[[], None] = lambda: None,
 ) -> Server[Any]:
-    """Only a call of a tool touches a store, and that on a worker thread."""
+    """Build the server. Only a tool call touches a store, and that on a worker thread."""
     limiters: dict[tuple[Path, bool], anyio.CapacityLimiter] = defaultdict(
         lambda: anyio.CapacityLimiter(_CALLS_AT_ONCE)
     )
@@ -89,12 +89,12 @@ def offered(access: Access) -> dict[str, Tool]:
 
 
 def answer(
-    engines: Engines, access: Access, name: str, arguments: Mapping[str, Any]
+    engines: EnginePool, access: Access, name: str, arguments: Mapping[str, Any]
 ) -> types.CallToolResult:
-    """A failure is a result too, so that the model reads it."""
+    """Run a tool call. A failure is returned as a result too, so that the model reads it."""
     try:
         tool = _permitted(access, name)
-        keywords, budget = tool.checked(arguments, access.signature)
+        keywords, budget = tool.checked(arguments, access.attribution)
         with engines.borrowed(access.scope, reading=tool.read_only) as db:
             if not access.is_current():
                 raise agidb.InputError(
@@ -106,9 +106,9 @@ def answer(
                 whole["summary"] += (
                     f" {counted(masked.count, 'credential')} masked, and not stored."
                 )
-            reply = fitted(whole, budget)
+            reply = fit_to_budget(whole, budget)
     except Exception as error:
-        text = _explained(error, access, name)
+        text = _error_text(error, access, name)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
     text = as_text(reply)
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=reply)
@@ -127,8 +127,8 @@ def _permitted(access: Access, name: str) -> Tool:
     )
 
 
-def _explained(error: Exception, access: Access, name: str) -> str:
-    """The server's own troubles name its files, which a remote caller is not told."""
+def _error_text(error: Exception, access: Access, name: str) -> str:
+    """Word an error for the model. A remote caller is not told the server's file names."""
     if isinstance(error, agidb.StoreError | agidb.EncoderError | OSError):
         _log.error("%s failed: %s", name, error)
         cause = "the server's log says why" if access.remote_name else _one_line(error)
@@ -146,7 +146,7 @@ def _explained(error: Exception, access: Access, name: str) -> str:
 
 
 def _one_line(error: Exception) -> str:
-    """A long one keeps its end too, where the remedy is."""
+    """Put an error on one line. A long one keeps its end too, where the remedy is."""
     message, half = re.sub(r"\s+", " ", str(error)), _MAX_ERROR_CHARACTERS // 2
     short = message if len(message) <= 2 * half else f"{message[:half]}…{message[-half:]}"
     return short.encode(errors="backslashreplace").decode()

@@ -13,18 +13,18 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 
 from agidb.mcp.access import Access
-from agidb.mcp.engines import Engines, open_scope
+from agidb.mcp.engines import EnginePool, open_scope
 from agidb.mcp.server import build_server
 
-_ANSWERING_PATIENCE_S = 5.0
-_CLOSING_PATIENCE_S = 1.5  # clients commonly wait two seconds, and then kill
+_ANSWER_TIMEOUT_S = 5.0
+_CLOSE_TIMEOUT_S = 1.5  # clients commonly wait two seconds, and then kill
 
 _log = logging.getLogger("agidb.mcp")
 
 
 def serve(access: Access, **settings: Any) -> None:
-    """Until the input ends. `settings` are further keywords of `agidb.open`."""
-    engines = Engines(partial(open_scope, **settings))
+    """Serve until the input ends. `settings` are further keywords of `agidb.open`."""
+    engines = EnginePool(partial(open_scope, **settings))
 
     def open_early() -> None:
         try:
@@ -45,13 +45,13 @@ def serve(access: Access, **settings: Any) -> None:
     except* ConnectionError:
         pass  # the assistant was killed, which is one more way to hang up
     finally:
-        if not engines.close(_CLOSING_PATIENCE_S):
+        if not engines.close(_CLOSE_TIMEOUT_S):
             os._exit(0)  # a download or a long call cannot be stopped, and commits are atomic
 
 
 @asynccontextmanager
 async def _answered_before_the_end(requests: Any, responses: Any) -> AsyncIterator[tuple[Any, Any]]:
-    """Holds back the end of the input, at which the SDK would drop the calls that it has read."""
+    """Hold back the end of the input, at which the SDK would drop the calls that it has read."""
     to_server, incoming = anyio.create_memory_object_stream[Any]()
     outgoing, from_server = anyio.create_memory_object_stream[Any]()
     unanswered: set[object] = set()
@@ -65,7 +65,7 @@ async def _answered_before_the_end(requests: Any, responses: Any) -> AsyncIterat
                     case types.JSONRPCNotification(params={"requestId": str(id) | int(id)}):
                         unanswered.discard(id)  # cancelled
                 await to_server.send(one)
-            with anyio.move_on_after(_ANSWERING_PATIENCE_S):
+            with anyio.move_on_after(_ANSWER_TIMEOUT_S):
                 while unanswered:
                     await anyio.sleep(0.01)
 

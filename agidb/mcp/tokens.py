@@ -19,7 +19,7 @@ from agidb._base.atomic_write import patiently, replace_file
 from agidb.mcp.access import Access, Right, Scope
 
 _FORMAT = 1
-_PATIENCE_S = 30
+_LOCK_TIMEOUT_S = 30
 _MAX_READ_NAMESPACES, _MAX_LABEL_CHARACTERS = 63, 200
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 # Lower case only, so that two tenants never share a folder on a disk that ignores case.
@@ -34,7 +34,7 @@ class Token:
     name: str
     tenant: str
     namespace: str
-    """The one that it writes, unless it is `read_only`. It reads this one too."""
+    """The namespace that it reads and, unless it is `read_only`, writes."""
     read_namespaces: tuple[str, ...]
     user: str | None
     read_only: bool
@@ -43,7 +43,7 @@ class Token:
     expires_at: datetime | None
 
     def __post_init__(self) -> None:
-        """Also run on what the file holds, which somebody may have edited."""
+        """Validate the fields, also of a token read from the file, which may have been edited."""
         if not _TENANT.fullmatch(self.tenant):
             raise InputError(
                 f"{self.tenant!r:.80} cannot name a tenant's folder on every system; use up to 63 "
@@ -62,7 +62,7 @@ class Token:
 
 
 class Tokens:
-    """Those under a root folder. Any number of processes may read and edit them at once."""
+    """The tokens under a root folder. Any number of processes may read and edit them at once."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Tokens:
         may_unlearn: bool = False,
         lifetime: timedelta | None = None,
     ) -> tuple[str, Token]:
-        """Returns the secret, which cannot be had again. It writes to `name` by default."""
+        """Create a token, and return its secret, just once. It writes to `name` by default."""
         own, now = name if namespace is None else namespace, self._clock().replace(microsecond=0)
         if isinstance(read_namespaces, str):
             raise InputError("read_namespaces must be a list of names")
@@ -109,11 +109,11 @@ class Tokens:
         return secret, token
 
     def all(self) -> list[Token]:
-        """Oldest first, with those that have expired."""
+        """List the tokens, oldest first, including those that have expired."""
         return list(self._read().values())
 
     def revoke(self, which: str) -> Token:
-        """By its id, its name or the secret. A running server starts no more of its calls."""
+        """Revoke a token by id, name or secret. A running server starts no more of its calls."""
         self._named(self._read(), which)  # so that a mistyped root is not created
         with self._editing() as tokens:
             return tokens.pop(self._named(tokens, which))
@@ -126,7 +126,7 @@ class Tokens:
         return token.expires_at is not None and token.expires_at <= self._clock()
 
     def access(self, token: Token) -> Access:
-        """All that a remote caller can reach is decided here, from the token and nothing else."""
+        """Return all that a remote caller can reach, decided from the token and nothing else."""
         store = self.root / "tenants" / f"{token.tenant}.agidb"
         scope = Scope(store, token.namespace, token.read_namespaces, token.user, token.read_only)
         rights = Right.READ if token.read_only else Right.READ | Right.WRITE
@@ -148,7 +148,7 @@ class Tokens:
         return found[0]
 
     def _read(self) -> dict[str, Token]:
-        """The bytes are read every time, as a file's time of change is too coarse to trust."""
+        """Read the file every time, as its time of change is too coarse to trust."""
         try:
             saved = patiently(self.file.read_bytes)
         except FileNotFoundError:
@@ -165,7 +165,7 @@ class Tokens:
     def _editing(self) -> Iterator[dict[str, Token]]:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            with FileLock(self.root / "tokens.lock", timeout=_PATIENCE_S, mode=0o600):
+            with FileLock(self.root / "tokens.lock", timeout=_LOCK_TIMEOUT_S, mode=0o600):
                 tokens = dict(self._read())
                 yield tokens
                 _save(self.file, _encoded(tokens))
@@ -183,7 +183,7 @@ def _check_label(what: str, label: object) -> None:
 
 
 def _hashed(secret: str) -> str:
-    """A secret is 256 random bits, so a quick hash with no salt is enough."""
+    """Hash a secret. It is 256 random bits, so a quick hash with no salt is enough."""
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 

@@ -23,13 +23,13 @@ from agidb.types.prompt import quoted
 
 Budget = Annotated[int, Field(ge=MIN_BUDGET, le=MAX_BUDGET)]
 
-_CHANGING = Right.WRITE | Right.UNLEARN | Right.ERASE
+_WRITE_RIGHTS = Right.WRITE | Right.UNLEARN | Right.ERASE
 _MAX_PROBLEMS = 4
 Schema = dict[str, Any]
 
 
 def about(description: str) -> Any:
-    """Describes a parameter to the model: `Annotated[str, about("...")]`."""
+    """Describe a parameter to the model: `Annotated[str, about("...")]`."""
     return Field(description=description)
 
 
@@ -50,7 +50,7 @@ class Tool:
 
     @property
     def read_only(self) -> bool:
-        return not self.needs & _CHANGING
+        return not self.needs & _WRITE_RIGHTS
 
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -74,9 +74,9 @@ class Tool:
         )
 
     def checked(
-        self, given: Mapping[str, Any], signature: Mapping[str, str | None]
+        self, given: Mapping[str, Any], attribution: Mapping[str, str | None]
     ) -> tuple[dict[str, Any], int]:
-        """The function's keywords and the reply's budget, or an error that says what to mend."""
+        """Validate a call's arguments. Return the function's keywords and the reply's budget."""
         known = self._input_schema["properties"]
         if unknown := next((name for name in given if name not in known), None):
             raise InputError(
@@ -85,7 +85,7 @@ class Tool:
             )
         required = self._input_schema.get("required", ())
         meant = {
-            name: _as_meant(value, known[name].get("type"))
+            name: _coerce(value, known[name].get("type"))
             for name, value in given.items()
             if name in required or value not in (None, "")  # some models fill in every argument
         }
@@ -94,13 +94,13 @@ class Tool:
         except ValidationError as error:
             raise InputError(_problems(error)) from None
         if Right.WRITE in self.needs:
-            keywords |= {name: one for name, one in signature.items() if not keywords.get(name)}
+            keywords |= {name: one for name, one in attribution.items() if not keywords.get(name)}
         budget = keywords.get("token_budget", DEFAULT_BUDGET)
         return {name: keywords[name] for name in self.parameters}, budget
 
     @cached_property
     def _arguments(self) -> type[BaseModel]:
-        """Every tool that reads takes a budget, whether or not its function wants to know."""
+        """Build the model of the arguments. Every tool that reads also takes a budget."""
         fields: dict[str, Any] = {
             name: (one.annotation, ... if one.default is one.empty else one.default)
             for name, one in self.parameters.items()
@@ -122,7 +122,7 @@ def tool(
     idempotent: bool = False,
     if_missing: str | None = None,
 ) -> Callable[[Callable[..., Reply]], Tool]:
-    """It is offered only to callers who have all the rights that it `needs`.
+    """Declare a tool, which is offered only to callers with all the rights that it `needs`.
 
     `if_missing` is the remedy for a `NotFoundError`, where the engine's would name a Python call.
     """
@@ -134,8 +134,8 @@ def nearest(word: str, known: Mapping[str, object]) -> str:
     return f" (did you mean {close[0]}?)" if close else ""
 
 
-def _as_meant(value: object, kind: str | None) -> object:
-    """Models often send a list or an object as JSON text, and one entry in place of a list."""
+def _coerce(value: object, kind: str | None) -> object:
+    """Accept JSON text for a list or an object, and one entry for a list, as models often send."""
     if kind in ("array", "object") and isinstance(value, str):
         with suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(value), list | dict):
@@ -155,7 +155,7 @@ def _problems(error: ValidationError) -> str:
 
 
 def plain_schema(schema: Schema, *, sparse: bool = False) -> Schema:
-    """With no references, titles or unions with null: a value that is null is left out instead.
+    """Cut a JSON Schema down to what every model's API accepts: no references, titles or nulls.
 
     A `sparse` one requires nothing, since replies leave out what is empty or false.
     """

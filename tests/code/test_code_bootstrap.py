@@ -148,7 +148,7 @@ def test_the_commands_for_a_user_with_no_store(repo, tmp_path):
 
 def test_the_tools_are_local_and_answer(db, repo):
     from agidb.mcp.access import Right
-    from agidb.mcp.replies import as_text, fitted
+    from agidb.mcp.replies import as_text, fit_to_budget
     from agidb.mcp.tools import code
 
     db.observe("We decided that levy rounds up.")
@@ -162,7 +162,7 @@ def test_the_tools_are_local_and_answer(db, repo):
     for tool, (arguments, text) in expected.items():
         assert Right.PROJECT in tool.needs
         assert tool.definition.annotations.read_only_hint
-        assert text in as_text(fitted(tool.run(db, *arguments), 2000))
+        assert text in as_text(fit_to_budget(tool.run(db, *arguments), 2000))
 
 
 def test_what_was_erased_or_hooked_is_not_seeded_again(db, repo):

@@ -9,7 +9,7 @@ from mcp_clients import blocking
 from media_samples import saved, tone, toys, wav
 
 from agidb.mcp.access import Access, Scope
-from agidb.mcp.engines import Engines, open_scope
+from agidb.mcp.engines import EnginePool, open_scope
 from agidb.mcp.server import build_server
 
 
@@ -32,7 +32,7 @@ def test_the_command_shows_them(heard):
 
 def test_the_tools_show_them(heard, tmp_path):
     _, id, path = heard
-    files, engines = [{"kind": "audio", "path": path}], Engines(open_scope)
+    files, engines = [{"kind": "audio", "path": path}], EnginePool(open_scope)
     access = Access(Scope(tmp_path / "memory.agidb", readonly=True))
     with blocking(Client(build_server(engines, lambda _: access))) as model:
         assert model.recall(cue="door bell")["matches"][0]["media"] == files

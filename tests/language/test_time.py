@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from agidb._language import times
 from agidb.errors import InputError
-from agidb.evals.dates import Score, evaluate
+from agidb.evals.dates import DateScore, evaluate
 from agidb.time import find_times
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -218,7 +218,11 @@ def test_evaluate_scores_a_file(tmp_path: Path) -> None:
     path = tmp_path / "cases.json"
     path.write_text(json.dumps(cases), encoding="utf-8-sig")
     report = evaluate(path)
-    assert (report.days, report.ranges, report.no_time) == (Score(1, 2), Score(1, 1), Score(1, 1))
+    assert (report.days, report.ranges, report.no_time) == (
+        DateScore(1, 2),
+        DateScore(1, 1),
+        DateScore(1, 1),
+    )
     assert [miss.text for miss in report.misses] == ["tomorrow"]
 
 

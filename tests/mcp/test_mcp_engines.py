@@ -7,7 +7,7 @@ import pytest
 
 import agidb
 from agidb.mcp.access import Scope
-from agidb.mcp.engines import Engines, open_scope
+from agidb.mcp.engines import EnginePool, open_scope
 from agidb.mcp.gate import RateLimit
 
 
@@ -25,7 +25,7 @@ def is_open(db):
 
 
 def test_the_engine_idle_longest_makes_way(scopes):
-    engines, (a, b, c), seen = Engines(open_scope, most=2), scopes, []
+    engines, (a, b, c), seen = EnginePool(open_scope, max_size=2), scopes, []
     for scope in (a, b, a, c):
         with engines.borrowed(scope) as db:
             seen.append(db)
@@ -36,7 +36,7 @@ def test_the_engine_idle_longest_makes_way(scopes):
 
 
 def test_an_engine_is_never_closed_under_a_call(scopes):
-    engines, asked = Engines(open_scope, most=1), threading.Event()
+    engines, asked = EnginePool(open_scope, max_size=1), threading.Event()
 
     def second_caller():
         asked.set()
@@ -51,7 +51,7 @@ def test_an_engine_is_never_closed_under_a_call(scopes):
             assert not second.done()
         assert second.result() is False
     with engines.borrowed(scopes[0]) as first:
-        assert not engines.close(patience_s=0)
+        assert not engines.close(timeout_s=0)
         first.observe("three")
     assert engines.close()
     with pytest.raises(agidb.StoreError, match="shutting down"), engines.borrowed(scopes[0]):
@@ -59,7 +59,7 @@ def test_an_engine_is_never_closed_under_a_call(scopes):
 
 
 def test_an_engine_that_a_reindex_outdated_is_opened_again(scopes, db):
-    engines = Engines(open_scope)
+    engines = EnginePool(open_scope)
     with pytest.raises(agidb.EncoderError), engines.borrowed(scopes[0]) as old:
         raise agidb.EncoderError("open it again")
     with engines.borrowed(scopes[0]) as new:
@@ -68,7 +68,7 @@ def test_an_engine_that_a_reindex_outdated_is_opened_again(scopes, db):
 
 
 def test_a_reader_waits_for_no_call_and_no_closing(scopes, monkeypatch):
-    engines, (a, b, c), may_close = Engines(open_scope, most=1), scopes, threading.Event()
+    engines, (a, b, c), may_close = EnginePool(open_scope, max_size=1), scopes, threading.Event()
     close, in_time = agidb.Engine.close, []
 
     def slowly(db):

@@ -12,7 +12,7 @@ from mcp_clients import blocking
 
 import agidb
 from agidb.mcp.access import Access, Right, Scope
-from agidb.mcp.engines import Engines, open_scope
+from agidb.mcp.engines import EnginePool, open_scope
 from agidb.mcp.server import INSTRUCTIONS, build_server
 from agidb.types.prompt import estimate_tokens
 
@@ -25,7 +25,7 @@ def connect(tmp_path):
 
         def connect(rights=USUAL, **scope):
             access = Access(Scope(tmp_path / "memory.agidb", **scope), rights)
-            engines = Engines(partial(open_scope, encoder="lexical", timezone="UTC"))
+            engines = EnginePool(partial(open_scope, encoder="lexical", timezone="UTC"))
             stack.callback(engines.close)
             return stack.enter_context(blocking(Client(build_server(engines, lambda _: access))))
 

@@ -15,7 +15,7 @@ import agidb
 from agidb.cli import main
 from agidb.cli.program import CALLS
 from agidb.mcp.access import Access, Right, Scope
-from agidb.mcp.engines import Engines, open_scope
+from agidb.mcp.engines import EnginePool, open_scope
 from agidb.mcp.server import build_server
 
 FROZEN = Path(__file__).parents[1] / "frozen"
@@ -109,7 +109,7 @@ def cli(command=main, name="agidb"):
 def mcp():
     with tempfile.TemporaryDirectory() as folder:
         access = Access(Scope(Path(folder)), ~Right(0))
-        with blocking(Client(build_server(Engines(open_scope), lambda _: access))) as model:
+        with blocking(Client(build_server(EnginePool(open_scope), lambda _: access))) as model:
             tools = model.tools()
     for name, tool in tools.items():
         yield name

@@ -155,7 +155,7 @@ def bootstrap(
 
 
 def _choose_namespace(root: Path | None) -> None:
-    """Where assistants use the project's namespace, so must this, or every project would see it."""
+    """Use the project's namespace if assistants do, or every project would see this one."""
     folder = root or Path.cwd()
     if options.given("project") or (options.given("namespace") is None and is_set_up(folder)):
         options.use_project_at(folder)
@@ -163,7 +163,7 @@ def _choose_namespace(root: Path | None) -> None:
 
 @contextmanager
 def _open_for_query(root: Path | None) -> Iterator["agidb.Engine"]:
-    """A question creates no store. Without one, the repository is read afresh each time."""
+    """Open the store, or a scratch one if there is none, since a query creates no store."""
     _choose_namespace(root)
     if stores.store_exists():
         with stores.read_store() as db:

@@ -11,7 +11,7 @@ import click
 import agidb
 from agidb.cli import output
 from agidb.cli.commands import eval_brain
-from agidb.cli.options import F, given, json_option
+from agidb.cli.options import given, json_option, option_group
 from agidb.evals import cognitive as cognitive_eval
 from agidb.evals import dates as date_eval
 from agidb.evals import extraction as extraction_eval
@@ -33,7 +33,7 @@ _encoder_option = click.option(
     help="The stores' encoder. Default: minilm.",
 )
 
-_RECALL_OPTIONS = (
+_recall_options = option_group(
     click.argument("path", type=_PATH),
     _encoder_option,
     click.option("--rerank", is_flag=True, help="Re-rank with the local cross-encoder."),
@@ -56,12 +56,6 @@ _RECALL_OPTIONS = (
     click.option("--answer-model", metavar="NAME", help="The endpoint's model."),
     json_option,
 )
-
-
-def _recall_options(command: F) -> F:
-    for option in reversed(_RECALL_OPTIONS):
-        command = option(command)
-    return command
 
 
 @click.group("eval")

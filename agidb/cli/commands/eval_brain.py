@@ -11,7 +11,7 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import F, given, json_option, shared_options
+from agidb.cli.options import given, json_option, option_group, shared_options
 from agidb.cli.stores import open_store
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 ABOVE_ZERO = click.FloatRange(0, min_open=True)
 
-_STUDY_OPTIONS = (
+study_options = option_group(
     click.option(
         "--brain",
         metavar="FILE",
@@ -57,12 +57,6 @@ _STUDY_OPTIONS = (
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def study_options(command: F) -> F:
-    for option in reversed(_STUDY_OPTIONS):
-        command = option(command)
-    return command
-
-
 @dataclass(frozen=True, slots=True)
 class StudyOptions:
     stimulus: str | None
@@ -87,7 +81,7 @@ class StudyOptions:
             raise click.UsageError("--keep needs a name that ends in .npz.")
 
     def check_outputs(self, inputs: Sequence[Path | None] = (), plot: Path | None = None) -> None:
-        """Before the long work, so that it is not lost and overwrites no data."""
+        """Check the output paths first, so that no long work is lost and no data overwritten."""
         named = (self.stimulus, self.labels, self.times, *self.brain)
         read = [*inputs, *(source_of(text).path for text in named if text is not None)]
         taken = {path.resolve() for path in read if path}
@@ -103,7 +97,7 @@ class StudyOptions:
     @contextmanager
     def study(self) -> Iterator["Study"]:
         from agidb.evals.brain.responses import Timing
-        from agidb.evals.brain.stimulus_reader import Perceiver
+        from agidb.evals.brain.stimulus_reader import StimulusReader
         from agidb.evals.brain.study import Study
 
         stimulus, labels, times = (
@@ -114,9 +108,9 @@ class StudyOptions:
         if self.interval is not None:
             timing = Timing(self.interval, self.measured is not False, self.lag, times, self.trim)
         with output.progress_bar("samples") as advance:
-            perceiver = Perceiver(self._encoders, advance)
+            reader = StimulusReader(self._encoders, advance)
             brain = [source_of(text) for text in self.brain]
-            yield Study(perceiver, stimulus, brain, labels, timing, self.keep)
+            yield Study(reader, stimulus, brain, labels, timing, self.keep)
 
     def _encoders(self) -> "agidb.MediaEncoders":
         return agidb.media.encoders(self.media, model_dir=self.model_dir)
@@ -129,7 +123,7 @@ def source_of(text: str) -> "Source":
 
 
 def refuse_given(names: Sequence[str], why: str) -> None:
-    """An option that would have no effect is an error, not a silent surprise."""
+    """Refuse any of these options that was typed, since it would have no effect."""
     context = click.get_current_context()
     for one in context.command.params:
         typed = (

@@ -106,7 +106,7 @@ def show_timeline(
 
 
 def _without_moot_denials(facts: Sequence[Fact], ontology: Ontology) -> list[Fact]:
-    """Where there is one value at a time, "not at the bank" adds nothing to a newer employer."""
+    """Drop denials that add nothing, as "not at the bank" does beside a newer employer."""
     newest = {  # the facts are in order of time
         fact.predicate: fact.valid_from for fact in facts if not fact.negated and not fact.known_to
     }

@@ -8,20 +8,17 @@ import click
 import agidb
 from agidb import Goal, GoalState
 from agidb.cli import output, views
-from agidb.cli.options import F, origin_options, shared_options, time_option
+from agidb.cli.options import option_group, origin_options, shared_options, time_option
 from agidb.cli.stores import open_or_create, open_store, read_store
 
 _STATES = click.Choice([state.value for state in GoalState], case_sensitive=False)
 
 
-def _goal_options(command: F) -> F:
-    for option in (
-        time_option("--deadline", "When it is due."),
-        click.option("--criteria", multiple=True, metavar="TEXT", help="Done when. Repeatable."),
-        click.option("--parent", metavar="ID", help="The goal that it is part of."),
-    ):
-        command = option(command)
-    return command
+_goal_options = option_group(
+    click.option("--parent", metavar="ID", help="The goal that it is part of."),
+    click.option("--criteria", multiple=True, metavar="TEXT", help="Done when. Repeatable."),
+    time_option("--deadline", "When it is due."),
+)
 
 
 @click.group(invoke_without_command=True)
@@ -52,10 +49,10 @@ def list_(state: str | None, known_at: str | None) -> None:
 def set_(description: str, **keywords: Any) -> None:
     """Set a goal, and print it with its id."""
 
-    def rehearsal(scratch: "agidb.Engine") -> None:
+    def validate(scratch: "agidb.Engine") -> None:
         scratch.set_goal(description, **keywords)
 
-    with open_or_create(rehearsal) as db:
+    with open_or_create(validate) as db:
         views.report_record(db.get(db.set_goal(description, **keywords)))
 
 

@@ -18,7 +18,7 @@ _TIME_LIMITS_S = {"start": 5, "prompt": 10, "capture": 10, "commit": 10}
 _STORE_SETTINGS = ("namespace", "encoder", "timezone", "user")
 
 
-class _Forgiving(click.Command):
+class _NeverFailingCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = next((word for word in args if word in _TIME_LIMITS_S), failures.UNNAMED)
         try:
@@ -28,7 +28,7 @@ class _Forgiving(click.Command):
             ctx.exit(0)
 
 
-@click.command(cls=_Forgiving)
+@click.command(cls=_NeverFailingCommand)
 @click.argument("name", type=click.Choice(list(_TIME_LIMITS_S)))
 @click.option("--commit", metavar="REVISION", help="The commit to store. Default: HEAD.")
 @click.option("--wait", is_flag=True, help="Store in this process, and not in the background.")
@@ -60,7 +60,7 @@ def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
 
 
 def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
-    """True if it did its work here, which shows that an earlier failure is over."""
+    """Run the hook. Return True if it did its work here, which clears an earlier failure."""
     if given("project") and given("namespace") is not None:  # alone, it is a hook's default
         raise agidb.InputError("--project chooses the namespace; drop it or --namespace")
     event = _event(name, commit)
@@ -73,7 +73,9 @@ def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
     memory = Memory.of(folder, store_path(), **settings)
     if name in ("start", "prompt"):
         running.be_brief()
-        _tell(name, (briefing.at_start if name == "start" else briefing.on_prompt)(memory, event))
+        _print_context(
+            name, (briefing.at_start if name == "start" else briefing.on_prompt)(memory, event)
+        )
         return True
     if not wait:
         passed = {**settings, "db": memory.store, "commit": event.text("commit")}
@@ -103,8 +105,8 @@ def _store(name: str, memory: Memory, event: Event) -> bool:
     return True
 
 
-def _tell(name: str, context: str) -> None:
-    """In UTF-8, which is what Claude Code reads whatever the console's code page."""
+def _print_context(name: str, context: str) -> None:
+    """Print the context in UTF-8, which Claude Code reads whatever the console's code page."""
     if context and given("json"):
         event = "SessionStart" if name == "start" else "UserPromptSubmit"
         specific = {"hookEventName": event, "additionalContext": context}

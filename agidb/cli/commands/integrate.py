@@ -50,7 +50,7 @@ def _target_options(command: F) -> F:
     return _clients(project(file(plain_options(command))))
 
 
-def _wish_options(command: F) -> F:
+def _install_options(command: F) -> F:
     no_hooks = _flag("--no-hooks", "Add no hooks, so that nothing is captured.")
     recall = _flag("--recall", "Also recall confident matches beside each prompt.")
     absolute = _flag("--absolute", "Write this installation's path in a project's files.")
@@ -63,7 +63,7 @@ def integrate() -> None:
 
 
 @integrate.command()
-@_wish_options
+@_install_options
 @_target_options
 def install(
     clients: tuple[str, ...], project: bool, file: Path | None, dry_run: bool, **flags: bool
@@ -74,7 +74,7 @@ def install(
         targets = [one for one in targets if one.client.is_present(one.project)]
     if not targets:
         raise click.ClickException("no client was found; name one, as `agidb integrate -h` lists")
-    wishes = _wishes(any(one.project for one in targets), update=True, **flags)
+    wishes = _install_settings(any(one.project for one in targets), update=True, **flags)
     outcomes = [
         _outcome(one.client.name, partial(installing.install, target=one, wishes=wishes), dry_run)
         for one in targets
@@ -141,7 +141,7 @@ def test(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
 
 @click.command()
 @_clients
-@_wish_options
+@_install_options
 @_flag("--undo", "Take it all out again. Memories stay.")
 @plain_options
 def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> None:
@@ -156,7 +156,7 @@ def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> 
     if undo:
         _report([_outcome(str(root), partial(projects.take_down, root=root), dry_run)], dry_run)
         return
-    wishes = _wishes(True, update=False, **flags)
+    wishes = _install_settings(True, update=False, **flags)
     work = partial(projects.set_up, root=root, named=named, wishes=wishes)
     outcome = _outcome(str(root), work, dry_run)
     # Naming the project also switches on a Git hook that other repositories share.
@@ -171,7 +171,7 @@ def _scopes(project: bool, file: Path | None) -> list[bool]:
 
 
 def _targets(names: Sequence[str], scopes: list[bool], file: Path | None) -> list[Target]:
-    """A client that is named, and lacks the scope that is asked for, is refused later."""
+    """List the settings files to act on. A named client that lacks the scope is refused later."""
     if file and len(names) != 1:
         raise click.UsageError("--file needs one client, whose format it has.")
     root = projects.root_of(Path.cwd()) if any(scopes) else None
@@ -186,7 +186,9 @@ def _targets(names: Sequence[str], scopes: list[bool], file: Path | None) -> lis
     ]
 
 
-def _wishes(in_project: bool, update: bool, no_hooks: bool, recall: bool, absolute: bool) -> Wishes:
+def _install_settings(
+    in_project: bool, update: bool, no_hooks: bool, recall: bool, absolute: bool
+) -> Wishes:
     if no_hooks and recall:
         raise click.UsageError("--recall is a hook, so it cannot go with --no-hooks.")
     store = store_path()
@@ -213,7 +215,7 @@ def _wishes(in_project: bool, update: bool, no_hooks: bool, recall: bool, absolu
 
 
 def _outcome(name: str, work: Callable[[Plan], None], dry_run: bool) -> Outcome:
-    """One client's failure does not stop the others."""
+    """Run one client's changes, and catch its failure so that the others go on."""
     plan = Plan()
     try:
         work(plan)

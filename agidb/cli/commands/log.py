@@ -13,7 +13,7 @@ from agidb import AttentionTrace, Episode, Fact
 from agidb._base.instants import named_period
 from agidb.cli import output, views
 from agidb.cli.commands.recall import show_trace
-from agidb.cli.options import F, pairs_option, shared_options, time_option
+from agidb.cli.options import option_group, pairs_option, shared_options, time_option
 from agidb.cli.output import dim, say
 from agidb.cli.stores import hint_if_not_found, read_store
 
@@ -25,15 +25,12 @@ _PAUSE_S = 0.2
 _PAGE = 500
 
 
-def _filter_options(command: F) -> F:
-    for option in (
-        pairs_option("--where", "Only episodes with this metadata. Repeatable."),
-        click.option("--source", metavar="NAME", help="Only this source."),
-        click.option("--speaker", metavar="NAME", help="Only this speaker."),
-        click.option("--session-id", "--session", metavar="ID", help="Only this conversation."),
-    ):
-        command = option(command)
-    return command
+_filter_options = option_group(
+    click.option("--session-id", "--session", metavar="ID", help="Only this conversation."),
+    click.option("--speaker", metavar="NAME", help="Only this speaker."),
+    click.option("--source", metavar="NAME", help="Only this source."),
+    pairs_option("--where", "Only episodes with this metadata. Repeatable."),
+)
 
 
 @click.command()

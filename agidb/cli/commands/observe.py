@@ -10,9 +10,9 @@ import agidb
 from agidb._base.text_files import decoded
 from agidb.cli import output, views
 from agidb.cli.options import (
-    F,
     has_media,
     media_options,
+    option_group,
     origin_options,
     pairs_option,
     shared_options,
@@ -23,27 +23,24 @@ from agidb.cli.stores import blank_encoders, open_or_create, open_store
 _MAX_STDIN_BYTES = 4 << 20  # more than any episode may hold, so an endless pipe is refused
 
 
-def _content_options(command: F) -> F:
-    for option in (
-        click.option(
-            "--facts",
-            "facts_json",
-            metavar="JSON",
-            help="Facts as a JSON list, for those with `negated`, `valid_from` or `valid_to`.",
-        ),
-        click.option(
-            "--fact",
-            "triples",
-            nargs=3,
-            multiple=True,
-            metavar="SUBJECT PREDICATE OBJECT",
-            help="A fact that it states, in place of the extractor's. Repeatable.",
-        ),
-        pairs_option("--metadata", "Metadata, or a JSON object of it. Repeatable."),
-        time_option("--at", "When it was said, in ISO 8601. Default: now."),
-    ):
-        command = option(command)
-    return command
+_content_options = option_group(
+    time_option("--at", "When it was said, in ISO 8601. Default: now."),
+    pairs_option("--metadata", "Metadata, or a JSON object of it. Repeatable."),
+    click.option(
+        "--fact",
+        "triples",
+        nargs=3,
+        multiple=True,
+        metavar="SUBJECT PREDICATE OBJECT",
+        help="A fact that it states, in place of the extractor's. Repeatable.",
+    ),
+    click.option(
+        "--facts",
+        "facts_json",
+        metavar="JSON",
+        help="Facts as a JSON list, for those with `negated`, `valid_from` or `valid_to`.",
+    ),
+)
 
 
 @click.command()
@@ -114,7 +111,7 @@ def _text_or_stdin(text: str | None) -> str:
 
 
 def _read_stdin() -> str:
-    """As UTF-8 whatever the locale, and without the line end that `echo` adds."""
+    """Read standard input as UTF-8 whatever the locale, less the line end that `echo` adds."""
     data = sys.stdin.buffer.read(_MAX_STDIN_BYTES + 1)
     if len(data) > _MAX_STDIN_BYTES:
         raise click.ClickException("standard input is over the limit of 1 MiB; split it")

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import click
 
 from agidb.cli import output
-from agidb.cli.commands.token import open_tokens, read_option, team_options, without
+from agidb.cli.commands.token import hide_options, open_tokens, read_option, team_options
 from agidb.cli.options import given, namespaces, secrets_choice, shared_options, store_path
 from agidb.cli.output import dim, say
 from agidb.cli.stores import scratch_store
@@ -53,7 +53,7 @@ def mcp(reads: tuple[str, ...], read_only: bool, allow_erase: bool, allow_paths:
     stdio.serve(Access(scope, rights), **_store_settings())
 
 
-@without("db", "namespace", "user")
+@hide_options("db", "namespace", "user")
 @click.command()
 @click.option("--host", default="127.0.0.1", help="The address to bind. Default: 127.0.0.1.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8765, help="Default: 8765.")
@@ -115,7 +115,7 @@ def serve(
 
 
 def _prepare() -> None:
-    """Both servers need the SDK, and log to standard error."""
+    """Check for the MCP SDK, and send the log to standard error."""
     try:
         importlib.import_module("mcp.server.context")
         importlib.import_module("mcp_types")  # which only version 2 has
@@ -128,7 +128,7 @@ def _prepare() -> None:
 
 
 def _allow_many_files() -> None:
-    """Each engine and each client holds some open, and a shell's limit may be as low as 256."""
+    """Raise the limit on open files, which may be 256: each engine and client holds some."""
     if sys.platform != "win32":
         import resource
 

@@ -22,8 +22,8 @@ _STORE_OPTIONS = ("db", "namespace", "encoder", "timezone", "user", "secrets")
 C = TypeVar("C", bound=click.Command)
 
 
-def without(*names: str) -> Callable[[C], C]:
-    """Keeps shared options out of a command's help, where their usual lines would mislead."""
+def hide_options(*names: str) -> Callable[[C], C]:
+    """Hide shared options from a command's help, where their usual lines would mislead."""
 
     def hide(command: C) -> C:
         for option in command.params:
@@ -51,7 +51,7 @@ def read_option(command: F) -> F:
 
 
 def team_options(command: F) -> F:
-    """Like the shared options, --root may stand before or after a subcommand's name."""
+    """Add --root, which like the shared options may stand before or after a subcommand."""
 
     def remember(context: click.Context, _: object, root: str | None) -> None:
         if root is not None:
@@ -77,14 +77,14 @@ def open_tokens() -> "Tokens":
     return Tokens(root or os.environ.get("AGIDB_ROOT") or DEFAULT_ROOT)
 
 
-@without(*_STORE_OPTIONS)
+@hide_options(*_STORE_OPTIONS)
 @click.group()
 @team_options
 def token() -> None:
     """Create, list and revoke the tokens of `agidb serve`. A running server follows at once."""
 
 
-@without("db", "namespace", "encoder", "timezone", "secrets")
+@hide_options("db", "namespace", "encoder", "timezone", "secrets")
 @token.command()
 @click.argument("name")
 @click.option("--tenant", default="default", help="Whose store it opens. Default: default.")
@@ -123,7 +123,7 @@ def create(
     output.report({"token": secret, **output.fields_of(made)}, show)
 
 
-@without(*_STORE_OPTIONS)
+@hide_options(*_STORE_OPTIONS)
 @token.command("list")
 @team_options
 def list_() -> None:
@@ -142,7 +142,7 @@ def list_() -> None:
     output.report(found, show)
 
 
-@without(*_STORE_OPTIONS)
+@hide_options(*_STORE_OPTIONS)
 @token.command()
 @click.argument("which", metavar="ID_OR_NAME")
 @team_options

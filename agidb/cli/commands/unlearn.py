@@ -67,8 +67,8 @@ def unlearn(ids: tuple[str, ...], all_namespaces: bool, **keywords: Any) -> None
         return report
 
     def mask_reason(name: str) -> tuple[str, ...]:
-        rehearsal: dict[str, Any] = {**keywords, "dry_run": True}
-        report = without_model(lambda db: db.unlearn(**rehearsal), readonly=True, namespace=name)
+        preview: dict[str, Any] = {**keywords, "dry_run": True}
+        report = without_model(lambda db: db.unlearn(**preview), readonly=True, namespace=name)
         keywords["reason"] = report.reason
         return report.other_namespaces
 
@@ -85,7 +85,7 @@ def unlearn(ids: tuple[str, ...], all_namespaces: bool, **keywords: Any) -> None
     if others := first.other_namespaces:
         output.warn(
             f"this did not look in {counted(len(others), 'other namespace')} "
-            f"({_some(others)}); add --all-namespaces, or name one with --namespace"
+            f"({_abbreviated(others)}); add --all-namespaces, or name one with --namespace"
         )
     _finish(first, [first])
 
@@ -104,7 +104,7 @@ def restore(audit_id: str) -> None:
     report = without_model(lambda db: db.restore(audit_id))
 
     def show() -> None:
-        say(f"Restored {_listed(report.counts)}.")
+        say(f"Restored {_format_counts(report.counts)}.")
         if report.still_forgotten:
             say(f"Another unlearning still covers {counted(report.still_forgotten, 'episode')}.")
 
@@ -151,7 +151,7 @@ def enforce(trust_clock: bool) -> None:
 
     def show() -> None:
         say(f"Erased {counted(len(report.unlearnings_erased), 'old unlearning')}.")
-        say(f"Erased {_listed(report.expired)} past the retention period.")
+        say(f"Erased {_format_counts(report.expired)} past the retention period.")
         if not report.complete:
             say("Erased bytes may still be in the store's folder; `agidb doctor` says where.")
 
@@ -206,12 +206,12 @@ def _finish(result: object, reports: Collection["UnlearnReport"]) -> None:
 
 def _show(db: "Engine", report: "UnlearnReport") -> None:
     if report.dry_run:
-        _draw(db, report)
+        _show_graph(db, report)
     if len(report.names) > 1:
         say(dim(f"Looked for {', '.join(report.names)}."))
     verb = "erase" if report.erased else "unlearn"
     did = f"Would {verb}" if report.dry_run else f"{verb.title().removesuffix('e')}ed"
-    say(f"{did} {_listed(report.counts)}.")
+    say(f"{did} {_format_counts(report.counts)}.")
     if changed := len(report.changed_beliefs):
         say(f"{counted(changed, 'belief')} left with less to rest on.")
     _say_records(
@@ -239,7 +239,7 @@ def _show(db: "Engine", report: "UnlearnReport") -> None:
 
 
 def _command(db: "Engine", words: Sequence[str]) -> str:
-    """An `unlearn` in this store and namespace."""
+    """Return the command line of an `unlearn` in this store and namespace."""
     store = ["--db", str(db.path)] * (given("db") is not None)
     return shlex.join(["agidb", "unlearn", *words, *store, "--namespace", db.namespaces[0]])
 
@@ -253,12 +253,12 @@ def _say_records(db: "Engine", heading: str, records: Sequence[tuple[str, str]])
         say(dim(f"  and {len(records) - _MAX_ROOTS:,} more; --json lists them all"))
 
 
-def _some(names: Sequence[str]) -> str:
+def _abbreviated(names: Sequence[str]) -> str:
     return ", ".join(names[:_MAX_BRANCHES]) + ", ..." * (len(names) > _MAX_BRANCHES)
 
 
-def _draw(db: "Engine", report: "UnlearnReport") -> None:
-    """The dependency graph, as a tree under each record that the request covers directly."""
+def _show_graph(db: "Engine", report: "UnlearnReport") -> None:
+    """Print the dependency graph, as a tree under each record that the request names."""
     removed = {edge.id for edge in report.graph if edge.effect == "removed"}
     under: dict[str | None, list[Consequence]] = defaultdict(list)
     for edge in report.graph:
@@ -289,7 +289,7 @@ def _preview(db: "Engine", id: str) -> str:
     return f"{line[:_PREVIEW]}{'...' * (len(line) > _PREVIEW)}  "
 
 
-def _listed(counts: Mapping[str, int]) -> str:
+def _format_counts(counts: Mapping[str, int]) -> str:
     singular = {"aliases": "alias"}
     parts = [
         f"{count:,} {singular.get(kind, kind[:-1]) if count == 1 else kind}"

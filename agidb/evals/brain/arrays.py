@@ -64,7 +64,7 @@ def is_numeric(array: Array) -> bool:
 
 
 def read(source: Source, what: str, fits: Callable[[Array], bool]) -> Array:
-    """The array that `source` names, or else the only one in its file that `fits`."""
+    """Read the array that `source` names, or else the only one in its file that `fits`."""
     with opened(source) as variables:
         named = {
             name: variables[name]
@@ -89,7 +89,7 @@ def read(source: Source, what: str, fits: Callable[[Array], bool]) -> Array:
 
 @contextmanager
 def opened(source: Source) -> Iterator[Mapping[str, Array]]:
-    """The file's variables. A .npy file is mapped, and an .npz file read as it is asked."""
+    """Open the file's variables. A .npy file is mapped, and an .npz file read on demand."""
     if source.suffix == ".mat":
         yield _matlab_variables(source.path)
     elif source.suffix in TEXT_SUFFIXES:
@@ -104,7 +104,7 @@ def opened(source: Source) -> Iterator[Mapping[str, Array]]:
 
 
 def digest(sources: Iterable[Source]) -> str:
-    """Of one whole file, its SHA-256. Otherwise, that of each file's hash and selection."""
+    """Return the SHA-256 of one whole file, or else that of each file's hash and selection."""
     parts = []
     for source in sources:
         with source.path.open("rb") as file:
@@ -133,7 +133,7 @@ def _numpy_file(path: Path) -> Iterator[Mapping[str, Array]]:
 
 
 def _indexed(array: Array, index: str | None) -> Array | None:
-    """None where the index lies outside the array."""
+    """Index an array, or return None where the index lies outside it."""
     if index is None:
         return array
     try:
@@ -181,7 +181,7 @@ def _leaves(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]]
 
 
 def _stacked(cells: NDArray[Any]) -> NDArray[Any] | None:
-    """None for cells that differ in shape or kind, such as images of several sizes."""
+    """Stack cells, or return None if they differ in shape or kind, as images may."""
     items = [np.asarray(item) for item in cells.flat]
     kinds = {(item.shape, item.dtype.names, item.dtype.kind in "biuf") for item in items}
     if len(kinds) != 1 or (items[0].dtype == object and not items[0].ndim):

@@ -23,7 +23,7 @@ Matrices = Iterable[tuple[str, Floats]]
 
 
 @dataclass(frozen=True, slots=True)
-class Score:
+class ModelScore:
     r: float
     """The mean over subjects."""
     standard_error: float | None
@@ -33,7 +33,7 @@ class Score:
 @dataclass(frozen=True, slots=True)
 class Region:
     subjects: int
-    scores: dict[str, Score]
+    scores: dict[str, ModelScore]
     """By model."""
     noise_ceiling: Ceiling | None
 
@@ -42,7 +42,7 @@ class Region:
 class Mean:
     networks: list[str]
     """Those of the six that could be scored."""
-    scores: dict[str, Score]
+    scores: dict[str, ModelScore]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ class Setup:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class BamsReport:
     version: str
     stimulus: str | None
     stimulus_sha256: str | None
@@ -115,19 +115,19 @@ class Benchmark:
         null = draws[[name in scored for name in groups]].mean(axis=0)
         return regions, Mean(scored, self._scores(overall[np.newaxis], null))
 
-    def _scores(self, correlations: Floats, draws: Floats) -> dict[str, Score]:
+    def _scores(self, correlations: Floats, draws: Floats) -> dict[str, ModelScore]:
         scores = {}
         for model, subjects, null in zip(self.models, correlations.T, draws, strict=True):
             r, count = float(subjects.mean()), len(subjects)
             error = float(subjects.std(ddof=1) / np.sqrt(count)) if count > 1 else None
-            scores[model] = Score(r, error, Null.of(r, null))
+            scores[model] = ModelScore(r, error, Null.of(r, null))
         return scores
 
 
 def models_of(
     stimuli: Stimuli, texts: Sequence[str], samples: Indices, model_dir: str | None
 ) -> tuple[dict[str, Floats], dict[str, str]]:
-    """The signatures' and the baselines' dissimilarities, and why a baseline has none."""
+    """Return the signatures' and the baselines' dissimilarities, and why a baseline has none."""
     models = {SIGNATURES: rsa.hamming_dissimilarities(stimuli.signatures[samples])}
     unavailable = {}
     if stimuli.latents:
@@ -146,7 +146,7 @@ def models_of(
 
 
 def brains_of(aligned: Aligned, standardise: bool) -> tuple[dict[str, Matrices], dict[str, str]]:
-    """Each network's matrices, made as they are read, and why a network has none."""
+    """Return each network's matrices, made as they are read, and why a network has none."""
     if len(aligned.samples) < rsa.MIN_SAMPLES:
         raise InputError(f"only {len(aligned.samples)} samples have responses; give more")
     subjects, atlas = aligned.subjects, aligned.atlas

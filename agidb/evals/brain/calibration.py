@@ -60,7 +60,7 @@ class Fit:
 
     @property
     def objection(self) -> str | None:
-        """Why held-out time does not bear the chosen threshold out."""
+        """Say why held-out time does not bear the chosen threshold out, if it does not."""
         chosen = self.chosen
         if chosen.held_out_events < _MIN_EVENTS:
             return f"it has {chosen.held_out_events} neural events, and {_MIN_EVENTS} are needed"
@@ -77,7 +77,7 @@ class Fit:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class CalibrationReport:
     version: str
     calibration: "agidb.Calibration"
     lag_samples: int
@@ -97,7 +97,7 @@ class Traces:
 
 
 def fit(stimuli: Stimuli, aligned: Aligned, plan: Plan, notes: list[str]) -> tuple[Fit, Traces]:
-    """Everything is chosen on training time, and only then looked at on held-out time."""
+    """Choose a window and thresholds on training time, and then test them on held-out time."""
     gap = max(2 * neural.REACH, *plan.windows)  # so that no sample is in a window of both parts
     # Until the longest window has filled, agidb is surprised for want of a past.
     settled = aligned.samples[aligned.samples >= max(plan.windows)]
@@ -130,7 +130,7 @@ def fit(stimuli: Stimuli, aligned: Aligned, plan: Plan, notes: list[str]) -> tup
 
 
 def best_threshold(surprise: Floats, events: Flags) -> tuple[float, float] | None:
-    """The greatest correlation of `surprise > threshold` with the events, and that threshold.
+    """Return the best correlation of `surprise > threshold` with the events, and the threshold.
 
     It lies midway between two values that occurred. None if the surprise never changes.
     """
@@ -182,7 +182,7 @@ def _candidate(
 
 
 def _held_out(flags: Flags, events: Flags) -> tuple[int, float, float]:
-    """The events, the correlation, and its p among circular shifts, which keep events in runs."""
+    """Return the event count, the correlation, and its p among circular shifts, which keep runs."""
     count = int(events.sum())
     hits = np.array([np.count_nonzero(np.roll(flags, by) & events) for by in range(len(flags))])
     correlations = _phi(hits, np.full(len(hits), flags.sum()), count, len(events))
@@ -191,7 +191,7 @@ def _held_out(flags: Flags, events: Flags) -> tuple[int, float, float]:
 
 
 def _phi(hits: Indices, flagged: Indices, events: int, samples: int) -> Floats:
-    """Pearson's r of two indicators, from their counts."""
+    """Compute Pearson's r of two indicators, from their counts."""
     spread = np.sqrt(float(events * (samples - events)) * flagged * (samples - flagged))
     phi: Floats = (samples * hits - flagged * events) / np.where(spread > 0, spread, np.inf)
     return phi

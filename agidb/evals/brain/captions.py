@@ -17,7 +17,7 @@ _WORD_OR_MARK = re.compile(r"\w+|[^\w\s]")
 
 
 def read_captions(path: Path, samples: int, interval_s: float | None) -> list[str]:
-    """A line for each sample; or a table of `text`, which an `onset` column places in time."""
+    """Read a line for each sample, or a table of `text`, which an `onset` column places in time."""
     if path.suffix.lower() in (".csv", ".tsv"):
         captions = _of_table(path, samples, interval_s)
     else:
@@ -31,7 +31,7 @@ def read_captions(path: Path, samples: int, interval_s: float | None) -> list[st
 
 
 def embed(texts: Sequence[str], encoder: Encoder) -> Floats:
-    """Sentence vectors; zeros where there is no text."""
+    """Return sentence vectors, with zeros where there is no text."""
     vectors = np.zeros((len(texts), encoder.dimensions), np.float32)
     for row, text in enumerate(texts):
         if words := _WORD_OR_MARK.findall(text):

@@ -13,13 +13,13 @@ _ROUNDING = 1e-4  # as a share of the largest entry
 
 
 def conditions(pairs: int) -> int | None:
-    """How many conditions have so many pairs, if any number does."""
+    """Return how many conditions have so many pairs, if any number does."""
     count = (1 + math.isqrt(1 + 8 * pairs)) // 2
     return count if count * (count - 1) == 2 * pairs and count >= rsa.MIN_SAMPLES else None
 
 
 def read_matrices(source: Source, notes: list[str]) -> Floats:
-    """Subjects by pairs. A second leading axis holds sessions, which are averaged."""
+    """Read matrices as subjects by pairs. A second leading axis holds sessions, to be averaged."""
     what = f"square or condensed dissimilarity matrices of {rsa.MIN_SAMPLES} or more conditions"
     stack = _condensed(arrays.read(source, what, _could_be_matrices), source)
     if not np.isfinite(stack).all():
@@ -48,7 +48,7 @@ def _column(array: Array) -> bool:
 
 
 def _squares(array: Array) -> Array | None:
-    """With the square axes last. MATLAB users put them first."""
+    """Move the square axes last. MATLAB users put them first."""
     candidates = [array, array.T] if array.ndim > 1 else []
     squares = [one for one in candidates if one.shape[-1] == one.shape[-2] >= rsa.MIN_SAMPLES]
     if len(squares) == 2 and array.ndim > 2:

@@ -61,14 +61,14 @@ class Atlas:
 
 @functools.lru_cache(maxsize=4096)
 def network_of(label: str) -> str | None:
-    """The first network that a label such as `7Networks_LH_Default_PFC_1` names."""
+    """Return the first network that a label such as `7Networks_LH_Default_PFC_1` names."""
     words = re.sub(r"[\W_]+", " ", label.lower())
     hits = [(hit.start(), name) for name, each in _PATTERNS.items() if (hit := each.search(words))]
     return min(hits)[1] if hits else None
 
 
 def read_atlas(source: Source, shape: Sequence[int]) -> Atlas:
-    """`shape` is the responses', which may lack the background that atlases list first."""
+    """Read the labels for responses of `shape`, which may lack the atlas's leading background."""
     if source.suffix in arrays.BINARY_SUFFIXES:
         names = arrays.read(
             source, "a list of names", lambda a: a.ndim == 1 and a.dtype.kind in "US"

@@ -15,7 +15,7 @@ _COLUMNS_AT_ONCE = 512
 
 
 def associative_columns(aligned: Aligned, notes: list[str]) -> Indices:
-    """Those that are usable in every subject."""
+    """Return the associative cortex's columns that are usable in every subject."""
     if len({len(subject.usable) for subject in aligned.subjects}) > 1:
         raise InputError("the subjects differ in their columns; give all the same parcels")
     usable = np.all([subject.usable for subject in aligned.subjects], axis=0)
@@ -34,7 +34,7 @@ def associative_columns(aligned: Aligned, notes: list[str]) -> Indices:
 
 
 def surprise(aligned: Aligned, columns: Indices, length: int, training_end: int) -> Floats:
-    """Of the subjects' mean response, for each of `length` samples; NaN where it is unknown.
+    """Return the surprise of the subjects' mean response at each sample, or NaN if unknown.
 
     A column is scaled by its spread before `training_end`, so held-out time has no say in it.
     """

@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from agidb.evals.brain.calibration import Report, Traces
+from agidb.evals.brain.calibration import CalibrationReport, Traces
 from agidb.evals.brain.rsa import Floats
 
 _TRAINING, _HELD_OUT, _THRESHOLD = "#0072b2", "#e69f00", "#555555"
 _NEURAL, _OWN = "neural surprise / its mean", "agidb's surprise"
 
 
-def draw(report: Report, traces: Traces, path: Path) -> None:
+def draw(report: CalibrationReport, traces: Traces, path: Path) -> None:
     fitted = report.calibration
     figure = Figure(figsize=(13, 5.5), layout="constrained")
     axes = figure.subplot_mosaic("ns\nos", width_ratios=(2.2, 1))

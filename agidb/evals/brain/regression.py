@@ -39,7 +39,7 @@ class _Saved:
 
 
 def compare(before: Path, after: Path, tolerance: float) -> Comparison:
-    """Of the model under test; the baselines are there to be read, not to gate a release."""
+    """Compare the scores of the model under test. The baselines do not gate a release."""
     if not math.isfinite(tolerance):
         raise InputError(f"the tolerance is {tolerance}; give a number such as 0.01")
     old, new = _read(before), _read(after)

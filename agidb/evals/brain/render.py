@@ -9,7 +9,7 @@ from agidb.evals.brain.stimuli import CommonDirection
 from agidb.evals.render import table
 
 
-def bams_report(report: bams.Report) -> str:
+def bams_report(report: bams.BamsReport) -> str:
     setup = report.setup
     heading = f"BAMS: {report.stimulus or report.models[0]} against {report.brain}\n"
     heading += _samples(setup.samples, setup.interval_s, setup.lag_samples, report.measured)
@@ -25,7 +25,7 @@ def bams_report(report: bams.Report) -> str:
     return "\n\n".join([heading, table(header, *_bams_rows(report)), "\n".join(remarks)])
 
 
-def calibration_report(report: calibration.Report) -> str:
+def calibration_report(report: calibration.CalibrationReport) -> str:
     fitted, fit = report.calibration, report.fit
     heading = (
         f"Calibration: {fitted.stimulus} against {fitted.brain}\n"
@@ -72,11 +72,11 @@ def _samples(count: int, interval_s: float | None, lag: int | None, measured: bo
     return f"{counted}; {'measured' if measured else 'predicted'} responses{lagging}."
 
 
-def _has_subjects(report: bams.Report) -> bool:
+def _has_subjects(report: bams.BamsReport) -> bool:
     return any(region.subjects > 1 for region in report.regions.values())
 
 
-def _bams_rows(report: bams.Report) -> Iterator[tuple[object, ...]]:
+def _bams_rows(report: bams.BamsReport) -> Iterator[tuple[object, ...]]:
     for name, region in report.regions.items():
         bounds = region.noise_ceiling
         ceiling = f"{bounds.lower:.3f} to {bounds.upper:.3f}" if bounds else None
@@ -90,7 +90,7 @@ def _bams_rows(report: bams.Report) -> Iterator[tuple[object, ...]]:
 
 
 def _bams_row(
-    name: str, subjects: int | None, scores: dict[str, bams.Score], ceiling: str | None
+    name: str, subjects: int | None, scores: dict[str, bams.ModelScore], ceiling: str | None
 ) -> tuple[object, ...]:
     cells = [
         f"{score.r:.3f}"
@@ -101,7 +101,7 @@ def _bams_row(
     return name, subjects, *cells, ceiling, null.percentile_95, _p(null.p)
 
 
-def _missing(report: bams.Report) -> Iterator[str]:
+def _missing(report: bams.BamsReport) -> Iterator[str]:
     if report.mean is None:
         yield "There is no six-network score: no region is labelled or named as one of the six."
         return

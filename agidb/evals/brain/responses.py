@@ -39,7 +39,7 @@ class Timing:
 
     @property
     def lag(self) -> int:
-        """In samples."""
+        """Return the lag in samples."""
         seconds = SCAN_LAG_S * self.measured if self.lag_s is None else self.lag_s
         return math.floor(seconds / self.interval_s + 0.5)
 
@@ -66,7 +66,7 @@ class Aligned:
 
 
 class Responses:
-    """Read before the stimulus is encoded, so that a bad file costs no waiting."""
+    """The subjects' responses, read before the stimulus is encoded so a bad file fails early."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Responses:
             notes.append(self._atlas.describe_unmapped())
 
     def align(self, count: int) -> Aligned:
-        """With a stimulus of `count` samples."""
+        """Line the rows up with a stimulus of `count` samples."""
         shared, placed = np.ones(count, bool), []
         for name, array in self._subjects:
             values = self._upright(name, array, count)
@@ -125,7 +125,7 @@ class Responses:
         return headings
 
     def _upright(self, name: str, array: Array, samples: int) -> Array:
-        """Samples by columns. The labels tell the axes apart, and otherwise the length does."""
+        """Orient an array as samples by columns, going by the labels, or else by the length."""
         rows, columns = array.shape
         if self._atlas:
             labelled = len(self._atlas.networks)
@@ -150,7 +150,7 @@ class Responses:
         return min(lag, 0) - _SPARE_ROWS <= rows - samples <= max(lag, 0) + _SPARE_ROWS
 
     def _rows(self, name: str, rows: int, samples: int) -> Indices:
-        """The row that answers each sample, or -1."""
+        """Return the row that answers each sample, or -1."""
         timing = self._timing
         trim = timing is not None and timing.trim
         if not self._fits(rows, samples) and (self._starts is not None or not trim):
@@ -199,7 +199,7 @@ def _could_be_responses(array: Array) -> bool:
 
 
 def _has_data(values: Array) -> NDArray[np.bool_]:
-    """A censored volume is all NaN, or all zeros."""
+    """Mark the rows that hold data. A censored volume is all NaN, or all zeros."""
     blocks = (values[row : row + _ROWS_AT_ONCE] for row in range(0, len(values), _ROWS_AT_ONCE))
     return np.concatenate([(np.isfinite(block) & (block != 0)).any(axis=1) for block in blocks])
 
@@ -213,7 +213,7 @@ def _atlas_of_headings(headings: list[list[str] | None]) -> Atlas | None:
 
 
 def _starts(source: Source, interval_s: float) -> Indices:
-    """The sample at which each row starts."""
+    """Read the sample at which each row starts."""
     seconds = arrays.read(
         source,
         "one start time for each row",

@@ -49,14 +49,14 @@ def hamming_dissimilarities(signatures: NDArray[np.uint8]) -> Floats:
 
 
 def cosine_dissimilarities(vectors: Floats) -> Floats:
-    """Rows of zeros, which stand for no content, are like each other and unrelated to the rest."""
+    """Return 1 minus the cosine. Rows of zeros are like each other, and unrelated to the rest."""
     units = unit_rows(vectors)
     units = np.column_stack([units, ~units.any(axis=1)])
     return 1 - triangle(units @ units.T)
 
 
 def correlation_dissimilarities(patterns: Floats) -> Floats:
-    """1 minus Pearson's r. A pattern that is the same in every column gives NaN."""
+    """Return 1 minus Pearson's r. A pattern that is the same in every column gives NaN."""
     units = unit_rows(patterns - patterns.mean(axis=1, keepdims=True, dtype=np.float64))
     units[np.ptp(patterns, axis=1) == 0] = np.nan
     return 1 - triangle(units @ units.T)
@@ -84,7 +84,7 @@ def varies(pairs: Floats) -> bool:
 
 
 def standardised(pairs: Floats, name: str) -> Floats:
-    """Centred and of length 1, so that Pearson's r is a dot product."""
+    """Centre the pairs and scale them to length 1, so that Pearson's r is a dot product."""
     if not varies(pairs):
         raise InputError(
             f"in {name}, all pairs are equally dissimilar, so nothing can correlate with it; "
@@ -96,7 +96,7 @@ def standardised(pairs: Floats, name: str) -> Floats:
 
 
 def group(subjects: Iterable[Floats], models: Sequence[Floats]) -> Group:
-    """Both are standardised."""
+    """Reduce the subjects' matrices for scoring the models. Both must be standardised."""
     held, correlations, total = [], [], np.zeros(len(models[0]))
     for subject in subjects:
         correlations.append([subject @ model for model in models])
@@ -107,7 +107,7 @@ def group(subjects: Iterable[Floats], models: Sequence[Floats]) -> Group:
 
 
 def _ceiling(subjects: Sequence[Floats], total: Floats) -> Ceiling:
-    """Each subject against the mean of the others, and of all (Nili et al., 2014)."""
+    """Score each subject against the mean of the others, and of all (Nili et al., 2014)."""
     with_all = np.array([subject @ total for subject in subjects])
     squared = float(total @ total)
     lower = (with_all - 1) / np.sqrt(np.maximum(squared - 2 * with_all + 1, 1e-12))
@@ -130,7 +130,7 @@ class Null:
 
 
 def permuted(model: Floats, brains: Sequence[Floats], count: int, seed: int) -> Floats:
-    """Each brain matrix's product with the model's, for `count` relabellings of the conditions."""
+    """Return each brain matrix's product with the model's, under `count` random relabellings."""
     matrix, random = square(model), np.random.default_rng(seed)
     draws = np.empty((len(brains), count))
     for draw in range(count):
@@ -141,7 +141,7 @@ def permuted(model: Floats, brains: Sequence[Floats], count: int, seed: int) -> 
 
 
 def shifted(model: Floats, brains: Sequence[Floats]) -> Floats:
-    """The same for every circular shift of time but none, which keeps the autocorrelation.
+    """Return those products for every circular shift of time, which keeps the autocorrelation.
 
     A shift slides each wrapped diagonal along itself, so one FFT a diagonal gives all shifts.
     """

@@ -19,7 +19,7 @@ _ROWS_AT_ONCE = 1024
 
 @dataclass(frozen=True, slots=True)
 class CommonDirection:
-    """Unrelated samples would have a cosine of 0, and agree in half their bits."""
+    """How alike all samples are. Unrelated ones have a cosine of 0, and share half their bits."""
 
     latent_cosine: dict[str, float]
     bit_agreement: float
@@ -44,11 +44,11 @@ class Stimuli:
         return len(self.signatures)
 
     def joined_latents(self) -> Floats:
-        """Each role weighs the same, as it does in a signature."""
+        """Join the roles' latents, each weighing the same, as it does in a signature."""
         return np.hstack([rsa.unit_rows(latents) for latents in self.latents.values()])
 
     def common_direction(self) -> CommonDirection:
-        """Means over all pairs, from sums, so that no pair is formed."""
+        """Compute the means over all pairs from sums, so that no pair is formed."""
         cosines = {}
         for role, latents in self.latents.items():
             units = rsa.unit_rows(latents[latents.any(axis=1)])
@@ -63,7 +63,7 @@ class Stimuli:
         return CommonDirection(cosines, 1 - differing)
 
     def keep(self, path: Path) -> None:
-        """As an .npz file that `kept` reads, which spares encoding the stimulus again."""
+        """Save as an .npz file that `kept` reads, which spares encoding the stimulus again."""
         provenance = [self.name, self.sha256, self.encoders or "", str(self.interval_s or "")]
         content: dict[str, arrays.Array] = {
             _KEPT_MARK: np.array(provenance),
@@ -76,7 +76,7 @@ class Stimuli:
 
 
 def kept(source: Source) -> Stimuli | None:
-    """None if `Stimuli.keep` did not write the file, or only a part of it is asked for."""
+    """Load what `Stimuli.keep` wrote. Return None for another file, or a part of one."""
     if source.suffix != ".npz" or source.selection:
         return None
     with arrays.opened(source) as file:

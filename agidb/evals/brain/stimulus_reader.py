@@ -30,7 +30,7 @@ _SMALLEST_SIDE = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Perceiver:
+class StimulusReader:
     load_encoders: Callable[[], "agidb.MediaEncoders"]
     """Called only for media, so ready arrays need no model."""
     advance: Callable[[int, int], None] = lambda done, total: None
@@ -131,13 +131,13 @@ def _kind(path: Path) -> str | None:
 
 
 def _natural(path: Path) -> tuple[list[int | str], str]:
-    """So that 2.png comes before 10.png."""
+    """Return a sort key that puts 2.png before 10.png."""
     parts = re.split(r"(\d+)", path.name.lower())
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 
 
 def _could_be_stimuli(source: Source) -> Callable[[Array], bool]:
-    """In a file that holds images, they are the stimuli, and its tables describe them."""
+    """Return a test for the stimulus array. In a file that holds images, only they pass."""
     if source.suffix in (".mat", ".npz") and source.name is None:
         with arrays.opened(source) as variables:
             if any(_images(array) for array in variables.values()):
@@ -146,7 +146,7 @@ def _could_be_stimuli(source: Source) -> Callable[[Array], bool]:
 
 
 def _images(array: Array) -> list[Array]:
-    """Each as height by width by RGB. Empty unless the array holds 8-bit images."""
+    """Return each image as height by width by RGB, or none unless the array holds 8-bit images."""
     if array.ndim == 4 and array.shape[2] == 3 and array.shape[3] > 4:  # as MATLAB stacks them
         array = np.moveaxis(array, 3, 0)
     if array.ndim not in ((1,) if array.dtype == object else (3, 4)):
@@ -163,7 +163,7 @@ def _is_image(image: Array) -> bool:
 
 
 def _signatures(array: Array) -> Array | None:
-    """Rows of 1,024 bytes or of 8,192 bits, whatever type the file gave them."""
+    """Pack rows of 1,024 bytes or 8,192 bits, of any type, as signatures. Otherwise return None."""
     if array.shape[1] == hdc.BYTES and np.isin(array, np.arange(256)).all():
         return np.array(array, np.uint8, order="C")
     if array.shape[1] == hdc.BITS and np.isin(array, (-1, 0, 1)).all():

@@ -14,14 +14,14 @@ from agidb.evals.brain.arrays import Source
 from agidb.evals.brain.responses import Indices, Responses, Timing
 from agidb.evals.brain.rsa import Floats
 from agidb.evals.brain.stimuli import Stimuli
-from agidb.evals.brain.stimulus_reader import Perceiver
+from agidb.evals.brain.stimulus_reader import StimulusReader
 
 Named = Sequence[tuple[str, Source]]
 
 
 @dataclass(frozen=True, slots=True)
 class Study:
-    perceiver: Perceiver
+    reader: StimulusReader
     stimulus: Source | None
     brain: Sequence[Source]
     labels: Source | None = None
@@ -30,7 +30,9 @@ class Study:
     keep: Path | None = None
     notes: list[str] = field(default_factory=list)
 
-    def calibrate(self, plan: calibration.Plan) -> tuple[calibration.Report, calibration.Traces]:
+    def calibrate(
+        self, plan: calibration.Plan
+    ) -> tuple[calibration.CalibrationReport, calibration.Traces]:
         if self.stimulus is None or self.timing is None:
             raise InputError("a calibration needs a stimulus and its interval; give both")
         responses = Responses(self.brain, self.labels, self.timing, self.notes)
@@ -55,7 +57,7 @@ class Study:
         if stimuli.encoders is None:
             self.notes.append("The threshold suits only the encoder that gave these samples.")
         common = stimuli.common_direction()
-        report = calibration.Report(
+        report = calibration.CalibrationReport(
             agidb.__version__, result, self.timing.lag, fit, common, self.notes
         )
         return report, traces
@@ -71,7 +73,7 @@ class Study:
         measured: bool = True,
         permutations: int = 1000,
         seed: int = 0,
-    ) -> bams.Report:
+    ) -> bams.BamsReport:
         timing, notes = self.timing, self.notes
         responses = Responses(self.brain, self.labels, timing, notes) if self.brain else None
         ready_brains = self._ready_brains(brain_matrices)
@@ -102,7 +104,7 @@ class Study:
 
         sources = [*self.brain, *(source for _, source in brain_matrices)]
         describing = [one for one in (self.labels, timing and timing.times) if one]
-        return bams.Report(
+        return bams.BamsReport(
             version=agidb.__version__,
             stimulus=stimuli.name if stimuli else None,
             stimulus_sha256=stimuli.sha256 if stimuli else None,
@@ -133,7 +135,7 @@ class Study:
         return self.timing.interval_s if self.timing else None
 
     def _perceive(self, source: Source) -> Stimuli:
-        stimuli = self.perceiver.read(source, self._interval_s, self.notes)
+        stimuli = self.reader.read(source, self._interval_s, self.notes)
         if self.keep:
             stimuli.keep(self.keep)
         return stimuli
@@ -144,7 +146,7 @@ class Study:
         return captions.read_captions(path, stimuli.count, self._interval_s)
 
     def _ready_brains(self, named: Named) -> dict[str, list[tuple[str, Floats]]]:
-        """Files of one name are the subjects of one region."""
+        """Read ready brain matrices. Files of one name are the subjects of one region."""
         regions: dict[str, list[tuple[str, Floats]]] = defaultdict(list)
         for name, source in named:
             network = networks.network_of(name)
@@ -156,7 +158,7 @@ class Study:
         return regions
 
     def _ready_models(self, named: Named) -> dict[str, Floats]:
-        """Several matrices in one file, such as raters', are averaged."""
+        """Read ready model matrices. Several in one file, such as raters', are averaged."""
         models = {}
         for name, source in named:
             if name in models:
@@ -180,7 +182,7 @@ def _conditions(models: dict[str, Floats]) -> int:
 
 
 def _among(name: str, pairs: Floats, samples: Indices, count: int) -> Floats:
-    """A ready matrix, cut down to the samples that are compared."""
+    """Cut a ready matrix down to the samples that are compared."""
     if (own := matrices.conditions(len(pairs))) != count:
         raise InputError(
             f"{name} has {own} conditions, but there are {count:,} stimuli; "

@@ -28,7 +28,7 @@ class Table(NamedTuple):
 
 
 def lines(path: Path) -> Iterator[str]:
-    """Of UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    """Yield the lines of a file of UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
     with path.open("rb") as raw:
         encoding = json.detect_encoding(raw.read(4))
     try:
@@ -41,7 +41,7 @@ def lines(path: Path) -> Iterator[str]:
 
 
 def rows(path: Path, *, spaces_delimit: bool = False) -> Rows:
-    """The number and cells of each line that is neither blank nor a `#` comment."""
+    """Yield the number and cells of each line that is neither blank nor a `#` comment."""
     source: Iterator[str] = ("\n" if _COMMENT.match(line) else line for line in lines(path))
     head = list(islice(source, _LINES_TO_SNIFF))
     delimiter = _delimiter(head) or (" " if spaces_delimit else "\t")
@@ -58,7 +58,7 @@ def rows(path: Path, *, spaces_delimit: bool = False) -> Rows:
 
 
 def number(cell: str) -> float | None:
-    """NaN for a missing value, and None for text."""
+    """Parse a cell: NaN for a missing value, and None for text."""
     if cell.lower() in _MISSING:
         return np.nan
     try:
@@ -68,13 +68,13 @@ def number(cell: str) -> float | None:
 
 
 def column_named(headings: Sequence[str], names: Sequence[str]) -> int | None:
-    """The column of the first of `names` that is a heading."""
+    """Return the column of the first of `names` that is a heading."""
     folded = [heading.lower() for heading in headings]
     return next((folded.index(name) for name in names if name in folded), None)
 
 
 def read_numbers(path: Path) -> Table:
-    """Without titles, headings, or a first column that only names or counts the rows."""
+    """Read a table's numbers, without titles, headings, or a first column that only labels rows."""
     headings, source = _headed(path, rows(path, spaces_delimit=True))
     line, top = next(source)
     named = number(top[0]) is None
@@ -100,7 +100,7 @@ def read_numbers(path: Path) -> Table:
 
 
 def _delimiter(head: Sequence[str]) -> str | None:
-    """The comma comes last, since beside another delimiter it is a decimal mark."""
+    """Choose the delimiter. The comma comes last, since beside another it is a decimal mark."""
     filled = [line for line in head if line.strip()]
     for delimiter in "\t;|,":
         if 2 * sum(delimiter in line for line in filled) > len(filled):
@@ -109,7 +109,7 @@ def _delimiter(head: Sequence[str]) -> str | None:
 
 
 def _headed(path: Path, source: Rows) -> tuple[list[str], Rows]:
-    """The fullest of the lines above the numbers, and the rest."""
+    """Return the headings, which are the fullest line above the numbers, and the other rows."""
     headings: list[str] = []
     for line, cells in source:
         if not _is_heading(cells):
@@ -131,7 +131,7 @@ def _is_heading(cells: list[str]) -> bool:
 
 
 def _without_gaps(path: Path, source: Rows) -> Rows:
-    """An empty row could be a censored sample or mere spacing, and a guess would shift time."""
+    """Refuse an empty row: it may be a censored sample or spacing, and a guess shifts time."""
     gap = None
     for line, cells in source:
         if not any(cells):
@@ -146,7 +146,7 @@ def _without_gaps(path: Path, source: Rows) -> Rows:
 
 
 def _filled(cells: list[str]) -> int:
-    """The width without trailing delimiters."""
+    """Return a row's width without trailing delimiters."""
     return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
 
 

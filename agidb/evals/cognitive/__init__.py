@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from random import Random
 
 from agidb.evals.cognitive import beliefs, goals, retrieval, unlearning
-from agidb.evals.cognitive.sandbox import Score, Stage
+from agidb.evals.cognitive.sandbox import Sandbox, ScenarioScore
 
 SCENARIOS = (
     goals.consistency,
@@ -19,8 +19,8 @@ SCENARIOS = (
 )
 
 
-def scores(encoder: str, seed: int, runs: int | None = None) -> Iterator[Score]:
-    """`runs` overrides each scenario's own number."""
+def scores(encoder: str, seed: int, runs: int | None = None) -> Iterator[ScenarioScore]:
+    """Run each scenario, and yield its score. `runs` overrides each one's own number."""
     for scenario in SCENARIOS:
-        with Stage(encoder, Random(f"{scenario.__name__} {seed}")) as stage:
-            yield scenario(stage) if runs is None else scenario(stage, runs)
+        with Sandbox(encoder, Random(f"{scenario.__name__} {seed}")) as sandbox:
+            yield scenario(sandbox) if runs is None else scenario(sandbox, runs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 import agidb
-from agidb.evals.cognitive.sandbox import PEOPLE, Score, Stage
+from agidb.evals.cognitive.sandbox import PEOPLE, Sandbox, ScenarioScore
 
 _STEPS = 8
 _SOURCES = ("mail", "chat", "call", "notes")
@@ -53,35 +53,35 @@ class _Model:
             self.confidence = min(max(odds / (1 + odds), 0.01), 0.99)
 
 
-def revision(stage: Stage, runs: int = 50) -> Score:
-    right = sum(_follows_the_rule(stage) for _ in range(runs))
-    return Score("belief revision", runs, "sequences right throughout", right / runs, 0.95)
+def revision(sandbox: Sandbox, runs: int = 50) -> ScenarioScore:
+    right = sum(_follows_the_rule(sandbox) for _ in range(runs))
+    return ScenarioScore("belief revision", runs, "sequences right throughout", right / runs, 0.95)
 
 
-def _follows_the_rule(stage: Stage) -> bool:
-    claim, *sides = stage.random.choice(_CLAIMS)
-    person, bystander = stage.random.sample(PEOPLE, 2)
-    model = _Model(stage.random.uniform(0.3, 0.9))
-    with stage.fresh() as db:
+def _follows_the_rule(sandbox: Sandbox) -> bool:
+    claim, *sides = sandbox.random.choice(_CLAIMS)
+    person, bystander = sandbox.random.sample(PEOPLE, 2)
+    model = _Model(sandbox.random.uniform(0.3, 0.9))
+    with sandbox.fresh() as db:
         id = db.assert_belief(claim.format(person), confidence=model.confidence)
-        past: dict[datetime, float | None] = {stage.now: model.confidence}
+        past: dict[datetime, float | None] = {sandbox.now: model.confidence}
         while len(past) <= _STEPS and not model.withdrawn:
-            stage.tick()
-            supports = stage.random.random() < 0.5
-            said = stage.random.choice(sides[not supports])
-            db.observe_many([said.format(bystander), *stage.distractors(1)])
-            _step(db, stage, id, model, said.format(person), supports)
-            past[stage.now] = None if model.withdrawn else model.confidence
+            sandbox.tick()
+            supports = sandbox.random.random() < 0.5
+            said = sandbox.random.choice(sides[not supports])
+            db.observe_many([said.format(bystander), *sandbox.distractors(1)])
+            _step(db, sandbox, id, model, said.format(person), supports)
+            past[sandbox.now] = None if model.withdrawn else model.confidence
         return all(_is_held(db, id, at, confidence) for at, confidence in past.items())
 
 
 def _step(
-    db: "agidb.Engine", stage: Stage, id: str, model: _Model, said: str, supports: bool
+    db: "agidb.Engine", sandbox: Sandbox, id: str, model: _Model, said: str, supports: bool
 ) -> None:
-    source = stage.random.choice(_SOURCES)
-    way = stage.random.choices(("consolidated", "cited", "stated", "withdrawn"), (10, 6, 3, 1))[0]
+    source = sandbox.random.choice(_SOURCES)
+    way = sandbox.random.choices(("consolidated", "cited", "stated", "withdrawn"), (10, 6, 3, 1))[0]
     if way == "stated":
-        model.confidence = stage.random.uniform(0.1, 0.9)
+        model.confidence = sandbox.random.uniform(0.1, 0.9)
         db.revise_belief(id, confidence=model.confidence, reason="on reflection")
     elif way == "withdrawn":
         model.withdrawn = True

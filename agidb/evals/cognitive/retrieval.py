@@ -3,7 +3,7 @@
 from itertools import product
 
 import agidb
-from agidb.evals.cognitive.sandbox import PEOPLE, Score, Stage
+from agidb.evals.cognitive.sandbox import PEOPLE, Sandbox, ScenarioScore
 
 # Every matter shares one of its two words with several others.
 _OWNERS = (
@@ -38,26 +38,26 @@ _CUES = (
 )
 
 
-def multi_floor(stage: Stage, runs: int = 50) -> Score:
+def multi_floor(sandbox: Sandbox, runs: int = 50) -> ScenarioScore:
     matters = [" ".join(pair) for pair in product(_OWNERS, _PARTS)]
-    stage.random.shuffle(matters)
-    with stage.fresh() as db:
-        db.observe_many(stage.distractors(100))
-        held = {matter: _tell(db, stage, matter) for matter in matters[: runs + 10]}
+    sandbox.random.shuffle(matters)
+    with sandbox.fresh() as db:
+        db.observe_many(sandbox.distractors(100))
+        held = {matter: _populate(db, sandbox, matter) for matter in matters[: runs + 10]}
         db.consolidate()
         hits = given = wanted = 0
         for matter in matters[:runs]:
-            found = _texts(db.recall(stage.random.choice(_CUES).format(matter), trace=True))
+            found = _texts(db.recall(sandbox.random.choice(_CUES).format(matter), trace=True))
             hits += len(found & held[matter])
             given, wanted = given + len(found), wanted + len(held[matter])
-    return Score(
+    return ScenarioScore(
         "multi-floor retrieval", min(runs, len(matters)), "F1", 2 * hits / (given + wanted), 0.8
     )
 
 
-def _tell(db: "agidb.Engine", stage: Stage, matter: str) -> set[tuple[str, str]]:
-    """Gives a matter an episode, and a record on some of the other floors."""
-    random = stage.random
+def _populate(db: "agidb.Engine", sandbox: Sandbox, matter: str) -> set[tuple[str, str]]:
+    """Store an episode on a matter, and a record on some of the other floors."""
+    random = sandbox.random
     said = random.choice(_EPISODES).format(matter, person=random.choice(PEOPLE))
     db.observe(said)
     held = {("episode", said)}
@@ -76,7 +76,7 @@ def _tell(db: "agidb.Engine", stage: Stage, matter: str) -> set[tuple[str, str]]
 
 
 def _texts(found: agidb.Recall) -> set[tuple[str, str]]:
-    """The best match and any that is not doubtful; and of the goals, those that the cue touched."""
+    """Collect the best match, any that is not doubtful, and the goals that the cue touched."""
     touched = found.attention_trace.activated if found.attention_trace else {}
     sure = [*found.matches[:1], *(one for one in found.matches if not one.low_confidence)]
     return {

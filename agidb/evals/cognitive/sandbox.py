@@ -17,7 +17,7 @@ _PLACES = ("garage", "attic", "hallway", "courtyard", "basement", "porch")
 
 
 @dataclass(frozen=True, slots=True)
-class Score:
+class ScenarioScore:
     scenario: str
     runs: int
     measure: str
@@ -25,14 +25,14 @@ class Score:
     target: float | None
 
 
-class Stage:
+class Sandbox:
     def __init__(self, encoder: str, random: Random) -> None:
         self.random, self.now = random, datetime(2025, 1, 6, 9, tzinfo=UTC)
         self._encoder, self._opened, self._cleanup = encoder, 0, ExitStack()
         self._folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="agidb-"))
 
     def fresh(self) -> "agidb.Engine":
-        """An engine on a namespace of its own. The caller closes it."""
+        """Open an engine on a namespace of its own. The caller closes it."""
         self._opened += 1
         return agidb.open(
             self._folder,

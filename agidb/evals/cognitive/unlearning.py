@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import agidb
-from agidb.evals.cognitive.sandbox import PEOPLE, Score, Stage
+from agidb.evals.cognitive.sandbox import PEOPLE, Sandbox, ScenarioScore
 
 _SOURCES, _SESSIONS = ("mail", "chat", "call"), ("monday", "tuesday", "friday")
 _CITIES = ("Porto", "Madrid", "Oslo")
@@ -12,7 +12,7 @@ _WORDINGS = ("lunch with {}", "{}'s parcel came", "wrote to {}@example.org", "as
 
 
 @dataclass(slots=True)
-class _Told:
+class _Record:
     """One record, with what the scenario knows that it names and rests on."""
 
     id: str
@@ -27,15 +27,17 @@ class _Told:
         return self.id in target if how == "ids" else self.labels.get(how) == target
 
 
-def cascade(stage: Stage, runs: int = 30) -> Score:
-    right = sum(_forgets_exactly(stage, run) for run in range(runs))
-    return Score("unlearn cascade", runs, "requests right on every floor", right / runs, 0.99)
+def cascade(sandbox: Sandbox, runs: int = 30) -> ScenarioScore:
+    right = sum(_forgets_exactly(sandbox, run) for run in range(runs))
+    return ScenarioScore(
+        "unlearn cascade", runs, "requests right on every floor", right / runs, 0.99
+    )
 
 
-def _forgets_exactly(stage: Stage, run: int) -> bool:
-    random, people = stage.random, stage.random.sample(PEOPLE, 3)
-    with stage.fresh() as db:
-        told, moves = _tell(db, stage, people)
+def _forgets_exactly(sandbox: Sandbox, run: int) -> bool:
+    random, people = sandbox.random, sandbox.random.sample(PEOPLE, 3)
+    with sandbox.fresh() as db:
+        told, moves = _populate(db, sandbox, people)
         how, target = (
             ("concept", people[0]),
             ("source", random.choice(_SOURCES)),
@@ -57,20 +59,20 @@ def _forgets_exactly(stage: Stage, run: int) -> bool:
         return report.complete
 
 
-def _tell(
-    db: "agidb.Engine", stage: Stage, people: list[str]
-) -> tuple[list[_Told], dict[str, list[tuple[str, str]]]]:
-    """Also returns each person's episodes of moving house, each with its city."""
-    random, told = stage.random, list[_Told]()
+def _populate(
+    db: "agidb.Engine", sandbox: Sandbox, people: list[str]
+) -> tuple[list[_Record], dict[str, list[tuple[str, str]]]]:
+    """Fill the store. Return the records, and each person's moves of house with their cities."""
+    random, told = sandbox.random, list[_Record]()
     moves: dict[str, list[tuple[str, str]]] = {person: [] for person in people}
 
-    def tell(call: Any, text: str, named: set[str], **keywords: Any) -> _Told:
-        stage.tick()
+    def tell(call: Any, text: str, named: set[str], **keywords: Any) -> _Record:
+        sandbox.tick()
         labels = {"source": random.choice(_SOURCES), "session_id": random.choice(_SESSIONS)}
-        told.append(_Told(call(text, **labels, **keywords), text, labels, named))
+        told.append(_Record(call(text, **labels, **keywords), text, labels, named))
         return told[-1]
 
-    for text in stage.distractors(12):
+    for text in sandbox.distractors(12):
         tell(db.observe, text, {text.split()[0]})
     for person in people:
         for city in random.sample(_CITIES, 3):
@@ -93,7 +95,7 @@ def _tell(
 
 
 def _holds_all_but(
-    db: "agidb.Engine", told: list[_Told], moves: dict[str, list[tuple[str, str]]], gone: set[str]
+    db: "agidb.Engine", told: list[_Record], moves: dict[str, list[tuple[str, str]]], gone: set[str]
 ) -> bool:
     listed = {
         record.id

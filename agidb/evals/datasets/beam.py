@@ -17,7 +17,7 @@ _TRAILING_MARK = re.compile(r"->->[^\n>]{0,24}\s*\Z")
 
 
 def read_beam(path: PathLike) -> list[Conversation]:
-    """The chat in a folder, or those in its subfolders. Abstention questions have no evidence."""
+    """Read the chat in a folder, or those in its subfolders. Abstentions have no evidence."""
     root = Path(path)
     folders = [root] if _chat_file(root) else filter(_chat_file, root.glob("*/"))
     in_order = sorted(folders, key=lambda folder: (len(folder.name), folder.name))

@@ -16,7 +16,7 @@ _TURN_ID = re.compile(r"D:?(\d+):(\d+)")  # loose, since a few labels are malfor
 
 
 def read_locomo(path: PathLike) -> list[Conversation]:
-    """The conversations in a file, with those questions of categories 1 to 4 that cite evidence."""
+    """Read a file's conversations, with those questions of categories 1 to 4 that cite evidence."""
     conversations = []
     with expecting(_FORMAT, path):
         for number, sample in enumerate(objects(read_json(path), "the file"), start=1):

@@ -13,7 +13,7 @@ _WEEKDAY = re.compile(r"\s*\(\w+\)")
 
 
 def read_longmemeval(path: PathLike) -> list[Conversation]:
-    """One conversation for each question. Those whose id ends in `_abs` have no evidence."""
+    """Read a conversation for each question. Those whose id ends in `_abs` have no evidence."""
     conversations = []
     with expecting(_FORMAT, path):
         for number, entry in enumerate(objects(read_json(path), "the file"), start=1):
@@ -45,7 +45,7 @@ def _conversation(entry: dict[str, Any]) -> Conversation:
 
 
 def _haystack(entry: dict[str, Any]) -> tuple[list[Message], list[str]]:
-    """The messages, and the ids of those that are marked as holding the answer."""
+    """Return the messages, and the ids of those that are marked as holding the answer."""
     columns = [entry[key] for key in _HAYSTACK]
     if len(set(map(len, columns))) > 1:
         raise ValueError(f"{', '.join(_HAYSTACK)} differ in length")
@@ -65,6 +65,6 @@ def _haystack(entry: dict[str, Any]) -> tuple[list[Message], list[str]]:
 
 
 def _moment(written: str) -> datetime:
-    """Reads "2023/05/20 (Sat) 02:21", and ISO 8601."""
+    """Parse "2023/05/20 (Sat) 02:21", or ISO 8601."""
     moment = datetime.fromisoformat(_WEEKDAY.sub("", written).strip().replace("/", "-"))
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -37,7 +37,7 @@ _STOP_WORDS = frozenset(
 
 
 def baselines(encoder: Encoder) -> list[System]:
-    """BM25, cosine and hybrid. The last two encode each message once between them."""
+    """Return BM25, cosine and hybrid. The last two encode each message once between them."""
     sentences = _Sentences(encoder)
 
     def hybrid(texts: Sequence[str]) -> Scorer:

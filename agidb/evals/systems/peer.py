@@ -26,7 +26,7 @@ class PeerError(Error):
 
 
 class Peer:
-    """Started once at the outset to learn its name, so that a wrong command costs no long run."""
+    """A system in a subprocess. It is tried once at the outset, so a wrong command fails early."""
 
     def __init__(self, command: str) -> None:
         self._command = command

@@ -14,7 +14,7 @@ class Retrieval:
     """What one search found. A system leaves out what it does not offer."""
 
     ids: tuple[str, ...]
-    """Of messages, best first."""
+    """The ids of messages, best first."""
     elapsed_ms: float
     prompt: str | None = None
     """What it would hand to a model. The default is the messages, whole."""
@@ -39,4 +39,4 @@ class System(Protocol):
         """How it was configured, which a quoted figure needs beside it."""
 
     def remember(self, messages: Sequence[Message]) -> AbstractContextManager[Memory]:
-        """A memory that holds these messages and nothing else."""
+        """Open a memory that holds these messages and nothing else."""

@@ -19,7 +19,7 @@ from agidb.evals.systems.protocol import Memory, Retrieval
 
 @dataclass(frozen=True, slots=True)
 class Agidb:
-    """One store for each memory, and one episode for each message."""
+    """agidb as a `System`: one store for each memory, and one episode for each message."""
 
     encoder: str = "minilm"
     reranker: str | None = None
@@ -52,7 +52,7 @@ class Agidb:
         return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()[:24]
 
     def _build(self, path: Path, messages: Sequence[Message]) -> None:
-        """Built aside and then renamed, so that an interrupted run leaves no half-filled store."""
+        """Build a store aside and rename it, so that an interrupted run leaves none half filled."""
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=path.parent) as scratch:

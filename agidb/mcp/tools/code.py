@@ -24,18 +24,18 @@ class Place(Entry):
     kind: str | None
 
 
-class Indexed(Reply):
+class IndexReply(Reply):
     root: str
     skipped: list[str]
     syntax_errors: list[str]
 
 
-class Listed(Reply):
+class StructureReply(Reply):
     files: list[str]
     symbols: list[Place]
 
 
-class Called(Reply):
+class CallersReply(Reply):
     symbol: str
     dangling: list[Place]
     callers: list[Place]
@@ -44,14 +44,14 @@ class Called(Reply):
     by_name: list[Place]
 
 
-class Used(Reply):
+class DependenciesReply(Reply):
     symbol: str
     dangling: list[Place]
     uses: list[Place]
     external: list[str]
 
 
-class Reached(Reply):
+class ImpactReply(Reply):
     symbol: str
     dangling: list[Place]
     affected: list[Place]
@@ -62,10 +62,10 @@ class Reached(Reply):
 
 
 @tool(_LOCAL)
-def code_index(db: "agidb.Engine") -> Indexed:
+def code_index(db: "agidb.Engine") -> IndexReply:
     """Say how much of the project's code is indexed. The other code tools refresh it unasked."""
     report = db.code.index()
-    return Indexed(
+    return IndexReply(
         summary=f"{counted(report.files, 'file')}, {report.symbols} symbols.",
         root=str(report.root),
         skipped=[f"{one.path}: {one.reason}" for one in report.skipped],
@@ -74,12 +74,12 @@ def code_index(db: "agidb.Engine") -> Indexed:
 
 
 @tool(_LOCAL)
-def code_structure(db: "agidb.Engine", name: str | None = None) -> Listed:
+def code_structure(db: "agidb.Engine", name: str | None = None) -> StructureReply:
     """List the symbols of a class or a file, or the files of a folder or of the project."""
     found = db.code.structure(name)
     is_one = len(found.files) == 1
     symbols = [one for file in found.files for one in file.symbols] if is_one else []
-    return Listed(
+    return StructureReply(
         summary=f"{counted(len(found.files) + found.more_files, 'file')}.",
         files=[_file(file, not is_one) for file in found.files],
         symbols=[
@@ -89,14 +89,14 @@ def code_structure(db: "agidb.Engine", name: str | None = None) -> Listed:
 
 
 @tool(_LOCAL)
-def code_callers(db: "agidb.Engine", name: Name) -> Called:
+def code_callers(db: "agidb.Engine", name: Name) -> CallersReply:
     """Find the uses of a function, method or class, through imports and aliases, unlike grep."""
     found = db.code.callers(name)
     notes = " Those dispatched may reach it through a base type." * bool(found.dispatched)
     notes += _BY_NAME * bool(found.by_name)
     is_gone = found.symbol.kind == "missing"
     count = "It is not defined" if is_gone else counted(len(found.callers), "use")
-    return Called(
+    return CallersReply(
         summary=f"{count}.{_warning(found.dangling)}{notes}",
         symbol=_titled(found.symbol),
         dangling=_dangling(found.dangling),
@@ -108,10 +108,10 @@ def code_callers(db: "agidb.Engine", name: Name) -> Called:
 
 
 @tool(_LOCAL)
-def code_dependencies(db: "agidb.Engine", name: Name) -> Used:
+def code_dependencies(db: "agidb.Engine", name: Name) -> DependenciesReply:
     """List what a symbol or a file uses."""
     found = db.code.dependencies(name)
-    return Used(
+    return DependenciesReply(
         summary=f"{counted(len(found.uses), 'dependency', 'dependencies')} in the project."
         + _warning(found.dangling),
         symbol=_titled(found.symbol),
@@ -127,11 +127,11 @@ def code_dependencies(db: "agidb.Engine", name: Name) -> Used:
 @tool(_LOCAL)
 def code_impact(
     db: "agidb.Engine", name: Name, depth: Annotated[int, Field(ge=1, le=100)] = 4
-) -> Reached:
+) -> ImpactReply:
     """Before changing code: what may break, the tests to run, and past decisions and fixes."""
     found = db.code.impact(name, depth=depth)
     more = " There are more, further away." * found.truncated
-    return Reached(
+    return ImpactReply(
         summary=f"{counted(len(found.affected), 'symbol')} affected, nearest first.{more}"
         + _warning(found.dangling)
         + _BY_NAME * bool(found.by_name),

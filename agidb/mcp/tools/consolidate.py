@@ -7,7 +7,7 @@ from pydantic import Field
 import agidb
 from agidb.mcp import entries
 from agidb.mcp.access import Right
-from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fitted
+from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fit_to_budget
 from agidb.mcp.tool import Budget, Time, about, tool
 
 _LATEST, _PAGE = 12, 100
@@ -62,7 +62,7 @@ def what_did_i_learn(
         events=[*map(_event, events[:_PAGE])],
     )
     # The cursor must not pass an event that the budget keeps back.
-    shown = feed["events"] = fitted(feed, token_budget)["events"]
+    shown = feed["events"] = fit_to_budget(feed, token_budget)["events"]
     feed["cursor"] = events[len(shown) - 1].cursor if shown else events[0].cursor - 1
     feed["more"] = len(shown) < len(events)
     return feed
@@ -84,7 +84,7 @@ def consolidate(db: "agidb.Engine", dry_run: bool = False) -> Consolidated:
 
 
 def _latest(db: "agidb.Engine", head: int) -> list[agidb.LearningEvent]:
-    """Looks further and further back, since other namespaces' events take up cursors too."""
+    """Return the latest events, looking ever further back, as other namespaces use cursors too."""
     reach = _LATEST
     while len(events := db.what_did_i_learn(after=max(head - reach, 0))) < _LATEST and reach < head:
         reach *= 4

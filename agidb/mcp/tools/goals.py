@@ -77,7 +77,7 @@ def goals(
 
 
 def _revised(given: str | None) -> Any:
-    """The engine takes `...` for no change, and None to remove."""
+    """Translate an argument for the engine, which takes `...` for no change and None to remove."""
     return ... if given is None else None if given.lower() == "none" else given
 
 

@@ -115,7 +115,7 @@ def import_from(
 
 
 def _plain(facts: list[GivenFact] | None) -> list[dict[str, Any]] | None:
-    """An empty list is a model's way to say nothing, so it leaves the extractor on."""
+    """Convert facts to dicts. Models send an empty list for none, so that leaves extraction on."""
     given = [{name: one for name, one in fact if one or name == "object"} for fact in facts or ()]
     return given or None
 

@@ -13,12 +13,12 @@ class Procedures(Reply):
     procedures: list[entries.Procedure]
 
 
-class Learned(Reply):
+class AddProcedureReply(Reply):
     id: str
     version: int
 
 
-class Tally(Reply):
+class RunReply(Reply):
     successes: int
     failures: int
 
@@ -32,12 +32,12 @@ def add_procedure(
     preconditions: list[str] | None = None,
     *,
     source: str | None = None,
-) -> Learned:
+) -> AddProcedureReply:
     """Remember how to do something, step by step. A known name gets a new version."""
     id = db.procedures.add(
         name, trigger=trigger, steps=steps, preconditions=preconditions or (), source=source
     )
-    return Learned(summary="Learned.", id=id, version=db.procedures.get(id).version)
+    return AddProcedureReply(summary="Learned.", id=id, version=db.procedures.get(id).version)
 
 
 @tool(Right.WRITE, if_missing="the procedures tool lists them")
@@ -48,11 +48,11 @@ def record_run(
     note: str | None = None,
     *,
     source: str | None = None,
-) -> Tally:
+) -> RunReply:
     """Say whether a procedure worked, so that those that do come first."""
     db.procedures.record_run(name, succeeded=succeeded, note=note, source=source)
     now = db.procedures.get(name)
-    return Tally(summary="Recorded.", successes=now.successes, failures=now.failures)
+    return RunReply(summary="Recorded.", successes=now.successes, failures=now.failures)
 
 
 @tool(Right.READ)

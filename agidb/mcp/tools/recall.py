@@ -9,7 +9,7 @@ from pydantic import Field
 import agidb
 from agidb.mcp import entries
 from agidb.mcp.access import Right
-from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fits, fitted
+from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fit_to_budget, fits
 from agidb.mcp.tool import Budget, Time, about, tool
 
 AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time")]
@@ -18,10 +18,10 @@ KnownAt = Annotated[str | None, about("Use only what was stored by this ISO 8601
 _LATEST_EPISODES = 20
 _MIN_PAGE = 60  # tokens
 _GOALS_IN_A_RECALL = 3
-_AN_ENTRY, _NOT_WORTH_CUTTING = 250, 100  # bytes
+_ENTRY_OVERHEAD, _NOT_WORTH_CUTTING = 250, 100  # bytes
 
 
-class Recalled(Reply):
+class RecallReply(Reply):
     low_confidence: bool
     matches: list[entries.Match]
     pins: list[entries.Pin]
@@ -31,14 +31,14 @@ class Recalled(Reply):
     active_goals: list[entries.Goal]
 
 
-class Known(Reply):
+class AboutReply(Reply):
     aliases: list[str]
     facts: list[entries.Fact]
     beliefs: list[entries.Belief]
     episodes: list[entries.Episode]
 
 
-class Read(Reply, total=False):
+class GetReply(Reply, total=False):
     text: str
     next_offset: int
     at: str
@@ -67,7 +67,7 @@ def recall(
     session_id: str | None = None,
     where: Annotated[dict[str, Any] | None, about("Metadata that must be equal")] = None,
     token_budget: Budget = DEFAULT_BUDGET,
-) -> Recalled:
+) -> RecallReply:
     """Search memory. Use it before answering about the user, their work or earlier conversations.
 
     The nearest memories always come back: those marked low_confidence are probably no answer.
@@ -93,7 +93,7 @@ def recall(
         summary = f"{counted(likely, 'likely match', 'likely matches')}, best first."
     if any(one.updated_by and not one.superseded for one in found.matches):
         summary += " One with updated_by may be out of date: go by the later memory if it differs."
-    return Recalled(
+    return RecallReply(
         summary=summary,
         low_confidence=found.low_confidence,
         matches=_matches(found.matches, token_budget),
@@ -112,12 +112,12 @@ def what_about(
     hops: Annotated[int, Field(ge=1, le=3), about("How many facts away to go")] = 1,
     as_of: AsOf = None,
     known_at: KnownAt = None,
-) -> Known:
+) -> AboutReply:
     """List the facts that hold about a name, the beliefs, and the latest memories that name it."""
     known = db.what_about(name, as_of=as_of, known_at=known_at, hops=hops, limit=_LATEST_EPISODES)
     some = known.facts or known.episodes or known.beliefs
     more = " There are earlier episodes; recall finds them." * known.more_episodes
-    return Known(
+    return AboutReply(
         summary=f"{counted(len(known.facts), 'fact')}, and the latest episodes first.{more}"
         if some
         else "Nothing is known by that name. Try recall, which searches by meaning.",
@@ -134,7 +134,7 @@ def get(
     id: str,
     offset: Annotated[int, Field(ge=0), about("Where to read on, from next_offset")] = 0,
     token_budget: Budget = DEFAULT_BUDGET,
-) -> Read:
+) -> GetReply:
     """Read a record in full by its id, as when another tool gave only an excerpt."""
     entry: Any
     match record := db.get(id):
@@ -158,12 +158,12 @@ def get(
             raise agidb.InputError("that is a session's id; pass it to resume or timeline")
         case _:
             raise agidb.InputError("that is not a memory's id; pass one that a tool gave")
-    return Read(summary="Found.", records=[entry])
+    return GetReply(summary="Found.", records=[entry])
 
 
 def _matches(found: Sequence[agidb.Match], budget: int) -> list[entries.Match]:
-    """Each is whole while there is room, and after that only the part of it that matched."""
-    spare = max(2 * budget - _AN_ENTRY * len(found), budget)  # bytes, at about three a token
+    """Convert matches: whole while there is room, and after that only the part that matched."""
+    spare = max(2 * budget - _ENTRY_OVERHEAD * len(found), budget)  # bytes, at about three a token
     matches = []
     for one in found:
         extra = len(one.text.encode()) - len(one.snippet.encode())
@@ -173,8 +173,8 @@ def _matches(found: Sequence[agidb.Match], budget: int) -> list[entries.Match]:
     return matches
 
 
-def _page(episode: agidb.Episode, offset: int, budget: int) -> Read:
-    """As much of the text as fits, uncut by `fitted`, so that the pages join up exactly."""
+def _page(episode: agidb.Episode, offset: int, budget: int) -> GetReply:
+    """Return as much of the text as fits, with no ellipsis, so that pages join up exactly."""
     if offset >= len(episode.text):
         raise agidb.InputError(f"offset is past the end; pass less than {len(episode.text)}")
     origin = episode.provenance
@@ -188,10 +188,10 @@ def _page(episode: agidb.Episode, offset: int, budget: int) -> Read:
         "metadata": json.dumps(episode.metadata, ensure_ascii=False) if episode.metadata else None,
         "media": entries.files(episode.media) or None,
     }
-    details = {} if offset else fitted({"summary": "Found.", **details}, budget - _MIN_PAGE)
+    details = {} if offset else fit_to_budget({"summary": "Found.", **details}, budget - _MIN_PAGE)
     size = 4 * budget
     while True:
-        page = Read(summary="Found.", text=episode.text[offset : offset + size])
+        page = GetReply(summary="Found.", text=episode.text[offset : offset + size])
         page.update(details)
         if offset + size < len(episode.text):
             page["summary"], page["next_offset"] = "Found. It goes on.", offset + size

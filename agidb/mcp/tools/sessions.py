@@ -11,7 +11,7 @@ import agidb
 from agidb._base.instants import named_period
 from agidb.mcp import entries
 from agidb.mcp.access import Right
-from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fitted
+from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fit_to_budget
 from agidb.mcp.tool import Budget, about, tool
 from agidb.types.working import OPEN_ENDS_MARK
 
@@ -32,7 +32,7 @@ class OtherSession(Entry):
     last_active_at: str
 
 
-class Resumed(Reply, total=False):
+class ResumeReply(Reply, total=False):
     session_id: str
     goal: str | None
     outcome: str | None
@@ -69,13 +69,17 @@ class Timeline(Reply):
 @tool(Right.READ, if_missing="resume, with no session_id, lists the latest")
 def resume(
     db: "agidb.Engine", session_id: Annotated[str | None, about("Default: the latest")] = None
-) -> Resumed:
+) -> ResumeReply:
     """Answer "where did I leave off?": the last session's goal, files and open ends.
 
     It also gives the pins and the active goals, so it is a good first call.
     """
     sessions = db.sessions.all(limit=_OTHER_SESSIONS + 1)
-    reply, since, may_be_this_one = Resumed(summary="No session has been saved yet."), None, False
+    reply, since, may_be_this_one = (
+        ResumeReply(summary="No session has been saved yet."),
+        None,
+        False,
+    )
     if recaps := [db.sessions.recap(session_id)] if session_id else db.sessions.resume():
         recap = recaps[-1]
         reply, may_be_this_one = _recapped(db, recap), recap.session.is_open and not session_id
@@ -143,7 +147,7 @@ def timeline(
         episodes = db.between(*named_period(since, until), newest_first=True)
         found = [*map(entries.episode, islice(episodes, rest.start, rest.stop))]
     page = Timeline(summary="Newest first.", next_offset=offset + _PAGE, entries=found[:_PAGE])
-    page["entries"] = fitted(page, token_budget)["entries"]
+    page["entries"] = fit_to_budget(page, token_budget)["entries"]
     page["next_offset"] = offset + len(page["entries"])
     if len(page["entries"]) == len(found):
         del page["next_offset"]
@@ -169,13 +173,13 @@ def pin(
     return Reply(summary="Unpinned." if remove else "Pinned.")
 
 
-def _recapped(db: "agidb.Engine", recap: agidb.Recap) -> Resumed:
-    """A list that `save_session` was given counts in full, where a recap would pick from it."""
+def _recapped(db: "agidb.Engine", recap: agidb.Recap) -> ResumeReply:
+    """Convert a recap. The list given to `save_session` appears in full, not just a selection."""
     session, listed = recap.session, _to_do_list(db, recap.session.id)
     lines = listed.text.split("\n") if listed else []
     open_ends = [line.removeprefix(_TO_DO) for line in lines if line != _ALL_DONE]
     open_ends += [one.text for one in recap.open_ends if not listed or one.episode_id != listed.id]
-    return Resumed(
+    return ResumeReply(
         summary="Where the work stood.",
         session_id=session.id,
         goal=session.goal,
@@ -193,7 +197,7 @@ def _recapped(db: "agidb.Engine", recap: agidb.Recap) -> Resumed:
 def _list_open_ends(
     db: "agidb.Engine", session_id: str, open_ends: list[str], source: str | None
 ) -> None:
-    """As one episode, which recall finds too, in place of the session's earlier list."""
+    """Store the open ends as one episode, which recall finds, replacing the session's last list."""
     text = "\n".join(_TO_DO + " ".join(one.split()) for one in open_ends)
     earlier = _to_do_list(db, session_id)
     if text == (earlier.text if earlier else ""):

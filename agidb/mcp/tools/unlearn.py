@@ -120,7 +120,7 @@ def _forget(
 
 
 def _visible(db: "agidb.Engine", ids: Iterable[str]) -> Iterator[entries.Episode]:
-    """An erasure also takes what is unlearned already, which stays unseen."""
+    """Yield the episodes that can be shown. An erasure also takes unlearned ones, which cannot."""
     for id in ids:
         with suppress(agidb.NotFoundError):
             if isinstance(record := db.get(id), agidb.Episode):
