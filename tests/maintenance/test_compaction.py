@@ -22,7 +22,7 @@ import agidb
 from agidb._maintenance.compaction import worth_compacting
 from agidb._maintenance.signature_rewrite import Rewrite
 from agidb._store.index import placements
-from agidb._store.index.drafts import Draft
+from agidb._store.index.drafts import SignatureDraft
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def after_batches(monkeypatch, small_batches):
     """Runs one action after each batch of a draft, though not after an action's own batches."""
 
     def schedule(*actions):
-        waiting, add, busy = list(actions), Draft.add, []
+        waiting, add, busy = list(actions), SignatureDraft.add, []
 
         def add_and_act(*arguments):
             add(*arguments)
@@ -52,7 +52,7 @@ def after_batches(monkeypatch, small_batches):
                 waiting.pop(0)()
                 busy.clear()
 
-        monkeypatch.setattr(Draft, "add", add_and_act)
+        monkeypatch.setattr(SignatureDraft, "add", add_and_act)
         return waiting
 
     return schedule

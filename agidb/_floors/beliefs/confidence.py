@@ -133,7 +133,7 @@ class _Fold:
             provenance=self._first._replace(recorded_at=self._formed_at).provenance(self._calendar),
         )
 
-    def _form(self, record: Record) -> None:
+    def _form(self, record: Record[BeliefRow]) -> None:
         """Form a consolidated belief once enough witnesses agree, if nobody has objected."""
         is_opposed = self._witnesses[False] or self._withdrawn
         if len(self._witnesses[True]) >= WITNESSES_FOR_A_BELIEF and not is_opposed:
