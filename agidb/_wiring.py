@@ -37,7 +37,7 @@ from agidb._maintenance.background import Background
 from agidb._recall.search import Recaller
 from agidb._store import folder
 from agidb._store.audit_key import checked_key
-from agidb._store.forgetting import scrubbing
+from agidb._store.forgetting import scrub
 from agidb._store.manifest import update_manifest
 from agidb._store.store import Settings, Store
 from agidb.errors import EncoderError, InputError, LimitError
@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     from agidb._forgetting.audit import Audit
     from agidb._maintenance.api import Maintenance
     from agidb._maintenance.consolidation import Consolidation
-    from agidb._transfer.api import Archive
+    from agidb._transfer.api import Transfer
     from agidb.types.importing import ImportReport
 
 MAX_NAMESPACES = 64
@@ -115,7 +115,7 @@ def open_context(
             judge.is_available(download=True)  # if it is not, the first write says so
         if not readonly:
             update_manifest(store, hashes_of)
-            scrubbing.remove_leftovers(store)
+            scrub.remove_leftovers(store)
         calendar = Calendar(zone_named(zone or settings.timezone), clock)
     except BaseException:
         store.close()
@@ -259,10 +259,10 @@ class Parts:
         return Maintenance(self.context, self.episodic, self._detector)
 
     @cached_property
-    def archive(self) -> "Archive":
-        from agidb._transfer.api import Archive
+    def archive(self) -> "Transfer":
+        from agidb._transfer.api import Transfer
 
-        return Archive(self.context, self.vocabulary, self.forgetting)
+        return Transfer(self.context, self.vocabulary, self.forgetting)
 
     @cached_property
     def audit(self) -> "Audit":

@@ -1,4 +1,4 @@
-"""Goals: setting them, moving them between states, and listing them."""
+"""Goals: setting, revising and listing them, and folding each one's state from its records."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from agidb._floors.record_search import sign_text
 from agidb._store.kinds import GOAL, NO_PARENT, GoalRow
 from agidb._store.store import Snapshot
 from agidb._store.tables import records
-from agidb._store.tables.records import Origin, Record
+from agidb._store.tables.records import Origin, StoredRecord
 from agidb.errors import ConflictError, InputError
 from agidb.types.goals import Goal, GoalRevision, GoalState
 
@@ -69,7 +69,7 @@ class Goals:
         reason: object,
         origin: Origin,
     ) -> str:
-        """An ellipsis leaves a parent or a deadline as it is, since None takes it away."""
+        """Revise a goal. An ellipsis keeps a parent or a deadline, since None takes it away."""
         context, masking = self._context, self._context.masking
         context.store.require_writable()
         origin = masked_origin(origin, masking)
@@ -140,7 +140,7 @@ class Goals:
 
 
 def _changes(old: FoldedGoal, asked: GoalRow, criteria: list[str]) -> bool:
-    """So that a retry is harmless. A finished goal may not change at all."""
+    """Return whether a revision changes the goal, so a retry is harmless. A finished one raises."""
     goal = old.goal
     differs = (
         asked.description not in (None, goal.description)
@@ -157,6 +157,7 @@ def _changes(old: FoldedGoal, asked: GoalRow, criteria: list[str]) -> bool:
 def folded(
     snapshot: Snapshot, seqs: Sequence[int], known_at: int, calendar: Calendar
 ) -> list[FoldedGoal]:
+    """Return these goals as they were known at a time."""
     histories = records.histories(snapshot, GOAL, seqs, known_at)
     parents = {one.row.part_of for history in histories for one in history}
     ids = records.ids_of(snapshot, filter(None, parents)) if any(parents) else {}
@@ -171,7 +172,7 @@ def is_overdue(goal: Goal, now: int) -> bool:
 
 
 def _closing_a_cycle(snapshot: Snapshot, seq: int, known_at: int) -> int | None:
-    """Unlearning a move can bring one about. Its latest link is the one that would be refused."""
+    """Return the latest link of a cycle of parents, which unlearning a move can bring about."""
     links: dict[int, int] = {}
     above = seq
     while above not in links and (link := records.goal_parent(snapshot, above, known_at)):
@@ -180,7 +181,7 @@ def _closing_a_cycle(snapshot: Snapshot, seq: int, known_at: int) -> int | None:
 
 
 def _fold(
-    history: list[Record[GoalRow]],
+    history: list[StoredRecord[GoalRow]],
     ids: dict[int, str],
     void: set[int | None],
     now: int,

@@ -33,6 +33,7 @@ AnyRecord = (
 
 
 def get(id: object, getters: Mapping[str, Callable[[str], AnyRecord]]) -> AnyRecord:
+    """Return the record with this id, from the getter for the id's prefix."""
     checked = arguments.checked_label("id", id)
     return getters.get(checked.partition("_")[0], getters["ep"])(checked)
 

@@ -14,7 +14,7 @@ from agidb._floors.record_search import RELEVANT, Hit, Probe, most_relevant, sig
 from agidb._store.kinds import PROCEDURE, ProcedureRow
 from agidb._store.store import Snapshot
 from agidb._store.tables import records
-from agidb._store.tables.records import Origin, Record
+from agidb._store.tables.records import Origin, StoredRecord
 from agidb.errors import ConflictError, InputError, NotFoundError
 from agidb.types.procedures import Procedure, ProcedureRun, ProcedureVersion
 from agidb.types.records import When
@@ -29,7 +29,7 @@ class FoldedProcedure(NamedTuple):
 
 
 class Procedures:
-    """Each call but `add` takes a procedure's name or its id."""
+    """How to do things. Each call but `add` takes a procedure's name or its id."""
 
     def __init__(self, context: Context, record_cache: RecordCache) -> None:
         self._context, self._record_cache = context, record_cache
@@ -84,7 +84,7 @@ class Procedures:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> None:
-        """Say how a run of its latest version went. `trace` is what was really done."""
+        """Record how a run of the latest version went. `trace` is what was really done."""
         masking = self._context.masking
         name = masking.quiet.label(name)
         row = ProcedureRow(
@@ -102,7 +102,7 @@ class Procedures:
     @warning_once()
     @strict_keywords
     def retire(self, name: str, *, reason: str | None = None) -> None:
-        """It is no longer found by situation, and keeps its history."""
+        """Stop a procedure from being found by situation. It keeps its history."""
         name = self._context.masking.quiet.label(name)
         row = ProcedureRow(note=self._context.masking.optional_note("reason", reason))
         with self._context.write() as transaction:
@@ -112,7 +112,7 @@ class Procedures:
                 records.add(transaction, PROCEDURE, row, origin, parent=latest)
 
     def get(self, name: str) -> Procedure:
-        """By name, this namespace's comes before another's."""
+        """Return a procedure. By name, this namespace's comes before another's."""
         own, name = self._context.namespace, self._context.masking.quiet.label(name)
         with self._context.read() as snapshot:
             versions = _versions(snapshot, name)
@@ -124,7 +124,7 @@ class Procedures:
 
     @strict_keywords
     def all(self, *, retired: bool = False, known_at: When | None = None) -> list[Procedure]:
-        """Oldest first. With `retired`, those too."""
+        """Return the procedures, oldest first. Pass `retired` to include retired ones."""
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, LATEST)
         with self._context.read() as snapshot:
@@ -133,7 +133,7 @@ class Procedures:
 
     @strict_keywords
     def find(self, situation: str, *, k: int = 5, known_at: When | None = None) -> list[Procedure]:
-        """Those whose trigger fits. Of two that fit alike, the one that has worked comes first."""
+        """Return those whose trigger fits. Of two that fit alike, the one that has worked leads."""
         context = self._context
         situation = context.masking.quiet.text(situation)
         text = arguments.checked_text("situation", situation, arguments.MAX_CUE_BYTES)
@@ -168,8 +168,8 @@ def _repeats(
 def folded(
     snapshot: Snapshot, versions: Sequence[int], known_at: int, calendar: Calendar
 ) -> list[FoldedProcedure]:
-    """Give every version of each."""
-    named: dict[tuple[str, str | None], list[Record[ProcedureRow]]] = {}
+    """Return procedures as they were known at a time. Pass every version of each."""
+    named: dict[tuple[str, str | None], list[StoredRecord[ProcedureRow]]] = {}
     for history in records.histories(snapshot, PROCEDURE, versions, known_at):
         named.setdefault((history[0].namespace, history[0].row.name), []).extend(history)
     return [_fold(history, calendar) for history in named.values()]
@@ -178,7 +178,7 @@ def folded(
 def fitting(
     snapshot: Snapshot, hits: Sequence[Hit], known_at: int, calendar: Calendar
 ) -> list[tuple[Procedure, float]]:
-    """Those in use whose present trigger was hit closely enough, best first, with how closely."""
+    """Return the procedures in use whose present trigger was hit, with relevance, best first."""
     closeness = {hit.record: hit.relevance for hit in sorted(hits, key=lambda hit: hit.relevance)}
     near = [hit.record for hit in hits if hit.relevance >= RELEVANT]
     names = records.procedure_names(snapshot, near) if near else []
@@ -196,12 +196,12 @@ def _content(version: ProcedureVersion) -> object:
 
 
 def _rank_score(procedure: Procedure, relevance: float) -> float:
-    """By Laplace's rule of succession, so an untried one stands between success and failure."""
+    """Add the chance of success, by Laplace's rule, so an untried one ranks in the middle."""
     chance = (procedure.successes + 1) / (procedure.successes + procedure.failures + 2)
     return relevance + _SUCCESS_WEIGHT * chance
 
 
-def _fold(history: list[Record[ProcedureRow]], calendar: Calendar) -> FoldedProcedure:
+def _fold(history: list[StoredRecord[ProcedureRow]], calendar: Calendar) -> FoldedProcedure:
     versions: list[ProcedureVersion] = []
     runs: list[ProcedureRun] = []
     retired, signed_record = False, history[0].seq

@@ -69,7 +69,7 @@ class RecordCache:
         self._latest: CachedRecords | None = None
 
     def of(self, snapshot: Snapshot) -> CachedRecords:
-        """For a snapshot of all the namespaces that the engine reads, and never a transaction."""
+        """Return the records for a snapshot of all the engine's namespaces. Pass no transaction."""
         latest, indexes = self._latest, RecordIndexes()
         if latest and latest.forgettings == forgettings(snapshot):
             now = {space.number: space.revision for space in snapshot.spaces}

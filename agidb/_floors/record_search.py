@@ -36,7 +36,7 @@ class Probe(NamedTuple):
 
     @classmethod
     def of(cls, prefixes: bytes, details: bytes) -> "Probe":
-        """From a signed text's first passage."""
+        """Return the probe for the first passage of a signed text."""
         lanes = dict.fromkeys(
             details[at:][:LANE_BYTES] for at in range(0, DETAIL_BYTES, LANE_BYTES)
         )
@@ -55,7 +55,7 @@ class Probe(NamedTuple):
         ]
 
     def relevance(self, gists: Floats, lanes: Floats) -> Floats:
-        """From similarities, with a column for each passage. It is 1 for the same text."""
+        """Blend similarities, which have a column for each passage. The same text scores 1."""
         blend: Floats = _LANE_WEIGHT * (self.weights @ lanes) + (1 - _LANE_WEIGHT) * gists
         return blend
 
@@ -82,12 +82,12 @@ def rows_of(blob: bytes, width: int) -> Bits:
 
 
 def least_relevant(scores: Iterable[float]) -> float:
-    """What is relevant at all, and nearly as much as the best of these."""
+    """Return the lowest score that is relevant at all, and close to the best of these."""
     return max(RELEVANT, _RELEVANT_TO_THE_BEST * max(scores, default=0))
 
 
 def most_relevant(rivals: Sequence[tuple[T, float]]) -> list[tuple[T, float]]:
-    """Best first."""
+    """Return the rivals that score close to the best, best first."""
     least = least_relevant(score for _, score in rivals)
     return sorted((pair for pair in rivals if pair[1] >= least), key=lambda pair: -pair[1])
 
@@ -113,7 +113,7 @@ class RecordIndex:
         return RecordIndex(np.vstack([self.places, places]), np.vstack([self.prefixes, prefixes]))
 
     def nearest(self, prefixes: bytes, least: float, most: int) -> list[int]:
-        """The first records nearest to a signed text by prefix alone, best first."""
+        """Return the first records nearest to a signed text by prefix alone, best first."""
         gists = prefix_similarities(rows_of(prefixes, PREFIX_BYTES)[0], self.prefixes)
         near = np.flatnonzero(gists >= least)[::-1]
         best = near[np.argsort(-gists[near], kind="stable")[:most]]
@@ -122,7 +122,7 @@ class RecordIndex:
     def search(
         self, snapshot: Snapshot, probe: Probe, rows: NDArray[np.intp] | None = None, most: int = 0
     ) -> list[Hit]:
-        """The nearest few among these rows, best first, each record once."""
+        """Return the nearest few among these rows, best first, each record once."""
         if not len(self):
             return []
         gists = prefix_similarities(probe.prefix, self.prefixes)

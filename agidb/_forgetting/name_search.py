@@ -19,7 +19,7 @@ from agidb._store.store import Snapshot
 _LABELS = ("speaker", "mentions", "aliases")
 
 Row = tuple[str, int]
-"""A root of `reach.WORDINGS`, and a row of it."""
+"""A root of `reach.TEXT_COLUMNS`, and a row of it."""
 _Candidate = tuple[str, int, Sequence[str | None]]
 _GAP = r"[\s.,/_()‐-―-]{0,3}"
 _GROUP = re.compile(r"[^\W_]+")

@@ -70,7 +70,7 @@ def cascade(snapshot: Snapshot, plan: Plan) -> None:
             plan.take(table, [seq], Cause(why, ("episodes", episode)))
     for (episode,) in reach.among(snapshot, "media", "episode", "episode", episodes)[:1]:
         cause = Cause("may have a signature like that of", ("episodes", episode))
-        plan.take("frames", reach.passing_glimpses(snapshot), cause)
+        plan.take("frames", reach.unpromoted_media_frames(snapshot), cause)
     _records(snapshot, plan)
     _traces(snapshot, plan)
 

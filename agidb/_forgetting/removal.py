@@ -12,7 +12,7 @@ from agidb._floors.semantic.facts.extraction import derive_concepts, resolve_pre
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._forgetting.plan import RETRACTIONS, Plan, evidence_of, stands
 from agidb._kernel.postings import IMPACT_BITS
-from agidb._store.forgetting import scrubbing, shadows, tombstones, unlearnings
+from agidb._store.forgetting import scrub, shadows, tombstones, unlearnings
 from agidb._store.forgetting.reasons import MASK
 from agidb._store.index import postings, spellings
 from agidb._store.store import Transaction
@@ -39,7 +39,7 @@ class Remover:
         masked = rows[RETRACTIONS].keys() - plan.undone
         unlearnings.change_retractions(transaction, plan.undone, masked, MASK)
         unlearnings.mask_reasons(transaction, rows)
-        tombstones.bury(transaction, gone)
+        tombstones.hide_slots(transaction, gone)
         episodes.link_versions(transaction, lineages)
         derive_concepts(transaction, keys)
         _remove_spellings(transaction, gone)
@@ -57,7 +57,7 @@ class Remover:
         shadows.reveal_rest(transaction, records)
         unlearnings.restore_retractions(transaction)
         unlearnings.restore_reasons(transaction)
-        tombstones.unbury(transaction, back)
+        tombstones.reveal_slots(transaction, back)
         episodes.link_versions(transaction, lineages)
         derive_concepts(transaction, concepts.named_by(transaction, back, released["mentions"]))
         _add_spellings(transaction, back)
@@ -67,15 +67,15 @@ class Remover:
         return back, records
 
     def delete(self, plan: Plan, cause: str | None) -> None:
-        """Delete hidden rows. Their bytes stay in the files until `scrubbing.finish`."""
+        """Delete hidden rows. Their bytes stay in the files until `scrub.finish`."""
         transaction = self._transaction
-        tombstones.engrave(transaction, plan.rows, cause)
+        tombstones.create(transaction, plan.rows, cause)
         shadows.delete(transaction, plan.rows)
         unlearnings.erase_retractions(transaction, plan.rows[RETRACTIONS])
         unlearnings.erase_reasons(transaction, plan.rows)
         unlearnings.drop_holds(transaction, plan.rows)
         transaction.raise_forgettings()
-        scrubbing.note_pending(transaction)
+        scrub.note_pending(transaction)
 
     def _returning_records(self) -> list[int]:
         transaction = self._transaction

@@ -119,5 +119,5 @@ def _episodes(snapshot: Snapshot, seqs: Collection[int]) -> list[_Text]:
 def _frames(snapshot: Snapshot) -> list[_Text]:
     return [
         _Text("frames", seq, digest_of(text, speaker, None), text, json.loads(metadata or "{}"))
-        for seq, text, speaker, metadata in reach.passing_texts(snapshot)
+        for seq, text, speaker, metadata in reach.unpromoted_texts(snapshot)
     ]

@@ -14,7 +14,7 @@ from agidb._store.forgetting.reasons import HOMES
 from agidb._store.kinds import BELIEF, GOAL, PIN, PROCEDURE, GoalRow, ProcedureRow, RecordKind, Row
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes, records
-from agidb._store.tables.records import Record
+from agidb._store.tables.records import StoredRecord
 from agidb.types.beliefs import Trigger
 from agidb.types.forgetting import Consequence, Reversal
 
@@ -202,7 +202,9 @@ def _episode_reversals(snapshot: Snapshot, gone: Collection[int]) -> Iterator[Re
             yield Reversal(id, "was superseded, and is current again")
 
 
-def _revised(snapshot: Snapshot, kind: RecordKind[Row], gone: set[int]) -> list[list[Record[Row]]]:
+def _revised(
+    snapshot: Snapshot, kind: RecordKind[Row], gone: set[int]
+) -> list[list[StoredRecord[Row]]]:
     """Return the histories that stay, but lose a revision."""
     found = reach.among(snapshot, "records", "parent, kind", "seq", gone)
     firsts = {parent for parent, own in found if parent and own == kind.name} - gone
@@ -210,7 +212,7 @@ def _revised(snapshot: Snapshot, kind: RecordKind[Row], gone: set[int]) -> list[
 
 
 def _goal_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversal]:
-    def state(history: list[Record[GoalRow]]) -> str:
+    def state(history: list[StoredRecord[GoalRow]]) -> str:
         states = [one for record in history if (one := record.row.state)] or ["active"]
         return next((one for one in states if one not in UNFINISHED), states[-1])
 
@@ -236,7 +238,7 @@ def _belief_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversal]:
 
 
 def _procedure_reversals(snapshot: Snapshot, gone: set[int]) -> Iterator[Reversal]:
-    def is_retired(history: list[Record[ProcedureRow]], without: Collection[int]) -> bool:
+    def is_retired(history: list[StoredRecord[ProcedureRow]], without: Collection[int]) -> bool:
         rows = (one.row for one in history[1:] if one.seq not in without)
         return any(row.succeeded is None for row in rows)
 

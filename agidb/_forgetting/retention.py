@@ -8,7 +8,7 @@ from agidb._context import Context
 from agidb._forgetting.name_matching import NameSet
 from agidb._forgetting.plan import Cause, Plan
 from agidb._forgetting.unlearning import Forgetting
-from agidb._store.forgetting import reach, scrubbing, shadows, tombstones, unlearnings
+from agidb._store.forgetting import reach, scrub, shadows, tombstones, unlearnings
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import audit
 from agidb.types.forgetting import RetentionReport, UnlearnReport
@@ -46,7 +46,7 @@ class Retention:
         """
         trusted = arguments.checked_flag("trust_clock", trust_clock)
         report = self._forgetting.enforce(trust_clock=trusted)
-        has_strays = bool(scrubbing.stray_problems(self._context.store))
+        has_strays = bool(scrub.stray_problems(self._context.store))
         return replace(report, complete=report.complete and not has_strays)
 
     @strict_keywords

@@ -20,12 +20,12 @@ from agidb._forgetting.report import Summary, summarise
 from agidb._forgetting.targets import checked_target, take_target
 from agidb._store import times
 from agidb._store.code.graphs import delete_graphs
-from agidb._store.forgetting import reach, scrubbing, tombstones, unlearnings
+from agidb._store.forgetting import reach, scrub, tombstones, unlearnings
 from agidb._store.forgetting.tombstones import LOCAL
 from agidb._store.store import MAX_CLOCK_SKEW, Snapshot, Transaction
 from agidb._store.tables import audit, events
 from agidb._store.transfer import imported
-from agidb._store.transfer.finding import Unlearned
+from agidb._store.transfer.finder import UnlearnedIds
 from agidb.errors import (
     ConflictError,
     EncoderError,
@@ -128,7 +128,7 @@ class Forgetting:
         if erase and not dry_run:  # they mirror files that may name it, and are quick to rebuild
             delete_graphs(context.store.path, context.namespace)
         complete = dry_run or self._tidy_up() or not erase
-        if erase and (strays := scrubbing.stray_problems(context.store)):
+        if erase and (strays := scrub.stray_problems(context.store)):
             warn(". ".join(strays.values()), ErasureWarning)
             complete, remains = dry_run, [*strays, *remains]
         return UnlearnReport(
@@ -161,11 +161,13 @@ class Forgetting:
                 hold.origin for hold in unlearnings.holds(transaction) if hold.unlearning == seq
             }
             is_unnamed = origin == unlearnings.UNNAMED
-            hidden = set(Unlearned().of(transaction)) if is_unnamed else set()
+            hidden = set(UnlearnedIds().of(transaction)) if is_unnamed else set()
             released = unlearnings.release(transaction, [seq])
             report = self._bring_back(transaction, origins, released, [audit_id])
             # Format 1 also sent a tombstone for each record that went with one that was held.
-            unlearnings.note_restored(transaction, hidden.difference(Unlearned().of(transaction)))
+            unlearnings.note_restored(
+                transaction, hidden.difference(UnlearnedIds().of(transaction))
+            )
             return replace(report, synced=unlearnings.was_synced(transaction, audit_id))
 
     def repeat_restores(self, origins: Collection[str]) -> None:
@@ -202,7 +204,7 @@ class Forgetting:
                 "run `agidb retention enforce --trust-clock`",
                 UpkeepWarning,
             )
-        complete = scrubbing.finish(context.store, _READERS_TIMEOUT_S)
+        complete = scrub.finish(context.store, _READERS_TIMEOUT_S)
         return RetentionReport(tuple(due.unlearnings.values()), expired, complete, due.postponed)
 
     def _bring_back(
@@ -264,7 +266,7 @@ class Forgetting:
         try:
             if self.enforce().complete:
                 return True
-            cause = scrubbing.obstacle(self._context.store)
+            cause = scrub.obstacle(self._context.store)
         except (StoreError, EncoderError) as error:
             cause = str(error)
         warn(

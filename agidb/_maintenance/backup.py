@@ -11,7 +11,7 @@ from agidb._encode.model_catalog import hashes_of
 from agidb._maintenance.signature_rewrite import Rewrite, SlotSource
 from agidb._store import maintenance
 from agidb._store.folder import checked_path, size_in_bytes
-from agidb._store.forgetting import scrubbing
+from agidb._store.forgetting import scrub
 from agidb._store.index import placements
 from agidb._store.manifest import update_manifest
 from agidb._store.store import Store
@@ -46,7 +46,7 @@ def _copy(context: Context, folder: Path) -> int:
         rewrite = Rewrite(own, context.signer, "backup", slot_sources)
         with rewrite.finished() as transaction:
             rewrite.draft.commit(transaction)
-        scrubbing.finish(copy, 0)
+        scrub.finish(copy, 0)
         maintenance.release_free_pages(copy)
         update_manifest(copy, hashes_of)
         copy.truncate_log(0)

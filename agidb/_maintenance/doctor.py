@@ -21,7 +21,7 @@ from agidb._maintenance.index_checks import Probes, index_problems, rebuild_inde
 from agidb._maintenance.reindexing import Rebuild
 from agidb._store import folder, integrity, times
 from agidb._store.connections import failures_explained
-from agidb._store.forgetting import reach, scrubbing
+from agidb._store.forgetting import reach, scrub
 from agidb._store.forgetting.reasons import HOMES
 from agidb._store.index.signatures import REBUILD
 from agidb._store.integrity import REPAIR, RESTORE
@@ -99,12 +99,12 @@ def erasure_problems(context: Context) -> Iterator[str]:
     if count:
         yield (
             f"{count} erasure(s) are pending, so erased bytes may still be in the files; "
-            f"{REPAIR}, and if they stay, {scrubbing.obstacle(context.store)}"
+            f"{REPAIR}, and if they stay, {scrub.obstacle(context.store)}"
         )
 
 
 def _strays(context: Context) -> _Result:
-    problems = scrubbing.stray_problems(context.store).values()
+    problems = scrub.stray_problems(context.store).values()
     return "files in the folder that are not agidb's", problems
 
 
@@ -216,7 +216,7 @@ def _probe(arm: Callable[[Probes], Iterable[bool]], context: Context) -> _Result
 
 
 def _finish_erasures(context: Context) -> None:
-    scrubbing.finish(context.store, _READERS_TIMEOUT_S)
+    scrub.finish(context.store, _READERS_TIMEOUT_S)
 
 
 def _rebuild_signatures(context: Context) -> None:

@@ -62,7 +62,7 @@ _RULES = {
 
 
 def database_problems(snapshot: Snapshot) -> Iterator[str]:
-    """In what cannot be derived again."""
+    """Yield the faults in data that cannot be derived again."""
     damage = [line for line in snapshot.column("PRAGMA integrity_check(10)") if line != "ok"]
     if damage:
         yield from (f"the database is damaged ({line}); {RESTORE}" for line in damage)
@@ -90,7 +90,7 @@ def signed_text_problems(snapshot: Snapshot) -> Iterator[str]:
 
 
 def misfiled_episodes(snapshot: Snapshot) -> list[int]:
-    """Those with a slot that fails its checksum, its episode's columns or its session's links.
+    """Return the episodes with a slot that fails its checksum, its columns or its links.
 
     An erasure may blank slots under the snapshot, so pass them to `still_held` in a later one.
     """
@@ -117,7 +117,7 @@ def still_held(snapshot: Snapshot, seqs: list[int]) -> int:
 
 
 def unblanked_slots(snapshot: Snapshot) -> int:
-    """Those that are recorded as zeroed, and are not."""
+    """Count the slots that are recorded as zeroed, and are not."""
     runs = snapshot.rows("SELECT first_slot, passages FROM dead_slots WHERE state = 'blank'")
     blank, count = dead_slots.slots_of(*np.array(runs, np.int64).reshape(-1, 2).T), 0
     for start in range(0, len(blank), _BATCH_SLOTS):

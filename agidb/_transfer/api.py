@@ -16,12 +16,12 @@ from agidb._forgetting import Forgetting
 from agidb._maintenance.backup import log_copy
 from agidb._store import folder, times
 from agidb._store.store import Snapshot
-from agidb._transfer import jsonl, parquet, tables
+from agidb._transfer import jsonl, parquet, tabular
 from agidb._transfer.files import replacing
-from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, VERSION, Record, stored
-from agidb._transfer.merging import Merge
-from agidb._transfer.renewing import renewed
-from agidb._transfer.survey import Placed, Survey, obey, require_plausible_time, survey
+from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, VERSION, ExportRecord, stored
+from agidb._transfer.merge import Merge
+from agidb._transfer.new_ids import renewed
+from agidb._transfer.survey import Placed, Survey, apply_tombstones, require_plausible_time, survey
 from agidb._transfer.sync import Sync
 from agidb.errors import InputError, StoreError, SyncWarning, UpkeepWarning
 from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
@@ -33,8 +33,8 @@ _SNIFFED_BYTES = 1 << 16
 _EPISODES_A_REPORT = 1000
 
 
-class Archive:
-    """Of the namespace that the engine writes."""
+class Transfer:
+    """Exports, imports and syncs the namespace that the engine writes."""
 
     def __init__(self, context: Context, vocabulary: Vocabulary, forgetting: Forgetting) -> None:
         self._context, self._vocabulary, self._forgetting = context, vocabulary, forgetting
@@ -56,9 +56,9 @@ class Archive:
             exists = bool(snapshot.spaces)
             records = _counted(snapshot, types, counts, checked_progress(progress))
             if format == "csv":
-                tables.write_csv(draft, types[0], records)
+                tabular.write_csv(draft, types[0], records)
             elif format == "sqlite":
-                tables.write_database(draft, records)
+                tabular.write_database(draft, records)
             else:
                 write = jsonl.write if format == "jsonl" else parquet.write
                 write(draft, self._header(), records)
@@ -71,7 +71,7 @@ class Archive:
             return parquet.table(type, stored(snapshot, type))
 
     def recognises(self, path: object) -> bool:
-        """Whatever is wrong with a path is for the importers to say."""
+        """Return whether a file is an export. A bad path is left for the importers to report."""
         try:
             start = _start_of(folder.checked_path(path))
         except (InputError, OSError):
@@ -86,7 +86,7 @@ class Archive:
         include_forgotten: bool = False,
         progress: Progress | None = None,
     ) -> ExportImportReport:
-        """`progress` is first called when every record has been checked, and none stored."""
+        """Import an export. `progress` is first called with all records checked and none stored."""
         context, source, tell = self._context, folder.checked_path(path), checked_progress(progress)
         if not arguments.checked_flag("dry_run", dry_run):
             context.store.require_writable()
@@ -109,7 +109,9 @@ class Archive:
             )
         tell(0, found.records)
         if not dry_run:
-            left = obey(self._forgetting, found, surveyed, "forgotten in an imported export")
+            left = apply_tombstones(
+                self._forgetting, found, surveyed, "forgotten in an imported export"
+            )
             merge = Merge(context, self._vocabulary, left)
             merge.run(incoming(), lambda done: tell(done, found.records))
             added = sum(merge.changed[type] for type in COUNTED_TYPES)
@@ -131,7 +133,7 @@ class Archive:
         )
 
     def sync(self, vault: object, *, push: bool | None = None) -> SyncReport:
-        """With `push` left at None, the repository's `agidb.push` setting decides."""
+        """Sync through a vault. With `push` at None, the repository's `agidb.push` decides."""
         self._context.store.require_writable()
         path = self._outside_the_store(vault)
         asked = None if push is None else arguments.checked_flag("push", push)
@@ -157,7 +159,7 @@ class Archive:
                 raise InputError(f"{source}, {place}: {error}") from None
             yield place, record
 
-    def _header(self) -> Record:
+    def _header(self) -> ExportRecord:
         context, settings = self._context, self._context.store.settings
         return {
             "type": jsonl.MARK,
@@ -200,7 +202,7 @@ class Archive:
 
 def _counted(
     snapshot: Snapshot, types: list[str], counts: Counter[str], progress: Progress
-) -> Iterator[Record]:
+) -> Iterator[ExportRecord]:
     episodes = sum(space.episodes for space in snapshot.spaces)
     for type in types:
         for record in stored(snapshot, type):

@@ -5,9 +5,9 @@ This is a public format. A version may gain nothing and lose nothing once it has
 
 import base64
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from agidb._base import arguments
 from agidb._store.fields import (
@@ -31,15 +31,21 @@ from agidb._store.kinds import KINDS, KINDS_BY_TYPE
 from agidb._store.store import Snapshot
 from agidb._store.tables.beliefs import CONSOLIDATION
 from agidb._store.tables.claims import MAX_VAGUENESS
-from agidb._store.transfer import reading
+from agidb._store.transfer import export_rows
 from agidb.errors import InputError
 from agidb.types.media import MediaKind, Role
 
 VERSION = 2
 """Each version has every type of record that the one before it had."""
 
-Record = dict[str, Any]
+ExportRecord = dict[str, Any]
 """Its `type` and every field of that type. Times are instants, and metadata is JSON text."""
+
+
+T = TypeVar("T")
+
+_CHARACTERS_A_RECORD = 256
+_LONG_FIELDS = ("text", "metadata", "signatures", "transcript")
 
 
 def _hex(size: int) -> Field:
@@ -47,7 +53,7 @@ def _hex(size: int) -> Field:
 
 
 def _words(name: str, value: object) -> object:
-    """Derived from a caller's, so it may be empty or longer."""
+    """Check text that was derived from a caller's, and so may be empty or longer."""
     is_blank = isinstance(value, str) and len(value) < 99 and not value.strip()
     return value if is_blank else arguments.checked_text(name, value, arguments.MAX_TEXT_BYTES)
 
@@ -178,7 +184,8 @@ COUNTED_TYPES = ("episode", *KINDS_BY_TYPE)
 _TRANSACTION_TIMES = ("recorded_at", "known_from", "known_to", "seen_at", "since")
 
 
-def stored(snapshot: Snapshot, type: str) -> Iterator[Record]:
+def stored(snapshot: Snapshot, type: str) -> Iterator[ExportRecord]:
+    """Yield the namespace's records of one type."""
     shapes = {name: field.shape for name, field in FIELDS[type].items()}
     parse = str.splitlines if type == "predicate" else json.loads
     changes: list[tuple[str, Callable[[Any], object]]] = [
@@ -188,19 +195,19 @@ def stored(snapshot: Snapshot, type: str) -> Iterator[Record]:
     ]
     if type == "percept":
         changes.append(("signatures", lambda blob: base64.b64encode(blob).decode()))
-    for row in reading.rows(snapshot, type):
+    for row in export_rows.rows(snapshot, type):
         for name, change in changes:
             if row[name] is not None:
                 row[name] = change(row[name])
         yield {"type": type, **row}
 
 
-def checked(given: object, instant: Callable[[str, Any], int]) -> Record:
-    """From a file's record, whose metadata is an object and whose times `instant` reads."""
+def checked(given: object, instant: Callable[[str, Any], int]) -> ExportRecord:
+    """Check a record from a file, whose metadata is an object and whose times `instant` reads."""
     type = given.get("type") if isinstance(given, dict) else None
     if not isinstance(given, dict) or not isinstance(type, str) or type not in FIELDS:
         raise InputError(f"this is no type of record that this agidb knows ({type!r:.40})")
-    fields, record = FIELDS[type], Record(type=type)
+    fields, record = FIELDS[type], ExportRecord(type=type)
     if unknown := given.keys() - fields.keys() - {"type"}:
         raise InputError(f"a record of the type {type} has no field {min(unknown)!r:.40}")
     for name, field in fields.items():
@@ -214,12 +221,12 @@ def checked(given: object, instant: Callable[[str, Any], int]) -> Record:
     return record
 
 
-def written_at(record: Record) -> int | None:
-    """Return its latest transaction time. A use has none, since it notes a read."""
+def written_at(record: ExportRecord) -> int | None:
+    """Return a record's latest transaction time. A use has none, since it notes a read."""
     return max((at for name in _TRANSACTION_TIMES if (at := record.get(name))), default=None)
 
 
-def cause_of(tombstone: Record) -> str | None:
+def cause_of(tombstone: ExportRecord) -> str | None:
     """Return why a tombstone stands, as `_store/forgetting/tombstones.py` names it."""
     if tombstone["only_in"]:
         return tombstones.LOCAL
@@ -227,8 +234,8 @@ def cause_of(tombstone: Record) -> str | None:
     return origin or (None if tombstone["erased"] else tombstone["id"])
 
 
-def _fault(record: Record) -> str | None:
-    """What the folds and the timeline take for granted."""
+def _fault(record: ExportRecord) -> str | None:
+    """Return what in a record breaks an assumption of the floors or the timeline."""
     type = record["type"]
     if type == "fact":
         start, end = record["valid_from"], record["valid_to"]
@@ -244,7 +251,24 @@ def _fault(record: Record) -> str | None:
     return kind.fault(record)
 
 
-def is_derived(record: Record) -> bool:
+def is_derived(record: ExportRecord) -> bool:
     """Return whether consolidation made the record, so that any store can make it again."""
     is_weighed = record["type"] == "belief" and record["extractor"] in (CONSOLIDATION, "judge")
     return is_weighed or record["type"] == "statement"
+
+
+def batches(
+    items: Iterable[T], most: int, record_of: Callable[[T], Any] = lambda item: item
+) -> Iterator[list[T]]:
+    """Cut a stream of records into lists that are small in memory, however long their texts."""
+    batch: list[T] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        record = record_of(item)
+        characters += sum(len(record.get(name) or "") for name in _LONG_FIELDS)
+        if len(batch) == most or characters >= most * _CHARACTERS_A_RECORD:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

@@ -168,7 +168,7 @@ class Repository:
         )
 
     def _merged_tree(self, bases: list[str], theirs: str) -> str:
-        """`merge-tree --write-tree` would do this in one call, but only from Git 2.38."""
+        """Merge in a scratch folder. `merge-tree --write-tree` does it, but only from Git 2.38."""
         with self._scratch("HEAD") as scratch:
             tree = scratch / "tree"
             tree.mkdir()
@@ -187,7 +187,7 @@ class Repository:
             return self._run("write-tree", variables=apart)
 
     def _has_commits_of_the_user(self) -> bool:
-        """Whether pushing HEAD would publish anything but what syncs have committed."""
+        """Return whether pushing HEAD would publish anything but what syncs have committed."""
         log = ("log", "-z", "--no-show-signature", "HEAD", "--not")
         published = self._theirs or f"--remotes={self.remote}"
         subjects = self._paths(*log, published, "--no-merges", "--format=subject %s", "--")
@@ -221,7 +221,7 @@ class Repository:
             yield Path(name)
 
     def _files(self, commit: str, *folders: str) -> set[str]:
-        """The vault's files in a commit, if there is such a commit."""
+        """Return the vault's files in a commit, if there is such a commit."""
         listed = self._ask("ls-tree", "-r", "-z", "--name-only", commit, *folders).split("\0")
         return set(filter(_VAULT_FILE.fullmatch, listed))
 

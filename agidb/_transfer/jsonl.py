@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agidb._base.instants import Calendar, parse_moment
 from agidb._base.text_files import decode, open_text
-from agidb._transfer.format import FIELDS, VERSION, Record, checked
+from agidb._transfer.format import FIELDS, VERSION, ExportRecord, checked
 from agidb.errors import InputError, LimitError
 
 MARK = "agidb-export"
@@ -27,8 +27,8 @@ def time_text(instant: int) -> str:
     return IN_UTC.moment(instant).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
-def line_of(record: Record) -> str:
-    """Without its null fields, and with no line ending."""
+def line_of(record: ExportRecord) -> str:
+    """Return a record as JSON, without its null fields and with no line ending."""
     shown = {name: value for name, value in record.items() if value is not None}
     for name in _TIMES.intersection(shown):
         shown[name] = time_text(shown[name])
@@ -44,11 +44,11 @@ def parsed(line: str | bytes) -> object:
         raise InputError("this is not a whole line of JSON") from None
 
 
-def record_of(given: object) -> Record:
+def record_of(given: object) -> ExportRecord:
     return checked(given, _instant)
 
 
-def require_known_version(header: Record) -> None:
+def require_known_version(header: ExportRecord) -> None:
     if header.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"the format's version is {header.get('version')!r:.20}, and this agidb reads "
@@ -56,7 +56,7 @@ def require_known_version(header: Record) -> None:
         )
 
 
-def write(path: Path, header: Record, records: Iterable[Record]) -> None:
+def write(path: Path, header: ExportRecord, records: Iterable[ExportRecord]) -> None:
     digest = hashlib.sha256()
     with path.open("wb") as file:
         for part in ([header], records):
@@ -77,8 +77,8 @@ def recognises(start: bytes) -> bool:
     return isinstance(header, dict) and header.get("type") == MARK
 
 
-def read(path: Path) -> Iterator[tuple[str, Record]]:
-    """The header, then each record, with its place. Only its end shows that the file is whole."""
+def read(path: Path) -> Iterator[tuple[str, ExportRecord]]:
+    """Yield the header, then each record, with its place. Only the end shows the file is whole."""
     digest, place, has_ended = hashlib.sha256(), "", False
     for number, line in _numbered(path):
         is_header, place = not place, f"line {number}"
@@ -102,7 +102,7 @@ def read(path: Path) -> Iterator[tuple[str, Record]]:
         raise InputError(f"{path} is cut short after {place}; copy or {_EXPORT_AGAIN}")
 
 
-def _require_unchanged(end: Record, digest: str) -> None:
+def _require_unchanged(end: ExportRecord, digest: str) -> None:
     if end.get("sha256") not in (None, digest):
         raise InputError(
             f"the lines before this have changed since they were exported; {_EXPORT_AGAIN}, "

@@ -8,8 +8,7 @@ from typing import Any
 from agidb._base.extras import import_extra
 from agidb._store.fields import LABEL, Field
 from agidb._transfer import jsonl
-from agidb._transfer.batching import batches
-from agidb._transfer.format import FIELDS, Record, checked
+from agidb._transfer.format import FIELDS, ExportRecord, batches, checked
 from agidb.errors import InputError
 
 MAGIC = b"PAR1"
@@ -20,13 +19,13 @@ _EVERY_FIELD = {"type": LABEL} | {
 }
 
 
-def table(type: str, records: Iterable[Record]) -> Any:
+def table(type: str, records: Iterable[ExportRecord]) -> Any:
     arrow, schema = import_extra("pyarrow", "arrow", InputError), _schema(FIELDS[type])
     parts = [arrow.RecordBatch.from_pylist(b, schema) for b in batches(records, _ROWS_A_GROUP)]
     return arrow.Table.from_batches(parts, schema)
 
 
-def write(path: Path, header: Record, records: Iterable[Record]) -> None:
+def write(path: Path, header: ExportRecord, records: Iterable[ExportRecord]) -> None:
     arrow, parquet = (
         import_extra("pyarrow", "arrow", InputError),
         import_extra("pyarrow.parquet", "arrow", InputError),
@@ -40,8 +39,8 @@ def write(path: Path, header: Record, records: Iterable[Record]) -> None:
             writer.write_batch(arrow.RecordBatch.from_pylist(batch, schema))
 
 
-def read(path: Path) -> Iterator[tuple[str, Record]]:
-    """The header, then each record, with its place."""
+def read(path: Path) -> Iterator[tuple[str, ExportRecord]]:
+    """Yield the header, then each record, with its place."""
     arrow, parquet = (
         import_extra("pyarrow", "arrow", InputError),
         import_extra("pyarrow.parquet", "arrow", InputError),
@@ -64,7 +63,7 @@ def read(path: Path) -> Iterator[tuple[str, Record]]:
         ) from None
 
 
-def _header(metadata: Mapping[bytes, bytes]) -> Record:
+def _header(metadata: Mapping[bytes, bytes]) -> ExportRecord:
     header = jsonl.parsed(metadata.get(jsonl.MARK.encode(), b"null"))
     if not isinstance(header, dict):
         raise InputError("agidb did not export this; save its messages as CSV or JSON Lines")
@@ -73,7 +72,7 @@ def _header(metadata: Mapping[bytes, bytes]) -> Record:
 
 
 def _rows(file: Any, arrow: Any) -> Iterator[dict[str, Any]]:
-    """Without their nulls, which are most of their columns."""
+    """Yield the rows without their nulls, which are most of their columns."""
     for group in range(file.num_row_groups):  # one by one, or all of them stay in memory
         for batch in file.iter_batches(_ROWS_READ_AT_ONCE, [group], use_threads=False):
             columns = {}

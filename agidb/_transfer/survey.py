@@ -1,4 +1,4 @@
-"""A first pass over incoming records, which writes nothing, and obeying their tombstones."""
+"""A first pass over incoming records, which writes nothing, and applying their tombstones."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -14,15 +14,14 @@ from agidb._store.forgetting import derived_ids, reach, tombstones, unlearnings
 from agidb._store.kinds import KINDS_BY_TYPE
 from agidb._store.store import MAX_CLOCK_SKEW, Snapshot
 from agidb._store.tables import statements
-from agidb._store.transfer.finding import Finder, Unlearned, rows_with_ids
-from agidb._transfer.batching import batches
-from agidb._transfer.format import Record, cause_of, written_at
+from agidb._store.transfer.finder import Finder, UnlearnedIds, rows_with_ids
+from agidb._transfer.format import ExportRecord, batches, cause_of, written_at
 from agidb._transfer.jsonl import time_text
 from agidb.errors import ConflictError, InputError
 
-Placed = tuple[str, Record]
+Placed = tuple[str, ExportRecord]
 
-_AT_ONCE = 4096
+_BATCH_SIZE = 4096
 _TABLES_WITH_IDS = {"episode": "episodes", "fact": "claims"} | dict.fromkeys(
     KINDS_BY_TYPE, "records"
 )
@@ -31,14 +30,14 @@ _TABLES_WITH_IDS = {"episode": "episodes", "fact": "claims"} | dict.fromkeys(
 @dataclass(slots=True)
 class Survey:
     from_export: bool
-    """An export may be repeating its erasures in a backup. A vault speaks for other devices."""
+    """False for a vault. An export may be repeating this store's own erasures in a backup."""
     readmit: bool = False
     records: int = 0
     new: int = 0
     """Counts only `COUNTED_TYPES`, as `stored` does."""
     stored: int = 0
     forgotten: list[str] = field(default_factory=list)
-    """The place of each that this store has unlearned or erased, and the way back."""
+    """The place of each record that this store has unlearned or erased, and the way back."""
     restored: set[str] = field(default_factory=set)
     """The origins of all restored unlearnings, of which `to_restore` are news."""
     to_restore: set[str] = field(default_factory=set)
@@ -51,10 +50,10 @@ class Survey:
     corrections: set[str] = field(default_factory=set)
     """Episodes that repeat a forgotten fact, and so must stay out with it."""
     keeps_consolidation: bool = False
-    """It holds only for exactly the episodes that it saw."""
+    """Whether to take the incoming consolidation, which holds only for the episodes that it saw."""
     own_salt: str = ""
 
-    def counts(self, tombstone: Record) -> bool:
+    def counts(self, tombstone: ExportRecord) -> bool:
         """Return whether a tombstone binds this store."""
         is_for_another = tombstone["only_in"] not in (None, self.own_salt)
         return not is_for_another and cause_of(tombstone) not in self.restored
@@ -68,7 +67,7 @@ class Survey:
         return {id for ids in self.to_forget.values() for id in ids} - self.to_erase
 
 
-def require_plausible_time(record: Record, now: int) -> None:
+def require_plausible_time(record: ExportRecord, now: int) -> None:
     """Transaction time never runs backwards, so one wrong clock would stop the store's for good."""
     if (at := written_at(record)) and at > now + MAX_CLOCK_SKEW:
         raise InputError(
@@ -81,15 +80,15 @@ def survey(
     context: Context, incoming: Iterable[Placed], *, from_export: bool, readmit: bool = False
 ) -> Survey:
     """Compare the records with the store. Restores must come before tombstones."""
-    found, unlearned, shared_episodes = Survey(from_export, readmit), Unlearned(), 0
+    found, unlearned, shared_episodes = Survey(from_export, readmit), UnlearnedIds(), 0
     with context.read_own() as snapshot:
-        given = {one.id for one in derived_ids.given(snapshot, hidden=False)}
+        given = {one.id for one in derived_ids.of_rows(snapshot, hidden=False)}
         held = {hold[:2] for hold in unlearnings.holds(snapshot)}
         found.restored = set(unlearnings.restored(snapshot))
         found.own_salt = tombstones.own_salt(snapshot).hex()
         episodes = sum(space.episodes for space in snapshot.spaces)
         has_consolidated = bool(statements.through(snapshot))
-    for batch in batches(incoming, _AT_ONCE, lambda placed: placed[1]):
+    for batch in batches(incoming, _BATCH_SIZE, lambda placed: placed[1]):
         with context.read_own() as snapshot:
             finder = Finder(snapshot, unlearned, readmit)
             for place, record in batch:
@@ -108,7 +107,9 @@ def survey(
     return found
 
 
-def obey(forgetting: Forgetting, found: Survey, again: Callable[[], Survey], reason: str) -> Survey:
+def apply_tombstones(
+    forgetting: Forgetting, found: Survey, again: Callable[[], Survey], reason: str
+) -> Survey:
     """Restore, erase and unlearn as the records say. Return the survey to merge them by.
 
     An erasure in an export also takes every trace, and every frame that became no episode: the
@@ -122,7 +123,7 @@ def obey(forgetting: Forgetting, found: Survey, again: Callable[[], Survey], rea
             for table, seqs in rows_with_ids(snapshot, found.to_forget[why]).items():
                 plan.take(table, seqs, Cause(reason))
             if found.from_export and why[0]:
-                plan.take("frames", reach.passing_frames(snapshot), Cause(reason))
+                plan.take("frames", reach.unpromoted_frames(snapshot), Cause(reason))
                 plan.take("traces", reach.everything(snapshot, "traces"), Cause(reason))
             return NOTHING_PRIVATE
 
@@ -130,11 +131,15 @@ def obey(forgetting: Forgetting, found: Survey, again: Callable[[], Survey], rea
     if not found.to_restore:
         return found
     forgetting.repeat_restores(found.to_restore)
-    return obey(forgetting, again(), again, reason)
+    return apply_tombstones(forgetting, again(), again, reason)
 
 
 def _note_tombstone(
-    found: Survey, finder: Finder, given: set[str], held: set[tuple[str, str]], tombstone: Record
+    found: Survey,
+    finder: Finder,
+    given: set[str],
+    held: set[tuple[str, str]],
+    tombstone: ExportRecord,
 ) -> None:
     id, cause = tombstone["id"], cause_of(tombstone)
     # Each device counts an unlearning's 30 days by its own clock.
@@ -145,8 +150,8 @@ def _note_tombstone(
         found.to_forget[erase, unlearnings.UNNAMED if cause == id else cause].add(id)
 
 
-def _note(found: Survey, finder: Finder, place: str, record: Record) -> bool:
-    """Returns whether it is an episode that the store has."""
+def _note(found: Survey, finder: Finder, place: str, record: ExportRecord) -> bool:
+    """Count a record as new, stored or forgotten. Return whether it is a stored episode."""
     table, id = _TABLES_WITH_IDS[record["type"]], record["id"]
     if finder.is_elsewhere(table, id):
         raise ConflictError(

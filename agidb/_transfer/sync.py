@@ -20,12 +20,12 @@ from agidb._language.name_keys import name_key
 from agidb._store.forgetting import tombstones
 from agidb._store.store import MAX_CLOCK_SKEW
 from agidb._store.tables import audit
-from agidb._store.transfer.reading import REASON_FIELDS, own_id, reason_id
+from agidb._store.transfer.export_rows import REASON_FIELDS, own_id, reason_id
 from agidb._transfer import jsonl
-from agidb._transfer.format import FIELDS, Record, is_derived, stored, written_at
+from agidb._transfer.format import FIELDS, ExportRecord, is_derived, stored, written_at
 from agidb._transfer.git_vault import Repository
-from agidb._transfer.merging import Merge
-from agidb._transfer.survey import Placed, obey, require_plausible_time, survey
+from agidb._transfer.merge import Merge
+from agidb._transfer.survey import Placed, apply_tombstones, require_plausible_time, survey
 from agidb._transfer.vault import Vault, device_name, digest_of
 from agidb.errors import InputError, StoreError, SyncWarning
 from agidb.types.archive import SyncReport
@@ -46,7 +46,7 @@ class Sync:
         self._context, self._vocabulary, self._forgetting = context, vocabulary, forgetting
         self._root, self._counts = root, Counter[str]()
         self._skipped: list[str] = []
-        self._strangers: list[str] = []
+        self._other_users: list[str] = []
         self._created = False
         self._redated: set[bytes] = set()
         with context.read_own() as snapshot:
@@ -72,10 +72,10 @@ class Sync:
             raise StoreError(
                 f"cannot sync through {self._root} ({error.strerror or error}); check that folder"
             ) from error
-        if self._strangers:
+        if self._other_users:
             warn(
                 f'"I" is {self._context.user!r} here, and someone else on the device '
-                f"{', '.join(self._strangers)}; open each with the same user, and join the facts "
+                f"{', '.join(self._other_users)}; open each with the same user, and join the facts "
                 "stored so far with concepts.merge",
                 SyncWarning,
             )
@@ -107,7 +107,7 @@ class Sync:
     def _exchange(self) -> None:
         self._skipped, before = [], self._counts.copy()
         self._created |= not self._vault.files()
-        self._strangers = self._vault.other_users(name_key(self._context.user))
+        self._other_users = self._vault.other_users(name_key(self._context.user))
         own = {same for _, same in self._own_lines()}
         has_changed = self._receive(sorted(self._unknown(own), key=_order))
         in_vault = self._purge()
@@ -117,7 +117,7 @@ class Sync:
         self._log(self._counts - before)
 
     def _log(self, counts: Counter[str]) -> None:
-        """A run of idle syncs leaves one entry at most, since they may come every minute."""
+        """Audit the sync. Idle ones may come every minute, so a run of them leaves one entry."""
         with self._context.read_own() as snapshot:
             is_idle = not counts and audit.last_action(snapshot) in (None, "sync")
         if not is_idle:
@@ -125,10 +125,10 @@ class Sync:
                 audit.append(transaction, "sync", counts=counts)
 
     def _receive(self, incoming: list[Placed]) -> bool:
-        """Returns whether the store has changed."""
+        """Merge the vault's records into the store, and return whether it has changed."""
         surveyed = partial(survey, self._context, incoming, from_export=False)
         found = surveyed()
-        left = obey(self._forgetting, found, surveyed, "forgotten on another device")
+        left = apply_tombstones(self._forgetting, found, surveyed, "forgotten on another device")
         left.keeps_consolidation = False
         merge = Merge(self._context, self._vocabulary, left)
         merge.run(incoming, lambda done: None)
@@ -165,7 +165,7 @@ class Sync:
                     yield place, record
 
     def _purge(self) -> set[bytes]:
-        """Takes what is erased out of every file. Returns the digests of the lines that stay."""
+        """Take what is erased out of every file. Return the digests of the lines that stay."""
         with self._context.read_own() as snapshot:
             sent = filter(_is_synced, stored(snapshot, "tombstone"))
             erased = {one["id"] for one in sent if one["erased"]}
@@ -186,7 +186,7 @@ class Sync:
         return kept
 
     def _own_lines(self) -> Iterator[tuple[str, bytes]]:
-        """Each with its digest."""
+        """Yield each line that the store would send, with its digest."""
         with self._context.read_own() as snapshot:
             derived: set[str] = set()
             for type in _SYNCED:
@@ -198,12 +198,12 @@ class Sync:
                         yield line, digest_of(line.encode())
 
 
-def _is_synced(record: Record) -> bool:
+def _is_synced(record: ExportRecord) -> bool:
     return record["type"] in _SYNCED and not record.get("only_in")
 
 
 def _order(placed: Placed) -> tuple[int, int]:
-    """A record is later than those that it needs, or comes after them in the same file."""
+    """Return the sort key that puts a record after those that it needs."""
     record = placed[1]
     return _SYNCED.index(record["type"]), record.get("recorded_at") or record.get("known_from") or 0
 
@@ -215,7 +215,7 @@ def _holds(line: bytes, erased: set[str]) -> bool:
     if not names_one and _OF_AN_EPISODE.search(line) and not _A_REASON.search(line):
         return False  # so that most lines need no parsing
     try:
-        record: Record = jsonl.record_of(jsonl.parsed(line))
+        record: ExportRecord = jsonl.record_of(jsonl.parsed(line))
     except InputError:  # torn, perhaps, and its id comes before its words
         return names_one
     ids = {own_id(record), reason_id(record), *map(record.get, _REFERENCES)}

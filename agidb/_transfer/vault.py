@@ -31,7 +31,7 @@ _ABANDONED_AFTER_S = 86_400
 
 
 def device_name(store: Path, salt: bytes) -> str:
-    """It changes with the machine and the folder, so a copy of a store gets a file of its own."""
+    """Name this device by machine and folder, so that a copy of a store gets its own file."""
     place = ascii((platform.node(), str(store), store.stat().st_ino))
     return hashlib.blake2b(place.encode(), salt=salt, digest_size=8).hexdigest()
 
@@ -63,7 +63,7 @@ class Vault:
         return self._plain_files("*.jsonl")
 
     def other_users(self, user: str) -> list[str]:
-        """Notes whom "I" stands for here, and returns the devices on which it is someone else.
+        """Note whom "I" stands for here, and return the devices on which it is someone else.
 
         The note is a hash, since no erasure would reach a name in it.
         """

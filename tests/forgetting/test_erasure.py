@@ -11,7 +11,7 @@ from store_probes import files_holding
 
 import agidb
 from agidb._forgetting import unlearning
-from agidb._store.forgetting import scrubbing
+from agidb._store.forgetting import scrub
 from agidb._store.index.signatures import SignatureFile
 from agidb._store.store import Store
 
@@ -207,7 +207,7 @@ def test_a_read_under_way_leaves_it_pending_and_says_so(db, open_db, monkeypatch
         (Store, "vacuum"),
         (Store, "truncate_log"),
         (SignatureFile, "blank"),
-        (scrubbing, "_zero_uncommitted"),
+        (scrub, "_zero_uncommitted"),
     ],
 )
 def test_the_next_open_finishes_what_was_cut_short(open_db, monkeypatch, owner, step):

@@ -304,7 +304,7 @@ def test_every_table_is_moved_and_every_text_is_searched(db):
     moved = {*shadows.PARENTS, "sessions", "speakers", "mentioned_times"}
     shadowed = {shadows.SHADOW + table for table in (*moved, "retractions", "reasons")}
     assert tables == moved | shadowed | NOT_MOVED
-    searched = {(one.table, name) for one in reach.WORDINGS for name in one.columns.split(", ")}
+    searched = {(one.table, name) for one in reach.TEXT_COLUMNS for name in one.columns.split(", ")}
     unsearched = {(table, name) for table, name in worded - searched if table in moved}
     assert not [pair for pair in unsearched if not {pair[1], ".".join(pair)} & NOT_SEARCHED]
 

@@ -11,7 +11,7 @@ from agidb._store.kinds import BELIEF, BeliefRow
 from agidb._store.store import Snapshot
 from agidb._store.tables import beliefs, records
 from agidb._store.tables.beliefs import CONSOLIDATION, Cited
-from agidb._store.tables.records import Record
+from agidb._store.tables.records import StoredRecord
 from agidb.types.beliefs import Belief, BeliefRevision, Trigger
 
 WITNESSES_FOR_A_BELIEF = 5
@@ -60,8 +60,8 @@ def distinct(found: Mapping[int, Belief]) -> dict[int, Belief]:
 
 
 def _in_order(
-    history: list[Record[BeliefRow]], superseded_at: int | None, known_at: int
-) -> list[Record[BeliefRow]]:
+    history: list[StoredRecord[BeliefRow]], superseded_at: int | None, known_at: int
+) -> list[StoredRecord[BeliefRow]]:
     """Return the revisions, with a withdrawal where the belief's own episode was superseded."""
     if superseded_at is None or superseded_at > known_at:
         return history[1:]
@@ -73,7 +73,9 @@ def _in_order(
 class _Fold:
     """Builds a belief from its records, one at a time."""
 
-    def __init__(self, first: Record[BeliefRow], cited: list[Cited], calendar: Calendar) -> None:
+    def __init__(
+        self, first: StoredRecord[BeliefRow], cited: list[Cited], calendar: Calendar
+    ) -> None:
         self._first, self._row, self._calendar = first, first.row, calendar
         self._witnesses: dict[bool, set[object]] = {True: set(), False: set()}
         self._ids: dict[bool, dict[str, None]] = {True: {}, False: {}}
@@ -86,7 +88,7 @@ class _Fold:
             self._confidence = self._stated(self._row.confidence, self._row, cited)
             self._formed_at = first.recorded_at
 
-    def add(self, record: Record[BeliefRow], cited: list[Cited]) -> None:
+    def add(self, record: StoredRecord[BeliefRow], cited: list[Cited]) -> None:
         row, old = record.row, self._confidence
         if record.origin.extractor == CONSOLIDATION:
             cited = [one for one in cited if (one.superseded_at or LATEST) > record.recorded_at]
@@ -133,7 +135,7 @@ class _Fold:
             provenance=self._first._replace(recorded_at=self._formed_at).provenance(self._calendar),
         )
 
-    def _form(self, record: Record[BeliefRow]) -> None:
+    def _form(self, record: StoredRecord[BeliefRow]) -> None:
         """Form a consolidated belief once enough witnesses agree, if nobody has objected."""
         is_opposed = self._witnesses[False] or self._withdrawn
         if len(self._witnesses[True]) >= WITNESSES_FOR_A_BELIEF and not is_opposed:

@@ -18,7 +18,7 @@ from agidb._floors.episodic.drafts import draft_of
 from agidb._floors.sensory.surprise import FrameShape, RecentFrames, shape_of
 from agidb._store.index.appending import NewEpisode
 from agidb._store.store import Snapshot
-from agidb._store.tables import calibrations, frames
+from agidb._store.tables import frames, media
 from agidb._store.tables.deferred import forgettings
 from agidb._store.tables.frames import FrameRow
 from agidb.errors import InputError, NotFoundError, StoreError
@@ -99,13 +99,13 @@ class Sensory:
     def calibration(self) -> Calibration | None:
         """Return the namespace's threshold for media, if one has been fitted."""
         with self._context.read_own() as snapshot:
-            return calibrations.stored(snapshot, self._context.calendar)
+            return media.stored_calibration(snapshot, self._context.calendar)
 
     def set_calibration(self, calibration: Calibration | None) -> None:
         """Set the calibration that `sense` uses for media. None goes back to the default."""
         checked = None if calibration is None else _checked_calibration(calibration, self._context)
         with self._context.write() as transaction:
-            calibrations.save(transaction, checked)
+            media.save_calibration(transaction, checked)
 
 
 def _checked_calibration(given: object, context: Context) -> Calibration:

@@ -13,7 +13,7 @@ from agidb._floors.episodic import captions
 from agidb._floors.episodic.media import Multimodal
 from agidb._floors.episodic.media_encoders import MediaEncoderCache
 from agidb._floors.sensory import api
-from agidb._store.tables import calibrations, media
+from agidb._store.tables import media
 from agidb._store.tables.deferred import forgettings
 from agidb._store.tables.frames import FrameRow
 from agidb.errors import EncoderError
@@ -48,7 +48,7 @@ class MediaGate:
         said = draft.episode
         with context.read_own() as snapshot:
             encoders = self._encoder_cache.encoders(media.pinned(snapshot))
-            calibration = calibrations.stored(snapshot, context.calendar)
+            calibration = media.stored_calibration(snapshot, context.calendar)
         names = f"{encoders.video.name}+{encoders.audio.name}"
         least = self._threshold(calibration, names) if given is None else given
         sensed = self._encoder_cache.sense(sources, said.media)

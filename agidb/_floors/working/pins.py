@@ -9,7 +9,7 @@ from agidb._floors.origins import checked_origin, masked_origin
 from agidb._store.kinds import PIN, PinRow
 from agidb._store.store import Snapshot
 from agidb._store.tables import records
-from agidb._store.tables.records import Record
+from agidb._store.tables.records import StoredRecord
 from agidb.errors import NotFoundError
 from agidb.types.records import When
 from agidb.types.working import Pin
@@ -42,14 +42,14 @@ class Pins:
             return records.add(transaction, PIN, PinRow(name, text), origin)[1]
 
     def remove(self, name: str) -> None:
-        """It stays in `history`."""
+        """Stop a pin from leading prompts. Its texts stay in `history`."""
         with self._context.write() as transaction:
             row = PinRow(self._required(transaction, name).name, None)
             origin = checked_origin(None, None, None)
             records.add(transaction, PIN, row, origin)
 
     def get(self, name: str) -> Pin:
-        """By its name, or any version by its id. This namespace's comes before another's."""
+        """Return a pin by name, or any version by id. This namespace's comes before another's."""
         with self._context.read() as snapshot:
             if records.seq_of(snapshot, PIN, self._name(name)):
                 return self._version(snapshot, name)
@@ -57,14 +57,14 @@ class Pins:
 
     @strict_keywords
     def all(self, *, known_at: When | None = None) -> list[Pin]:
-        """In the order in which they were first pinned."""
+        """Return the pins, in the order in which they were first pinned."""
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, LATEST)
         with self._context.read() as snapshot:
             return standing(snapshot, known, calendar)
 
     def history(self, name: str) -> list[Pin]:
-        """Every text that has had this name, oldest first."""
+        """Return every text that has had this name, oldest first."""
         with self._context.read() as snapshot:
             return _history(snapshot, self._name(name), self._context.calendar)
 
@@ -110,7 +110,7 @@ def _history(snapshot: Snapshot, name: str, calendar: Calendar) -> list[Pin]:
     return found[::-1]
 
 
-def _pin(record: Record[PinRow], known_to: int, calendar: Calendar) -> Pin:
+def _pin(record: StoredRecord[PinRow], known_to: int, calendar: Calendar) -> Pin:
     return Pin(
         record.id,
         record.row.name,

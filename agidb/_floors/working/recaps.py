@@ -53,6 +53,7 @@ class _Sentence(NamedTuple):
 
 
 def recap_of(session: Session, rows: Sequence[EpisodeRow]) -> Recap:
+    """Return a session's highlights and open ends, from its episodes in time order."""
     sentences = [
         one
         for row in rows
@@ -77,7 +78,7 @@ def recap_of(session: Session, rows: Sequence[EpisodeRow]) -> Recap:
 
 
 def is_slight(session: Session, rows: Iterable[EpisodeRow]) -> bool:
-    """A few turns that changed nothing, and of which nobody noted how they ended."""
+    """Return whether a session is only a few turns that changed nothing and noted no outcome."""
     if session.files or session.commits or session.outcome or session.episodes > _SLIGHT_EPISODES:
         return False
     if not session.episodes:  # one that was saved with only its goal
@@ -86,7 +87,7 @@ def is_slight(session: Session, rows: Iterable[EpisodeRow]) -> bool:
 
 
 def _sentences(row: EpisodeRow, unanswered: bool) -> Iterator[_Sentence]:
-    """A question is an open end only if nothing came after it."""
+    """Yield an episode's sentences. A question is an open end only if nothing came after it."""
     text = _CODE_BLOCK.sub("\n", row.text)
     pieces = _SENTENCE_BREAK.split(text[:_READ_AT_EACH_END])
     if len(text) > _READ_AT_EACH_END:  # the pieces at the cuts are fragments
@@ -102,14 +103,14 @@ def _sentences(row: EpisodeRow, unanswered: bool) -> Iterator[_Sentence]:
 
 
 def _by_weight(sentences: Sequence[_Sentence]) -> list[int]:
-    """Those that decide or finish something lead, then those on the session's main matters."""
+    """Rank the settled sentences: decisions and results first, then the session's main topics."""
     counts = Counter(term for one in sentences for term in one.terms)
 
     def weight(at: int) -> float:
         terms, text = sentences[at].terms, sentences[at].excerpt.text
         central = sum(math.log1p(counts[term]) for term in terms) / math.sqrt(len(terms))
-        telling = bool(_DECISIVE.search(text) or _CLOSED.search(text))
-        return central * (1 + telling) * (1 + 0.5 * at / len(sentences))
+        is_decisive = bool(_DECISIVE.search(text) or _CLOSED.search(text))
+        return central * (1 + is_decisive) * (1 + 0.5 * at / len(sentences))
 
     settled = [at for at, one in enumerate(sentences) if not one.is_open]
     return sorted(settled, key=weight, reverse=True)

@@ -21,7 +21,7 @@ _LOOK_BACK = 10  # sessions
 
 
 class Sessions:
-    """A session's id is the `session_id` of its episodes."""
+    """Stretches of work. A session's id is the `session_id` of its episodes."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -61,7 +61,7 @@ class Sessions:
         commits: Iterable[str] = (),
         at: When | None = None,
     ) -> None:
-        """Note the files and commits that it worked on, once each."""
+        """Note the files and commits that a session worked on, once each."""
         id, touched = self._name(id), _touched(files, commits, self._context.masking)
         with self._context.write() as transaction:
             self._note(transaction, id, touched, self._when(transaction, at))
@@ -77,6 +77,7 @@ class Sessions:
         commits: Iterable[str] = (),
         at: When | None = None,
     ) -> None:
+        """End a session, noting its outcome and the files and commits that it worked on."""
         id, masking = self._name(id), self._context.masking
         text, touched = masking.optional_note("outcome", outcome), _touched(files, commits, masking)
         with self._context.write() as transaction:
@@ -87,18 +88,19 @@ class Sessions:
             _add(transaction, id, StepRow("end", when, None))
 
     def get(self, id: str) -> Session:
+        """Return the session with this id."""
         with self._context.read() as snapshot:
             return self._session(snapshot, self._name(id))
 
     @strict_keywords
     def all(self, *, limit: int = 100) -> list[Session]:
-        """The latest to have been active, latest first."""
+        """Return the sessions, most recently active first."""
         limit = arguments.checked_count("limit", limit, 1)
         with self._context.read() as snapshot:
             return [self._session(snapshot, id) for id in sessions.latest_active(snapshot, limit)]
 
     def timeline(self, id: str) -> list[TimelineEntry]:
-        """Its start, episodes, files, commits and end, in time order."""
+        """Return a session's start, episodes, files, commits and end, in time order."""
         id, moment = self._name(id), self._context.calendar.moment
         with self._context.read() as snapshot:
             self._session(snapshot, id)
@@ -118,9 +120,9 @@ class Sessions:
         return sorted(said + steps, key=lambda one: (one.at.timestamp(), order.get(one.kind, 1)))
 
     def recap(self, id: str | None = None) -> Recap:
-        """Its goal, files, main points and open ends, in its own words.
+        """Return a session's goal, files, main points and open ends, in its own words.
 
-        By default that of this namespace's latest session in which anything happened.
+        The default is this namespace's latest session in which anything happened.
         """
         with self._context.read_own() if id is None else self._context.read() as snapshot:
             id = _latest(snapshot) if id is None else self._name(id)
@@ -131,7 +133,7 @@ class Sessions:
             return recap_of(self._session(snapshot, id), _episodes(snapshot, id, MAX_EPISODES))
 
     def resume(self) -> list[Recap]:
-        """Where this namespace's work was left: the default `recap`, or nothing if there is none.
+        """Return where this namespace's work was left: the default `recap`, if there is one.
 
         A quick question must not hide the work before it. So if that session is slight, the recap
         of the latest with more work in it follows.
@@ -187,7 +189,7 @@ class Sessions:
         )
 
     def _entries(self, steps: list[StepRow]) -> Iterator[TimelineEntry]:
-        """A start shows its goal, and an end its outcome."""
+        """Yield the steps as timeline entries. A start shows its goal, and an end its outcome."""
         texts = {(one.step, one.at): one.text for one in steps}
         for step, at, text in steps:
             if step != "goal" and step != "outcome":

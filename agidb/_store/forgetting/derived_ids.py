@@ -14,7 +14,9 @@ from agidb._store.forgetting.reasons import HOMES, MASK
 from agidb._store.store import Snapshot
 
 
-class Given(NamedTuple):
+class DerivedId(NamedTuple):
+    """A derived id, with the row that it names."""
+
     id: str
     table: str
     """As an unlearning's plan names it."""
@@ -75,9 +77,9 @@ for _home, (_table, _column, _row, _owners) in HOMES.items():
     )
 
 
-def given(snapshot: Snapshot, *, hidden: bool) -> Iterator[Given]:
-    """The live ones, or the unlearned ones."""
+def of_rows(snapshot: Snapshot, *, hidden: bool) -> Iterator[DerivedId]:
+    """Yield the derived ids of the live rows, or with `hidden` of the unlearned ones."""
     for space in snapshot.space_numbers:
         for (kind, table), query in (_HIDDEN if hidden else _LIVE).items():
             for seq, at, *words in snapshot.rows(query, space):
-                yield Given(derived_id(kind, at, *words), table, seq, at)
+                yield DerivedId(derived_id(kind, at, *words), table, seq, at)

@@ -15,7 +15,7 @@ BOTH = ("", SHADOW)
 _MAX_PATTERNS = 32
 
 
-class Wording(NamedTuple):
+class TextColumns(NamedTuple):
     """Columns that hold users' words, and the row that goes if they name a concept."""
 
     table: str
@@ -26,51 +26,56 @@ class Wording(NamedTuple):
 
 
 def _owned_by(parent: str, column: str | None = None) -> str:
-    """For a table that has no `space` of its own."""
+    """Return SQL that limits a table with no `space` column to the namespace of its parent."""
     own = f"WHERE seq = {column or parent} AND space = :space"
     tests = (f"EXISTS (SELECT 1 FROM {prefix}{parent}s {own})" for prefix in BOTH)
     return f"({' OR '.join(tests)})"
 
 
-def _of_record(table: str, columns: str) -> Wording:
-    return Wording(table, columns, "records", "record", _owned_by("record"))
+def _of_record(table: str, columns: str) -> TextColumns:
+    return TextColumns(table, columns, "records", "record", _owned_by("record"))
 
 
 _FREELY_WORDED = "space = :space AND extractor NOT IN ('builtin', '<implied>')"
 _NOT_GUESSED = "space = :space AND kind IN ('given', 'apart')"
 _NOT_OUR_OWN = "kind NOT IN ('unlearned', 'restored', 'erased', 'consolidated', 'compacted')"
 
-# Where `root` is no table of roots, the caller goes on from there.
-WORDINGS = (
-    Wording(
+# Every column that erasure and the doctor search. A `root` that is not in `shadows.ROOTS` (a
+# session, a speaker, a reason) is for the caller to resolve.
+TEXT_COLUMNS = (
+    TextColumns(
         "episodes", "text, metadata, source, key, trace_id", "episodes", only="+space = :space"
     ),
     *(
-        Wording(table, column, home, row, _owned_by(row))
+        TextColumns(table, column, home, row, _owned_by(row))
         for home, (table, column, row, _) in HOMES.items()
     ),
-    Wording("media", "path, transcript", "episodes", "episode", _owned_by("episode")),
-    Wording("sessions", "name", "session"),
-    Wording("speakers", "name", "speaker"),
-    Wording("claims", "subject, predicate, object", "episodes", "episode", _FREELY_WORDED),
-    Wording("claims", "retraction", "retractions", only="space = :space AND retraction NOT NULL"),
-    Wording("mentions", "name, key, type", "mentions", only="+space = :space AND episode IS NULL"),
-    Wording("aliases", "alias, alias_key, concept_key", "aliases", only=_NOT_GUESSED),
-    Wording("predicates", "name, wordings, ended_by_not", "predicates"),
-    Wording(
+    TextColumns("media", "path, transcript", "episodes", "episode", _owned_by("episode")),
+    TextColumns("sessions", "name", "session"),
+    TextColumns("speakers", "name", "speaker"),
+    TextColumns("claims", "subject, predicate, object", "episodes", "episode", _FREELY_WORDED),
+    TextColumns(
+        "claims", "retraction", "retractions", only="space = :space AND retraction NOT NULL"
+    ),
+    TextColumns(
+        "mentions", "name, key, type", "mentions", only="+space = :space AND episode IS NULL"
+    ),
+    TextColumns("aliases", "alias, alias_key, concept_key", "aliases", only=_NOT_GUESSED),
+    TextColumns("predicates", "name, wordings, ended_by_not", "predicates"),
+    TextColumns(
         "events", "detail", "events", only=f"space = :space AND detail NOT NULL AND {_NOT_OUR_OWN}"
     ),
-    Wording("records", "source, session_id, trace_id", "records"),
+    TextColumns("records", "source, session_id, trace_id", "records"),
     _of_record("record_lines", "text"),
     _of_record("imprints", "text"),
     *(_of_record(kind.table, ", ".join(kind.text_columns)) for kind in KINDS if kind.text_columns),
-    Wording("frames", "text, metadata, speaker, session_id, source, trace_id", "frames"),
-    Wording("traces", "cue", "traces"),
+    TextColumns("frames", "text, metadata, speaker, session_id, source, trace_id", "frames"),
+    TextColumns("traces", "cue", "traces"),
 )
 
 
 def rows(snapshot: Snapshot, table: str, columns: str, where: str, *bindings: object) -> list[Any]:
-    """From a table and from its shadow."""
+    """Select from a table and from its shadow."""
     return [
         row
         for prefix in BOTH
@@ -91,15 +96,15 @@ def among(
 def possibly_naming(
     snapshot: Snapshot, patterns: Sequence[str], in_texts: Sequence[str] | None
 ) -> Iterator[tuple[str, int, Sequence[str | None]]]:
-    """The root, the row and the words of all that fits a LIKE pattern, or is not plain ASCII.
+    """Yield the root, row and texts of all that fits a LIKE pattern, or is not plain ASCII.
 
     Live episodes' texts must fit one of `in_texts`, if given: the caller finds the rest by itself.
     """
 
-    def scan(source: str, wording: Wording) -> Iterator[tuple[str, int, Sequence[str | None]]]:
+    def scan(source: str, texts: TextColumns) -> Iterator[tuple[str, int, Sequence[str | None]]]:
         tests = []
         bindings: dict[str, object] = {"space": _space(snapshot)}
-        for column in wording.columns.split(", "):
+        for column in texts.columns.split(", "):
             is_indexed = (source, column) == ("episodes", "text") and in_texts is not None
             likes = in_texts if in_texts is not None and is_indexed else patterns
             likes = likes if len(likes) <= _MAX_PATTERNS else ["%"]
@@ -109,34 +114,34 @@ def possibly_naming(
                 fits.append(f"length({column}) != octet_length({column})")  # or it holds a NUL
             tests.append(f"{column} NOT NULL AND ({' OR '.join(fits) or 0})")
         for row, *words in snapshot.connection.execute(
-            f"SELECT {wording.row}, {wording.columns} FROM {source}"
-            f" WHERE {wording.only} AND ({' OR '.join(tests)})",
+            f"SELECT {texts.row}, {texts.columns} FROM {source}"
+            f" WHERE {texts.only} AND ({' OR '.join(tests)})",
             bindings,
         ):
-            yield wording.root, row, words
+            yield texts.root, row, words
 
     for prefix in BOTH:
-        for wording in WORDINGS:
-            yield from scan(prefix + wording.table, wording)
+        for texts in TEXT_COLUMNS:
+            yield from scan(prefix + texts.table, texts)
     # An extractor may read a name that the text does not spell.
-    yield from scan("concepts", Wording("", "name", "concept", "key"))
+    yield from scan("concepts", TextColumns("", "name", "concept", "key"))
     own = "space = :space AND episode NOT NULL"
-    yield from scan("forgotten_mentions", Wording("", "name", "episodes", "episode", own))
+    yield from scan("forgotten_mentions", TextColumns("", "name", "episodes", "episode", own))
     own = _owned_by("claim", "forgotten_retractions.seq")
-    yield from scan("forgotten_retractions", Wording("", "retraction", "retractions", only=own))
+    yield from scan("forgotten_retractions", TextColumns("", "retraction", "retractions", only=own))
     for name, home in HOMES.items():
         own = f"home = '{name}' AND {_owned_by(home.row, 'forgotten_reasons.seq')}"
-        yield from scan("forgotten_reasons", Wording("", "reason", name, only=own))
+        yield from scan("forgotten_reasons", TextColumns("", "reason", name, only=own))
 
 
 def mentioning(snapshot: Snapshot, keys: Collection[str]) -> list[int]:
-    """The episodes in which an extractor or a caller named these concepts."""
+    """Return the episodes in which an extractor or a caller named these concepts."""
     where = f"space = ? AND key {AMONG} AND episode NOT NULL"
     return _firsts(rows(snapshot, "mentions", "episode", where, _space(snapshot), listed(keys)))
 
 
 def with_ids(snapshot: Snapshot, table: str, ids: Collection[str]) -> dict[str, int]:
-    """The seq of each that is in the namespace."""
+    """Map each of these ids that is in the namespace to its seq."""
     where = f"id {AMONG} AND +space = ?"
     return dict(rows(snapshot, table, "id, seq", where, listed(ids), _space(snapshot)))
 
@@ -148,7 +153,7 @@ def labelled(snapshot: Snapshot, table: str, column: str, label: str) -> list[in
 
 
 def from_source(snapshot: Snapshot, source: str) -> list[int]:
-    """The episodes. Unlike `labelled`, it reads the table in order, and not through an index."""
+    """Return a source's episodes. Unlike `labelled`, it scans the table and uses no index."""
     return _firsts(
         rows(snapshot, "episodes", "seq", "+space = ? AND source = ?", _space(snapshot), source)
     )
@@ -160,31 +165,34 @@ def stored_before(snapshot: Snapshot, table: str, instant: int) -> list[int]:
 
 
 def everything(snapshot: Snapshot, table: str) -> list[int]:
-    """But for the many rows that go with their episodes anyway."""
+    """Return the namespace's rows, but for the many that go with their episodes anyway."""
     where = "space = ?" + " AND episode IS NULL" * (table in ("events", "mentions"))
     return _firsts(rows(snapshot, table, "seq", where, _space(snapshot)))
 
 
-def passing_glimpses(snapshot: Snapshot) -> list[int]:
-    """The frames of media that became no episode."""
+def unpromoted_media_frames(snapshot: Snapshot) -> list[int]:
+    """Return the frames of media that became no episode."""
     where = "space = ? AND signature NOT NULL AND episode IS NULL"
     return _firsts(rows(snapshot, "frames", "seq", where, _space(snapshot)))
 
 
-def passing_frames(snapshot: Snapshot) -> list[int]:
-    """Those that became no episode."""
+def unpromoted_frames(snapshot: Snapshot) -> list[int]:
+    """Return the frames that became no episode."""
     where = "space = ? AND episode IS NULL"
     return _firsts(rows(snapshot, "frames", "seq", where, _space(snapshot)))
 
 
-def passing_texts(snapshot: Snapshot) -> list[tuple[int, str, str | None, str | None]]:
-    """The seq, text, speaker and metadata of the frames without media that became no episode."""
+def unpromoted_texts(snapshot: Snapshot) -> list[tuple[int, str, str | None, str | None]]:
+    """Return the seq, text, speaker and metadata of the text frames that became no episode."""
     where = "space = ? AND signature IS NULL AND episode IS NULL"
     return rows(snapshot, "frames", "seq, text, speaker, metadata", where, _space(snapshot))
 
 
 def said(snapshot: Snapshot, episodes: Collection[int], frames: Collection[int]) -> list[Any]:
-    """The text, metadata, session, speaker and source of each, with transcripts and given facts."""
+    """Return the text, metadata, session, speaker and source of these episodes and frames.
+
+    The episodes' transcripts and facts come as further rows, with only a text.
+    """
     session, speaker = (
         "coalesce({}, {})".format(
             *(f"(SELECT name FROM {prefix}{label}s WHERE seq = {label})" for prefix in BOTH)
@@ -201,7 +209,7 @@ def said(snapshot: Snapshot, episodes: Collection[int], frames: Collection[int])
 
 
 def corrections(snapshot: Snapshot) -> list[tuple[int, int, int, bool]]:
-    """Each corrected claim, its episode, the episode that corrects it, and whether it is live."""
+    """Return each corrected claim, its episode, the correcting episode, and whether it is live."""
     found = []
     for prefix in BOTH:
         select = f"SELECT c.seq, episode, {{}}.corrected_by, {not prefix} FROM {{}} WHERE space = ?"
@@ -219,7 +227,7 @@ def retraction_events(snapshot: Snapshot, episodes: Collection[int], claims: set
 
 
 def traces_showing(snapshot: Snapshot, ids: Collection[str]) -> list[tuple[int, str]]:
-    """In any namespace, each with the id that it shows."""
+    """Return the traces of any namespace that show these ids, each with the id."""
     activated = f"kind = 'activated' AND name {AMONG}"
     return among(snapshot, "trace_candidates", "trace, episode_id", "episode_id", ids) + rows(
         snapshot, "trace_notes", "trace, name", activated, listed(ids)
@@ -227,21 +235,21 @@ def traces_showing(snapshot: Snapshot, ids: Collection[str]) -> list[tuple[int, 
 
 
 def cues(snapshot: Snapshot) -> list[tuple[int, str]]:
-    """Each trace's cue, and the words that it was corrected to."""
+    """Return each trace's cue, and the words that it was corrected to."""
     found = rows(snapshot, "traces", "seq, cue", "space = ?", _space(snapshot))
     where = f"trace {AMONG} AND kind = 'correction'"
     return found + rows(snapshot, "trace_notes", "trace, value", where, listed(_firsts(found)))
 
 
 def words_of(snapshot: Snapshot, root: str, seqs: Collection[int]) -> Iterator[str]:
-    for wording in WORDINGS:
-        if wording.root == root:
-            for row in among(snapshot, wording.table, wording.columns, wording.row, seqs):
+    for texts in TEXT_COLUMNS:
+        if texts.root == root:
+            for row in among(snapshot, texts.table, texts.columns, texts.row, seqs):
                 yield from filter(None, row)
 
 
 def forgotten_names(snapshot: Snapshot) -> list[tuple[str, str, str | None]]:
-    """The key, name and type of the concepts that restorable rows name."""
+    """Return the key, name and type of the concepts that restorable rows name."""
     return snapshot.rows(
         "SELECT DISTINCT key, name, type FROM forgotten_mentions WHERE space = ? AND name NOT NULL",
         _space(snapshot),
@@ -262,13 +270,13 @@ def named(snapshot: Snapshot, table: str) -> list[tuple[int, str]]:
 
 
 def stated_in(snapshot: Snapshot, episodes: Collection[int]) -> list[tuple[str, int]]:
-    """Each fact's id and episode."""
+    """Return the id and episode of each fact in these episodes."""
     where = f"episode {AMONG} AND extractor != ?"
     return rows(snapshot, "claims", "id, episode", where, listed(episodes), IMPLIED)
 
 
 def permanent_words(snapshot: Snapshot) -> list[tuple[str, str]]:
-    """Users' words that no erasure removes, each after where it is."""
+    """Return the users' words that no erasure removes, as pairs of place and text."""
     return snapshot.rows(
         "SELECT 'the store''s user setting', value FROM settings WHERE name = 'user'"
         " UNION ALL SELECT 'the name of the namespace', name FROM spaces WHERE space = ?1"

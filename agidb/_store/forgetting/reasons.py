@@ -8,6 +8,8 @@ MASK = "[forgotten]"
 
 
 class Home(NamedTuple):
+    """A column that holds reasons. `owners` is the table of the rows that they explain."""
+
     table: str
     column: str
     row: str

@@ -49,12 +49,12 @@ _LABELS = {"sessions": "session", "speakers": "speaker"}
 
 
 def listed(values: Collection[int] | Collection[str]) -> str:
-    """What `AMONG` is bound to."""
+    """Return these values as the binding for `AMONG`."""
     return json.dumps(sorted(values))
 
 
 def hide(transaction: Transaction, rows: Rows) -> None:
-    """Those that are hidden already stay so."""
+    """Move rows and their dependents to the shadow tables. Hidden ones stay hidden."""
     episodes = listed(rows["episodes"])
     if rows["episodes"]:
         _move(transaction, "mentioned_times", _at_slots_of(""), transaction.space, episodes)
@@ -71,7 +71,7 @@ def hide(transaction: Transaction, rows: Rows) -> None:
 
 
 def reveal_episodes(transaction: Transaction, seqs: Collection[int]) -> None:
-    """One whose key has been used again returns without it."""
+    """Move episodes back. One whose key has been used again returns without it."""
     episodes = listed(seqs)
     for table, column in _LABELS.items():
         named = f"seq IN (SELECT {column} FROM forgotten_episodes WHERE seq {AMONG})"
@@ -86,7 +86,7 @@ def reveal_episodes(transaction: Transaction, seqs: Collection[int]) -> None:
 
 
 def reveal_rest(transaction: Transaction, records: Collection[int]) -> None:
-    """These records, and every other row that nothing holds and whose parents are back."""
+    """Move back these records, and each row that no unlearning holds and whose parents are back."""
     transaction.run(
         f"DELETE FROM forgotten_predicates WHERE {not_held('predicates')}"
         " AND (space, name) IN (SELECT space, name FROM predicates)"  # registered again since
@@ -103,7 +103,7 @@ def reveal_rest(transaction: Transaction, records: Collection[int]) -> None:
 
 
 def delete(transaction: Transaction, rows: Rows) -> None:
-    """They must be hidden."""
+    """Delete hidden rows and their dependents for good."""
     transaction.run(
         f"DELETE FROM forgotten_mentioned_times WHERE {_at_slots_of(SHADOW)}",
         *(transaction.space, listed(rows["episodes"])),
@@ -134,7 +134,7 @@ def _at_slots_of(prefix: str) -> str:
 
 
 def _choices(rows: Rows) -> Iterator[tuple[str, str, str]]:
-    """Children first: a table, a condition on it, and what that is bound to."""
+    """Yield the table, condition and binding that select the rows' dependents, children first."""
     bound = {table: listed(rows[table]) for table in ROOTS if rows[table]}
     for table, parents in reversed(PARENTS.items()):
         for column, chosen in {"seq": table, **parents}.items():
@@ -143,7 +143,7 @@ def _choices(rows: Rows) -> Iterator[tuple[str, str, str]]:
 
 
 def _move(transaction: Transaction, source: str, condition: str, *bindings: object) -> None:
-    """From a table to its shadow, or from a shadow to its table."""
+    """Move rows from a table to its shadow, or from a shadow to its table."""
     target = source.removeprefix(SHADOW) if source.startswith(SHADOW) else SHADOW + source
     transaction.run(f"INSERT INTO {target} SELECT * FROM {source} WHERE {condition}", *bindings)
     if transaction.connection.changes():

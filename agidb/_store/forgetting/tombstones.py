@@ -33,8 +33,8 @@ class Tombstone(NamedTuple):
     cause: str | None
 
 
-def bury(transaction: Transaction, episodes: Collection[int]) -> None:
-    """Call it once they have left their table."""
+def hide_slots(transaction: Transaction, episodes: Collection[int]) -> None:
+    """Keep these episodes' slots out of searches. Call it once they have left their table."""
     transaction.run(
         "INSERT INTO dead_slots SELECT space, first_slot, passages, 'forgotten'"
         f" FROM forgotten_episodes WHERE seq {AMONG}",
@@ -43,8 +43,8 @@ def bury(transaction: Transaction, episodes: Collection[int]) -> None:
     _count(transaction, "forgotten_episodes", episodes, -1)
 
 
-def unbury(transaction: Transaction, episodes: Collection[int]) -> None:
-    """Call it once they are back in their table."""
+def reveal_slots(transaction: Transaction, episodes: Collection[int]) -> None:
+    """Let searches find these episodes' slots again. Call it once they are back in their table."""
     transaction.run(
         "DELETE FROM dead_slots WHERE space = ?"
         f" AND first_slot IN (SELECT first_slot FROM episodes WHERE seq {AMONG})",
@@ -65,7 +65,7 @@ def _count(transaction: Transaction, table: str, episodes: Collection[int], sign
     transaction.raise_forgettings()
 
 
-def engrave(transaction: Transaction, rows: Rows, cause: str | None) -> None:
+def create(transaction: Transaction, rows: Rows, cause: str | None) -> None:
     """Leave tombstones for hidden rows that are about to be deleted, and unindex their slots."""
     space, salt = transaction.space, own_salt(transaction)
     episodes = transaction.rows(
@@ -77,7 +77,7 @@ def engrave(transaction: Transaction, rows: Rows, cause: str | None) -> None:
         query = f"SELECT id FROM forgotten_{table} WHERE {column} {AMONG}"
         seqs = listed(rows["episodes" if table == "claims" else table])
         digests |= dict.fromkeys(transaction.column(query, seqs))
-    for one in derived_ids.given(transaction, hidden=True):
+    for one in derived_ids.of_rows(transaction, hidden=True):
         if one.seq in rows.get(one.table, ()):
             digests[one.id] = None
     transaction.run_many(
@@ -180,7 +180,7 @@ def erased_ids(snapshot: Snapshot, ids: Collection[str]) -> set[str]:
 
 
 def forgotten_keys(snapshot: Snapshot, keys: Collection[str]) -> set[str]:
-    """Those that an unlearned or erased episode had. An import must not bring it back."""
+    """Return the keys that a forgotten episode had, so that an import does not bring it back."""
     if not any(space.forgettings for space in snapshot.spaces):
         return set()
     known, spaces = salts(snapshot), snapshot.space_numbers
@@ -208,7 +208,7 @@ def why_skipped(snapshot: Snapshot, key: str) -> str:
 
 
 def is_stem_forgotten(snapshot: Snapshot, key: str) -> bool:
-    """Whether an unlearned or erased episode had a key with the same stem as this one."""
+    """Return whether an unlearned or erased episode had a key with the same stem as this one."""
     stem = _STEM.match(key)
     if not stem or not any(space.forgettings for space in snapshot.spaces):
         return False
@@ -225,7 +225,7 @@ def is_stem_forgotten(snapshot: Snapshot, key: str) -> bool:
 
 
 def salts(snapshot: Snapshot) -> list[bytes]:
-    """The store's own, and those of the stores that tombstones have come from."""
+    """Return the store's own salt, and those of the stores that tombstones have come from."""
     return snapshot.column("SELECT value FROM settings WHERE name GLOB 'salt*' ORDER BY name")
 
 
@@ -239,7 +239,7 @@ def own_salt(snapshot: Snapshot) -> bytes:
 
 
 def key_digest(key: str, salt: bytes) -> bytes:
-    """Keys that share a stem get digests that start alike, so one tombstone answers for both."""
+    """Hash a key. Keys that share a stem get digests that start alike, so one finds the others."""
     start = _hashed(stem[0], salt, _STEM_BYTES) if (stem := _STEM.match(key)) else b""
     return start + _hashed(key, salt, _DIGEST_BYTES - len(start))
 

@@ -56,7 +56,7 @@ def holds(snapshot: Snapshot) -> list[Hold]:
     for table in WITH_IDS if found else ():
         for row, id in snapshot.stream(f"SELECT seq, id FROM {SHADOW}{table}"):
             ids[table, row].append(id)
-    for one in derived_ids.given(snapshot, hidden=True) if found else ():
+    for one in derived_ids.of_rows(snapshot, hidden=True) if found else ():
         ids[one.table, one.seq].append(one.id)
     return [
         Hold(id, origin or id, seq, home, row)
@@ -97,7 +97,7 @@ def release_origins(transaction: Transaction, origins: Collection[str]) -> dict[
 
 
 def find(snapshot: Snapshot, audit_id: str) -> tuple[int, int] | None:
-    """Its seq and its time."""
+    """Return the seq and the time of the restorable unlearning with this audit id."""
     found: tuple[int, int] | None = snapshot.value(
         f"SELECT seq, at FROM unlearnings WHERE audit_id = ? AND {snapshot.in_spaces}",
         *(audit_id, *snapshot.space_numbers),
@@ -114,7 +114,7 @@ def audited_action(snapshot: Snapshot, audit_id: str) -> str | None:
 
 
 def was_synced(snapshot: Snapshot, audit_id: str) -> bool:
-    """Whether a sync has followed it, and so a vault has its tombstones."""
+    """Return whether a sync has followed an unlearning, so that a vault has its tombstones."""
     return bool(
         snapshot.value(
             "SELECT 1 FROM audit own JOIN audit later USING (space) WHERE own.id = ?"
@@ -125,7 +125,7 @@ def was_synced(snapshot: Snapshot, audit_id: str) -> bool:
 
 
 def made_before(snapshot: Snapshot, instant: int) -> dict[int, str]:
-    """Their audit ids, by seq."""
+    """Map the seq of each unlearning made before then to its audit id."""
     return dict(
         snapshot.rows(
             f"SELECT seq, audit_id FROM unlearnings WHERE {snapshot.in_spaces} AND at < ?",
@@ -135,7 +135,7 @@ def made_before(snapshot: Snapshot, instant: int) -> dict[int, str]:
 
 
 def release(transaction: Transaction, seqs: Collection[int]) -> dict[str, set[int]]:
-    """Ends these unlearnings, and returns what they held."""
+    """End these unlearnings, and return what they held."""
     held: dict[str, set[int]] = defaultdict(set)
     for home, row in transaction.rows(
         f"DELETE FROM holds WHERE unlearning {AMONG} RETURNING home, row", listed(seqs)
@@ -146,7 +146,7 @@ def release(transaction: Transaction, seqs: Collection[int]) -> dict[str, set[in
 
 
 def drop_holds(transaction: Transaction, erased: Rows) -> None:
-    """An unlearning that is left with nothing to restore ends."""
+    """Remove the holds on erased rows. An unlearning with nothing left to restore ends."""
     losers: set[int] = set()
     for home, rows in erased.items():
         losers.update(
@@ -166,7 +166,7 @@ def _end_if_empty(transaction: Transaction, seqs: Collection[int]) -> None:
 
 
 def unheld(transaction: Transaction, table: str, columns: str) -> list[tuple[int, ...]]:
-    """The hidden rows that no unlearning holds, in order."""
+    """Return the hidden rows that no unlearning holds, in order."""
     return transaction.rows(
         f"SELECT {columns} FROM forgotten_{table} WHERE space = ? AND {not_held(table)}"
         " ORDER BY seq",
@@ -181,7 +181,7 @@ def live(snapshot: Snapshot, table: str, seqs: Collection[int]) -> set[int]:
 def change_retractions(
     transaction: Transaction, undone: Collection[int], masked: Collection[int], mask: str
 ) -> None:
-    """What these claims' retractions were is kept, until it is restored or erased."""
+    """Undo or mask these claims' retractions, keeping the originals until restored or erased."""
     for table in ("claims", SHADOW + "claims") if undone or masked else ():
         transaction.run(
             "INSERT OR IGNORE INTO forgotten_retractions SELECT seq, known_to, retraction,"
@@ -200,7 +200,7 @@ def change_retractions(
 
 
 def restore_retractions(transaction: Transaction) -> None:
-    """Those that nothing holds, unless the claim has been retracted again."""
+    """Put back each retraction that no unlearning holds, unless its claim was retracted again."""
     for table in ("claims", SHADOW + "claims"):
         transaction.run(
             f"UPDATE {table} AS c SET (known_to, retraction, corrected_by)"
@@ -213,7 +213,7 @@ def restore_retractions(transaction: Transaction) -> None:
 
 
 def erase_retractions(transaction: Transaction, claims: Collection[int]) -> None:
-    """Of these claims, and of those that are no more."""
+    """Delete the kept retractions of these claims, and of claims that no longer exist."""
     transaction.run(
         f"DELETE FROM forgotten_retractions WHERE seq {AMONG} OR (seq NOT IN"
         " (SELECT seq FROM claims) AND seq NOT IN (SELECT seq FROM forgotten_claims))",
@@ -222,7 +222,7 @@ def erase_retractions(transaction: Transaction, claims: Collection[int]) -> None
 
 
 def mask_reasons(transaction: Transaction, rows: Rows) -> None:
-    """What they were is kept, until it is restored or erased."""
+    """Mask these reasons, keeping the originals until they are restored or erased."""
     for home, (table, column, row, _) in HOMES.items():
         for prefix in ("", SHADOW) if rows[home] else ():
             chosen, seqs = f"{row} {AMONG} AND {column} != '{MASK}'", listed(rows[home])
@@ -236,7 +236,7 @@ def mask_reasons(transaction: Transaction, rows: Rows) -> None:
 
 
 def restore_reasons(transaction: Transaction) -> None:
-    """Those that nothing holds."""
+    """Put back each masked reason that no unlearning holds."""
     for home, (table, column, row, _) in HOMES.items():
         free = transaction.rows(
             f"DELETE FROM forgotten_reasons WHERE home = ? AND {not_held(home)}"
@@ -250,7 +250,7 @@ def restore_reasons(transaction: Transaction) -> None:
 
 
 def erase_reasons(transaction: Transaction, rows: Rows) -> None:
-    """These, and those of the rows that are no more."""
+    """Delete the originals of these masked reasons, and of those whose rows no longer exist."""
     for home, (*_, owners) in HOMES.items():
         transaction.run(
             f"DELETE FROM forgotten_reasons WHERE home = ? AND (seq {AMONG} OR (seq NOT IN"

@@ -1,4 +1,4 @@
--- Each telling of a goal, belief, procedure, pin or session is one record, and is never changed.
+-- Each version of a goal, belief, procedure, pin or session is one record, and is never changed.
 -- A revision is a further record, whose `parent` is the first. The present state is folded from
 -- them when it is read, so taking any record away leaves what would have been without it.
 CREATE TABLE records (

@@ -29,7 +29,7 @@ CREATE TABLE dead_slots (
     PRIMARY KEY (space, first_slot)
 ) STRICT, WITHOUT ROWID;
 
--- Erasures that are committed, but whose bytes may still be in the files. See `scrubbing.py`.
+-- Erasures that are committed, but whose bytes may still be in the files. See `scrub.py`.
 CREATE TABLE pending_erasures (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
     rewritten INTEGER NOT NULL     -- whether the database has been rewritten since

@@ -1,1 +1,1 @@
-"""Reading and writing rows, with a module for each kind."""
+"""Reading and writing rows, with a module for each table or group of tables."""

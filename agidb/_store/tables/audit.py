@@ -38,7 +38,7 @@ def append(
     ids: Iterable[str] = (),
     counts: Mapping[str, int] | None = None,
 ) -> tuple[int, str]:
-    """Returns the entry's seq and its id. It is permanent, so pass no content."""
+    """Add an entry, and return its seq and id. It is permanent, so pass no content."""
     key, space = transaction.audit_key, transaction.spaces[0]
     position, previous = head(transaction, space.number)
     entry = EntryRow(
@@ -57,7 +57,7 @@ def append(
 
 
 def head(snapshot: Snapshot, space: int) -> tuple[int, str]:
-    """The position and the hash of the last entry."""
+    """Return the position and the hash of the last entry."""
     return snapshot.value(
         "SELECT position, hash FROM audit WHERE space = ? ORDER BY position DESC LIMIT 1", space
     ) or (0, GENESIS)

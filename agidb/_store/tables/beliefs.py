@@ -1,4 +1,4 @@
-"""Beliefs' records and their evidence."""
+"""Queries on beliefs and their evidence."""
 
 import json
 from collections import defaultdict
@@ -56,7 +56,7 @@ def add_stated(
 def keep_stated(
     transaction: Transaction, episode: int, found: Sequence[StatedBelief]
 ) -> tuple[StatedBelief, ...]:
-    """Withdraws what an extractor no longer finds in an episode, and returns what is new."""
+    """Withdraw what an extractor no longer finds in an episode, and return what is new."""
     stored = {
         (holder, claim): seq
         for seq, holder, claim in transaction.rows(
@@ -101,7 +101,7 @@ def superseded_at(snapshot: Snapshot, episode_ids: Iterable[str]) -> dict[str, i
 
 
 def claims(snapshot: Snapshot) -> list[tuple[int, str, str | None]]:
-    """Every belief's seq, claim and holder."""
+    """Return every belief's seq, claim and holder."""
     return snapshot.rows(
         "SELECT seq, claim, holder FROM records CROSS JOIN beliefs ON record = seq"
         f" WHERE {snapshot.in_spaces} AND kind = 'belief' AND parent IS NULL ORDER BY seq",
@@ -110,7 +110,7 @@ def claims(snapshot: Snapshot) -> list[tuple[int, str, str | None]]:
 
 
 def own_claims(snapshot: Snapshot) -> list[tuple[int, str]]:
-    """Of the beliefs that have no holder."""
+    """Return the seq and claim of each belief that has no holder."""
     return [(seq, claim) for seq, claim, holder in claims(snapshot) if holder is None]
 
 
@@ -124,7 +124,7 @@ def asserted_as(snapshot: Snapshot, claim: str, origin: Origin) -> list[int]:
 
 
 def subjects(snapshot: Snapshot) -> list[Subject]:
-    """Every belief, for evidence to be weighed against."""
+    """Return every belief, for evidence to be weighed against."""
     rows = snapshot.rows(
         "SELECT r.seq, claim, holder, trigger, r.recorded_at, r.episode,"
         " (SELECT trigger FROM records CROSS JOIN beliefs ON record = seq WHERE parent = r.seq"
@@ -138,7 +138,7 @@ def subjects(snapshot: Snapshot) -> list[Subject]:
 
 
 def weighed(snapshot: Snapshot, belief: int) -> list[tuple[int, bool, tuple[object, ...]]]:
-    """Each episode that any of its records cites, with its side and its witness."""
+    """Return each episode that a belief or its revisions cite, with its side and witness."""
     rows = snapshot.rows(
         f"SELECT e.seq, supports, {WITNESS} FROM evidence CROSS JOIN episodes e ON e.seq = episode"
         " WHERE record IN (SELECT ?1 UNION ALL SELECT seq FROM records WHERE parent = ?1)",
@@ -148,7 +148,7 @@ def weighed(snapshot: Snapshot, belief: int) -> list[tuple[int, bool, tuple[obje
 
 
 def derived_from(snapshot: Snapshot, episodes: Iterable[int]) -> list[int]:
-    """The beliefs that consolidation drew from these episodes, or revised for them."""
+    """Return the beliefs that consolidation drew from these episodes, or revised for them."""
     return snapshot.column(
         "SELECT DISTINCT coalesce(parent, seq) FROM records WHERE extractor = ?"
         " AND episode IN (SELECT value FROM json_each(?))",

@@ -34,7 +34,7 @@ class NewClaim(NamedTuple):
 
 
 class ClaimRow(NamedTuple):
-    """Rows sort in the order in which they overrule each other."""
+    """A stored claim. Rows sort in the order in which they overrule each other."""
 
     precedence: int
     said_at: int
@@ -109,7 +109,7 @@ def by_id(snapshot: Snapshot, id: str) -> ClaimRow | None:
 def of_episodes(
     snapshot: Snapshot, episodes: Iterable[int], *, implied: bool = True
 ) -> list[ClaimRow]:
-    """Retracted ones too, as with `of_subject`, `of_object` and `of_relation`."""
+    """Return these episodes' claims. Like every `of_` query, it includes retracted ones."""
     among = "episode IN (SELECT value FROM json_each(?))"
     condition = among if implied else f"{among} AND {_STATED}"
     return _select(snapshot, "claims_by_episode", condition, json.dumps(list(episodes)))
@@ -150,7 +150,7 @@ def latest_of_each(
 
 
 def vagueness(snapshot: Snapshot, subject_keys: Sequence[str]) -> int:
-    """The most by which any of a subject's claims may have begun after its `valid_from`."""
+    """Return the most by which a subject's claim may have begun after its `valid_from`."""
     longest: int | None = snapshot.value(
         f"SELECT max(precedence - valid_from) FROM claims WHERE {snapshot.in_spaces}"
         f" AND subject_key IN ({marks(subject_keys)}) AND precedence > valid_from",
@@ -187,7 +187,10 @@ def streams(
     backwards: bool,
     begun_by: int,
 ) -> list[Iterator[ClaimRow]]:
-    """Lazy and in order, one for each namespace and key. With `after`, later ones that differ."""
+    """Return a lazy, ordered stream of claims for each namespace and subject key.
+
+    With `after`, only later claims that differ from that one are included.
+    """
     later, bindings = "", list[object]()
     if after:
         later = "AND (precedence, said_at, seq) > (?, ?, ?) AND (object_key, negated) != (?, ?)"
@@ -211,7 +214,7 @@ def streams(
 
 
 def wordings(snapshot: Snapshot) -> list[str]:
-    """Restorable claims' too, so that `set_relations` keeps them up to date."""
+    """Return the predicates in use. Unlearned claims count, so `set_relations` updates them too."""
     return snapshot.column(
         f"SELECT predicate FROM claims WHERE {snapshot.in_spaces}"
         f" UNION SELECT predicate FROM forgotten_claims WHERE {snapshot.in_spaces}",
@@ -220,7 +223,7 @@ def wordings(snapshot: Snapshot) -> list[str]:
 
 
 def set_relations(transaction: Transaction, relations: Mapping[str, str]) -> None:
-    """`relation` is derived from `predicate`, so this rewrites nothing that was stated."""
+    """Update each claim's `relation`, which is derived, so nothing that was stated changes."""
     for table in ("claims", "forgotten_claims"):
         rows = transaction.rows(
             f"SELECT seq, predicate, relation FROM {table} WHERE space = ?", transaction.space
@@ -243,7 +246,7 @@ def register(transaction: Transaction, predicate: Predicate) -> None:
 
 
 def registrations(transaction: Transaction, name: str) -> list[int]:
-    """When a predicate was defined."""
+    """Return the times at which a predicate was defined."""
     return transaction.column(
         "SELECT at FROM events WHERE space = ? AND detail = ? AND kind = ?",
         *(transaction.space, name, EventKind.PREDICATE_REGISTERED.value),

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from agidb._base.instants import LATEST
 from agidb._store.store import Snapshot, Transaction, marks
 
-Kind = Literal["given", "first name", "acronym", "apart"]
+AliasKind = Literal["given", "first name", "acronym", "apart"]
 
 _GUESSES_FIRST = {"first name": 0, "acronym": 1, "given": 2, "apart": 2}
 
@@ -16,7 +16,7 @@ class Alias(NamedTuple):
     alias_key: str
     concept_key: str
     alias: str
-    kind: Kind
+    kind: AliasKind
 
 
 class Mention(NamedTuple):
@@ -28,7 +28,7 @@ class Mention(NamedTuple):
 
 
 def note(transaction: Transaction, mention: Mention) -> bool:
-    """Add a concept, or give a type to one that has none. Returns whether either happened."""
+    """Add a concept, or give a type to one that has none. Return whether either happened."""
     changed = transaction.value(
         "INSERT INTO concepts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET type = excluded.type"
         " WHERE type IS NULL AND excluded.type IS NOT NULL RETURNING 1",
@@ -38,7 +38,7 @@ def note(transaction: Transaction, mention: Mention) -> bool:
 
 
 def add_mentions(transaction: Transaction, mentions: Iterable[tuple[Mention, bool]]) -> None:
-    """Each with whether it changed its concept. Extracting again may add a type to an old one."""
+    """Store mentions, each with whether it changed its concept. A repeat can only add a type."""
     transaction.run_many(
         "INSERT INTO mentions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
         " SET type = excluded.type, decisive = 1 WHERE type IS NULL AND excluded.type IS NOT NULL",
@@ -47,7 +47,7 @@ def add_mentions(transaction: Transaction, mentions: Iterable[tuple[Mention, boo
 
 
 def decided_by(snapshot: Snapshot, episodes: Iterable[int], mentions: Iterable[int]) -> list[str]:
-    """The concepts that may have their name or type from these episodes or mentions."""
+    """Return the concepts that may have their name or type from these episodes or mentions."""
     return _keys(snapshot, "decisive", episodes, mentions)
 
 
@@ -66,7 +66,7 @@ def _keys(snapshot: Snapshot, condition: str, *seqs: Iterable[int]) -> list[str]
 
 
 def clear(transaction: Transaction, keys: Sequence[str]) -> list[Mention]:
-    """Removes these concepts and their guessed aliases, and returns the mentions that decide them.
+    """Remove these concepts and their guessed aliases, and return the mentions that decide them.
 
     Those are the first with a name, the first with a type, and the last type that a caller set.
     """
@@ -105,7 +105,7 @@ def set_type(transaction: Transaction, key: str, type: str) -> None:
 
 
 def find(snapshot: Snapshot, key: str, known_at: int) -> tuple[str, str | None] | None:
-    """Its name and type."""
+    """Return a concept's name and type."""
     found: tuple[str, str | None] | None = snapshot.value(
         f"SELECT name, type FROM concepts WHERE {snapshot.in_spaces} AND key = ?"
         " AND known_from <= ? LIMIT 1",
@@ -115,7 +115,7 @@ def find(snapshot: Snapshot, key: str, known_at: int) -> tuple[str, str | None] 
 
 
 def proper_names(snapshot: Snapshot, keys: Sequence[str]) -> set[str]:
-    """Those of the keys whose concept was first written with a capital."""
+    """Return the keys whose concept was first written with a capital."""
     rows = snapshot.rows(
         f"SELECT key, name FROM concepts WHERE {snapshot.in_spaces} AND key IN ({marks(keys)})",
         *snapshot.space_numbers,

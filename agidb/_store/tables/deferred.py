@@ -1,4 +1,4 @@
-"""Frames, traces and access counts, which wait in memory and ride on the next write.
+"""Frames, traces and access counts, which are buffered until the next write.
 
 None is worth a sync of its own, and a recall must never take the write lock.
 """
@@ -23,7 +23,7 @@ def forgettings(snapshot: Snapshot) -> int:
 
 
 class Waiting(Generic[T]):
-    """The latest few, by id. An unlearning that could not see them voids them all."""
+    """A bounded buffer of items by id. An unlearning voids those that were added before it."""
 
     def __init__(self, most: int) -> None:
         self._most, self._lock = most, threading.Lock()
@@ -64,7 +64,7 @@ class Deferred:
         return not (self.frames or self.traces or self._uses)
 
     def add_frame(self, row: FrameRow, forgettings: int) -> bool:
-        """Returns whether the frames have waited long enough for a write of their own."""
+        """Buffer a frame. Return whether the frames have waited long enough for their own write."""
         if not self.frames:
             self._frames_since = row.recorded_at
         self.frames.add(row.id, row, forgettings)
@@ -79,7 +79,7 @@ class Deferred:
                 self._uses[seq] = (self._uses.get(seq, (0,))[0] + 1, now)
 
     def write(self, transaction: Transaction, namespaces: Sequence[str]) -> list[str]:
-        """Returns the ids to `discard` once the transaction has committed."""
+        """Write what is waiting. Return the ids to `discard` once the transaction has committed."""
         if self._uses and transaction.now - self._uses_since >= _USES_WAIT:
             self.write_uses(transaction)
         if not (self.frames or self.traces):

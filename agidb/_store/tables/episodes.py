@@ -44,7 +44,7 @@ class EpisodeRow(NamedTuple):
 
     @property
     def order(self) -> tuple[int, int, int]:
-        """By when it was said. A tie goes the same way in every store that has both."""
+        """The key that sorts by time said. A tie goes the same way in every store."""
         return self.at, self.recorded_at, self.seq
 
     @property
@@ -58,7 +58,7 @@ class EpisodeRow(NamedTuple):
         return memoryview(self.starts or bytes(4)).cast("I")[slot - self.first_slot]
 
     def slot_at(self, position: int) -> int:
-        """That of the passage which holds a character."""
+        """Return the slot of the passage that holds the character at `position`."""
         return (
             self.first_slot
             + bisect_right(memoryview(self.starts or bytes(4)).cast("I"), position, 1)
@@ -118,7 +118,7 @@ def by_id(snapshot: Snapshot, id: str) -> EpisodeRow | None:
 
 
 def by_key(snapshot: Snapshot, key: str) -> tuple[str, int, bytes] | None:
-    """The id, time and fingerprint stored under a key in a snapshot of one namespace."""
+    """Return the id, time and fingerprint stored under a key, in a snapshot of one namespace."""
     found: tuple[str, int, bytes] | None = snapshot.value(
         f"SELECT id, at, fingerprint FROM episodes WHERE {snapshot.in_spaces} AND key = ?",
         *snapshot.space_numbers,
@@ -130,7 +130,7 @@ def by_key(snapshot: Snapshot, key: str) -> tuple[str, int, bytes] | None:
 def in_time_order(
     snapshot: Snapshot, after: tuple[int, int], before: tuple[int, int], backwards: bool, limit: int
 ) -> list[EpisodeRow]:
-    """A page strictly between two (at, seq) positions."""
+    """Return a page of episodes strictly between two (at, seq) positions."""
     order = "DESC" if backwards else "ASC"
     first = (after[0], _slot_from(snapshot, after[1] + 1))
     end = (before[0], _slot_from(snapshot, before[1]))
@@ -151,7 +151,7 @@ def in_time_order(
 
 
 def adjacent_turn(snapshot: Snapshot, row: EpisodeRow, *, before: bool) -> EpisodeRow | None:
-    """The episode said just before or just after one, in its session if it has one."""
+    """Return the episode said just before or just after one, in its session if it has one."""
     here, edge = (row.at, row.seq), (EARLIEST if before else LATEST, 0)
     near = in_time_order(
         snapshot, *((edge, here) if before else (here, edge)), before, _MAX_BETWEEN
@@ -164,7 +164,7 @@ def any_said_after(snapshot: Snapshot, row: EpisodeRow) -> bool:
 
 
 def _slot_from(snapshot: Snapshot, seq: int) -> int:
-    """The index of times holds slots, which run in the same order as seqs."""
+    """Return the first slot from this seq on. The index of times holds slots, not seqs."""
     slot: int | None = snapshot.value(
         "SELECT first_slot FROM episodes WHERE seq >= ? ORDER BY seq LIMIT 1", seq
     )
@@ -174,7 +174,7 @@ def _slot_from(snapshot: Snapshot, seq: int) -> int:
 def seqs_with_all(
     snapshot: Snapshot, terms: Sequence[str], start: int, end: int
 ) -> NDArray[np.uint32]:
-    """The episodes of a period that have all these filter terms, in time order."""
+    """Return the episodes of a period that have all these filter terms, in time order."""
     slots = postings.slots_with_all(snapshot, terms)
     if not len(slots):
         return slots
@@ -185,7 +185,10 @@ def seqs_with_all(
 
 
 def slots_mentioning(snapshot: Snapshot, start: int, end: int, slack: int, limit: int) -> list[int]:
-    """The first slots of episodes that name an overlapping period, at most `slack` wider a side."""
+    """Return the first slots of the episodes that name a period overlapping this one.
+
+    The named period may be at most `slack` wider on each side.
+    """
     return snapshot.column(
         f"SELECT first_slot FROM mentioned_times WHERE {snapshot.in_spaces}"
         " AND start >= ? AND start < ? AND end > ? AND end <= ? LIMIT ?",
@@ -213,7 +216,7 @@ def speakers_with_an_episode(transaction: Transaction) -> list[tuple[str, int]]:
 
 
 def spoken(snapshot: Snapshot, seqs: Iterable[int]) -> Iterator[tuple[int, str | None, str]]:
-    """The seq, speaker and text of each."""
+    """Yield the seq, speaker and text of each of these episodes."""
     return snapshot.stream(
         "SELECT seq, (SELECT name FROM speakers WHERE speakers.seq = speaker), text FROM episodes"
         " WHERE seq IN (SELECT value FROM json_each(?))",
@@ -234,7 +237,7 @@ def supersede(transaction: Transaction, old: int, new: int, reason: str | None) 
 
 
 def unlink_versions(transaction: Transaction, seqs: Iterable[int]) -> list[int]:
-    """Before these episodes leave or return. Returns their lineages, for `link_versions`."""
+    """Unlink the versions of episodes about to leave or return, and return their lineages."""
     lineages = transaction.column(
         "SELECT lineage FROM (SELECT * FROM versions UNION ALL SELECT * FROM forgotten_versions)"
         " WHERE episode IN (SELECT value FROM json_each(?))",
@@ -249,7 +252,7 @@ def unlink_versions(transaction: Transaction, seqs: Iterable[int]) -> list[int]:
 
 
 def link_versions(transaction: Transaction, lineages: Sequence[int]) -> None:
-    """By when each version was first stored, which may have been in another store."""
+    """Link each lineage's versions by when they were first stored, here or in another store."""
     transaction.run(
         "INSERT INTO supersessions SELECT * FROM (SELECT lag(seq)"
         " OVER (PARTITION BY lineage ORDER BY recorded_at, seq) AS old, seq, reason FROM versions"
@@ -260,7 +263,7 @@ def link_versions(transaction: Transaction, lineages: Sequence[int]) -> None:
 
 
 def predecessors(snapshot: Snapshot, seqs: Iterable[int]) -> list[tuple[str, int, int]]:
-    """The id and seq of each episode that one of these supersedes, and the seq of that one."""
+    """Return the id and seq of each episode that these supersede, and its successor's seq."""
     return snapshot.rows(
         "SELECT id, old, new FROM supersessions CROSS JOIN episodes ON seq = old"
         " WHERE new IN (SELECT value FROM json_each(?))",
@@ -271,7 +274,7 @@ def predecessors(snapshot: Snapshot, seqs: Iterable[int]) -> list[tuple[str, int
 def successors(
     snapshot: Snapshot, seqs: Iterable[int], as_of: int, known_at: int
 ) -> dict[int, int]:
-    """For each that `supersede` has replaced, the newest episode along its chain of successors."""
+    """Map each superseded episode to the newest along its chain of successors."""
     if not snapshot.value("SELECT 1 FROM supersessions LIMIT 1"):
         return {}
     steps = dict(
@@ -298,7 +301,7 @@ def successors(
 
 
 def replaced_at(snapshot: Snapshot, seqs: Iterable[int], known_at: int) -> dict[int, int]:
-    """When the successor was said, for each that `supersede` has replaced."""
+    """Map each superseded episode to the time at which its successor was said."""
     return dict(
         snapshot.rows(
             "SELECT old, at FROM supersessions CROSS JOIN episodes ON seq = new"

@@ -58,7 +58,7 @@ def remove(transaction: Transaction, kind: EventKind, episodes: Sequence[int]) -
 
 
 def _selected(most_characters: int) -> str:
-    """Each event with the id and the words of what it points at. A revision shows its first's."""
+    """Return SQL for events with the id and summary of what each points at."""
     return f"""
         SELECT v.seq, v.kind, v.at, spaces.name,
             coalesce(c.id, CASE r.kind {_IDS} END, e.id),
@@ -85,7 +85,7 @@ def between(
     limit: int,
     most_characters: int,
 ) -> list[EventRow]:
-    """In the order in which they were logged."""
+    """Return the events of a period, in the order in which they were logged."""
     # With a cursor, the rows after it are fewer to walk than the period's.
     scope = f"+v.{snapshot.in_spaces} AND v.seq > ?" if after else f"v.{snapshot.in_spaces}"
     chosen = "" if kinds is None else f"AND v.kind IN ({marks(kinds)})"
@@ -106,7 +106,7 @@ def latest(snapshot: Snapshot) -> int:
 
 
 def since_last(snapshot: Snapshot, mark: EventKind, kinds: Sequence[EventKind]) -> bool:
-    """Whether there is an event of these kinds, and none of the marking kind after it."""
+    """Return whether an event of these kinds has been logged since the last `mark`."""
     last = snapshot.value(
         f"SELECT kind FROM events WHERE {snapshot.in_spaces} AND kind IN (?, {marks(kinds)})"
         " ORDER BY at DESC, seq DESC LIMIT 1",

@@ -27,7 +27,7 @@ def failed(snapshot: Snapshot) -> list[int]:
 
 
 def extractable(snapshot: Snapshot) -> list[int]:
-    """Every episode but those whose facts the caller gave."""
+    """Return every episode but those whose facts the caller gave."""
     return snapshot.column(
         f"SELECT seq FROM episodes WHERE {snapshot.in_spaces} AND NOT facts_given ORDER BY seq",
         *snapshot.space_numbers,

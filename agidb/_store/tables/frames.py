@@ -1,4 +1,4 @@
-"""The sensory ring."""
+"""The ring buffer of sensory frames."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -47,7 +47,7 @@ def append(transaction: Transaction, rows: Sequence[FrameRow]) -> None:
 
 
 def ring(snapshot: Snapshot) -> list[FrameRow]:
-    """Oldest first."""
+    """Return the frames in the ring, oldest first."""
     rows = snapshot.rows(
         f"{_SELECT} WHERE {snapshot.in_spaces} ORDER BY seq", *snapshot.space_numbers
     )

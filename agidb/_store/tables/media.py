@@ -1,4 +1,4 @@
-"""The files that episodes refer to, their signatures, and the encoders that made those."""
+"""Episodes' media files, their signatures and encoders, and the calibration of surprise."""
 
 import json
 import os
@@ -7,8 +7,9 @@ from dataclasses import astuple, replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from agidb._store.store import AMONG, Snapshot, Transaction
-from agidb.types.media import Media, MediaKind, Role
+from agidb._base.instants import Calendar
+from agidb._store.store import AMONG, Snapshot, Transaction, marks
+from agidb.types.media import Calibration, Media, MediaKind, Role
 
 OF_EPISODE = """(
     SELECT json_group_array(json_array(kind, path, sha256, bytes, duration_s, silent, transcript))
@@ -26,7 +27,7 @@ class Percept(NamedTuple):
     role: str
     encoder: str
     signatures: bytes
-    """Of the whole, and then of each part."""
+    """The signature of the whole, and then one for each part."""
 
 
 def parsed(column: str | None) -> tuple[Media, ...]:
@@ -45,25 +46,25 @@ def _from_home(path: str) -> str:
 
 
 def _within_home(path: str) -> str:
-    """So that it holds on another device, and the owner's name is not in every path."""
+    """Write the home folder as `~`, so that the path holds on other devices and names no user."""
     home = PurePath(os.path.expanduser("~"))
     is_inside = home != home.parent and PurePath(path).is_relative_to(home)
     return f"~/{PurePath(path).relative_to(home).as_posix()}" if is_inside else path
 
 
 def hashes(media: Iterable[Media]) -> str:
-    """What tells apart episodes that have the same words."""
+    """Return the files' hashes as one text, which tells apart episodes with the same words."""
     return " ".join(sorted(one.sha256 for one in media))
 
 
 def hashes_column(prefix: str = "") -> str:
-    """The same, for a query of `episodes e` or of its shadow."""
+    """Return SQL for `hashes`, in a query of `episodes e` or of its shadow."""
     joined = "group_concat(sha256, ' ' ORDER BY sha256)"
     return f"(SELECT {joined} FROM {prefix}media WHERE episode = e.seq)"
 
 
 def add(transaction: Transaction, episode: int, medium: Media) -> bool:
-    """Returns whether it is new."""
+    """Store an episode's medium, and return whether it is new."""
     row = astuple(replace(medium, path=medium.path and _within_home(medium.path)))
     transaction.run("INSERT OR IGNORE INTO media VALUES (?, ?, ?, ?, ?, ?, ?, ?)", episode, *row)
     return bool(transaction.connection.changes())
@@ -89,7 +90,7 @@ def in_role(snapshot: Snapshot, role: str) -> Iterator[RoleRow]:
 
 
 def with_hashes(snapshot: Snapshot, sha256s: Collection[str]) -> dict[int, int]:
-    """The first slot of each episode that refers to one of these files."""
+    """Map each episode that refers to one of these files to its first slot."""
     return dict(
         snapshot.rows(
             "SELECT seq, first_slot FROM media CROSS JOIN episodes ON seq = episode"
@@ -113,7 +114,7 @@ def ids_of(snapshot: Snapshot, table: str, seqs: Collection[int]) -> dict[int, s
 
 
 def signed_by_others(snapshot: Snapshot, encoders: Mapping[str, str]) -> list[tuple[int, str]]:
-    """The seq and the namespace of each such episode, in the whole store."""
+    """Return the seq and namespace of each episode whose media another encoder signed."""
     return snapshot.rows(
         "SELECT DISTINCT seq, (SELECT name FROM spaces WHERE space = e.space) FROM percepts"
         " CROSS JOIN episodes e ON seq = episode WHERE encoder != ? ->> role ORDER BY seq",
@@ -122,7 +123,7 @@ def signed_by_others(snapshot: Snapshot, encoders: Mapping[str, str]) -> list[tu
 
 
 def pinned(snapshot: Snapshot) -> dict[str, str]:
-    """The store's encoder for each role that has been used."""
+    """Return the store's encoder for each role that has been used."""
     roles = {_SETTING.format(role): role.value for role in _ENCODED}
     rows = snapshot.rows(
         f"SELECT name, value FROM settings WHERE name {AMONG}", json.dumps([*roles])
@@ -135,3 +136,19 @@ def pin(transaction: Transaction, role: str, encoder: str | None) -> None:
     transaction.run("DELETE FROM settings WHERE name = ?", name)
     if encoder:
         transaction.run("INSERT INTO settings VALUES (?, ?)", name, encoder)
+
+
+def save_calibration(transaction: Transaction, calibration: Calibration | None) -> None:
+    transaction.run("DELETE FROM calibrations WHERE space = ?", transaction.space)
+    if calibration:
+        row = (transaction.space, *astuple(calibration)[:-1], transaction.now)
+        transaction.run(f"INSERT INTO calibrations VALUES ({marks(row)})", *row)
+
+
+def stored_calibration(snapshot: Snapshot, calendar: Calendar) -> Calibration | None:
+    """Return the threshold of surprise for media, in a snapshot of one namespace."""
+    query = f"SELECT * FROM calibrations WHERE {snapshot.in_spaces}"
+    if not (row := snapshot.value(query, *snapshot.space_numbers)):
+        return None
+    found = Calibration(*row[1:-1])
+    return replace(found, measured=bool(found.measured), recorded_at=calendar.moment(row[-1]))

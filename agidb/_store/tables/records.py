@@ -29,7 +29,7 @@ class SignedText(NamedTuple):
     details: bytes
 
 
-class Record(NamedTuple, Generic[Row]):
+class StoredRecord(NamedTuple, Generic[Row]):
     seq: int
     id: str
     namespace: str
@@ -41,7 +41,7 @@ class Record(NamedTuple, Generic[Row]):
     lists: Mapping[str, Sequence[str]]
 
     def is_from(self, origin: Origin) -> bool:
-        """Unlearning goes by source and session, so only their own repeat is redundant."""
+        """Compare source and session. Unlearning goes by them, so others' repeats must be kept."""
         return self.origin[:2] == origin[:2]
 
     def provenance(self, calendar: Calendar) -> Provenance:
@@ -90,7 +90,7 @@ def add(
 
 
 def remove(transaction: Transaction, kind: RecordKind[Any], seqs: Iterable[int]) -> None:
-    """With their revisions. Only for derived records, which can be derived again."""
+    """Delete records with their revisions. Use it only on those that can be derived again."""
     listed = json.dumps(list(seqs))
     doomed = transaction.column(
         f"SELECT seq FROM records WHERE seq {AMONG} OR parent {AMONG} OR rival {AMONG}",
@@ -114,6 +114,7 @@ def seq_of(snapshot: Snapshot, kind: RecordKind[Any], id: str) -> int | None:
 
 
 def firsts(snapshot: Snapshot, kind: RecordKind[Any]) -> list[int]:
+    """Return the records of a kind that are not revisions."""
     return snapshot.column(
         f"SELECT seq FROM records WHERE {snapshot.in_spaces} AND kind = ? AND parent IS NULL",
         *(*snapshot.space_numbers, kind.name),
@@ -121,7 +122,7 @@ def firsts(snapshot: Snapshot, kind: RecordKind[Any]) -> list[int]:
 
 
 def drawn_from(snapshot: Snapshot, episodes: Iterable[int]) -> dict[int, int]:
-    """The beliefs whose words are these episodes', each with its episode."""
+    """Map each belief that was drawn from one of these episodes to that episode."""
     return dict(
         snapshot.rows(
             f"SELECT seq, episode FROM records WHERE episode {AMONG} AND parent IS NULL"
@@ -133,8 +134,8 @@ def drawn_from(snapshot: Snapshot, episodes: Iterable[int]) -> dict[int, int]:
 
 def histories(
     snapshot: Snapshot, kind: RecordKind[Row], seqs: Sequence[int], known_at: int
-) -> list[list[Record[Row]]]:
-    """Each of these first records that was known by then, followed by its revisions."""
+) -> list[list[StoredRecord[Row]]]:
+    """Return a list for each first record known by then: itself, and then its revisions."""
     if not seqs:
         return []
     listed = json.dumps(seqs)
@@ -149,10 +150,10 @@ def histories(
         *(listed, listed, known_at),
     )
     lists = _lists(snapshot, [row[1] for row in rows] if kind.lists else [])
-    found: dict[int, list[Record[Row]]] = {}
+    found: dict[int, list[StoredRecord[Row]]] = {}
     for row in rows:
         own = (Origin(*row[7:11]), kind.row(*row[12:]), lists.get(row[1], {}))
-        record = Record._make((*row[1:7], *own))
+        record = StoredRecord._make((*row[1:7], *own))
         if row[0] is None:
             found[record.seq] = [record]
         elif row[0] in found:
@@ -173,7 +174,7 @@ def _lists(snapshot: Snapshot, seqs: list[int]) -> dict[int, dict[str, list[str]
 
 
 def prefixes_after(snapshot: Snapshot, seq: int) -> list[tuple[int, int, str, bytes]]:
-    """Each record's seq, its first record's, its kind and its prefixes."""
+    """Return each later signed record's seq, its first record's seq, its kind and prefixes."""
     return snapshot.rows(
         "SELECT seq, coalesce(parent, seq), kind, prefixes FROM imprints"
         f" CROSS JOIN records ON seq = record WHERE record > ? AND +{snapshot.in_spaces}"
@@ -202,7 +203,7 @@ def ids_of(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, str]:
 
 
 def goals_in_state(snapshot: Snapshot, state: str, known_at: int) -> list[int]:
-    """A goal's state is its first final one, or else its last."""
+    """Return the goals in a state. A goal's state is its first final one, or else its last."""
     return snapshot.column(
         "SELECT seq FROM records first CROSS JOIN goals own ON own.record = seq"
         f" WHERE {snapshot.in_spaces} AND kind = 'goal' AND parent IS NULL AND coalesce("
@@ -216,7 +217,7 @@ def goals_in_state(snapshot: Snapshot, state: str, known_at: int) -> list[int]:
 
 
 def goal_parent(snapshot: Snapshot, seq: int, known_at: int) -> tuple[int, int] | None:
-    """The record that last set a goal's parent, and that parent."""
+    """Return the record that last set a goal's parent, and that parent."""
     found: tuple[int, int] | None = snapshot.value(
         "SELECT seq, part_of FROM records CROSS JOIN goals ON record = seq"
         " WHERE (seq = ?1 OR parent = ?1) AND part_of IS NOT NULL AND recorded_at <= ?2"
@@ -227,7 +228,7 @@ def goal_parent(snapshot: Snapshot, seq: int, known_at: int) -> tuple[int, int] 
 
 
 def procedures_named(snapshot: Snapshot, name: str) -> list[int]:
-    """The versions of that name, oldest first."""
+    """Return the versions of the procedure with this name, oldest first."""
     return snapshot.column(
         "SELECT seq FROM procedures CROSS JOIN records ON seq = record"
         f" WHERE name = ? AND +{snapshot.in_spaces} ORDER BY recorded_at, seq",
@@ -242,7 +243,7 @@ def procedure_names(snapshot: Snapshot, seqs: Iterable[int]) -> list[str]:
 
 
 def is_retired(snapshot: Snapshot, version: int) -> bool:
-    """Nothing follows a retirement, so only the last revision can be one."""
+    """Return whether a version is retired. Only its last revision can be a retirement."""
     return bool(
         snapshot.value(
             "SELECT succeeded IS NULL FROM records CROSS JOIN procedures ON record = seq"
@@ -253,7 +254,7 @@ def is_retired(snapshot: Snapshot, version: int) -> bool:
 
 
 def latest_pins(snapshot: Snapshot, known_at: int) -> list[int]:
-    """The last record under each name in each namespace, in the order they were first pinned."""
+    """Return the last record under each name in each namespace, in the order first pinned."""
     rows = snapshot.stream(
         "SELECT space, name, seq FROM records CROSS JOIN pins ON record = seq"
         f" WHERE {snapshot.in_spaces} AND kind = 'pin' AND parent IS NULL AND recorded_at <= ?"

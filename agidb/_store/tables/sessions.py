@@ -16,7 +16,7 @@ def steps(snapshot: Snapshot, name: str) -> list[StepRow]:
 
 
 def summary(snapshot: Snapshot, name: str) -> tuple[int, int | None, int | None]:
-    """How many episodes it has, and when the first and the last was said."""
+    """Return a session's number of episodes, and when the first and the last were said."""
     own = numbers(snapshot, name)
     found: tuple[int, int | None, int | None] = snapshot.value(
         f"SELECT count(*), min(at), max(at) FROM episodes WHERE session IN ({marks(own)})", *own
@@ -25,7 +25,7 @@ def summary(snapshot: Snapshot, name: str) -> tuple[int, int | None, int | None]
 
 
 def latest_episodes(snapshot: Snapshot, name: str, limit: int) -> list[int]:
-    """Latest first. A negative limit is none."""
+    """Return a session's episodes, latest first. A negative limit returns them all."""
     own = numbers(snapshot, name)
     return snapshot.column(
         f"SELECT seq FROM episodes WHERE session IN ({marks(own)})"
@@ -35,7 +35,7 @@ def latest_episodes(snapshot: Snapshot, name: str, limit: int) -> list[int]:
 
 
 def latest_open(snapshot: Snapshot, known_at: int) -> str | None:
-    """Of those that were started last and not ended since. A crash leaves earlier ones open."""
+    """Return the open session that was started last. A crash leaves earlier ones open."""
     found: str | None = snapshot.value(
         f"SELECT session_id FROM (SELECT session_id, step, max(seq) AS last FROM {_STEPS}"
         f" WHERE {snapshot.in_spaces} AND kind = 'session' AND step IN ('start', 'end')"
@@ -54,7 +54,7 @@ def numbers(snapshot: Snapshot, name: str) -> list[int]:
 
 
 def latest_active(snapshot: Snapshot, limit: int, *, worked_in: bool = False) -> list[str]:
-    """The latest first. With `worked_in`, a mere start is no activity."""
+    """Return sessions by latest activity. With `worked_in`, a mere start does not count."""
     active: dict[str, tuple[int, ...]] = {}
     stepped = snapshot.rows(
         f"SELECT session_id, max(at), max(recorded_at) FROM {_STEPS} WHERE {snapshot.in_spaces}"
@@ -68,7 +68,7 @@ def latest_active(snapshot: Snapshot, limit: int, *, worked_in: bool = False) ->
 
 
 def _latest_spoken(snapshot: Snapshot, limit: int) -> list[tuple[str, int, int]]:
-    """Oldest first. It reads back from the present only as far as it must."""
+    """Return the sessions of the latest episodes, oldest first, reading no more than it must."""
     found: list[tuple[str, int, int]] = []
     for space in snapshot.space_numbers:
         own: dict[str, tuple[str, int, int]] = {}

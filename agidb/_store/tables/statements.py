@@ -39,7 +39,7 @@ _MEMBER = f"e.seq, e.id, e.first_slot, e.at, e.recorded_at, s.seen_at, {WITNESS}
 
 
 def through(snapshot: Snapshot) -> int:
-    """The last episode that a finished consolidation saw, in any of the namespaces."""
+    """Return the last episode that a finished consolidation saw, in any of the namespaces."""
     last: int | None = snapshot.value(
         f"SELECT max(through) FROM consolidated WHERE {snapshot.in_spaces}", *snapshot.space_numbers
     )
@@ -47,7 +47,7 @@ def through(snapshot: Snapshot) -> int:
 
 
 def any_seen(snapshot: Snapshot) -> bool:
-    """Also by a consolidation that has not finished."""
+    """Return whether any consolidation, finished or not, has seen an episode."""
     found = f"SELECT 1 FROM statements WHERE {snapshot.in_spaces} LIMIT 1"
     return bool(through(snapshot) or snapshot.value(found, *snapshot.space_numbers))
 
@@ -58,7 +58,7 @@ def finish(transaction: Transaction, last: int) -> None:
 
 
 def texts_after(snapshot: Snapshot, seq: int) -> Iterator[tuple[int, int, str | None, str | None]]:
-    """Each later episode's seq, first slot, speaker and, if it is one passage, its text."""
+    """Yield each later episode's seq, first slot, speaker and, if it is one passage, its text."""
     return snapshot.stream(
         "SELECT seq, first_slot, (SELECT name FROM speakers WHERE speakers.seq = speaker),"
         f" iif(passages = 1, text, NULL) FROM episodes WHERE seq > ? AND +{snapshot.in_spaces}"
@@ -68,7 +68,7 @@ def texts_after(snapshot: Snapshot, seq: int) -> Iterator[tuple[int, int, str | 
 
 
 def text_of(snapshot: Snapshot, seq: int) -> tuple[int, str | None, str | None]:
-    """Its first slot, its speaker and, if it is one passage, its text."""
+    """Return an episode's first slot, speaker and, if it is one passage, its text."""
     found: tuple[int, str | None, str | None] = snapshot.value(
         "SELECT first_slot, (SELECT name FROM speakers WHERE speakers.seq = speaker),"
         " iif(passages = 1, text, NULL) FROM episodes WHERE seq = ?",
@@ -91,7 +91,7 @@ def of_episodes(snapshot: Snapshot, seqs: Iterable[int]) -> list[Statement]:
 
 
 def save(transaction: Transaction, rows: Sequence[Statement], seen_at: int) -> None:
-    """One that is there already changes only its cluster."""
+    """Store statements. For one that is there already, only the cluster changes."""
     transaction.run_many(
         "INSERT INTO statements VALUES (?, ?, ?, ?, ?, ?, ?)"
         " ON CONFLICT DO UPDATE SET cluster = excluded.cluster",
@@ -109,7 +109,7 @@ def next_seen_at(snapshot: Snapshot, seq: int) -> int | None:
 
 
 def followers(snapshot: Snapshot, clusters: Iterable[int], known_at: int) -> dict[int, list[int]]:
-    """The episodes of each cluster but its first, for those that have any."""
+    """Map each cluster of more than one episode to its episodes after the first."""
     found: dict[int, list[int]] = {}
     for cluster, episode in snapshot.rows(
         f"SELECT cluster, episode FROM statements WHERE cluster {AMONG} AND cluster != episode"
@@ -121,7 +121,7 @@ def followers(snapshot: Snapshot, clusters: Iterable[int], known_at: int) -> dic
 
 
 def clusters_of(snapshot: Snapshot, seqs: Sequence[int], known_at: int) -> dict[int, int]:
-    """For those of these episodes that are not alone in theirs."""
+    """Map episodes to their clusters, leaving out those that are alone in theirs."""
     return dict(
         snapshot.rows(
             f"SELECT episode, cluster FROM statements own WHERE episode {AMONG} AND seen_at <= ?"
@@ -141,7 +141,7 @@ def clusters_of_size(snapshot: Snapshot, least: int, known_at: int) -> list[int]
 
 
 def summary(snapshot: Snapshot, cluster: int, known_at: int) -> tuple[int, int, int, int]:
-    """How many episodes and witnesses it has, and when the first and the last was said."""
+    """Count a cluster's episodes and witnesses, and say when the first and last were said."""
     found: tuple[int, int, int, int] = snapshot.value(
         "SELECT sum(count), count(*), min(first), max(last) FROM ("
         " SELECT count(*) AS count, min(at) AS first, max(at) AS last FROM episodes e"
@@ -175,7 +175,7 @@ def _members(snapshot: Snapshot, condition: str, *bindings: object) -> list[Memb
 
 
 def places(snapshot: Snapshot, after: int, through: int) -> list[tuple[int, int]]:
-    """The seq and first slot of the episodes in this range."""
+    """Return the seq and first slot of each episode in this range."""
     return snapshot.rows(
         f"SELECT seq, first_slot FROM episodes WHERE seq > ? AND seq <= ? AND +{snapshot.in_spaces}"
         " ORDER BY seq",
@@ -184,7 +184,7 @@ def places(snapshot: Snapshot, after: int, through: int) -> list[tuple[int, int]
 
 
 def slots_before(snapshot: Snapshot, seq: int, limit: int) -> list[int]:
-    """The first slots of the latest statements up to this one, oldest first."""
+    """Return the first slots of the latest statements up to this one, oldest first."""
     return snapshot.column(
         "SELECT first_slot FROM statements s CROSS JOIN episodes ON seq = episode"
         f" WHERE s.{snapshot.in_spaces} AND episode <= ? ORDER BY episode DESC LIMIT ?",
@@ -202,7 +202,7 @@ def last_stored_before(snapshot: Snapshot, instant: int) -> int:
 
 
 def seen(snapshot: Snapshot, known_at: int) -> Iterator[tuple[int, str, int]]:
-    """When each was seen, its id and its first slot, in order."""
+    """Yield when each statement was seen, its id and its first slot, in order."""
     return snapshot.stream(
         "SELECT seen_at, id, first_slot FROM statements s CROSS JOIN episodes ON seq = episode"
         f" WHERE s.{snapshot.in_spaces} AND seen_at <= ? ORDER BY episode",
@@ -211,7 +211,7 @@ def seen(snapshot: Snapshot, known_at: int) -> Iterator[tuple[int, str, int]]:
 
 
 def relations_stated_after(snapshot: Snapshot, seq: int) -> list[tuple[str, str]]:
-    """Each subject's key and relation."""
+    """Return the subject keys and relations of the claims in later episodes."""
     return snapshot.rows(
         "SELECT DISTINCT subject_key, relation FROM claims INDEXED BY claims_by_episode"
         f" WHERE episode > ? AND {snapshot.in_spaces}",
@@ -236,7 +236,7 @@ def pairs_named_after(snapshot: Snapshot, seq: int) -> int:
 
 
 def named_with(snapshot: Snapshot, keys: Sequence[str], known_at: int) -> list[tuple[str, int]]:
-    """Each other concept's key and the episode, among those that consolidation has seen."""
+    """Return each concept named along with these, and the consolidated episode that does so."""
     return snapshot.rows(
         f"SELECT b.key, b.episode {_PAIRS} AND a.{snapshot.in_spaces} AND a.key {AMONG}"
         " AND (SELECT seen_at FROM statements WHERE episode = a.episode) <= ?",

@@ -1,4 +1,4 @@
-"""When episodes were last recalled, and which have faded for want of it."""
+"""When episodes were last recalled, and which have faded from disuse."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +16,7 @@ _IMPORTANT = """(
 
 
 def note(transaction: Transaction, uses: Mapping[int, tuple[int, int]]) -> None:
-    """Each episode's seq, with how often and when it was last recalled."""
+    """Record recalls. `uses` maps an episode's seq to their number and the time of the last."""
     transaction.run_many(
         "INSERT INTO uses SELECT seq, ?2, ?3 FROM episodes WHERE seq = ?1 ON CONFLICT DO UPDATE"
         " SET count = count + excluded.count, last_at = max(last_at, excluded.last_at)",
@@ -26,7 +26,7 @@ def note(transaction: Transaction, uses: Mapping[int, tuple[int, int]]) -> None:
 
 
 def unused(snapshot: Snapshot, since: int) -> list[tuple[int, bool]]:
-    """Those stored and last used before then, and not yet marked; and whether each is important."""
+    """Return the unfaded episodes not used since then, each with whether it is important."""
     return snapshot.rows(
         f"SELECT seq, {_IMPORTANT} FROM episodes e WHERE +{snapshot.in_spaces}"
         " AND seq <= (SELECT episode FROM events"

@@ -43,7 +43,7 @@ _MISSING_JUDGE = "told that the judge is missing"
 
 
 def _known(snapshot: Snapshot, known_at: int, condition: str, *bindings: object) -> list[Dated]:
-    """Those whose texts were known at that time, unless the update was dismissed or retracted."""
+    """Return the verdicts on texts known by then, less dismissed and retracted updates."""
     rows = snapshot.rows(
         f"SELECT {_COLUMNS}, e.id, e.at FROM verdicts v CROSS JOIN episodes e ON e.seq = v.later"
         " WHERE e.recorded_at <= ?1"
@@ -60,7 +60,7 @@ def _known(snapshot: Snapshot, known_at: int, condition: str, *bindings: object)
 
 
 def on_episodes(snapshot: Snapshot, earlier: Collection[int], known_at: int) -> list[Dated]:
-    """Those on their sentences that are at least plausible, in the order of the updates."""
+    """Return the plausible verdicts on these episodes' sentences, in the order of the updates."""
     condition = f"v.claim IS NULL AND v.chance >= {PLAUSIBLE} AND v.earlier {AMONG}"
     return _known(snapshot, known_at, condition, listed(earlier))
 
@@ -75,7 +75,7 @@ def by_episode(snapshot: Snapshot, later: int, known_at: int) -> list[Verdict]:
 
 
 def on_claims(snapshot: Snapshot, ids: Collection[str], known_at: int) -> list[Dated]:
-    """Those that are at least likely, in the order of the updates."""
+    """Return the likely verdicts on these claims, in the order of the updates."""
     return _known(snapshot, known_at, f"v.chance >= {LIKELY} AND v.claim {AMONG}", listed(ids))
 
 
@@ -85,7 +85,7 @@ def endings(
     value: tuple[str, str, str, bool],
     known_at: int,
 ) -> list[Dated]:
-    """The certain ones on any claim of a subject with this head, relation, object key and sign."""
+    """Return the certain verdicts on a subject's claims with a (head, relation, object, sign)."""
     claims = (
         "SELECT id FROM claims INDEXED BY claims_by_head"
         f" WHERE {snapshot.in_spaces} AND subject_key IN ({marks(subject_keys)})"
@@ -100,7 +100,7 @@ def any_on_claims(snapshot: Snapshot) -> bool:
 
 
 def stored(snapshot: Snapshot, later: int) -> list[Verdict]:
-    """All that an episode's judging left, dismissed or not."""
+    """Return every verdict from the judging of an episode, dismissed or not."""
     rows = snapshot.rows(f"SELECT {_COLUMNS} FROM verdicts v WHERE later = ?", later)
     return list(map(Verdict._make, rows))
 
@@ -116,7 +116,7 @@ def save(transaction: Transaction, later: int, found: Sequence[Verdict]) -> None
 
 
 def waiting(snapshot: Snapshot) -> list[int]:
-    """The queue, the latest to arrive first."""
+    """Return the episodes that await the judge, the latest to arrive first."""
     query = f"SELECT seq {_WAITING.format(snapshot.in_spaces)} ORDER BY seq DESC"
     return snapshot.column(query, *snapshot.space_numbers)
 
@@ -131,7 +131,7 @@ def judged_among(snapshot: Snapshot, seqs: Collection[int]) -> set[int]:
 
 
 def last_judged_at(snapshot: Snapshot) -> int | None:
-    """When the latest of the judged episodes was said."""
+    """Return when the latest of the judged episodes was said."""
     at: int | None = snapshot.value(
         "SELECT max(at) FROM judged CROSS JOIN episodes ON seq = episode"
         f" WHERE +{snapshot.in_spaces}",
@@ -141,7 +141,7 @@ def last_judged_at(snapshot: Snapshot) -> int | None:
 
 
 def requeue(transaction: Transaction, seqs: Collection[int]) -> None:
-    """These episodes, and those that were read against them, since other pairs may move up."""
+    """Queue these episodes again, and those judged against them, since other pairs may move up."""
     transaction.run(
         "WITH these AS (SELECT value FROM json_each(?)) DELETE FROM judged WHERE episode IN"
         " (SELECT * FROM these UNION SELECT later FROM verdicts WHERE earlier IN these"
@@ -151,7 +151,7 @@ def requeue(transaction: Transaction, seqs: Collection[int]) -> None:
 
 
 def dismiss(transaction: Transaction, earlier: int, later: int, at: int) -> bool:
-    """Returns whether it changed anything. The first dismissal holds, whichever store made it."""
+    """Dismiss an update, and return whether that is news. The earliest dismissal holds."""
     transaction.run(
         "INSERT INTO dismissals VALUES (?1, ?2, ?3)"
         " ON CONFLICT DO UPDATE SET recorded_at = ?3 WHERE recorded_at > ?3",
@@ -161,7 +161,7 @@ def dismiss(transaction: Transaction, earlier: int, later: int, at: int) -> bool
 
 
 def dismissed(snapshot: Snapshot, known_at: int) -> set[tuple[int, int]]:
-    """Each earlier and later episode."""
+    """Return the earlier and the later episode of each dismissed update."""
     return set(
         snapshot.rows("SELECT earlier, later FROM dismissals WHERE recorded_at <= ?", known_at)
     )

@@ -15,7 +15,7 @@ EDITED, STORED_TWICE = "changed in its source", "stored twice under one key"
 """Why an import, and a merge, supersede an episode."""
 
 DERIVED_KEY = re.compile(r"import:(?:[0-9a-f]{16}/)?([0-9a-f]{32}):(\d{1,12})(?:#v\d+)?")
-"""Of a message that brought none: its stem, its content, its number among repeats, its version."""
+"""Matches the key of a message that brought none: stem, content, number among repeats, version."""
 
 
 def all_namespaces(snapshot: Snapshot) -> list[str]:
@@ -40,7 +40,7 @@ def newest_version(snapshot: Snapshot, row: EpisodeRow) -> EpisodeRow:
 
 
 def twins(snapshot: Snapshot, seqs: Collection[int]) -> list[int]:
-    """These episodes' versions with the same text, where an import or a merge repeated it."""
+    """Return these episodes' versions with the same text, where an import or merge repeated it."""
     lineages = {one for (one,) in reach.among(snapshot, "versions", "lineage", "episode", seqs)}
     versions = reach.among(snapshot, "versions", "episode, lineage, reason", "lineage", lineages)
     texts = dict(reach.among(snapshot, "episodes", "seq, text", "seq", [v[0] for v in versions]))
@@ -57,7 +57,7 @@ def twins(snapshot: Snapshot, seqs: Collection[int]) -> list[int]:
 
 
 def current_from(snapshot: Snapshot, traces: Collection[str]) -> Iterator[tuple[str, str, int]]:
-    """The trace, key and seq of each current episode, where its first version stood."""
+    """Yield the trace, key and seq of each current episode, in the order of first versions."""
     return snapshot.stream(
         "SELECT trace_id, key, seq FROM episodes LEFT JOIN versions ON episode = seq"
         f" WHERE {snapshot.in_spaces} AND key >= 'import:' AND key < 'import;'"

@@ -18,7 +18,7 @@ from agidb._language.parser.extractor import IsOwn
 from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, claims, concepts, extractions
 from agidb._store.tables.claims import IMPLIED, NewClaim
-from agidb._store.tables.concepts import Alias, Kind, Mention
+from agidb._store.tables.concepts import Alias, AliasKind, Mention
 from agidb.errors import ExtractorError, InputError
 from agidb.types.extraction import Claim, Entity, Extraction, Extractor, Period, Utterance
 
@@ -228,5 +228,5 @@ def _note(transaction: Transaction, mention: Mention) -> bool:
 
 def guessed_alias(key: str, name: str, type: str | None) -> Alias | None:
     short = first_name(name) if type == PERSON else acronym(name)
-    kind: Kind = "first name" if type == PERSON else "acronym"
+    kind: AliasKind = "first name" if type == PERSON else "acronym"
     return Alias(name_key(short), key, short, kind) if short else None

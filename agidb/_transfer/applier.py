@@ -31,10 +31,10 @@ from agidb._store.tables.claims import NewClaim
 from agidb._store.tables.concepts import Alias, Mention
 from agidb._store.tables.media import Percept
 from agidb._store.tables.records import Origin, SignedText
-from agidb._store.transfer import imported, writing
-from agidb._store.transfer.finding import Finder
-from agidb._store.transfer.reading import REASON_FIELDS, reason_id
-from agidb._transfer.format import Record, cause_of, is_derived
+from agidb._store.transfer import imported, merge_writes
+from agidb._store.transfer.export_rows import REASON_FIELDS, reason_id
+from agidb._store.transfer.finder import Finder
+from agidb._transfer.format import ExportRecord, cause_of, is_derived
 from agidb.errors import LimitError
 from agidb.types.events import EventKind
 from agidb.types.extraction import Predicate
@@ -48,7 +48,7 @@ class MissingRecordError(Exception):
 
 
 class Applier:
-    """It sets the transaction's time to each record's, so its caller must set that back."""
+    """Stores records. It sets the transaction's time to each one's, so the caller must reset it."""
 
     def __init__(
         self, transaction: Transaction, finder: Finder, ontology: Ontology, stances: Stances
@@ -56,9 +56,9 @@ class Applier:
         self._transaction, self._finder = transaction, finder
         self._ontology, self._stances = ontology, stances
         self._appender, self._recorder = Appender(transaction), ClaimWriter(transaction)
-        self._observed_at = writing.last_observed_at(transaction)
+        self._observed_at = merge_writes.last_observed_at(transaction)
         self._versions: set[int] = set()
-        self._by_type: dict[str, Callable[[Record], bool]] = {
+        self._by_type: dict[str, Callable[[ExportRecord], bool]] = {
             "salt": self._salt,
             "tombstone": self._tombstone,
             "predicate": self._predicate,
@@ -74,7 +74,7 @@ class Applier:
             "fading": self._fading,
         }
 
-    def apply(self, record: Record, signed: Any) -> bool:
+    def apply(self, record: ExportRecord, signed: Any) -> bool:
         """Store a record, given its index entries or signed text. Return whether it was news."""
         type = record["type"]
         if self._finder.is_forgotten(reason_id(record)):
@@ -93,16 +93,16 @@ class Applier:
             lineages = episodes.unlink_versions(self._transaction, self._versions)
             episodes.link_versions(self._transaction, lineages)
 
-    def _episode(self, record: Record, indexed: Indexed) -> bool:
-        """Of two with one key, the later keeps it, and supersedes the other if they are alike."""
+    def _episode(self, record: ExportRecord, indexed: Indexed) -> bool:
+        """Store an episode. Of two with one key, the later keeps it, and supersedes a copy."""
         transaction, first_stored = self._transaction, (record["id"], record["recorded_at"])
         fingerprint = record["fingerprint"] and bytes.fromhex(record["fingerprint"])
         names = ("text", "at", "speaker", "session_id", "source", "trace_id", "metadata", "key")
         given: dict[str, Any] = {name: record[name] for name in (*names, "facts_given")}
         episode = NewEpisode(**given, fingerprint=fingerprint)
-        holder = writing.key_holder(transaction, episode.key) if episode.key else None
+        holder = merge_writes.key_holder(transaction, episode.key) if episode.key else None
         if holder and holder[1:3] < first_stored[::-1]:
-            writing.drop_key(transaction, holder[0])
+            merge_writes.drop_key(transaction, holder[0])
         elif holder:
             episode = replace(episode, key=None, fingerprint=None)
         # Fading takes the times of these events to rise with the episodes' seqs.
@@ -118,7 +118,7 @@ class Applier:
         return True
 
     def _record(
-        self, kind: RecordKind[Any], record: Record, signed_text: SignedText | None
+        self, kind: RecordKind[Any], record: ExportRecord, signed_text: SignedText | None
     ) -> None:
         """Store a record of any of the declared kinds."""
         transaction = self._transaction
@@ -154,12 +154,12 @@ class Applier:
         )
         beliefs.cite(transaction, seq, {cited: side for cited, side in evidence if cited})
 
-    def _medium(self, record: Record) -> bool:
+    def _medium(self, record: ExportRecord) -> bool:
         medium = Media(*(record[field.name] for field in fields(Media)))
         return media.add(self._transaction, self._seq(record["episode_id"]), medium)
 
-    def _percept(self, record: Record) -> bool:
-        """The store's own encoder wins. A store that has none yet takes this one."""
+    def _percept(self, record: ExportRecord) -> bool:
+        """Store media signatures. The store's encoder wins; a store with none takes this one."""
         transaction, role, encoder = self._transaction, record["role"], record["encoder"]
         episode, pinned = self._seq(record["episode_id"]), media.pinned(transaction).get(role)
         held = media.percepts_of(transaction, episode).get(role)
@@ -171,20 +171,20 @@ class Applier:
             media.pin(transaction, role, encoder)
         return True
 
-    def _supersession(self, record: Record) -> bool:
+    def _supersession(self, record: ExportRecord) -> bool:
         old, new = self._seq(record["supersedes"]), self._seq(record["episode_id"])
         return self._join(old, new, record["reason"])
 
-    def _dismissal(self, record: Record) -> bool:
+    def _dismissal(self, record: ExportRecord) -> bool:
         earlier, later = self._seq(record["episode_id"]), self._seq(record["update_id"])
         return verdicts.dismiss(self._transaction, earlier, later, record["recorded_at"])
 
     def _join(self, old: int, new: int, reason: str | None) -> bool:
-        if joined := writing.join_lineages(self._transaction, old, new, reason):
+        if joined := merge_writes.join_lineages(self._transaction, old, new, reason):
             self._versions.add(new)
         return joined
 
-    def _fact(self, record: Record) -> bool:
+    def _fact(self, record: ExportRecord) -> bool:
         transaction, finder, id = self._transaction, self._finder, record["id"]
         episode = self._seq(record["episode_id"])
         if is_new := not finder.seq("claims", id):
@@ -194,36 +194,36 @@ class Applier:
         if record["known_to"] is None or (record["corrected_by"] and not correction):
             return is_new  # without its correction, a fact holds
         reason = record["retraction"]
-        closed = writing.close_claim(transaction, id, record["known_to"], reason, correction)
+        closed = merge_writes.close_claim(transaction, id, record["known_to"], reason, correction)
         return is_new or closed
 
-    def _claim(self, record: Record) -> NewClaim:
+    def _claim(self, record: ExportRecord) -> NewClaim:
         object_key = name_key(record["object"]) if record["ends"] is None else record["ends"]
         derived = {
             "subject_key": name_key(record["subject"]),
             "relation": self._ontology.resolve(record["predicate"]).name,
             "object_key": object_key,
             "head": head_term(object_key),
-            "valid_to": writing.open_end(record["valid_to"]),
+            "valid_to": merge_writes.open_end(record["valid_to"]),
             "precedence": record["begun_by"],
         }
         return NewClaim._make(map((record | derived).get, NewClaim._fields))
 
-    def _mention(self, record: Record) -> bool:
+    def _mention(self, record: ExportRecord) -> bool:
         episode = record["episode_id"] and self._seq(record["episode_id"])
         words = (record["name"], record["concept_type"])
         mention = Mention(record["concept"], episode, *words, record["known_from"])
-        if is_new := not writing.has_mention(self._transaction, mention):
+        if is_new := not merge_writes.has_mention(self._transaction, mention):
             self._recorder.replay(mention)
         return is_new
 
-    def _alias(self, record: Record) -> bool:
+    def _alias(self, record: ExportRecord) -> bool:
         alias = Alias(record["alias"], record["concept"], record["name"], record["kind"])
-        known_to = writing.open_end(record["known_to"])
-        return writing.merge_alias(self._transaction, alias, record["known_from"], known_to)
+        known_to = merge_writes.open_end(record["known_to"])
+        return merge_writes.merge_alias(self._transaction, alias, record["known_from"], known_to)
 
-    def _predicate(self, record: Record) -> bool:
-        """The latest definition holds. An earlier one is noted, so that it can be erased."""
+    def _predicate(self, record: ExportRecord) -> bool:
+        """Store a predicate. The latest holds; an earlier one is logged so it can be erased."""
         transaction, name, at = self._transaction, record["name"], record["recorded_at"]
         times = claims.registrations(transaction, name)
         if at in times:
@@ -236,26 +236,28 @@ class Applier:
             claims.register(transaction, Predicate(name, record["single_valued"], *lists))
         return True
 
-    def _statement(self, record: Record) -> bool:
+    def _statement(self, record: ExportRecord) -> bool:
         transaction, seq = self._transaction, self._seq(record["episode_id"])
-        if writing.is_seen(transaction, seq):
+        if merge_writes.is_seen(transaction, seq):
             return False
         slot, speaker, text = statements.text_of(transaction, seq)
         statement = statement_of(seq, slot, self._stances.reading(text, speaker))
-        if writing.is_seen(transaction, first := self._seq(record["cluster"])):
+        if merge_writes.is_seen(transaction, first := self._seq(record["cluster"])):
             statement = statement._replace(cluster=first)
         statements.save(transaction, [statement], record["seen_at"])
         return True
 
-    def _use(self, record: Record) -> bool:
+    def _use(self, record: ExportRecord) -> bool:
         episode = self._seq(record["episode_id"])
-        return writing.merge_use(self._transaction, episode, record["count"], record["last_at"])
+        return merge_writes.merge_use(
+            self._transaction, episode, record["count"], record["last_at"]
+        )
 
-    def _fading(self, record: Record) -> bool:
+    def _fading(self, record: ExportRecord) -> bool:
         episode = self._seq(record["episode_id"])
-        return writing.merge_fading(self._transaction, episode, record["since"])
+        return merge_writes.merge_fading(self._transaction, episode, record["since"])
 
-    def _salt(self, record: Record) -> bool:
+    def _salt(self, record: ExportRecord) -> bool:
         salt, known = bytes.fromhex(record["salt"]), tombstones.salts(self._transaction)
         if is_new := salt not in known:
             if len(known) >= _MAX_SALTS:
@@ -265,8 +267,8 @@ class Applier:
             tombstones.add_salt(self._transaction, salt)
         return is_new
 
-    def _tombstone(self, record: Record) -> bool:
-        """For what this store never had. What it had has been forgotten by now."""
+    def _tombstone(self, record: ExportRecord) -> bool:
+        """Store a tombstone for what this store never had. What it had is forgotten by now."""
         id, finder = record["id"], self._finder
         if finder.is_unlearned(id) or finder.seq("claims", id):
             return False

@@ -34,7 +34,7 @@ def note_pending(transaction: Transaction) -> None:
 
 
 def finish(store: Store, timeout_s: float) -> bool:
-    """Returns whether all that was erased before the call is now gone from the files."""
+    """Finish pending erasures. Return whether all that was erased is now gone from the files."""
     with store.read([]) as snapshot:
         last, rewritten = snapshot.value("SELECT max(seq), min(rewritten) FROM pending_erasures")
     if last is None:
@@ -62,7 +62,7 @@ def remove_leftovers(store: Store) -> None:
 
 
 def obstacle(store: Store) -> str:
-    """What has kept `finish` from its end."""
+    """Describe what has kept `finish` from completing."""
     with store.read([]) as snapshot:
         files = _other_signatures(store, snapshot.generation)
     names = ", ".join(repr(f"{SIGNATURES}/{file.name}") for file in files)
@@ -71,7 +71,7 @@ def obstacle(store: Store) -> str:
 
 
 def stray_problems(store: Store) -> dict[str, str]:
-    """By path, what to tell the user of each file in the store that agidb did not write."""
+    """Map each file in the store that agidb did not write to what the user should be told."""
     with failures_explained(store.path):
         return {
             str(store.path / name): (
@@ -93,7 +93,7 @@ def _finish_rest(store: Store, timeout_s: float, last_pending: int) -> bool:
 
 
 def _scrub_signatures(store: Store, connection: apsw.Connection) -> bool:
-    """False if another file could not be removed, as on Windows while it is open."""
+    """Zero erased slots. Return False if a file could not be removed, as on Windows while open."""
     count, generation = connection.execute("SELECT slots, generation FROM state").get
     file = store.signature_file(generation)
     erased: list[Any] = connection.execute(
@@ -115,7 +115,7 @@ def _other_signatures(store: Store, generation: int) -> list[Path]:
 
 
 def _zero_uncommitted(file: SignatureFile, count: int) -> None:
-    """A write that failed leaves its slots behind, and may have held the same text."""
+    """Zero the slots that a failed write left behind, since they may hold the erased text."""
     with suppress(FileNotFoundError), SlotFile(file.path, os.O_RDWR) as slots:
         capacity = -(-slots.size() // SEGMENT_BYTES) * SEGMENT_SLOTS
         for first, run in runs(count, capacity - count):

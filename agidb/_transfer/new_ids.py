@@ -8,25 +8,24 @@ from collections.abc import Iterable, Iterator
 
 from agidb._context import Context
 from agidb._store.forgetting.derived_ids import derived_id
-from agidb._store.transfer.finding import Finder, Unlearned
-from agidb._store.transfer.reading import own_id
-from agidb._transfer.batching import batches
-from agidb._transfer.format import FIELDS, Record
+from agidb._store.transfer.export_rows import own_id
+from agidb._store.transfer.finder import Finder, UnlearnedIds
+from agidb._transfer.format import FIELDS, ExportRecord, batches
 from agidb._transfer.survey import Placed
 
-_AT_ONCE = 4096
+_BATCH_SIZE = 4096
 
 
 def renewed(context: Context, incoming: Iterable[Placed]) -> Iterator[Placed]:
-    unlearned = Unlearned()
-    for batch in batches(incoming, _AT_ONCE, lambda placed: placed[1]):
+    unlearned = UnlearnedIds()
+    for batch in batches(incoming, _BATCH_SIZE, lambda placed: placed[1]):
         with context.read_own() as snapshot:
             finder = Finder(snapshot, unlearned, readmit=True)
             records = [(place, _renewed(finder, record)) for place, record in batch]
         yield from records
 
 
-def _renewed(finder: Finder, record: Record) -> Record:
+def _renewed(finder: Finder, record: ExportRecord) -> ExportRecord:
     def free(id: str) -> str:
         while finder.is_forgotten(id):
             id = derived_id(id.partition("_")[0], id)

@@ -20,7 +20,7 @@ def last_observed_at(snapshot: Snapshot) -> int:
 
 
 def key_holder(transaction: Transaction, key: str) -> tuple[int, int, str, bytes | None] | None:
-    """Its seq, transaction time, id and fingerprint."""
+    """Return the seq, transaction time, id and fingerprint of the episode with this key."""
     found: tuple[int, int, str, bytes | None] | None = transaction.value(
         "SELECT seq, recorded_at, id, fingerprint FROM episodes WHERE space = ? AND key = ?",
         *(transaction.space, key),
@@ -33,7 +33,7 @@ def drop_key(transaction: Transaction, seq: int) -> None:
 
 
 def join_lineages(transaction: Transaction, old: int, new: int, reason: str | None) -> bool:
-    """Two devices may each have superseded one episode, and then all three are one lineage."""
+    """Put two episodes in one lineage. If two devices superseded one, all three share it."""
     query = "SELECT lineage FROM versions WHERE episode = ?"
     lineage, other = transaction.value(query, old), transaction.value(query, new)
     if old == new or (lineage and lineage == other):
@@ -55,7 +55,7 @@ def join_lineages(transaction: Transaction, old: int, new: int, reason: str | No
 def close_claim(
     transaction: Transaction, id: str, at: int, reason: str | None, corrected_by: int | None
 ) -> bool:
-    """The earliest closing holds."""
+    """Retract a claim as another store did. The earliest retraction holds."""
     closed = transaction.value(
         "UPDATE claims SET known_to = ?1, retraction = ?2, corrected_by = ?3"
         " WHERE id = ?4 AND +space = ?5 AND known_to > ?1"
@@ -121,9 +121,9 @@ def merge_fading(transaction: Transaction, episode: int, since: int) -> bool:
 
 
 def put_in_order(transaction: Transaction) -> list[str]:
-    """Among rivals, reads take a higher seq for later. Makes that so after a late arrival.
+    """Renumber rival rows after a late arrival, since reads take a higher seq for later.
 
-    Returns the concepts whose mentions have moved.
+    Return the concepts whose mentions have moved.
     """
     _trade_seqs(transaction, "aliases", "alias_key", "kind IN ('given', 'apart')")
     moves = _trade_seqs(transaction, "claims", "precedence, said_at")
@@ -143,7 +143,7 @@ def put_in_order(transaction: Transaction) -> list[str]:
 
 
 def _trade_seqs(transaction: Transaction, table: str, rivals: str, only: str = "1") -> bool:
-    """Leaves the trades in `temp.moves`, which holds numbers alone."""
+    """Reorder the seqs of rival rows, leaving the old and new numbers in `temp.moves`."""
     transaction.run("CREATE TEMP TABLE IF NOT EXISTS moves (old INTEGER PRIMARY KEY, new INTEGER)")
     transaction.run("DELETE FROM temp.moves")
     ranked = (
@@ -161,7 +161,7 @@ def _trade_seqs(transaction: Transaction, table: str, rivals: str, only: str = "
 
 
 def _renumber(transaction: Transaction, table: str, column: str, only: str) -> None:
-    """By way of negative numbers, since the column may be unique."""
+    """Apply `temp.moves` to a column, by way of negative numbers since it may be unique."""
     transaction.run(
         f"UPDATE {table} SET {column} = -(SELECT new FROM temp.moves WHERE old = {column})"
         f" WHERE {only} AND {column} IN (SELECT old FROM temp.moves)"

@@ -11,12 +11,10 @@ from agidb._store.fields import select_id, select_list
 from agidb._store.forgetting import tombstones, unlearnings
 from agidb._store.forgetting.derived_ids import derived_id
 from agidb._store.forgetting.reasons import MASK
-from agidb._store.kinds import KINDS, RecordKind
+from agidb._store.kinds import KINDS, Exported, RecordKind
 from agidb._store.store import Snapshot
 from agidb._store.tables import media
 from agidb._store.tables.claims import IMPLIED
-
-Row = dict[str, Any]
 
 REASON_FIELDS = {"supersession": "reason", "fact": "retraction"} | {
     kind.export_type: kind.reason for kind in KINDS if kind.reason
@@ -89,7 +87,7 @@ _QUERIES = {
 }
 
 
-def rows(snapshot: Snapshot, type: str) -> Iterator[Row]:
+def rows(snapshot: Snapshot, type: str) -> Iterator[dict[str, Any]]:
     if not snapshot.spaces:
         return
     if type == "salt":
@@ -115,8 +113,8 @@ def rows(snapshot: Snapshot, type: str) -> Iterator[Row]:
             yield dict(zip(names, row, strict=True))
 
 
-def own_id(record: Row) -> str | None:
-    """What a tombstone for this record would have."""
+def own_id(record: Exported) -> str | None:
+    """Return the id that a tombstone for this record would have."""
     type = record["type"]
     if type == "alias":
         words = (record["alias"], record["concept"], record["kind"])
@@ -129,8 +127,8 @@ def own_id(record: Row) -> str | None:
     return record.get("id")
 
 
-def reason_id(record: Row) -> str | None:
-    """Of the words of its reason, which can be forgotten without the decision."""
+def reason_id(record: Exported) -> str | None:
+    """Return the id of a record's reason, which can be forgotten without the decision."""
     reason = record.get(REASON_FIELDS.get(record["type"], ""))
     if reason is None:
         return None

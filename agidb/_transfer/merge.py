@@ -20,26 +20,25 @@ from agidb._store.kinds import KINDS_BY_TYPE
 from agidb._store.manifest import update_manifest
 from agidb._store.store import Transaction
 from agidb._store.tables import statements
-from agidb._store.transfer import writing
-from agidb._store.transfer.finding import Finder, Unlearned
-from agidb._store.transfer.reading import own_id, reason_id
-from agidb._transfer.applying import Applier, MissingRecordError
-from agidb._transfer.batching import batches
-from agidb._transfer.format import COUNTED_TYPES, Record, is_derived, written_at
+from agidb._store.transfer import merge_writes
+from agidb._store.transfer.export_rows import own_id, reason_id
+from agidb._store.transfer.finder import Finder, UnlearnedIds
+from agidb._transfer.applier import Applier, MissingRecordError
+from agidb._transfer.format import COUNTED_TYPES, ExportRecord, batches, is_derived, written_at
 from agidb._transfer.survey import Placed, Survey
 
-_AT_ONCE = 1000
+_BATCH_SIZE = 1000
 _RIVALS = ("fact", "mention", "alias")
 
 
 class Merge:
-    """Each batch leaves a sound store, so a merge that is cut short can simply be run again."""
+    """One merge. Each batch leaves a sound store, so one that is cut short can be run again."""
 
     def __init__(self, context: Context, vocabulary: Vocabulary, survey: Survey) -> None:
         self._context, self._vocabulary, self._survey = context, vocabulary, survey
-        self._unlearned, self._stances = Unlearned(), Stances(context, None)
+        self._unlearned, self._stances = UnlearnedIds(), Stances(context, None)
         self.changed = Counter[str]()
-        """By type."""
+        """How many records of each type changed the store."""
         self.forgotten: list[str] = []
         """The places of records that stay out, since the store has forgotten them."""
         self.unmet: list[str] = []
@@ -57,7 +56,7 @@ class Merge:
             for type, some in groupby(incoming, lambda placed: placed[1]["type"]):
                 has_statements |= type == "statement"
                 each = pool.map if type == "episode" and not pure_python else map
-                for batch in batches(some, _AT_ONCE, lambda placed: placed[1]):
+                for batch in batches(some, _BATCH_SIZE, lambda placed: placed[1]):
                     if wanted := self._wanted(batch):
                         signed = list(each(self._signed, [record for _, record in wanted]))
                         self._store(type, wanted, signed)
@@ -70,7 +69,7 @@ class Merge:
             update_manifest(self._context.store, hashes_of)
 
     def _wanted(self, batch: list[Placed]) -> list[Placed]:
-        """So that what is stored already, or forgotten, is not signed again."""
+        """Leave out what is stored already or forgotten, so that it is not signed again."""
         type = batch[0][1]["type"]
         with self._context.read_own() as snapshot:
             finder = Finder(snapshot, self._unlearned, self._survey.readmit)
@@ -92,7 +91,9 @@ class Merge:
                 batch = [
                     (place, record)
                     for place, record in batch
-                    if not writing.is_seen(snapshot, finder.seq("episodes", record["episode_id"]))
+                    if not merge_writes.is_seen(
+                        snapshot, finder.seq("episodes", record["episode_id"])
+                    )
                 ]
         if self._survey.keeps_consolidation:
             return batch
@@ -100,7 +101,7 @@ class Merge:
         self.passed_over |= len(stated) < len(batch)
         return stated
 
-    def _signed(self, record: Record) -> object:
+    def _signed(self, record: ExportRecord) -> object:
         calendar, signer = self._context.calendar, self._context.signer
         if kind := KINDS_BY_TYPE.get(record["type"]):
             text = kind.search_text(kind.imported_row(record, lambda _: None))
@@ -135,7 +136,7 @@ class Merge:
             self._is_out_of_order = True
 
     def _apply(
-        self, applier: Applier, finder: Finder, place: str, record: Record, signed: object
+        self, applier: Applier, finder: Finder, place: str, record: ExportRecord, signed: object
     ) -> bool:
         type, id = record["type"], own_id(record)
         is_counted = type in COUNTED_TYPES
@@ -152,7 +153,7 @@ class Merge:
         return False
 
     def _after(self, now: int, latest: int) -> int:
-        """What is written next must come strictly after all that has been received.
+        """Return a time strictly after all that has been received, for the next write.
 
         Stores whose clocks lag stand still at that time, so each steps past it by its own amount.
         """
@@ -169,7 +170,7 @@ class Merge:
 
     def _finish(self, transaction: Transaction) -> None:
         if self._is_out_of_order:
-            derive_concepts(transaction, writing.put_in_order(transaction))
-        if self._survey.keeps_consolidation and (last := writing.last_seen(transaction)):
+            derive_concepts(transaction, merge_writes.put_in_order(transaction))
+        if self._survey.keeps_consolidation and (last := merge_writes.last_seen(transaction)):
             statements.finish(transaction, last)
         transaction.raise_revision()

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from agidb._base.extras import import_extra
-from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, Record
+from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, ExportRecord
 from agidb._transfer.jsonl import time_text
 from agidb.errors import InputError
 
@@ -19,7 +19,7 @@ _COLUMN_TYPES = {"flag": int, "count": int, "share": float, "number": float}
 _EPISODE_COLUMNS = ("episode_id", "supersedes", "corrected_by", "cluster")
 
 
-def write_csv(path: Path, type: str, records: Iterable[Record]) -> None:
+def write_csv(path: Path, type: str, records: Iterable[ExportRecord]) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
         writer.writerow(FIELDS[type])
@@ -27,8 +27,8 @@ def write_csv(path: Path, type: str, records: Iterable[Record]) -> None:
             writer.writerow(_inert(cell) for cell in _cells(record).values())
 
 
-def write_database(path: Path, records: Iterable[Record]) -> None:
-    """`path` is a new file. A second copy of SQLite must never open a store's own database."""
+def write_database(path: Path, records: Iterable[ExportRecord]) -> None:
+    """Write a new SQLite file. A second copy of SQLite must never open a store's own database."""
     library = import_extra("sqlite_utils", "sqlite", InputError)
     with closing(library.Database(path, execute_plugins=False)) as database:
         database.execute("PRAGMA journal_mode = OFF")
@@ -47,7 +47,7 @@ def write_database(path: Path, records: Iterable[Record]) -> None:
             raise OSError(str(error)) from error
 
 
-def _cells(record: Record) -> dict[str, object]:
+def _cells(record: ExportRecord) -> dict[str, object]:
     cells = {}
     for name, field in FIELDS[record["type"]].items():
         value = record[name]
@@ -58,6 +58,7 @@ def _cells(record: Record) -> dict[str, object]:
 
 
 def _inert(cell: object) -> object:
+    """Keep a spreadsheet from running a cell as a formula."""
     if not isinstance(cell, str):
         return cell
     return _FORMULA.sub(r"\1'", cell.replace("\0", "\ufffd"))

@@ -8,7 +8,7 @@ from agidb._store.forgetting.unlearnings import WITH_IDS
 from agidb._store.store import AMONG, Snapshot
 
 
-class Unlearned:
+class UnlearnedIds:
     """The ids of restorable rows. Their tables have no index on ids, so they are read once."""
 
     def __init__(self) -> None:
@@ -16,7 +16,7 @@ class Unlearned:
         self._ids: dict[str, bool] = {}
 
     def of(self, snapshot: Snapshot) -> dict[str, bool]:
-        """In every namespace, each with whether it is in the snapshot's."""
+        """Map each restorable id in the store to whether it is in the snapshot's namespace."""
         changes = snapshot.value("SELECT total(forgettings) FROM spaces")
         if changes != self._read_at:
             self._read_at = changes
@@ -25,13 +25,14 @@ class Unlearned:
                 for table in ("episodes", "claims", "records", "frames", "traces")
                 for id, space in snapshot.stream(f"SELECT id, space FROM forgotten_{table}")
             }
-            self._ids |= {one.id: True for one in derived_ids.given(snapshot, hidden=True)}
+            self._ids |= {one.id: True for one in derived_ids.of_rows(snapshot, hidden=True)}
         return self._ids
 
 
 class Finder:
-    def __init__(self, snapshot: Snapshot, unlearned: Unlearned, readmit: bool = False) -> None:
-        """With `readmit`, what was erased from this store alone does not count as forgotten."""
+    """Looks up incoming ids. With `readmit`, what was erased here alone is not "forgotten"."""
+
+    def __init__(self, snapshot: Snapshot, unlearned: UnlearnedIds, readmit: bool = False) -> None:
         self._snapshot, self._unlearned, self._readmit = snapshot, unlearned.of(snapshot), readmit
         self._space = snapshot.space_numbers[0] if snapshot.spaces else None
 
@@ -58,7 +59,7 @@ class Finder:
         return tombstones.UNLEARNED if id and self.is_unlearned(id) else tombstones.ERASED
 
     def is_elsewhere(self, table: str, id: str) -> bool:
-        """Ids are unique in the whole store."""
+        """Return whether another namespace has this id. Ids are unique in the whole store."""
         query = f"SELECT 1 FROM {table} WHERE id = ? AND space IS NOT ?"
         return self._unlearned.get(id) is False or bool(
             self._snapshot.value(query, id, self._space)
@@ -66,11 +67,11 @@ class Finder:
 
 
 def rows_with_ids(snapshot: Snapshot, ids: Collection[str]) -> dict[str, list[int]]:
-    """By table, live or restorable, with the events that repeat a caller's words."""
+    """Return, by table, the live or restorable rows with these ids, and the events quoting them."""
     found = {table: list(reach.with_ids(snapshot, table, ids).values()) for table in WITH_IDS}
     times: dict[str, set[int]] = {"concept_changed": set(), "predicate_registered": set()}
     for hidden in (False, True):
-        for id, table, seq, at in derived_ids.given(snapshot, hidden=hidden):
+        for id, table, seq, at in derived_ids.of_rows(snapshot, hidden=hidden):
             if id in ids:
                 found.setdefault(table, []).append(seq)
                 if not id.startswith("reason_"):
