@@ -60,7 +60,7 @@ BASE_FORMS = {
 }
 
 
-# The calendar and numbers. Each list is in order.
+# The calendar and numbers, each in order. The stored checksums of paraphrases depend on them.
 
 MONTHS = word_list(
     "january february march april may june july august september october november december"
@@ -115,7 +115,7 @@ CONJUNCTIONS = word_set(
 MODALS = word_set("will would shall should can could may might must")
 AUXILIARIES = MODALS | word_set("am is are was were be been being has have had do does did")
 NEGATIVE_ADVERBS = word_set("not never")
-NEGATIONS = NEGATIVE_ADVERBS | {"no"}  # the models in `_encode/fits` were fitted with these
+NEGATIONS = NEGATIVE_ADVERBS | {"no"}  # stored checksums and fitted models depend on it
 
 # Adverbs that end in -ly are known by their ending, except for the nouns and adjectives below.
 ADVERBS = word_set(

@@ -1,1 +1,1 @@
-"""Text to words, passages and signatures. Nothing here touches the store."""
+"""Turns text into words, passages and signatures. Nothing here touches the store."""

@@ -14,7 +14,7 @@ from agidb._encode.runtime import load_tokenizer, start_session
 
 
 class Bert:
-    """Loaded on first use, so that commands which only list records start quickly."""
+    """A model that is loaded on first use, so that commands that only list start quickly."""
 
     def __init__(self, files: ModelFiles) -> None:
         self.name = files.model.name
@@ -23,7 +23,7 @@ class Bert:
         self._loaded: tuple[Any, Any] | None = None
 
     def ids(self, text: str) -> list[int]:
-        """The pieces of a text, with no marks around them."""
+        """Return the pieces of a text, with no marks around them."""
         tokenizer, _ = self._model()
         return list(tokenizer.encode(text, add_special_tokens=False).ids)
 
@@ -32,7 +32,7 @@ class Bert:
         return str(tokenizer.id_to_token(piece_id))
 
     def run(self, first: Sequence[int], second: Sequence[int] = ()) -> NDArray[np.float32]:
-        """The output for one input of one or two segments.
+        """Return the output for one input of one or two segments.
 
         There are no batches: in a batch, int8 scaling lets texts affect each other.
         """

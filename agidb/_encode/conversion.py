@@ -1,4 +1,4 @@
-"""Converting a model's safetensors to an int8 ONNX graph, once.
+"""Converts a model's safetensors to an int8 ONNX graph, once.
 
 The result depends on library versions, so it cannot be pinned. Its checksum is in its file name
 instead, which lets one rename publish both, even when several processes convert at once.

@@ -1,4 +1,4 @@
-"""From what a caller asks for to an encoder."""
+"""Checks a caller's choice of text encoder, and loads it."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -24,7 +24,7 @@ _MAX_DIMENSIONS = 8192
 
 
 def encoder_name(choice: str | Encoder) -> str:
-    """The name that a store records for this choice, which is checked here."""
+    """Return the name that a store records for this choice, which is checked here."""
     if isinstance(choice, str):
         if choice not in BUILT_IN:
             raise EncoderError(
@@ -42,7 +42,7 @@ def encoder_name(choice: str | Encoder) -> str:
 
 
 def check_name_and_width(name: object, width: object, reserved: Collection[str]) -> None:
-    """Of an encoder of text or of media."""
+    """Raise `EncoderError` unless these suit an encoder of text or of media."""
     if not isinstance(name, str) or not name.isprintable() or not name:
         raise EncoderError(f"an encoder's name must be a line of text, not {name!r}")
     if name in reserved:
@@ -52,7 +52,7 @@ def check_name_and_width(name: object, width: object, reserved: Collection[str])
 
 
 def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -> Encoder:
-    """Model files are fetched here, if need be, and never later."""
+    """Return the chosen encoder. Model files are fetched here, if need be, and never later."""
     if not isinstance(choice, str):
         return choice
     if encoder_name(choice) == LexicalEncoder.name:
@@ -61,7 +61,7 @@ def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -
 
 
 def stand_in(name: str, dimensions: int) -> Encoder:
-    """For work that should load no model. The lexical encoder has none, and rules of its own."""
+    """Return an encoder that loads no model. The lexical one has none, and rules of its own."""
     return LexicalEncoder() if name == LexicalEncoder.name else Unloaded(name, dimensions)
 
 

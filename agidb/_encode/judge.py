@@ -27,7 +27,7 @@ _shared = functools.lru_cache(maxsize=1)(Bert)
 
 
 class JudgeModel:
-    """Threads may share one. An answer depends on the texts that it is given, and no others."""
+    """Runs the judge. Threads may share one, and an answer depends only on the texts given."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
         self._folder, self._finding = folder, threading.Lock()
@@ -48,13 +48,13 @@ class JudgeModel:
         return True
 
     def replaces(self, earlier: str, later: str) -> float | None:
-        """The probability that `later` puts `earlier` out of date. None unless they are English."""
+        """Return the probability that `later` outdates `earlier`, or None if not in English."""
         bert = self.require()
         logits = bert.run(pair_input(bert.ids, earlier, later))
         return 1 / (1 + math.exp(-logits[REPLACES])) if logits[ENGLISH] > 0 else None
 
     def is_own(self, text: str, start: int, end: int) -> bool:
-        """Whether a sentence of a text is the speaker's own, and meant literally."""
+        """Return whether a sentence of a text is the speaker's own, and meant literally."""
         bert = self.require()
         return bool(bert.run(sentence_input(bert.ids, text, start, end))[OWN] > _MIN_OWN)
 
@@ -65,7 +65,7 @@ def pair_input(pieces: Pieces, earlier: str, later: str) -> list[int]:
 
 
 def sentence_input(pieces: Pieces, text: str, start: int, end: int) -> list[int]:
-    """A sentence between its surroundings, led by the text's opening, where requests stand."""
+    """Lay out a sentence in its surroundings, after the text's opening, where requests stand."""
     reach = (_OPENING + _BEFORE) * _CHARACTERS_A_PIECE
     before = pieces(_plain(text[max(start - reach, 0) : start]))
     if len(before) > _OPENING + _BEFORE:
@@ -80,5 +80,5 @@ def _head(pieces: Pieces, text: str, count: int) -> list[int]:
 
 
 def _plain(text: str) -> str:
-    """Keeps line breaks, which the tokenizer drops, and keeps "[SEP]" from being a separator."""
+    """Keep line breaks, which the tokenizer drops, and keep "[SEP]" from being a separator."""
     return text.replace("\n", " ¶ ").replace("[", "[ ")

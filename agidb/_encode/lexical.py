@@ -11,7 +11,7 @@ from agidb._encode.words import split_words
 from agidb._kernel.signing import weighted_votes
 
 _NGRAM = 3
-_LONGEST_SPELLING = 32
+_MAX_SPELLING = 32
 
 # The lengths of vectors, which set each word's say in the mean.
 _CONTENT_WEIGHT, _STOP_WORD_WEIGHT = 24.0, 4.0
@@ -37,8 +37,8 @@ def _vector(text: str, dimensions: int) -> bytes:
 
 @functools.lru_cache(maxsize=1 << 14)
 def _hashed(key: str, is_content: bool, dimensions: int) -> bytes:
-    """Half stem and half character n-grams, so inflections match well and typos match a little."""
-    padded = f"<{key[:_LONGEST_SPELLING]}>"
+    """Hash half the stem and half its n-grams, so inflections match well and typos a little."""
+    padded = f"<{key[:_MAX_SPELLING]}>"
     # Numbers that share digits are not alike.
     ngrams = [padded[at : at + _NGRAM] for at in range(len(padded) - 2)] if key.isalpha() else []
     size = -(-dimensions // 8)

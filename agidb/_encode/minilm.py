@@ -26,7 +26,7 @@ class MiniLMEncoder:
         return np.concatenate([self._run(part) for part in _windows(self._spelling.units(words))])
 
     def knows(self, word: str) -> bool:
-        """Whether the word is whole in the vocabulary, and so no typo."""
+        """Return whether the word is whole in the vocabulary, and so no typo."""
         return self._spelling.is_whole(word)
 
     def _run(self, units: list[Unit]) -> NDArray[np.float32]:

@@ -154,5 +154,5 @@ PRESETS = {
 
 
 def hashes_of(name: str) -> dict[str, str]:
-    """Empty for an encoder that has no pinned files."""
+    """Return the hashes of an encoder's pinned files, if it has any."""
     return dict(MODELS[name].hashes) if name in MODELS else {}

@@ -1,4 +1,4 @@
-"""Finding model files, in a folder or on the hub, and holding them to their hashes."""
+"""Finds model files, in a folder or on the hub, and checks their hashes."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ class ModelFiles:
         download: bool = True,
         variable: bool = True,
     ) -> None:
-        """Without a `folder`, the environment `variable` names one, or else the hub serves."""
+        """Find the files in `folder`, or in the one that the environment names, or on the hub."""
         self.model, self._download = model, download
         named = folder or (variable and os.environ.get(FOLDER_VARIABLE))
         self._folder = Path(named).expanduser().absolute() if named else None
@@ -44,14 +44,14 @@ class ModelFiles:
         return _verified(self.model, self._paths[file], self.model.hashes[file])
 
     def verified_graph(self) -> Path:
-        """Of a model that has just one."""
+        """Return the path of the model's only ONNX graph, after checking its hash."""
         if self._converted:
             expected = conversion.expected_checksum(self._converted)
             return _verified(self.model, self._converted, expected)
         return self.verified(next(file for file in self._paths if file.endswith(".onnx")))
 
     def all_verified(self) -> dict[str, Path]:
-        """By their paths in a model folder."""
+        """Check every file's hash, and return the files by their paths in a model folder."""
         converted = {self._converted.name: self.verified_graph()} if self._converted else {}
         return {file: self.verified(file) for file in self._paths} | converted
 
@@ -110,7 +110,7 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _places(model: Model, folder: Path) -> list[Path]:
-    """A model folder may hold several models by name, or be one model's own."""
+    """Return where to look: a folder may hold several models by name, or be one model's own."""
     return [folder / model.name, folder]
 
 

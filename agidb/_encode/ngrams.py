@@ -26,19 +26,19 @@ _OPENING, _REACH = 160, 240  # characters
 
 class Features(NamedTuple):
     buckets: list[int]
-    """Of the n-grams that are present."""
+    """The buckets of the n-grams that are present."""
     measures: list[float]
 
 
 def chance(name: str, features: Features) -> float:
-    """The probability that the model of this name gives."""
+    """Return the probability that the model of this name gives."""
     weights = _weights()[name]
     logit = weights[features.buckets].sum() + weights[BUCKETS:] @ features.measures
     return 1 / (1 + math.exp(-logit))
 
 
 def is_own(text: str, start: int, end: int) -> bool:
-    """Whether a sentence of a text is the speaker's own. Only its surroundings can say no."""
+    """Return whether a sentence is the speaker's own. Only its surroundings can say no."""
     place = text, start, end
     return is_alone(*place) or chance("own", sentence_features(*place)) >= _MIN_OWN
 
@@ -50,7 +50,7 @@ def is_alone(text: str, start: int, end: int) -> bool:
 
 
 def replaces(encoder: str, earlier: str, later: str, similarities: Sequence[float]) -> float:
-    """The probability that one passage puts another out of date. See `pair_features`."""
+    """Return the probability that one passage outdates another. See `pair_features`."""
     name = "replaces, lexical" if encoder == "lexical" else "replaces, minilm"
     return chance(name, pair_features(earlier, later, similarities))
 
@@ -68,7 +68,7 @@ def sentence_features(text: str, start: int, end: int) -> Features:
 
 
 def pair_features(earlier: str, later: str, similarities: Sequence[float]) -> Features:
-    """`similarities` are of the two, and of the cue with the later and with the earlier."""
+    """Describe a pair. `similarities` are of the two, and of the cue with later and earlier."""
     old, new = _words(earlier), _words(later)
     old_terms, new_terms = ({word.term for word in words} - {""} for words in (old, new))
     old_numbers, new_numbers = (

@@ -1,4 +1,4 @@
-"""Cutting an episode into passages that each fit the lanes of one signature."""
+"""Cuts an episode into passages that each fit the lanes of one signature."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from agidb._encode.words import Word, split_words
 LANES = 32
 _MAX_WORDS = 128  # stop words and punctuation take no lane, but the encoder still reads them
 _SHORT_TEXT = 300  # characters
-_SHORTEST_SPELLING, _LONGEST_SPELLING = 3, 24
+_MIN_SPELLING, _MAX_SPELLING = 3, 24
 
 Sentence = list[tuple[int, Word]]
 
@@ -20,19 +20,19 @@ class Passage(NamedTuple):
     """Which words take a lane. There is always one: "to be or to do" falls back on stop words."""
 
     def terms(self) -> dict[str, int]:
-        """How often each occurs."""
+        """Return how often each index term occurs."""
         words = self.words
         terms = [words[at].term or words[at].folded for at in self.content]
         terms += [word.joined for word in words if word.joined]
         return {term: terms.count(term) for term in terms if term}
 
     def spellings(self) -> set[str]:
-        """The words that a mistyped cue may be corrected to."""
+        """Return the words that a mistyped cue may be corrected to."""
         return {word.folded for word in self.words if word.term and is_spellable(word.folded)}
 
 
 def is_spellable(folded: str) -> bool:
-    return _SHORTEST_SPELLING <= len(folded) <= _LONGEST_SPELLING and folded.isalpha()
+    return _MIN_SPELLING <= len(folded) <= _MAX_SPELLING and folded.isalpha()
 
 
 def split_sentences(text: str) -> Iterator[Sentence]:
@@ -49,7 +49,7 @@ def split_sentences(text: str) -> Iterator[Sentence]:
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Where each sentence starts and ends."""
+    """Return where each sentence starts and ends."""
     return [span_of(sentence) for sentence in split_sentences(text)]
 
 
@@ -59,7 +59,7 @@ def span_of(sentence: Sentence) -> tuple[int, int]:
 
 
 def split_passages(text: str) -> list[Passage]:
-    """Whole sentences where they fit. `text` must not be blank."""
+    """Split a text that is not blank into passages, of whole sentences where they fit."""
     if len(text) <= _SHORT_TEXT:  # which nearly always fits, wherever its sentences end
         whole = _passage(list(split_words(text)))
         if len(whole.content) <= LANES and len(whole.words) <= _MAX_WORDS:
@@ -79,7 +79,7 @@ def split_passages(text: str) -> list[Passage]:
 
 
 def _fitting_pieces(sentence: Sentence) -> Iterator[tuple[Sentence, int]]:
-    """Even pieces, so that a sentence just too long leaves no stub without context."""
+    """Split a long sentence evenly, so that it leaves no stub without context."""
     total = sum(1 for _, word in sentence if word.term)
     if total <= LANES and len(sentence) <= _MAX_WORDS:
         yield sentence, total

@@ -18,14 +18,14 @@ _MAX_CHARACTERS = 16 * MAX_PAIR_PIECES  # spares tokenising a megabyte to keep a
 
 
 class Reranker:
-    """Threads may share one. A text's score does not depend on the other texts."""
+    """Scores texts against a cue, each on its own. Threads may share one."""
 
     def __init__(self, bert: Bert) -> None:
         self.name = bert.name
         self._bert = bert
 
     def scores(self, cue: str, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A logit for each text, higher for a better answer.
+        """Return a logit for each text, higher for a better answer.
 
         It reads the first MAX_CUE_PIECES of the cue, and of a text what fits in MAX_PAIR_PIECES.
         """
@@ -40,7 +40,7 @@ class Reranker:
 
 
 def load_reranker(name: str, model_dir: str | os.PathLike[str] | None) -> Reranker:
-    """Model files are fetched here, if need be, and never later."""
+    """Return the named re-ranker. Model files are fetched here, if need be, and never later."""
     if name != MS_MARCO.name:
         raise EncoderError(f"there is no re-ranker {name!r}; use {MS_MARCO.name!r}")
     return Reranker(Bert(ModelFiles(MS_MARCO, model_dir)))

@@ -1,4 +1,4 @@
-"""The only door to onnxruntime and the tokenizer library.
+"""Loads onnxruntime and the tokenizer library, which no other module imports.
 
 Both are slow to import, and onnxruntime sends telemetry unless it is told not to before it loads.
 """
@@ -12,12 +12,12 @@ ALL_CORES = 0
 
 
 def cores() -> int:
-    """Those that this process may use."""
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def start_session(graph: Path, *, threads: int = 1, unpack_once: bool = False) -> Any:
-    """One thread by default: spreading work across texts scales better.
+    """Load a graph, on one thread by default: spreading work across texts scales better.
 
     With `unpack_once`, 8-bit weights that the graph uses as floats are not unpacked on every call.
     """
@@ -54,7 +54,7 @@ def quantise(graph: Path, target: Path) -> None:
 
 
 def load_tokenizer(definition: Path) -> Any:
-    """Without the padding and truncation that a tokenizer.json may switch on."""
+    """Load a tokenizer, without the padding and truncation that its file may switch on."""
     import tokenizers
 
     tokenizer = tokenizers.Tokenizer.from_file(str(definition))
@@ -67,7 +67,7 @@ def load_tokenizer(definition: Path) -> Any:
 
 
 def import_onnxruntime() -> Any:
-    """With telemetry off. Call it before importing any library that imports onnxruntime."""
+    """Import onnxruntime with telemetry off. Call this before any library imports it."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 

@@ -1,4 +1,4 @@
-"""Passages to signatures, through any encoder."""
+"""Turns passages into binary signatures, through any encoder."""
 
 import functools
 import hashlib
@@ -21,14 +21,14 @@ _MAX_SPEAKER_WORDS = 8
 
 
 class Signatures(NamedTuple):
-    """One row for each passage."""
+    """The signatures of some passages, with one row for each."""
 
     prefixes: NDArray[np.uint8]
     details: NDArray[np.uint8]
 
 
 def new_projection(dimensions: int) -> bytes:
-    """The prefix's matrix and then the lanes', as int8 blocks of orthogonal rows.
+    """Return the prefix's matrix and then the lanes', as int8 blocks of orthogonal rows.
 
     A store keeps its own copy, because rounding may differ between versions and machines.
     """
@@ -42,8 +42,10 @@ def new_projection(dimensions: int) -> bytes:
 
 
 def _orthogonal_rows(seed: str, rows: int, dimensions: int) -> NDArray[np.float64]:
-    """Random signs and a Hartley transform, three times over. QR would do as well, but its BLAS
-    threads can spin for seconds on a busy machine."""
+    """Return orthogonal rows, made by random signs and a Hartley transform, three times over.
+
+    QR would do as well, but its BLAS threads can spin for seconds on a busy machine.
+    """
     noise = np.frombuffer(hashlib.shake_128(seed.encode()).digest(3 * dimensions), np.uint8)
     block = np.eye(rows, dimensions)
     for signs in np.where(noise & 1, 1.0, -1.0).reshape(3, dimensions):
@@ -61,7 +63,7 @@ class Signer:
         self._read = functools.lru_cache(maxsize=4)(self.vectors)
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
-        """The encoder sees `speaker: text`, but the speaker takes no lane."""
+        """Sign the passages. The encoder sees `speaker: text`, but the speaker takes no lane."""
         lead = _lead(speaker)
         signed = []
         for window in _windows(passages):
@@ -76,12 +78,12 @@ class Signer:
         return Signatures(_stacked(prefixes), _stacked(details))
 
     def in_context(self, passages: Sequence[Passage], speaker: str | None) -> NDArray[np.float32]:
-        """The vector of each word of the passages, as `sign` sees it."""
+        """Return the vector of each word of the passages, as `sign` sees it."""
         lead = _lead(speaker)
         return np.vstack([self._read(_words(lead, one))[len(lead) :] for one in _windows(passages)])
 
     def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
-        """The encoder's vectors, with hashed ones standing in for the words that it lacks."""
+        """Return the encoder's vectors, with hashed ones standing in for words that it lacks."""
         if isinstance(self.encoder, LexicalEncoder):
             return self.encoder.encode(words)
         vectors = self._checked_vectors(words)

@@ -13,7 +13,7 @@ _QUESTION_MARKS = frozenset("?？؟")
 
 
 def traits_of(passage: Passage) -> int:
-    """All but NAMES_TIME, which takes the date finder."""
+    """Return a passage's traits, except NAMES_TIME, which takes the date finder."""
     words = passage.words
     folded = {word.folded for word in words}
     endings = [word.text for word in words if word.ends_sentence]

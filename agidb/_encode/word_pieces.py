@@ -1,4 +1,4 @@
-"""Spelling agidb's words in a model's pieces, while keeping track of which belong to which."""
+"""Spells agidb's words in a model's pieces, while keeping track of which belong to which."""
 
 import functools
 import unicodedata
@@ -47,12 +47,12 @@ class Spelling(ABC):
         return len(ids) == 1 and ids[0] != self.unknown
 
     def _letters(self, piece_id: int) -> int:
-        """A word-start mark is no letter, and may be a piece by itself."""
+        """Count a piece's letters. A word-start mark is none, and may be a piece by itself."""
         return len(self._bert.piece(piece_id).removeprefix(_WORD_START))
 
 
 class WordPieces(Spelling):
-    """English BERT's, which spells a word the same way wherever it stands."""
+    """The spelling of English BERT, where a word is the same wherever it stands."""
 
     unknown, start, end = 100, 101, 102
 
@@ -68,7 +68,7 @@ class WordPieces(Spelling):
 
 
 class SentencePieces(Spelling):
-    """XLM-R's, where a piece that follows a space differs from one that does not.
+    """The spelling of XLM-R, where a piece that follows a space differs from one that does not.
 
     Spelt one by one, every comma and every Chinese character would start a word. So words that are
     normally written together are joined again first, and one piece may then cover several.
@@ -119,7 +119,7 @@ def _clings_to_previous(character: str) -> bool:
 
 
 def _takes_no_spaces(character: str) -> bool:
-    """Korean has spaces, but they are lost when it is cut into syllables."""
+    """Return whether it joins its neighbours. Korean loses its spaces when cut into syllables."""
     if character.isascii():
         return character in _JOINING_MARKS
     if unicodedata.east_asian_width(character) in ("W", "F"):

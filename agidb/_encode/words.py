@@ -1,4 +1,4 @@
-"""Cutting text of any script into words, and giving each the term that it is indexed under."""
+"""Cuts text of any script into words, and gives each the term that it is indexed under."""
 
 import functools
 import re
@@ -27,8 +27,8 @@ class Word(NamedTuple):
 
 # Text is cut at white space first, because those chunks repeat and so their analysis is cached.
 _CHUNK = re.compile(r"\S{1,256}")
-_LONGEST_CACHED_CHUNK = 24
-_LONGEST_TERM = 64
+_MAX_CACHED_CHUNK = 24
+_MAX_TERM = 64
 
 _UNSPACED = (
     r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
@@ -62,10 +62,10 @@ _stemmers = threading.local()  # a Stemmer must not be shared between threads
 
 
 def split_words(text: str) -> Iterator[tuple[int, Word]]:
-    """Each word and punctuation mark, with where it starts."""
+    """Yield each word and punctuation mark, with where it starts."""
     for match in _CHUNK.finditer(text):
         chunk, start = match.group(), match.start()
-        for word in (_cached if len(chunk) <= _LONGEST_CACHED_CHUNK else _analyse)(chunk):
+        for word in (_cached if len(chunk) <= _MAX_CACHED_CHUNK else _analyse)(chunk):
             yield start + word.offset, word
 
 
@@ -74,7 +74,7 @@ def terms_of(text: str) -> list[str]:
 
 
 def fold(text: str) -> str:
-    """Without case and accents, so that "Málaga" and "malaga" are one."""
+    """Remove case and accents, so that "Málaga" and "malaga" are one."""
     if text.isascii():
         return text.lower()
     decomposed = unicodedata.normalize("NFKD", text).casefold()
@@ -87,7 +87,7 @@ def stem(folded: str) -> str:
     if not hasattr(_stemmers, language):
         setattr(_stemmers, language, Stemmer.Stemmer(language, 0))
     stemmed: str = getattr(_stemmers, language).stemWord(BASE_FORMS.get(folded, folded))
-    return (stemmed or folded)[:_LONGEST_TERM]
+    return (stemmed or folded)[:_MAX_TERM]
 
 
 @functools.cache
@@ -117,7 +117,7 @@ def _word(kind: str | None, offset: int, text: str) -> Word:
         acronym = len(folded) == 2 and text.isupper()  # IT, US
         term = stem(folded) if folded and (acronym or folded not in STOP_WORDS) else ""
     elif kind == "number":
-        term = _THOUSANDS.sub("", folded)[:_LONGEST_TERM]
+        term = _THOUSANDS.sub("", folded)[:_MAX_TERM]
     elif kind is None:
         term = ""
     return Word(text, offset, folded, term, "", text in _UNSPACED_STOPS)
@@ -143,7 +143,7 @@ def _analyse(chunk: str) -> tuple[Word, ...]:
 
 
 def _identifiers(words: list[Word], kinds: list[str | None]) -> Iterator[tuple[int, str]]:
-    """Runs such as parse_http_header, parseHttpHeader and P-201, each as one string."""
+    """Yield runs such as parse_http_header, parseHttpHeader and P-201, each as one string."""
     run: list[int] = []
     for at in range(len(words) + 1):
         if at < len(words) and kinds[at] in ("letters", "number"):

@@ -1,1 +1,1 @@
-"""Reading English: times, entities, claims and beliefs. Nothing here touches the store."""
+"""Reads English: times, entities, claims and beliefs. Nothing here touches the store."""

@@ -114,7 +114,7 @@ class LLMExtractor:
 
 
 def _find_answer(reply: object) -> dict[str, Any]:
-    """The last answer in the reply: drafts, reasoning and echoes of the prompt come before it."""
+    """Return the last answer in the reply, since drafts and echoes of the prompt come first."""
     if not isinstance(reply, str):
         raise ValueError(f"it is of type {type(reply).__name__}, not text")
     if len(reply) > _MAX_REPLY_CHARACTERS:

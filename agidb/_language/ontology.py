@@ -174,10 +174,10 @@ class Ontology:
         self._by_wording: dict[str, Predicate] = {}
         self._by_stems: dict[str, Predicate] = {}
         for predicate in (*BUILT_IN, *own):
-            heir = predicate if predicate in own else _heir(predicate, own)
+            target = predicate if predicate in own else _override(predicate, own)
             for wording in (*predicate.wordings, predicate.name):
-                self._by_wording[" ".join(_words(wording))] = heir
-                self._by_stems[_stems(_words(wording))] = heir
+                self._by_wording[" ".join(_words(wording))] = target
+                self._by_stems[_stems(_words(wording))] = target
         self.is_extended = bool(own)
         self._embed = embed
         self._cached_lookup = lru_cache(maxsize=4096)(self._lookup)
@@ -188,15 +188,15 @@ class Ontology:
         return tuple(self._by_name.values())
 
     def resolve(self, wording: str) -> Predicate:
-        """The predicate that a wording means. One that means none of them makes a new one."""
+        """Return the predicate that a wording means, or a new one if it means none of them."""
         return self._cached_resolve(wording)
 
     def lookup(self, wording: str) -> Predicate | None:
-        """The predicate that lists this wording, in any case or tense. Never embeds."""
+        """Return the predicate that lists this wording, in any case or tense. Never embeds."""
         return self._cached_lookup(wording)
 
     def get(self, name: str) -> Predicate:
-        """The predicate of a name that `resolve` returned, now or in an earlier process."""
+        """Return the predicate of a name that `resolve` gave, now or in an earlier process."""
         if known := self._by_name.get(name):
             return known
         # "I'm not married to Tom" leaves him my boyfriend.
@@ -241,8 +241,8 @@ class Ontology:
         return vector / (float(np.linalg.norm(vector)) or 1.0)
 
 
-def _heir(built_in: Predicate, own: tuple[Predicate, ...]) -> Predicate:
-    """The user's predicate that takes over a built-in one by using its name, if there is one."""
+def _override(built_in: Predicate, own: tuple[Predicate, ...]) -> Predicate:
+    """Return the user's predicate that has the name of a built-in one, or else the built-in."""
     name = _stems(_words(built_in.name))
     for predicate in reversed(own):
         if any(_stems(_words(w)) == name for w in (predicate.name, *predicate.wordings)):
@@ -261,7 +261,7 @@ def _stems(words: list[str]) -> str:
 
 
 def _uninflected(word: str) -> str:
-    """Strips inflection only. A full stemmer joins "employer" and "employs", which are converse."""
+    """Strip inflection only. A full stemmer joins the converses "employer" and "employs"."""
     if word in _PREPOSITIONS or len(word) < 3:
         return word
     stem = re.sub(r"(?<=..)(?:ing|ed|es|(?<!s)s|e)$", "", word)

@@ -1,4 +1,4 @@
-"""BERT."""
+"""The ONNX graph of BERT."""
 
 import onnx
 from onnx import TensorProto, helper
@@ -9,7 +9,7 @@ _EPSILON = 1e-12
 
 
 def build_graph(weights: Weights, heads: int) -> onnx.ModelProto:
-    """A graph for one unpadded text, which therefore takes no attention mask.
+    """Build a graph for one unpadded text, which therefore takes no attention mask.
 
     It gives the classifier's logits if the weights hold one, and otherwise each token's state.
     """

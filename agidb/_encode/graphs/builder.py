@@ -15,7 +15,7 @@ _OPSET, _IR_VERSION = 17, 8  # the first with LayerNormalization, so that old ru
 
 
 class Builder:
-    """Each method adds nodes, taking and returning the names of tensors. A batch holds one."""
+    """Builds a graph for a batch of one. Each method adds nodes, and takes and returns names."""
 
     def __init__(self, weights: Weights, width: int, heads: int, epsilon: float) -> None:
         self._weights, self._width, self._heads, self._epsilon = weights, width, heads, epsilon
@@ -33,7 +33,7 @@ class Builder:
         )
 
     def either(self, condition: str, then: Callable[[], str], otherwise: Callable[[], str]) -> str:
-        """Only the nodes that one of the two functions adds are run."""
+        """Add a branch, of which only the nodes that one of the two functions adds are run."""
         outer, branches = (self._nodes, self._constants), {}
         for name, build in (("then_branch", then), ("else_branch", otherwise)):
             self._nodes, self._constants = [], []
@@ -57,7 +57,7 @@ class Builder:
         return self.op("Transpose", self.op("Reshape", self.dense(states, layer), shape), perm=axes)
 
     def mixed(self, scores: str, values: str, terms: int = 1) -> str:
-        """The values weighed by attention scores, each of which is a sum of `terms` products."""
+        """Weigh the values by attention scores, each of which is a sum of `terms` products."""
         scale = self.number((terms * self._width // self._heads) ** 0.5)
         mixed = self.op("MatMul", self.op("Softmax", self.op("Div", scores, scale)), values)
         by_token = self.op("Transpose", mixed, perm=[0, 2, 1, 3])

@@ -17,7 +17,7 @@ _LAYERS, _EPSILON = 12, 1e-7
 
 
 def build_graph(weights: Weights, heads: int) -> onnx.ModelProto:
-    """A graph for one unpadded text of at most JUDGE_PIECES."""
+    """Build a graph for one unpadded text of at most JUDGE_PIECES."""
     weights = {name.removeprefix("deberta."): array for name, array in weights.items()}
     deberta = _Deberta(weights, heads)
     words = deberta.op("Gather", deberta.weight("embeddings.word_embeddings.weight"), "input_ids")
@@ -33,7 +33,7 @@ def build_graph(weights: Weights, heads: int) -> onnx.ModelProto:
 
 
 class _Deberta(Builder):
-    """Attention also weighs each token against its distance from the other, both ways."""
+    """Builds attention that also weighs each token against its distance from the other."""
 
     def __init__(self, weights: Weights, heads: int) -> None:
         table = weights["encoder.rel_embeddings.weight"]

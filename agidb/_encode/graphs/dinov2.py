@@ -14,7 +14,7 @@ _PATCHES = "embeddings.patch_embeddings.projection"
 
 
 def build_graph(weights: Weights, heads: int) -> onnx.ModelProto:
-    """A graph for one image. It gives the class token's state, and then each patch's."""
+    """Build a graph for one image. It gives the class token's state, and then each patch's."""
     dino = _Dino(weights, weights["embeddings.cls_token"].shape[-1], heads, _EPSILON)
     states = dino.embed("pixels")
     layer = 0
@@ -47,7 +47,7 @@ class _Dino(Builder):
         return self._add_scaled(states, update, f"{layer}.layer_scale2")
 
     def _positions(self, across: int) -> str:
-        """They were learned for larger images."""
+        """Resize the position embeddings, which were learned for larger images."""
         learned = self._weights["embeddings.position_embeddings"][0, 1:]
         trained = math.isqrt(len(learned))
         grid = self.constant(learned.T.reshape(1, self._width, trained, trained))

@@ -1,1 +1,1 @@
-"""Images, sounds and clips to signatures. Only `presets` and `sources` load before media do."""
+"""Turns images, sounds and clips into signatures. `presets` and `sources` work without PyAV."""

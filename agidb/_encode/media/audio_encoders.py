@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from agidb._encode.media.decoders import RATE, Samples
+from agidb._encode.media.hypervectors import Floats
 from agidb._encode.media.loaders import Pinned, TorchModel, library
 from agidb._encode.model_catalog import (
     CONFIG,
@@ -22,14 +23,11 @@ from agidb._encode.model_catalog import (
 from agidb._encode.runtime import cores, load_tokenizer, start_session
 from agidb.types.media import Intake, Latents
 
-Floats = NDArray[np.float32]
-
 # Whisper makes up words for noise and music, but is then unsure of them.
 _MAX_NO_SPEECH, _MIN_MEAN_LOG_CHANCE = 0.6, -1.2
 _LOOP_TOKENS = 24
 
-
-HOP = 160
+_HOP = 160
 
 _WINDOW = 400
 _DECADES_KEPT = 8
@@ -49,6 +47,8 @@ class _Loaded(NamedTuple):
 
 
 class Whisper(Pinned[_Loaded]):
+    """The light preset's sound encoder: a vector for every 20 ms, and the words spoken."""
+
     model = WHISPER
     width_key = "d_model"
     intake = Intake(seconds=30)
@@ -57,10 +57,10 @@ class Whisper(Pinned[_Loaded]):
         frames = 2 * self.config["max_source_positions"]
         features = log_mel(stimulus, self.config["num_mel_bins"], frames)[np.newaxis]
         (states,) = self.loaded.encoder.run(["last_hidden_state"], {"input_features": features})
-        return Latents(states[0, : max(len(stimulus) // (2 * HOP), 1)], self._transcript(states))
+        return Latents(states[0, : max(len(stimulus) // (2 * _HOP), 1)], self._transcript(states))
 
     def _transcript(self, states: Floats) -> str:
-        """Greedy, in the language that it hears."""
+        """Decode the speech greedily, in the language that the model detects."""
         tokens, step = self.loaded.tokens, _Decoding(self.loaded.decoder, states)
         end, untimed = tokens["eos_token_id"], tokens["no_timestamps_token_id"]
         logits = step(tokens["decoder_start_token_id"])
@@ -125,7 +125,7 @@ def _log_chance(logits: Floats, token: int) -> float:
 
 
 def _looped(tokens: list[int]) -> int:
-    """How many at the end only repeat those before them, once that has gone on for long."""
+    """Return how many of the last tokens only repeat earlier ones, once that has gone on long."""
     for period in range(1, len(tokens) // 3 + 1):
         repeated = max(_LOOP_TOKENS // period, 2) * period
         if tokens[-repeated:] == tokens[-repeated - period : -period]:
@@ -134,11 +134,11 @@ def _looped(tokens: list[int]) -> int:
 
 
 def log_mel(samples: Samples, bands: int, frames: int) -> NDArray[np.float32]:
-    """Of (bands, frames), with silence after the samples."""
-    heard = min(len(samples) // HOP + 3, frames)
-    padded = np.pad(samples, (0, max((heard + 2) * HOP - len(samples), 0)))
-    padded = np.pad(padded[: frames * HOP], _WINDOW // 2, "reflect")
-    windows = sliding_window_view(padded, _WINDOW)[::HOP][:heard] * np.hanning(_WINDOW + 1)[:-1]
+    """Return Whisper's spectrogram, of (bands, frames), with silence after the samples."""
+    heard = min(len(samples) // _HOP + 3, frames)
+    padded = np.pad(samples, (0, max((heard + 2) * _HOP - len(samples), 0)))
+    padded = np.pad(padded[: frames * _HOP], _WINDOW // 2, "reflect")
+    windows = sliding_window_view(padded, _WINDOW)[::_HOP][:heard] * np.hanning(_WINDOW + 1)[:-1]
     power = np.square(np.abs(np.fft.rfft(windows))).astype(np.float32)
     levels = np.zeros((bands, frames), np.float32)
     levels[:, :heard] = np.einsum("bf,tf->bt", _filters(bands), power)  # BLAS would start threads
@@ -149,7 +149,7 @@ def log_mel(samples: Samples, bands: int, frames: int) -> NDArray[np.float32]:
 
 @functools.cache
 def _filters(bands: int) -> NDArray[np.float32]:
-    """Triangles of equal area."""
+    """Return the mel filters, which are triangles of equal area."""
     mels = np.linspace(0, _KNEE_MELS + np.log(RATE / 2 / _KNEE_HZ) / _LOG_STEP, bands + 2)
     beyond = np.exp(_LOG_STEP * (mels - _KNEE_MELS))
     hertz = _KNEE_HZ * np.where(mels < _KNEE_MELS, mels / _KNEE_MELS, beyond)
@@ -159,6 +159,8 @@ def _filters(bands: int) -> NDArray[np.float32]:
 
 
 class W2vBert(Pinned[tuple[Any, TorchModel]]):
+    """The full preset's sound encoder: a vector for every 20 ms."""
+
     model = W2V_BERT
     intake = Intake(seconds=60)
 

@@ -1,4 +1,4 @@
-"""Opening a media file with PyAV, and finding what it holds without decoding it."""
+"""Opens a media file with PyAV, and finds what it holds without decoding it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +30,7 @@ _ANY_TAGS: dict[str, Any] = (
 
 @dataclass(slots=True)
 class Track:
-    """Times are on the file's own clock."""
+    """The extent and keyframes of one stream, on the file's own clock."""
 
     start_s: float = float("inf")
     end_s: float = float("-inf")
@@ -75,7 +75,7 @@ def damaged(source: Source, cause: str) -> InputError:
 
 
 def picture_stream(container: Any, source: Source) -> Any:
-    """None if it has none. The cover of a song is a picture only where an image is wanted."""
+    """Return the picture stream or None. A song's cover counts only where an image is wanted."""
     cover = av.stream.Disposition.attached_pic
     streams = [
         stream
@@ -94,7 +94,7 @@ def picture_stream(container: Any, source: Source) -> Any:
 
 
 def sound_stream(container: Any, source: Source) -> Any:
-    """None if it has none."""
+    """Return the first sound stream, or None."""
     if stream := next(iter(container.streams.audio), None):
         _decoder(stream, source)
     return stream
@@ -108,7 +108,7 @@ def clip_or_sound(file: object) -> Source:
 
 
 def surveyed(source: Source) -> Contents:
-    """Reads every packet, since a header may lack the length, or outlive the end of its file."""
+    """Find a file's tracks from its packets, since a header may lack or overstate the length."""
     with opened(source) as container:
         stated_s = (container.duration or 0) / av.time_base
         is_stated = container.format.name.startswith(_STATING_THEIR_LENGTH)

@@ -29,7 +29,6 @@ _ARRAY_FORMATS = {(): "gray", (3,): "rgb24", (4,): "rgba"}
 _FAR_APART_S = 2  # then a neighbour will do, and frames that no other needs are not decoded
 _MAX_ASPECT = 16  # so that a thin strip is not scaled up to a huge one
 
-
 RATE = 16_000
 
 Samples = NDArray[np.float32]
@@ -41,7 +40,7 @@ _PAUSE, _PAUSE_WITHIN = RATE // 10, 3 * RATE
 
 
 def still(source: Source, intake: Intake) -> Pixels:
-    """Of an animation, the first frame."""
+    """Decode an image, or the first frame of an animation."""
     if isinstance(source.content, np.ndarray):
         layout = _ARRAY_FORMATS[source.content.shape[2:]]
         return _fitted(av.VideoFrame.from_ndarray(source.content, format=layout), intake)
@@ -58,7 +57,7 @@ def still(source: Source, intake: Intake) -> Pixels:
 def video_segments(
     source: Source, track: Track, intake: Intake, seconds: float | None = None
 ) -> Iterator[tuple[float, float, Pixels]]:
-    """The start, length and frames of each. Without `seconds`, they are as long as may be."""
+    """Yield each segment's start, length and frames. By default they are as long as may be."""
     count = math.ceil(track.duration_s / (seconds or intake.seconds) - 1e-6) or 1
     length_s = seconds or track.duration_s / count
     each = min(intake.frames, math.ceil(length_s * intake.frames_per_second))
@@ -69,7 +68,7 @@ def video_segments(
 
 
 def _shown_at(source: Source, track: Track, times: Sequence[float]) -> Iterator[Any]:
-    """The frame on show at each time. Only the packets from the keyframe before it are decoded."""
+    """Yield the frame on show at each time, decoding only from the keyframe before it."""
     keyframes_s = [-math.inf, *sorted(track.keyframes_s)]
     needs = [keyframes_s[bisect_right(keyframes_s, time) - 1] for time in times]
     with opened(source) as container:
@@ -102,7 +101,7 @@ def _shown_at(source: Source, track: Track, times: Sequence[float]) -> Iterator[
 
 
 def _fitted(frame: Any, intake: Intake) -> Pixels:
-    """Upright, square, and on white where it is transparent."""
+    """Make a frame upright and square, and white where it is transparent."""
     width = height = side = intake.side
     if intake.short_edge:
         scale = intake.short_edge / min(frame.width, frame.height)
@@ -121,7 +120,7 @@ def _fitted(frame: Any, intake: Intake) -> Pixels:
 def audio_segments(
     source: Source, seconds: float, at_pauses: bool
 ) -> Iterator[tuple[float, Samples]]:
-    """The start and samples of each that can be heard. `at_pauses` keeps words whole."""
+    """Yield the start and samples of each audible segment. `at_pauses` keeps words whole."""
     most, start = round(seconds * RATE), 0
     waiting: list[Samples] = []
     size = 0
@@ -140,7 +139,7 @@ def audio_segments(
 
 
 def loudness(samples: Samples, parts: int) -> NDArray[np.float32]:
-    """The root mean square of each of so many equal parts."""
+    """Return the root mean square of each of so many equal parts."""
     edges = np.linspace(0, len(samples), parts + 1).astype(np.intp)
     power = np.add.reduceat(np.square(samples), edges[:-1]) / np.maximum(np.diff(edges), 1)
     return np.sqrt(power, dtype=np.float32)

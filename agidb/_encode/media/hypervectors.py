@@ -46,7 +46,7 @@ class Fit(NamedTuple):
 
 @functools.cache
 def fit_of(encoder: str) -> Fit:
-    """Other encoders' latents are taken as they are."""
+    """Return an encoder's fit. One that has none gets a fit that changes nothing."""
     if not (file := {path.stem: path for path in FITS.glob("*.npz")}.get(encoder)):
         return Fit()
     with np.load(file) as stored:
@@ -64,19 +64,19 @@ def role_vector(role: str) -> Bits:
 
 
 def bound(fillers: Mapping[str, Bits]) -> Bits:
-    """A majority, since the XOR of the pairs would forget which filler had which role."""
+    """Bind each filler to its role, and take the majority; XOR would forget which had which."""
     pairs = [algebra.bind(role_vector(role), filler) for role, filler in fillers.items()]
     return symbols.bundle(np.stack(pairs))
 
 
 def similarities(signature: Bits, others: Bits) -> NDArray[np.float64]:
-    """0 at chance, and 1 for the same bits."""
+    """Return the similarity to each of `others`: 0 at chance, and 1 for the same bits."""
     found: NDArray[np.float64] = 1 - algebra.distances(signature, others) / _CHANCE_DISTANCE
     return found
 
 
 def surprise(signature: Bits, recent: Bits) -> float:
-    """The distance from their bundle: 0 for the same bits, and 1 at chance."""
+    """Return the distance from the bundle of `recent`: 0 for the same bits, and 1 at chance."""
     if not len(recent):
         return 1.0
     return min(1 - float(similarities(signature, symbols.bundle(recent)[np.newaxis])[0]), 1.0)

@@ -26,7 +26,7 @@ _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 class Lazy(ABC, Generic[T]):
-    """Threads may share one."""
+    """An encoder whose model is loaded on first use. Threads may share one."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -44,7 +44,7 @@ class Lazy(ABC, Generic[T]):
 
 
 class Pinned(Lazy[T]):
-    """So a program that only stores photographs never fetches a model for sound."""
+    """A catalogued encoder, fetched on first use, so that storing photos fetches no sound model."""
 
     model: Model
     width_key = "hidden_size"
@@ -72,7 +72,7 @@ class Pinned(Lazy[T]):
 
 
 def standardised(frames: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """As vision models take them: by ImageNet's statistics, with the channels before the rows."""
+    """Scale frames by ImageNet's statistics and put channels first, as vision models expect."""
     scaled = (frames.astype(np.float32) / 255 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
     return np.ascontiguousarray(scaled.transpose(0, 3, 1, 2))
 
@@ -83,7 +83,7 @@ def library(name: str) -> Any:
 
 
 class TorchModel:
-    """On a GPU if there is one."""
+    """A transformers model, on a GPU if there is one."""
 
     def __init__(self, architecture: str, folder: Path, **config: object) -> None:
         self._torch, transformers = library("torch"), library("transformers")
@@ -114,7 +114,7 @@ class TorchModel:
         self._model = model.to(self.device).eval()
 
     def states(self, name: str, batch: NDArray[Any], **options: object) -> NDArray[np.float32]:
-        """The last layer's, for a batch of one that the model takes under this name."""
+        """Return the last layer's states, for a batch of one that the model takes as `name`."""
         with self._torch.inference_mode():
             given = {name: self._torch.from_numpy(batch).to(self.device)}
             output = self._model(**given, **options).last_hidden_state

@@ -42,21 +42,21 @@ class Segment(NamedTuple):
     """One for each row."""
 
 
-class Pool(NamedTuple):
+class PooledRows(NamedTuple):
     """The rows that fall within one interval."""
 
     number: int
     total: Floats
     weight: float
     transcript: str
-    """Of the stretch that its last row is from."""
+    """The transcript of the segment that its last row is from."""
 
 
 class RoleSignatures(NamedTuple):
     encoder: str
     latent: Floats
     signatures: Bits
-    """Of the whole, and then of each part."""
+    """The signature of the whole, and then one for each part."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ class EncodedMedia:
 
 
 def described(source: Source) -> Media:
-    """As far as that needs no decoding."""
+    """Describe a file as far as that needs no decoding."""
     return Media(source.kind, source.path, *source.identity())
 
 
@@ -80,11 +80,11 @@ def encode_media(
     media: Sequence[Media],
     roles: Collection[str] = MEDIA_ROLES,
 ) -> EncodedMedia:
-    """The length of every file is checked before any model runs."""
+    """Encode and sign files. The length of every file is checked before any model runs."""
     contents = [
         None if one.kind is MediaKind.IMAGE else containers.surveyed(one) for one in sources
     ]
-    found: dict[str, list[list[Pool]]] = defaultdict(list)
+    found: dict[str, list[list[PooledRows]]] = defaultdict(list)
     finished = []
     for source, medium, held in zip(sources, media, contents, strict=True):
         if held is None:
@@ -93,12 +93,14 @@ def encode_media(
                 found[Role.VIDEO].append([_whole(encoders.video, frame)])
             finished.append(medium)
             continue
-        sights, sounds, transcript = _played(encoders, source, held, roles)
-        for role, pools in zip(MEDIA_ROLES, (sights, sounds), strict=True):
+        video_pools, audio_pools, transcript = _encode_tracks(encoders, source, held, roles)
+        for role, pools in zip(MEDIA_ROLES, (video_pools, audio_pools), strict=True):
             found[role] += [pools] * bool(pools)
         duration_s = round(held.duration_s, 3)
         finished.append(
-            replace(medium, duration_s=duration_s, silent=not sounds, transcript=transcript or None)
+            replace(
+                medium, duration_s=duration_s, silent=not audio_pools, transcript=transcript or None
+            )
         )
     signed = {
         str(role): _signed(getattr(encoders, role), found[role], paired=role is Role.AUDIO)
@@ -113,7 +115,7 @@ def encode_text(encoder: MediaEncoder, text: str) -> RoleSignatures:
 
 
 def follow(encoders: MediaEncoders, source: Source, interval_s: float) -> Iterator[Perception]:
-    """Intervals count from the start of the picture, or else of the sound."""
+    """Yield a perception for each interval, from the start of the picture or else the sound."""
     held = containers.surveyed(source)
     streams = []
     if held.picture:
@@ -140,33 +142,33 @@ def follow(encoders: MediaEncoders, source: Source, interval_s: float) -> Iterat
     yield from (_perception({}, "") for _ in range(done, count))
 
 
-def _played(
+def _encode_tracks(
     encoders: MediaEncoders, source: Source, held: containers.Contents, roles: Collection[str]
-) -> tuple[list[Pool], list[Pool], str]:
-    """The two senses run side by side, since neither keeps every core busy."""
+) -> tuple[list[PooledRows], list[PooledRows], str]:
+    """Encode picture and sound side by side, since neither keeps every core busy."""
     said: list[str] = []
 
     def noted(segment: Segment) -> Segment:
         said.append(segment.latents.transcript)
         return segment
 
-    def listen() -> list[Pool]:
+    def listen() -> list[PooledRows]:
         return list(_pools(map(noted, _encode_audio(source, encoders.audio)), _PART_S))
 
     with ThreadPoolExecutor(1) as pool:
-        sounds = pool.submit(listen if held.sound and Role.AUDIO in roles else list)
-        sights = []
+        audio_pools = pool.submit(listen if held.sound and Role.AUDIO in roles else list)
+        video_pools = []
         if held.picture and Role.VIDEO in roles:
-            sights = list(_pools(_encode_video(source, held.picture, encoders.video), _PART_S))
-        return sights, sounds.result(), " ".join(filter(None, said))
+            video_pools = list(_pools(_encode_video(source, held.picture, encoders.video), _PART_S))
+        return video_pools, audio_pools.result(), " ".join(filter(None, said))
 
 
-def _whole(encoder: MediaEncoder, stimulus: object) -> Pool:
-    return Pool(0, _checked_latents(encoder, stimulus).vectors.mean(axis=0), 1.0, "")
+def _whole(encoder: MediaEncoder, stimulus: object) -> PooledRows:
+    return PooledRows(0, _checked_latents(encoder, stimulus).vectors.mean(axis=0), 1.0, "")
 
 
-def _signed(encoder: MediaEncoder, files: list[list[Pool]], paired: bool) -> RoleSignatures:
-    parts: list[Sequence[Pool]] = [[pool for pools in files for pool in pools]]
+def _signed(encoder: MediaEncoder, files: list[list[PooledRows]], paired: bool) -> RoleSignatures:
+    parts: list[Sequence[PooledRows]] = [[pool for pools in files for pool in pools]]
     for pools in files:
         parts += [pools] * (len(files) > 1)
         if len(pools) > 1 + paired:
@@ -221,7 +223,7 @@ def _encode_video(
 def _encode_audio(
     source: Source, encoder: MediaEncoder, seconds: float | None = None
 ) -> Iterator[Segment]:
-    """Rows count by their loudness, so that pauses, and whatever fills them, hardly do."""
+    """Encode a sound track. Rows count by loudness, so that pauses and their noise hardly do."""
     longest_s = seconds or encoder.intake.seconds
     for start_s, samples in decoders.audio_segments(source, longest_s, at_pauses=not seconds):
         latents = _checked_latents(encoder, samples)
@@ -229,9 +231,9 @@ def _encode_audio(
         yield Segment(start_s, len(samples) / decoders.RATE, latents, weights)
 
 
-def _pools(segments: Iterator[Segment], interval_s: float) -> Iterator[Pool]:
-    """In order, without the intervals that have no weight."""
-    held: Pool | None = None
+def _pools(segments: Iterator[Segment], interval_s: float) -> Iterator[PooledRows]:
+    """Yield the summed rows of each interval in order, skipping those that have no weight."""
+    held: PooledRows | None = None
     for start_s, length_s, latents, weights in segments:
         times = start_s + (np.arange(len(weights)) + 0.5) * length_s / len(weights)
         numbers = (times // interval_s).astype(int)
@@ -242,6 +244,6 @@ def _pools(segments: Iterator[Segment], interval_s: float) -> Iterator[Pool]:
                 total, weight = total + held.total, weight + held.weight
             elif held:
                 yield held
-            held = Pool(number, total, weight, latents.transcript)
+            held = PooledRows(number, total, weight, latents.transcript)
     if held:
         yield held

@@ -1,4 +1,4 @@
-"""From what a caller asks for to an encoder for each role."""
+"""Checks a caller's choice of media encoders, and builds one for each role."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -36,7 +36,7 @@ def checked_choice(choice: object) -> str | MediaEncoders:
 def fetched_choice(
     choice: object, folder: str | os.PathLike[str] | None
 ) -> str | MediaEncoders | None:
-    """For `agidb.open`, which fetches a preset that is named so that no later call has to."""
+    """Check a choice for `agidb.open`, and fetch a named preset so that no later call has to."""
     checked = None if choice is None else checked_choice(choice)
     for name in PRESETS[checked].values() if isinstance(checked, str) else ():
         ModelFiles(MODELS[name], folder)
@@ -44,7 +44,7 @@ def fetched_choice(
 
 
 def preset_of(pinned: Mapping[str, str]) -> str:
-    """The one that a store with these encoders has been using."""
+    """Return the preset that a store with these encoders has been using."""
     known = (name for name, own in PRESETS.items() if set(own.items()) & set(pinned.items()))
     return next(known, DEFAULT)
 
@@ -55,7 +55,7 @@ def built(
     plain_name: str,
     plain: Callable[[], Signer],
 ) -> MediaEncoders:
-    """Nothing is fetched or loaded yet. The `plain` text encoder serves where none is named."""
+    """Build the encoders without loading any. `plain` serves for text where none is named."""
     require_extra()
     from agidb._encode.media import audio_encoders, text_encoders, video_encoders
 
@@ -73,7 +73,7 @@ def built(
 
 
 def fetch(encoder: MediaEncoder, *, download: bool = True) -> None:
-    """A built-in encoder's files."""
+    """Fetch an encoder's files, if it is built in."""
     from agidb._encode.media.loaders import Pinned
 
     if isinstance(encoder, Pinned):

@@ -28,7 +28,7 @@ class Source:
         return self.path or f"the {self.kind}"
 
     def open(self) -> BinaryIO:
-        """The file has no name, so that its content alone decides how it is read."""
+        """Open it without a name, so that its content alone decides how it is read."""
         if self.path is None:
             return io.BytesIO(self.content if isinstance(self.content, bytes) else b"")
         try:
@@ -37,7 +37,7 @@ class Source:
             raise _unreadable(self.path, error) from error
 
     def identity(self) -> tuple[str, int]:
-        """Its SHA-256 and its size."""
+        """Return its SHA-256 and its size."""
         if isinstance(self.content, np.ndarray):
             digest = hashlib.sha256(ascii(self.content.shape).encode())
             digest.update(self.content.data)
@@ -100,7 +100,7 @@ def _checked_pixels(value: Any) -> NDArray[np.uint8]:
 
 
 def _of_pillow(image: Any) -> NDArray[Any]:
-    """As its file would be read. Its own array may lie sideways, or be of palette indices."""
+    """Return pixels as its file would give them. Its own array may be sideways or paletted."""
     from PIL.ImageOps import exif_transpose
 
     try:

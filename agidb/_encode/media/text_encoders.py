@@ -40,7 +40,7 @@ _ORDINARY_TEXTS = (
 
 
 class StoreText(Lazy[Signer]):
-    """A vector for each passage, from the encoder that the store has anyway."""
+    """Gives a vector for each passage, from the encoder that the store has anyway."""
 
     intake = Intake()
 
@@ -70,7 +70,7 @@ class _Llama:
         return Latents(self._states(text) - self._centre)
 
     def _states(self, text: str) -> NDArray[np.float32]:
-        """The mean of each window, without its first token, which only gathers attention."""
+        """Return each window's mean, without its first token, which only gathers attention."""
         ids = list(self._tokenizer.encode(text, add_special_tokens=False).ids)
         rows = []
         for window in np.array_split(ids, -(-len(ids) // _WINDOW_TOKENS)):
@@ -91,7 +91,7 @@ class SmolLM2(Pinned[_Llama]):
 
 
 class LlamaFolder(Lazy[_Llama]):
-    """A model that the user has. Its name holds its files' hash, and so a store pins them."""
+    """A Llama model in the user's folder. Its name holds its files' hash, so a store pins them."""
 
     intake = Intake()
 

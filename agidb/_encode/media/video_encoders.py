@@ -12,11 +12,13 @@ from agidb.types.media import Intake, Latents
 
 
 class Dinov2(Pinned[Any]):
+    """The light preset's picture encoder: a vector for each frame."""
+
     model = DINOV2
     intake = Intake(seconds=30, frames=6, frames_per_second=2, side=224)
 
     def encode(self, stimulus: NDArray[np.uint8]) -> Latents:
-        """One frame a call, since in a batch int8 scaling lets frames affect each other."""
+        """Encode one frame a call, since in a batch int8 scaling lets frames affect each other."""
         rows = []
         for pixels in standardised(stimulus):
             states = self.loaded.run(None, {"pixels": pixels[np.newaxis]})[0][0]
@@ -28,11 +30,13 @@ class Dinov2(Pinned[Any]):
 
 
 class Vjepa2(Pinned[TorchModel]):
+    """The full preset's picture encoder: a vector for each pair of frames, in context."""
+
     model = VJEPA2
     intake = Intake(seconds=30, frames=64, frames_per_second=16, side=256, short_edge=292)
 
     def encode(self, stimulus: NDArray[np.uint8]) -> Latents:
-        """An image is a clip of the fewest frames that the model takes."""
+        """Encode a clip. An image is one of the fewest frames that the model takes."""
         together = self.config["tubelet_size"]
         frames = np.concatenate([stimulus, stimulus[-1:].repeat(-len(stimulus) % together, axis=0)])
         clip = standardised(frames)[np.newaxis]

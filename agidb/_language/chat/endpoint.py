@@ -21,10 +21,8 @@ if TYPE_CHECKING:
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 _MAX_TRIES_BY_STATUS = {500: 2, 501: 1}  # these are often caused by the one request
 
-
 MAX_TRIES = 5
 _MAX_BACKOFF_S, _MAX_RETRY_AFTER_S = 60, 86_400
-
 
 T = TypeVar("T")
 
@@ -139,7 +137,7 @@ def _parse_url(base_url: str) -> SplitResult:
 
 
 class Backoff:
-    """The time before which no request is sent. It doubles while the server keeps refusing."""
+    """Holds back every call and thread while the server is busy, for twice as long each time."""
 
     def __init__(self, clock: Callable[[], float], sleep: Callable[[float], object]) -> None:
         self._clock, self._sleep = clock, sleep
@@ -177,7 +175,7 @@ class Backoff:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    """The seconds that the server asks for, or 0. A date counts from the server's own."""
+    """Return the seconds that the server asks for, or 0. A date counts from the server's own."""
     value = headers.get("Retry-After", "").strip()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
         return min(float(value), _MAX_RETRY_AFTER_S)

@@ -1,4 +1,4 @@
-"""Reading a chat endpoint's reply as its text, or as the reason why it has none.
+"""Reads a chat endpoint's reply as its text, or as the reason why it has none.
 
 No reason quotes the server, which may repeat the prompt or the key: errors outlive erasure in logs.
 """
@@ -29,7 +29,7 @@ _REMEDY_BY_STATUS = {
 
 
 class ReplyError(Exception):
-    """A cause and its remedy. `status` is 0 where the fault lies with the one prompt or reply."""
+    """A reply with no usable text. `status` is 0 if only this prompt or reply is at fault."""
 
     def __init__(self, message: str, status: int = 0, *, may_pass: bool = False) -> None:
         super().__init__(message)

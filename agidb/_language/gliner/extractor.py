@@ -50,11 +50,11 @@ class GlinerExtractor:
         self._model = GlinerModel(folder, settings, entities, relations, threshold)
 
     def predict(self, text: str) -> Prediction:
-        """The model's mentions and relations with their scores, unfiltered: for tuning labels."""
+        """Return the model's mentions and relations with their scores, for tuning labels."""
         return self._model.predict(text)
 
     def extract(self, utterance: Utterance) -> Extraction:
-        """The entities, and a claim for each relation that the text plainly states."""
+        """Return the entities, and a claim for each relation that the text plainly states."""
         return to_extraction(self.predict(utterance.text), utterance)
 
 

@@ -73,7 +73,7 @@ def _download(hub_id: str, revision: str) -> Path:
 
 
 def find(folder: Path, name: str) -> Path:
-    """The file `name`, which conversions on the hub keep under `onnx/`."""
+    """Return the path of the file `name`, which conversions on the hub keep under `onnx/`."""
     for path in (folder / name, folder / "onnx" / name):
         if path.is_file():
             return path

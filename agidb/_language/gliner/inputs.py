@@ -1,4 +1,4 @@
-"""Text and labels -> the tensors that a GLiNER graph reads."""
+"""Turns text and labels into the tensors that a GLiNER graph reads."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ class TokenizedWord:
 
 
 @dataclass(frozen=True, slots=True)
-class Window:
+class WordWindow:
     """As many words as the model reads at once, and whether the text goes on at either side."""
 
     words: list[TokenizedWord]
@@ -61,7 +61,7 @@ class InputBuilder:
                 "tokens, which leaves too few for the text; give fewer or shorter labels"
             )
 
-    def windows(self, text: str) -> Iterator[Window]:
+    def windows(self, text: str) -> Iterator[WordWindow]:
         """Cover all of `text`. Windows overlap, so that what one cuts, the next holds whole."""
         words = [
             TokenizedWord(match.start(), match.end(), tokens[:_MAX_TOKENS_A_WORD])
@@ -71,13 +71,13 @@ class InputBuilder:
         first = 0
         while first < len(words):
             stop = first + self._count_fitting(words[first : first + self._settings.max_words])
-            yield Window(words[first:stop], cut_before=first > 0, cut_after=stop < len(words))
+            yield WordWindow(words[first:stop], cut_before=first > 0, cut_after=stop < len(words))
             if stop == len(words):
                 return
             first = stop - min(_OVERLAP_WORDS, (stop - first) // 2)
 
-    def tensors(self, window: Window) -> dict[str, NDArray[Any]]:
-        """The graph's inputs by name, each a batch of one."""
+    def tensors(self, window: WordWindow) -> dict[str, NDArray[Any]]:
+        """Return the graph's inputs by name, each a batch of one."""
         ids = list(self._opening)
         word_numbers = [0] * len(ids)
         for number, word in enumerate(window.words, start=1):
@@ -98,7 +98,7 @@ class InputBuilder:
         return tensors
 
     def _pooled(self, number: int, token_count: int) -> list[int]:
-        """A word's number on those of its tokens that stand for it, and 0 on the others."""
+        """Return a word's number for the tokens that stand for it, and 0 for its others."""
         others = [0] * (token_count - 1)
         by_pooling = {"first": [number, *others], "last": [*others, number]}
         return by_pooling.get(self._settings.pooling, [number] * token_count)

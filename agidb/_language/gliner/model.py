@@ -16,7 +16,7 @@ from agidb._language.gliner.files import (
     GlinerSettings,
     find,
 )
-from agidb._language.gliner.inputs import InputBuilder, Window
+from agidb._language.gliner.inputs import InputBuilder, WordWindow
 from agidb._language.gliner.predictions import Mention, Prediction, Relation
 from agidb.errors import ExtractorError
 
@@ -38,7 +38,7 @@ def sigmoid(logits: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def from_span_scores(scores: NDArray[np.float32], threshold: float) -> list[WordSpan]:
-    """Candidates from scores by (first word, width, label), each with its best label."""
+    """Return candidates from scores by (first word, width, label), with their best labels."""
     best = scores.max(axis=-1)
     return [
         WordSpan(
@@ -50,7 +50,7 @@ def from_span_scores(scores: NDArray[np.float32], threshold: float) -> list[Word
 
 
 def from_word_scores(scores: NDArray[np.float32], threshold: float) -> list[WordSpan]:
-    """Candidates from scores by (word, label, role), each as good as its weakest score."""
+    """Return candidates from scores by (word, label, role), each with its weakest score."""
     starts, ends, insides = np.moveaxis(scores, -1, 0)
     spans = []
     for first, label in np.argwhere(starts > threshold).tolist():
@@ -65,7 +65,7 @@ def from_word_scores(scores: NDArray[np.float32], threshold: float) -> list[Word
 
 
 def best_spans(candidates: list[WordSpan]) -> list[int]:
-    """Indices of the candidates that no better one overlaps, in the order of the text."""
+    """Return the indices of the candidates that no better one overlaps, in text order."""
     taken: set[int] = set()
     chosen = []
     for index, span in sorted(enumerate(candidates), key=lambda item: -item[1].score):
@@ -108,7 +108,7 @@ class GlinerModel:
         in_text_order = tuple(mentions[place] for place in sorted(mentions))
         return Prediction(in_text_order, tuple(relations.values()))
 
-    def _predict_window(self, text: str, window: Window) -> Prediction:
+    def _predict_window(self, text: str, window: WordWindow) -> Prediction:
         tensors = self._inputs.tensors(window)
         tensors |= self._entity_graph.run(tensors)
         candidates = self._candidates(tensors["logits"], len(window.words))
@@ -136,7 +136,7 @@ class GlinerModel:
             )
         return decode(sigmoid(logits[0]), self._threshold)
 
-    def _mention(self, text: str, window: Window, span: WordSpan) -> Mention:
+    def _mention(self, text: str, window: WordWindow, span: WordSpan) -> Mention:
         start, end = window.words[span.first].start, window.words[span.last].end
         return Mention(text[start:end], start, end, self._entities[span.label], span.score)
 
@@ -159,7 +159,7 @@ class GlinerModel:
 def pair_tensors(
     tensors: Tensors, candidates: Sequence[tuple[int, int]], pairs: Sequence[tuple[int, int]]
 ) -> dict[str, NDArray[np.int64]]:
-    """Inputs of the relation graph: `pairs` index `candidates`, which index `spans`."""
+    """Return the relation graph's inputs: `pairs` index `candidates`, which index `spans`."""
     bounds = np.array(candidates, np.int64)
     if "span_idx" in tensors:  # a span model can only embed its whole grid of spans
         all_spans = tensors["span_idx"] * tensors["span_mask"][..., None]
@@ -170,8 +170,8 @@ def pair_tensors(
     return {"spans": all_spans, "candidates": rows, "pairs": np.array(pairs, np.int64)}
 
 
-def _touches_a_cut(span: WordSpan, window: Window) -> bool:
-    """Such a span may be half a name; the neighbouring window sees all of it."""
+def _touches_a_cut(span: WordSpan, window: WordWindow) -> bool:
+    """Return whether a span may be half a name, which the neighbouring window sees whole."""
     return (window.cut_before and span.first == 0) or (
         window.cut_after and span.last == len(window.words) - 1
     )

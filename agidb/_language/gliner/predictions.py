@@ -97,7 +97,7 @@ class _Sentences:
         self._in_doubt = [bool(_DOUBT.search(text[start:end])) for start, end in bounds]
 
     def plainly_state(self, relation: Relation) -> bool:
-        """Whether the sentences from one end of the relation to the other are plain statements."""
+        """Return whether all the sentences that the relation spans are plain statements."""
         first = bisect_right(self._ends, min(relation.head.start, relation.tail.start))
         last = bisect_right(self._ends, max(relation.head.end, relation.tail.end) - 1)
         return not any(self._in_doubt[first : last + 1])

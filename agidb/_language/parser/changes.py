@@ -147,7 +147,7 @@ def _new_value(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Itera
 
 
 def _new_setting(clause: Clause, verb: str, agent: Phrase, theme: Phrase) -> Iterator[Statement]:
-    """What changed about a thing, when the verb does not say."""
+    """Infer what changed about a thing from its new value, when the verb does not say."""
     old, new = clause.after("from", "off"), clause.after("to", "into", "onto")
     target = (new or clause.after("in", "on", "under", "behind", "at", "inside"))[:1]
     if not target or not frames.is_thing(theme) or theme.is_pronoun:

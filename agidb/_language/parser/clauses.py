@@ -139,7 +139,7 @@ def _pieces(tokens: list[Token]) -> Iterator[tuple[str, list[Token]]]:
 
 
 def _main_verb(tokens: list[Token], start: int) -> int:
-    """Links before the verb are within the subject: "Ana and Bob live in Porto"."""
+    """Return the verb's index. Links before it are within the subject: "Ana and Bob live"."""
     start, _ = _skip_opening(tokens, start)
     if _opens_with_verb(tokens, start) or not _has_subject(tokens, start):
         return start - 1

@@ -50,7 +50,7 @@ def copula_statements(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 
 
 def time_value(times: list[tuple[str, Token]]) -> Phrase | None:
-    """The date that a clause gives as its point: "on 5 May", not "since May"."""
+    """Return the date that a clause gives as its point: "on 5 May", not "since May"."""
     for link, token in times:
         if link in ("", "on", "at", "in", "for", "by", "to", "until") and "ago" not in token.word:
             return Phrase([token])
@@ -65,7 +65,7 @@ def _naming(subject: Phrase, name: Phrase, clause: Clause) -> Iterator[Statement
 
 
 def _values(clause: Clause, subject: Phrase) -> list[Phrase]:
-    """The complements that give an attribute's value, and do not just describe it."""
+    """Return the complements that give an attribute's value, and do not just describe it."""
     complements = clause.objects
     if nouns.is_relation(subject.head) and not subject.mentions(FAVORITES):
         return [phrase for phrase in complements if _is_personal_name(phrase, subject)]
@@ -176,7 +176,7 @@ def _age(subject: Phrase, complement: Phrase) -> re.Match[str] | None:
 
 
 def _has_a_name(subject: Phrase) -> bool:
-    """Whether a value would displace a name, as in "my dog is a Labrador"."""
+    """Return whether a value would displace a name, as in "my dog is a Labrador"."""
     return is_former(subject) or nouns.is_relation(subject.head)
 
 
@@ -221,7 +221,7 @@ def _is_worth_keeping(clause: Clause, subject: Phrase, complement: Phrase) -> bo
 
 
 def _is_proper(subject: Phrase) -> bool:
-    """Whether a capital marks a name, and not just the start of "Patience is a virtue"."""
+    """Return whether a capital marks a name, and not just the start of "Patience is a virtue"."""
     first = subject.core[0]
     if not first.opens_sentence or not first.text.istitle():
         return True

@@ -1,6 +1,6 @@
 """Reads the end of a plan or of a couple: "Contoso withdrew the offer", "Tom and I split up".
 
-Such news has too many forms to parse, so most is matched against an `Outline` of its key words.
+Such news has too many forms to parse, so most is matched against a `Gist` of its key words.
 """
 
 import re
@@ -19,11 +19,10 @@ from agidb._language.parser.syntax import Clause
 from agidb._language.parser.tokens import Kind, Token, function_word, has_any
 from agidb._language.parser.verbs import verb_of
 
-_SILENT = english.ARTICLES | word_set("am is are was were be been has have had do does did got")
-_TELLING = word_set("almost nearly together back")
+_DROPPED = english.ARTICLES | word_set("am is are was were be been has have had do does did got")
+_KEPT = word_set("almost nearly together back")
 _FIRST_PERSON = {"me": "i", "us": "we", "our": "my", "no-longer": "not"}
 _CLOSINGS = (("after", "all"), ("in", "the", "end"))
-
 
 _PLAN_CUES = word_set(
     "contract job move moving offer position relocation role stay staying wedding"
@@ -48,7 +47,6 @@ _CANCELLATION_FORMS = (
     r"(?:i|we) (?:(?:will )?not (?P<noun>move|moving)|(?:decided to )?stay(?:ing)? put)",
 )
 _NEW_PLACE = word_set("move moving relocation")
-
 
 _BREAKUP_CUES = word_set(
     """break-up breakup broke broken couple divorce divorced dumped ended engagement ex ex-boyfriend
@@ -82,11 +80,11 @@ _BREAKUP_FORMS = (
     rf"(?P<b>N\d+) my ex(?:[- ]{_ROLE})?",
     rf"(?:.* )?my ex(?:[- ]{_ROLE})? (?P<b>N\d+)(?: .*)?",
 )
-_WEDLOCK = re.compile(r"divorce|marriage|husband|wife|spouse")
+_MARRIAGE = re.compile(r"divorce|marriage|husband|wife|spouse")
 
 
-class Outline(NamedTuple):
-    """Of "Tom and I have just split up" it is "N0 and i split up", with Tom as the first name."""
+class Gist(NamedTuple):
+    """A remark's key words. "Tom and I have just split up" is "N0 and i split up", N0 being Tom."""
 
     text: str
     names: list[Phrase]
@@ -97,18 +95,21 @@ class Outline(NamedTuple):
         return self.names[int(found[1])] if found else None
 
     def parts(self, forms: tuple[str, ...], ending: str = "") -> dict[str, str | None] | None:
-        """The named groups of the first form that it fits. A form may run over several lines."""
+        """Return the named groups of the first form that fits.
+
+        A form may run over several lines.
+        """
         matches = (pattern.fullmatch(self.text) for pattern in _patterns(forms, ending))
         return next((found.groupdict() for found in matches if found), None)
 
 
-def outlines(tokens: list[Token], known: frozenset[str]) -> Iterator[Outline]:
-    """One for each run between commas. A `known` word is no name, though it opens a sentence."""
+def gists(tokens: list[Token], known: frozenset[str]) -> Iterator[Gist]:
+    """Yield a gist of each run between commas. A `known` word is never taken for a name."""
     start = 0
     for index, token in enumerate([*tokens, at([], 0)]):
         if token.kind is Kind.PUNCTUATION:
             if index > start:
-                yield _outline(tokens[start:index], known)
+                yield _gist(tokens[start:index], known)
             start = index + 1
 
 
@@ -129,7 +130,7 @@ def _patterns(forms: tuple[str, ...], ending: str) -> list[re.Pattern[str]]:
     return [re.compile(re.sub(r"\n +", "", form) + ending) for form in forms]
 
 
-def _outline(tokens: list[Token], known: frozenset[str]) -> Outline:
+def _gist(tokens: list[Token], known: frozenset[str]) -> Gist:
     said: list[str] = []
     names: list[list[Token]] = []
     times: list[tuple[str, Token]] = []
@@ -146,11 +147,11 @@ def _outline(tokens: list[Token], known: frozenset[str]) -> Outline:
             else:
                 said.append(f"N{len(names)}")
                 names.append([token])
-        elif token.word in _TELLING or token.word in _FIRST_PERSON:
+        elif token.word in _KEPT or token.word in _FIRST_PERSON:
             said.append(_FIRST_PERSON.get(token.word, token.word))
-        elif token.word not in _SILENT and token.kind is not Kind.ADVERB:
+        elif token.word not in _DROPPED and token.kind is not Kind.ADVERB:
             said.append(token.word)
-    return Outline(" ".join(said), list(map(Phrase, names)), times)
+    return Gist(" ".join(said), list(map(Phrase, names)), times)
 
 
 def with_decision_as_plan(tokens: list[Token]) -> list[Token]:
@@ -167,7 +168,7 @@ def with_decision_as_plan(tokens: list[Token]) -> list[Token]:
 
 
 def called_off(statement: Statement, clause: Clause) -> Statement | None:
-    """What "I am not moving to Bristol" says of a plan."""
+    """Return what a denial such as "I am not moving to Bristol" says of a plan."""
     is_ahead = clause.modal == "will" or (clause.progressive and not clause.perfect)
     is_unmade = clause.past and not clause.ended and not clause.modal
     is_change = statement.aspect is Aspect.CHANGE or clause.started
@@ -192,20 +193,20 @@ def staying(clause: Clause) -> Iterator[Statement]:
 
 
 def cancellations_in(tokens: list[Token]) -> Iterator[Statement]:
-    """Those that name the plan by a noun."""
-    for outline in outlines(tokens, _PLAN_WORDS) if has_any(tokens, _PLAN_CUES) else ():
-        parts = outline.parts(_CANCELLATION_FORMS, ending="(?: and .*)?")
-        if parts is not None and (statement := _cancellation(outline, parts)):
+    """Yield the cancellations that name the plan by a noun: "the move fell through"."""
+    for gist in gists(tokens, _PLAN_WORDS) if has_any(tokens, _PLAN_CUES) else ():
+        parts = gist.parts(_CANCELLATION_FORMS, ending="(?: and .*)?")
+        if parts is not None and (statement := _cancellation(gist, parts)):
             yield statement
 
 
-def _cancellation(outline: Outline, parts: dict[str, str | None]) -> Statement | None:
+def _cancellation(gist: Gist, parts: dict[str, str | None]) -> Statement | None:
     noun = (parts.get("noun") or "move").split()[-1]
-    if outline.times and re.search(r"\b(not|put)\b", outline.text):
+    if gist.times and re.search(r"\b(not|put)\b", gist.text):
         return None  # "I'm not moving today"
-    owner = outline.name(parts.get("owner"))
-    named = outline.name(parts.get("firm") or parts.get("before") or parts.get("after"))
-    if noun == "job" and not named and re.search("cancel|off|pulled|scrapped", outline.text):
+    owner = gist.name(parts.get("owner"))
+    named = gist.name(parts.get("firm") or parts.get("before") or parts.get("after"))
+    if noun == "job" and not named and re.search("cancel|off|pulled|scrapped", gist.text):
         return None  # a computer's, as likely as not
     if noun == "wedding":
         return Statement(owner or named or pronoun("i"), PLANS["married_to"], None, negated=True)
@@ -218,27 +219,27 @@ def _cancellation(outline: Outline, parts: dict[str, str | None]) -> Statement |
 
 
 def breakups_in(tokens: list[Token]) -> Iterator[tuple[Statement, Clause]]:
-    """Each with a clause that carries its dates."""
+    """Yield each break-up or divorce, with a clause that carries its dates."""
     if not has_any(tokens, _BREAKUP_CUES) or has_any(
         tokens, ("when", "dream", "dreamt", "dreamed")
     ):
         return
-    for outline in outlines(tokens, _BREAKUP_WORDS):
-        if (parties := outline.parts(_BREAKUP_FORMS)) is not None:
-            times = [] if "my ex" in outline.text else outline.times[:1]
-            for statement in _breakup_statements(outline, parties):
+    for gist in gists(tokens, _BREAKUP_WORDS):
+        if (parties := gist.parts(_BREAKUP_FORMS)) is not None:
+            times = [] if "my ex" in gist.text else gist.times[:1]
+            for statement in _breakup_statements(gist, parties):
                 yield statement, Clause([statement.subject], past=True, times=times)
 
 
-def _breakup_statements(outline: Outline, parties: dict[str, str | None]) -> Iterator[Statement]:
-    if any(map(is_technology, outline.names)):
+def _breakup_statements(gist: Gist, parties: dict[str, str | None]) -> Iterator[Statement]:
+    if any(map(is_technology, gist.names)):
         return  # "I dumped Postgres"
-    predicate = "married_to" if _WEDLOCK.search(outline.text) else "dating"
+    predicate = "married_to" if _MARRIAGE.search(gist.text) else "dating"
     sides = parties.get("a") or "i", parties.get("b")
-    is_mutual = " and " in outline.text or sides[1] == "i"
+    is_mutual = " and " in gist.text or sides[1] == "i"
     for own, other in (sides, sides[::-1])[: 1 + is_mutual]:
-        subject: Phrase | None = pronoun("i") if own == "i" else outline.name(own)
+        subject: Phrase | None = pronoun("i") if own == "i" else gist.name(own)
         if subject and other != "i":
-            yield Statement(subject, predicate, outline.name(other), Aspect.CHANGE, negated=True)
+            yield Statement(subject, predicate, gist.name(other), Aspect.CHANGE, negated=True)
         elif subject and own != "i":
             yield Statement(subject, predicate, pronoun("me"), Aspect.CHANGE, negated=True)

@@ -30,7 +30,6 @@ _OF_PEOPLE = word_set(
     allergic_to likes recommends manager"""
 )
 
-
 _SPEAKER = english.SELF_NAMES | {"we", "us"}
 _PERSONAL = word_set("he she him her")
 _NOT_PART_OF_A_NAME = word_set("new next upcoming current")
@@ -56,7 +55,7 @@ def names_in(sentence: list[Token]) -> Iterator[Entity]:
 
 
 def typed(entities: list[Entity], claims: list[Claim]) -> tuple[Entity, ...]:
-    """One entity a name, typed by the claims that it takes part in if it has no type yet."""
+    """Return one entity for each name, typed by the claims that it takes part in."""
     implied = {claim.subject: "person" for claim in claims if claim.predicate in _OF_PEOPLE}
     implied |= {
         c.object: _OBJECT_TYPES[c.predicate] for c in claims if c.predicate in _OBJECT_TYPES
@@ -78,7 +77,7 @@ def _joins(sentence: list[Token], index: int) -> bool:
 
 
 def _is_only_an_opening(sentence: list[Token], start: int, end: int) -> bool:
-    """Whether a word has its capital just from standing first."""
+    """Return whether a word has its capital just from standing first."""
     first = sentence[start]
     stands_first = start == 0 or sentence[start - 1].word in (":", "-", "—", "(")
     if not stands_first or not first.text.istitle() or not first.text.isalpha():
@@ -111,7 +110,7 @@ def _type_of(name: list[Token]) -> str | None:
 
 
 class References:
-    """Who and what one utterance has mentioned. A pronoun resolves only if it has one candidate."""
+    """Resolves the pronouns of one utterance, each only if it has a single candidate."""
 
     def __init__(self, speaker: str) -> None:
         self._speaker = speaker
@@ -190,13 +189,13 @@ class References:
             self._thing = topic  # after "I moved the sofa to the hall", "it" could be either
 
     def forget(self) -> None:
-        """Something was said that could not be parsed, and a pronoun may refer to it."""
+        """Drop all candidates, since a pronoun may refer to something that was not parsed."""
         self._person = self._thing = None
         self._places = []
 
 
 def _names_successor(clause: Clause, role: Phrase) -> bool:
-    """Whether the clause is the second half of "I switched dentists. I see Dr Bell now."."""
+    """Return whether it is the second half of "I switched dentists. I see Dr Bell now."."""
     is_role = role.owner is not None and nouns.is_occupation(role.head)
     is_seen = clause.verb == "see" and clause.subjects[0].head in _SPEAKER and not clause.past
     return is_role and is_seen and len(clause.objects) == 1 and clause.objects[0].is_name

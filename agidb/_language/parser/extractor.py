@@ -16,7 +16,7 @@ from agidb._language.parser.endings import (
     without_closing,
 )
 from agidb._language.parser.entities import References, names_in, typed
-from agidb._language.parser.mood import Hedged, vouched_parts
+from agidb._language.parser.mood import Hedged, asserted_parts
 from agidb._language.parser.readings import read, roles_in
 from agidb._language.parser.statements import Statement
 from agidb._language.parser.syntax import Clause
@@ -29,21 +29,21 @@ IsOwn = Callable[[str, int, int], bool]
 """Whether the sentence between two positions of a text is the speaker's own, meant literally."""
 
 # A longer run without a stop is not prose. The cap also keeps the parser's look-ahead linear.
-LONGEST_SENTENCE = 100
+_MAX_SENTENCE_TOKENS = 100
 # Below a caller's own facts, which are certain.
 _CONFIDENCE = 0.9
 # These take back a whole short remark. In a long text there is no telling how much they cover.
 _UNREAL = re.compile(
     r"\b(in (my|a) dream\b(?! \w*(job|house|home))|(just|only) (kidd|jok)ing|jk\b)", re.I
 )
-_LONGEST_JEST = 300
+_MAX_JOKE_CHARACTERS = 300
 
 
 class BuiltinExtractor:
     """Finds claims, names and hedged beliefs in English, by rule. Safe to share between threads."""
 
     def __init__(self, ontology: Ontology | None = None, is_own: IsOwn | None = None) -> None:
-        """`is_own` is asked about each sentence that would say something of the speaker."""
+        """Take `is_own`, which is asked about each sentence that says something of the speaker."""
         self._ontology, self._is_own = ontology or Ontology(), is_own
 
     @property
@@ -64,7 +64,11 @@ class BuiltinExtractor:
             else:
                 claims += stated
                 beliefs += hedged
-        if claims and len(utterance.text) <= _LONGEST_JEST and _UNREAL.search(utterance.text):
+        if (
+            claims
+            and len(utterance.text) <= _MAX_JOKE_CHARACTERS
+            and _UNREAL.search(utterance.text)
+        ):
             claims = []
         claims = list(dict.fromkeys(claims))
         return Extraction(tuple(claims), typed(names, claims), tuple(dict.fromkeys(beliefs)))
@@ -74,7 +78,7 @@ class BuiltinExtractor:
     ) -> tuple[list[Claim], list[StatedBelief]]:
         claims: list[Claim] = []
         beliefs: list[StatedBelief] = []
-        parts = list(vouched_parts(sentence)) if len(sentence) <= LONGEST_SENTENCE else []
+        parts = list(asserted_parts(sentence)) if len(sentence) <= _MAX_SENTENCE_TOKENS else []
         if not parts:
             references.forget()
         for part in parts:
@@ -90,7 +94,7 @@ class BuiltinExtractor:
     def _is_borrowed(
         self, said: Utterance, tokens: list[Token], claims: list[Claim], beliefs: list[StatedBelief]
     ) -> bool:
-        """Whether a sentence speaks of "I" in words that are pasted, made up or figurative."""
+        """Return whether a sentence's "I" is in words that are pasted, made up or figurative."""
         names = [name for claim in claims for name in (claim.subject, claim.object)]
         is_personal = any(name.partition("'s ")[0] == said.speaker for name in names)
         if self._is_own is None or not (is_personal or beliefs):
@@ -104,7 +108,7 @@ class BuiltinExtractor:
         for clause in clauses_of(tokens):
             references.replace_it(clause)
             references.replace_there(clause)
-            for statement, validity in self._holding(clause, now):
+            for statement, validity in self._valid_statements(clause, now):
                 for claim in self._named(statement, validity, references):
                     is_sure = not is_guess(statement, clause)
                     claims.append(claim if is_sure else replace(claim, confidence=GUESS))
@@ -119,7 +123,9 @@ class BuiltinExtractor:
             references.forget()
         return claims
 
-    def _holding(self, clause: Clause, now: datetime) -> Iterator[tuple[Statement, Validity]]:
+    def _valid_statements(
+        self, clause: Clause, now: datetime
+    ) -> Iterator[tuple[Statement, Validity]]:
         for aside in (*roles_in(clause), *staying(clause)):
             yield aside, Validity(negated=False)
         understood, statements = read(clause, self._ontology)

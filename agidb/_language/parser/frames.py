@@ -28,7 +28,7 @@ _SETTINGS = word_set(
 
 
 def is_thing(phrase: Phrase) -> bool:
-    """Anything definite enough to be worth remembering."""
+    """Return whether a phrase is definite enough to be worth remembering."""
     if phrase.is_name or phrase.is_pronoun:
         return True
     is_yours = phrase.owner is not None and phrase.owner.head == "you"
@@ -55,13 +55,13 @@ def is_technology(phrase: Phrase) -> bool:
 
 
 def is_department(phrase: Phrase) -> bool:
-    """As "Sales" and "Customer Support" are, but not the firm "Acme Research"."""
+    """Return whether it is one, as "Sales" and "Customer Support" are but not "Acme Research"."""
     is_alone = len(phrase.core) == 1 or phrase.words[0] in ("customer", *nouns.DEPARTMENTS)
     return phrase.is_bare and is_alone and phrase.head in nouns.DEPARTMENTS
 
 
 def is_place(phrase: Phrase) -> bool:
-    """A named place. "A new flat" must not supersede the town that it is in."""
+    """Return whether it is a named place. "A new flat" must not supersede its town."""
     kinds = (nouns.HOMES, nouns.GROUPS, nouns.ORGANIZATIONS, nouns.SYSTEMS)
     if phrase.is_a(_NO_PLACES) and not phrase.is_name:
         return False
@@ -308,7 +308,7 @@ FRAMES = _by_wording()
 
 
 def habit_of(phrase: Phrase) -> str | None:
-    """What one does with a thing, for verbs that do not say: "gave up", "switched to"."""
+    """Return what one does with a thing, for verbs that do not say: "gave up", "switched to"."""
     if is_technology(phrase):
         return "uses"
     for predicate, kind in (

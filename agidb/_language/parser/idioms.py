@@ -282,7 +282,7 @@ def _allergy(clause: Clause, subject: Phrase) -> Iterator[Statement]:
         patient = (subject.owner or Phrase([WHOEVER])) if is_finding else subject
         if thing.owner and thing.owner.head not in ("he", "she"):
             patient = thing.owner
-        is_lasting = is_finding or is_over or "diagnosed" in said or _is_disowned(clause)
+        is_lasting = is_finding or is_over or "diagnosed" in said or _is_denied_ever(clause)
         aspect = Aspect.LASTING if is_lasting else STATE
         if clause.verb in ("develop", "turn_out"):
             aspect = CHANGE
@@ -295,13 +295,13 @@ def _allergy(clause: Clause, subject: Phrase) -> Iterator[Statement]:
 def _not_allergic(clause: Clause, subject: Phrase) -> Iterator[Statement]:
     """Read "I was never allergic to nuts"."""
     if clause.negated and [phrase.words for phrase in clause.objects] == [["allergic"]]:
-        aspect = Aspect.LASTING if _is_disowned(clause) else STATE
+        aspect = Aspect.LASTING if _is_denied_ever(clause) else STATE
         for allergen in filter(frames.is_thing, clause.after("to")):
             yield Statement(subject, "allergic_to", allergen, aspect)
 
 
-def _is_disowned(clause: Clause) -> bool:
-    """Whether a denial in the past reaches the present, as "I never had it" does."""
+def _is_denied_ever(clause: Clause) -> bool:
+    """Return whether a denial in the past reaches the present, as "I never had it" does."""
     is_bounded = clause.times or clause.conditional or "previously" in clause.adverbs
     return clause.negated and not (is_bounded or clause.ended)
 

@@ -58,7 +58,7 @@ _OPENING_HEDGES = {
     }.items()
     for opening in openings.split(",")
 }
-_LONGEST_OPENING = max(map(len, _OPENING_HEDGES))
+_MAX_OPENING_WORDS = max(map(len, _OPENING_HEDGES))
 _OPENERS = frozenset(opening[0] for opening in _OPENING_HEDGES)
 _OPINES = word_set("thinks believes suspects reckons")
 _CUES = _OPENERS | _OPINES | _ADVERB_HEDGES.keys() | _VERB_HEDGES.keys() | {"we", "sure"}
@@ -79,7 +79,7 @@ class Hedged(NamedTuple):
     """None is the speaker."""
 
 
-def vouched_parts(sentence: list[Token]) -> Iterator[Assertion | Hedged]:
+def asserted_parts(sentence: list[Token]) -> Iterator[Assertion | Hedged]:
     """Yield what a sentence asserts or hedges, and nothing of what it asks, supposes or relays."""
     if has_any(sentence, _CODE_MARKS):
         return
@@ -111,7 +111,7 @@ def without_lead_in(tokens: list[Token]) -> list[Token]:
 
 
 def _without_question(tokens: list[Token]) -> list[Token]:
-    """What is left of "I moved to Oslo, any tips?" is a statement. Of most questions, nothing."""
+    """Return the statement in "I moved to Oslo, any tips?". Most questions leave nothing."""
     if tokens[-1].word != "?":
         return tokens
     for index, token in enumerate(tokens[:-3]):
@@ -195,7 +195,7 @@ def _without_hearsay(tokens: list[Token]) -> list[Token]:
 
 
 def _opening_hedge(tokens: list[Token]) -> tuple[int, float] | None:
-    """The length and worth of a hedge such as "I really think that" at the start."""
+    """Return the length and worth of a hedge such as "I really think that" at the start."""
     seen: tuple[str, ...] = ()
     found = None
     for index, token in enumerate(tokens):
@@ -204,7 +204,7 @@ def _opening_hedge(tokens: list[Token]) -> tuple[int, float] | None:
         seen += ("i" if token.word == "we" else token.word,)
         if seen in _OPENING_HEDGES:
             found = index + 1, _OPENING_HEDGES[seen]
-        if len(seen) == _LONGEST_OPENING or seen[0] not in _OPENERS:
+        if len(seen) == _MAX_OPENING_WORDS or seen[0] not in _OPENERS:
             break
     return found
 
@@ -253,7 +253,7 @@ def _hedged_by_adverb(tokens: list[Token], index: int) -> Hedged | None:
 
 
 def _hedged_clause(tokens: list[Token], confidence: float, holder: str | None = None) -> Hedged:
-    """The confidence is 0 if no clause follows: "I think so", "I believe in you"."""
+    """Return the hedged clause, with confidence 0 if there is none: "I think so"."""
     start = skip_adverbs(tokens, 0)
     start += at(tokens, start).word == ","
     start += at(tokens, start).word == "that" and not is_finite_verb(at(tokens, start + 1))

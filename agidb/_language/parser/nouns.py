@@ -197,12 +197,12 @@ def is_occupation(noun: str) -> bool:
 
 
 def is_relation(noun: str) -> bool:
-    """Whether "my <noun>" is somebody, who may have a name."""
+    """Return whether "my <noun>" is somebody, who may have a name."""
     return is_among(noun, PEOPLE) or is_among(noun, PETS) or is_occupation(noun)
 
 
 def may_describe(word: str) -> bool:
-    """Whether a word with a capital may name a people or a faith, as "Latvian" does."""
+    """Return whether a word with a capital may name a people or a faith, as "Latvian" does."""
     has_ending = len(word) > 5 and word.endswith(("an", "ish", "ese", "ist", "ic", "ali", "shi"))
     return has_ending or word in IDENTITIES or word in LANGUAGES
 
@@ -214,6 +214,6 @@ _COMMON = word_set(
 
 
 def looks_common(word: str) -> bool:
-    """Whether a word is an ordinary one, which a capital at the start of a sentence hides."""
+    """Return whether a word is ordinary, which a capital at the start of a sentence hides."""
     is_derived = len(word) > 6 and word.endswith(_COMMON_ENDINGS)
     return is_derived or is_among(word, _COMMON) or verb_of(word) is not None

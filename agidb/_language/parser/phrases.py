@@ -8,11 +8,10 @@ from agidb._language.parser import nouns
 from agidb._language.parser.tokens import END, Kind, Token, function_word, spell
 from agidb._language.parser.verbs import verb_of
 
-_LONGEST = 8
-_LONGEST_QUOTED = 80
+_MAX_WORDS = 8
+_MAX_QUOTED_CHARACTERS = 80
 _MAX_OWNERS = 3
 _NAME_LINKS = frozenset({"of", "de", "van", "von", "da", "del", "per"})
-
 
 FAVORITES = word_set("favorite favourite fave fav go-to preferred")
 # "My new dentist" and "my dentist" must land on one predicate.
@@ -66,7 +65,7 @@ class Phrase:
 
     @property
     def is_name(self) -> bool:
-        """Written like a name. At the start of a sentence, so is any noun."""
+        """Whether it is written like a name. At the start of a sentence, so is any noun."""
         first, last = self.core[0], self.core[-1]
         if first.kind is Kind.QUOTED or self.role is not None:
             return True
@@ -75,7 +74,7 @@ class Phrase:
 
     @property
     def may_be_name(self) -> bool:
-        """A name, or what could be one in a chat without capitals."""
+        """Whether it is a name, or could be one in a chat without capitals."""
         if self.is_name:
             return True
         is_common = any(
@@ -145,7 +144,7 @@ def parse_phrase(tokens: list[Token], index: int) -> tuple[Phrase, int] | None:
 
 
 def _is_named_for_its_owner(phrase: Phrase, tokens: list[Token], start: int, end: int) -> bool:
-    """As in "I work at St Mary's", where no noun follows the possessive."""
+    """Return whether no noun follows a firm's possessive, as in "I work at St Mary's"."""
     is_firm = start > 0 and tokens[start - 1].word in ("at", "for", "joined", "left", "quit")
     is_last = _end_of_core(tokens, end + 1, is_introduced=True) == end + 1
     return is_firm and is_last and phrase.is_name and phrase.is_bare
@@ -158,9 +157,9 @@ def _possessive(name: Token) -> Token:
 def _end_of_core(tokens: list[Token], start: int, *, is_introduced: bool) -> int:
     first = at(tokens, start)
     if first.kind is Kind.QUOTED:
-        return start + (0 < len(first.text.strip()) <= _LONGEST_QUOTED)
+        return start + (0 < len(first.text.strip()) <= _MAX_QUOTED_CHARACTERS)
     end = start
-    while end - start < _LONGEST:
+    while end - start < _MAX_WORDS:
         token, after = at(tokens, end), at(tokens, end + 1)
         if token.kind is Kind.CONTENT:
             end += 1
@@ -174,7 +173,7 @@ def _end_of_core(tokens: list[Token], start: int, *, is_introduced: bool) -> int
 
 
 def _modifies(token: Token, is_first: bool, is_introduced: bool) -> bool:
-    """Whether an adverb or a time belongs to the next noun: "the Monday standup"."""
+    """Return whether an adverb or a time belongs to the next noun: "the Monday standup"."""
     if token.word in english.ADVERBS_OR_ADJECTIVES:
         return is_first or is_introduced
     return is_first and is_introduced and token.kind in (Kind.ADVERB, Kind.TIME)
@@ -213,7 +212,7 @@ def _with_comma_apposition(phrase: Phrase, tokens: list[Token], end: int) -> tup
     is_role = phrase.owner is not None and nouns.is_relation(phrase.head)
     if not is_role and not (phrase.is_name and phrase.is_bare):
         return phrase, end
-    window = tokens[end + 1 : end + 1 + _LONGEST]
+    window = tokens[end + 1 : end + 1 + _MAX_WORDS]
     length = next((i for i, t in enumerate(window) if t.kind is Kind.PUNCTUATION), len(window))
     parsed = parse_phrase(window[:length], 0)
     if parsed is None or parsed[1] != length:
@@ -238,7 +237,7 @@ def is_former(phrase: Phrase) -> bool:
 
 
 def attribute_of(phrase: Phrase) -> tuple[Phrase, str] | None:
-    """Whose attribute the phrase names, and the predicate that it makes."""
+    """Return the owner of the attribute that a phrase names, and the predicate that it makes."""
     if not is_attribute(phrase) or is_former(phrase) or phrase.determiner not in ("", "the"):
         return None
     core = [token for token in phrase.core if token.word not in _PRESENT] or phrase.core

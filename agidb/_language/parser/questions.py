@@ -24,8 +24,8 @@ from agidb._language.parser.time_phrases import fold_times
 from agidb._language.parser.tokens import Kind, Token, function_word, sentences
 from agidb._language.parser.verbs import Form, verb_of
 
-_LONGEST_CUE = 200
-_LONGEST_SUBJECT = 7
+_MAX_CUE_CHARACTERS = 200
+_MAX_SUBJECT_WORDS = 7
 _REQUESTS = word_set("please tell remind me do you know remember can could again")
 _KINDS = {
     **nouns.TECHNOLOGIES,
@@ -79,7 +79,7 @@ class Question:
     """The "database" of "which database do we use", when the predicate does not imply it."""
 
     def accepts(self, answer: str) -> bool:
-        """Whether a fact's object is of the kind that was asked for."""
+        """Return whether a fact's object is of the kind that was asked for."""
         if self.kind is None:
             return True
         members = _KINDS[self.kind] | {self.kind}
@@ -87,8 +87,8 @@ class Question:
 
 
 def parse_question(cue: str, speaker: str, ontology: Ontology) -> Question | None:
-    """The fact that would answer `cue`, or None if no single fact would."""
-    found = list(islice(sentences(cue), 2)) if len(cue) <= _LONGEST_CUE else []
+    """Return the fact that would answer `cue`, or None if no single fact would."""
+    found = list(islice(sentences(cue), 2)) if len(cue) <= _MAX_CUE_CHARACTERS else []
     if len(found) != 1:
         return None
     tokens = _without_request([token for token in fold_times(found[0]) if token.word != "?"])
@@ -112,7 +112,7 @@ def _without_request(tokens: list[Token]) -> list[Token]:
 
 
 def _split_question_word(tokens: list[Token]) -> tuple[str, str | None, list[Token]]:
-    """What is asked ("where", "how much", "" for yes or no), of what kind, and the rest."""
+    """Split off what is asked ("where", "how much", "" for yes or no), and of what kind."""
     first, second = at(tokens, 0).word, at(tokens, 1).word
     if first == "how":
         return f"how {second}", None, tokens[2 + (at(tokens, 2).word == "money") :]
@@ -136,7 +136,7 @@ def _is_verb(tokens: list[Token], index: int) -> bool:
 
 
 def _declaratives(asked: str, tokens: list[Token]) -> Iterator[Clause]:
-    """The statements that the question could have been made from."""
+    """Yield the statements that the question could have been made from."""
     if not tokens:
         return
     if tokens[0].word not in english.AUXILIARIES:
@@ -144,7 +144,7 @@ def _declaratives(asked: str, tokens: list[Token]) -> Iterator[Clause]:
         return
     verbs = tokens[: 2 if at(tokens, 1).word == "not" else 1]
     rest = tokens[len(verbs) :]
-    for cut in range(min(len(rest), _LONGEST_SUBJECT), 0, -1):
+    for cut in range(min(len(rest), _MAX_SUBJECT_WORDS), 0, -1):
         ends_subject = cut == len(rest) or rest[cut].word != "'s"
         if verbs[0].word in ("do", "does", "did"):
             ends_subject = any(verb_of(t.word) or t.word == "like" for t in rest[cut : cut + 2])
@@ -190,7 +190,7 @@ def _gapped(asked: str, subjects: list[Phrase], predicate: list[Token]) -> Itera
 
 
 def _fillers(asked: str, last: str, subject: Phrase) -> list[list[Token]]:
-    """What may stand where the answer would."""
+    """Return the tokens that may stand where the answer would."""
     if asked == "" or (asked == "how much" and last not in ("cost", "is")):
         return [[]]
     if asked == "how old":
@@ -234,7 +234,7 @@ def _answers(statement: Statement, clause: Clause, asked: str) -> bool:
 
 
 def _is_all_used(statements: list[Statement], clause: Clause) -> bool:
-    """A fact does not answer "What does Ana like about Porto?", which says more than it."""
+    """Return whether one fact covers the question, unlike "What does Ana like about Porto?"."""
     objects = 0 if clause.verb == "be" else len(clause.objects)
     is_simple = objects + len(clause.links) <= 1 and len(statements) == 1
     return is_simple and not clause.rest and clause.second_object is None

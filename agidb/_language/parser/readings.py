@@ -29,7 +29,7 @@ _GENERIC = word_set(
 
 
 def read(clause: Clause, ontology: Ontology) -> tuple[Clause, list[Statement]]:
-    """The statements of a clause, and the clause as understood: active, if it was passive."""
+    """Return the clause as understood (active, if it was passive), and its statements."""
     if clause.has_alternatives and not clause.negated:
         return clause, []
     statements = _statements(clause, ontology)
@@ -39,7 +39,7 @@ def read(clause: Clause, ontology: Ontology) -> tuple[Clause, list[Statement]]:
 
 
 def roles_in(clause: Clause) -> Iterator[Statement]:
-    """What appositions say in passing: "my sister Ana"."""
+    """Yield what appositions say in passing: "my sister Ana"."""
     linked = [phrase for _, phrases in clause.links for phrase in phrases]
     for phrase in (*clause.subjects, *clause.objects, *linked):
         named = phrase if phrase.role is not None else phrase.owner
@@ -53,7 +53,7 @@ def _statements(clause: Clause, ontology: Ontology) -> list[Statement]:
         if _is_generic(subject, clause):
             continue
         found += (
-            list(_users_own(clause, subject, ontology))
+            list(_by_user_wording(clause, subject, ontology))
             or list(idiom_statements(clause, subject))
             or list(change_statements(clause, subject))
             or list(_framed(clause, subject))
@@ -65,7 +65,7 @@ def _statements(clause: Clause, ontology: Ontology) -> list[Statement]:
 
 
 def _is_generic(subject: Phrase, clause: Clause) -> bool:
-    """Whether the clause is about things in general: "cats love fish", "a cache helps"."""
+    """Return whether the clause is about things in general: "cats love fish", "a cache helps"."""
     is_favorite = any(phrase.owner is not None for phrase in clause.objects) and clause.verb == "be"
     is_number = all(token.is_number and not token.text.isupper() for token in subject.core)
     is_quantity = subject.head in _GENERIC or (is_number and not is_favorite)
@@ -82,7 +82,7 @@ def _is_generic(subject: Phrase, clause: Clause) -> bool:
 
 
 def _wordings(clause: Clause) -> Iterator[tuple[str, list[Phrase]]]:
-    """Each way the verb governs an object: "work at" and "work as"; "be allergic to"."""
+    """Yield each way the verb governs an object: "work at" and "work as"; "be allergic to"."""
     verb = clause.verb
     if verb == "be" and clause.objects:
         first = clause.objects[0]
@@ -106,7 +106,7 @@ def _wordings(clause: Clause) -> Iterator[tuple[str, list[Phrase]]]:
 
 
 def _is_cut_short(clause: Clause) -> bool:
-    """Whether the object only opens a clause: "love seeing how it grows", "know Ana is here"."""
+    """Return whether the object only opens a clause, as in "know Ana is here"."""
     following = at(clause.rest, 0)
     is_gerund = clause.objects[-1].words[0].endswith("ing") and len(clause.objects[-1].core) == 1
     if is_gerund and (clause.second_object or following.kind is Kind.FUNCTION):
@@ -174,7 +174,7 @@ def _frame_for(wording: str, thing: Phrase, clause: Clause) -> frames.Frame | No
 
 
 def _fitted(predicate: str, subject: Phrase) -> str | None:
-    """The predicate as it applies to this subject, if it does."""
+    """Return the predicate as it applies to this subject, if it does."""
     is_somebody = subject.is_pronoun and subject.head != "it"
     is_somebody |= subject.may_be_name and (subject.is_name or subject.text.islower())
     is_somebody |= nouns.is_relation(subject.head)
@@ -187,8 +187,8 @@ def _fitted(predicate: str, subject: Phrase) -> str | None:
     return None if is_common_noun and not subject.mentions(nouns.SYSTEMS) else predicate
 
 
-def _users_own(clause: Clause, subject: Phrase, ontology: Ontology) -> Iterator[Statement]:
-    """Wordings that the user registered come before any built-in reading."""
+def _by_user_wording(clause: Clause, subject: Phrase, ontology: Ontology) -> Iterator[Statement]:
+    """Yield statements by the wordings that the user registered, which come before all others."""
     if not ontology.is_extended:
         return
     for wording, objects in _wordings(clause):

@@ -14,8 +14,7 @@ _FINITE_AUXILIARIES = english.AUXILIARIES - {"be", "been", "being"}
 _FINITE = Form.BASE | Form.THIRD_PERSON | Form.PAST
 _SUBJECT_LINKS = word_set("for of at in on to with from")
 _CAN_END_SUBJECT = word_set("i me this that")
-_LONGEST_SUBJECT = 14
-
+_MAX_SUBJECT_WORDS = 14
 
 _BE = word_set("am is are was were be been being")
 _PAST_WORDS = word_set("was were quit put set reset cut split")  # the rest could be present
@@ -52,7 +51,7 @@ def is_finite_verb(token: Token) -> bool:
 
 
 def find_verb(tokens: list[Token], start: int) -> int | None:
-    """Where the verb phrase begins, if a subject begins at `start`."""
+    """Return where the verb phrase begins, if a subject begins at `start`."""
     if at(tokens, start).word in english.SUBJECT_PRONOUNS:
         after = start + 1 + (at(tokens, start + 1).word in ("both", "all"))
         verb = at(tokens, skip_adverbs(tokens, after))
@@ -60,7 +59,7 @@ def find_verb(tokens: list[Token], start: int) -> int | None:
         if is_verb or at(tokens, start + 1).word != "and":
             return start + 1 if is_verb else None
     doubtful = None
-    for index in range(start + 1, min(len(tokens), start + _LONGEST_SUBJECT)):
+    for index in range(start + 1, min(len(tokens), start + _MAX_SUBJECT_WORDS)):
         token, before = tokens[index], tokens[index - 1]
         if before.kind is Kind.FUNCTION and before.word not in _CAN_END_SUBJECT:
             continue
@@ -105,7 +104,7 @@ def _could_be_noun(token: Token) -> bool:
 
 
 def parse_subject(tokens: list[Token]) -> list[Phrase]:
-    """The subjects, or none if the tokens are more than noun phrases."""
+    """Return the subjects, or none if the tokens are more than noun phrases."""
     subjects, end = parse_list(tokens, 0)
     if len(subjects) == 1 and at(tokens, end).word in _SUBJECT_LINKS:
         # "The code for the gate" is "the gate's code"; "the meeting with Ana" is one name.
@@ -121,7 +120,7 @@ def parse_subject(tokens: list[Token]) -> list[Phrase]:
 
 @dataclass(slots=True)
 class Clause:
-    """In a passive clause the verb is "be", and the participle is the first of `objects`."""
+    """A parsed clause. If passive, its verb is "be" and the participle is first in `objects`."""
 
     subjects: list[Phrase]
     verb: str = ""
@@ -214,7 +213,7 @@ def _read_verbs(clause: Clause, tokens: list[Token]) -> int:
 
 
 def _guess_verb(word: str) -> tuple[str, int]:
-    """An unknown verb keeps its spelling: only the ontology can know it, in any tense."""
+    """Guess an unknown verb's form. It keeps its spelling, for the ontology to look up."""
     if word.endswith("ed") and word not in ("red", "bed", "shed"):
         return word, Form.PAST | Form.PARTICIPLE
     return word, Form.GERUND if word.endswith("ing") else Form.BASE
@@ -332,7 +331,7 @@ def _read_link(clause: Clause, tokens: list[Token], index: int) -> int:
 
 
 def _undo_gapping(clause: Clause, preposition: str) -> None:
-    """In "use A for tests and B for linting", B was taken for an object of the first "for"."""
+    """Make B an object of the verb, not of "for", in "use A for tests and B for linting"."""
     if clause.objects and clause.links and clause.links[-1][0] == preposition:
         listed = clause.links[-1][1]
         if len(listed) == 2:

@@ -30,7 +30,7 @@ _SELF_EVIDENT = re.compile(
 )
 _YEAR = re.compile(r"(19|20)\d\d")
 _ORDINAL = re.compile(r"\d\d?(st|nd|rd|th)")
-_LONGEST = 8
+_MAX_WORDS = 8
 
 
 def fold_times(tokens: list[Token]) -> list[Token]:
@@ -41,7 +41,7 @@ def fold_times(tokens: list[Token]) -> list[Token]:
         end = index + 1
         if (token.word in _NAMES or token.word[0].isdigit()) and _is_anchor(tokens, index):
             phrase = [token]
-            while folded and len(phrase) < _LONGEST and _extends_left(folded[-1], phrase):
+            while folded and len(phrase) < _MAX_WORDS and _extends_left(folded[-1], phrase):
                 phrase.insert(0, folded.pop())
             phrase[:0] = _pop_lead(folded)
             while step := _extension_right(tokens, end, len(phrase)):
@@ -105,9 +105,9 @@ def _pop_lead(folded: list[Token]) -> list[Token]:
 
 
 def _extension_right(tokens: list[Token], index: int, length: int) -> int:
-    """How many more tokens belong to the phrase."""
+    """Return how many more tokens belong to the phrase."""
     token, after = _at(tokens, index), _at(tokens, index + 1)
-    if length >= _LONGEST:
+    if length >= _MAX_WORDS:
         return 0
     if token.word in _TAILS or token.word in _NAMES or token.word[:1].isdigit():
         return 1

@@ -120,7 +120,7 @@ def sentences(text: str) -> Iterator[list[Token]]:
 
 
 def function_word(word: str) -> Token:
-    """A token that the text leaves unsaid."""
+    """Make a token that the text leaves unsaid."""
     return Token(word, word, _kind_of(word))
 
 
@@ -132,7 +132,7 @@ def has_any(tokens: list[Token], among: Container[str]) -> bool:
 
 
 def spell(tokens: list[Token]) -> str:
-    """The tokens as they were written, with white space made single."""
+    """Return the tokens as they were written, with white space made single."""
     pieces = []
     for index, token in enumerate(tokens):
         touches = index == 0 or (token.start > 0 and token.start == tokens[index - 1].end)
@@ -170,13 +170,13 @@ def _add_word(sentence: list[Token], text: str, start: int, end: int) -> None:
         sentence[-1] = Token(f"{first.text} {text}", fixed, _kind_of(fixed), first.start, end)
     else:
         kind = _kind_of(word)
-        if text[0].isupper() and _is_name_in_disguise(sentence, text, kind):
+        if text[0].isupper() and _is_capitalized_name(sentence, text, kind):
             kind, word = Kind.CONTENT, text
         sentence.append(Token(text, word, kind, start, end))
 
 
-def _is_name_in_disguise(sentence: list[Token], text: str, kind: Kind) -> bool:
-    """Capitals make a name of "US", "IT", "Will" and "Kimberly" within a sentence."""
+def _is_capitalized_name(sentence: list[Token], text: str, kind: Kind) -> bool:
+    """Return whether capitals make a name of a word: "US", "IT", "Will" or "Kimberly"."""
     if not sentence or sentence[-1].kind is Kind.PUNCTUATION or kind is Kind.CONTENT:
         return False
     if text in ("US", "IT", "Will") or (text == "A" and sentence[-1].text.islower()):

@@ -20,14 +20,13 @@ from agidb._language.times import find_times
 from agidb.types.extraction import Period
 
 _FORMERLY = word_set("previously formerly once")
-_YOUTHS = word_set("baby boy child girl kid student teen teenager")
+_YOUNG_AGES = word_set("baby boy child girl kid student teen teenager")
 _NOT_QUITE = word_set("almost nearly hardly barely rarely seldom")
 _ABILITIES = word_set("speaks plays")
 _DIETS = word_set("eats drinks likes")
 # "I am eating toast" is no habit, where "I am living in Oslo" is a state.
 _MOMENTARY = word_set("eats drinks plays has does drives wears rides is visited met")
-_SHORTEST_PAST_STATE = timedelta(days=27)
-
+_MIN_PAST_STATE = timedelta(days=27)
 
 _GIVES_UP = word_set("quit stop give_up cut_out")
 _HABITS = word_set("does drinks eats plays takes")
@@ -54,7 +53,6 @@ _MANNERS = word_set(
 _FREQUENCIES = word_set("daily weekly monthly nightly late early")
 _CONDITIONS = word_set("to when whenever where while") | english.PREPOSITIONS - _EXPLAINING
 
-
 # The confidence of such a claim. It may fill a gap, but never displaces what is known.
 GUESS = 0.6
 
@@ -80,7 +78,7 @@ class Validity:
 
 
 def validity_of(statement: Statement, clause: Clause, now: datetime) -> Validity | None:
-    """None if the clause does not commit the speaker to the statement, or to its negation."""
+    """Return when a statement or its negation holds, or None if the clause commits to neither."""
     if not _is_factual(statement, clause):
         return None
     is_change = statement.aspect in (Aspect.CHANGE, Aspect.DECISION)
@@ -104,7 +102,7 @@ def validity_of(statement: Statement, clause: Clause, now: datetime) -> Validity
 def _is_factual(statement: Statement, clause: Clause) -> bool:
     if not _NOT_QUITE.isdisjoint(clause.adverbs):
         return False
-    if clause.past and not clause.times and any(p.is_a(_YOUTHS) for p in clause.after("as")):
+    if clause.past and not clause.times and any(p.is_a(_YOUNG_AGES) for p in clause.after("as")):
         return False  # "moved to Rome as a child" must not supersede the present
     if clause.decided and statement.aspect is not Aspect.DECISION:
         return statement.predicate in ("uses", "runs_on") and not clause.modal
@@ -149,12 +147,12 @@ def _from_change(
 
 
 def _past_state(clause: Clause, period: Period | None, now: datetime) -> Validity | None:
-    """A state that is over must never supersede the present one, so it needs dates."""
+    """Date a state that is over, since without dates it would supersede the present one."""
     if period is None or period.end is None or period.end > now:
         return Validity(negated=True) if clause.adverbs & _FORMERLY else None
     if period.start is None:
         return Validity(negated=True, start=period.end)
-    if period.end - period.start < _SHORTEST_PAST_STATE:
+    if period.end - period.start < _MIN_PAST_STATE:
         return None
     return Validity(False, period.start, period.end)
 
@@ -180,7 +178,7 @@ def _present_state(
 
 
 def is_restricted(statement: Statement, clause: Clause, stated: Sequence[Statement]) -> bool:
-    """Whether a negative clause covers only some occasions. `stated` is all that it states."""
+    """Return whether a denial covers only some occasions. `stated` is all the clause states."""
     if statement.object is None or statement.object.is_time:
         return False
     is_habit = clause.verb in _GIVES_UP and statement.predicate in _HABITS
@@ -226,6 +224,7 @@ def _limits(link: str, phrase: Phrase, statement: Statement, is_over: bool) -> b
 
 
 def is_guess(statement: Statement, clause: Clause) -> bool:
+    """Return whether it may be a figure of speech: "in sweatpants" is worded as "in york" is."""
     thing = statement.object
     if thing is None or clause.negated or clause.ended or statement.negated:
         return False

@@ -66,7 +66,7 @@ ALSO_NOUNS = word_set(
 
 
 def verb_of(word: str) -> tuple[str, int] | None:
-    """The base of a known verb and the forms that `word` can be."""
+    """Return the base of a known verb and the forms that `word` can be."""
     return _forms().get(word)
 
 
@@ -85,7 +85,7 @@ def gerund(base: str) -> str:
 
 
 def past_of(base: str) -> str:
-    """The past tense of a known verb, or else the word itself."""
+    """Return the past tense of a known verb, or else the word itself."""
     forms = (word for word, (of, form) in _forms().items() if of == base and form & Form.PAST)
     return next(forms, base)
 

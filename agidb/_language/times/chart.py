@@ -17,7 +17,7 @@ Build = Callable[..., object]
 Cell = dict[str, dict[int, Any]]
 """What starts at one word: symbol -> how many words it covers -> value."""
 
-Reading = tuple[str, object]
+Terminal = tuple[str, object]
 """A symbol that a word stands for by itself, and its value."""
 
 _B = TypeVar("_B", bound=Build)
@@ -88,11 +88,14 @@ class Grammar:
     def parse(
         self,
         words: tuple[str, ...],
-        readings: Sequence[Iterable[Reading]],
+        readings: Sequence[Iterable[Terminal]],
         now: Now,
         known: dict[tuple[str, ...], Cell],
     ) -> list[Cell]:
-        """Every symbol that starts at each word. `known` spares parsing the same words twice."""
+        """Return the symbols that start at each word.
+
+        `known` spares parsing the same words twice.
+        """
         chart: list[Cell] = [{}] * (len(words) + 1)
         if len(known) > _MAX_KNOWN_CELLS:
             known.clear()
@@ -104,7 +107,7 @@ class Grammar:
             chart[start] = known[window]
         return chart
 
-    def _cell(self, chart: list[Cell], start: int, readings: Iterable[Reading], now: Now) -> Cell:
+    def _cell(self, chart: list[Cell], start: int, readings: Iterable[Terminal], now: Now) -> Cell:
         cell: Cell = {}
         first_states = self._root.ways_on[1]
         agenda = [(symbol, 1, value) for symbol, value in readings]

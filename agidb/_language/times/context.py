@@ -61,7 +61,7 @@ _WISHES = word_set("wants wanted likes liked used started decided refuses refuse
 _HABITS = word_set("every each")
 
 
-class Context:
+class Surroundings:
     """The lower-case words of an expression and of its sentence on either side."""
 
     def __init__(self, text: str, start: int, end: int) -> None:
@@ -84,7 +84,7 @@ class Context:
         return _words(self._tail)
 
     def confirms(self, doubt: Doubt | None) -> bool:
-        """Whether the expression is a time here."""
+        """Return whether the expression is a time here."""
         if self._previous in _HABITS or self._previous == "version" or self._is_idiom():
             return False
         if (
@@ -112,7 +112,7 @@ class Context:
         return self._is_number_of_time(doubt)
 
     def _is_present_perfect(self) -> bool:
-        """As in "has lived", which reaches up to now, and unlike "has a meeting"."""
+        """Return whether the verb reaches up to now, as in "has lived" but not "has a meeting"."""
         for index, word in enumerate(self._before):
             if word in _HAVE or word.endswith("'s"):
                 verbs = self._before[index + 1 : index + 3]
@@ -138,7 +138,7 @@ class Context:
         return self._inside == ["at", "the", "end", "of", "the", "day"]
 
     def _ends_phrase(self) -> bool:
-        """False before a noun, which would make a number a count: "in 2000 steps"."""
+        """Return False before a noun, which would make a number a count: "in 2000 steps"."""
         word = self._next
         return not word[:1].isalnum() or word in _FUNCTION_WORDS or word in _DID
 
@@ -192,7 +192,7 @@ class Context:
         return is_led and self._ends_phrase()
 
     def _is_label_or_subject(self) -> bool:
-        """As in "my 2019 taxes" and "2019 was hard"."""
+        """Return whether a year stands as in "my 2019 taxes" or "2019 was hard"."""
         if self._previous in _OWNERS:
             return self._next.isalpha() and self._next not in _MEASURES
         return not self._before and self._next in ("was", "is", "will", "has", "saw")
@@ -214,7 +214,7 @@ class Context:
         return self._ends_phrase() or (is_usual and years != [2000] and self._next[-1] != "s")
 
     def tense(self) -> Direction | None:
-        """The direction of the nearest verb that shows one, looking back first."""
+        """Return the direction of the nearest verb that shows one, looking back first."""
         sentence = f"{self._head} {self._tail}".lower().replace("’", "'")
         has_ending = "ed" in sentence or "'ll" in sentence
         if not has_ending and _TENSED.isdisjoint(_LETTERS.findall(sentence)):

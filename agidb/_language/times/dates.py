@@ -20,7 +20,7 @@ _MON, _THU, _SUN = 0, 3, 6
 
 
 class Annual(NamedTuple):
-    """Something that comes once a year."""
+    """A date or period that comes once a year, and still lacks its year."""
 
     in_year: Callable[[int], Span]
     doubt: Doubt | None = None
@@ -90,7 +90,7 @@ def month_and_dotted(now: Now, month: int, day_and_year: tuple[int, int]) -> Whe
 
 @rule("DATE", "NUMBER / NUMBER / NUMBER", "NUMBER - NUMBER - NUMBER", "NUMBER . NUMBER . NUMBER")
 def loose_numeric_date(now: Now, first: int, second: int, third: int) -> When | None:
-    """As in "1 / 3 / 2019"."""
+    """Read "1 / 3 / 2019"."""
     return numeric_date(now, f"{first}/{second}/{third}") if max(first, third) > 1900 else None
 
 
@@ -185,7 +185,7 @@ def iso_month(now: Now, year: int, month: int) -> When | None:
 
 @rule("DATE", "ANNUAL of|in|,? DATE")
 def within_year(now: Now, annual: Annual, container: When) -> When | None:
-    """As in "May last year"."""
+    """Read "May last year"."""
     start, end, _ = container.spans[0]
     if container.doubt is Doubt.YEAR or not 365 <= (end - start).days <= 366:
         return None
@@ -219,7 +219,7 @@ def weekday_and_day(now: Now, weekday: int, number: int) -> When:
 
 @rule("DATE", "the ORDINAL ,|(? WEEKDAY")
 def ordinal_and_weekday(now: Now, number: int, weekday: int) -> When | None:
-    """ "The second Friday" counts Fridays, but no month has six."""
+    """Read "the 12th, Friday". Up to five it counts Fridays instead, as no month has six."""
     return weekday_and_ordinal(now, weekday, number) if number > 5 else None
 
 
@@ -239,7 +239,7 @@ def _nth(nth: int, weekday: int, month: int, days_after: int = 0) -> Callable[[i
 
 
 def _easter(days_after: int) -> Callable[[int], Span]:
-    """Western Easter: the Sunday after the first ecclesiastical full moon from 21 March."""
+    """Count from Western Easter, the Sunday after the ecclesiastical full moon from 21 March."""
 
     def in_year(year: int) -> Span:
         golden, century = year % 19, year // 100
@@ -309,7 +309,7 @@ alias("ANNUAL", "HOLIDAY")
 
 @rule("ANNUAL", "HOLIDAY weekend")
 def holiday_weekend(now: Now, holiday: Annual) -> Annual:
-    """The nearest weekend, stretched to take the holiday in."""
+    """Return the nearest weekend, stretched to take the holiday in."""
 
     def in_year(year: int) -> Span:
         day = holiday.in_year(year)

@@ -19,9 +19,9 @@ from agidb._language.times import (  # noqa: F401
     weekdays,
     years,
 )
-from agidb._language.times.chart import GRAMMAR, Cell, Reading
-from agidb._language.times.context import Context
-from agidb._language.times.spans import DAWN, DUSK, Direction, Now, When, choose
+from agidb._language.times.chart import GRAMMAR, Cell, Terminal
+from agidb._language.times.context import Surroundings
+from agidb._language.times.spans import OPEN_END, OPEN_START, Direction, Now, When, choose
 from agidb.types.extraction import Period
 
 _ABBREVIATED = "|".join(name for name in ("sept", *english.SHORT_MONTHS) if name != "may")
@@ -53,7 +53,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _SPELLING = str.maketrans("’–—~−‐‑\\", "'------/")
-_LONGEST_WORD = 40
+_MAX_WORD_LENGTH = 40
 
 _NUMERIC_SHAPES = {
     "ORDINAL": r"(\d{1,3})(?:st|nd|rd|th)",
@@ -99,25 +99,24 @@ _TABLES: dict[str, Mapping[str, object]] = {
 _TABLE_WORDS = frozenset(word for table in _TABLES.values() for word in table)
 _PLAIN_NUMBERS = frozenset({"NUMBER", "TWO_DIGITS", "LOOSE_TIME", "DECIMAL", "CARDINAL", "TENS"})
 
+_MAX_RUN_WORDS = 256  # words parsed at once, which bounds the chart's memory
 
-_LONGEST_RUN = 256  # words parsed at once, which bounds the chart's memory
 
-
-class Token(NamedTuple):
+class TimeToken(NamedTuple):
     word: str
     start: int
     end: int
-    readings: tuple[Reading, ...]
+    readings: tuple[Terminal, ...]
 
 
-def runs(text: str) -> Iterator[list[Token]]:
-    """The stretches of words that the grammar knows and that might name a time."""
-    run: list[Token] = []
+def runs(text: str) -> Iterator[list[TimeToken]]:
+    """Yield the runs of words that the grammar knows and that might name a time."""
+    run: list[TimeToken] = []
     promising = False
     for match in _TOKEN.finditer(text):
-        word, readings, is_trigger = _read(match[0][: _LONGEST_WORD + 1])
+        word, readings, is_trigger = _read(match[0][: _MAX_WORD_LENGTH + 1])
         if readings:
-            run.append(Token(word, match.start(), match.end(), readings))
+            run.append(TimeToken(word, match.start(), match.end(), readings))
             promising = promising or is_trigger
         elif run:
             if promising:
@@ -128,14 +127,14 @@ def runs(text: str) -> Iterator[list[Token]]:
 
 
 @lru_cache(maxsize=4096)
-def _read(spelling: str) -> tuple[str, tuple[Reading, ...], bool]:
-    """A token's normal form, its readings, and whether it makes its run worth parsing."""
+def _read(spelling: str) -> tuple[str, tuple[Terminal, ...], bool]:
+    """Return a token's normal form, its symbols, and whether it makes its run worth parsing."""
     word = spelling.lower().translate(_SPELLING)
     if word[0].isalpha():
         word = word.removesuffix("'s").replace("'", "").replace(".", "")
     if word.isalpha() and word not in _TABLE_WORDS and word not in GRAMMAR.words:
         return word, (), False
-    readings: list[Reading] = [(name, t[word]) for name, t in _TABLES.items() if word in t]
+    readings: list[Terminal] = [(name, t[word]) for name, t in _TABLES.items() if word in t]
     if any(map(str.isdigit, word)):
         readings += _numeric_readings(word)
     is_trigger = (
@@ -148,7 +147,7 @@ def _read(spelling: str) -> tuple[str, tuple[Reading, ...], bool]:
     return word, tuple(readings), is_trigger
 
 
-def _numeric_readings(word: str) -> Iterator[Reading]:
+def _numeric_readings(word: str) -> Iterator[Terminal]:
     for symbol, shape in _compiled_shapes()[0]:
         if match := shape.fullmatch(word):
             numbers = tuple(map(int, match.groups()))
@@ -160,7 +159,7 @@ def _numeric_readings(word: str) -> Iterator[Reading]:
 
 @cache
 def _compiled_shapes() -> list[list[tuple[str, re.Pattern[str]]]]:
-    """Compiled late, since a text without digits needs none."""
+    """Compile the patterns of numbers on first use, since a text without digits needs none."""
     return [
         [(symbol, re.compile(shape, re.ASCII)) for symbol, shape in shapes.items()]
         for shapes in (_NUMERIC_SHAPES, _OTHER_SHAPES)
@@ -170,15 +169,15 @@ def _compiled_shapes() -> list[list[tuple[str, re.Pattern[str]]]]:
 def periods_in(text: str, now: Now, prefer: Direction | None) -> Iterator[Period]:
     known: dict[tuple[str, ...], Cell] = {}
     for run in runs(text):
-        for offset in range(0, len(run), _LONGEST_RUN):
-            tokens = run[offset : offset + _LONGEST_RUN]
+        for offset in range(0, len(run), _MAX_RUN_WORDS):
+            tokens = run[offset : offset + _MAX_RUN_WORDS]
             words, _, _, readings = zip(*tokens, strict=True)
             chart = GRAMMAR.parse(words, readings, now, known)
             yield from _periods_in_run(text, tokens, chart, now, prefer)
 
 
 def _periods_in_run(
-    text: str, run: list[Token], chart: list[Cell], now: Now, prefer: Direction | None
+    text: str, run: list[TimeToken], chart: list[Cell], now: Now, prefer: Direction | None
 ) -> Iterator[Period]:
     position = 0
     while position < len(run):
@@ -196,13 +195,13 @@ def _periods_in_run(
 def _resolve(
     text: str, span: tuple[int, int], when: When, now: Now, prefer: Direction | None
 ) -> Period | None:
-    context = Context(text, *span)
+    context = Surroundings(text, *span)
     if not context.confirms(when.doubt):
         return None
     try:
         chosen = when.spans[0]
         if len(when.spans) > 1:
-            chosen = choose(when, now, when.lean or context.tense() or prefer)
+            chosen = choose(when, now, when.direction or context.tense() or prefer)
         start, end = _in_zone(chosen.start, now), _in_zone(chosen.end, now)
     except (ValueError, OverflowError):  # at the very ends of the calendar
         return None
@@ -212,7 +211,7 @@ def _resolve(
 
 
 def _in_zone(moment: datetime, now: Now) -> datetime | None:
-    if moment in (DAWN, DUSK):
+    if moment in (OPEN_START, OPEN_END):
         return None
     # The round trip moves a time that the clocks skipped to one that exists.
     return moment.replace(tzinfo=now.zone).astimezone(UTC).astimezone(now.zone)

@@ -22,7 +22,7 @@ def day_number(now: Now, number: int) -> int | None:
 
 
 def full_year(now: Now, year: int) -> int:
-    """Two digits name the year that is at most 20 years ahead."""
+    """Expand a two-digit year to the latest that is at most 20 years ahead."""
     if year >= 100:
         return year
     latest = now.today.year + 20

@@ -87,7 +87,7 @@ def nth_units(now: Now, nth: int, *count_and_unit: float | str) -> Part | None:
 
 @rule("PART", "UNIT NUMBER")
 def numbered_unit(now: Now, unit: str, nth: int) -> Part | None:
-    """As in "week 2 of May"."""
+    """Read "week 2 of May"."""
     return nth_units(now, nth, unit) if nth else None
 
 
@@ -101,7 +101,7 @@ def nth_half(now: Now, nth: int) -> Part:
 
 
 def _cut(whole: Span, share: float) -> datetime:
-    """The point `share` of the way through, rounded to a unit that suits the whole."""
+    """Return the point `share` of the way through, rounded to a unit that suits the whole."""
     size = whole.end - whole.start
     if size <= DAY:
         return whole.start + timedelta(hours=round(size * share / timedelta(hours=1)))

@@ -7,7 +7,17 @@ from functools import partial
 from agidb._language.times import spans
 from agidb._language.times.chart import GRAMMAR
 from agidb._language.times.dates import Annual
-from agidb._language.times.spans import DAWN, DAY, DUSK, Doubt, Length, Now, Span, When, fixed
+from agidb._language.times.spans import (
+    DAY,
+    OPEN_END,
+    OPEN_START,
+    Doubt,
+    Length,
+    Now,
+    Span,
+    When,
+    fixed,
+)
 
 rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
 
@@ -38,12 +48,12 @@ def _closing(span: Span) -> datetime:
 
 
 def _deadline(span: Span) -> datetime:
-    """ "Until Friday" takes Friday in, but "until next week" stops as that week begins."""
+    """Return where "until" stops: after Friday, but as next week begins."""
     return _closing(span) if span.end - span.start <= DAY else _opening(span)
 
 
 def _range_end(now: Now, span: Span) -> datetime:
-    """ "March to May" stops as May begins. So do ranges of quarters, halves and years."""
+    """Return where a range stops: "March to May" as May begins, and so for quarters and years."""
     count = round((span.end - span.start).days / 30.44)
     is_unit = count in (1, 3, 6, 12) and (span.start.month - 1) % count == 0
     if now.generous or not is_unit or not span.start.day == span.end.day == 1:
@@ -96,7 +106,7 @@ alias("PERIOD", "DATE", "RANGE", "from|between|since|starting RANGE")
 
 
 def _year_said_last(join: Join, now: Now, first: Annual, last: When) -> When | None:
-    """As in "March to May 2019"."""
+    """Read "March to May 2019"."""
     if len(last.spans) > 1 or last.doubt:
         return None
     year = last.spans[0].start.year
@@ -125,7 +135,7 @@ for _symbol, _pattern, _joined in (
 
 @rule("RANGE", f"DATE {_TO}|{_UNTIL} the ORDINAL")
 def month_said_first(now: Now, first: When, number: int) -> When | None:
-    """As in "from 9 April to the 17th"."""
+    """Read "from 9 April to the 17th"."""
     if first.doubt or not spans.is_day(first.spans[0]):
         return None
 
@@ -202,7 +212,7 @@ def for_from(now: Now, length: Length, when: When) -> When:
 
 
 def _opened(when: When, changed: When) -> When:
-    """An opening word vouches for a name, but "after 2000" may still go on "steps"."""
+    """Clear a doubt about a name after a word such as "since". "After 2000" may go on "steps"."""
     return changed._replace(doubt=None if when.doubt is Doubt.WORD else when.doubt)
 
 
@@ -220,7 +230,7 @@ def _opened(when: When, changed: When) -> When:
     "> = BOUND",
 )
 def onwards(now: Now, when: When) -> When:
-    return _opened(when, when.map(lambda span: Span(_opening(span), DUSK)))
+    return _opened(when, when.map(lambda span: Span(_opening(span), OPEN_END)))
 
 
 @rule("PERIOD", "BOUND and|or after")
@@ -235,12 +245,12 @@ def and_before(now: Now, when: When) -> When:
 
 @rule("PERIOD", "since BOUND")
 def since(now: Now, when: When) -> When:
-    return onwards(now, when)._replace(lean="past")
+    return onwards(now, when)._replace(direction="past")
 
 
 @rule("PERIOD", "after BOUND", "later|greater|newer than BOUND", "post - BOUND", "> BOUND")
 def after(now: Now, when: When) -> When:
-    return _opened(when, when.map(lambda span: Span(_closing(span), DUSK)))
+    return _opened(when, when.map(lambda span: Span(_closing(span), OPEN_END)))
 
 
 @rule(
@@ -252,12 +262,12 @@ def after(now: Now, when: When) -> When:
     "< BOUND",
 )
 def before(now: Now, when: When) -> When:
-    return _opened(when, when.map(lambda span: Span(DAWN, _opening(span))))
+    return _opened(when, when.map(lambda span: Span(OPEN_START, _opening(span))))
 
 
 @rule("PERIOD", f"up? {_UNTIL} BOUND")
 def until(now: Now, when: When) -> When:
-    return _opened(when, when.map(lambda span: Span(DAWN, _deadline(span))))
+    return _opened(when, when.map(lambda span: Span(OPEN_START, _deadline(span))))
 
 
 @rule("PERIOD", "by BOUND", "up to BOUND")
@@ -279,12 +289,14 @@ def by(now: Now, when: When) -> When:
     "< = BOUND",
 )
 def at_the_latest(now: Now, when: When) -> When:
-    return _opened(when, when.map(lambda span: Span(DAWN, _closing(span))))
+    return _opened(when, when.map(lambda span: Span(OPEN_START, _closing(span))))
 
 
 @rule("PERIOD", "more than LENGTH ago", "LENGTH or more ago", "more than LENGTH before today|now")
 def longer_ago(now: Now, length: Length) -> When:
-    return fixed(Span(DAWN, now.shift(now.moment if length.seconds else now.today, length, -1)))
+    return fixed(
+        Span(OPEN_START, now.shift(now.moment if length.seconds else now.today, length, -1))
+    )
 
 
 @rule("PERIOD", "less than LENGTH ago", "less than LENGTH before today|now")
@@ -301,7 +313,7 @@ def closer_than(now: Now, length: Length, sign: int, when: When) -> When:
 def further_than(now: Now, length: Length, sign: int, when: When) -> When:
     def beyond(day: Span) -> Span:
         limit = now.shift(day.start, length, sign)
-        return Span(DAWN, limit) if sign < 0 else Span(limit, DUSK)
+        return Span(OPEN_START, limit) if sign < 0 else Span(limit, OPEN_END)
 
     return when.map(beyond)
 

@@ -3,7 +3,18 @@
 from agidb._language.times import spans
 from agidb._language.times.chart import GRAMMAR
 from agidb._language.times.dates import Annual, in_nearby_years
-from agidb._language.times.spans import DAWN, DAY, DUSK, WEEK, Doubt, Length, Now, Span, When, fixed
+from agidb._language.times.spans import (
+    DAY,
+    OPEN_END,
+    OPEN_START,
+    WEEK,
+    Doubt,
+    Length,
+    Now,
+    Span,
+    When,
+    fixed,
+)
 
 rule, phrase, alias = GRAMMAR.rule, GRAMMAR.phrase, GRAMMAR.alias
 
@@ -86,7 +97,7 @@ def week_on_day(now: Now, steps: int) -> When:
 
 @rule("DATE", "DATE , DATE", "DATE ( DATE )")
 def restated(now: Now, loose: When, exact: When) -> When | None:
-    """As in "tomorrow, 3 May"."""
+    """Read "tomorrow, 3 May"."""
     same = tuple(span for span in exact.spans if span in loose.spans)
     return When(same) if spans.is_day(loose.spans[0]) else None
 
@@ -186,7 +197,7 @@ def neighbour_of_now(now: Now, unit: str, sign: int) -> When | None:
 
 @rule("DATE", "STEP LENGTH")
 def rolling(now: Now, steps: int, length: Length) -> When | None:
-    """As in "the past two weeks". The days to come are counted from tomorrow."""
+    """Read "the past two weeks". The days to come are counted from tomorrow."""
     if steps == 0:
         return None
     if steps < 0:
@@ -262,7 +273,7 @@ def roughly_ahead(now: Now, least: int, most: int, unit: str) -> When | None:
 
 @rule("PERIOD", "for over? LENGTH", "for more than LENGTH")
 def lasting(now: Now, length: Length) -> When:
-    return fixed(Span(ago(now, length).spans[0].start, DUSK), Doubt.LENGTH)
+    return fixed(Span(ago(now, length).spans[0].start, OPEN_END), Doubt.LENGTH)
 
 
 @rule("PERIOD", "for over? LENGTH now|already")
@@ -313,4 +324,4 @@ def remainder_of(now: Now, when: When) -> When:
 
 @rule("PERIOD", "to date")
 def to_date(now: Now) -> When:
-    return fixed(Span(DAWN, now.moment), Doubt.TO_DATE)
+    return fixed(Span(OPEN_START, now.moment), Doubt.TO_DATE)

@@ -19,7 +19,7 @@ SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600}
 
 
 class Span(NamedTuple):
-    """A half-open stretch. The naive extremes, `DAWN` and `DUSK`, stand for an open side."""
+    """A half-open stretch. `OPEN_START` and `OPEN_END` stand for an open side."""
 
     start: datetime
     end: datetime
@@ -27,7 +27,7 @@ class Span(NamedTuple):
     """The instant that it means as a bound: "until 5 pm" stops at five, not at six."""
 
 
-DAWN, DUSK = datetime.min, datetime.max  # noqa: DTZ901
+OPEN_START, OPEN_END = datetime.min, datetime.max  # noqa: DTZ901
 
 
 class Doubt(Enum):
@@ -55,13 +55,16 @@ class When(NamedTuple):
     doubt: Doubt | None = None
     usual: int | None = None
     """The index of the span meant when tense says nothing. None means the nearest."""
-    lean: Direction | None = None
+    direction: Direction | None = None
     """A direction that the expression itself implies, as "since" does."""
     weekly: bool = False
 
     def map(self, change: Callable[[Span], Span]) -> "When":
-        """The same choice among changed spans. Having more words, it is no longer in doubt."""
-        return When(tuple(map(change, self.spans)), None, self.usual, self.lean, self.weekly)
+        """Apply `change` to each span.
+
+        The expression has more words now, so its doubt is cleared.
+        """
+        return When(tuple(map(change, self.spans)), None, self.usual, self.direction, self.weekly)
 
 
 class Length(NamedTuple):
@@ -125,7 +128,7 @@ def fixed(span: Span, doubt: Doubt | None = None) -> When:
 
 
 def existing(make: Callable[[int], Span], keys: Iterable[int]) -> tuple[Span, ...]:
-    """The spans made from `keys`, less those that the calendar lacks (most leap days)."""
+    """Return the spans made from `keys`, less those that the calendar lacks (most leap days)."""
     spans = []
     for key in keys:
         try:
@@ -150,7 +153,7 @@ def day(year: int, month: int, number: int) -> Span:
 
 
 def first_of(year: int, month: int) -> datetime:
-    """The start of a month, whose number may run over into other years."""
+    """Return the start of a month, whose number may run over into other years."""
     years, index = divmod(month - 1, 12)
     return datetime(year + years, index + 1, 1)  # noqa: DTZ001
 
@@ -160,7 +163,7 @@ def months(year: int, first: int, count: int = 1) -> Span:
 
 
 def unit_at(moment: datetime, unit: str, steps: int = 0) -> Span:
-    """The calendar unit that holds `moment`, or the one `steps` on. Weeks start on Monday."""
+    """Return the calendar unit that holds `moment`, or `steps` on. Weeks start on Monday."""
     if unit in MONTHS_IN:
         size = MONTHS_IN[unit]
         index = ((moment.year * 12 + moment.month - 1) // size + steps) * size
@@ -177,7 +180,7 @@ def unit_at(moment: datetime, unit: str, steps: int = 0) -> Span:
 
 
 def nth_weekday(within: Span, weekday: int, nth: int) -> Span:
-    """The `nth` such weekday of a span; -1 is the last."""
+    """Return the `nth` such weekday of a span; -1 is the last."""
     if nth > 0:
         start = within.start + (weekday - within.start.weekday()) % 7 * DAY + (nth - 1) * WEEK
     else:
@@ -189,16 +192,16 @@ def nth_weekday(within: Span, weekday: int, nth: int) -> Span:
 
 
 def choose(when: When, now: Now, direction: Direction | None) -> Span:
-    """The nearest span in `direction`. One that is under way counts for both directions."""
+    """Return the nearest span in `direction`. One that is under way counts for both."""
     spans = when.spans
     if direction == "past":
         # Nobody calls today "Friday" when speaking of the past.
         cutoff = now.today - DAY / 24 if when.weekly else now.moment
-        begun = [s for s in spans if (s.end - DAY if s.start == DAWN else s.start) <= cutoff]
+        begun = [s for s in spans if (s.end - DAY if s.start == OPEN_START else s.start) <= cutoff]
         return begun[-1] if begun else spans[0]
     if direction == "future":
         for span in spans:
-            if span.start >= now.today if span.end == DUSK else span.end > now.moment:
+            if span.start >= now.today if span.end == OPEN_END else span.end > now.moment:
                 return span
         return spans[-1]
     if when.usual is not None:
@@ -207,7 +210,7 @@ def choose(when: When, now: Now, direction: Direction | None) -> Span:
 
 
 def _distance(span: Span, moment: datetime) -> timedelta:
-    if span.start == DAWN or span.end == DUSK:
+    if span.start == OPEN_START or span.end == OPEN_END:
         return min(abs(span.start - moment), abs(span.end - moment))
     return max(span.start - moment, moment - span.end)
 

@@ -45,7 +45,7 @@ def twice_stepped_weekday(now: Now, number: int, steps: int) -> When:
 
 @rule("DATE", "WEEKDAY ,|of|in|-|(? DATE", "WEEKDAY ( DATE )")
 def weekday_of(now: Now, number: int, when: When) -> When | None:
-    """A weekday of a week ("Friday next week"), or beside its date ("Friday 3 May")."""
+    """Read a weekday of a week ("Friday next week"), or beside its date ("Friday 3 May")."""
     first = when.spans[0]
     if first.end - first.start == WEEK:
         return when.map(lambda week: _in_week(week, number))
@@ -97,7 +97,7 @@ def weekdays_ago(now: Now, count: float, number: int) -> When:
 
 @rule("DATE", "STEP WEEKDAY ,? DATE", "STEP WEEKDAY ( DATE )")
 def stepped_weekday_with_date(now: Now, steps: int, number: int, when: When) -> When | None:
-    """As in "next Friday, 3 May": the date is the surer of the two."""
+    """Read "next Friday, 3 May": the date is the surer of the two."""
     return weekday_of(now, number, when) if spans.is_day(when.spans[0]) else None
 
 
