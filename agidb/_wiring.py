@@ -278,7 +278,7 @@ class Parts:
         include_forgotten: bool,
         progress: Callable[[int, int], None] | None,
     ) -> "ImportReport":
-        from agidb._transfer.importers.importing import import_file
+        from agidb._transfer.importers.importer import import_file
 
         load: Callable[..., ImportReport] = self.archive.load
         if not self.archive.recognises(path):

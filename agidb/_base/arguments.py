@@ -40,7 +40,7 @@ def optional_label(name: str, value: object) -> str | None:
 
 
 def checked_note(name: str, value: object) -> str:
-    """A text of a goal, a belief, a procedure, a pin or a session."""
+    """Check a text of a goal, a belief, a procedure, a pin or a session."""
     return checked_text(name, value, MAX_NOTE_BYTES, "shorten it, or observe it as an episode")
 
 
@@ -49,7 +49,7 @@ def optional_note(name: str, value: object) -> str | None:
 
 
 def checked_lines(name: str, value: object) -> list[str]:
-    """One text counts as a list of one, and None as an empty list."""
+    """Check a list of texts. One text counts as a list of one, and None as an empty list."""
     if value is None or isinstance(value, str | os.PathLike):
         value = [] if value is None else [value]
     if isinstance(value, bytes | Mapping) or not isinstance(value, Iterable):
@@ -90,7 +90,7 @@ def checked_share(name: str, value: object) -> float:
 
 
 def checked_metadata(name: str, value: object) -> str | None:
-    """As JSON, or None if it is empty."""
+    """Check metadata and return it as JSON, or None if it is empty."""
     if value is None:
         return None
     if not isinstance(value, Mapping):
@@ -103,7 +103,7 @@ def checked_metadata(name: str, value: object) -> str | None:
 
 
 def comparable(metadata: str | None) -> list[str]:
-    """Each key and value as text that is equal when they are: in any order, and 1.0 as 1."""
+    """Return each key and value as canonical text: in any order, and 1.0 as 1."""
     items = json.loads(metadata, parse_float=_whole_if_equal).items() if metadata else ()
     return sorted(json.dumps(item, sort_keys=True) for item in items)
 
@@ -114,7 +114,7 @@ def _whole_if_equal(text: str) -> float:
 
 
 class _JsonChecker:
-    """Counts as it walks, so that a huge or circular value is refused after a bounded effort."""
+    """Checks a JSON value, counting so that a huge or circular one is refused early."""
 
     def __init__(self, name: str) -> None:
         self._name = name

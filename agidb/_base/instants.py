@@ -67,7 +67,7 @@ class Calendar:
 
 
 def instant_of(moment: datetime) -> int:
-    """Through the base class, because pendulum and pandas redefine subtraction."""
+    """Return a time's instant, by the base class: pendulum and pandas redefine subtraction."""
     return datetime.__sub__(moment, _EPOCH) // _MICROSECOND
 
 
@@ -77,7 +77,7 @@ def bounds_of(period: Period) -> tuple[int, int]:
 
 
 def parse_moment(name: str, value: object) -> datetime:
-    """Naive if the value is."""
+    """Parse a caller's time. The result is naive if the value is."""
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
@@ -96,7 +96,7 @@ def parse_moment(name: str, value: object) -> datetime:
 
 
 def named_period(since: str | None, until: str | None) -> tuple[datetime | None, datetime | None]:
-    """For `between`, whose own refusals would call these start and end."""
+    """Parse `since` and `until`, which `between` would call start and end in its errors."""
     return (
         None if since is None else parse_moment("since", since),
         None if until is None else parse_moment("until", until),
@@ -126,7 +126,7 @@ def checked_zone_name(zone: object) -> str:
 
 
 def machine_zone_name() -> str:
-    """The zone's name where the system gives one that agrees with its clock, else its offset."""
+    """Return the zone's name if the system's agrees with its clock, else its offset."""
     from pendulum.tz.local_timezone import get_local_timezone
 
     now = datetime.now(UTC).astimezone()

@@ -39,17 +39,17 @@ def tallied() -> Iterator[Tally]:
 
 @contextmanager
 def warning_once() -> Iterator[None]:
-    """One warning for all that a call masks, once it is stored. It is also a decorator."""
+    """Issue one warning for all that a call masks, once it is stored. Also a decorator."""
     try:
         with tallied() as tally:
             yield
     except BatchError as error:
-        tell(tally.count if error.stored else 0)
+        report_masked(tally.count if error.stored else 0)
         raise
-    tell(tally.count)
+    report_masked(tally.count)
 
 
-def tell(count: int) -> None:
+def report_masked(count: int) -> None:
     """Add to the tally, or if none is kept, warn at the line that called agidb."""
     if tally := _TALLY.get():
         tally.count += count
@@ -63,7 +63,7 @@ def tell(count: int) -> None:
 
 @dataclass(frozen=True)
 class Masking:
-    """The `checked_` and `optional_` methods mask first, and then check as `values` does."""
+    """Masks arguments. The `checked_` and `optional_` methods then check them too."""
 
     keeps: bool
     tells: bool = True
@@ -76,15 +76,15 @@ class Masking:
 
     @cached_property
     def quiet(self) -> "Masking":
-        """For what is looked up or compared, and not stored."""
+        """Return a copy that never warns, for what is looked up or compared, and not stored."""
         return Masking(self.keeps, tells=False)
 
     def text(self, text: T) -> T:
-        """Anything but a str is left for a check to refuse."""
+        """Mask a text. Anything but a str is left for a check to refuse."""
         return cast(T, self._masked(text, tagged=False))
 
     def label(self, label: T, field: str = "") -> T:
-        """Different labels stay different. `field` names the label, as "Authorization" does."""
+        """Mask a label, keeping different ones apart. `field` names it, as "Authorization"."""
         if field and isinstance(label, str):
             lead = f"{self.quiet.label(field)[-_MAX_FIELD_CHARACTERS:]}: "
             if (whole := self._masked(lead + label, tagged=True)).startswith(lead):
@@ -92,7 +92,7 @@ class Masking:
         return cast(T, self._masked(label, tagged=True))
 
     def value(self, value: Any, field: str = "") -> Any:
-        """A JSON value of checked depth, with each string in it masked as a label."""
+        """Mask each string in a JSON value of checked depth, as a label."""
         if self.keeps:
             return value
         if isinstance(value, Mapping):
@@ -119,7 +119,7 @@ class Masking:
         return arguments.checked_lines(name, map(self.text, lines))
 
     def metadata(self, checked: str | None) -> str | None:
-        """Takes and gives what `values.checked_metadata` gives."""
+        """Mask the JSON that `arguments.checked_metadata` returns."""
         if checked is None or self.keeps:
             return checked
         masked = self.value(given := json.loads(checked))
@@ -128,7 +128,7 @@ class Masking:
     def _lines(self, lines: Sequence[str]) -> Sequence[str]:
         masked = lines if self.keeps else masked_pieces(lines)
         if self.tells:
-            tell(any(map(ne, lines, masked)))
+            report_masked(any(map(ne, lines, masked)))
         return masked
 
     def _masked(self, text: Any, tagged: bool) -> Any:
@@ -136,5 +136,5 @@ class Masking:
             return text
         masked, count = masked_credentials(text, tagged=tagged)
         if count and self.tells:
-            tell(count)
+            report_masked(count)
         return masked if count else text

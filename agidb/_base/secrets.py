@@ -137,7 +137,7 @@ def _any(hit: re.Match[str]) -> bool:
 
 
 def _issued(hit: re.Match[str], least: int = _MIN_RANDOM_CHARACTERS) -> bool:
-    """Enough of it is neither words nor numbers, and it is no chance stretch of some base64."""
+    """Accept a match with enough that is not words or numbers, unless it is part of base64."""
     start = hit.start("secret")
     before = hit.string[max(start - _BLOB_CHARACTERS, 0) : start]
     if re.fullmatch(rf"(?a)(?=.*[A-Z])(?=.*\d)[\w+/-]{{{_BLOB_CHARACTERS}}}", before) and (
@@ -149,40 +149,40 @@ def _issued(hit: re.Match[str], least: int = _MIN_RANDOM_CHARACTERS) -> bool:
 
 
 def _opaque(hit: re.Match[str]) -> bool:
-    """Its label says what it is, so a little that is random will do, as in a UUID."""
+    """Accept a match that is a little random, as a UUID is, since its label says what it is."""
     return len(hit["secret"]) >= _MIN_RANDOM_CHARACTERS and _issued(hit, 1)
 
 
-def _no_name(hit: re.Match[str]) -> bool:
-    """Unlike "Authorization: Bearer tokens expire" or `Bearer YOUR_API_KEY`."""
+def _is_not_name(hit: re.Match[str]) -> bool:
+    """Accept a token, but not "Authorization: Bearer tokens expire" or `Bearer YOUR_API_KEY`."""
     return _issued(hit, 1) or bool(re.match(_LETTERS_AND_DIGITS, hit["secret"]))
 
 
 def _filled_in(hit: re.Match[str]) -> bool:
-    """Unlike `?api_key=YOUR_KEY`."""
+    """Accept a real value, but not `?api_key=YOUR_KEY`."""
     return _literal(hit) and not re.fullmatch("[A-Z]+(?:_[A-Z]+)+", hit["secret"])
 
 
 def _random(hit: re.Match[str]) -> bool:
-    """Unlike `sk-learn-compatible-models` or `hf_hub_download_options`."""
+    """Accept a random value, but not `sk-learn-compatible-models` or `hf_hub_download_options`."""
     return bool(re.search(r"\d|[A-Z]|[a-z]{16}", hit["secret"]))
 
 
 def _literal(hit: re.Match[str]) -> bool:
-    """Not a placeholder, nor code that fetches the value."""
+    """Accept a value that is neither a placeholder nor code that fetches it."""
     value = hit["secret"]
     is_code = not hit.groupdict().get("quote") and re.fullmatch(_CODE, value)
     return not (is_code or re.fullmatch(_STANDS_FOR_ONE, value))
 
 
-def _no_word(hit: re.Match[str]) -> bool:
-    """In prose, "the password is wrong" gives none away."""
+def _is_not_word(hit: re.Match[str]) -> bool:
+    """Accept a value that is no plain word: "the password is wrong" gives none away."""
     is_word = re.fullmatch(_WORD, hit["secret"])
     return _literal(hit) and bool(hit.groupdict().get("quote") or not is_word)
 
 
 def _key_like(hit: re.Match[str]) -> bool:
-    """Tokens and keys are also things that parsers and tables have."""
+    """Accept a value that looks like a key, since parsers and tables have tokens and keys too."""
     value, name = hit["secret"], hit["name"]
     looks_random = len(value) >= 8 and bool(re.search(r"\d|[a-z][A-Z]\w*[A-Z]|[A-Za-z]{20}", value))
     if name == "key":
@@ -194,12 +194,12 @@ def _key_like(hit: re.Match[str]) -> bool:
 
 
 def _mixed(hit: re.Match[str]) -> bool:
-    """With so weak a label, only letters and digits together tell."""
+    """Accept only letters and digits together, since the label is weak."""
     return _literal(hit) and bool(re.match(_LETTERS_AND_DIGITS, hit["secret"]))
 
 
 def _in_row(hit: re.Match[str]) -> bool:
-    """Unlike `cat password | base64`."""
+    """Accept a value in a table's row, but not `cat password | base64`."""
     line = hit.string[max(hit.start() - 200, 0) : hit.start()].rpartition("\n")[2]
     return line.lstrip().startswith("|")
 
@@ -216,7 +216,7 @@ _CREDENTIALS = (
     _Rule(_URL_TOKEN, _PROSE | re.ASCII, _issued),
     _Rule(_URL_PARAMETER, _PROSE, _filled_in, guessable=True),
     _Rule(_BARE_HEADER, _PROSE | re.ASCII, _opaque),
-    _Rule(_HEADER, _PROSE | re.ASCII, _no_name, guessable=True),
+    _Rule(_HEADER, _PROSE | re.ASCII, _is_not_name, guessable=True),
     _Rule(_CLOUD_KEY, _PROSE, _any),
 )
 _BROAD_RULES: tuple[tuple[str, int, _Test], ...] = (
@@ -224,19 +224,19 @@ _BROAD_RULES: tuple[tuple[str, int, _Test], ...] = (
     (_SHORT_PREFIX_TOKEN, re.VERBOSE | re.ASCII, _random),
     (_URL_TOKEN, _PROSE, _random),
     (_HEADER, _PROSE, _literal),
-    (_BEARER, _PROSE, lambda hit: len(hit["secret"]) >= 20 or _no_word(hit)),
+    (_BEARER, _PROSE, lambda hit: len(hit["secret"]) >= 20 or _is_not_word(hit)),
     (_COOKIE, _PROSE, _any),
     (_COMMAND, _PROSE, _literal),
     (_PASSWORD + _VARIANT + _ASSIGNED + _VALUE, _PROSE, _literal),
     (f"(?P<name>{_KEY}{_VARIANT}){_ASSIGNED}{_VALUE}", _PROSE, _key_like),
-    (_PASSWORD + _VARIANT + _NEXT_CELL, _PROSE, lambda hit: _in_row(hit) and _no_word(hit)),
+    (_PASSWORD + _VARIANT + _NEXT_CELL, _PROSE, lambda hit: _in_row(hit) and _is_not_word(hit)),
     (_KEY + _VARIANT + _NEXT_CELL, _PROSE, lambda hit: _in_row(hit) and _mixed(hit)),
-    (rf"--[a-z-]{{0,20}}(?:password|token|secret|api-key)\ (?!-){_VALUE}", _PROSE, _no_word),
+    (rf"--[a-z-]{{0,20}}(?:password|token|secret|api-key)\ (?!-){_VALUE}", _PROSE, _is_not_word),
     (
         rf"""(?:{_PASSWORD}|(?:api|secret|access)\ (?:key|token))
         (?:(?:\ (?:for|of|on)(?:\ \S{{1,40}}+){{1,4}}?)?\ (?:is|was|to)(?:\ now)?:?)\ {_VALUE}""",
         _PROSE,
-        _no_word,
+        _is_not_word,
     ),
     (rf"\b(?:pass(?:words?|wd)?:\s{{1,20}}|pass(?:word|wd)\ ){_VALUE}", _PROSE, _mixed),
     (r"\b(?:token|secret|key)(?:\ is)?\ [`\"']?(?P<secret>[\w+/=-]{20,})", _PROSE, _mixed),
@@ -249,7 +249,7 @@ _BROAD_RULES: tuple[tuple[str, int, _Test], ...] = (
 
 
 def masked_credentials(text: str, *, tagged: bool = False) -> tuple[str, int]:
-    """The text with `MASK` in place of each machine credential, and how many there were.
+    """Put `MASK` in place of each machine credential. Return the text and the count.
 
     With `tagged`, masks carry a digest, so that names which differed still differ. A password's
     never does, since it could be guessed from that.
@@ -262,7 +262,7 @@ def masked_credentials(text: str, *, tagged: bool = False) -> tuple[str, int]:
 
 
 def masked_pieces(pieces: Sequence[str]) -> list[str]:
-    """Consecutive lines or passages, with each private key that runs over several masked."""
+    """Mask each private key that runs over several consecutive lines or passages."""
     whole, result = " ".join(pieces), list(pieces)
     if "PRIVATE KEY" not in whole:
         return result
@@ -276,7 +276,7 @@ def masked_pieces(pieces: Sequence[str]) -> list[str]:
 
 
 def masked(text: str) -> str:
-    """The text with `MASK` in place of anything that may be a secret. What names it stays."""
+    """Put `MASK` in place of anything that may be a secret. What names it stays."""
     text = "\n".join(_masked_columns(text.split("\n")))
     text, _ = _replaced(text, _UNENDED_KEY, re.VERBOSE | re.DOTALL, _any)
     text, _ = masked_credentials(text)
@@ -300,7 +300,7 @@ def _tag(secret: str) -> str:
 
 
 def _masked_columns(lines: list[str]) -> Iterator[str]:
-    """In a table the label is a column's heading, far from the values."""
+    """Mask a table's secret columns, whose label is a heading far from the values."""
     table = None
     for line in lines:
         row = table.masked(line) if table else None
@@ -310,7 +310,7 @@ def _masked_columns(lines: list[str]) -> Iterator[str]:
 
 
 class _Table:
-    """With bars, tabs, commas or semicolons. It ends at a line with another number of cells."""
+    """A table with bars, tabs, commas or semicolons. A line of another width ends it."""
 
     def __init__(self, separator: str, headings: list[str]) -> None:
         self._separator, self._width = separator, len(headings)
@@ -331,7 +331,7 @@ class _Table:
         return table if table._passwords or table._keys else None
 
     def masked(self, line: str) -> str | None:
-        """None if the line is not a row of this table."""
+        """Mask a row, or return None if the line is not a row of this table."""
         if "--" in line and not line.strip("-+|:= \t\r"):
             self._is_ruled = True
             return line
@@ -344,7 +344,7 @@ class _Table:
         return self._separator.join(cells)
 
     def _is_secret(self, value: str, column: int) -> bool:
-        """With no rule under it, the first row may be no heading, so a plain word stays."""
+        """Return whether to mask a cell. With no rule under the heading, a plain word stays."""
         if re.fullmatch(_STANDS_FOR_ONE, value) or re.fullmatch(_NO_VALUE, value):
             return False
         if column in self._keys:
@@ -353,6 +353,6 @@ class _Table:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    """Joined by the separator, they are the line again."""
+    """Split a line into cells which, joined by the separator, are the line again."""
     inside = r"\\\|" if separator == "|" else r'"[^"]*+"'
     return re.findall(rf"((?:{inside}|[^{separator}])*+)[{separator}]", line + separator)

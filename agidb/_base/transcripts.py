@@ -53,7 +53,7 @@ class Line:
 
 
 def read(path: str | os.PathLike[str], start: int = 0) -> Iterator[Line]:
-    """Each line from an offset on. A last line that is still being written is left for later."""
+    """Yield each line from an offset on. A last line still being written is left for later."""
     with open(path, "rb") as file:
         if "16" in detect_encoding(io.BytesIO(file.read(4))):
             raise InputError(f"{os.fspath(path)} is in UTF-16; save it as UTF-8")
@@ -67,12 +67,12 @@ def read(path: str | os.PathLike[str], start: int = 0) -> Iterator[Line]:
 
 
 def well_formed(text: str) -> str:
-    """JavaScript cuts strings in the middle of an emoji, and UTF-8 cannot hold the halves."""
+    """Replace half emojis, which JavaScript leaves and UTF-8 cannot hold."""
     return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def _skip_line(file: BinaryIO, read_so_far: int) -> bool:
-    """Past the rest of an overlong line. False if the line has no end yet."""
+    """Skip the rest of an overlong line. Return False if the line has no end yet."""
     while read_so_far == MAX_LINE_BYTES and (rest := file.readline(MAX_LINE_BYTES)):
         if rest.endswith(b"\n"):
             return True
@@ -118,13 +118,13 @@ def _line(record: dict[str, Any], raw: bytes, end: int) -> Line:
 
 
 def _is_from_person(record: dict[str, Any]) -> bool:
-    """Other agents and background tasks also write as the user, and name their origin."""
+    """Return whether a person wrote it. Agents and background tasks name their origin."""
     origin = record.get("origin")
     return not isinstance(origin, dict) or origin.get("kind") not in ("peer", "task-notification")
 
 
 def _queued_prompt(attachment: object) -> object:
-    """What is typed while the assistant works is kept only here, and never as a user's line."""
+    """Return what was typed while the assistant worked, which is never a user's line."""
     if not isinstance(attachment, dict) or attachment.get("type") != "queued_command":
         return None
     is_typed = attachment.get("commandMode", "prompt") == "prompt" and not attachment.get("isMeta")
@@ -140,7 +140,7 @@ def _edits(blocks: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
 
 
 def _typed(text: str) -> str:
-    """What the user typed, without the tagged blocks that the client puts beside it."""
+    """Return what the user typed, without the tagged blocks that the client puts beside it."""
     kept, inserted, unclosed, end = [], {}, set(), 0
     for tag in _INSERTED.finditer(text):
         if tag.start() < end or tag[1] in unclosed:

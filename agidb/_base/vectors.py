@@ -9,7 +9,7 @@ BYTES = 1024
 
 
 def checked_hypervector(name: str, array: object, dimensions: int = 1) -> NDArray[np.uint8]:
-    """With two dimensions, a row of them."""
+    """Check a hypervector or, with two dimensions, an array of them."""
     if isinstance(array, np.ndarray):
         if array.dtype == np.uint8 and array.ndim == dimensions and array.shape[-1] == BYTES:
             return np.ascontiguousarray(array)

@@ -1,16 +1,16 @@
 """The answers to the questions about structure, callers and dependencies."""
 
-from agidb._code import dangling, naming, values
+from agidb._code import dangling_uses, symbol_lookup, values
 from agidb._code.graph import Graph, Key
 from agidb._code.outline import NONE, Import
-from agidb._code.resolving import Resolver
+from agidb._code.resolver import Resolver
 from agidb._code.uses import Edge, edges_to, imported_module, user_at
 from agidb.errors import NotFoundError
 from agidb.types.code import Callers, Dependencies, FileStructure, Structure, Use
 
 
 def structure(graph: Graph, name: str | None, limit: int) -> Structure:
-    target = Key("") if name is None else naming.find_place(graph, name)
+    target = Key("") if name is None else symbol_lookup.find_place(graph, name)
     paths = sorted(graph.files_under(target.path))
     files = []
     for path in paths[:limit]:
@@ -27,9 +27,9 @@ def structure(graph: Graph, name: str | None, limit: int) -> Structure:
 
 def callers(graph: Graph, name: str) -> Callers:
     try:
-        target = naming.find(graph, name)
+        target = symbol_lookup.find(graph, name)
     except NotFoundError:
-        if not (left := dangling.called(graph, name)):
+        if not (left := dangling_uses.called(graph, name)):
             raise
         return Callers(left[0].used, (), (), (), (), left)
     groups: dict[str, list[Use]] = {"resolved": [], "dispatch": [], "name": [], "import": []}
@@ -37,12 +37,12 @@ def callers(graph: Graph, name: str) -> Callers:
         is_import = edge.kind == "import" and edge.certainty == "resolved"
         groups["import" if is_import else edge.certainty].append(edge.record(graph))
     resolved, dispatched, by_name, imports = map(tuple, groups.values())
-    left = dangling.around(graph, target)
+    left = dangling_uses.around(graph, target)
     return Callers(graph.symbol(target), resolved, dispatched, by_name, imports, left)
 
 
 def dependencies(graph: Graph, name: str) -> Dependencies:
-    target = dangling.require_known(graph, name)
+    target = dangling_uses.require_known(graph, name)
     found = _Dependencies(graph, target)
     for path, start, end in _stretches(graph, target):
         found.add(path, start, end)
@@ -52,12 +52,12 @@ def dependencies(graph: Graph, name: str) -> Dependencies:
         tuple(edge.record(graph) for edge in sorted(first.values())),
         tuple(sorted(found.external)),
         tuple(sorted(found.unresolved)),
-        dangling.records(graph, found.loose),
+        dangling_uses.records(graph, found.loose),
     )
 
 
 def inside(graph: Graph, target: Key) -> list[Key]:
-    """A symbol and all that it holds, with the methods that other files give a type."""
+    """Return a symbol and all that it holds, with the methods that other files give a type."""
     return [
         Key(path, at)
         for path, start, end in _stretches(graph, target)
@@ -84,7 +84,7 @@ class _Dependencies:
         self._graph, self._target, self._resolver = graph, target, graph.derived(Resolver)
         self._own = {target, *inside(graph, target)}
         self.edges: list[Edge] = []
-        self.loose: list[dangling.Loose] = []
+        self.loose: list[dangling_uses.DanglingUse] = []
         self.external: set[str] = set()
         self.unresolved: set[str] = set()
 
@@ -95,7 +95,7 @@ class _Dependencies:
                 position, line, kind, expression = mention
                 if not start <= position < end:
                     continue
-                loose = dangling.at(self._graph, path, mention)
+                loose = dangling_uses.at(self._graph, path, mention)
                 self.loose += loose
                 if loose or kind == "import":
                     continue

@@ -49,7 +49,7 @@ class Expressions:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def module(self, line: int, source: str, name: str = "") -> str:
-        """Notes an import, and returns the expression for its module."""
+        """Note an import, and return the expression for its module."""
         self.imports.append(Import(line, source, name))
         return f"{IMPORTED}{len(self.imports) - 1}"
 
@@ -64,7 +64,7 @@ class Expressions:
         return expression
 
     def named(self, node: "Node | None") -> "tuple[Node, Node] | None":
-        """The name or member that a node is, under any wrapping, and the node of its name."""
+        """Return the name or member that a node is, under any wrapping, and its name's node."""
         for _ in range(_DEEPEST):
             if node is None:
                 break
@@ -103,7 +103,7 @@ class Expressions:
         return stepped(inner, _STEPS[shape])
 
     def _indexed(self, inner: str, matches: list[Captures], depth: int) -> str:
-        """Either an element, or a generic type such as a list of something."""
+        """Return the expression for an element, or for a generic type such as a list."""
         generic = self._language.generics.get(last_name(inner))
         nodes = [captures["argument"][0] for captures in matches if "argument" in captures]
         if generic is None or not nodes:
@@ -120,7 +120,7 @@ class Expressions:
 
 
 def operand(node: "Node", captures: Captures) -> "Node | None":
-    """Some grammars leave a chain flat, so that each link follows what it applies to."""
+    """Return what a link applies to. Some grammars leave a chain flat, so that it comes before."""
     if "of" in captures:
         return captures["of"][0]
     return node.prev_named_sibling or (node.parent and node.parent.prev_named_sibling)

@@ -12,7 +12,7 @@ from agidb._code import values
 from agidb._code.graph import Graph, Key, is_test
 from agidb._code.languages import language_of
 from agidb._code.outline import IMPORTED, NONE, Binding, Mention
-from agidb._code.resolving import Resolver
+from agidb._code.resolver import Resolver
 from agidb._code.values import DEFINED
 
 
@@ -95,7 +95,7 @@ class Gaps:
         return places.pop() if len(places) == 1 else None
 
     def _unbound(self, path: str, position: int, name: str) -> Place | None:
-        """A plain name that neither its own module nor the language has."""
+        """Return a plain name that neither its own module nor the language has."""
         language, outline = self._graph.language(path), self._graph.outline(path)
         if language.builtins is None or name in language.builtins or not name.isidentifier():
             return None
@@ -130,15 +130,19 @@ class Gaps:
         return places[0] if all(places) else None
 
     def _left_by(self, path: str, name: str) -> Place | None:
-        """Where a name is lost, unless this file, or what it takes in whole, may provide it."""
+        """Return where a name is lost, unless this file, or a wildcard import, may provide it."""
         graph, outline, language = (
             self._graph,
             self._graph.outline(path),
             self._graph.language(path),
         )
-        if graph.rows[path].problem or path.endswith(language.stubs) or outline.leeway.is_dynamic:
+        if (
+            graph.rows[path].problem
+            or path.endswith(language.stubs)
+            or outline.exemptions.is_dynamic
+        ):
             return None
-        if name in outline.scopes[0].names or name in outline.leeway.unlisted:
+        if name in outline.scopes[0].names or name in outline.exemptions.unlisted:
             return None
         base = posixpath.splitext(path)[0]
         for stub in graph.indexed.intersection(base + suffix for suffix in language.stubs):
@@ -156,7 +160,7 @@ class Gaps:
         return Place(language.home(path), name)
 
     def _may_be_on_disk(self, module: str, name: str) -> bool:
-        """In a file that the graph leaves out, since it is compiled, generated or ignored."""
+        """Return whether a compiled, generated or ignored file may provide the name."""
         if (folder := self._folder_of(module)) is None:
             return False
         entries = self._graph.derived(_entries, folder)
@@ -168,7 +172,7 @@ class Gaps:
         return any(posixpath.join(folder, one) not in self._graph.indexed for one in sources)
 
     def _folder_of(self, module: str) -> str | None:
-        """The folder that a module is, or stands for."""
+        """Return the folder that a module is, or stands for."""
         if module not in self._graph.indexed:
             return module
         folder, file = posixpath.split(module)
@@ -176,12 +180,12 @@ class Gaps:
         return folder if is_entry else None
 
     def _is_planted(self, place: Place) -> bool:
-        """By another file. A test that does so is only patching what it takes to be there."""
+        """Return whether another file sets the name. A test that does so is only patching."""
         return any(
             not owner or self._follow(path, position, owner) == Place(place.module)
             for path in self._graph.paths_with(place.lost)
             if not is_test(path)
-            for name, position, owner in self._graph.outline(path).leeway.planted
+            for name, position, owner in self._graph.outline(path).exemptions.planted
             if name == place.lost
         )
 

@@ -44,7 +44,7 @@ class Graph:
         return self.layout.files
 
     def follow(self, tables: Tables) -> None:
-        """Keeps the outlines of unchanged files, and drops what was worked out across files."""
+        """Move to a new revision, keeping only the outlines of unchanged files."""
         self._tables = tables
         if len(self._outlines) > _MAX_LOADED:
             self._outlines.clear()
@@ -63,7 +63,7 @@ class Graph:
         self.rows, self._revision, self._derived = rows, revision, {}
 
     def derived(self, work: Callable[..., T], *arguments: object) -> T:
-        """The result of `work(graph, *arguments)`, kept until a file changes."""
+        """Return the result of `work(graph, *arguments)`, kept until a file changes."""
         key = (work, *arguments)
         if key not in self._derived:
             self._derived[key] = work(self, *arguments)
@@ -79,7 +79,7 @@ class Graph:
         return self.outline(key.path).definitions[key.at]
 
     def language(self, module: str) -> Language:
-        """Of a file, or the one in which a folder is a module."""
+        """Return the language of a file, or the one in which a folder is a module."""
         language = language_of(module) if module in self.indexed else None
         return language or self.derived(_language_of_folder, module)
 

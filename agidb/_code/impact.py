@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agidb._code import dangling
+from agidb._code import dangling_uses
 from agidb._code.answers import inside
 from agidb._code.graph import Graph, Key, is_test
 from agidb._code.memories import Subject
@@ -14,7 +14,7 @@ _MAX_SUBJECTS = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Spread:
+class ImpactScope:
     symbol: Symbol
     affected: tuple[Affected, ...]
     by_name: tuple[Use, ...]
@@ -24,8 +24,8 @@ class Spread:
     """What to look for in memory."""
 
 
-def spread(graph: Graph, name: str, depth: int | None, limit: int) -> Spread:
-    target = dangling.require_known(graph, name)
+def spread(graph: Graph, name: str, depth: int | None, limit: int) -> ImpactScope:
+    target = dangling_uses.require_known(graph, name)
     changed = list(dict.fromkeys([target, *_reachable_parts(graph, target)]))
     own = {*changed, *inside(graph, target)}
     if target.at == NONE:
@@ -39,11 +39,11 @@ def spread(graph: Graph, name: str, depth: int | None, limit: int) -> Spread:
     doubtful = [edge for edge in graph.derived(edges_to, target) if edge.certainty == "name"]
     near = [key for key, one in zip(reached, affected, strict=True) if not one.is_test]
     about = dict.fromkeys([target, Key(target.path), *changed[: _MAX_SUBJECTS // 2], *near])
-    return Spread(
+    return ImpactScope(
         graph.symbol(target),
         tuple(affected),
         tuple(edge.record(graph) for edge in doubtful),
-        dangling.around(graph, target),
+        dangling_uses.around(graph, target),
         truncated,
         tuple(_subject(graph, key, key == target) for key in list(about)[:_MAX_SUBJECTS]),
     )
@@ -57,7 +57,7 @@ def _reachable_parts(graph: Graph, target: Key) -> list[Key]:
 def _reach(
     graph: Graph, frontier: list[Key], own: set[Key], depth: int | None, limit: int
 ) -> tuple[dict[Key, tuple[int, Edge]], bool]:
-    """Breadth first. A file is followed to its importers only if it imports a changed file."""
+    """Search users breadth first. A file's importers count only if it imports a changed file."""
     reached: dict[Key, tuple[int, Edge]] = {}
     distance = 0
     while frontier:

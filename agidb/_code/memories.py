@@ -38,7 +38,7 @@ class Subject:
 def mentioning(
     what_about: Callable[..., About], subjects: Iterable[Subject], limit: int
 ) -> tuple[tuple[Episode, ...], tuple[Belief, ...]]:
-    """The index folds case and punctuation away, so what it finds is checked as code is spelled."""
+    """Find memories of symbols. The index folds case and punctuation, so hits are rechecked."""
     episodes: dict[str, Episode] = {}
     beliefs: dict[str, Belief] = {}
     for subject in subjects:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from agidb._code.expressions import Expressions, operand
 from agidb._code.languages.base import Captures
 from agidb._code.outline import IMPORTED, LITERAL, NONE, UNKNOWN, Outline
-from agidb._code.scoping import Scoping
+from agidb._code.scope_builder import Scoping
 from agidb.types.code import UseKind
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def add(scoping: Scoping, expressions: Expressions, matches: Mapping[str, list[C
 def _candidates(
     expressions: Expressions, matches: Mapping[str, list[Captures]]
 ) -> Iterator[tuple[UseKind, "Node", "Node"]]:
-    """Each use's kind, its expression and its name. The most telling kind comes first."""
+    """Yield each use's kind, its expression and its name. The most telling kind comes first."""
     called = [operand(one["call"][0], one) for one in matches["call"]]
     called += [one["callee"][0] for one in matches["callee"]]
     telling: dict[UseKind, list[Node | None]] = {
@@ -64,12 +64,12 @@ def _candidates(
 
 
 def _is_taken(expression: str) -> bool:
-    """As `require("./tax").levy` is."""
+    """Return whether it is taken straight from an import, as `require("./tax").levy` is."""
     return expression.startswith(IMPORTED) and expression.count(" ") == 1
 
 
 def _is_local(outline: Outline, name: str, position: int) -> bool:
-    """A plain variable of a function, which nobody will ask about."""
+    """Return whether it is a function's plain variable, which nobody will ask about."""
     scope = outline.scopes[outline.scope_at(position)]
     while scope.parent != NONE:
         if scope.kind in ("function", "block") and (bindings := scope.names.get(name)):

@@ -81,8 +81,8 @@ Mention = tuple[int, int, UseKind, str]
 """A use's position, line, kind and expression."""
 
 
-class Leeway(NamedTuple):
-    """Why a name may be there although no scope binds it."""
+class Exemptions(NamedTuple):
+    """The reasons why a name may exist although no scope binds it."""
 
     is_dynamic: bool
     """Whether the module makes names that cannot be listed."""
@@ -101,48 +101,48 @@ class Outline:
         scopes: list[Scope],
         imports: list[Import],
         mentions: dict[str, list[Mention]],
-        leeway: Leeway | None = None,
+        exemptions: Exemptions | None = None,
     ) -> None:
-        """Scopes come in the order of their starts, the outer first."""
+        """Take the scopes in the order of their starts, the outer first."""
         self.definitions, self.scopes = definitions, scopes
         self.imports, self.mentions = imports, mentions
-        self.leeway = leeway or Leeway(False, [], [], [])
+        self.exemptions = exemptions or Exemptions(False, [], [], [])
 
     @classmethod
     def from_json(cls, text: str) -> "Outline":
-        """Bindings stay plain lists until `bindings` is asked, since few are ever looked at."""
-        definitions, scopes, imports, mentions, leeway = json.loads(text)
+        """Load an outline. Bindings stay plain lists until asked for, since few ever are."""
+        definitions, scopes, imports, mentions, exemptions = json.loads(text)
         return cls(
             list(map(Definition._make, definitions)),
             list(map(Scope._make, scopes)),
             list(map(Import._make, imports)),
             mentions,
-            Leeway._make(leeway),
+            Exemptions._make(exemptions),
         )
 
     def to_json(self) -> str:
-        parts = (self.definitions, self.scopes, self.imports, self.mentions, self.leeway)
+        parts = (self.definitions, self.scopes, self.imports, self.mentions, self.exemptions)
         return json.dumps(parts, separators=(",", ":"), check_circular=False)
 
     def index_keys(self) -> set[str]:
         defined = {DEFINES + definition.name for definition in self.definitions}
         extended = {EXTENDS + last_name(scope.owner) for scope in self.scopes if scope.owner}
-        planted = {name for name, _, owner in self.leeway.planted if not owner}
+        planted = {name for name, _, owner in self.exemptions.planted if not owner}
         return {*self.mentions, *defined, *extended, *planted}
 
     def bindings(self, scope: int, name: str) -> list[Binding]:
         return list(map(Binding._make, self.scopes[scope].names.get(name, ())))
 
     def nearest_bindings(self, position: int, name: str) -> list[Binding]:
-        """Those of the innermost scope that has any."""
+        """Return a name's bindings in the innermost scope that has any."""
         scopes = self.outward(self.scope_at(position))
         return next(filter(None, (self.bindings(at, name) for at in scopes)), [])
 
     def is_guarded(self, position: int) -> bool:
-        return any(start <= position < end for start, end in self.leeway.guarded)
+        return any(start <= position < end for start, end in self.exemptions.guarded)
 
     def import_of(self, binding: Binding) -> Import | None:
-        """The import that made a binding, if one did."""
+        """Return the import that made a binding, if one did."""
         head = binding.value.partition(" ")[0].partition("|")[0]
         if head.startswith(IMPORTED):
             return self.imports[int(head[1:])]
@@ -158,7 +158,7 @@ class Outline:
             scope = self.scopes[scope].parent
 
     def definition_at(self, position: int) -> int:
-        """The innermost, or NONE."""
+        """Return the innermost definition at a position, or NONE."""
         starts, definitions = self._definition_runs
         return definitions[bisect_right(starts, position) - 1]
 
@@ -167,7 +167,7 @@ class Outline:
         return any(self.scopes[home].kind in ("function", "block", "members") for home in homes)
 
     def aliases(self, name: str) -> Iterator[tuple[int, str, Binding]]:
-        """The bindings of other names to something of this name, each with its scope.
+        """Yield the bindings of other names to something of this name, each with its scope.
 
         IMPORTED finds those to a whole module.
         """
@@ -202,7 +202,7 @@ def last_name(expression: str) -> str:
 
 
 def _runs(spans: Sequence[Scope | Definition], outside: int) -> tuple[list[int], list[int]]:
-    """Where each stretch of the file starts, and the innermost span that covers it."""
+    """Return where each stretch of the file starts, and the innermost span that covers it."""
     starts, covering = [-1], [outside]
     opened: list[tuple[int, int]] = []
     ordered = sorted((span.start, -span.end, at) for at, span in enumerate(spans))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agidb._code import values
 from agidb._code.graph import Graph, Key
 from agidb._code.outline import IMPORTED, NONE, TYPES, VARIABLES, Import, Mention
-from agidb._code.resolving import Resolver
+from agidb._code.resolver import Resolver
 from agidb._code.values import DEFINED, INSTANCE_OF, MISSING, Value, Values
 from agidb.types.code import Certainty, Use, UseKind
 
@@ -25,7 +25,7 @@ class Edge(NamedTuple):
 
 
 def edges_to(graph: Graph, target: Key) -> list[Edge]:
-    """In the order of paths and lines, with one edge for each line."""
+    """Return a symbol's uses in the order of paths and lines, with one edge for each line."""
     if target.at == NONE:
         importers = graph.derived(_importers)
         modules = {target.path, *graph.files_under(target.path)}
@@ -38,7 +38,7 @@ def edges_to(graph: Graph, target: Key) -> list[Edge]:
 
 
 def overrides_of(graph: Graph, target: Key) -> list[Edge]:
-    """The methods that take its place in other types."""
+    """Return the methods that take its place in other types."""
     members, definition = graph.derived(Resolver).members, graph.definition(target)
     if definition.kind not in ("method", "property") or not (owners := members.owners(target)):
         return []
@@ -72,7 +72,7 @@ def _importers(graph: Graph) -> dict[str, list[Edge]]:
 
 
 class _Search:
-    """Only the files that mention the symbol's name, or another name for it, are looked at."""
+    """A search for uses, in only the files that mention the symbol's name or an alias."""
 
     def __init__(self, graph: Graph, target: Key) -> None:
         self._graph, self._target = graph, target
@@ -112,7 +112,7 @@ class _Search:
         return [path for path in paths if self._graph.language(path).family == family]
 
     def _aliases(self, path: str, name: str) -> Iterator[tuple[str, str, bool]]:
-        """Each other name, a file to look for it in, and whether only calls of it are uses."""
+        """Yield each alias, a file to look for it in, and whether only calls of it are uses."""
         outline = self._graph.outline(path)
         if name == self._language.default_export and path == self._target.path:
             yield from self._whole_module_aliases(path)
@@ -130,7 +130,7 @@ class _Search:
                 yield from ((alias, one, calls_only) for one in (path, *self._paths(alias)))
 
     def _whole_module_aliases(self, path: str) -> Iterator[tuple[str, str, bool]]:
-        """Every file has a default export, so only those that import this one are looked at."""
+        """Yield the aliases of a default export, from the files that import it."""
         for edge in self._graph.derived(_importers).get(path, ()):
             yield self._language.default_export, edge.path, False
             yield IMPORTED, edge.path, False
@@ -148,13 +148,15 @@ class _Search:
         if self._value in found or (kind != "reference" and self._is_target(found)):
             certainty = "resolved"
         elif expression.rpartition(" ")[2] == self._definition.name:
-            certainty = self._doubt(path, position, expression, found)
+            certainty = self._weak_match(path, position, expression, found)
         if certainty is None:
             return None
         return Edge(path, line, user_at(self._graph, path, position), self._target, kind, certainty)
 
-    def _doubt(self, path: str, position: int, expression: str, found: Values) -> Certainty | None:
-        """How a use of the same name that does not resolve to the symbol may still reach it."""
+    def _weak_match(
+        self, path: str, position: int, expression: str, found: Values
+    ) -> Certainty | None:
+        """Return how an unresolved use of the same name may still reach the symbol."""
         if not self._owners or self._definition.kind == "constructor":
             return "name" if MISSING in found else None
         receiver = "|".join(one.rpartition(" ")[0] for one in expression.split("|"))
@@ -170,7 +172,7 @@ class _Search:
         return "name" if not found or MISSING in found else None
 
     def _constructions(self) -> Iterator[Edge]:
-        """Calling a class runs its constructor, as does calling a subclass that has none."""
+        """Yield calls of a constructor's class, or of a subclass that has no constructor."""
         name, heirs = self._definition.name, list(self._owners)
         for heir in heirs:  # which grows
             for edge in self._graph.derived(edges_to, heir):

@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from agidb._code.examining import Examined, Task, examined
+from agidb._code.file_rows import Examined, Task, examined
 from agidb._encode.runtime import cores
 
 BYTES_A_HELPER = 600_000  # about twice what is parsed while one starts
@@ -28,7 +28,7 @@ _START = (
 
 
 def examined_all(root: Path, tasks: list[Task], size: int) -> Generator[Examined, None, None]:
-    """In no order. This process works too, and takes over from a helper that fails."""
+    """Yield each file's rows, in no order. This process works too, and covers for failures."""
     waiting: deque[Task] = deque(tasks)
     done: deque[Examined] = deque()
     is_python = bool(sys.executable) and not getattr(sys, "frozen", False)
@@ -57,7 +57,7 @@ def serve() -> None:
 
 
 def _feed(root: Path, waiting: deque[Task], done: deque[Examined]) -> list[Task]:
-    """Returns what its helper took and did not finish."""
+    """Feed tasks to a helper process, and return those that it took and did not finish."""
     share: list[Task] = []
     command, pipe = [sys.executable, "-I", "-c", _START], subprocess.PIPE
     with (

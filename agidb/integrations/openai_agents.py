@@ -15,14 +15,15 @@ from typing import Any
 import agidb
 from agidb._base.extras import needs_extra
 from agidb._base.masking import warning_once
-from agidb.integrations._adapting import checked_count, checked_engine
-from agidb.integrations._adapting.copies import copy_of, restored
-from agidb.integrations._adapting.deleting import unlearn_listed
-from agidb.integrations._adapting.packing import (
+from agidb.integrations._common import checked_count, checked_engine
+from agidb.integrations._common.episodes import unlearn_listed
+from agidb.integrations._common.json_values import (
     Draft,
+    copy_of,
     ids_with_parts,
     masked_value,
     packed,
+    restored,
     searchable,
     unpacked,
 )
@@ -67,7 +68,7 @@ class AgidbSession(SessionABC):
         self._changing = threading.Lock()
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
-        """The latest `limit` items, or all, oldest first."""
+        """Return the latest `limit` items, or all, oldest first."""
         if (limit := resolve_session_limit(limit, self.session_settings)) is not None:
             checked_count("limit", limit)
         latest = await asyncio.to_thread(lambda: list(islice(self._items(), limit)))
@@ -80,14 +81,14 @@ class AgidbSession(SessionABC):
         return await await_session_mutation(asyncio.to_thread(self._pop))
 
     async def clear_session(self) -> None:
-        """Empties the session, and keeps the memory. `db.unlearn(session_id=...)` forgets both."""
+        """Empty the session but keep the memory. `db.unlearn(session_id=...)` forgets both."""
         await await_session_mutation(asyncio.to_thread(self._clear))
 
     def _episodes(self) -> Iterator["agidb.Episode"]:
         return self._db.between(where={"agents_session": self.session_id}, newest_first=True)
 
     def _current(self) -> Iterator["agidb.Episode"]:
-        """Those since it was last cleared, newest first."""
+        """Yield the episodes since the session was last cleared, newest first."""
         return takewhile(lambda one: _CLEARED not in one.metadata, self._episodes())
 
     def _items(self) -> Iterator[tuple["agidb.Episode", TResponseInputItem]]:
@@ -96,7 +97,7 @@ class AgidbSession(SessionABC):
                 yield episode, item
 
     def _item(self, episode: "agidb.Episode") -> Any:
-        """None if it is forgotten, as a copy is with its original."""
+        """Return an episode's item, or None if it is forgotten, as a copy is with its original."""
         value = unpacked(self._db, episode)
         if value is None or _COPY_OF not in episode.metadata:
             return value
@@ -123,7 +124,7 @@ class AgidbSession(SessionABC):
             self._store([draft for some in new for draft in some])
 
     def _repeatable(self, drafts: list[Draft]) -> dict[tuple[str | None, str], "agidb.Episode"]:
-        """The cleared items that these may be copies of, by speaker and text.
+        """Return the cleared items that these may be copies of, by speaker and text.
 
         None once the user has said something new, since a repeat is then meant as one.
         """
@@ -187,7 +188,7 @@ class AgidbSession(SessionABC):
 
 
 def _words(item: Mapping[str, Any]) -> Iterator[str]:
-    """What a person would read in an item: no ids, images or encrypted reasoning."""
+    """Yield what a person would read in an item: no ids, images or encrypted reasoning."""
     for field in ("content", "summary", "name", "arguments", "output"):
         value = item.get(field)
         for part in value if isinstance(value, list) else [value]:

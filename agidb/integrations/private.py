@@ -11,12 +11,12 @@ def place(*names: str) -> Path:
 
 
 def digest(*parts: object) -> str:
-    """A file name that stands for any texts."""
+    """Return a file name that stands for any texts."""
     return hashlib.sha256(ascii([*map(str, parts)]).encode()).hexdigest()[:16]
 
 
 def make_folder(folder: Path) -> None:
-    """Unlike `mkdir(parents=True)`, it makes each new level private."""
+    """Create a folder and its parents. Unlike `mkdir`, it makes each new level private."""
     if not folder.parent.exists():
         make_folder(folder.parent)
     folder.mkdir(mode=0o700, exist_ok=True)

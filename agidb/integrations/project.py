@@ -27,7 +27,7 @@ class Repository(NamedTuple):
 
 
 def namespace_of(folder: Path, *, keep: bool = True) -> str:
-    """The namespace of the project that a folder is in, such as "site-3f9a2c1b7d4e".
+    """Return the namespace of the project that a folder is in, such as "site-3f9a2c1b7d4e".
 
     A repository is named once, after its remote if it has one, and keeps the name in its `.git`
     folder. So the name survives a move or a new remote, and worktrees share it. Without `keep`,
@@ -51,7 +51,7 @@ def namespace_of(folder: Path, *, keep: bool = True) -> str:
 
 
 def is_set_up(folder: Path) -> bool:
-    """Whether `agidb init` has pointed the project's assistants at its own namespace."""
+    """Return whether `agidb init` has pointed the project's assistants at its own namespace."""
     repository = repository_of(folder.resolve())
     servers = _text_of((repository.root if repository else folder) / ".mcp.json")
     return '"agidb"' in servers and '"--project"' in servers
@@ -68,12 +68,12 @@ def repository_of(folder: Path) -> Repository | None:
 
 
 def _named_by_place(folder: Path) -> str:
-    """The inode tells a folder from an earlier one at its path, and `git init` keeps it."""
+    """Name a project by path and inode, which is new for a new folder and survives `git init`."""
     return _name(folder.name, f"{os.path.normcase(folder)}\n{folder.stat().st_ino}")
 
 
 def _named_by_remote(common: Path) -> str | None:
-    """Only the host and the path count, so SSH and HTTPS agree and credentials play no part."""
+    """Name a project by its remote's host and path, the same over SSH and HTTPS."""
     remotes = _remotes(common / "config")
     url = remotes.get("origin") or next(iter(remotes.values()), "")
     found = _URL.match(url) or _SCP_LIKE.match(url)

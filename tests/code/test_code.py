@@ -9,7 +9,7 @@ import pytest
 from code_samples import SHOP, git, places, write
 
 import agidb
-from agidb._code import refreshing, workers
+from agidb._code import repository, workers
 from agidb._store.code import graphs
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes or modes")
@@ -38,7 +38,7 @@ def test_callers_of_a_renamed_function_beside_a_method_of_its_name(db, repo):
 @pytest.mark.parametrize("settled", [True, False])
 def test_an_edit_that_keeps_the_size_and_the_time_is_seen(db, repo, monkeypatch, settled):
     if settled:
-        monkeypatch.setattr(refreshing, "_SETTLED_NS", -(10**12))
+        monkeypatch.setattr(repository, "_SETTLED_NS", -(10**12))
     file = repo / "shop/cart.py"
     assert db.code.callers("tax.levy").callers
     before = file.stat()
@@ -217,7 +217,7 @@ def test_a_damaged_or_outdated_graph_is_rebuilt(db, open_db, repo, monkeypatch):
     for damaged in (b"rubbish" * 999, whole[:5000], whole.replace(b'"call"', b"{{{{{{"), b""):
         file.write_bytes(damaged)
         assert len(open_db(readonly=True).code.callers("tax.levy").callers) == 1
-    monkeypatch.setattr(refreshing, "_version", lambda: "later")
+    monkeypatch.setattr(repository, "_version", lambda: "later")
     assert db.code.index().parsed == len(SHOP)
 
 

@@ -10,8 +10,8 @@ from import_samples import lines, saved_and_imported, store_in
 
 import agidb
 from agidb._transfer.importers import json_stream
-from agidb._transfer.importers.decoding import text_chunks
 from agidb._transfer.importers.json_stream import read_records
+from agidb._transfer.importers.text_stream import text_chunks
 from agidb._transfer.importers.timestamps import Dates
 
 CHAT = [

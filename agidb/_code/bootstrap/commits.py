@@ -14,11 +14,11 @@ _LATEST = 1 << 33  # seconds; a date past it is a broken clock's
 
 
 class NoHistoryError(Exception):
-    """Its message is the reason."""
+    """The commits cannot be read. The message says why."""
 
 
 def first_commit(root: Path) -> str:
-    """It names a repository wherever that is moved or cloned to. It is "" if there is none."""
+    """Return the first commit or "". It names a repository wherever that is moved or cloned."""
     try:
         inside = _git(root, "rev-parse", "--show-prefix").strip()
         first = _git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
@@ -28,7 +28,7 @@ def first_commit(root: Path) -> str:
 
 
 def commits(root: Path, count: int) -> Iterator[Seed]:
-    """Oldest first, without merges."""
+    """Yield the latest commits, oldest first, without merges."""
     log = _git(
         root,
         *("log", f"--max-count={count}", "--no-merges", "--no-show-signature", "--no-renames"),

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from agidb._base.secrets import masked
-from agidb._code import texts, walking
+from agidb._code import file_walker, source_files
 from agidb._code.bootstrap.seed import DECISION, SECTION, Seed
 from agidb.types.code import Skipped
 
@@ -34,21 +34,23 @@ _LONGEST_PART, _LONGEST_TITLE = 4000, 120
 
 
 def documents(root: Path, skipped: list[Skipped]) -> Iterator[Seed]:
-    listing = walking.listing(root, lambda name: bool(_NAME.fullmatch(name)))
+    listing = file_walker.listing(root, lambda name: bool(_NAME.fullmatch(name)))
     skipped += [one for one in listing.skipped if not one.path.endswith("/")]
     for path in sorted(listing.files):
         is_decision = bool(_IS_DECISION.search(path))
         if (is_decision or _IS_WANTED.search(path)) and not _IS_BOILERPLATE.search(path):
             try:
-                text = masked(_OWN_BLOCK.sub("", texts.decoded(texts.read(root / path))))
-            except texts.UnreadableError as error:
+                text = masked(
+                    _OWN_BLOCK.sub("", source_files.decoded(source_files.read(root / path)))
+                )
+            except source_files.UnreadableError as error:
                 skipped.append(Skipped(path, str(error)))
                 continue
             yield from _decision(path, text) if is_decision else _sections(path, text, SECTION)
 
 
 def _decision(path: str, text: str) -> Iterator[Seed]:
-    """Kept whole if it is short, since its context and its status belong with it."""
+    """Yield a decision record, whole if short, since its context and status belong with it."""
     at = None
     with suppress(ValueError):
         dated = _DATE.search(text, 0, 2000)
@@ -71,7 +73,7 @@ def _sections(path: str, text: str, kind: str, at: datetime | None = None) -> It
 
 
 def _split(path: str, text: str) -> Iterator[tuple[list[str], str]]:
-    """Each section's titles, the outermost first, and its text."""
+    """Yield each section's titles, the outermost first, and its text."""
     suffix = path.rpartition(".")[2].lower()
     marked = re.compile(r"(={1,6}) +(.+)" if suffix == "adoc" else r" {0,3}(#{1,6})[ \t]+(.+)")
     underlines = ["=", "-"] if suffix in _MARKDOWN else []  # elsewhere, ranked as they are met
@@ -106,7 +108,7 @@ def _ends_in_title(body: list[str]) -> bool:
 
 
 def _parts(body: str) -> Iterator[str]:
-    """A long section is cut between paragraphs, or failing that between lines or words."""
+    """Cut a long section between paragraphs, or failing that between lines or words."""
     start = 0
     while start < len(body):
         end = start + _LONGEST_PART

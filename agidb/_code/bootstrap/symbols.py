@@ -3,7 +3,7 @@
 import re
 
 from agidb._base.secrets import masked
-from agidb._code import texts
+from agidb._code import source_files
 from agidb._code.bootstrap.seed import Seed
 from agidb._code.graph import Graph, Key, is_test
 from agidb._code.memories import OUTLINE
@@ -34,8 +34,8 @@ def _outline(graph: Graph, path: str) -> Seed | None:
         return None
     kept = sorted(sorted(offered, key=lambda entry: entry[1].qualified.count("."))[:_MAX_LISTED])
     try:
-        text = texts.decoded(texts.read(graph.root / path))
-    except texts.UnreadableError:  # it has gone since the refresh
+        text = source_files.decoded(source_files.read(graph.root / path))
+    except source_files.UnreadableError:  # it has gone since the refresh
         text = ""
     lines, about = text.split("\n"), _DOCSTRING.match(text)
     listed = [f"{path}: {about[1][:_LONGEST_SUMMARY]}" if about else path, "Defines:"]
@@ -53,7 +53,7 @@ def _outline(graph: Graph, path: str) -> Seed | None:
 
 
 def _summary(lines: list[str], definition: Definition) -> str:
-    """From a docstring under it, or else from the comment above it."""
+    """Return a symbol's summary, from a docstring under it or else the comment above it."""
     line = definition.line - 1
     below = "\n".join(lines[line : min(definition.end_line, line + _MAX_COMMENT_LINES)])
     if (header := _HEADER_END.search(below)) and (found := _DOCSTRING.match(below, header.end())):

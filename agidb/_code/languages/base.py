@@ -45,7 +45,7 @@ class Layout:
         return next((path for path in paths if path in self.files), None)
 
     def packages(self, manifest: str) -> dict[str, list[str]]:
-        """The folders that hold a manifest of this file name, by the name that it gives them."""
+        """Return the folders that hold this manifest file, by the name that it gives them."""
         if manifest not in self._remembered:
             found = self._remembered[manifest] = {}
             for path, content in sorted(self.manifests.items()):
@@ -116,29 +116,29 @@ class Language(ABC):
 
     @abstractmethod
     def module(self, layout: Layout, importer: str, source: str) -> str | None:
-        """The module that an import names, if the repository holds it."""
+        """Return the module that an import names, if the repository holds it."""
 
     def submodule(self, layout: Layout, module: str, name: str) -> str | None:
         return None
 
     def split(self, source: str) -> tuple[str, str]:
-        """The import of the package around a module, or "", and the module's name in it."""
+        """Return the import of the package around a module, or "", and the module's name in it."""
         return "", source
 
     def ambient(self, layout: Layout, path: str, name: str) -> str | None:
-        """The module that a file sees under this name, without importing it."""
+        """Return the module that a file sees under this name, without importing it."""
         return None
 
     def is_local(self, source: str) -> bool:
-        """Whether an import that is not found was still meant to be in the repository."""
+        """Return whether an import that is not found was still meant to be in the repository."""
         return source.startswith(".")
 
     def home(self, path: str) -> str:
-        """The module that a file belongs to."""
+        """Return the module that a file belongs to."""
         return path
 
     def manifest(self, name: str, text: str) -> dict[str, Any]:
-        """What `module` needs from a manifest. A `ValueError` says that it cannot be read."""
+        """Return what `module` needs from a manifest. Raise `ValueError` if it is unreadable."""
         raise NotImplementedError
 
     def module_name(self, layout: Layout, path: str) -> list[str]:
@@ -161,7 +161,7 @@ def generics(**names: str) -> dict[str, str]:
 
 
 def parents(path: str) -> Iterator[str]:
-    """The folders around a path, the nearest first and the root, "", last."""
+    """Yield the folders around a path, the nearest first and the root, "", last."""
     while path:
         path = path.rpartition("/")[0]
         yield path
@@ -173,5 +173,5 @@ def joined(*parts: str) -> str:
 
 
 def nearest(folders: Iterable[str], path: str) -> list[str]:
-    """Those that share most of the path first."""
+    """Sort folders, with those that share most of the path first."""
     return sorted(folders, key=lambda one: -len(posixpath.commonprefix([f"{one}/", path])))

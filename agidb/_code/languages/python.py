@@ -89,7 +89,7 @@ class Python(Language):
         return (source.removesuffix(dotted) + package if dotted else ""), name
 
     def module_name(self, layout: Layout, path: str) -> list[str]:
-        """From the outermost package around it, as it is imported."""
+        """Return a module's name as it is imported, from the outermost package around it."""
         packages = [folder for folder in parents(path) if _is_package(layout, folder)]
         if not packages:
             return super().module_name(layout, path)
@@ -100,7 +100,7 @@ class Python(Language):
 
 
 def _at(layout: Layout, path: str) -> str | None:
-    """A folder without __init__.py is a package too."""
+    """Return the module at a path. A folder without __init__.py is a package too."""
     package = joined(path, "__init__")
     file = layout.first(f"{package}.py", f"{path}.py", f"{package}.pyi", f"{path}.pyi")
     held = layout.folders.get(path)
@@ -113,7 +113,7 @@ def _is_package(layout: Layout, folder: str) -> bool:
 
 
 def _is_importable(layout: Layout, root: str, top: str) -> bool:
-    """From elsewhere in the repository, as a script that lies beside some package is not."""
+    """Return whether the rest of the repository can import it, unlike a stray script."""
     return root.rpartition("/")[2] == "src" or _is_package(layout, joined(root, top))
 
 

@@ -58,7 +58,7 @@ class Rust(Language):
             yield Imported(leaf, "::".join(path) or name, name, alias, value=value)
 
     def module(self, layout: Layout, importer: str, source: str) -> str | None:
-        """The last module along the path, which may go on into a type or an inline module."""
+        """Return the last module on the path, which may go on into a type or an inline module."""
         first, *rest = source.split("::")
         module = self.ambient(layout, importer, first)
         for name in rest:
@@ -92,7 +92,7 @@ class Rust(Language):
 
 
 def _outer(layout: Layout, path: str) -> str | None:
-    """The module that declares a file, unless it is a crate's root."""
+    """Return the module that declares a file, unless it is a crate's root."""
     folder, file = posixpath.split(path)
     if file in ("lib.rs", "main.rs") or (file == "mod.rs" and not folder):
         return None
@@ -112,7 +112,7 @@ def _modules_around(node: "Node") -> int:
 
 
 def _leaves(tree: "Node", text: Text) -> Iterator[tuple["Node", list[str], str]]:
-    """Each path of a `use`, with its node and the name that it binds."""
+    """Yield each path of a `use`, with its node and the name that it binds."""
     pending: list[tuple[Node, list[str]]] = [(tree, [])]
     while pending:
         node, prefix = pending.pop()

@@ -74,7 +74,7 @@ class Tsx(TypeScript):
 
 
 def _at(layout: Layout, path: str) -> str | None:
-    """TypeScript is imported by the name of the JavaScript that it becomes."""
+    """Return the file at a path. TypeScript is imported by the name of its JavaScript."""
     stem, suffix = posixpath.splitext(path)
     stems = (stem if suffix in _SUFFIXES else path, joined(path, "index"))
     return layout.first(path, *(one + suffix for one in stems for suffix in _SUFFIXES))

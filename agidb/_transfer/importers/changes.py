@@ -11,7 +11,7 @@ from agidb._store.store import Snapshot
 from agidb._store.tables import episodes
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.transfer import imported
-from agidb._transfer.importers.edits import Spot, Vanished, wording_of
+from agidb._transfer.importers.edits import EditCandidate, RemovedEpisodes, wording_of
 from agidb._transfer.importers.formats import claude_code, notes
 from agidb._transfer.importers.keys import Repeats, version_of
 from agidb._transfer.importers.message import Message, Skipped
@@ -36,13 +36,13 @@ class _History(NamedTuple):
 
 
 class Comparison:
-    """Give it one document's messages in order, a batch at a time."""
+    """Compares one document's messages with the store, in order, a batch at a time."""
 
     def __init__(
         self,
         source: Source,
         repeats: Repeats,
-        vanished: Vanished | None,
+        vanished: RemovedEpisodes | None,
         context: Context,
         include_forgotten: bool,
     ) -> None:
@@ -54,7 +54,7 @@ class Comparison:
 
     def changes(self, snapshot: Snapshot, batch: Sequence[Message]) -> list[Change | Skipped]:
         outcomes: list[Change | Skipped] = []
-        new: dict[int, Spot] = {}
+        new: dict[int, EditCandidate] = {}
         barred: dict[int, str] = {}
         for message in batch:
             if key := message.id or message.key:
@@ -82,7 +82,7 @@ class Comparison:
         return outcomes
 
     def item(self, change: Change) -> dict[str, Any]:
-        """A message with a key of its own gets no source, so that it equals the same `observe`."""
+        """Return `observe`'s arguments. A keyed message gets no source, to equal the same call."""
         message, document = change.message, self._source.document
         item = message.keywords() | {"key": change.key}
         item["trace_id"] = message.trace_id or self._trace_id
@@ -92,12 +92,12 @@ class Comparison:
             item["at"] = self._calendar.moment(min(saved_at, self._calendar.now()))
         return item
 
-    def _spot(self, message: Message) -> Spot:
+    def _spot(self, message: Message) -> EditCandidate:
         who, text = (message.speaker, message.session_id), message.text
-        return Spot(self._after, who, self._instant(message), *wording_of(text))
+        return EditCandidate(self._after, who, self._instant(message), *wording_of(text))
 
-    def _pairs(self, new: dict[int, Spot], barred: set[int]) -> dict[int, str]:
-        """Forgotten words may only take the place of the same words, which the user has kept."""
+    def _pairs(self, new: dict[int, EditCandidate], barred: set[int]) -> dict[int, str]:
+        """Pair edits with episodes. Forgotten words may only replace the same words, if kept."""
         if not self._vanished:
             return {}
         pairs = self._vanished.pair_identical(new)
@@ -105,7 +105,7 @@ class Comparison:
         return pairs | self._vanished.pair(rest)
 
     def _stored_key(self, snapshot: Snapshot, key: str) -> str:
-        """Masked, unless an earlier import stored it as it is."""
+        """Return the key masked, unless an earlier import stored it as it is."""
         masked = self._masking.label(key)
         return key if masked == key or _history(snapshot, key).free_key != key else masked
 
@@ -145,7 +145,7 @@ class Comparison:
         return Change("keep", message, key)  # corrected by the user, or in another file
 
     def _is_same(self, message: Message, row: EpisodeRow) -> bool:
-        """What the message leaves out does not count, since `supersede` would carry it over."""
+        """Compare a message with its episode. What it leaves out, `supersede` would carry over."""
         text, label, value = self._masking.text, self._masking.label, self._masking.value
         return (
             (message.text == row.text or text(message.text) == text(row.text))
@@ -162,7 +162,7 @@ class Comparison:
 def _of_turn(
     snapshot: Snapshot, message: Message, key: str, skips_forgotten: bool
 ) -> Change | Skipped:
-    """A transcript is never edited, but a hook may have stored the turn in another form."""
+    """Compare a transcript's turn: never edited, but a hook may have stored another form."""
     if imported.has_key(snapshot, key):
         return Change("keep", message, key)
     if skips_forgotten and tombstones.forgotten_keys(snapshot, [key]):

@@ -13,9 +13,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from agidb._transfer.importers.decoding import text_chunks
 from agidb._transfer.importers.json_stream import Record, read_records
 from agidb._transfer.importers.message import Skipped, located
+from agidb._transfer.importers.text_stream import text_chunks
 from agidb.errors import InputError, LimitError
 
 MAX_FILES = 100_000
@@ -51,7 +51,7 @@ class Document:
 
     @property
     def trace_id(self) -> str:
-        """Marks its episodes, so that a later import can tell which of them were edited."""
+        """The mark on its episodes, by which a later import tells which of them were edited."""
         address = self.address.encode(errors="replace")
         return f"file:{hashlib.blake2b(address, digest_size=8).hexdigest()}"
 
@@ -81,7 +81,7 @@ def checked_path(path: object) -> Path:
 
 
 def documents_in(path: Path, opened: ExitStack) -> list[Document | Skipped]:
-    """In the order of their names. Archives stay open on `opened`."""
+    """List a path's documents by name. Archives stay open on `opened`."""
     real = path.resolve()
     with _reading():
         if real.is_dir():
@@ -134,7 +134,7 @@ def _on_disk(path: Path, name: str) -> Document:
 
 
 def _in_archive(path: Path, prefix: str, opened: ExitStack) -> Iterator[Document | Skipped]:
-    """Sizes are as declared, and `zipfile` never yields more than that."""
+    """Yield a zip's documents. Sizes are as declared, and `zipfile` never yields more."""
     archive = opened.enter_context(zipfile.ZipFile(path))
     _check_count(len(archive.infolist()))
     if _OFFICE_MARKS & set(archive.namelist()):

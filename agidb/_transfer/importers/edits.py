@@ -24,7 +24,7 @@ _MIN_OWN_WORDS = 3
 _RANKS = 4
 
 
-class Spot(NamedTuple):
+class EditCandidate(NamedTuple):
     """A message, new or stored, as far as pairing needs it."""
 
     after: str | None
@@ -38,22 +38,22 @@ class Spot(NamedTuple):
 
 
 def wording_of(text: str) -> tuple[frozenset[str], int]:
-    """A spot's words and wording, which are the same whether or not it was stored masked."""
+    """Return a text's words and wording, the same whether or not it was stored masked."""
     text, _ = masked_credentials(text)
     return frozenset(re.findall(r"\w+", text[:_COMPARED_CHARACTERS].casefold())), hash(text)
 
 
-def _identities(spot: Spot) -> tuple[object, ...]:
-    """The closest first. Another speaker's "ok", at another time, is another message."""
+def _identities(spot: EditCandidate) -> tuple[object, ...]:
+    """Return the ways to identify a message, closest first: another speaker's "ok" differs."""
     text, who, at = spot.wording, spot.who, spot.at
     anywhere = (text,) if len(spot.words) >= _MIN_OWN_WORDS else (text, who)
     return (text, who, at), (text, at), (text, who), anywhere
 
 
-class Vanished:
+class RemovedEpisodes:
     """One file's episodes that it no longer holds, by id. Each is paired once at most."""
 
-    def __init__(self, spots: dict[str, Spot], overlaps: bool) -> None:
+    def __init__(self, spots: dict[str, EditCandidate], overlaps: bool) -> None:
         self._spots, self._overlaps = spots, overlaps
         self._near: defaultdict[object, list[str]] = defaultdict(list)
         self._identical: defaultdict[object, deque[str]] = defaultdict(deque)
@@ -69,8 +69,8 @@ class Vanished:
     def take(self, id: str) -> bool:
         return self._spots.pop(id, None) is not None
 
-    def pair_identical(self, new: dict[int, Spot]) -> dict[int, str]:
-        """Wherever they stand. Among repeats, the speaker and the time decide, then the order."""
+    def pair_identical(self, new: dict[int, EditCandidate]) -> dict[int, str]:
+        """Pair equal texts anywhere. Among repeats, speaker and time decide, then the order."""
         pairs: dict[int, str] = {}
         for rank in range(_RANKS):
             for number, spot in new.items():
@@ -80,8 +80,8 @@ class Vanished:
                         pairs[number] = id
         return pairs
 
-    def pair(self, new: dict[int, Spot]) -> dict[int, str]:
-        """The best likenesses go first, so that an inserted line cannot take an edit's partner."""
+    def pair(self, new: dict[int, EditCandidate]) -> dict[int, str]:
+        """Pair edits, the most alike first, so that an inserted line cannot take a partner."""
         offers = [
             (-likeness, number, rank, id)
             for number, spot in new.items()
@@ -94,7 +94,7 @@ class Vanished:
                 pairs[number] = id
         return pairs
 
-    def _candidates(self, new: Spot) -> Iterable[str]:
+    def _candidates(self, new: EditCandidate) -> Iterable[str]:
         slot = new.who if new.at is None else new.at
         return dict.fromkeys(
             id
@@ -102,8 +102,8 @@ class Vanished:
             for id in islice(filter(self._spots.get, self._near[group]), _MAX_COMPARED)
         )
 
-    def _likeness(self, new: Spot, old: Spot) -> float | None:
-        """None unless two of these agree: the words, the position, and the speaker and time."""
+    def _likeness(self, new: EditCandidate, old: EditCandidate) -> float | None:
+        """Score a pair, or None unless two agree of: words, position, and speaker and time."""
         likeness = 2 * len(new.words & old.words) / (len(new.words) + len(old.words) or 1)
         same_slot = new.who == old.who and new.at in (None, old.at)
         # In a file that was written afresh, everything has the same position.
@@ -112,8 +112,8 @@ class Vanished:
         return likeness + agreements / 10 if agreements >= 2 else None
 
 
-def vanished_from(snapshot: Snapshot, sources: Sequence[Source]) -> dict[str, Vanished]:
-    """By each document's trace id, in one scan."""
+def removed_episodes(snapshot: Snapshot, sources: Sequence[Source]) -> dict[str, RemovedEpisodes]:
+    """Return the episodes that each document no longer holds, by trace id, in one scan."""
     by_trace = {source.document.trace_id: source for source in sources if len(source.keys)}
     anchors: dict[str, str] = {}
     gone = defaultdict[str, deque[tuple[int, str | None]]](lambda: deque(maxlen=MAX_VANISHED))
@@ -123,7 +123,7 @@ def vanished_from(snapshot: Snapshot, sources: Sequence[Source]) -> dict[str, Va
         else:
             anchors[trace] = key.partition("#")[0]
     return {
-        trace: Vanished(
+        trace: RemovedEpisodes(
             dict(_spot(snapshot, seq, after) for seq, after in rows),
             overlaps=trace in anchors or by_trace[trace].format is notes,
         )
@@ -131,7 +131,7 @@ def vanished_from(snapshot: Snapshot, sources: Sequence[Source]) -> dict[str, Va
     }
 
 
-def _spot(snapshot: Snapshot, seq: int, after: str | None) -> tuple[str, Spot]:
+def _spot(snapshot: Snapshot, seq: int, after: str | None) -> tuple[str, EditCandidate]:
     row = episodes.by_seq(snapshot, [seq])[seq]
     who = (row.speaker, row.session_id)
-    return row.id, Spot(after, who, row.at, *wording_of(row.text))
+    return row.id, EditCandidate(after, who, row.at, *wording_of(row.text))

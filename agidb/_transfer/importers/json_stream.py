@@ -57,7 +57,7 @@ class _Cursor:
         self.line = 1
 
     def next_mark(self) -> str:
-        """The next character that matters, or "" at the end."""
+        """Return the next character that matters, or "" at the end."""
         while True:
             if filler := _BETWEEN_RECORDS.match(self._text, self._at):
                 self._move_to(filler.end())
@@ -108,7 +108,7 @@ class _Cursor:
             ) from None
 
     def _read_more(self) -> bool:
-        """Doubles what is held, so that parsing a long record again and again stays linear."""
+        """Double what is held, so that parsing a long record again and again stays linear."""
         pieces = [self._text[self._at :]]
         wanted = min(len(pieces[0]), MAX_RECORD_CHARACTERS - len(pieces[0]))
         for chunk in self._chunks:

@@ -27,17 +27,17 @@ def version_of(key: str, number: int) -> str:
 
 
 def is_brief(message: Message) -> bool:
-    """So that its words alone do not tell it from another conversation's."""
+    """Return whether a message is too short to tell from another conversation's."""
     return len(message.text.split(maxsplit=_MIN_TELLING_WORDS)) < _MIN_TELLING_WORDS
 
 
 def hashed_id(program: str, name: object) -> str:
-    """For a record whose name is its content, which a key should not give away."""
+    """Return an id for a record whose name is its content, which a key should not give away."""
     return f"{program}:{_digest(name).hex()}"
 
 
 class ContentKeys:
-    """Show it each message of a file with `note`, then ask for their keys in the same order."""
+    """Derives keys from content. `note` each message, then ask for keys in the same order."""
 
     def __init__(self) -> None:
         self._opening: str | None = None
@@ -59,7 +59,7 @@ class ContentKeys:
         return f"import:{_stem(message)}{digest.hex()}:{self._seen[digest] or 1}"
 
     def lacks(self, key: str) -> bool:
-        """Whether this key was derived from a message that the file no longer has."""
+        """Return whether this key was derived from a message that the file no longer has."""
         parts = DERIVED_KEY.fullmatch(key)
         return bool(parts and self._count(bytes.fromhex(parts[1])) < int(parts[2]))
 
@@ -82,7 +82,7 @@ class ContentKeys:
 
 
 class Repeats:
-    """Of records that share an id, the last counts. Otherwise each import would swap them."""
+    """Keeps the last of the records that share an id, or each import would swap them."""
 
     def __init__(self) -> None:
         self._ids, self._contents = array("Q"), array("Q")
@@ -105,7 +105,7 @@ class Repeats:
 
 
 def _stem(message: Message) -> str:
-    """None for a word or two, or one forgotten "ok" would keep out every other."""
+    """Return a key's stem: None for a word or two, or one forgotten "ok" would bar all others."""
     words = (message.body or message.text).casefold().split()
     size = len(" ".join(words).encode(errors="replace"))
     is_telling = len(words) >= _MIN_STEM_WORDS or size >= _MIN_STEM_BYTES

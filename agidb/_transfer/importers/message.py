@@ -1,4 +1,4 @@
-"""What every format turns its records into."""
+"""The message that every format turns its records into, and its checks."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from agidb._base import arguments
+from agidb._base.instants import Calendar
 from agidb.errors import InputError
 
 _AS_IN_OBSERVE = ("text", "at", "speaker", "session_id", "source", "trace_id", "key", "facts")
+_LABELS = ("speaker", "session_id", "source", "trace_id", "key", "id")
+_FACT_PARTS = ("subject", "predicate", "object")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,3 +69,28 @@ def located(place: object) -> Iterator[None]:
 
 def at_place(place: object, error: InputError) -> str:
     return f"{place}{', ' if str(error).startswith('line ') else ': '}{error}"
+
+
+def check_message(message: Message, calendar: Calendar) -> None:
+    """Refuse a message that `observe` would refuse, before any of its file is stored."""
+    arguments.checked_text("text", message.text, arguments.MAX_TEXT_BYTES, "split the message")
+    for name in _LABELS:
+        arguments.optional_label(name, getattr(message, name))
+    arguments.checked_metadata("metadata", {**message.details, **message.metadata} or None)
+    calendar.optional("the time", message.at, 0)
+    if not isinstance(message.facts, list | None):
+        raise InputError('facts is not a list; write it like [["Ana", "speaks", "Greek"]]')
+    for fact in message.facts or ():
+        _check_fact(fact, calendar)
+
+
+def _check_fact(fact: object, calendar: Calendar) -> None:
+    if isinstance(fact, list) and len(fact) == len(_FACT_PARTS):
+        fact = dict(zip(_FACT_PARTS, fact, strict=True))
+    if not isinstance(fact, dict) or not all(part in fact for part in _FACT_PARTS):
+        raise InputError(f"{fact!r:.60} is not a fact; give its subject, predicate and object")
+    for part in _FACT_PARTS:
+        if not (part == "object" and fact.get("negated") and fact[part] == ""):
+            arguments.checked_label(f"a fact's {part}", fact[part])
+    arguments.checked_share("a fact's confidence", fact.get("confidence", 1))
+    calendar.period("valid_from", fact.get("valid_from"), "valid_to", fact.get("valid_to"))

@@ -7,28 +7,34 @@ from pathlib import PurePosixPath
 
 from agidb._base.instants import Calendar
 from agidb._transfer.importers import formats
-from agidb._transfer.importers.checking import check_message
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import Format
 from agidb._transfer.importers.keys import ContentKeys, Repeats
-from agidb._transfer.importers.message import Entry, Message, Skipped, at_place, located
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.message import (
+    Entry,
+    Message,
+    Skipped,
+    at_place,
+    check_message,
+    located,
+)
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 
 @dataclass(slots=True)
 class Source:
-    """A document that has passed."""
+    """A document that has passed the checks."""
 
     document: Document
     format: Format
-    dates: Dates
+    dates: DateParser
     keys: ContentKeys = field(default_factory=ContentKeys)
     entries: int = 0
     messages: int = 0
 
     def read_again(self, calendar: Calendar) -> Iterator[Entry]:
-        """What was appended since the first pass is unchecked, and waits for the next import."""
+        """Yield the checked entries again. What was appended since waits for the next import."""
         return islice(_entries(self, calendar), self.entries)
 
 
@@ -50,9 +56,9 @@ def survey_of(
     found: Sequence[Document | Skipped], alone: bool, day_first: bool | None, calendar: Calendar
 ) -> Survey:
     survey = Survey(alone)
-    for document, format in _without_bystanders(_detected(found, survey), survey):
+    for document, format in _without_side_files(_detected(found, survey), survey):
         try:
-            source = Source(document, format, Dates(day_first))
+            source = Source(document, format, DateParser(day_first))
             survey.sources.append(_checked(source, survey.repeats, calendar))
         except InputError as error:
             survey.refuse(document, error)
@@ -80,10 +86,10 @@ def _detected(found: Sequence[Document | Skipped], survey: Survey) -> dict[Docum
     return detected
 
 
-def _without_bystanders(
+def _without_side_files(
     detected: dict[Document, Format], survey: Survey
 ) -> Iterator[tuple[Document, Format]]:
-    """An export's folder also holds account data, uploads and tools' output."""
+    """Skip an export's side files: account data, uploads and tools' output."""
     owners = {
         PurePosixPath(document.name).parent: format.NAME
         for document, format in detected.items()
@@ -118,7 +124,7 @@ def _entries(source: Source, calendar: Calendar) -> Iterator[Entry]:
 
 
 def _admitted(message: Message, format: Format, calendar: Calendar) -> Entry:
-    """A user can repair a file of their own, but hardly a program's export."""
+    """Check a message. A bad one stops a user's own file, and is skipped in an export."""
     if not message.text.strip():
         return Skipped(message.place, "no text")
     try:

@@ -32,7 +32,7 @@ _FIRST_SHORT_YEAR = 69  # as in POSIX
 _NumberedDay = Callable[[int, int, int, str], date]
 
 
-class Dates:
+class DateParser:
     """Reads one file's times, and learns from them whether the day or the month comes first.
 
     Until that is known, 03/04/2025 is read provisionally and leaves a `doubt`. The file must then
@@ -45,7 +45,7 @@ class Dates:
         self.doubt = self._place = ""
 
     def parse(self, value: object) -> datetime:
-        """Naive unless the value names its zone."""
+        """Parse a time. The result is naive unless the value names its zone."""
         text = str(value).strip() if isinstance(value, str | int | float) else type(value).__name__
         try:
             if isinstance(value, str) and _SERIAL.fullmatch(text):
@@ -65,13 +65,13 @@ class Dates:
         return self.parse(value) if value else None
 
     def locate(self, place: str) -> None:
-        """Call it after each record."""
+        """Note where the times just read stand. Call it after each record."""
         if self.doubt and not self._place:
             self._place = place
 
-    def settled(self, shown_elsewhere: set[bool], prefix: str) -> "Dates":
+    def settled(self, shown_elsewhere: set[bool], prefix: str) -> "DateParser":
         if len(shown := self.shown or shown_elsewhere) == 1:
-            return Dates(True in shown)
+            return DateParser(True in shown)
         raise InputError(
             f"{prefix}{self._place}: {self.doubt}, and the other dates "
             f"{'disagree' if shown else 'do not settle it'}; "
@@ -126,7 +126,7 @@ def _time_of_day(clock: re.Match[str]) -> time:
 
 
 def _day(words: list[str], text: str, numbered_day: _NumberedDay) -> date:
-    """Raises ValueError unless the words are a day, a month and a year."""
+    """Parse a day, a month and a year, or raise ValueError."""
     if len(words) == 3 and len(words[2]) == 2 and not any(map(_FULL_YEAR.fullmatch, words)):
         words = [*words[:2], ("19" if int(words[2]) >= _FIRST_SHORT_YEAR else "20") + words[2]]
     (year,) = (word for word in words if _FULL_YEAR.fullmatch(word))

@@ -20,7 +20,7 @@ def marked(body: str, marks: Marks) -> str:
 
 
 def append(file: File, body: str, marks: Marks) -> None:
-    """A block that is there stays as it is, since the user may have edited it."""
+    """Add the block. One that is there stays as it is, since the user may have edited it."""
     text = file.text or ""
     if marks.start not in text:
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
@@ -28,7 +28,7 @@ def append(file: File, body: str, marks: Marks) -> None:
 
 
 def remove(file: File, marks: Marks, empty: str) -> None:
-    """`empty` is what a file that agidb made holds without its block."""
+    """Remove the block. `empty` is what a file that agidb made holds without it."""
     before, found, rest = (file.text or "").partition(marks.start)
     if not found:
         return

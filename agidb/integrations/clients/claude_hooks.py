@@ -23,7 +23,7 @@ def installed(settings: Settings) -> tuple[str, ...]:
 
 
 def add(settings: Settings, launch: Launch, *, recall: bool, fallback: bool, update: bool) -> None:
-    """A `fallback` hook stands aside in a project that has its own."""
+    """Add the hooks. A `fallback` hook stands aside in a project that has its own."""
     for event, hook in HOOKS.items():
         # Status 2 would block the assistant, whichever program gave it.
         command = f"{launch.shell('hook', hook, *['--fallback'] * fallback)} || exit 1"

@@ -28,7 +28,7 @@ class Change:
 
 
 class File:
-    """`text` is what it is to hold, with "\\n" for line ends, or None if it is not to exist."""
+    """A planned edit. `text` is the new content, with "\\n" line ends, or None to delete it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -42,14 +42,14 @@ class File:
         self.text = self._before
 
     def original(self) -> str | None:
-        """What it held before agidb first changed it. None if agidb made it, or never saw it."""
+        """Return the text before agidb's first edit. None if agidb made it, or never saw it."""
         first = next(iter(self._backups()), None)
         if first is None or first.suffix == ".none":
             return None
         return _decoded(first, first.read_bytes())[2]
 
     def discard(self) -> None:
-        """Nothing of the user's is left in it. It goes if it was not there before."""
+        """Delete a file that holds nothing of the user's, unless it was there before."""
         if self.original() is None and not self.path.is_symlink():
             self.text = None
 
@@ -90,7 +90,7 @@ class File:
         return backup
 
     def _back_up(self) -> Path | None:
-        """Away from the project, where a backup could be committed. The first is kept for good."""
+        """Back up outside the project, lest it be committed. The first is kept for good."""
         earlier = self._backups()
         number = int(earlier[-1].stem) + 1 if earlier else 0
         backup = self._backup_folder() / f"{number:04}.{'none' if self._saved is None else 'bak'}"
@@ -119,7 +119,7 @@ class Plan:
         """The project in which folders that are left empty go too."""
 
     def file(self, path: Path) -> File:
-        """Two names of one file, as CLAUDE.md often is of AGENTS.md, share their edits."""
+        """Return a file's edit. Two names of one file, as CLAUDE.md and AGENTS.md, share it."""
         real = os.path.realpath(path)
         if real not in self._files:
             self._files[real] = File(path)

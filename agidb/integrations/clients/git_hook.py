@@ -16,7 +16,7 @@ _SHELL = re.compile(r"#!.*\b(?:ba|da|k|z)?sh\b")
 
 
 def add(plan: Plan, repository: Repository, launch: Launch) -> None:
-    """First in the script, since the rest of it may `exit` or `exec`."""
+    """Add the lines first in the script, since the rest of it may `exit` or `exec`."""
     path = _path(repository)
     private = path.is_relative_to(repository.common)
     committed = not private and path.is_relative_to(repository.root)
@@ -44,7 +44,7 @@ def remove(plan: Plan, repository: Repository) -> None:
 
 
 def _path(repository: Repository) -> Path:
-    """Git knows `core.hooksPath`. Husky writes its own folder anew, and runs the one above."""
+    """Find the hook by `core.hooksPath`. Husky rewrites its folder, so use the one above."""
     named = git(repository.root, "rev-parse", "--git-path", "hooks").rstrip("\n")
     folder = (repository.root / named).resolve()
     return (folder.parent if folder.parts[-2:] == (".husky", "_") else folder) / "post-commit"

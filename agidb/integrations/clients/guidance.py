@@ -34,7 +34,7 @@ _COMMANDS = {
 
 
 def own_files(clients: Iterable[Client]) -> dict[str, str]:
-    """The files that are wholly agidb's, by their paths in the project."""
+    """Return the files that are wholly agidb's, by their paths in the project."""
     commands = {
         f".claude/commands/agidb-{name}.md": _headed(f"description: {description}", f"{prompt}\n")
         for name, (description, prompt) in _COMMANDS.items()

@@ -33,7 +33,7 @@ class Launch:
     """What the user has added to `agidb mcp`, such as --read-only."""
 
     def inheriting(self, earlier: Sequence[str]) -> Self:
-        """Installing again must not move the memory, nor lift a restriction."""
+        """Keep an earlier launch's store and restrictions when installing again."""
         options, flags, words = {}, [], iter(earlier[earlier.index("mcp") + 1 :])
         for word in words:
             name, equals, value = word.removeprefix("--").partition("=")
@@ -52,7 +52,7 @@ class Launch:
         return [*program, *command, *flags]
 
     def shell(self, *command: str) -> str:
-        """For a POSIX shell, which Claude Code and Git also use on Windows."""
+        """Quote the command for a POSIX shell, which Claude Code and Git also use on Windows."""
         return shlex.join(self.words(*command))
 
     def environment(self) -> dict[str, str]:
@@ -60,7 +60,7 @@ class Launch:
         return {name: self._place(os.environ[name]) for name in carried if os.environ.get(name)}
 
     def _place(self, path: str) -> str:
-        """Never relative, since a client starts its servers wherever it likes."""
+        """Return a path that is not relative, since a client starts its servers anywhere."""
         whole = Path(os.path.abspath(os.path.expanduser(path)))
         if self.portable:
             with suppress(ValueError):

@@ -27,7 +27,7 @@ class Probe:
 
 
 def probe(target: Target) -> Probe:
-    """The command is pointed at a scratch store, so the user's own is not opened."""
+    """Try a server against a scratch store, so that the user's own is not opened."""
     entry = servers.entry_in(target.settings(Plan()), target.client)
     if entry is None or not entry.is_ours:
         raise agidb.NotFoundError(

@@ -23,7 +23,7 @@ def root_of(folder: Path) -> Path:
 
 
 def set_up(plan: Plan, root: Path, named: Iterable[Client], wishes: Wishes) -> None:
-    """For Claude Code, the clients that are named, and those whose files the project has."""
+    """Set up Claude Code, the named clients, and those whose files the project has."""
     wanted = {"claude-code", *(client.name for client in named)}
     clients = [one for one in CLIENTS if one.name in wanted or one.is_present(root)]
     for client in clients:
@@ -46,7 +46,7 @@ def set_up(plan: Plan, root: Path, named: Iterable[Client], wishes: Wishes) -> N
 
 
 def take_down(plan: Plan, root: Path) -> None:
-    """Memories stay, and so does a rule or command file that the user has edited."""
+    """Undo the set-up. Memories stay, and so does a file that the user has edited."""
     for client in CLIENTS:
         if client.project_file:
             installing.uninstall(plan, Target(client, root))

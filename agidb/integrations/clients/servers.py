@@ -19,7 +19,7 @@ class Entry:
 
     @property
     def is_ours(self) -> bool:
-        """Not a team's server under the same name, say."""
+        """Return whether it runs agidb, and is not another server under the same name."""
         names = (PurePath(word).name for word in self.words)
         return "mcp" in self.words and any(name.startswith("agidb") for name in names)
 
@@ -39,7 +39,7 @@ def entry_in(settings: Settings, client: Client) -> Entry | None:
 
 
 def add(settings: Settings, client: Client, launch: Launch, by_project: bool) -> None:
-    """What else the user has put in the entry stays."""
+    """Add or update the entry. What else the user has put in it stays."""
     old = entry_in(settings, client)
     if old and not old.is_ours:
         raise agidb.ConflictError(

@@ -33,7 +33,7 @@ class Settings:
             raise self._refusal("does not hold named settings")
 
     def get(self, *keys: str | int, kind: type | None = None) -> Any:
-        """None if it is missing. A value that is not of the `kind` is refused."""
+        """Return a value, or None if it is missing. One that is not of the `kind` is refused."""
         value = _at(self._data, keys)
         if kind and value is not None and not isinstance(value, kind):
             wanted = "a list" if kind is list else "a table of named settings"
@@ -41,7 +41,7 @@ class Settings:
         return value
 
     def put(self, keys: Keys, value: Any) -> None:
-        """Missing containers are made. An index past a list's end appends."""
+        """Set a value, making missing containers. An index past a list's end appends."""
         if self.get(*keys) == value:
             return
         *outer, key = keys
@@ -54,7 +54,7 @@ class Settings:
         self._edit(lambda text: self._syntax.put(text, keys, value), expected)
 
     def remove(self, keys: Keys) -> None:
-        """Containers that this empties go too, unless the user had them before agidb came."""
+        """Remove a value, and the containers that this empties unless the user had them before."""
         expected = _copied_along(self._data, keys[:-1])
         del _at(expected, keys[:-1])[keys[-1]]
         self._edit(lambda text: self._syntax.remove(text, keys), expected)
@@ -95,7 +95,7 @@ def _at(data: Any, keys: Sequence[str | int]) -> Any:
 
 
 def _copied_along(data: Any, keys: Sequence[str | int]) -> Any:
-    """Shares all but the containers on one path. So an edit through a YAML alias shows up."""
+    """Copy only the containers on one path, so that an edit through a YAML alias shows up."""
     copied = data.copy()
     if keys:
         copied[keys[0]] = _copied_along(data[keys[0]], keys[1:])

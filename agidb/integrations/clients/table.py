@@ -50,7 +50,7 @@ class Client:
         return commented if self.name == "opencode" and commented.exists() else path
 
     def is_present(self, project: Path | None) -> bool:
-        """Whether this user, or this project, seems to use it."""
+        """Return whether this user, or this project, seems to use it."""
         if project:
             files = filter(None, (self.project_file, self.rule_file))
             tops = {Path(file).parts[0] for file in files}

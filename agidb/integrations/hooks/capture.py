@@ -15,7 +15,7 @@ from agidb.integrations.hooks import commits
 from agidb.integrations.hooks.corrections import is_correction
 from agidb.integrations.hooks.events import Event, Memory
 from agidb.integrations.hooks.ledger import Ledger, ledger_of
-from agidb.integrations.hooks.storing import headline, observe_once
+from agidb.integrations.hooks.safe_writes import headline, observe_once
 from agidb.integrations.project import repository_of
 
 SOURCE = "claude-code"
@@ -27,7 +27,7 @@ _SHORTEST_GOAL_BYTES = 12  # "hi" and "continue" are none
 
 
 def capture(memory: Memory, event: Event) -> bool:
-    """False if there was nothing new."""
+    """Store a session's new turns. Return False if there were none."""
     session_id = event.required("session_id")
     transcript = Path(event.required("transcript_path")).expanduser().resolve()
     ending = event.text("hook_event_name") == "SessionEnd"
@@ -57,7 +57,7 @@ def capture(memory: Memory, event: Event) -> bool:
 
 
 def _batches(transcript: Path, ledger: Ledger) -> Iterator[tuple[list[Line], int]]:
-    """The lines that matter and are new, and the offset that each batch reaches."""
+    """Yield the lines that matter and are new, and the offset that each batch reaches."""
     batch: list[Line] = []
     characters, offset = 0, ledger.offset
     for line in transcripts.read(transcript, offset):
@@ -75,7 +75,7 @@ def _batches(transcript: Path, ledger: Ledger) -> Iterator[tuple[list[Line], int
 
 
 def _missing_reply(event: Event, transcript: Path, ledger: Ledger) -> Line | None:
-    """The transcript may lag behind the reply that a Stop event carries."""
+    """Return the Stop event's reply if the transcript does not have it yet."""
     text = transcripts.well_formed(event.text("last_assistant_message") or "").strip()
     id = f"{event.text('session_id')}:after:{ledger.offset}"
     if not text or _checksum(text) in ledger.ahead or ledger.has(id):
@@ -128,7 +128,7 @@ def _item(session_id: str, id: str, turn: Turn) -> dict[str, Any]:
 def _open_session(
     db: "agidb.Engine", session_id: str, turns: Sequence[Turn], ids: Sequence[str | None]
 ) -> None:
-    """Its goal is its first prompt that says anything."""
+    """Open the session, with its first prompt that says anything as its goal."""
     known = _session(db, session_id)
     prompts = ((turn.text, id) for turn, id in zip(turns, ids, strict=True) if turn.role == "user")
     telling = (pair for pair in prompts if len(pair[0].encode()) >= _SHORTEST_GOAL_BYTES)
@@ -139,7 +139,7 @@ def _open_session(
 
 
 def _end(db: "agidb.Engine", session_id: str) -> None:
-    """As of its last turn, or closing a window that sat idle would make it the latest session."""
+    """End a session at its last turn, or closing an idle window would make it the latest."""
     if (session := _session(db, session_id)) and session.is_open:
         db.sessions.end(session_id, at=session.last_active_at)
 
@@ -151,7 +151,7 @@ def _session(db: "agidb.Engine", session_id: str) -> agidb.Session | None:
 
 
 def _edited(lines: Sequence[Line], folder: Path) -> list[str]:
-    """From the repository's top, so that they mean the same in every worktree."""
+    """Return edited paths from the repository's top, so that they hold in every worktree."""
     repository = repository_of(folder)
     root = repository.root if repository else folder
     failed = {call for line in lines for call in line.failed_calls}

@@ -9,7 +9,7 @@ from pathlib import Path
 import agidb
 from agidb._base.git import GitError, run_git
 from agidb.integrations.hooks.events import Event, Memory
-from agidb.integrations.hooks.storing import headline, observe_once, safe
+from agidb.integrations.hooks.safe_writes import headline, observe_once, safe
 
 SOURCE = "git"
 
@@ -31,7 +31,7 @@ def git(folder: Path, *arguments: str) -> str:
 
 
 def just_made(named: str | None) -> Event | None:
-    """By default HEAD, named now since it may move, or None if a rebase is replaying it."""
+    """Return the commit's event: by default HEAD as of now, or None during a rebase."""
     if named:
         return Event({"commit": named})
     own, commit = git(Path.cwd(), "rev-parse", "--absolute-git-dir", "HEAD").splitlines()
@@ -83,7 +83,7 @@ def _retire_amended(db: "agidb.Engine", folder: Path) -> None:
 
 
 def _amended(folder: Path) -> list[tuple[str, str]]:
-    """Each old commit and its new one, oldest first."""
+    """Return each old commit and its new one, oldest first."""
     log = git(
         folder,
         *("log", "--walk-reflogs", f"--max-count={_LATEST_MOVES}", "--no-show-signature"),
@@ -99,7 +99,7 @@ def _amended(folder: Path) -> list[tuple[str, str]]:
 
 
 def made_between(db: "agidb.Engine", start: datetime, end: datetime) -> list[str]:
-    """The recorded commits of a stretch of time, as a session lists them."""
+    """Return the recorded commits of a stretch of time, as a session lists them."""
     found = (
         one
         for one in db.between(start, end)

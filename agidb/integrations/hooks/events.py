@@ -43,7 +43,7 @@ class Event:
         raise agidb.InputError(f"the event has no {name!r}; pass the hook's event as JSON")
 
     def folder(self) -> Path:
-        """Where the session began comes first, since `cwd` follows the assistant's `cd`."""
+        """The folder where the session began, before `cwd`, which follows the assistant's `cd`."""
         named = (os.environ.get("CLAUDE_PROJECT_DIR"), self.text("cwd"))
         return Path(next((one for one in named if one and os.path.isdir(one)), ".")).resolve()
 
@@ -80,7 +80,7 @@ class Memory:
 
 
 def has_own_hook(folder: Path, hook: str) -> bool:
-    """Whether a project's settings run this hook, so that the user's copy would run it twice."""
+    """Return whether a project's settings run this hook, which the user's copy would repeat."""
     files = [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
     texts = [decode(file.read_bytes(), errors="replace") for file in files if file.is_file()]
     return any((hook, "") in HOOK_COMMAND.findall(text) for text in texts)

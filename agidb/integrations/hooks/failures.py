@@ -30,12 +30,12 @@ class Failure:
 
 
 def last_error() -> Failure | None:
-    """The latest failure of any hook of this user."""
+    """Return the latest failure of any hook of this user."""
     return max(_all(), key=lambda failure: failure.at, default=None)
 
 
 def finding() -> agidb.Finding:
-    """For `agidb doctor`. A failure is a problem until that hook works again."""
+    """Return the finding for `agidb doctor`. A failure counts until that hook works again."""
     last = last_error()
     problems = tuple(
         f"{failure}; once that is put right, run it again or delete {_path(failure.hook)}"

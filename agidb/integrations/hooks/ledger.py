@@ -54,7 +54,7 @@ class Ledger:
 
 @contextmanager
 def ledger_of(memory: Memory, transcript: Path) -> Iterator[Ledger]:
-    """One capture of a project at a time: a session's last Stop and its end come close together."""
+    """Lock and yield a project's ledger: a session's last Stop and its end come close together."""
     folder = private.place("hooks", "captured", private.digest(memory.store, memory.namespace))
     private.make_folder(folder)
     try:

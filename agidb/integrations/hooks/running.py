@@ -19,7 +19,7 @@ THIS_PROGRAM = (sys.executable, "-P", "-m", "agidb")
 
 @contextmanager
 def time_limit(hook: str, seconds: float) -> Iterator[None]:
-    """Ends the process with status 0, since a wait on a lock or a pipe cannot be interrupted."""
+    """Exit with status 0 when time is up, since a wait on a lock or pipe cannot be interrupted."""
 
     def give_up() -> None:
         cause = f"it gave up after {seconds:g} s; the store may be locked, or the machine busy"
@@ -37,7 +37,7 @@ def time_limit(hook: str, seconds: float) -> Iterator[None]:
 
 
 def be_brief() -> None:
-    """For a process that the assistant waits for. Most of its time goes on imports and exit."""
+    """Cut the time spent on imports and exit, in a process that the assistant waits for."""
     os.environ["HF_HUB_OFFLINE"] = "1"  # a missing model is an error here, and not a download
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from langgraph.store.base import PutOp, get_text_at_path
 
 import agidb
-from agidb.integrations._adapting.finding import WORDING, wording_of
-from agidb.integrations._adapting.packing import Draft, masked_value, packed, searchable
+from agidb.integrations._common.episodes import WORDING, wording_of
+from agidb.integrations._common.json_values import Draft, masked_value, packed, searchable
 
 SOURCE = "langgraph"
 INDEXED = "langgraph_indexed"
@@ -81,7 +81,7 @@ def _texts(value: Mapping[str, object], path: str) -> Iterator[str]:
 
 
 def _lines(value: object, label: str) -> Iterator[str]:
-    """Plain lines rather than JSON, whose escapes would run into words."""
+    """Yield a value as plain lines, since JSON's escapes would run into words."""
     if isinstance(value, Mapping):
         for key, inner in value.items():
             yield from _lines(inner, f"{label}{key}: ")

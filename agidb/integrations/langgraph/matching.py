@@ -14,7 +14,7 @@ _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte
 
 
 def value_test(filter: Mapping[str, Any] | None) -> Test:
-    """Built before anything is read, so that a bad filter is refused even by an empty store."""
+    """Compile a filter up front, so that a bad one is refused even by an empty store."""
     if not isinstance(filter, Mapping | None):
         raise agidb.InputError(f"filter must be a dict, not {type(filter).__name__}")
     for key in filter or ():

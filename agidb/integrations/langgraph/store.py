@@ -24,10 +24,9 @@ from langgraph.store.base import (
 
 import agidb
 from agidb._base.masking import warning_once
-from agidb.integrations._adapting import checked_count, checked_engine
-from agidb.integrations._adapting.deleting import unlearn_listed
-from agidb.integrations._adapting.finding import ranked
-from agidb.integrations._adapting.packing import ids_with_parts, unpacked
+from agidb.integrations._common import checked_count, checked_engine
+from agidb.integrations._common.episodes import ranked, unlearn_listed
+from agidb.integrations._common.json_values import ids_with_parts, unpacked
 from agidb.integrations.langgraph import items
 from agidb.integrations.langgraph.items import Address, Namespace
 from agidb.integrations.langgraph.matching import namespace_matches, value_test
@@ -43,7 +42,7 @@ class AgidbStore(BaseStore):
         self._fields = items.checked_paths("fields", fields)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """As in LangGraph's own stores, reads come before writes, and a key's last put wins."""
+        """Run operations as LangGraph's stores do: reads first, and a key's last put wins."""
         results: list[Result] = []
         puts: dict[Address, PutOp] = {}
         for op in ops:
@@ -133,7 +132,7 @@ class AgidbStore(BaseStore):
         return next(iter(self._versions(address)), None)
 
     def _listed(self, prefix: Namespace) -> list["agidb.Episode"]:
-        """Namespace by namespace, each and its items in the order in which they were created."""
+        """List items by namespace, all in the order in which they were created."""
         current = {
             items.address_of(one): one for one in self._db.between(where=items.under(prefix))
         }

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import agidb
-from agidb.integrations._adapting import reading_others
+from agidb.integrations._common import reading_others
 
 _LOCAL_STORES = ("qdrant", "chroma", "faiss")
 _REFUSED = {

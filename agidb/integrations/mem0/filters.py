@@ -26,7 +26,7 @@ def scope_of(user_id: object, agent_id: object, run_id: object) -> dict[str, str
 def scope_and_test(
     filters: Fields | None, user_id: object, agent_id: object, run_id: object
 ) -> tuple[dict[str, str], Test]:
-    """The ids may come in `filters`, or beside it as they did before mem0 2."""
+    """Split filters into a scope and a test. Ids may come beside them, as before mem0 2."""
     rest = dict(_checked_dict({} if filters is None else filters))
     scope = _given(user_id, agent_id, run_id)
     for name in SCOPE_IDS:

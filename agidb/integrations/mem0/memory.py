@@ -9,9 +9,8 @@ from typing import Any, Self
 
 import agidb
 from agidb._base.masking import Masking, warning_once
-from agidb.integrations._adapting import checked_count, checked_engine
-from agidb.integrations._adapting.deleting import unlearn_listed
-from agidb.integrations._adapting.finding import WORDING, ranked, wording_of
+from agidb.integrations._common import checked_count, checked_engine
+from agidb.integrations._common.episodes import WORDING, ranked, unlearn_listed, wording_of
 from agidb.integrations.mem0 import shapes
 from agidb.integrations.mem0.config import open_configured
 from agidb.integrations.mem0.filters import Fields, Test, scope_and_test, scope_of
@@ -59,7 +58,7 @@ class Memory:
         memory_type: None = None,
         prompt: None = None,
     ) -> Reply:
-        """Each message becomes a memory. Unless `infer=False`, one already held is left out."""
+        """Store each message as a memory. Unless `infer=False`, one already held is left out."""
         _refuse(_NEEDS_AN_LLM, infer=infer, memory_type=memory_type, prompt=prompt)
         _refuse("put created_at in metadata instead", timestamp=timestamp)
         scope = scope_of(user_id, agent_id, run_id)
@@ -98,7 +97,7 @@ class Memory:
         run_id: str | None = None,
         limit: int | None = None,
     ) -> Reply:
-        """Up to `top_k` (20), the most recently written first."""
+        """Return up to `top_k` (20) memories, the most recently written first."""
         scope, test = scope_and_test(filters, user_id, agent_id, run_id)
         episodes = self.db.between(source=SOURCE, where=scope, newest_first=True)
         found: Iterable[tuple[agidb.Episode, Reply]] = ((episode, {}) for episode in episodes)
@@ -120,7 +119,7 @@ class Memory:
         run_id: str | None = None,
         limit: int | None = None,
     ) -> Reply:
-        """The best `top_k` (20). A score, and so a `threshold`, is recall's confidence."""
+        """Return the best `top_k` (20). A score, and so a `threshold`, is recall's confidence."""
         _refuse("open the store with a reranker, which every search then uses", rerank=rerank)
         _refuse(
             "use db.recall, with trace or as_of", explain=explain, reference_date=reference_date
@@ -142,7 +141,7 @@ class Memory:
         expiration_date: Any | EllipsisType = ...,
         data: str | None = None,
     ) -> Reply:
-        """`metadata` is merged into the old. `data` is an older name for `text`."""
+        """Change a memory, merging `metadata` into the old. `data` is an older name for `text`."""
         text = self._masking.text(_one_of(text=text, data=data))
         if text is None and metadata is None and expiration_date is ...:
             raise agidb.InputError("pass at least one of text, metadata and expiration_date")
@@ -161,7 +160,7 @@ class Memory:
         raise _unknown(memory_id)
 
     def delete(self, memory_id: str) -> Reply:
-        """Its history goes too."""
+        """Delete a memory and its history."""
         if not self._forget(lambda: versions_of(self.db, memory_id), "mem0 delete"):
             raise _unknown(memory_id)
         return {"message": "Memory deleted successfully!"}
@@ -182,7 +181,7 @@ class Memory:
         return changes
 
     def reset(self) -> None:
-        """Deletes every memory, and nothing else that the store holds."""
+        """Delete every memory, and nothing else that the store holds."""
         self.db.unlearn(source=SOURCE, reason="mem0 reset")
 
     def close(self) -> None:
@@ -196,7 +195,7 @@ class Memory:
         self.close()
 
     def _store(self, drafts: list[Reply]) -> None:
-        """All or none, so that a caller may mend a refused message and try again."""
+        """Store all or none, so that a caller may mend a refused message and try again."""
         try:
             self.db.observe_many(drafts)
         except agidb.BatchError as error:
@@ -209,7 +208,7 @@ class Memory:
             raise error.__cause__ from None
 
     def _forget(self, episodes: Callable[[], Iterable["agidb.Episode"]], reason: str) -> bool:
-        """Until none is left, since an update may slip in."""
+        """Unlearn episodes until none is left, since an update may slip in."""
         found = False
         while unlearn_listed(self.db, lambda: [one.id for one in episodes()], reason):
             found = True
@@ -259,5 +258,5 @@ def _refuse(why: str, **arguments: object) -> None:
 
 
 def _unknown(memory_id: str) -> "agidb.InputError":
-    """A `ValueError`, as in mem0."""
+    """Return the error for an unknown id, which is a `ValueError` as in mem0."""
     return agidb.InputError(f"Memory with id {memory_id} not found; get_all lists the ids")

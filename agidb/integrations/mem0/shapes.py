@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 import agidb
-from agidb.integrations._adapting.finding import WORDING
+from agidb.integrations._common.episodes import WORDING
 from agidb.integrations.mem0.filters import SCOPE_IDS, Fields
 
 SOURCE = "mem0"
@@ -27,7 +27,7 @@ class Message(NamedTuple):
 
 
 def messages_in(given: object) -> Iterator[Message]:
-    """As in mem0, system prompts are left out, and so is a message with no role or no text."""
+    """Yield messages, except system prompts and those with no role or text, as in mem0."""
     if isinstance(given, str):
         given = {"role": "user", "content": given}
     for number, message in enumerate(given if isinstance(given, list | tuple) else [given], 1):
@@ -54,7 +54,7 @@ def _text_of(content: object, number: int) -> str:
 
 
 def with_metadata(fields: Fields, metadata: object) -> dict[str, Any]:
-    """Metadata cannot move a memory to another scope."""
+    """Merge metadata into a memory's fields. It cannot move the memory to another scope."""
     if metadata is None:
         return dict(fields)
     if not isinstance(metadata, Mapping):

@@ -21,7 +21,7 @@ def current_of(db: "agidb.Engine", memory_id: object) -> "agidb.Episode | None":
 
 
 def _imported(db: "agidb.Engine", id: str | None) -> Iterator["agidb.Episode"]:
-    """The versions that `import_from` stored, where the episode's id is the memory's."""
+    """Yield the versions that `import_from` stored, where the episode's id is the memory's."""
     with suppress(agidb.NotFoundError):
         while id and id.startswith("ep_") and isinstance(one := db.get(id), agidb.Episode):
             if one.provenance.source != SOURCE or ID in one.metadata:

@@ -24,20 +24,20 @@ from agidb._transfer.importers.formats import (
 )
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 
 class Format(Protocol):
     NAME: str
 
-    def read(self, document: Document, dates: Dates) -> Iterator[Entry]:
-        """The same on every call. A refusal starts with the place at fault."""
+    def read(self, document: Document, dates: DateParser) -> Iterator[Entry]:
+        """Yield the entries, the same on every call. An error starts with the place at fault."""
 
 
 class JsonFormat(Format, Protocol):
     def recognises(self, record: Record) -> bool:
-        """Whether a file that starts with this record is in this format."""
+        """Return whether a file that starts with this record is in this format."""
 
 
 WITH_FOLDERS: tuple[JsonFormat, ...] = (chatgpt, claude_ai, claude_code, agi_memory)
@@ -53,7 +53,7 @@ _OWN_FILES = {
 
 
 def detect(document: Document) -> Format:
-    """By content. The suffix decides only what the content leaves open."""
+    """Return a document's format, by content. The suffix decides only what that leaves open."""
     opening, suffix = next(document.chunks(), ""), document.suffix
     if "\0" in opening and not table.recognises(opening):
         raise InputError("line 1: it is not text; unpack it, or save it as CSV, JSON or text")

@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.exported import each, given, list_of, relation, text_of
+from agidb._transfer.importers.formats.export_helpers import each, given, list_of, relation, text_of
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.keys import hashed_id
 from agidb._transfer.importers.message import Entry, Message
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 NAME = "agi-memory"
@@ -25,13 +25,13 @@ def recognises(record: Record) -> bool:
     return fields.get("kind") in ("edge", "node") and ("relation" in fields or "name" in fields)
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     amendments = _Amendments(document)
     return each(document.records(), lambda record: _entries(record, amendments, dates))
 
 
 class _Amendments:
-    """An episode supersedes one earlier episode. Others that a record replaces are left out."""
+    """Tracks replaced records. An episode supersedes one; the others are left out."""
 
     def __init__(self, document: Document) -> None:
         self.deleted = {
@@ -50,7 +50,7 @@ class _Amendments:
         self.outdated = replaced - set(self.predecessors.values())
 
 
-def _entries(record: Record, amendments: _Amendments, dates: Dates) -> Iterator[Message]:
+def _entries(record: Record, amendments: _Amendments, dates: DateParser) -> Iterator[Message]:
     if record.fields.get("kind") == "edge":
         yield _edge(record, dates)
     elif record.fields.get("kind") == "node":
@@ -59,7 +59,7 @@ def _entries(record: Record, amendments: _Amendments, dates: Dates) -> Iterator[
         yield _observation(record, amendments, dates)
 
 
-def _observation(record: Record, amendments: _Amendments, dates: Dates) -> Message:
+def _observation(record: Record, amendments: _Amendments, dates: DateParser) -> Message:
     place, fields = record
     guid = _guid(fields)
     if guid and guid in amendments.deleted:
@@ -80,7 +80,7 @@ def _observation(record: Record, amendments: _Amendments, dates: Dates) -> Messa
     )
 
 
-def _edge(record: Record, dates: Dates) -> Message:
+def _edge(record: Record, dates: DateParser) -> Message:
     place, fields = record
     start, end = (dates.optional(fields.get(name)) for name in ("valid_from", "valid_until"))
     if (fields.get("is_active") == 0 and not end) or (end and start in (None, end)):
@@ -111,7 +111,7 @@ def _guid(fields: dict[str, Any]) -> str:
 
 
 def _listed(value: object) -> list[Any]:
-    """The vault writes lists as JSON inside strings."""
+    """Return a list, which the vault writes as JSON inside a string."""
     with suppress(ValueError, RecursionError):
         return list_of(json.loads(value) if isinstance(value, str) else value)
     return []

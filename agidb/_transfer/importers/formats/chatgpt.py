@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.exported import (
+from agidb._transfer.importers.formats.export_helpers import (
     dict_of,
     each,
     given,
@@ -18,7 +18,7 @@ from agidb._transfer.importers.formats.exported import (
 )
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 NAME = "chatgpt"
@@ -34,11 +34,11 @@ def recognises(record: Record) -> bool:
     )
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     return each(document.records(), lambda record: _conversation(record, dates))
 
 
-def _conversation(record: Record, dates: Dates) -> Iterator[Entry]:
+def _conversation(record: Record, dates: DateParser) -> Iterator[Entry]:
     fields = record.fields
     if fields.get("is_do_not_remember"):
         raise InputError("the conversation is marked as not to be remembered")
@@ -74,7 +74,7 @@ def _branch(nodes: dict[str, dict[str, Any]], last: object) -> list[str]:
 
 
 def _speaker(message: dict[str, Any]) -> str | None:
-    """None unless the user saw it as a part of the conversation."""
+    """Return the speaker, or None unless the user saw the message in the conversation."""
     role = dict_of(message.get("author")).get("role")
     shown = (
         role in ("user", "assistant")
@@ -86,14 +86,14 @@ def _speaker(message: dict[str, Any]) -> str | None:
 
 
 def _text(content: dict[str, Any]) -> str:
-    """Of the parts that are objects, transcribed speech has text and images have none."""
+    """Join a message's text. Transcribed speech has some, and images have none."""
     parts = [*list_of(content.get("parts")), content.get("text")]
     texts = (text_of(part.get("text") if isinstance(part, dict) else part) for part in parts)
     return "\n".join(filter(None, texts))
 
 
 def _as_shown(widget: re.Match[str]) -> str:
-    """A name or a link is a part of its sentence. The others are not text."""
+    """Return a widget's text: a name or a link is part of its sentence, and others are not."""
     space, kind, payload = widget.groups()
     if kind in ("url", "video"):
         title, _, target = payload.partition("\ue202")

@@ -6,7 +6,7 @@ from typing import Any
 
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import notes
-from agidb._transfer.importers.formats.exported import (
+from agidb._transfer.importers.formats.export_helpers import (
     dict_of,
     each,
     left_out,
@@ -16,7 +16,7 @@ from agidb._transfer.importers.formats.exported import (
 )
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 NAME = "claude-ai"
@@ -28,11 +28,11 @@ def recognises(record: Record) -> bool:
     return "chat_messages" in record.fields or "conversations_memory" in record.fields
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     return each(document.records(), lambda record: _entries(record, dates))
 
 
-def _entries(record: Record, dates: Dates) -> Iterator[Entry]:
+def _entries(record: Record, dates: DateParser) -> Iterator[Entry]:
     fields = record.fields
     if "conversations_memory" in fields:
         yield from _memories(record, dates)
@@ -61,7 +61,7 @@ def _entries(record: Record, dates: Dates) -> Iterator[Entry]:
 
 
 def _latest_branch(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """An edit or a retry leaves the old messages in the list. Older exports do not link them."""
+    """Drop the turns that an edit or a retry replaced. Older exports do not link them."""
     by_id = {text_of(turn.get("uuid")): turn for turn in turns}
     parents = {id: text_of(turn.get("parent_message_uuid")) for id, turn in by_id.items()}
     is_linked = all(parent in by_id or parent == _NO_PARENT for parent in parents.values())
@@ -73,13 +73,13 @@ def _latest_branch(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _text(turn: dict[str, Any]) -> str:
-    """Beside blocks, `text` also holds thinking and placeholders for tool calls."""
+    """Return a turn's text, from its blocks if any: `text` also holds thinking and tool calls."""
     blocks = list(map(dict_of, list_of(turn.get("content"))))
     texts = [text_of(block.get("text")) for block in blocks if block.get("type") == "text"]
     return "\n\n".join(filter(None, texts)) if blocks else text_of(turn.get("text"))
 
 
-def _memories(record: Record, dates: Dates) -> Iterator[Entry]:
+def _memories(record: Record, dates: DateParser) -> Iterator[Entry]:
     projects = dict_of(record.fields.get("project_memories"))
     for name, text in {"memory": record.fields["conversations_memory"], **projects}.items():
         lines = enumerate(text_of(text).splitlines(), 1)

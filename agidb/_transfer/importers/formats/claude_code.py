@@ -6,10 +6,10 @@ from pathlib import Path
 from agidb._base import transcripts
 from agidb._base.secrets import MASK, masked
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.exported import left_out
+from agidb._transfer.importers.formats.export_helpers import left_out
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message, Skipped
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 NAME = "claude-code"
@@ -29,7 +29,7 @@ def recognises(record: Record) -> bool:
     )
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     if document.path is None:
         raise InputError("line 1: transcripts are not read inside an archive; unpack it")
     try:

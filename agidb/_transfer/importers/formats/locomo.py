@@ -10,7 +10,7 @@ from typing import Any
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message, located
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 NAME = "locomo"
@@ -22,12 +22,12 @@ def recognises(record: Record) -> bool:
     return bool(_sessions(_conversation(record)))
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     for record in document.records():
         yield from _turns(record, dates)
 
 
-def _turns(record: Record, dates: Dates) -> Iterator[Message]:
+def _turns(record: Record, dates: DateParser) -> Iterator[Message]:
     conversation = _conversation(record)
     if not (sessions := _sessions(conversation)):
         raise InputError(f"{record.place}: there is no conversation with a 'session_1'; add one")
@@ -68,7 +68,7 @@ def _sessions(conversation: dict[str, Any]) -> list[str]:
 
 
 def _name_from_opening(turns: list[object]) -> str:
-    """Not from its position, which conversations in other files share."""
+    """Name a conversation by its opening, since other files share its position."""
     opening = json.dumps(turns[:2], sort_keys=True).encode()
     return f"conv-{hashlib.blake2b(opening, digest_size=4).hexdigest()}"
 

@@ -3,10 +3,16 @@
 from collections.abc import Iterator
 
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.exported import dict_of, each, list_of, relation, text_of
+from agidb._transfer.importers.formats.export_helpers import (
+    dict_of,
+    each,
+    list_of,
+    relation,
+    text_of,
+)
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 NAME = "mcp-memory"
@@ -19,7 +25,7 @@ def recognises(record: Record) -> bool:
     return "entityType" in fields or "relationType" in fields or set(fields) == set(_WHOLE_GRAPH)
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     return each(_records(document), _entries)
 
 

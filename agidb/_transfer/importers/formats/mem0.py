@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.exported import (
+from agidb._transfer.importers.formats.export_helpers import (
     dict_of,
     each,
     given,
@@ -13,7 +13,7 @@ from agidb._transfer.importers.formats.exported import (
 )
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 
 NAME = "mem0"
 
@@ -26,7 +26,7 @@ def recognises(record: Record) -> bool:
     return {"id", "memory"} <= first.keys() or {"source", "relationship", "target"} <= first.keys()
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     items = (item for record in document.records() for item in _items(record))
     return each(items, lambda item: [_message(item, dates)])
 
@@ -39,7 +39,7 @@ def _items(record: Record) -> Iterator[Record]:
             yield Record(f"{record.place}, {name} {number}", dict_of(item))
 
 
-def _message(record: Record, dates: Dates) -> Message:
+def _message(record: Record, dates: DateParser) -> Message:
     place, fields = record
     if "relationship" in fields:
         target = fields.get("target") or fields.get("destination")

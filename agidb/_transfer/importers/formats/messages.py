@@ -10,7 +10,7 @@ from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.keys import hashed_id, is_brief
 from agidb._transfer.importers.message import Entry, Message, located
-from agidb._transfer.importers.timestamps import Dates, is_time_of_day
+from agidb._transfer.importers.timestamps import DateParser, is_time_of_day
 from agidb.errors import InputError
 
 NAME = "messages"
@@ -32,7 +32,7 @@ def recognises(record: Record) -> bool:
     return True  # the last resort, whose refusals say what a record should hold
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     for record in document.records():
         fields = _Fields(record.fields)
         turns = None if any(map(fields.has, _TEXT)) else fields.take(*_LISTS, kinds=(list,))
@@ -43,15 +43,17 @@ def read(document: Document, dates: Dates) -> Iterator[Entry]:
 
 
 def known_columns(names: Iterable[str]) -> int:
-    """How many purposes these names serve, or 0 if none is for the text."""
+    """Return how many purposes these names serve, or 0 if none is for the text."""
     folded = set(map(_folded, names))
     purposes = (_TEXT + _OTHER_TEXT, _SPEAKER, _TIME, _SESSION)
     served = [not folded.isdisjoint(purpose) for purpose in purposes]
     return sum(served) if served[0] else 0
 
 
-def _conversation(place: str, fields: "_Fields", turns: list[Any], dates: Dates) -> Iterator[Entry]:
-    """Its messages take its time and its id, unless they have their own."""
+def _conversation(
+    place: str, fields: "_Fields", turns: list[Any], dates: DateParser
+) -> Iterator[Entry]:
+    """Yield a conversation's messages, with its time and id unless they have their own."""
     with located(place):
         at = _time(fields, dates)
     opening = [turn for turn in turns if isinstance(turn, dict) and turn.get("role") != "system"]
@@ -67,7 +69,7 @@ def _conversation(place: str, fields: "_Fields", turns: list[Any], dates: Dates)
         yield replace(message, at=message.at or at, session_id=message.session_id or session)
 
 
-def message_of(record: Record, dates: Dates) -> Message:
+def message_of(record: Record, dates: DateParser) -> Message:
     fields = _Fields(record.fields)
     with located(record.place):
         names = _TEXT if any(map(fields.has, _TEXT)) else _OTHER_TEXT
@@ -103,7 +105,7 @@ class _Fields:
         return name in self._spellings
 
     def take(self, *names: str, kinds: tuple[type, ...] = (object,)) -> Any:
-        """The first of these fields that holds something, or None."""
+        """Return the first of these fields that holds something, or None."""
         for name in names:
             for spelling in self._spellings.get(name, ()):
                 value = self.rest.get(spelling)
@@ -114,7 +116,7 @@ class _Fields:
         return None
 
     def take_label(self, *names: str) -> str | None:
-        """Ids are often numbers. A field of another shape is left for the metadata."""
+        """Take a field as a label, even a number. Any other shape is left for the metadata."""
         value = self.take(*names, kinds=(str, int, float))
         if isinstance(value, float) and value.is_integer():  # pandas, in a column with gaps
             value = int(value)
@@ -136,12 +138,12 @@ def _text(content: object) -> str:
 
 
 def _text_of_block(block: object) -> str:
-    """Images and tool calls have none."""
+    """Return a block's text. Images and tool calls have none."""
     text = _Fields(block).take("text") if isinstance(block, dict) else block
     return text if isinstance(text, str) else ""
 
 
-def _time(fields: _Fields, dates: Dates) -> datetime | None:
+def _time(fields: _Fields, dates: DateParser) -> datetime | None:
     value = fields.take(*_TIME)
     if is_time_of_day(value) and (day := fields.take("date", "day")):
         value = f"{day} {value}"

@@ -9,10 +9,10 @@ from itertools import chain, islice
 from pathlib import PurePosixPath
 
 from agidb._base.english import SHORT_MONTHS
-from agidb._transfer.importers.decoding import lines_of
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.message import Entry, Message, Skipped
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.text_stream import lines_of
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 NAME = "notes"
@@ -38,7 +38,7 @@ _FENCE = re.compile(r"\s{0,8}(```+|~~~+)")
 _RULE = re.compile(r"[-*_= \t]{3,}")
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     lines = enumerate((line.rstrip() for line in lines_of(document.chunks())), 1)
     opening = list(islice(lines, _MAX_FRONT_LINES))
     front, length = _front_matter([line for _, line in opening])
@@ -65,9 +65,9 @@ def read(document: Document, dates: Dates) -> Iterator[Entry]:
 
 
 def passages(
-    lines: Lines, note: Message, dates: Dates, saved_at: datetime | None = None
+    lines: Lines, note: Message, dates: DateParser, saved_at: datetime | None = None
 ) -> Iterator[Message]:
-    """A heading that is a date, or failing all else has one, dates what stands under it."""
+    """Yield a note's passages, each dated by a heading that is a date or, failing that, has one."""
     trail: list[tuple[int, str, datetime | None]] = []
     bare = 0  # the line of the last heading, until something stands under it
 
@@ -124,7 +124,7 @@ def _blocks(lines: Lines) -> Iterator[tuple[int, str]]:
 
 
 def _front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
-    """Its top-level fields as text, whether YAML or TOML, and how many lines it takes."""
+    """Return the top-level fields of YAML or TOML front matter, and its number of lines."""
     start = next((at for at, line in enumerate(lines) if line), 0)
     mark, rest = "".join(lines[start : start + 1]), lines[start + 1 :]
     if mark not in ("---", "+++") or mark not in rest:
@@ -143,16 +143,16 @@ def _front_matter(lines: list[str]) -> tuple[dict[str, str], int]:
     return kept, start + len(inside) + 2
 
 
-def _day_within(title: str, dates: Dates, saved_at: datetime | None) -> datetime | None:
-    """A day that had not come when the note was saved is a plan, not when it was written."""
+def _day_within(title: str, dates: DateParser, saved_at: datetime | None) -> datetime | None:
+    """Return the day in a title, unless it came after the note was saved: that is a plan."""
     found = _DAY_IN_TITLE.findall(title)
     day = _day(found[0], dates) if len(found) == 1 else None
     is_ahead = day and saved_at and (day.date() - saved_at.date()).days > 1  # zones differ
     return None if is_ahead else day
 
 
-def _day(text: str, dates: Dates) -> datetime | None:
-    """With its year in full, since "1.2.10" is more likely a version."""
+def _day(text: str, dates: DateParser) -> datetime | None:
+    """Parse a day with its year in full, since "1.2.10" is more likely a version."""
     with suppress(InputError):
         return dates.parse(text) if re.search(r"(?<!\d)(19|20)\d\d(?!\d)", text) else None
     return None

@@ -9,12 +9,12 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from agidb._transfer.importers.decoding import MAX_LINE_CHARACTERS, lines_of
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import messages
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message, Skipped
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.text_stream import MAX_LINE_CHARACTERS, lines_of
+from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
 NAME = "csv"
@@ -33,7 +33,7 @@ class _Header(NamedTuple):
 
 
 def recognises(opening: str) -> bool:
-    """Without the suffix's help, so a note that mentions "date, name, text" must not pass."""
+    """Return whether it opens as a table. A note that says "date, name, text" must not pass."""
     if not (header := _header(opening)) or header.known < 2:
         return False
     below = opening.split("\n", header.line)[header.line :]
@@ -41,7 +41,7 @@ def recognises(opening: str) -> bool:
     return '"' in row or row.count(header.delimiter) >= header.known - 1
 
 
-def read(document: Document, dates: Dates) -> Iterator[Entry]:
+def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     opening = next(document.chunks(), "")
     if not (header := _header(opening)):
         found = opening.strip().partition("\n")[0][:80]
@@ -66,7 +66,7 @@ def read(document: Document, dates: Dates) -> Iterator[Entry]:
             yield _message(place, fields, dates)
 
 
-def _message(place: str, fields: dict[str, Any], dates: Dates) -> Message:
+def _message(place: str, fields: dict[str, Any], dates: DateParser) -> Message:
     if str(fields.get("column 1")).isdigit():  # pandas' row numbers, which shift with every edit
         del fields["column 1"]
     for name, cell in fields.items():
@@ -78,7 +78,7 @@ def _message(place: str, fields: dict[str, Any], dates: Dates) -> Message:
 
 
 def _header(opening: str) -> _Header | None:
-    """The first of the rows and delimiters that give the most known names."""
+    """Return the first of the rows and delimiters that give the most known names."""
     lines = opening.split("\n", _MAX_TITLE_LINES)[:_MAX_TITLE_LINES]
     stated = _SEPARATOR_LINE.match(lines[0])
     headers = []
@@ -100,7 +100,7 @@ def _distinct(names: Iterable[str]) -> list[str]:
 
 
 def _quoting(document: Document, header: _Header) -> int:
-    """Spreadsheets quote TSV as they do CSV. Most other programs leave its quotes as they are."""
+    """Return the quoting mode. Spreadsheets quote TSV as CSV, and most other programs do not."""
     if header.delimiter == "\t":
         try:
             for _ in _rows(document, header, csv.QUOTE_MINIMAL):

@@ -25,7 +25,7 @@ class _Item(NamedTuple):
 
 
 def put(text: str, keys: Keys, value: object) -> str:
-    """The container must exist. An index past an array's end appends."""
+    """Set a value in an existing container. An index past an array's end appends."""
     if not to_strict(text).strip():
         text = f"{text.rstrip()}\n{{}}\n".lstrip()
     plain = to_strict(text)
@@ -54,7 +54,7 @@ def put(text: str, keys: Keys, value: object) -> str:
 
 
 def remove(text: str, keys: Keys) -> str:
-    """Comments around it stay."""
+    """Remove a value. Comments around it stay."""
     opening, items, closing = _container(to_strict(text), keys[:-1])
     old = _find(items, keys[-1])
     if old is None:
@@ -102,7 +102,7 @@ def _items(plain: str, opening: int) -> tuple[list[_Item], int]:
 
 
 def _find(items: list[_Item], key: str | int) -> _Item | None:
-    """Of two with one name, parsers keep the last."""
+    """Return the item with a key: the last of two with one name, as parsers do."""
     return next((item for item in reversed(items) if item.key == key), None)
 
 
@@ -121,7 +121,7 @@ def _indent(plain: str, at: int) -> str:
 
 
 def _rendered(value: object, indent: str, unit: str) -> str:
-    """A list of texts stays on one line, as people write a command's arguments."""
+    """Format a value. A list of texts stays on one line, as a command's arguments do."""
     inner = indent + unit
     if isinstance(value, dict) and value:
         lines = [f"{json.dumps(key)}: {_rendered(one, inner, unit)}" for key, one in value.items()]

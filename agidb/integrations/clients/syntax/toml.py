@@ -16,7 +16,7 @@ def load(text: str) -> Any:
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    """A new table goes at the end, where it cannot come between a comment and its subject."""
+    """Set a value. A new table goes last, so as not to part a comment from its subject."""
     document = tomlkit.parse(text)
     container = _container(document, keys[:-1])
     if isinstance(value, dict) and keys[-1] not in container:
@@ -61,7 +61,7 @@ def _inline(value: Any) -> InlineTable:
 
 
 def _comments_after(table: object) -> str:
-    """tomlkit counts the comments above the next table as part of this one."""
+    """Return the comments above the next table, which tomlkit counts as this one's."""
     trailing = ""
     for _, item in reversed(table.value.body if isinstance(table, Table) else []):
         if not isinstance(item, Comment | Whitespace):

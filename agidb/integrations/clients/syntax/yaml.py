@@ -23,7 +23,7 @@ def load(text: str) -> Any:
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    """The container must exist. An index past a list's end appends."""
+    """Set a value in an existing container. An index past a list's end appends."""
     parent = _node(text, keys[:-1])
     if parent is None:
         return f"{_ended(text)}{_block(keys[-1], value, '')}\n"
@@ -70,7 +70,7 @@ def _node(text: str, keys: Keys) -> Any:
 
 
 def _entry(node: Any, key: str | int) -> Any:
-    """Its first node and its last: a key and its value, or an item twice."""
+    """Return an entry's first and last nodes: a key and its value, or an item twice."""
     if isinstance(key, int):
         return node.value[key : key + 1] * 2
     return next((pair for pair in node.value if pair[0].value == key), ())
@@ -81,7 +81,7 @@ def _first(node: Any) -> Any:
 
 
 def _end(text: str, node: Any) -> int:
-    """A block's own end lies beyond the comments and blank lines that follow it."""
+    """Return where a node's text ends, before the comments and blank lines that follow it."""
     name = node
     while not isinstance(node, ScalarNode) and not node.flow_style:
         name, node = node.value[-1] if isinstance(node, MappingNode) else [node.value[-1]] * 2

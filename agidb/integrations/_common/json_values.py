@@ -1,13 +1,12 @@
 """A JSON value of any size, kept in an episode's metadata.
 
-One that metadata cannot hold is cut into parts, each an episode of its own. They are stored before
-the episode that names them, so no reader meets half a value.
+A copy refers to its original's strings, so that erasing the original leaves none of them.
 """
 
 import json
 import math
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import agidb
@@ -23,17 +22,18 @@ _PART_CHARACTERS = 15_000  # of up to four bytes each
 T = TypeVar("T")
 Draft = dict[str, Any]
 """An item for `observe_many`."""
+_SHARED, _OWN = "#", "="
 
 
 def masked_value(db: "agidb.Engine", name: str, value: T) -> T:
-    """Before it is cut into parts or made searchable, since a cut could part a credential."""
+    """Mask a value before it is cut or made searchable, since a cut could part a credential."""
     _depth(name, value, 1)
     masked: T = Masking.of(db.secrets).value(value)
     return masked
 
 
 def packed(db: "agidb.Engine", name: str, value: object, draft: Draft) -> list[Draft]:
-    """The episodes to store, in order. The last is the draft, which now leads to the value."""
+    """Return the episodes to store, in order. The last is the draft, which leads to the value."""
     depth = _depth(name, value, 1)
     encoded = json.dumps(value, ensure_ascii=False, default=dict)
     if len(encoded) > MAX_CHARACTERS:
@@ -62,7 +62,7 @@ def packed(db: "agidb.Engine", name: str, value: object, draft: Draft) -> list[D
 
 
 def unpacked(db: "agidb.Engine", episode: "agidb.Episode") -> Any:
-    """None if a part has been unlearned, since the value is then forgotten."""
+    """Return an episode's value, or None if a part has been unlearned."""
     if "value" in episode.metadata:
         return episode.metadata["value"]
     parts = sorted(_parts(db, episode), key=lambda part: part.metadata["start"])
@@ -75,12 +75,12 @@ def ids_with_parts(db: "agidb.Engine", episodes: Iterable["agidb.Episode"]) -> l
 
 
 def searchable(texts: Iterable[str]) -> str:
-    """As an episode's text; empty if there is none."""
+    """Join texts as an episode's text, which is empty if there are none."""
     return "\n".join(texts).strip()[:SEARCHED_CHARACTERS].encode(errors="replace").decode()
 
 
 def _pieces(encoded: str, masking: Masking) -> Iterator[tuple[int, str]]:
-    """Each with its start. None looks like a credential, or masking it would spoil the JSON."""
+    """Yield pieces with their starts. None looks like a credential, which masking would spoil."""
     at = 0
     while piece := encoded[at : at + _PART_CHARACTERS]:
         while masking.text(piece) != piece:
@@ -95,7 +95,7 @@ def _parts(db: "agidb.Engine", episode: "agidb.Episode") -> Iterator["agidb.Epis
 
 
 def _depth(name: str, value: object, level: int) -> int:
-    """Also refuses whatever JSON would change or cannot hold."""
+    """Return a value's depth, refusing whatever JSON would change or cannot hold."""
     if level > MAX_DEPTH:
         raise agidb.LimitError(f"{name} is nested over the limit of {MAX_DEPTH} deep; flatten it")
     if isinstance(value, Mapping):
@@ -112,3 +112,28 @@ def _depth(name: str, value: object, level: int) -> int:
         f"{name} holds {value!r:.60}, which JSON cannot; "
         "convert it to text, a number, a list or a dict"
     )
+
+
+def copy_of(value: object, original: object) -> Any:
+    """Return `value`, with each string that `original` has too replaced by its number there."""
+    numbers = {text: number for number, text in enumerate(_strings(original))}
+    return _mapped(value, lambda one: f"{_SHARED}{numbers[one]}" if one in numbers else _OWN + one)
+
+
+def restored(copy: object, original: object) -> Any:
+    strings = _strings(original)
+    return _mapped(copy, lambda one: strings[int(one[1:])] if one[0] == _SHARED else one[1:])
+
+
+def _strings(value: object) -> list[str]:
+    found: list[str] = []
+    _mapped(value, found.append)
+    return found
+
+
+def _mapped(value: object, change: Callable[[str], object]) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _mapped(inner, change) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_mapped(inner, change) for inner in value]
+    return change(value) if isinstance(value, str) else value

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from agidb._code import naming
+from agidb._code import symbol_lookup
 from agidb._code.gaps import Gaps, Place
 from agidb._code.graph import Graph, Key
 from agidb._code.outline import NONE, Mention
@@ -13,7 +13,7 @@ from agidb.errors import InputError, NotFoundError
 from agidb.types.code import Symbol, Use, UseKind
 
 
-class Loose(NamedTuple):
+class DanglingUse(NamedTuple):
     path: str
     line: int
     place: Place
@@ -21,21 +21,21 @@ class Loose(NamedTuple):
     kind: UseKind
 
 
-def at(graph: Graph, path: str, mention: Mention) -> list[Loose]:
+def at(graph: Graph, path: str, mention: Mention) -> list[DanglingUse]:
     position, line, kind, _ = mention
     place = graph.derived(Gaps).of(path, mention)
-    return [Loose(path, line, place, user_at(graph, path, position), kind)] if place else []
+    return [DanglingUse(path, line, place, user_at(graph, path, position), kind)] if place else []
 
 
 def called(graph: Graph, text: str) -> tuple[Use, ...]:
-    """Of what a user names in the ways that a symbol is named."""
-    owner, name = naming.split(text)
+    """Return the dangling uses of a name, written in any of the ways that name a symbol."""
+    owner, name = symbol_lookup.split(text)
     found = graph.derived(_named, name) if name else []
     if not owner:
         return records(graph, found)
     meant = None
     with suppress(NotFoundError, InputError):
-        if (module := naming.find(graph, owner)).at == NONE:
+        if (module := symbol_lookup.find(graph, owner)).at == NONE:
             meant = graph.derived(Gaps).in_module(
                 graph.language(module.path).home(module.path), name
             )
@@ -51,8 +51,8 @@ def called(graph: Graph, text: str) -> tuple[Use, ...]:
 
 
 def around(graph: Graph, target: Key) -> tuple[Use, ...]:
-    """Those that may have meant it: of its name elsewhere, or of any that its module lacks."""
-    found: list[Loose] = []
+    """Return dangling uses that may mean a symbol: of its name, or of any its module lacks."""
+    found: list[DanglingUse] = []
     if target.at != NONE:
         definition = graph.definition(target)
         family = graph.language(target.path).family
@@ -65,9 +65,9 @@ def around(graph: Graph, target: Key) -> tuple[Use, ...]:
 
 
 def require_known(graph: Graph, text: str) -> Key:
-    """As `naming.find`, but the error tells of a name that is gone and still in use."""
+    """Find a symbol. The error also tells of a name that is gone and still in use."""
     try:
-        return naming.find(graph, text)
+        return symbol_lookup.find(graph, text)
     except NotFoundError:
         if not (uses := called(graph, text)):
             raise
@@ -78,8 +78,8 @@ def require_known(graph: Graph, text: str) -> Key:
     )
 
 
-def records(graph: Graph, found: Iterable[Loose]) -> tuple[Use, ...]:
-    """In the order of paths and lines, with one for each line and name."""
+def records(graph: Graph, found: Iterable[DanglingUse]) -> tuple[Use, ...]:
+    """Return uses in the order of paths and lines, with one for each line and name."""
     ranked = sorted(found, key=lambda one: (one[:3], one.kind == "call"))
     return tuple(
         Use(graph.symbol(one.user), _symbol(graph, one.place), one.kind, one.line)
@@ -96,9 +96,9 @@ def _name(place: Place) -> str:
     return place.lost.rpartition(".")[2]
 
 
-def _named(graph: Graph, name: str) -> list[Loose]:
-    """Also under the other names that it is imported as."""
-    found: list[Loose] = []
+def _named(graph: Graph, name: str) -> list[DanglingUse]:
+    """Find the dangling uses of a name, also under the names that it is imported as."""
+    found: list[DanglingUse] = []
     names = [name]
     for written in names:  # which grows
         for path in graph.paths_with(written):
@@ -111,7 +111,7 @@ def _named(graph: Graph, name: str) -> list[Loose]:
     return found
 
 
-def _into(graph: Graph, modules: frozenset[str]) -> list[Loose]:
+def _into(graph: Graph, modules: frozenset[str]) -> list[DanglingUse]:
     names = {
         _name(one.place)
         for path in _suspects(graph, modules)
@@ -125,7 +125,7 @@ def _into(graph: Graph, modules: frozenset[str]) -> list[Loose]:
 
 
 def _suspects(graph: Graph, modules: frozenset[str]) -> Iterator[str]:
-    """Their own files and their importers, but for those that take only names which are there."""
+    """Yield the modules' files and importers, except those that take only existing names."""
     for path, imports in graph.derived(Graph.all_imports).items():
         language = graph.language(path)
         if language.home(path) in modules:

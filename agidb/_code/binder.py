@@ -18,7 +18,7 @@ from agidb._code.outline import (
     Definition,
     last_name,
 )
-from agidb._code.scoping import TYPE_SCOPES, Scoping
+from agidb._code.scope_builder import TYPE_SCOPES, Scoping
 from agidb.types.code import UseKind
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ class Binder:
             bindings.append(Binding(position, ready, until, value, definition))
 
     def _narrow(self, captures: Captures) -> None:
-        """A test of a name's type binds it anew, for one branch."""
+        """Bind a name anew for the branch in which its type was tested."""
         node, branch = captures["bind"][0], captures["within"][0]
         scope = self._outline.scopes[self._outline.scope_at(node.start_byte)]
         value, _ = self._value(captures, node)
@@ -125,7 +125,7 @@ class Binder:
         return len(self._outline.definitions) - 1
 
     def _value(self, captures: Captures, bound: "Node") -> tuple[str, int]:
-        """And where it is ready."""
+        """Return a binding's value, and the position from which it is ready."""
         value, ready = "", bound.end_byte
         for capture, step in _VALUES.items():
             if capture in captures:
@@ -138,7 +138,7 @@ class Binder:
         return value or UNKNOWN, ready
 
     def _assign(self) -> None:
-        """These set a name that is declared elsewhere: in the class, or in a scope around."""
+        """Record assignments to names declared elsewhere: in the class, or in an outer scope."""
         scopes = self._outline.scopes
         for role in ("field", "assign"):
             for captures in self._matches[role]:

@@ -11,7 +11,7 @@ MAX_CHARACTERS = 32_000
 
 
 def safe(text: str, most: int = MAX_CHARACTERS) -> str:
-    """Masked before it is cut, since a cut could part a secret from what marks it."""
+    """Mask a text and then cut it, since a cut could part a secret from what marks it."""
     text = masked(well_formed(text))
     if len(text) <= most:
         return text
@@ -24,7 +24,7 @@ def headline(text: str, most: int) -> str:
 
 
 def observe_once(db: "agidb.Engine", items: Sequence[Mapping[str, Any]]) -> list[str | None]:
-    """Each item's id, or None if its key is taken: it is then stored in another form."""
+    """Return each item's id, or None if its key is taken: it is then stored in another form."""
     ids: list[str | None] = []
     waiting = [{**item, "text": safe(item["text"])} for item in items]
     while waiting:

@@ -10,7 +10,7 @@ from agidb._code import values
 from agidb._code.graph import Graph, Key
 from agidb._code.languages import language_of
 from agidb._code.outline import NONE, VARIABLES
-from agidb._code.resolving import Resolver
+from agidb._code.resolver import Resolver
 from agidb._code.values import DEFINED
 from agidb.errors import InputError, NotFoundError
 
@@ -20,7 +20,7 @@ _MAX_LISTED = 20
 
 
 def find(graph: Graph, name: str) -> Key:
-    """A symbol as `levy`, `shop.tax.levy`, `shop/tax.py:levy` or `shop/tax.py:12`, or a file."""
+    """Find a file, or a symbol as `levy`, `shop.tax.levy`, `tax.py:levy` or `tax.py:12`."""
     name = _bare(name)
     found = _in_file(graph, name) or _as_file(graph, name) or _by_name(graph, name)
     found = found or _as_folder(graph, name)
@@ -37,12 +37,12 @@ def find(graph: Graph, name: str) -> Key:
 
 
 def find_place(graph: Graph, name: str) -> Key:
-    """As `find`, but a folder comes before a module of the same name."""
+    """Find as `find` does, but prefer a folder to a module of the same name."""
     return next(iter(_as_folder(graph, name)), None) or find(graph, name)
 
 
 def split(text: str) -> tuple[str, str]:
-    """The file or the dotted name that leads a symbol's name, if any, and that name."""
+    """Return the file or the dotted name that leads a symbol's name, if any, and that name."""
     text = _bare(text)
     if parts := _IN_FILE.fullmatch(text):
         return parts["path"], parts["rest"]
@@ -55,7 +55,7 @@ def _bare(text: str) -> str:
 
 
 def _relative(graph: Graph, text: str) -> list[str]:
-    """A path is read from the current folder if that is in the repository, and from its root."""
+    """Return a path as read from the current folder, if in the repository, and from its root."""
     found = []
     bases = [graph.root]
     with suppress(FileNotFoundError):  # the current folder has been deleted
@@ -146,7 +146,7 @@ def _modules(graph: Graph, dotted: str) -> list[Key]:
 
 
 def _reached(graph: Graph, parts: list[str]) -> list[Key]:
-    """By a name that it is exported again under, or through a class that inherits it."""
+    """Find a symbol by a name that re-exports it, or through a class that inherits it."""
     if not 1 < len(parts) < _MAX_LISTED:
         return []
     owners = [values.Value(DEFINED, key) for key in _by_name(graph, ".".join(parts[:-1]))]

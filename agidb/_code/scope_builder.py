@@ -153,7 +153,7 @@ class Scoping:
         return header.rstrip(":;={ ")[:_LONGEST_SIGNATURE]
 
     def until(self, node: "Node | None", scope: Scope, earlier: list[Binding]) -> int:
-        """Finding a parent is slow, and only matters once a name has been bound twice."""
+        """Return where a binding ends. The slow search for a parent is only for rebound names."""
         if earlier and (branches := self._language.branches):
             for _ in range(_DEEPEST):
                 if node is None or node.type in branches:
@@ -162,7 +162,7 @@ class Scoping:
         return scope.end
 
     def _attach(self) -> None:
-        """Bases go to their class. A function's declared result is preferred to what it returns."""
+        """Attach bases to classes and results to functions, preferring a declared result."""
         for captures in self._matches["base"]:
             node = captures["base"][0]
             if scope := self._around(node, (*TYPE_SCOPES, "members")):

@@ -1,7 +1,7 @@
-"""Every episode of a scope, best first."""
+"""Listing a scope's episodes best first, and unlearning them beside other writers."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import agidb
@@ -13,7 +13,7 @@ _DEPTHS = (50, 200, 1000, 10_000)  # the same for every page, so that pages neve
 
 
 def wording_of(text: str) -> str:
-    """Equal for texts that recall folds into one match, so that they can be listed apart."""
+    """Return a key that is equal for texts which recall folds into one match."""
     words = " ".join(text.casefold().split()).rstrip(".!")
     return hashlib.blake2b(words.encode(errors="replace"), digest_size=8).hexdigest()
 
@@ -21,7 +21,7 @@ def wording_of(text: str) -> str:
 def ranked(
     db: "agidb.Engine", query: str, source: str, where: Mapping[str, Any]
 ) -> Iterator[tuple["agidb.Episode", float]]:
-    """With scores that never rise. It asks for more only as the caller reads on."""
+    """Yield episodes with scores that never rise, recalling more only as the caller reads on."""
     seen: set[str] = set()
     score = 1.0
     for k in _DEPTHS:
@@ -54,3 +54,15 @@ def _with_repeats(
         return
     assert isinstance(episode, agidb.Episode)
     yield episode
+
+
+def unlearn_listed(db: "agidb.Engine", listing: Callable[[], list[str]], reason: str) -> bool:
+    """Unlearn the listed episodes, again if a rival took the first. False if there are none."""
+    while ids := listing():
+        try:
+            if ids[0] in db.unlearn(ids=ids, reason=reason, repeats=False).episodes:
+                return True
+        except agidb.NotFoundError:  # erased meanwhile
+            if listing() == ids:
+                raise
+    return False

@@ -8,10 +8,10 @@ from functools import partial
 from agidb._base import arguments
 from agidb._base.keywords import strict_keywords
 from agidb._base.progress import Progress, checked_progress
-from agidb._code import answers, impact, walking
-from agidb._code.bootstrap.seeding import Seeding
+from agidb._code import answers, file_walker, impact
+from agidb._code.bootstrap.seeder import Seeding
 from agidb._code.memories import mentioning
-from agidb._code.refreshing import Repository
+from agidb._code.repository import Repository
 from agidb._context import Context
 from agidb.types.code import BootstrapReport, Callers, Dependencies, Impact, IndexReport, Structure
 from agidb.types.facts import About
@@ -23,7 +23,7 @@ _MAX_COMMITS = 100_000
 
 
 class Code:
-    """Each call first reads the files that have changed, even on a read-only engine.
+    """The code graph. Each call first reads changed files, even on a read-only engine.
 
     `root` is the repository's folder: by default, the one around the current folder. A symbol is
     named as "levy", "shop.tax.levy", "shop/tax.py:levy" or "shop/tax.py:12", and a file by path.
@@ -54,7 +54,7 @@ class Code:
     def structure(
         self, name: str | None = None, *, root: Root = None, limit: int = 200
     ) -> Structure:
-        """The symbols of a class, a file, a folder or the repository, in at most `limit` files."""
+        """Return the symbols of a class, file, folder or repository, in up to `limit` files."""
         name, limit = (
             arguments.optional_label("name", name),
             arguments.checked_count("limit", limit, 1),
@@ -63,7 +63,7 @@ class Code:
 
     @strict_keywords
     def callers(self, name: str, *, root: Root = None) -> Callers:
-        """Where a symbol is called or otherwise used, or where a file is imported.
+        """Return where a symbol is called or otherwise used, or where a file is imported.
 
         A name that is gone and still in use is answered too, with those uses as `dangling`.
         """
@@ -72,7 +72,7 @@ class Code:
 
     @strict_keywords
     def dependencies(self, name: str, *, root: Root = None) -> Dependencies:
-        """What a symbol or a file uses."""
+        """Return what a symbol or a file uses."""
         name = arguments.checked_label("name", name)
         return self._repository(root).ask(partial(answers.dependencies, name=name))
 
@@ -86,7 +86,7 @@ class Code:
         limit: int = 500,
         memories: int = 20,
     ) -> Impact:
-        """What a change may break, up to `limit` symbols, and some memories that mention them."""
+        """Return what a change may break, up to `limit` symbols, and memories that mention them."""
         name, limit = (
             arguments.checked_label("name", name),
             arguments.checked_count("limit", limit, 1),
@@ -130,7 +130,7 @@ class Code:
         return self._seeding.run(repository, commits, symbols, dry_run, again, progress)
 
     def _repository(self, root: Root) -> Repository:
-        store, folder = self._context.store, walking.root_of(root)
+        store, folder = self._context.store, file_walker.root_of(root)
         store.require_open()
         with self._lock:
             repository = self._repositories.pop(folder, None)

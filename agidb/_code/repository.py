@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from agidb._base.progress import Progress
-from agidb._code import walking
-from agidb._code.examining import SYNTAX_ERROR, Examined, Task
+from agidb._code import file_walker
+from agidb._code.file_rows import SYNTAX_ERROR, Examined, Task
 from agidb._code.graph import Graph
 from agidb._code.languages import LANGUAGES, language_of, reader_of_manifest
 from agidb._code.workers import examined_all
@@ -91,13 +91,13 @@ class Repository:
 
 
 class _Refresh:
-    """Files are parsed outside the lock and committed in batches, so an interruption keeps them."""
+    """One refresh. It parses outside the lock, and commits in batches that outlast a crash."""
 
     def __init__(
         self, root: Path, tables: Tables, known: dict[str, FileRow], progress: Progress | None
     ) -> None:
         settled = time.time_ns() - _SETTLED_NS  # files follow the machine's clock, not the store's
-        listing = walking.listing(root, _is_wanted)
+        listing = file_walker.listing(root, _is_wanted)
         self.skipped, self.parsed = listing.skipped, 0
         stamps = {path: _stamp(status, settled) for path, status in listing.files.items()}
         suspects = sorted(
@@ -135,7 +135,7 @@ def _save(tables: Tables, changes: list[Examined], known: dict[str, FileRow]) ->
 
 
 def _stamp(status: os.stat_result, settled: int) -> str:
-    """A file written within one tick of the clock could change again and keep its times."""
+    """Stamp a file, unless it was just written and so could change again yet keep its times."""
     if status.st_mtime_ns > settled or status.st_ctime_ns > settled:
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
@@ -148,7 +148,7 @@ def _is_wanted(name: str) -> bool:
 
 @functools.cache
 def _version() -> str:
-    """Of all that decides what an outline holds, so that no change to it needs a migration."""
+    """Hash all that decides what an outline holds, so that no change to it needs a migration."""
     digest = hashlib.blake2b(digest_size=12)
     package = resources.files("agidb._code")
     queries = sorted({f"{name}.scm" for language in LANGUAGES for name in language.queries})

@@ -34,7 +34,7 @@ def given(fields: dict[str, Any], *names: str) -> dict[str, str]:
 
 
 def relation(*parts: object, **period: object) -> tuple[str, list[dict[str, object]]]:
-    """A subject, a predicate and an object, as a sentence and as its facts."""
+    """Return a subject, a predicate and an object, as a sentence and as its facts."""
     subject, predicate, thing = map(text_of, parts)
     if not (subject and predicate and thing):
         raise InputError("the relation lacks one of its ends, or its name")
@@ -43,13 +43,13 @@ def relation(*parts: object, **period: object) -> tuple[str, list[dict[str, obje
 
 
 def left_out(place: str, count: int, what: str) -> Iterator[Skipped]:
-    """One entry for many, since these can outnumber what was said."""
+    """Yield one entry for many omissions, since these can outnumber what was said."""
     if count:
         yield Skipped(place, f"{count:,} {what}")
 
 
 def path_to(last: object, parents: Mapping[str, object]) -> list[str]:
-    """The ids of one branch of a conversation, from its first message."""
+    """Return the ids of one branch of a conversation, from its first message."""
     path: dict[str, None] = {}
     while isinstance(last, str) and last in parents and last not in path:
         path[last] = None

@@ -14,7 +14,7 @@ from agidb._context import Context
 from agidb._store.transfer import imported
 from agidb._transfer.importers.changes import Change, Comparison
 from agidb._transfer.importers.documents import Document, checked_path, documents_in
-from agidb._transfer.importers.edits import Vanished, vanished_from
+from agidb._transfer.importers.edits import RemovedEpisodes, removed_episodes
 from agidb._transfer.importers.formats import claude_code
 from agidb._transfer.importers.message import Entry, Message, Skipped, located
 from agidb._transfer.importers.sources import Source, Survey, survey_of
@@ -40,7 +40,7 @@ def import_file(
     include_forgotten: bool = False,
     progress: Progress | None = None,
 ) -> ImportReport:
-    """`progress` is first told (0, total), once everything has passed and before any write."""
+    """Import a path. `progress` is first told (0, total), after all checks and before writes."""
     if not arguments.checked_flag("dry_run", dry_run):
         context.store.require_writable()
     if day_first is not None:
@@ -56,7 +56,7 @@ def import_file(
                 report = run.report(tell)
         except ConflictError as error:
             raise ConflictError(f"{named}, {error}") from error.__cause__
-    masking.tell(0 if dry_run or context.masking.keeps else report.masked)
+    masking.report_masked(0 if dry_run or context.masking.keeps else report.masked)
     return report
 
 
@@ -78,7 +78,7 @@ class _Run:
         done, total = 0, sum(source.messages for source in sources)
         tell(done, total)
         with self.context.read_own() as snapshot:
-            vanished = vanished_from(snapshot, sources)
+            vanished = removed_episodes(snapshot, sources)
         for source in sources:
             for count in self._import(source, vanished.get(source.document.trace_id)):
                 tell(done := done + count, total)
@@ -92,8 +92,8 @@ class _Run:
             masked=self.counts["masked"],
         )
 
-    def _import(self, source: Source, vanished: Vanished | None) -> Iterator[int]:
-        """Yields the size of each batch once it is stored."""
+    def _import(self, source: Source, vanished: RemovedEpisodes | None) -> Iterator[int]:
+        """Store a document, and yield the size of each batch once it is stored."""
         calendar = self.context.calendar
         comparison = Comparison(
             source, self.survey.repeats, vanished, self.context, self.include_forgotten
@@ -116,7 +116,7 @@ class _Run:
             yield len(batch)
 
     def _credentials_in(self, changes: list[Change], comparison: Comparison) -> int:
-        """Counted only: a message is written as it is, so that its key is known in either form."""
+        """Count credentials. Messages go unmasked, so that a key is known in either form."""
         with masking.tallied() as tally:
             for change in changes:
                 if change.kind in ("add", "supersede"):
@@ -125,7 +125,7 @@ class _Run:
         return tally.count
 
     def _compared_namespaces(self, source: Source) -> list[str]:
-        """Hooks store turns in their project's namespace, and recall from the shared one too."""
+        """Return where to look for turns: hooks use the project's and the shared one."""
         if source.format is not claude_code or self.context.namespace != _SHARED_NAMESPACE:
             return [self.context.namespace]
         with self.context.read_own() as snapshot:
@@ -181,7 +181,7 @@ class _Run:
 
 
 def _without_cut_keys(batches: Iterable[list[Message]]) -> Iterator[list[Message]]:
-    """A blank line parts a note's passages, and may lie within a private key."""
+    """Mask private keys that run over passages, since a blank line may lie within one."""
     earlier: list[str] = []
     for batch in batches:
         bodies = [*earlier, *(message.body for message in batch)]

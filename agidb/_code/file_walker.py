@@ -12,7 +12,7 @@ from pathlib import Path
 
 from agidb._base.extras import needs_extra
 from agidb._code.languages import reader_of_manifest
-from agidb._code.texts import UnreadableError, decoded, read
+from agidb._code.source_files import UnreadableError, decoded, read
 from agidb.errors import InputError, LimitError
 from agidb.types.code import Skipped
 
@@ -35,7 +35,7 @@ class Listing:
 
 
 def root_of(given: object) -> Path:
-    """A folder that is named is taken as it is. Otherwise it is the project around this one."""
+    """Return the folder that is named, or else the project around the current one."""
     if given is not None and not isinstance(given, str | os.PathLike):
         raise InputError(f"root must be a str or a Path, not {type(given).__name__}")
     text = "." if given is None else os.fsdecode(given)
@@ -62,7 +62,7 @@ def _has_manifest(folder: Path) -> bool:
 
 
 def listing(root: Path, wanted: Callable[[str], bool]) -> Listing:
-    """`wanted` is asked about each file's name. No link is followed."""
+    """List the files whose names `wanted` accepts. No link is followed."""
     found, seen = Listing(), 0
     pending: list[tuple[str, _Rules | None]] = [("", _rules(None, "", root / ".git/info/exclude"))]
     while pending:
@@ -95,7 +95,7 @@ def listing(root: Path, wanted: Callable[[str], bool]) -> Listing:
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
-    """Windows reports this kind of link as a plain folder."""
+    """Return whether it is a junction, a link that Windows reports as a plain folder."""
     if sys.platform == "win32":
         return entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
     return False
@@ -129,7 +129,7 @@ def _note(
 
 
 def _leads_out(root: Path, entry: os.DirEntry[str]) -> bool:
-    """What a link inside the repository leads to is listed under its own name."""
+    """Return whether a link leaves the repository. Other targets are listed by their own name."""
     return not Path(os.path.realpath(entry)).is_relative_to(root)
 
 
@@ -151,7 +151,7 @@ class _Rules:
         self._decided: dict[str, bool] = {}
 
     def ignore(self, path: str) -> bool:
-        """A folder's path ends in "/"."""
+        """Return whether to ignore a path. A folder's path ends in "/"."""
         if (decided := self._decided.get(path)) is None:
             decided = self._decided[path] = self._decide(path)
         return decided
@@ -165,12 +165,12 @@ class _Rules:
 
 
 def _literal_in(line: str) -> str:
-    """Text that every match must hold, which is far quicker to look for."""
+    """Return text that every match must hold, which is far quicker to look for."""
     return max(re.split(r"[*?/!\\\s]", line.partition("[")[0]), key=len)
 
 
 def _is_whole(hit: re.Match[str]) -> bool:
-    """A line about a folder was obeyed when the folder was entered, and says no more."""
+    """Return whether a line matches the whole path. Lines about folders applied on entry."""
     return hit.groupdict().get("ps_d") is None or hit.end("ps_d") == len(hit.string)
 
 

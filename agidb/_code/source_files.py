@@ -25,11 +25,11 @@ _HEAD, _LONGEST_MEAN_LINE = 600, 300
 
 
 class UnreadableError(Exception):
-    """Its message is the reason."""
+    """A file is left out of the graph. The message says why."""
 
 
 def read(path: Path) -> bytes:
-    """Never through a link, and never waiting on a pipe."""
+    """Return a file's bytes, never through a link and never waiting on a pipe."""
     flags = sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
     try:
         with open(os.open(path, os.O_RDONLY | flags), "rb") as file:

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from agidb._code import texts
+from agidb._code import source_files
 from agidb._code.languages import language_of, reader_of_manifest
-from agidb._code.parsing import outline_of
+from agidb._code.parser import outline_of
 from agidb._store.code.graphs import FileRow, OutlineRow
 
 SYNTAX_ERROR = "syntax"
@@ -24,18 +24,18 @@ class Task(NamedTuple):
 def examined(root: Path, task: Task) -> Examined:
     path, stamp, known = task
     try:
-        data = texts.read(root / path)
-    except texts.UnreadableError as error:
+        data = source_files.read(root / path)
+    except source_files.UnreadableError as error:
         return FileRow(path, "", b"", problem=str(error)), None
     row = FileRow(path, stamp, hashlib.blake2b(data, digest_size=16).digest())
     if known and known.digest == row.digest:
         return known._replace(stamp=stamp), None
     try:
-        text = texts.decoded(data)
+        text = source_files.decoded(data)
         if not (language := language_of(path)):
             return row._replace(manifest=_manifest(path.rpartition("/")[2], text)), None
-        texts.refuse_generated(path, text)
-    except texts.UnreadableError as error:
+        source_files.refuse_generated(path, text)
+    except source_files.UnreadableError as error:
         return row._replace(problem=str(error)), None
     outline, is_sound = outline_of(text.encode(errors="replace"), language)
     row = row._replace(
@@ -52,4 +52,4 @@ def _manifest(name: str, text: str) -> str:
     try:
         return json.dumps(reader.manifest(name, text) if reader else {})
     except (ValueError, RecursionError) as error:
-        raise texts.UnreadableError(f"cannot be parsed ({error})") from error
+        raise source_files.UnreadableError(f"cannot be parsed ({error})") from error

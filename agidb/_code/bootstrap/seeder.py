@@ -10,7 +10,7 @@ from agidb._base.progress import Progress
 from agidb._code.bootstrap import commits, documents, symbols
 from agidb._code.bootstrap.seed import COMMIT, DECISION, SECTION, Seed
 from agidb._code.memories import OUTLINE
-from agidb._code.refreshing import Repository
+from agidb._code.repository import Repository
 from agidb._context import Context
 from agidb._store.code.seeds import Seeded, seeded
 from agidb._store.forgetting import tombstones
@@ -62,7 +62,7 @@ class Seeding:
             for place, seed in wanted.items()
             if place in stored and _is_edited(stored[place], seed)
         ]
-        new, forgotten = self._untold(new, origin, include_forgotten)
+        new, forgotten = self._not_yet_stored(new, origin, include_forgotten)
         skipped += [Skipped("memories", f"each of {n:,} {why}") for why, n in forgotten.items()]
         unchanged = len(wanted) - len(new) - len(edited) - forgotten.total()
         kinds = {SECTION, DECISION, OUTLINE} if with_symbols else {SECTION, DECISION}
@@ -89,10 +89,10 @@ class Seeding:
         own = (row for row in rows if any(row.metadata.get(key) == origin[key] for key in origin))
         return {str(row.metadata.get("place")): row for row in own}
 
-    def _untold(
+    def _not_yet_stored(
         self, seeds: list[Seed], origin: dict[str, str], include_forgotten: bool
     ) -> tuple[list[Seed], Counter[str]]:
-        """Without what the commit hook has stored or was forgotten, and why for the latter."""
+        """Drop seeds that the commit hook stored or that were forgotten, counting the latter."""
         keys = [[_key(seed, origin), *filter(None, [seed.hook_key])] for seed in seeds]
         with self._context.read_own() as snapshot:
             checked = [] if include_forgotten else [key for own in keys for key in own]
@@ -103,7 +103,7 @@ class Seeding:
             return untold, Counter(tombstones.why_skipped(snapshot, key) for key in barred)
 
     def _item(self, seed: Seed, origin: dict[str, str], project: str) -> dict[str, Any]:
-        """The key keeps racing runs from storing it twice. A document's "we" is its project."""
+        """Return `observe`'s arguments, keyed against races. A document's "we" is its project."""
         speaker = seed.speaker or project.encode(errors="replace").decode().strip() or SOURCE
         return {
             "text": seed.text,
@@ -142,7 +142,7 @@ def _was_removed(old: Seeded, kinds: set[str], unread: set[str]) -> bool:
 
 
 def _removal(old: Seeded) -> tuple[str, Seed, dict[str, str]]:
-    """Only another text can take an episode's place, so a short note does."""
+    """Return a short note to supersede a removed section, since only a text can do that."""
     path, kind = old.metadata["path"], old.metadata[SOURCE]
     note = Seed(kind, path, "", f"{path}: an earlier {kind} was removed.", facts=())
     return old.id, note, old.metadata | {"digest": _REMOVED}
