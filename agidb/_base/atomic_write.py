@@ -76,6 +76,3 @@ def retry_on_windows(step: Callable[[], T]) -> T:
             return step()
         time.sleep(_RETRY_S)
     return step()
-
-
-patiently = retry_on_windows

@@ -7,8 +7,9 @@ from typing import IO
 WINDOWS = "cp1252"
 
 # An open choice would read short Western texts as Hebrew or Greek.
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_UNICODE += ("utf-32-le", "utf-32-be")
+_UNICODE = [
+    f"utf-{form}" for form in ("8", "8-sig", "16", "16-le", "16-be", "32", "32-le", "32-be")
+]
 _BLOCK_BYTES = 1 << 16
 # A few control characters would make chardet call a short text binary.
 _CONTROLS_AS_SPACES = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
@@ -51,6 +52,3 @@ def _sample(file: IO[bytes]) -> bytes:
     sample = (telling or b"") + file.read(_BLOCK_BYTES)
     file.seek(0)
     return sample
-
-
-decoded = decode

@@ -20,6 +20,7 @@ from typing import Any, TypeVar
 import Stemmer
 
 import agidb
+from agidb._base.text_files import open_text
 from agidb.errors import ExtractorError, InputError
 from agidb.extractors import BuiltinExtractor, Extraction, Extractor, Ontology, Utterance
 
@@ -218,7 +219,8 @@ class _Sentence:
 
 def _read(path: _Path, parse: Callable[[str], _Row]) -> list[_Row]:
     try:
-        lines = Path(path).read_text(encoding="utf-8-sig").split("\n")
+        with open(path, "rb") as raw, open_text(raw) as file:
+            lines = file.read().split("\n")
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read ({error}); name a UTF-8 text file") from error
     rows = []

@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from agidb import ConflictError, InputError, LimitError, NotFoundError, StoreError
-from agidb._base.atomic_write import patiently, replace_file
+from agidb._base.atomic_write import replace_file, retry_on_windows, sync_folder
 from agidb.mcp.access import Access, Right, Scope
 
 _FORMAT = 1
@@ -150,7 +150,7 @@ class Tokens:
     def _read(self) -> dict[str, Token]:
         """Read the file every time, as its time of change is too coarse to trust."""
         try:
-            saved = patiently(self.file.read_bytes)
+            saved = retry_on_windows(self.file.read_bytes)
         except FileNotFoundError:
             return {}
         except OSError as error:
@@ -217,9 +217,5 @@ def _token(row: dict[str, Any]) -> Token:
 
 def _save(file: Path, content: bytes) -> None:
     replace_file(file, content, 0o600)
-    with suppress(OSError):  # so that a revocation outlasts a power cut; Windows needs no such call
-        folder = os.open(file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    with suppress(OSError):  # so that a revocation outlasts a power cut
+        sync_folder(file.parent)

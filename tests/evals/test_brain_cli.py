@@ -288,4 +288,5 @@ def test_without_scipy_only_these_commands_fail():
     program = "import sys; sys.modules['scipy'] = None; from agidb.cli import main; main()"
     command = [sys.executable, "-c", program, "eval", "bams", "--compare", "a", "b"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert result.stderr == "error: this needs scipy; run `pip install 'agidb[media]'`\n"
+    assert result.stderr.startswith("error: this needs the media extra (import of scipy ")
+    assert result.stderr.endswith('; run: pip install "agidb[media]"\n')

@@ -139,7 +139,7 @@ def test_bad_files_are_refused(
 
 
 def test_unreadable_files_are_refused(tmp_path: Path) -> None:
-    (tmp_path / "utf-16").write_text("{}", encoding="utf-16")
-    for name in ("missing", "utf-16"):
+    (tmp_path / "cp1252").write_text("café", encoding="cp1252")
+    for name in ("missing", "cp1252"):
         with pytest.raises(InputError, match="cannot be read"):
             evaluate_sentences(path=tmp_path / name)

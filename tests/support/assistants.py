@@ -35,7 +35,7 @@ def scratch_home(tmp_path, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(running, "time_limit", lambda *_: nullcontext())  # it would end pytest
-    monkeypatch.setattr(running, "be_brief", lambda: None)
+    monkeypatch.setattr(running, "speed_up_process", lambda: None)
     monkeypatch.chdir(home)
     return home
 

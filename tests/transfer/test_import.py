@@ -12,7 +12,7 @@ import agidb
 from agidb._transfer.importers import json_stream
 from agidb._transfer.importers.json_stream import read_records
 from agidb._transfer.importers.text_stream import text_chunks
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 
 CHAT = [
     {"speaker": "Zoë", "text": "Café at nine – “sharp”", "at": "2025-03-14T09:30:00Z"},
@@ -188,7 +188,7 @@ def test_records_are_streamed_whole_across_chunks(tmp_path):
     ],
 )
 def test_spellings_of_a_time(spelling, meaning):
-    assert Dates().parse(spelling).isoformat() == datetime.fromisoformat(meaning).isoformat()
+    assert DateParser().parse(spelling).isoformat() == datetime.fromisoformat(meaning).isoformat()
 
 
 @pytest.mark.parametrize(
@@ -197,4 +197,4 @@ def test_spellings_of_a_time(spelling, meaning):
 )
 def test_a_time_that_would_need_a_guess_is_refused(spelling):
     with pytest.raises(agidb.InputError, match="cannot read the time"):
-        Dates().parse(spelling)
+        DateParser().parse(spelling)

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import agidb
-from agidb._transfer.importers.timestamps import Dates
+from agidb._transfer.importers.timestamps import DateParser
 
 RECORDS = [
     [samples.chatgpt()],
@@ -99,6 +99,6 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, texts, delimiter
 @given(st.dates().filter(lambda day: day.year > 999), st.booleans(), st.sampled_from("/.-"))
 def test_a_numbered_day_is_read_rightly_or_doubted(day, day_first, mark):
     parts = (day.day, day.month) if day_first else (day.month, day.day)
-    text, dates = mark.join(map(str, (*parts, day.year))), Dates()
-    assert Dates(day_first).parse(text).date() == day
+    text, dates = mark.join(map(str, (*parts, day.year))), DateParser()
+    assert DateParser(day_first).parse(text).date() == day
     assert dates.parse(text).date() == day or dates.doubt

@@ -1,6 +1,5 @@
 """`eval calibrate` and `eval bams`. SciPy and Matplotlib load only when one runs."""
 
-import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import agidb
+from agidb._base.extras import import_extra
 from agidb.cli import output
 from agidb.cli.options import given, json_option, option_group, shared_options
 from agidb.cli.stores import open_store
@@ -316,10 +316,7 @@ def _compare(before: Path, after: Path, tolerance: float) -> None:
 
 def _require(*libraries: str) -> None:
     for library in libraries:
-        try:
-            importlib.import_module(library)
-        except ImportError as error:
-            raise agidb.Error(f"this needs {library}; run `pip install 'agidb[media]'`") from error
+        import_extra(library, "media")
 
 
 def _named(text: str, default: str | None) -> tuple[str, "Source"]:

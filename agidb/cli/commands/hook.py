@@ -72,7 +72,7 @@ def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
     settings = {key: given(key) for key in _STORE_SETTINGS if given(key) is not None}
     memory = Memory.of(folder, store_path(), **settings)
     if name in ("start", "prompt"):
-        running.be_brief()
+        running.speed_up_process()
         _print_context(
             name, (briefing.at_start if name == "start" else briefing.on_prompt)(memory, event)
         )
@@ -80,7 +80,7 @@ def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
     if not wait:
         passed = {**settings, "db": memory.store, "commit": event.text("commit")}
         flags = [f"--{key}={value}" for key, value in passed.items() if value is not None]
-        running.hand_over(["hook", name, "--wait", *flags], event)
+        running.run_detached(["hook", name, "--wait", *flags], event)
         return False
     return _store(name, memory, event)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 import agidb
+from agidb._base.extras import import_extra
 from agidb.cli import output
 from agidb.cli.options import F, given, plain_options, store_path
 from agidb.cli.output import Styled, bold, dim, say
@@ -19,9 +20,8 @@ from agidb.cli.program import FAILED
 from agidb.cli.stores import scratch_store
 from agidb.integrations.clients import installing, projects
 from agidb.integrations.clients.files import Change, Plan
-from agidb.integrations.clients.installing import Target, Wishes
+from agidb.integrations.clients.installing import InstallOptions, Target
 from agidb.integrations.clients.launch import STORE_OPTIONS, Launch
-from agidb.integrations.clients.settings import with_extra
 from agidb.integrations.clients.table import CLIENTS, client_named
 from agidb.integrations.project import namespace_of
 
@@ -188,7 +188,7 @@ def _targets(names: Sequence[str], scopes: list[bool], file: Path | None) -> lis
 
 def _install_settings(
     in_project: bool, update: bool, no_hooks: bool, recall: bool, absolute: bool
-) -> Wishes:
+) -> InstallOptions:
     if no_hooks and recall:
         raise click.UsageError("--recall is a hook, so it cannot go with --no-hooks.")
     store = store_path()
@@ -211,7 +211,7 @@ def _install_settings(
     if portable and (not found or (environment and Path(found).is_relative_to(environment))):
         where = "only in a virtual environment" if found else "not on the PATH"
         output.warn(f"`agidb` is {where}, so clients may not find it; see --absolute")
-    return Wishes(Launch(portable, options), store, not no_hooks, recall, update)
+    return InstallOptions(Launch(portable, options), store, not no_hooks, recall, update)
 
 
 def _outcome(name: str, work: Callable[[Plan], None], dry_run: bool) -> Outcome:
@@ -225,7 +225,7 @@ def _outcome(name: str, work: Callable[[Plan], None], dry_run: bool) -> Outcome:
 
 
 def _tested(target: Target) -> dict[str, object]:
-    probing = with_extra("agidb.integrations.clients.probing")
+    probing = import_extra("agidb.integrations.clients.probing", "mcp")
     place = {"client": target.client.name, "scope": "project" if target.project else "user"}
     try:
         done = probing.probe(target)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import agidb
-from agidb._base.text_files import decoded
+from agidb._base.text_files import decode
 from agidb.cli import output, views
 from agidb.cli.options import (
     has_media,
@@ -116,7 +116,7 @@ def _read_stdin() -> str:
     if len(data) > _MAX_STDIN_BYTES:
         raise click.ClickException("standard input is over the limit of 1 MiB; split it")
     try:
-        text = decoded(data)
+        text = decode(data)
     except UnicodeDecodeError as error:
         raise click.ClickException(
             f"standard input is not UTF-8 at byte {error.start}; convert it, as with iconv"

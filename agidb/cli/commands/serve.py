@@ -1,7 +1,6 @@
 """`mcp` and `serve`."""
 
 import gc
-import importlib
 import json
 import logging
 import signal
@@ -13,6 +12,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from agidb._base.extras import import_extra
 from agidb.cli import output
 from agidb.cli.commands.token import hide_options, open_tokens, read_option, team_options
 from agidb.cli.options import given, namespaces, secrets_choice, shared_options, store_path
@@ -116,13 +116,8 @@ def serve(
 
 def _prepare() -> None:
     """Check for the MCP SDK, and send the log to standard error."""
-    try:
-        importlib.import_module("mcp.server.context")
-        importlib.import_module("mcp_types")  # which only version 2 has
-    except ImportError as error:
-        raise click.ClickException(
-            f'serving needs version 2 of the MCP SDK ({error}); run pip install "agidb[mcp]"'
-        ) from error
+    import_extra("mcp.server.context", "mcp")
+    import_extra("mcp_types", "mcp")  # which only version 2 has
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     gc.freeze()  # or a call now and then would wait while the SDK's many objects are searched
 

@@ -1,7 +1,6 @@
 """Delimited text, as R, pandas, MATLAB and spreadsheets write it."""
 
 import csv
-import json
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -12,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.text_files import open_text
 from agidb.errors import InputError
 
 Rows = Iterator[tuple[int, list[str]]]
@@ -29,10 +29,8 @@ class Table(NamedTuple):
 
 def lines(path: Path) -> Iterator[str]:
     """Yield the lines of a file of UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
-    with path.open("rb") as raw:
-        encoding = json.detect_encoding(raw.read(4))
     try:
-        with path.open(encoding=encoding) as file:
+        with path.open("rb") as raw, open_text(raw) as file:
             yield from file
     except UnicodeError as error:
         raise InputError(

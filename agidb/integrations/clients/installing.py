@@ -43,7 +43,7 @@ class Target:
 
 
 @dataclass(frozen=True, slots=True)
-class Wishes:
+class InstallOptions:
     launch: Launch
     store: str
     hooks: bool = True
@@ -64,17 +64,19 @@ class Status:
     problem: str | None = None
 
 
-def install(plan: Plan, target: Target, wishes: Wishes) -> None:
+def install(plan: Plan, target: Target, options: InstallOptions) -> None:
     client, settings = target.client, target.settings(plan)
     if client.name == "aider" and target.project:
-        aider.add(plan, settings, Memory.of(target.project, wishes.store, **_open_keywords(wishes)))
+        aider.add(
+            plan, settings, Memory.of(target.project, options.store, **_open_keywords(options))
+        )
         return
     old = servers.entry_in(settings, client)
     by_project = bool(
         target.project or client.follows_project or (old and "--project" in old.words)
     )
-    launch = wishes.launch.inheriting(old.words) if old and old.is_ours else wishes.launch
-    if wishes.update or not old:
+    launch = options.launch.inheriting(old.words) if old and old.is_ours else options.launch
+    if options.update or not old:
         servers.add(settings, client, launch, by_project)
     elif not old.is_ours or not {*launch.words("mcp")} <= {*old.words}:
         plan.notes.append(
@@ -83,13 +85,13 @@ def install(plan: Plan, target: Target, wishes: Wishes) -> None:
         )
     if not by_project and "namespace" not in launch.options:
         plan.notes.append(f"{client.title} uses the namespace `default`, and no project's memory")
-    if wishes.hooks and (hook_settings := target.hook_settings(plan)):
+    if options.hooks and (hook_settings := target.hook_settings(plan)):
         claude_hooks.add(
             hook_settings,
             launch,
-            recall=wishes.recall,
+            recall=options.recall,
             fallback=not target.project,
-            update=wishes.update,
+            update=options.update,
         )
 
 
@@ -126,5 +128,5 @@ def status(target: Target) -> Status:
     return Status(*place, "installed" if entry.enabled else "disabled", entry.words, hooks)
 
 
-def _open_keywords(wishes: Wishes) -> dict[str, str]:
-    return {name: value for name, value in wishes.launch.options.items() if name != "db"}
+def _open_keywords(options: InstallOptions) -> dict[str, str]:
+    return {name: value for name, value in options.launch.options.items() if name != "db"}

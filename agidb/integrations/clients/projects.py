@@ -6,7 +6,7 @@ from pathlib import Path
 import agidb
 from agidb.integrations.clients import blocks, git_hook, guidance, installing
 from agidb.integrations.clients.files import Plan
-from agidb.integrations.clients.installing import Target, Wishes
+from agidb.integrations.clients.installing import InstallOptions, Target
 from agidb.integrations.clients.table import CLIENTS, Client
 from agidb.integrations.project import repository_of
 
@@ -22,13 +22,13 @@ def root_of(folder: Path) -> Path:
     return folder
 
 
-def set_up(plan: Plan, root: Path, named: Iterable[Client], wishes: Wishes) -> None:
+def set_up(plan: Plan, root: Path, named: Iterable[Client], options: InstallOptions) -> None:
     """Set up Claude Code, the named clients, and those whose files the project has."""
     wanted = {"claude-code", *(client.name for client in named)}
     clients = [one for one in CLIENTS if one.name in wanted or one.is_present(root)]
     for client in clients:
         if client.project_file:
-            installing.install(plan, Target(client, root), wishes)
+            installing.install(plan, Target(client, root), options)
         else:
             plan.notes.append(f"{client.title} needs `agidb integrate install {client.name}` too")
     for name in guidance.INSTRUCTION_FILES:
@@ -39,9 +39,9 @@ def set_up(plan: Plan, root: Path, named: Iterable[Client], wishes: Wishes) -> N
         elif (file := plan.file(root / name)).text is None:
             file.text = text
     repository = repository_of(root)
-    if wishes.hooks and repository and repository.root == root:
-        git_hook.add(plan, repository, wishes.launch)
-    elif wishes.hooks:
+    if options.hooks and repository and repository.root == root:
+        git_hook.add(plan, repository, options.launch)
+    elif options.hooks:
         plan.notes.append("this is no Git repository; after `git init`, run `agidb init` again")
 
 

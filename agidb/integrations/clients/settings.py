@@ -104,7 +104,3 @@ def _copied_along(data: Any, keys: Sequence[str | int]) -> Any:
 
 def _without_empties(data: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in data.items() if value != {}}
-
-
-def with_extra(module: str) -> Any:
-    return import_extra(module, "mcp")

@@ -36,7 +36,7 @@ def time_limit(hook: str, seconds: float) -> Iterator[None]:
         timer.cancel()
 
 
-def be_brief() -> None:
+def speed_up_process() -> None:
     """Cut the time spent on imports and exit, in a process that the assistant waits for."""
     os.environ["HF_HUB_OFFLINE"] = "1"  # a missing model is an error here, and not a download
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -44,7 +44,7 @@ def be_brief() -> None:
     atexit.register(gc.freeze)
 
 
-def hand_over(arguments: Sequence[str], event: Event) -> None:
+def run_detached(arguments: Sequence[str], event: Event) -> None:
     """Run agidb in a process that outlives this one. The event goes by pipe, never by disk."""
     apart = 0
     if sys.platform == "win32":
