@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agidb._code import source_files
 from agidb._code.languages import language_of, reader_of_manifest
 from agidb._code.parser import outline_of
-from agidb._store.code.graphs import FileRow, OutlineRow
+from agidb._store.code_graphs import FileRow, OutlineRow
 
 SYNTAX_ERROR = "syntax"
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from agidb._code.languages import language_of
 from agidb._code.languages.base import Language, Layout
 from agidb._code.outline import DEFINES, NONE, Definition, Import, Outline
-from agidb._store.code.graphs import FileRow, Tables
+from agidb._store.code_graphs import FileRow, Tables
 from agidb.types.code import Symbol
 
 T = TypeVar("T")

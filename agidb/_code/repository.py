@@ -17,7 +17,7 @@ from agidb._code.file_rows import SYNTAX_ERROR, Examined, Task
 from agidb._code.graph import Graph
 from agidb._code.languages import LANGUAGES, language_of, reader_of_manifest
 from agidb._code.workers import examined_all
-from agidb._store.code.graphs import (
+from agidb._store.code_graphs import (
     FileRow,
     GraphFile,
     StaleGraphError,

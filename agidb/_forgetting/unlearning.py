@@ -19,7 +19,7 @@ from agidb._forgetting.removal import Remover
 from agidb._forgetting.report import Summary, summarise
 from agidb._forgetting.targets import checked_target, take_target
 from agidb._store import times
-from agidb._store.code.graphs import delete_graphs
+from agidb._store.code_graphs import delete_graphs
 from agidb._store.forgetting import reach, scrub, tombstones, unlearnings
 from agidb._store.forgetting.tombstones import LOCAL
 from agidb._store.store import MAX_CLOCK_SKEW, Snapshot, Transaction

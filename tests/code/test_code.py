@@ -10,7 +10,7 @@ from code_samples import SHOP, git, places, write
 
 import agidb
 from agidb._code import repository, workers
-from agidb._store.code import graphs
+from agidb._store import code_graphs
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes or modes")
 
@@ -222,7 +222,7 @@ def test_a_damaged_or_outdated_graph_is_rebuilt(db, open_db, repo, monkeypatch):
 
 
 def test_a_store_that_cannot_be_written_keeps_the_graph_in_memory(db, repo):
-    (db.path / graphs.FOLDER).write_text("in the way")
+    (db.path / code_graphs.FOLDER).write_text("in the way")
     assert not db.code.index().saved
     assert db.code.index().parsed == 0
     assert len(db.code.callers("tax.levy").callers) == 1

@@ -12,9 +12,9 @@ from agidb._code.bootstrap.seed import COMMIT, DECISION, SECTION, Seed
 from agidb._code.memories import OUTLINE
 from agidb._code.repository import Repository
 from agidb._context import Context
-from agidb._store.code.seeds import Seeded, seeded
 from agidb._store.forgetting import tombstones
 from agidb._store.tables import episodes
+from agidb._store.tables.episodes import Seeded, seeded
 from agidb.types.code import BootstrapReport, Skipped
 
 SOURCE = "bootstrap"

@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -318,3 +318,19 @@ def first_slots(snapshot: Snapshot, seqs: Iterable[int]) -> list[int]:
         " ORDER BY seq",
         json.dumps(list(seqs)),
     )
+
+
+class Seeded(NamedTuple):
+    id: str
+    metadata: dict[str, Any]
+
+
+def seeded(snapshot: Snapshot, source: str) -> list[Seeded]:
+    """Return the episodes from a source that nothing has superseded, oldest first."""
+    rows = snapshot.stream(
+        f"SELECT id, metadata FROM episodes WHERE {snapshot.in_spaces} AND source = ?"
+        " AND seq NOT IN (SELECT old FROM supersessions) ORDER BY seq",
+        *snapshot.space_numbers,
+        source,
+    )
+    return [Seeded(id, json.loads(metadata or "{}")) for id, metadata in rows]
