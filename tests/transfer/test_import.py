@@ -138,6 +138,7 @@ def test_locomo(db, load):
         (b'{"text": "' + b"x" * (4 << 20), "64 MiB"),
         ('{"text": "привет"}'.encode("cp1251"), "save it as UTF-8"),
         ('{"text": "é'.encode() + b' \xe9"}', "save it as UTF-8"),
+        ('{"text": "日本'.encode() + b' \xe9"}', "save it as UTF-8"),
         (b'[{"text": "x"}', "no closing"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -14,7 +14,8 @@ _UNDECODED = re.compile("[\udc80-\udcff]")  # how "surrogateescape" marks a bad 
 _TRAILING = bytes(range(0x80, 0xC0)).decode(WINDOWS, "ignore")
 # Read as Windows-1252, Cyrillic, Greek and CJK give words that are all accents, and UTF-8 "Ã©".
 _GARBLED = re.compile(
-    rf"{_UNDECODED.pattern}|[^\W\x00-\x7f]{{4}}|[ÂÃ][{_TRAILING}]|â€[{_TRAILING}]"
+    rf"{_UNDECODED.pattern}|[^\W\x00-\x7f]{{4}}"
+    rf"|[Â-ß][{_TRAILING}]|[à-ï][{_TRAILING}]{{2}}|[ð-ô][{_TRAILING}]{{3}}"
 )
 
 

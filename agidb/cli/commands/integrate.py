@@ -76,7 +76,7 @@ def install(
         raise click.ClickException("no client was found; name one, as `agidb integrate -h` lists")
     wishes = _install_settings(any(one.project for one in targets), update=True, **flags)
     outcomes = [
-        _outcome(one.client.name, partial(installing.install, target=one, wishes=wishes), dry_run)
+        _outcome(one.client.name, partial(installing.install, target=one, options=wishes), dry_run)
         for one in targets
     ]
     _report(outcomes, dry_run, "Restart the client. `agidb integrate test` tries the server.")
@@ -157,7 +157,7 @@ def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> 
         _report([_outcome(str(root), partial(projects.take_down, root=root), dry_run)], dry_run)
         return
     wishes = _install_settings(True, update=False, **flags)
-    work = partial(projects.set_up, root=root, named=named, wishes=wishes)
+    work = partial(projects.set_up, root=root, named=named, options=wishes)
     outcome = _outcome(str(root), work, dry_run)
     # Naming the project also switches on a Git hook that other repositories share.
     own = None if dry_run or outcome.error else namespace_of(root)
