@@ -74,9 +74,13 @@ def install(
         targets = [one for one in targets if one.client.is_present(one.project)]
     if not targets:
         raise click.ClickException("no client was found; name one, as `agidb integrate -h` lists")
-    wishes = _install_settings(any(one.project for one in targets), update=True, **flags)
+    install_options = _install_settings(any(one.project for one in targets), update=True, **flags)
     outcomes = [
-        _outcome(one.client.name, partial(installing.install, target=one, options=wishes), dry_run)
+        _outcome(
+            one.client.name,
+            partial(installing.install, target=one, options=install_options),
+            dry_run,
+        )
         for one in targets
     ]
     _report(outcomes, dry_run, "Restart the client. `agidb integrate test` tries the server.")
@@ -156,8 +160,8 @@ def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> 
     if undo:
         _report([_outcome(str(root), partial(projects.take_down, root=root), dry_run)], dry_run)
         return
-    wishes = _install_settings(True, update=False, **flags)
-    work = partial(projects.set_up, root=root, named=named, options=wishes)
+    install_options = _install_settings(True, update=False, **flags)
+    work = partial(projects.set_up, root=root, named=named, options=install_options)
     outcome = _outcome(str(root), work, dry_run)
     # Naming the project also switches on a Git hook that other repositories share.
     own = None if dry_run or outcome.error else namespace_of(root)
