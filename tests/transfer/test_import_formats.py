@@ -126,7 +126,8 @@ def test_transcripts_are_masked_and_share_their_keys_with_the_hooks(db, tmp_path
     save(tmp_path / "projects/-shop/c1.jsonl", content)
     save(tmp_path / "projects/-shop/c1/tool-results/1.txt", token)
     db.observe("Lovely", key="claude-code:2", metadata={"stored": "by a hook"})
-    report = db.import_from(tmp_path / "projects")
+    with pytest.warns(agidb.SecretWarning):
+        report = db.import_from(tmp_path / "projects")
     assert counts(report) == (1, 0, 1, 4)
     assert "-shop/c1.jsonl, line 5: it is not in Claude Code's format" in report.skipped
     assert current(db)[0].startswith("Push with")
