@@ -153,7 +153,7 @@ def histories(
     found: dict[int, list[StoredRecord[Row]]] = {}
     for row in rows:
         own = (Origin(*row[7:11]), kind.row(*row[12:]), lists.get(row[1], {}))
-        record = StoredRecord._make((*row[1:7], *own))
+        record: StoredRecord[Row] = StoredRecord._make((*row[1:7], *own))
         if row[0] is None:
             found[record.seq] = [record]
         elif row[0] in found:
