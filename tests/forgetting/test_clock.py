@@ -86,6 +86,7 @@ def test_a_real_silence_ends_by_a_word_or_by_waiting(db, open_db, clock):
     assert other.retention.enforce().expired["episodes"] == 1
 
 
+@pytest.mark.filterwarnings("always::agidb.UpkeepWarning")  # which the command prints
 def test_the_command_fails_while_anything_is_postponed(db):
     db.retention.set(30)  # the real clock is over a year on
     command = ["--db", str(db.path), "retention", "enforce"]
