@@ -170,6 +170,7 @@ class TestCommands:
         assert "occupied" in run("backup", tmp_path / "copy", status=1)
         assert open_db("copy").check().ok
 
+    @pytest.mark.filterwarnings("always::agidb.UpkeepWarning")  # the real clock is far ahead
     def test_audit(self, db, run, monkeypatch):
         db.unlearn(source="diary", reason="\x1b[2Jasked\n3  forged")
         assert len(run("audit").splitlines()) == 5  # two entries, and three lines about them
