@@ -13,7 +13,7 @@ from agidb._context import USER, Context
 from agidb._encode import encoders
 from agidb._encode.judge import JudgeModel
 from agidb._encode.media import presets
-from agidb._encode.media.sources import Source
+from agidb._encode.media.sources import MediaSource
 from agidb._encode.model_catalog import hashes_of
 from agidb._encode.reranker import Reranker
 from agidb._encode.signer import Signer, new_projection
@@ -43,9 +43,9 @@ from agidb._store.store import Settings, Store
 from agidb.errors import EncoderError, InputError, LimitError
 from agidb.types.beliefs import Judge
 from agidb.types.encoder import Encoder
+from agidb.types.episodes import SensoryFrame
 from agidb.types.extraction import Extractor
 from agidb.types.media import MediaEncoders
-from agidb.types.sensory import SensoryFrame
 
 if TYPE_CHECKING:
     from agidb._floors.episodic.bindings import Bindings
@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     from agidb._maintenance.api import Maintenance
     from agidb._maintenance.consolidation import Consolidation
     from agidb._transfer.api import Transfer
-    from agidb.types.importing import ImportReport
+    from agidb.types.transfer import ImportReport
 
 MAX_NAMESPACES = 64
 
@@ -222,14 +222,14 @@ class Parts:
 
         return Multimodal(self.context, self.episodic, self._encoder_cache)
 
-    def observe(self, item: Mapping[str, object], media: Sequence[Source]) -> str:
+    def observe(self, item: Mapping[str, object], media: Sequence[MediaSource]) -> str:
         if item["text"] is None and not media:
             raise InputError("there is nothing to observe; pass text, image, audio or video")
         with warning_once():
             return self._multimodal.observe(item, media) if media else self.episodic.observe(item)
 
     def sense(
-        self, item: Mapping[str, object], media: Sequence[Source], threshold: object
+        self, item: Mapping[str, object], media: Sequence[MediaSource], threshold: object
     ) -> SensoryFrame:
         if not media:
             return self._gate.sense(item, threshold)

@@ -28,25 +28,22 @@ from agidb._recall.request import checked_request
 from agidb._wiring import Choices, Parts, open_context
 from agidb.types.beliefs import Belief, Judge
 from agidb.types.encoder import Encoder
-from agidb.types.events import EventKind, LearningEvent
+from agidb.types.episodes import Episode, SensoryFrame, When
 from agidb.types.extraction import Claim, Extractor
 from agidb.types.facts import About, Fact
 from agidb.types.goals import Goal, GoalState
 from agidb.types.media import MediaEncoders, MediaInput
 from agidb.types.recall import AttentionTrace, Recall, Tier
-from agidb.types.records import Episode, When
+from agidb.types.self_model import EventKind, LearningEvent
 from agidb.types.semantic import ConsolidationReport
-from agidb.types.sensory import SensoryFrame
 
 if TYPE_CHECKING:
     from agidb._code import Code
     from agidb._floors.episodic.bindings import Bindings
     from agidb._forgetting import Retention
     from agidb._forgetting.audit import Audit
-    from agidb.types.archive import ExportReport, SyncReport
     from agidb.types.forgetting import RestoreReport, UnlearnReport
-    from agidb.types.importing import ImportReport
-    from agidb.types.reports import (
+    from agidb.types.maintenance import (
         BackupReport,
         CheckReport,
         CompactReport,
@@ -54,6 +51,7 @@ if TYPE_CHECKING:
         ReindexReport,
         Stats,
     )
+    from agidb.types.transfer import ExportReport, ImportReport, SyncReport
 
 GivenFacts = Iterable[Sequence[str] | Mapping[str, Any] | Claim | Fact]
 

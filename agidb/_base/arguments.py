@@ -1,10 +1,10 @@
-"""Text, numbers and metadata, and their limits."""
+"""Checking callers' text, numbers, metadata and callbacks against their limits."""
 
 import json
 import math
 import numbers
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 
 from agidb.errors import InputError, LimitError
@@ -171,3 +171,13 @@ def _utf8_size(name: str, text: str) -> int:
 
 def _size(count: int) -> str:
     return f"{count >> 20} MiB" if count >= 1 << 20 else f"{count >> 10} KiB"
+
+
+Progress = Callable[[int, int], None]
+"""It is told the count done and the total."""
+
+
+def checked_progress(progress: Progress | None) -> Progress:
+    if progress is not None and not callable(progress):
+        raise InputError("progress must be a function that takes the count done and the total")
+    return progress or (lambda done, total: None)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 
 from agidb._base import arguments
+from agidb._base.arguments import Progress, checked_progress
 from agidb._base.keywords import strict_keywords
-from agidb._base.progress import Progress, checked_progress
 from agidb._code import answers, file_walker, impact
 from agidb._code.bootstrap.seeder import Seeding
 from agidb._code.memories import mentioning

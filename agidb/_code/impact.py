@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agidb._code import dangling_uses
 from agidb._code.answers import inside
 from agidb._code.graph import Graph, Key, is_test
-from agidb._code.memories import Subject
+from agidb._code.memories import CodeSubject
 from agidb._code.outline import DEFINES, NONE, VARIABLES
 from agidb._code.uses import Edge, edges_to, overrides_of
 from agidb.types.code import Affected, Symbol, Use
@@ -20,7 +20,7 @@ class ImpactScope:
     by_name: tuple[Use, ...]
     dangling: tuple[Use, ...]
     truncated: bool
-    subjects: tuple[Subject, ...]
+    subjects: tuple[CodeSubject, ...]
     """What to look for in memory."""
 
 
@@ -86,15 +86,15 @@ def _edges(graph: Graph, key: Key) -> list[Edge]:
     return sorted(edges + overrides_of(graph, key), key=lambda edge: edge.kind == "import")
 
 
-def _subject(graph: Graph, key: Key, is_target: bool) -> Subject:
+def _subject(graph: Graph, key: Key, is_target: bool) -> CodeSubject:
     symbol = graph.symbol(key)
     if key.at == NONE:
         file = symbol.path.rpartition("/")[2]
         is_unique = sum(f"/{path}".endswith(f"/{file}") for path in graph.indexed) == 1
         dotted = [symbol.full_name] * ("." in symbol.full_name)
-        return Subject((symbol.path, *dotted, *[file] * is_unique), None, is_target)
+        return CodeSubject((symbol.path, *dotted, *[file] * is_unique), None, is_target)
     is_unique = len(graph.paths_with(DEFINES + symbol.name)) == 1 == len(graph.named(symbol.name))
     with_owner = ".".join(symbol.full_name.split(".")[-2:])
     is_telling = is_unique and symbol.kind not in VARIABLES
     name = symbol.name if is_target or is_unique else None
-    return Subject((with_owner,), name, is_target and (is_telling or symbol.kind == "function"))
+    return CodeSubject((with_owner,), name, is_target and (is_telling or symbol.kind == "function"))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from agidb.types.beliefs import Belief
+from agidb.types.episodes import Episode
 from agidb.types.facts import About
-from agidb.types.records import Episode
 
 OUTLINE = "outline"
 """The kind of episode that only lists a file's symbols, and so tells a question nothing new."""
@@ -16,7 +16,7 @@ _MAX_READ = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class CodeSubject:
     sure: tuple[str, ...]
     """Spellings that can mean nothing else, such as "Cart.total" or "shop/tax.py"."""
     name: str | None
@@ -36,7 +36,7 @@ class Subject:
 
 
 def mentioning(
-    what_about: Callable[..., About], subjects: Iterable[Subject], limit: int
+    what_about: Callable[..., About], subjects: Iterable[CodeSubject], limit: int
 ) -> tuple[tuple[Episode, ...], tuple[Belief, ...]]:
     """Find memories of symbols. The index folds case and punctuation, so hits are rechecked."""
     episodes: dict[str, Episode] = {}

@@ -55,7 +55,7 @@ class Binding(NamedTuple):
     definition: int
 
 
-class Scope(NamedTuple):
+class NameScope(NamedTuple):
     start: int
     end: int
     parent: int
@@ -98,7 +98,7 @@ class Outline:
     def __init__(
         self,
         definitions: list[Definition],
-        scopes: list[Scope],
+        scopes: list[NameScope],
         imports: list[Import],
         mentions: dict[str, list[Mention]],
         exemptions: Exemptions | None = None,
@@ -114,7 +114,7 @@ class Outline:
         definitions, scopes, imports, mentions, exemptions = json.loads(text)
         return cls(
             list(map(Definition._make, definitions)),
-            list(map(Scope._make, scopes)),
+            list(map(NameScope._make, scopes)),
             list(map(Import._make, imports)),
             mentions,
             Exemptions._make(exemptions),
@@ -201,7 +201,7 @@ def last_name(expression: str) -> str:
     return next((step for step in reversed(steps) if step[0] not in "([{<"), UNKNOWN)
 
 
-def _runs(spans: Sequence[Scope | Definition], outside: int) -> tuple[list[int], list[int]]:
+def _runs(spans: Sequence[NameScope | Definition], outside: int) -> tuple[list[int], list[int]]:
     """Return where each stretch of the file starts, and the innermost span that covers it."""
     starts, covering = [-1], [outside]
     opened: list[tuple[int, int]] = []

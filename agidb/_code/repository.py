@@ -11,7 +11,7 @@ from importlib import resources
 from pathlib import Path
 from typing import TypeVar
 
-from agidb._base.progress import Progress
+from agidb._base.arguments import Progress
 from agidb._code import file_walker
 from agidb._code.file_rows import SYNTAX_ERROR, Examined, Task
 from agidb._code.graph import Graph

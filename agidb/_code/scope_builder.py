@@ -12,8 +12,8 @@ from agidb._code.outline import (
     UNKNOWN,
     Binding,
     Definition,
+    NameScope,
     Outline,
-    Scope,
     last_name,
 )
 
@@ -55,7 +55,7 @@ class Scoping:
     ) -> None:
         self._source, self._language, self._expressions = source, language, expressions
         self._matches = matches
-        top = Scope(0, len(source) + 1, NONE, "module", NONE, "", {}, [], [])
+        top = NameScope(0, len(source) + 1, NONE, "module", NONE, "", {}, [], [])
         self.outline = Outline([], [top], expressions.imports, {})
         self.declared: set[int] = set()
         """The positions of names that are being defined or bound, and so are not uses."""
@@ -102,7 +102,7 @@ class Scoping:
                 owner = self._expressions.of(span.captures["owner"][0])
                 prefix += f"{last_name(owner)}.".removeprefix(f"{UNKNOWN}.")
             opened.append(len(scopes))
-            scopes.append(Scope(*span[:2], parent, span.kind, definition, owner, {}, [], []))
+            scopes.append(NameScope(*span[:2], parent, span.kind, definition, owner, {}, [], []))
             self.prefixes.append(prefix)
 
     def _define(self, span: _Span, home: int) -> int:
@@ -152,7 +152,7 @@ class Scoping:
         header = " ".join(text.split()).replace("( ", "(").replace(", )", ")").replace(" )", ")")
         return header.rstrip(":;={ ")[:_LONGEST_SIGNATURE]
 
-    def until(self, node: "Node | None", scope: Scope, earlier: list[Binding]) -> int:
+    def until(self, node: "Node | None", scope: NameScope, earlier: list[Binding]) -> int:
         """Return where a binding ends. The slow search for a parent is only for rebound names."""
         if earlier and (branches := self._language.branches):
             for _ in range(_DEEPEST):
@@ -185,7 +185,7 @@ class Scoping:
                     results = self.outline.definitions[scope.definition].results
                     results.append((node.start_byte, value))
 
-    def _around(self, node: "Node", kinds: tuple[str, ...]) -> Scope | None:
+    def _around(self, node: "Node", kinds: tuple[str, ...]) -> NameScope | None:
         for at in self.outline.outward(self.outline.scope_at(node.start_byte)):
             if self.outline.scopes[at].kind in kinds:
                 return self.outline.scopes[at]

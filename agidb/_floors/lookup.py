@@ -9,13 +9,12 @@ from agidb._store.store import Snapshot
 from agidb._store.tables import records
 from agidb.errors import NotFoundError
 from agidb.types.beliefs import Belief
+from agidb.types.episodes import Episode, SensoryFrame
 from agidb.types.facts import Fact
 from agidb.types.goals import Goal
 from agidb.types.procedures import Procedure
 from agidb.types.recall import AttentionTrace
-from agidb.types.records import Episode
 from agidb.types.semantic import Atom
-from agidb.types.sensory import SensoryFrame
 from agidb.types.working import Pin, Session
 
 AnyRecord = (

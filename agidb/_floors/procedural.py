@@ -16,8 +16,8 @@ from agidb._store.store import Snapshot
 from agidb._store.tables import records
 from agidb._store.tables.records import Origin, StoredRecord
 from agidb.errors import ConflictError, InputError, NotFoundError
+from agidb.types.episodes import When
 from agidb.types.procedures import Procedure, ProcedureRun, ProcedureVersion
-from agidb.types.records import When
 
 _SUCCESS_WEIGHT = 0.6  # against relevance, which runs from 0 to 1
 

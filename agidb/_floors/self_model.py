@@ -18,10 +18,9 @@ from agidb._store.store import Snapshot
 from agidb._store.tables import events, statements, traces
 from agidb._store.tables.deferred import forgettings
 from agidb.errors import NotFoundError
-from agidb.types.events import EventKind, LearningEvent
+from agidb.types.episodes import When
 from agidb.types.recall import AttentionTrace
-from agidb.types.records import When
-from agidb.types.self_model import SelfState
+from agidb.types.self_model import EventKind, LearningEvent, SelfState
 
 Counts = NDArray[np.float64]
 

@@ -13,7 +13,7 @@ from agidb._store.tables import audit
 from agidb._store.tables.audit import GENESIS, EntryRow
 from agidb._store.transfer import imported
 from agidb.errors import DamagedStoreError, InputError
-from agidb.types.audit import AuditEntry, AuditReport
+from agidb.types.forgetting import AuditEntry, AuditReport
 
 _HEAD = re.compile(r"([0-9]{1,18}):([0-9a-f]{64})")
 _MAX_PROBLEMS = 20

@@ -35,8 +35,8 @@ from agidb.errors import (
     StoreError,
     UpkeepWarning,
 )
-from agidb.types.events import EventKind
 from agidb.types.forgetting import RestoreReport, RetentionReport, UnlearnReport
+from agidb.types.self_model import EventKind
 
 _READERS_TIMEOUT_S = 5.0
 _BEYOND_REACH = (

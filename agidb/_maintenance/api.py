@@ -29,8 +29,7 @@ from agidb._store.tables import (
 )
 from agidb.errors import DamagedStoreError, InputError
 from agidb.types.encoder import Encoder
-from agidb.types.events import EventKind
-from agidb.types.reports import (
+from agidb.types.maintenance import (
     BackupReport,
     CheckReport,
     CompactReport,
@@ -38,6 +37,7 @@ from agidb.types.reports import (
     ReindexReport,
     Stats,
 )
+from agidb.types.self_model import EventKind
 
 _BATCH = 256
 

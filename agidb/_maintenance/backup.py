@@ -18,7 +18,7 @@ from agidb._store.store import Store
 from agidb._store.tables import audit
 from agidb._store.tables.deferred import Deferred
 from agidb.errors import DamagedStoreError, StoreError, UpkeepWarning
-from agidb.types.reports import BackupReport
+from agidb.types.maintenance import BackupReport
 
 
 def back_up(context: Context, path: object) -> BackupReport:

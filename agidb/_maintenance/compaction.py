@@ -13,8 +13,8 @@ from agidb._store.index.slot_files import Block
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import audit, events
 from agidb.errors import DamagedStoreError
-from agidb.types.events import EventKind
-from agidb.types.reports import CompactReport
+from agidb.types.maintenance import CompactReport
+from agidb.types.self_model import EventKind
 
 _KIND = "compact"
 _WASTED_SHARE = 0.25

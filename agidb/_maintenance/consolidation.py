@@ -21,7 +21,7 @@ from agidb._store import maintenance
 from agidb._store.store import Transaction
 from agidb._store.tables import events, statements, usage
 from agidb._store.tables.deferred import forgettings
-from agidb.types.events import EventKind
+from agidb.types.self_model import EventKind
 from agidb.types.semantic import ConsolidationReport
 
 T = TypeVar("T")

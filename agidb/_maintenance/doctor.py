@@ -30,7 +30,7 @@ from agidb._store.store import MAX_CLOCK_SKEW, Snapshot
 from agidb._store.tables import audit, extractions, media
 from agidb._store.transfer import imported
 from agidb.errors import DamagedStoreError, EncoderError
-from agidb.types.reports import DoctorReport, Finding
+from agidb.types.maintenance import DoctorReport, Finding
 
 _READERS_TIMEOUT_S = 5.0
 

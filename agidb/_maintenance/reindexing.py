@@ -19,7 +19,7 @@ from agidb._store.index.slot_files import SlotFile
 from agidb._store.manifest import update_manifest
 from agidb._store.tables import audit, events, records
 from agidb.types.encoder import Encoder
-from agidb.types.events import EventKind
+from agidb.types.self_model import EventKind
 
 _KIND = "reindex"
 

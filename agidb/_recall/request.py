@@ -8,7 +8,7 @@ from agidb._base import arguments
 from agidb._base.instants import EARLIEST, LATEST
 from agidb._base.keywords import checked_member
 from agidb._context import Context
-from agidb._encode.media.sources import Source
+from agidb._encode.media.sources import MediaSource
 from agidb._floors.episodic.filters import Filters
 from agidb._kernel.slots import Scope
 from agidb._store.index import postings
@@ -31,7 +31,7 @@ class Request:
     tier_floor: Tier
     token_budget: int
     trace: bool
-    media: Sequence[Source] = ()
+    media: Sequence[MediaSource] = ()
     """With these, the `cue` may be empty."""
 
 
@@ -40,7 +40,7 @@ def checked_request(
     cue: object,
     filters: Filters,
     *,
-    media: Sequence[Source] = (),
+    media: Sequence[MediaSource] = (),
     k: object = 10,
     as_of: object = None,
     known_at: object = None,

@@ -32,8 +32,8 @@ from agidb._store.fields import (
 )
 from agidb._store.store import Snapshot
 from agidb.types.beliefs import Trigger
-from agidb.types.events import EventKind
 from agidb.types.goals import GoalState
+from agidb.types.self_model import EventKind
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 Exported = Mapping[str, Any]

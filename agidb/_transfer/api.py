@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agidb._base import arguments
-from agidb._base.progress import Progress, checked_progress
+from agidb._base.arguments import Progress, checked_progress
 from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
@@ -24,7 +24,7 @@ from agidb._transfer.new_ids import renewed
 from agidb._transfer.survey import Placed, Survey, apply_tombstones, require_plausible_time, survey
 from agidb._transfer.sync import Sync
 from agidb.errors import InputError, StoreError, SyncWarning, UpkeepWarning
-from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
+from agidb.types.transfer import ExportImportReport, ExportReport, SyncReport
 
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv"}
 _FORMATS |= dict.fromkeys((".db", ".sqlite", ".sqlite3"), "sqlite")

@@ -36,9 +36,9 @@ from agidb._store.transfer.export_rows import REASON_FIELDS, reason_id
 from agidb._store.transfer.finder import Finder
 from agidb._transfer.format import ExportRecord, cause_of, is_derived
 from agidb.errors import LimitError
-from agidb.types.events import EventKind
 from agidb.types.extraction import Predicate
 from agidb.types.media import Media, Role
+from agidb.types.self_model import EventKind
 
 _MAX_SALTS = 256
 

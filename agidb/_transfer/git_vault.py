@@ -30,7 +30,7 @@ _OPERATIONS = {
 }
 
 
-class Repository:
+class VaultRepository:
     """A vault's clone. One with an unfinished merge, rebase or the like is refused."""
 
     def __init__(self, root: Path) -> None:

@@ -23,12 +23,12 @@ from agidb._store.tables import audit
 from agidb._store.transfer.export_rows import REASON_FIELDS, own_id, reason_id
 from agidb._transfer import jsonl
 from agidb._transfer.format import FIELDS, ExportRecord, is_derived, stored, written_at
-from agidb._transfer.git_vault import Repository
+from agidb._transfer.git_vault import VaultRepository
 from agidb._transfer.merge import Merge
 from agidb._transfer.survey import Placed, apply_tombstones, require_plausible_time, survey
 from agidb._transfer.vault import Vault, device_name, digest_of
 from agidb.errors import InputError, StoreError, SyncWarning
-from agidb.types.archive import SyncReport
+from agidb.types.transfer import SyncReport
 
 # Each device consolidates, and lets fade, by its own use.
 _SYNCED = [type for type in FIELDS if type not in ("statement", "use", "fading")]
@@ -54,7 +54,7 @@ class Sync:
         self._vault = Vault(root, context.namespace, device)
 
     def run(self, push: bool | None) -> SyncReport:
-        repository = Repository(self._root) if (self._root / ".git").exists() else None
+        repository = VaultRepository(self._root) if (self._root / ".git").exists() else None
         if push is None:
             push = bool(repository and repository.is_set_to_push)
         if push and not (repository and repository.remote):
@@ -89,7 +89,7 @@ class Sync:
             created=self._created,
         )
 
-    def _through(self, repository: Repository, push: bool) -> None:
+    def _through(self, repository: VaultRepository, push: bool) -> None:
         repository.commit(self._vault.folder)
         for attempts_left in reversed(range(_PUSHES)):
             repository.pull()

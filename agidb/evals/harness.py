@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agidb.evals.answers import Answer, Chat, answer
 from agidb.evals.metrics import share_found
 from agidb.evals.systems import Memory, Retrieval, System
-from agidb.evals.trials import Kind, Probe, Trial
+from agidb.evals.trials import Trial, TrialKind, TrialProbe
 from agidb.types.prompt import estimate_tokens
 
 _DEEPEST_SEARCH = 10_000
@@ -25,7 +25,7 @@ class Outcome:
     """What one system made of one probe. A recall is None where it cannot be measured."""
 
     system: System
-    probe: Probe
+    probe: TrialProbe
     retrieval: Retrieval
     tokens: int
     turn_recall: float | None
@@ -62,14 +62,14 @@ class _TrialRunner:
         # Where all the sessions fit in the top few, finding them says nothing.
         self._ranks_sessions = len(self._sessions_of(tuple(self._messages))) > depth.sessions
 
-    def ask(self, probe: Probe) -> Outcome:
+    def ask(self, probe: TrialProbe) -> Outcome:
         question = probe.question
         found = self._memory.search(probe.cue, self._depth.turns, question.asked_at)
         prompt = self._plain_prompt(found.ids) if found.prompt is None else found.prompt
         wanted = question.sessions or set(self._sessions_of(tuple(question.evidence)))
-        by_session = probe.kind is Kind.CLEAN and self._ranks_sessions and bool(wanted)
+        by_session = probe.kind is TrialKind.CLEAN and self._ranks_sessions and bool(wanted)
         sessions = self._best_sessions(probe, found) if by_session else ()
-        chat = self._chat if probe.kind in (Kind.CLEAN, Kind.UNANSWERABLE) else None
+        chat = self._chat if probe.kind in (TrialKind.CLEAN, TrialKind.UNANSWERABLE) else None
         return Outcome(
             system=self._system,
             probe=probe,
@@ -81,7 +81,7 @@ class _TrialRunner:
             answer=answer(chat, question, prompt) if chat else None,
         )
 
-    def _best_sessions(self, probe: Probe, found: Retrieval) -> tuple[str, ...]:
+    def _best_sessions(self, probe: TrialProbe, found: Retrieval) -> tuple[str, ...]:
         """Rank sessions by their best match, searching deeper until there are enough."""
         k, ids = self._depth.turns, found.ids
         while len(self._sessions_of(ids)) < self._depth.sessions and k < _DEEPEST_SEARCH:

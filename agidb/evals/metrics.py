@@ -35,7 +35,7 @@ class Bin:
 
 
 @dataclass(frozen=True, slots=True)
-class Calibration:
+class CalibrationScore:
     ece: float
     """Expected calibration error: the gap of each bin, weighted by its count."""
     bins: tuple[Bin, ...]
@@ -58,7 +58,7 @@ def percentile(values: Sequence[float], percent: float) -> float:
     return float(np.percentile(values, percent))
 
 
-def calibration(predictions: Sequence[tuple[float, bool]]) -> Calibration:
+def calibration(predictions: Sequence[tuple[float, bool]]) -> CalibrationScore:
     """Measure calibration from (confidence, was right) pairs, in ten bins of equal width."""
     members: list[list[tuple[float, bool]]] = [[] for _ in range(_BINS)]
     for confidence, right in predictions:
@@ -69,7 +69,7 @@ def calibration(predictions: Sequence[tuple[float, bool]]) -> Calibration:
         if pairs
     )
     gaps = sum(each.count * abs(each.confidence - each.accuracy) for each in bins)
-    return Calibration(gaps / len(predictions), bins)
+    return CalibrationScore(gaps / len(predictions), bins)
 
 
 def word_f1(answer: str, reference: str) -> float:

@@ -7,8 +7,8 @@ from statistics import fmean
 import agidb
 from agidb.evals.harness import Depth, Outcome
 from agidb.evals.log import commit
-from agidb.evals.metrics import Calibration, Estimate, calibration, estimate, percentile
-from agidb.evals.trials import NOISE, Kind, Trial
+from agidb.evals.metrics import CalibrationScore, Estimate, calibration, estimate, percentile
+from agidb.evals.trials import NOISE, Trial, TrialKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,9 +30,9 @@ class Recalled:
 class Trust:
     """How far a system's confidence can be believed."""
 
-    calibration: Calibration | None
+    calibration: CalibrationScore | None
     """Of the top match, over the questions that have an answer."""
-    calibration_with_unanswerable: Calibration | None
+    calibration_with_unanswerable: CalibrationScore | None
     unanswerable_flagged: Estimate | None
     constructed_flagged: Estimate | None
     right_not_flagged: Estimate | None
@@ -96,14 +96,14 @@ def summarise(
         depth=depth,
         memories=len(trials),
         messages=sum(len(trial.messages) for trial in trials),
-        questions=sum(probe.kind is Kind.CLEAN for trial in trials for probe in trial.probes),
+        questions=sum(probe.kind is TrialKind.CLEAN for trial in trials for probe in trial.probes),
         systems=tuple(map(_system_report, by_system.values())),
     )
 
 
 def _system_report(outcomes: list[Outcome]) -> SystemReport:
-    clean = _of(outcomes, Kind.CLEAN)
-    own = _of(outcomes, Kind.CLEAN, Kind.UNANSWERABLE)
+    clean = _of(outcomes, TrialKind.CLEAN)
+    own = _of(outcomes, TrialKind.CLEAN, TrialKind.UNANSWERABLE)
     times = [outcome.retrieval.elapsed_ms for outcome in own]
     effects = {kind.value: _noise_effect(clean, _of(outcomes, kind)) for kind in NOISE}
     return SystemReport(
@@ -120,7 +120,7 @@ def _system_report(outcomes: list[Outcome]) -> SystemReport:
     )
 
 
-def _of(outcomes: list[Outcome], *kinds: Kind) -> list[Outcome]:
+def _of(outcomes: list[Outcome], *kinds: TrialKind) -> list[Outcome]:
     return [outcome for outcome in outcomes if outcome.probe.kind in kinds]
 
 
@@ -149,20 +149,24 @@ def _trust(outcomes: list[Outcome]) -> Trust | None:
     if all(outcome.retrieval.confidence is None for outcome in outcomes):
         return None
 
-    def calibrated(*kinds: Kind) -> Calibration | None:
+    def calibrated(*kinds: TrialKind) -> CalibrationScore | None:
         pairs = [(o.retrieval.confidence or 0.0, o.top_is_right) for o in _of(outcomes, *kinds)]
         return calibration(pairs) if pairs else None
 
-    def flagged(kind: Kind) -> Estimate | None:
+    def flagged(kind: TrialKind) -> Estimate | None:
         flags = [bool(outcome.retrieval.flagged) for outcome in _of(outcomes, kind)]
         return estimate(flags) if flags else None
 
-    trusted = [not o.retrieval.top_flagged for o in _of(outcomes, Kind.CLEAN) if o.top_is_right]
+    trusted = [
+        not o.retrieval.top_flagged for o in _of(outcomes, TrialKind.CLEAN) if o.top_is_right
+    ]
     return Trust(
-        calibration=calibrated(Kind.CLEAN),
-        calibration_with_unanswerable=calibrated(Kind.CLEAN, Kind.UNANSWERABLE, Kind.CONSTRUCTED),
-        unanswerable_flagged=flagged(Kind.UNANSWERABLE),
-        constructed_flagged=flagged(Kind.CONSTRUCTED),
+        calibration=calibrated(TrialKind.CLEAN),
+        calibration_with_unanswerable=calibrated(
+            TrialKind.CLEAN, TrialKind.UNANSWERABLE, TrialKind.CONSTRUCTED
+        ),
+        unanswerable_flagged=flagged(TrialKind.UNANSWERABLE),
+        constructed_flagged=flagged(TrialKind.CONSTRUCTED),
         right_not_flagged=estimate(trusted) if trusted else None,
     )
 

@@ -10,7 +10,7 @@ from agidb.evals.cues import unanswerable, with_dropped_words, with_typos
 from agidb.evals.datasets import Conversation, Message, Question
 
 
-class Kind(StrEnum):
+class TrialKind(StrEnum):
     CLEAN = "clean"
     TYPOS = "typos"
     DROPPED_WORDS = "dropped_words"
@@ -20,16 +20,16 @@ class Kind(StrEnum):
     """Borrowed from another conversation, and so probably unanswerable."""
 
 
-NOISE = {Kind.TYPOS: with_typos, Kind.DROPPED_WORDS: with_dropped_words}
+NOISE = {TrialKind.TYPOS: with_typos, TrialKind.DROPPED_WORDS: with_dropped_words}
 
 
 @dataclass(frozen=True, slots=True)
-class Probe:
+class TrialProbe:
     """One cue. The noisy forms of a question share its `conversation` and `number`."""
 
     conversation: str
     number: int
-    kind: Kind
+    kind: TrialKind
     cue: str
     question: Question
 
@@ -39,7 +39,7 @@ class Trial:
     """One memory, and the cues that are put to it."""
 
     messages: tuple[Message, ...]
-    probes: tuple[Probe, ...]
+    probes: tuple[TrialProbe, ...]
 
 
 def separate(
@@ -51,13 +51,15 @@ def separate(
     for conversation in _limited(conversations, limit):
         asked_at = conversation.questions[0].asked_at
         constructed = (
-            Question(cue, frozenset(), Kind.CONSTRUCTED.value, asked_at=asked_at)
+            Question(cue, frozenset(), TrialKind.CONSTRUCTED.value, asked_at=asked_at)
             for cue in borrowed[conversation.name][: len(conversation.questions)]
         )
         probes = list(_probes(conversation, noise))
         for number, question in enumerate(constructed, start=len(conversation.questions)):
             probes.append(
-                Probe(conversation.name, number, Kind.CONSTRUCTED, question.text, question)
+                TrialProbe(
+                    conversation.name, number, TrialKind.CONSTRUCTED, question.text, question
+                )
             )
         trials.append(Trial(conversation.messages, tuple(probes)))
     return trials
@@ -89,16 +91,16 @@ def _limited(conversations: Sequence[Conversation], limit: int | None) -> Iterat
             limit = None if limit is None else limit - len(questions)
 
 
-def _probes(conversation: Conversation, noise: bool) -> Iterator[Probe]:
+def _probes(conversation: Conversation, noise: bool) -> Iterator[TrialProbe]:
     for number, question in enumerate(conversation.questions):
-        kind = Kind.CLEAN if question.evidence else Kind.UNANSWERABLE
-        yield Probe(conversation.name, number, kind, question.text, question)
+        kind = TrialKind.CLEAN if question.evidence else TrialKind.UNANSWERABLE
+        yield TrialProbe(conversation.name, number, kind, question.text, question)
     # In passes, not side by side, so that no cue is timed just after its own twin.
     for kind, distort in NOISE.items() if noise else ():
         for number, question in enumerate(conversation.questions):
             if question.evidence:
                 cue = distort(question.text, Random(f"{conversation.name} {number} {kind}"))
-                yield Probe(conversation.name, number, kind, cue, question)
+                yield TrialProbe(conversation.name, number, kind, cue, question)
 
 
 def _qualified(conversation: Conversation) -> Conversation:

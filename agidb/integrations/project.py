@@ -19,7 +19,7 @@ _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:.*@)?(?P<host>[^/:]+)(?::\d*)?(?P<pat
 _SCP_LIKE = re.compile(r"(?:.*@)?(?P<host>[^/\\:]{2,}):(?!//)(?P<path>[^?#]*)")
 
 
-class Repository(NamedTuple):
+class Checkout(NamedTuple):
     root: Path
     """The top of the working tree."""
     common: Path
@@ -57,13 +57,13 @@ def is_set_up(folder: Path) -> bool:
     return '"agidb"' in servers and '"--project"' in servers
 
 
-def repository_of(folder: Path) -> Repository | None:
+def repository_of(folder: Path) -> Checkout | None:
     for root in (folder, *folder.parents):
         own = root / ".git"
         if os.path.isfile(own):  # a worktree or a submodule
             own = root / _text_of(own).removeprefix("gitdir:").strip()
         if os.path.isfile(own / "HEAD"):
-            return Repository(root, (own / _text_of(own / "commondir").strip()).resolve())
+            return Checkout(root, (own / _text_of(own / "commondir").strip()).resolve())
     return None
 
 

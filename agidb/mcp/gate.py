@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import agidb
 from agidb.mcp.access import Access
-from agidb.mcp.tokens import Token, Tokens
+from agidb.mcp.tokens import BearerToken, Tokens
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _ACCESS = "agidb.access"
@@ -87,7 +87,7 @@ class Gate:
         body = await self._body(request)
         return self._tokens.access(await self._token(request)), body  # it may have ended meanwhile
 
-    async def _token(self, request: Request) -> Token:
+    async def _token(self, request: Request) -> BearerToken:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         try:
             token = await anyio.to_thread.run_sync(self._tokens.verify, secret.strip())

@@ -27,7 +27,7 @@ _TENANT = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\Z)[a-z0-9][a-z0-9_-]{0
 
 
 @dataclass(frozen=True, slots=True)
-class Token:
+class BearerToken:
     """What a token grants. Its `id` is no secret."""
 
     id: str
@@ -73,7 +73,7 @@ class Tokens:
         self.root = Path(root).expanduser().resolve()
         self.file = self.root / "tokens.json"
         self._clock = clock
-        self._parsed: tuple[bytes | None, dict[str, Token]] = (None, {})
+        self._parsed: tuple[bytes | None, dict[str, BearerToken]] = (None, {})
 
     def create(
         self,
@@ -86,12 +86,12 @@ class Tokens:
         read_only: bool = False,
         may_unlearn: bool = False,
         lifetime: timedelta | None = None,
-    ) -> tuple[str, Token]:
+    ) -> tuple[str, BearerToken]:
         """Create a token, and return its secret, just once. It writes to `name` by default."""
         own, now = name if namespace is None else namespace, self._clock().replace(microsecond=0)
         if isinstance(read_namespaces, str):
             raise InputError("read_namespaces must be a list of names")
-        token = Token(
+        token = BearerToken(
             id=f"token_{secrets.token_hex(6)}",
             name=name,
             tenant=tenant,
@@ -108,24 +108,24 @@ class Tokens:
             tokens[_hashed(secret)] = token
         return secret, token
 
-    def all(self) -> list[Token]:
+    def all(self) -> list[BearerToken]:
         """List the tokens, oldest first, including those that have expired."""
         return list(self._read().values())
 
-    def revoke(self, which: str) -> Token:
+    def revoke(self, which: str) -> BearerToken:
         """Revoke a token by id, name or secret. A running server starts no more of its calls."""
         self._named(self._read(), which)  # so that a mistyped root is not created
         with self._editing() as tokens:
             return tokens.pop(self._named(tokens, which))
 
-    def verify(self, secret: str) -> Token | None:
+    def verify(self, secret: str) -> BearerToken | None:
         token = self._read().get(_hashed(secret))
         return None if token is None or self.has_expired(token) else token
 
-    def has_expired(self, token: Token) -> bool:
+    def has_expired(self, token: BearerToken) -> bool:
         return token.expires_at is not None and token.expires_at <= self._clock()
 
-    def access(self, token: Token) -> Access:
+    def access(self, token: BearerToken) -> Access:
         """Return all that a remote caller can reach, decided from the token and nothing else."""
         store = self.root / "tenants" / f"{token.tenant}.agidb"
         scope = Scope(store, token.namespace, token.read_namespaces, token.user, token.read_only)
@@ -137,7 +137,7 @@ class Tokens:
             is_current=lambda: token in self.all() and not self.has_expired(token),
         )
 
-    def _named(self, tokens: dict[str, Token], which: str) -> str:
+    def _named(self, tokens: dict[str, BearerToken], which: str) -> str:
         hashed = _hashed(which)
         found = [key for key, one in tokens.items() if key == hashed or which in (one.id, one.name)]
         if not found:  # `which` may be a secret, so it is not repeated
@@ -147,7 +147,7 @@ class Tokens:
             raise ConflictError(f"several tokens are named {which!r}; give one id of {ids}")
         return found[0]
 
-    def _read(self) -> dict[str, Token]:
+    def _read(self) -> dict[str, BearerToken]:
         """Read the file every time, as its time of change is too coarse to trust."""
         try:
             saved = retry_on_windows(self.file.read_bytes)
@@ -162,7 +162,7 @@ class Tokens:
         return tokens
 
     @contextmanager
-    def _editing(self) -> Iterator[dict[str, Token]]:
+    def _editing(self) -> Iterator[dict[str, BearerToken]]:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
             with FileLock(self.root / "tokens.lock", timeout=_LOCK_TIMEOUT_S, mode=0o600):
@@ -187,13 +187,13 @@ def _hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
-def _encoded(tokens: dict[str, Token]) -> bytes:
+def _encoded(tokens: dict[str, BearerToken]) -> bytes:
     rows = [{**asdict(token), "sha256": hashed} for hashed, token in tokens.items()]
     saved = json.dumps({"format": _FORMAT, "tokens": rows}, indent=2, default=datetime.isoformat)
     return f"{saved}\n".encode()
 
 
-def _decoded(saved: bytes, file: Path) -> dict[str, Token]:
+def _decoded(saved: bytes, file: Path) -> dict[str, BearerToken]:
     try:
         content = json.loads(saved)
         if content["format"] != _FORMAT:
@@ -206,13 +206,13 @@ def _decoded(saved: bytes, file: Path) -> dict[str, Token]:
         ) from error
 
 
-def _token(row: dict[str, Any]) -> Token:
+def _token(row: dict[str, Any]) -> BearerToken:
     if not isinstance(row["read_namespaces"], list):
         raise TypeError("read_namespaces is not a list")
     row["read_namespaces"] = tuple(row["read_namespaces"])
     for name in ("created_at", "expires_at"):
         row[name] = None if row[name] is None else datetime.fromisoformat(row[name]).astimezone(UTC)
-    return Token(**row)
+    return BearerToken(**row)
 
 
 def _save(file: Path, content: bytes) -> None:

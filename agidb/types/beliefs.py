@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum, auto
 
-from agidb.types.records import Provenance
+from agidb.types.episodes import Provenance
 
 Judge = Callable[[str, str], bool | None]
 """Given a claim and a new text: True if the text supports it, False if against it, else None."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from agidb.types.beliefs import Belief
-from agidb.types.records import Episode
+from agidb.types.episodes import Episode
 
 UseKind = Literal["call", "reference", "inherits", "import", "overrides"]
 Certainty = Literal["resolved", "dispatch", "name"]

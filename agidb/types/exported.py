@@ -1,7 +1,5 @@
 """The types that `agidb` itself exports."""
 
-from agidb.types.archive import ExportImportReport, ExportReport, SyncReport
-from agidb.types.audit import AuditEntry, AuditReport
 from agidb.types.beliefs import Belief, BeliefRevision, Trigger
 from agidb.types.code import (
     Affected,
@@ -17,9 +15,11 @@ from agidb.types.code import (
     Use,
 )
 from agidb.types.encoder import Encoder
-from agidb.types.events import EventKind, LearningEvent
+from agidb.types.episodes import Episode, Provenance, SensoryFrame
 from agidb.types.facts import About, BlendedMatch, Changes, Concept, Fact, Triple
 from agidb.types.forgetting import (
+    AuditEntry,
+    AuditReport,
     Consequence,
     RestoreReport,
     RetentionReport,
@@ -27,7 +27,15 @@ from agidb.types.forgetting import (
     UnlearnReport,
 )
 from agidb.types.goals import Goal, GoalRevision, GoalState
-from agidb.types.importing import ImportReport
+from agidb.types.maintenance import (
+    BackupReport,
+    CheckReport,
+    CompactReport,
+    DoctorReport,
+    Finding,
+    ReindexReport,
+    Stats,
+)
 from agidb.types.media import (
     Calibration,
     Filler,
@@ -42,19 +50,9 @@ from agidb.types.media import (
 )
 from agidb.types.procedures import Procedure, ProcedureRun, ProcedureVersion
 from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
-from agidb.types.records import Episode, Provenance
-from agidb.types.reports import (
-    BackupReport,
-    CheckReport,
-    CompactReport,
-    DoctorReport,
-    Finding,
-    ReindexReport,
-    Stats,
-)
-from agidb.types.self_model import SelfState
+from agidb.types.self_model import EventKind, LearningEvent, SelfState
 from agidb.types.semantic import Atom, ConsolidationReport, Contradiction, Link
-from agidb.types.sensory import SensoryFrame
+from agidb.types.transfer import ExportImportReport, ExportReport, ImportReport, SyncReport
 from agidb.types.working import Excerpt, Pin, Recap, Session, TimelineEntry
 
 __all__ = [

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from agidb.types.beliefs import Belief
-from agidb.types.records import Episode, Provenance
+from agidb.types.episodes import Episode, Provenance
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum, auto
 
-from agidb.types.records import Provenance
+from agidb.types.episodes import Provenance
 
 
 class GoalState(StrEnum):

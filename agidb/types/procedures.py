@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from agidb.types.records import Provenance
+from agidb.types.episodes import Provenance
 
 
 @dataclass(frozen=True, slots=True)

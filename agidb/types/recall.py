@@ -7,12 +7,12 @@ from enum import StrEnum
 from typing import Any
 
 from agidb.types.beliefs import Belief
+from agidb.types.episodes import Provenance
 from agidb.types.facts import Fact
 from agidb.types.goals import Goal
 from agidb.types.media import Media
 from agidb.types.procedures import Procedure
 from agidb.types.prompt import estimate_tokens, fitted, joined, packed, quoted, said, size
-from agidb.types.records import Provenance
 from agidb.types.semantic import Atom
 from agidb.types.working import Pin
 

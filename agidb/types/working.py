@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from agidb.types.episodes import Provenance
 from agidb.types.media import Media
 from agidb.types.prompt import DEFAULT_BUDGET, listed, packed, quoted, said, size
-from agidb.types.records import Provenance
 
 OPEN_ENDS_MARK = {"open_ends": True}
 """The metadata of an episode that lists all that its session left to do."""

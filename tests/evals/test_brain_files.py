@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import agidb
 from agidb.evals.brain import arrays, captions, matrices, networks, tables
-from agidb.evals.brain.arrays import Source
+from agidb.evals.brain.arrays import ArraySource
 
 PAIRS = np.stack([pdist(points) for points in np.random.default_rng(0).normal(size=(6, 5, 3))])
 SQUARES = np.stack([squareform(pairs) for pairs in PAIRS])
@@ -19,7 +19,7 @@ def written(tmp_path, name, text, encoding="utf-8"):
 
 
 def read_matrices(path, selection=""):
-    return matrices.read_matrices(Source.parse(f"{path}{selection}"), [])
+    return matrices.read_matrices(ArraySource.parse(f"{path}{selection}"), [])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -91,7 +91,7 @@ def test_a_choice_of_variables_is_left_to_the_user(tmp_path):
     with pytest.raises(agidb.InputError, match="no variable 'second'; it has first, rest"):
         read_matrices(path, ":second")
     assert np.allclose(read_matrices(path, ":rest[1:3]"), PAIRS[2:4])
-    parts = [Source.parse(f"{path}{part}") for part in ("", ":first", ":rest")]
+    parts = [ArraySource.parse(f"{path}{part}") for part in ("", ":first", ":rest")]
     assert len({arrays.digest([part]) for part in parts}) == 3
 
 
@@ -170,7 +170,7 @@ def test_atlas_names_give_networks(label, network):
     ],
 )
 def test_labels_come_in_any_layout(tmp_path, text):
-    atlas = networks.read_atlas(Source(written(tmp_path, "labels.txt", text)), (50, 3))
+    atlas = networks.read_atlas(ArraySource(written(tmp_path, "labels.txt", text)), (50, 3))
     assert atlas.networks.tolist() == ["visual", "", "default mode"]
 
 
@@ -179,7 +179,7 @@ def test_labels_come_in_any_layout(tmp_path, text):
 )
 def test_labels_that_cannot_be_used_are_refused(tmp_path, text, message):
     with pytest.raises(agidb.InputError, match=message):
-        networks.read_atlas(Source(written(tmp_path, "labels.txt", text)), (50, 3))
+        networks.read_atlas(ArraySource(written(tmp_path, "labels.txt", text)), (50, 3))
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from agidb.evals.harness import Depth, run
 from agidb.evals.report import SystemReport, summarise
 from agidb.evals.systems import Memory, Retrieval
 from agidb.evals.systems.baselines import bm25
-from agidb.evals.trials import Kind, separate, together
+from agidb.evals.trials import TrialKind, separate, together
 
 DAY = datetime(2024, 1, 1, tzinfo=UTC)
 STORY = Conversation(
@@ -108,7 +108,7 @@ def test_together_keeps_conversations_apart_and_asks_only_the_first_set() -> Non
 def test_a_limit_builds_no_store_that_it_will_not_ask() -> None:
     other = Conversation("other", STORY.messages, (Question("why?", frozenset({"a1"}), "easy"),))
     (trial,) = separate([STORY, other], limit=1)
-    assert [probe.kind for probe in trial.probes] == [Kind.CLEAN, Kind.CONSTRUCTED]
+    assert [probe.kind for probe in trial.probes] == [TrialKind.CLEAN, TrialKind.CONSTRUCTED]
 
 
 def test_the_bootstrap_agrees_with_the_normal_approximation() -> None:

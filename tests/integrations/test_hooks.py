@@ -12,7 +12,7 @@ from assistants import Transcript, git, repository, run, scratch_home
 import agidb
 from agidb._base import transcripts
 from agidb.integrations import hooks
-from agidb.integrations.hooks import ledger, running
+from agidb.integrations.hooks import ledger, process
 from agidb.integrations.hooks.corrections import is_correction
 from agidb.integrations.project import namespace_of
 
@@ -341,7 +341,7 @@ def test_a_failure_stands_until_that_hook_works(home, site, chat):
 
 def test_a_hook_that_is_kept_waiting_gives_up(home):
     waiting = (
-        "from agidb.integrations.hooks.running import time_limit\n"
+        "from agidb.integrations.hooks.process import time_limit\n"
         "with time_limit('start', 0.01): __import__('threading').Event().wait()"
     )
     assert subprocess.run([sys.executable, "-c", waiting], capture_output=True).returncode == 0
@@ -352,7 +352,7 @@ def test_capture_returns_while_the_store_is_locked_and_finishes_later(site, chat
     chat.user("Stored in the background")
     with memory(site) as db, db._context.write():
         done = subprocess.run(
-            [*running.THIS_PROGRAM, "hook", "capture"],
+            [*process.THIS_PROGRAM, "hook", "capture"],
             input=chat.event("SessionEnd").encode(),
             capture_output=True,
         )

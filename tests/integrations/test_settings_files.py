@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import agidb
-from agidb.integrations.clients.files import KEPT_BACKUPS, Plan
-from agidb.integrations.clients.settings import Settings
+from agidb.integrations.clients.files import KEPT_BACKUPS, InstallPlan
+from agidb.integrations.clients.settings import SettingsFile
 from agidb.integrations.clients.syntax import jsonc
 
 TEXTS = st.text('a"\\/*,]}{ \né🙂', max_size=6)
@@ -50,13 +50,13 @@ def test_json_edits_keep_every_other_byte(data, value, indent, comment, trailing
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(words=st.lists(st.text("a '\"\\$#:-{é🙂", max_size=8), max_size=3))
 def test_any_text_stays_text(home, suffix, words):
-    file = Plan().file(home / f"settings.{suffix}")
-    Settings(file).put(("servers", "agidb", "args"), words)
-    assert Settings(file).get("servers") == {"agidb": {"args": words}}
+    file = InstallPlan().file(home / f"settings.{suffix}")
+    SettingsFile(file).put(("servers", "agidb", "args"), words)
+    assert SettingsFile(file).get("servers") == {"agidb": {"args": words}}
 
 
 def test_a_file_that_changes_meanwhile_is_not_overwritten(home):
-    plan = Plan()
+    plan = InstallPlan()
     plan.file(home / "first").text = plan.file(home / "second").text = "ours"
     (home / "second").write_text("theirs")
     with pytest.raises(agidb.ConflictError, match="has just changed"):
@@ -67,7 +67,7 @@ def test_a_file_that_changes_meanwhile_is_not_overwritten(home):
 def test_the_first_backup_and_the_latest_are_kept(home):
     (home / "file").write_text("0")
     for number in range(1, 15):
-        plan = Plan()
+        plan = InstallPlan()
         plan.file(home / "file").text = str(number)
         (change,) = plan.commit(dry_run=False)
     kept = [int(path.read_text()) for path in sorted(change.backup.parent.iterdir())]

@@ -11,7 +11,7 @@ from itertools import count
 from click.testing import CliRunner
 
 from agidb.cli import main
-from agidb.integrations.hooks import running
+from agidb.integrations.hooks import process
 
 _PLACES = ("AGIDB_", "CLAUDE", "CLINE_", "CODEX_", "GIT_", "HF_", "PI_CODING", "XDG_", "VIRTUAL_")
 _numbers = count()
@@ -34,8 +34,8 @@ def scratch_home(tmp_path, monkeypatch):
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(running, "time_limit", lambda *_: nullcontext())  # it would end pytest
-    monkeypatch.setattr(running, "speed_up_process", lambda: None)
+    monkeypatch.setattr(process, "time_limit", lambda *_: nullcontext())  # it would end pytest
+    monkeypatch.setattr(process, "speed_up_process", lambda: None)
     monkeypatch.chdir(home)
     return home
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from agidb._base.progress import Progress
+from agidb._base.arguments import Progress
 from agidb._code.bootstrap import commits, documents, symbols
 from agidb._code.bootstrap.seed import COMMIT, DECISION, SECTION, Seed
 from agidb._code.memories import OUTLINE

@@ -7,7 +7,7 @@ from typing import Any
 
 import av
 
-from agidb._encode.media.sources import MAX_PIXELS, Source, checked_source, too_many_pixels
+from agidb._encode.media.sources import MAX_PIXELS, MediaSource, checked_source, too_many_pixels
 from agidb.errors import InputError, LimitError
 from agidb.types.media import MediaKind
 
@@ -52,7 +52,7 @@ class Contents:
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[Any]:
+def opened(source: MediaSource) -> Iterator[Any]:
     options = {"format_whitelist": _FORMATS, "max_pixels": str(MAX_PIXELS)}
     with source.open() as file:
         try:
@@ -70,11 +70,11 @@ def opened(source: Source) -> Iterator[Any]:
                 raise damaged(source, str(error.strerror)) from error
 
 
-def damaged(source: Source, cause: str) -> InputError:
+def damaged(source: MediaSource, cause: str) -> InputError:
     return InputError(f"{source} is damaged ({cause}); copy it again, or encode it anew")
 
 
-def picture_stream(container: Any, source: Source) -> Any:
+def picture_stream(container: Any, source: MediaSource) -> Any:
     """Return the picture stream or None. A song's cover counts only where an image is wanted."""
     cover = av.stream.Disposition.attached_pic
     streams = [
@@ -93,21 +93,21 @@ def picture_stream(container: Any, source: Source) -> Any:
     return streams[0]
 
 
-def sound_stream(container: Any, source: Source) -> Any:
+def sound_stream(container: Any, source: MediaSource) -> Any:
     """Return the first sound stream, or None."""
     if stream := next(iter(container.streams.audio), None):
         _decoder(stream, source)
     return stream
 
 
-def clip_or_sound(file: object) -> Source:
+def clip_or_sound(file: object) -> MediaSource:
     source = checked_source(MediaKind.VIDEO, file)
     with opened(source) as container:
         has_picture = picture_stream(container, source)
     return source if has_picture else replace(source, kind=MediaKind.AUDIO)
 
 
-def surveyed(source: Source) -> Contents:
+def surveyed(source: MediaSource) -> Contents:
     """Find a file's tracks from its packets, since a header may lack or overstate the length."""
     with opened(source) as container:
         stated_s = (container.duration or 0) / av.time_base
@@ -146,23 +146,23 @@ def _note(track: Track, packet: Any, is_picture: bool) -> None:
     track.start_s, track.end_s = min(track.start_s, start_s), max(track.end_s, start_s + length_s)
 
 
-def _decoder(stream: Any, source: Source) -> Any:
+def _decoder(stream: Any, source: MediaSource) -> Any:
     if stream.codec_context is None:
         raise InputError(f"{source} needs a codec that PyAV lacks; convert it to MP4 or WAV")
     return stream.codec_context
 
 
-def _require_track(source: Source, picture: object, sound: object) -> None:
+def _require_track(source: MediaSource, picture: object, sound: object) -> None:
     if source.kind is MediaKind.VIDEO and not picture:
         raise InputError(f"{source} has no picture; pass a sound as audio")
     if source.kind is MediaKind.AUDIO and not sound:
         raise InputError(f"{source} has no sound track; pass it as an image or a video")
 
 
-def _require_length(source: Source, seconds: float) -> None:
+def _require_length(source: MediaSource, seconds: float) -> None:
     if seconds > MAX_SECONDS + _SLACK_S:
         raise too_long(source)
 
 
-def too_long(source: Source) -> LimitError:
+def too_long(source: MediaSource) -> LimitError:
     return LimitError(f"{source} is over the limit of {MAX_SECONDS // 60} minutes; split it")

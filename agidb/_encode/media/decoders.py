@@ -19,7 +19,7 @@ from agidb._encode.media.containers import (
     sound_stream,
     too_long,
 )
-from agidb._encode.media.sources import Source
+from agidb._encode.media.sources import MediaSource
 from agidb.errors import InputError
 from agidb.types.media import Intake
 
@@ -39,7 +39,7 @@ _PADDING = RATE // 6  # that codecs add at the end, and that is not worth a stre
 _PAUSE, _PAUSE_WITHIN = RATE // 10, 3 * RATE
 
 
-def still(source: Source, intake: Intake) -> Pixels:
+def still(source: MediaSource, intake: Intake) -> Pixels:
     """Decode an image, or the first frame of an animation."""
     if isinstance(source.content, np.ndarray):
         layout = _ARRAY_FORMATS[source.content.shape[2:]]
@@ -55,7 +55,7 @@ def still(source: Source, intake: Intake) -> Pixels:
 
 
 def video_segments(
-    source: Source, track: Track, intake: Intake, seconds: float | None = None
+    source: MediaSource, track: Track, intake: Intake, seconds: float | None = None
 ) -> Iterator[tuple[float, float, Pixels]]:
     """Yield each segment's start, length and frames. By default they are as long as may be."""
     count = math.ceil(track.duration_s / (seconds or intake.seconds) - 1e-6) or 1
@@ -67,7 +67,7 @@ def video_segments(
         yield at * length_s, length_s, np.stack(list(islice(frames, each)))
 
 
-def _shown_at(source: Source, track: Track, times: Sequence[float]) -> Iterator[Any]:
+def _shown_at(source: MediaSource, track: Track, times: Sequence[float]) -> Iterator[Any]:
     """Yield the frame on show at each time, decoding only from the keyframe before it."""
     keyframes_s = [-math.inf, *sorted(track.keyframes_s)]
     needs = [keyframes_s[bisect_right(keyframes_s, time) - 1] for time in times]
@@ -118,7 +118,7 @@ def _fitted(frame: Any, intake: Intake) -> Pixels:
 
 
 def audio_segments(
-    source: Source, seconds: float, at_pauses: bool
+    source: MediaSource, seconds: float, at_pauses: bool
 ) -> Iterator[tuple[float, Samples]]:
     """Yield the start and samples of each audible segment. `at_pauses` keeps words whole."""
     most, start = round(seconds * RATE), 0
@@ -157,7 +157,7 @@ def _last_pause(samples: Samples) -> int:
     return len(samples) - len(tail) + round((quietest + 0.5) * len(tail) / parts) or 1
 
 
-def _decoded(source: Source) -> Iterator[Samples]:
+def _decoded(source: MediaSource) -> Iterator[Samples]:
     resampler: Any = None
     shape = None
     for frame in _audio_frames(source):
@@ -168,7 +168,7 @@ def _decoded(source: Source) -> Iterator[Samples]:
     yield from _resampled(resampler, None, source)
 
 
-def _resampled(resampler: Any, frame: Any, source: Source) -> Iterator[Samples]:
+def _resampled(resampler: Any, frame: Any, source: MediaSource) -> Iterator[Samples]:
     try:
         outputs = resampler.resample(frame) if resampler else ()
     except av.FFmpegError as error:
@@ -180,7 +180,7 @@ def _resampled(resampler: Any, frame: Any, source: Source) -> Iterator[Samples]:
         yield samples
 
 
-def _audio_frames(source: Source) -> Iterator[Any]:
+def _audio_frames(source: MediaSource) -> Iterator[Any]:
     with opened(source) as container:
         bad = good = 0
         for packet in container.demux(sound_stream(container, source)):

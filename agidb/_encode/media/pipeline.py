@@ -14,7 +14,7 @@ import numpy as np
 from agidb._encode.media import containers, decoders
 from agidb._encode.media.containers import Track
 from agidb._encode.media.hypervectors import Bits, Floats, bound, fit_of, signs
-from agidb._encode.media.sources import Source
+from agidb._encode.media.sources import MediaSource
 from agidb._kernel import symbols
 from agidb.errors import EncoderError, Error
 from agidb.types.media import (
@@ -69,14 +69,14 @@ class EncodedMedia:
         return _perception(self.roles, transcript)
 
 
-def described(source: Source) -> Media:
+def described(source: MediaSource) -> Media:
     """Describe a file as far as that needs no decoding."""
     return Media(source.kind, source.path, *source.identity())
 
 
 def encode_media(
     encoders: MediaEncoders,
-    sources: Sequence[Source],
+    sources: Sequence[MediaSource],
     media: Sequence[Media],
     roles: Collection[str] = MEDIA_ROLES,
 ) -> EncodedMedia:
@@ -114,7 +114,7 @@ def encode_text(encoder: MediaEncoder, text: str) -> RoleSignatures:
     return _signed(encoder, [[_whole(encoder, text)]], paired=False)
 
 
-def follow(encoders: MediaEncoders, source: Source, interval_s: float) -> Iterator[Perception]:
+def follow(encoders: MediaEncoders, source: MediaSource, interval_s: float) -> Iterator[Perception]:
     """Yield a perception for each interval, from the start of the picture or else the sound."""
     held = containers.surveyed(source)
     streams = []
@@ -143,7 +143,7 @@ def follow(encoders: MediaEncoders, source: Source, interval_s: float) -> Iterat
 
 
 def _encode_tracks(
-    encoders: MediaEncoders, source: Source, held: containers.Contents, roles: Collection[str]
+    encoders: MediaEncoders, source: MediaSource, held: containers.Contents, roles: Collection[str]
 ) -> tuple[list[PooledRows], list[PooledRows], str]:
     """Encode picture and sound side by side, since neither keeps every core busy."""
     said: list[str] = []
@@ -211,7 +211,7 @@ def _checked_latents(encoder: MediaEncoder, stimulus: Any) -> Latents:
 
 
 def _encode_video(
-    source: Source, track: Track, encoder: MediaEncoder, seconds: float | None = None
+    source: MediaSource, track: Track, encoder: MediaEncoder, seconds: float | None = None
 ) -> Iterator[Segment]:
     for start_s, length_s, frames in decoders.video_segments(
         source, track, encoder.intake, seconds
@@ -221,7 +221,7 @@ def _encode_video(
 
 
 def _encode_audio(
-    source: Source, encoder: MediaEncoder, seconds: float | None = None
+    source: MediaSource, encoder: MediaEncoder, seconds: float | None = None
 ) -> Iterator[Segment]:
     """Encode a sound track. Rows count by loudness, so that pauses and their noise hardly do."""
     longest_s = seconds or encoder.intake.seconds

@@ -19,7 +19,7 @@ MAX_PIXELS = 1 << 27
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class MediaSource:
     kind: MediaKind
     path: str | None = None
     content: bytes | NDArray[np.uint8] | None = None
@@ -47,21 +47,21 @@ class Source:
             return hashlib.file_digest(reader, "sha256").hexdigest(), file.seek(0, os.SEEK_END)
 
 
-def checked_sources(image: object, audio: object, video: object) -> list[Source]:
+def checked_sources(image: object, audio: object, video: object) -> list[MediaSource]:
     given = zip(MediaKind, (image, audio, video), strict=True)
     return [checked_source(kind, value) for kind, value in given if value is not None]
 
 
-def checked_source(kind: MediaKind, value: object) -> Source:
+def checked_source(kind: MediaKind, value: object) -> MediaSource:
     if isinstance(value, str | os.PathLike):
-        return Source(kind, path=_checked_file(kind, os.fsdecode(value)))
+        return MediaSource(kind, path=_checked_file(kind, os.fsdecode(value)))
     if isinstance(value, io.BufferedIOBase):
         value = value.read()
     if isinstance(value, bytes | bytearray | memoryview):
         _require_size(f"the {kind}", memoryview(value).nbytes)
-        return Source(kind, content=bytes(value))
+        return MediaSource(kind, content=bytes(value))
     if kind is MediaKind.IMAGE and hasattr(type(value), "__array_interface__"):
-        return Source(kind, content=_checked_pixels(value))
+        return MediaSource(kind, content=_checked_pixels(value))
     array = ", or an array of pixels" * (kind is MediaKind.IMAGE)
     raise InputError(
         f"{kind} must be a file's path or bytes{array}, not {type(value).__name__}; "

@@ -25,9 +25,9 @@ from agidb._store.tables import episodes, media, verdicts
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.media import Percept
 from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError, NotFoundError
+from agidb.types.episodes import Episode
 from agidb.types.extraction import Extractor
 from agidb.types.media import Role
-from agidb.types.records import Episode
 
 
 @dataclass(frozen=True, slots=True)

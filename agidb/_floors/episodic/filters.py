@@ -8,7 +8,7 @@ from agidb._base.instants import EARLIEST, LATEST
 from agidb._context import Context
 from agidb._store.index import postings
 from agidb._store.tables import episodes
-from agidb.types.records import Episode, Provenance
+from agidb.types.episodes import Episode, Provenance
 
 _FIRST_PAGE = 8  # small, for callers who want only the latest
 _PAGE = 256

@@ -8,7 +8,7 @@ from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode.media import pipeline, presets
 from agidb._encode.media.pipeline import EncodedMedia
-from agidb._encode.media.sources import Source, checked_source
+from agidb._encode.media.sources import MediaSource, checked_source
 from agidb._encode.model_catalog import hashes_of
 from agidb._floors.episodic import captions
 from agidb._floors.episodic.api import Episodic
@@ -19,8 +19,8 @@ from agidb._store.tables import audit, episodes, events, media
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.media import Percept
 from agidb.errors import InputError, MediaWarning
-from agidb.types.events import EventKind
 from agidb.types.media import Media, MediaEncoders, MediaKind, Role
+from agidb.types.self_model import EventKind
 
 
 class Multimodal:
@@ -29,7 +29,7 @@ class Multimodal:
     ) -> None:
         self._context, self._episodic, self._encoder_cache = context, episodic, encoder_cache
 
-    def observe(self, item: Mapping[str, object], sources: Sequence[Source]) -> str:
+    def observe(self, item: Mapping[str, object], sources: Sequence[MediaSource]) -> str:
         draft = self.draft(item, sources)
         if id := self._episodic.stored_already(draft):
             return id
@@ -41,7 +41,7 @@ class Multimodal:
                 warn(message, MediaWarning)
         return id
 
-    def draft(self, item: Mapping[str, object], sources: Sequence[Source]) -> Draft:
+    def draft(self, item: Mapping[str, object], sources: Sequence[MediaSource]) -> Draft:
         """Return a draft whose media are checked and hashed, but not yet decoded."""
         self._context.store.require_writable()
         described = tuple(map(pipeline.described, sources))
@@ -118,7 +118,7 @@ def _sensed_again(
     return [*_percepts(sensed), encoder_cache.text_percept(row.text)]
 
 
-def _source_of(medium: Media) -> Source:
+def _source_of(medium: Media) -> MediaSource:
     if medium.path is None:
         raise InputError(f"its {medium.kind} was not given as a file; observe it again")
     source = checked_source(medium.kind, medium.path)

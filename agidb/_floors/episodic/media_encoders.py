@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from agidb._context import Context
 from agidb._encode.media import presets
-from agidb._encode.media.sources import Source
+from agidb._encode.media.sources import MediaSource
 from agidb._encode.model_catalog import PRESETS
 from agidb._store.store import Snapshot
 from agidb._store.tables import media
@@ -61,7 +61,7 @@ class MediaEncoderCache:
                 )
         return encoders
 
-    def sense(self, sources: Sequence[Source], described: Sequence[Media]) -> "EncodedMedia":
+    def sense(self, sources: Sequence[MediaSource], described: Sequence[Media]) -> "EncodedMedia":
         roles = {role for source in sources for role in ROLES_OF[source.kind]}
         with self._context.read() as snapshot:
             encoders = self.require_pinned(snapshot, [*roles, Role.TEXT])

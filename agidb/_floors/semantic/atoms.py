@@ -17,7 +17,7 @@ from agidb._store.tables import episodes, statements
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.statements import Member
 from agidb.errors import NotFoundError
-from agidb.types.records import When
+from agidb.types.episodes import When
 from agidb.types.semantic import Atom, Link
 
 EPISODES_FOR_AN_ATOM = 3

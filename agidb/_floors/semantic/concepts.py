@@ -12,9 +12,9 @@ from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import concepts, events
 from agidb._store.tables.concepts import Alias, Mention
 from agidb.errors import InputError, NotFoundError
-from agidb.types.events import EventKind
+from agidb.types.episodes import When
 from agidb.types.facts import Concept
-from agidb.types.records import When
+from agidb.types.self_model import EventKind
 
 
 class Concepts:

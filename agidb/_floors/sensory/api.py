@@ -22,9 +22,8 @@ from agidb._store.tables import frames, media
 from agidb._store.tables.deferred import forgettings
 from agidb._store.tables.frames import FrameRow
 from agidb.errors import InputError, NotFoundError, StoreError
+from agidb.types.episodes import Provenance, SensoryFrame
 from agidb.types.media import Calibration
-from agidb.types.records import Provenance
-from agidb.types.sensory import SensoryFrame
 
 THRESHOLD = 0.4
 

@@ -8,7 +8,7 @@ import numpy as np
 from agidb._base import arguments
 from agidb._context import Context
 from agidb._encode.media import hypervectors
-from agidb._encode.media.sources import Source
+from agidb._encode.media.sources import MediaSource
 from agidb._floors.episodic import captions
 from agidb._floors.episodic.media import Multimodal
 from agidb._floors.episodic.media_encoders import MediaEncoderCache
@@ -17,8 +17,8 @@ from agidb._store.tables import media
 from agidb._store.tables.deferred import forgettings
 from agidb._store.tables.frames import FrameRow
 from agidb.errors import EncoderError
+from agidb.types.episodes import SensoryFrame
 from agidb.types.media import Calibration
-from agidb.types.sensory import SensoryFrame
 
 _WINDOW = 8
 
@@ -35,7 +35,7 @@ class MediaGate:
         self._text_gate = text_gate
 
     def sense(
-        self, item: Mapping[str, object], sources: Sequence[Source], threshold: object
+        self, item: Mapping[str, object], sources: Sequence[MediaSource], threshold: object
     ) -> SensoryFrame:
         """Add a frame, and promote it if it is unlike the latest of the same kinds and `source`."""
         context, has_words = self._context, item["text"] is not None

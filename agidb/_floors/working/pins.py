@@ -11,7 +11,7 @@ from agidb._store.store import Snapshot
 from agidb._store.tables import records
 from agidb._store.tables.records import StoredRecord
 from agidb.errors import NotFoundError
-from agidb.types.records import When
+from agidb.types.episodes import When
 from agidb.types.working import Pin
 
 

@@ -14,7 +14,7 @@ from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import episodes, media, records, sessions
 from agidb._store.tables.episodes import EpisodeRow
 from agidb.errors import NotFoundError
-from agidb.types.records import When
+from agidb.types.episodes import When
 from agidb.types.working import Recap, Session, TimelineEntry
 
 _LOOK_BACK = 10  # sessions

@@ -17,7 +17,7 @@ from agidb._language.gliner.files import (
     find,
 )
 from agidb._language.gliner.inputs import InputBuilder, WordWindow
-from agidb._language.gliner.predictions import Mention, Prediction, Relation
+from agidb._language.gliner.predictions import PredictedEntity, Prediction, Relation
 from agidb.errors import ExtractorError
 
 Tensors = Mapping[str, NDArray[Any]]
@@ -97,7 +97,7 @@ class GlinerModel:
 
     def predict(self, text: str) -> Prediction:
         # Where windows overlap, the first to find something keeps it.
-        mentions: dict[tuple[int, int], Mention] = {}
+        mentions: dict[tuple[int, int], PredictedEntity] = {}
         relations: dict[tuple[int, str, int], Relation] = {}
         for window in self._inputs.windows(text):
             found = self._predict_window(text, window)
@@ -136,12 +136,12 @@ class GlinerModel:
             )
         return decode(sigmoid(logits[0]), self._threshold)
 
-    def _mention(self, text: str, window: WordWindow, span: WordSpan) -> Mention:
+    def _mention(self, text: str, window: WordWindow, span: WordSpan) -> PredictedEntity:
         start, end = window.words[span.first].start, window.words[span.last].end
-        return Mention(text[start:end], start, end, self._entities[span.label], span.score)
+        return PredictedEntity(text[start:end], start, end, self._entities[span.label], span.score)
 
     def _relate(
-        self, tensors: Tensors, candidates: list[WordSpan], mentions: Mapping[int, Mention]
+        self, tensors: Tensors, candidates: list[WordSpan], mentions: Mapping[int, PredictedEntity]
     ) -> Iterator[Relation]:
         """Score every ordered pair of mentions. The losing candidates still give them context."""
         pairs = list(permutations(mentions, 2))

@@ -40,7 +40,7 @@ _OTHER_PRONOUN = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Mention:
+class PredictedEntity:
     """An entity at the characters `start:end` of the text."""
 
     text: str
@@ -52,15 +52,15 @@ class Mention:
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    head: Mention
+    head: PredictedEntity
     label: str
-    tail: Mention
+    tail: PredictedEntity
     score: float
 
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    mentions: tuple[Mention, ...]
+    mentions: tuple[PredictedEntity, ...]
     relations: tuple[Relation, ...]
 
 
@@ -84,7 +84,7 @@ def to_extraction(prediction: Prediction, utterance: Utterance) -> Extraction:
     )
 
 
-def _name(mention: Mention, speaker: str) -> str | None:
+def _name(mention: PredictedEntity, speaker: str) -> str | None:
     if _SPEAKER.fullmatch(mention.text):
         return speaker
     return None if _OTHER_PRONOUN.fullmatch(mention.text) else mention.text

@@ -13,6 +13,6 @@ them on a question. The word lists are `verbs`, `nouns` and `agidb._base.english
 """
 
 from agidb._language.parser.extractor import BuiltinExtractor
-from agidb._language.parser.questions import Question, parse_question
+from agidb._language.parser.questions import ParsedQuestion, parse_question
 
-__all__ = ["BuiltinExtractor", "Question", "parse_question"]
+__all__ = ["BuiltinExtractor", "ParsedQuestion", "parse_question"]

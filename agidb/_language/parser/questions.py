@@ -67,7 +67,7 @@ _JOB_QUESTIONS = (["do"], ["do", "for", "work"])
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ParsedQuestion:
     """A pattern over facts. None is the part that is asked for."""
 
     subject: str | None
@@ -86,7 +86,7 @@ class Question:
         return any(nouns.is_among(word, members) for word in answer.lower().split())
 
 
-def parse_question(cue: str, speaker: str, ontology: Ontology) -> Question | None:
+def parse_question(cue: str, speaker: str, ontology: Ontology) -> ParsedQuestion | None:
     """Return the fact that would answer `cue`, or None if no single fact would."""
     found = list(islice(sentences(cue), 2)) if len(cue) <= _MAX_CUE_CHARACTERS else []
     if len(found) != 1:
@@ -246,7 +246,7 @@ def _question(
     kind: str | None,
     references: References,
     ontology: Ontology,
-) -> Question | None:
+) -> ParsedQuestion | None:
     assert statement.object is not None
     asks_subject = is_gap(statement.subject)
     asks_object = is_gap(statement.object) or statement.object.text == "0"
@@ -263,4 +263,4 @@ def _question(
     is_past = clause.past and statement.aspect is Aspect.STATE
     negated = statement.negated != (clause.negated or (clause.ended and not is_past))
     name = known.name if known else statement.predicate
-    return Question(subject, name, thing, negated, is_past, kind)
+    return ParsedQuestion(subject, name, thing, negated, is_past, kind)

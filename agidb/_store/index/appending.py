@@ -18,8 +18,8 @@ from agidb._store.index.signatures import SignatureFile
 from agidb._store.store import Transaction
 from agidb._store.tables import events, media
 from agidb.errors import LimitError
-from agidb.types.events import EventKind
 from agidb.types.media import Media
+from agidb.types.self_model import EventKind
 
 _MAX_LENGTH = 0xFFFF
 

@@ -21,7 +21,7 @@ class Cited(NamedTuple):
     superseded_at: int | None = None
 
 
-class Subject(NamedTuple):
+class BeliefSubject(NamedTuple):
     seq: int
     claim: str
     holder: str | None
@@ -123,7 +123,7 @@ def asserted_as(snapshot: Snapshot, claim: str, origin: Origin) -> list[int]:
     )
 
 
-def subjects(snapshot: Snapshot) -> list[Subject]:
+def subjects(snapshot: Snapshot) -> list[BeliefSubject]:
     """Return every belief, for evidence to be weighed against."""
     rows = snapshot.rows(
         "SELECT r.seq, claim, holder, trigger, r.recorded_at, r.episode,"
@@ -134,7 +134,7 @@ def subjects(snapshot: Snapshot) -> list[Subject]:
         f" WHERE {snapshot.in_spaces} AND kind = 'belief' AND parent IS NULL ORDER BY r.seq",
         *snapshot.space_numbers,
     )
-    return list(map(Subject._make, rows))
+    return list(map(BeliefSubject._make, rows))
 
 
 def weighed(snapshot: Snapshot, belief: int) -> list[tuple[int, bool, tuple[object, ...]]]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from agidb._base.instants import DAY, LATEST
 from agidb._store.store import Snapshot, Transaction, marks
 from agidb._store.tables import events
-from agidb.types.events import EventKind
 from agidb.types.extraction import Predicate
+from agidb.types.self_model import EventKind
 
 CALLER = "caller"  # the `extractor` of a fact that was given with its text
 IMPLIED = "<implied>"  # the `extractor` of a denial that a change only implies

@@ -12,8 +12,8 @@ from agidb._base.instants import EARLIEST, LATEST, Calendar
 from agidb._store.index import postings
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import events, media
-from agidb.types.events import EventKind
-from agidb.types.records import Episode, Provenance
+from agidb.types.episodes import Episode, Provenance
+from agidb.types.self_model import EventKind
 
 _MAX_BETWEEN = 8  # episodes of other sessions, between two turns of one
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agidb._store.kinds import KINDS
 from agidb._store.store import Snapshot, Transaction, marks
-from agidb.types.events import EventKind
+from agidb.types.self_model import EventKind
 
 _INSERT = "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
 _OF_EPISODES = "kind = ? AND episode IN (SELECT value FROM json_each(?))"

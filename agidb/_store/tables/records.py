@@ -10,8 +10,8 @@ from agidb._base.instants import Calendar
 from agidb._store.kinds import RecordKind, Row
 from agidb._store.store import AMONG, Snapshot, Transaction, marks
 from agidb._store.tables import events
-from agidb.types.events import EventKind
-from agidb.types.records import Provenance
+from agidb.types.episodes import Provenance
+from agidb.types.self_model import EventKind
 
 
 class Origin(NamedTuple):

@@ -10,7 +10,7 @@ from agidb._store.tables.beliefs import WITNESS
 _MAX_NAMED_TOGETHER = 16  # an episode that names more says little about any pair
 
 
-class Statement(NamedTuple):
+class StatementRow(NamedTuple):
     episode: int
     first_slot: int
     cluster: int
@@ -77,20 +77,20 @@ def text_of(snapshot: Snapshot, seq: int) -> tuple[int, str | None, str | None]:
     return found
 
 
-def with_guards(snapshot: Snapshot, guards: Iterable[int], last: int) -> list[Statement]:
+def with_guards(snapshot: Snapshot, guards: Iterable[int], last: int) -> list[StatementRow]:
     rows = snapshot.stream(
         f"{_STATEMENT} WHERE s.{snapshot.in_spaces} AND guard {AMONG} AND +episode <= ?",
         *(*snapshot.space_numbers, json.dumps(list(guards)), last),
     )
-    return list(map(Statement._make, rows))
+    return list(map(StatementRow._make, rows))
 
 
-def of_episodes(snapshot: Snapshot, seqs: Iterable[int]) -> list[Statement]:
+def of_episodes(snapshot: Snapshot, seqs: Iterable[int]) -> list[StatementRow]:
     rows = snapshot.rows(f"{_STATEMENT} WHERE episode {AMONG}", json.dumps(list(seqs)))
-    return list(map(Statement._make, rows))
+    return list(map(StatementRow._make, rows))
 
 
-def save(transaction: Transaction, rows: Sequence[Statement], seen_at: int) -> None:
+def save(transaction: Transaction, rows: Sequence[StatementRow], seen_at: int) -> None:
     """Store statements. For one that is there already, only the cluster changes."""
     transaction.run_many(
         "INSERT INTO statements VALUES (?, ?, ?, ?, ?, ?, ?)"

@@ -7,7 +7,7 @@ from agidb._base.instants import EARLIEST, LATEST
 from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import events
 from agidb._store.tables.concepts import Alias, Mention
-from agidb.types.events import EventKind
+from agidb.types.self_model import EventKind
 
 
 def last_observed_at(snapshot: Snapshot) -> int:

@@ -14,7 +14,7 @@ from agidb._store.transfer import imported
 from agidb._transfer.importers.edits import EditCandidate, RemovedEpisodes, wording_of
 from agidb._transfer.importers.formats import claude_code, notes
 from agidb._transfer.importers.keys import Repeats, version_of
-from agidb._transfer.importers.message import Message, Skipped
+from agidb._transfer.importers.message import Message, SkippedRecord
 from agidb._transfer.importers.sources import Source
 
 
@@ -52,8 +52,8 @@ class Comparison:
         self._vanished, self._trace_id = vanished, source.document.trace_id
         self._after: str | None = None
 
-    def changes(self, snapshot: Snapshot, batch: Sequence[Message]) -> list[Change | Skipped]:
-        outcomes: list[Change | Skipped] = []
+    def changes(self, snapshot: Snapshot, batch: Sequence[Message]) -> list[Change | SkippedRecord]:
+        outcomes: list[Change | SkippedRecord] = []
         new: dict[int, EditCandidate] = {}
         barred: dict[int, str] = {}
         for message in batch:
@@ -71,7 +71,7 @@ class Comparison:
             outcomes.append(outcome)
         pairs = self._pairs(new, set(barred))
         for number in barred.keys() - pairs.keys():
-            outcomes[number] = Skipped(batch[number].place, barred[number])
+            outcomes[number] = SkippedRecord(batch[number].place, barred[number])
         for number, old_id in pairs.items():
             change, old = outcomes[number], episodes.by_id(snapshot, old_id)
             if isinstance(change, Change) and old:
@@ -109,30 +109,30 @@ class Comparison:
         masked = self._masking.label(key)
         return key if masked == key or _history(snapshot, key).free_key != key else masked
 
-    def _of_named(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
+    def _of_named(self, snapshot: Snapshot, message: Message, key: str) -> Change | SkippedRecord:
         if self._source.format is claude_code:
             return _of_turn(snapshot, message, key, self._skips_forgotten)
         if self._repeats.outdate(message):
             what = "id" if message.id else "key"
-            return Skipped(message.place, f"a later record has the same {what}")
+            return SkippedRecord(message.place, f"a later record has the same {what}")
         latest, free_key, forgotten = _history(snapshot, key)
         if latest and self._is_same(message, latest):
             given = bool(message.key) and key == latest.key and message.facts is not None
             return Change("confirm" if given else "keep", message, key)
         if forgotten and self._skips_forgotten:
-            return Skipped(message.place, tombstones.why_skipped(snapshot, key))
+            return SkippedRecord(message.place, tombstones.why_skipped(snapshot, key))
         if latest is None:
             return Change("supersede" if message.replaces else "add", message, key)
         if message.key and latest.trace_id != self._trace_id:  # "1" recurs in unrelated files
             return Change("confirm", message, key)
         if message.id and (at := self._instant(message)) is not None and at < latest.at:
-            return Skipped(message.place, "the store has a later version")
+            return SkippedRecord(message.place, "the store has a later version")
         return Change("supersede", message, free_key, imported.newest_version(snapshot, latest).id)
 
-    def _of_unnamed(self, snapshot: Snapshot, message: Message, key: str) -> Change | Skipped:
+    def _of_unnamed(self, snapshot: Snapshot, message: Message, key: str) -> Change | SkippedRecord:
         latest, free_key, forgotten = _history(snapshot, key)
         if forgotten and self._skips_forgotten and (latest is None or latest.superseded_by):
-            return Skipped(message.place, tombstones.why_skipped(snapshot, key))
+            return SkippedRecord(message.place, tombstones.why_skipped(snapshot, key))
         if latest is None:
             return Change("add", message, key)
         if not latest.superseded_by:
@@ -161,12 +161,12 @@ class Comparison:
 
 def _of_turn(
     snapshot: Snapshot, message: Message, key: str, skips_forgotten: bool
-) -> Change | Skipped:
+) -> Change | SkippedRecord:
     """Compare a transcript's turn: never edited, but a hook may have stored another form."""
     if imported.has_key(snapshot, key):
         return Change("keep", message, key)
     if skips_forgotten and tombstones.forgotten_keys(snapshot, [key]):
-        return Skipped(message.place, tombstones.why_skipped(snapshot, key))
+        return SkippedRecord(message.place, tombstones.why_skipped(snapshot, key))
     return Change("add", message, key)
 
 

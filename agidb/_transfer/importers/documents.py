@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from agidb._transfer.importers.json_stream import Record, read_records
-from agidb._transfer.importers.message import Skipped, located
+from agidb._transfer.importers.message import SkippedRecord, located
 from agidb._transfer.importers.text_stream import text_chunks
 from agidb.errors import InputError, LimitError
 
@@ -80,7 +80,7 @@ def checked_path(path: object) -> Path:
     return file
 
 
-def documents_in(path: Path, opened: ExitStack) -> list[Document | Skipped]:
+def documents_in(path: Path, opened: ExitStack) -> list[Document | SkippedRecord]:
     """List a path's documents by name. Archives stay open on `opened`."""
     real = path.resolve()
     with _reading():
@@ -98,7 +98,7 @@ def documents_in(path: Path, opened: ExitStack) -> list[Document | Skipped]:
     return documents
 
 
-def _in_folder(folder: Path, prefix: str, opened: ExitStack) -> Iterator[Document | Skipped]:
+def _in_folder(folder: Path, prefix: str, opened: ExitStack) -> Iterator[Document | SkippedRecord]:
     for path in sorted(folder.iterdir()):
         name = _printable(prefix + path.name)
         try:
@@ -106,24 +106,24 @@ def _in_folder(folder: Path, prefix: str, opened: ExitStack) -> Iterator[Documen
         except LimitError:
             raise
         except InputError as error:
-            yield Skipped("", str(error))
+            yield SkippedRecord("", str(error))
         except OSError as error:
-            yield Skipped(name, f"it cannot be read ({error.strerror})")
+            yield SkippedRecord(name, f"it cannot be read ({error.strerror})")
 
 
-def _in_entry(path: Path, name: str, opened: ExitStack) -> Iterator[Document | Skipped]:
+def _in_entry(path: Path, name: str, opened: ExitStack) -> Iterator[Document | SkippedRecord]:
     mode = path.lstat().st_mode
     if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)) or path.resolve() != path:  # or a junction
-        yield Skipped(name, _LINK)
+        yield SkippedRecord(name, _LINK)
     elif reason := _out_of_reach(name):
-        yield Skipped(name, reason)
+        yield SkippedRecord(name, reason)
     elif stat.S_ISDIR(mode):
         yield from _in_folder(path, f"{name}/", opened)
     elif path.suffix.lower() == ".zip":
         with located(name), _reading():
             yield from _in_archive(path, f"{name}/", opened)
     else:
-        yield Skipped(name, reason) if (reason := _unknown(name)) else _on_disk(path, name)
+        yield SkippedRecord(name, reason) if (reason := _unknown(name)) else _on_disk(path, name)
 
 
 def _on_disk(path: Path, name: str) -> Document:
@@ -133,7 +133,7 @@ def _on_disk(path: Path, name: str) -> Document:
     return Document(_printable(name), str(path), lambda: path.open("rb"), saved_at, path)
 
 
-def _in_archive(path: Path, prefix: str, opened: ExitStack) -> Iterator[Document | Skipped]:
+def _in_archive(path: Path, prefix: str, opened: ExitStack) -> Iterator[Document | SkippedRecord]:
     """Yield a zip's documents. Sizes are as declared, and `zipfile` never yields more."""
     archive = opened.enter_context(zipfile.ZipFile(path))
     _check_count(len(archive.infolist()))
@@ -145,7 +145,7 @@ def _in_archive(path: Path, prefix: str, opened: ExitStack) -> Iterator[Document
         if name.endswith("/"):
             continue
         if reason := _out_of_reach(name) or _unknown(name) or _locked(member):
-            yield Skipped(name, reason)
+            yield SkippedRecord(name, reason)
             continue
         if (room := room - member.file_size) < 0:
             raise LimitError(

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from agidb._base import arguments, masking
-from agidb._base.progress import Progress, checked_progress
+from agidb._base.arguments import Progress, checked_progress
 from agidb._base.secrets import masked_pieces
 from agidb._context import Context
 from agidb._store.transfer import imported
@@ -16,10 +16,10 @@ from agidb._transfer.importers.changes import Change, Comparison
 from agidb._transfer.importers.documents import Document, checked_path, documents_in
 from agidb._transfer.importers.edits import RemovedEpisodes, removed_episodes
 from agidb._transfer.importers.formats import claude_code
-from agidb._transfer.importers.message import Entry, Message, Skipped, located
-from agidb._transfer.importers.sources import Source, Survey, survey_of
+from agidb._transfer.importers.message import Entry, Message, SkippedRecord, located
+from agidb._transfer.importers.sources import Source, Sources, survey_of
 from agidb.errors import BatchError, ConflictError, InputError
-from agidb.types.importing import ImportReport
+from agidb.types.transfer import ImportReport
 
 ObserveMany = Callable[[Iterable[object], Callable[[int], None] | None], list[str]]
 Supersede = Callable[[object, Mapping[str, object], object], str]
@@ -65,7 +65,7 @@ class _Run:
     context: Context
     observe_many: ObserveMany
     supersede: Supersede
-    survey: Survey
+    survey: Sources
     dry_run: bool
     include_forgotten: bool
     counts: Counter[str] = field(default_factory=Counter)
@@ -106,7 +106,7 @@ class _Run:
         for batch in batches:
             with self.context.store.read(namespaces) as snapshot:
                 outcomes = comparison.changes(snapshot, batch)
-            self.skipped += [str(one) for one in outcomes if isinstance(one, Skipped)]
+            self.skipped += [str(one) for one in outcomes if isinstance(one, SkippedRecord)]
             changes = [self._once(one) for one in outcomes if isinstance(one, Change)]
             self.counts.update(change.kind for change in changes)
             self.counts["masked"] += self._credentials_in(changes, comparison)
@@ -133,7 +133,7 @@ class _Run:
 
     def _messages(self, entries: Iterable[Entry], prefix: str) -> Iterator[Message]:
         for entry in entries:
-            if isinstance(entry, Skipped):
+            if isinstance(entry, SkippedRecord):
                 self.skipped.append(f"{prefix}{entry}")
             else:
                 yield replace(entry, place=prefix + entry.place) if prefix else entry

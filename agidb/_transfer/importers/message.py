@@ -47,7 +47,7 @@ class Message:
         return {name: getattr(self, name) for name in _AS_IN_OBSERVE} | {"metadata": metadata}
 
 
-class Skipped(NamedTuple):
+class SkippedRecord(NamedTuple):
     place: str
     reason: str
 
@@ -55,7 +55,7 @@ class Skipped(NamedTuple):
         return f"{self.place}: {self.reason}" if self.place else self.reason
 
 
-Entry = Message | Skipped
+Entry = Message | SkippedRecord
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from agidb._transfer.importers.keys import ContentKeys, Repeats
 from agidb._transfer.importers.message import (
     Entry,
     Message,
-    Skipped,
+    SkippedRecord,
     at_place,
     check_message,
     located,
@@ -39,23 +39,26 @@ class Source:
 
 
 @dataclass(slots=True)
-class Survey:
+class Sources:
     alone: bool
     """One file was named, so its faults stop the import, and places need not name it."""
     sources: list[Source] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[SkippedRecord] = field(default_factory=list)
     repeats: Repeats = field(default_factory=Repeats)
 
     def refuse(self, document: Document, error: InputError) -> None:
         if self.alone:
             raise error
-        self.skipped.append(Skipped("", at_place(document.name, error)))
+        self.skipped.append(SkippedRecord("", at_place(document.name, error)))
 
 
 def survey_of(
-    found: Sequence[Document | Skipped], alone: bool, day_first: bool | None, calendar: Calendar
-) -> Survey:
-    survey = Survey(alone)
+    found: Sequence[Document | SkippedRecord],
+    alone: bool,
+    day_first: bool | None,
+    calendar: Calendar,
+) -> Sources:
+    survey = Sources(alone)
     for document, format in _without_side_files(_detected(found, survey), survey):
         try:
             source = Source(document, format, DateParser(day_first))
@@ -73,10 +76,10 @@ def survey_of(
     return survey
 
 
-def _detected(found: Sequence[Document | Skipped], survey: Survey) -> dict[Document, Format]:
+def _detected(found: Sequence[Document | SkippedRecord], survey: Sources) -> dict[Document, Format]:
     detected = {}
     for one in found:
-        if isinstance(one, Skipped):
+        if isinstance(one, SkippedRecord):
             survey.skipped.append(one)
             continue
         try:
@@ -87,7 +90,7 @@ def _detected(found: Sequence[Document | Skipped], survey: Survey) -> dict[Docum
 
 
 def _without_side_files(
-    detected: dict[Document, Format], survey: Survey
+    detected: dict[Document, Format], survey: Sources
 ) -> Iterator[tuple[Document, Format]]:
     """Skip an export's side files: account data, uploads and tools' output."""
     owners = {
@@ -100,7 +103,7 @@ def _without_side_files(
         owner = next((owners[folder] for folder in folders if folder in owners), None)
         if owner and format not in formats.EXPORTS:
             reason = f"it lies among {owner} files; to import it, name it alone"
-            survey.skipped.append(Skipped(document.name, reason))
+            survey.skipped.append(SkippedRecord(document.name, reason))
         else:
             yield document, format
 
@@ -120,24 +123,26 @@ def _checked(source: Source, repeats: Repeats, calendar: Calendar) -> Source:
 def _entries(source: Source, calendar: Calendar) -> Iterator[Entry]:
     for entry in source.format.read(source.document, source.dates):
         source.dates.locate(entry.place)
-        yield entry if isinstance(entry, Skipped) else _admitted(entry, source.format, calendar)
+        yield (
+            entry if isinstance(entry, SkippedRecord) else _admitted(entry, source.format, calendar)
+        )
 
 
 def _admitted(message: Message, format: Format, calendar: Calendar) -> Entry:
     """Check a message. A bad one stops a user's own file, and is skipped in an export."""
     if not message.text.strip():
-        return Skipped(message.place, "no text")
+        return SkippedRecord(message.place, "no text")
     try:
         check_message(message, calendar)
     except InputError as error:
         if format in formats.EXPORTS:
-            return Skipped(message.place, str(error))
+            return SkippedRecord(message.place, str(error))
         with located(message.place):
             raise
     return message
 
 
-def _nothing_to_import(survey: Survey, found: Sequence[Document | Skipped]) -> InputError:
+def _nothing_to_import(survey: Sources, found: Sequence[Document | SkippedRecord]) -> InputError:
     if not found:
         return InputError("it holds no files; check that it is the right folder or archive")
     telling = sorted(survey.skipped, key=lambda one: bool(one.place))[:3]  # refusals first

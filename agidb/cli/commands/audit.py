@@ -7,7 +7,7 @@ from agidb.cli.options import given, shared_options
 from agidb.cli.output import dim, say
 from agidb.cli.program import FAILED
 from agidb.cli.stores import open_store
-from agidb.types.audit import AuditEntry, AuditReport
+from agidb.types.forgetting import AuditEntry, AuditReport
 
 
 @click.command()

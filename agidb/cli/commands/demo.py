@@ -12,7 +12,7 @@ from agidb.cli.output import bold, dim, say
 from agidb.cli.stores import scratch_store
 
 
-class Question(NamedTuple):
+class DemoQuestion(NamedTuple):
     heading: str
     cue: str
 
@@ -28,11 +28,11 @@ STORY = (
     ("2025-06-02", "I quit the bank and joined Helio Labs."),
 )
 QUESTIONS = (
-    Question("Asked in other words", "Which antibiotic must I avoid?"),
-    Question("Asked in other words", "What Thai place did Sarah mention?"),
-    Question("Things change", "Where do I live?"),
-    Question("Things change", "Where did I live in March 2025?"),
-    Question("It was never told", "What is my blood type?"),
+    DemoQuestion("Asked in other words", "Which antibiotic must I avoid?"),
+    DemoQuestion("Asked in other words", "What Thai place did Sarah mention?"),
+    DemoQuestion("Things change", "Where do I live?"),
+    DemoQuestion("Things change", "Where did I live in March 2025?"),
+    DemoQuestion("It was never told", "What is my blood type?"),
 )
 
 

@@ -15,7 +15,7 @@ from agidb.cli.options import given, json_option, option_group, shared_options
 from agidb.cli.stores import open_store
 
 if TYPE_CHECKING:
-    from agidb.evals.brain.arrays import Source
+    from agidb.evals.brain.arrays import ArraySource
     from agidb.evals.brain.study import Study
 
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -116,10 +116,10 @@ class StudyOptions:
         return agidb.media.encoders(self.media, model_dir=self.model_dir)
 
 
-def source_of(text: str) -> "Source":
-    from agidb.evals.brain.arrays import Source
+def source_of(text: str) -> "ArraySource":
+    from agidb.evals.brain.arrays import ArraySource
 
-    return Source.parse(text)
+    return ArraySource.parse(text)
 
 
 def refuse_given(names: Sequence[str], why: str) -> None:
@@ -180,7 +180,7 @@ def calibrate(
     from agidb.evals.brain import calibration, render
 
     run.check_outputs(plot=plot)
-    plan = calibration.Plan(
+    plan = calibration.CalibrationPlan(
         tuple(sorted(set(windows))), tuple(sorted(set(neural_thresholds))), held_out
     )
     with ExitStack() as stack:
@@ -319,7 +319,7 @@ def _require(*libraries: str) -> None:
         import_extra(library, "media")
 
 
-def _named(text: str, default: str | None) -> tuple[str, "Source"]:
+def _named(text: str, default: str | None) -> tuple[str, "ArraySource"]:
     name, equals, rest = text.partition("=")
     if equals and name and not Path(text).exists():
         return name, source_of(rest)

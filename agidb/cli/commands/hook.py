@@ -11,8 +11,8 @@ import click
 import agidb
 from agidb.cli import output
 from agidb.cli.options import given, shared_options, store_path
-from agidb.integrations.hooks import briefing, failures, running
-from agidb.integrations.hooks.events import Event, Memory, has_own_hook
+from agidb.integrations.hooks import briefing, failures, process
+from agidb.integrations.hooks.events import Event, ProjectMemory, has_own_hook
 
 _TIME_LIMITS_S = {"start": 5, "prompt": 10, "capture": 10, "commit": 10}
 _STORE_SETTINGS = ("namespace", "encoder", "timezone", "user")
@@ -45,7 +45,7 @@ def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
     is_long = wait and name in ("capture", "commit")
     try:
         with (
-            nullcontext() if is_long else running.time_limit(name, _TIME_LIMITS_S[name]),
+            nullcontext() if is_long else process.time_limit(name, _TIME_LIMITS_S[name]),
             warnings.catch_warnings(record=True) as warned,
         ):
             worked = _run(name, commit, wait, fallback)
@@ -70,9 +70,9 @@ def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
     if fallback and has_own_hook(folder, name):
         return False
     settings = {key: given(key) for key in _STORE_SETTINGS if given(key) is not None}
-    memory = Memory.of(folder, store_path(), **settings)
+    memory = ProjectMemory.of(folder, store_path(), **settings)
     if name in ("start", "prompt"):
-        running.speed_up_process()
+        process.speed_up_process()
         _print_context(
             name, (briefing.at_start if name == "start" else briefing.on_prompt)(memory, event)
         )
@@ -80,7 +80,7 @@ def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
     if not wait:
         passed = {**settings, "db": memory.store, "commit": event.text("commit")}
         flags = [f"--{key}={value}" for key, value in passed.items() if value is not None]
-        running.run_detached(["hook", name, "--wait", *flags], event)
+        process.run_detached(["hook", name, "--wait", *flags], event)
         return False
     return _store(name, memory, event)
 
@@ -94,7 +94,7 @@ def _event(name: str, commit: str | None) -> Event | None:
     return Event.parse(b"" if typing else sys.stdin.buffer.read())
 
 
-def _store(name: str, memory: Memory, event: Event) -> bool:
+def _store(name: str, memory: ProjectMemory, event: Event) -> bool:
     from agidb.integrations.hooks import capture, commits, context_file
 
     if name == "commit":

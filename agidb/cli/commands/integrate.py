@@ -18,9 +18,9 @@ from agidb.cli.options import F, given, plain_options, store_path
 from agidb.cli.output import Styled, bold, dim, say
 from agidb.cli.program import FAILED
 from agidb.cli.stores import scratch_store
-from agidb.integrations.clients import installing, projects
-from agidb.integrations.clients.files import Change, Plan
-from agidb.integrations.clients.installing import InstallOptions, Target
+from agidb.integrations.clients import installer, projects
+from agidb.integrations.clients.files import FileChange, InstallPlan
+from agidb.integrations.clients.installer import InstallOptions, InstallTarget
 from agidb.integrations.clients.launch import STORE_OPTIONS, Launch
 from agidb.integrations.clients.table import CLIENTS, client_named
 from agidb.integrations.project import namespace_of
@@ -29,9 +29,9 @@ _COLOURS = {"installed": "green", "broken": "red", "disabled": "yellow", "+": "g
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ClientOutcome:
     name: str
-    changes: tuple[Change, ...] = ()
+    changes: tuple[FileChange, ...] = ()
     notes: tuple[str, ...] = ()
     error: str | None = None
 
@@ -78,7 +78,7 @@ def install(
     outcomes = [
         _outcome(
             one.client.name,
-            partial(installing.install, target=one, options=install_options),
+            partial(installer.install, target=one, options=install_options),
             dry_run,
         )
         for one in targets
@@ -92,18 +92,18 @@ def install(
 def uninstall(clients: tuple[str, ...], project: bool, file: Path | None, dry_run: bool) -> None:
     """Remove agidb from these clients, or from all. Memories stay."""
     outcomes = [
-        _outcome(one.client.name, partial(installing.uninstall, target=one), dry_run)
+        _outcome(one.client.name, partial(installer.uninstall, target=one), dry_run)
         for one in _targets(clients, [project], file)
     ]
     told = [one for one in outcomes if clients or one.changes or one.error]
-    _report(told or [Outcome("every client")], dry_run)
+    _report(told or [ClientOutcome("every client")], dry_run)
 
 
 @integrate.command()
 @_target_options
 def status(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
     """Show where agidb is installed, for the user and in this project."""
-    found = [installing.status(one) for one in _targets(clients, _scopes(project, file), file)]
+    found = [installer.status(one) for one in _targets(clients, _scopes(project, file), file)]
     shown = [one for one in found if one.scope == "user" or one.state != "not found" or project]
 
     def show() -> None:
@@ -122,7 +122,7 @@ def status(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
 def test(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
     """Start the configured server, and write and recall in a scratch store."""
     every = _targets(clients, _scopes(project, file), file)
-    states = [(one, installing.status(one)) for one in every]
+    states = [(one, installer.status(one)) for one in every]
     targets = [one for one, state in states if state.command or state.problem]
     tried = {one.client.name for one in targets}
     if missing := [name for name in clients if client_named(name).name not in tried]:
@@ -174,13 +174,13 @@ def _scopes(project: bool, file: Path | None) -> list[bool]:
     return [project] if project or file or at_home else [False, True]
 
 
-def _targets(names: Sequence[str], scopes: list[bool], file: Path | None) -> list[Target]:
+def _targets(names: Sequence[str], scopes: list[bool], file: Path | None) -> list[InstallTarget]:
     """List the settings files to act on. A named client that lacks the scope is refused later."""
     if file and len(names) != 1:
         raise click.UsageError("--file needs one client, whose format it has.")
     root = projects.root_of(Path.cwd()) if any(scopes) else None
     targets = [
-        Target(client, root if in_project else None, file and file.expanduser().absolute())
+        InstallTarget(client, root if in_project else None, file and file.expanduser().absolute())
         for client in ([*map(client_named, names)] or CLIENTS)
         for in_project in scopes
     ]
@@ -218,18 +218,18 @@ def _install_settings(
     return InstallOptions(Launch(portable, options), store, not no_hooks, recall, update)
 
 
-def _outcome(name: str, work: Callable[[Plan], None], dry_run: bool) -> Outcome:
+def _outcome(name: str, work: Callable[[InstallPlan], None], dry_run: bool) -> ClientOutcome:
     """Run one client's changes, and catch its failure so that the others go on."""
-    plan = Plan()
+    plan = InstallPlan()
     try:
         work(plan)
-        return Outcome(name, plan.commit(dry_run), tuple(plan.notes))
+        return ClientOutcome(name, plan.commit(dry_run), tuple(plan.notes))
     except (agidb.Error, OSError) as error:
-        return Outcome(name, error=str(error))
+        return ClientOutcome(name, error=str(error))
 
 
-def _tested(target: Target) -> dict[str, object]:
-    probing = import_extra("agidb.integrations.clients.probing", "mcp")
+def _tested(target: InstallTarget) -> dict[str, object]:
+    probing = import_extra("agidb.integrations.clients.server_check", "mcp")
     place = {"client": target.client.name, "scope": "project" if target.project else "user"}
     try:
         done = probing.probe(target)
@@ -239,7 +239,7 @@ def _tested(target: Target) -> dict[str, object]:
     return {**place, "ok": True, "detail": detail}
 
 
-def _report(outcomes: list[Outcome], dry_run: bool, next_step: str | None = None) -> None:
+def _report(outcomes: list[ClientOutcome], dry_run: bool, next_step: str | None = None) -> None:
     def show() -> None:
         for outcome in outcomes:
             if outcome.error:
@@ -258,7 +258,7 @@ def _report(outcomes: list[Outcome], dry_run: bool, next_step: str | None = None
         raise click.exceptions.Exit(FAILED)
 
 
-def _show_change(change: Change, dry_run: bool) -> None:
+def _show_change(change: FileChange, dry_run: bool) -> None:
     verb = f"would {change.action}" if dry_run else f"{change.action}d"
     backup = f"  (backup: {_short(change.backup)})" if change.backup else ""
     say(f"  {verb} ", _short(change.path), dim(backup))

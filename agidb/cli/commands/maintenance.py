@@ -8,7 +8,7 @@ from agidb.cli.options import given, shared_options
 from agidb.cli.output import Styled, counted, dim, say
 from agidb.cli.program import FAILED
 from agidb.cli.stores import open_store, read_store, without_model, writable_or_read_store
-from agidb.types.reports import DoctorReport, Finding
+from agidb.types.maintenance import DoctorReport, Finding
 
 
 @click.command()

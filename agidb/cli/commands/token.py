@@ -12,7 +12,7 @@ from agidb.cli.options import F, given, plain_options
 from agidb.cli.output import bold, dim, say
 
 if TYPE_CHECKING:
-    from agidb.mcp.tokens import Token, Tokens
+    from agidb.mcp.tokens import BearerToken, Tokens
 
 DEFAULT_ROOT = "~/.agidb/teams"
 
@@ -152,7 +152,7 @@ def revoke(which: str) -> None:
     output.report(gone, lambda: say("Revoked ", bold(gone.name), f" ({gone.id})."))
 
 
-def _grants(one: "Token") -> str:
+def _grants(one: "BearerToken") -> str:
     grants = [] if one.read_only else [f"writes {one.namespace}"]
     grants.append(f"reads {', '.join((one.namespace, *one.read_namespaces))}")
     grants += ["may unlearn"] * one.may_unlearn

@@ -28,7 +28,7 @@ _SELECTION = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class ArraySource:
     """A file, and perhaps a part of it: `FILE`, `FILE:VARIABLE` or `FILE:VARIABLE[0, :]`."""
 
     path: Path
@@ -36,7 +36,7 @@ class Source:
     index: str | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Source":
+    def parse(cls, text: str) -> "ArraySource":
         parts = None if Path(text).exists() else _SELECTION.fullmatch(text)
         source = (
             cls(Path(parts["path"]), parts["name"], parts["index"]) if parts else cls(Path(text))
@@ -63,7 +63,7 @@ def is_numeric(array: Array) -> bool:
     return array.dtype.kind in "biuf"
 
 
-def read(source: Source, what: str, fits: Callable[[Array], bool]) -> Array:
+def read(source: ArraySource, what: str, fits: Callable[[Array], bool]) -> Array:
     """Read the array that `source` names, or else the only one in its file that `fits`."""
     with opened(source) as variables:
         named = {
@@ -88,7 +88,7 @@ def read(source: Source, what: str, fits: Callable[[Array], bool]) -> Array:
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[Mapping[str, Array]]:
+def opened(source: ArraySource) -> Iterator[Mapping[str, Array]]:
     """Open the file's variables. A .npy file is mapped, and an .npz file read on demand."""
     if source.suffix == ".mat":
         yield _matlab_variables(source.path)
@@ -103,7 +103,7 @@ def opened(source: Source) -> Iterator[Mapping[str, Array]]:
         )
 
 
-def digest(sources: Iterable[Source]) -> str:
+def digest(sources: Iterable[ArraySource]) -> str:
     """Return the SHA-256 of one whole file, or else that of each file's hash and selection."""
     parts = []
     for source in sources:

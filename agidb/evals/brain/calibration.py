@@ -20,7 +20,7 @@ _MIN_SAMPLES = 30  # in each part; under 20, no test by shifts could reach the s
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class CalibrationPlan:
     windows: tuple[int, ...]
     neural_thresholds: tuple[float, ...]
     """Multiples of the mean neural surprise in training time."""
@@ -29,7 +29,7 @@ class Plan:
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class CandidateThreshold:
     """The best of agidb's windows and thresholds for one neural threshold."""
 
     neural_threshold: float
@@ -50,9 +50,9 @@ class Unfitted:
 
 
 @dataclass(frozen=True, slots=True)
-class Fit:
-    chosen: Candidate
-    candidates: list[Candidate]
+class ThresholdFit:
+    chosen: CandidateThreshold
+    candidates: list[CandidateThreshold]
     unfitted: list[Unfitted]
     training_samples: int
     gap_samples: int
@@ -81,7 +81,7 @@ class CalibrationReport:
     version: str
     calibration: "agidb.Calibration"
     lag_samples: int
-    fit: Fit
+    fit: ThresholdFit
     common_direction: CommonDirection
     notes: list[str]
 
@@ -96,7 +96,9 @@ class Traces:
     held_out: Indices
 
 
-def fit(stimuli: Stimuli, aligned: Aligned, plan: Plan, notes: list[str]) -> tuple[Fit, Traces]:
+def fit(
+    stimuli: Stimuli, aligned: Aligned, plan: CalibrationPlan, notes: list[str]
+) -> tuple[ThresholdFit, Traces]:
     """Choose a window and thresholds on training time, and then test them on held-out time."""
     gap = max(2 * neural.REACH, *plan.windows)  # so that no sample is in a window of both parts
     # Until the longest window has filled, agidb is surprised for want of a past.
@@ -116,7 +118,7 @@ def fit(stimuli: Stimuli, aligned: Aligned, plan: Plan, notes: list[str]) -> tup
         _candidate(multiple, brain > multiple, own, training, held_out)
         for multiple in plan.neural_thresholds
     ]
-    candidates = [result for result in results if isinstance(result, Candidate)]
+    candidates = [result for result in results if isinstance(result, CandidateThreshold)]
     unfitted = [result for result in results if isinstance(result, Unfitted)]
     if not candidates:
         raise InputError(
@@ -125,7 +127,7 @@ def fit(stimuli: Stimuli, aligned: Aligned, plan: Plan, notes: list[str]) -> tup
             "mean; use a longer or livelier stimulus, more subjects, or a lower --neural-threshold"
         )
     chosen = max(candidates, key=lambda candidate: candidate.correlation)
-    result = Fit(chosen, candidates, unfitted, len(training), gap, len(held_out))
+    result = ThresholdFit(chosen, candidates, unfitted, len(training), gap, len(held_out))
     return result, Traces(brain, own[chosen.window], training, held_out)
 
 
@@ -162,7 +164,7 @@ def _require_enough(training: Indices, held_out: Indices) -> None:
 
 def _candidate(
     multiple: float, events: Flags, own: dict[int, Floats], training: Indices, held_out: Indices
-) -> Candidate | Unfitted:
+) -> CandidateThreshold | Unfitted:
     count = int(events[training].sum())
     if min(count, len(training) - count) < _MIN_EVENTS:
         return Unfitted(
@@ -178,7 +180,7 @@ def _candidate(
     window = max(fits, key=lambda each: fits[each][0])
     correlation, threshold = fits[window]
     later = _held_out(own[window][held_out] > threshold, events[held_out])
-    return Candidate(multiple, window, threshold, count, correlation, *later)
+    return CandidateThreshold(multiple, window, threshold, count, correlation, *later)
 
 
 def _held_out(flags: Flags, events: Flags) -> tuple[int, float, float]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from agidb.errors import InputError
 from agidb.evals.brain import arrays, rsa
-from agidb.evals.brain.arrays import Array, Source
+from agidb.evals.brain.arrays import Array, ArraySource
 from agidb.evals.brain.rsa import Floats
 
 _ROUNDING = 1e-4  # as a share of the largest entry
@@ -18,7 +18,7 @@ def conditions(pairs: int) -> int | None:
     return count if count * (count - 1) == 2 * pairs and count >= rsa.MIN_SAMPLES else None
 
 
-def read_matrices(source: Source, notes: list[str]) -> Floats:
+def read_matrices(source: ArraySource, notes: list[str]) -> Floats:
     """Read matrices as subjects by pairs. A second leading axis holds sessions, to be averaged."""
     what = f"square or condensed dissimilarity matrices of {rsa.MIN_SAMPLES} or more conditions"
     stack = _condensed(arrays.read(source, what, _could_be_matrices), source)
@@ -63,7 +63,7 @@ def _symmetric(squares: Array) -> bool:
     return bool(np.abs(first - first.T).max() <= _ROUNDING * np.abs(first).max())
 
 
-def _condensed(array: Array, source: Source) -> Floats:
+def _condensed(array: Array, source: ArraySource) -> Floats:
     squares = _squares(array)
     if squares is None:
         return np.array(array.T if _column(array) else array, np.float64)
@@ -72,7 +72,7 @@ def _condensed(array: Array, source: Source) -> Floats:
     return np.reshape(pairs, (*leading, -1))
 
 
-def _triangle(matrix: Floats, source: Source) -> Floats:
+def _triangle(matrix: Floats, source: ArraySource) -> Floats:
     upper, lower = rsa.triangle(matrix), rsa.triangle(matrix.T)
     filled = [half for half in (upper, lower) if np.nan_to_num(half).any()] or [upper]
     if len(filled) == 2 and not _symmetric(matrix):

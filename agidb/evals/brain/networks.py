@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from agidb.errors import InputError
 from agidb.evals.brain import arrays, tables
-from agidb.evals.brain.arrays import Source
+from agidb.evals.brain.arrays import ArraySource
 
 SIX = ("default mode", "visual", "auditory", "language", "dorsal attention", "frontoparietal")
 ASSOCIATIVE = (
@@ -67,7 +67,7 @@ def network_of(label: str) -> str | None:
     return min(hits)[1] if hits else None
 
 
-def read_atlas(source: Source, shape: Sequence[int]) -> Atlas:
+def read_atlas(source: ArraySource, shape: Sequence[int]) -> Atlas:
     """Read the labels for responses of `shape`, which may lack the atlas's leading background."""
     if source.suffix in arrays.BINARY_SUFFIXES:
         names = arrays.read(
@@ -94,7 +94,7 @@ def read_atlas(source: Source, shape: Sequence[int]) -> Atlas:
     return atlas
 
 
-def _text_labels(source: Source) -> list[str]:
+def _text_labels(source: ArraySource) -> list[str]:
     rows = [cells for _, cells in tables.rows(source.path) if any(cells)]
     if len(rows) == 1:
         return rows[0]

@@ -10,7 +10,7 @@ from agidb.evals import files
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ScoreChange:
     region: str
     before: float
     after: float | None
@@ -19,10 +19,10 @@ class Change:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class ScoreComparison:
     model: str
     tolerance: float
-    changes: list[Change]
+    changes: list[ScoreChange]
     notes: list[str]
 
     @property
@@ -38,7 +38,7 @@ class _Saved:
     inputs: dict[str, Any]
 
 
-def compare(before: Path, after: Path, tolerance: float) -> Comparison:
+def compare(before: Path, after: Path, tolerance: float) -> ScoreComparison:
     """Compare the scores of the model under test. The baselines do not gate a release."""
     if not math.isfinite(tolerance):
         raise InputError(f"the tolerance is {tolerance}; give a number such as 0.01")
@@ -52,13 +52,13 @@ def compare(before: Path, after: Path, tolerance: float) -> Comparison:
     changes = []
     for region, was in old.scores.items():
         now = new.scores.get(region)
-        changes.append(Change(region, was, now, now is None or was - now > tolerance))
+        changes.append(ScoreChange(region, was, now, now is None or was - now > tolerance))
     notes = [
         f"The reports differ in {key}: {value} and {new.inputs[key]}."
         for key, value in old.inputs.items()
         if new.inputs[key] != value
     ]
-    return Comparison(old.model, tolerance, changes, notes)
+    return ScoreComparison(old.model, tolerance, changes, notes)
 
 
 def _read(path: Path) -> _Saved:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agidb.evals.brain import bams, calibration, networks
-from agidb.evals.brain.regression import Comparison
+from agidb.evals.brain.regression import ScoreComparison
 from agidb.evals.brain.stimuli import CommonDirection
 from agidb.evals.render import table
 
@@ -53,7 +53,7 @@ def calibration_report(report: calibration.CalibrationReport) -> str:
     return "\n\n".join([heading, scores, "\n".join(remarks)])
 
 
-def comparison(result: Comparison) -> str:
+def comparison(result: ScoreComparison) -> str:
     rows = [
         (
             *(change.region, change.before, change.after),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from agidb.errors import InputError
 from agidb.evals.brain import arrays, networks, tables
-from agidb.evals.brain.arrays import Array, Source
+from agidb.evals.brain.arrays import Array, ArraySource
 from agidb.evals.brain.networks import Atlas
 from agidb.evals.brain.rsa import Floats
 
@@ -28,7 +28,7 @@ class Timing:
     measured: bool
     lag_s: float | None = None
     """By default a scan's; predictions have theirs taken out already."""
-    times: Source | None = None
+    times: ArraySource | None = None
     trim: bool = False
 
     def __post_init__(self) -> None:
@@ -70,8 +70,8 @@ class Responses:
 
     def __init__(
         self,
-        sources: Sequence[Source],
-        labels: Source | None,
+        sources: Sequence[ArraySource],
+        labels: ArraySource | None,
         timing: Timing | None,
         notes: list[str],
     ) -> None:
@@ -105,7 +105,7 @@ class Responses:
         subjects = [self._subject(name, values, rows[samples]) for name, values, rows in placed]
         return Aligned(samples, subjects, self._atlas)
 
-    def _read(self, source: Source) -> list[str] | None:
+    def _read(self, source: ArraySource) -> list[str] | None:
         headings = None
         if source.suffix in arrays.TEXT_SUFFIXES:
             array, headings = tables.read_numbers(source.path)
@@ -212,7 +212,7 @@ def _atlas_of_headings(headings: list[list[str] | None]) -> Atlas | None:
     return atlases[0] if atlases else None
 
 
-def _starts(source: Source, interval_s: float) -> Indices:
+def _starts(source: ArraySource, interval_s: float) -> Indices:
     """Read the sample at which each row starts."""
     seconds = arrays.read(
         source,

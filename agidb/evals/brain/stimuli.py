@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from agidb import hdc
 from agidb.errors import InputError
 from agidb.evals.brain import arrays, rsa
-from agidb.evals.brain.arrays import Source
+from agidb.evals.brain.arrays import ArraySource
 from agidb.evals.brain.rsa import Floats
 
 _KEPT_MARK = "agidb_stimuli"
@@ -75,7 +75,7 @@ class Stimuli:
             np.savez(file, **content)  # type: ignore[arg-type]
 
 
-def kept(source: Source) -> Stimuli | None:
+def kept(source: ArraySource) -> Stimuli | None:
     """Load what `Stimuli.keep` wrote. Return None for another file, or a part of one."""
     if source.suffix != ".npz" or source.selection:
         return None

@@ -13,7 +13,7 @@ import agidb
 from agidb import hdc
 from agidb.errors import InputError
 from agidb.evals.brain import arrays, rsa, stimuli
-from agidb.evals.brain.arrays import Array, Source
+from agidb.evals.brain.arrays import Array, ArraySource
 from agidb.evals.brain.rsa import Floats
 from agidb.evals.brain.stimuli import Stimuli
 
@@ -35,7 +35,7 @@ class StimulusReader:
     """Called only for media, so ready arrays need no model."""
     advance: Callable[[int, int], None] = lambda done, total: None
 
-    def read(self, source: Source, interval_s: float | None, notes: list[str]) -> Stimuli:
+    def read(self, source: ArraySource, interval_s: float | None, notes: list[str]) -> Stimuli:
         if source.path.is_dir():
             found = self._of_folder(source, notes)
         elif source.suffix in arrays.BINARY_SUFFIXES | arrays.TEXT_SUFFIXES:
@@ -61,7 +61,7 @@ class StimulusReader:
             )
         return found
 
-    def _of_folder(self, source: Source, notes: list[str]) -> Stimuli:
+    def _of_folder(self, source: ArraySource, notes: list[str]) -> Stimuli:
         shown = [path for path in source.path.iterdir() if not path.name.startswith(".")]
         files = sorted((path for path in shown if path.is_file() and _kind(path)), key=_natural)
         if not files:
@@ -74,9 +74,11 @@ class StimulusReader:
         if others := sorted(set(shown) - set(files)):
             notes.append(f"Not media, and so left out: {len(others)}, such as {others[0].name}.")
         media = [{str(_kind(path)): path} for path in files]
-        return self._of_each(source.path.resolve().name, [Source(path) for path in files], media)
+        return self._of_each(
+            source.path.resolve().name, [ArraySource(path) for path in files], media
+        )
 
-    def _of_array(self, source: Source) -> Stimuli:
+    def _of_array(self, source: ArraySource) -> Stimuli:
         array = arrays.read(source, "images, latents or signatures", _could_be_stimuli(source))
         if images := _images(array):
             return self._of_each(str(source), [source], [{"image": image} for image in images])
@@ -91,7 +93,9 @@ class StimulusReader:
             )
         return Stimuli(name, sha256, agidb.media.sign(latents), {"given": latents})
 
-    def _of_each(self, name: str, sources: list[Source], media: list[dict[str, Any]]) -> Stimuli:
+    def _of_each(
+        self, name: str, sources: list[ArraySource], media: list[dict[str, Any]]
+    ) -> Stimuli:
         encoders = self.load_encoders()
         perceptions = (agidb.media.perceive(encoders, **medium) for medium in media)
         return self._collected(name, sources, perceptions, encoders, len(media))
@@ -99,7 +103,7 @@ class StimulusReader:
     def _collected(
         self,
         name: str,
-        sources: list[Source],
+        sources: list[ArraySource],
         perceptions: Iterable["agidb.Perception"],
         encoders: "agidb.MediaEncoders",
         total: int,
@@ -136,7 +140,7 @@ def _natural(path: Path) -> tuple[list[int | str], str]:
     return [int(part) if part.isdecimal() else part for part in parts], path.name
 
 
-def _could_be_stimuli(source: Source) -> Callable[[Array], bool]:
+def _could_be_stimuli(source: ArraySource) -> Callable[[Array], bool]:
     """Return a test for the stimulus array. In a file that holds images, only they pass."""
     if source.suffix in (".mat", ".npz") and source.name is None:
         with arrays.opened(source) as variables:

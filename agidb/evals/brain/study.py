@@ -10,28 +10,28 @@ import numpy as np
 import agidb
 from agidb.errors import InputError
 from agidb.evals.brain import arrays, bams, calibration, captions, matrices, networks, rsa
-from agidb.evals.brain.arrays import Source
+from agidb.evals.brain.arrays import ArraySource
 from agidb.evals.brain.responses import Indices, Responses, Timing
 from agidb.evals.brain.rsa import Floats
 from agidb.evals.brain.stimuli import Stimuli
 from agidb.evals.brain.stimulus_reader import StimulusReader
 
-Named = Sequence[tuple[str, Source]]
+Named = Sequence[tuple[str, ArraySource]]
 
 
 @dataclass(frozen=True, slots=True)
 class Study:
     reader: StimulusReader
-    stimulus: Source | None
-    brain: Sequence[Source]
-    labels: Source | None = None
+    stimulus: ArraySource | None
+    brain: Sequence[ArraySource]
+    labels: ArraySource | None = None
     timing: Timing | None = None
     """None for separate conditions."""
     keep: Path | None = None
     notes: list[str] = field(default_factory=list)
 
     def calibrate(
-        self, plan: calibration.Plan
+        self, plan: calibration.CalibrationPlan
     ) -> tuple[calibration.CalibrationReport, calibration.Traces]:
         if self.stimulus is None or self.timing is None:
             raise InputError("a calibration needs a stimulus and its interval; give both")
@@ -134,7 +134,7 @@ class Study:
     def _interval_s(self) -> float | None:
         return self.timing.interval_s if self.timing else None
 
-    def _perceive(self, source: Source) -> Stimuli:
+    def _perceive(self, source: ArraySource) -> Stimuli:
         stimuli = self.reader.read(source, self._interval_s, self.notes)
         if self.keep:
             stimuli.keep(self.keep)
@@ -170,7 +170,7 @@ class Study:
         return models
 
 
-def _title(sources: Sequence[Source]) -> str:
+def _title(sources: Sequence[ArraySource]) -> str:
     more = f" and {len(sources) - 2} more" if len(sources) > 2 else ""
     return ", ".join(map(str, sources[:2])) + more
 

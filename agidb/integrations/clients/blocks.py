@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import agidb
-from agidb.integrations.clients.files import File
+from agidb.integrations.clients.files import PlannedFile
 
 
 class Marks(NamedTuple):
@@ -19,7 +19,7 @@ def marked(body: str, marks: Marks) -> str:
     return f"{marks.start}\n{body.strip()}\n{marks.end}\n"
 
 
-def append(file: File, body: str, marks: Marks) -> None:
+def append(file: PlannedFile, body: str, marks: Marks) -> None:
     """Add the block. One that is there stays as it is, since the user may have edited it."""
     text = file.text or ""
     if marks.start not in text:
@@ -27,7 +27,7 @@ def append(file: File, body: str, marks: Marks) -> None:
         file.text = text + gap + marked(body, marks)
 
 
-def remove(file: File, marks: Marks, empty: str) -> None:
+def remove(file: PlannedFile, marks: Marks, empty: str) -> None:
     """Remove the block. `empty` is what a file that agidb made holds without it."""
     before, found, rest = (file.text or "").partition(marks.start)
     if not found:

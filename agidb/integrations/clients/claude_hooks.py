@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agidb.integrations.clients.launch import Launch
-from agidb.integrations.clients.settings import Settings
+from agidb.integrations.clients.settings import SettingsFile
 from agidb.integrations.clients.syntax.jsonc import Keys
 from agidb.integrations.hooks.events import HOOK_COMMAND
 
@@ -18,11 +18,13 @@ HOOKS = {
 _TIMEOUT_S = 15  # a hook gives up sooner by itself, and so can record why
 
 
-def installed(settings: Settings) -> tuple[str, ...]:
+def installed(settings: SettingsFile) -> tuple[str, ...]:
     return tuple(event for event in HOOKS if any(_ours(settings, event)))
 
 
-def add(settings: Settings, launch: Launch, *, recall: bool, fallback: bool, update: bool) -> None:
+def add(
+    settings: SettingsFile, launch: Launch, *, recall: bool, fallback: bool, update: bool
+) -> None:
     """Add the hooks. A `fallback` hook stands aside in a project that has its own."""
     for event, hook in HOOKS.items():
         # Status 2 would block the assistant, whichever program gave it.
@@ -35,14 +37,14 @@ def add(settings: Settings, launch: Launch, *, recall: bool, fallback: bool, upd
             settings.put(("hooks", event, len(settings.get("hooks", event) or ())), group)
 
 
-def remove(settings: Settings) -> None:
+def remove(settings: SettingsFile) -> None:
     for event in HOOKS:
         while keys := next(_ours(settings, event), None):
             alone = len(settings.get(*keys[:-1])) == 1
             settings.remove(keys[:-2] if alone else keys)
 
 
-def _ours(settings: Settings, event: str) -> Iterator[Keys]:
+def _ours(settings: SettingsFile, event: str) -> Iterator[Keys]:
     settings.get("hooks", kind=dict)
     for group in range(len(settings.get("hooks", event, kind=list) or ())):
         handlers = ("hooks", event, group, "hooks")

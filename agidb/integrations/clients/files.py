@@ -19,7 +19,7 @@ KEPT_BACKUPS = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class FileChange:
     path: Path
     action: Literal["create", "update", "delete"]
     diff: str
@@ -27,7 +27,7 @@ class Change:
     backup: Path | None
 
 
-class File:
+class PlannedFile:
     """A planned edit. `text` is the new content, with "\\n" line ends, or None to delete it."""
 
     def __init__(self, path: Path) -> None:
@@ -65,7 +65,7 @@ class File:
     def changed(self) -> bool:
         return self.text != self._before
 
-    def commit(self, dry_run: bool) -> Change:
+    def commit(self, dry_run: bool) -> FileChange:
         backup = None if dry_run else self._write()
         before, after = ((text or "").splitlines() for text in (self._before, self.text))
         lines = difflib.unified_diff(
@@ -73,8 +73,8 @@ class File:
         )
         diff = masked("\n".join(lines))
         if self.text is None:
-            return Change(self.path, "delete", diff, backup)
-        return Change(self.path, "create" if self._saved is None else "update", diff, backup)
+            return FileChange(self.path, "delete", diff, backup)
+        return FileChange(self.path, "create" if self._saved is None else "update", diff, backup)
 
     def _write(self) -> Path | None:
         backup = None if self.is_generated else self._back_up()
@@ -108,24 +108,24 @@ class File:
         return private.place("backups", name)
 
 
-class Plan:
+class InstallPlan:
     """Files that change together: if one is refused, none is written."""
 
     def __init__(self) -> None:
-        self._files: dict[str, File] = {}
+        self._files: dict[str, PlannedFile] = {}
         self.notes: list[str] = []
         """What was left undone, and why."""
         self.tidy_below: Path | None = None
         """The project in which folders that are left empty go too."""
 
-    def file(self, path: Path) -> File:
+    def file(self, path: Path) -> PlannedFile:
         """Return a file's edit. Two names of one file, as CLAUDE.md and AGENTS.md, share it."""
         real = os.path.realpath(path)
         if real not in self._files:
-            self._files[real] = File(path)
+            self._files[real] = PlannedFile(path)
         return self._files[real]
 
-    def commit(self, dry_run: bool) -> tuple[Change, ...]:
+    def commit(self, dry_run: bool) -> tuple[FileChange, ...]:
         changed = [file for file in self._files.values() if file.changed]
         for file in changed:
             file.check()

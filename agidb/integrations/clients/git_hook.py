@@ -6,16 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from agidb.integrations.clients import blocks
-from agidb.integrations.clients.files import Plan
+from agidb.integrations.clients.files import InstallPlan
 from agidb.integrations.clients.launch import Launch
 from agidb.integrations.hooks.commits import git
-from agidb.integrations.project import NAME_FILE, Repository
+from agidb.integrations.project import NAME_FILE, Checkout
 
 _SHEBANG = "#!/bin/sh\n"
 _SHELL = re.compile(r"#!.*\b(?:ba|da|k|z)?sh\b")
 
 
-def add(plan: Plan, repository: Repository, launch: Launch) -> None:
+def add(plan: InstallPlan, repository: Checkout, launch: Launch) -> None:
     """Add the lines first in the script, since the rest of it may `exit` or `exec`."""
     path = _path(repository)
     private = path.is_relative_to(repository.common)
@@ -39,11 +39,11 @@ def add(plan: Plan, repository: Repository, launch: Launch) -> None:
         plan.notes.append(f"{path} is not executable, so Git may pass over it")
 
 
-def remove(plan: Plan, repository: Repository) -> None:
+def remove(plan: InstallPlan, repository: Checkout) -> None:
     blocks.remove(plan.file(_path(repository)), blocks.SHELL, empty=_SHEBANG)
 
 
-def _path(repository: Repository) -> Path:
+def _path(repository: Checkout) -> Path:
     """Find the hook by `core.hooksPath`. Husky rewrites its folder, so use the one above."""
     named = git(repository.root, "rev-parse", "--git-path", "hooks").rstrip("\n")
     folder = (repository.root / named).resolve()

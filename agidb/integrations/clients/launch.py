@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from agidb.integrations.hooks.running import THIS_PROGRAM
+from agidb.integrations.hooks.process import THIS_PROGRAM
 
 STORE_OPTIONS = ("db", "namespace", "encoder", "timezone", "user", "secrets")
 

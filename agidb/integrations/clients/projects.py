@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import agidb
-from agidb.integrations.clients import blocks, git_hook, guidance, installing
-from agidb.integrations.clients.files import Plan
-from agidb.integrations.clients.installing import InstallOptions, Target
+from agidb.integrations.clients import blocks, git_hook, guidance, installer
+from agidb.integrations.clients.files import InstallPlan
+from agidb.integrations.clients.installer import InstallOptions, InstallTarget
 from agidb.integrations.clients.table import CLIENTS, Client
 from agidb.integrations.project import repository_of
 
@@ -22,13 +22,13 @@ def root_of(folder: Path) -> Path:
     return folder
 
 
-def set_up(plan: Plan, root: Path, named: Iterable[Client], options: InstallOptions) -> None:
+def set_up(plan: InstallPlan, root: Path, named: Iterable[Client], options: InstallOptions) -> None:
     """Set up Claude Code, the named clients, and those whose files the project has."""
     wanted = {"claude-code", *(client.name for client in named)}
     clients = [one for one in CLIENTS if one.name in wanted or one.is_present(root)]
     for client in clients:
         if client.project_file:
-            installing.install(plan, Target(client, root), options)
+            installer.install(plan, InstallTarget(client, root), options)
         else:
             plan.notes.append(f"{client.title} needs `agidb integrate install {client.name}` too")
     for name in guidance.INSTRUCTION_FILES:
@@ -45,11 +45,11 @@ def set_up(plan: Plan, root: Path, named: Iterable[Client], options: InstallOpti
         plan.notes.append("this is no Git repository; after `git init`, run `agidb init` again")
 
 
-def take_down(plan: Plan, root: Path) -> None:
+def take_down(plan: InstallPlan, root: Path) -> None:
     """Undo the set-up. Memories stay, and so does a file that the user has edited."""
     for client in CLIENTS:
         if client.project_file:
-            installing.uninstall(plan, Target(client, root))
+            installer.uninstall(plan, InstallTarget(client, root))
     for name in guidance.INSTRUCTION_FILES:
         blocks.remove(plan.file(root / name), blocks.MARKDOWN, empty="")
     if (repository := repository_of(root)) and repository.root == root:

@@ -7,12 +7,12 @@ from typing import Any
 
 import agidb
 from agidb.integrations.clients.launch import Launch
-from agidb.integrations.clients.settings import Settings
+from agidb.integrations.clients.settings import SettingsFile
 from agidb.integrations.clients.table import SERVER, Client
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ServerEntry:
     words: tuple[str, ...]
     environment: dict[str, str]
     enabled: bool
@@ -24,21 +24,21 @@ class Entry:
         return "mcp" in self.words and any(name.startswith("agidb") for name in names)
 
 
-def entry_in(settings: Settings, client: Client) -> Entry | None:
+def entry_in(settings: SettingsFile, client: Client) -> ServerEntry | None:
     settings.get(client.section, kind=dict)
     found = settings.get(client.section, SERVER, kind=dict)
     if found is None:
         return None
     words = [*_listed(found.get(client.command_key)), *_listed(found.get(client.args_key))]
     environment = settings.get(client.section, SERVER, client.env_key, kind=dict) or {}
-    return Entry(
+    return ServerEntry(
         tuple(words),
         {str(name): str(value) for name, value in environment.items()},
         found.get("enabled") is not False and not found.get("disabled"),
     )
 
 
-def add(settings: Settings, client: Client, launch: Launch, by_project: bool) -> None:
+def add(settings: SettingsFile, client: Client, launch: Launch, by_project: bool) -> None:
     """Add or update the entry. What else the user has put in it stays."""
     old = entry_in(settings, client)
     if old and not old.is_ours:
@@ -70,7 +70,7 @@ def add(settings: Settings, client: Client, launch: Launch, by_project: bool) ->
         settings.put((*place, client.env_key, name), environment[name])
 
 
-def remove(settings: Settings, client: Client) -> None:
+def remove(settings: SettingsFile, client: Client) -> None:
     if (entry := entry_in(settings, client)) and entry.is_ours:
         settings.remove((client.section, SERVER))
 

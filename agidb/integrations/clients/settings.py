@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import agidb
 from agidb._base.extras import import_extra
-from agidb.integrations.clients.files import File
+from agidb.integrations.clients.files import PlannedFile
 from agidb.integrations.clients.syntax.jsonc import Keys
 
 _MODULES = {".toml": "toml", ".yaml": "yaml", ".yml": "yaml"}
@@ -20,8 +20,8 @@ class Syntax(Protocol):
     def remove(self, text: str, keys: Keys) -> str: ...
 
 
-class Settings:
-    def __init__(self, file: File) -> None:
+class SettingsFile:
+    def __init__(self, file: PlannedFile) -> None:
         self._file, self.path = file, file.path
         module = _MODULES.get(file.path.suffix.lower(), "jsonc")
         self._syntax: Syntax = import_extra(f"agidb.integrations.clients.syntax.{module}", "mcp")

@@ -13,7 +13,7 @@ from agidb._base import transcripts
 from agidb._base.transcripts import Line, Turn
 from agidb.integrations.hooks import commits
 from agidb.integrations.hooks.corrections import is_correction
-from agidb.integrations.hooks.events import Event, Memory
+from agidb.integrations.hooks.events import Event, ProjectMemory
 from agidb.integrations.hooks.ledger import Ledger, ledger_of
 from agidb.integrations.hooks.safe_writes import headline, observe_once
 from agidb.integrations.project import repository_of
@@ -26,7 +26,7 @@ _GOAL_CHARACTERS, _PATH_CHARACTERS = 300, 1000
 _SHORTEST_GOAL_BYTES = 12  # "hi" and "continue" are none
 
 
-def capture(memory: Memory, event: Event) -> bool:
+def capture(memory: ProjectMemory, event: Event) -> bool:
     """Store a session's new turns. Return False if there were none."""
     session_id = event.required("session_id")
     transcript = Path(event.required("transcript_path")).expanduser().resolve()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import agidb
 from agidb._base.git import GitError, run_git
-from agidb.integrations.hooks.events import Event, Memory
+from agidb.integrations.hooks.events import Event, ProjectMemory
 from agidb.integrations.hooks.safe_writes import headline, observe_once, safe
 
 SOURCE = "git"
@@ -40,7 +40,7 @@ def just_made(named: str | None) -> Event | None:
     return Event({"commit": commit})
 
 
-def record(memory: Memory, event: Event) -> None:
+def record(memory: ProjectMemory, event: Event) -> None:
     shown = git(
         memory.folder,
         *("log", "-1", "-z", "--root", "--name-only", "--no-show-signature", "--encoding=UTF-8"),

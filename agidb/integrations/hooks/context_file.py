@@ -7,7 +7,7 @@ from pathlib import Path
 from agidb._base.atomic_write import replace_file
 from agidb._base.text_files import decode
 from agidb.integrations.hooks.briefing import at_start
-from agidb.integrations.hooks.events import Event, Memory
+from agidb.integrations.hooks.events import Event, ProjectMemory
 from agidb.integrations.project import repository_of
 
 NAME = ".aider.agidb.md"
@@ -15,7 +15,7 @@ NAME = ".aider.agidb.md"
 _OPTIONS = re.compile(r'agidb recall (--db .+ --namespace .+) "QUESTION"')
 
 
-def content(memory: Memory) -> str:
+def content(memory: ProjectMemory) -> str:
     options = shlex.join(["--db", str(memory.store), "--namespace", memory.namespace])
     return (
         "# Long-term memory\n\nagidb writes this file again after each commit. "
@@ -25,7 +25,7 @@ def content(memory: Memory) -> str:
     )
 
 
-def refresh(memory: Memory) -> None:
+def refresh(memory: ProjectMemory) -> None:
     if (path := _place(memory.folder)).is_file():
         replace_file(path, content(memory).encode(errors="replace"), 0o600)
 
@@ -35,7 +35,7 @@ def refresh_if_from(store: str, folder: Path) -> None:
     path = _place(folder)
     if found := path.is_file() and _OPTIONS.search(decode(path.read_bytes(), errors="replace")):
         _, shown, _, namespace = shlex.split(found[1])
-        if (memory := Memory.of(folder, store, namespace)).store == Path(shown):
+        if (memory := ProjectMemory.of(folder, store, namespace)).store == Path(shown):
             refresh(memory)
 
 

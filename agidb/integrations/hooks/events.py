@@ -49,7 +49,7 @@ class Event:
 
 
 @dataclass(frozen=True, slots=True)
-class Memory:
+class ProjectMemory:
     """A project's part of a store."""
 
     store: Path

@@ -10,7 +10,7 @@ import filelock
 
 import agidb
 from agidb.integrations import private
-from agidb.integrations.hooks.events import Memory
+from agidb.integrations.hooks.events import ProjectMemory
 
 _PATIENCE_S = 600
 _ANCHOR_BYTES = 512
@@ -53,7 +53,7 @@ class Ledger:
 
 
 @contextmanager
-def ledger_of(memory: Memory, transcript: Path) -> Iterator[Ledger]:
+def ledger_of(memory: ProjectMemory, transcript: Path) -> Iterator[Ledger]:
     """Lock and yield a project's ledger: a session's last Stop and its end come close together."""
     folder = private.place("hooks", "captured", private.digest(memory.store, memory.namespace))
     private.make_folder(folder)

@@ -20,13 +20,13 @@ _NOT_METADATA = {*_FIXED, *_PROMOTED, "created_at"}
 _log = logging.getLogger("agidb.mem0")
 
 
-class Message(NamedTuple):
+class ChatMessage(NamedTuple):
     text: str
     role: str
     name: str | None
 
 
-def messages_in(given: object) -> Iterator[Message]:
+def messages_in(given: object) -> Iterator[ChatMessage]:
     """Yield messages, except system prompts and those with no role or text, as in mem0."""
     if isinstance(given, str):
         given = {"role": "user", "content": given}
@@ -41,7 +41,7 @@ def messages_in(given: object) -> Iterator[Message]:
         if not role:
             _log.warning("message %d is left out, since it has no 'role'; give it one", number)
         elif (text := _text_of(content, number)).strip():
-            yield Message(text, role, message.get("name") or None)
+            yield ChatMessage(text, role, message.get("name") or None)
 
 
 def _text_of(content: object, number: int) -> str:

@@ -15,11 +15,11 @@ Evidence = Annotated[list[str] | None, about("The episode_ids that support it")]
 _SHARE = Field(ge=0, le=1)
 
 
-class Beliefs(Reply):
+class BeliefsReply(Reply):
     beliefs: list[entries.Belief]
 
 
-class ChangedBelief(Beliefs):
+class ChangedBelief(BeliefsReply):
     id: str
 
 
@@ -66,10 +66,10 @@ def revise_belief(
 def what_do_i_believe(
     db: "agidb.Engine",
     about: Annotated[str | None, about("A name or a topic. Default: all")] = None,
-) -> Beliefs:
+) -> BeliefsReply:
     """List beliefs, firmest first. get shows the evidence for one."""
     found = db.what_do_i_believe(about)
-    return Beliefs(
+    return BeliefsReply(
         summary=f"{counted(len(found), 'belief')}.", beliefs=[*map(entries.belief, found)]
     )
 

@@ -18,7 +18,7 @@ _LOCAL = Right.READ | Right.PROJECT
 _BY_NAME = " In by_name only the name matches: check those."
 
 
-class Place(Entry):
+class PlaceEntry(Entry):
     symbol: str
     place: str
     kind: str | None
@@ -32,33 +32,33 @@ class IndexReply(Reply):
 
 class StructureReply(Reply):
     files: list[str]
-    symbols: list[Place]
+    symbols: list[PlaceEntry]
 
 
 class CallersReply(Reply):
     symbol: str
-    dangling: list[Place]
-    callers: list[Place]
-    dispatched: list[Place]
+    dangling: list[PlaceEntry]
+    callers: list[PlaceEntry]
+    dispatched: list[PlaceEntry]
     imports: list[str]
-    by_name: list[Place]
+    by_name: list[PlaceEntry]
 
 
 class DependenciesReply(Reply):
     symbol: str
-    dangling: list[Place]
-    uses: list[Place]
+    dangling: list[PlaceEntry]
+    uses: list[PlaceEntry]
     external: list[str]
 
 
 class ImpactReply(Reply):
     symbol: str
-    dangling: list[Place]
-    affected: list[Place]
+    dangling: list[PlaceEntry]
+    affected: list[PlaceEntry]
     tests: list[str]
     episodes: list[entries.Episode]
     beliefs: list[entries.Belief]
-    by_name: list[Place]
+    by_name: list[PlaceEntry]
 
 
 @tool(_LOCAL)
@@ -83,7 +83,8 @@ def code_structure(db: "agidb.Engine", name: str | None = None) -> StructureRepl
         summary=f"{counted(len(found.files) + found.more_files, 'file')}.",
         files=[_file(file, not is_one) for file in found.files],
         symbols=[
-            Place(symbol=one.signature or one.name, place=_place(one), kind=None) for one in symbols
+            PlaceEntry(symbol=one.signature or one.name, place=_place(one), kind=None)
+            for one in symbols
         ],
     )
 
@@ -117,7 +118,7 @@ def code_dependencies(db: "agidb.Engine", name: Name) -> DependenciesReply:
         symbol=_titled(found.symbol),
         dangling=_dangling(found.dangling),
         uses=[
-            Place(symbol=use.used.full_name, place=_place(use.used), kind=use.kind)
+            PlaceEntry(symbol=use.used.full_name, place=_place(use.used), kind=use.kind)
             for use in found.uses
         ],
         external=list(found.external),
@@ -162,17 +163,17 @@ def _warning(dangling: Sequence[code.Use]) -> str:
     return f" {count}: the module has no such name." * bool(dangling)
 
 
-def _dangling(uses: Iterable[code.Use]) -> list[Place]:
+def _dangling(uses: Iterable[code.Use]) -> list[PlaceEntry]:
     return [{**_user(use), "kind": f"{use.kind}: {use.used.full_name}"} for use in uses]
 
 
-def _users(uses: Iterable[code.Use]) -> list[Place]:
+def _users(uses: Iterable[code.Use]) -> list[PlaceEntry]:
     return [*map(_user, uses)]
 
 
-def _user(use: code.Use) -> Place:
+def _user(use: code.Use) -> PlaceEntry:
     kind = None if use.kind == "call" else use.kind
-    return Place(symbol=use.user.full_name, place=f"{use.user.path}:{use.line}", kind=kind)
+    return PlaceEntry(symbol=use.user.full_name, place=f"{use.user.path}:{use.line}", kind=kind)
 
 
 def _titled(symbol: code.Symbol) -> str:

@@ -13,7 +13,7 @@ from agidb.mcp.tool import Budget, Time, about, tool
 _LATEST, _PAGE = 12, 100
 
 
-class Event(Entry):
+class EventEntry(Entry):
     summary: str
     kind: str
     at: str
@@ -24,7 +24,7 @@ class Event(Entry):
 class Feed(Reply):
     cursor: int
     more: bool
-    events: list[Event]
+    events: list[EventEntry]
 
 
 class Consolidated(Reply):
@@ -91,8 +91,8 @@ def _latest(db: "agidb.Engine", head: int) -> list[agidb.LearningEvent]:
     return events[-_LATEST:]
 
 
-def _event(one: agidb.LearningEvent) -> Event:
-    return Event(
+def _event(one: agidb.LearningEvent) -> EventEntry:
+    return EventEntry(
         summary=one.summary,
         kind=one.kind.value,
         at=entries.time(one.at),

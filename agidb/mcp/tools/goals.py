@@ -11,11 +11,11 @@ from agidb.mcp.tool import Time, about, tool
 Criteria = Annotated[list[str] | None, about("What must be true for it to be done")]
 
 
-class Goals(Reply):
+class GoalsReply(Reply):
     goals: list[entries.Goal]
 
 
-class ChangedGoal(Goals):
+class ChangedGoal(GoalsReply):
     id: str
 
 
@@ -67,10 +67,10 @@ def revise_goal(
 def goals(
     db: "agidb.Engine",
     state: Literal["active", "paused", "completed", "abandoned", "all"] = "active",
-) -> Goals:
+) -> GoalsReply:
     """List goals, newest first."""
     found = db.goals(None if state == "all" else state)
-    return Goals(
+    return GoalsReply(
         summary=f"{counted(len(found), 'goal' if state == 'all' else f'{state} goal')}.",
         goals=[*map(entries.goal, reversed(found))],
     )

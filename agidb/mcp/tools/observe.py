@@ -48,7 +48,7 @@ class Stored(Reply):
     may_replace: list[entries.Episode]
 
 
-class Imported(Reply):
+class ImportReply(Reply):
     added: int
     already_stored: int
     superseded: int
@@ -101,10 +101,10 @@ def import_from(
     db: "agidb.Engine",
     path: Annotated[str, about("An absolute path")],
     day_first: Annotated[bool | None, about("For dates such as 03/04/2025")] = None,
-) -> Imported:
+) -> ImportReply:
     """Remember what a file, folder or zip on this machine holds, once."""
     report = db.import_from(path, day_first=day_first)
-    return Imported(
+    return ImportReply(
         summary=f"{counted(report.added, 'memory', 'memories')} added.",
         added=report.added,
         already_stored=report.already_stored,

@@ -9,7 +9,7 @@ from agidb.mcp.replies import Reply, counted
 from agidb.mcp.tool import about, tool
 
 
-class Procedures(Reply):
+class ProceduresReply(Reply):
     procedures: list[entries.Procedure]
 
 
@@ -59,9 +59,9 @@ def record_run(
 def procedures(
     db: "agidb.Engine",
     situation: Annotated[str | None, about("What you are about to do. Default: list all")] = None,
-) -> Procedures:
+) -> ProceduresReply:
     """Find the procedures that fit a situation, and how often each has worked."""
     found = db.procedures.find(situation) if situation else db.procedures.all()[::-1]
-    return Procedures(
+    return ProceduresReply(
         summary=f"{counted(len(found), 'procedure')}.", procedures=[*map(entries.procedure, found)]
     )

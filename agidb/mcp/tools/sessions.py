@@ -61,7 +61,7 @@ class Step(Entry):
     media: list[entries.File]
 
 
-class Timeline(Reply):
+class TimelineReply(Reply):
     next_offset: NotRequired[int]
     entries: list[Step | entries.Episode]
 
@@ -135,7 +135,7 @@ def timeline(
     until: Annotated[str | None, about("ISO 8601, and not included")] = None,
     offset: Offset = 0,
     token_budget: Budget = DEFAULT_BUDGET,
-) -> Timeline:
+) -> TimelineReply:
     """List what happened in one session, or else in a period, newest first."""
     if session_id and (since or until):
         raise agidb.InputError("pass either session_id, or since and until")
@@ -146,12 +146,12 @@ def timeline(
     else:
         episodes = db.between(*named_period(since, until), newest_first=True)
         found = [*map(entries.episode, islice(episodes, rest.start, rest.stop))]
-    page = Timeline(summary="Newest first.", next_offset=offset + _PAGE, entries=found[:_PAGE])
+    page = TimelineReply(summary="Newest first.", next_offset=offset + _PAGE, entries=found[:_PAGE])
     page["entries"] = fit_to_budget(page, token_budget)["entries"]
     page["next_offset"] = offset + len(page["entries"])
     if len(page["entries"]) == len(found):
         del page["next_offset"]
-    return page if found else Timeline(summary="Nothing happened then.", entries=[])
+    return page if found else TimelineReply(summary="Nothing happened then.", entries=[])
 
 
 @tool(Right.WRITE, idempotent=True, if_missing="resume lists them")

@@ -13,7 +13,7 @@ from agidb._language.paraphrase import Reading
 from agidb._store.store import Snapshot
 from agidb._store.tables import statements
 from agidb._store.tables.records import SignedText
-from agidb._store.tables.statements import Statement
+from agidb._store.tables.statements import StatementRow
 
 _BATCH = 2048
 _MAX_TRIED = 8  # of a statement's nearest, so that a crowd of near misses costs linear time
@@ -22,11 +22,11 @@ Checkpoint = Callable[[], None]
 """Called now and then during long work, which it may end by raising."""
 
 
-def statement_of(seq: int, first_slot: int, reading: Reading | None) -> Statement:
+def statement_of(seq: int, first_slot: int, reading: Reading | None) -> StatementRow:
     """Make an episode's statement, in a cluster of its own."""
     if reading is None:
-        return Statement(seq, first_slot, seq, None, 0, 0)
-    return Statement(seq, first_slot, seq, reading.guard, *reading.filters())
+        return StatementRow(seq, first_slot, seq, None, 0, 0)
+    return StatementRow(seq, first_slot, seq, reading.guard, *reading.filters())
 
 
 def prefixes_of(snapshot: Snapshot, slots: Sequence[int]) -> NDArray[np.uint8]:
@@ -42,10 +42,12 @@ class Clustering:
         self._snapshot, self._stances, self._checkpoint = snapshot, stances, checkpoint
         self.said = functools.lru_cache(maxsize=1 << 13)(self._said)
 
-    def placed(self, asked: Sequence[Statement], settled: Iterable[Statement]) -> list[Statement]:
+    def placed(
+        self, asked: Sequence[StatementRow], settled: Iterable[StatementRow]
+    ) -> list[StatementRow]:
         """Return `asked`, each in its cluster. `settled` has all others that share a guard."""
         unplaced = {one.episode for one in asked}
-        groups: dict[int, list[Statement]] = defaultdict(list)
+        groups: dict[int, list[StatementRow]] = defaultdict(list)
         for one in (*asked, *(one for one in settled if one.episode not in unplaced)):
             if one.guard is not None:
                 groups[one.guard].append(one)
@@ -61,11 +63,11 @@ class Clustering:
             for one in asked
         ]
 
-    def _clusters(self, group: list[Statement], unplaced: set[int]) -> dict[int, int]:
+    def _clusters(self, group: list[StatementRow], unplaced: set[int]) -> dict[int, int]:
         """Map episodes to clusters. A verbatim repeat follows its original, uncompared."""
         slots = np.array([one.first_slot for one in group], np.uint32)
         digests = self._snapshot.slots.rows(slots)["digest"].tolist()
-        originals: dict[tuple[int, int, int], Statement] = {}
+        originals: dict[tuple[int, int, int], StatementRow] = {}
         parents: dict[int, int] = {}
         for one, digest in zip(group, digests, strict=True):
             original = originals.setdefault((digest, one.names, one.words), one)
@@ -80,7 +82,7 @@ class Clustering:
             )
         return clusters
 
-    def _parents(self, rows: list[Statement], unplaced: set[int]) -> dict[int, int]:
+    def _parents(self, rows: list[StatementRow], unplaced: set[int]) -> dict[int, int]:
         kernel = Paraphrases(
             prefixes_of(self._snapshot, [one.first_slot for one in rows]),
             np.array([one.names for one in rows], np.uint64),

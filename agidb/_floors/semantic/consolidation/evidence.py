@@ -21,12 +21,12 @@ from agidb._kernel.alike import prefix_similarities
 from agidb._store.kinds import BELIEF, BeliefRow
 from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, episodes, records, statements
-from agidb._store.tables.beliefs import CONSOLIDATION, Subject
+from agidb._store.tables.beliefs import CONSOLIDATION, BeliefSubject
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.records import Origin, SignedText
 from agidb._store.tables.statements import Member
 from agidb.types.beliefs import Trigger
-from agidb.types.events import EventKind
+from agidb.types.self_model import EventKind
 
 _JUDGE = "judge"
 _EPISODE = attrgetter("episode")
@@ -52,7 +52,7 @@ class SeqRange(NamedTuple):
 class BeliefUpdate:
     """The revisions to append to one belief, which is new if it comes with a signed text."""
 
-    subject: Subject
+    subject: BeliefSubject
     verdicts: list[_Revision]
     signed_text: SignedText | None
     backdated: bool
@@ -99,7 +99,7 @@ class EvidenceWeigher:
         self._windows: dict[SeqRange, tuple[NDArray[np.int64], NDArray[np.uint8]]] = {}
         self._claims: dict[tuple[str, str], dict[str | None, list[ClaimRow]]] = {}
 
-    def earned_by(self, cluster: Sequence[int]) -> Subject | None:
+    def earned_by(self, cluster: Sequence[int]) -> BeliefSubject | None:
         """Return the belief that a cluster would be, or None if it has too few witnesses."""
         if len(cluster) < confidence.WITNESSES_FOR_A_BELIEF:
             return None
@@ -111,11 +111,11 @@ class EvidenceWeigher:
         said = self._clustering.said(first.seq)
         holder = self._context.first_person(speaker) if said and said.reading.is_personal else None
         since = first.seen_at or LATEST
-        return Subject(0, text or "", holder, Trigger.CONSOLIDATED.value, since, first.seq)
+        return BeliefSubject(0, text or "", holder, Trigger.CONSOLIDATED.value, since, first.seq)
 
     def weighed(
         self,
-        subject: Subject,
+        subject: BeliefSubject,
         window: SeqRange,
         cluster: Sequence[int] = (),
         *,
@@ -144,7 +144,7 @@ class EvidenceWeigher:
         return BeliefUpdate(subject, verdicts, signed_text, backdated or not subject.seq)
 
     def _verdicts(
-        self, subject: Subject, stances: dict[int, bool], judged: list[int]
+        self, subject: BeliefSubject, stances: dict[int, bool], judged: list[int]
     ) -> Iterator[_Revision]:
         """Yield the revisions in order. Among episodes seen together, those against come first."""
         if not stances and not judged:
@@ -167,7 +167,7 @@ class EvidenceWeigher:
                 found.append(_Revision(member, side, by))
         yield from sorted(found, key=lambda one: (one.member.seen_at or LATEST, one.supports))
 
-    def _announced(self, subject: Subject, verdicts: list[_Revision]) -> list[_Revision]:
+    def _announced(self, subject: BeliefSubject, verdicts: list[_Revision]) -> list[_Revision]:
         """Set the revisions' events: none before the belief is formed, and one when it is."""
         if confidence.held(self._snapshot, [subject.seq], LATEST, self._context.calendar):
             return verdicts
@@ -204,7 +204,7 @@ class EvidenceWeigher:
         }
         return {seq: side for seq, side in sides.items() if side is not None}
 
-    def _by_facts(self, subject: Subject, window: SeqRange) -> dict[int, bool]:
+    def _by_facts(self, subject: BeliefSubject, window: SeqRange) -> dict[int, bool]:
         timeline = self._timeline
         parts = self._stances.triples(subject.claim, subject.holder, timeline.ontology)
         said: dict[int, list[ClaimRow]] = defaultdict(list)
@@ -232,7 +232,7 @@ class EvidenceWeigher:
         return self._claims[subject, relation]
 
 
-def _came_after(member: Member, subject: Subject, source: Member | None) -> bool:
+def _came_after(member: Member, subject: BeliefSubject, source: Member | None) -> bool:
     """Whether an episode is later than a belief, which is taken to allow for earlier ones."""
     if source:
         return (member.at, member.seq) > (source.at, source.seq)

@@ -22,9 +22,9 @@ from agidb._floors.sensory.api import THRESHOLD
 from agidb._kernel.alike import nearest_before
 from agidb._store.tables import beliefs, events, statements, usage
 from agidb._store.tables.claims import ClaimRow
-from agidb._store.tables.statements import Statement
+from agidb._store.tables.statements import StatementRow
 from agidb.types.beliefs import Trigger
-from agidb.types.events import EventKind
+from agidb.types.self_model import EventKind
 from agidb.types.semantic import ConsolidationReport, Contradiction
 
 _LOOKS_BACK = 7 * DAY
@@ -41,7 +41,7 @@ class ConsolidationPlan:
 
     through: int
     unused_since: int
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[StatementRow] = field(default_factory=list)
     surprises: dict[int, float] = field(default_factory=dict)
     atoms_formed: list[int] = field(default_factory=list)
     atoms_strengthened: list[int] = field(default_factory=list)
@@ -104,7 +104,7 @@ class Planner:
         plan.ids = {member.seq: member.id for member in named}
         return plan
 
-    def _new_statements(self) -> list[Statement]:
+    def _new_statements(self) -> list[StatementRow]:
         new = []
         for seq, slot, speaker, text in statements.texts_after(self._snapshot, self._seen_through):
             new.append(statement_of(seq, slot, self._stances.reading(text, speaker)))
@@ -130,7 +130,7 @@ class Planner:
                 grown[cluster] = old + new
         return grown
 
-    def _surprises(self, new: list[Statement]) -> dict[int, float]:
+    def _surprises(self, new: list[StatementRow]) -> dict[int, float]:
         """Score the new episodes that are least like those just before them."""
         slots = statements.slots_before(self._snapshot, self._seen_through, _SURPRISE_REACH)
         slots += [one.first_slot for one in new]

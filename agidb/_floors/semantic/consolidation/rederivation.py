@@ -14,9 +14,9 @@ from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._store.kinds import BELIEF
 from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, events, records, statements
-from agidb._store.tables.statements import Statement
+from agidb._store.tables.statements import StatementRow
 from agidb.types.beliefs import Trigger
-from agidb.types.events import EventKind
+from agidb.types.self_model import EventKind
 
 
 class Dependants(NamedTuple):
@@ -73,7 +73,7 @@ def _derive(
     context: Context,
     vocabulary: Vocabulary,
     transaction: Transaction,
-    asked: list[Statement],
+    asked: list[StatementRow],
     stripped: set[int],
 ) -> None:
     """Place statements again, and weigh beliefs. `stripped` have lost their derived revisions."""

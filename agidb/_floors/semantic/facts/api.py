@@ -19,9 +19,9 @@ from agidb._store.store import Snapshot, Transaction
 from agidb._store.tables import claims, extractions
 from agidb._store.tables.claims import ClaimRow
 from agidb.errors import ConflictError, InputError, NotFoundError
+from agidb.types.episodes import When
 from agidb.types.extraction import Claim, Predicate
 from agidb.types.facts import Changes, Fact
-from agidb.types.records import When
 
 
 class Facts:

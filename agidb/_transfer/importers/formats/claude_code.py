@@ -8,7 +8,7 @@ from agidb._base.secrets import MASK, masked
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats.export_helpers import left_out
 from agidb._transfer.importers.json_stream import Record
-from agidb._transfer.importers.message import Entry, Message, Skipped
+from agidb._transfer.importers.message import Entry, Message, SkippedRecord
 from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
@@ -43,7 +43,7 @@ def _entries(path: Path) -> Iterator[Entry]:
     for number, line in enumerate(transcripts.read(path), 1):
         end = line.end
         if line.damaged:
-            yield Skipped(f"line {number}", "it is not in Claude Code's format")
+            yield SkippedRecord(f"line {number}", "it is not in Claude Code's format")
         elif turn := line.turn:
             session, key = line.session_id or path.stem, f"{NAME}:{line.id}"
             text = masked(turn.text)
@@ -54,6 +54,6 @@ def _entries(path: Path) -> Iterator[Entry]:
         else:
             unspoken += 1
     if end < path.stat().st_size:
-        yield Skipped(f"line {number + 1}", "it is cut short, or still being written")
+        yield SkippedRecord(f"line {number + 1}", "it is cut short, or still being written")
     what = "line(s) of tool calls, subagents or bookkeeping"
     yield from left_out(f"lines 1 to {number}", unspoken, what)

@@ -5,7 +5,7 @@ from typing import Any
 
 from agidb._base.transcripts import well_formed
 from agidb._transfer.importers.json_stream import Record
-from agidb._transfer.importers.message import Entry, Skipped
+from agidb._transfer.importers.message import Entry, SkippedRecord
 from agidb.errors import InputError
 
 
@@ -14,7 +14,7 @@ def each(records: Iterable[Record], read: Callable[[Record], Iterable[Entry]]) -
         try:
             yield from read(record)
         except InputError as error:
-            yield Skipped(record.place, str(error))
+            yield SkippedRecord(record.place, str(error))
 
 
 def text_of(value: object) -> str:
@@ -42,10 +42,10 @@ def relation(*parts: object, **period: object) -> tuple[str, list[dict[str, obje
     return f"{subject} {predicate.replace('_', ' ').lower()} {thing}", [fact]
 
 
-def left_out(place: str, count: int, what: str) -> Iterator[Skipped]:
+def left_out(place: str, count: int, what: str) -> Iterator[SkippedRecord]:
     """Yield one entry for many omissions, since these can outnumber what was said."""
     if count:
-        yield Skipped(place, f"{count:,} {what}")
+        yield SkippedRecord(place, f"{count:,} {what}")
 
 
 def path_to(last: object, parents: Mapping[str, object]) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from agidb._base.english import SHORT_MONTHS
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.message import Entry, Message, Skipped
+from agidb._transfer.importers.message import Entry, Message, SkippedRecord
 from agidb._transfer.importers.text_stream import lines_of
 from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
@@ -47,7 +47,7 @@ def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     try:
         at = dates.optional(next(filter(None, map(front.get, _DATE_FIELDS)), None))
     except InputError as error:
-        yield Skipped("front matter", f"its date was not used: {error}")
+        yield SkippedRecord("front matter", f"its date was not used: {error}")
     note = Message(
         "",
         "",
@@ -61,7 +61,7 @@ def read(document: Document, dates: DateParser) -> Iterator[Entry]:
         empty = False
         yield passage
     if empty:
-        yield Skipped("line 1", "no text")
+        yield SkippedRecord("line 1", "no text")
 
 
 def passages(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import messages
 from agidb._transfer.importers.json_stream import Record
-from agidb._transfer.importers.message import Entry, Message, Skipped
+from agidb._transfer.importers.message import Entry, Message, SkippedRecord
 from agidb._transfer.importers.text_stream import MAX_LINE_CHARACTERS, lines_of
 from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
@@ -51,11 +51,11 @@ def read(document: Document, dates: DateParser) -> Iterator[Entry]:
         )
     for number, line in enumerate(opening.split("\n", header.line)[: header.line - 1], 1):
         if line.strip(f'{_DELIMITERS}" ') and not _SEPARATOR_LINE.match(line):
-            yield Skipped(f"line {number}", "it stands above the header")
+            yield SkippedRecord(f"line {number}", "it stands above the header")
     names = _distinct(header.names)
     for place, cells in _rows(document, header, _quoting(document, header)):
         if cells[: len(names)] == header.names:
-            yield Skipped(place, "it repeats the header")
+            yield SkippedRecord(place, "it repeats the header")
         elif any(cells[len(names) :]):
             raise InputError(
                 f"{place}: it has more cells than the header's {len(names)}; "

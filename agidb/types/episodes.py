@@ -1,4 +1,4 @@
-"""What a store holds, as callers see it. Times are aware, in the store's zone."""
+"""Episodes and frames, as callers see them. Times are aware, in the store's zone."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -41,3 +41,21 @@ class Episode:
     reason: str | None = None
     """Why it superseded that episode."""
     media: tuple[Media, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class SensoryFrame:
+    id: str
+    text: str
+    at: datetime
+    speaker: str | None
+    surprise: float
+    """From 0, for what was just seen or is already believed, to 1."""
+    episode_id: str | None
+    """The episode that it became."""
+    provenance: Provenance
+    metadata: Mapping[str, Any]
+
+    @property
+    def promoted(self) -> bool:
+        return self.episode_id is not None

@@ -14,21 +14,21 @@ from mcp import Client, StdioServerParameters, stdio_client
 import agidb
 from agidb._base.secrets import masked
 from agidb.integrations.clients import servers
-from agidb.integrations.clients.files import Plan
-from agidb.integrations.clients.installing import Target
+from agidb.integrations.clients.files import InstallPlan
+from agidb.integrations.clients.installer import InstallTarget
 
 PATIENCE_S = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Probe:
+class ServerProbe:
     tools: int
     seconds: float
 
 
-def probe(target: Target) -> Probe:
+def probe(target: InstallTarget) -> ServerProbe:
     """Try a server against a scratch store, so that the user's own is not opened."""
-    entry = servers.entry_in(target.settings(Plan()), target.client)
+    entry = servers.entry_in(target.settings(InstallPlan()), target.client)
     if entry is None or not entry.is_ours:
         raise agidb.NotFoundError(
             f"{target.path} has no `agidb mcp`; run `agidb integrate install`"
@@ -59,7 +59,7 @@ def probe(target: Target) -> Probe:
             errors.seek(0)
             said = errors.read().strip().rpartition("\n")[2]
             raise agidb.Error(masked(f"the server failed: {said or _cause(error)}")) from error
-        return Probe(tools, time.monotonic() - started)
+        return ServerProbe(tools, time.monotonic() - started)
 
 
 async def _round_trip(server: StdioServerParameters, errors: TextIO) -> int:

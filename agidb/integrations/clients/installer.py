@@ -8,17 +8,17 @@ from typing import Literal
 
 import agidb
 from agidb.integrations.clients import aider, claude_hooks, servers
-from agidb.integrations.clients.files import Plan
+from agidb.integrations.clients.files import InstallPlan
 from agidb.integrations.clients.launch import Launch
-from agidb.integrations.clients.settings import Settings
+from agidb.integrations.clients.settings import SettingsFile
 from agidb.integrations.clients.table import Client, claude_settings
-from agidb.integrations.hooks.events import Memory
+from agidb.integrations.hooks.events import ProjectMemory
 
 State = Literal["installed", "disabled", "broken", "other server", "not installed", "not found"]
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class InstallTarget:
     """A client's settings: the user's, or a project's."""
 
     client: Client
@@ -33,13 +33,13 @@ class Target:
         lacks, remedy = ("project", "leave out") if self.project else ("user", "add")
         raise agidb.InputError(f"{self.client.title} has no {lacks} settings; {remedy} --project")
 
-    def settings(self, plan: Plan) -> Settings:
-        return Settings(plan.file(self.path))
+    def settings(self, plan: InstallPlan) -> SettingsFile:
+        return SettingsFile(plan.file(self.path))
 
-    def hook_settings(self, plan: Plan) -> Settings | None:
+    def hook_settings(self, plan: InstallPlan) -> SettingsFile | None:
         if self.client.name != "claude-code" or self.file:
             return None
-        return Settings(plan.file(claude_settings(self.project)))
+        return SettingsFile(plan.file(claude_settings(self.project)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +64,13 @@ class Status:
     problem: str | None = None
 
 
-def install(plan: Plan, target: Target, options: InstallOptions) -> None:
+def install(plan: InstallPlan, target: InstallTarget, options: InstallOptions) -> None:
     client, settings = target.client, target.settings(plan)
     if client.name == "aider" and target.project:
         aider.add(
-            plan, settings, Memory.of(target.project, options.store, **_open_keywords(options))
+            plan,
+            settings,
+            ProjectMemory.of(target.project, options.store, **_open_keywords(options)),
         )
         return
     old = servers.entry_in(settings, client)
@@ -95,7 +97,7 @@ def install(plan: Plan, target: Target, options: InstallOptions) -> None:
         )
 
 
-def uninstall(plan: Plan, target: Target) -> None:
+def uninstall(plan: InstallPlan, target: InstallTarget) -> None:
     plan.tidy_below = target.project
     if target.client.name == "aider" and target.project:
         aider.remove(plan, target.settings(plan), target.project)
@@ -105,8 +107,8 @@ def uninstall(plan: Plan, target: Target) -> None:
         claude_hooks.remove(hook_settings)
 
 
-def status(target: Target) -> Status:
-    client, plan = target.client, Plan()
+def status(target: InstallTarget) -> Status:
+    client, plan = target.client, InstallPlan()
     scope: Literal["user", "project"] = "project" if target.project else "user"
     place = (client.name, scope, target.path)
     try:
