@@ -89,20 +89,18 @@ class Goals:
         )
         signed_text = sign_text(text, context.signer) if text else None
         with context.write() as transaction:
-            old = self._folded(transaction, found_record(transaction, GOAL, id))
-            if parent is not ...:
-                asked = asked._replace(part_of=self._parent(transaction, parent, old))
-            if _changes(old, asked, lines):
-                records.add(
-                    transaction,
-                    GOAL,
-                    asked,
-                    origin,
-                    parent=old.seq,
-                    lists={"criteria": lines},
-                    signed_text=signed_text,
-                )
-            return old.goal.id
+            seq = found_record(transaction, GOAL, id)
+            if parent is not ... or not _plainly_changes(transaction, seq, asked):
+                old = self._folded(transaction, seq)
+                if parent is not ...:
+                    asked = asked._replace(part_of=self._parent(transaction, parent, old))
+                if not _changes(old, asked, lines):
+                    return old.goal.id
+            lists = {"criteria": lines}
+            records.add(
+                transaction, GOAL, asked, origin, parent=seq, lists=lists, signed_text=signed_text
+            )
+            return records.ids_of(transaction, [seq])[seq]
 
     def all(self, state: object, known_at: object) -> list[Goal]:
         calendar = self._context.calendar
@@ -137,6 +135,15 @@ class Goals:
                 break
             above = self._folded(snapshot, above.part_of)
         return parent.seq
+
+
+def _plainly_changes(snapshot: Snapshot, seq: int, asked: GoalRow) -> bool:
+    """Return whether one field shows that a revision changes an unfinished goal."""
+    return any(
+        records.unfinished_goal_field(snapshot, seq, name) not in (None, new)
+        for name in ("state", "description", "deadline")
+        if (new := getattr(asked, name)) is not None
+    )
 
 
 def _changes(old: FoldedGoal, asked: GoalRow, criteria: list[str]) -> bool:

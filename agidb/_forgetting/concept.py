@@ -99,7 +99,7 @@ def _guesses(snapshot: Snapshot, written: dict[str, str], type: str | None) -> d
         for short in sorted(found)
         if (key := name_key(short)) not in written
         and all(
-            one.kind != "apart" for one in concepts.aliases(snapshot, "alias_key", key, NOW_KNOWN)
+            one.kind != "apart" for one in concepts.aliases(snapshot, "alias_key", [key], NOW_KNOWN)
         )
     }
 

@@ -27,6 +27,8 @@ def _create_tables(connection: apsw.Connection) -> None:
 
 def _add_format_2(connection: apsw.Connection, database: str = "main") -> None:
     script = (_SCHEMA / "format_2.sql").read_text("utf-8")
+    if database == "temp":
+        script = script.partition("-- A reader of format 1 stops here")[0]
     connection.execute(script.replace(" main.", f" {database}.")).fetchall()
 
 

@@ -251,3 +251,23 @@ def test_denials_are_found_only_when_asked_for(db):
     assert db.facts.find("I", "allergic_to") == []
     (denial,) = db.facts.find("I", "allergic_to", include_negated=True)
     assert denial.negated
+
+
+def test_the_current_value_is_found_whole_after_many_changes(db):
+    cities = ["Leeds", "Oslo", "Lima", "Kyoto", "Perth", "Quito", "Oslo", "Oslo"]
+    ids = [
+        db.observe(city, facts=[("Bob", "lives_in", city)], at=f"20{10 + year}-01-01")
+        for year, city in enumerate(cities)
+    ]
+    (fact,) = db.facts.find("Bob", "lives_in")
+    assert (fact.object, fact.episode_id, fact.repeated_in) == ("Oslo", ids[6], (ids[7],))
+    for year, city in enumerate(cities):
+        found = db.facts.find("Bob", "lives_in", as_of=f"20{10 + year}-06-01")
+        assert [one.object for one in found] == [city]
+
+
+def test_a_denial_ends_one_of_a_long_list(db):
+    db.observe_many({"text": "x", "facts": [("Bob", "visited", f"Town{n}")]} for n in range(150))
+    assert len(db.what_about("Bob").facts) == 150
+    db.observe("y", facts=[agidb.extractors.Claim("Bob", "visited", "Town140", negated=True)])
+    assert len(db.facts.find("Bob", "visited")) == 149

@@ -92,15 +92,17 @@ class Beliefs:
         trigger, share = _revision(confidence, arguments.checked_flag("withdraw", withdraw), *cited)
         with self._context.write() as transaction:
             seq = found_record(transaction, BELIEF, id)
-            old = self._found(transaction, seq, id)
-            if old.withdrawn and trigger is not Trigger.REVISED:
+            own_id = records.ids_of(transaction, [seq])[seq]
+            is_held = beliefs.is_plainly_held(transaction, seq)  # which reads no history
+            is_withdrawn = not is_held and self._found(transaction, seq, id).withdrawn
+            if is_withdrawn and trigger is not Trigger.REVISED:
                 if trigger is Trigger.WITHDRAWN:
-                    return old.id
+                    return own_id
                 raise ConflictError(f"{id} is withdrawn; pass a confidence to hold it again")
             stances = _stances(transaction, *cited)
             row = BeliefRow(None, None, trigger.value, share, len(stances), why)
             _revise(transaction, seq, row, stances, origin)
-            return old.id
+            return own_id
 
     def believed(self, about: object, known_at: object, withdrawn: bool) -> list[Belief]:
         """Return the agent's beliefs and its user's stated ones, the firmest or nearest first."""

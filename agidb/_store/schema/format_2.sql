@@ -62,3 +62,8 @@ CREATE TABLE main.shared_retention (space INTEGER PRIMARY KEY REFERENCES spaces)
 
 -- The transaction times that were counted on from the last one, as the clock was far behind it.
 CREATE TABLE main.lagging_writes (at INTEGER PRIMARY KEY) STRICT;
+
+-- A reader of format 1 stops here, since it cannot index that store's tables. Add new tables above.
+CREATE INDEX records_by_time ON records (parent, recorded_at) WHERE parent IS NOT NULL;
+CREATE INDEX beliefs_withdrawn ON beliefs (record) WHERE trigger = 'withdrawn';
+CREATE INDEX goals_finished ON goals (record) WHERE state IN ('completed', 'abandoned');

@@ -162,3 +162,15 @@ def derived_revisions(snapshot: Snapshot, beliefs: Iterable[int]) -> list[int]:
         " AND parent IN (SELECT value FROM json_each(?))",
         *(CONSOLIDATION, json.dumps(list(beliefs))),
     )
+
+
+def is_plainly_held(snapshot: Snapshot, seq: int) -> bool:
+    """Return whether a belief was asserted and has never been withdrawn."""
+    return bool(
+        snapshot.value(
+            "SELECT 1 FROM beliefs WHERE record = ?1 AND trigger = 'asserted' AND NOT EXISTS"
+            " (SELECT 1 FROM beliefs INDEXED BY beliefs_withdrawn CROSS JOIN records"
+            "  ON seq = record WHERE trigger = 'withdrawn' AND parent = ?1)",
+            seq,
+        )
+    )

@@ -11,6 +11,8 @@ from agidb.types.extraction import Predicate
 from agidb.types.self_model import EventKind
 
 CALLER = "caller"  # the `extractor` of a fact that was given with its text
+_FEW_KEYS = 4
+
 IMPLIED = "<implied>"  # the `extractor` of a denial that a change only implies
 
 MAX_VAGUENESS = 366 * DAY  # how far `precedence` may lie after `valid_from`
@@ -177,6 +179,17 @@ def with_heads(
     )
 
 
+def any_of_sign(
+    snapshot: Snapshot, subject_keys: Sequence[str], relations: Sequence[str], negated: bool
+) -> bool:
+    query = (
+        f"SELECT 1 FROM claims INDEXED BY claims_by_time WHERE {snapshot.in_spaces}"
+        f" AND subject_key IN ({marks(subject_keys)}) AND relation IN ({marks(relations)})"
+        " AND negated = ? LIMIT 1"
+    )
+    return bool(snapshot.value(query, *snapshot.space_numbers, *subject_keys, *relations, negated))
+
+
 def streams(
     snapshot: Snapshot,
     subject_keys: Sequence[str],
@@ -191,6 +204,12 @@ def streams(
 
     With `after`, only later claims that differ from that one are included.
     """
+    if len(subject_keys) > _FEW_KEYS:  # most aliases are the subject of no claim
+        subject_keys = snapshot.column(
+            "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM claims"
+            f" WHERE {snapshot.in_spaces} AND subject_key = value AND relation = ?)",
+            *(json.dumps(subject_keys), *snapshot.space_numbers, relation),
+        )
     later, bindings = "", list[object]()
     if after:
         later = "AND (precedence, said_at, seq) > (?, ?, ?) AND (object_key, negated) != (?, ?)"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from agidb._base.instants import LATEST
-from agidb._store.store import Snapshot, Transaction, marks
+from agidb._store.store import AMONG, Snapshot, Transaction, marks
 
 AliasKind = Literal["given", "first name", "acronym", "apart"]
 
@@ -149,12 +149,17 @@ def close_given(transaction: Transaction, alias_key: str) -> None:
 
 
 def aliases(
-    snapshot: Snapshot, column: Literal["alias_key", "concept_key"], key: str, known_at: int
+    snapshot: Snapshot,
+    column: Literal["alias_key", "concept_key"],
+    keys: Iterable[str],
+    known_at: int,
 ) -> list[Alias]:
+    """Return the aliases from these keys, or to them."""
+    index = "aliases_by_alias" if column == "alias_key" else "aliases_by_concept"
     rows = snapshot.rows(
-        f"SELECT alias_key, concept_key, alias, kind FROM aliases WHERE {snapshot.in_spaces}"
-        f" AND {column} = ? AND known_from <= ? AND known_to > ?",
-        *(*snapshot.space_numbers, key, known_at, known_at),
+        f"SELECT alias_key, concept_key, alias, kind FROM aliases INDEXED BY {index}"
+        f" WHERE {snapshot.in_spaces} AND {column} {AMONG} AND known_from <= ? AND known_to > ?",
+        *(*snapshot.space_numbers, json.dumps(list(keys)), known_at, known_at),
     )
     # Guesses first, since they are derived again at times and their order of arrival means nothing.
     return sorted(map(Alias._make, rows), key=lambda row: _GUESSES_FIRST[row.kind])

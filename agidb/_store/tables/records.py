@@ -216,6 +216,22 @@ def goals_in_state(snapshot: Snapshot, state: str, known_at: int) -> list[int]:
     )
 
 
+def unfinished_goal_field(snapshot: Snapshot, seq: int, column: str) -> object:
+    """Return one field of a goal without reading its history, or None if it is finished."""
+    if snapshot.value(
+        "SELECT 1 FROM goals INDEXED BY goals_finished CROSS JOIN records ON seq = record"
+        " WHERE state IN ('completed', 'abandoned') AND parent = ? LIMIT 1",
+        seq,
+    ):
+        return None
+    return snapshot.value(
+        f"SELECT coalesce((SELECT {column} FROM records CROSS JOIN goals ON record = seq"
+        f" WHERE parent = ?1 AND {column} NOT NULL ORDER BY recorded_at DESC, seq DESC LIMIT 1),"
+        f" {column}) FROM goals WHERE record = ?1",
+        seq,
+    )
+
+
 def goal_parent(snapshot: Snapshot, seq: int, known_at: int) -> tuple[int, int] | None:
     """Return the record that last set a goal's parent, and that parent."""
     found: tuple[int, int] | None = snapshot.value(

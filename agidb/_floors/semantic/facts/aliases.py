@@ -1,5 +1,7 @@
 """Which names stand for one concept, as known at one time."""
 
+from collections.abc import Iterable
+
 from agidb._base.english import SELF_NAMES
 from agidb._context import USER
 from agidb._language.name_keys import head_term, name_key
@@ -38,6 +40,13 @@ class ConceptNames:
             self._roots[key] = self._relative(named) or named
         return self._roots[key]
 
+    def prefetch(self, keys: Iterable[str]) -> None:
+        """Read the aliases of many keys in one query, where they are about to be resolved."""
+        if new := {key: list[Alias]() for key in keys if key not in self._aliases}:
+            for row in concepts.aliases(self._snapshot, "alias_key", new, self._known_at):
+                new[row.alias_key].append(row)
+            self._aliases |= new
+
     def group(self, key: str) -> list[str]:
         """Return every key of this key's concept, the canonical one first."""
         return list(self._members(self.root(key)))
@@ -74,13 +83,15 @@ class ConceptNames:
         members = {root: self._user if root == self._user_key else root}
         unvisited = [root]
         while unvisited:
-            key = unvisited.pop()
-            rows = concepts.aliases(self._snapshot, "concept_key", key, self._known_at)
+            rows = concepts.aliases(self._snapshot, "concept_key", unvisited, self._known_at)
             spellings = [(row.alias_key, row.alias) for row in rows]
-            for alias_key, alias in spellings + [(USER, USER)] * (key == self._user_key):
-                if alias_key not in members and self._aliased(alias_key) == root:
-                    members[alias_key] = alias
-                    unvisited.append(alias_key)
+            spellings += [(USER, USER)] * (self._user_key in unvisited)
+            self.prefetch(key for key, _ in spellings)
+            unvisited = []
+            for key, alias in spellings:
+                if key not in members and self._aliased(key) == root:
+                    members[key] = alias
+                    unvisited.append(key)
         return members
 
     def _aliased(self, key: str) -> str:
@@ -110,7 +121,7 @@ class ConceptNames:
 
     def _from(self, key: str) -> list[Alias]:
         if key not in self._aliases:
-            self._aliases[key] = concepts.aliases(self._snapshot, "alias_key", key, self._known_at)
+            self.prefetch([key])
         return self._aliases[key]
 
     def follow_given(self, key: str) -> str:

@@ -53,7 +53,11 @@ class Facts:
         with self._context.read() as snapshot:
             timeline = self._timeline(snapshot, known)
             pattern = map(self._context.masking.quiet.label, (subject, predicate, object))
-            rows = _matching(timeline, *pattern)
+            key, relation, target = pattern_keys(timeline, *pattern)
+            if key and relation and target is None and not include_negated:
+                rows = timeline.candidates(key, relation, instant)
+            else:
+                rows = timeline.matching(key, relation, target)
             spans = timeline.spans(row for row in rows if include_negated or not row.negated)
             return self._facts(timeline, [span for span in spans if span.covers(instant)])
 

@@ -7,6 +7,7 @@ certain of counts as a denial, from when it was said.
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,7 @@ from agidb._floors.semantic.facts.contradiction import HELD_THROUGH, contradicts
 from agidb._floors.semantic.facts.known_claims import KnownClaims, merged
 from agidb._floors.semantic.facts.replacement import classes_of
 from agidb._floors.semantic.facts.void_claims import VoidClaims, may_be_void
-from agidb._language.name_keys import head_term
+from agidb._language.name_keys import head_term, key_terms
 from agidb._language.ontology import PLANS, STAYING, Ontology
 from agidb._language.parser.validity import GUESS
 from agidb._store.store import Snapshot
@@ -24,6 +25,9 @@ from agidb._store.tables import claims, episodes, verdicts
 from agidb._store.tables.claims import ClaimRow
 
 NOW_KNOWN = LATEST - 1  # a `known_at` that sees all that is not retracted
+
+_ENDERS = 4
+_MAX_LOOKUPS = 100  # of single objects, before it pays to look through a whole relation
 
 Periods = list[tuple[int, int]]
 Value = tuple[tuple[str, str, str], bool]
@@ -51,6 +55,8 @@ class Timeline(KnownClaims):
     def __init__(self, snapshot: Snapshot, ontology: Ontology, user: str, known_at: int) -> None:
         super().__init__(snapshot, ontology, user, min(known_at, NOW_KNOWN))
         self._opposed: dict[tuple[object, ...], list[ClaimRow]] = {}
+        self._asked = Counter[tuple[object, ...]]()
+        self._unopposed: set[tuple[object, ...]] = set()
         self._vagueness: dict[str, int] = {}
         self._supports: dict[int, ClaimRow | None] = {}
         self._cancellations: dict[int, ClaimRow | None] = {}
@@ -73,6 +79,7 @@ class Timeline(KnownClaims):
         ordered = sorted(set(self.known(rows)))
         if not ordered:
             return []
+        self.names.prefetch(row.object_key for row in ordered)
         sources = {row.episode for row in ordered}
         replaced = episodes.replaced_at(self.snapshot, sources, self.known_at)
         by_value: dict[Value, list[FactSpan]] = {}
@@ -93,6 +100,28 @@ class Timeline(KnownClaims):
                 _absorb(by_value.setdefault(value, []), FactSpan([claim], start, stop))
         found = never + [span for spans in by_value.values() for span in spans]
         return sorted(found, key=lambda span: (span.start, span.claims[0]))
+
+    def candidates(self, key: str, relation: str, instant: int) -> list[ClaimRow]:
+        """Return a subject's claims in a relation, less old values that cannot hold at an instant.
+
+        Where one value holds at a time, a few unrelated later values end all that came before.
+        """
+        if not self.ontology.get(relation).single_valued or self.dismissed:
+            return self.of_subject(key, relation)
+        found: list[ClaimRow] = []
+        enders: list[ClaimRow] = []
+        for claim in self.latest_first(key, relation, LATEST):
+            found.append(claim)
+            is_lasting = claim.valid_from <= instant and claim.valid_to == LATEST
+            if is_lasting and not claim.negated and not may_be_void(claim):
+                if all(
+                    claim.valid_from < one.valid_from and self.contradicts(one, claim)
+                    for one in enders
+                ):
+                    enders.append(claim)
+                if len(enders) >= _ENDERS and not _share_a_term(enders):
+                    break
+        return found
 
     def spans_of(self, claim: ClaimRow) -> list[FactSpan]:
         """Return the spans that a claim is part of, or its stated period if it was retracted."""
@@ -219,13 +248,22 @@ class Timeline(KnownClaims):
 
     def _opposed_to(self, claim: ClaimRow, relations: list[str]) -> list[ClaimRow]:
         """Return the claims of the other sign whose objects may be this one's, in order."""
+        scope = (tuple(self.names.group(claim.subject_key)), tuple(relations), not claim.negated)
+        self._asked[scope] += 1
+        if self._asked[scope] == _MAX_LOOKUPS and not claims.any_of_sign(self.snapshot, *scope):
+            self._unopposed.add(scope)  # a long list seldom has a denial
+        if scope in self._unopposed:
+            return []
         objects = (*self.names.group(claim.object_key), *classes_of(claim.object))
-        heads = ("", *map(head_term, objects))
-        subjects = self.names.group(claim.subject_key)
-        asked = (heads, tuple(subjects), tuple(relations), not claim.negated)
+        asked = (("", *map(head_term, objects)), *scope)
         if asked not in self._opposed:
             self._opposed[asked] = claims.with_heads(self.snapshot, *asked, self.known_at)
         return self._opposed[asked]
+
+
+def _share_a_term(rows: list[ClaimRow]) -> bool:
+    """Return whether one broader value, such as "Leeds", could agree with all of these."""
+    return bool(set.intersection(*(set(key_terms(row.object_key)) for row in rows)))
 
 
 def _without(periods: Periods, cut_from: int, cut_to: int) -> Periods:
