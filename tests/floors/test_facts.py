@@ -7,6 +7,7 @@ import pytest
 from agidb._store.tables import claims
 from agidb.cli.commands.facts import show_timeline
 from agidb.errors import ConflictError, InputError, NotFoundError
+from agidb.extractors import Claim
 
 
 @pytest.fixture
@@ -269,5 +270,5 @@ def test_the_current_value_is_found_whole_after_many_changes(db):
 def test_a_denial_ends_one_of_a_long_list(db):
     db.observe_many({"text": "x", "facts": [("Bob", "visited", f"Town{n}")]} for n in range(150))
     assert len(db.what_about("Bob").facts) == 150
-    db.observe("y", facts=[agidb.extractors.Claim("Bob", "visited", "Town140", negated=True)])
+    db.observe("y", facts=[Claim("Bob", "visited", "Town140", negated=True)])
     assert len(db.facts.find("Bob", "visited")) == 149
