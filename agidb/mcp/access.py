@@ -36,6 +36,8 @@ class Access:
     """The token's name, or None for the assistant on the same machine."""
     is_current: Callable[[], bool] = field(default=lambda: True, compare=False)
     """Whether it still holds. A token may be revoked or expire while its request waits."""
+    lists_all: bool = True
+    """Whether every tool that the rights allow is listed, or only the everyday ones."""
 
     @property
     def attribution(self) -> dict[str, str | None]:

@@ -81,14 +81,14 @@ def optional_time(moment: datetime | None) -> str | None:
     return time(moment) if moment else None
 
 
-def files(media: Iterable[agidb.Media]) -> list[File]:
+def files(media: Iterable["agidb.Media"]) -> list[File]:
     """Convert media to entries. One that was given as bytes has no path."""
     return [
         File(kind=one.kind, path=one.path) if one.path else File(kind=one.kind) for one in media
     ]
 
 
-def episode(one: agidb.Episode) -> Episode:
+def episode(one: "agidb.Episode") -> Episode:
     return Episode(
         text=one.text,
         episode_id=one.id,
@@ -100,7 +100,7 @@ def episode(one: agidb.Episode) -> Episode:
     )
 
 
-def match(one: agidb.Match, whole: bool) -> Match:
+def match(one: "agidb.Match", whole: bool) -> Match:
     text = one.text if whole else one.snippet
     return Match(
         text=text,
@@ -118,7 +118,7 @@ def match(one: agidb.Match, whole: bool) -> Match:
     )
 
 
-def fact(one: agidb.Fact) -> Fact:
+def fact(one: "agidb.Fact") -> Fact:
     return Fact(
         fact=str(one),
         valid_from=one.valid_from.date().isoformat(),
@@ -128,7 +128,7 @@ def fact(one: agidb.Fact) -> Fact:
     )
 
 
-def goal(one: agidb.Goal) -> Goal:
+def goal(one: "agidb.Goal") -> Goal:
     return Goal(
         description=one.description,
         id=one.id,
@@ -140,7 +140,7 @@ def goal(one: agidb.Goal) -> Goal:
     )
 
 
-def belief(one: agidb.Belief) -> Belief:
+def belief(one: "agidb.Belief") -> Belief:
     return Belief(
         claim=one.claim,
         id=one.id,
@@ -150,11 +150,11 @@ def belief(one: agidb.Belief) -> Belief:
     )
 
 
-def belief_with_evidence(one: agidb.Belief) -> Belief:
+def belief_with_evidence(one: "agidb.Belief") -> Belief:
     return {**belief(one), "evidence": list(one.evidence), "against": list(one.against)}
 
 
-def procedure(one: agidb.Procedure) -> Procedure:
+def procedure(one: "agidb.Procedure") -> Procedure:
     return Procedure(
         name=one.name,
         id=one.id,
@@ -166,5 +166,5 @@ def procedure(one: agidb.Procedure) -> Procedure:
     )
 
 
-def pin(one: agidb.Pin) -> Pin:
+def pin(one: "agidb.Pin") -> Pin:
     return Pin(text=one.text, name=one.name)

@@ -1,81 +1,78 @@
 """Serving one assistant, which starts this process and ends it by closing its standard input."""
 
+import gc
 import logging
 import os
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from functools import cache, partial
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from types import ModuleType
+from typing import Any, TextIO
 
-import anyio
-from mcp import types
-from mcp.server.stdio import stdio_server
-
+from agidb._base.extras import import_extra
 from agidb.mcp.access import Access
 from agidb.mcp.engines import EnginePool, open_scope
-from agidb.mcp.server import build_server
+from agidb.mcp.handshake import Handshake
 
-_ANSWER_TIMEOUT_S = 5.0
 _CLOSE_TIMEOUT_S = 1.5  # clients commonly wait two seconds, and then kill
+_WARM_UP_DELAY_S = 0.5  # a client that only wanted the list has gone by then
 
 _log = logging.getLogger("agidb.mcp")
+_importing = threading.Lock()
 
 
 def serve(access: Access, **settings: Any) -> None:
     """Serve until the input ends. `settings` are further keywords of `agidb.open`."""
     engines = EnginePool(partial(open_scope, **settings))
+    requests, replies = _private_streams()
+    handshake = Handshake(access, partial(print, file=replies, flush=True))
 
-    def open_early() -> None:
+    def warm_up() -> None:
+        """Load the SDK, the store and the model while the user is still typing."""
         try:
+            _session()
             with engines.borrowed(access.scope):
                 pass
         except Exception as error:  # the first call tries again, and tells the model
-            _log.warning("the store cannot be opened yet: %s", error)
+            if not timer.finished.is_set():
+                _log.warning("the store cannot be opened yet: %s", error)
 
-    async def run() -> None:
-        # The model loads once the handshake is over, while the user is still typing.
-        warm_up = cache(threading.Thread(target=open_early, daemon=True).start)
-        server = build_server(engines, lambda _: access, on_listing=warm_up)
-        async with stdio_server() as wire, _answered_before_the_end(*wire) as streams:
-            await server.run(*streams, server.create_initialization_options())
-
+    timer = threading.Timer(_WARM_UP_DELAY_S, warm_up)
+    timer.daemon = True
     try:
-        anyio.run(run)
+        for line in requests:
+            is_handled = handshake.handled(line)
+            if timer.ident is None and (handshake.has_listed or not is_handled):
+                timer.start()
+            if not is_handled:
+                _session().run(engines, access, [*handshake.replay, line], requests, replies)
+                break
     except* ConnectionError:
         pass  # the assistant was killed, which is one more way to hang up
     finally:
+        timer.cancel()
         if not engines.close(_CLOSE_TIMEOUT_S):
             os._exit(0)  # a download or a long call cannot be stopped, and commits are atomic
+        with suppress(OSError):  # a reply that nobody is left to read
+            replies.close()
 
 
-@asynccontextmanager
-async def _answered_before_the_end(requests: Any, responses: Any) -> AsyncIterator[tuple[Any, Any]]:
-    """Hold back the end of the input, at which the SDK would drop the calls that it has read."""
-    to_server, incoming = anyio.create_memory_object_stream[Any]()
-    outgoing, from_server = anyio.create_memory_object_stream[Any]()
-    unanswered: set[object] = set()
+def _session() -> ModuleType:
+    with _importing:  # two threads that import one package may each see half of it
+        session: ModuleType = import_extra("agidb.mcp.stdio_session", "mcp")
+        gc.freeze()  # or a call now and then would wait while the SDK's many objects are searched
+    return session
 
-    async def relay_requests() -> None:
-        async with requests, to_server:
-            async for one in requests:
-                match getattr(one, "message", None):
-                    case types.JSONRPCRequest(id=id):
-                        unanswered.add(id)
-                    case types.JSONRPCNotification(params={"requestId": str(id) | int(id)}):
-                        unanswered.discard(id)  # cancelled
-                await to_server.send(one)
-            with anyio.move_on_after(_ANSWER_TIMEOUT_S):
-                while unanswered:
-                    await anyio.sleep(0.01)
 
-    async def relay_responses() -> None:
-        async with responses, from_server:
-            async for one in from_server:
-                await responses.send(one)
-                unanswered.discard(getattr(one.message, "id", None))
-
-    async with anyio.create_task_group() as relays:
-        relays.start_soon(relay_requests)
-        relays.start_soon(relay_responses)
-        yield incoming, outgoing
+def _private_streams() -> tuple[TextIO, TextIO]:
+    """Take over standard input and output, so that what a library prints goes to the log."""
+    # The input is never closed, since a thread may still be waiting on it.
+    requests = os.fdopen(os.dup(0), encoding="utf-8", errors="replace", closefd=False)
+    replies = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    with open(os.devnull, "r+b") as nothing:
+        os.dup2(nothing.fileno(), 0)
+        try:
+            os.dup2(2, 1)
+        except OSError:  # there is no standard error
+            os.dup2(nothing.fileno(), 1)
+    return requests, replies

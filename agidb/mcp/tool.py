@@ -6,14 +6,13 @@ The first parameter is the caller's engine, and the result is a `Reply`. A write
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Annotated, Any
 
-from mcp import types
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
 
 from agidb import InputError
@@ -57,21 +56,36 @@ class Tool:
         return dict(list(inspect.signature(self.run).parameters.items())[1:])
 
     @cached_property
-    def definition(self) -> types.Tool:
+    def definition(self) -> Schema:
+        """Return the tool as the protocol lists it."""
         result = TypeAdapter(inspect.signature(self.run).return_annotation).json_schema()
-        return types.Tool(
-            name=self.name,
-            description=" ".join((self.run.__doc__ or "").split()),
-            input_schema=self._input_schema,
-            output_schema=plain_schema(result, sparse=True) | {"required": ["summary"]},
-            annotations=types.ToolAnnotations(
-                title=self.name.replace("_", " ").capitalize().replace(" i ", " I "),
-                read_only_hint=self.read_only,
-                destructive_hint=self.destructive,
-                idempotent_hint=self.idempotent or self.read_only,
-                open_world_hint=False,
-            ),
+        output = plain_schema(result, sparse=True) | {"required": ["summary"]}
+        return self._listed(self._input_schema) | {"outputSchema": output}
+
+    def brief(self, arguments: Collection[str]) -> Schema:
+        """Return a definition with only these arguments, and no output schema."""
+        whole = self._input_schema
+        shown = {
+            "type": "object",
+            "properties": {one: whole["properties"][one] for one in arguments},
+        }
+        return self._listed(
+            shown | ({"required": whole["required"]} if "required" in whole else {})
         )
+
+    def _listed(self, input_schema: Schema) -> Schema:
+        return {
+            "name": self.name,
+            "description": " ".join((self.run.__doc__ or "").split()),
+            "inputSchema": input_schema,
+            "annotations": {
+                "title": self.name.replace("_", " ").capitalize().replace(" i ", " I "),
+                "readOnlyHint": self.read_only,
+                "destructiveHint": self.destructive,
+                "idempotentHint": self.idempotent or self.read_only,
+                "openWorldHint": False,
+            },
+        }
 
     def checked(
         self, given: Mapping[str, Any], attribution: Mapping[str, str | None]

@@ -161,7 +161,7 @@ def test_the_tools_are_local_and_answer(db, repo):
     }
     for tool, (arguments, text) in expected.items():
         assert Right.PROJECT in tool.needs
-        assert tool.definition.annotations.read_only_hint
+        assert tool.read_only
         assert text in as_text(fit_to_budget(tool.run(db, *arguments), 2000))
 
 

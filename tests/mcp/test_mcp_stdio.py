@@ -10,6 +10,8 @@ from mcp import Client, StdioServerParameters
 from mcp_clients import GENERATIONS, blocking
 
 from agidb.integrations.project import namespace_of
+from agidb.mcp.listing import EVERYDAY
+from agidb.mcp.tools import TOOLS
 
 HELLO = {
     "protocolVersion": "2025-06-18",
@@ -20,7 +22,7 @@ HELLO = {
 # Forked, since importing the SDK twenty times over would be most of the test.
 TWENTY_CONNECTIONS = """
 import gc, os, sys
-import agidb.mcp.stdio
+import agidb.mcp.stdio, agidb.mcp.stdio_session
 from agidb.cli import main
 
 with agidb.open(sys.argv[3] + "-warm", encoder="lexical") as db:
@@ -46,6 +48,16 @@ import agidb
 from agidb.cli import main
 
 agidb.open = lambda *_, **__: (print("a library's noise", flush=True), threading.Event().wait())
+main(sys.argv[1:])
+"""
+
+SAYS_WHAT_IT_LOADED = """
+import atexit, sys
+import agidb.mcp.stdio
+from agidb.cli import main
+
+agidb.mcp.stdio._WARM_UP_DELAY_S = 600
+atexit.register(lambda: print(*sys.modules, file=sys.stderr))
 main(sys.argv[1:])
 """
 
@@ -113,9 +125,70 @@ def test_twenty_connections_leave_no_process_and_lose_no_call(tmp_path, open_db)
 
 
 def test_a_store_that_never_opens_holds_up_neither_the_handshake_nor_the_exit(tmp_path):
-    done = run(["-c", NEVER_OPENS], "--db", tmp_path, input=b"not json\n" + lines())
-    replies = {one["id"]: one for one in map(json.loads, done.stdout.splitlines())}
+    command = [sys.executable, "-c", NEVER_OPENS, "mcp", "--db", tmp_path]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as server:
+        server.stdin.write(lines())
+        server.stdin.flush()
+        assert b"noise" in server.stderr.readline()  # so the store is being opened, unasked
+        printed, _ = server.communicate(timeout=120)
+    replies = {one["id"]: one for one in map(json.loads, printed.splitlines())}
     assert replies[0]["result"]["serverInfo"]["name"] == "agidb"
     assert replies[1]["result"]["tools"]
-    assert done.returncode == 0
-    assert b"noise" in done.stderr
+    assert server.returncode == 0
+
+
+def request(id, method, **params):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+
+
+def opening(version):
+    if version != GENERATIONS[1]:
+        hello = request(0, "initialize", **HELLO | {"protocolVersion": version})
+        done = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+        return [hello, done, request("a", "ping"), request(1, "tools/list")]
+    said = {"protocolVersion": version, "clientCapabilities": {}, "clientInfo": HELLO["clientInfo"]}
+    meta = {f"io.modelcontextprotocol/{key}": value for key, value in said.items()}
+    return [request(0, "server/discover", _meta=meta), request(1, "tools/list", _meta=meta)]
+
+
+def replies_to(messages, store, program=("-m", "agidb"), first=b""):
+    sent = first + "".join(json.dumps(one) + "\n" for one in messages).encode()
+    done = run(program, "--db", store, "--encoder", "lexical", input=sent)
+    assert done.returncode == 0, done.stderr
+    replies = [one for one in map(json.loads, done.stdout.splitlines()) if one["id"] is not None]
+    return sorted(replies, key=lambda one: str(one["id"])), done.stderr.decode()
+
+
+@pytest.mark.parametrize("version", ["2024-11-05", "2025-11-25", GENERATIONS[1]])
+def test_the_handshake_needs_no_sdk_and_says_what_the_sdk_would(version, tmp_path):
+    early, loaded = replies_to(opening(version), tmp_path / "store", ["-c", SAYS_WHAT_IT_LOADED])
+    assert not {"mcp", "mcp_types", "anyio", "numpy", "apsw"} & {*loaded.split()}
+    assert "click" in loaded.split()
+    assert not (tmp_path / "store").exists()
+    # After a line that is no JSON, every answer is the SDK's.
+    assert early == replies_to(opening(version), tmp_path / "store", first=b"not json\n")[0]
+
+
+def test_a_connection_keeps_the_generation_that_it_opened_with(tmp_path):
+    newer, older = opening(GENERATIONS[1]), opening("2025-11-25")
+    for messages in ([*newer, older[0] | {"id": 2}], [*older[:2], older[3], newer[1] | {"id": 2}]):
+        replies, _ = replies_to(messages, tmp_path / "store")
+        assert [(one["id"], "error" in one) for one in replies] == [(0, 0), (1, 0), (2, 1)]
+
+
+def test_few_tools_are_listed_and_every_tool_and_argument_still_works(tmp_path):
+    store = ("--db", tmp_path / "store", "--encoder", "lexical", "--project")
+    with started(*store, mode="auto", CLAUDE_PROJECT_DIR=str(tmp_path)) as model:
+        tools = model.tools()
+        assert list(tools) == list(EVERYDAY)
+        shown = [(one.name, one.description, one.input_schema) for one in tools.values()]
+        assert len(json.dumps(shown, separators=(",", ":"))) < 5400  # 1,500 tokens
+        for one in tools.values():
+            assert {*one.input_schema.get("required", ())} <= one.input_schema["properties"].keys()
+        model.set_goal(description="Ship it")
+        model.observe(text="Ana drinks tea", metadata={"topic": "tea"})
+        assert model.recall(cue="tea", where={"topic": "tea"})["matches"]
+    with started(*store, "--all-tools", mode="auto", CLAUDE_PROJECT_DIR=str(tmp_path)) as model:
+        assert TOOLS.keys() - model.tools().keys() == {"erase", "import_from"}
+        assert model.goals()["goals"]

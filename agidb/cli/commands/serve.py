@@ -6,6 +6,7 @@ import logging
 import signal
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,11 +27,14 @@ _MAX_FILES = 10_240  # macOS allows no more
 
 @click.command()
 @read_option
+@click.option("--all-tools", is_flag=True, help="List every tool, and not just the everyday ones.")
 @click.option("--read-only", is_flag=True, help="Offer no tool that changes anything.")
 @click.option("--allow-erase", is_flag=True, help="Offer `erase`, which cannot be undone.")
 @click.option("--allow-paths", is_flag=True, help="Offer the tools that read any file by its path.")
 @shared_options
-def mcp(reads: tuple[str, ...], read_only: bool, allow_erase: bool, allow_paths: bool) -> None:
+def mcp(
+    reads: tuple[str, ...], all_tools: bool, read_only: bool, allow_erase: bool, allow_paths: bool
+) -> None:
     """Serve the store over MCP, on standard input and output. An assistant starts this itself."""
     if read_only and allow_erase:
         raise click.UsageError("--read-only and --allow-erase contradict each other; drop one.")
@@ -44,13 +48,16 @@ def mcp(reads: tuple[str, ...], read_only: bool, allow_erase: bool, allow_paths:
         rights |= Right.PATHS | Right.PROJECT
     scope = Scope(Path(store_path()), namespace, (*reads, *also_read), given("user"), read_only)
     _prepare()
-    from agidb.mcp import stdio
+    gc.disable()  # importing makes many objects, and no garbage
+    stdio = import_extra("agidb.mcp.stdio", "mcp")
+    gc.freeze()
+    gc.enable()
 
     if sys.stdin.isatty():
         say(dim("Waiting for an assistant; `agidb integrate install` connects one."), err=True)
     # Python's handler would wait for one more line of input. A store is safe against any kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    stdio.serve(Access(scope, rights), **_store_settings())
+    stdio.serve(Access(scope, rights, lists_all=all_tools), **_store_settings())
 
 
 @hide_options("db", "namespace", "user")
@@ -93,6 +100,7 @@ def serve(
     from agidb.mcp import http
     from agidb.mcp.gate import Limits
 
+    gc.freeze()  # or a call now and then would wait while the SDK's many objects are searched
     if given("timezone") is not None:  # so that the operator hears of a misspelling, not a client
         with scratch_store(encoder="lexical"):
             pass
@@ -116,10 +124,10 @@ def serve(
 
 def _prepare() -> None:
     """Check for the MCP SDK, and send the log to standard error."""
-    import_extra("mcp.server.context", "mcp")
-    import_extra("mcp_types", "mcp")  # which only version 2 has
+    for module in ("mcp", "mcp_types"):  # only version 2 has the second
+        if not find_spec(module):  # importing it would take a second
+            import_extra(module, "mcp")
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    gc.freeze()  # or a call now and then would wait while the SDK's many objects are searched
 
 
 def _allow_many_files() -> None:

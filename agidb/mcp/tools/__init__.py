@@ -1,27 +1,18 @@
-"""Every tool, in the order in which a model is shown them.
+"""Every tool: each function under `@tool` in any module of this package.
 
-Each is a function under `@tool` in one of these modules. One that touches the file system needs
-`Right.PROJECT` or `Right.PATHS`, and so is never offered over HTTP.
+One that touches the file system needs `Right.PROJECT` or `Right.PATHS`, and so is never offered
+over HTTP. The handshake waits for these modules, so they import neither the SDK nor the engine,
+and annotations that name the engine's types are quoted.
 """
 
-from agidb.mcp.tool import Tool
-from agidb.mcp.tools import (
-    beliefs,
-    code,
-    consolidate,
-    goals,
-    observe,
-    procedures,
-    recall,
-    sessions,
-    unlearn,
-)
+from importlib import import_module
+from pkgutil import iter_modules
 
-_MODULES = (observe, recall, sessions, goals, beliefs, procedures, consolidate, unlearn, code)
+from agidb.mcp.tool import Tool
 
 TOOLS = {
     member.name: member
-    for module in _MODULES
-    for member in vars(module).values()
+    for module in iter_modules(__path__, f"{__name__}.")
+    for member in vars(import_module(module.name)).values()
     if isinstance(member, Tool)
 }

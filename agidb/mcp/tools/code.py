@@ -1,7 +1,7 @@
 """Questions about the repository that the server runs in."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
@@ -10,7 +10,9 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import Entry, Reply, counted
 from agidb.mcp.tool import about, tool
-from agidb.types import code
+
+if TYPE_CHECKING:
+    from agidb.types import code
 
 Name = Annotated[str, about("Such as levy, shop.tax.levy, shop/tax.py or shop/tax.py:12")]
 
@@ -149,7 +151,7 @@ def code_impact(
     )
 
 
-def _file(file: code.FileStructure, with_names: bool) -> str:
+def _file(file: "code.FileStructure", with_names: bool) -> str:
     end, names = 0, []
     for one in file.symbols if with_names else ():
         if one.line > end and one.kind != "variable" and not one.name.startswith("_"):
@@ -158,27 +160,27 @@ def _file(file: code.FileStructure, with_names: bool) -> str:
     return f"{file.path}: {', '.join(names)}" if names else file.path
 
 
-def _warning(dangling: Sequence[code.Use]) -> str:
+def _warning(dangling: Sequence["code.Use"]) -> str:
     count = counted(len(dangling), "dangling use")
     return f" {count}: the module has no such name." * bool(dangling)
 
 
-def _dangling(uses: Iterable[code.Use]) -> list[PlaceEntry]:
+def _dangling(uses: Iterable["code.Use"]) -> list[PlaceEntry]:
     return [{**_user(use), "kind": f"{use.kind}: {use.used.full_name}"} for use in uses]
 
 
-def _users(uses: Iterable[code.Use]) -> list[PlaceEntry]:
+def _users(uses: Iterable["code.Use"]) -> list[PlaceEntry]:
     return [*map(_user, uses)]
 
 
-def _user(use: code.Use) -> PlaceEntry:
+def _user(use: "code.Use") -> PlaceEntry:
     kind = None if use.kind == "call" else use.kind
     return PlaceEntry(symbol=use.user.full_name, place=f"{use.user.path}:{use.line}", kind=kind)
 
 
-def _titled(symbol: code.Symbol) -> str:
+def _titled(symbol: "code.Symbol") -> str:
     return f"{symbol.full_name} ({_place(symbol)})"
 
 
-def _place(symbol: code.Symbol) -> str:
+def _place(symbol: "code.Symbol") -> str:
     return symbol.path if symbol.kind == "missing" else f"{symbol.path}:{symbol.line}"

@@ -83,7 +83,7 @@ def consolidate(db: "agidb.Engine", dry_run: bool = False) -> Consolidated:
     )
 
 
-def _latest(db: "agidb.Engine", head: int) -> list[agidb.LearningEvent]:
+def _latest(db: "agidb.Engine", head: int) -> list["agidb.LearningEvent"]:
     """Return the latest events, looking ever further back, as other namespaces use cursors too."""
     reach = _LATEST
     while len(events := db.what_did_i_learn(after=max(head - reach, 0))) < _LATEST and reach < head:
@@ -91,7 +91,7 @@ def _latest(db: "agidb.Engine", head: int) -> list[agidb.LearningEvent]:
     return events[-_LATEST:]
 
 
-def _event(one: agidb.LearningEvent) -> EventEntry:
+def _event(one: "agidb.LearningEvent") -> EventEntry:
     return EventEntry(
         summary=one.summary,
         kind=one.kind.value,

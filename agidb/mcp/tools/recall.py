@@ -161,7 +161,7 @@ def get(
     return GetReply(summary="Found.", records=[entry])
 
 
-def _matches(found: Sequence[agidb.Match], budget: int) -> list[entries.Match]:
+def _matches(found: Sequence["agidb.Match"], budget: int) -> list[entries.Match]:
     """Convert matches: whole while there is room, and after that only the part that matched."""
     spare = max(2 * budget - _ENTRY_OVERHEAD * len(found), budget)  # bytes, at about three a token
     matches = []
@@ -173,7 +173,7 @@ def _matches(found: Sequence[agidb.Match], budget: int) -> list[entries.Match]:
     return matches
 
 
-def _page(episode: agidb.Episode, offset: int, budget: int) -> GetReply:
+def _page(episode: "agidb.Episode", offset: int, budget: int) -> GetReply:
     """Return as much of the text as fits, with no ellipsis, so that pages join up exactly."""
     if offset >= len(episode.text):
         raise agidb.InputError(f"offset is past the end; pass less than {len(episode.text)}")

@@ -13,7 +13,6 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fit_to_budget
 from agidb.mcp.tool import Budget, about, tool
-from agidb.types.working import OPEN_ENDS_MARK
 
 _OTHER_SESSIONS, _LATER_EPISODES, _PAGE = 3, 5, 100
 _TO_DO = "TODO: "  # which marks a sentence as an open end for any reader of recaps
@@ -173,7 +172,7 @@ def pin(
     return Reply(summary="Unpinned." if remove else "Pinned.")
 
 
-def _recapped(db: "agidb.Engine", recap: agidb.Recap) -> ResumeReply:
+def _recapped(db: "agidb.Engine", recap: "agidb.Recap") -> ResumeReply:
     """Convert a recap. The list given to `save_session` appears in full, not just a selection."""
     session, listed = recap.session, _to_do_list(db, recap.session.id)
     lines = listed.text.split("\n") if listed else []
@@ -198,6 +197,8 @@ def _list_open_ends(
     db: "agidb.Engine", session_id: str, open_ends: list[str], source: str | None
 ) -> None:
     """Store the open ends as one episode, which recall finds, replacing the session's last list."""
+    from agidb.types.working import OPEN_ENDS_MARK  # not at the top, which the handshake waits for
+
     text = "\n".join(_TO_DO + " ".join(one.split()) for one in open_ends)
     earlier = _to_do_list(db, session_id)
     if text == (earlier.text if earlier else ""):
@@ -211,7 +212,9 @@ def _list_open_ends(
     )
 
 
-def _to_do_list(db: "agidb.Engine", session_id: str) -> agidb.Episode | None:
+def _to_do_list(db: "agidb.Engine", session_id: str) -> "agidb.Episode | None":
+    from agidb.types.working import OPEN_ENDS_MARK
+
     for step in reversed(db.sessions.timeline(session_id)):
         if step.episode_id and step.text.startswith((_TO_DO, _ALL_DONE)):
             found = cast(agidb.Episode, db.get(step.episode_id))
@@ -220,7 +223,7 @@ def _to_do_list(db: "agidb.Engine", session_id: str) -> agidb.Episode | None:
     return None
 
 
-def _step(one: agidb.TimelineEntry) -> Step:
+def _step(one: "agidb.TimelineEntry") -> Step:
     at = entries.time(one.at)
     return Step(
         text=one.text,
