@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from agidb._base import arguments
+from agidb._base import arguments, key_files
 from agidb._base.instants import Calendar, Clock, checked_zone_name, machine_zone_name, zone_named
 from agidb._base.masking import Masking, warning_once
 from agidb._context import USER, Context
@@ -74,6 +74,7 @@ def open_context(
     entropy: Callable[[int], bytes],
     model_dir: str | os.PathLike[str] | None,
     audit_key: str | bytes | None,
+    encryption_key: object,
     secrets: object,
 ) -> Context:
     """Check the arguments of `agidb.open`, and open the store. A refusal leaves nothing on disk."""
@@ -96,7 +97,12 @@ def open_context(
 
     creating = new_settings if create and not (readonly or unloaded) else None
     store = Store(
-        location, readonly=readonly, new_settings=creating, entropy=entropy, audit_key=key
+        location,
+        readonly=readonly,
+        new_settings=creating,
+        entropy=entropy,
+        audit_key=key,
+        key=key_files.given_or_default(encryption_key, location),
     )
     try:
         settings = store.settings

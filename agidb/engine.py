@@ -77,6 +77,7 @@ def open(
     entropy: Callable[[int], bytes] = os.urandom,
     model_dir: str | os.PathLike[str] | None = None,
     audit_key: str | bytes | None = None,
+    encryption_key: bytes | str | os.PathLike[str] | None = None,
     secrets: Literal["mask", "keep"] = "mask",
 ) -> "Engine":
     """Open the store in a folder, creating it unless `readonly` or `create=False`.
@@ -86,6 +87,8 @@ def open(
     `encoder="none"` loads no model, for forgetting, auditing and copying.
     `background=True` consolidates every five minutes, when idle; a number is that many seconds.
     Keys, tokens and passwords in URLs are masked in all that it is told, unless `secrets="keep"`.
+    `encryption_key` creates or opens an encrypted store. It is 32 bytes, a passphrase, or the
+    `Path` of a key file, by default the one that `AGIDB_KEY_FILE` names.
     """
     choices = Choices(
         extractor=checked_extractor(extractor),
@@ -108,6 +111,7 @@ def open(
         entropy=entropy,
         model_dir=model_dir,
         audit_key=audit_key,
+        encryption_key=encryption_key,
         secrets=secrets,
     )
     return Engine(Parts(context, choices))

@@ -5,6 +5,7 @@ __all__ = [
     "ConflictError",
     "DamagedStoreError",
     "EncoderError",
+    "EncryptionKeyError",
     "ErasureWarning",
     "Error",
     "ExtractionWarning",
@@ -72,6 +73,10 @@ class ReadOnlyError(StoreError):
 
 class DamagedStoreError(StoreError):
     """A file of the store does not hold what was committed."""
+
+
+class EncryptionKeyError(StoreError):
+    """The store's key is missing or wrong, or a key was given for a store that has none."""
 
 
 class EncoderError(Error):

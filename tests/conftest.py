@@ -39,6 +39,7 @@ NOT_QUICK = ("*media*", "test_facts_model.py", "test_floors_model.py", "test_upd
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only the core: no extras, no models")
+    parser.addoption("--encrypted", action="store_true", help="encrypt every store that is made")
 
 
 def pytest_configure(config):
@@ -72,6 +73,18 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", cache)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / "home"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def default_key(request, tmp_path_factory):
+    """Hide the user's key file. With `--encrypted`, give every store and child process one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("AGIDB_KEY_FILE", raising=False)
+        if request.config.getoption("encrypted"):
+            file = tmp_path_factory.mktemp("keys") / "test.key"
+            file.write_text("5a" * 32)
+            patch.setenv("AGIDB_KEY_FILE", str(file))
+        yield
 
 
 @pytest.fixture

@@ -136,6 +136,6 @@ class Code:
             repository = self._repositories.pop(folder, None)
             if len(self._repositories) >= _MAX_REPOSITORIES:
                 del self._repositories[next(iter(self._repositories))]
-            repository = repository or Repository(store.path, self._context.namespace, folder)
+            repository = repository or Repository(store, self._context.namespace, folder)
             self._repositories[folder] = repository
         return repository

@@ -24,6 +24,7 @@ from agidb._store.code_graphs import (
     Tables,
     UnwritableGraphError,
 )
+from agidb._store.store import Store
 from agidb.types.code import IndexReport, Skipped
 
 T = TypeVar("T")
@@ -38,7 +39,7 @@ _BATCH = 500
 class Repository:
     """Lends its graph to one thread at a time, always fresh."""
 
-    def __init__(self, store: Path, namespace: str, root: Path) -> None:
+    def __init__(self, store: Store, namespace: str, root: Path) -> None:
         self.root, self._file = root, GraphFile(store, namespace, root)
         self._graph = Graph(root)
         self._lock = threading.Lock()

@@ -126,7 +126,7 @@ class Forgetting:
                 if not erase:
                     until = context.calendar.moment(transaction.now + RESTORABLE_DAYS * DAY)
         if erase and not dry_run:  # they mirror files that may name it, and are quick to rebuild
-            delete_graphs(context.store.path, context.namespace)
+            delete_graphs(context.store, context.namespace)
         complete = dry_run or self._tidy_up() or not erase
         if erase and (strays := scrub.stray_problems(context.store)):
             warn(". ".join(strays.values()), ErasureWarning)

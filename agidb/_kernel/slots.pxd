@@ -6,7 +6,8 @@ from agidb._kernel.backend cimport HV_BYTES, PREFIX_BYTES
 cdef enum:
     SEGMENT = 1024  # slots
     ROW_BYTES = 64
-    SEGMENT_SIZE = SEGMENT * (ROW_BYTES + PREFIX_BYTES + HV_BYTES)
+    HEADS_SIZE = SEGMENT * (ROW_BYTES + PREFIX_BYTES)
+    SEGMENT_SIZE = HEADS_SIZE + SEGMENT * HV_BYTES
 
 
 # The same layout as `ROW`, which describes the fields.
@@ -46,6 +47,8 @@ cdef class Slots:
     cdef const uint8_t[::1] dead
     cdef size_t dead_bytes
     cdef readonly uint32_t count
+    cdef size_t stride
+    cdef object sealed
 
     cdef bint may_hold(self, uint32_t slot, Scope scope) noexcept nogil
     cdef uint32_t before(self, uint32_t slot) noexcept nogil
@@ -53,7 +56,7 @@ cdef class Slots:
     cdef int require(self, const uint32_t[::1] slots) except -1
 
     cdef inline const uint8_t *segment(self, uint32_t slot) noexcept nogil:
-        return &self.mapped[0] + <size_t>(slot // SEGMENT) * SEGMENT_SIZE
+        return &self.mapped[0] + <size_t>(slot // SEGMENT) * self.stride
 
     cdef inline const Row *row(self, uint32_t slot) noexcept nogil:
         return <const Row *>self.segment(slot) + slot % SEGMENT
@@ -68,6 +71,4 @@ cdef class Slots:
         return self.segment(slot) + SEGMENT * ROW_BYTES + slot % SEGMENT * PREFIX_BYTES
 
     cdef inline const uint8_t *detail(self, uint32_t slot) noexcept nogil:
-        return (
-            self.segment(slot) + SEGMENT * (ROW_BYTES + PREFIX_BYTES) + slot % SEGMENT * HV_BYTES
-        )
+        return self.segment(slot) + HEADS_SIZE + slot % SEGMENT * HV_BYTES

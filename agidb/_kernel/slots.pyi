@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from mmap import mmap
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,20 @@ class Scope:
         listed: NDArray[np.uint32] | None = None,
     ) -> None: ...
 
+class _Sealed(Protocol):
+    def require_whole(self) -> None: ...
+    def details(self, slots: NDArray[np.uint32]) -> NDArray[np.uint8]: ...
+    def cached_details(
+        self, slots: NDArray[np.uint32]
+    ) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]: ...
+
 class Slots:
     def __init__(
-        self, mapped: mmap | bytes, count: int, zones: NDArray[np.int64] | None = None
+        self,
+        mapped: mmap | bytes | NDArray[np.uint8],
+        count: int,
+        zones: NDArray[np.int64] | None = None,
+        sealed: _Sealed | None = None,
     ) -> None: ...
     @property
     def count(self) -> int: ...

@@ -81,10 +81,13 @@ cdef class Slots:
     """The first `count` slots of a buffer of whole segments, which this keeps alive.
 
     `zones`, from `unknown_zones`, is where views of one buffer share what they learn of its times.
+    With `sealed`, the buffer's segments end after their prefixes, and that object has the details.
     """
 
-    def __init__(self, const uint8_t[::1] mapped, uint32_t count, zones=None):
-        if <size_t>mapped.shape[0] < (<size_t>count + SEGMENT - 1) // SEGMENT * SEGMENT_SIZE:
+    def __init__(self, const uint8_t[::1] mapped, uint32_t count, zones=None, sealed=None):
+        self.sealed = sealed
+        self.stride = SEGMENT_SIZE if sealed is None else HEADS_SIZE
+        if <size_t>mapped.shape[0] < (<size_t>count + SEGMENT - 1) // SEGMENT * self.stride:
             raise ValueError(f"the buffer is too short for {count} slots")
         self.mapped = mapped
         self.count = count
@@ -143,6 +146,8 @@ cdef class Slots:
         require_prefix(query)
         if scope.has_list:
             self.require(scope.listed)
+        if self.sealed is not None:
+            self.sealed.require_whole()
         cdef const Backend *backend = active()
         result = np.empty(min(k, self.count), np.uint64)
         cdef uint64_t[::1] keys = result
@@ -225,13 +230,18 @@ cdef class Slots:
         """Copies of the prefixes and the details."""
         self.require(slots)
         prefixes = np.empty((slots.shape[0], PREFIX_BYTES), np.uint8)
-        details = np.empty((slots.shape[0], HV_BYTES), np.uint8)
+        cdef bint is_mapped = self.sealed is None
+        if is_mapped:
+            details = np.empty((slots.shape[0], HV_BYTES), np.uint8)
+        else:
+            details = self.sealed.details(np.asarray(slots))
         cdef uint8_t[:, ::1] prefix_out = prefixes, detail_out = details
         cdef Py_ssize_t i
         with nogil:
             for i in range(slots.shape[0]):
                 memcpy(&prefix_out[i, 0], self.prefix(slots[i]), PREFIX_BYTES)
-                memcpy(&detail_out[i, 0], self.detail(slots[i]), HV_BYTES)
+                if is_mapped:
+                    memcpy(&detail_out[i, 0], self.detail(slots[i]), HV_BYTES)
         return prefixes, details
 
     def match_prefixes(self, const uint8_t[::1] query, const uint32_t[::1] slots):
@@ -262,16 +272,24 @@ cdef class Slots:
         result = np.empty((cue.shape[0], slots.shape[0]), np.float32)
         cdef float[:, ::1] out = result
         cdef uint32_t found[LANES]
-        cdef Py_ssize_t i, lane, count = slots.shape[0]
+        cdef Py_ssize_t i, lane, ahead, count = slots.shape[0]
+        cdef const uint8_t[:, ::1] table
+        cdef const uint32_t[::1] places
+        cdef const uint8_t *detail
+        cdef bint is_mapped = self.sealed is None
+        if not is_mapped:
+            table, places = self.sealed.cached_details(np.asarray(slots))
         with nogil:
             for i in range(count):
                 # Slots lie far apart, so each would otherwise wait for memory.
                 prefetch(self.row(slots[min(i + 8, count - 1)]))
-                for lane in range(0, used_lanes(self.row(slots[min(i + 4, count - 1)])), 2):
-                    prefetch(self.detail(slots[min(i + 4, count - 1)]) + lane * LANE_BYTES)
+                ahead = min(i + 4, count - 1)
+                detail = self.detail(slots[ahead]) if is_mapped else &table[places[ahead], 0]
+                for lane in range(0, used_lanes(self.row(slots[ahead])), 2):
+                    prefetch(detail + lane * LANE_BYTES)
+                detail = self.detail(slots[i]) if is_mapped else &table[places[i], 0]
                 backend.nearest_lanes(
-                    &cue[0, 0], cue.shape[0],
-                    self.detail(slots[i]), used_lanes(self.row(slots[i])), found,
+                    &cue[0, 0], cue.shape[0], detail, used_lanes(self.row(slots[i])), found,
                 )
                 for lane in range(cue.shape[0]):
                     out[lane, i] = 1 - <float>found[lane] / (4 * LANE_BYTES)

@@ -39,9 +39,9 @@ def _copy(context: Context, folder: Path) -> int:
             slot_sources.append(lambda _, held: placements.mapped(snapshot.slots, held))
         except DamagedStoreError:  # so the copy's signatures come from the text
             snapshot = reading.enter_context(context.read())
-        maintenance.copy_database(snapshot, folder)
+        maintenance.copy_database(snapshot, folder, context.store)
     # The map outlives its snapshot. A slot that is erased meanwhile is signed from the copy's text.
-    with closing(Store(folder, readonly=False, new_settings=None)) as copy:
+    with closing(Store(folder, readonly=False, new_settings=None, key=context.store.keys)) as copy:
         own = replace(context, store=copy, deferred=Deferred())  # what waits is the original's
         rewrite = Rewrite(own, context.signer, "backup", slot_sources)
         with rewrite.finished() as transaction:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 
 from agidb._context import Context
 from agidb._encode import encoders
@@ -14,8 +15,7 @@ from agidb._maintenance.signature_rewrite import Rewrite, SlotSource
 from agidb._store.connections import failures_explained
 from agidb._store.index import drafts
 from agidb._store.index.drafts import AbandonedDraft
-from agidb._store.index.signatures import remove_files
-from agidb._store.index.slot_files import SlotFile
+from agidb._store.index.signatures import SignatureFile, remove_files
 from agidb._store.manifest import update_manifest
 from agidb._store.tables import audit, events, records
 from agidb.types.encoder import Encoder
@@ -72,16 +72,15 @@ class Rebuild:
     def _resumed(self, files: ExitStack) -> list[SlotSource]:
         """Open the furthest earlier attempt, and remove the rest, lest they fill the disk."""
         folder, found = self._context.store.path, {}
+        opened = partial(SignatureFile.of(folder, 0, self._context.store.keys).open, os.O_RDONLY)
         for path in drafts.left_behind(folder, self._kind):
-            with suppress(FileNotFoundError), SlotFile(path, os.O_RDONLY) as file:
+            with suppress(FileNotFoundError), opened(path) as file:
                 found[path] = len(AbandonedDraft(file))
         furthest = max(found, key=found.__getitem__, default=None)
         remove_files(set(drafts.left_behind(folder, _KIND)) - {furthest})
         with suppress(FileNotFoundError):
             if furthest:
-                return [
-                    AbandonedDraft(files.enter_context(SlotFile(furthest, os.O_RDONLY))).slots_of
-                ]
+                return [AbandonedDraft(files.enter_context(opened(furthest))).slots_of]
         return []
 
     def _sign_records(self, texts: dict[int, str]) -> dict[int, tuple[bytes, bytes]]:

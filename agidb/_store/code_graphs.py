@@ -15,6 +15,8 @@ from typing import NamedTuple
 import apsw
 
 from agidb._store.connections import explained, failures_explained
+from agidb._store.encryption.key_ring import database_uri
+from agidb._store.store import Store
 from agidb.errors import StoreError
 
 FOLDER = "code"
@@ -148,8 +150,9 @@ class Tables:
 class GraphFile:
     """A code graph's database, opened for each use so that no fork or erasure finds it open."""
 
-    def __init__(self, store: Path, namespace: str, root: Path) -> None:
-        self._path = _folder_of(store, namespace) / f"{_digest(os.fspath(root))}.sqlite"
+    def __init__(self, store: Store, namespace: str, root: Path) -> None:
+        self._path = _folder_of(store, namespace) / f"{_digest(store, os.fspath(root))}.sqlite"
+        self._uri = database_uri(self._path, store.keys, "code graph")
         self._memory: apsw.Connection | None = None
 
     @property
@@ -193,7 +196,9 @@ class GraphFile:
         self._memory = apsw.Connection(":memory:")
         with (
             suppress(apsw.Error),
-            closing(apsw.Connection(str(self._path), apsw.SQLITE_OPEN_READONLY)) as saved,
+            closing(
+                apsw.Connection(self._uri, apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READONLY)
+            ) as saved,
         ):
             if saved.execute("PRAGMA quick_check(1)").get == "ok":
                 self._memory.deserialize("main", saved.serialize("main"))
@@ -205,7 +210,8 @@ class GraphFile:
                     folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise UnwritableGraphError(str(explained(error, self._path.parent))) from error
-        connection = apsw.Connection(str(self._path))
+        flags = apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
+        connection = apsw.Connection(self._uri, flags)
         if is_new:
             with suppress(OSError):  # on a file system without modes
                 self._path.chmod(0o600)
@@ -213,23 +219,27 @@ class GraphFile:
         return connection
 
 
-def delete_graphs(store: Path, namespace: str) -> None:
+def delete_graphs(store: Store, namespace: str) -> None:
     """Remove every code graph of a namespace."""
-    with failures_explained(store), suppress(FileNotFoundError):
+    with failures_explained(store.path), suppress(FileNotFoundError):
         shutil.rmtree(_folder_of(store, namespace))
 
 
 def _tables(connection: apsw.Connection, version: str) -> Tables:
     connection.execute("PRAGMA trusted_schema = OFF; PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA temp_store = MEMORY")
     connection.execute("PRAGMA secure_delete = ON; PRAGMA cache_size = -16384").fetchall()
     tables = Tables(connection)
     tables.require(version)
     return tables
 
 
-def _folder_of(store: Path, namespace: str) -> Path:
-    return store / FOLDER / _digest(namespace)
+def _folder_of(store: Store, namespace: str) -> Path:
+    return store.path / FOLDER / _digest(store, namespace)
 
 
-def _digest(name: str) -> str:
-    return hashlib.blake2b(name.encode(errors="surrogateescape"), digest_size=12).hexdigest()
+def _digest(store: Store, name: str) -> str:
+    """Hash a name, with a key if the store has one, so that a guess cannot be confirmed."""
+    key = store.keys.subkey("code graph names") if store.keys else b""
+    data = name.encode(errors="surrogateescape")
+    return hashlib.blake2b(data, digest_size=12, key=key).hexdigest()

@@ -15,6 +15,7 @@ from pathlib import Path
 import apsw
 
 from agidb._store import migrations
+from agidb._store.encryption.key_ring import KeyRing, database_uri, require_current
 from agidb._store.folder import DATABASE
 from agidb._store.locks import Locks
 from agidb.errors import DamagedStoreError, Error, ReadOnlyError, StoreError
@@ -48,6 +49,7 @@ class ConnectionPool:
                 'here; start the process with the "spawn" method'
             )
         self.folder = folder
+        self.keys: KeyRing | None = None
         self._readonly = readonly
         self._process = os.getpid()
         self._idle: list[_Connection] = []
@@ -73,7 +75,8 @@ class ConnectionPool:
         """
         self.require_usable()
         with self._lock:
-            lent = self._idle.pop() if self._idle else _Connection(self.folder, self._readonly)
+            connect = partial(_Connection, self.folder, self._readonly, self.keys)
+            lent = self._idle.pop() if self._idle else connect()
             self._lent.add(lent)
         try:
             lent.locks.begin(partial(busy_handler, timeout_s=timeout_s), writing=writing)
@@ -109,8 +112,8 @@ class ConnectionPool:
 class _Connection:
     """SQLite's connection, with the locks that guard it."""
 
-    def __init__(self, folder: Path, readonly: bool) -> None:
-        self._file, self._readonly = folder / DATABASE, readonly
+    def __init__(self, folder: Path, readonly: bool, keys: KeyRing | None) -> None:
+        self._file, self._readonly, self._keys = folder / DATABASE, readonly, keys
         used = (folder, self._file, *(Path(f"{self._file}-{end}") for end in ("wal", "shm")))
         self._writable = not any(map(_is_unwritable, used))
         if not (readonly or self._writable):
@@ -119,6 +122,7 @@ class _Connection:
         self._sqlite: apsw.Connection | None = None
         try:
             self.locks.enter_gate(busy_handler, shared=readonly)
+            require_current(folder, keys)
             if self._open_shared():
                 self.locks.leave_gate()
             else:
@@ -156,7 +160,7 @@ class _Connection:
         flags = apsw.SQLITE_OPEN_READWRITE if self._writable else apsw.SQLITE_OPEN_READONLY
         for attempts in itertools.count(1):
             try:
-                self._open("", flags)
+                self._open(flags)
                 break
             except (apsw.IOError, apsw.FullError, apsw.CantOpenError) as error:
                 self._close_sqlite(may_tidy=False)
@@ -175,12 +179,12 @@ class _Connection:
         """Open without writing, with the WAL's index in memory. The gate keeps writers out."""
         if Path(f"{self._file}-wal").exists():
             lockless = "win32-none" if sys.platform == "win32" else "unix-none"
-            self._open(f"?vfs={lockless}", apsw.SQLITE_OPEN_READONLY, "EXCLUSIVE")
+            self._open(apsw.SQLITE_OPEN_READONLY, "EXCLUSIVE", vfs=lockless)
         else:
-            self._open("?immutable=1", apsw.SQLITE_OPEN_READONLY)
+            self._open(apsw.SQLITE_OPEN_READONLY, immutable="1")
 
-    def _open(self, query: str, flags: int, locking: str = "NORMAL") -> None:
-        uri = self._file.as_uri() + query
+    def _open(self, flags: int, locking: str = "NORMAL", **query: str) -> None:
+        uri = database_uri(self._file, self._keys, **query)
         self._sqlite = sqlite = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_URI | flags)
         sqlite.set_busy_handler(busy_handler)
         # Or a statement is compiled anew on each run if its plan might depend on a bound value.

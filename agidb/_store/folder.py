@@ -16,6 +16,8 @@ from agidb._store.migrations import refuse_newer
 from agidb.errors import DamagedStoreError, InputError, StoreError
 
 MANIFEST, DATABASE, SIGNATURES = "manifest.toml", "meta.sqlite", "signatures"
+KEYS, KEYS_LOCK = "keys.json", "keys.lock"
+NEXT_DATABASE, NEXT_KEYS = "next.sqlite", "next-keys.json"  # while a store is being converted
 
 _SYSTEM_FILES = re.compile(
     r"\.DS_Store|\._.+|\.localized|\.directory|Icon\r|(eh)?[Tt]humbs\.db|[Dd]esktop\.ini"
@@ -23,9 +25,11 @@ _SYSTEM_FILES = re.compile(
     re.ASCII,
 )
 GENERATION, UNFINISHED = re.compile(r"[0-9]{6,}\.slots"), re.compile(r"[a-z0-9-]+\.unfinished")
+_KEY_FILES = re.compile(r"keys\.lock|\.?(next-)?keys\.json(\.[0-9a-f]{8}\.unfinished)?")
 _OWN_FILES = re.compile(  # and locks, which are empty
     r"meta\.sqlite(-wal|-shm|-journal)?|manifest\.toml[a-z0-9_]*"
     r"|\.manifest\.toml\.[0-9a-f]{8}\.unfinished"
+    rf"|{_KEY_FILES.pattern}|next\.sqlite(-journal)?"
     rf"|signatures/({GENERATION.pattern}|{UNFINISHED.pattern})"
     r"|code/[0-9a-f]{24}/[0-9a-f]{24}\.sqlite(-journal)?"
 )
@@ -65,6 +69,8 @@ def holds_store(path: Path) -> bool:
         return True
     if {DATABASE, SIGNATURES} <= names:  # the manifest is written last, and can be written again
         return True
+    if KEYS_LOCK in names:  # an encrypted store gets its keys first
+        names = {name for name in names if not _KEY_FILES.fullmatch(name)}
     if not names or (names == {SIGNATURES} and not any((path / SIGNATURES).iterdir())):
         return False
     raise StoreError(f"{path} is not an agidb store and is not empty; name a new or empty folder")

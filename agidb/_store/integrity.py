@@ -122,7 +122,7 @@ def unblanked_slots(snapshot: Snapshot) -> int:
     blank, count = dead_slots.slots_of(*np.array(runs, np.int64).reshape(-1, 2).T), 0
     for start in range(0, len(blank), _BATCH_SLOTS):
         numbers = blank[start : start + _BATCH_SLOTS].astype(np.uint32)
-        block = Block(snapshot.slots.rows(numbers), *snapshot.slots.signatures(numbers))
+        block = Block.of(snapshot.slots, numbers)
         has_content = block.prefixes.any(1) | block.details.any(1) | (block.rows["digest"] != 0)
         count += int((has_content | ~block.intact()).sum())
     return count

@@ -15,8 +15,8 @@ import sys
 import threading
 import weakref
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import apsw
@@ -193,6 +193,18 @@ class Locks:
                 spare.remove(file)
         self._held.append(file or _File(path, flags))
         return self._held[-1]
+
+
+@contextmanager
+def gate(folder: Path, retry: Retry) -> Iterator[None]:
+    """Keep every connection from opening or closing."""
+    file = _File(folder)
+    try:
+        _wait(lambda: file.flock("LOCK_EX"), retry)
+        yield
+    finally:
+        file.flock("LOCK_UN")
+        file.close()
 
 
 def _mark(index: _File) -> bool:

@@ -13,7 +13,8 @@ import apsw
 from agidb._base.atomic_write import sync_folder
 from agidb._store import folder
 from agidb._store.connections import explained, failures_explained
-from agidb._store.folder import DATABASE
+from agidb._store.encryption import key_ring
+from agidb._store.folder import DATABASE, KEYS
 from agidb._store.integrity import RESTORE
 from agidb._store.store import Snapshot, Store
 from agidb.errors import DamagedStoreError, InputError, StoreError
@@ -60,9 +61,12 @@ def release_free_pages(store: Store) -> None:
                 return
 
 
-def copy_database(snapshot: Snapshot, staging: Path) -> None:
-    """Copy the database as of the snapshot, into a folder whose database is new."""
-    with closing(apsw.Connection(str(staging / DATABASE))) as target:
+def copy_database(snapshot: Snapshot, staging: Path, original: Store) -> None:
+    """Copy the database as of the snapshot, and any keys, into a folder whose database is new."""
+    if stored := key_ring.require_current(original.path, original.keys):
+        key_ring.write(staging / KEYS, stored)
+    uri = key_ring.database_uri(staging / DATABASE, original.keys)
+    with closing(apsw.Connection(uri, apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READWRITE)) as target:
         with closing(target.backup("main", snapshot.connection, "main")) as backup:
             backup.step()
         if (verdict := target.execute("PRAGMA quick_check(1)").get) != "ok":

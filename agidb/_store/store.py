@@ -12,10 +12,13 @@ from typing import Any
 import apsw
 
 from agidb._base.instants import DAY
+from agidb._base.key_files import Secret
 from agidb._kernel.slots import SlotError, Slots
 from agidb._store import folder, migrations
 from agidb._store.audit_key import AuditKey
 from agidb._store.connections import ConnectionPool, explained, use_wal
+from agidb._store.encryption import key_ring
+from agidb._store.encryption.key_ring import KeyRing
 from agidb._store.index import dead_slots
 from agidb._store.index.dead_slots import DeadSlots
 from agidb._store.index.signatures import (
@@ -81,6 +84,7 @@ class Snapshot:
             "SELECT slots, generation, recorded_at, value FROM state, settings"
             " WHERE name = 'encoder'"
         )
+        self._committed_slots = self.slot_count
         self.spaces = self._read_spaces(namespaces)
         self.space_numbers = [space.number for space in self.spaces]
 
@@ -111,7 +115,7 @@ class Snapshot:
         return Settings(**{field.name: stored[field.name] for field in fields(Settings)})
 
     def map_slots(self, file: SignatureFile) -> None:
-        self.slots = file.slots(self.slot_count)
+        self.slots = file.slots(self.slot_count, self._committed_slots)
         if hidden := self.dead():
             self.slots.hide(hidden.bits)
 
@@ -199,6 +203,7 @@ class Store:
         new_settings: Callable[[], Settings] | None,
         entropy: Callable[[int], bytes] = os.urandom,
         audit_key: AuditKey | None = None,
+        key: Secret | KeyRing | None = None,
     ) -> None:
         """Open the store, creating it first if there is none and `new_settings` is given."""
         self.path, self.readonly, self.entropy = path, readonly, entropy
@@ -206,19 +211,24 @@ class Store:
         self.is_first_run = False
         """Whether opening it created or migrated it."""
         self._writer = threading.Lock()
-        self._signatures = (0, SignatureFile.of(path, 0))
+        self._signatures = SignatureFile(path, 0)
         self._dead_sets: dict[object, DeadSlots | None] = {}
         self._pool = ConnectionPool(path, readonly)
         try:
             with self._failures_explained():
-                self.settings = self._open(new_settings)
+                self.settings = self._open(new_settings, key)
         except BaseException:
             self.close()
             raise
 
+    @property
+    def keys(self) -> KeyRing | None:
+        """The keys of an encrypted store."""
+        return self._pool.keys
+
     def close(self) -> None:
         self._pool.close()
-        self._signatures = (0, SignatureFile.of(self.path, 0))
+        self._signatures = SignatureFile(self.path, 0)
 
     def require_open(self) -> None:
         self._pool.require_usable()
@@ -234,9 +244,9 @@ class Store:
 
     def signature_file(self, generation: int) -> SignatureFile:
         current = self._signatures
-        if current[0] != generation:
-            self._signatures = current = (generation, SignatureFile.of(self.path, generation))
-        return current[1]
+        if current.generation != generation:
+            self._signatures = current = SignatureFile.of(self.path, generation, self.keys)
+        return current
 
     @contextmanager
     def read(self, namespaces: Sequence[str], *, signatures: bool = False) -> Iterator[Snapshot]:
@@ -330,9 +340,12 @@ class Store:
                 f"to {snapshot.encoder!r}; open it again"
             )
 
-    def _open(self, new_settings: Callable[[], Settings] | None) -> Settings:
-        found = 0
-        if folder.holds_store(self.path):
+    def _open(
+        self, new_settings: Callable[[], Settings] | None, key: Secret | KeyRing | None
+    ) -> Settings:
+        found, exists = 0, folder.holds_store(self.path)
+        self._pool.keys = key if isinstance(key, KeyRing) else key_ring.unlock(self.path, key)
+        if exists:
             with self.reading() as connection:
                 found = migrations.stored_format(connection, self.path)
         if not found and not new_settings:
@@ -344,7 +357,10 @@ class Store:
             )
         self.is_first_run = found < migrations.current_format() and not self.readonly
         if self.is_first_run:
-            self._upgrade(new_settings() if new_settings and not found else None)
+            settings = new_settings() if new_settings and not found else None
+            if isinstance(key, Secret) and not self.keys:
+                self._pool.keys = key_ring.create(self.path, key)
+            self._upgrade(settings)
         elif not self.readonly:
             with self._pool.lend() as connection:
                 use_wal(connection)  # which a copy made by `VACUUM INTO` lacks

@@ -15,14 +15,11 @@ from pathlib import Path
 from typing import Any
 
 import apsw
-import numpy as np
 
-from agidb._kernel.slots import SEGMENT_BYTES, SEGMENT_SLOTS
 from agidb._store.connections import failures_explained
 from agidb._store.folder import SIGNATURES, strays
 from agidb._store.index import dead_slots, signatures
 from agidb._store.index.signatures import SignatureFile
-from agidb._store.index.slot_files import Block, SlotFile, runs
 from agidb._store.store import Store, Transaction
 from agidb.errors import StoreError
 
@@ -116,10 +113,6 @@ def _other_signatures(store: Store, generation: int) -> list[Path]:
 
 def _zero_uncommitted(file: SignatureFile, count: int) -> None:
     """Zero the slots that a failed write left behind, since they may hold the erased text."""
-    with suppress(FileNotFoundError), SlotFile(file.path, os.O_RDWR) as slots:
-        capacity = -(-slots.size() // SEGMENT_BYTES) * SEGMENT_SLOTS
-        for first, run in runs(count, capacity - count):
-            block = slots.read(np.arange(first, first + run))
-            if block.prefixes.any() or block.details.any() or block.rows["digest"].any():
-                slots.overwrite(first, Block.zeros(run))
+    with suppress(FileNotFoundError), file.open(os.O_RDWR) as slots:
+        slots.zero_from(count)
         slots.sync()

@@ -31,7 +31,7 @@ class SignatureDraft:
         folder.mkdir(mode=0o700, exist_ok=True)
         remove_other_generations(folder.parent, transaction.generation)
         self.path = folder / f"{transaction.new_id(kind).replace('_', '-')}.unfinished"
-        self.file = SlotFile(self.path, os.O_RDWR | os.O_CREAT | os.O_EXCL)
+        self.file = transaction.signatures.open(os.O_RDWR | os.O_CREAT | os.O_EXCL, self.path)
         self.last_seq = self.episodes = self.slots = 0
         self._last_slots: dict[int, int] = {}
 
@@ -70,10 +70,11 @@ class SignatureDraft:
             raise DamagedStoreError(
                 "the count of slots disagrees with the episodes; restore the store from a backup"
             )
+        transaction.generation += 1
+        self.file.assign(transaction.generation)
         self.file.sync()
         self.file.close()  # Windows renames no file that is open
-        transaction.generation += 1
-        os.replace(self.path, SignatureFile.of(self.path.parents[1], transaction.generation).path)
+        os.replace(self.path, SignatureFile(self.path.parents[1], transaction.generation).path)
         sync_folder(self.path.parent)
 
 

@@ -100,7 +100,7 @@ def starts_of(held: Held) -> NDArray[np.int64]:
 def mapped(slots: Slots, held: Held) -> Block:
     """Copy these episodes' slots out of the mapped file."""
     numbers = dead_slots.slots_of(held["first"], held["passages"]).astype(np.uint32)
-    return Block(slots.rows(numbers), *slots.signatures(numbers))
+    return Block.of(slots, numbers)
 
 
 def rows_of(held: Held) -> NDArray[np.void]:

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 
 from agidb._base.atomic_write import sync_folder
 from agidb._kernel.slots import SEGMENT_SLOTS, Slots, unknown_zones
+from agidb._store.encryption.key_ring import KeyRing
 from agidb._store.folder import GENERATION, SIGNATURES, UNFINISHED
-from agidb._store.index.slot_files import Block, SlotFile, bytes_for, runs
+from agidb._store.index.slot_files import Block, SlotFile, runs
 from agidb.errors import DamagedStoreError
 
 REBUILD = "run `agidb reindex --signatures` to rebuild it from the text"
@@ -33,7 +34,7 @@ def segments(slots: Slots) -> Iterator[NDArray[np.uint32]]:
 
 
 def bad_checksums(slots: Slots) -> int:
-    blocks = (Block(slots.rows(numbers), *slots.signatures(numbers)) for numbers in segments(slots))
+    blocks = (Block.of(slots, numbers) for numbers in segments(slots))
     return sum(int((~block.intact()).sum()) for block in blocks)
 
 
@@ -78,24 +79,36 @@ def remove_files(paths: Iterable[Path]) -> None:
 
 
 class SignatureFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    _FILE = SlotFile
+
+    def __init__(self, folder: Path, generation: int) -> None:
+        self.path, self.generation = folder / SIGNATURES / f"{generation:06}.slots", generation
         self._mapped = _UNMAPPED
 
-    @classmethod
-    def of(cls, folder: Path, generation: int) -> "SignatureFile":
-        return cls(folder / SIGNATURES / f"{generation:06}.slots")
+    @staticmethod
+    def of(folder: Path, generation: int, keys: KeyRing | None) -> "SignatureFile":
+        if not keys:
+            return SignatureFile(folder, generation)
+        from agidb._store.encryption.sealed_signatures import SealedSignatureFile
 
-    def slots(self, count: int) -> Slots:
-        """Return a view of the committed slots, which pins the map for as long as it lives."""
+        return SealedSignatureFile(folder, generation, keys)
+
+    def open(self, flags: int, path: Path | None = None) -> SlotFile:
+        """Open this file, or a draft of the same store."""
+        return SlotFile(path or self.path, flags)
+
+    def slots(self, count: int, committed: int | None = None) -> Slots:
+        """Return a view of `count` slots, which pins the map for as long as it lives.
+
+        A writer says how many of them are `committed`, since the rest may be rolled back.
+        """
         if not count:
             return Slots(b"", 0)
         # Checked on every read, since touching a map past a truncated end kills the process.
         inode = self._require_whole(count).st_ino
         mapped_inode, mapped, zones = self._mapped
-        if inode != mapped_inode or len(mapped) < bytes_for(count):
-            with self.path.open("rb") as file:
-                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        if inode != mapped_inode or len(mapped) < SlotFile.bytes_for(count):
+            mapped = self._map()
             zones = unknown_zones(len(mapped))
             self._mapped = (inode, mapped, zones)
         return Slots(mapped, count, zones)
@@ -117,7 +130,9 @@ class SignatureFile:
             self._require_whole(first)
         else:  # archives and version control drop empty folders
             self.path.parent.mkdir(mode=0o700, exist_ok=True)
-        with SlotFile(self.path, os.O_RDWR | (0 if first else os.O_CREAT)) as file:
+        with self.open(os.O_RDWR | (0 if first else os.O_CREAT)) as file:
+            if not first:
+                file.assign(self.generation)
             file.append(first, Block(rows, prefixes, details), links)
             file.sync()
         if not first:
@@ -131,7 +146,7 @@ class SignatureFile:
         """
         numbers = np.unique(np.asarray(slots, np.int64))
         stretches = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1)
-        with suppress(FileNotFoundError), SlotFile(self.path, os.O_RDWR) as file:
+        with suppress(FileNotFoundError), self.open(os.O_RDWR) as file:
             for stretch in filter(len, stretches):
                 for first, run in runs(int(stretch[0]), len(stretch)):
                     old, blank = file.read(np.arange(first, first + run)), Block.zeros(run)
@@ -140,6 +155,10 @@ class SignatureFile:
                     file.overwrite(first, blank)
             file.sync()
 
+    def _map(self) -> mmap.mmap:
+        with self.path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
     def _require_whole(self, count: int) -> os.stat_result:
         try:
             status = os.stat(self.path)
@@ -147,6 +166,6 @@ class SignatureFile:
             raise DamagedStoreError(
                 f"the signature file {self.path} is missing; {REBUILD}"
             ) from None
-        if status.st_size < bytes_for(count):
+        if status.st_size < self._FILE.bytes_for(count):
             raise DamagedStoreError(f"the signature file {self.path} is truncated; {REBUILD}")
         return status

@@ -1,0 +1,209 @@
+"""Reading sealed signatures: a process's own decrypted copy, which the kernel scans.
+
+Rows and prefixes, a sixth of the bytes, are all decrypted. Details are decrypted when a recall
+asks for them, and kept in a cache of bounded size.
+"""
+
+import mmap
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agidb._kernel.slots import NO_SLOT, ROW, SEGMENT_SLOTS, SlotError, Slots, unknown_zones
+from agidb._store.encryption import sealed_files
+from agidb._store.encryption.ciphers import NONCE_BYTES, Bytes
+from agidb._store.encryption.key_ring import KeyRing
+from agidb._store.encryption.sealed_files import (
+    HEAD_BYTES,
+    SEALED_SLOT,
+    SEALED_SUMMARY,
+    SealedSlotFile,
+    SlotCipher,
+    summary_offset,
+    unreadable,
+)
+from agidb._store.index.signatures import REBUILD, SignatureFile
+from agidb._store.index.slot_files import DETAIL_BYTES, PREFIX_BYTES, Block, SlotFile, runs
+from agidb.errors import DamagedStoreError
+
+_MAX_COPY_BYTES = 300 << 20  # details get what rows and prefixes leave of this
+_MIN_CACHED_DETAILS = 16_384
+_ROWS_BYTES = SEGMENT_SLOTS * ROW.itemsize
+_TORN_READ_S = 0.05
+
+
+class SealedSignatureFile(SignatureFile):
+    _FILE = SealedSlotFile
+
+    def __init__(self, folder: Path, generation: int, keys: KeyRing) -> None:
+        super().__init__(folder, generation)
+        self._keys = keys
+        self._lock = threading.Lock()
+        self._copy: _Copy | None = None
+
+    def open(self, flags: int, path: Path | None = None) -> SlotFile:
+        return SealedSlotFile(path or self.path, flags, self._keys)
+
+    def slots(self, count: int, committed: int | None = None) -> Slots:
+        if not count:
+            return Slots(b"", 0)
+        inode = self._require_whole(count).st_ino
+        with self._lock:
+            copy = self._copy
+            if not (copy and copy.inode == inode and copy.is_of_its_file()):
+                self._copy = copy = _Copy(self._map(), inode, self._keys)
+            elif len(copy.file) < SealedSlotFile.bytes_for(count):
+                copy.file = self._map()
+            if not copy.is_generation(self.generation):
+                raise DamagedStoreError(
+                    f"the signature file {self.path} was altered or swapped; {REBUILD}"
+                )
+            return copy.view(count, count if committed is None else committed)
+
+    def unmap(self) -> None:
+        self._copy = None
+
+    def blank(self, slots: Sequence[int] | NDArray[np.integer]) -> None:
+        super().blank(slots)
+        if copy := self._copy:  # other processes do this at their next read
+            with suppress(DamagedStoreError):
+                self.slots(copy.committed)
+
+
+class _Copy:
+    def __init__(self, file: mmap.mmap, inode: int, keys: KeyRing) -> None:
+        self.file, self.inode = file, inode
+        self.committed = 0
+        """How many slots are loaded for good. Later ones may yet be rolled back."""
+        self._salt, self._mark = file[sealed_files.SALT], file[sealed_files.MARK]
+        self._cipher = SlotCipher(keys, self._salt)
+        self._lock = threading.Lock()
+        self._heads = np.zeros((0, SEGMENT_SLOTS * HEAD_BYTES), np.uint8)
+        self._zones = unknown_zones(0)
+        self._nonces: dict[int, bytes] = {}  # of the summaries that were loaded
+        self._damaged: set[int] = set()
+        self._drop_details()
+
+    def is_of_its_file(self) -> bool:
+        return self.file[sealed_files.SALT] == self._salt
+
+    def is_generation(self, generation: int) -> bool:
+        return self._cipher.is_generation(generation, self.file[sealed_files.GENERATION])
+
+    def view(self, count: int, committed: int) -> Slots:
+        with self._lock:
+            if (mark := self.file[sealed_files.MARK]) != self._mark:
+                self._follow_erasures()
+                self._mark = mark
+            if count > self.committed:
+                self._grow(-(-count // SEGMENT_SLOTS))
+                for first, run in runs(self.committed, count - self.committed):
+                    self._load(first, run, is_new=True)
+                self.committed = max(self.committed, committed)
+            return Slots(self._heads.ravel(), count, self._zones, self)
+
+    def require_whole(self) -> None:
+        """Refuse a scan that would pass over a slot in silence."""
+        if self._damaged:
+            time.sleep(_TORN_READ_S)  # an erasure may have been rewriting it
+            with self._lock:
+                for segment in list(self._damaged):
+                    self._reload(segment)
+                if self._damaged:
+                    raise SlotError("a slot was altered or swapped")
+
+    def details(self, slots: NDArray[np.uint32]) -> NDArray[np.uint8]:
+        """Decrypt details afresh."""
+        block = self._read(slots)
+        if unreadable(block.rows).any():
+            raise SlotError("a slot was altered or swapped")
+        return np.ascontiguousarray(block.details)
+
+    def cached_details(
+        self, slots: NDArray[np.uint32]
+    ) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
+        """Return a table of details, whose rows never change, and each slot's row in it."""
+        with self._lock:
+            if len(slots) <= _MIN_CACHED_DETAILS and slots.max(initial=0) < self.committed:
+                missing = slots[self._places[slots] == 0]
+                if self._cached + len(missing) > len(self._table):
+                    self._drop_details()
+                    room = (_MAX_COPY_BYTES - self.committed * HEAD_BYTES) // DETAIL_BYTES
+                    size = max(min(room, 2 * self.committed), _MIN_CACHED_DETAILS) + 1
+                    self._table, missing = np.zeros((size, DETAIL_BYTES), np.uint8), slots
+                if len(missing):
+                    start, end = self._cached, self._cached + len(missing)
+                    self._table[start:end] = self.details(missing)
+                    self._places[missing], self._cached = np.arange(start, end), end
+                return self._table, self._places[slots]
+        return self.details(slots), np.arange(len(slots), dtype=np.uint32)
+
+    def _drop_details(self) -> None:
+        self._table = np.zeros((1, DETAIL_BYTES), np.uint8)
+        self._places = np.zeros(len(self._heads) * SEGMENT_SLOTS, np.uint32)
+        self._cached = 1  # a place of 0 means none
+
+    def _grow(self, segments: int) -> None:
+        """Make room. Pages that are never touched cost nothing, so it takes plenty."""
+        if segments > len(self._heads):
+            heads = np.zeros((2 * segments, SEGMENT_SLOTS * HEAD_BYTES), np.uint8)
+            heads[: len(self._heads)] = self._heads
+            self._heads = heads
+            self._zones = unknown_zones(len(heads) * SlotFile.SEGMENT_BYTES)
+            self._drop_details()
+
+    def _follow_erasures(self) -> None:
+        self._drop_details()
+        for segment in range(-(-self.committed // SEGMENT_SLOTS)):
+            offset = summary_offset(segment)
+            if self.file[offset : offset + NONCE_BYTES] != self._nonces.get(segment):
+                self._reload(segment)
+
+    def _reload(self, segment: int) -> None:
+        first = segment * SEGMENT_SLOTS
+        self._damaged.discard(segment)
+        if first < self.committed:
+            self._load(first, min(self.committed - first, SEGMENT_SLOTS), is_new=False)
+
+    def _load(self, first: int, count: int, *, is_new: bool) -> None:
+        """Decrypt rows and prefixes within one segment, while other threads may be scanning it."""
+        segment, place = divmod(first, SEGMENT_SLOTS)
+        numbers = np.arange(first, first + count)
+        if count == SEGMENT_SLOTS and (summary := self._summary(segment)):
+            rows, prefixes = _columns(np.frombuffer(summary, np.uint8))
+            rows = rows.view(np.uint8).copy().view(ROW)
+        else:
+            rows, prefixes, _ = self._read(numbers)
+        own_rows, own_prefixes = (
+            column[place:][:count] for column in _columns(self._heads[segment])
+        )
+        rows["next"] = NO_SLOT if is_new else own_rows["next"]
+        own_rows.view(np.uint8)[:], own_prefixes[:] = rows.view(np.uint8), prefixes
+        if unreadable(rows).any():
+            self._damaged.add(segment)
+        if is_new:
+            linked = (rows["first"] == numbers) & (rows["previous"] < numbers)
+            every_row = self._heads[:, :_ROWS_BYTES].view(ROW)
+            every_row["next"][np.divmod(rows["previous"][linked], SEGMENT_SLOTS)] = numbers[linked]
+
+    def _summary(self, segment: int) -> bytes | None:
+        offset = summary_offset(segment)
+        sealed = self.file[offset : offset + SEALED_SUMMARY]
+        if summary := self._cipher.open_summary(segment, memoryview(sealed)):
+            self._nonces[segment] = sealed[:NONCE_BYTES]
+        return summary
+
+    def _read(self, slots: NDArray[np.integer]) -> Block:
+        file = self.file
+        offsets = sealed_files.slot_offsets(slots)
+        sealed: list[Bytes] = [file[at : at + SEALED_SLOT] for at in offsets]
+        return self._cipher.open_slots(slots, sealed)
+
+
+def _columns(heads: NDArray[np.uint8]) -> tuple[NDArray[np.void], NDArray[np.uint8]]:
+    return heads[:_ROWS_BYTES].view(ROW), heads[_ROWS_BYTES:].reshape(-1, PREFIX_BYTES)
