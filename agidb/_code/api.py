@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import PurePath
 
 from agidb._base import arguments
 from agidb._base.arguments import Progress, checked_progress
@@ -13,6 +14,7 @@ from agidb._code.bootstrap.seeder import Seeding
 from agidb._code.memories import mentioning
 from agidb._code.repository import Repository
 from agidb._context import Context
+from agidb.errors import InputError
 from agidb.types.code import BootstrapReport, Callers, Dependencies, Impact, IndexReport, Structure
 from agidb.types.facts import About
 
@@ -105,6 +107,8 @@ class Code:
             episodes,
             beliefs,
             found.truncated,
+            found.tests.sure + found.tests.likely,
+            found.tests.likely,
         )
 
     @strict_keywords
@@ -114,20 +118,32 @@ class Code:
         *,
         commits: int = 200,
         symbols: bool = True,
+        changed: Iterable[str] | None = None,
         dry_run: bool = False,
         include_forgotten: bool = False,
         progress: Progress | None = None,
     ) -> BootstrapReport:
-        """Remember a project's documents, its latest `commits` and its symbols, secrets masked.
+        """Remember a project's documents, tasks, latest commits and symbols, secrets masked.
 
         Running it again adds only what is new, and an edited section supersedes its old text.
+
+        Args:
+            root: The repository's folder. Default: the one around the current folder.
+            commits: How many of the latest commits to remember.
+            symbols: Whether to list each source file's public symbols.
+            changed: Only refresh an earlier bootstrap: these paths, relative to `root`, and files
+                that have gone or come back. A project that has had none is left alone.
+            dry_run: Only count what would be added.
+            include_forgotten: Store again what has been unlearned.
+            progress: Is told how many texts are done, and of how many.
         """
         commits = arguments.checked_count("commits", commits, 0, _MAX_COMMITS)
         symbols = arguments.checked_flag("symbols", symbols)
         dry_run, progress = arguments.checked_flag("dry_run", dry_run), checked_progress(progress)
         again = arguments.checked_flag("include_forgotten", include_forgotten)
+        paths = None if changed is None else _checked_paths(changed)
         repository = self._repository(root)
-        return self._seeding.run(repository, commits, symbols, dry_run, again, progress)
+        return self._seeding.run(repository, commits, symbols, paths, dry_run, again, progress)
 
     def _repository(self, root: Root) -> Repository:
         store, folder = self._context.store, file_walker.root_of(root)
@@ -139,3 +155,11 @@ class Code:
             repository = repository or Repository(store, self._context.namespace, folder)
             self._repositories[folder] = repository
         return repository
+
+
+def _checked_paths(given: object) -> set[str]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        paths = list(given)
+        if all(isinstance(one, str | PurePath) and not os.path.isabs(one) for one in paths):
+            return {PurePath(one).as_posix() for one in paths}
+    raise InputError("changed must be a list of paths, each relative to the repository's root")

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from agidb._code import dangling_uses
 from agidb._code.answers import inside
-from agidb._code.graph import Graph, Key, is_test
+from agidb._code.graph import Graph, Key
 from agidb._code.memories import CodeSubject
 from agidb._code.outline import DEFINES, NONE, VARIABLES
+from agidb._code.reaching_tests import ReachingTests, in_tests, reaching_tests
 from agidb._code.uses import Edge, edges_to, overrides_of
 from agidb.types.code import Affected, Symbol, Use
 
@@ -20,6 +21,7 @@ class ImpactScope:
     by_name: tuple[Use, ...]
     dangling: tuple[Use, ...]
     truncated: bool
+    tests: ReachingTests
     subjects: tuple[CodeSubject, ...]
     """What to look for in memory."""
 
@@ -33,9 +35,9 @@ def spread(graph: Graph, name: str, depth: int | None, limit: int) -> ImpactScop
     reached, truncated = _reach(graph, changed, own, depth, limit)
     affected = []
     for key, (distance, edge) in reached.items():
-        symbol = graph.symbol(key)
-        in_tests = is_test(symbol.path) or ".tests." in symbol.full_name
-        affected.append(Affected(symbol, distance, edge.record(graph), in_tests))
+        affected.append(
+            Affected(graph.symbol(key), distance, edge.record(graph), in_tests(graph, key))
+        )
     doubtful = [edge for edge in graph.derived(edges_to, target) if edge.certainty == "name"]
     near = [key for key, one in zip(reached, affected, strict=True) if not one.is_test]
     about = dict.fromkeys([target, Key(target.path), *changed[: _MAX_SUBJECTS // 2], *near])
@@ -45,6 +47,7 @@ def spread(graph: Graph, name: str, depth: int | None, limit: int) -> ImpactScop
         tuple(edge.record(graph) for edge in doubtful),
         dangling_uses.around(graph, target),
         truncated,
+        reaching_tests(graph, changed, _edges),
         tuple(_subject(graph, key, key == target) for key in list(about)[:_MAX_SUBJECTS]),
     )
 

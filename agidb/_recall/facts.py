@@ -146,7 +146,8 @@ class FactLookup:
                 below[seq] = None
             elif status.successor and self._asks_for_predecessor:
                 below[status.successor] = max(seq, below.get(status.successor) or 0)
-        return marked.union(replaced), below | replaced
+        notes = episodes.signposts(snapshot, {*seqs, *replaced.values()})
+        return marked.union(replaced), below | notes | replaced
 
     def withdraw(self, seq: int) -> None:
         """Remove from the answers the facts of an episode that has likely been replaced."""

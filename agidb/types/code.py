@@ -91,15 +91,14 @@ class Impact:
     beliefs: tuple[Belief, ...]
     truncated: bool
     """Whether `depth` or `limit` stopped the search early."""
+    tests: tuple[str, ...] = ()
+    """The test files to run, whatever the `depth` and `limit`: the sure first, then the likely."""
+    likely_tests: tuple[str, ...] = ()
+    """Those of `tests` that reach it only through a fixture, a command's name or the like."""
 
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(one.symbol.path for one in self.affected))
-
-    @property
-    def tests(self) -> tuple[str, ...]:
-        """The test files among `files`."""
-        return tuple(dict.fromkeys(one.symbol.path for one in self.affected if one.is_test))
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +151,8 @@ class BootstrapReport:
     outlines: int
     """New lists of a file's symbols."""
     superseded: int
-    """Sections and outlines that had been edited or removed."""
+    """Sections, notes and outlines that had been edited or removed."""
     unchanged: int
     skipped: tuple[Skipped, ...]
+    tasks: int = 0
+    """New notes from manifests, task files and CI, such as how to run the tests."""

@@ -80,12 +80,12 @@ def test_documents_commits_and_symbols_are_seeded_once(db, repo):
 
 def test_edits_supersede_and_can_be_undone(db, repo):
     db.code.bootstrap()
-    before = set(current(db))
+    before = {text for text in current(db) if not text.startswith("The last commit")}
     write(repo, {"README.md": README.replace("Mondays", "Fridays")})
     (repo / "docs/guide.rst").rename(repo / "guide.bak")
     git(repo, "add", "README.md")
     git(repo, "commit", "-m", "Ship later", date="2024-04-01T10:00:00+00:00")
-    assert counts(db.code.bootstrap()) == (0, 0, 1, 0, 2)
+    assert counts(db.code.bootstrap()) == (0, 0, 1, 0, 3)  # and which commit is the last
     assert not any("Mondays" in text or "Steep" in text for text in current(db))
     assert counts(db.code.bootstrap(symbols=False)) == (0, 0, 0, 0, 0)
     write(repo, {"README.md": README})

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from agidb._base.git import GitError, run_git
 from agidb._base.secrets import masked
-from agidb._code.bootstrap.seed import COMMIT, Seed
+from agidb._code.bootstrap.seed import COMMIT, OVERVIEW, Seed
+
+LATEST = "latest commit"
 
 _MAX_FILES, _LONGEST_MESSAGE = 20, 8000
-_LATEST = 1 << 33  # seconds; a date past it is a broken clock's
+_MAX_SECONDS = 1 << 33  # a date past it is a broken clock's
 
 
 class NoHistoryError(Exception):
@@ -43,13 +45,20 @@ def commits(root: Path, count: int) -> Iterator[Seed]:
         more = f" and {len(paths) - _MAX_FILES:,} more" * (len(paths) > _MAX_FILES)
         message = masked(message.strip())[:_LONGEST_MESSAGE]
         text = f"Commit {commit[:10]}: {message}\n\nFiles: {', '.join(paths[:_MAX_FILES])}{more}"
-        is_dated = seconds.isdecimal() and int(seconds) < _LATEST
+        is_dated = seconds.isdecimal() and int(seconds) < _MAX_SECONDS
         at = datetime.fromtimestamp(int(seconds), UTC) if is_dated else None
         # A rebase changes the hash and keeps these.
         place = f"{seconds} {author[:100]} {message.partition(chr(10))[0][:200]}"
         yield Seed(
             COMMIT, "", place, text, at, author.strip()[:200] or None, hook_key=f"git:{commit}"
         )
+
+
+def latest(commit: Seed) -> Seed:
+    """Return a note that says which commit is the last, as no commit's own text can."""
+    named = commit.text.partition(":")[0].removeprefix("Commit ")
+    text = f"The last commit, the latest and most recent change, is {named}."
+    return Seed(OVERVIEW, "", LATEST, text, facts=(), stands_for=commit)
 
 
 def _git(root: Path, *arguments: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +13,9 @@ from agidb._code.bootstrap.seed import DECISION, SECTION, Seed
 from agidb.types.code import Skipped
 
 _MARKDOWN = ("md", "mdx", "markdown")
-_NAME = re.compile(r"readme|.*\.(?:md|mdx|markdown|rst|adoc|txt)", re.IGNORECASE)
+_NAME = re.compile(
+    r"(?i:readme|.*\.(?:md|mdx|markdown|rst|adoc|txt))|(?!PKG-INFO|MANIFEST|BUILD$|WORKSPACE)[A-Z][A-Z_-]{3,}"
+)
 _DECISIONS = r"adrs?|rfcs?|decisions?|decision[-_]records|architecture[-_]decisions"
 _IS_DECISION = re.compile(rf"(?:^|/)(?:{_DECISIONS})(?:/|[-_.]\d|\.\w+$)", re.IGNORECASE)
 _IS_WANTED = re.compile(r"^[^/]*(?<!\.txt)$|(?:^|/)(?:readme[^/]*$|docs?/|documentation/)", re.I)
@@ -22,6 +24,8 @@ _IS_BOILERPLATE = re.compile(
     r"|_build/|(?:[^/]*requirements[^/]*|robots|CMakeLists)\.txt$)",
     re.IGNORECASE,
 )
+_IS_CHANGELOG = re.compile(r"change|history|news|release", re.IGNORECASE)
+_VERSION = re.compile(r"\d+\.\d+")
 _FRONT_MATTER = re.compile(r"\A---\n(?=\w[\w-]*:)(.*?)\n---\n", re.DOTALL)
 _DATE = re.compile(r"^\W{0,4}date\W{1,6}(\d{4}-\d\d-\d\d)", re.IGNORECASE | re.MULTILINE)
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
@@ -33,10 +37,12 @@ _OWN_BLOCK = re.compile(
 _LONGEST_PART, _LONGEST_TITLE = 4000, 120
 
 
-def documents(root: Path, skipped: list[Skipped]) -> Iterator[Seed]:
+def documents(
+    root: Path, skipped: list[Skipped], is_wanted: Callable[[str], bool]
+) -> Iterator[Seed]:
     listing = file_walker.listing(root, lambda name: bool(_NAME.fullmatch(name)))
     skipped += [one for one in listing.skipped if not one.path.endswith("/")]
-    for path in sorted(listing.files):
+    for path in filter(is_wanted, sorted(listing.files)):
         is_decision = bool(_IS_DECISION.search(path))
         if (is_decision or _IS_WANTED.search(path)) and not _IS_BOILERPLATE.search(path):
             try:
@@ -63,8 +69,12 @@ def _decision(path: str, text: str) -> Iterator[Seed]:
 
 def _sections(path: str, text: str, kind: str, at: datetime | None = None) -> Iterator[Seed]:
     places: Counter[str] = Counter()
+    newest = None
     for titles, body in _split(path, _FRONT_MATTER.sub(r"\1\n\n", text)):
         heading = " > ".join(titles)
+        release = next(filter(_VERSION.search, titles), None) if _IS_CHANGELOG.match(path) else None
+        if release and release == (newest := newest or release):
+            heading += " (what changed in the last, latest release)"
         for part in _parts(body):
             # Without the titles above it, so that renaming one of those is an edit here.
             places[title := titles[-1] if titles else ""] += 1

@@ -1,10 +1,11 @@
 """For each source file, a list of what it offers, with the first line of each one's comment."""
 
 import re
+from collections.abc import Callable
 
 from agidb._base.secrets import masked
 from agidb._code import source_files
-from agidb._code.bootstrap.seed import Seed
+from agidb._code.bootstrap.seed import OVERVIEW, Seed
 from agidb._code.graph import Graph, Key, is_test
 from agidb._code.memories import OUTLINE
 from agidb._code.outline import VARIABLES, Definition
@@ -14,11 +15,28 @@ _HEADER_END = re.compile(r":[ \t]*(?:#.*)?\n")
 _COMMENT = re.compile(r"\s*(?://[/!]?|/\*\*?|\*(?!/)|(?=\*/))\s*(.*?)\s*(?:\*/)?")
 _ANNOTATION = re.compile(r"\s*(?:@|#\[)")
 _MAX_LISTED, _LONGEST_SUMMARY, _MAX_COMMENT_LINES = 40, 160, 200
+_LAYOUT_DEPTH = 2
+_LEAD = "This source file is where these are defined and implemented:"
 
 
-def outlines(graph: Graph) -> list[Seed]:
-    seeds = (_outline(graph, path) for path in sorted(graph.indexed) if not is_test(path))
-    return [seed for seed in seeds if seed]
+def outlines(graph: Graph, is_wanted: Callable[[str], bool]) -> list[Seed]:
+    paths = [path for path in sorted(graph.indexed) if not is_test(path) and is_wanted(path)]
+    return [seed for seed in (*(_outline(graph, path) for path in paths), _layout(graph)) if seed]
+
+
+def _layout(graph: Graph) -> Seed | None:
+    """Say which folders hold the code and the tests. It has no counts, which would soon change."""
+    folders: dict[bool, set[str]] = {False: set(), True: set()}
+    for path in graph.indexed:
+        top = "".join(f"{name}/" for name in path.split("/")[:-1][:_LAYOUT_DEPTH])
+        folders[is_test(path)].add(top or "the top folder")
+    lines = [
+        f"{lead} {', '.join(sorted(folders[are_tests])[:_MAX_LISTED])}."
+        for are_tests, lead in ((False, "The source code is in"), (True, "The tests live in"))
+        if folders[are_tests]
+    ]
+    text = "\n".join(["Layout of the repository: where things are", "", *lines])
+    return Seed(OVERVIEW, "", "layout", masked(text), facts=()) if lines else None
 
 
 def _outline(graph: Graph, path: str) -> Seed | None:
@@ -38,7 +56,7 @@ def _outline(graph: Graph, path: str) -> Seed | None:
     except source_files.UnreadableError:  # it has gone since the refresh
         text = ""
     lines, about = text.split("\n"), _DOCSTRING.match(text)
-    listed = [f"{path}: {about[1][:_LONGEST_SUMMARY]}" if about else path, "Defines:"]
+    listed = [f"{path}: {about[1][:_LONGEST_SUMMARY]}" if about else path, _LEAD]
     for _, one in kept:
         owner, summary = one.qualified.rpartition(".")[0], _summary(lines, one)
         listed.append(

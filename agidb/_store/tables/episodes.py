@@ -15,6 +15,9 @@ from agidb._store.tables import events, media
 from agidb.types.episodes import Episode, Provenance
 from agidb.types.self_model import EventKind
 
+REMOVED = "removed"
+"""The digest of a note that supersedes what `bootstrap` no longer finds."""
+
 _MAX_BETWEEN = 8  # episodes of other sessions, between two turns of one
 
 
@@ -323,6 +326,26 @@ def first_slots(snapshot: Snapshot, seqs: Iterable[int]) -> list[int]:
 class Seeded(NamedTuple):
     id: str
     metadata: dict[str, Any]
+
+
+def signposts(snapshot: Snapshot, seqs: Iterable[int]) -> dict[int, int | None]:
+    """Map each note of `bootstrap` to the episode that it stands for, or None if it is gone."""
+    rows = snapshot.rows(
+        """
+        SELECT note.seq, (
+            SELECT seq FROM episodes WHERE space = note.space AND key IN
+                (SELECT value FROM json_each(note.metadata, '$.stands_for'))
+        )
+        FROM json_each(?) CROSS JOIN episodes note ON note.seq = value
+        WHERE note.source = 'bootstrap' AND (
+            json_extract(note.metadata, '$.digest') = ?
+            OR json_type(note.metadata, '$.stands_for') = 'array'
+        )
+        """,
+        json.dumps(list(seqs)),
+        REMOVED,
+    )
+    return dict(rows)
 
 
 def seeded(snapshot: Snapshot, source: str) -> list[Seeded]:

@@ -130,7 +130,7 @@ def bootstrap(
     include_forgotten: bool,
     root: Path | None,
 ) -> None:
-    """Seed memory from the README, docs, decision records, commits and symbols of a project.
+    """Seed memory from the docs, manifests, task files, CI, commits and symbols of a project.
 
     Running it again adds only what is new, and an edited section supersedes its old text.
     """
@@ -195,6 +195,7 @@ def _show_bootstrap(
     counts = {
         "section": report.sections,
         "decision record": report.decisions,
+        "build note": report.tasks,
         "commit": report.commits,
         "file outline": report.outlines,
     }
@@ -262,8 +263,10 @@ def _show_impact(found: Impact) -> None:
         say("There is more; raise --limit or --depth.")
     _show_dangling(found.dangling)
     _show_uses(_BY_NAME, found.by_name)
-    if found.tests:
-        say("Tests: ", " ".join(found.tests))
+    if sure := [one for one in found.tests if one not in found.likely_tests]:
+        say("Tests: ", " ".join(sure))
+    if found.likely_tests:
+        say("Tests that likely reach it: ", " ".join(found.likely_tests))
     if found.episodes or found.beliefs:
         say("In memory:")
     for episode in found.episodes:

@@ -1,14 +1,15 @@
-"""Remembering Git commits."""
+"""Remembering Git commits, and refreshing what memory says of the files that they touched."""
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice, pairwise
 from pathlib import Path
 
 import agidb
 from agidb._base.git import GitError, run_git
-from agidb.integrations.hooks.events import Event, ProjectMemory
+from agidb.integrations.hooks.events import SHARED_NAMESPACE, Event, ProjectMemory
 from agidb.integrations.hooks.safe_writes import headline, observe_once, safe
 
 SOURCE = "git"
@@ -59,6 +60,30 @@ def record(memory: ProjectMemory, event: Event) -> None:
     with memory.write() as db:
         observe_once(db, [item])
         _retire_amended(db, memory.folder)
+        _refresh(db, memory.folder, commit)
+    shared = replace(memory, namespace=SHARED_NAMESPACE)  # where a plain `bootstrap` writes
+    if shared != memory:
+        with shared.read(shared=False) as db:
+            is_seeded = _is_seeded(db)
+        if is_seeded:
+            with shared.write() as db:
+                _refresh(db, memory.folder, commit)
+
+
+def _is_seeded(db: "agidb.Engine") -> bool:
+    return any(db.between(source=_SEEDED))
+
+
+def _refresh(db: "agidb.Engine", folder: Path, commit: str) -> None:
+    """Bring what `bootstrap` stored up to date for the files that a commit touched."""
+    if _is_seeded(db):
+        touched = git(
+            folder,
+            *("diff-tree", "-r", "-m", "-z", "--root", "--name-only", "--no-renames"),
+            *("--no-commit-id", commit),
+        )
+        root = git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")
+        db.code.bootstrap(root, commits=1, changed=[*filter(None, touched.split("\0"))])
 
 
 def _retire_amended(db: "agidb.Engine", folder: Path) -> None:

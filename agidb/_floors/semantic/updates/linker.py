@@ -38,6 +38,8 @@ _NEAREST = 96  # passages that the scan hands on to be scored
 _MAX_CHARACTERS = 4000  # of one episode; what is longer is a document, and no news
 _MAX_RELINKED = 6
 _SHORT, _LONGEST_QUESTION = 130, 240  # characters
+# The time of these seeds is only when they were read, and an edit supersedes them exactly.
+_UNDATED = ("section", "task", "outline", "overview")
 _MACHINES = frozenset({"assistant", "system", "tool"})
 _UNFITTED_SCALE, _UNFITTED_OFFSET = 14.0, -8.0
 
@@ -72,6 +74,8 @@ def may_update(context: Context, later: EpisodeRow, earlier: EpisodeRow, of_self
 
     Only its own speaker updates what is `of_self`.
     """
+    if later.source == "bootstrap" and later.parsed_metadata().get("bootstrap") in _UNDATED:
+        return False
     if earlier.order >= later.order or _is_prose(later) or _is_prose(earlier):
         return False
     new, old = _owner_of(later), _owner_of(earlier)
