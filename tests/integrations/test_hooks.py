@@ -112,6 +112,7 @@ def test_secrets_reach_no_file(home, site, chat, monkeypatch):
 
 def test_noise_is_left_out(site, chat):
     chat.append(b'{"type": "summary", "summary": "noise"}\n\n')
+    chat.user("noise", type="api-request-blob")
     for flag in ("isMeta", "isSidechain", "isCompactSummary"):
         chat.user("noise", **{flag: True})
     chat.assistant("API Error: noise", isApiErrorMessage=True)
@@ -176,9 +177,7 @@ def test_a_crash_before_the_position_is_saved_stores_nothing_twice(site, chat, m
 
 def test_a_long_transcript_with_bad_lines(site, chat, monkeypatch):
     monkeypatch.setattr(transcripts, "MAX_LINE_BYTES", 1000)
-    chat.append(
-        b"not json\n" + chat.line("user", "Hello", type="human") + chat.line("user", "x" * 5000)
-    )
+    chat.append(b"not json\n" + chat.line("user", None) + chat.line("user", "x" * 5000))
     for number in range(450):
         chat.user(f"Prompt {number}")
     assert "3 line(s)" in capture(chat)

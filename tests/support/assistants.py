@@ -97,14 +97,21 @@ class Transcript:
     def assistant(self, text, **fields):
         self.append(self.line("assistant", [{"type": "text", "text": text}], **fields))
 
-    def edit(self, name, refused=False):
+    def call(self, tool, given, result="ok", failed=False, **fields):
         id = f"call-{next(_numbers)}"
-        given = {"file_path": str(self.project / name), "new_string": "tool input"}
-        call = {"type": "tool_use", "id": id, "name": "Edit", "input": given}
-        self.append(self.line("assistant", [call]))
-        self.user(
-            [{"type": "tool_result", "tool_use_id": id, "content": "ok", "is_error": refused}]
+        self.append(
+            self.line("assistant", [{"type": "tool_use", "id": id, "name": tool, "input": given}])
         )
+        block = {"type": "tool_result", "tool_use_id": id, "content": result, "is_error": failed}
+        self.user([block], **fields)
+
+    def edit(self, name, refused=False):
+        given = {"file_path": str(self.project / name), "new_string": "tool input"}
+        self.call("Edit", given, failed=refused)
+
+    def shell(self, command, output="", status=0, **fields):
+        result = f"Exit code {status}\n{output}" if status else output
+        self.call("Bash", {"command": command}, result, bool(status), **fields)
 
     def event(self, name="Stop", **fields):
         place = {"transcript_path": str(self.path), "cwd": str(self.project)}

@@ -12,7 +12,8 @@ from agidb._store.tables import episodes
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.transfer import imported
 from agidb._transfer.importers.edits import EditCandidate, RemovedEpisodes, wording_of
-from agidb._transfer.importers.formats import claude_code, notes
+from agidb._transfer.importers.formats import notes
+from agidb._transfer.importers.formats.assistants import TRANSCRIPTS
 from agidb._transfer.importers.keys import Repeats, version_of
 from agidb._transfer.importers.message import Message, SkippedRecord
 from agidb._transfer.importers.sources import Source
@@ -110,7 +111,7 @@ class Comparison:
         return key if masked == key or _history(snapshot, key).free_key != key else masked
 
     def _of_named(self, snapshot: Snapshot, message: Message, key: str) -> Change | SkippedRecord:
-        if self._source.format is claude_code:
+        if self._source.format in TRANSCRIPTS:
             return _of_turn(snapshot, message, key, self._skips_forgotten)
         if self._repeats.outdate(message):
             what = "id" if message.id else "key"

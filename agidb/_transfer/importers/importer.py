@@ -15,7 +15,7 @@ from agidb._store.transfer import imported
 from agidb._transfer.importers.changes import Change, Comparison
 from agidb._transfer.importers.documents import Document, checked_path, documents_in
 from agidb._transfer.importers.edits import RemovedEpisodes, removed_episodes
-from agidb._transfer.importers.formats import claude_code
+from agidb._transfer.importers.formats.assistants import TRANSCRIPTS
 from agidb._transfer.importers.message import Entry, Message, SkippedRecord, located
 from agidb._transfer.importers.sources import Source, Sources, survey_of
 from agidb.errors import BatchError, ConflictError, InputError
@@ -126,7 +126,7 @@ class _Run:
 
     def _compared_namespaces(self, source: Source) -> list[str]:
         """Return where to look for turns: hooks use the project's and the shared one."""
-        if source.format is not claude_code or self.context.namespace != _SHARED_NAMESPACE:
+        if source.format not in TRANSCRIPTS or self.context.namespace != _SHARED_NAMESPACE:
             return [self.context.namespace]
         with self.context.read_own() as snapshot:
             return imported.all_namespaces(snapshot) or [_SHARED_NAMESPACE]

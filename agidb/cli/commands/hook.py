@@ -11,10 +11,12 @@ import click
 import agidb
 from agidb.cli import output
 from agidb.cli.options import given, shared_options, store_path
-from agidb.integrations.hooks import briefing, failures, process
-from agidb.integrations.hooks.events import Event, ProjectMemory, has_own_hook
+from agidb.integrations.hooks import briefing, failures, process, vaults
+from agidb.integrations.hooks.clients import CLAUDE_CODE, GEMINI, HOOK_CLIENTS, OPENCODE, HookClient
+from agidb.integrations.hooks.events import Event, ProjectMemory
 
-_TIME_LIMITS_S = {"start": 5, "prompt": 10, "capture": 10, "commit": 10}
+_TIME_LIMITS_S = {"start": 5, "prompt": 10, "failure": 5, "capture": 10, "commit": 10, "sync": 10}
+_TELLING = ("start", "prompt", "failure")
 _STORE_SETTINGS = ("namespace", "encoder", "timezone", "user")
 
 
@@ -30,25 +32,32 @@ class _NeverFailingCommand(click.Command):
 
 @click.command(cls=_NeverFailingCommand)
 @click.argument("name", type=click.Choice(list(_TIME_LIMITS_S)))
+@click.option(
+    "--client",
+    type=click.Choice(list(HOOK_CLIENTS)),
+    default=CLAUDE_CODE.name,
+    help="The assistant that runs it. Default: claude-code.",
+)
 @click.option("--commit", metavar="REVISION", help="The commit to store. Default: HEAD.")
 @click.option("--wait", is_flag=True, help="Store in this process, and not in the background.")
 @click.option("--fallback", is_flag=True, help="Do nothing if the project has this hook too.")
 @shared_options
-def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
-    """Run a hook on Claude Code's event, read from standard input. The status is always 0.
+def hook(name: str, client: str, commit: str | None, wait: bool, fallback: bool) -> None:
+    """Run a hook on an assistant's event, read from standard input. The status is always 0.
 
-    `start` prints pins, goals and a recap, and `prompt` confident matches. `capture` stores the
-    transcript's new turns, and `commit` Git's HEAD. `agidb doctor` shows what failed.
+    `start` prints pins, goals and a recap, `prompt` confident matches, and `failure` the earlier
+    fix of a command's error. `capture` stores the transcript's new turns, and `commit` Git's HEAD.
+    `sync` uses the vault of `agidb sync --auto`. `agidb doctor` shows what failed.
     """
     if os.environ.get("AGIDB_NO_HOOKS"):
         return
-    is_long = wait and name in ("capture", "commit")
+    is_long = wait and name not in _TELLING
     try:
         with (
             nullcontext() if is_long else process.time_limit(name, _TIME_LIMITS_S[name]),
             warnings.catch_warnings(record=True) as warned,
         ):
-            worked = _run(name, commit, wait, fallback)
+            worked = _run(name, HOOK_CLIENTS[client], commit, wait, fallback)
         # In the background, nobody would see a warning. To mask is a hook's job, and no failure.
         warned = [one for one in warned if one.category is not agidb.SecretWarning]
         if ours := [one for one in warned if one.category.__module__ == "agidb.errors"]:
@@ -59,39 +68,54 @@ def hook(name: str, commit: str | None, wait: bool, fallback: bool) -> None:
         _fail(name, error)
 
 
-def _run(name: str, commit: str | None, wait: bool, fallback: bool) -> bool:
+def _run(name: str, client: HookClient, commit: str | None, wait: bool, fallback: bool) -> bool:
     """Run the hook. Return True if it did its work here, which clears an earlier failure."""
     if given("project") and given("namespace") is not None:  # alone, it is a hook's default
         raise agidb.InputError("--project chooses the namespace; drop it or --namespace")
-    event = _event(name, commit)
+    event = _event(name, client, commit)
     if event is None:
         return False
     folder = Path.cwd() if name == "commit" else event.folder()
-    if fallback and has_own_hook(folder, name):
+    if fallback and client.has_own_hook(folder, name):
         return False
     settings = {key: given(key) for key in _STORE_SETTINGS if given(key) is not None}
     memory = ProjectMemory.of(folder, store_path(), **settings)
-    if name in ("start", "prompt"):
+    if name in _TELLING:
         process.speed_up_process()
-        _print_context(
-            name, (briefing.at_start if name == "start" else briefing.on_prompt)(memory, event)
-        )
+        _print_context(name, event, _context(name, memory, event))
         return True
     if not wait:
-        passed = {**settings, "db": memory.store, "commit": event.text("commit")}
-        flags = [f"--{key}={value}" for key, value in passed.items() if value is not None]
-        process.run_detached(["hook", name, "--wait", *flags], event)
+        _go_on_in_background(name, memory, event)
         return False
-    return _store(name, memory, event)
+    try:
+        return _store(name, memory, event)
+    finally:  # a process of its own, so that each failure is known by its own hook
+        if name == "capture" and event.is_end and vaults.vault_of(memory.store, memory.namespace):
+            _go_on_in_background("sync", memory, Event({"cwd": str(folder)}, client))
 
 
-def _event(name: str, commit: str | None) -> Event | None:
+def _context(name: str, memory: ProjectMemory, event: Event) -> str:
+    if name == "failure":
+        from agidb.integrations.hooks import fixes
+
+        return fixes.on_failure(memory, event)
+    return (briefing.at_start if name == "start" else briefing.on_prompt)(memory, event)
+
+
+def _go_on_in_background(name: str, memory: ProjectMemory, event: Event) -> None:
+    passed = {key: given(key) for key in _STORE_SETTINGS}
+    passed |= {"db": memory.store, "client": event.client.name, "commit": event.text("commit")}
+    flags = [f"--{key}={value}" for key, value in passed.items() if value is not None]
+    process.run_detached(["hook", name, "--wait", *flags], event)
+
+
+def _event(name: str, client: HookClient, commit: str | None) -> Event | None:
     if name == "commit":
         from agidb.integrations.hooks import commits
 
         return commits.just_made(commit)
     typing = sys.stdin is None or sys.stdin.isatty()
-    return Event.parse(b"" if typing else sys.stdin.buffer.read())
+    return Event.parse(b"" if typing else sys.stdin.buffer.read(), client)
 
 
 def _store(name: str, memory: ProjectMemory, event: Event) -> bool:
@@ -99,17 +123,21 @@ def _store(name: str, memory: ProjectMemory, event: Event) -> bool:
 
     if name == "commit":
         commits.record(memory, event)
+    elif name == "sync":
+        vaults.sync(memory)
     elif not capture.capture(memory, event):
         return False
     context_file.refresh(memory)
     return True
 
 
-def _print_context(name: str, context: str) -> None:
-    """Print the context in UTF-8, which Claude Code reads whatever the console's code page."""
-    if context and given("json"):
-        event = "SessionStart" if name == "start" else "UserPromptSubmit"
-        specific = {"hookEventName": event, "additionalContext": context}
+def _print_context(name: str, event: Event, context: str) -> None:
+    """Print the context in UTF-8, which assistants read whatever the console's code page."""
+    client = event.client
+    needs_json = client is GEMINI or (name == "failure" and client is not OPENCODE)
+    if context and (needs_json or given("json")):
+        answered = event.text("hook_event_name") or client.event_of(name)
+        specific = {"hookEventName": answered, "additionalContext": context}
         output.say_json({"hookSpecificOutput": specific})
     elif context:
         click.echo(context.encode(errors="replace"))

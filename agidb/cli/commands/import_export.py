@@ -38,7 +38,7 @@ def import_(
 ) -> None:
     """Remember what a file, a folder or a zip holds. The format is detected.
 
-    It reads exports of ChatGPT, Claude.ai, mem0 and agidb, Claude Code's transcripts, the MCP
+    It reads exports of ChatGPT, Claude.ai, mem0 and agidb, coding assistants' transcripts, the MCP
     memory server's file, an agi-memory vault, messages in JSON, CSV or TSV, and notes.
 
     Importing it again adds what is new and supersedes what was edited.
@@ -126,11 +126,22 @@ def export(file: Path, table: str | None, overwrite: bool) -> None:
     default=None,
     help="Push to the Git remote afterwards. The default is the repository's agidb.push setting.",
 )
+@click.option(
+    "--auto/--no-auto",
+    default=None,
+    help="From now on, also sync this namespace whenever an assistant's session ends; or stop.",
+)
 @shared_options
-def sync(vault: Path, push: bool | None) -> None:
+def sync(vault: Path, push: bool | None, auto: bool | None) -> None:
     """Exchange memories with your other devices through VAULT, a folder or a Git clone."""
+    from agidb.integrations.hooks.vaults import set_vault
+
     with open_store(create=vault.is_dir()) as db:  # a new device starts with no store
+        if auto is False:  # first, since the vault may be gone
+            set_vault(db.path, db.namespaces[0], None)
         report = db.sync(vault, push=push)
+        if auto:
+            set_vault(db.path, db.namespaces[0], vault)
         _warn_of_others(db)
     output.report(report, lambda: _show_sync(report))
 

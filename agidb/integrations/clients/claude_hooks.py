@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agidb.integrations.clients.launch import Launch
 from agidb.integrations.clients.settings import SettingsFile
 from agidb.integrations.clients.syntax.jsonc import Keys
-from agidb.integrations.hooks.events import HOOK_COMMAND
+from agidb.integrations.hooks.clients import HOOK_COMMAND
 
 HOOKS = {
     "SessionStart": "start",

@@ -1,4 +1,4 @@
-"""What Claude Code and Git run at their events, and what became of it."""
+"""What assistants and Git run at their events, and what became of it."""
 
 from agidb.integrations.hooks.failures import Failure, finding, last_error
 

@@ -1,141 +1,183 @@
-"""Remembering a session's new turns, from its transcript."""
+"""Remembering a session's new turns, and what was done in them, from its transcript."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import agidb
 from agidb._base import transcripts
-from agidb._base.transcripts import Line, Turn
-from agidb.integrations.hooks import commits
+from agidb._base.transcripts import Line
+from agidb._base.transcripts.notes import TOOL, Note, NoteTaker
+from agidb._base.transcripts.steps import Reader, Step, Turn, dict_of
+from agidb.integrations.hooks import commits, memory_files
+from agidb.integrations.hooks.changed_files import changed_by
+from agidb.integrations.hooks.clients import CLAUDE_CODE, OPENCODE
 from agidb.integrations.hooks.corrections import is_correction
 from agidb.integrations.hooks.events import Event, ProjectMemory
 from agidb.integrations.hooks.ledger import Ledger, ledger_of
-from agidb.integrations.hooks.safe_writes import headline, observe_once
-from agidb.integrations.project import repository_of
+from agidb.integrations.hooks.safe_writes import OpenEngine, headline, observe_once, safe
 
-SOURCE = "claude-code"
-
-_BATCH_LINES, _BATCH_CHARACTERS = 200, 1 << 20
-_TAIL_BYTES = 1 << 21
-_GOAL_CHARACTERS, _PATH_CHARACTERS = 300, 1000
+_BATCH_STEPS, _BATCH_CHARACTERS = 200, 1 << 20
+_REREAD_BYTES = 1 << 23  # for the calls and the failures that were open at the last capture
+_GOAL_CHARACTERS = 300
 _SHORTEST_GOAL_BYTES = 12  # "hi" and "continue" are none
 
 
 def capture(memory: ProjectMemory, event: Event) -> bool:
-    """Store a session's new turns. Return False if there were none."""
+    """Store what is new in a session. Return False if nothing was."""
     session_id = event.required("session_id")
-    transcript = Path(event.required("transcript_path")).expanduser().resolve()
-    ending = event.text("hook_event_name") == "SessionEnd"
-    if ending and not transcript.exists():  # closed before its first prompt
-        return False
+    reader, transcript = transcripts.reader_named(event.client.source)(), None
+    if event.client is not OPENCODE:  # whose plugin passes the session itself
+        if event.fields.get("transcript_path", "") is None:  # the user has it keep none
+            return False
+        transcript = Path(event.required("transcript_path")).expanduser().resolve()
+        if event.is_end and not transcript.exists():  # closed before its first prompt
+            return False
+        reader = transcripts.reader_for(transcript, type(reader))
+    reader.folder = str(memory.folder)
     with ledger_of(memory, transcript) as ledger, ExitStack() as opened:
         engine = cache(lambda: opened.enter_context(memory.write()))  # only if there is news
-        damaged = 0
-        for batch, offset in _batches(transcript, ledger):
-            damaged += sum(line.damaged for line in batch)
-            fresh = [line for line in batch if not _was_stored_ahead(line, ledger)]
-            if any(line.turn or line.edits for line in fresh):
-                _store(engine(), session_id, fresh, memory.folder)
-            ledger.advance(offset, [line.id for line in batch if line.id])
-        if reply := _missing_reply(event, transcript, ledger):
-            _store(engine(), session_id, [reply], memory.folder)
-            ledger.advance(ledger.offset, [reply.id])
+        session = _Capture(engine, ledger, reader, session_id, memory.folder)
+        if transcript:
+            session.take(transcripts.read(transcript, reader, ledger.offset - _REREAD_BYTES))
+        else:
+            session.take([transcripts.line_of(dict_of(event.fields.get("transcript")), reader, 1)])
+        session.take_reply(transcripts.well_formed(event.text("last_assistant_message") or ""))
+        if transcript and CLAUDE_CODE.source == reader.NAME:
+            folder = memory_files.folder_of(transcript, memory.folder)
+            memory_files.follow(folder, ledger.folder, engine)
         stored = engine.cache_info().currsize > 0
-        if ending and memory.exists():
+        if event.is_end and memory.exists():
             _end(engine(), session_id)
-    if damaged:
+    if session.damaged:
         raise agidb.InputError(
-            f"{damaged:,} line(s) of {transcript} are not in Claude Code's format and were left "
-            "out; if this goes on, upgrade agidb"
+            f"{session.damaged:,} line(s) of {transcript} are not in {reader.TITLE}'s format and "
+            "were left out; if this goes on, upgrade agidb"
         )
     return stored
 
 
-def _batches(transcript: Path, ledger: Ledger) -> Iterator[tuple[list[Line], int]]:
-    """Yield the lines that matter and are new, and the offset that each batch reaches."""
-    batch: list[Line] = []
-    characters, offset = 0, ledger.offset
-    for line in transcripts.read(transcript, offset):
-        offset = line.end
-        if line.damaged or (
-            (line.turn or line.edits or line.failed_calls) and not ledger.has(line.id)
-        ):
-            batch.append(line)
-            characters += len(line.turn.text) if line.turn else 0
-        if len(batch) == _BATCH_LINES or characters >= _BATCH_CHARACTERS:
-            yield batch, offset
-            batch, characters = [], 0
-    if batch or offset != ledger.offset:
-        yield batch, offset
+@dataclass(slots=True)
+class _Capture:
+    engine: OpenEngine
+    ledger: Ledger
+    reader: Reader
+    session_id: str
+    folder: Path
+    damaged: int = 0
+    last_reply: str = ""
+    """The transcript's, unless the user has spoken since."""
+    steps: list[Step] = field(default_factory=list)
+    notes: dict[str, Note] = field(default_factory=dict)
 
+    def take(self, lines: Iterable[Line]) -> None:
+        taker, start, characters = NoteTaker(self.reader), self.ledger.offset, 0
+        end = start
+        for line in lines:
+            end = max(end, line.end)
+            self.damaged += line.damaged and line.end > start
+            for step in line.steps:
+                notes = taker.notes(step)
+                if isinstance(step.what, Turn):
+                    self.last_reply = step.what.text if step.what.role == "assistant" else ""
+                if line.end > start and not self.ledger.has(step.id):
+                    self.steps.append(step)
+                    self.notes |= {one.id: one for one in notes if not self._was_stored_ahead(one)}
+                    characters += sum(len(note.text) for note in notes)
+            if len(self.steps) >= _BATCH_STEPS or characters >= _BATCH_CHARACTERS:
+                self._flush(end)
+                characters = 0
+        if self.steps or end != self.ledger.offset:
+            self._flush(end)
 
-def _missing_reply(event: Event, transcript: Path, ledger: Ledger) -> Line | None:
-    """Return the Stop event's reply if the transcript does not have it yet."""
-    text = transcripts.well_formed(event.text("last_assistant_message") or "").strip()
-    id = f"{event.text('session_id')}:after:{ledger.offset}"
-    if not text or _checksum(text) in ledger.ahead or ledger.has(id):
-        return None
-    tail = transcripts.read(transcript, max(0, ledger.offset - _TAIL_BYTES))
-    replies = (line.turn.text for line in tail if line.turn and line.turn.role == "assistant")
-    if any(text.endswith(reply) or reply.endswith(text) for reply in replies):
-        return None
-    ledger.ahead.append(_checksum(text))
-    return Line(ledger.offset, id, turn=Turn("assistant", text, None))
+    def take_reply(self, reply: str) -> None:
+        """Store the Stop event's reply if the transcript does not have it yet."""
+        reply, ledger, last = reply.strip(), self.ledger, self.last_reply
+        id = f"{self.session_id}:after:{ledger.offset}"
+        is_written = bool(last) and (reply.endswith(last) or last.endswith(reply))
+        if reply and not (is_written or _checksum(reply) in ledger.ahead or ledger.has(id)):
+            ledger.ahead.append(_checksum(reply))
+            self.notes[id] = Note(id, "assistant", reply, None)
+            self._flush(ledger.offset)
 
+    def _was_stored_ahead(self, note: Note) -> bool:
+        if note.speaker == "assistant" and _checksum(note.text) in self.ledger.ahead:
+            self.ledger.ahead.remove(_checksum(note.text))
+            return True
+        return False
 
-def _was_stored_ahead(line: Line, ledger: Ledger) -> bool:
-    if line.turn and line.turn.role == "assistant" and _checksum(line.turn.text) in ledger.ahead:
-        ledger.ahead.remove(_checksum(line.turn.text))
-        return True
-    return False
+    def _flush(self, offset: int) -> None:
+        files = changed_by(self.steps, self.folder)
+        if self.notes or files:
+            self._store([*self.notes.values()], files)
+        self.ledger.advance(offset, {*self.notes, *(step.id for step in self.steps)})
+        self.steps, self.notes = [], {}
+
+    def _store(self, notes: Sequence[Note], files: Sequence[str]) -> None:
+        db = self.engine()
+        new = [note for note in notes if not self.ledger.has(note.id)]
+        ids = observe_once(db, [self._item(note) for note in new])
+        stored = {note.id for note, id in zip(new, ids, strict=True) if id}
+        for note in notes:
+            if note.speaker == TOOL and note.id not in stored:
+                _revise(db, note)
+        _open_session(db, self.session_id, new, ids)
+        made: list[str] = []
+        if times := [step.at for step in self.steps if step.at]:
+            # Git keeps whole seconds.
+            made = commits.made_between(db, min(times) - timedelta(seconds=1), max(times))
+        db.sessions.touch(self.session_id, files=files, commits=made, at=max(times, default=None))
+
+    def _item(self, note: Note) -> dict[str, Any]:
+        corrects = note.speaker == "user" and is_correction(note.text)
+        return {
+            "text": note.text,
+            "at": note.at,
+            "speaker": note.speaker,
+            "session_id": self.session_id,
+            "source": self.reader.NAME,
+            "facts": [] if note.speaker == TOOL else None,
+            "metadata": {**note.metadata, **({"correction": True} if corrects else {})} or None,
+            "key": f"{self.reader.NAME}:{note.id}",
+        }
 
 
 def _checksum(text: str) -> int:
     return zlib.crc32("".join(text.split()).encode())
 
 
-def _store(db: "agidb.Engine", session_id: str, lines: Sequence[Line], folder: Path) -> None:
-    turns = [line.turn for line in lines if line.turn]
-    ids = observe_once(db, [_item(session_id, line.id, line.turn) for line in lines if line.turn])
-    _open_session(db, session_id, turns, ids)
-    made: list[str] = []
-    if times := [turn.at for turn in turns if turn.at]:
-        # Git keeps whole seconds.
-        made = commits.made_between(db, min(times) - timedelta(seconds=1), max(times))
-    db.sessions.touch(
-        session_id, files=_edited(lines, folder), commits=made, at=max(times, default=None)
-    )
-
-
-def _item(session_id: str, id: str, turn: Turn) -> dict[str, Any]:
-    corrects = turn.role == "user" and is_correction(turn.text)
-    return {
-        "text": turn.text,
-        "at": turn.at,
-        "speaker": turn.role,
-        "session_id": session_id,
-        "source": SOURCE,
-        "metadata": {"correction": True} if corrects else None,
-        "key": f"{SOURCE}:{id}",
-    }
+def _revise(db: "agidb.Engine", note: Note) -> None:
+    """Put a note in the place of its earlier version. If that was unlearned, so is this."""
+    versions = db.between(newest_first=True, speaker=TOOL, where={"call": note.id})
+    current = next((one for one in versions if not one.superseded_by), None)
+    if current and len(text := safe(note.text)) > len(current.text):  # notes only grow
+        at = max(note.at, current.at) if note.at else None
+        db.supersede(current.id, text, at=at, facts=[], metadata=note.metadata)
 
 
 def _open_session(
-    db: "agidb.Engine", session_id: str, turns: Sequence[Turn], ids: Sequence[str | None]
+    db: "agidb.Engine", session_id: str, notes: Sequence[Note], ids: Sequence[str | None]
 ) -> None:
     """Open the session, with its first prompt that says anything as its goal."""
     known = _session(db, session_id)
-    prompts = ((turn.text, id) for turn, id in zip(turns, ids, strict=True) if turn.role == "user")
-    telling = (pair for pair in prompts if len(pair[0].encode()) >= _SHORTEST_GOAL_BYTES)
-    first, id = next(telling, (None, None))
+    first, id = next(_telling_prompts(notes, ids), (None, None))
     goal = headline(first, _GOAL_CHARACTERS) if first and not (known and known.goal) else None
     if goal or not (known and known.is_open):
-        db.sessions.start(session_id, goal=goal, at=turns[0].at if turns else None, episode_id=id)
+        db.sessions.start(session_id, goal=goal, at=notes[0].at if notes else None, episode_id=id)
+
+
+def _telling_prompts(
+    notes: Sequence[Note], ids: Sequence[str | None]
+) -> Iterator[tuple[str, str | None]]:
+    for note, id in zip(notes, ids, strict=True):
+        is_prompt = note.speaker == "user" and "decision" not in note.metadata
+        if is_prompt and len(note.text.encode()) >= _SHORTEST_GOAL_BYTES:
+            yield note.text, id
 
 
 def _end(db: "agidb.Engine", session_id: str) -> None:
@@ -148,18 +190,3 @@ def _session(db: "agidb.Engine", session_id: str) -> agidb.Session | None:
     with suppress(agidb.NotFoundError):
         return db.sessions.get(session_id)
     return None
-
-
-def _edited(lines: Sequence[Line], folder: Path) -> list[str]:
-    """Return edited paths from the repository's top, so that they hold in every worktree."""
-    repository = repository_of(folder)
-    root = repository.root if repository else folder
-    failed = {call for line in lines for call in line.failed_calls}
-    paths = [path for line in lines for call, path in line.edits.items() if call not in failed]
-    return [headline(_within(root, path), _PATH_CHARACTERS) for path in dict.fromkeys(paths)]
-
-
-def _within(root: Path, path: str) -> str:
-    with suppress(OSError, ValueError, RuntimeError):
-        return (root / path).resolve().relative_to(root).as_posix()
-    return PurePath(path).as_posix()

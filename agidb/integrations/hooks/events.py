@@ -2,36 +2,38 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import agidb
-from agidb._base.text_files import decode
+from agidb.integrations.hooks.clients import CLAUDE_CODE, GEMINI, HookClient
 from agidb.integrations.project import namespace_of
 
 SHARED_NAMESPACE = "default"
 
-HOOK_COMMAND = re.compile(r"""\bagidb(?:\.exe)?['"]? hook (start|prompt|capture)\b( --fallback)?""")
-
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """The JSON object that Claude Code passes on standard input."""
+    """The JSON object that an assistant passes on standard input."""
 
     fields: Mapping[str, Any]
+    client: HookClient = CLAUDE_CODE
 
     @classmethod
-    def parse(cls, data: bytes) -> Self:
+    def parse(cls, data: bytes, client: HookClient) -> Self:
         try:
             fields = json.loads(data) if data.strip() else {}
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
             raise agidb.InputError("standard input is not a JSON object; pass the hook's event")
-        return cls(fields)
+        return cls(fields, client)
+
+    @property
+    def is_end(self) -> bool:
+        return self.text("hook_event_name") == "SessionEnd"
 
     def text(self, name: str) -> str | None:
         value = self.fields.get(name)
@@ -44,7 +46,8 @@ class Event:
 
     def folder(self) -> Path:
         """The folder where the session began, before `cwd`, which follows the assistant's `cd`."""
-        named = (os.environ.get("CLAUDE_PROJECT_DIR"), self.text("cwd"))
+        is_set_by_client = self.client in (CLAUDE_CODE, GEMINI)  # others may only inherit it
+        named = (is_set_by_client and os.environ.get("CLAUDE_PROJECT_DIR"), self.text("cwd"))
         return Path(next((one for one in named if one and os.path.isdir(one)), ".")).resolve()
 
 
@@ -77,10 +80,3 @@ class ProjectMemory:
 
     def _open(self, **keywords: Any) -> "agidb.Engine":
         return agidb.open(self.store, namespace=self.namespace, **self.settings, **keywords)
-
-
-def has_own_hook(folder: Path, hook: str) -> bool:
-    """Return whether a project's settings run this hook, which the user's copy would repeat."""
-    files = [folder / ".claude" / name for name in ("settings.json", "settings.local.json")]
-    texts = [decode(file.read_bytes(), errors="replace") for file in files if file.is_file()]
-    return any((hook, "") in HOOK_COMMAND.findall(text) for text in texts)

@@ -17,10 +17,10 @@ _ANCHOR_BYTES = 512
 
 
 class Ledger:
-    """A place in one transcript, and the lines of all a project's transcripts that were taken."""
+    """A place in one transcript, and the steps of all a project's transcripts that were taken."""
 
-    def __init__(self, folder: Path, transcript: Path) -> None:
-        self._transcript = transcript
+    def __init__(self, folder: Path, transcript: Path | None) -> None:
+        self.folder, self._transcript = folder, transcript
         self._place = folder / f"{private.digest(transcript)}.json"
         self._taken_file = folder / "taken"
         self._taken_file.touch(0o600)
@@ -42,10 +42,14 @@ class Ledger:
         self._taken.update(new)
         with self._taken_file.open("ab") as file:
             file.write(b"".join(b"\n" + one for one in new))
-        self.offset = offset
-        private.save(self._place, json.dumps([offset, self._anchor(offset), self.ahead]).encode())
+        if self._transcript:
+            self.offset = offset
+            place = [offset, self._anchor(offset), self.ahead]
+            private.save(self._place, json.dumps(place).encode())
 
     def _anchor(self, offset: int) -> list[int]:
+        if self._transcript is None:
+            return []
         with self._transcript.open("rb") as file:
             file.seek(max(0, offset - _ANCHOR_BYTES))
             before = file.read(min(offset, _ANCHOR_BYTES))
@@ -53,7 +57,7 @@ class Ledger:
 
 
 @contextmanager
-def ledger_of(memory: ProjectMemory, transcript: Path) -> Iterator[Ledger]:
+def ledger_of(memory: ProjectMemory, transcript: Path | None) -> Iterator[Ledger]:
     """Lock and yield a project's ledger: a session's last Stop and its end come close together."""
     folder = private.place("hooks", "captured", private.digest(memory.store, memory.namespace))
     private.make_folder(folder)

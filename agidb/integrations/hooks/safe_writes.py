@@ -1,6 +1,6 @@
 """The one way in which hooks write text: masked first, and once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import agidb
@@ -8,6 +8,9 @@ from agidb._base.secrets import masked
 from agidb._base.transcripts import well_formed
 
 MAX_CHARACTERS = 32_000
+
+OpenEngine = Callable[[], "agidb.Engine"]
+"""Opens the store at its first call, since most events bring nothing to write."""
 
 
 def safe(text: str, most: int = MAX_CHARACTERS) -> str:

@@ -14,7 +14,6 @@ from agidb._transfer.importers.formats import (
     agi_memory,
     chatgpt,
     claude_ai,
-    claude_code,
     locomo,
     mcp_memory,
     mem0,
@@ -22,6 +21,7 @@ from agidb._transfer.importers.formats import (
     notes,
     table,
 )
+from agidb._transfer.importers.formats.assistants import TRANSCRIPTS
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry
 from agidb._transfer.importers.timestamps import DateParser
@@ -40,7 +40,7 @@ class JsonFormat(Format, Protocol):
         """Return whether a file that starts with this record is in this format."""
 
 
-WITH_FOLDERS: tuple[JsonFormat, ...] = (chatgpt, claude_ai, claude_code, agi_memory)
+WITH_FOLDERS: tuple[JsonFormat, ...] = (chatgpt, claude_ai, *TRANSCRIPTS, agi_memory)
 EXPORTS: tuple[JsonFormat, ...] = (*WITH_FOLDERS, mcp_memory, mem0)
 _JSON: tuple[JsonFormat, ...] = (*EXPORTS, locomo, messages)  # the most particular first
 
