@@ -281,6 +281,7 @@ class Parts:
         path: object,
         dry_run: bool,
         day_first: bool | None,
+        me: object,
         include_forgotten: bool,
         progress: Callable[[int, int], None] | None,
     ) -> "ImportReport":
@@ -289,7 +290,9 @@ class Parts:
         load: Callable[..., ImportReport] = self.archive.load
         if not self.archive.recognises(path):
             writes = (self.episodic.observe_many, self.episodic.supersede)
-            load = partial(import_file, self.context, *writes, day_first=day_first)
+            load = partial(import_file, self.context, *writes, day_first=day_first, me=me)
+        elif me:
+            raise InputError("agidb's own export keeps its speakers; leave out --me (me=)")
         again = arguments.checked_flag("include_forgotten", include_forgotten)
         return load(path, dry_run=dry_run, include_forgotten=again, progress=progress)
 

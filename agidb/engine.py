@@ -517,14 +517,16 @@ class Engine:
         *,
         dry_run: bool = False,
         day_first: bool | None = None,
+        me: str | Sequence[str] | None = None,
         include_forgotten: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> "ImportReport":
         """Remember what a file, folder or zip holds, once. `progress` is told (done, total).
 
+        `me` is the user's name in it, or several; what they said gets the speaker `user`.
         What was unlearned or erased stays out, unless `include_forgotten` stores it anew.
         """
-        return self._parts.import_from(path, dry_run, day_first, include_forgotten, progress)
+        return self._parts.import_from(path, dry_run, day_first, me, include_forgotten, progress)
 
     @strict_keywords
     def export(

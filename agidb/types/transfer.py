@@ -19,6 +19,8 @@ class ImportReport:
     """Nothing was written, and the counts say what would have been."""
     masked: int = 0
     """Machine credentials that were masked in what was added or superseded."""
+    speakers: tuple[str, ...] = ()
+    """Who speaks in the chats between people, from the one who says most. `me` is `user` here."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -251,7 +251,7 @@ def test_notes(db, tmp_path):
     report = db.import_from(tmp_path / "n")
     assert [(one.at.day, one.text) for one in db.between()] == [
         *((14, f"Boiler\n{text}") for text in ("It leaks.\nBadly.", "- Call", "- Pay", code)),
-        (14, "[[Link]] first"),
+        (14, "old\nLink first"),
         (15, "Ran."),
         (16, "16 March 2025\nSwam."),
     ]

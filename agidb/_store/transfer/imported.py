@@ -27,6 +27,16 @@ def has_key(snapshot: Snapshot, key: str) -> bool:
     return bool(snapshot.value(query, *snapshot.space_numbers, key))
 
 
+def may_hold_derived_keys(snapshot: Snapshot) -> bool:
+    """Return whether any episode has such a key, or any is forgotten and so may have had one."""
+    query = (
+        f"SELECT 1 FROM episodes WHERE {snapshot.in_spaces}"
+        " AND key >= 'import:' AND key < 'import;' LIMIT 1"
+    )
+    has_forgotten = any(space.forgettings for space in snapshot.spaces)
+    return has_forgotten or bool(snapshot.value(query, *snapshot.space_numbers))
+
+
 def under_key(snapshot: Snapshot, key: str) -> EpisodeRow | None:
     found = episodes.by_key(snapshot, key)
     return episodes.by_id(snapshot, found[0]) if found else None

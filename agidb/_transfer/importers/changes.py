@@ -5,18 +5,22 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
-from agidb._context import Context
+from agidb._context import USER, Context
 from agidb._store.forgetting import tombstones
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.transfer import imported
+from agidb._transfer.importers.earlier import EarlierImport
 from agidb._transfer.importers.edits import EditCandidate, RemovedEpisodes, wording_of
-from agidb._transfer.importers.formats import notes
+from agidb._transfer.importers.formats import ONCE_MISREAD, cursor, notes
 from agidb._transfer.importers.formats.assistants import TRANSCRIPTS
 from agidb._transfer.importers.keys import Repeats, version_of
 from agidb._transfer.importers.message import Message, SkippedRecord
 from agidb._transfer.importers.sources import Source
+from agidb._transfer.importers.speakers import OWN_NAME
+
+_MAX_WRITE_DELAY = 60_000_000  # microseconds, from dating an episode "now" to storing it
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +56,7 @@ class Comparison:
         self._masking = context.masking.quiet
         self._vanished, self._trace_id = vanished, source.document.trace_id
         self._after: str | None = None
+        self._earlier: EarlierImport | None = None
 
     def changes(self, snapshot: Snapshot, batch: Sequence[Message]) -> list[Change | SkippedRecord]:
         outcomes: list[Change | SkippedRecord] = []
@@ -80,6 +85,8 @@ class Comparison:
                 outcomes[number] = replace(
                     change, kind="keep" if same else "supersede", old_id=old_id
                 )
+        if self._source.format in ONCE_MISREAD:
+            return self._over_misread(snapshot, outcomes)
         return outcomes
 
     def item(self, change: Change) -> dict[str, Any]:
@@ -88,10 +95,36 @@ class Comparison:
         item = message.keywords() | {"key": change.key}
         item["trace_id"] = message.trace_id or self._trace_id
         item["source"] = message.source or (None if message.key else document.name)
-        if message.at is None and self._source.format is notes and document.saved_at:
+        if message.at is None and self._source.format in (notes, cursor) and document.saved_at:
             saved_at = self._calendar.instant("the file's time", document.saved_at)
             item["at"] = self._calendar.moment(min(saved_at, self._calendar.now()))
         return item
+
+    def _over_misread(
+        self, snapshot: Snapshot, outcomes: list[Change | SkippedRecord]
+    ) -> list[Change | SkippedRecord]:
+        """Let new messages take over from the episodes of an import that misread them."""
+        for number, change in enumerate(outcomes):
+            if not isinstance(change, Change) or change.kind != "add":
+                continue
+            self._earlier = earlier = self._earlier or EarlierImport(snapshot, self._source)
+            if not (key := earlier.take(change.message)):
+                continue
+            old, _, forgotten = _history(snapshot, key)
+            if old and not old.superseded_by:
+                mended = self._dated_as(change.message, old)
+                outcomes[number] = Change("supersede", mended, change.key, old.id)
+            elif forgotten and self._skips_forgotten:
+                why = tombstones.why_skipped(snapshot, key)
+                outcomes[number] = SkippedRecord(change.message.place, why)
+            elif old and earlier.is_exact and self._skips_forgotten:  # the user corrected it
+                outcomes[number] = replace(change, kind="keep")
+        while self._earlier and self._earlier.unpaired:
+            old = imported.under_key(snapshot, self._earlier.unpaired.pop())
+            if old and not old.superseded_by:
+                reason = f"an earlier import stored part of it as {old.id}; unlearn that"
+                outcomes.append(SkippedRecord(self._source.document.name, reason))
+        return outcomes
 
     def _spot(self, message: Message) -> EditCandidate:
         who, text = (message.speaker, message.session_id), message.text
@@ -137,7 +170,11 @@ class Comparison:
         if latest is None:
             return Change("add", message, key)
         if not latest.superseded_by:
-            return Change("keep", message, key)
+            if not self._is_read_otherwise(message, latest):
+                return Change("keep", message, key)
+            speaker = message.speaker or (latest.speaker and USER)  # None would carry it over
+            mended = replace(self._dated_as(message, latest), speaker=speaker)
+            return Change("supersede", mended, free_key, latest.id)
         newest = imported.newest_version(snapshot, latest)
         if self._vanished and self._vanished.take(newest.id):  # the edit was undone
             return Change("supersede", message, free_key, newest.id)
@@ -145,12 +182,40 @@ class Comparison:
             return Change("add", message, free_key)
         return Change("keep", message, key)  # corrected by the user, or in another file
 
+    def _dated_as(self, message: Message, row: EpisodeRow) -> Message:
+        """Give an undated message its episode's time, or the misreading would hold until now."""
+        return replace(message, at=message.at or self._calendar.moment(row.at))
+
+    def _is_read_otherwise(self, message: Message, row: EpisodeRow) -> bool:
+        """Return whether an unchanged record now has another speaker, time or title."""
+        if self._source.format is notes:
+            if row.trace_id != self._trace_id:  # another note may have the same passage
+                return bool(self._source.me) and OWN_NAME in message.details and row.speaker != USER
+            if message.speaker is None and row.speaker not in (None, USER):
+                return True
+            if self._masking.text(message.text) != self._masking.text(row.text):
+                return True
+        # A time that is no part of the key is taken only for an episode that was stored with none.
+        gains_time = message.keyed_as is not None and message.keyed_as.at != message.at
+        was_undated = abs(row.at - row.recorded_at) < _MAX_WRITE_DELAY
+        return not self._has_speaker(message, row) or (
+            gains_time and was_undated and self._instant(message) != row.at
+        )
+
+    def _has_speaker(self, message: Message, row: EpisodeRow) -> bool:
+        """Compare speakers. An import that does not say who the user is leaves that as it was."""
+        label = self._masking.label
+        if label(message.speaker) in (None, label(row.speaker)):
+            return True
+        was_me = row.speaker == USER and row.parsed_metadata().get(OWN_NAME) == message.speaker
+        return was_me and not self._source.me
+
     def _is_same(self, message: Message, row: EpisodeRow) -> bool:
         """Compare a message with its episode. What it leaves out, `supersede` would carry over."""
         text, label, value = self._masking.text, self._masking.label, self._masking.value
         return (
             (message.text == row.text or text(message.text) == text(row.text))
-            and label(message.speaker) in (None, label(row.speaker))
+            and self._has_speaker(message, row)
             and label(message.session_id) in (None, label(row.session_id))
             and self._instant(message) in (None, row.at)
             and value(message.metadata).items() <= value(row.parsed_metadata()).items()

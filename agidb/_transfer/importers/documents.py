@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -24,7 +24,7 @@ MAX_UNPACKED_BYTES = 16 << 30
 MAX_RATIO = 200
 _HARMLESS_BYTES = 16 << 20  # may be packed at any ratio
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".af")
 TABLE_SUFFIXES = (".csv", ".tsv")
 NOTE_SUFFIXES = (".md", ".markdown", ".txt", ".text")
 
@@ -35,7 +35,7 @@ _UNREADABLE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZi
 _LINK = "it is a link or a special file, and is not followed"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Document:
     name: str
     """Its path from what was named, or its own name if that was this file."""
@@ -44,6 +44,8 @@ class Document:
     saved_at: datetime | None
     path: Path | None = None
     """None inside an archive."""
+    others: "dict[Path, Document]" = field(default_factory=dict, repr=False)
+    """The documents of the same import, by address."""
 
     @property
     def suffix(self) -> str:
@@ -61,6 +63,16 @@ class Document:
 
     def records(self) -> Iterator[Record]:
         return read_records(self.chunks())
+
+    def nearby(self, name: str) -> "Document | None":
+        """Return the file of this name in its folder or the one above, such as a list of users."""
+        for folder in Path(self.address).parents[:2]:
+            path = folder / name
+            if self.path and os.path.isfile(path) and not path.is_symlink():
+                self.others.setdefault(path, _on_disk(path, name))
+            if path in self.others:
+                return self.others[path]
+        return None
 
 
 def checked_path(path: object) -> Path:
@@ -91,9 +103,12 @@ def documents_in(path: Path, opened: ExitStack) -> list[Document | SkippedRecord
                 if file.read(4) not in _ZIP_MARKS:
                     return [_on_disk(real, path.name)]
             found = _in_archive(real, "", opened)
-        documents = []
+        documents: list[Document | SkippedRecord] = []
+        others: dict[Path, Document] = {}
         for one in found:
-            documents.append(one)
+            if isinstance(one, Document):
+                others[Path(one.address)] = replace(one, others=others)
+            documents.append(others[Path(one.address)] if isinstance(one, Document) else one)
             _check_count(len(documents))
     return documents
 
@@ -170,7 +185,11 @@ def _unknown(name: str) -> str | None:
     if suffix == ".zip":
         return "an archive inside an archive is not opened; unpack the outer one"
     known = suffix in JSON_SUFFIXES + TABLE_SUFFIXES + NOTE_SUFFIXES
-    return None if known else "it is not JSON, CSV, TSV, Markdown or text"
+    return (
+        None
+        if known
+        else "it is not JSON, CSV, TSV, Markdown or text, so its format is not supported"
+    )
 
 
 def _locked(member: zipfile.ZipInfo) -> str | None:

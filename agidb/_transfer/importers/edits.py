@@ -13,10 +13,11 @@ from agidb._base.secrets import masked_credentials
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes
 from agidb._store.transfer import imported
-from agidb._transfer.importers.formats import notes
+from agidb._transfer.importers.formats import CHATS, copilot, cursor, notes
 from agidb._transfer.importers.sources import Source
 
 MAX_VANISHED = 10_000
+_NEVER_EDITED = (*CHATS, copilot, cursor)
 _MAX_COMPARED = 200
 _MIN_LIKENESS = 0.5
 _COMPARED_CHARACTERS = 2000
@@ -114,7 +115,9 @@ class RemovedEpisodes:
 
 def removed_episodes(snapshot: Snapshot, sources: Sequence[Source]) -> dict[str, RemovedEpisodes]:
     """Return the episodes that each document no longer holds, by trace id, in one scan."""
-    by_trace = {source.document.trace_id: source for source in sources if len(source.keys)}
+    # Another export of a chat at the same path holds other messages, not edited ones.
+    edited = (source for source in sources if source.format not in _NEVER_EDITED)
+    by_trace = {source.document.trace_id: source for source in edited if len(source.keys)}
     anchors: dict[str, str] = {}
     gone = defaultdict[str, deque[tuple[int, str | None]]](lambda: deque(maxlen=MAX_VANISHED))
     for trace, key, seq in imported.current_from(snapshot, by_trace) if by_trace else ():

@@ -15,9 +15,11 @@ from agidb._store.transfer import imported
 from agidb._transfer.importers.changes import Change, Comparison
 from agidb._transfer.importers.documents import Document, checked_path, documents_in
 from agidb._transfer.importers.edits import RemovedEpisodes, removed_episodes
+from agidb._transfer.importers.formats import CHATS
 from agidb._transfer.importers.formats.assistants import TRANSCRIPTS
 from agidb._transfer.importers.message import Entry, Message, SkippedRecord, located
-from agidb._transfer.importers.sources import Source, Sources, survey_of
+from agidb._transfer.importers.sources import Source, Sources, speakers_in, survey_of
+from agidb._transfer.importers.speakers import Me
 from agidb.errors import BatchError, ConflictError, InputError
 from agidb.types.transfer import ImportReport
 
@@ -37,6 +39,7 @@ def import_file(
     *,
     dry_run: bool = False,
     day_first: bool | None = None,
+    me: object = None,
     include_forgotten: bool = False,
     progress: Progress | None = None,
 ) -> ImportReport:
@@ -49,7 +52,7 @@ def import_file(
     with located(named), ExitStack() as opened:
         found = documents_in(named, opened)
         alone = any(isinstance(one, Document) and one.path == named.resolve() for one in found[:1])
-        survey = survey_of(found, alone, day_first, context.calendar)
+        survey = survey_of(found, alone, day_first, Me(me), context.calendar)
         run = _Run(context, observe_many, supersede, survey, dry_run, include_forgotten)
         try:
             with masking.tallied():  # the report has its own count, which a dry run gives too
@@ -90,6 +93,7 @@ class _Run:
             superseded=self.counts["supersede"],
             dry_run=self.dry_run,
             masked=self.counts["masked"],
+            speakers=tuple(speakers_in(source for source in sources if source.format in CHATS)),
         )
 
     def _import(self, source: Source, vanished: RemovedEpisodes | None) -> Iterator[int]:

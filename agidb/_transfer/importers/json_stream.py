@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agidb.errors import InputError, LimitError
@@ -12,13 +13,56 @@ MAX_RECORD_CHARACTERS = 64 << 20  # a record may be a whole conversation, with i
 # Joining files leaves byte-order marks and DOS end marks between records.
 _BETWEEN_RECORDS = re.compile("[\\s,\ufeff\x1a]*")
 _WRAPPER = re.compile(r'\{\s*"(?:results|memories|conversations)"\s*:\s*(?=\[)')
+_KEY = re.compile(r'"((?:[^"\\]|\\.){0,200})"\s*:')
+_AROUND_CHATS = ("chats", "left_chats", "list")
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # pandas writes NaN for "missing"
+_LONGEST_KEY = 1000
 _LONGEST_TOKEN = 16  # an error nearer than this to the end of the text may only mean "read on"
 
 
 class Record(NamedTuple):
     place: str
     fields: dict[str, Any]
+
+
+class ChatTurn(NamedTuple):
+    chat: dict[str, Any]
+    """The fields that come before the chat's messages."""
+    fields: dict[str, Any]
+
+
+def read_chat_turns(chunks: Iterator[str]) -> Iterator[tuple[str, ChatTurn]]:
+    """Stream the `messages` of a file that is one object, which years of chat make very large."""
+    cursor = _Cursor(chunks)
+    while cursor.next_mark():
+        yield from _turns_in(cursor, f"line {cursor.line}", 0)
+
+
+def first_chat(chunks: Iterator[str]) -> Record | None:
+    """Return the first chat of a file's first object, with its first message alone."""
+    cursor = _Cursor(chunks)
+    with suppress(InputError):
+        for place, (chat, first) in _turns_in(cursor, "line 1", 0) if cursor.next_mark() else ():
+            return Record(place, chat | {"messages": [first]})
+    return None
+
+
+def _turns_in(cursor: "_Cursor", place: str, depth: int) -> Iterator[tuple[str, ChatTurn]]:
+    chat: dict[str, Any] = {}
+    for _ in cursor.members("{}"):
+        name = cursor.take_key()
+        mark = cursor.next_mark()
+        if name == "messages" and mark == "[":
+            for number, _ in enumerate(cursor.members("[]"), 1):
+                fields = cursor.take_value(here := f"{place}, message {number}")
+                yield here, ChatTurn(chat, fields if isinstance(fields, dict) else {})
+        elif name in _AROUND_CHATS and mark == "{" and not depth:
+            yield from _turns_in(cursor, place, 1)
+        elif name in _AROUND_CHATS and mark == "[" and depth == 1:
+            for _ in cursor.members("[]"):
+                yield from _turns_in(cursor, f"line {cursor.line}", 2)
+        else:
+            chat[name] = cursor.take_value(f"line {cursor.line}")
 
 
 def read_records(chunks: Iterator[str]) -> Iterator[Record]:
@@ -37,6 +81,9 @@ def read_records(chunks: Iterator[str]) -> Iterator[Record]:
             continue
         number += 1
         place = f"line {cursor.line}" + f", record {number}" * (depth > 0)
+        if mark == '"' and number == 1 and not depth and cursor.glimpse().startswith('"{'):
+            yield from read_records(iter([cursor.take_value(place)]))  # JSON, saved as a string
+            continue
         if mark != "{":
             raise InputError(
                 f"{place}: found {cursor.glimpse()!r} where a JSON object should start; "
@@ -80,10 +127,38 @@ class _Cursor:
     def glimpse(self) -> str:
         return self._text[self._at : self._at + 30].partition("\n")[0]
 
+    def members(self, brackets: str) -> Iterator[None]:
+        """Stop at each member of an object or an array, for the caller to take."""
+        if self.next_mark() != brackets[0]:
+            raise self._expected(repr(brackets[0]))
+        self.skip_mark()
+        while (mark := self.next_mark()) != brackets[1]:
+            if not mark:
+                raise self._expected(repr(brackets[1]))
+            yield
+        self.skip_mark()
+
+    def take_key(self) -> str:
+        while not (key := _KEY.match(self._text, self._at)):
+            if len(self._text) - self._at > _LONGEST_KEY or not self._read_more():
+                raise self._expected("a field's name")
+        self._move_to(key.end())
+        return key[1]
+
+    def _expected(self, what: str) -> InputError:
+        return InputError(
+            f"line {self.line}: not valid JSON (expecting {what}); is the file cut short?"
+        )
+
     def take_object(self, place: str) -> dict[str, Any]:
+        return dict(self.take_value(place))
+
+    def take_value(self, place: str) -> Any:
+        if len(self._text) - self._at < _LONGEST_KEY:  # or a number might be cut in two
+            self._read_more()
         while True:
             try:
-                fields, end = _DECODER.raw_decode(self._text, self._at)
+                value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 self._read_on_or_refuse(place, error)
             except (RecursionError, ValueError):
@@ -92,7 +167,7 @@ class _Cursor:
                 ) from None
             else:
                 self._move_to(end)
-                return dict(fields)
+                return value
 
     def _read_on_or_refuse(self, place: str, error: json.JSONDecodeError) -> None:
         near_end = error.pos > len(self._text) - _LONGEST_TOKEN

@@ -48,11 +48,13 @@ class ContentKeys:
         return len(self._noted)
 
     def note(self, message: Message) -> None:
+        message = message.keyed_as or message
         if self._opening is None:
             self._opening = _digest(message.text).hex()
         self._noted.append(_abridged(self._digest(message)))
 
     def key_of(self, message: Message) -> str:
+        message = message.keyed_as or message
         digest = self._digest(message)
         if self._count(digest) > 1:
             self._seen[digest] += 1

@@ -41,6 +41,10 @@ class Message:
     """Its own words, if the text has more, such as the headings above it."""
     masked: int = 0
     """How many secrets its text has lost already."""
+    keyed_as: "Message | None" = None
+    """The record as it is written, if its key comes from that: a better reading keeps the key."""
+    other_names: tuple[str, ...] = ()
+    """The speaker's handles and ids, by any of which the user may say that it is they."""
 
     def keywords(self) -> dict[str, Any]:
         metadata = {**self.details, **self.metadata}

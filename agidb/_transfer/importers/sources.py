@@ -1,6 +1,7 @@
 """The first pass: what each document is, and whether all of it would be accepted."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePosixPath
@@ -8,7 +9,7 @@ from pathlib import PurePosixPath
 from agidb._base.instants import Calendar
 from agidb._transfer.importers import formats
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats import Format
+from agidb._transfer.importers.formats import Format, slack
 from agidb._transfer.importers.keys import ContentKeys, Repeats
 from agidb._transfer.importers.message import (
     Entry,
@@ -18,6 +19,7 @@ from agidb._transfer.importers.message import (
     check_message,
     located,
 )
+from agidb._transfer.importers.speakers import Me
 from agidb._transfer.importers.timestamps import DateParser
 from agidb.errors import InputError
 
@@ -29,9 +31,11 @@ class Source:
     document: Document
     format: Format
     dates: DateParser
+    me: Me
     keys: ContentKeys = field(default_factory=ContentKeys)
     entries: int = 0
     messages: int = 0
+    speakers: Counter[str] = field(default_factory=Counter)
 
     def read_again(self, calendar: Calendar) -> Iterator[Entry]:
         """Yield the checked entries again. What was appended since waits for the next import."""
@@ -56,12 +60,13 @@ def survey_of(
     found: Sequence[Document | SkippedRecord],
     alone: bool,
     day_first: bool | None,
+    me: Me,
     calendar: Calendar,
 ) -> Sources:
     survey = Sources(alone)
     for document, format in _without_side_files(_detected(found, survey), survey):
         try:
-            source = Source(document, format, DateParser(day_first))
+            source = Source(document, format, DateParser(day_first), me)
             survey.sources.append(_checked(source, survey.repeats, calendar))
         except InputError as error:
             survey.refuse(document, error)
@@ -71,14 +76,37 @@ def survey_of(
     for at, source in enumerate(survey.sources):
         if source.dates.doubt:
             dates = source.dates.settled(shown, "" if alone else f"{source.document.name}, ")
-            again = Source(source.document, source.format, dates)
+            again = Source(source.document, source.format, dates, me)
             survey.sources[at] = _checked(again, survey.repeats, calendar)
+    me.require_found(speakers_in(survey.sources))
     return survey
+
+
+def speakers_in(sources: Iterable[Source]) -> list[str]:
+    """Return the speakers, from the one who says the most."""
+    counts = Counter[str]()
+    for source in sources:
+        counts.update(source.speakers)
+    return [name for name, _ in counts.most_common()]
+
+
+def _without_slack_lists(
+    found: Sequence[Document | SkippedRecord],
+) -> Iterator[Document | SkippedRecord]:
+    """Skip the lists that lie beside the folders of Slack's channels."""
+    paths = [PurePosixPath(one.name) for one in found if isinstance(one, Document)]
+    roots = {path.parent.parent for path in paths if slack.DAY_FILE.fullmatch(path.name)}
+    for one in found:
+        path = PurePosixPath(one.name if isinstance(one, Document) else "")
+        is_list = path.parent in roots and slack.SIDE_FILES.fullmatch(path.name)
+        yield (
+            SkippedRecord(str(path), "it is one of Slack's lists, not messages") if is_list else one
+        )
 
 
 def _detected(found: Sequence[Document | SkippedRecord], survey: Sources) -> dict[Document, Format]:
     detected = {}
-    for one in found:
+    for one in _without_slack_lists(found):
         if isinstance(one, SkippedRecord):
             survey.skipped.append(one)
             continue
@@ -113,6 +141,8 @@ def _checked(source: Source, repeats: Repeats, calendar: Calendar) -> Source:
         source.entries += 1
         if isinstance(entry, Message):
             source.messages += 1
+            if isinstance(entry.speaker, str):
+                source.speakers[entry.speaker] += 1
             if entry.id or entry.key:
                 repeats.note(entry)
             else:
@@ -123,9 +153,10 @@ def _checked(source: Source, repeats: Repeats, calendar: Calendar) -> Source:
 def _entries(source: Source, calendar: Calendar) -> Iterator[Entry]:
     for entry in source.format.read(source.document, source.dates):
         source.dates.locate(entry.place)
-        yield (
-            entry if isinstance(entry, SkippedRecord) else _admitted(entry, source.format, calendar)
-        )
+        if isinstance(entry, SkippedRecord):
+            yield entry
+        else:
+            yield _admitted(source.me.marked(entry), source.format, calendar)
 
 
 def _admitted(message: Message, format: Format, calendar: Calendar) -> Entry:

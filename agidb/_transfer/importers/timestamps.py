@@ -40,7 +40,7 @@ class DateParser:
     """
 
     def __init__(self, day_first: bool | None = None) -> None:
-        self._day_first = day_first
+        self.day_first = day_first
         self.shown: set[bool] = set()
         self.doubt = self._place = ""
 
@@ -57,7 +57,7 @@ class DateParser:
         except (ValueError, OverflowError):
             order = {None: "", True: " with the day first", False: " with the month first"}
             raise InputError(
-                f"cannot read the time {text[:60]!r}{order[self._day_first]}; "
+                f"cannot read the time {text[:60]!r}{order[self.day_first]}; "
                 "write it like 2025-03-14T09:30+01:00, or as seconds since 1970"
             ) from None
 
@@ -79,8 +79,8 @@ class DateParser:
         )
 
     def _numbered_day(self, year: int, first: int, second: int, text: str) -> date:
-        if self._day_first is not None:
-            return date(year, second, first) if self._day_first else date(year, first, second)
+        if self.day_first is not None:
+            return date(year, second, first) if self.day_first else date(year, first, second)
         day = date(year, min(first, second), max(first, second))
         if day.day > 12:
             self.shown.add(first > second)

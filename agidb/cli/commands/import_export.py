@@ -31,15 +31,22 @@ include_forgotten_option = click.option(
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
 @click.option("--day-first", is_flag=True, help="Read 03/04/2025 as 3 April.")
 @click.option("--month-first", is_flag=True, help="Read 03/04/2025 as March 4.")
+@click.option("--me", multiple=True, metavar="NAME", help="Your name in a chat. May be repeated.")
 @include_forgotten_option
 @shared_options
 def import_(
-    path: str, dry_run: bool, day_first: bool, month_first: bool, include_forgotten: bool
+    path: str,
+    dry_run: bool,
+    day_first: bool,
+    month_first: bool,
+    me: tuple[str, ...],
+    include_forgotten: bool,
 ) -> None:
     """Remember what a file, a folder or a zip holds. The format is detected.
 
-    It reads exports of ChatGPT, Claude.ai, mem0 and agidb, coding assistants' transcripts, the MCP
-    memory server's file, an agi-memory vault, messages in JSON, CSV or TSV, and notes.
+    It reads exports of ChatGPT, Claude.ai, WhatsApp, Slack, Telegram, Discord, Messenger, mem0,
+    Letta and agidb, coding assistants' transcripts, the MCP memory server's file, an agi-memory
+    vault, messages in JSON, CSV or TSV, and notes.
 
     Importing it again adds what is new and supersedes what was edited.
     """
@@ -49,13 +56,14 @@ def import_(
     if dry_run:
         store = read_store() if store_exists() else scratch_store(encoder="lexical")
     else:
-        store = open_or_create(lambda db: check_only(db.import_from, path, day_first=order))
+        store = open_or_create(lambda db: check_only(db.import_from, path, day_first=order, me=me))
     with store as db, output.progress_bar(f"Importing {Path(path).name}") as progress:
         try:
             report = db.import_from(
                 path,
                 dry_run=dry_run,
                 day_first=order,
+                me=me,
                 include_forgotten=include_forgotten,
                 progress=progress,
             )
@@ -85,6 +93,11 @@ def _show_import(report: "agidb.ImportReport") -> None:
     if isinstance(report, agidb.ExportImportReport) and report.restored:
         verb = "Would restore" if report.dry_run else "Restored"
         output.say(f"{verb} {output.counted(report.restored, 'record')}, as its store did.")
+    if report.speakers and "user" not in report.speakers:
+        names = ", ".join(report.speakers[:_MAX_SHOWN]) + ", ..." * (
+            len(report.speakers) > _MAX_SHOWN
+        )
+        output.say(f"Speakers: {names}. If one is you, import it with --me NAME.")
     _show_skipped(report.skipped)
 
 

@@ -101,9 +101,10 @@ def import_from(
     db: "agidb.Engine",
     path: Annotated[str, about("An absolute path")],
     day_first: Annotated[bool | None, about("For dates such as 03/04/2025")] = None,
+    me: Annotated[str | None, about("The user's name in a chat")] = None,
 ) -> ImportReply:
     """Remember what a file, folder or zip on this machine holds, once."""
-    report = db.import_from(path, day_first=day_first)
+    report = db.import_from(path, day_first=day_first, me=me)
     return ImportReply(
         summary=f"{counted(report.added, 'memory', 'memories')} added.",
         added=report.added,

@@ -60,6 +60,7 @@ class Timeline(KnownClaims):
         self._vagueness: dict[str, int] = {}
         self._supports: dict[int, ClaimRow | None] = {}
         self._cancellations: dict[int, ClaimRow | None] = {}
+        self._replaced: dict[int, int] = {}
 
     @cached_property
     def dismissed(self) -> set[tuple[int, int]]:
@@ -114,7 +115,7 @@ class Timeline(KnownClaims):
             found.append(claim)
             is_lasting = claim.valid_from <= instant and claim.valid_to == LATEST
             if is_lasting and not claim.negated and not may_be_void(claim):
-                if all(
+                if not self._is_withdrawn(claim) and all(
                     claim.valid_from < one.valid_from and self.contradicts(one, claim)
                     for one in enders
                 ):
@@ -240,8 +241,17 @@ class Timeline(KnownClaims):
         return (
             row
             for row in rivals
-            if not self._is_void(row) and (claim.episode, row.episode) not in self.dismissed
+            if not (self._is_void(row) or self._is_withdrawn(row))
+            and (claim.episode, row.episode) not in self.dismissed
         )
+
+    def _is_withdrawn(self, claim: ClaimRow) -> bool:
+        """Return whether its episode was superseded as of when it was said: it ends nothing."""
+        if (seq := claim.episode) not in self._replaced:
+            self._replaced |= {seq: LATEST} | episodes.replaced_at(
+                self.snapshot, [seq], self.known_at
+            )
+        return self._replaced[seq] <= claim.said_at
 
     def _is_void(self, claim: ClaimRow) -> bool:
         return may_be_void(claim) and self.void_claims.is_void(claim)

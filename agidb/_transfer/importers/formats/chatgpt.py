@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from agidb._transfer.importers.documents import Document
@@ -26,6 +27,11 @@ NAME = "chatgpt"
 _SPOKEN = ("text", "multimodal_text", "code")
 # The app draws these as citations, links and cards: a kind and a payload, in private characters.
 _WIDGET = re.compile("( ?)\ue200([a-z_]{1,40})\ue202([^\ue200\ue201]*+)\ue201|[\ue203\ue204]")
+_CITATION = re.compile(
+    r" ?(?:【[^【】†\n]{1,40}†[^【】]{0,500}】|:contentReference\[[\w:]+\]\{[\w=]+\})"
+)
+_MEMORY_TOOL = "bio"
+_TICK = timedelta(milliseconds=1)
 
 
 def recognises(record: Record) -> bool:
@@ -45,25 +51,33 @@ def _conversation(record: Record, dates: DateParser) -> Iterator[Entry]:
     if not (nodes := {id: dict_of(node) for id, node in dict_of(fields.get("mapping")).items()}):
         raise InputError("the conversation has no 'mapping' of messages")
     session = text_of(fields.get("conversation_id") or fields.get("id"))
-    at, said = dates.optional(fields.get("create_time")), 0
+    at, said, pictures = dates.optional(fields.get("create_time")), 0, 0
     for number, id in enumerate(_branch(nodes, fields.get("current_node")), 1):
         message = dict_of(nodes[id].get("message"))
         if role := _speaker(message):
-            said += 1
-            at = dates.optional(message.get("create_time")) or at
-            text = _text(dict_of(message.get("content")))
+            stamp = dates.optional(message.get("create_time")) or at
+            # A reply may be stamped before its prompt, by another server's clock.
+            is_early = said and at and stamp and stamp.tzinfo == at.tzinfo and stamp < at
+            at, said = at + _TICK if at and is_early else stamp, said + 1
+            content = dict_of(message.get("content"))
+            pictures += sum(
+                "asset_pointer" in dict_of(one) for one in list_of(content.get("parts"))
+            )
+            text = _text(content)
             yield Message(
                 f"{record.place}, message {number}",
-                _WIDGET.sub(_as_shown, text) if role == "assistant" else text,
+                _CITATION.sub("", _WIDGET.sub(_as_shown, text)) if role == "assistant" else text,
                 at,
                 role,
                 session or None,
                 source=NAME,
-                details=given(fields, "title"),
+                details=given(fields, "title")
+                | ({"saved_memory": True} if message.get("recipient") == _MEMORY_TOOL else {}),
                 id=f"{NAME}:{session}:{id}" if session else None,
             )
     others = sum(bool(node.get("message")) for node in nodes.values()) - said
     yield from left_out(record.place, others, "message(s) of tools, the system or other branches")
+    yield from left_out(record.place, pictures, "attachment(s), which are not read")
 
 
 def _branch(nodes: dict[str, dict[str, Any]], last: object) -> list[str]:
@@ -74,8 +88,10 @@ def _branch(nodes: dict[str, dict[str, Any]], last: object) -> list[str]:
 
 
 def _speaker(message: dict[str, Any]) -> str | None:
-    """Return the speaker, or None unless the user saw the message in the conversation."""
+    """Return the speaker, or None unless the user saw the message or it is a saved memory."""
     role = dict_of(message.get("author")).get("role")
+    if role == "assistant" and message.get("recipient") == _MEMORY_TOOL:
+        return "assistant"
     shown = (
         role in ("user", "assistant")
         and message.get("recipient") in ("all", None)

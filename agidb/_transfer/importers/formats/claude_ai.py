@@ -21,11 +21,13 @@ from agidb.errors import InputError
 
 NAME = "claude-ai"
 
+_MEMORIES = ("conversations_memory", "project_memories", "memory_files")
+_ATTACHED = ("attachments", "files")
 _NO_PARENT = "00000000-0000-4000-8000-000000000000"
 
 
 def recognises(record: Record) -> bool:
-    return "chat_messages" in record.fields or "conversations_memory" in record.fields
+    return not record.fields.keys().isdisjoint(("chat_messages", *_MEMORIES))
 
 
 def read(document: Document, dates: DateParser) -> Iterator[Entry]:
@@ -34,7 +36,7 @@ def read(document: Document, dates: DateParser) -> Iterator[Entry]:
 
 def _entries(record: Record, dates: DateParser) -> Iterator[Entry]:
     fields = record.fields
-    if "conversations_memory" in fields:
+    if not fields.keys().isdisjoint(_MEMORIES):
         yield from _memories(record, dates)
         return
     if not (turns := list(map(dict_of, list_of(fields.get("chat_messages"))))):
@@ -55,7 +57,7 @@ def _entries(record: Record, dates: DateParser) -> Iterator[Entry]:
             details={"title": title} if title else {},
             id=f"{NAME}:{session}:{id}" if id else None,
         )
-    attached = sum(len(list_of(turn.get("attachments"))) for turn in shown)
+    attached = sum(max(len(list_of(turn.get(one))) for one in _ATTACHED) for turn in shown)
     yield from left_out(record.place, len(turns) - len(shown), "message(s) of other branches")
     yield from left_out(record.place, attached, "attachment(s), which are not read")
 
@@ -81,7 +83,17 @@ def _text(turn: dict[str, Any]) -> str:
 
 def _memories(record: Record, dates: DateParser) -> Iterator[Entry]:
     projects = dict_of(record.fields.get("project_memories"))
-    for name, text in {"memory": record.fields["conversations_memory"], **projects}.items():
+    for name, text in {"memory": record.fields.get("conversations_memory"), **projects}.items():
         lines = enumerate(text_of(text).splitlines(), 1)
         for message in notes.passages(lines, Message("", "", session_id=f"{NAME}/{name}"), dates):
             yield replace(message, place=f"{record.place}, {name}, {message.place}", source=NAME)
+    for number, file in enumerate(map(dict_of, list_of(record.fields.get("memory_files"))), 1):
+        name = text_of(file.get("path")).lstrip("/") or f"memory file {number}"
+        at = dates.optional(file.get("updated_at") or file.get("created_at"))
+        written = text_of(file.get("content")).splitlines()
+        for one in notes.note(written, f"{NAME}/{name}", dates):
+            place = f"{record.place}, {name}, {one.place}"
+            if isinstance(one, Message):  # the file's time is a first guess, and no part of a key
+                yield replace(one, place=place, source=NAME, at=one.at or at)
+            else:
+                yield one._replace(place=place)

@@ -21,6 +21,24 @@ def text_of(value: object) -> str:
     return well_formed(value).strip() if isinstance(value, str) else ""
 
 
+def label_of(value: object) -> str:
+    return str(value) if isinstance(value, int) else text_of(value)
+
+
+def text_in(content: object) -> str:
+    """Return a string, or the text blocks of a list, without its thinking and tool calls."""
+    blocks = (one for one in map(dict_of, list_of(content)) if one.get("type", "text") == "text")
+    return text_of(content) or "\n\n".join(filter(None, (text_of(b.get("text")) for b in blocks)))
+
+
+def turns_of(record: Record) -> Iterator[Record]:
+    """Yield a record's `messages`, or itself if it is one."""
+    if "messages" not in record.fields:
+        yield record
+    for number, turn in enumerate(list_of(record.fields.get("messages")), 1):
+        yield Record(f"{record.place}, message {number}", dict_of(turn))
+
+
 def dict_of(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from agidb._transfer.importers.documents import Document
+from agidb._transfer.importers.formats.odd_fields import completed, time_among
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.keys import hashed_id, is_brief
 from agidb._transfer.importers.message import Entry, Message, located
@@ -17,7 +18,14 @@ NAME = "messages"
 
 # In order of preference, as `_folded` spells them.
 _TEXT = ("text", "content", "message", "body")
-_OTHER_TEXT = ("memory", "note", "notes", "comment", "entry")  # only where those are absent
+_OTHER_TEXT = (
+    "memory",
+    "note",
+    "notes",
+    "comment",
+    "entry",
+    "contents",
+)  # only where those are absent
 _SPEAKER = ("speaker", "name", "author", "sender", "from", "user", "username", "who", "role")
 _TIME = (
     *("at", "timestamp", "createdat", "datetime", "time", "date"),
@@ -27,17 +35,35 @@ _SESSION = ("sessionid", "session", "conversationid", "conversation", "threadid"
 _LISTS = ("messages", "conversation", "history", "turns")
 _NOT_IN_NAMES = re.compile(r"[\s_-]")
 
+_Read = tuple[Message, bool, dict[str, Any]]
+"""A message, whether its time is its own, and its conversation's other fields."""
+
 
 def recognises(record: Record) -> bool:
     return True  # the last resort, whose refusals say what a record should hold
 
 
 def read(document: Document, dates: DateParser) -> Iterator[Entry]:
+    for message, has_time, around in _records(document, dates):
+        whole = completed(message, dates, has_time)
+        if whole.at is None and around:
+            with located(message.place):
+                whole = replace(whole, at=time_among(around, dates), keyed_as=message)
+        yield whole
+
+
+def read_plainly(document: Document, dates: DateParser) -> Iterator[Message]:
+    """Yield the messages by the usual names of fields alone, which is how they are keyed."""
+    return (message for message, _, _ in _records(document, dates))
+
+
+def _records(document: Document, dates: DateParser) -> Iterator[_Read]:
     for record in document.records():
         fields = _Fields(record.fields)
         turns = None if any(map(fields.has, _TEXT)) else fields.take(*_LISTS, kinds=(list,))
         if turns is None:
-            yield message_of(record, dates)
+            message = message_of(record, dates)
+            yield message, message.at is not None, {}
         else:
             yield from _conversation(record.place, fields, turns, dates)
 
@@ -52,7 +78,7 @@ def known_columns(names: Iterable[str]) -> int:
 
 def _conversation(
     place: str, fields: "_Fields", turns: list[Any], dates: DateParser
-) -> Iterator[Entry]:
+) -> Iterator[_Read]:
     """Yield a conversation's messages, with its time and id unless they have their own."""
     with located(place):
         at = _time(fields, dates)
@@ -66,7 +92,8 @@ def _conversation(
         message = message_of(Record(here, turn), dates)
         if not (id or message.session_id or is_brief(message)):  # outlives an edit of the opening
             message = replace(message, known_by=[message.text, message.speaker, message.facts])
-        yield replace(message, at=message.at or at, session_id=message.session_id or session)
+        placed = replace(message, at=message.at or at, session_id=message.session_id or session)
+        yield placed, message.at is not None, fields.rest
 
 
 def message_of(record: Record, dates: DateParser) -> Message:
@@ -75,7 +102,10 @@ def message_of(record: Record, dates: DateParser) -> Message:
         names = _TEXT if any(map(fields.has, _TEXT)) else _OTHER_TEXT
         if not any(map(fields.has, (*names, "toolcalls", "functioncall"))):
             found = ", ".join(map(repr, list(record.fields)[:8])) or "none"
-            raise InputError(f"there is no 'text' or 'content' field (found {found:.200}); add one")
+            raise InputError(
+                f"there is no 'text' or 'content' field (found {found:.200}), so this format is "
+                "not supported; if the file is your own, add one"
+            )
         if not (text := _text(fields.take(*names))):
             return Message(record.place, "")
         return Message(
@@ -134,7 +164,10 @@ def _text(content: object) -> str:
         return "\n".join(filter(None, map(_text_of_block, content)))
     if isinstance(content, int | float) and not isinstance(content, bool):
         return str(content)  # a reply of "42", after a trip through a spreadsheet
-    raise InputError(f"the text is {content!r:.40}; write a string, or a list of text blocks")
+    raise InputError(
+        f"the text is {content!r:.40}, a format that is not supported; "
+        "write a string, or a list of text blocks"
+    )
 
 
 def _text_of_block(block: object) -> str:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import messages
+from agidb._transfer.importers.formats.odd_fields import completed
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message, SkippedRecord
 from agidb._transfer.importers.text_stream import MAX_LINE_CHARACTERS, lines_of
@@ -74,7 +75,8 @@ def _message(place: str, fields: dict[str, Any], dates: DateParser) -> Message:
             with suppress(ValueError, RecursionError):
                 fields[name] = json.loads(cell)
     kept = {name: cell for name, cell in fields.items() if cell or messages.known_columns([name])}
-    return messages.message_of(Record(place, kept), dates)
+    message = messages.message_of(Record(place, kept), dates)
+    return completed(message, dates, message.at is not None)
 
 
 def _header(opening: str) -> _Header | None:
