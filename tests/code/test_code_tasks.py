@@ -2,9 +2,10 @@
 
 import json
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
-from assistants import git, repository, run, scratch_home
+from assistants import Transcript, git, repository, run, scratch_home
 from code_samples import SHOP, write
 
 import agidb
@@ -106,6 +107,18 @@ def test_a_commit_refreshes_what_it_touched(site, flags):
         assert "make test" in recalled(TESTS)[0]["text"]
         assert "Tidy up" in recalled("What was the last commit?")[0]["text"]
         assert "Added nothing" in run("bootstrap", *flags).stdout or not flags
+
+
+def test_a_session_brings_its_commits_where_git_has_no_hook(site):
+    run("bootstrap")
+    chat, now = Transcript(site.parent, site), datetime.now(UTC)
+    chat.user("Rename the tax module", timestamp=(now - timedelta(hours=1)).isoformat())
+    git(site, "mv", "shop/tax.py", "shop/duties.py")
+    git(site, "commit", "-m", "Call it duties")
+    chat.assistant("Renamed.", timestamp=(now + timedelta(minutes=5)).isoformat())
+    assert run("hook", "capture", "--wait", input=chat.event()).stderr == ""
+    assert "Call it duties" in run("resume", "--project").stdout
+    assert recalled("levy, the tax that is due")[0]["text"].startswith("shop/duties.py")
 
 
 def test_a_commit_adds_no_more_than_was_asked_for(site):

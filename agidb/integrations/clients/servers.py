@@ -60,10 +60,13 @@ def add(settings: SettingsFile, client: Client, launch: Launch, by_project: bool
     if client.args_key:
         command = {client.command_key: words[0], client.args_key: words[1:]}
     place = (client.section, SERVER)
+    # Codex's first turn has no tools without it. With it, a teammate would need agidb to start.
+    awaited = {"required": True} if client.name == "codex" and not launch.portable else {}
     if old is None:
         carried = {client.env_key: environment} if environment else {}
-        settings.put(place, {**client.fixed, **command, **carried})
+        settings.put(place, {**client.fixed, **command, **awaited, **carried})
         return
+    command |= {key: one for key, one in awaited.items() if settings.get(*place, key) is None}
     for key, value in command.items():
         settings.put((*place, key), value)
     for name in sorted(environment.keys() - old.environment.keys()):

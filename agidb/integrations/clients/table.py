@@ -40,12 +40,20 @@ class Client:
     """What shows that it is installed, if not the folder of `user_file`."""
     rule_file: str | None = None
     rule_heading: str = ""
+    user_notes: tuple[str, ...] = ()
+    """The files of instructions for all projects. It reads only the first that exists."""
+    project_notes: tuple[str, ...] = ("AGENTS.md",)
+    """The same in a project. They are not used where there is a `rule_file`."""
+    needs: str | None = None
+    """What the user must still do after an install."""
+    project_needs: str | None = None
+    """The same, for a project's settings alone."""
 
     def settings_file(self, project: Path | None) -> Path | None:
         template = self.project_file if project else self.user_file
         if template is None:
             return None
-        path = project / template if project else _expanded(template)
+        path = project / template if project else expanded(template)
         commented = path.with_suffix(".jsonc")
         return commented if self.name == "opencode" and commented.exists() else path
 
@@ -60,36 +68,49 @@ class Client:
         file = self.settings_file(None)
         if file is None:
             return False
-        return file.exists() or (_expanded(self.sign) if self.sign else file.parent).exists()
+        return file.exists() or (expanded(self.sign) if self.sign else file.parent).exists()
 
 
 # fmt: off
 CLIENTS = (
     Client("claude-code", "Claude Code", "{claude_state}/.claude.json", ".mcp.json",
-           fixed=_STDIO, follows_project=True, sign="{claude}"),
-    Client("claude-desktop", "Claude Desktop", "{apps}/Claude/claude_desktop_config.json"),
+           fixed=_STDIO, follows_project=True, sign="{claude}",
+           user_notes=("{claude}/CLAUDE.md",), project_notes=("CLAUDE.md",),
+           needs="`claude -p` cannot ask, so give it `--allowedTools mcp__agidb` to let it write",
+           project_needs="approve the project's agidb server when Claude Code asks"),
+    Client("claude-desktop", "Claude Desktop", "{claude_desktop}/claude_desktop_config.json",
+           needs="quit Claude Desktop, since closing its window does not restart it"),
     Client("cursor", "Cursor", "{home}/.cursor/mcp.json", ".cursor/mcp.json",
            fixed=_STDIO, follows_project=True, workspace="${workspaceFolder}",
            rule_file=".cursor/rules/agidb.mdc", rule_heading="alwaysApply: true"),
     Client("codex", "Codex", "{codex}/config.toml", ".codex/config.toml",
-           section="mcp_servers", follows_project=True, expands=r"(?!)"),
-    Client("gemini", "Gemini CLI", "{home}/.gemini/settings.json", ".gemini/settings.json",
-           follows_project=True, expands=r"\$[\w{]", sign="{home}/.gemini/settings.json"),
+           section="mcp_servers", follows_project=True, expands=r"(?!)",
+           user_notes=("{codex}/AGENTS.override.md", "{codex}/AGENTS.md"),
+           project_notes=("AGENTS.override.md", "AGENTS.md"),
+           project_needs="trust this project in Codex, which otherwise ignores its settings"),
+    Client("gemini", "Gemini CLI", "{gemini}/settings.json", ".gemini/settings.json",
+           follows_project=True, expands=r"\$[\w{]", sign="{gemini}/settings.json",
+           user_notes=("{gemini}/GEMINI.md",), project_notes=("GEMINI.md",),
+           needs="trust the folder in Gemini CLI; `gemini -p` offers only pre-approved tools"),
     Client("vscode", "VS Code", "{apps}/Code/User/mcp.json", ".vscode/mcp.json",
-           section="servers", fixed=_STDIO, workspace="${workspaceFolder}"),
+           section="servers", fixed=_STDIO, workspace="${workspaceFolder}",
+           project_notes=(".github/copilot-instructions.md",),
+           needs="trust the agidb server when VS Code asks"),
     Client("windsurf", "Windsurf", "{home}/.codeium/windsurf/mcp_config.json",
-           rule_file=".windsurf/rules/agidb.md", rule_heading="trigger: always_on"),
-    Client("cline", "Cline",
-           f"{_VSCODE_STORAGE}/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
+           rule_file=".windsurf/rules/agidb.md", rule_heading="trigger: always_on",
+           user_notes=("{home}/.codeium/windsurf/memories/global_rules.md",)),
+    Client("cline", "Cline", "{cline}", sign=f"{_VSCODE_STORAGE}/saoudrizwan.claude-dev",
            rule_file=".clinerules/agidb.md"),
-    Client("cline-cli", "Cline CLI", "{cline}/data/settings/cline_mcp_settings.json"),
+    Client("cline-cli", "Cline CLI", "{cline}"),
     Client("roo", "Roo Code",
            f"{_VSCODE_STORAGE}/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
            ".roo/mcp.json", rule_file=".roo/rules/agidb.md"),
     Client("zed", "Zed", "{zed}/settings.json", ".zed/settings.json", section="context_servers"),
     Client("opencode", "opencode", "{config}/opencode/opencode.json", "opencode.json",
            section="mcp", fixed={"type": "local", "enabled": True}, args_key=None,
-           env_key="environment", follows_project=True, expands=r"\{(env|file):"),
+           env_key="environment", follows_project=True, expands=r"\{(env|file):",
+           user_notes=("{config}/opencode/AGENTS.md", "{home}/.claude/CLAUDE.md"),
+           project_notes=("AGENTS.md", "CLAUDE.md")),
     Client("goose", "Goose", "{goose}/config.yaml", section="extensions",
            fixed={"name": SERVER, "description": "Long-term memory", **_STDIO, "enabled": True,
                   "timeout": 300},
@@ -115,16 +136,23 @@ def client_named(name: str) -> Client:
 
 
 def claude_settings(project: Path | None) -> Path:
-    return (project / ".claude" if project else _expanded("{claude}")) / "settings.json"
+    return (project / ".claude" if project else expanded("{claude}")) / "settings.json"
 
 
 def _squeezed(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
-def _expanded(template: str) -> Path:
+def expanded(template: str) -> Path:
+    """Return the path that starts with one of the named folders, as "{codex}/AGENTS.md" does."""
     folder, _, rest = template.partition("/")
     return _folders()[folder.strip("{}")] / rest
+
+
+def _msix_folder(packages: list[Path], usual: Path) -> Path:
+    """Choose the private folder, unless only the usual one exists: Windows then lets it through."""
+    private = [one / "LocalCache/Roaming/Claude" for one in packages]
+    return next((one for one in (*private, usual) if one.is_dir()), (*private, usual)[0])
 
 
 def _folders() -> dict[str, Path]:
@@ -139,6 +167,11 @@ def _folders() -> dict[str, Path]:
     elif sys.platform == "win32":
         apps = named("APPDATA", home / "AppData/Roaming")
         zed, goose = apps / "Zed", apps / "Block/goose/config"
+    desktop = apps / "Claude"
+    if sys.platform == "win32":  # an MSIX install has a private copy of the roaming folder
+        packages = sorted(named("LOCALAPPDATA", home / "AppData/Local").glob("Packages/Claude_*"))
+        desktop = _msix_folder(packages, desktop)
+    cline = named("CLINE_DATA_DIR", named("CLINE_DIR", home / ".cline") / "data")
     return {
         "home": home,
         "config": config,
@@ -147,7 +180,9 @@ def _folders() -> dict[str, Path]:
         "goose": goose,
         "claude": named("CLAUDE_CONFIG_DIR", home / ".claude"),
         "claude_state": named("CLAUDE_CONFIG_DIR", home),
-        "cline": named("CLINE_DIR", home / ".cline"),
+        "claude_desktop": desktop,
+        "cline": named("CLINE_MCP_SETTINGS_PATH", cline / "settings/cline_mcp_settings.json"),
+        "gemini": named("GEMINI_CLI_HOME", home) / ".gemini",
         "codex": named("CODEX_HOME", home / ".codex"),
         "pi": named("PI_CODING_AGENT_DIR", home / ".pi/agent"),
     }

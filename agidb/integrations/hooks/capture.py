@@ -42,7 +42,7 @@ def capture(memory: ProjectMemory, event: Event) -> bool:
     reader.folder = str(memory.folder)
     with ledger_of(memory, transcript) as ledger, ExitStack() as opened:
         engine = cache(lambda: opened.enter_context(memory.write()))  # only if there is news
-        session = _Capture(engine, ledger, reader, session_id, memory.folder)
+        session = _Capture(engine, ledger, reader, session_id, memory)
         if transcript:
             session.take(transcripts.read(transcript, reader, ledger.offset - _REREAD_BYTES))
         else:
@@ -68,7 +68,7 @@ class _Capture:
     ledger: Ledger
     reader: Reader
     session_id: str
-    folder: Path
+    memory: ProjectMemory
     damaged: int = 0
     last_reply: str = ""
     """The transcript's, unless the user has spoken since."""
@@ -112,7 +112,7 @@ class _Capture:
         return False
 
     def _flush(self, offset: int) -> None:
-        files = changed_by(self.steps, self.folder)
+        files = changed_by(self.steps, self.memory.folder)
         if self.notes or files:
             self._store([*self.notes.values()], files)
         self.ledger.advance(offset, {*self.notes, *(step.id for step in self.steps)})
@@ -130,7 +130,9 @@ class _Capture:
         made: list[str] = []
         if times := [step.at for step in self.steps if step.at]:
             # Git keeps whole seconds.
-            made = commits.made_between(db, min(times) - timedelta(seconds=1), max(times))
+            period = min(times) - timedelta(seconds=1), max(times)
+            commits.catch_up(db, self.memory, *period)
+            made = commits.made_between(db, *period)
         db.sessions.touch(self.session_id, files=files, commits=made, at=max(times, default=None))
 
     def _item(self, note: Note) -> dict[str, Any]:

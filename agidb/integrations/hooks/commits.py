@@ -1,20 +1,25 @@
 """Remembering Git commits, and refreshing what memory says of the files that they touched."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import agidb
 from agidb._base.git import GitError, run_git
+from agidb.integrations.hooks import failures
 from agidb.integrations.hooks.events import SHARED_NAMESPACE, Event, ProjectMemory
 from agidb.integrations.hooks.safe_writes import headline, observe_once, safe
+from agidb.integrations.project import repository_of
 
 SOURCE = "git"
 
 _SEEDED = "bootstrap"
+_MADE = re.compile(r"^(\w+) HEAD@\{(\d+)\} (?:commit|cherry-pick|revert)", re.MULTILINE)
 _KEEPING_REFS = ("refs/heads", "refs/tags")
 _LATEST_MOVES = 10  # of HEAD
 _MAX_FILES, _MAX_COMMITS = 50, 100
@@ -42,14 +47,41 @@ def just_made(named: str | None) -> Event | None:
 
 
 def record(memory: ProjectMemory, event: Event) -> None:
+    item = _item(memory.folder, event.required("commit"))
+    with memory.write() as db:
+        _store(db, memory, [item])
+
+
+def catch_up(db: "agidb.Engine", memory: ProjectMemory, start: datetime, end: datetime) -> None:
+    """Store the commits that were made here in a stretch of time, where Git's hook has not."""
+    if not repository_of(memory.folder):
+        return
+    try:
+        log = git(
+            memory.folder,
+            *("log", "--walk-reflogs", f"--max-count={_MAX_COMMITS}", "--no-show-signature"),
+            *("--date=unix", "--format=%H %gd %gs", "--ignore-missing", "HEAD", "--"),
+        )
+        made = [
+            commit
+            for commit, seconds in reversed(_MADE.findall(log))
+            if start.timestamp() <= int(seconds) <= end.timestamp()
+        ]
+        if made:
+            _store(db, memory, [_item(memory.folder, commit) for commit in made])
+    except agidb.Error as error:  # the conversation is still worth keeping
+        failures.note_failure("commit", error)
+
+
+def _item(folder: Path, revision: str) -> dict[str, Any]:
     shown = git(
-        memory.folder,
+        folder,
         *("log", "-1", "-z", "--root", "--name-only", "--no-show-signature", "--encoding=UTF-8"),
-        *("--format=%H%x00%cI%x00%an%x00%B", "--end-of-options", event.required("commit"), "--"),
+        *("--format=%H%x00%cI%x00%an%x00%B", "--end-of-options", revision, "--"),
     )
     commit, at, author, message, *names = shown.split("\0")
     files = [safe(name.strip("\n"), _PATH_CHARACTERS) for name in names if name.strip()]
-    item = {
+    return {
         "text": message.strip() or f"Commit {commit[:12]}",
         "at": at,
         "speaker": headline(author, _SUBJECT_CHARACTERS) or None,
@@ -57,33 +89,33 @@ def record(memory: ProjectMemory, event: Event) -> None:
         "metadata": {"commit": commit, "files": files[:_MAX_FILES]},
         "key": f"{SOURCE}:{commit}",
     }
-    with memory.write() as db:
-        observe_once(db, [item])
-        _retire_amended(db, memory.folder)
-        _refresh(db, memory.folder, commit)
+
+
+def _store(db: "agidb.Engine", memory: ProjectMemory, items: list[dict[str, Any]]) -> None:
+    made = [item["metadata"]["commit"] for item in items]
+    observe_once(db, items)
+    _retire_amended(db, memory.folder)
+    _refresh(db, memory.folder, made)
     shared = replace(memory, namespace=SHARED_NAMESPACE)  # where a plain `bootstrap` writes
     if shared != memory:
-        with shared.read(shared=False) as db:
-            is_seeded = _is_seeded(db)
+        with shared.read(shared=False) as other:
+            is_seeded = _is_seeded(other)
         if is_seeded:
-            with shared.write() as db:
-                _refresh(db, memory.folder, commit)
+            with shared.write() as other:
+                _refresh(other, memory.folder, made)
 
 
 def _is_seeded(db: "agidb.Engine") -> bool:
     return any(db.between(source=_SEEDED))
 
 
-def _refresh(db: "agidb.Engine", folder: Path, commit: str) -> None:
-    """Bring what `bootstrap` stored up to date for the files that a commit touched."""
+def _refresh(db: "agidb.Engine", folder: Path, made: list[str]) -> None:
+    """Bring what `bootstrap` stored up to date for the files that some commits touched."""
     if _is_seeded(db):
-        touched = git(
-            folder,
-            *("diff-tree", "-r", "-m", "-z", "--root", "--name-only", "--no-renames"),
-            *("--no-commit-id", commit),
-        )
+        listing = ("diff-tree", "-r", "-m", "-z", "--root", "--name-only", "--no-commit-id")
+        touched = {path for one in made for path in git(folder, *listing, one).split("\0") if path}
         root = git(folder, "rev-parse", "--show-toplevel").removesuffix("\n")
-        db.code.bootstrap(root, commits=1, changed=[*filter(None, touched.split("\0"))])
+        db.code.bootstrap(root, commits=1, changed=touched)
 
 
 def _retire_amended(db: "agidb.Engine", folder: Path) -> None:

@@ -29,6 +29,10 @@ def put(text: str, keys: Keys, value: Any) -> str:
             return appended
         except tomllib.TOMLDecodeError:  # its parent is an inline table, which is closed
             value = _inline(value)
+    if keys[-1] not in container and (following := _comments_after(container)):
+        line = tomlkit.dumps({keys[-1]: value})
+        container[keys[-1]] = value
+        return _ahead_of(tomlkit.dumps(document), line, following)
     container[keys[-1]] = value
     return tomlkit.dumps(document)
 
@@ -44,6 +48,11 @@ def remove(text: str, keys: Keys) -> str:
         head = kept.removesuffix(tail) if kept.endswith(tail) else kept
         return head + following + kept[len(head) :]
     return kept[:-1] if kept.endswith("\n\n") and not text.endswith("\n\n") else kept
+
+
+def _ahead_of(text: str, line: str, comments: str) -> str:
+    """Move a new line above the comments that belong to the next table."""
+    return text.replace(comments + line, line + comments, 1)
 
 
 def _container(document: Any, keys: Keys) -> Any:
