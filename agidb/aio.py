@@ -180,6 +180,7 @@ class Engine:
         self.what_about = _awaitable(db.what_about)
         self.get = _awaitable(db.get)
         self.between = _streamed(db.between)
+        self.agenda = _awaitable(db.agenda)
         self.supersede = _awaitable(db.supersede)
         self.dismiss_update = _awaitable(db.dismiss_update)
         self.sense = _awaitable(db.sense)

@@ -16,6 +16,7 @@ from agidb._encode.media.sources import checked_sources
 from agidb._encode.reranker import load_reranker
 from agidb._floors import lookup, self_model
 from agidb._floors.beliefs.stances import checked_judge
+from agidb._floors.episodic.agenda import agenda
 from agidb._floors.episodic.filters import checked_filters, episodes_passing
 from agidb._floors.origins import checked_origin
 from agidb._floors.semantic import about
@@ -28,7 +29,7 @@ from agidb._recall.request import checked_request
 from agidb._wiring import Choices, Parts, open_context
 from agidb.types.beliefs import Belief, Judge
 from agidb.types.encoder import Encoder
-from agidb.types.episodes import Episode, SensoryFrame, When
+from agidb.types.episodes import AgendaEntry, Episode, SensoryFrame, When
 from agidb.types.extraction import Claim, Extractor
 from agidb.types.facts import About, Fact
 from agidb.types.goals import Goal, GoalState
@@ -318,6 +319,15 @@ class Engine:
         period = self._context.calendar.period("start", start, "end", end)
         filters = checked_filters(self._context, period, session_id, speaker, source, where)
         return episodes_passing(self._context, filters, newest_first)
+
+    @strict_keywords
+    def agenda(self, start: When | None = None, end: When | None = None) -> list[AgendaEntry]:
+        """Return episodes by the time that they mention, soonest first.
+
+        That time overlaps the period from `start`, by default now, up to but not including `end`,
+        by default for ever. A moved plan has its new time, and a cancelled one is left out.
+        """
+        return agenda(self._context, self._parts.vocabulary, start, end)
 
     @strict_keywords
     def supersede(

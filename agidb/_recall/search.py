@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.instants import LATEST
 from agidb._context import Context
 from agidb._encode.media import presets
 from agidb._encode.reranker import Reranker
@@ -18,6 +19,7 @@ from agidb._recall.activation import Activation
 from agidb._recall.boosts import POOL, boosts, keep_confident_first
 from agidb._recall.candidates import gather
 from agidb._recall.cue import Cue, matched_span, read_cue
+from agidb._recall.excerpts import widened
 from agidb._recall.facts import FactLookup
 from agidb._recall.finalists import Evidence, collect_evidence
 from agidb._recall.literals import exact_code_matches, literal_misses
@@ -32,7 +34,9 @@ from agidb._recall.ranking import (
     winners,
 )
 from agidb._recall.request import Request, Scopes
+from agidb._recall.upcoming import Upcoming
 from agidb._recall.updates import UpdateOrder, Updates
+from agidb._recall.wording import asks_for_order, unknown_words
 from agidb._store.index.signatures import REBUILD
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes, media
@@ -103,6 +107,7 @@ class Search:
         self.activation = Activation(
             timeline, self.cached, self.cue, request, self.context.calendar
         )
+        self.upcoming = Upcoming(timeline, self.context.calendar, self.cue, request)
         self._boosts: dict[int, dict[str, float]] = {}
 
     def _in_scope(self, seqs: set[int]) -> dict[int, int]:
@@ -135,13 +140,14 @@ class Search:
         request, snapshot, calendar = self.request, self.snapshot, self.context.calendar
         evidence = self.evidence()
         ranked = self._ranked(evidence) if evidence else []
+        ranked = self.upcoming.ranked(ranked, self._in_scope)
         if self.media_cue:
             most = request.k + _RUNNERS_UP
             ranked = self.media_cue.ranked(snapshot, request, self.scopes.matches, ranked, most)
         won = winners(ranked, request)
         rows = self._rows(won)
         facts = [s for s in self.answers.spans if any(c.episode in rows for c in s.claims)]
-        matches = self._matches(won, rows)
+        matches = self._matches(won, rows, evidence)
         self._note_uses(won)
         related = self.activation.related(won, self.scopes.matches)
         trace = (
@@ -158,21 +164,34 @@ class Search:
             active_goals=self.activation.goals(),
             pins=tuple(self.cached.pins(snapshot, request.known_at)),
             attention_trace=trace,
+            now=calendar.moment(request.now),
+            asks_for_order=asks_for_order(self.cue),
+            unknown_words=self._unknown_words(),
             elapsed_ms=1000 * (time.perf_counter() - started),
         )
 
-    def _matches(self, won: list[Ranked], rows: dict[int, EpisodeRow]) -> tuple[Match, ...]:
+    def _unknown_words(self) -> tuple[str, ...]:
+        if self.upcoming.is_asked_for or self.media_cue:
+            return ()
+        is_earlier = min(self.request.as_of, self.request.known_at) < LATEST - 1
+        return unknown_words(self.snapshot, self.cue, self.scopes.context if is_earlier else None)
+
+    def _matches(
+        self, won: list[Ranked], rows: dict[int, EpisodeRow], evidence: Evidence | None
+    ) -> tuple[Match, ...]:
+        overlaps = (self.cue.term_weights @ (evidence.impacts > 0)).tolist() if evidence else []
         calendar = self.context.calendar
         unread = {seq for entry in won for seq in entry.updated_by}.difference(rows)
         known = rows | episodes.by_seq(self.snapshot, unread) if unread else rows
         matches = []
         for entry in won:
             row, tier = rows[entry.seq], tier_of(entry.confidence)
+            span = self._snippet_span(row, entry)
             matches.append(
                 Match(
                     episode_id=row.id,
                     text=row.text,
-                    snippet=self._snippet(row, entry),
+                    snippet=row.text[slice(*span)],
                     at=calendar.moment(row.at),
                     speaker=row.speaker,
                     confidence=entry.confidence,
@@ -184,16 +203,19 @@ class Search:
                     repeats=entry.repeats,
                     media=media.parsed(row.media),
                     updated_by=tuple(known[seq].id for seq in entry.updated_by),
+                    times=self.upcoming.times(row, span, rows),
+                    overlap=0.0 if entry.column is None else round(overlaps[entry.column], 3),
                 )
             )
         return tuple(matches)
 
-    def _snippet(self, row: EpisodeRow, entry: Ranked) -> str:
+    def _snippet_span(self, row: EpisodeRow, entry: Ranked) -> tuple[int, int]:
         if not row.starts:
-            return row.text
+            return 0, len(row.text)
         if entry.is_update:
-            return row.passage(entry.slot)
-        return row.text[slice(*matched_span(row, entry.slot, self.cue))].strip()
+            start = row.passage_start(entry.slot)
+            return widened(row.text, start, start + len(row.passage(entry.slot)))
+        return widened(row.text, *matched_span(row, entry.slot, self.cue))
 
     def _note_uses(self, won: list[Ranked]) -> None:
         """Count the best match as used, and any other that is not doubtful."""

@@ -20,6 +20,7 @@ from agidb import (
     Tier,
 )
 from agidb.cli.output import Styled, bold, counted, dim, report, say, say_text
+from agidb.types.prompt import dated
 
 _MAX_CHARACTERS = 400  # of a text in a list; `inspect` and --json give all of it
 _TIER_COLOURS = {Tier.EXACT: "green", Tier.SIMILARITY: "green", Tier.GIST: "yellow"}
@@ -75,7 +76,7 @@ def show_media(media: Iterable[Media], indent: int) -> None:
         say(" " * indent, dim(kind), one.path or f"SHA-256 {one.sha256}")
 
 
-def show_match(rank: int, match: Match) -> None:
+def show_match(rank: int, match: Match, now: datetime | None) -> None:
     marks = "  superseded" if match.superseded else _doubt(match.updated_by)
     marks += f"  said {match.repeats + 1} times" * (match.repeats > 0)
     origin = f"  {when(match.at)}"
@@ -88,6 +89,8 @@ def show_match(rank: int, match: Match) -> None:
     )
     whole = len(match.text) <= _MAX_CHARACTERS
     say_text(match.text if whole else f"... {shortened(match.snippet)}", 4)
+    for words, dates in dated(match.times, match.text, match.at, now).items():
+        say(dim(f"    {words}: {dates}"))
     show_media(match.media, 4)
 
 

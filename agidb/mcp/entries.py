@@ -6,6 +6,7 @@ from typing import NotRequired
 
 import agidb
 from agidb.mcp.replies import Entry
+from agidb.types.prompt import dated
 
 
 class File(Entry):
@@ -24,6 +25,7 @@ class Episode(Entry):
 
 
 class Match(Episode):
+    dates: dict[str, str]
     confidence: float
     low_confidence: bool
     repeats: int | None
@@ -100,10 +102,11 @@ def episode(one: "agidb.Episode") -> Episode:
     )
 
 
-def match(one: "agidb.Match", whole: bool) -> Match:
+def match(one: "agidb.Match", whole: bool, now: datetime | None) -> Match:
     text = one.text if whole else one.snippet
     return Match(
         text=text,
+        dates=dated(one.times, text, one.at, now),
         episode_id=one.episode_id,
         at=time(one.at),
         speaker=one.speaker,

@@ -22,6 +22,7 @@ EVERYDAY = {
     "dismiss_update": ("id", "update_id"),
     "recall": ("cue", "k", "as_of", "since", "until"),
     "what_about": ("name",),
+    "agenda": ("start", "end"),
     "get": ("id", "offset"),
     "resume": ("session_id",),
     "save_session": ("goal", "outcome", "open_ends", "files", "session_id"),

@@ -43,6 +43,22 @@ class Episode:
     media: tuple[Media, ...] = ()
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AgendaEntry(Episode):
+    """An episode, with one period that it mentions. `at` is still when it was said."""
+
+    start: datetime
+    end: datetime
+    when: str
+    """The words that name the period."""
+    snippet: str
+    """The sentence that holds them."""
+    moved_from: tuple[Episode, ...] = ()
+    """The episodes that gave the plan its earlier times, oldest first."""
+    updated_by: tuple[str, ...] = ()
+    """The ids of later episodes that may have moved or cancelled it."""
+
+
 @dataclass(frozen=True, slots=True)
 class SensoryFrame:
     id: str

@@ -7,11 +7,16 @@ headings, marks or further entries.
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime, time, timedelta
+
+from agidb.types.extraction import Period
 
 DEFAULT_BUDGET = 1500
 
 _SHORTEST_EXCERPT = 16  # tokens
 _MAX_SPEAKER_CHARACTERS = 60
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_YEAR = re.compile(r"\d{4}")
 _TOKEN = re.compile(r"[A-Za-z]{1,6}|\d{1,2}|\S|\n")
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]|<(?=[/|])")
 
@@ -55,6 +60,37 @@ def fitted(line: Callable[[str], str], text: str, room: int) -> str | None:
         if estimate_tokens(excerpt) < _SHORTEST_EXCERPT:
             return None
     return line(excerpt)
+
+
+def day(moment: datetime) -> str:
+    return f"{_WEEKDAYS[moment.weekday()]} {moment.date()}"
+
+
+def dated(
+    periods: Iterable[Period], text: str, at: datetime, now: datetime | None
+) -> dict[str, str]:
+    """Map the words that name a time in `text`, said `at`, to their dates.
+
+    Words that give their own year need none, unless they told of a plan, which may be over.
+    """
+    return {
+        one.text: dates_of(one.start, one.end, now)
+        for one in periods
+        if one.text in text and (not _YEAR.search(one.text) or (one.start and one.start > at))
+    }
+
+
+def dates_of(start: datetime | None, end: datetime | None, now: datetime | None) -> str:
+    """Write a period by its first and last day, or its hour, and say whether it is over."""
+    last = end and (end - timedelta(microseconds=1)).date()
+    if start is None or end is None:
+        shown = f"from {start.date()}" if start else f"up to {last}"
+    elif start.time() != time.min and end - start <= timedelta(hours=1):
+        shown = f"{start.date()} {start:%H:%M}"
+    else:
+        is_one_day = end - start <= timedelta(hours=25)
+        shown = str(start.date()) if is_one_day else f"{start.date()} to {last}"
+    return f"{shown}, past" if now and end and end <= now else shown
 
 
 def listed(texts: Iterable[str]) -> list[str]:

@@ -352,3 +352,18 @@ def test_a_write_asks_about_what_it_may_replace(model):
     assert doubts == {old: [stored["id"]], stored["id"]: None}
     model.dismiss_update(id=old, update_id=stored["id"])
     assert not any("updated_by" in one for one in model.recall(cue="Where do I park?")["matches"])
+
+
+def test_the_agenda_and_a_recall_give_dates(model):
+    model.observe(text="I have a dentist appointment on 4 March 2099", at="2025-02-10")
+    model.observe(text="they pushed the dentist to the 18th", at="2025-02-11")
+    model.observe(text="my interview is on friday", at="2025-03-10")
+    [plan] = model.agenda()["plans"]
+    assert plan["date"] == "2099-03-18"
+    assert plan["moved_from"] == ["I have a dentist appointment on 4 March 2099"]
+    reply = model.recall(cue="When is my interview at Vestas?", as_of="2025-10-14")
+    assert "Today is Tue 2025-10-14." in reply["summary"]
+    assert reply["matches"][0]["dates"] == {"friday": "2025-03-14, past"}
+    assert reply["in_no_memory"] == ["Vestas"]
+    reply = model.recall(cue="Which came first, the interview or the dentist appointment?")
+    assert column(reply["matches"], "at") == sorted(column(reply["matches"], "at"))

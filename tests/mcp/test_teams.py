@@ -104,6 +104,7 @@ def calls(ids):
         "procedures": {"situation": "visiting Marta"},
         "resume": {"session_id": "s"},
         "timeline": {"session_id": "s"},
+        "agenda": {"start": "2000-01-01"},
         "what_did_i_learn": {"after": 0},
         "consolidate": {"dry_run": True},
     }.items():

@@ -27,6 +27,8 @@ _BE = word_set("am is are be i'm it's we're they're you're he's she's get gets g
 _ARRANGED = word_set(
     "scheduled rescheduled planned booked postponed pushed delayed set slated moved reserved"
 )
+_PRESENT = word_set("is are it's starts begins")
+_BOOKED = word_set("booked reserved scheduled")
 _TENSED = _WILL | _DID | _ARRANGED
 _HAVE = word_set("have has haven't hasn't i've we've you've they've")
 _PARTICIPLES = word_set(
@@ -223,6 +225,8 @@ class Surroundings:
             arranged = _ARRANGED.intersection(self._before)
             if arranged and (self._previous == "to" or arranged != {"moved"}):
                 return "future"  # "was postponed to Friday"
+        if not _PRESENT.isdisjoint(self._before[-2:]):
+            return None  # "she said the scan is on Friday"
         for side, order in ((self._before, -1), (self._after, 1)):
             for index in range(len(side))[::order]:
                 word = side[index]
@@ -242,8 +246,20 @@ def _direction(sentence: list[str], index: int) -> Direction | None:
     if word in _WILL or word.endswith("'ll"):
         is_noun = bool(lead) and lead[-1] in ("a", "the", "my", "that") and word != "deadline"
         return None if is_noun or not {"was", "were", "did"}.isdisjoint(lead) else "future"
+    is_adjective = bool(lead) and lead[-1] in _OWNERS - {"her", "its"}  # "my left eye"
+    if is_adjective or _is_arranging(word, lead, sentence[index + 1 : index + 3]):
+        return None
     if word in _DID or (word.endswith("ed") and word not in _NOT_VERBS):
         # "Is closed" and "will have finished" are not past.
         is_participle = not _BE.isdisjoint(lead) or any(w.endswith("ll") for w in lead[:1])
         return None if is_participle and word not in ("was", "were", "did") else "past"
     return None
+
+
+def _is_arranging(word: str, lead: list[str], rest: list[str]) -> bool:
+    """Return whether a past form tells of a plan: "I've got an exam", "we booked a cruise"."""
+    if word == "got":
+        return not _HAVE.isdisjoint(lead) or "ive" in lead or "tickets" in rest
+    if word in _BOOKED:
+        return {"was", "were", "had"}.isdisjoint(lead) and rest[:1] not in (["it"], ["them"], [])
+    return (word, *rest) == ("signed", "up", "for") or (word, *rest[:1]) == ("registered", "for")

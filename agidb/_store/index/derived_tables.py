@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from agidb._base.instants import EARLIEST
 from agidb._store.store import Snapshot, Transaction
 
 
@@ -41,6 +42,16 @@ def clear(transaction: Transaction) -> None:
     for table in ("terms", "postings", "spellings", "mentioned_times", "forgotten_mentioned_times"):
         transaction.run(f"DELETE FROM {table} WHERE space = ?", transaction.space)
     transaction.raise_revision()
+
+
+def mentioned_after(snapshot: Snapshot, end: int, longest: int) -> list[tuple[int, int, int]]:
+    """Return the start, end and first slot of the periods that end later, up to some length."""
+    return snapshot.rows(
+        f"SELECT start, end, first_slot FROM mentioned_times WHERE {snapshot.in_spaces}"
+        " AND (start >= ? OR start = ?) AND end > ?",
+        *snapshot.space_numbers,
+        *(end - longest, EARLIEST, end),
+    )
 
 
 def add_mentioned_times(

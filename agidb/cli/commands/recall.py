@@ -72,7 +72,7 @@ def _show_matches(found: Recall) -> None:
     for fact in found.facts:
         views.show_fact(fact, "fact: ")
     for rank, match in enumerate(found.matches, 1):
-        views.show_match(rank, match)
+        views.show_match(rank, match, found.now)
     say(dim(f"{output.counted(found.searched, 'episode')} searched in {found.elapsed_ms:.0f} ms"))
 
 

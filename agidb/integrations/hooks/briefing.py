@@ -53,7 +53,8 @@ def on_prompt(memory: ProjectMemory, event: Event) -> str:
         for match in found.matches
         if match.id in ids or (not match.superseded and ids.intersection(match.updated_by))
     )
-    recall = agidb.Recall(shown, 0, _MATCH_TOKENS, found.searched)
+    reading = {name: getattr(found, name) for name in ("now", "asks_for_order", "unknown_words")}
+    recall = agidb.Recall(shown, 0, _MATCH_TOKENS, found.searched, **reading)
     return f"From agidb, this project's long-term memory.\n{recall.to_prompt()}"
 
 

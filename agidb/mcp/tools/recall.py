@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, Any
+from datetime import datetime
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
 
@@ -11,6 +12,7 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fit_to_budget, fits
 from agidb.mcp.tool import Budget, Time, about, tool
+from agidb.types.prompt import day
 
 AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time")]
 KnownAt = Annotated[str | None, about("Use only what was stored by this ISO 8601 time")]
@@ -24,6 +26,7 @@ _ENTRY_OVERHEAD, _NOT_WORTH_CUTTING = 250, 100  # bytes
 class RecallReply(Reply):
     low_confidence: bool
     matches: list[entries.Match]
+    in_no_memory: NotRequired[list[str]]
     pins: list[entries.Pin]
     facts: list[entries.Fact]
     beliefs: list[entries.Belief]
@@ -93,16 +96,22 @@ def recall(
         summary = f"{counted(likely, 'likely match', 'likely matches')}, best first."
     if any(one.updated_by and not one.superseded for one in found.matches):
         summary += " One with updated_by may be out of date: go by the later memory if it differs."
-    return RecallReply(
+    if found.matches and found.now:
+        summary += f" Today is {day(found.now)}."
+    relevant = found.relevant()
+    reply = RecallReply(
         summary=summary,
         low_confidence=found.low_confidence,
-        matches=_matches(found.matches, token_budget),
+        matches=_matches(relevant, token_budget, found.now),
         pins=[*map(entries.pin, found.pins)],
         facts=[*map(entries.fact, found.facts)],
         beliefs=[*map(entries.belief, found.beliefs)],
         procedures=[*map(entries.procedure, found.procedures)],
         active_goals=[*map(entries.goal, found.active_goals[:_GOALS_IN_A_RECALL])],
     )
+    if found.matches and found.unknown_words:
+        reply["in_no_memory"] = list(found.unknown_words)
+    return _in_time_order(reply, relevant, token_budget) if found.asks_for_order else reply
 
 
 @tool(Right.READ)
@@ -161,7 +170,9 @@ def get(
     return GetReply(summary="Found.", records=[entry])
 
 
-def _matches(found: Sequence["agidb.Match"], budget: int) -> list[entries.Match]:
+def _matches(
+    found: Sequence["agidb.Match"], budget: int, now: datetime | None
+) -> list[entries.Match]:
     """Convert matches: whole while there is room, and after that only the part that matched."""
     spare = max(2 * budget - _ENTRY_OVERHEAD * len(found), budget)  # bytes, at about three a token
     matches = []
@@ -169,8 +180,17 @@ def _matches(found: Sequence["agidb.Match"], budget: int) -> list[entries.Match]
         extra = len(one.text.encode()) - len(one.snippet.encode())
         whole = extra <= max(spare, _NOT_WORTH_CUTTING)
         spare -= extra * whole
-        matches.append(entries.match(one, whole))
+        matches.append(entries.match(one, whole, now))
     return matches
+
+
+def _in_time_order(reply: RecallReply, found: "Sequence[agidb.Match]", budget: int) -> RecallReply:
+    """Put the oldest first, unless the budget, which cuts from the end, could take the best."""
+    times = {one.id: one.at for one in found}
+    ordered = reply.copy()
+    ordered["summary"] = reply["summary"].replace("best first", "oldest first")
+    ordered["matches"] = sorted(reply["matches"], key=lambda one: times[one["episode_id"]])
+    return reply if "matches" in fit_to_budget(ordered, budget).get("left_out", ()) else ordered
 
 
 def _page(episode: "agidb.Episode", offset: int, budget: int) -> GetReply:

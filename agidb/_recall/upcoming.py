@@ -1,0 +1,125 @@
+"""Cues about what is to come are answered from the agenda, and moved plans get their new dates."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from agidb._base.instants import LATEST, Calendar, instant_of
+from agidb._encode.traits import NAMES_TIME
+from agidb._floors.episodic.agenda import Agenda, standing
+from agidb._floors.episodic.plans import Plan
+from agidb._floors.semantic.facts.timeline import Timeline
+from agidb._language.plans.changes import may_move
+from agidb._language.plans.cues import agenda_cue
+from agidb._language.plans.mentions import periods_in
+from agidb._recall.cue import Cue
+from agidb._recall.ranking import MAX_DOUBTFUL, Ranked
+from agidb._recall.request import Request
+from agidb._recall.updates import MAX_IN_DOUBT
+from agidb._store.tables.episodes import EpisodeRow
+from agidb.types.extraction import Period
+
+_LISTED = 0.8  # the confidence of what the agenda lists; it is not fitted
+_MAX_BESIDE = 3  # plans that are added where the cue also names a topic
+_DATED_WHOLE = 800  # characters; of a longer text, only the snippet's times are read
+_MAX_TIMES = 6
+
+
+class Upcoming:
+    """The agenda's part in one recall."""
+
+    def __init__(self, timeline: Timeline, calendar: Calendar, cue: Cue, request: Request) -> None:
+        self._timeline, self._calendar, self._cue, self._request = timeline, calendar, cue, request
+        self._agenda = Agenda(timeline, calendar, request.as_of)
+        self._plans: list[Plan] | None = None
+        now = calendar.moment(request.now)
+        self._asked = agenda_cue(request.cue, now, cue.speakers.words, cue.period is not None)
+        self.is_asked_for = self._asked is not None and not self._asked.terms
+        """Whether the cue asks for the agenda and nothing else."""
+
+    def ranked(
+        self, ranked: list[Ranked], in_scope: Callable[[set[int]], dict[int, int]]
+    ) -> list[Ranked]:
+        """Put the plans first, soonest first, if the cue asks for them."""
+        if not (asked := self._asked):
+            return ranked
+        start = max(self._request.now, instant_of(asked.start) if asked.start else 0)
+        self._plans = self._agenda.plans(start)
+        plans = standing(self._plans, start, instant_of(asked.end) if asked.end else LATEST)
+        admitted = in_scope({plan.row.seq for plan in self._plans})
+        plans = [plan for plan in plans if plan.row.seq in admitted and self._is_theirs(plan)]
+        if asked.terms:  # "any dentist visits coming up?"
+            on_topic = [plan for plan in plans if asked.terms & plan.topic.terms]
+            leading = self._entries(on_topic, admitted, MAX_IN_DOUBT)
+            beside = self._entries(plans[:_MAX_BESIDE], admitted, MAX_DOUBTFUL) * (not on_topic)
+            sure = [entry for entry in ranked if entry.confidence > MAX_IN_DOUBT]
+            entries = [*sure, *leading, *ranked[: len(sure) + 1], *beside, *ranked]
+        else:
+            rest = [self._doubted(entry) for entry in ranked] if asked.is_plain else ranked
+            rest = sorted(rest, key=lambda entry: entry.confidence <= MAX_DOUBTFUL)
+            entries = [*self._entries(plans, admitted, _LISTED), *rest]
+        first: dict[int, Ranked] = {}
+        for entry in entries:
+            first.setdefault(entry.seq, entry)
+        holding = {plan.row.seq for plan in self._plans if not plan.ended_by}
+        ends = {
+            p.row.seq: p.ended_by for p in self._plans if p.ended_by and p.row.seq not in holding
+        }
+        return [_ended(e, ends[e.seq]) if e.seq in ends else e for e in first.values()]
+
+    def _entries(self, plans: list[Plan], admitted: dict[int, int], most: float) -> list[Ranked]:
+        """Return each plan with what puts it in doubt, and then the first telling of each move."""
+        entries, history = [], []
+        for plan in plans:
+            doubts = tuple(row.seq for row in plan.doubts)
+            confidence = min(most, MAX_IN_DOUBT) if doubts else most
+            entries.append(replace(_entry(plan, confidence), updated_by=doubts))
+            history += [
+                _entry(old, most / 2) for old in plan.earlier[:1] if old.row.seq in admitted
+            ]
+        return entries + history
+
+    def _is_theirs(self, plan: Plan) -> bool:
+        """Return whether a plan is that of someone whom the cue names, if it names anyone."""
+        speakers = self._cue.speakers
+        if not speakers.named:
+            return True
+        slot = np.array([plan.row.first_slot], np.uint32)
+        speaker = self._timeline.snapshot.slots.rows(slot)["speaker"][0]
+        return speaker in speakers.named or any(w in plan.row.text.lower() for w in speakers.words)
+
+    def _doubted(self, entry: Ranked) -> Ranked:
+        """Doubt what names some other time. What names none may still be a habit or a plan."""
+        row = self._timeline.snapshot.slots.rows(np.array([entry.slot], np.uint32))[0]
+        most = MAX_DOUBTFUL if row["traits"] & NAMES_TIME else MAX_IN_DOUBT
+        return replace(entry, confidence=min(entry.confidence, most))
+
+    def times(
+        self, row: EpisodeRow, span: tuple[int, int], rows: dict[int, EpisodeRow]
+    ) -> tuple[Period, ...]:
+        """Return the periods that a match names. "Moved to the 18th" leans on `rows`."""
+        start, end = (0, len(row.text)) if len(row.text) <= _DATED_WHOLE else span
+        text = row.text[start:end]
+        found = [
+            replace(one, span=(one.span[0] + start, one.span[1] + start))
+            for one in periods_in(text, self._calendar.moment(row.at))
+        ]
+        if self._plans is None and len(row.text) <= _DATED_WHOLE and may_move(text):
+            short = {seq: one for seq, one in rows.items() if len(one.text) <= _DATED_WHOLE}
+            self._plans = self._agenda.followed(short, set())
+        for plan in self._plans or ():
+            if plan.row.seq == row.seq and plan.is_new_time:
+                first, last = plan.period.span
+                found = [one for one in found if one.span[1] <= first or last <= one.span[0]]
+                found.append(plan.period)
+        return tuple(sorted(found, key=lambda one: one.span)[:_MAX_TIMES])
+
+
+def _entry(plan: Plan, confidence: float) -> Ranked:
+    slot = plan.row.slot_at(plan.period.span[0])
+    return Ranked(plan.row.seq, slot, plan.row.at, confidence, is_update=True)
+
+
+def _ended(entry: Ranked, news: EpisodeRow) -> Ranked:
+    return replace(entry, superseded=True, updated_by=tuple({*entry.updated_by, news.seq}))
