@@ -8,11 +8,12 @@ from agidb.errors import *  # noqa: F403
 
 __version__ = "0.1.0"
 
-_SUBMODULES = ("aio", "extractors", "hdc", "media", "models", "time")
+_SUBMODULES = ("aio", "encryption", "extractors", "hdc", "media", "models", "time")
 _ENGINE_NAMES = ("Engine", "open")
 
 if TYPE_CHECKING:
     from agidb import aio as aio
+    from agidb import encryption as encryption
     from agidb import extractors as extractors
     from agidb import hdc as hdc
     from agidb import media as media

@@ -1,6 +1,7 @@
 """What the tests share: stores that need no model, a clock to set, and repeatable Hypothesis."""
 
 import os
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -43,6 +44,12 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # Before the tests are imported, and in the environment, so that child processes follow.
+    os.environ.pop("AGIDB_KEY_FILE", None)
+    if config.getoption("encrypted"):
+        folder = tempfile.TemporaryDirectory(prefix="agidb-key-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["AGIDB_KEY_FILE"] = str(agidb.encryption.create_key(f"{folder.name}/test.key"))
     if config.getoption("quick"):
         os.environ["HF_HUB_OFFLINE"] = "1"  # a test that lacks its `model` mark downloads nothing
 
@@ -73,18 +80,6 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", cache)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / "home"))
-
-
-@pytest.fixture(autouse=True, scope="session")
-def default_key(request, tmp_path_factory):
-    """Hide the user's key file. With `--encrypted`, give every store and child process one."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("AGIDB_KEY_FILE", raising=False)
-        if request.config.getoption("encrypted"):
-            file = tmp_path_factory.mktemp("keys") / "test.key"
-            file.write_text("5a" * 32)
-            patch.setenv("AGIDB_KEY_FILE", str(file))
-        yield
 
 
 @pytest.fixture

@@ -53,11 +53,10 @@ def given_or_default(given: object, store: Path) -> Secret | None:
     return checked_secret(given, store)
 
 
-def create(path: Path, key: bytes, *, keychain: bool) -> Path:
+def create(path: Path, *, keychain: bool) -> Path:
     """Write a new key file, private to its owner. With `keychain` it only names an entry there."""
-    path = path.expanduser().resolve()
     _outside(path, next((at for at in path.parents if (at / "meta.sqlite").exists()), None))
-    entry = f"key-{os.urandom(8).hex()}"
+    key, entry = os.urandom(KEY_BYTES), f"key-{os.urandom(8).hex()}"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
@@ -78,6 +77,11 @@ def create(path: Path, key: bytes, *, keychain: bool) -> Path:
     return path
 
 
+def is_exposed(path: Path) -> bool:
+    """Whether anyone but its owner may use a key file."""
+    return os.name == "posix" and bool(path.stat().st_mode & 0o77)
+
+
 def _outside(path: Path, store: Path | None) -> Path:
     path = Path(os.path.expanduser(path))
     if store and Path(os.path.realpath(path)).is_relative_to(store):
@@ -94,8 +98,9 @@ def _read(path: Path) -> Secret:
             content = file.read(_MAX_FILE_BYTES + 1)
     except OSError as error:
         raise EncryptionKeyError(
-            f"the key file {path} cannot be read ({error.strerror}); check its path and permissions"
-        ) from error
+            f"the key file {_shown(path)} cannot be read ({error.strerror}); "
+            "check its path and permissions"
+        ) from None
     try:
         text = decode(content).strip() if len(content) <= _MAX_FILE_BYTES else ""
     except UnicodeError:  # whose message would quote the key
@@ -115,6 +120,11 @@ def _read(path: Path) -> Secret:
         f"{path} is not a key file, which holds 64 hexadecimal digits or `{_PASSPHRASE}` and a "
         "passphrase; make one with `agidb key create`"
     )
+
+
+def _shown(path: Path) -> str:
+    """Return a path for a message, without a key that was given in its place."""
+    return re.sub(rf"[0-9a-fA-F]{{64}}|{_PASSPHRASE}.*", "[a key, not a path]", str(path))
 
 
 def _ask_keychain(call: str, *arguments: str) -> Any:

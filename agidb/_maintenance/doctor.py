@@ -16,6 +16,7 @@ from agidb._encode.model_catalog import JUDGE, MODELS, hashes_of
 from agidb._encode.model_files import ModelFiles
 from agidb._floors.semantic.updates.detector import UNJUDGED
 from agidb._forgetting.audit import verify_chain
+from agidb._maintenance import encryption
 from agidb._maintenance.compaction import copy_of_signatures
 from agidb._maintenance.index_checks import Probes, index_problems, rebuild_index, text_problems
 from agidb._maintenance.reindexing import Rebuild
@@ -223,6 +224,12 @@ def _rebuild_signatures(context: Context) -> None:
     Rebuild(context).run()
 
 
+def _mend_encryption(context: Context) -> None:
+    context.store.settle_conversion()
+    if encryption.examined(context.store)[1]:
+        _rebuild_signatures(context)
+
+
 def _write_manifest(context: Context) -> None:
     update_manifest(context.store, hashes_of)
 
@@ -324,6 +331,7 @@ _CHECKS = {
     "manifest": _Check(_manifest, _write_manifest),
     "audit": _Check(_audit),
     "permissions": _Check(_permissions, lambda context: folder.make_private(context.store.path)),
+    "encryption": _Check(lambda context: encryption.examined(context.store), _mend_encryption),
     "secrets": _Check(_secrets),
     "search by prefixes": _Check(partial(_probe, Probes.prefixes), _rebuild_signatures),
     "search by terms": _Check(partial(_probe, Probes.terms), rebuild_index),

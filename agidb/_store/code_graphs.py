@@ -15,7 +15,7 @@ from typing import NamedTuple
 import apsw
 
 from agidb._store.connections import explained, failures_explained
-from agidb._store.encryption.key_ring import database_uri
+from agidb._store.encryption.key_ring import database_uri, require_current
 from agidb._store.store import Store
 from agidb.errors import StoreError
 
@@ -152,6 +152,7 @@ class GraphFile:
 
     def __init__(self, store: Store, namespace: str, root: Path) -> None:
         self._path = _folder_of(store, namespace) / f"{_digest(store, os.fspath(root))}.sqlite"
+        self._store = store
         self._uri = database_uri(self._path, store.keys, "code graph")
         self._memory: apsw.Connection | None = None
 
@@ -206,6 +207,7 @@ class GraphFile:
     def _connect(self) -> apsw.Connection:
         try:
             if is_new := not self._path.exists():
+                require_current(self._store.path, self._store.keys)
                 for folder in (self._path.parent.parent, self._path.parent):
                     folder.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:

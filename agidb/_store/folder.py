@@ -29,7 +29,7 @@ _KEY_FILES = re.compile(r"keys\.lock|\.?(next-)?keys\.json(\.[0-9a-f]{8}\.unfini
 _OWN_FILES = re.compile(  # and locks, which are empty
     r"meta\.sqlite(-wal|-shm|-journal)?|manifest\.toml[a-z0-9_]*"
     r"|\.manifest\.toml\.[0-9a-f]{8}\.unfinished"
-    rf"|{_KEY_FILES.pattern}|next\.sqlite(-journal)?"
+    rf"|{_KEY_FILES.pattern}|next\.sqlite(-wal|-shm|-journal)?"
     rf"|signatures/({GENERATION.pattern}|{UNFINISHED.pattern})"
     r"|code/[0-9a-f]{24}/[0-9a-f]{24}\.sqlite(-journal)?"
 )
@@ -76,7 +76,7 @@ def holds_store(path: Path) -> bool:
     raise StoreError(f"{path} is not an agidb store and is not empty; name a new or empty folder")
 
 
-def create(path: Path) -> None:
+def create(path: Path, database_uri: str) -> None:
     """Make an empty store, private to its owner. SQLite gives journals the database's mode."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     with suppress(PermissionError):  # an empty folder that another user lent
@@ -84,7 +84,7 @@ def create(path: Path) -> None:
     (path / SIGNATURES).mkdir(mode=0o700, exist_ok=True)
     # Through SQLite: closing a descriptor of our own would drop the locks of other threads.
     flags = apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
-    apsw.Connection((path / DATABASE).as_uri(), flags=flags).close()
+    apsw.Connection(database_uri, flags=flags).close()
     with suppress(PermissionError):  # on a file system without modes
         (path / DATABASE).chmod(0o600)
     sync_folder(path)

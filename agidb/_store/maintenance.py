@@ -86,7 +86,7 @@ def staged(target: Path, original: Store) -> Iterator[Path]:
                     earlier.rename(staging)  # first, so that a live one can never finish in part
                     shutil.rmtree(staging)
             try:
-                folder.create(staging)
+                folder.create(staging, key_ring.database_uri(staging / DATABASE, original.keys))
                 yield staging
                 sync_folder(staging)
                 if sys.platform == "win32" and target.exists():

@@ -25,6 +25,7 @@ def expected_manifest(store: Store, hashes_of: HashesOf) -> dict[str, Any]:
         "encoder": settings.encoder,
         "dimensions": settings.dimensions,
         "timezone": settings.timezone,
+        **({"encrypted": True} if store.keys else {}),
         **{f"{role}_encoder": name for role, name in sorted(pinned.items())},
         "model_files": dict(sorted(files.items())),
     }

@@ -25,6 +25,8 @@ from agidb._store.index.signatures import (
     REBUILD,
     SignatureFile,
     bad_checksums,
+    remove_other_generations,
+    remove_unfinished,
 )
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
 
@@ -314,6 +316,14 @@ class Store:
         with self._as_writer(None) as connection:
             connection.execute("VACUUM")
 
+    def settle_conversion(self) -> None:
+        """Remove what an encryption, a decryption or a rotation left, finished or cut short."""
+        if key_ring.is_unsettled(self.path):
+            with self.locked() as connection:
+                remove_other_generations(self.path, Snapshot(connection, []).generation)
+                remove_unfinished(self.path)
+                key_ring.settle(self.path)
+
     def truncate_log(self, timeout_s: float) -> bool:
         """Empty the WAL into the database. False if a reader or a writer still needs it."""
         deadline = time.monotonic() + timeout_s
@@ -364,12 +374,14 @@ class Store:
         elif not self.readonly:
             with self._pool.lend() as connection:
                 use_wal(connection)  # which a copy made by `VACUUM INTO` lacks
+        if not self.readonly:
+            self.settle_conversion()
         with self.reading() as connection:
             return Snapshot(connection, []).settings()
 
     def _upgrade(self, settings: Settings | None) -> None:
         if settings:
-            folder.create(self.path)
+            folder.create(self.path, key_ring.database_uri(self.path / folder.DATABASE, self.keys))
         with self._pool.lend() as connection:
             use_wal(connection)
         with self.locked() as connection:

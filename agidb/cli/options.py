@@ -18,6 +18,7 @@ DEFAULT_STORE = "~/.agidb/memory.agidb"
 
 _STORE_OPTIONS = (
     ("--db", "PATH", f"The store's folder. Default: $AGIDB_PATH, else {DEFAULT_STORE}."),
+    ("--key-file", "FILE", "The key of an encrypted store. Default: $AGIDB_KEY_FILE."),
     ("--namespace", "NAME", "The namespace to read and write. Default: default."),
     ("--encoder", "NAME", "A new store's encoder: minilm (the default) or lexical (no model)."),
     ("--media", "PRESET", "The encoders of media: light or full. Default: the store's, or light."),
@@ -106,6 +107,14 @@ def store_path() -> str:
     if path is not None and not path.strip():  # an unset shell variable must not pick a store
         raise click.UsageError("--db is blank; name the store's folder.")
     return os.path.expanduser(path or os.environ.get("AGIDB_PATH") or DEFAULT_STORE)
+
+
+def key_file() -> Path | None:
+    named: str | None = given("key_file")
+    if named is not None and not named.strip():  # an unset shell variable must not mean "plain"
+        raise click.UsageError("--key-file is blank; name the key's file.")
+    named = named or os.environ.get("AGIDB_KEY_FILE")
+    return Path(os.path.abspath(os.path.expanduser(named))) if named else None
 
 
 def secrets_choice() -> str:

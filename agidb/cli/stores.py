@@ -1,14 +1,24 @@
 """Open the store that the options name, or a scratch one to validate input on."""
 
 import os
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+import click
+
 import agidb
-from agidb.cli.options import given, namespaces, project_folder, secrets_choice, store_path
+from agidb.cli.options import (
+    given,
+    key_file,
+    namespaces,
+    project_folder,
+    secrets_choice,
+    store_path,
+)
 
 T = TypeVar("T")
 
@@ -18,10 +28,24 @@ _MAX_HINTED = 5
 def open_store(path: str | None = None, **overrides: Any) -> "agidb.Engine":
     """Open the store for writing. It must exist unless `create=True`."""
     chosen = {name: given(name) for name in ("encoder", "media", "timezone", "user")}
+    chosen["encryption_key"] = store_key(path)
     chosen["secrets"] = secrets_choice()
     chosen["namespace"], chosen["read_namespaces"] = namespaces()
     keywords = {name: value for name, value in chosen.items() if value is not None}
     return agidb.open(path or store_path(), **{"create": False, **keywords, **overrides})
+
+
+def store_key(path: str | None = None) -> Path | str | None:
+    """Return the key file. Without one, ask at a terminal for the store's passphrase, once."""
+    if (file := key_file()) or path or not (sys.stdin and sys.stdin.isatty()):
+        return file
+    if given("passphrase") is None:
+        with suppress(agidb.Error):  # opening the store says what is wrong
+            if agidb.encryption.status(store_path()).opened_by == "passphrase":
+                typed = click.prompt("Passphrase", hide_input=True, err=True)
+                click.get_current_context().meta["agidb.passphrase"] = typed
+    passphrase: str | None = given("passphrase")
+    return passphrase
 
 
 def read_store() -> "agidb.Engine":

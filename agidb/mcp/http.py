@@ -35,14 +35,21 @@ def team_app(
     hosts: Iterable[str] = (),
     origins: Iterable[str] = (),
     encoder: str = "minilm",
+    key_dir: Path | None = None,
     **settings: Any,
 ) -> Starlette:
     """Return an ASGI application with `/mcp` and `/health`.
 
     `encoder` is that of new stores, and loads now. `settings` are keywords of `agidb.open`.
+    With `key_dir`, every store is encrypted, and a tenant's key is the file TENANT.key there.
     """
+    if key_dir and Path(key_dir).resolve().is_relative_to(tokens.root.resolve()):
+        raise agidb.InputError(
+            f"{key_dir} is inside {tokens.root}, so a copy of the stores would hold their keys; "
+            "keep it elsewhere"
+        )
     limits = limits or Limits()
-    engines = EnginePool(_Tenants(encoder, settings).open, limits.open_engines)
+    engines = EnginePool(_Tenants(encoder, settings, key_dir).open, limits.open_engines)
     transport = StreamableHTTPSessionManager(
         build_server(engines, lambda call: access_of(call.request)),  # type: ignore[arg-type]
         stateless=True,
@@ -105,19 +112,22 @@ def runner(app: Starlette) -> uvicorn.Server:
 class _Tenants:
     """Opens the tenants' stores, with one copy of the encoder's model for all that use it."""
 
-    def __init__(self, encoder: str, settings: dict[str, Any]) -> None:
-        self._settings = settings
+    def __init__(self, encoder: str, settings: dict[str, Any], key_dir: Path | None) -> None:
+        self._settings, self._key_dir = settings, key_dir
         self._encoder = agidb.models.encoder(encoder, model_dir=settings.get("model_dir"))
         self._preparing: dict[Path, threading.Lock] = {}
 
     def open(self, scope: Scope) -> "agidb.Engine":
+        settings = dict(self._settings)
+        if self._key_dir:
+            settings["encryption_key"] = Path(self._key_dir, f"{scope.path.stem}.key")
         with self._preparing.setdefault(scope.path, threading.Lock()):
             if not scope.path.exists():  # here, since a read-only engine would not create it
                 scope.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                agidb.open(scope.path, encoder=self._encoder, **self._settings).close()
+                agidb.open(scope.path, encoder=self._encoder, **settings).close()
         with suppress(agidb.EncoderError):  # a store keeps the encoder that it was made with
-            return open_scope(scope, encoder=self._encoder, **self._settings)
-        return open_scope(scope, **self._settings)
+            return open_scope(scope, encoder=self._encoder, **settings)
+        return open_scope(scope, **settings)
 
 
 class _TimedProtocol(H11Protocol):

@@ -68,6 +68,20 @@ class CompactReport:
 
 
 @dataclass(frozen=True, slots=True)
+class EncryptionStatus:
+    path: Path
+    opened_by: str | None = None
+    """Either "key" or "passphrase", or None for a plain store."""
+    has_recovery_key: bool = False
+    data_key_id: str | None = None
+    """A name for the data key, which only a rotation changes. It is no secret."""
+
+    @property
+    def encrypted(self) -> bool:
+        return self.opened_by is not None
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     """The outcome of one of the doctor's checks."""
 

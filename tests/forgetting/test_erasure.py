@@ -1,10 +1,12 @@
 """After an erasure, no byte of what was erased is in any file of the store."""
 
 import json
+import os
 import random
 import subprocess
 import sys
 
+import decrypting
 import numpy as np
 import pytest
 from store_probes import files_holding
@@ -18,7 +20,9 @@ from agidb._store.store import Store
 # Read by another process, since closing the database here would drop this process's locks.
 SEARCH = """
 import json, pathlib, sys
-files = [p.read_bytes() for p in pathlib.Path(sys.argv[1]).rglob("*") if p.is_file()]
+sys.path.append(sys.argv[2])
+from decrypting import readable
+files = [readable(p) for p in pathlib.Path(sys.argv[1]).rglob("*") if p.is_file()]
 texts = [file.lower() for file in files]
 needles = json.load(sys.stdin)
 print(json.dumps([n for n in needles if any(bytes.fromhex(n) in f for f in (*files, *texts))]))
@@ -27,7 +31,7 @@ print(json.dumps([n for n in needles if any(bytes.fromhex(n) in f for f in (*fil
 
 def found_in(db, *needles):
     coded = {(n.lower().encode() if isinstance(n, str) else n).hex(): n for n in needles}
-    command = [sys.executable, "-S", "-c", SEARCH, str(db.path)]
+    command = [sys.executable, "-c", SEARCH, str(db.path), os.path.dirname(decrypting.__file__)]
     done = subprocess.run(
         command, input=json.dumps(list(coded)), capture_output=True, text=True, check=True
     )

@@ -5,7 +5,17 @@ import shutil
 import stat
 
 import pytest
-from store_probes import STORY, answers, files_holding, flip, lose, signature_file, signature_of
+from store_probes import (
+    STORY,
+    answers,
+    files_holding,
+    flip,
+    in_database,
+    lose,
+    offset_of,
+    signature_file,
+    signature_of,
+)
 
 import agidb
 from agidb._maintenance.signature_rewrite import Rewrite
@@ -80,7 +90,7 @@ def test_what_was_erased_before_is_not_copied(db, tmp_path):
     assert not files_holding(db.backup(tmp_path / "after").path, needles)
 
 
-@pytest.mark.parametrize("damage", [lose, lambda file: flip(file, 3)])
+@pytest.mark.parametrize("damage", [lose, lambda file: flip(file, offset_of(0, "row") + 3)])
 def test_damaged_signatures_are_not_passed_on(db, open_db, clock, tmp_path, damage):
     before = answers(db)
     damage(signature_file(db))
@@ -91,7 +101,7 @@ def test_damaged_signatures_are_not_passed_on(db, open_db, clock, tmp_path, dama
 def test_a_damaged_database_is_not_passed_off_as_a_backup(db, open_db, tmp_path):
     db.close()
     database = db.path / "meta.sqlite"
-    flip(database, database.read_bytes().index(b"The boiler leaks") // 4096 * 4096)
+    flip(database, in_database(db, b"The boiler leaks") // 4096 * 4096)
     with pytest.raises(agidb.DamagedStoreError):
         open_db().backup(tmp_path / "copy")
     assert list(tmp_path.iterdir()) == [db.path]

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from store_probes import (
-    PREFIXES,
     STORY,
     OtherEncoder,
     answers,
     execute,
     files_holding,
     flip,
+    offset_of,
     signature_file,
     signature_of,
 )
@@ -155,7 +155,7 @@ def test_what_is_past_restoring_is_erased_first(db, clock):
 def test_a_damaged_slot_is_signed_again_and_not_given_a_good_checksum(db):
     erase(db, source="secret")
     before = answers(db)
-    flip(signature_file(db), PREFIXES + 2 * 128)
+    flip(signature_file(db), offset_of(2, "prefix"))
     assert db.compact().signed == 1
     assert answers(db) == before
 
@@ -253,7 +253,7 @@ class TestChangingTheEncoder:
         db.compact()
         assert answers(db) == before
         (draft,) = (db.path / "signatures").glob("*.unfinished")
-        flip(draft, PREFIXES + 2 * 128)
+        flip(draft, offset_of(2, "prefix"))
         heard = []
         report = db.reindex(encoder=OtherEncoder(heard.extend))
         assert (report.signed, report.resumed) == (6, 3)

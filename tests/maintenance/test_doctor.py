@@ -6,13 +6,13 @@ import os
 import pytest
 from click.testing import CliRunner
 from store_probes import (
-    DETAILS,
     STORY,
     OtherEncoder,
     answers,
     execute,
     flip,
     lose,
+    offset_of,
     signature_file,
 )
 
@@ -70,8 +70,8 @@ REPAIRABLE = {
     "stray time": ("index", sql("UPDATE mentioned_times SET first_slot = 1 WHERE space = 1")),
     "imprint": ("signatures", sql("UPDATE imprints SET details = x'00'")),
     "lost file": ("signatures", lambda db: lose(signature_file(db))),
-    "flipped bit": ("signatures", lambda db: flip(signature_file(db), DETAILS, 1)),
-    "not blank": ("signatures", lambda db: flip(signature_file(db), DETAILS + 1024)),
+    "flipped bit": ("signatures", lambda db: flip(signature_file(db), offset_of(0, "detail"), 1)),
+    "not blank": ("signatures", lambda db: flip(signature_file(db), offset_of(1, "detail"))),
     "pending erasure": ("erasures", sql("INSERT INTO pending_erasures VALUES (NULL, 0)")),
     "manifest": ("manifest", lambda db: (db.path / "manifest.toml").unlink()),
 }

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 import pytest
-from store_probes import DETAILS, PREFIXES, flip, lose, shorten, signature_file
+from store_probes import flip, in_database, lose, offset_of, plain_only, shorten, signature_file
 
 import agidb
 from agidb._kernel.slots import ROW
@@ -28,12 +28,12 @@ DAMAGE = {
     "missing": lose,
     "folder missing": lambda file: (lose(file), file.parent.rmdir()),
     "empty": lambda file: shorten(file, 0),
-    "truncated": lambda file: shorten(file, DETAILS),
+    "truncated": lambda file: shorten(file, offset_of(0, "detail")),
     "zeroed": zero,
-    "row": lambda file: flip(file, 0),
-    "link": lambda file: flip(file, ROW.fields["next"][1]),
-    "prefix": lambda file: flip(file, PREFIXES + 5, 1),
-    "detail": lambda file: flip(file, DETAILS + 2000, 1),
+    "row": lambda file: flip(file, offset_of(0, "row")),
+    "link": lambda file: flip(file, offset_of(0, "row") + ROW.fields["next"][1]),
+    "prefix": lambda file: flip(file, offset_of(0, "prefix") + 5, 1),
+    "detail": lambda file: flip(file, offset_of(1, "detail") + 976, 1),
 }
 
 
@@ -62,6 +62,7 @@ def test_a_short_file_is_neither_read_nor_papered_over(db, damage):
     assert len(list(db.between())) == len(NOTES)
 
 
+@plain_only
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, about absurd times and lengths
 @pytest.mark.parametrize("field", ROW.names)
 def test_no_flipped_row_crashes_a_recall_or_leaks_a_namespace(db, open_db, field):
@@ -132,8 +133,7 @@ def test_a_lost_database_is_never_replaced_by_a_new_one(db, open_db, damage):
 
 def test_a_text_that_no_longer_decodes_is_damage(db, open_db):
     db.close()
-    database = db.path / "meta.sqlite"
-    flip(database, database.read_bytes().index(b"The boiler leaks"))
+    flip(db.path / "meta.sqlite", in_database(db, b"The boiler leaks"))
     with pytest.raises(agidb.DamagedStoreError, match="backup"):
         open_db().recall("boiler")
 
@@ -141,5 +141,5 @@ def test_a_text_that_no_longer_decodes_is_damage(db, open_db):
 def test_check_finds_a_damaged_page(db, open_db):
     db.close()
     database, page_bytes = db.path / "meta.sqlite", 4096
-    flip(database, database.read_bytes().index(b"The boiler leaks") // page_bytes * page_bytes)
+    flip(database, in_database(db, b"The boiler leaks") // page_bytes * page_bytes)
     assert "backup" in open_db().check().problems[0]

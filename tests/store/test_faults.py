@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from unittest import mock
 
 import pytest
-from faults import Disk
+from faults import Disk, chosen
 from store_probes import STORY, answers, execute, files_holding, signature_of
 
 import agidb
@@ -18,7 +18,6 @@ from agidb._store import migrations
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the disk that is modelled is POSIX's")
 
-SAMPLES = 2
 STORE = "memory.agidb"
 REPEATS = ["Sam likes green tea", "Sam likes green tea a lot", "Sam really likes green tea"]
 BATCH = [{"text": f"The kayak has {n} oars", "session_id": "b", "key": str(n)} for n in range(3)]
@@ -132,14 +131,6 @@ def trial(request, tmp_path_factory):
             )
         trial.rehearse()
         yield trial
-
-
-def chosen(count, seed):
-    assert count
-    if os.environ.get("AGIDB_EVERY_FAULT"):
-        return range(count)
-    stride = -(-count // SAMPLES)
-    return range(random.Random(seed).randrange(stride), count, stride)
 
 
 @pytest.mark.filterwarnings("ignore:the backup .* was not audited")

@@ -6,14 +6,17 @@ SQLite's files are reached through a VFS, and the others through the functions o
 import errno
 import itertools
 import os
+import random
 import stat
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
 import apsw
 
 SECTOR = 512
+SAMPLES = 2
 
 
 class Disk:
@@ -35,13 +38,13 @@ class Disk:
         calls += ("replace", "unlink", "mkdir")
         hooks = {name: self._hook(name) for name in calls if hasattr(os, name)}
         usual = apsw.vfs_names()[0]
-        vfs = _Vfs(self, usual)
+        _vfs().disk = self
+        apsw.set_default_vfs("faulty")
         try:
             with mock.patch.multiple(os, **hooks):
                 yield self
         finally:
             apsw.set_default_vfs(usual)
-            vfs.unregister()
 
     def after_power_loss(self, step, survives, target):
         """Lay out in `target` what the disk holds if its power goes after `step` logged changes.
@@ -129,6 +132,9 @@ class Disk:
             self.removed(path)
         else:
             new = Path(args[0])
+            if path.name.startswith(".") and new.is_file():  # `replacing` writes and syncs unseen
+                draft = self.opened(path)
+                self.log += [("write", draft, 0, new.read_bytes()), ("sync", draft)]
             moved = {old: n for old, n in self._files.items() if old.is_relative_to(path)}
             arrived = {new / old.relative_to(path): number for old, number in moved.items()}
             self._files = {p: n for p, n in self._files.items() if p not in moved} | arrived
@@ -138,6 +144,15 @@ class Disk:
                         twins = {new / p.relative_to(path): n for p, n in details[0].items()}
                         self.log[at] = (kind, file, details[0] | twins)
             self.renamed(new, {path: None, new: moved[path]})
+
+
+def chosen(count, seed):
+    """The steps to try, of `count`: a sample, or all with AGIDB_EVERY_FAULT=1."""
+    assert count
+    if os.environ.get("AGIDB_EVERY_FAULT"):
+        return range(count)
+    stride = -(-count // SAMPLES)
+    return range(random.Random(seed).randrange(stride), count, stride)
 
 
 def _is_file(descriptor):
@@ -153,10 +168,16 @@ def _write(content, offset, data, survives):
             content[start:stop] = data[start - offset : stop - offset]
 
 
+@cache
+def _vfs():
+    """It lies under the page cipher, whose own VFS keeps a pointer to it for good."""
+    return _Vfs(apsw.vfs_names()[0].removeprefix("multipleciphers-"))
+
+
 class _Vfs(apsw.VFS):
-    def __init__(self, disk, base):
-        self.disk, self.base = disk, base
-        super().__init__("faulty", base, makedefault=True)
+    def __init__(self, base):
+        self.disk, self.base = None, base
+        super().__init__("faulty", base)
 
     def xOpen(self, name, flags):  # noqa: N802
         path = name and Path(name if isinstance(name, str) else name.filename())

@@ -4,13 +4,18 @@ import os
 from contextlib import closing
 
 import apsw
+import numpy as np
 import pytest
+from decrypting import ENCRYPTED, keys_for, readable
 
 from agidb._encode.lexical import LexicalEncoder
 from agidb._kernel.slots import ROW, SEGMENT_SLOTS
+from agidb._store.encryption.key_ring import database_uri
+from agidb._store.encryption.sealed_files import slot_offsets
 
-PREFIXES = SEGMENT_SLOTS * ROW.itemsize
-DETAILS = PREFIXES + SEGMENT_SLOTS * 128
+plain_only = pytest.mark.skipif(
+    ENCRYPTED, reason="it makes its own keys, or reads a plain store's files"
+)
 
 SECRET = "Zebulon Quixwright hides the xylograph in the vestry on 9 March 2024"
 STORY = [
@@ -53,8 +58,26 @@ def answers(db):
 
 
 def execute(path, sql):
-    with closing(apsw.Connection(str(path / "meta.sqlite"))) as connection:
+    with closing(connect(path)) as connection:
         return connection.execute(sql).get
+
+
+def connect(path):
+    flags = apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
+    return apsw.Connection(database_uri(path / "meta.sqlite", keys_for(path)), flags)
+
+
+def offset_of(slot, part):
+    """Where the "row", "prefix" or "detail" of a slot in the first segment lies in its file."""
+    start, width = {"row": (0, ROW.itemsize), "prefix": (64, 128), "detail": (192, 1024)}[part]
+    if ENCRYPTED:
+        return slot_offsets(np.array([slot]))[0] + 12 + start
+    return SEGMENT_SLOTS * start + slot * width
+
+
+def in_database(db, text):
+    """Where a text lies in the database's file. Close the store first."""
+    return readable(db.path / "meta.sqlite").index(text)
 
 
 def signature_file(db):
@@ -81,13 +104,13 @@ def shorten(file, size):
 
 def signature_of(db, slot):
     """A slot's prefix and the start of its detail, from the first segment."""
-    data = signature_file(db).read_bytes()
-    return [data[PREFIXES + 128 * slot :][:128], data[DETAILS + 1024 * slot :][:64]]
+    data = readable(signature_file(db))
+    return [data[offset_of(slot, "prefix") :][:128], data[offset_of(slot, "detail") :][:64]]
 
 
 def files_holding(path, needles):
     """Close the store's engines first: reading its database would drop their locks."""
-    contents = {file.name: file.read_bytes() for file in path.rglob("*") if file.is_file()}
+    contents = {file.name: readable(file) for file in path.rglob("*") if file.is_file()}
     return sorted(name for name, data in contents.items() if any(one in data for one in needles))
 
 

@@ -8,12 +8,21 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
+from urllib.parse import quote, urlencode
 
 import apsw
 
 from agidb._base.atomic_write import replace_file, sync_folder
 from agidb._base.key_files import KEY_BYTES, VARIABLE, Secret
-from agidb._store.folder import DATABASE, KEYS, KEYS_LOCK, NEXT_DATABASE, NEXT_KEYS
+from agidb._store.folder import (
+    DATABASE,
+    KEYS,
+    KEYS_LOCK,
+    MANIFEST,
+    NEXT_DATABASE,
+    NEXT_KEYS,
+    read_manifest,
+)
 from agidb.errors import DamagedStoreError, EncryptionKeyError, InputError, StoreError
 
 MAIN, RECOVERY = "main", "recovery"
@@ -21,6 +30,7 @@ MAIN, RECOVERY = "main", "recovery"
 _VERSION = 1
 _MIN_PASSPHRASE = 12
 _SALT_BYTES = 16
+_CIPHER_VFS = "multipleciphers-"
 
 
 class Wrapped(NamedTuple):
@@ -91,9 +101,10 @@ def database_uri(file: Path, keys: KeyRing | None, purpose: str = "database", **
     """
     if keys:
         query |= {"cipher": "chacha20", "key": f"raw:{keys.subkey(purpose).hex()}"}
-        if "vfs" in query:
-            query["vfs"] = f"multipleciphers-{query['vfs']}"
-    return f"{file.as_uri()}?{'&'.join(f'{name}={value}' for name, value in query.items())}"
+        # Under any other VFS, such as a host's own default, the key would be ignored.
+        vfs = query.get("vfs") or apsw.vfs_names()[0]
+        query["vfs"] = _CIPHER_VFS + vfs.removeprefix(_CIPHER_VFS)
+    return f"{file.as_uri()}?{urlencode(query, safe=':', quote_via=quote)}"
 
 
 def unlock(folder: Path, secret: Secret | None) -> KeyRing | None:
@@ -152,7 +163,32 @@ def read(folder: Path) -> StoredKeys | None:
     try:
         return _parsed(folder / KEYS)
     except (FileNotFoundError, NotADirectoryError):
-        return None
+        if not ((folder / MANIFEST).exists() and read_manifest(folder).get("encrypted")):
+            return None
+    with suppress(FileNotFoundError):  # another process has just encrypted it
+        return _parsed(folder / KEYS)
+    raise DamagedStoreError(f"{folder} has lost its {KEYS}; copy that file from a backup")
+
+
+def is_unsettled(folder: Path) -> bool:
+    return (folder / NEXT_KEYS).exists() or (folder / NEXT_DATABASE).exists()
+
+
+def settle(folder: Path) -> None:
+    """Finish a conversion that has committed, or remove one that has not. Hold the write lock."""
+    if (folder / NEXT_DATABASE).exists():
+        (folder / NEXT_KEYS).unlink(missing_ok=True)
+        sync_folder(folder)  # or it might outlive the database, and count as committed
+        for end in ("-journal", "-wal", "-shm", ""):
+            (folder / f"{NEXT_DATABASE}{end}").unlink(missing_ok=True)
+    elif (folder / NEXT_KEYS).exists():
+        if _parsed(folder / NEXT_KEYS):
+            os.replace(folder / NEXT_KEYS, folder / KEYS)
+        else:
+            (folder / KEYS).unlink(missing_ok=True)
+            sync_folder(folder)
+            (folder / NEXT_KEYS).unlink()
+        sync_folder(folder)
 
 
 def write(file: Path, stored: StoredKeys | None) -> None:

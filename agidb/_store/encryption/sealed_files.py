@@ -100,6 +100,12 @@ class SealedSlotFile(SlotFile):
     def assign(self, generation: int) -> None:
         self._write(GENERATION.start, self._cipher.seal_generation(generation))
 
+    def has_bad_summary(self, count: int) -> bool:
+        return not all(
+            self._cipher.open_summary(segment, self._read(summary_offset(segment), SEALED_SUMMARY))
+            for segment in range(count // SEGMENT_SLOTS)
+        )
+
     def read(self, slots: NDArray[np.integer]) -> Block:
         sealed: list[Bytes] = [self._read(at, SEALED_SLOT) for at in slot_offsets(slots)]
         return self._cipher.open_slots(slots, sealed)

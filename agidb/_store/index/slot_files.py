@@ -93,6 +93,10 @@ class SlotFile:
     def assign(self, generation: int) -> None:
         """Bind the file to its generation. A plain one has only its name for that."""
 
+    def has_bad_summary(self, count: int) -> bool:
+        """Whether a summary of the first `count` slots was altered. A plain file has none."""
+        return False
+
     def read(self, slots: NDArray[np.integer]) -> Block:
         """Read slots. Those that the file is too short for come back as zeros."""
         block, segments = Block.zeros(len(slots)), slots // SEGMENT_SLOTS

@@ -10,7 +10,7 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import given, shared_options, store_path
+from agidb.cli.options import given, key_file, shared_options, store_path
 from agidb.integrations.hooks import briefing, failures, process, vaults
 from agidb.integrations.hooks.clients import CLAUDE_CODE, GEMINI, HOOK_CLIENTS, OPENCODE, HookClient
 from agidb.integrations.hooks.events import Event, ProjectMemory
@@ -61,11 +61,11 @@ def hook(name: str, client: str, commit: str | None, wait: bool, fallback: bool)
         # In the background, nobody would see a warning. To mask is a hook's job, and no failure.
         warned = [one for one in warned if one.category is not agidb.SecretWarning]
         if ours := [one for one in warned if one.category.__module__ == "agidb.errors"]:
-            _fail(name, str(ours[0].message))
+            _fail(name, str(ours[0].message), kept=_discreet(ours[0].message))
         elif worked:
             failures.note_success(name)
     except Exception as error:
-        _fail(name, error)
+        _fail(name, error, kept=_discreet(error))
 
 
 def _run(name: str, client: HookClient, commit: str | None, wait: bool, fallback: bool) -> bool:
@@ -79,7 +79,7 @@ def _run(name: str, client: HookClient, commit: str | None, wait: bool, fallback
     if fallback and client.has_own_hook(folder, name):
         return False
     settings = {key: given(key) for key in _STORE_SETTINGS if given(key) is not None}
-    memory = ProjectMemory.of(folder, store_path(), **settings)
+    memory = ProjectMemory.of(folder, store_path(), encryption_key=key_file(), **settings)
     if name in _TELLING:
         process.speed_up_process()
         _print_context(name, event, _context(name, memory, event))
@@ -105,6 +105,7 @@ def _context(name: str, memory: ProjectMemory, event: Event) -> str:
 def _go_on_in_background(name: str, memory: ProjectMemory, event: Event) -> None:
     passed = {key: given(key) for key in _STORE_SETTINGS}
     passed |= {"db": memory.store, "client": event.client.name, "commit": event.text("commit")}
+    passed["key-file"] = key_file()
     flags = [f"--{key}={value}" for key, value in passed.items() if value is not None]
     process.run_detached(["hook", name, "--wait", *flags], event)
 
@@ -143,5 +144,16 @@ def _print_context(name: str, event: Event, context: str) -> None:
         click.echo(context.encode(errors="replace"))
 
 
-def _fail(name: str, cause: Exception | str) -> None:
-    output.fail(str(failures.note_failure(name, cause)))
+def _discreet(cause: Exception | str) -> str | None:
+    """Return what to keep in place of a message that might quote an encrypted store's text."""
+    is_keyed = given("key_file") or os.environ.get("AGIDB_KEY_FILE")
+    if not is_keyed or isinstance(cause, agidb.StoreError | agidb.EncoderError | OSError):
+        return None
+    return (
+        f"{type(cause).__name__}, whose words are not kept since the store is encrypted; "
+        "run the hook with --wait to see them"
+    )
+
+
+def _fail(name: str, cause: Exception | str, kept: str | None = None) -> None:
+    output.fail(str(failures.note_failure(name, cause, kept)))

@@ -14,10 +14,10 @@ import click
 import agidb
 from agidb._base.extras import import_extra
 from agidb.cli import output
-from agidb.cli.options import F, given, plain_options, store_path
+from agidb.cli.options import F, given, key_file, plain_options, store_path
 from agidb.cli.output import Styled, bold, dim, say
 from agidb.cli.program import FAILED
-from agidb.cli.stores import scratch_store
+from agidb.cli.stores import open_store, scratch_store, store_exists
 from agidb.integrations.clients import installer, projects
 from agidb.integrations.clients.files import FileChange, InstallPlan
 from agidb.integrations.clients.installer import InstallOptions, InstallTarget
@@ -197,12 +197,15 @@ def _install_settings(
         raise click.UsageError("--recall is a hook, so it cannot go with --no-hooks.")
     store = store_path()
     options = {name: given(name) for name in STORE_OPTIONS}
+    options["key-file"] = (key := key_file()) and str(key)
     options = {name: value for name, value in options.items() if value is not None}
     if options.get("encoder", "lexical") not in ("lexical", *agidb.models.NAMES):
         raise click.UsageError(f"There is no encoder {options['encoder']!r}.")
     if options.keys() - {"db", "encoder"}:  # refuse now what would fail unseen inside a client
         with scratch_store(encoder="lexical"):
             pass
+    if key and store_exists():
+        open_store(readonly=True, encoder="none").close()
     if not find_spec("mcp"):
         output.warn("the server cannot start yet; run `pip install 'agidb[mcp]'`")
     if any((folder / "CACHEDIR.TAG").exists() for folder in Path(sys.prefix).parents):

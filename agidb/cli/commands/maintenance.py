@@ -1,10 +1,13 @@
 """`stats`, `check`, `reindex`, `backup`, `compact`, `models` and `doctor`."""
 
+from dataclasses import replace
+
 import click
 
 import agidb
+from agidb._base.key_files import is_exposed
 from agidb.cli import output
-from agidb.cli.options import given, shared_options
+from agidb.cli.options import given, key_file, shared_options
 from agidb.cli.output import Styled, counted, dim, say
 from agidb.cli.program import FAILED
 from agidb.cli.stores import open_store, read_store, without_model, writable_or_read_store
@@ -129,7 +132,9 @@ def doctor(repair: bool) -> None:
     from agidb.integrations import hooks
 
     with open_store(readonly=not repair) as db:
-        report = DoctorReport((*db.doctor(repair=repair).findings, hooks.finding()))
+        report = DoctorReport(
+            (*map(_with_key_file, db.doctor(repair=repair).findings), hooks.finding())
+        )
 
     def show() -> None:
         width = max(len(finding.name) for finding in report.findings)
@@ -143,6 +148,13 @@ def doctor(repair: bool) -> None:
     output.report(report, show)
     if not report.ok:
         raise click.exceptions.Exit(FAILED)
+
+
+def _with_key_file(finding: Finding) -> Finding:
+    if finding.name == "encryption" and (file := key_file()) and is_exposed(file):
+        problem = f"other users have access to the key file; run `chmod 600 {file}`"
+        return replace(finding, problems=(*finding.problems, problem))
+    return finding
 
 
 def _verdict(finding: Finding) -> Styled:

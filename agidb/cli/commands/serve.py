@@ -16,7 +16,14 @@ import click
 from agidb._base.extras import import_extra
 from agidb.cli import output
 from agidb.cli.commands.token import hide_options, open_tokens, read_option, team_options
-from agidb.cli.options import given, namespaces, secrets_choice, shared_options, store_path
+from agidb.cli.options import (
+    given,
+    key_file,
+    namespaces,
+    secrets_choice,
+    shared_options,
+    store_path,
+)
 from agidb.cli.output import dim, say
 from agidb.cli.stores import scratch_store
 from agidb.mcp.access import Access, Right, Scope
@@ -82,13 +89,26 @@ def mcp(
 @click.option(
     "--max-engines", "open_engines", type=click.IntRange(1), help="Kept open at once. Default: 64."
 )
+@click.option(
+    "--key-dir",
+    metavar="FOLDER",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="Encrypt each tenant's store with its own key, TENANT.key in this folder.",
+)
 @team_options
 def serve(
-    host: str, port: int, hosts: tuple[str, ...], origins: tuple[str, ...], **limits: int | None
+    host: str,
+    port: int,
+    hosts: tuple[str, ...],
+    origins: tuple[str, ...],
+    key_dir: Path | None,
+    **limits: int | None,
 ) -> None:
     """Serve each tenant's store over MCP on HTTP, to those who hold a token."""
     if given("namespace") is not None or given("user") is not None:
         raise click.UsageError("Each token has its own --namespace and --user; see `agidb token`.")
+    if key_dir and given("key_file") is not None:
+        raise click.UsageError("--key-dir has a key for each tenant; drop it or --key-file.")
     tokens, host = open_tokens(), host.strip("[]")
     named = f"[{host}]" if ":" in host else host
     allowed: dict[str, Any] = {
@@ -106,7 +126,7 @@ def serve(
             pass
     _allow_many_files()
     chosen = Limits(**{name: value for name, value in limits.items() if value})
-    app = http.team_app(tokens, limits=chosen, **allowed, **_store_settings())
+    app = http.team_app(tokens, limits=chosen, key_dir=key_dir, **allowed, **_store_settings())
     with http.listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         if not has_tokens:
@@ -143,7 +163,7 @@ def _allow_many_files() -> None:
 
 def _store_settings() -> dict[str, Any]:
     chosen = {name: given(name) for name in ("encoder", "timezone") if given(name) is not None}
-    return {**chosen, "secrets": secrets_choice()}
+    return {**chosen, "secrets": secrets_choice(), "encryption_key": key_file()}
 
 
 def _checked_host(name: str) -> str:

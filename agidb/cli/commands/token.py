@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 DEFAULT_ROOT = "~/.agidb/teams"
 
 
-_STORE_OPTIONS = ("db", "namespace", "encoder", "timezone", "user", "secrets")
+_STORE_OPTIONS = ("db", "key_file", "namespace", "encoder", "timezone", "user", "secrets")
 
 C = TypeVar("C", bound=click.Command)
 
@@ -84,7 +84,7 @@ def token() -> None:
     """Create, list and revoke the tokens of `agidb serve`. A running server follows at once."""
 
 
-@hide_options("db", "namespace", "encoder", "timezone", "secrets")
+@hide_options("db", "key_file", "namespace", "encoder", "timezone", "secrets")
 @token.command()
 @click.argument("name")
 @click.option("--tenant", default="default", help="Whose store it opens. Default: default.")

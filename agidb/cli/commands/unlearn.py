@@ -10,7 +10,7 @@ import click
 
 import agidb
 from agidb.cli import output
-from agidb.cli.options import given, project_folder, shared_options, store_path
+from agidb.cli.options import given, key_file, project_folder, shared_options, store_path
 from agidb.cli.output import counted, dim, say
 from agidb.cli.program import FAILED
 from agidb.cli.stores import without_model
@@ -197,7 +197,7 @@ def _finish(result: object, reports: Collection["UnlearnReport"]) -> None:
     from agidb.integrations.hooks import context_file
 
     if not any(report.dry_run for report in reports):
-        context_file.refresh_if_from(store_path(), project_folder())
+        context_file.refresh_if_from(store_path(), project_folder(), key_file())
     if given("json"):
         output.say_json(result)
     if not all(report.complete for report in reports):

@@ -4,7 +4,7 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import agidb
 from agidb.integrations.clients import aider, claude_hooks, servers
@@ -130,5 +130,9 @@ def status(target: InstallTarget) -> Status:
     return Status(*place, "installed" if entry.enabled else "disabled", entry.words, hooks)
 
 
-def _open_keywords(options: InstallOptions) -> dict[str, str]:
-    return {name: value for name, value in options.launch.options.items() if name != "db"}
+def _open_keywords(options: InstallOptions) -> dict[str, Any]:
+    keywords: dict[str, Any] = dict(options.launch.options)
+    keywords.pop("db", None)
+    if key_file := keywords.pop("key-file", None):
+        keywords["encryption_key"] = Path(key_file)
+    return keywords

@@ -10,7 +10,7 @@ from typing import Self
 
 from agidb.integrations.hooks.process import THIS_PROGRAM
 
-STORE_OPTIONS = ("db", "namespace", "encoder", "timezone", "user", "secrets")
+STORE_OPTIONS = ("db", "key-file", "namespace", "encoder", "timezone", "user", "secrets")
 
 # Clients start servers with few variables. These name places, and hold no secret.
 _CARRIED = (
@@ -48,6 +48,8 @@ class Launch:
         options = dict(self.options)
         if store := options.get("db") or (not self.portable and os.environ.get("AGIDB_PATH")):
             options = {**options, "db": self._place(store)}
+        if key := options.get("key-file"):  # as a flag: Gemini CLI drops variables with KEY
+            options["key-file"] = self._place(key)
         flags = [word for name, value in sorted(options.items()) for word in (f"--{name}", value)]
         return [*program, *command, *flags]
 

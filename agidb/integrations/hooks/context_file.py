@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import agidb
 from agidb._base.atomic_write import replace_file
 from agidb._base.text_files import decode
 from agidb.integrations.hooks.briefing import at_start
@@ -17,11 +18,17 @@ _OPTIONS = re.compile(r'agidb recall (--db .+ --namespace .+) "QUESTION"')
 
 def content(memory: ProjectMemory) -> str:
     options = shlex.join(["--db", str(memory.store), "--namespace", memory.namespace])
+    if key := memory.settings.get("encryption_key"):
+        options += f" --key-file {shlex.quote(str(key))}"
+    if key or (memory.exists() and _is_encrypted(memory.store)):
+        shown = "The memory is encrypted, so none of it is copied here."
+    else:
+        shown = at_start(memory, Event({})) or "Nothing is pinned yet, and no session is recorded."
     return (
         "# Long-term memory\n\nagidb writes this file again after each commit. "
         "These shell commands search the memory and add to it:\n\n"
         f'    agidb recall {options} "QUESTION"\n    agidb observe {options} "STATEMENT"\n\n'
-        f"{at_start(memory, Event({})) or 'Nothing is pinned yet, and no session is recorded.'}\n"
+        f"{shown}\n"
     )
 
 
@@ -30,13 +37,18 @@ def refresh(memory: ProjectMemory) -> None:
         replace_file(path, content(memory).encode(errors="replace"), 0o600)
 
 
-def refresh_if_from(store: str, folder: Path) -> None:
+def refresh_if_from(store: str, folder: Path, key_file: Path | None) -> None:
     """Write a project's file again if it shows this store, so that it keeps nothing forgotten."""
     path = _place(folder)
     if found := path.is_file() and _OPTIONS.search(decode(path.read_bytes(), errors="replace")):
-        _, shown, _, namespace = shlex.split(found[1])
-        if (memory := ProjectMemory.of(folder, store, namespace)).store == Path(shown):
+        _, shown, _, namespace, *_ = shlex.split(found[1])
+        memory = ProjectMemory.of(folder, store, namespace, encryption_key=key_file)
+        if memory.store == Path(shown):
             refresh(memory)
+
+
+def _is_encrypted(store: Path) -> bool:
+    return agidb.encryption.status(store).encrypted
 
 
 def _place(folder: Path) -> Path:

@@ -51,14 +51,15 @@ def standing() -> list[Failure]:
     return [failure for failure in _all() if not failure.recovered]
 
 
-def note_failure(hook: str, cause: BaseException | str) -> Failure:
+def note_failure(hook: str, cause: BaseException | str, kept: str | None = None) -> Failure:
+    """Save and return a failure. `kept` is saved in place of its message."""
     from agidb._base.secrets import masked  # a hook that works should not pay for the patterns
 
     explained = isinstance(cause, agidb.Error | OSError | str)
     message = masked(str(cause) if explained else f"{type(cause).__name__}: {cause}")
     failure = Failure(hook, datetime.now(UTC), " ".join(message.split())[:_MAX_CHARACTERS])
     with suppress(OSError, RuntimeError):  # with no home to write to, stderr alone tells
-        _save(failure)
+        _save(replace(failure, message=kept or failure.message))
     return failure
 
 
