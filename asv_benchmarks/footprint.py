@@ -14,7 +14,7 @@ from .timing import Figures, Suite, milliseconds
 from .writes import scratch_store
 
 _SIZE = 1_000_000
-_RECALL = """
+RECALL = """
 import sys, agidb
 with agidb.open(sys.argv[1]) as db:
     for cue in sys.argv[2:]:
@@ -31,13 +31,14 @@ with agidb.open(sys.argv[1], encoder="lexical") as db:
 """
 
 
-def _python(*arguments: object) -> str:
+def python(*arguments: object, **variables: str) -> str:
     command = [sys.executable, *map(str, arguments)]
     root = Path(__file__).parents[1]
     # An installed package comes with its bytecode. Without any, every start compiles the source.
     settings = {
         "PYTHONDONTWRITEBYTECODE": "",
         "PYTHONPYCACHEPREFIX": str(stores.CACHE / "bytecode"),
+        **variables,
     }
     return subprocess.run(
         command, check=True, capture_output=True, text=True, cwd=root, env=os.environ | settings
@@ -70,12 +71,12 @@ class Footprint(Suite):
 
     def measure(self, case: str) -> Figures:
         path, cues = stores.store(case, _SIZE), text.cues(_SIZE, 200)
-        private = int(_python("-c", _RECALL, path, *cues))
+        private = int(python("-c", RECALL, path, *cues))
         _evict(path)
-        cold = milliseconds(_python, "-c", _RECALL, path, cues[0])
-        _python("-c", _RECALL, path, *cues)  # to fill the page cache again
-        starts = [milliseconds(_python, "-c", _RECALL, path, cue) for cue in cues[:9]]
-        helps = [milliseconds(_python, "-m", "agidb", "--help") for _ in range(9)]
+        cold = milliseconds(python, "-c", RECALL, path, cues[0])
+        python("-c", RECALL, path, *cues)  # to fill the page cache again
+        starts = [milliseconds(python, "-c", RECALL, path, cue) for cue in cues[:9]]
+        helps = [milliseconds(python, "-m", "agidb", "--help") for _ in range(9)]
         with agidb.open(path, readonly=True) as db:
             disk = db.stats().bytes / _SIZE - np.mean([len(e["text"]) for e in text.episodes(2000)])
         figures = [
@@ -88,6 +89,6 @@ class Footprint(Suite):
         if case == "lexical":
             with scratch_store() as scratch:
                 figures += [
-                    int(size) / 1024 for size in _python("-c", _WRITE, scratch).split()[1::3]
+                    int(size) / 1024 for size in python("-c", _WRITE, scratch).split()[1::3]
                 ]
         return dict(zip(self.params[1], figures, strict=False))
