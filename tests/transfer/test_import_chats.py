@@ -1,6 +1,8 @@
 """Chats between people, and agents' transcripts: speakers, times and who the user is."""
 
 import json
+import subprocess
+import sys
 
 import import_samples as samples
 import pytest
@@ -53,6 +55,7 @@ def homes(db):
         "2025년 3월 14일 오후 9:30 - ",
         "\u200f١٤\u200f/٣\u200f/٢٠٢٥، ٩:٣٠ م - ",
         "14/3/2568 21:30 - ",
+        "25/3/14 下午9:30 - ",
         "[14/03/2025, 21:30:00] ",
         "\u200e[3/14/25, 9:30:00\u202fPM] ",
         "[14.3.2025 klo 21.30.00] ",
@@ -119,6 +122,18 @@ def test_whatsapp_dates_are_never_guessed(db, load):
 @pytest.mark.parametrize("line", ["14/03/2025 09:30 - Fed the bees", "[2025-03-14 09:30] INFO: up"])
 def test_a_diary_or_a_log_is_no_chat(load, line):
     assert load(line, "a.txt").format == "notes"
+
+
+def test_whatsapp_with_short_years_first_and_dates_within_messages(db, load):
+    plan = "Plan\n15/03/2025 10:00 - dinner\n15/03/2025 11:00 sharp - Ben: toast"
+    load("".join(f"25-03-{day} 09:30 - Otto: {plan}\n" for day in (14, 15, 17)), "a.txt")
+    assert said(db) == [("Otto", f"2025-03-{day} 09:30", plan) for day in (14, 15, 17)]
+
+
+def test_a_later_agent_file_repeats_no_block(load):
+    file = {"agents": [], "blocks": [{"label": "human", "value": "Keeps bees"}]}
+    load(file | {"created_at": T}, "a.af")
+    assert counts(load(file | {"created_at": T + 9999}, "b.af"))[:3] == (0, 0, 1)
 
 
 def test_a_later_export_adds_only_what_is_new(load):
@@ -379,10 +394,10 @@ MISREAD = [
 def test_what_was_misread_is_superseded(db, load, name, content, text, key):
     db.observe("I live in Lisbon", at="2020-01-01")
     old = db.observe(text, key=key)
-    assert load(content, name).superseded == 1
+    assert load(zipped({name: content}), "export.zip").superseded == 1
     assert db.get(old).superseded_by
     assert [home for who, home in homes(db) if who == "user"] == ["Lisbon"]
-    assert counts(load(content, name))[:2] == (0, 0)
+    assert counts(load(zipped({name: content}), "export.zip"))[:2] == (0, 0)
 
 
 @pytest.mark.parametrize(("name", "content", "text", "key"), MISREAD)
@@ -390,3 +405,25 @@ def test_what_was_misread_and_erased_stays_out(db, load, name, content, text, ke
     db.unlearn(ids=[db.observe(text, key=key)], erase=True)
     load(content, name)
     assert samples.current(db) in ([], ["Hi"])
+
+
+def test_the_command_asks_who_you_are(tmp_path):
+    def run(*more):
+        options = ["--db", str(tmp_path / "store"), "--encoder", "lexical"]
+        command = [
+            sys.executable,
+            "-m",
+            "agidb",
+            "import",
+            str(tmp_path / "a.txt"),
+            *options,
+            *more,
+        ]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        return done.stdout + done.stderr
+
+    save(tmp_path / "a.txt", CHAT)
+    assert "'Otto', 'Ilse'" in run("--me", "Ben")
+    assert not (tmp_path / "store").exists()
+    assert "Speakers: Otto, Ilse. If one is you" in run()
+    assert "1 superseded" in run("--me", "Ilse")

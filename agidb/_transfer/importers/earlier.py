@@ -41,7 +41,8 @@ class EarlierImport:
     def _mark(self, message: Message) -> object:
         """Return what two readings of a record share. A transcript numbers its places otherwise."""
         is_transcript = self._source.format in TRANSCRIPTS
-        return (hash(message.text.strip()), message.at) if is_transcript else message.place
+        place = message.place.removeprefix(f"{self._source.document.name}, ")
+        return (hash(message.text.strip()), message.at) if is_transcript else place
 
     def _find_messages(self) -> None:
         def read() -> Iterator[Message]:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import chats
 from agidb._transfer.importers.formats.export_helpers import dict_of, text_in, text_of
+from agidb._transfer.importers.formats.odd_fields import time_among
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
 from agidb._transfer.importers.text_stream import lines_of
@@ -25,7 +27,8 @@ _WORKINGS = re.compile(
     re.MULTILINE,
 )
 
-_Turn = tuple[str, tuple[str, str]]
+_Turn = tuple[str, str, dict[str, Any]]
+"""A role, its text, and the record's other fields."""
 
 
 def recognises(record: Record) -> bool:
@@ -43,9 +46,10 @@ def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     path, at = Path(document.address), None
     session, is_subagent = f"{NAME}/{path.stem}", path.parent.name == "subagents"
 
-    def message(place: str, turn: tuple[str, str], omitted: chats.Omitted) -> Message | None:
+    def message(place: str, turn: _Turn, omitted: chats.Omitted) -> Message | None:
         nonlocal at
-        role, text = turn
+        role, text, fields = turn
+        at = time_among(fields, dates) or at
         if role == "user":
             if stamp := _STAMP.search(text.partition("<user_query>")[0]):
                 at = dates.parse(re.sub("[()]", "", stamp[1]))  # replies have none of their own
@@ -61,20 +65,20 @@ def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     return chats.spoken(_in_text(document) if is_text else _in_json(document), message)
 
 
-def _in_json(document: Document) -> Iterator[_Turn]:
+def _in_json(document: Document) -> Iterator[tuple[str, _Turn]]:
     for place, fields in document.records():
-        content = dict_of(fields.get("message")).get("content")
-        yield place, (text_of(fields.get("role")), text_in(content))
+        content = dict_of(fields.pop("message", None)).get("content")
+        yield place, (text_of(fields.get("role")), text_in(content), fields)
 
 
-def _in_text(document: Document) -> Iterator[_Turn]:
+def _in_text(document: Document) -> Iterator[tuple[str, _Turn]]:
     first, role = 1, ""
     held: list[str] = []
     for number, line in enumerate(lines_of(document.chunks()), 1):
         if found := _ROLE.fullmatch(line.rstrip()):
             if held:
-                yield f"line {first}", (role, "".join(held).rstrip().removesuffix("\n---"))
+                yield f"line {first}", (role, "".join(held).rstrip().removesuffix("\n---"), {})
             first, role, held = number, "user" if "user" in found[0].lower() else "assistant", []
         else:
             held.append(line)
-    yield f"line {first}", (role, "".join(held).rstrip().removesuffix("\n---"))
+    yield f"line {first}", (role, "".join(held).rstrip().removesuffix("\n---"), {})

@@ -52,7 +52,9 @@ def _file(record: Record, dates: DateParser) -> Iterator[Entry]:
         for one in notes.passages(
             enumerate(text_of(block.get("value")).splitlines(), 1), note, dates
         ):
-            yield replace(one, place=f"{place}, block {label}, {one.place}", at=one.at or at)
+            yield replace(
+                one, place=f"{place}, block {label}, {one.place}", at=one.at or at, keyed_as=one
+            )
     yield from left_out(place, len(list_of(fields.get("files"))), "file(s), which are not read")
 
 

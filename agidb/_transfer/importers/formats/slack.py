@@ -43,7 +43,7 @@ def recognises(record: Record) -> bool:
 def read(document: Document, dates: DateParser) -> Iterator[Entry]:
     path = Path(document.address)
     channel = path.parent.name if DAY_FILE.fullmatch(path.name) else path.stem
-    names: _Names = {}
+    names: _Names = {"USLACKBOT": ("Slackbot",)}
     for listing in ("channels.json", "org_users.json", "users.json"):
         names |= _listed(document.nearby(listing))
     turns = [turn for record in document.records() for turn in turns_of(record)]

@@ -18,6 +18,7 @@ _KNOWN = [
         (r"\[LINE\] ", "LINE's chat history", _AS_TABLE),
         (r".*(?:KakaoTalk Chats|카카오톡 대화)\s*\n.*\d{4}", "KakaoTalk's export", _AS_TABLE),
         (r"From \S+ .*\d{4}\n[\w-]+: ", "a mailbox", _AS_TABLE),
+        (r"(?:\[?[\d/ .T-]{0,12}\d:\d\d[\d:]*\]?\s+<\S{1,40}> .*\n){2}", "an IRC log", _AS_TABLE),
         (r"WEBVTT|1\n\d\d:\d\d:\d\d,\d+ --> ", "a subtitle track", _AS_TABLE),
         (
             r".{1,70}, \[\d[\d./-]{5,9},? \d\d?:\d\d.{0,6}\]\n",

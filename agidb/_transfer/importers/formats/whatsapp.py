@@ -78,18 +78,25 @@ def read(document: Document, dates: DateParser) -> Iterator[Entry]:
 
 
 def _turns(document: Document) -> Iterator[tuple[str, tuple[Stamp | None, str]]]:
-    first, shape = 1, None
+    first = 1
     stamp: Stamp | None = None
     held: list[str] = []
     for number, line in enumerate(lines_of(document.chunks()), 1):
         found = stamped(line)
-        if found and shape in (None, found[0].shape):  # another shape was pasted into a message
+        if found and (stamp is None or _starts_message(*found, stamp)):
             if stamp or "".join(held).strip():
                 yield f"line {first}", (stamp, "".join(held).rstrip())
-            first, stamp, shape, held = number, found[0], found[0].shape, [found[1]]
+            first, stamp, held = number, found[0], [found[1]]
         else:
             held.append(line)
     yield f"line {first}", (stamp, "".join(held).rstrip())
+
+
+def _starts_message(stamp: Stamp, rest: str, last: Stamp) -> bool:
+    """Tell the app's stamp from a date that was typed or pasted into a message."""
+    if stamp.shape != last.shape:
+        return False
+    return stamp.marks == last.marks or (stamp.is_readable and bool(_parts(rest)[0]))
 
 
 def _parts(rest: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from agidb._transfer.importers.timestamps import DateParser
@@ -41,6 +41,7 @@ _DAY_PARTS = {
     }.items()
     for word in words.split()
 }
+_MIN_TELLING_DAYS = 3
 _BUDDHIST_ERA, _FIRST_YEAR, _LAST_YEAR = 543, 2000, 2400
 
 _Day = tuple[str, str, str]
@@ -51,6 +52,12 @@ class Stamp(NamedTuple):
     day: _Day
     clock: tuple[int, int, int]
     words: str
+    marks: str
+    """Its punctuation, which is the same throughout an export."""
+
+    @property
+    def is_readable(self) -> bool:
+        return not self.words or self.words in _DAY_PARTS
 
 
 def stamped(line: str) -> tuple[Stamp, str] | None:
@@ -61,7 +68,8 @@ def stamped(line: str) -> tuple[Stamp, str] | None:
             clock = int(found["hour"]), int(found["minute"]), int(found["second"] or 0)
             words = _FILLER.sub("", f"{found['before']} {found['after']}".lower())
             words = re.sub(r"[\s.,،]", "", BIDI.sub("", words))
-            return Stamp(shape, (a, b, c), clock, words), line[found.end() :]
+            marks = re.sub(r"[^/,-]", "", found[0]) + "~" * bool(words)
+            return Stamp(shape, (a, b, c), clock, words, marks), line[found.end() :]
     return None
 
 
@@ -70,15 +78,22 @@ class StampReader:
 
     def __init__(self, stamps: Iterable[Stamp], dates: DateParser) -> None:
         self._dates = dates
-        days = [day for day, _ in groupby(stamp.day for stamp in stamps)]
-        forward = [order for order in ("dmy", "mdy", "ymd") if _runs_forward(days, order)]
-        if len(forward) > 1 and "ymd" in forward:
-            forward.remove("ymd")
+        days, is_east_asian = list[_Day](), False
+        for stamp in stamps:
+            is_east_asian |= stamp.words[:1] >= "\u3040"
+            if days[-1:] != [stamp.day]:
+                days.append(stamp.day)
+        spans = {order: _span(days, order) for order in ("dmy", "mdy", "ymd")}
+        forward = [order for order, span in spans.items() if span is not None]
+        if len(forward) > 1 and "ymd" in forward:  # days taken for years would span far longer
+            is_closest = all((spans["ymd"] or 0) < (spans[one] or 0) for one in forward[:-1])
+            is_year_first = is_east_asian or (is_closest and len(days) >= _MIN_TELLING_DAYS)
+            forward = ["ymd"] if is_year_first else forward[:-1]
         self._order = forward[0] if len(forward) == 1 and dates.day_first is None else None
 
     def read(self, stamp: Stamp) -> datetime:
         (hour, minute, second), day = stamp.clock, stamp.day
-        if stamp.words and stamp.words not in _DAY_PARTS:
+        if not stamp.is_readable:
             raise InputError(
                 f"cannot tell what {stamp.words!r} means in a time; "
                 "set the phone to a 24-hour clock, and export the chat again"
@@ -108,9 +123,11 @@ def _year_first(day: _Day, order: str) -> _Day:
     return _year(day[order.index("y")]), day[order.index("m")], day[order.index("d")]
 
 
-def _runs_forward(days: list[_Day], order: str) -> bool:
+def _span(days: list[_Day], order: str) -> int | None:
+    """Return the days from first to last, or None unless they run forward in this order."""
     try:
         read = [date(*map(int, _year_first(day, order))) for day in days]
     except ValueError:
-        return False
-    return all((later - one).days >= -1 for one, later in pairwise(read))  # a flight west
+        return None
+    steps = [(later - one).days for one, later in pairwise(read)]
+    return sum(steps) if min(steps, default=0) >= -1 else None  # a flight west goes back a day
