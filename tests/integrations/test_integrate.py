@@ -149,7 +149,9 @@ def test_installing_again_keeps_the_users_choices(home):
     entry = json.loads(path.read_text())["mcpServers"]["agidb"]
     assert entry["args"][-4:] == ["mcp", "--read-only", "--db", str(home / "work")]
     assert (entry["command"], entry["x"]) == (sys.executable, 1)
-    assert list(files_in(home)) == [path]  # no other client was found
+    assert all(
+        one.is_relative_to(path.parent) for one in files_in(home)
+    )  # no other client was found
 
 
 @posix
@@ -159,7 +161,7 @@ def test_a_link_and_a_mode_are_kept(home):
     real.chmod(0o640)
     (home / ".claude.json").symlink_to(real)
     assert "hunter2" not in run("integrate", "install", "claude-code", "--dry-run").stdout
-    run("integrate", "install", "Claude Code", "--no-hooks")
+    run("integrate", "install", "Claude Code", "--no-hooks", "--no-guidance")
     assert list(json.loads(real.read_text())) == ["env", "mcpServers"]
     assert real.stat().st_mode & 0o777 == 0o640
     assert not (home / ".claude").exists()

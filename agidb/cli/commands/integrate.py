@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -54,7 +55,14 @@ def _install_options(command: F) -> F:
     no_hooks = _flag("--no-hooks", "Add no hooks, so that nothing is captured.")
     recall = _flag("--recall", "Also recall confident matches beside each prompt.")
     absolute = _flag("--absolute", "Write this installation's path in a project's files.")
-    return no_hooks(recall(absolute(_dry_run(command))))
+    no_guidance = _flag("--no-guidance", "Leave AGENTS.md, CLAUDE.md and their like alone.")
+    all_tools = _flag("--all-tools", "List every tool, and not just the everyday ones.")
+    approve = click.option(
+        "--approve-reads/--no-approve-reads",
+        default=None,
+        help="Let the tools that only read run unasked. Default: ask in a terminal, or else no.",
+    )
+    return no_hooks(recall(no_guidance(all_tools(approve(absolute(_dry_run(command)))))))
 
 
 @click.group(epilog=f"Clients: {', '.join(client.name for client in CLIENTS)}.")
@@ -66,7 +74,7 @@ def integrate() -> None:
 @_install_options
 @_target_options
 def install(
-    clients: tuple[str, ...], project: bool, file: Path | None, dry_run: bool, **flags: bool
+    clients: tuple[str, ...], project: bool, file: Path | None, dry_run: bool, **flags: Any
 ) -> None:
     """Add agidb to these clients, or to every one that is found. Their other settings stay."""
     targets = _targets(clients, [project], file)
@@ -74,6 +82,7 @@ def install(
         targets = [one for one in targets if one.client.is_present(one.project)]
     if not targets:
         raise click.ClickException("no client was found; name one, as `agidb integrate -h` lists")
+    flags["approve_reads"] = _approves(flags["approve_reads"], targets, dry_run)
     install_options = _install_settings(any(one.project for one in targets), update=True, **flags)
     outcomes = [
         _outcome(
@@ -148,7 +157,7 @@ def test(clients: tuple[str, ...], project: bool, file: Path | None) -> None:
 @_install_options
 @_flag("--undo", "Take it all out again. Memories stay.")
 @plain_options
-def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> None:
+def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: Any) -> None:
     """Set this project up for Claude Code, the clients that it uses, and any that are named.
 
     It adds the MCP server, hooks, commands, rules, and a block in AGENTS.md and CLAUDE.md.
@@ -160,6 +169,8 @@ def init(clients: tuple[str, ...], undo: bool, dry_run: bool, **flags: bool) -> 
     if undo:
         _report([_outcome(str(root), partial(projects.take_down, root=root), dry_run)], dry_run)
         return
+    claude = InstallTarget(client_named("claude-code"), root)
+    flags["approve_reads"] = _approves(flags["approve_reads"], [claude], dry_run)
     install_options = _install_settings(True, update=False, **flags)
     work = partial(projects.set_up, root=root, named=named, options=install_options)
     outcome = _outcome(str(root), work, dry_run)
@@ -190,8 +201,27 @@ def _targets(names: Sequence[str], scopes: list[bool], file: Path | None) -> lis
     ]
 
 
+def _approves(chosen: bool | None, targets: Sequence[InstallTarget], dry_run: bool) -> bool:
+    """Return whether to pre-approve the tools that read. Only a flag or a person's yes does."""
+    if chosen is not None or dry_run or given("json") or not _has_terminal():
+        return bool(chosen)
+    question = "Let agidb's tools that only read, such as recall, run without asking you?"
+    return any(map(installer.lacks_approvals, targets)) and click.confirm(question, err=True)
+
+
+def _has_terminal() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
 def _install_settings(
-    in_project: bool, update: bool, no_hooks: bool, recall: bool, absolute: bool
+    in_project: bool,
+    update: bool,
+    no_hooks: bool,
+    recall: bool,
+    absolute: bool,
+    no_guidance: bool,
+    all_tools: bool,
+    approve_reads: bool,
 ) -> InstallOptions:
     if no_hooks and recall:
         raise click.UsageError("--recall is a hook, so it cannot go with --no-hooks.")
@@ -218,7 +248,15 @@ def _install_settings(
     if portable and (not found or (environment and Path(found).is_relative_to(environment))):
         where = "only in a virtual environment" if found else "not on the PATH"
         output.warn(f"`agidb` is {where}, so clients may not find it; see --absolute")
-    return InstallOptions(Launch(portable, options), store, not no_hooks, recall, update)
+    return InstallOptions(
+        Launch(portable, options, ("--all-tools",) * all_tools),
+        store,
+        not no_hooks,
+        recall,
+        update,
+        not no_guidance,
+        approve_reads,
+    )
 
 
 def _outcome(name: str, work: Callable[[InstallPlan], None], dry_run: bool) -> ClientOutcome:

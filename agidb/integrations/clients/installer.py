@@ -2,12 +2,13 @@
 
 import os
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import agidb
-from agidb.integrations.clients import aider, claude_hooks, servers
+from agidb.integrations.clients import aider, approvals, claude_hooks, guidance, servers
 from agidb.integrations.clients.files import InstallPlan
 from agidb.integrations.clients.launch import Launch
 from agidb.integrations.clients.settings import SettingsFile
@@ -33,6 +34,10 @@ class InstallTarget:
         lacks, remedy = ("project", "leave out") if self.project else ("user", "add")
         raise agidb.InputError(f"{self.client.title} has no {lacks} settings; {remedy} --project")
 
+    @property
+    def approvals_path(self) -> Path:
+        return self.file or approvals.file_of(self.client, self.project, self.path)
+
     def settings(self, plan: InstallPlan) -> SettingsFile:
         return SettingsFile(plan.file(self.path))
 
@@ -51,6 +56,8 @@ class InstallOptions:
     """Whether to recall beside each prompt."""
     update: bool = True
     """False leaves whatever is there already as it is."""
+    guidance: bool = True
+    approve_reads: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +102,35 @@ def install(plan: InstallPlan, target: InstallTarget, options: InstallOptions) -
             fallback=not target.project,
             update=options.update,
         )
+    if options.guidance and not target.file:
+        guidance.add(plan, client, target.project)
+    _approve(plan, target, options.approve_reads)
+    needs = (client.needs, target.project and client.project_needs)
+    plan.notes += [f"left to you: {one}" for one in needs if one]
+
+
+def lacks_approvals(target: InstallTarget) -> bool:
+    """Return whether the client would ask before each recall, and could be told not to."""
+    with suppress(agidb.Error, OSError):  # installing reports it
+        return approvals.is_possible(target.client) and not approvals.any_in(
+            InstallPlan(), target.client, target.approvals_path
+        )
+    return False
+
+
+def _approve(plan: InstallPlan, target: InstallTarget, is_asked: bool) -> None:
+    client = target.client
+    if is_asked and approvals.is_possible(client):
+        approvals.add(plan, client, target.approvals_path)
+        if target.project:
+            plan.notes.append(f"whoever gets {target.approvals_path} gets its approvals too")
+    elif is_asked:
+        plan.notes.append(f"agidb cannot pre-approve tools in {client.title}; use its own settings")
+    elif lacks_approvals(target):
+        plan.notes.append(
+            f"{client.title} may ask before each recall; --approve-reads lets the tools that only "
+            "read run unasked"
+        )
 
 
 def uninstall(plan: InstallPlan, target: InstallTarget) -> None:
@@ -102,7 +138,11 @@ def uninstall(plan: InstallPlan, target: InstallTarget) -> None:
     if target.client.name == "aider" and target.project:
         aider.remove(plan, target.settings(plan), target.project)
     else:
+        if not (entry := servers.entry_in(target.settings(plan), target.client)) or entry.is_ours:
+            approvals.remove(plan, target.client, target.approvals_path)
         servers.remove(target.settings(plan), target.client)
+        if not target.file:
+            guidance.remove(plan, target.client, target.project)
     if hook_settings := target.hook_settings(plan):
         claude_hooks.remove(hook_settings)
 

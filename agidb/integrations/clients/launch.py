@@ -41,7 +41,8 @@ class Launch:
                 options[name] = value if equals else next(words, "")
             elif word != "--project":
                 flags.append(word)
-        return replace(self, options={**options, **self.options}, server_flags=tuple(flags))
+        added = [flag for flag in self.server_flags if flag not in flags]
+        return replace(self, options={**options, **self.options}, server_flags=(*flags, *added))
 
     def words(self, *command: str) -> list[str]:
         program = ("agidb",) if self.portable else THIS_PROGRAM

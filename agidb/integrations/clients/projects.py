@@ -30,14 +30,12 @@ def set_up(plan: InstallPlan, root: Path, named: Iterable[Client], options: Inst
         if client.project_file:
             installer.install(plan, InstallTarget(client, root), options)
         else:
+            if client.rule_file and options.guidance:
+                guidance.add(plan, client, root)
             plan.notes.append(f"{client.title} needs `agidb integrate install {client.name}` too")
-    for name in guidance.INSTRUCTION_FILES:
+    for name in guidance.INSTRUCTION_FILES * options.guidance:
         blocks.append(plan.file(root / name), guidance.INSTRUCTIONS, blocks.MARKDOWN)
-    for name, text in guidance.own_files(clients).items():
-        if any(folder.is_file() for folder in (root / name).parents):  # the older `.clinerules`
-            plan.notes.append(f"{name} was left out, since a file has its folder's name")
-        elif (file := plan.file(root / name)).text is None:
-            file.text = text
+    guidance.add_own(plan, root, guidance.commands())
     repository = repository_of(root)
     if options.hooks and repository and repository.root == root:
         git_hook.add(plan, repository, options.launch)
@@ -50,12 +48,10 @@ def take_down(plan: InstallPlan, root: Path) -> None:
     for client in CLIENTS:
         if client.project_file:
             installer.uninstall(plan, InstallTarget(client, root))
+        elif client.rule_file:
+            guidance.remove(plan, client, root)
     for name in guidance.INSTRUCTION_FILES:
         blocks.remove(plan.file(root / name), blocks.MARKDOWN, empty="")
     if (repository := repository_of(root)) and repository.root == root:
         git_hook.remove(plan, repository)
-    for name, text in guidance.own_files(CLIENTS).items():
-        if (file := plan.file(root / name)).text == text:
-            file.text = None
-        elif file.text is not None:
-            plan.notes.append(f"{name} has been edited, so it stays")
+    guidance.remove_own(plan, root, guidance.commands())

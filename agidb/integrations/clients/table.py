@@ -76,7 +76,7 @@ CLIENTS = (
     Client("claude-code", "Claude Code", "{claude_state}/.claude.json", ".mcp.json",
            fixed=_STDIO, follows_project=True, sign="{claude}",
            user_notes=("{claude}/CLAUDE.md",), project_notes=("CLAUDE.md",),
-           needs="`claude -p` cannot ask, so give it `--allowedTools mcp__agidb` to let it write",
+           needs="`claude -p` cannot ask, so name the tools that it may use in --allowedTools",
            project_needs="approve the project's agidb server when Claude Code asks"),
     Client("claude-desktop", "Claude Desktop", "{claude_desktop}/claude_desktop_config.json",
            needs="quit Claude Desktop, since closing its window does not restart it"),

@@ -1,5 +1,6 @@
 """TOML, through tomlkit, which keeps what it is not asked to change."""
 
+import re
 import tomllib
 from typing import Any
 
@@ -9,6 +10,8 @@ from tomlkit.items import Comment, InlineTable, Table, Whitespace
 from agidb.integrations.clients.syntax.jsonc import Keys
 
 NAME = "TOML"
+
+_COMMENTED = re.compile(r"^(#.*\n(?:#.*\n|\n)*)(\[.*\].*\n)", re.MULTILINE)
 
 
 def load(text: str) -> Any:
@@ -43,6 +46,9 @@ def remove(text: str, keys: Keys) -> str:
     following = _comments_after(container[keys[-1]])
     del container[keys[-1]]
     kept = tomlkit.dumps(document)
+    for comments, header in _COMMENTED.findall(text):  # tomlkit loses them after a scattered table
+        if comments not in kept:
+            kept = kept.replace(header, comments + header, 1)
     if following and kept.count(following) < text.count(following):
         tail = text[text.rindex(following) + len(following) :]
         head = kept.removesuffix(tail) if kept.endswith(tail) else kept
