@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from agidb._encode.judge import JudgeModel
 from agidb._encode.media import presets
 from agidb._encode.media.sources import MediaSource
 from agidb._encode.model_catalog import hashes_of
+from agidb._encode.quick import QuickStage
 from agidb._encode.reranker import Reranker
 from agidb._encode.signer import Signer, new_projection
 from agidb._floors.beliefs.api import Beliefs
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from agidb._forgetting.audit import Audit
     from agidb._maintenance.api import Maintenance
     from agidb._maintenance.consolidation import Consolidation
+    from agidb._maintenance.refining import Refinery
     from agidb._transfer.api import Transfer
     from agidb.types.transfer import ImportReport
 
@@ -212,8 +214,19 @@ class Parts:
         from agidb._maintenance.consolidation import Consolidation
 
         return Consolidation(
-            self.context, self.vocabulary, self._stances, self.forgetting, self._detector
+            self.context,
+            self.vocabulary,
+            self._stances,
+            self.forgetting,
+            self._detector,
+            self.refinery,
         )
+
+    @cached_property
+    def refinery(self) -> "Refinery":
+        from agidb._maintenance.refining import Refinery
+
+        return Refinery(self.context, self.vocabulary, self._detector)
 
     @cached_property
     def bindings(self) -> "Bindings":
@@ -283,18 +296,24 @@ class Parts:
         day_first: bool | None,
         me: object,
         include_forgotten: bool,
+        refine: bool,
         progress: Callable[[int, int], None] | None,
     ) -> "ImportReport":
         from agidb._transfer.importers.importer import import_file
 
         load: Callable[..., ImportReport] = self.archive.load
         if not self.archive.recognises(path):
-            writes = (self.episodic.observe_many, self.episodic.supersede)
+            observe_many = partial(
+                self.episodic.observe_many, quick=QuickStage(self.context.signer)
+            )
+            writes = (observe_many, self.episodic.supersede)
             load = partial(import_file, self.context, *writes, day_first=day_first, me=me)
         elif me:
             raise InputError("agidb's own export keeps its speakers; leave out --me (me=)")
         again = arguments.checked_flag("include_forgotten", include_forgotten)
-        return load(path, dry_run=dry_run, include_forgotten=again, progress=progress)
+        refine = arguments.checked_flag("refine", refine)
+        report = load(path, dry_run=dry_run, include_forgotten=again, progress=progress)
+        return replace(report, unrefined=self.refinery.after_import(refine and not dry_run))
 
     def close(self) -> None:
         if self._background:

@@ -196,6 +196,7 @@ class Engine:
         self.unlearn = _awaitable(db.unlearn)
         self.restore = _awaitable(db.restore)
         self.import_from = _awaitable(db.import_from)
+        self.refine = _awaitable(db.refine)
         self.export = _awaitable(db.export)
         self.to_arrow = _awaitable(db.to_arrow)
         self.sync = _awaitable(db.sync)

@@ -140,8 +140,9 @@ class Engine:
         return Code(
             self._context,
             what_about=self.what_about,
-            observe_many=self.observe_many,
+            observe_many=self._parts.episodic.observe_quickly,
             supersede=self.supersede,
+            after_import=lambda refine: self._parts.refinery.after_import(refine),
         )
 
     @property
@@ -484,7 +485,7 @@ class Engine:
 
     @strict_keywords
     def consolidate(self, *, dry_run: bool = False) -> ConsolidationReport:
-        """Judge what is queued, draw atoms and beliefs, and let what is unused fade."""
+        """Refine and judge what is queued, draw atoms and beliefs, and let the unused fade."""
         return self._parts.consolidation.run(arguments.checked_flag("dry_run", dry_run))
 
     @strict_keywords
@@ -505,6 +506,8 @@ class Engine:
         `restore` undoes it for 30 days. With `erase`, its bytes leave the store's files at once.
         An id stands for the repeats that recall folds into its match, unless `repeats` is False.
         """
+        if concept is not None:  # since extraction finds its other names
+            self._parts.refinery.extract_first()
         return self._parts.forgetting.unlearn(
             concept=concept,
             ids=ids,
@@ -529,14 +532,28 @@ class Engine:
         day_first: bool | None = None,
         me: str | Sequence[str] | None = None,
         include_forgotten: bool = False,
+        refine: bool = True,
         progress: Callable[[int, int], None] | None = None,
     ) -> "ImportReport":
         """Remember what a file, folder or zip holds, once. `progress` is told (done, total).
 
         `me` is the user's name in it, or several; what they said gets the speaker `user`.
         What was unlearned or erased stays out, unless `include_forgotten` stores it anew.
+        A large import makes everything findable first, and then runs `refine`. With `refine` at
+        False it returns in between, which is also where `progress` ends.
         """
-        return self._parts.import_from(path, dry_run, day_first, me, include_forgotten, progress)
+        return self._parts.import_from(
+            path, dry_run, day_first, me, include_forgotten, refine, progress
+        )
+
+    @strict_keywords
+    def refine(self, *, progress: Callable[[int, int], None] | None = None) -> int:
+        """Finish what imports have left: read their facts, and sign their words in context.
+
+        Return how many episodes were waiting. It can be interrupted, and run again to go on.
+        `progress` is told (done, total) in steps, of which most episodes take two.
+        """
+        return self._parts.refinery.run(arguments.checked_progress(progress))
 
     @strict_keywords
     def export(
@@ -557,6 +574,7 @@ class Engine:
     @strict_keywords
     def sync(self, vault: str | os.PathLike[str], *, push: bool | None = None) -> "SyncReport":
         """Exchange changes with other machines, through a folder or a Git repository."""
+        self._parts.refinery.extract_first()
         return self._parts.archive.sync(vault, push=push)
 
     def check(self) -> "CheckReport":
@@ -591,6 +609,8 @@ class Engine:
         encoder, after which every open engine, this one too, must be opened again. `media` signs
         the files that episodes refer to with other encoders.
         """
+        if all_facts:  # or they would be read twice
+            self._parts.refinery.extract_first()
         return self._parts.upkeep.reindex(signatures, all_facts, encoder, media)
 
     def stats(self) -> "Stats":

@@ -103,6 +103,11 @@ def named_period(since: str | None, until: str | None) -> tuple[datetime | None,
     )
 
 
+def zone_name(zone: tzinfo) -> str:
+    """Return the name from which `zone_named` makes this zone."""
+    return str(zone) if isinstance(zone, ZoneInfo) else str(zone).removeprefix("UTC") or "UTC"
+
+
 def zone_named(name: str) -> tzinfo:
     if name.upper() in ("UTC", "Z"):
         return UTC

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
@@ -38,7 +39,9 @@ class Code:
         what_about: Callable[..., About],
         observe_many: Callable[..., list[str]],
         supersede: Callable[..., str],
+        after_import: Callable[[bool], int],
     ) -> None:
+        self._after_import = after_import
         self._context, self._what_about = context, what_about
         self._seeding = Seeding(context, observe_many, supersede)
         self._repositories: dict[object, Repository] = {}
@@ -121,6 +124,7 @@ class Code:
         changed: Iterable[str] | None = None,
         dry_run: bool = False,
         include_forgotten: bool = False,
+        refine: bool = True,
         progress: Progress | None = None,
     ) -> BootstrapReport:
         """Remember a project's documents, tasks, latest commits and symbols, secrets masked.
@@ -135,6 +139,7 @@ class Code:
                 that have gone or come back. A project that has had none is left alone.
             dry_run: Only count what would be added.
             include_forgotten: Store again what has been unlearned.
+            refine: False returns once all can be found, as `changed` does; `db.refine` goes on.
             progress: Is told how many texts are done, and of how many.
         """
         commits = arguments.checked_count("commits", commits, 0, _MAX_COMMITS)
@@ -142,8 +147,11 @@ class Code:
         dry_run, progress = arguments.checked_flag("dry_run", dry_run), checked_progress(progress)
         again = arguments.checked_flag("include_forgotten", include_forgotten)
         paths = None if changed is None else _checked_paths(changed)
-        repository = self._repository(root)
-        return self._seeding.run(repository, commits, symbols, paths, dry_run, again, progress)
+        refine, repository = arguments.checked_flag("refine", refine), self._repository(root)
+        report = self._seeding.run(repository, commits, symbols, paths, dry_run, again, progress)
+        return replace(
+            report, unrefined=self._after_import(refine and not dry_run and paths is None)
+        )
 
     def _repository(self, root: Root) -> Repository:
         store, folder = self._context.store, file_walker.root_of(root)

@@ -1,13 +1,15 @@
 """Cuts an episode into passages that each fit the lanes of one signature."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
-from agidb._encode.words import Word, split_words
+from agidb._base.chunks import chunked
+from agidb._encode.words import Word, split_words, words_of_chunks
 
 LANES = 32
 _MAX_WORDS = 128  # stop words and punctuation take no lane, but the encoder still reads them
-_SHORT_TEXT = 300  # characters
 _MIN_SPELLING, _MAX_SPELLING = 3, 24
 
 Sentence = list[tuple[int, Word]]
@@ -24,11 +26,19 @@ class Passage(NamedTuple):
         words = self.words
         terms = [words[at].term or words[at].folded for at in self.content]
         terms += [word.joined for word in words if word.joined]
-        return {term: terms.count(term) for term in terms if term}
+        counts = dict.fromkeys(terms, 0)
+        for term in terms:
+            counts[term] += 1
+        counts.pop("", None)
+        return counts
 
-    def spellings(self) -> set[str]:
-        """Return the words that a mistyped cue may be corrected to."""
-        return {word.folded for word in self.words if word.term and is_spellable(word.folded)}
+
+def spellings_of(passages: Sequence[Passage]) -> set[str]:
+    """Return the words that a mistyped cue may be corrected to."""
+    folded = {word.folded for passage in passages for word in passage.words if word.term}
+    return {
+        one for one in filter(str.isalpha, folded) if _MIN_SPELLING <= len(one) <= _MAX_SPELLING
+    }
 
 
 def is_spellable(folded: str) -> bool:
@@ -60,45 +70,45 @@ def span_of(sentence: Sentence) -> tuple[int, int]:
 
 def split_passages(text: str) -> list[Passage]:
     """Split a text that is not blank into passages, of whole sentences where they fit."""
-    if len(text) <= _SHORT_TEXT:  # which nearly always fits, wherever its sentences end
-        whole = _passage(list(split_words(text)))
-        if len(whole.content) <= LANES and len(whole.words) <= _MAX_WORDS:
-            return [whole]
-    passages: list[Passage] = []
-    held: Sentence = []
-    held_lanes = 0
-    for sentence in split_sentences(text):
-        for piece, lanes in _fitting_pieces(sentence):
-            if held_lanes + lanes > LANES or len(held) + len(piece) > _MAX_WORDS:
-                passages.append(_passage(held))
-                held, held_lanes = [], 0
-            held += piece
-            held_lanes += lanes
-    passages.append(_passage(held))
+    cut = chunked(text)
+    by_chunk = words_of_chunks(cut.chunks)
+    words = list(chain.from_iterable(by_chunk))
+    laned = [at for at, word in enumerate(words) if word.term]
+    if len(laned) <= LANES and len(words) <= _MAX_WORDS:
+        return [_passage(cut.starts[0], words, laned)]
+    firsts = list(accumulate(map(len, by_chunk), initial=0))
+    stops = {at for at, word in enumerate(words, start=1) if word.ends_sentence}
+    stops.update([first for first, gap in zip(firsts, cut.gaps, strict=True) if "\n" in gap])
+    bounds, held_from = [0], 0
+    for sentence in pairwise(sorted({0, *stops, len(words)})):
+        for start, stop in _fitting_pieces(*sentence, laned):
+            if stop - bounds[-1] > _MAX_WORDS or bisect_left(laned, stop) - held_from > LANES:
+                bounds.append(start)
+                held_from = bisect_left(laned, start)
+    passages = []
+    for start, stop in pairwise([*bounds, len(words)]):
+        place = cut.starts[bisect_right(firsts, start) - 1] + words[start].offset
+        own = laned[bisect_left(laned, start) : bisect_left(laned, stop)]
+        passages.append(_passage(place, words[start:stop], [at - start for at in own]))
     return passages
 
 
-def _fitting_pieces(sentence: Sentence) -> Iterator[tuple[Sentence, int]]:
-    """Split a long sentence evenly, so that it leaves no stub without context."""
-    total = sum(1 for _, word in sentence if word.term)
-    if total <= LANES and len(sentence) <= _MAX_WORDS:
-        yield sentence, total
-        return
-    pieces = max(1, -(-total // LANES))
-    share = max(1, -(-total // pieces))
-    start = lanes = 0
-    for at, (_, word) in enumerate(sentence):
-        if (word.term and lanes == share) or at - start == _MAX_WORDS:
-            yield sentence[start:at], lanes
-            start, lanes = at, 0
-        lanes += bool(word.term)
-    yield sentence[start:], lanes
+def _fitting_pieces(start: int, stop: int, laned: list[int]) -> Iterator[tuple[int, int]]:
+    """Split a long sentence evenly, so that it leaves no stub without context.
+
+    It has the words from `start` to `stop`, and `laned` says which of the text's take a lane.
+    """
+    first, last = bisect_left(laned, start), bisect_left(laned, stop)
+    pieces = max(1, -(-(last - first) // LANES))
+    share = max(1, -(-(last - first) // pieces))
+    while start < stop:
+        full = laned[first + share] if first + share < last else stop
+        yield start, (start := min(full, start + _MAX_WORDS))
+        first = bisect_left(laned, start, first)
 
 
-def _passage(held: Sentence) -> Passage:
-    words = [word for _, word in held]
-    content = [at for at, word in enumerate(words) if word.term]
+def _passage(start: int, words: list[Word], content: list[int]) -> Passage:
     if not content:
         spoken = [at for at, word in enumerate(words) if word.folded.isalpha()]
         content = (spoken or list(range(len(words))))[:LANES]
-    return Passage(held[0][0], words, content)
+    return Passage(start, words, content)

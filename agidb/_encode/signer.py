@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -55,16 +55,20 @@ def _orthogonal_rows(seed: str, rows: int, dimensions: int) -> NDArray[np.float6
 
 
 class Signer:
+    is_quick = False
+    """Whether its signatures only stand in until they are refined."""
+
     def __init__(self, encoder: Encoder, projection: bytes) -> None:
-        self.encoder = encoder
+        self.encoder, self.matrix = encoder, projection
         self._stand_in = LexicalEncoder(encoder.dimensions)
         self.projection = Projection(projection, encoder.dimensions)
         # An episode is read again for its updates, just after it is signed.
+        self._read: Callable[[Sequence[str]], NDArray[np.float32]]
         self._read = functools.lru_cache(maxsize=4)(self.vectors)
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
         """Sign the passages. The encoder sees `speaker: text`, but the speaker takes no lane."""
-        lead = _lead(speaker)
+        lead = lead_of(speaker)
         signed = []
         for window in _windows(passages):
             vectors = self._read(_words(lead, window))
@@ -79,7 +83,7 @@ class Signer:
 
     def in_context(self, passages: Sequence[Passage], speaker: str | None) -> NDArray[np.float32]:
         """Return the vector of each word of the passages, as `sign` sees it."""
-        lead = _lead(speaker)
+        lead = lead_of(speaker)
         return np.vstack([self._read(_words(lead, one))[len(lead) :] for one in _windows(passages)])
 
     def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
@@ -114,7 +118,7 @@ class Signer:
 
 
 @functools.lru_cache(maxsize=64)
-def _lead(speaker: str | None) -> tuple[str, ...]:
+def lead_of(speaker: str | None) -> tuple[str, ...]:
     named = [word.text for _, word in split_words(speaker or "")][:_MAX_SPEAKER_WORDS]
     return (*named, ":") if named else ()
 

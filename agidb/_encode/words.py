@@ -4,12 +4,13 @@ import functools
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import Stemmer
 
+from agidb._base.chunks import CHUNK
 from agidb._base.english import ABBREVIATIONS, BASE_FORMS, STOP_WORDS
 
 if TYPE_CHECKING:
@@ -25,8 +26,6 @@ class Word(NamedTuple):
     ends_sentence: bool
 
 
-# Text is cut at white space first, because those chunks repeat and so their analysis is cached.
-_CHUNK = re.compile(r"\S{1,256}")
 _MAX_CACHED_CHUNK = 24
 _MAX_TERM = 64
 
@@ -63,10 +62,14 @@ _stemmers = threading.local()  # a Stemmer must not be shared between threads
 
 def split_words(text: str) -> Iterator[tuple[int, Word]]:
     """Yield each word and punctuation mark, with where it starts."""
-    for match in _CHUNK.finditer(text):
+    for match in CHUNK.finditer(text):
         chunk, start = match.group(), match.start()
         for word in (_cached if len(chunk) <= _MAX_CACHED_CHUNK else _analyse)(chunk):
             yield start + word.offset, word
+
+
+def words_of_chunks(chunks: Iterable[str]) -> list[tuple[Word, ...]]:
+    return [_cached(one) if len(one) <= _MAX_CACHED_CHUNK else _analyse(one) for one in chunks]
 
 
 def terms_of(text: str) -> list[str]:
@@ -105,12 +108,19 @@ def _unicode_token() -> "regex.Pattern[str]":
 def _tokens(chunk: str) -> Iterator[tuple[str | None, int, str]]:
     for match in (_ASCII_TOKEN if chunk.isascii() else _unicode_token()).finditer(chunk):
         start = match.start()
-        for part in _HUMP.split(match.group()):
+        token = match.group()
+        for part in (token,) if len(token) < 3 or token[1:].islower() else _HUMP.split(token):
             yield match.lastgroup, start, part
             start += len(part)
 
 
 def _word(kind: str | None, offset: int, text: str) -> Word:
+    normal = _cached_forms if len(text) <= _MAX_CACHED_CHUNK else _forms
+    return Word(text, offset, *normal(kind, text), "", text in _UNSPACED_STOPS)
+
+
+def _forms(kind: str | None, text: str) -> tuple[str, str]:
+    """Return a token folded, and its term."""
     folded = term = fold(text)
     if kind == "letters":
         folded = "not" if folded.endswith("n't") else _CLITIC.sub("", folded).replace("'", "")
@@ -120,7 +130,7 @@ def _word(kind: str | None, offset: int, text: str) -> Word:
         term = _THOUSANDS.sub("", folded)[:_MAX_TERM]
     elif kind is None:
         term = ""
-    return Word(text, offset, folded, term, "", text in _UNSPACED_STOPS)
+    return folded, term
 
 
 def _analyse(chunk: str) -> tuple[Word, ...]:
@@ -156,4 +166,5 @@ def _identifiers(words: list[Word], kinds: list[str | None]) -> Iterator[tuple[i
             run = []
 
 
+_cached_forms = functools.lru_cache(maxsize=1 << 14)(_forms)
 _cached = functools.lru_cache(maxsize=1 << 15)(_analyse)

@@ -25,6 +25,7 @@ from agidb._store.tables import (
     events,
     extractions,
     media,
+    unrefined,
     verdicts,
 )
 from agidb.errors import DamagedStoreError, InputError
@@ -75,6 +76,7 @@ class Maintenance:
         with context.read() as snapshot:
             counts = integrity.counts(snapshot)
             counts["failed_extractions"] = len(extractions.failed(snapshot))
+            counts["unrefined"] = unrefined.count(snapshot)
             counts["awaiting_judge"] = self._detector.waiting(snapshot)
             found = snapshot.format
             others = integrity.used_namespaces(snapshot)

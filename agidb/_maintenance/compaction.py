@@ -1,5 +1,7 @@
 """Giving back the space of what has been erased."""
 
+from functools import partial
+
 from agidb._context import Context
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._forgetting import Forgetting, Retention
@@ -52,15 +54,15 @@ def compact(context: Context) -> CompactReport:
 
 def copy_of_signatures(context: Context) -> Rewrite:
     """Return a rewrite that signs again only the slots that are damaged or out of date."""
+    return Rewrite(context, context.signer, _KIND, [partial(current_slots, context)])
 
-    def current_file(snapshot: Snapshot, held: Held) -> Block | None:
-        try:
-            slots = context.store.signature_file(snapshot.generation).slots(snapshot.slot_count)
-        except (DamagedStoreError, FileNotFoundError):
-            return None
-        return placements.mapped(slots, held)
 
-    return Rewrite(context, context.signer, _KIND, [current_file])
+def current_slots(context: Context, snapshot: Snapshot, held: Held) -> Block | None:
+    try:
+        slots = context.store.signature_file(snapshot.generation).slots(snapshot.slot_count)
+    except (DamagedStoreError, FileNotFoundError):
+        return None
+    return placements.mapped(slots, held)
 
 
 def _close_gaps(context: Context) -> tuple[int, int]:

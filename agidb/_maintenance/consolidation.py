@@ -17,9 +17,10 @@ from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._forgetting import Forgetting
 from agidb._maintenance.background import StoppedError
 from agidb._maintenance.compaction import compact, worth_compacting
+from agidb._maintenance.refining import Refinery
 from agidb._store import maintenance
 from agidb._store.store import Transaction
-from agidb._store.tables import events, statements, usage
+from agidb._store.tables import events, statements, unrefined, usage
 from agidb._store.tables.deferred import forgettings
 from agidb.types.self_model import EventKind
 from agidb.types.semantic import ConsolidationReport
@@ -42,7 +43,9 @@ class Consolidation:
         stances: Stances,
         forgetting: Forgetting,
         detector: UpdateDetector,
+        refinery: Refinery,
     ) -> None:
+        self._refinery = refinery
         self._context, self._vocabulary = context, vocabulary
         self._stances, self._forgetting, self._detector = stances, forgetting, detector
 
@@ -57,20 +60,18 @@ class Consolidation:
         if dry_run:
             plan, compacted = self._plan(checkpoint)[0], self._is_wasteful()
             with self._context.read_own() as snapshot:
-                judged = self._detector.waiting(snapshot)
+                refined, judged = unrefined.count(snapshot), self._detector.waiting(snapshot)
         else:
             self._context.store.require_writable()
-            with maintenance.consolidation_lock(self._context.store.path, checkpoint):
+            with maintenance.work_lock(self._context.store.path, "consolidation", checkpoint):
                 self._forgetting.enforce()  # first, so that nothing is drawn from what is due to go
-                judged = self._detector.work(checkpoint, threads=1 if stop else cores())
-                plan = self._carry_out(checkpoint)
+                plan, refined, judged = self._carry_out(checkpoint, 1 if stop else cores())
                 checkpoint()
                 if compacted := self._is_wasteful():
                     compact(self._context)
         elapsed_ms = 1000 * (time.perf_counter() - started)
-        return replace(
-            plan.report(dry_run), compacted=compacted, judged=judged, elapsed_ms=elapsed_ms
-        )
+        report = replace(plan.report(dry_run), refined=refined, judged=judged)
+        return replace(report, compacted=compacted, elapsed_ms=elapsed_ms)
 
     def _is_wasteful(self) -> bool:
         with self._context.read_own() as snapshot:
@@ -85,15 +86,23 @@ class Consolidation:
                 snapshot
             )
 
-    def _carry_out(self, checkpoint: Callable[[], None]) -> ConsolidationPlan:
+    def _carry_out(
+        self, checkpoint: Callable[[], None], threads: int
+    ) -> tuple[ConsolidationPlan, int, int]:
+        """Return the plan that was written, and how many episodes were refined and judged."""
         if not self._context.deferred.is_empty:
             with self._context.write() as transaction:
                 self._context.deferred.write_uses(transaction)
+        refined = judged = 0
         while True:
+            refined += self._refinery.run(lambda *_: checkpoint(), threads)
+            judged += self._detector.work(checkpoint, threads)
             plan, planned_at = self._plan(checkpoint)
+            if self._refinery.waiting():  # an import came meanwhile, and its facts are unread
+                continue
             try:
                 _Writer(self._context, planned_at, checkpoint).write(plan)
-                return plan
+                return plan, refined, judged
             except _OvertakenError:
                 continue
 

@@ -28,7 +28,7 @@ from agidb._store.index.signatures import REBUILD
 from agidb._store.integrity import REPAIR, RESTORE
 from agidb._store.manifest import expected_manifest, update_manifest
 from agidb._store.store import MAX_CLOCK_SKEW, Snapshot
-from agidb._store.tables import audit, extractions, media
+from agidb._store.tables import audit, extractions, media, unrefined
 from agidb._store.transfer import imported
 from agidb.errors import DamagedStoreError, EncoderError
 from agidb.types.maintenance import DoctorReport, Finding
@@ -149,6 +149,13 @@ def extraction_problems(context: Context) -> Iterator[str]:
 
 def _extractions(context: Context) -> _Result:
     return "episodes on which the extractor failed", list(extraction_problems(context))
+
+
+def _refining(context: Context) -> _Result:
+    with context.read() as snapshot:
+        count = unrefined.count(snapshot)
+    left = f"{count:,} imported episode(s) can be found, and await `agidb refine`"
+    return left if count else "no import awaits it", []
 
 
 def _model(context: Context) -> _Result:
@@ -326,6 +333,7 @@ _CHECKS = {
     "clock": _Check(_clock, repair_times),
     "strays": _Check(_strays),
     "extractions": _Check(_extractions),
+    "refining": _Check(_refining),
     "media": _Check(_media),
     "model": _Check(_model),
     "manifest": _Check(_manifest, _write_manifest),

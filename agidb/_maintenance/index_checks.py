@@ -21,7 +21,7 @@ from agidb._store.index import derived_tables, placements, postings, spellings
 from agidb._store.index.appending import Indexed
 from agidb._store.integrity import REPAIR, RESTORE
 from agidb._store.store import Snapshot, Transaction
-from agidb._store.tables import claims, episodes
+from agidb._store.tables import claims, episodes, unrefined
 from agidb.errors import DamagedStoreError
 
 _WRAP = 1 << 64
@@ -216,6 +216,7 @@ class Probes:
     def _samples(self) -> list[tuple[np.void, Indexed]]:
         context, snapshot = self._context, self._snapshot
         seqs = placements.spread(snapshot, _SAMPLES)
+        seqs = sorted({*seqs} - unrefined.among(snapshot, seqs))  # whose signatures differ
         sources = placements.sources(snapshot, seqs)
         held = [placements.held_after(snapshot, seq - 1)[0] for seq in seqs]
         return [(e, index_held(context, e, sources[e["episode"]], context.signer)) for e in held]

@@ -17,7 +17,7 @@ from agidb._store.index import drafts
 from agidb._store.index.drafts import AbandonedDraft
 from agidb._store.index.signatures import SignatureFile, remove_files
 from agidb._store.manifest import update_manifest
-from agidb._store.tables import audit, events, records
+from agidb._store.tables import audit, events, records, unrefined
 from agidb.types.encoder import Encoder
 from agidb.types.self_model import EventKind
 
@@ -57,6 +57,7 @@ class Rebuild:
                     transaction, self._sign_records(records.all_signed_texts(transaction))
                 )
                 self._context.deferred.write_uses(transaction)  # this engine may write no more
+                unrefined.drop_held(transaction)
                 transaction.change_settings(self._settings)
                 episodes = rewrite.draft.episodes
                 change = f"{store.settings.encoder} to {self._settings.encoder}"

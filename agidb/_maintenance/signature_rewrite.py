@@ -1,4 +1,4 @@
-"""Writing the signature file afresh: the work that compaction, reindexing and backup share.
+"""Writing the signature file afresh, for compaction, reindexing, refining and backup.
 
 Slots are copied from wherever an intact copy lies, and signed from their text otherwise. Reads and
 writes go on meanwhile. The write lock is taken for the last few episodes and the renumbering.
@@ -32,6 +32,7 @@ SlotSource = Callable[[Snapshot, Held], Block | None]
 _FROM_THE_TEXT = ("digest", "length", "lanes", "traits")
 _IDENTITY = ("episode", "space", "at", "recorded_at", "passages")
 _MAX_LENGTH = 0xFFFF
+_TIMELESS = ("backup", "refine")  # they record nothing, so a wrong clock does them no harm
 _UNLOCKED_TRIES = 2  # the next holds the write lock throughout, so that erasures cannot starve it
 
 
@@ -47,7 +48,7 @@ class Rewrite:
         self, context: Context, signer: Signer, kind: str, slot_sources: Sequence[SlotSource]
     ) -> None:
         """`kind` names the unfinished file."""
-        self._write = partial(context.write, moves_time=kind != "backup")  # which is a read
+        self._write = partial(context.write, moves_time=kind not in _TIMELESS)
         self._context, self._signer, self._kind, self._slot_sources = (
             context,
             signer,
@@ -91,7 +92,7 @@ class Rewrite:
             self._catch_up()
             with self._write() as transaction:
                 if self.draft.is_stale(transaction):
-                    self._slot_sources.insert(0, AbandonedDraft(self.draft.file).slots_of)
+                    self._slot_sources.append(AbandonedDraft(self.draft.file).slots_of)
                     remove_files([self.draft.path])
                     made.append(self._start(transaction))
                     if len(made) <= _UNLOCKED_TRIES:

@@ -19,17 +19,16 @@ from agidb._store.integrity import RESTORE
 from agidb._store.store import Snapshot, Store
 from agidb.errors import DamagedStoreError, InputError, StoreError
 
-_LOCK = "consolidation.lock"
 _POLL_S = 0.05
 _PAGES_PER_TRANSACTION = 2048  # so that other writers get the lock in between
 
 
 @contextmanager
-def consolidation_lock(path: Path, while_waiting: Callable[[], None]) -> Iterator[None]:
-    """Let one process at a time consolidate. The system frees the lock if that one is killed."""
+def work_lock(path: Path, work: str, while_waiting: Callable[[], None]) -> Iterator[None]:
+    """Let one process at a time do this work. The system frees the lock if that one is killed."""
     import filelock  # slow to import
 
-    lock = filelock.FileLock(path / _LOCK, mode=0o600)
+    lock = filelock.FileLock(path / f"{work}.lock", mode=0o600)
     while not lock.is_locked:
         try:
             lock.acquire(timeout=_POLL_S)

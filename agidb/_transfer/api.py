@@ -11,11 +11,13 @@ from agidb._base import arguments
 from agidb._base.arguments import Progress, checked_progress
 from agidb._base.warn import warn
 from agidb._context import Context
+from agidb._encode.quick import QuickStage
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._forgetting import Forgetting
 from agidb._maintenance.backup import log_copy
 from agidb._store import folder, times
 from agidb._store.store import Snapshot
+from agidb._store.tables import unrefined
 from agidb._transfer import jsonl, parquet, tabular
 from agidb._transfer.files import replacing
 from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, VERSION, ExportRecord, stored
@@ -54,6 +56,12 @@ class Transfer:
         self._warn_if_ahead()
         with self._context.read_own() as snapshot, replacing(target) as draft:
             exists = bool(snapshot.spaces)
+            if unread := unrefined.steps_left(snapshot)[0]:
+                warn(
+                    f"the export lacks the facts of {unread:,} imported episode(s); a store that "
+                    "imports it reads them itself, or run `agidb refine` and export again",
+                    UpkeepWarning,
+                )
             records = _counted(snapshot, types, counts, checked_progress(progress))
             if format == "csv":
                 tabular.write_csv(draft, types[0], records)
@@ -113,7 +121,9 @@ class Transfer:
                 self._forgetting, found, surveyed, "forgotten in an imported export"
             )
             merge = Merge(context, self._vocabulary, left)
-            merge.run(incoming(), lambda done: tell(done, found.records))
+            merge.run(
+                incoming(), lambda done: tell(done, found.records), QuickStage(context.signer)
+            )
             added = sum(merge.changed[type] for type in COUNTED_TYPES)
             forgotten = merge.forgotten
             notes += merge.unmet

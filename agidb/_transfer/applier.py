@@ -25,6 +25,7 @@ from agidb._store.tables import (
     media,
     records,
     statements,
+    unrefined,
     verdicts,
 )
 from agidb._store.tables.claims import NewClaim
@@ -108,7 +109,9 @@ class Applier:
         # Fading takes the times of these events to rise with the episodes' seqs.
         transaction.now = self._observed_at = max(self._observed_at, record["recorded_at"])
         seq, _ = self._appender.add(episode, indexed, first_stored)
-        if record["extraction_error"] is not None:
+        if record["extraction_error"] == unrefined.NOT_EXTRACTED:
+            unrefined.defer_extraction(transaction, seq, unrefined.Reader())
+        elif record["extraction_error"] is not None:
             extractions.record_failure(transaction, seq, record["extraction_error"])
         # Two copies of a file differ in their path and when they were saved, but not in their keys.
         is_copy = holder and imported.DERIVED_KEY.fullmatch(record["key"])

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from itertools import groupby
 
 from agidb._base.instants import EARLIEST
 from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.model_catalog import hashes_of
+from agidb._encode.quick import QuickStage
+from agidb._encode.signer import Signer
 from agidb._floors.beliefs.stances import Stances
 from agidb._floors.episodic.index_entries import index_episode
 from agidb._floors.record_search import sign_text
@@ -47,19 +50,22 @@ class Merge:
         self._left_out = set(survey.corrections)
         self._own_latest, self._is_out_of_order = EARLIEST, False
 
-    def run(self, incoming: Iterable[Placed], progress: Callable[[int], None]) -> None:
+    def run(
+        self,
+        incoming: Iterable[Placed],
+        progress: Callable[[int], None],
+        quick: QuickStage | None = None,
+    ) -> None:
         done, has_statements = 0, False
         with self._context.read_own() as snapshot:
             self._own_latest = snapshot.recorded_at if snapshot.spaces else EARLIEST
         with ThreadPoolExecutor() as pool:
-            pure_python = isinstance(self._context.signer.encoder, LexicalEncoder)
             for type, some in groupby(incoming, lambda placed: placed[1]["type"]):
                 has_statements |= type == "statement"
-                each = pool.map if type == "episode" and not pure_python else map
                 for batch in batches(some, _BATCH_SIZE, lambda placed: placed[1]):
                     if wanted := self._wanted(batch):
-                        signed = list(each(self._signed, [record for _, record in wanted]))
-                        self._store(type, wanted, signed)
+                        records = [record for _, record in wanted]
+                        self._store(type, wanted, self._all_signed(records, quick, pool))
                     done += len(batch)
                     progress(done)
         if self._is_out_of_order or (has_statements and self._survey.keeps_consolidation):
@@ -101,8 +107,18 @@ class Merge:
         self.passed_over |= len(stated) < len(batch)
         return stated
 
-    def _signed(self, record: ExportRecord) -> object:
-        calendar, signer = self._context.calendar, self._context.signer
+    def _all_signed(
+        self, records: list[ExportRecord], quick: QuickStage | None, pool: Executor
+    ) -> list[object]:
+        signer, are_episodes = self._context.signer, records[0]["type"] == "episode"
+        if quick and are_episodes:
+            signer = quick.signer_for([(one["text"], one["speaker"]) for one in records])
+        pure_python = signer.is_quick or isinstance(signer.encoder, LexicalEncoder)
+        each = pool.map if are_episodes and not pure_python else map
+        return list(each(partial(self._signed, signer), records))
+
+    def _signed(self, signer: Signer, record: ExportRecord) -> object:
+        calendar = self._context.calendar
         if kind := KINDS_BY_TYPE.get(record["type"]):
             text = kind.search_text(kind.imported_row(record, lambda _: None))
             return sign_text(text, signer) if text else None

@@ -65,6 +65,7 @@ SECTIONS = {
         "check": ("maintenance:check", "Verify the store."),
         "doctor": ("maintenance:doctor", "Examine the store in depth, and repair it."),
         "backup": ("maintenance:backup", "Copy the store while it is in use."),
+        "refine": ("import_export:refine", "Finish an import that can already be searched."),
         "compact": ("maintenance:compact", "Give back the space of what was erased."),
         "reindex": ("maintenance:reindex", "Extract facts again, or rebuild the signatures."),
         "key": ("encryption:key", "Create, change and rotate encryption keys."),

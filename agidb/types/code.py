@@ -156,3 +156,5 @@ class BootstrapReport:
     skipped: tuple[Skipped, ...]
     tasks: int = 0
     """New notes from manifests, task files and CI, such as how to run the tests."""
+    unrefined: int = 0
+    """Episodes of the namespace that can be found, and still await `refine`."""

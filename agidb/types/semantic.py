@@ -59,3 +59,5 @@ class ConsolidationReport:
     elapsed_ms: float = 0.0
     judged: int = 0
     """Episodes that were waiting to be read against earlier ones."""
+    refined: int = 0
+    """Episodes that an import had left with quick signatures, or with their facts unread."""

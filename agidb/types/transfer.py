@@ -21,6 +21,8 @@ class ImportReport:
     """Machine credentials that were masked in what was added or superseded."""
     speakers: tuple[str, ...] = ()
     """Who speaks in the chats between people, from the one who says most. `me` is `user` here."""
+    unrefined: int = 0
+    """Episodes of the namespace that can be found, and still await `refine`."""
 
 
 @dataclass(frozen=True, slots=True)

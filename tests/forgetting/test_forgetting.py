@@ -293,6 +293,7 @@ NOT_SEARCHED = {"id", "kind", "state", "step", "list", "extractor", "first_word"
     *("beliefs.trigger", "failed_extractions.error", "trace_notes.name"),
     *("media.sha256", "percepts.role", "percepts.encoder", "frames.senses"),
     *("trace_candidates.episode_id", "trace_candidates.rejected", "verdicts.claim"),
+    *("unextracted.user", "unextracted.timezone"),
 }
 
 

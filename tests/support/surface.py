@@ -59,7 +59,8 @@ def _class(name, kind, constructed):
         yield from (f"{name}.{member.name} = {member.value!r}" for member in kind)
     elif dataclasses.is_dataclass(kind):
         yield from (
-            f"{name}.{one.name}: field {at}" for at, one in enumerate(dataclasses.fields(kind))
+            f"{name}.{one.name}: {'keyword-only field' if one.kw_only else f'field {at}'}"
+            for at, one in enumerate(dataclasses.fields(kind))
         )
     elif constructed and "__init__" in vars(kind) and not getattr(kind, "_is_protocol", False):
         yield from _call(name, kind.__init__)

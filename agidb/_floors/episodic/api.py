@@ -7,11 +7,14 @@ from functools import partial
 from itertools import takewhile
 
 from agidb._base import arguments
+from agidb._base.instants import zone_name
 from agidb._base.masking import warning_once
 from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode.lexical import LexicalEncoder
+from agidb._encode.quick import QuickStage
 from agidb._encode.runtime import cores
+from agidb._encode.signer import Signer
 from agidb._floors.episodic.captions import stated_part
 from agidb._floors.episodic.drafts import Draft, batches, draft_of
 from agidb._floors.episodic.index_entries import index_episode
@@ -21,20 +24,25 @@ from agidb._floors.semantic.updates.detector import UpdateDetector
 from agidb._language.times import find_times
 from agidb._store.index.appending import Appender, Indexed
 from agidb._store.store import Snapshot, Transaction
-from agidb._store.tables import episodes, media, verdicts
+from agidb._store.tables import episodes, media, unrefined, verdicts
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.media import Percept
+from agidb._store.tables.unrefined import Reader
 from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError, NotFoundError
 from agidb.types.episodes import Episode
 from agidb.types.extraction import Extractor
 from agidb.types.media import Role
+
+# In characters. Such texts hold most of an import's words, so the times that they name wait too.
+_LONG_TEXT = 1500
 
 
 @dataclass(frozen=True, slots=True)
 class Prepared:
     draft: Draft
     indexed: Indexed
-    extracted: Extracted
+    extracted: Extracted | Reader
+    """What was extracted, or for whom refining will do that."""
 
 
 Outcome = Prepared | str | Exception
@@ -68,16 +76,22 @@ class Episodic:
 
     def observe_draft(self, draft: Draft) -> str:
         stored: list[str] = []
-        if error := self._store(list(self._outcomes([draft], None)), stored):
+        if error := self._store(list(self._outcomes([draft], None, None)), stored):
             raise error
         self._detector.after_write(stored[0])
         return stored[0]
 
     @warning_once()
     def observe_many(
-        self, items: Iterable[object], progress: Callable[[int], None] | None
+        self,
+        items: Iterable[object],
+        progress: Callable[[int], None] | None,
+        quick: QuickStage | None = None,
     ) -> list[str]:
-        """Store items in batches, encoding each on every core while the one before it commits."""
+        """Store items in batches, encoding each on every core while the one before it commits.
+
+        With `quick`, it may leave for refining all that being found does not need.
+        """
         self._context.store.require_writable()
         if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
             raise InputError("items must be a list of texts or dicts; use observe for just one")
@@ -86,7 +100,7 @@ class Episodic:
         stored: list[str] = []
         pool = ThreadPoolExecutor(cores()) if self._gains_from_threads() else None
         try:
-            for outcomes in self._one_batch_ahead(items, pool):
+            for outcomes in self._one_batch_ahead(items, pool, quick):
                 try:
                     error = self._store(list(outcomes), stored)
                 except Exception as failure:
@@ -99,6 +113,11 @@ class Episodic:
             if pool:
                 pool.shutdown(cancel_futures=True)
         return stored
+
+    def observe_quickly(
+        self, items: Iterable[object], progress: Callable[[int], None]
+    ) -> list[str]:
+        return self.observe_many(items, progress, QuickStage(self._context.signer))
 
     @warning_once()
     def supersede(self, id: object, item: Mapping[str, object], reason: object) -> str:
@@ -145,7 +164,7 @@ class Episodic:
     def _prepared(self, draft: Draft) -> Prepared:
         with self._context.read_own() as snapshot:
             claim_extractor = self.claim_extractor(snapshot)
-        return self._encode(draft, claim_extractor)
+        return self._encode(draft, claim_extractor, self._context.signer)
 
     def claim_extractor(self, snapshot: Snapshot) -> ClaimExtractor:
         ontology = self._vocabulary.ontology(snapshot)
@@ -160,12 +179,12 @@ class Episodic:
         return not pure_python or not isinstance(self.extractor, str | None)
 
     def _one_batch_ahead(
-        self, items: Iterable[object], pool: Executor | None
+        self, items: Iterable[object], pool: Executor | None, quick: QuickStage | None
     ) -> Iterator[Iterable[Outcome]]:
         started: list[Iterable[Outcome]] = []
         for batch in batches(items, self._context):
             try:
-                started.append(self._outcomes(batch, pool))
+                started.append(self._outcomes(batch, pool, quick))
             except Exception as error:  # raised in its turn, so that the count stored is told
                 started.append([error])
             if len(started) > 1:
@@ -173,29 +192,50 @@ class Episodic:
         yield from started
 
     def _outcomes(
-        self, batch: Sequence[Draft | Exception], pool: Executor | None
+        self, batch: Sequence[Draft | Exception], pool: Executor | None, quick: QuickStage | None
     ) -> Iterator[Outcome]:
         with self._context.read_own() as snapshot:
             claim_extractor = self.claim_extractor(snapshot)
             unseen = [_unless_stored(snapshot, draft) for draft in batch]
-        return (pool.map if pool else map)(partial(self._attempt, claim_extractor), unseen)
+        signer = self._context.signer
+        if quick:
+            new = [one.episode for one in unseen if isinstance(one, Draft)]
+            signer = quick.signer_for([(one.text, one.speaker) for one in new])
+        if signer.is_quick and isinstance(self.extractor, str | None):
+            pool = None  # what is left is Python, whose threads would only take turns
+        return (pool.map if pool else map)(partial(self._attempt, claim_extractor, signer), unseen)
 
-    def _attempt(self, claim_extractor: ClaimExtractor, draft: Draft | str | Exception) -> Outcome:
+    def _attempt(
+        self, claim_extractor: ClaimExtractor, signer: Signer, draft: Draft | str | Exception
+    ) -> Outcome:
+        if not isinstance(draft, Draft):
+            return draft
         try:
-            return self._encode(draft, claim_extractor) if isinstance(draft, Draft) else draft
+            return self._encode(draft, claim_extractor, signer)
         except Exception as error:
             return error
 
-    def _encode(self, draft: Draft, claim_extractor: ClaimExtractor) -> Prepared:
-        episode = draft.episode
-        periods = find_times(episode.text, self._context.calendar.moment(episode.at), generous=True)
-        signer, hashes = self._context.signer, media.hashes(episode.media)
+    def _encode(self, draft: Draft, claim_extractor: ClaimExtractor, signer: Signer) -> Prepared:
+        episode, said_at = draft.episode, self._context.calendar.moment(draft.episode.at)
+        # Another extractor cannot wait, since the engine that refines may not have it.
+        waits = signer.is_quick and draft.facts is None and isinstance(self.extractor, str)
+        is_undated = waits and len(episode.text) > _LONG_TEXT
+        periods = [] if is_undated else find_times(episode.text, said_at, generous=True)
+        hashes = media.hashes(episode.media)
+        indexed = index_episode(episode.text, episode.speaker, periods, signer, hashes)
+        if waits:
+            return Prepared(draft, indexed, self._reader())
         stated = stated_part(episode.text, episode.speaker, episode.media)
         return Prepared(
             draft,
-            index_episode(episode.text, episode.speaker, periods, signer, hashes),
+            indexed,
             claim_extractor.extract(stated, episode.at, episode.speaker, draft.facts, periods),
         )
+
+    def _reader(self) -> Reader:
+        user, zone = self._context.user, zone_name(self._context.calendar.zone)
+        own = self._context.store.settings
+        return Reader(None if user == own.user else user, None if zone == own.timezone else zone)
 
     def _store(self, outcomes: list[Outcome], stored: list[str]) -> Exception | None:
         """Commit up to the first failure, and return that."""
@@ -228,7 +268,10 @@ def _append(
     transaction: Transaction, appender: Appender, writer: ClaimWriter, prepared: Prepared
 ) -> tuple[int, str]:
     seq, id = appender.add(prepared.draft.episode, prepared.indexed)
-    writer.record(seq, prepared.extracted)
+    if isinstance(prepared.extracted, Reader):
+        unrefined.defer_extraction(transaction, seq, prepared.extracted)
+    else:
+        writer.record(seq, prepared.extracted)
     for percept in prepared.draft.percepts:
         media.set_percept(transaction, seq, percept)
     return seq, id
@@ -278,9 +321,8 @@ def _replaceable(snapshot: Snapshot, id: str) -> EpisodeRow:
 
 
 def _warn_of_failures(outcomes: Iterable[Outcome]) -> None:
-    errors = [
-        one.extracted.error for one in outcomes if isinstance(one, Prepared) and one.extracted.error
-    ]
+    read = [one.extracted for one in outcomes if isinstance(one, Prepared)]
+    errors = [one.error for one in read if isinstance(one, Extracted) and one.error]
     if errors:
         warn(
             f"stored, but no facts were extracted from {len(errors)} episode(s) ({errors[0]}); "

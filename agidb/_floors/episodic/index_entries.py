@@ -3,9 +3,10 @@
 import hashlib
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cache
 
 from agidb._base.instants import bounds_of
-from agidb._encode.passages import Passage, is_spellable, split_passages
+from agidb._encode.passages import Passage, is_spellable, spellings_of, split_passages
 from agidb._encode.signer import Signer
 from agidb._encode.traits import NAMES_TIME, traits_of
 from agidb._encode.words import split_words
@@ -16,6 +17,7 @@ from agidb.types.extraction import Period
 # BM25, against a fixed typical length so that no stored number depends on other episodes.
 _SATURATION, _LENGTH_EFFECT, _TYPICAL_LANES = 1.2, 0.5, 16
 _MAX_PERIODS = 256
+_MAX_COUNT = 256  # each of a passage's words has at most two terms
 
 
 def index_episode(
@@ -41,19 +43,26 @@ def index_episode(
         prefixes=signatures.prefixes,
         details=signatures.details,
         digest=digest_of(text, speaker, media_hashes),
-        spellings=spellings.union(*[passage.spellings() for passage in passages]),
+        spellings=spellings | spellings_of(passages),
         speaker_word=speaker_words[0] if speaker_words else "",
-        periods={bounds_of(period) for period in periods[:_MAX_PERIODS]},
+        periods=indexed_periods(periods),
+        is_quick=signer.is_quick,
     )
 
 
+def indexed_periods(periods: Sequence[Period]) -> set[tuple[int, int]]:
+    return {bounds_of(period) for period in periods[:_MAX_PERIODS]}
+
+
 def _impacts(passage: Passage) -> dict[str, int]:
-    length = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(passage.content) / _TYPICAL_LANES
-    damping = _SATURATION * length
-    return {
-        term: round(MAX_IMPACT * count / (count + damping))
-        for term, count in passage.terms().items()
-    }
+    by_count = _impacts_by_count(len(passage.content))
+    return {term: by_count[count] for term, count in passage.terms().items()}
+
+
+@cache
+def _impacts_by_count(lanes: int) -> list[int]:
+    damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lanes / _TYPICAL_LANES)
+    return [round(MAX_IMPACT * count / (count + damping)) for count in range(_MAX_COUNT + 1)]
 
 
 def digest_of(text: str, speaker: str | None, media_hashes: str | None) -> int:

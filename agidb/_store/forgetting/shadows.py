@@ -25,6 +25,8 @@ PARENTS: dict[str, dict[str, str]] = {
     "claims": _OF_EPISODE,
     "mentions": _OF_EPISODE,
     "failed_extractions": _OF_EPISODE,
+    "unrefined": _OF_EPISODE,
+    "unextracted": _OF_EPISODE,
     "statements": _OF_EPISODE,
     "uses": _OF_EPISODE,
     "faded": _OF_EPISODE,

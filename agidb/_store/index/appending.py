@@ -53,6 +53,8 @@ class Indexed:
     spellings: set[str]
     speaker_word: str
     periods: set[tuple[int, int]]
+    is_quick: bool
+    """Whether the signatures await refining."""
 
 
 class Placement(NamedTuple):
@@ -144,6 +146,8 @@ class Appender:
         )
         for medium in episode.media:
             media.add(transaction, seq, medium)
+        if indexed.is_quick:
+            transaction.run("INSERT INTO unrefined VALUES (?, NULL)", seq)
         events.log(transaction, EventKind.OBSERVED, episode=seq)
         place = Placement(seq, transaction.space, session, speaker, episode.at, recorded_at, first)
         self._slots.add(place, indexed, self._last_slots.get(session))

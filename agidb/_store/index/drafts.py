@@ -32,6 +32,7 @@ class SignatureDraft:
         remove_other_generations(folder.parent, transaction.generation)
         self.path = folder / f"{transaction.new_id(kind).replace('_', '-')}.unfinished"
         self.file = transaction.signatures.open(os.O_RDWR | os.O_CREAT | os.O_EXCL, self.path)
+        self._generation = transaction.generation
         self.last_seq = self.episodes = self.slots = 0
         self._last_slots: dict[int, int] = {}
 
@@ -59,7 +60,12 @@ class SignatureDraft:
         self.slots += len(rows)
 
     def is_stale(self, transaction: Transaction) -> bool:
-        """Whether an erasure has removed the file's name, or one of its episodes."""
+        """Whether an erasure has removed the file's name or one of its episodes.
+
+        So it is after another rewrite, which may have refined slots that were copied here.
+        """
+        if transaction.generation != self._generation:
+            return True
         held = placements.count_through(transaction, self.last_seq)
         return held != self.episodes or not self.path.exists()
 

@@ -63,6 +63,22 @@ CREATE TABLE main.shared_retention (space INTEGER PRIMARY KEY REFERENCES spaces)
 -- The transaction times that were counted on from the last one, as the clock was far behind it.
 CREATE TABLE main.lagging_writes (at INTEGER PRIMARY KEY) STRICT;
 
+-- The episodes whose slots hold quick signatures. Final ones wait here for the next signature file.
+CREATE TABLE main.unrefined (
+    episode INTEGER PRIMARY KEY REFERENCES episodes,
+    signatures BLOB                -- each passage's prefix, detail and traits, once they are made
+) STRICT;
+
+-- The episodes that an import has left for the built-in extractor to read later.
+CREATE TABLE main.unextracted (
+    episode INTEGER PRIMARY KEY REFERENCES episodes,
+    user TEXT,                     -- the importing engine's, where that is not the store's
+    timezone TEXT                  -- likewise
+) STRICT;
+
+CREATE TABLE main.forgotten_unrefined AS SELECT * FROM unrefined;
+CREATE TABLE main.forgotten_unextracted AS SELECT * FROM unextracted;
+
 -- A reader of format 1 stops here, since it cannot index that store's tables. Add new tables above.
 CREATE INDEX records_by_time ON records (parent, recorded_at) WHERE parent IS NOT NULL;
 CREATE INDEX beliefs_withdrawn ON beliefs (record) WHERE trigger = 'withdrawn';

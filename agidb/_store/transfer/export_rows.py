@@ -15,6 +15,7 @@ from agidb._store.kinds import KINDS, Exported, RecordKind
 from agidb._store.store import Snapshot
 from agidb._store.tables import media
 from agidb._store.tables.claims import IMPLIED
+from agidb._store.tables.unrefined import NOT_EXTRACTED
 
 REASON_FIELDS = {"supersession": "reason", "fact": "retraction"} | {
     kind.export_type: kind.reason for kind in KINDS if kind.reason
@@ -49,7 +50,8 @@ _QUERIES = {
         SELECT id, at, recorded_at, (SELECT name FROM speakers WHERE seq = e.speaker) speaker,
             text, source, (SELECT name FROM sessions WHERE seq = e.session) session_id, trace_id,
             metadata, key, nullif(lower(hex(fingerprint)), '') fingerprint, facts_given,
-            (SELECT error FROM failed_extractions WHERE episode = e.seq) extraction_error,
+            iif(e.seq IN (SELECT episode FROM unextracted), '{NOT_EXTRACTED}',
+                (SELECT error FROM failed_extractions WHERE episode = e.seq)) extraction_error,
             {media.hashes_column()} media_hashes
         FROM episodes e WHERE +space = ?1 ORDER BY seq""",
     "medium": _of_episodes("media", "kind, path, sha256, bytes, duration_s, silent, transcript"),

@@ -10,7 +10,11 @@ import click
 
 import agidb
 from agidb.cli import options, output, stores, views
-from agidb.cli.commands.import_export import include_forgotten_option
+from agidb.cli.commands.import_export import (
+    include_forgotten_option,
+    no_refine_option,
+    report_and_refine,
+)
 from agidb.cli.options import F, shared_options
 from agidb.cli.output import bold, counted, dim, say
 from agidb.integrations.project import is_set_up
@@ -121,6 +125,7 @@ def impact(name: str, root: Path | None, **limits: Any) -> None:
 @click.option("--no-symbols", is_flag=True, help="Leave out the lists of each file's symbols.")
 @click.option("--dry-run", is_flag=True, help="Only count what would be added.")
 @include_forgotten_option
+@no_refine_option
 @_repository_options
 def bootstrap(
     folder: Path | None,
@@ -128,6 +133,7 @@ def bootstrap(
     no_symbols: bool,
     dry_run: bool,
     include_forgotten: bool,
+    no_refine: bool,
     root: Path | None,
 ) -> None:
     """Seed memory from the docs, manifests, task files, CI, commits and symbols of a project.
@@ -141,17 +147,24 @@ def bootstrap(
 
     _choose_namespace(root)
     store = _open_for_query(root) if dry_run else stores.open_or_create(validate)
-    with store as db, output.progress_bar("Remembering") as progress:
-        report = db.code.bootstrap(
-            root,
-            commits=commits,
-            symbols=not no_symbols,
-            dry_run=dry_run,
-            include_forgotten=include_forgotten,
-            progress=progress,
-        )
     namespace, by_project = options.namespaces()[0], bool(options.given("project"))
-    output.report(report, lambda: _show_bootstrap(report, dry_run, namespace, by_project))
+    with store as db:
+        with output.progress_bar("Remembering") as progress:
+            report = db.code.bootstrap(
+                root,
+                commits=commits,
+                symbols=not no_symbols,
+                dry_run=dry_run,
+                include_forgotten=include_forgotten,
+                refine=False,
+                progress=progress,
+            )
+        report_and_refine(
+            db,
+            report,
+            lambda: _show_bootstrap(report, dry_run, namespace, by_project),
+            no_refine or dry_run,
+        )
 
 
 def _choose_namespace(root: Path | None) -> None:

@@ -17,7 +17,7 @@ _MAX_LISTED = 10
 @click.option("--dry-run", is_flag=True, help="Say what it would do, and change nothing.")
 @shared_options
 def consolidate(dry_run: bool) -> None:
-    """Judge what is queued, draw atoms and beliefs, and let what is unused fade."""
+    """Refine and judge what is queued, draw atoms and beliefs, and let the unused fade."""
     with read_store() if dry_run else open_store() as db:
         report = db.consolidate(dry_run=dry_run)
     output.report(report, lambda: _show_report(report))
@@ -98,6 +98,7 @@ def _show_report(report: ConsolidationReport) -> None:
     seen = counted(report.episodes_seen, "new episode")
     say(f"Would see {seen}." if report.dry_run else f"Saw {seen}.")
     counts = {
+        "episodes refined": report.refined,
         "episodes judged": report.judged,
         "atoms formed": len(report.atoms_formed),
         "atoms strengthened": len(report.atoms_strengthened),

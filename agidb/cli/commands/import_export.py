@@ -1,7 +1,9 @@
-"""`import`, `export` and `sync`."""
+"""`import`, `refine`, `export` and `sync`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
@@ -19,10 +21,15 @@ from agidb.cli.stores import (
     writable_or_read_store,
 )
 
+Report = TypeVar("Report", "agidb.ImportReport", "agidb.BootstrapReport")
+
 _MAX_SHOWN = 5
 
 include_forgotten_option = click.option(
     "--include-forgotten", is_flag=True, help="Store anew what was unlearned, erased or expired."
+)
+no_refine_option = click.option(
+    "--no-refine", is_flag=True, help="Stop once all can be found; `agidb refine` does the rest."
 )
 
 
@@ -33,6 +40,7 @@ include_forgotten_option = click.option(
 @click.option("--month-first", is_flag=True, help="Read 03/04/2025 as March 4.")
 @click.option("--me", multiple=True, metavar="NAME", help="Your name in a chat. May be repeated.")
 @include_forgotten_option
+@no_refine_option
 @shared_options
 def import_(
     path: str,
@@ -41,6 +49,7 @@ def import_(
     month_first: bool,
     me: tuple[str, ...],
     include_forgotten: bool,
+    no_refine: bool,
 ) -> None:
     """Remember what a file, a folder or a zip holds. The format is detected.
 
@@ -57,21 +66,67 @@ def import_(
         store = read_store() if store_exists() else scratch_store(encoder="lexical")
     else:
         store = open_or_create(lambda db: check_only(db.import_from, path, day_first=order, me=me))
-    with store as db, output.progress_bar(f"Importing {Path(path).name}") as progress:
+    with store as db:
         try:
-            report = db.import_from(
-                path,
-                dry_run=dry_run,
-                day_first=order,
-                me=me,
-                include_forgotten=include_forgotten,
-                progress=progress,
-            )
+            with output.progress_bar(f"Importing {Path(path).name}") as progress:
+                report = db.import_from(
+                    path,
+                    dry_run=dry_run,
+                    day_first=order,
+                    me=me,
+                    include_forgotten=include_forgotten,
+                    refine=False,
+                    progress=progress,
+                )
         except KeyboardInterrupt:
             if not dry_run:
                 click.echo("\nWhat was stored is kept. Run the same command to go on.", err=True)
             raise
-    output.report(report, lambda: _show_import(report))
+        report_and_refine(db, report, lambda: _show_import(report), no_refine or dry_run)
+
+
+def report_and_refine(
+    db: "agidb.Engine", report: Report, show: Callable[[], None], stop: bool
+) -> None:
+    """Say what an import's first stage did, and run the second unless told to `stop`."""
+    if not report.unrefined:
+        output.report(report, show)
+        return
+
+    def show_first_stage() -> None:
+        show()
+        left = counted(report.unrefined, "episode")
+        if stop:
+            say(f"Everything can be found now. `agidb refine` will read {left} closely.")
+        else:
+            say(f"Everything can be found now. Refining {left}; it is safe to interrupt this.")
+
+    if stop or not given("json"):
+        output.report(report, show_first_stage)
+    if not stop:
+        _refine(db)
+        output.report(replace(report, unrefined=0), lambda: say("Refined."))
+
+
+@click.command()
+@shared_options
+def refine() -> None:
+    """Finish an import: read its facts, and sign its words in context.
+
+    It can be interrupted, and goes on from there. `consolidate` and an idle MCP server do it too.
+    """
+    with open_store() as db:
+        count = _refine(db)
+    output.report({"refined": count}, lambda: say(f"Refined {counted(count, 'episode')}."))
+
+
+def _refine(db: "agidb.Engine") -> int:
+    try:
+        with output.progress_bar("Refining") as progress:
+            return db.refine(progress=progress)
+    except KeyboardInterrupt:
+        click.echo("\nEverything can still be found. Run `agidb refine` to go on.", err=True)
+        raise
 
 
 def _show_import(report: "agidb.ImportReport") -> None:

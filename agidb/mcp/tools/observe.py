@@ -104,9 +104,10 @@ def import_from(
     me: Annotated[str | None, about("The user's name in a chat")] = None,
 ) -> ImportReply:
     """Remember what a file, folder or zip on this machine holds, once."""
-    report = db.import_from(path, day_first=day_first, me=me)
+    report = db.import_from(path, day_first=day_first, me=me, refine=False)  # idle time goes on
     return ImportReply(
-        summary=f"{counted(report.added, 'memory', 'memories')} added.",
+        summary=f"{counted(report.added, 'memory', 'memories')} added."
+        + " All can be recalled now; their facts follow in idle time." * bool(report.unrefined),
         added=report.added,
         already_stored=report.already_stored,
         superseded=report.superseded,
