@@ -68,8 +68,9 @@ _CLOUD_KEY = rf"""
       |sharedaccesskey|[?&]sig|client-key-data)(?:\ is)?{_SET_TO}
     (?P<secret>[A-Za-z0-9+/%=]{{40,}})"""
 
-# Most texts have none of these, and are spared the patterns above.
-_MAY_HOLD_ONE = r"\S{16}|://|=|(?i:authorization)"
+# Most texts have no long word and none of these, and are spared the patterns above. A sign has no
+# "i", whose Turkish forms a pattern matches and `casefold` keeps.
+_LONG_WORD, _SHORT_SIGNS = 16, ("://", "=", "author")
 _PART_OF_A_NAME = r"""(?x)
     .{0,4} | (?:[A-Z]?[a-z]{1,19}(?:[A-Z][a-z]{2,15}){0,4}|[A-Z]{1,15})?\d{0,8}(?:T\d{4,6}Z?)?"""
 _MIN_RANDOM_CHARACTERS = 16
@@ -130,6 +131,8 @@ class _Rule(NamedTuple):
     is_secret: _Test
     guessable: bool = False
     """Whether a person may have chosen it."""
+    signs: tuple[str, ...] = ()
+    """Every match has one of these, in some case. With none, it lies within one long word."""
 
 
 def _any(hit: re.Match[str]) -> bool:
@@ -206,18 +209,29 @@ def _in_row(hit: re.Match[str]) -> bool:
 
 _PROSE = re.VERBOSE | re.IGNORECASE
 _CREDENTIALS = (
-    _Rule(_PRIVATE_KEY, re.VERBOSE | re.DOTALL, _any),
-    _Rule(_PUTTY_KEY, re.VERBOSE, _any),
+    _Rule(_PRIVATE_KEY, re.VERBOSE | re.DOTALL, _any, signs=("-----beg",)),
+    _Rule(_PUTTY_KEY, re.VERBOSE, _any, signs=("vate-l",)),
     _Rule(_ISSUED_TOKEN, re.VERBOSE | re.ASCII, lambda hit: _issued(hit, 1)),
     _Rule(_SHORT_PREFIX_TOKEN, re.VERBOSE | re.ASCII, _issued),
     _Rule(_BOT_TOKEN, re.ASCII, _any),
     _Rule(_WEBHOOK, _PROSE, _any),
-    _Rule(_URL_PASSWORD, _PROSE, _literal, guessable=True),
+    _Rule(_URL_PASSWORD, _PROSE, _literal, guessable=True, signs=("://", ":\\/")),
     _Rule(_URL_TOKEN, _PROSE | re.ASCII, _issued),
-    _Rule(_URL_PARAMETER, _PROSE, _filled_in, guessable=True),
-    _Rule(_BARE_HEADER, _PROSE | re.ASCII, _opaque),
-    _Rule(_HEADER, _PROSE | re.ASCII, _is_not_name, guessable=True),
-    _Rule(_CLOUD_KEY, _PROSE, _any),
+    _Rule(
+        _URL_PARAMETER,
+        _PROSE,
+        _filled_in,
+        guessable=True,
+        signs=("word=", "wd=", "key=", "token=", "secret="),
+    ),
+    _Rule(_BARE_HEADER, _PROSE | re.ASCII, _opaque, signs=("bearer", "author", "-key", "-token")),
+    _Rule(_HEADER, _PROSE | re.ASCII, _is_not_name, guessable=True, signs=("author",)),
+    _Rule(
+        _CLOUD_KEY,
+        _PROSE,
+        _any,
+        signs=("secret", "ntoken", "n_token", "tkey", "skey", "?s", "&s", "-key-"),
+    ),
 )
 _BROAD_RULES: tuple[tuple[str, int, _Test], ...] = (
     (_ISSUED_TOKEN, re.VERBOSE | re.ASCII, _random),
@@ -254,11 +268,24 @@ def masked_credentials(text: str, *, tagged: bool = False) -> tuple[str, int]:
     With `tagged`, masks carry a digest, so that names which differed still differ. A password's
     never does, since it could be guessed from that.
     """
-    total = 0
-    for pattern, flags, test, guessable in _CREDENTIALS if re.search(_MAY_HOLD_ONE, text) else ():
-        text, count = _replaced(text, pattern, flags, test, tagged and not guessable)
-        total += count
+    total, (folded, long_words) = 0, _screens(text)
+    if not (long_words or any(sign in folded for sign in _SHORT_SIGNS)):
+        return text, 0
+    for pattern, flags, test, guessable, signs in _CREDENTIALS:
+        if (
+            any(sign in folded for sign in signs)
+            if signs
+            else re.search(pattern, long_words, flags)
+        ):
+            text, count = _replaced(text, pattern, flags, test, tagged and not guessable)
+            if count:
+                total, (folded, long_words) = total + count, _screens(text)
     return text, total
+
+
+def _screens(text: str) -> tuple[str, str]:
+    """Return a text folded, and its long words, which show cheaply that a rule cannot match."""
+    return text.casefold(), " ".join([word for word in text.split() if len(word) >= _LONG_WORD])
 
 
 def masked_pieces(pieces: Sequence[str]) -> list[str]:

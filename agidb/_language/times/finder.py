@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from agidb._base import english
+from agidb._base.chunks import chunked
 
 # Importing a module of rules adds them to the grammar.
 from agidb._language.times import (  # noqa: F401
@@ -29,7 +30,8 @@ _MONTH = rf"(?:{_ABBREVIATED})(?:uary|ruary|ch|il|e|y|ust|ember|ober)?|may"
 _UNIT = "[ap]m?|[hdwyq]|(?:hr|hour|min|day|wk|week|month|yr|year)s?"
 _TOKEN = re.compile(
     rf"""
-      \d{{4}}-\d\d-\d\d[t ]\d\d:\d\d          # a timestamp with a zone
+      [a-z]++(?![\w.'’])                        # most are plain words
+    | \d{{4}}-\d\d-\d\d[t ]\d\d:\d\d          # a timestamp with a zone
       (?:z|:\d\d(?:\.\d{{1,9}})?(?:z|[+-]\d\d:\d\d)|\+\d\d:\d\d)\b
     | (?:\d\d?-\d\d?-\d{{4}}|\d{{4}}-\d\d-\d\d)(?=-\d++-\d++-\d)  # the first date of a range
     | \d++(?:-\d++){{2,}}+                      # a date, or else one long identifier
@@ -52,6 +54,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_STRETCH = re.compile(r"(?<![.!])\.*+![.!]*+")
 _SPELLING = str.maketrans("’–—~−‐‑\\", "'------/")
 _MAX_WORD_LENGTH = 40
 
@@ -111,9 +114,31 @@ class TimeToken(NamedTuple):
 
 def runs(text: str) -> Iterator[list[TimeToken]]:
     """Yield the runs of words that the grammar knows and that might name a time."""
+    cut = chunked(text)
+    if "" in cut.gaps[1:-1]:  # a long chunk was cut, perhaps within a token
+        yield from _runs_within(text, 0, len(text))
+        return
+    for stretch in _STRETCH.finditer("".join(map(_sort_of, cut.chunks))):
+        first, last = stretch.span()  # and the next word, at which some tokens look
+        start = cut.starts[first] - len(cut.gaps[first])
+        yield from _runs_within(text, start, cut.starts[min(last + 1, len(cut.chunks))])
+
+
+@lru_cache(maxsize=1 << 15)
+def _sort_of(chunk: str) -> str:
+    """Return "-" for a word that ends every run, "!" for what may name a time, or else "."."""
+    if chunk.isalpha() and not _read(chunk[: _MAX_WORD_LENGTH + 1])[1]:
+        return "-"
+    if any(map(str.isdigit, chunk)):
+        return "!"
+    tokens = _TOKEN.findall(chunk)
+    return "!" if any(_read(token[: _MAX_WORD_LENGTH + 1])[2] for token in tokens) else "."
+
+
+def _runs_within(text: str, start: int, end: int) -> Iterator[list[TimeToken]]:
     run: list[TimeToken] = []
     promising = False
-    for match in _TOKEN.finditer(text):
+    for match in _TOKEN.finditer(text, start, end):
         word, readings, is_trigger = _read(match[0][: _MAX_WORD_LENGTH + 1])
         if readings:
             run.append(TimeToken(word, match.start(), match.end(), readings))
