@@ -6,6 +6,7 @@ import stat
 
 import pytest
 from store_probes import (
+    KEY_FILES,
     STORY,
     answers,
     files_holding,
@@ -45,7 +46,7 @@ def test_the_copy_has_every_namespace_and_what_can_be_restored(db, open_db, cloc
     report = db.backup(tmp_path / "new" / "copy")
     assert (report.path, report.episodes) == (tmp_path / "new" / "copy", len(STORY) + 1)
     assert {file.name for file in report.path.iterdir()} == {
-        *("manifest.toml", "meta.sqlite", "signatures")
+        *("manifest.toml", "meta.sqlite", "signatures", *KEY_FILES[:1])
     }
     copy = open_db("new/copy", clock=clock)
     assert copy.doctor().ok

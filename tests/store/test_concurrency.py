@@ -251,14 +251,14 @@ def test_writers_killed_amid_erasures_and_compactions_lose_and_revive_nothing(st
     ("dies_after", "call"),
     [
         ("SlotFile.sync", 'observe_many([{"text": "lost kayak", "session_id": "s"}] * 2)'),
-        ("Draft.add", "reindex(signatures=True)"),
-        ("Draft.commit", "reindex(signatures=True)"),
+        ("SignatureDraft.add", "reindex(signatures=True)"),
+        ("SignatureDraft.commit", "reindex(signatures=True)"),
     ],
 )
 def test_death_between_the_signatures_and_the_commit_is_harmless(start, db, dies_after, call):
     db.observe("first", session_id="s")
     script = f"""
-        from agidb._store.index.drafts import Draft, SlotFile
+        from agidb._store.index.drafts import SignatureDraft, SlotFile
         real = {dies_after}
         {dies_after} = lambda *args: (real(*args), os.kill(os.getpid(), 9))
         agidb.open(argv[1]).{call}

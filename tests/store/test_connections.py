@@ -3,7 +3,7 @@
 import apsw
 import apsw.bestpractice
 import pytest
-from store_probes import execute
+from store_probes import connect, execute
 
 import agidb
 from agidb._store.connections import use_wal
@@ -20,7 +20,7 @@ def test_a_database_that_cannot_use_wal_is_refused(tmp_path):
 def test_a_store_can_shrink_although_the_host_configures_every_connection(tmp_path, monkeypatch):
     monkeypatch.setattr(apsw, "connection_hooks", [apsw.bestpractice.connection_wal])
     agidb.open(tmp_path / "store", encoder="lexical").close()
-    connection = apsw.Connection(str(tmp_path / "store/meta.sqlite"))
+    connection = connect(tmp_path / "store")
     assert connection.pragma("auto_vacuum") == 2  # incremental
     connection.close()
 

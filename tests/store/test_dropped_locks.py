@@ -9,12 +9,14 @@ import sys
 from contextlib import closing
 
 import pytest
+from decrypting import ENCRYPTED
+from store_probes import KEY_FILES
 
 import agidb
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows's locks belong to a handle")
 
-TIDY = ["manifest.toml", "meta.sqlite", "signatures"]
+TIDY = [*KEY_FILES, "manifest.toml", "meta.sqlite", "signatures"]
 
 
 def copy(path):
@@ -30,7 +32,7 @@ def query(path):
         connection.execute("SELECT count(*) FROM episodes").fetchall()
 
 
-touches = pytest.mark.parametrize("touch", [copy, archive, query])
+touches = pytest.mark.parametrize("touch", [copy, archive] + [query] * (not ENCRYPTED))
 
 
 def elsewhere(path, script):

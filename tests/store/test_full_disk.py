@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from store_probes import plain_only
 
 import agidb
 
@@ -99,7 +100,10 @@ def test_a_full_disk_refuses_changes_and_still_answers(tmp_path):
 
 
 @pytest.mark.parametrize("plight", ["full", "no inodes", "read-only"])
-@pytest.mark.parametrize("state", ["closed", "crashed", "log without its index", "format 1"])
+@pytest.mark.parametrize(
+    "state",
+    ["closed", "crashed", "log without its index", pytest.param("format 1", marks=plain_only)],
+)
 def test_a_store_that_cannot_be_written_can_be_read_out(tmp_path, open_db, state, plight):
     original = tmp_path / "original"
     if state == "format 1":

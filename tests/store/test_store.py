@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from store_probes import execute
+from store_probes import KEY_FILES, execute, plain_only
 
 import agidb
 from agidb._store import folder, migrations
@@ -50,7 +50,8 @@ def test_data_goes_only_where_the_path_first_pointed(tmp_path, monkeypatch, name
         monkeypatch.chdir(elsewhere)
         id = db.observe("noted")
     files = {file.relative_to(tmp_path / name) for file in tmp_path.rglob("*") if file.is_file()}
-    assert files == set(map(Path, ["manifest.toml", "meta.sqlite", "signatures/000001.slots"]))
+    expected = [*KEY_FILES, "manifest.toml", "meta.sqlite", "signatures/000001.slots"]
+    assert files == set(map(Path, expected))
     with agidb.open(tmp_path / name) as db:
         assert db.get(id).text == "noted"
 
@@ -119,6 +120,7 @@ class TestRefusals:
             open_db("store")
         assert contents(tmp_path) == before
 
+    @plain_only
     def test_a_foreign_database_is_untouched(self, tmp_path):
         (tmp_path / "signatures").mkdir()
         execute(tmp_path, "CREATE TABLE theirs (x)")
@@ -165,12 +167,14 @@ class TestReadOnly:
                 db.recall("key"), db.check()  # imports everything while that is still allowed
             for file in [path, *path.rglob("*")]:
                 file.chmod(0o555 if file.is_dir() else 0o444)
+            file = os.environ.get("AGIDB_KEY_FILE")  # which the other user cannot read
+            key = file and bytes.fromhex(pathlib.Path(file).read_text())
             if os.getuid() == 0:
                 os.setuid(65534)  # permissions do not bind root
-            with agidb.open(path, readonly=True) as db:
+            with agidb.open(path, readonly=True, encryption_key=key) as db:
                 print(db.recall("key").matches[0].text, db.check().ok)
             try:
-                agidb.open(path).observe("x")
+                agidb.open(path, encryption_key=key).observe("x")
             except agidb.ReadOnlyError as error:
                 print(error)
         """

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from store_probes import plain_only
 
 import agidb
 from agidb._kernel.slots import SEGMENT_SLOTS
@@ -128,6 +129,7 @@ def test_between_takes_the_filters_of_recall(history, namespaces, filters, newes
     assert ids[:: -1 if newest_first else 1] == [record["id"] for record in expected]
 
 
+@plain_only
 def test_rebuilding_across_segments_gives_the_same_bytes(history):
     path, _ = history
     (written,) = [file.read_bytes() for file in (path / "signatures").iterdir()]

@@ -67,9 +67,9 @@ def _open_slots(data, keys):
     while layout.summary_offset(segment) < len(data):
         slots = np.arange(1024 * segment, 1024 * (segment + 1))
         offsets = layout.slot_offsets(slots)
-        sealed = [bytes(data[at : at + layout.SEALED_SLOT]) for at in offsets]
+        sealed = bytes(data).ljust(layout.summary_offset(segment), b"\0")
         for at, slot in zip(
-            offsets, np.hstack(cipher.open_slots(slots, sealed).columns()), strict=True
+            offsets, np.hstack(cipher.open_slots(slots, sealed, offsets).columns()), strict=True
         ):
             data[at + 12 : at + 12 + len(slot)] = slot.tobytes()
         at = layout.summary_offset(segment)

@@ -13,6 +13,7 @@ from agidb._kernel.slots import ROW, SEGMENT_SLOTS
 from agidb._store.encryption.key_ring import database_uri
 from agidb._store.encryption.sealed_files import slot_offsets
 
+KEY_FILES = ["keys.json", "keys.lock"] * ENCRYPTED
 plain_only = pytest.mark.skipif(
     ENCRYPTED, reason="it makes its own keys, or reads a plain store's files"
 )

@@ -1,5 +1,6 @@
 """Every call of `cryptography`: AES-256-GCM with random nonces, HKDF and Argon2id."""
 
+import mmap
 import os
 import unicodedata
 from collections.abc import Iterable
@@ -17,6 +18,7 @@ OVERHEAD = NONCE_BYTES + 16
 """What sealing adds: the nonce before the ciphertext, and the tag after it."""
 
 Bytes = bytes | memoryview
+Source = bytes | mmap.mmap
 
 
 def derive(secret: Secret, salt: bytes, purpose: str) -> bytes:
@@ -40,14 +42,25 @@ class Cipher:
 
     def unseal(self, sealed: Bytes, place: bytes) -> bytes | None:
         """Return None if it was altered, or sealed with another key or for another place."""
-        return self.unseal_all([(sealed, place)])[0] if len(sealed) >= OVERHEAD else None
+        if len(sealed) < OVERHEAD:
+            return None
+        try:
+            return self._aead.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], place)
+        except InvalidTag:
+            return None
 
-    def unseal_all(self, pairs: Iterable[tuple[Bytes, bytes]]) -> list[bytes | None]:
-        decrypt = self._aead.decrypt
-        found: list[bytes | None] = []
-        for sealed, place in pairs:
+    def unseal_into(
+        self, table: memoryview, width: int, source: Source, items: Iterable[tuple[int, bytes]]
+    ) -> None:
+        """Fill each `width` bytes of `table` from an offset in `source` and a place, or with zeros.
+
+        A recall does this thousands of times, so the loop makes no call but the cipher's.
+        """
+        decrypt, size, row = self._aead.decrypt, width + OVERHEAD, 0
+        for offset, place in items:
+            text = offset + NONCE_BYTES
             try:
-                found.append(decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], place))
+                opened = decrypt(source[offset:text], source[text : offset + size], place)
             except InvalidTag:
-                found.append(None)
-        return found
+                opened = bytes(width)
+            table[row : (row := row + width)] = opened

@@ -10,14 +10,14 @@ one decryption for each 1,024 slots. It is a copy: where it fails, the slots are
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agidb._kernel.slots import ROW, SEGMENT_SLOTS
-from agidb._store.encryption.ciphers import NONCE_BYTES, OVERHEAD, Bytes, Cipher, derive
+from agidb._store.encryption.ciphers import NONCE_BYTES, OVERHEAD, Bytes, Cipher, Source, derive
 from agidb._store.encryption.key_ring import KeyRing
 from agidb._store.index.slot_files import DETAIL_BYTES, PREFIX_BYTES, Block, SlotFile, runs
 
@@ -32,7 +32,6 @@ MARK = slice(GENERATION.stop, GENERATION.stop + 8)
 
 _HEADER_BYTES = 4096  # a page, so that writing a slot never tears it
 _SEGMENT_BYTES = SEGMENT_SLOTS * SEALED_SLOT + SEALED_SUMMARY
-_UNREADABLE = bytes(SLOT_BYTES)
 
 
 def slot_offsets(slots: NDArray[np.integer]) -> list[int]:
@@ -55,12 +54,14 @@ class SlotCipher:
         slots = enumerate(np.hstack(block.columns()), first)
         return b"".join([self._cipher.seal(slot.data, b"slot %d" % n) for n, slot in slots])
 
-    def open_slots(self, slots: NDArray[np.integer], sealed: list[Bytes]) -> Block:
+    def open_slots(
+        self, slots: NDArray[np.integer], source: Source, offsets: Iterable[int]
+    ) -> Block:
         """Decrypt slots. One that is not authentic comes back as zeros, as `unreadable` finds."""
         places = [b"slot %d" % slot for slot in slots.tolist()]
-        opened = self._cipher.unseal_all(zip(sealed, places, strict=True))
-        joined = bytearray().join([one or _UNREADABLE for one in opened])
-        table = np.frombuffer(joined, np.uint8).reshape(-1, SLOT_BYTES)
+        table = np.empty((len(slots), SLOT_BYTES), np.uint8)
+        items = zip(offsets, places, strict=True)
+        self._cipher.unseal_into(table.ravel().data, SLOT_BYTES, source, items)
         rows = table[:, : ROW.itemsize].copy().view(ROW).ravel()
         return Block(rows, table[:, ROW.itemsize : HEAD_BYTES], table[:, HEAD_BYTES:])
 
@@ -107,8 +108,8 @@ class SealedSlotFile(SlotFile):
         )
 
     def read(self, slots: NDArray[np.integer]) -> Block:
-        sealed: list[Bytes] = [self._read(at, SEALED_SLOT) for at in slot_offsets(slots)]
-        return self._cipher.open_slots(slots, sealed)
+        sealed = b"".join([self._read(at, SEALED_SLOT) for at in slot_offsets(slots)])
+        return self._cipher.open_slots(slots, sealed, range(0, len(sealed), SEALED_SLOT))
 
     def rows_by_segment(self) -> Iterator[NDArray[np.void]]:
         for first, run in runs(0, self.capacity()):

@@ -16,11 +16,10 @@ from numpy.typing import NDArray
 
 from agidb._kernel.slots import NO_SLOT, ROW, SEGMENT_SLOTS, SlotError, Slots, unknown_zones
 from agidb._store.encryption import sealed_files
-from agidb._store.encryption.ciphers import NONCE_BYTES, Bytes
+from agidb._store.encryption.ciphers import NONCE_BYTES
 from agidb._store.encryption.key_ring import KeyRing
 from agidb._store.encryption.sealed_files import (
     HEAD_BYTES,
-    SEALED_SLOT,
     SEALED_SUMMARY,
     SealedSlotFile,
     SlotCipher,
@@ -34,6 +33,7 @@ from agidb.errors import DamagedStoreError
 _MAX_COPY_BYTES = 300 << 20  # details get what rows and prefixes leave of this
 _MIN_CACHED_DETAILS = 16_384
 _ROWS_BYTES = SEGMENT_SLOTS * ROW.itemsize
+_BATCH = 96  # so that the allocator reuses one buffer, and asks for no new pages
 _TORN_READ_S = 0.05
 
 
@@ -119,10 +119,9 @@ class _Copy:
 
     def details(self, slots: NDArray[np.uint32]) -> NDArray[np.uint8]:
         """Decrypt details afresh."""
-        block = self._read(slots)
-        if unreadable(block.rows).any():
-            raise SlotError("a slot was altered or swapped")
-        return np.ascontiguousarray(block.details)
+        details = np.empty((len(slots), DETAIL_BYTES), np.uint8)
+        self._decrypt_details(slots, details)
+        return details
 
     def cached_details(
         self, slots: NDArray[np.uint32]
@@ -138,10 +137,17 @@ class _Copy:
                     self._table, missing = np.zeros((size, DETAIL_BYTES), np.uint8), slots
                 if len(missing):
                     start, end = self._cached, self._cached + len(missing)
-                    self._table[start:end] = self.details(missing)
+                    self._decrypt_details(missing, self._table[start:end])
                     self._places[missing], self._cached = np.arange(start, end), end
                 return self._table, self._places[slots]
         return self.details(slots), np.arange(len(slots), dtype=np.uint32)
+
+    def _decrypt_details(self, slots: NDArray[np.uint32], target: NDArray[np.uint8]) -> None:
+        for start in range(0, len(slots), _BATCH):
+            block = self._read(slots[start : start + _BATCH])
+            if unreadable(block.rows).any():
+                raise SlotError("a slot was altered or swapped")
+            target[start : start + _BATCH] = block.details
 
     def _drop_details(self) -> None:
         self._table = np.zeros((1, DETAIL_BYTES), np.uint8)
@@ -199,10 +205,7 @@ class _Copy:
         return summary
 
     def _read(self, slots: NDArray[np.integer]) -> Block:
-        file = self.file
-        offsets = sealed_files.slot_offsets(slots)
-        sealed: list[Bytes] = [file[at : at + SEALED_SLOT] for at in offsets]
-        return self._cipher.open_slots(slots, sealed)
+        return self._cipher.open_slots(slots, self.file, sealed_files.slot_offsets(slots))
 
 
 def _columns(heads: NDArray[np.uint8]) -> tuple[NDArray[np.void], NDArray[np.uint8]]:
