@@ -15,6 +15,7 @@ SECTIONS = {
         "import": ("import_export:import_", "Remember what a file, folder or zip holds, once."),
         "about": ("facts:about", "Show what is known of a person or thing."),
         "history": ("facts:history", "Draw how a subject's facts changed over time."),
+        "agenda": ("agenda:agenda", "List what is coming up, soonest first."),
         "log": ("log:log", "List episodes, newest first."),
         "inspect": ("log:inspect", "Show one record in full."),
     },

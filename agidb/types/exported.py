@@ -15,7 +15,7 @@ from agidb.types.code import (
     Use,
 )
 from agidb.types.encoder import Encoder
-from agidb.types.episodes import Episode, Provenance, SensoryFrame
+from agidb.types.episodes import AgendaEntry, Episode, Provenance, SensoryFrame
 from agidb.types.facts import About, BlendedMatch, Changes, Concept, Fact, Triple
 from agidb.types.forgetting import (
     AuditEntry,
@@ -59,6 +59,7 @@ from agidb.types.working import Excerpt, Pin, Recap, Session, TimelineEntry
 __all__ = [
     "About",
     "Affected",
+    "AgendaEntry",
     "Atom",
     "AttentionTrace",
     "AuditEntry",

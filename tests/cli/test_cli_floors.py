@@ -84,3 +84,16 @@ def test_the_cognitive_scenarios_pass_and_notice_a_fault(run, monkeypatch):
         cognitive, "SCENARIOS", (cognitive.goals.consistency, cognitive.beliefs.revision)
     )
     assert all(score.value < 1 for score in cognitive.scores("lexical", 0, 3))
+
+
+def test_the_agenda_shows_a_plan_with_its_earlier_time(run):
+    run("observe", "The dentist is on 4 March 2099")
+    assert "Nothing" in run("agenda", "2100-01-01")
+    run("observe", "they pushed the dentist to the 18th")
+    heading, news, earlier = run("agenda").splitlines()
+    assert heading.startswith("2099-03-18  said ")
+    assert (news.strip(), earlier.strip()) == (
+        "they pushed the dentist to the 18th",
+        "was: The dentist is on 4 March 2099",
+    )
+    assert run("agenda", "--json")[0]["start"].startswith("2099-03-18")
