@@ -101,9 +101,12 @@ class Upcoming:
         """Return the periods that a match names. "Moved to the 18th" leans on `rows`."""
         start, end = (0, len(row.text)) if len(row.text) <= _DATED_WHOLE else span
         text = row.text[start:end]
+        slots = np.arange(row.slot_at(start), row.slot_at(end) + 1, dtype=np.uint32)
+        traits = self._timeline.snapshot.slots.rows(slots)["traits"].tolist()
+        is_dated = any(one & NAMES_TIME for one in traits)  # which spares most texts a parse
         found = [
             replace(one, span=(one.span[0] + start, one.span[1] + start))
-            for one in periods_in(text, self._calendar.moment(row.at))
+            for one in (periods_in(text, self._calendar.moment(row.at)) if is_dated else ())
         ]
         if self._plans is None and len(row.text) <= _DATED_WHOLE and may_move(text):
             short = {seq: one for seq, one in rows.items() if len(one.text) <= _DATED_WHOLE}

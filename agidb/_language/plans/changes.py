@@ -52,6 +52,15 @@ _RESTORES = re.compile(r"\b(?:back on|on again|(?:going ahead|happening|on) afte
 _LEADS_TO = re.compile(r"\b(?:to|until|till?|for)\s+(?:be\s+)?(?:on\s+)?", re.I)
 _LEADS_TO_SHIFT = re.compile(r"\b(?=by |an? |another |the |\w+ (?:hour|day|week|month)s?\b)", re.I)
 _LEADS_TO_CORRECTION = re.compile(r"(?:^|\b(?:is|its|on|now|be|for|that|it|at)\b|['’]s|:)\s*", re.I)
+_MAY_MOVE = re.compile(
+    "mov|push|shift|bump|sli[dp]|chang|switch|swap|delay|extend|br(?:ought|ing)|pull|put |postpon"
+    "|resched|rebook|rearrang|defer"
+)
+_MAY_BE_TARGET = re.compile(
+    r"\b(?:to|until|till?|for) (?:(?:the )?(?:\d|following|\w+(?:day|th)\b)|\w+ \d|noon)"
+    r"|\b(?:by|back|forward|up|out) \w+ (?:hour|day|week|fortnight|month)",
+    re.I,
+)
 _FORMER = re.compile(r"\b(?:not|instead of|rather than|was|from)(?: on)?\s*$", re.I)
 _EARLIER = re.compile(r"\b(?:forward|earlier|sooner|up|before)\b", re.I)
 _LATER = re.compile(r"\b(?:push|postpon|delay|slip|slid|defer|extend|back\b|later|off\b)", re.I)
@@ -88,7 +97,11 @@ def may_change(text: str) -> bool:
 
 
 def may_move(text: str) -> bool:
-    return bool(_POSTPONES.search(text) or _MOVES.search(text))
+    """Return whether a text may move a plan to a time that leans on the old one, or on a range."""
+    if not _MAY_MOVE.search(text.lower()):
+        return False
+    verb = _POSTPONES.search(text) or _MOVES.search(text)
+    return bool(verb and _MAY_BE_TARGET.search(text, verb.end(), verb.end() + _REACH // 2))
 
 
 def change_in(text: str, clause: Clause, said: datetime) -> Change | None:
