@@ -145,6 +145,22 @@ def test_only_its_own_command_shows_that_an_error_is_mended(chat, db):
     assert "had changed nothing" in current(db, where={"fixed": True})[0]
 
 
+@pytest.mark.parametrize(
+    ("commands", "fix"),
+    [
+        (["mkdir -p out", "git commit -m Out", "make"], "Fixed by: ran `mkdir -p out`; then"),
+        (["cd docs && make"], "It passed when run as `cd docs && make`"),
+        (["npm ci && make"], "Fixed by: ran `npm ci`; then `make` passed."),
+    ],
+)
+def test_a_fix_that_is_no_edit(chat, db, commands, fix):
+    chat.shell("make", "cannot create out/a", 2)
+    for command in commands:
+        chat.shell(command)
+    capture(chat)
+    assert fix in current(db, where={"fixed": True})[0]
+
+
 def test_routine_commands_leave_nothing(chat, db):
     for command in (
         "ls -la",

@@ -19,7 +19,7 @@ _MAX_COMMAND, _MAX_SNIPPET, _MAX_DIFFED = 160, 80, 100_000  # characters
 _MAX_CHANGES, _MAX_COMMANDS, _MAX_OPEN_FAILURES = 6, 12, 20
 
 _PRIVATE_FILE = re.compile(r"(?i)(?:^|/|\.)(?:env|netrc|npmrc|pypirc|pem|key)\b|secret|credential")
-_SCRATCH_SCRIPT = re.compile(r"<<|\b(?:python[\d.]*|node|ruby|perl|sh|bash) -[ce] ")
+_UNLISTED = re.compile(r"<<|^git commit|\b(?:python[\d.]*|node|ruby|perl|sh|bash) -[ce] ")
 _SUMMARY = re.compile(r"\b\d+ (?:passed|passing|tests?)\b|^Successfully \w+")
 
 
@@ -37,6 +37,7 @@ class Note:
 @dataclass(slots=True)
 class _Failure:
     note: Note
+    command: str
     part: Part
     signature: str
     changes: list[str] = field(default_factory=list)
@@ -83,11 +84,11 @@ class NoteTaker:
                     one for one in self._failures if part in working and part.covers(one.part)
                 ]
                 self._failures = [one for one in self._failures if one not in mended]
-                yield from (self._mended(failure, part, step) for failure in mended)
+                yield from (self._mended(failure, part, command, step) for failure in mended)
                 self._changed([] if mended else self._changes_in([part]))
                 if mended:
                     self._listed.add(part.identity)
-            new = {one.identity for one in working if not _SCRATCH_SCRIPT.search(one.text)}
+            new = {one.identity for one in working if not _UNLISTED.search(one.text)}
             if new - self._listed:
                 self._listed |= new
                 yield self._ran(run, command, step)
@@ -106,19 +107,19 @@ class NoteTaker:
         text = f"What broke: the command `{command}` failed{status}.\nError: {error}"
         metadata = {"activity": "failure", "call": step.id, "error": diagnosis.signature}
         note = Note(step.id, TOOL, text, step.at, metadata)
-        self._failures.append(_Failure(note, part, diagnosis.signature))
+        self._failures.append(_Failure(note, command, part, diagnosis.signature))
         del self._failures[:-_MAX_OPEN_FAILURES]
         yield note
 
-    def _mended(self, failure: _Failure, passed: Part, step: Step) -> Note:
+    def _mended(self, failure: _Failure, passed: Part, command: str, step: Step) -> Note:
         changes = [*dict.fromkeys(failure.changes)]
         if len(changes) > _MAX_CHANGES:
             changes[:-_MAX_CHANGES] = [f"{len(changes) - _MAX_CHANGES} earlier change(s)"]
         again = f"`{self._one_line(passed.text)}`"
         if changes:
             fix = f"Fixed by: {'; '.join(changes)}; then {again} passed."
-        elif passed.text.split(" 2>")[0] != failure.part.text.split(" 2>")[0]:
-            fix = f"Fixed by: running {again} instead."
+        elif command != failure.command:
+            fix = f"It passed when run as `{command}`, with no other change by the assistant."
         else:
             fix = "It passed when run again, though the assistant had changed nothing."
         note = failure.note
@@ -149,7 +150,7 @@ class NoteTaker:
             if part.files and ("<<" in part.text or any(map(_PRIVATE_FILE.search, part.files)))
             else f"ran `{self._one_line(part.text)}`"
             for part in parts
-            if part.files or not (part.is_routine or part.only_checks)
+            if part.may_mend
         ]
 
     def _described(self, edit: Edit) -> str:

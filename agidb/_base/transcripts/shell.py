@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 _MAX_CHARACTERS = 100_000
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?\s*['\"]?(\w+)['\"]?(.*)\n((?s:.*?))(?:^\s*\1$|\Z)", re.M)
+_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?\s*['\"]?(\w++)['\"]?(.{0,500}+)\n((?s:.*?))(?:^[ \t]*\1$|\Z)", re.M)
 _TOKEN = re.compile(
     r"""\#.*|(?P<join>&&|\|\||[;|\n()]|&(?!>))|(?P<arrow>[\d&]?(?:>>?|<+)&?)
-    |(?P<word>(?:'[^']*'|"(?:[^"\\]|\\[\s\S])*+"|\$\([^()]*\)|\\.|[^\s;&|()<>])++)""",
+    |(?P<word>(?:'[^']*'|"(?:[^"\\]|\\[\s\S])*+"?|\$\([^()]*\)|\\.|[^\s;&|()<>])++)""",
     re.VERBOSE,
 )
-_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\[\s\S])*+)"|\\( )""")
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\[\s\S])*+)"?|\\( )""")
 _LAUNCHER = re.compile(
     r"(?:(?:\w+=\S*|sudo|time|env|exec|nohup|xargs|do|then|else|if|while|until|[!{]|timeout \d\S*"
     r"|npx|bunx|uvx|(?:uv|poetry|pdm|pipenv|hatch) run|(?:bundle|pnpm) exec"
@@ -31,6 +31,7 @@ _ASKS_ONLY = {"--help", "--version", "--collect-only", "--dry-run"}
 _TEST_RUNNER = re.compile(
     r"(?:pytest|unittest|jest|vitest|rspec|mypy|tsc|eslint|ruff check|\w+ test)"
 )
+_PREPARING = ("export", "source", ".", "mkdir")
 _MOVES = ("mv", "cp", "rm", "git mv", "git rm")
 _UNKNOWN_PATH = re.compile(r"[$*?`{~]|^/dev/|^\.*/?$")
 
@@ -50,10 +51,13 @@ class Part:
     """Whether the line may succeed though this part fails."""
 
     @property
-    def only_checks(self) -> bool:
-        """Whether it runs tests or a linter, and so cannot be what mended anything."""
-        names = (" ".join(self.identity[:count]) for count in (1, 2))
-        return any(map(_TEST_RUNNER.fullmatch, names)) and "--fix" not in self.text
+    def may_mend(self) -> bool:
+        """Whether it can change what another command does, as a test or a commit cannot."""
+        names = [" ".join(self.identity[:count]) for count in (1, 2)]
+        if self.files or names[0] in _PREPARING or "--fix" in self.text:
+            return True
+        only_checks = any(map(_TEST_RUNNER.fullmatch, names))
+        return not (self.is_routine or only_checks or names[1] in ("git commit", "git push"))
 
     def covers(self, other: "Part") -> bool:
         """Return whether this one's success shows that the other would succeed."""
