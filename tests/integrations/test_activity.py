@@ -68,6 +68,9 @@ def test_what_broke_last_time(chat, db):
     ]
     for cue in ("what broke last time?", "which command failed?", "how was the yaml error fixed?"):
         assert db.recall(cue).matches[0].text == broke
+    started = run("hook", "start", input=json.dumps({"cwd": str(chat.project)})).stdout
+    assert started.endswith(f"{json.dumps(broke)}\n")
+    assert started.count("ModuleNotFoundError") == 1
     elsewhere = "Exit code 2\nE   ModuleNotFoundError: No module named 'yaml'\n1 error in 0.2s"
     assert "pip install pyyaml" in offered(chat, "pytest", elsewhere)
     assert offered(chat, "pytest", elsewhere.replace("yaml", "toml")) == ""

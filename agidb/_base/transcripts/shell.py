@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 _MAX_CHARACTERS = 100_000
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?\s*['\"]?(\w++)['\"]?(.{0,500}+)\n((?s:.*?))(?:^[ \t]*\1$|\Z)", re.M)
+_HERE_DOCUMENT = re.compile(
+    r"(?<!<)<<-?\s*['\"]?(\w++)['\"]?(.{0,500}+)\n((?s:.*?))(?:^[ \t]*\1$|\Z)", re.M
+)
 _TOKEN = re.compile(
     r"""\#.*|(?P<join>&&|\|\||[;|\n()]|&(?!>))|(?P<arrow>[\d&]?(?:>>?|<+)&?)
     |(?P<word>(?:'[^']*'|"(?:[^"\\]|\\[\s\S])*+"?|\$\([^()]*\)|\\.|[^\s;&|()<>])++)""",

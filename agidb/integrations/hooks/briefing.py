@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 import agidb
-from agidb.integrations.hooks import failures
+from agidb.integrations.hooks import failures, fixes
 from agidb.integrations.hooks.events import Event, ProjectMemory
+from agidb.types.prompt import size
 from agidb.types.working import RECAP_TITLES
 
 # A token is at most four characters, so these stay under Claude Code's 10,000 characters.
@@ -74,11 +75,14 @@ def _standing(memory: ProjectMemory) -> str:
 def _recap(memory: ProjectMemory, session_id: str | None) -> str:
     with memory.read(shared=False) as db:
         recaps = _recaps(db, session_id)
-    shares = [_RECAP_TOKENS] if len(recaps) < 2 else [_RECAP_TOKENS // 4, 3 * _RECAP_TOKENS // 4]
-    return "\n\n".join(
-        f"{title}:\n{recap.to_prompt(share)}"
+        broke = fixes.latest(db, [recap.session.id for recap in recaps.values()])
+    room = _RECAP_TOKENS - size(broke)
+    shares = [room] if len(recaps) < 2 else [room // 4, 3 * room // 4]
+    told = [
+        f"{title}:\n{fixes.without_notes(recap).to_prompt(share)}"
         for (title, recap), share in zip(recaps.items(), shares, strict=False)
-    )
+    ]
+    return "\n".join(["\n\n".join(told), *broke])
 
 
 def _recaps(db: "agidb.Engine", session_id: str | None) -> dict[str, agidb.Recap]:

@@ -29,6 +29,9 @@ class Event:
             fields = None
         if not isinstance(fields, dict):
             raise agidb.InputError("standard input is not a JSON object; pass the hook's event")
+        if client is GEMINI and str(fields.get("prompt")).startswith("<hook_context>"):
+            # Run without a terminal, it puts the start hook's text in front of the prompt.
+            fields["prompt"] = fields["prompt"].partition("</hook_context>")[2]
         return cls(fields, client)
 
     @property

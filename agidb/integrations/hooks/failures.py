@@ -34,7 +34,7 @@ def last_error() -> Failure | None:
     return max(_all(), key=lambda failure: failure.at, default=None)
 
 
-def finding() -> agidb.Finding:
+def finding() -> "agidb.Finding":
     """Return the finding for `agidb doctor`. A failure counts until that hook works again."""
     last = last_error()
     problems = tuple(
