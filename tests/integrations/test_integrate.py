@@ -173,7 +173,7 @@ def test_only_our_hooks_are_removed(home):
     path.parent.mkdir()
     path.write_text(json.dumps(theirs, indent=2))
     run("integrate", "install", "claude-code", "--recall")
-    assert len(status_of("claude-code")["hooks"]) == 5
+    assert len(status_of("claude-code")["hooks"]) == 7
     merged = json.loads(path.read_text())
     merged["hooks"]["Stop"][0]["hooks"] += merged["hooks"]["Stop"].pop()["hooks"]
     path.write_text(json.dumps(merged, indent=2))

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 import agidb
-from agidb.integrations.clients import aider, approvals, claude_hooks, guidance, servers
+from agidb.integrations.clients import aider, approvals, guidance, servers
 from agidb.integrations.clients.files import InstallPlan
+from agidb.integrations.clients.hook_settings import HookSettings
 from agidb.integrations.clients.launch import Launch
 from agidb.integrations.clients.settings import SettingsFile
-from agidb.integrations.clients.table import Client, claude_settings
+from agidb.integrations.clients.table import Client
+from agidb.integrations.hooks.clients import HOOK_CLIENTS
 from agidb.integrations.hooks.events import ProjectMemory
 
 State = Literal["installed", "disabled", "broken", "other server", "not installed", "not found"]
@@ -41,10 +43,10 @@ class InstallTarget:
     def settings(self, plan: InstallPlan) -> SettingsFile:
         return SettingsFile(plan.file(self.path))
 
-    def hook_settings(self, plan: InstallPlan) -> SettingsFile | None:
-        if self.client.name != "claude-code" or self.file:
+    def hook_settings(self, plan: InstallPlan) -> HookSettings | None:
+        if self.client.name not in HOOK_CLIENTS or self.file:
             return None
-        return SettingsFile(plan.file(claude_settings(self.project)))
+        return HookSettings(plan, self.client, self.project)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,13 +97,7 @@ def install(plan: InstallPlan, target: InstallTarget, options: InstallOptions) -
     if not by_project and "namespace" not in launch.options:
         plan.notes.append(f"{client.title} uses the namespace `default`, and no project's memory")
     if options.hooks and (hook_settings := target.hook_settings(plan)):
-        claude_hooks.add(
-            hook_settings,
-            launch,
-            recall=options.recall,
-            fallback=not target.project,
-            update=options.update,
-        )
+        hook_settings.add(launch, recall=options.recall, update=options.update)
     if options.guidance and not target.file:
         guidance.add(plan, client, target.project)
     _approve(plan, target, options.approve_reads)
@@ -144,7 +140,7 @@ def uninstall(plan: InstallPlan, target: InstallTarget) -> None:
         if not target.file:
             guidance.remove(plan, target.client, target.project)
     if hook_settings := target.hook_settings(plan):
-        claude_hooks.remove(hook_settings)
+        hook_settings.remove()
 
 
 def status(target: InstallTarget) -> Status:
@@ -154,7 +150,7 @@ def status(target: InstallTarget) -> Status:
     try:
         settings, hook_settings = target.settings(plan), target.hook_settings(plan)
         entry = servers.entry_in(settings, client)
-        hooks = claude_hooks.installed(hook_settings) if hook_settings else ()
+        hooks = hook_settings.installed() if hook_settings else ()
     except (agidb.Error, OSError) as error:
         return Status(*place, "broken", problem=str(error))
     if client.name == "aider" and aider.is_installed(settings):
