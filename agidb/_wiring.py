@@ -297,11 +297,12 @@ class Parts:
         me: object,
         include_forgotten: bool,
         refine: bool,
+        export_key: object,
         progress: Callable[[int, int], None] | None,
     ) -> "ImportReport":
         from agidb._transfer.importers.importer import import_file
 
-        load: Callable[..., ImportReport] = self.archive.load
+        load: Callable[..., ImportReport] = partial(self.archive.load, export_key=export_key)
         if not self.archive.recognises(path):
             observe_many = partial(
                 self.episodic.observe_many, quick=QuickStage(self.context.signer)

@@ -533,6 +533,7 @@ class Engine:
         me: str | Sequence[str] | None = None,
         include_forgotten: bool = False,
         refine: bool = True,
+        export_key: bytes | str | os.PathLike[str] | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> "ImportReport":
         """Remember what a file, folder or zip holds, once. `progress` is told (done, total).
@@ -541,9 +542,10 @@ class Engine:
         What was unlearned or erased stays out, unless `include_forgotten` stores it anew.
         A large import makes everything findable first, and then runs `refine`. With `refine` at
         False it returns in between, which is also where `progress` ends.
+        `export_key` opens an encrypted export whose key is not this store's.
         """
         return self._parts.import_from(
-            path, dry_run, day_first, me, include_forgotten, refine, progress
+            path, dry_run, day_first, me, include_forgotten, refine, export_key, progress
         )
 
     @strict_keywords
@@ -562,20 +564,31 @@ class Engine:
         *,
         table: str | None = None,
         overwrite: bool = False,
+        plain: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> "ExportReport":
-        """Write the namespace out: whole as .jsonl or .parquet, or flat as .csv or .db."""
-        return self._parts.archive.export(path, table=table, overwrite=overwrite, progress=progress)
+        """Write the namespace out: whole as .jsonl or .parquet, or flat as .csv or .db.
+
+        That of an encrypted store is encrypted with the same key, unless `plain` is set.
+        """
+        return self._parts.archive.export(
+            path, table=table, overwrite=overwrite, plain=plain, progress=progress
+        )
 
     def to_arrow(self, table: str = "episodes") -> Any:
         """Return one kind of record as a `pyarrow.Table`, for pandas, Polars or DuckDB."""
         return self._parts.archive.to_arrow(table)
 
     @strict_keywords
-    def sync(self, vault: str | os.PathLike[str], *, push: bool | None = None) -> "SyncReport":
-        """Exchange changes with other machines, through a folder or a Git repository."""
+    def sync(
+        self, vault: str | os.PathLike[str], *, push: bool | None = None, plain: bool = False
+    ) -> "SyncReport":
+        """Exchange changes with other machines, through a folder or a Git repository.
+
+        An encrypted store encrypts what it sends with the same key, unless `plain` is set.
+        """
         self._parts.refinery.extract_first()
-        return self._parts.archive.sync(vault, push=push)
+        return self._parts.archive.sync(vault, push=push, plain=plain)
 
     def check(self) -> "CheckReport":
         """Verify the database, the index and every signature's checksum."""

@@ -18,6 +18,7 @@ from agidb.errors import DamagedStoreError, InputError, StoreError
 MANIFEST, DATABASE, SIGNATURES = "manifest.toml", "meta.sqlite", "signatures"
 KEYS, KEYS_LOCK = "keys.json", "keys.lock"
 NEXT_DATABASE, NEXT_KEYS = "next.sqlite", "next-keys.json"  # while a store is being converted
+VACUUMED = "vacuum.sqlite"  # while an erasure rewrites the database
 
 _SYSTEM_FILES = re.compile(
     r"\.DS_Store|\._.+|\.localized|\.directory|Icon\r|(eh)?[Tt]humbs\.db|[Dd]esktop\.ini"
@@ -29,7 +30,7 @@ _KEY_FILES = re.compile(r"keys\.lock|\.?(next-)?keys\.json(\.[0-9a-f]{8}\.unfini
 _OWN_FILES = re.compile(  # and locks, which are empty
     r"meta\.sqlite(-wal|-shm|-journal)?|manifest\.toml[a-z0-9_]*"
     r"|\.manifest\.toml\.[0-9a-f]{8}\.unfinished"
-    rf"|{_KEY_FILES.pattern}|next\.sqlite(-wal|-shm|-journal)?"
+    rf"|{_KEY_FILES.pattern}|(next|vacuum)\.sqlite(-wal|-shm|-journal)?"
     rf"|signatures/({GENERATION.pattern}|{UNFINISHED.pattern})"
     r"|code/[0-9a-f]{24}/[0-9a-f]{24}\.sqlite(-journal)?"
 )

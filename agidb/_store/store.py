@@ -28,6 +28,7 @@ from agidb._store.index.signatures import (
     remove_other_generations,
     remove_unfinished,
 )
+from agidb._store.vacuum import vacuum
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
 
 AMONG = "IN (SELECT value FROM json_each(?))"
@@ -313,8 +314,8 @@ class Store:
 
     def vacuum(self) -> None:
         """Write the database afresh, from its rows alone."""
-        with self._as_writer(None) as connection:
-            connection.execute("VACUUM")
+        with self._as_writer(None) as connection, self._pool.lend() as watcher:
+            vacuum(connection, watcher, self.path, self.keys)
 
     def settle_conversion(self) -> None:
         """Remove what an encryption, a decryption or a rotation left, finished or cut short."""

@@ -1,14 +1,17 @@
 """`db.export`, `db.to_arrow`, `db.sync`, and the import of an export."""
 
+import io
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from agidb._base import arguments
 from agidb._base.arguments import Progress, checked_progress
+from agidb._base.key_files import Secret, checked_secret
 from agidb._base.warn import warn
 from agidb._context import Context
 from agidb._encode.quick import QuickStage
@@ -25,12 +28,13 @@ from agidb._transfer.merge import Merge
 from agidb._transfer.new_ids import renewed
 from agidb._transfer.survey import Placed, Survey, apply_tombstones, require_plausible_time, survey
 from agidb._transfer.sync import Sync
-from agidb.errors import InputError, StoreError, SyncWarning, UpkeepWarning
+from agidb.errors import EncryptionKeyError, InputError, StoreError, SyncWarning, UpkeepWarning
 from agidb.types.transfer import ExportImportReport, ExportReport, SyncReport
 
 _FORMATS = {".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet", ".csv": "csv"}
 _FORMATS |= dict.fromkeys((".db", ".sqlite", ".sqlite3"), "sqlite")
 _TYPES = {table: type for type, table in TABLES.items()}
+_AGE = b"age-encryption.org/"
 _SNIFFED_BYTES = 1 << 16
 _EPISODES_A_REPORT = 1000
 
@@ -47,11 +51,12 @@ class Transfer:
         *,
         table: str | None = None,
         overwrite: bool = False,
+        plain: bool = False,
         progress: Progress | None = None,
     ) -> ExportReport:
         target = self._checked_target(path, arguments.checked_flag("overwrite", overwrite))
-        format, counts = _FORMATS[target.suffix.lower()], Counter[str]()
-        types = _types_for(target, format, table)
+        format, counts = _FORMATS[_suffix(target)], Counter[str]()
+        types, secret = _types_for(target, format, table), self._secret_for(target, format, plain)
         self._save_uses()
         self._warn_if_ahead()
         with self._context.read_own() as snapshot, replacing(target) as draft:
@@ -63,15 +68,19 @@ class Transfer:
                     UpkeepWarning,
                 )
             records = _counted(snapshot, types, counts, checked_progress(progress))
-            if format == "csv":
-                tabular.write_csv(draft, types[0], records)
-            elif format == "sqlite":
+            if format == "sqlite":
                 tabular.write_database(draft, records)
             else:
-                write = jsonl.write if format == "jsonl" else parquet.write
-                write(draft, self._header(), records)
+                with _writing(draft, secret) as file:
+                    if format == "csv":
+                        tabular.write_csv(file, types[0], records)
+                    else:
+                        write = jsonl.write if format == "jsonl" else parquet.write
+                        write(file, self._header(), records)
         audit_id = log_copy(self._context, "export", target, counts) if exists else None
-        return ExportReport(target, format, dict(counts), target.stat().st_size, audit_id)
+        return ExportReport(
+            target, format, dict(counts), target.stat().st_size, audit_id, bool(secret)
+        )
 
     def to_arrow(self, table: str = "episodes") -> Any:
         type = _type_of(table)
@@ -84,7 +93,7 @@ class Transfer:
             start = _start_of(folder.checked_path(path))
         except (InputError, OSError):
             return False
-        return start.startswith(parquet.MAGIC) or jsonl.recognises(start)
+        return start.startswith((parquet.MAGIC, _AGE)) or jsonl.recognises(start)
 
     def load(
         self,
@@ -92,17 +101,19 @@ class Transfer:
         *,
         dry_run: bool = False,
         include_forgotten: bool = False,
+        export_key: object = None,
         progress: Progress | None = None,
     ) -> ExportImportReport:
         """Import an export. `progress` is first called with all records checked and none stored."""
         context, source, tell = self._context, folder.checked_path(path), checked_progress(progress)
         if not arguments.checked_flag("dry_run", dry_run):
             context.store.require_writable()
-        read = parquet.read if _start_of(source).startswith(parquet.MAGIC) else jsonl.read
-        place, header = next(read(source))
+        keys = context.store.keys
+        secret = (keys and keys.secret) if export_key is None else checked_secret(export_key)
+        place, header = next(_read(source, secret))
 
         def incoming() -> Iterator[Placed]:
-            records = self._plausible(source, islice(read(source), 1, None))
+            records = self._plausible(source, islice(_read(source, secret), 1, None))
             return renewed(context, records) if include_forgotten else records
 
         def surveyed() -> Survey:
@@ -142,13 +153,28 @@ class Transfer:
             restored=found.returning,
         )
 
-    def sync(self, vault: object, *, push: bool | None = None) -> SyncReport:
+    def sync(self, vault: object, *, push: bool | None = None, plain: bool = False) -> SyncReport:
         """Sync through a vault. With `push` at None, the repository's `agidb.push` decides."""
         self._context.store.require_writable()
         path = self._outside_the_store(vault)
         asked = None if push is None else arguments.checked_flag("push", push)
         self._warn_if_ahead()
-        return Sync(self._context, self._vocabulary, self._forgetting, path).run(asked)
+        plain = arguments.checked_flag("plain", plain)
+        return Sync(self._context, self._vocabulary, self._forgetting, path, plain).run(asked)
+
+    def _secret_for(self, target: Path, format: str, plain: object) -> Secret | None:
+        """Return the key to encrypt an export with, if it is to be encrypted."""
+        keys = self._context.store.keys
+        if arguments.checked_flag("plain", plain) or not keys:
+            if target.suffix.lower() == ".age":
+                raise InputError(f"{target.name} would not be encrypted; leave out the .age")
+            return None
+        if format == "sqlite":
+            raise InputError(
+                f"{target.name} cannot be encrypted; ask for it with --plain (plain=True), "
+                "or export a .jsonl"
+            )
+        return keys.secret
 
     def _warn_if_ahead(self) -> None:
         with self._context.read_own() as snapshot:
@@ -192,7 +218,7 @@ class Transfer:
 
     def _checked_target(self, path: object, overwrite: bool) -> Path:
         target = self._outside_the_store(path)
-        if target.suffix.lower() not in _FORMATS:
+        if _suffix(target) not in _FORMATS:
             raise InputError(
                 f"{target.name} names no format; end it with .jsonl, .parquet, .csv or .db"
             )
@@ -208,6 +234,42 @@ class Transfer:
             if all(os.path.exists(place / name) for name in (folder.DATABASE, folder.MANIFEST)):
                 raise InputError(f"{checked} is inside the store {place}; name a place outside it")
         return checked
+
+
+def _suffix(target: Path) -> str:
+    return Path(target.name.lower().removesuffix(".age")).suffix
+
+
+@contextmanager
+def _writing(path: Path, secret: Secret | None) -> Iterator[IO[bytes]]:
+    with path.open("wb") as file:
+        if secret is None:
+            yield file
+        else:
+            from agidb._base.age import encrypting
+
+            with encrypting(file, secret) as stream:
+                yield stream
+
+
+def _read(source: Path, secret: Secret | None) -> Iterator[Placed]:
+    """Yield an export's header and then its records, whatever its format."""
+    opening: AbstractContextManager[io.BufferedReader]
+    if not _start_of(source).startswith(_AGE):
+        opening = source.open("rb")
+    elif secret is None:
+        raise EncryptionKeyError(
+            f"{source} is encrypted; name its key with --export-key-file (export_key=)"
+        )
+    else:
+        from agidb._base.age import decrypting
+
+        opening = decrypting(source, secret)
+    with opening as file:
+        if not file.peek().startswith(parquet.MAGIC):
+            yield from jsonl.read(source, file)
+        else:  # which is read from its end
+            yield from parquet.read(source, file if file.seekable() else io.BytesIO(file.read()))
 
 
 def _counted(

@@ -2,10 +2,12 @@
 
 import functools
 import hashlib
+import io
 import json
 from collections.abc import Iterable, Iterator
 from datetime import UTC
 from pathlib import Path
+from typing import IO
 
 from agidb._base.instants import Calendar, parse_moment
 from agidb._base.text_files import decode, open_text
@@ -56,15 +58,14 @@ def require_known_version(header: ExportRecord) -> None:
         )
 
 
-def write(path: Path, header: ExportRecord, records: Iterable[ExportRecord]) -> None:
+def write(file: IO[bytes], header: ExportRecord, records: Iterable[ExportRecord]) -> None:
     digest = hashlib.sha256()
-    with path.open("wb") as file:
-        for part in ([header], records):
-            for record in part:
-                line = f"{line_of(record)}\n".encode()
-                digest.update(line)
-                file.write(line)
-        file.write(f"{_encode({'type': 'end', 'sha256': digest.hexdigest()})}\n".encode())
+    for part in ([header], records):
+        for record in part:
+            line = f"{line_of(record)}\n".encode()
+            digest.update(line)
+            file.write(line)
+    file.write(f"{_encode({'type': 'end', 'sha256': digest.hexdigest()})}\n".encode())
 
 
 def recognises(start: bytes) -> bool:
@@ -77,10 +78,10 @@ def recognises(start: bytes) -> bool:
     return isinstance(header, dict) and header.get("type") == MARK
 
 
-def read(path: Path) -> Iterator[tuple[str, ExportRecord]]:
+def read(path: Path, file: IO[bytes]) -> Iterator[tuple[str, ExportRecord]]:
     """Yield the header, then each record, with its place. Only the end shows the file is whole."""
     digest, place, has_ended = hashlib.sha256(), "", False
-    for number, line in _numbered(path):
+    for number, line in _numbered(path, file):
         is_header, place = not place, f"line {number}"
         try:
             given = parsed(line)
@@ -110,20 +111,23 @@ def _require_unchanged(end: ExportRecord, digest: str) -> None:
         )
 
 
-def _numbered(path: Path) -> Iterator[tuple[int, str]]:
+def _numbered(path: Path, raw: IO[bytes]) -> Iterator[tuple[int, str]]:
     number = 0
-    with path.open("rb") as raw, open_text(raw) as file:
-        try:
-            while line := file.readline(MAX_LINE_BYTES):
-                number += 1
-                if len(line) == MAX_LINE_BYTES:
-                    raise LimitError(f"{path}, line {number}: over 64 MiB; {_EXPORT_AGAIN}")
-                if line := line.strip(" \t\n"):
-                    yield number, line
-        except UnicodeError:
-            raise InputError(
-                f"{path} is not UTF-8 somewhere after line {number}; {_EXPORT_AGAIN}"
-            ) from None
+    file = open_text(raw) if raw.seekable() else io.TextIOWrapper(raw, "utf-8")  # as written
+    try:
+        while line := file.readline(MAX_LINE_BYTES):
+            number += 1
+            if len(line) == MAX_LINE_BYTES:
+                raise LimitError(f"{path}, line {number}: over 64 MiB; {_EXPORT_AGAIN}")
+            if line := line.strip(" \t\n"):
+                yield number, line
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not UTF-8 somewhere after line {number}; {_EXPORT_AGAIN}"
+        ) from None
+    finally:
+        if not raw.closed:
+            file.detach()  # the caller closes it
 
 
 def _instant(name: str, value: object) -> int:

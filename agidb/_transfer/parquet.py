@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from agidb._base.extras import import_extra
 from agidb._store.fields import LABEL, Field
@@ -25,21 +25,18 @@ def table(type: str, records: Iterable[ExportRecord]) -> Any:
     return arrow.Table.from_batches(parts, schema)
 
 
-def write(path: Path, header: ExportRecord, records: Iterable[ExportRecord]) -> None:
+def write(file: IO[bytes], header: ExportRecord, records: Iterable[ExportRecord]) -> None:
     arrow, parquet = (
         import_extra("pyarrow", "arrow", InputError),
         import_extra("pyarrow.parquet", "arrow", InputError),
     )
     schema = _schema(_EVERY_FIELD).with_metadata({jsonl.MARK: json.dumps(header)})
-    with (
-        path.open("wb") as file,
-        parquet.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
-    ):
+    with parquet.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as out:
         for batch in batches(records, _ROWS_A_GROUP):
-            writer.write_batch(arrow.RecordBatch.from_pylist(batch, schema))
+            out.write_batch(arrow.RecordBatch.from_pylist(batch, schema))
 
 
-def read(path: Path) -> Iterator[tuple[str, ExportRecord]]:
+def read(path: Path, raw: IO[bytes]) -> Iterator[tuple[str, ExportRecord]]:
     """Yield the header, then each record, with its place."""
     arrow, parquet = (
         import_extra("pyarrow", "arrow", InputError),
@@ -47,14 +44,13 @@ def read(path: Path) -> Iterator[tuple[str, ExportRecord]]:
     )
     place = "the header"
     try:
-        with path.open("rb") as raw:
-            file = parquet.ParquetFile(raw, page_checksum_verification=True)
-            yield place, _header(file.schema_arrow.metadata or {})
-            for number, row in enumerate(_rows(file, arrow), start=1):
-                place = f"row {number}"
-                if isinstance(row.get("metadata"), str):
-                    row["metadata"] = jsonl.parsed(row["metadata"])
-                yield place, checked(row, _instant)
+        file = parquet.ParquetFile(raw, page_checksum_verification=True)
+        yield place, _header(file.schema_arrow.metadata or {})
+        for number, row in enumerate(_rows(file, arrow), start=1):
+            place = f"row {number}"
+            if isinstance(row.get("metadata"), str):
+                row["metadata"] = jsonl.parsed(row["metadata"])
+            yield place, checked(row, _instant)
     except InputError as error:
         raise type(error)(f"{path}, {place}: {error}") from None
     except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:

@@ -41,7 +41,12 @@ _PUSHES = 3
 
 class Sync:
     def __init__(
-        self, context: Context, vocabulary: Vocabulary, forgetting: Forgetting, root: Path
+        self,
+        context: Context,
+        vocabulary: Vocabulary,
+        forgetting: Forgetting,
+        root: Path,
+        plain: bool,
     ) -> None:
         self._context, self._vocabulary, self._forgetting = context, vocabulary, forgetting
         self._root, self._counts = root, Counter[str]()
@@ -49,9 +54,10 @@ class Sync:
         self._other_users: list[str] = []
         self._created = False
         self._redated: set[bytes] = set()
+        keys = context.store.keys
         with context.read_own() as snapshot:
             device = device_name(context.store.path, tombstones.own_salt(snapshot))
-        self._vault = Vault(root, context.namespace, device)
+        self._vault = Vault(root, context.namespace, device, keys and keys.secret, plain)
 
     def run(self, push: bool | None) -> SyncReport:
         repository = VaultRepository(self._root) if (self._root / ".git").exists() else None
@@ -77,6 +83,14 @@ class Sync:
                 f'"I" is {self._context.user!r} here, and someone else on the device '
                 f"{', '.join(self._other_users)}; open each with the same user, and join the facts "
                 "stored so far with concepts.merge",
+                SyncWarning,
+            )
+        if others := sorted(self._vault.unreadable - {self._vault.own_file}):
+            problem = "has lines that are under another key, or not encrypted, and were not read"
+            self._skipped += [f"{file.name}: {problem}" for file in others]
+            warn(
+                f"{others[0]} {problem}; give its device this one's key and sync there, or delete "
+                "the file if that device is gone",
                 SyncWarning,
             )
         counts = ("received", "sent", "unlearned", "erased", "restored", "purged")
@@ -106,6 +120,7 @@ class Sync:
 
     def _exchange(self) -> None:
         self._skipped, before = [], self._counts.copy()
+        self._vault.require_fitting_key()
         self._created |= not self._vault.files()
         self._other_users = self._vault.other_users(name_key(self._context.user))
         own = {same for _, same in self._own_lines()}
@@ -169,7 +184,7 @@ class Sync:
         with self._context.read_own() as snapshot:
             sent = filter(_is_synced, stored(snapshot, "tombstone"))
             erased = {one["id"] for one in sent if one["erased"]}
-        self._vault.purge_drafts(lambda line: _holds(line, erased))
+        self._vault.purge_unread(lambda line: _holds(line, erased))
         kept = set()
         for file in self._vault.files():
             doomed = set()

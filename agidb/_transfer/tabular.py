@@ -1,5 +1,6 @@
 """Records for looking at: one table as CSV, or all as a plain SQLite database."""
 
+import codecs
 import csv
 import json
 import re
@@ -7,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
+from typing import IO
 
 from agidb._base.extras import import_extra
 from agidb._transfer.format import COUNTED_TYPES, FIELDS, TABLES, ExportRecord
@@ -19,12 +21,12 @@ _COLUMN_TYPES = {"flag": int, "count": int, "share": float, "number": float}
 _EPISODE_COLUMNS = ("episode_id", "supersedes", "corrected_by", "cluster")
 
 
-def write_csv(path: Path, type: str, records: Iterable[ExportRecord]) -> None:
-    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        writer.writerow(FIELDS[type])
-        for record in records:
-            writer.writerow(_inert(cell) for cell in _cells(record).values())
+def write_csv(file: IO[bytes], type: str, records: Iterable[ExportRecord]) -> None:
+    text = codecs.getwriter("utf-8-sig")(file)  # Excel needs the mark
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerow(FIELDS[type])
+    for record in records:
+        writer.writerow(_inert(cell) for cell in _cells(record).values())
 
 
 def write_database(path: Path, records: Iterable[ExportRecord]) -> None:

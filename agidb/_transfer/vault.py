@@ -14,10 +14,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from agidb._base.atomic_write import sync
+from agidb._base.key_files import Secret
 from agidb._transfer import jsonl
 from agidb._transfer.files import replacing
 from agidb._transfer.format import VERSION
-from agidb.errors import InputError, LimitError, StoreError
+from agidb._transfer.line_cipher import LineCipher
+from agidb.errors import EncryptionKeyError, InputError, LimitError, StoreError
 
 _MARK = "agidb-sync"
 _HEADER = f'{{"type":"{_MARK}","version":{VERSION}}}\n'.encode()
@@ -37,10 +39,15 @@ def device_name(store: Path, salt: bytes) -> str:
 
 
 class Vault:
-    def __init__(self, root: Path, namespace: str, device: str) -> None:
+    def __init__(
+        self, root: Path, namespace: str, device: str, secret: Secret | None, plain: bool
+    ) -> None:
         readable = re.sub(r"[^a-z0-9]+", "-", namespace.lower())[:40].strip("-") or "namespace"
         self.folder = root / f"{readable}-{hashlib.sha256(namespace.encode()).hexdigest()[:8]}"
         self.own_file = self.folder / f"{device}.jsonl"
+        self._cipher = LineCipher(secret, plain, self.folder.name, device)
+        self.unreadable: set[Path] = set()
+        """The files in which `lines_of` has met lines that do not fit this device's key."""
 
     def prepare(self) -> None:
         """Make the folder, and clear what a crash left, which the store will send again."""
@@ -69,17 +76,32 @@ class Vault:
         """
         own = self.own_file.with_suffix(".user")
         mark = digest_of(user.encode()).hex().encode()
-        marks = {note: note.read_bytes().strip() for note in self._plain_files("*.user")}
+        notes = self._plain_files("*.user")
+        marks = {note: self._cipher.unseal(note.read_bytes().strip()) for note in notes}
         if marks.pop(own, None) != mark:
-            _replace_own(own, [mark])
-        return sorted(note.stem for note, other in marks.items() if other != mark)
+            _replace_own(own, [self._cipher.seal(mark)])
+        return sorted(note.stem for note, other in marks.items() if other not in (mark, None))
+
+    def require_fitting_key(self) -> None:
+        """Refuse to join a vault of which this device can read nothing."""
+        files = self.files()
+        if self.own_file in files or any(any(self.lines_of(file)) for file in files):
+            return
+        if self.unreadable:
+            raise EncryptionKeyError(
+                f"{self.folder} is encrypted with another key, or only one of it and this store is "
+                "encrypted; give every device the same key, or sync with --plain (plain=True)"
+            )
 
     def lines_of(self, file: Path) -> Iterator[tuple[int, bytes]]:
         """Yield a file's lines with their numbers, but for headers and blank lines."""
         with file.open("rb") as opened:
             for number, raw in _raw_lines(file, opened):
-                if line := _content(raw):
-                    yield number, line
+                if stored := _content(raw):
+                    if line := self._cipher.unseal(stored):
+                        yield number, line
+                    elif stored.endswith(b"}"):  # or else it is torn
+                        self.unreadable.add(file)
 
     def append(self, new: Iterable[str]) -> int:
         count = 0
@@ -89,7 +111,7 @@ class Vault:
             if not file.tell():
                 file.write(_HEADER)
             for line in new:
-                file.write(f"{line}\n".encode())
+                file.write(self._cipher.seal(line.encode()) + b"\n")
                 count += 1
             file.flush()
             sync(file.fileno())
@@ -104,21 +126,29 @@ class Vault:
         if not os.access(file, os.W_OK):
             with replacing(file) as copy:
                 shutil.copyfile(file, copy)
-        _blank(file, lambda line: digest_of(line) in without)
+        self._blank(file, lambda line: digest_of(line) in without)
 
-    def purge_drafts(self, is_erased: Callable[[bytes], bool]) -> None:
-        """Blank erased lines in other devices' drafts, which may be abandoned or in use."""
-        for draft in self._plain_files(_DRAFTS):
+    def purge_unread(self, is_erased: Callable[[bytes], bool]) -> None:
+        """Blank erased lines in other devices' drafts, and plain ones in an encrypted vault."""
+        for draft in (*self._plain_files(_DRAFTS), *self.unreadable):
             with suppress(FileNotFoundError, PermissionError):  # finished, or left to `prepare`
-                _blank(draft, is_erased)
+                self._blank(draft, is_erased)
+
+    def _blank(self, file: Path, is_unwanted: Callable[[bytes], bool]) -> None:
+        _blank(file, lambda line: is_unwanted(self._cipher.unseal(line) or line))
 
     def _close_gaps(self) -> None:
         with self.own_file.open("rb") as file:
             has_gaps = any(map(bytes.isspace, file))
-        if has_gaps:
-            # A line that ends otherwise is being blanked by another device just now.
-            whole = (one + b"\n" for _, one in self.lines_of(self.own_file) if one.endswith(b"}"))
-            _replace_own(self.own_file, chain([_HEADER], whole))
+        if has_gaps or self.own_file in self.unreadable:  # those lines are being sent again
+            _replace_own(self.own_file, chain([_HEADER], self._whole_lines(self.own_file)))
+
+    def _whole_lines(self, file: Path) -> Iterator[bytes]:
+        with file.open("rb") as opened:
+            for _, raw in _raw_lines(file, opened):
+                # A line that ends otherwise is being blanked by another device just now.
+                if (line := _content(raw)).endswith(b"}") and self._cipher.unseal(line):
+                    yield line + b"\n"
 
     def _plain_files(self, pattern: str) -> list[Path]:
         found = self.folder.glob(pattern)

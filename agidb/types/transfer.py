@@ -34,6 +34,8 @@ class ExportReport:
     bytes: int
     audit_id: str | None
     """None if the engine is read-only, or the namespace has never been written."""
+    encrypted: bool
+    """Whether the file is in the age format, under the key that opened the store."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -335,3 +335,17 @@ def test_a_frame_alone_is_erased_in_a_backup(open_db, tmp_path):
     with open_db("old") as old:
         assert old.import_from(tmp_path / "later.jsonl").erased == 1
     assert not files_holding(tmp_path / "old", [b"Quillon", b"quillon"])
+
+
+@pytest.mark.parametrize("key", [None, bytes(32)])
+def test_a_large_database_is_rewritten_through_a_file_in_the_store(open_db, monkeypatch, key):
+    monkeypatch.setattr("agidb._store.vacuum._MAX_BYTES_IN_MEMORY", 0)
+    db, other = open_db(encryption_key=key), open_db(encryption_key=key)
+    db.observe_many(["Quillon was here", *(f"Marta keeps {n} bees" for n in range(300))])
+    (db.path / "vacuum.sqlite").write_text("Quillon, as a crash left him")
+    assert db.unlearn(concept="Quillon", erase=True).complete
+    assert not files_holding(db.path, [b"Quillon"])
+    assert not list(db.path.glob("vacuum*"))
+    other.observe("Marta sells honey")
+    assert len(list(db.between())) == 301
+    assert db.doctor().ok

@@ -66,6 +66,17 @@ def create(file: Path, keychain: bool) -> None:
 
 
 @key.command()
+@click.argument("file", type=_file)
+@plain_options
+def identity(file: Path) -> None:
+    """Write to FILE the identity with which `age --decrypt -i FILE` opens this key's exports."""
+    from agidb._base.age import write_identity
+
+    write_identity(file, key_file())
+    output.report({"path": file}, lambda: say(str(file)))
+
+
+@key.command()
 @plain_options
 def status() -> None:
     """Say whether the store is encrypted, and what opens it. It needs no key."""

@@ -28,6 +28,9 @@ _MAX_SHOWN = 5
 include_forgotten_option = click.option(
     "--include-forgotten", is_flag=True, help="Store anew what was unlearned, erased or expired."
 )
+_plain_option = click.option(
+    "--plain", is_flag=True, help="Write plain text, though the store is encrypted."
+)
 no_refine_option = click.option(
     "--no-refine", is_flag=True, help="Stop once all can be found; `agidb refine` does the rest."
 )
@@ -39,6 +42,12 @@ no_refine_option = click.option(
 @click.option("--day-first", is_flag=True, help="Read 03/04/2025 as 3 April.")
 @click.option("--month-first", is_flag=True, help="Read 03/04/2025 as March 4.")
 @click.option("--me", multiple=True, metavar="NAME", help="Your name in a chat. May be repeated.")
+@click.option(
+    "--export-key-file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="The key of an encrypted export, if it is not the store's.",
+)
 @include_forgotten_option
 @no_refine_option
 @shared_options
@@ -48,6 +57,7 @@ def import_(
     day_first: bool,
     month_first: bool,
     me: tuple[str, ...],
+    export_key_file: Path | None,
     include_forgotten: bool,
     no_refine: bool,
 ) -> None:
@@ -65,7 +75,11 @@ def import_(
     if dry_run:
         store = read_store() if store_exists() else scratch_store(encoder="lexical")
     else:
-        store = open_or_create(lambda db: check_only(db.import_from, path, day_first=order, me=me))
+        store = open_or_create(
+            lambda db: check_only(
+                db.import_from, path, day_first=order, me=me, export_key=export_key_file
+            )
+        )
     with store as db:
         try:
             with output.progress_bar(f"Importing {Path(path).name}") as progress:
@@ -76,6 +90,7 @@ def import_(
                     me=me,
                     include_forgotten=include_forgotten,
                     refine=False,
+                    export_key=export_key_file,
                     progress=progress,
                 )
         except KeyboardInterrupt:
@@ -164,8 +179,9 @@ def _show_import(report: "agidb.ImportReport") -> None:
     "A .jsonl can hold only the tombstones.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
+@_plain_option
 @shared_options
-def export(file: Path, table: str | None, overwrite: bool) -> None:
+def export(file: Path, table: str | None, overwrite: bool, plain: bool) -> None:
     """Write the namespace to FILE: .jsonl, .parquet, .csv or .db.
 
     `agidb import` reads the first two back without loss.
@@ -174,13 +190,15 @@ def export(file: Path, table: str | None, overwrite: bool) -> None:
         writable_or_read_store(encoder=given("encoder") or "none") as db,
         output.progress_bar(f"Exporting {file.name}") as progress,
     ):
-        report = db.export(file, table=table, overwrite=overwrite, progress=progress)
+        report = db.export(file, table=table, overwrite=overwrite, plain=plain, progress=progress)
         _warn_of_others(db)
     if report.audit_id is None and any(report.counts.values()):
         output.warn("the store cannot be written, so its audit log does not record this export")
 
     def show() -> None:
         say(f"Wrote {counted(sum(report.counts.values()), 'record')} to {report.path}.")
+        if report.encrypted:
+            say("It is encrypted with the store's key, in the age format; --plain leaves it open.")
         rows = [(name.replace("_", " "), f"{count:,}") for name, count in report.counts.items()]
         output.say_table(rows, indent=2)
 
@@ -199,15 +217,18 @@ def export(file: Path, table: str | None, overwrite: bool) -> None:
     default=None,
     help="From now on, also sync this namespace whenever an assistant's session ends; or stop.",
 )
+@_plain_option
 @shared_options
-def sync(vault: Path, push: bool | None, auto: bool | None) -> None:
+def sync(vault: Path, push: bool | None, auto: bool | None, plain: bool) -> None:
     """Exchange memories with your other devices through VAULT, a folder or a Git clone."""
     from agidb.integrations.hooks.vaults import set_vault
 
+    if auto and plain:
+        raise click.UsageError("--auto always encrypts an encrypted store's vault; drop --plain.")
     with open_store(create=vault.is_dir()) as db:  # a new device starts with no store
         if auto is False:  # first, since the vault may be gone
             set_vault(db.path, db.namespaces[0], None)
-        report = db.sync(vault, push=push)
+        report = db.sync(vault, push=push, plain=plain)
         if auto:
             set_vault(db.path, db.namespaces[0], vault)
         _warn_of_others(db)
