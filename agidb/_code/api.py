@@ -110,7 +110,7 @@ class Code:
             episodes,
             beliefs,
             found.truncated,
-            found.tests.sure + found.tests.likely,
+            found.tests.sure,
             found.tests.likely,
         )
 

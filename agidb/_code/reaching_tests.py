@@ -17,7 +17,7 @@ from agidb._code.uses import Edge, edges_to
 
 _MAX_SYMBOLS = 500
 _MAX_NAMESAKES = 3  # past that, a name says too little
-_DECORATORS = re.compile(r"(?:^[ \t]*@.*\n(?:[ \t)].*\n)*)+\Z", re.MULTILINE)
+_DECORATORS = re.compile(r"(?:^[ \t]*@.*\n(?:(?:[ \t]+[^@\s]|\)).*\n)*)+\Z", re.MULTILINE)
 _ROUTE_OR_COMMAND = re.compile(r"""(?:command\((?:name=)?|\((?=./))["']([^"'{<:]{2,})""")
 _MAX_DECORATOR_LINES = 40
 _HOLDS_TESTS = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$|(?<!\.py)$")

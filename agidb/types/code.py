@@ -91,10 +91,15 @@ class Impact:
     beliefs: tuple[Belief, ...]
     truncated: bool
     """Whether `depth` or `limit` stopped the search early."""
-    tests: tuple[str, ...] = ()
-    """The test files to run, whatever the `depth` and `limit`: the sure first, then the likely."""
+    sure_tests: tuple[str, ...] = ()
+    """The test files that reach it by resolved names, whatever the `depth` and `limit`."""
     likely_tests: tuple[str, ...] = ()
-    """Those of `tests` that reach it only through a fixture, a command's name or the like."""
+    """Those that reach it only through a fixture, a command's name or the like."""
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        """The test files to run: the sure ones, and then the likely."""
+        return self.sure_tests + self.likely_tests
 
     @property
     def files(self) -> tuple[str, ...]:

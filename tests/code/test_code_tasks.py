@@ -136,6 +136,16 @@ def test_a_commit_adds_no_more_than_was_asked_for(site):
     assert stored() == {None, "", "NOTES.md", "docs/brewing.md"}
 
 
+def test_what_is_gone_is_still_found_as_of_before(db, site):
+    db.code.bootstrap(commits=0)
+    (before,) = db.recall("steep oolong", k=1).matches
+    (site / "docs/brewing.md").unlink()
+    assert db.code.bootstrap(changed=[]).superseded == 1
+    assert db.recall("steep oolong").low_confidence
+    (then,) = db.recall("steep oolong", k=1, as_of=before.at).matches
+    assert (then.text, then.low_confidence) == (before.text, False)
+
+
 def test_an_erased_commit_leaves_no_copy_as_the_last_one(db, site):
     db.code.bootstrap()
     (last, *_) = db.recall("What was the last commit?").matches

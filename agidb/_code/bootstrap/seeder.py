@@ -50,7 +50,7 @@ class Seeding:
         stored = self._stored(origin)
         paths = None
         if changed is not None:
-            kinds = {row.metadata.get(SOURCE) for row in stored.values()}
+            kinds = {str(row.metadata.get(SOURCE)) for row in stored.values()}
             if not stored:
                 return BootstrapReport(root, 0, 0, 0, 0, 0, 0, ())
             paths = {*changed, *_came_or_went(root, stored.values())}

@@ -70,7 +70,7 @@ def script(path: str, text: str) -> Iterator[Note]:
     about = lines([line.lstrip("# ") for line in top])
     name = posixpath.basename(path)
     if purpose := purposes(name, "") or purposes("", text):
-        in_ci = " CI runs this script." * path.lstrip(".").startswith("ci/")
+        in_ci = " It is one of the CI scripts." * path.lstrip(".").startswith("ci/")
         yield Note(f"How to {purpose}", f"Run `./{path}`.{in_ci}\n{about}")
     elif about:
         yield task(name, f"./{path}", about=about)

@@ -276,8 +276,8 @@ def _show_impact(found: Impact) -> None:
         say("There is more; raise --limit or --depth.")
     _show_dangling(found.dangling)
     _show_uses(_BY_NAME, found.by_name)
-    if sure := [one for one in found.tests if one not in found.likely_tests]:
-        say("Tests: ", " ".join(sure))
+    if found.sure_tests:
+        say("Tests: ", " ".join(found.sure_tests))
     if found.likely_tests:
         say("Tests that likely reach it: ", " ".join(found.likely_tests))
     if found.episodes or found.beliefs:

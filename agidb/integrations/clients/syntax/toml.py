@@ -33,7 +33,7 @@ def put(text: str, keys: Keys, value: Any) -> str:
         except tomllib.TOMLDecodeError:  # its parent is an inline table, which is closed
             value = _inline(value)
     if keys[-1] not in container and (following := _comments_after(container)):
-        line = tomlkit.dumps({keys[-1]: value})
+        line = tomlkit.dumps({str(keys[-1]): value})
         container[keys[-1]] = value
         return _ahead_of(tomlkit.dumps(document), line, following)
     container[keys[-1]] = value
