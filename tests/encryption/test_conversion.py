@@ -104,6 +104,14 @@ def test_damage_is_not_given_a_good_seal(db):
     assert signature_file(db).name == "000001.slots"
 
 
+def test_an_erasure_removes_the_copy_of_a_conversion_that_was_killed(db):
+    id = db.observe("The xylograph is in the vestry")
+    (db.path / "next.sqlite").write_bytes(b"The xylograph is in the vestry")
+    assert "encryption" in [finding.name for finding in db.doctor().findings if not finding.ok]
+    assert db.unlearn(ids=[id], reason="asked", erase=True).complete
+    assert not (db.path / "next.sqlite").exists()
+
+
 def test_an_empty_store_converts(db):
     db.close()
     encryption.encrypt(db.path, KEY)

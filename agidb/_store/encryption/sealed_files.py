@@ -144,7 +144,8 @@ class SealedSlotFile(SlotFile):
     def _write_slots(self, first: int, block: Block) -> None:
         block.rows["checksum"] = block.checksums()
         for slot, run in runs(first, len(block.rows)):
-            part = Block(*(column[slot - first :][:run] for column in block))
+            within = slice(slot - first, slot - first + run)
+            part = Block(block.rows[within], block.prefixes[within], block.details[within])
             [offset] = slot_offsets(np.array([slot]))
             self._write_within(offset, self._cipher.seal_slots(slot, part))
 

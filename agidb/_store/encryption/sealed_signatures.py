@@ -76,6 +76,12 @@ class SealedSignatureFile(SignatureFile):
 
 
 class _Copy:
+    """One file's decrypted rows and prefixes, and its cache of details."""
+
+    _table: NDArray[np.uint8]
+    _places: NDArray[np.uint32]
+    _cached: int
+
     def __init__(self, file: mmap.mmap, inode: int, keys: KeyRing) -> None:
         self.file, self.inode = file, inode
         self.committed = 0
@@ -185,9 +191,8 @@ class _Copy:
             rows = rows.view(np.uint8).copy().view(ROW)
         else:
             rows, prefixes, _ = self._read(numbers)
-        own_rows, own_prefixes = (
-            column[place:][:count] for column in _columns(self._heads[segment])
-        )
+        own_rows, own_prefixes = _columns(self._heads[segment])
+        own_rows, own_prefixes = own_rows[place:][:count], own_prefixes[place:][:count]
         rows["next"] = NO_SLOT if is_new else own_rows["next"]
         own_rows.view(np.uint8)[:], own_prefixes[:] = rows.view(np.uint8), prefixes
         if unreadable(rows).any():

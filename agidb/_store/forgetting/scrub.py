@@ -36,6 +36,7 @@ def finish(store: Store, timeout_s: float) -> bool:
         last, rewritten = snapshot.value("SELECT max(seq), min(rewritten) FROM pending_erasures")
     if last is None:
         return True
+    store.settle_conversion()
     if not rewritten:
         try:
             store.vacuum()

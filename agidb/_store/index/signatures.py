@@ -79,7 +79,7 @@ def remove_files(paths: Iterable[Path]) -> None:
 
 
 class SignatureFile:
-    _FILE = SlotFile
+    _FILE: type[SlotFile] = SlotFile
 
     def __init__(self, folder: Path, generation: int) -> None:
         self.path, self.generation = folder / SIGNATURES / f"{generation:06}.slots", generation
