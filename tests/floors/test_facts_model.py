@@ -66,6 +66,8 @@ class Model:
 
     def holding(self, today, step):
         known = [one for one in self.said if one.told <= step < one.retracted]
+        # What was superseded as of when it was said never held.
+        known = [one for one in known if one.replaced[0] > step or one.replaced[1] > one.at]
         covering = [one for one in known if one.start <= today < one.end]
         covering.sort(key=lambda one: (one.start, one.at, one.told))
         return {

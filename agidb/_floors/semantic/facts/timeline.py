@@ -83,6 +83,7 @@ class Timeline(KnownClaims):
         self.names.prefetch(row.object_key for row in ordered)
         sources = {row.episode for row in ordered}
         replaced = episodes.replaced_at(self.snapshot, sources, self.known_at)
+        self._replaced |= dict.fromkeys(sources, LATEST) | replaced
         by_value: dict[Value, list[FactSpan]] = {}
         last_worked_out: dict[tuple[object, ...], Periods] = {}
         never: list[FactSpan] = []
@@ -241,12 +242,11 @@ class Timeline(KnownClaims):
         return (
             row
             for row in rivals
-            if not (self._is_void(row) or self._is_withdrawn(row))
-            and (claim.episode, row.episode) not in self.dismissed
+            if not self._is_void(row) and (claim.episode, row.episode) not in self.dismissed
         )
 
     def _is_withdrawn(self, claim: ClaimRow) -> bool:
-        """Return whether its episode was superseded as of when it was said: it ends nothing."""
+        """Return whether its episode was superseded as of when it was said: it never held."""
         if (seq := claim.episode) not in self._replaced:
             self._replaced |= {seq: LATEST} | episodes.replaced_at(
                 self.snapshot, [seq], self.known_at
@@ -254,7 +254,7 @@ class Timeline(KnownClaims):
         return self._replaced[seq] <= claim.said_at
 
     def _is_void(self, claim: ClaimRow) -> bool:
-        return may_be_void(claim) and self.void_claims.is_void(claim)
+        return self._is_withdrawn(claim) or (may_be_void(claim) and self.void_claims.is_void(claim))
 
     def _opposed_to(self, claim: ClaimRow, relations: list[str]) -> list[ClaimRow]:
         """Return the claims of the other sign whose objects may be this one's, in order."""
