@@ -9,22 +9,16 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
+from agidb._base.loose_json import parsed
 from agidb._base.text_files import detect_encoding
 from agidb._base.transcripts.claude_code import ClaudeCodeReader
 from agidb._base.transcripts.codex import CodexReader
 from agidb._base.transcripts.gemini import GeminiReader
 from agidb._base.transcripts.opencode import OpencodeReader
-from agidb._base.transcripts.steps import (
-    DamagedRecordError,
-    Reader,
-    Record,
-    Step,
-    parsed,
-    well_formed,
-)
+from agidb._base.transcripts.steps import DamagedRecordError, Reader, Record, Step
 from agidb.errors import InputError
 
-__all__ = ["READERS", "Line", "line_of", "read", "reader_for", "reader_named", "well_formed"]
+__all__ = ["READERS", "Line", "line_of", "read", "reader_for", "reader_named"]
 
 MAX_LINE_BYTES = 1 << 26
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from agidb._base.loose_json import dict_of, dicts_in, text_of, texts_in
 from agidb._base.transcripts.steps import (
     DamagedRecordError,
     Edit,
@@ -12,13 +13,9 @@ from agidb._base.transcripts.steps import (
     Step,
     Turn,
     answer_to,
-    dict_of,
-    dicts_in,
     digest,
     moment,
     split_tagged,
-    text_of,
-    texts_in,
 )
 
 _ONLY_HERE = ("parentUuid", "leafUuid", "isSidechain", "isSnapshotUpdate", "snapshot")

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from agidb._base.loose_json import dict_of, dicts_in, list_of, parsed, text_of, texts_in
 from agidb._base.transcripts.steps import (
     DamagedRecordError,
     Edit,
@@ -14,16 +15,10 @@ from agidb._base.transcripts.steps import (
     Step,
     Turn,
     answer_to,
-    dict_of,
-    dicts_in,
     edit_from_diff,
     edits_in_patch,
-    list_of,
     moment,
-    parsed,
     status_of,
-    text_of,
-    texts_in,
 )
 
 _SHELL_TOOLS = ("shell", "shell_command", "exec_command")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from agidb._base.loose_json import dict_of, dicts_in, parsed, text_of, texts_in
 from agidb._base.transcripts.steps import (
     Edit,
     Reader,
@@ -13,13 +14,8 @@ from agidb._base.transcripts.steps import (
     Step,
     Turn,
     answer_to,
-    dict_of,
-    dicts_in,
     moment,
-    parsed,
     split_tagged,
-    text_of,
-    texts_in,
 )
 
 _ROLES = {"user": "user", "gemini": "assistant", "model": "assistant"}
@@ -52,7 +48,7 @@ class GeminiReader(Reader):
             self.session_id = text_of(record["sessionId"])
             self._project_hash = record.get("projectHash")
             self._is_subagent = record.get("kind") == "subagent"
-        for message in dicts_in(record.get("messages")) or [record]:
+        for message in dicts_in(record.get("messages")) or [dict(record)]:
             if not self._is_subagent and (role := _ROLES.get(str(message.get("type")))):
                 yield from self._in_message(role, message)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from agidb._base.loose_json import dict_of, dicts_in, list_of, text_of
 from agidb._base.transcripts.steps import (
     Edit,
     Reader,
@@ -10,13 +11,9 @@ from agidb._base.transcripts.steps import (
     Step,
     Turn,
     answer_to,
-    dict_of,
-    dicts_in,
     edits_in_patch,
-    list_of,
     moment,
     status_of,
-    text_of,
 )
 
 

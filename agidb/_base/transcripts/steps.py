@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
+from agidb._base.loose_json import dict_of, dicts_in, text_of
+
 Record = Mapping[str, Any]
 
 TOOL = "tool"
@@ -131,45 +133,8 @@ def split_tagged(text: str, tags: re.Pattern[str]) -> tuple[str, dict[str, str]]
     return "".join([*kept, text[end:]]).strip(), blocks
 
 
-def well_formed(text: str) -> str:
-    """Replace half emojis, which JavaScript leaves and UTF-8 cannot hold."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", text)
-
-
-def text_of(value: object) -> str:
-    return well_formed(value).strip() if isinstance(value, str) else ""
-
-
-def texts_in(content: object) -> list[str]:
-    """Return the texts of a string, of a block, or of a list of blocks."""
-    blocks = content if isinstance(content, list) else [content]
-    found = (one.get("text") if isinstance(one, dict) else one for one in blocks)
-    return [*filter(None, map(text_of, found))]
-
-
-def dict_of(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def list_of(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def dicts_in(value: object) -> list[dict[str, Any]]:
-    return [one for one in list_of(value) if isinstance(one, dict)]
-
-
 def status_of(value: object) -> int | None:
     return value if isinstance(value, int) else None
-
-
-def parsed(text: object) -> dict[str, Any] | None:
-    """Return the object in a JSON text, or None if it holds none."""
-    try:
-        value = json.loads(text) if isinstance(text, str | bytes) else text
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
 
 
 def moment(value: object) -> datetime | None:

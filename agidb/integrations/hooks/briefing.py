@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import agidb
+from agidb._base.loose_json import well_formed
 from agidb.integrations.hooks import failures, fixes
 from agidb.integrations.hooks.events import Event, ProjectMemory
 from agidb.types.prompt import size
@@ -30,8 +31,6 @@ def at_start(memory: ProjectMemory, event: Event) -> str:
 
 def on_prompt(memory: ProjectMemory, event: Event) -> str:
     """Return confident matches, less what the assistant has before it already."""
-    from agidb._base.transcripts import well_formed
-
     prompt = well_formed(event.text("prompt") or "").strip()
     if not prompt or not memory.exists():
         return ""

@@ -11,9 +11,10 @@ from typing import Any
 
 import agidb
 from agidb._base import transcripts
+from agidb._base.loose_json import dict_of, text_of
 from agidb._base.transcripts import Line
 from agidb._base.transcripts.notes import Note, NoteTaker
-from agidb._base.transcripts.steps import TOOL, Reader, Step, Turn, dict_of
+from agidb._base.transcripts.steps import TOOL, Reader, Step, Turn
 from agidb.integrations.hooks import commits, memory_files
 from agidb.integrations.hooks.changed_files import changed_by
 from agidb.integrations.hooks.clients import CLAUDE_CODE, OPENCODE
@@ -47,7 +48,7 @@ def capture(memory: ProjectMemory, event: Event) -> bool:
             session.take(transcripts.read(transcript, reader, ledger.offset - _REREAD_BYTES))
         else:
             session.take([transcripts.line_of(dict_of(event.fields.get("transcript")), reader, 1)])
-        session.take_reply(transcripts.well_formed(event.text("last_assistant_message") or ""))
+        session.take_reply(text_of(event.fields.get("last_assistant_message")))
         if transcript and CLAUDE_CODE.source == reader.NAME:
             folder = memory_files.folder_of(transcript, memory.folder)
             memory_files.follow(folder, ledger.folder, engine)
@@ -97,7 +98,7 @@ class _Capture:
 
     def take_reply(self, reply: str) -> None:
         """Store the Stop event's reply if the transcript does not have it yet."""
-        reply, ledger, last = reply.strip(), self.ledger, self.last_reply
+        ledger, last = self.ledger, self.last_reply
         id = f"{self.session_id}:after:{ledger.offset}"
         is_written = bool(last) and (reply.endswith(last) or last.endswith(reply))
         if reply and not (is_written or _checksum(reply) in ledger.ahead or ledger.has(id)):

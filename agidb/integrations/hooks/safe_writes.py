@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import agidb
+from agidb._base.loose_json import well_formed
 from agidb._base.secrets import masked
-from agidb._base.transcripts import well_formed
 
 MAX_CHARACTERS = 32_000
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from agidb._base.loose_json import list_of, text_of
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.export_helpers import each, given, list_of, relation, text_of
+from agidb._transfer.importers.formats.export_helpers import each, given, relation
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.keys import hashed_id
 from agidb._transfer.importers.message import Entry, Message

@@ -7,16 +7,9 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
+from agidb._base.loose_json import dict_of, list_of, text_of
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.export_helpers import (
-    dict_of,
-    each,
-    given,
-    left_out,
-    list_of,
-    path_to,
-    text_of,
-)
+from agidb._transfer.importers.formats.export_helpers import each, given, left_out, path_to
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
 from agidb._transfer.importers.timestamps import DateParser

@@ -5,15 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from agidb._base.loose_json import dict_of, list_of, text_of
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import chats
-from agidb._transfer.importers.formats.export_helpers import (
-    dict_of,
-    each,
-    left_out,
-    list_of,
-    text_of,
-)
+from agidb._transfer.importers.formats.export_helpers import each, left_out
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
 from agidb._transfer.importers.timestamps import DateParser

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from agidb._base.loose_json import dict_of, text_of
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import chats
-from agidb._transfer.importers.formats.export_helpers import dict_of, text_in, text_of
+from agidb._transfer.importers.formats.export_helpers import text_in
 from agidb._transfer.importers.formats.odd_fields import time_among
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message

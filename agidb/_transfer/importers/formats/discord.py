@@ -6,9 +6,10 @@ from datetime import UTC
 from pathlib import Path
 from typing import Any
 
+from agidb._base.loose_json import dict_of, list_of, text_of
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import chats
-from agidb._transfer.importers.formats.export_helpers import dict_of, label_of, list_of, text_of
+from agidb._transfer.importers.formats.export_helpers import label_of
 from agidb._transfer.importers.json_stream import ChatTurn, Record, first_chat, read_chat_turns
 from agidb._transfer.importers.message import Entry, Message
 from agidb._transfer.importers.timestamps import DateParser

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from agidb._base.transcripts import well_formed
+from agidb._base.loose_json import dict_of, list_of, text_of
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, SkippedRecord
 from agidb.errors import InputError
@@ -15,10 +15,6 @@ def each(records: Iterable[Record], read: Callable[[Record], Iterable[Entry]]) -
             yield from read(record)
         except InputError as error:
             yield SkippedRecord(record.place, str(error))
-
-
-def text_of(value: object) -> str:
-    return well_formed(value).strip() if isinstance(value, str) else ""
 
 
 def label_of(value: object) -> str:
@@ -37,14 +33,6 @@ def turns_of(record: Record) -> Iterator[Record]:
         yield record
     for number, turn in enumerate(list_of(record.fields.get("messages")), 1):
         yield Record(f"{record.place}, message {number}", dict_of(turn))
-
-
-def dict_of(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def list_of(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def given(fields: dict[str, Any], *names: str) -> dict[str, str]:

@@ -6,17 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from agidb._base.loose_json import dict_of, list_of, text_of
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import chats, notes
-from agidb._transfer.importers.formats.export_helpers import (
-    dict_of,
-    each,
-    left_out,
-    list_of,
-    text_in,
-    text_of,
-    turns_of,
-)
+from agidb._transfer.importers.formats.export_helpers import each, left_out, text_in, turns_of
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
 from agidb._transfer.importers.timestamps import DateParser

@@ -4,14 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from agidb._base.loose_json import dict_of, list_of, text_of
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.export_helpers import (
-    dict_of,
-    each,
-    list_of,
-    relation,
-    text_of,
-)
+from agidb._transfer.importers.formats.export_helpers import each, relation
 from agidb._transfer.importers.formats.odd_fields import time_among
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message

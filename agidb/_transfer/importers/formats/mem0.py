@@ -2,15 +2,9 @@
 
 from collections.abc import Iterator
 
+from agidb._base.loose_json import dict_of, list_of, text_of
 from agidb._transfer.importers.documents import Document
-from agidb._transfer.importers.formats.export_helpers import (
-    dict_of,
-    each,
-    given,
-    list_of,
-    relation,
-    text_of,
-)
+from agidb._transfer.importers.formats.export_helpers import each, given, relation
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
 from agidb._transfer.importers.timestamps import DateParser

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from agidb._base.loose_json import dict_of, list_of, text_of
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import chats
-from agidb._transfer.importers.formats.export_helpers import dict_of, list_of, text_of, turns_of
+from agidb._transfer.importers.formats.export_helpers import turns_of
 from agidb._transfer.importers.json_stream import Record
 from agidb._transfer.importers.message import Entry, Message
 from agidb._transfer.importers.timestamps import DateParser

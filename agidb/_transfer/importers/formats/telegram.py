@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from agidb._base.transcripts import well_formed
+from agidb._base.loose_json import dict_of, text_of, well_formed
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats import chats
-from agidb._transfer.importers.formats.export_helpers import dict_of, given, label_of, text_of
+from agidb._transfer.importers.formats.export_helpers import given, label_of
 from agidb._transfer.importers.json_stream import ChatTurn, Record, read_chat_turns
 from agidb._transfer.importers.message import Entry, Message
 from agidb._transfer.importers.timestamps import DateParser
