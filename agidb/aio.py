@@ -177,6 +177,7 @@ class Engine:
         self.observe = _awaitable(db.observe)
         self.observe_multimodal = _awaitable(db.observe_multimodal)
         self.recall = _awaitable(db.recall)
+        self.profile = _awaitable(db.profile)
         self.what_about = _awaitable(db.what_about)
         self.get = _awaitable(db.get)
         self.between = _streamed(db.between)

@@ -34,6 +34,7 @@ from agidb.types.extraction import Claim, Extractor
 from agidb.types.facts import About, Fact
 from agidb.types.goals import Goal, GoalState
 from agidb.types.media import MediaEncoders, MediaInput
+from agidb.types.profile import Profile
 from agidb.types.recall import AttentionTrace, Recall, Tier
 from agidb.types.self_model import EventKind, LearningEvent
 from agidb.types.semantic import ConsolidationReport
@@ -281,6 +282,27 @@ class Engine:
             trace=trace,
         )
         return self._parts.recaller.recall(request)
+
+    @strict_keywords
+    def profile(
+        self,
+        subject: str | None = None,
+        *,
+        as_of: When | None = None,
+        known_at: When | None = None,
+        token_budget: int | None = None,
+    ) -> Profile:
+        """Return what is true now of the user or another person, in the words that were said.
+
+        It loads no model. In a project's namespace the user's also has the project's decisions.
+
+        Args:
+            subject: A speaker, or someone who is spoken of. By default, the user.
+            as_of: Answer for this time in the world.
+            known_at: Answer from the store as it was at this time.
+            token_budget: The most tokens that the entries may fill in a prompt. By default, 2,000.
+        """
+        return self._parts.recaller.lasting.profile(subject, as_of, known_at, token_budget)
 
     @strict_keywords
     def what_about(

@@ -62,9 +62,9 @@ class Signer:
         self.encoder, self.matrix = encoder, projection
         self._stand_in = LexicalEncoder(encoder.dimensions)
         self.projection = Projection(projection, encoder.dimensions)
-        # An episode is read again for its updates, just after it is signed.
+        # An episode is read again for its marks and updates, just after it is signed.
         self._read: Callable[[Sequence[str]], NDArray[np.float32]]
-        self._read = functools.lru_cache(maxsize=4)(self.vectors)
+        self._read = functools.lru_cache(maxsize=64)(self.vectors)
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
         """Sign the passages. The encoder sees `speaker: text`, but the speaker takes no lane."""

@@ -25,6 +25,7 @@ from agidb._store.tables import (
     events,
     extractions,
     media,
+    sentence_marks,
     unrefined,
     verdicts,
 )
@@ -77,6 +78,7 @@ class Maintenance:
             counts = integrity.counts(snapshot)
             counts["failed_extractions"] = len(extractions.failed(snapshot))
             counts["unrefined"] = unrefined.count(snapshot)
+            counts["unmarked"] = sentence_marks.count_waiting(snapshot)
             counts["awaiting_judge"] = self._detector.waiting(snapshot)
             found = snapshot.format
             others = integrity.used_namespaces(snapshot)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from agidb._context import Context
 from agidb._encode.runtime import cores
 from agidb._floors.beliefs.stances import Stances
+from agidb._floors.episodic.marking import mark_waiting
 from agidb._floors.semantic.consolidation.planner import ConsolidationPlan, Planner
 from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
@@ -65,6 +66,7 @@ class Consolidation:
             self._context.store.require_writable()
             with maintenance.work_lock(self._context.store.path, "consolidation", checkpoint):
                 self._forgetting.enforce()  # first, so that nothing is drawn from what is due to go
+                mark_waiting(self._context, checkpoint)
                 plan, refined, judged = self._carry_out(checkpoint, 1 if stop else cores())
                 checkpoint()
                 if compacted := self._is_wasteful():

@@ -35,7 +35,7 @@ from agidb._store.index.placements import Held
 from agidb._store.index.signatures import remove_files
 from agidb._store.index.slot_files import DETAIL_BYTES, PREFIX_BYTES, Block
 from agidb._store.store import Snapshot
-from agidb._store.tables import episodes, unrefined, verdicts
+from agidb._store.tables import episodes, sentence_marks, unrefined, verdicts
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.unrefined import Reader
 from agidb._store.transfer import merge_writes
@@ -187,6 +187,7 @@ class Refinery:
         signed = {seq: _packed(one) for seq, one in indexed.items()}
         with self._context.write(moves_time=False) as transaction:
             unrefined.hold(transaction, signed)
+            sentence_marks.replace(transaction, {seq: one.marks for seq, one in indexed.items()})
         return sum(map(len, signed.values()))
 
     def _indexed(self, row: EpisodeRow) -> Indexed:

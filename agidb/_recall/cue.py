@@ -129,6 +129,8 @@ class Cue:
     lane_is_name: list[bool]
     unseen_share: float
     prefix: NDArray[np.uint8]
+    vectors: Floats
+    """Of the words that were encoded."""
     speakers: Speakers
     period: tuple[int, int] | None
     asks_when: bool
@@ -168,7 +170,7 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
 
     laned_places = [places[term] for term in laned]
     spoken = _as_the_speaker(words, speakers.words, set(laned_places))
-    lanes, prefix = _signatures(context, spoken, laned_places, lane_weights)
+    lanes, prefix, vectors = _signatures(context, spoken, laned_places, lane_weights)
     plain = " ".join([word.folded for word in words[:_MAX_WORDS]])
     return Cue(
         text=text,
@@ -184,6 +186,7 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
         lane_is_name=_sole_name(snapshot, words, laned_places),
         unseen_share=float(lane_rarities @ [term not in counts for term in laned]),
         prefix=prefix,
+        vectors=vectors,
         speakers=speakers,
         period=period,
         asks_when=bool(_ASKS_WHEN.search(plain)),
@@ -229,8 +232,8 @@ def _as_the_speaker(words: list[Word], names: set[str], laned: set[int]) -> list
 
 def _signatures(
     context: Context, words: list[str], laned: list[int], weights: Floats
-) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """Return the lanes and the prefix. Of a long cue, only words near a lane's are encoded."""
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8], Floats]:
+    """Return the lanes, prefix and vectors. Of a long cue, only words near a lane's are encoded."""
     if len(words) > _MAX_WORDS:
         reach = _MAX_WORDS // (2 * LANES)
         near = {at + step for at in laned for step in range(-reach, reach)}
@@ -239,7 +242,7 @@ def _signatures(
     vectors = context.signer.vectors(words)
     own = vectors[laned]
     gist = vectors.sum(axis=0) + _GIST_FOCUS * len(laned) * (weights @ own)
-    return context.signer.projection.lanes(own), context.signer.projection.prefix(gist)
+    return context.signer.projection.lanes(own), context.signer.projection.prefix(gist), vectors
 
 
 def _rarity(count: int, passages: int) -> float:

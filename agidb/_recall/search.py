@@ -22,6 +22,7 @@ from agidb._recall.cue import Cue, matched_span, read_cue
 from agidb._recall.excerpts import widened
 from agidb._recall.facts import FactLookup
 from agidb._recall.finalists import Evidence, collect_evidence
+from agidb._recall.lasting.api import Lasting
 from agidb._recall.literals import exact_code_matches, literal_misses
 from agidb._recall.model import RERANKED, Doubles, confidence_features, model_for, reranked
 from agidb._recall.ranking import (
@@ -64,6 +65,7 @@ class Recaller:
         reranker: Reranker | None,
     ) -> None:
         self.context, self.vocabulary, self.record_cache = context, vocabulary, record_cache
+        self.lasting = Lasting(context, vocabulary)
         self.model = model_for(context.store.settings.encoder)
         self.reranker, self._encoder_cache = reranker, encoder_cache
 
@@ -95,6 +97,7 @@ class Search:
             recaller.reranker,
         )
         self.snapshot, self.request, self.media_cue = snapshot, request, media_cue
+        self.lasting = recaller.lasting
         self.scopes = Scopes(snapshot, request)
         self.cue: Cue = read_cue(self.context, snapshot, request)
         ontology = recaller.vocabulary.ontology(snapshot)
@@ -153,6 +156,7 @@ class Search:
         trace = (
             self._trace(evidence, ranked, set(rows), related.activated) if request.trace else None
         )
+        preferences, profile = self.lasting.for_cue(self.timeline, self.cue, request, self.scopes)
         return Recall(
             matches=matches,
             token_budget=request.token_budget,
@@ -163,6 +167,8 @@ class Search:
             procedures=related.procedures,
             active_goals=self.activation.goals(),
             pins=tuple(self.cached.pins(snapshot, request.known_at)),
+            preferences=preferences,
+            profile=profile,
             attention_trace=trace,
             now=calendar.moment(request.now),
             asks_for_order=asks_for_order(self.cue),

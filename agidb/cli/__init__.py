@@ -13,6 +13,7 @@ SECTIONS = {
         "observe": ("observe:observe", "Remember a text."),
         "recall": ("recall:recall", "Find the episodes that best answer a cue."),
         "import": ("import_export:import_", "Remember what a file, folder or zip holds, once."),
+        "profile": ("profile:profile", "Show what is true now of the user, or of a person."),
         "about": ("facts:about", "Show what is known of a person or thing."),
         "history": ("facts:history", "Draw how a subject's facts changed over time."),
         "agenda": ("agenda:agenda", "List what is coming up, soonest first."),

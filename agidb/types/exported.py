@@ -50,6 +50,7 @@ from agidb.types.media import (
     Role,
 )
 from agidb.types.procedures import Procedure, ProcedureRun, ProcedureVersion
+from agidb.types.profile import Profile, ProfileEntry, Section
 from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
 from agidb.types.self_model import EventKind, LearningEvent, SelfState
 from agidb.types.semantic import Atom, ConsolidationReport, Contradiction, Link
@@ -112,6 +113,8 @@ __all__ = [
     "Procedure",
     "ProcedureRun",
     "ProcedureVersion",
+    "Profile",
+    "ProfileEntry",
     "Provenance",
     "Recall",
     "Recap",
@@ -120,6 +123,7 @@ __all__ = [
     "RetentionReport",
     "Reversal",
     "Role",
+    "Section",
     "SelfState",
     "SensoryFrame",
     "Session",

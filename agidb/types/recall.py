@@ -13,6 +13,7 @@ from agidb.types.facts import Fact
 from agidb.types.goals import Goal
 from agidb.types.media import Media
 from agidb.types.procedures import Procedure
+from agidb.types.profile import Profile
 from agidb.types.prompt import (
     dated,
     day,
@@ -30,6 +31,7 @@ from agidb.types.working import Pin
 _MIN_OVERLAP = 0.15  # which keeps a match in a prompt, however unlikely it is
 _PADDING = 0.01  # of the best confidence; any higher, and real evidence is lost
 _UNKNOWN, _MAX_IF_UNKNOWN = 0.03, 3  # below that confidence, only so many of the nearest
+_PREFERENCES = "Stated preferences, constraints and instructions"
 _ONE_MATCH = 120  # tokens that long pins must leave, where the budget is over twice that
 
 
@@ -129,6 +131,10 @@ class Recall:
     """Whether the cue asks for an order or a duration, so that a prompt gives the oldest first."""
     unknown_words: tuple[str, ...] = ()
     """The cue's names, identifiers and nouns that no episode holds."""
+    preferences: tuple[Match, ...] = ()
+    """The preferences, constraints and instructions that bear on the cue. Each is its `snippet`."""
+    profile: Profile | None = None
+    """The user's, if the cue asks what is known of them."""
 
     def relevant(self) -> tuple[Match, ...]:
         """Return the matches, less those so unlikely that they would only pad a prompt."""
@@ -156,6 +162,7 @@ def _prompt(recall: Recall, budget: int) -> str:
     """Render a recall. Pins lead, and the other floors may take half of what those leave."""
     kept_back = _ONE_MATCH * (bool(recall.matches) and budget > 2 * _ONE_MATCH)
     lines = _pinned(recall.pins, budget - kept_back)
+    lines += _lasting(recall, budget - kept_back - size(lines))
     room = budget - size(lines)
     sections = {
         "Beliefs": [_belief(belief) for belief in recall.beliefs],
@@ -168,6 +175,18 @@ def _prompt(recall: Recall, budget: int) -> str:
     }
     lines += packed(sections, room // 2 if recall.matches else room - 4)
     return "\n".join(filter(None, [*lines, _memories(recall, budget - size(lines))]))
+
+
+def _lasting(recall: Recall, room: int) -> list[str]:
+    """Render the profile if the cue asked for it, or else the preferences in half the room."""
+    if recall.profile and (profile := recall.profile.to_prompt(max(room, 1))):
+        return [profile]
+    lines = [
+        f"- [{one.at.date()}{', may be out of date' * bool(one.updated_by)}]"
+        f"{said(one.speaker, one.snippet)}"
+        for one in recall.preferences
+    ]
+    return packed({_PREFERENCES: lines}, room // 2 if recall.matches else room - 4)
 
 
 def _pinned(pins: Sequence[Pin], room: int) -> list[str]:

@@ -8,6 +8,7 @@ from functools import cache
 from agidb._base.instants import bounds_of
 from agidb._encode.passages import Passage, is_spellable, spellings_of, split_passages
 from agidb._encode.signer import Signer
+from agidb._encode.statements import marks_of
 from agidb._encode.traits import NAMES_TIME, traits_of
 from agidb._encode.words import split_words
 from agidb._kernel.postings import MAX_IMPACT
@@ -47,6 +48,7 @@ def index_episode(
         speaker_word=speaker_words[0] if speaker_words else "",
         periods=indexed_periods(periods),
         is_quick=signer.is_quick,
+        marks=marks_of(text, speaker, passages, None if signer.is_quick else signer),
     )
 
 

@@ -31,6 +31,8 @@ PARENTS: dict[str, dict[str, str]] = {
     "uses": _OF_EPISODE,
     "faded": _OF_EPISODE,
     "frames": _OF_EPISODE,
+    "sentence_marks": _OF_EPISODE,
+    "unmarked": _OF_EPISODE,
     "verdicts": dict.fromkeys(("earlier", "later", "question"), "episodes"),
     "dismissals": dict.fromkeys(("earlier", "later"), "episodes"),
     "aliases": {},

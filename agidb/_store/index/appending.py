@@ -5,6 +5,7 @@ crash leaves at worst some slots past the committed count, which the next write 
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,7 +17,8 @@ from agidb._kernel.slots import NO_SLOT, ROW
 from agidb._store.index import postings, spellings
 from agidb._store.index.signatures import SignatureFile
 from agidb._store.store import Transaction
-from agidb._store.tables import events, media
+from agidb._store.tables import events, media, sentence_marks
+from agidb._store.tables.sentence_marks import MarkRow
 from agidb.errors import LimitError
 from agidb.types.media import Media
 from agidb.types.self_model import EventKind
@@ -53,6 +55,7 @@ class Indexed:
     spellings: set[str]
     speaker_word: str
     periods: set[tuple[int, int]]
+    marks: Sequence[MarkRow]
     is_quick: bool
     """Whether the signatures await refining."""
 
@@ -146,6 +149,7 @@ class Appender:
         )
         for medium in episode.media:
             media.add(transaction, seq, medium)
+        sentence_marks.add(transaction, seq, indexed.marks)
         if indexed.is_quick:
             transaction.run("INSERT INTO unrefined VALUES (?, NULL)", seq)
         events.log(transaction, EventKind.OBSERVED, episode=seq)

@@ -79,6 +79,24 @@ CREATE TABLE main.unextracted (
 CREATE TABLE main.forgotten_unrefined AS SELECT * FROM unrefined;
 CREATE TABLE main.forgotten_unextracted AS SELECT * FROM unextracted;
 
+-- Derived: the sentences that are their speaker's own lasting statements.
+CREATE TABLE main.sentence_marks (
+    episode INTEGER NOT NULL REFERENCES episodes,
+    start INTEGER NOT NULL,        -- in characters
+    end INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    chance REAL NOT NULL,          -- that it is a lasting statement
+    guides REAL NOT NULL,          -- that it says how a request should be met
+    always REAL NOT NULL,          -- that, if so, it is a general instruction or a matter of safety
+    PRIMARY KEY (episode, start)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE main.forgotten_sentence_marks AS SELECT * FROM sentence_marks;
+
+-- The episodes that await marking. It has no foreign key, which a copy in `temp` could not meet.
+CREATE TABLE main.unmarked (episode INTEGER PRIMARY KEY) STRICT;
+INSERT INTO main.unmarked SELECT seq FROM episodes;
+CREATE TABLE main.forgotten_unmarked AS SELECT seq AS episode FROM forgotten_episodes;
+
 -- A reader of format 1 stops here, since it cannot index that store's tables. Add new tables above.
 CREATE INDEX records_by_time ON records (parent, recorded_at) WHERE parent IS NOT NULL;
 CREATE INDEX beliefs_withdrawn ON beliefs (record) WHERE trigger = 'withdrawn';

@@ -15,7 +15,7 @@ from agidb.cli.options import given, json_option, option_group
 from agidb.evals import cognitive as cognitive_eval
 from agidb.evals import dates as date_eval
 from agidb.evals import extraction as extraction_eval
-from agidb.evals import systems, trials
+from agidb.evals import preferences, systems, trials
 from agidb.evals.answers import Chat
 from agidb.evals.datasets import Conversation, read_beam, read_locomo, read_longmemeval
 from agidb.evals.harness import Depth, Outcome, run
@@ -86,6 +86,28 @@ def beam(**options: Any) -> None:
 def longmemeval(**options: Any) -> None:
     """Recall on a LongMemEval JSON file."""
     _RecallRun(**options).report("LongMemEval", read_longmemeval)
+
+
+@evaluate.command()
+@click.argument("path", type=_PATH)
+@click.option("--among", type=_PATH, help="Take other turns from LongMemEval, or a BEAM folder.")
+@click.option("--skip", type=click.IntRange(0), default=0, help="Pass over so many rounds.")
+@click.option("--limit", type=click.IntRange(1), help="Run only so many rounds.")
+@_encoder_option
+@json_option
+def prefeval(path: Path, among: Path | None, skip: int, limit: int | None, encoder: str) -> None:
+    """Preferences in the prompt, on PrefEval. A round is a store with one of each topic."""
+    if not (rounds := preferences.read_rounds(path)[skip:][:limit]):
+        raise click.UsageError("--skip leaves no round to run.")
+    chats = (read_beam if among.is_dir() else read_longmemeval)(among) if among else []
+    turns = [one.text for chat in chats for one in chat.messages if one.speaker == "user"]
+    result = preferences.evaluate(rounds, turns, encoder)
+    rows = [
+        ("in the prompt", result.in_prompt),
+        ("as one of the preferences", result.in_preferences),
+        ("other preferences, on average", result.others),
+    ]
+    _show(result, table((f"PrefEval, {result.requests} requests", encoder), *rows))
 
 
 @evaluate.command()

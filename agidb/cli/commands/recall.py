@@ -6,6 +6,7 @@ import click
 
 from agidb import AttentionTrace, Candidate, Recall, Tier
 from agidb.cli import output, views
+from agidb.cli.commands.profile import show_profile
 from agidb.cli.options import has_media, media_options, pairs_option, shared_options, time_option
 from agidb.cli.output import bold, dim, say
 from agidb.cli.stores import writable_or_read_store
@@ -45,12 +46,14 @@ def recall(words: tuple[str, ...], prompt: bool, explain: bool, **keywords: Any)
     def show() -> None:
         if prompt:
             output.say_text(found.to_prompt(), 0)
+        elif found.profile:
+            show_profile(found.profile)
         else:
             _show_matches(found)
         if found.attention_trace:
             show_trace(found.attention_trace)
 
-    is_fruitless = not found.matches or found.low_confidence
+    is_fruitless = (not found.matches or found.low_confidence) and not found.profile
     packed = {"prompt": found.to_prompt()} if prompt else {}
     output.report({**output.fields_of(found), **packed}, show, empty=is_fruitless)
 
@@ -58,6 +61,8 @@ def recall(words: tuple[str, ...], prompt: bool, explain: bool, **keywords: Any)
 def _show_matches(found: Recall) -> None:
     for goal in found.active_goals[:_MAX_GOALS_SHOWN]:
         say(dim("goal: "), goal.description)
+    for one in found.preferences:
+        say(dim("preference: "), one.snippet, dim("  (may be out of date)" * bool(one.updated_by)))
     for belief in found.beliefs:
         say(dim("belief: "), belief.claim, dim(f"  {belief.confidence:.2f}"))
     for atom in found.semantic_atoms:

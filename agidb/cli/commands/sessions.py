@@ -9,6 +9,7 @@ from agidb.cli import output, views
 from agidb.cli.options import F, shared_options
 from agidb.cli.output import bold, dim, say
 from agidb.cli.stores import hint_if_not_found, open_or_create, open_store, read_store
+from agidb.types.profile import BRIEF_BUDGET
 from agidb.types.working import RECAP_TITLES
 
 
@@ -95,8 +96,12 @@ def resume(id: str | None) -> None:
     """Say where the work was left: session ID, or the last, and an earlier if that is slight."""
     with read_store() as db, hint_if_not_found():
         recaps = db.sessions.resume() if id is None else [db.sessions.recap(id)]
+        profile = db.profile(token_budget=BRIEF_BUDGET)
 
     def show() -> None:
+        if id is None and profile.entries:
+            output.say_text(profile.to_prompt(), 0)
+            say()
         for title, one in zip(RECAP_TITLES, recaps, strict=False):
             if len(recaps) > 1:
                 say(bold(f"{title}:"))

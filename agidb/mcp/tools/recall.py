@@ -12,6 +12,7 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Reply, counted, fit_to_budget, fits
 from agidb.mcp.tool import Budget, Time, about, tool
+from agidb.mcp.tools import profile
 from agidb.types.prompt import day
 
 AsOf = Annotated[str | None, about("Answer as things stood at this ISO 8601 time")]
@@ -25,6 +26,8 @@ _ENTRY_OVERHEAD, _NOT_WORTH_CUTTING = 250, 100  # bytes
 
 class RecallReply(Reply):
     low_confidence: bool
+    profile: list[profile.Statement]
+    preferences: list[entries.Match]
     matches: list[entries.Match]
     in_no_memory: NotRequired[list[str]]
     pins: list[entries.Pin]
@@ -86,9 +89,12 @@ def recall(
         source=source,
         session_id=session_id,
         where=where or None,
+        token_budget=profile.room_within(token_budget),
     )
     if not found.matches:
         summary = "No memories pass the filters." if found.searched else "No memories yet."
+    elif found.profile:
+        summary = "The profile has what is known of the user."
     elif found.low_confidence:
         summary = "Probably not known. These are only the nearest memories."
     else:
@@ -102,6 +108,8 @@ def recall(
     reply = RecallReply(
         summary=summary,
         low_confidence=found.low_confidence,
+        profile=profile.statements(found.profile),
+        preferences=[entries.match(one, whole=False) for one in found.preferences],
         matches=_matches(relevant, token_budget, found.now),
         pins=[*map(entries.pin, found.pins)],
         facts=[*map(entries.fact, found.facts)],

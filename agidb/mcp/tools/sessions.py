@@ -13,6 +13,7 @@ from agidb.mcp import entries
 from agidb.mcp.access import Right
 from agidb.mcp.replies import DEFAULT_BUDGET, Entry, Reply, fit_to_budget
 from agidb.mcp.tool import Budget, about, tool
+from agidb.mcp.tools import profile
 
 _OTHER_SESSIONS, _LATER_EPISODES, _PAGE = 3, 5, 100
 _TO_DO = "TODO: "  # which marks a sentence as an open end for any reader of recaps
@@ -32,6 +33,7 @@ class OtherSession(Entry):
 
 
 class ResumeReply(Reply, total=False):
+    profile: list[profile.Statement]
     session_id: str
     goal: str | None
     outcome: str | None
@@ -71,7 +73,7 @@ def resume(
 ) -> ResumeReply:
     """Answer "where did I leave off?": the last session's goal, files and open ends.
 
-    It also gives the pins and the active goals, so it is a good first call.
+    It also gives the user's profile, pins and goals, so it is a good first call.
     """
     sessions = db.sessions.all(limit=_OTHER_SESSIONS + 1)
     reply, since, may_be_this_one = (
@@ -103,7 +105,8 @@ def resume(
     ][:_OTHER_SESSIONS]
     if may_be_this_one and len(recaps) == 1 and reply["other_sessions"]:
         reply["summary"] += " It is still open; if it is this conversation, resume another session."
-    return reply
+    known = None if session_id else db.profile(token_budget=profile.room_within(DEFAULT_BUDGET))
+    return {"profile": profile.statements(known), **reply}
 
 
 @tool(Right.WRITE)

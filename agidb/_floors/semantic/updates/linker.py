@@ -18,6 +18,7 @@ from agidb._encode.encoders import WITH_MODELS
 from agidb._encode.model_catalog import FITS
 from agidb._encode.passages import LANES, sentence_spans, span_of, split_passages, split_sentences
 from agidb._encode.signer import LANE_BITS, PREFIX_BITS
+from agidb._encode.statements import MACHINES
 from agidb._encode.words import split_words
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._kernel.slots import Scope
@@ -40,7 +41,6 @@ _MAX_RELINKED = 6
 _SHORT, _LONGEST_QUESTION = 130, 240  # characters
 # The time of these seeds is only when they were read, and an edit supersedes them exactly.
 _UNDATED = ("section", "task", "outline", "overview")
-_MACHINES = frozenset({"assistant", "system", "tool"})
 _UNFITTED_SCALE, _UNFITTED_OFFSET = 14.0, -8.0
 
 
@@ -81,14 +81,14 @@ def may_update(context: Context, later: EpisodeRow, earlier: EpisodeRow, of_self
     new, old = _owner_of(later), _owner_of(earlier)
     if new and old and new != old:
         return False
-    if _person_of(context, later, new) == _person_of(context, earlier, old):
+    if person_of(context, later) == person_of(context, earlier):
         return True
-    return not of_self and later.speaker not in _MACHINES
+    return not of_self and later.speaker not in MACHINES
 
 
 def _is_prose(row: EpisodeRow) -> bool:
     """Return whether this is an assistant's long answer, which explains and reports no change."""
-    return row.speaker in _MACHINES and row.starts is not None
+    return row.speaker in MACHINES and row.starts is not None
 
 
 class Linker:
@@ -301,7 +301,7 @@ def _owner_of(row: EpisodeRow) -> object:
     return fields.get("user_id") or (scope if any(scope) else None)
 
 
-def _person_of(context: Context, row: EpisodeRow, owner: object) -> object:
+def person_of(context: Context, row: EpisodeRow) -> object:
     """Return whom an episode's "I" stands for. The speaker "user" is its owner, if it has one."""
-    person = context.first_person(row.speaker)
+    person, owner = context.first_person(row.speaker), _owner_of(row)
     return owner if owner and person == context.user else person

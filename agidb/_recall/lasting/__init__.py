@@ -1,0 +1,1 @@
+"""Lasting statements: those that bear on a cue, and all of them as a profile."""
