@@ -30,7 +30,7 @@ from agidb._store.index.signatures import REBUILD, SignatureFile
 from agidb._store.index.slot_files import DETAIL_BYTES, PREFIX_BYTES, Block, SlotFile, runs
 from agidb.errors import DamagedStoreError
 
-_MAX_COPY_BYTES = 300 << 20  # details get what rows and prefixes leave of this
+_MAX_COPY_BYTES = 256 << 20  # details get what rows and prefixes leave of this
 _MIN_CACHED_DETAILS = 16_384
 _ROWS_BYTES = SEGMENT_SLOTS * ROW.itemsize
 _BATCH = 96  # so that the allocator reuses one buffer, and asks for no new pages
