@@ -82,15 +82,49 @@ def open(
     encryption_key: bytes | str | os.PathLike[str] | None = None,
     secrets: Literal["mask", "keep"] = "mask",
 ) -> "Engine":
-    """Open the store in a folder, creating it unless `readonly` or `create=False`.
+    """Open the store in a folder, and create it if it does not exist.
 
-    A new store keeps its `encoder` ("minilm" by default) for good, and its `user` and `timezone`
-    as defaults. The engine writes to `namespace`, and also reads `read_namespaces`.
-    `encoder="none"` loads no model, for forgetting, auditing and copying.
-    `background=True` consolidates every five minutes, when idle; a number is that many seconds.
-    Keys, tokens and passwords in URLs are masked in all that it is told, unless `secrets="keep"`.
-    `encryption_key` creates or opens an encrypted store. It is 32 bytes, a passphrase, or the
-    `Path` of a key file, by default the one that `AGIDB_KEY_FILE` names.
+    A new store records its encoder, user and time zone. A later `user` or `timezone` applies to
+    that engine alone.
+
+    Args:
+        path: The store's folder.
+        encoder: What turns words into vectors: "minilm", "lexical" (which needs no model) or your
+            own. Default: the store's, or "minilm" for a new one. "none" loads no model, for
+            forgetting, auditing and copying.
+        extractor: What finds the facts in a text: "builtin", your own, or None for no facts.
+        reranker: "ms-marco" makes recall better and slower.
+        media: The encoders of images, sounds and clips: "light", "full" or your own. Default: the
+            store's, or "light".
+        judge: Your function that says whether a text supports or contradicts a claim. It is asked
+            about beliefs and updates that the built-in checks cannot settle.
+        surprise_threshold: The surprise, from 0 to 1, at which `sense` remembers a text.
+        background: True consolidates every five minutes, when the store is idle. A number gives
+            that interval in seconds.
+        namespace: The namespace that the engine writes and reads.
+        read_namespaces: Other namespaces to read as well, such as a team's.
+        user: Whom "I" stands for when there is no speaker, or the speaker is "user". Default: the
+            store's, or "user".
+        timezone: The zone of naive times, of results and of words like "yesterday". Default: the
+            store's, or the machine's.
+        readonly: Refuse all writes. A read-only open never creates a store.
+        create: Whether to create a store that does not exist.
+        clock: A function that gives the time, for tests. Default: the system's clock.
+        entropy: A function that gives `n` random bytes, for tests.
+        model_dir: A folder of models to use instead of the hub. Default: `AGIDB_MODELS`.
+        audit_key: The key that signs the audit log. Default: `AGIDB_AUDIT_KEY`.
+        encryption_key: Creates or opens an encrypted store. It is 32 bytes, a passphrase, or the
+            `Path` of a key file. Default: the file that `AGIDB_KEY_FILE` names.
+        secrets: "mask" hides keys, tokens and the passwords in URLs in everything that is stored.
+            "keep" stores them as they are given.
+
+    Returns:
+        The open store. Close it, or use it in a `with` statement.
+
+    Raises:
+        StoreError: The folder cannot be used as a store.
+        EncryptionKeyError: The store's key is missing or wrong.
+        EncoderError: The encoder cannot be loaded, or is not the store's.
     """
     choices = Choices(
         extractor=checked_extractor(extractor),
@@ -160,6 +194,7 @@ class Engine:
 
     @property
     def path(self) -> Path:
+        """The store's folder."""
         return self._context.store.path
 
     @property
@@ -186,9 +221,28 @@ class Engine:
         metadata: Mapping[str, Any] | None = None,
         key: str | None = None,
     ) -> str:
-        """Remember a text, said `at` some time, and return its id once it is safely on disk.
+        """Remember a text as an episode.
 
-        `facts` stand in for the extractor's. The same `key` again returns the first id.
+        Give the turns of a conversation a `session_id` and a `speaker`, since recall uses both.
+
+        Args:
+            text: What was said. It must not be blank.
+            at: When it was said. Default: now.
+            speaker: Who said it, and so whom "I" stands for. Default: the store's user.
+            session_id: The conversation or stretch of work that it belongs to.
+            source: Where it came from, such as an application or a file.
+            trace_id: The request that produced it, to match with your own logs.
+            facts: The facts that it states, used instead of the extractor's. Each is a (subject,
+                predicate, object), a `Claim`, or a dict of a claim's fields.
+            metadata: JSON values to keep with it, which `where` can filter on.
+            key: A name of your choice that makes a retry safe. The same key again stores nothing
+                and returns the first id; only `trace_id` or a defaulted `at` may differ.
+
+        Returns:
+            The episode's id, once the episode is safely on disk.
+
+        Raises:
+            ConflictError: The `key` has been used for other content.
         """
         labels = {
             "speaker": speaker,
@@ -207,11 +261,19 @@ class Engine:
         *,
         progress: Callable[[int], None] | None = None,
     ) -> list[str]:
-        """Remember texts, or dicts of `text` and `observe`'s keywords, and return their ids.
+        """Remember many texts, committing them in batches.
 
-        They are committed in batches, and `progress` is told the count after each. A failure is a
-        `BatchError`, and every item before the failed one is stored. They wait for `consolidate`
-        to be judged against earlier statements.
+        They are not judged against earlier statements until `consolidate` runs.
+
+        Args:
+            items: Texts, or dicts of `text` and the keywords of `observe`.
+            progress: Called after each batch with the number stored so far.
+
+        Returns:
+            The episodes' ids, in the order of the items.
+
+        Raises:
+            BatchError: An item failed. Every item before it is stored.
         """
         return self._parts.episodic.observe_many(items, progress)
 
@@ -235,6 +297,25 @@ class Engine:
         """Remember an image, a sound or a clip as one episode, with `text` as its caption.
 
         The store keeps each file's path, hash and signatures, and no copy of it.
+
+        Args:
+            text: A caption.
+            image: An image: a path, bytes, an open file or a `uint8` array.
+            audio: A sound: a path, bytes or an open file.
+            video: A clip: a path, bytes or an open file.
+            at: When it was said. Default: now.
+            speaker: Who said it, and so whom "I" stands for. Default: the store's user.
+            session_id: The conversation or stretch of work that it belongs to.
+            source: Where it came from, such as an application or a file.
+            trace_id: The request that produced it, to match with your own logs.
+            facts: The facts that it states, used instead of the extractor's. Each is a (subject,
+                predicate, object), a `Claim`, or a dict of a claim's fields.
+            metadata: JSON values to keep with it, which `where` can filter on.
+            key: A name of your choice that makes a retry safe. The same key again stores nothing
+                and returns the first id; only `trace_id` or a defaulted `at` may differ.
+
+        Returns:
+            The episode's id.
         """
         labels = {"session_id": session_id, "source": source, "trace_id": trace_id, "key": key}
         item = {"text": text, "at": at, "speaker": speaker, "facts": facts, "metadata": metadata}
@@ -262,10 +343,29 @@ class Engine:
         token_budget: int | None = None,
         trace: bool = False,
     ) -> Recall:
-        """Return the `k` episodes that best answer a cue, or resemble an image, a sound or a clip.
+        """Return the episodes that best answer a cue, or resemble an image, a sound or a clip.
 
         Filters and times are never widened. Within them the result is never empty: if nothing
         passes `min_confidence` and `tier_floor`, the best match comes back as `low_confidence`.
+
+        Args:
+            cue: A question or a few words, as plain text.
+            image: An image: a path, bytes, an open file or a `uint8` array.
+            audio: A sound: a path, bytes or an open file.
+            video: A clip: a path, bytes or an open file.
+            k: The most matches to return.
+            as_of: Answer as the world was at this time. Default: now.
+            known_at: Answer from what the store knew at this time. Default: now.
+            since: Keep only the episodes said at or after this time.
+            until: Keep only the episodes said before this time.
+            session_id: Keep only the episodes of this session.
+            speaker: Keep only the episodes with this speaker.
+            source: Keep only the episodes from this source.
+            where: Keep only the episodes whose metadata has each of these top-level values.
+            min_confidence: Leave out the matches below this confidence, from 0 to 1.
+            tier_floor: Leave out the matches below this tier.
+            token_budget: The default size of the result's `to_prompt`, in tokens.
+            trace: Record how the cue was read and why each match won, as an `AttentionTrace`.
         """
         period = self._context.calendar.period("since", since, "until", until)
         request = checked_request(
@@ -314,13 +414,28 @@ class Engine:
         hops: int = 1,
         limit: int = 1000,
     ) -> About:
-        """Return the facts within `hops` of a concept, and its latest `limit` episodes."""
+        """Return the facts, beliefs and latest episodes about a person or a thing.
+
+        Args:
+            name: A concept's name or alias.
+            as_of: Answer as the world was at this time. Default: now.
+            known_at: Answer from what the store knew at this time. Default: now.
+            hops: How many facts away from the concept to look. 1 gives only its own facts.
+            limit: The most episodes to return.
+        """
         return about.what_about(
             self._context, self._parts.vocabulary, name, as_of, known_at, hops, limit
         )
 
     def get(self, id: str) -> lookup.AnyRecord:
-        """Return the record of any kind with this id, or raise `NotFoundError`."""
+        """Return a record of any kind by its id.
+
+        Args:
+            id: The id of an episode, a fact, a goal, a belief or any other record.
+
+        Raises:
+            NotFoundError: No namespace that the engine reads has this id.
+        """
         return lookup.get(id, self._parts.getters)
 
     @strict_keywords
@@ -335,9 +450,16 @@ class Engine:
         source: str | None = None,
         where: Mapping[str, Any] | None = None,
     ) -> Iterator[Episode]:
-        """Yield the episodes said from `start` up to but not including `end`, in time order.
+        """Yield the episodes that were said in a period, in time order.
 
-        The filters are those of `recall`.
+        Args:
+            start: The start of the period. Default: no limit.
+            end: The end of the period, which is not included. Default: no limit.
+            newest_first: Yield the latest episode first.
+            session_id: Keep only the episodes of this session.
+            speaker: Keep only the episodes with this speaker.
+            source: Keep only the episodes from this source.
+            where: Keep only the episodes whose metadata has each of these top-level values.
         """
         period = self._context.calendar.period("start", start, "end", end)
         filters = checked_filters(self._context, period, session_id, speaker, source, where)
@@ -345,10 +467,13 @@ class Engine:
 
     @strict_keywords
     def agenda(self, start: When | None = None, end: When | None = None) -> list[AgendaEntry]:
-        """Return episodes by the time that they mention, soonest first.
+        """Return the episodes that mention a time within a period, soonest first.
 
-        That time overlaps the period from `start`, by default now, up to but not including `end`,
-        by default for ever. A moved plan has its new time, and a cancelled one is left out.
+        A plan that was moved has its new time, and one that was cancelled is left out.
+
+        Args:
+            start: The start of the period. Default: now.
+            end: The end of the period, which is not included. Default: no limit.
         """
         return agenda(self._context, self._parts.vocabulary, start, end)
 
@@ -363,16 +488,36 @@ class Engine:
         facts: GivenFacts | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> str:
-        """Put a new text in an episode's place from `at` on, and return the new id.
+        """Replace an episode with a new text.
 
-        The old one stays as history, and its facts end. The new one keeps its speaker, session,
-        source and, unless given, metadata.
+        The old episode stays as history, and its facts end. The new one keeps its speaker, session
+        and source.
+
+        Args:
+            id: The episode to replace.
+            text: The new text.
+            reason: Why it is replaced.
+            at: When the new text takes over. Default: now.
+            facts: The facts that it states, used instead of the extractor's. Each is a (subject,
+                predicate, object), a `Claim`, or a dict of a claim's fields.
+            metadata: The new episode's metadata. Default: the old one's.
+
+        Returns:
+            The new episode's id.
+
+        Raises:
+            ConflictError: The episode has been superseded already.
         """
         item = {"text": text, "at": at, "facts": facts, "metadata": metadata}
         return self._parts.episodic.supersede(id, item, reason)
 
     def dismiss_update(self, id: str, update_id: str) -> None:
-        """Overrule a wrong verdict: the later episode `update_id` leaves `id` true."""
+        """Declare that an episode is still true, though a later one seemed to replace it.
+
+        Args:
+            id: The earlier episode.
+            update_id: The later episode.
+        """
         self._parts.episodic.dismiss_update(id, update_id)
 
     @strict_keywords
@@ -391,7 +536,28 @@ class Engine:
         metadata: Mapping[str, Any] | None = None,
         threshold: float | None = None,
     ) -> SensoryFrame:
-        """Put a text or media in the sensory ring, and remember only what surprises enough."""
+        """Take in a text or media, and remember it only if it is surprising enough.
+
+        Either way it joins the sensory ring, which holds the latest 1,000 frames.
+
+        Args:
+            text: What was seen or heard, such as a line of a log.
+            image: An image: a path, bytes, an open file or a `uint8` array.
+            audio: A sound: a path, bytes or an open file.
+            video: A clip: a path, bytes or an open file.
+            at: When it was said. Default: now.
+            speaker: Who said it, and so whom "I" stands for. Default: the store's user.
+            source: Where it came from, such as an application or a file.
+            session_id: The conversation or stretch of work that it belongs to.
+            trace_id: The request that produced it, to match with your own logs.
+            metadata: JSON values to keep with it, which `where` can filter on.
+            threshold: The surprise, from 0 to 1, at which it becomes an episode. Default: the
+                engine's `surprise_threshold`, or for media the namespace's calibration if it has
+                one.
+
+        Returns:
+            The frame, with its surprise and the id of any episode that it became.
+        """
         labels = {"session_id": session_id, "source": source, "trace_id": trace_id}
         item = {"text": text, "at": at, "speaker": speaker, "metadata": metadata, **labels}
         return self._parts.sense(item, checked_sources(image, audio, video), threshold)
@@ -408,7 +574,20 @@ class Engine:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> str:
-        """Set a goal, which tilts recall for as long as it is active, and return its id."""
+        """Set a goal. While it is active, recall ranks related episodes higher.
+
+        Args:
+            description: What is to be achieved.
+            parent: The id of an unfinished goal that this one is part of.
+            criteria: What must be true for it to be done.
+            deadline: When it is due.
+            source: Where it came from, such as an application or a file.
+            session_id: The conversation or stretch of work that it belongs to.
+            trace_id: The request that produced it, to match with your own logs.
+
+        Returns:
+            The goal's id.
+        """
         origin = checked_origin(source, session_id, trace_id)
         return self._parts.goals.set(description, parent, criteria, deadline, origin)
 
@@ -427,7 +606,20 @@ class Engine:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> str:
-        """Change a goal. None takes a parent or a deadline away. Finishing is final."""
+        """Change a goal. Whatever is not given stays as it is.
+
+        Args:
+            id: The goal's id.
+            state: The new state. "completed" and "abandoned" are final.
+            description: The new description.
+            parent: The id of the new parent, or None to have none.
+            criteria: The new criteria.
+            deadline: The new deadline, or None to have none.
+            reason: Why it changed.
+            source: Where it came from, such as an application or a file.
+            session_id: The conversation or stretch of work that it belongs to.
+            trace_id: The request that produced it, to match with your own logs.
+        """
         origin = checked_origin(source, session_id, trace_id)
         return self._parts.goals.revise(
             id, state, description, parent, criteria, deadline, reason, origin
@@ -437,7 +629,12 @@ class Engine:
     def goals(
         self, state: GoalState | str | None = None, *, known_at: When | None = None
     ) -> list[Goal]:
-        """Return the goals in one state, or all of them, oldest first."""
+        """Return the goals, oldest first.
+
+        Args:
+            state: Keep only the goals in this state.
+            known_at: Answer from what the store knew at this time. Default: now.
+        """
         return self._parts.goals.all(state, known_at)
 
     @strict_keywords
@@ -451,9 +648,18 @@ class Engine:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> str:
-        """Hold a claim, on the evidence of some episodes' ids, and return its id.
+        """Hold a claim as a belief, or revise the belief that holds it already.
 
-        Asserting a claim that is held already revises that belief.
+        Args:
+            claim: What is believed.
+            confidence: How firmly it is believed, from 0 to 1.
+            evidence: The ids of the episodes or facts that support it.
+            source: Where it came from, such as an application or a file.
+            session_id: The conversation or stretch of work that it belongs to.
+            trace_id: The request that produced it, to match with your own logs.
+
+        Returns:
+            The belief's id.
         """
         origin = checked_origin(source, session_id, trace_id)
         return self._parts.beliefs.hold(claim, confidence, evidence, origin)
@@ -472,7 +678,19 @@ class Engine:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> str:
-        """Revise a belief. Without a `confidence`, the episodes for and against it decide."""
+        """Change a belief's confidence, add evidence for or against it, or withdraw it.
+
+        Args:
+            id: The belief's id.
+            confidence: The new confidence, from 0 to 1. Without one, the evidence moves it.
+            reason: Why it changed.
+            evidence: The ids of episodes or facts that support it.
+            against: The ids of episodes or facts that count against it.
+            withdraw: Stop holding the belief, until it is given a confidence again.
+            source: Where it came from, such as an application or a file.
+            session_id: The conversation or stretch of work that it belongs to.
+            trace_id: The request that produced it, to match with your own logs.
+        """
         origin = checked_origin(source, session_id, trace_id)
         return self._parts.beliefs.revise(
             id, confidence, reason, evidence, against, withdraw, origin
@@ -482,9 +700,12 @@ class Engine:
     def what_do_i_believe(
         self, about: str | None = None, *, known_at: When | None = None, withdrawn: bool = False
     ) -> list[Belief]:
-        """Return the beliefs about a name or a topic, or all of them, firmest first.
+        """Return the beliefs, firmest first.
 
-        `withdrawn=True` includes those that were withdrawn.
+        Args:
+            about: Keep only the beliefs about this name or topic.
+            known_at: Answer from what the store knew at this time. Default: now.
+            withdrawn: Include the beliefs that were withdrawn.
         """
         return self._parts.beliefs.believed(about, known_at, withdrawn)
 
@@ -498,16 +719,35 @@ class Engine:
         after: int | None = None,
         limit: int | None = None,
     ) -> list[LearningEvent]:
-        """Return the store's changes in order, within a period or `after` an event's cursor."""
+        """Return the changes that were made to the store, oldest first.
+
+        Args:
+            since: Keep only the changes made at or after this time.
+            until: Keep only the changes made before this time.
+            kinds: Keep only the changes of these kinds.
+            after: Keep only the changes after the event with this `cursor`.
+            limit: The most events to return.
+        """
         return self_model.what_was_learned(self._context, since, until, kinds, after, limit)
 
     def attention_trace(self, id: str) -> AttentionTrace:
-        """Return a trace that `recall(trace=True)` made."""
+        """Return a trace that `recall(trace=True)` made. The latest 1,000 are kept.
+
+        Args:
+            id: The trace's id.
+        """
         return self_model.attention_trace(self._context, id)
 
     @strict_keywords
     def consolidate(self, *, dry_run: bool = False) -> ConsolidationReport:
-        """Refine and judge what is queued, draw atoms and beliefs, and let the unused fade."""
+        """Do the work that waits for an idle moment.
+
+        This finishes imports, judges queued episodes against earlier ones, draws atoms and beliefs
+        from what was said repeatedly, and lowers the rank of what is never used.
+
+        Args:
+            dry_run: Report what would happen, and change nothing.
+        """
         return self._parts.consolidation.run(arguments.checked_flag("dry_run", dry_run))
 
     @strict_keywords
@@ -523,10 +763,21 @@ class Engine:
         dry_run: bool = False,
         repeats: bool = True,
     ) -> "UnlearnReport":
-        """Forget one target and all that rests on it, as if the store had never been told.
+        """Forget something and all that rests on it, as if the store had never been told.
 
-        `restore` undoes it for 30 days. With `erase`, its bytes leave the store's files at once.
-        An id stands for the repeats that recall folds into its match, unless `repeats` is False.
+        Give exactly one of `concept`, `ids`, `source` and `session_id`. Unless it is erased,
+        `restore` can bring it back for 30 days.
+
+        Args:
+            concept: Forget everything that names this person or thing.
+            ids: Forget the records with these ids.
+            source: Forget everything from this source.
+            session_id: Forget everything from this session.
+            reason: Why, for the audit log.
+            erase: Also remove its bytes from the store's files at once. This cannot be undone.
+            dry_run: Report what would happen, and change nothing.
+            repeats: Whether an episode's id also stands for the other episodes with the same words
+                and speaker, which recall shows as one match.
         """
         if concept is not None:  # since extraction finds its other names
             self._parts.refinery.extract_first()
@@ -542,7 +793,11 @@ class Engine:
         )
 
     def restore(self, audit_id: str) -> "RestoreReport":
-        """Bring back what an unlearning took."""
+        """Undo an unlearning of the last 30 days.
+
+        Args:
+            audit_id: The `audit_id` of its `UnlearnReport`.
+        """
         return self._parts.forgetting.restore(audit_id)
 
     @strict_keywords
@@ -558,13 +813,21 @@ class Engine:
         export_key: bytes | str | os.PathLike[str] | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> "ImportReport":
-        """Remember what a file, folder or zip holds, once. `progress` is told (done, total).
+        """Remember what a file, folder or zip holds. Importing it again adds only what is new.
 
-        `me` is the user's name in it, or several; what they said gets the speaker `user`.
-        What was unlearned or erased stays out, unless `include_forgotten` stores it anew.
-        A large import makes everything findable first, and then runs `refine`. With `refine` at
-        False it returns in between, which is also where `progress` ends.
-        `export_key` opens an encrypted export whose key is not this store's.
+        Args:
+            path: Another program's export, a table, notes, or an export of agidb's own.
+            dry_run: Report what would happen, and change nothing.
+            day_first: Whether a date such as 03/04/2025 starts with the day. It is needed only
+                where the file's own dates do not settle that.
+            me: The user's name in the file, or several names. What they said gets the speaker
+                "user".
+            include_forgotten: Store again what has been unlearned or erased, which otherwise stays
+                out.
+            refine: A large import first makes everything findable, and then runs `refine`. With
+                False it returns in between.
+            export_key: The key of an encrypted export, if it is not this store's.
+            progress: Called with the amount done and the total, until everything can be found.
         """
         return self._parts.import_from(
             path, dry_run, day_first, me, include_forgotten, refine, export_key, progress
@@ -572,10 +835,15 @@ class Engine:
 
     @strict_keywords
     def refine(self, *, progress: Callable[[int, int], None] | None = None) -> int:
-        """Finish what imports have left: read their facts, and sign their words in context.
+        """Finish imported episodes: extract their facts, and give them their full signatures.
 
-        Return how many episodes were waiting. It can be interrupted, and run again to go on.
-        `progress` is told (done, total) in steps, of which most episodes take two.
+        It can be interrupted, and run again to go on.
+
+        Args:
+            progress: Called with the steps done and their total. Most episodes take two steps.
+
+        Returns:
+            How many episodes were waiting.
         """
         return self._parts.refinery.run(arguments.checked_progress(progress))
 
@@ -589,16 +857,27 @@ class Engine:
         plain: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> "ExportReport":
-        """Write the namespace out: whole as .jsonl or .parquet, or flat as .csv or .db.
+        """Write the engine's own namespace to a file.
 
-        That of an encrypted store is encrypted with the same key, unless `plain` is set.
+        Args:
+            path: The file. Its suffix chooses the format: .jsonl and .parquet can be imported
+                without loss, and .csv and .db are flat tables for other tools.
+            table: The one table to write, such as "facts" for a .csv or "tombstones" for a .jsonl.
+            overwrite: Replace the file if it exists.
+            plain: Write in the clear. Otherwise an encrypted store's export is encrypted with its
+                key.
+            progress: Called with the amount done and the total, as the work goes on.
         """
         return self._parts.archive.export(
             path, table=table, overwrite=overwrite, plain=plain, progress=progress
         )
 
     def to_arrow(self, table: str = "episodes") -> Any:
-        """Return one kind of record as a `pyarrow.Table`, for pandas, Polars or DuckDB."""
+        """Return one kind of record as a `pyarrow.Table`, for pandas, Polars or DuckDB.
+
+        Args:
+            table: The kind of record, in the plural, such as "facts".
+        """
         return self._parts.archive.to_arrow(table)
 
     @strict_keywords
@@ -607,7 +886,12 @@ class Engine:
     ) -> "SyncReport":
         """Exchange changes with other machines, through a folder or a Git repository.
 
-        An encrypted store encrypts what it sends with the same key, unless `plain` is set.
+        Args:
+            vault: The folder that the machines share, or a clone of the repository.
+            push: Whether to push a Git vault. Default: the clone's `agidb.push` setting, or else
+                no.
+            plain: Send in the clear. Otherwise an encrypted store encrypts what it sends with its
+                key.
         """
         self._parts.refinery.extract_first()
         return self._parts.archive.sync(vault, push=push, plain=plain)
@@ -618,11 +902,19 @@ class Engine:
 
     @strict_keywords
     def doctor(self, *, repair: bool = False) -> "DoctorReport":
-        """Check more deeply, and probe each arm of recall. `repair` rebuilds what is derived."""
+        """Examine the store more deeply than `check` does, and try each way that recall searches.
+
+        Args:
+            repair: Rebuild whatever is damaged and can be derived again, such as an index.
+        """
         return self._parts.upkeep.doctor(arguments.checked_flag("repair", repair))
 
     def backup(self, path: str | os.PathLike[str]) -> "BackupReport":
-        """Copy the whole store to a new folder, as of one commit, while it stays in use."""
+        """Copy the whole store to a new folder, as of one commit, while it stays in use.
+
+        Args:
+            path: The new folder.
+        """
         return self._parts.upkeep.backup(path)
 
     def compact(self) -> "CompactReport":
@@ -638,11 +930,14 @@ class Engine:
         encoder: str | Encoder | None = None,
         media: str | MediaEncoders | None = None,
     ) -> "ReindexReport":
-        """Extract again where extraction failed, or everywhere with `all_facts`.
+        """Extract facts again where extraction failed, or rebuild what the arguments name.
 
-        `signatures` rebuilds the signature file from the text. `encoder` rebuilds it with another
-        encoder, after which every open engine, this one too, must be opened again. `media` signs
-        the files that episodes refer to with other encoders.
+        Args:
+            signatures: Rebuild the signature file from the text.
+            all_facts: Extract the facts of every episode again.
+            encoder: Move the store to this encoder. Every open engine, this one too, must then be
+                opened again.
+            media: Sign the files that episodes refer to with these other encoders.
         """
         if all_facts:  # or they would be read twice
             self._parts.refinery.extract_first()
@@ -653,9 +948,9 @@ class Engine:
         return self._parts.upkeep.stats()
 
     def close(self) -> None:
-        """Close the store.
+        """Close the store. Closing it twice is harmless.
 
-        A commit under way finishes, and other calls raise. Twice is harmless.
+        A commit that is under way finishes, and other calls raise an error.
         """
         self._parts.close()
 
