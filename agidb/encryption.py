@@ -19,23 +19,33 @@ __all__ = ["change_key", "create_key", "decrypt", "encrypt", "rotate", "set_reco
 
 
 def create_key(path: str | os.PathLike[str], *, keychain: bool = False) -> Path:
-    """Write a random key to the new file `path`, private to its owner, and return that `Path`.
+    """Write a random key to a new file that only its owner can read, and return the file.
 
-    With `keychain`, the key goes into the system keychain, and the file only names the entry.
+    Args:
+        path: The new file.
+        keychain: Put the key in the system keychain, and only the entry's name in the file.
     """
     in_keychain = arguments.checked_flag("keychain", keychain)
     return key_files.create(checked_path(path), keychain=in_keychain)
 
 
 def status(store: str | os.PathLike[str]) -> EncryptionStatus:
-    """Say how the store in the folder `store` is encrypted. It needs no key."""
+    """Return how a store is encrypted. This needs no key.
+
+    Args:
+        store: The store's folder.
+    """
     return encryption.status(checked_path(store))
 
 
 def encrypt(store: str | os.PathLike[str], key: GivenKey | None = None) -> EncryptionStatus:
-    """Encrypt the plain `store` with `key`, whole or not at all. Nothing may have it open.
+    """Encrypt a plain store, whole or not at all. Nothing may have it open.
 
     Earlier backups, exports and vaults stay plain, and so may the disk's freed blocks.
+
+    Args:
+        store: The store's folder.
+        key: The key to encrypt with. Default: the file that `AGIDB_KEY_FILE` names.
     """
     path = checked_path(store)
     if (secret := given_or_default(key, path)) is None:
@@ -48,7 +58,12 @@ def encrypt(store: str | os.PathLike[str], key: GivenKey | None = None) -> Encry
 
 
 def decrypt(store: str | os.PathLike[str], key: GivenKey | None = None) -> EncryptionStatus:
-    """Decrypt the `store` that `key` opens, whole or not at all. Nothing may have it open."""
+    """Decrypt a store, whole or not at all. Nothing may have it open.
+
+    Args:
+        store: The store's folder.
+        key: The store's key. Default: the file that `AGIDB_KEY_FILE` names.
+    """
     path = checked_path(store)
     encryption.decrypt(path, given_or_default(key, path))
     return status(path)
@@ -57,9 +72,12 @@ def decrypt(store: str | os.PathLike[str], key: GivenKey | None = None) -> Encry
 def change_key(
     store: str | os.PathLike[str], key: GivenKey | None = None, *, new_key: GivenKey
 ) -> EncryptionStatus:
-    """Put `new_key` in the place of the key of `store`, at once and while it is in use.
+    """Replace a store's key, at once and while it is in use. Earlier backups keep the old one.
 
-    `key` is the current key or the recovery key. Earlier backups keep the old one.
+    Args:
+        store: The store's folder.
+        key: The current key or the recovery key. Default: the file that `AGIDB_KEY_FILE` names.
+        new_key: The key that opens the store from now on.
     """
     path = checked_path(store)
     encryption.set_key(path, given_or_default(key, path), MAIN, checked_secret(new_key, path))
@@ -69,9 +87,12 @@ def change_key(
 def set_recovery_key(
     store: str | os.PathLike[str], key: GivenKey | None = None, *, recovery_key: GivenKey | None
 ) -> EncryptionStatus:
-    """Let `recovery_key` open the `store` that `key` opens, in place of any earlier one.
+    """Set a second key that opens a store, in place of any earlier recovery key.
 
-    None removes it.
+    Args:
+        store: The store's folder.
+        key: The store's key. Default: the file that `AGIDB_KEY_FILE` names.
+        recovery_key: The second key, or None to remove it.
     """
     path = checked_path(store)
     recovery = None if recovery_key is None else checked_secret(recovery_key, path)
@@ -85,9 +106,14 @@ def rotate(
     *,
     recovery_key: GivenKey | None = None,
 ) -> EncryptionStatus:
-    """Encrypt `store` again under a new data key, whole or not at all. Nothing may have it open.
+    """Encrypt a store again under a new data key, whole or not at all.
 
-    Its `key` stays, and so does its `recovery_key`, which must be given if it has one.
+    Nothing may have it open. The keys that open it stay the same.
+
+    Args:
+        store: The store's folder.
+        key: The store's key. Default: the file that `AGIDB_KEY_FILE` names.
+        recovery_key: The store's recovery key, which must be given if it has one.
     """
     path = checked_path(store)
     recovery = None if recovery_key is None else checked_secret(recovery_key, path)

@@ -53,8 +53,11 @@ class BatchError(Error):
     def __init__(self, index: int, stored: list[str], reason: str) -> None:
         super().__init__(index, stored, reason)
         self.index = index
+        """The place of the item that failed, counting from 0."""
         self.stored = stored
+        """The ids of all the items before it."""
         self.reason = reason
+        """Why it failed."""
 
     def __str__(self) -> str:
         return (

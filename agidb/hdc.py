@@ -27,7 +27,9 @@ __all__ = [
 ]
 
 BITS = 8192
+"""The number of bits in a hypervector."""
 BYTES = BITS // 8
+"""The number of bytes in a hypervector."""
 
 Bits = NDArray[np.uint8]
 
@@ -35,7 +37,11 @@ _ROWS_WORTH_A_THREAD = 8192
 
 
 def backend() -> str:
-    """Return the instruction set in use. `AGIDB_KERNEL` forces one."""
+    """Return the instruction set in use.
+
+    `AGIDB_KERNEL` forces "scalar", "avx2", "avx512" or "neon". Forcing one that the machine lacks
+    is an error.
+    """
     return _backend.name()
 
 
@@ -45,19 +51,32 @@ def backends() -> list[str]:
 
 
 def symbol(name: str) -> Bits:
-    """Return a random-looking hypervector that is the same for a name everywhere and always."""
+    """Return a random-looking hypervector that is the same for a name everywhere and always.
+
+    Args:
+        name: Any text.
+    """
     if not isinstance(name, str):
         raise InputError(f"name must be a str, not {type(name).__name__}")
     return symbols.symbol(name).copy()
 
 
 def bind(a: Bits, b: Bits) -> Bits:
-    """Return the XOR of two hypervectors. It is unlike both, and is its own inverse."""
+    """Return the XOR of two hypervectors. It is unlike both, and is its own inverse.
+
+    Args:
+        a: A hypervector.
+        b: Another hypervector.
+    """
     return algebra.bind(checked_hypervector("a", a), checked_hypervector("b", b))
 
 
 def bundle(vectors: Bits | Iterable[Bits]) -> Bits:
-    """Return the bitwise majority, which resembles every input. A fixed vector breaks ties."""
+    """Return the bitwise majority, which resembles every input. A fixed vector breaks ties.
+
+    Args:
+        vectors: Hypervectors, as a list or as the rows of an array.
+    """
     rows = _rows(vectors)
     if not len(rows):
         raise InputError("there is nothing to bundle; pass at least one hypervector")
@@ -65,12 +84,22 @@ def bundle(vectors: Bits | Iterable[Bits]) -> Bits:
 
 
 def permute(vector: Bits, shift: int = 1) -> Bits:
-    """Rotate by `shift` bits, as `numpy.roll` does to `numpy.unpackbits(vector)`."""
+    """Return a hypervector rotated, as `numpy.roll` rotates `numpy.unpackbits(vector)`.
+
+    Args:
+        vector: The hypervector.
+        shift: The number of bits to rotate by.
+    """
     return algebra.rotate(checked_hypervector("vector", vector), _whole("shift", shift) % BITS)
 
 
 def hamming(a: Bits, b: Bits) -> int:
-    """Return how many bits differ: about 4,096 for unrelated vectors."""
+    """Return how many bits differ: about 4,096 for unrelated vectors.
+
+    Args:
+        a: A hypervector.
+        b: Another hypervector.
+    """
     return int(
         algebra.distances(checked_hypervector("a", a), checked_hypervector("b", b)[np.newaxis])[0]
     )
@@ -79,7 +108,17 @@ def hamming(a: Bits, b: Bits) -> int:
 def search(
     query: Bits, vectors: Bits | Iterable[Bits], k: int, *, threads: int = 1
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return the indices and distances of the `k` nearest rows, exactly, by (distance, index)."""
+    """Find the hypervectors nearest to a query, exactly, by Hamming distance.
+
+    Args:
+        query: The hypervector to look for.
+        vectors: Hypervectors, as a list or as the rows of an array.
+        k: The most results to return.
+        threads: The most threads to search on.
+
+    Returns:
+        The indices and the distances, nearest first. Of two equally near, the lower index is first.
+    """
     query, rows = checked_hypervector("query", query), _rows(vectors)
     k, threads = _whole("k", k), _whole("threads", threads)
     if k < 0 or threads < 1:

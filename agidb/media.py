@@ -26,7 +26,12 @@ _SHORTEST_INTERVAL_S, _LONGEST_INTERVAL_S = 0.1, 30
 def encoders(
     preset: str = presets.DEFAULT, *, model_dir: str | os.PathLike[str] | None = None
 ) -> MediaEncoders:
-    """Return the encoders of the preset "light" or "full". Each fetches its files on first use."""
+    """Return a preset's encoders. Each fetches its files on first use.
+
+    Args:
+        preset: "light" or "full".
+        model_dir: A folder of models to use instead of the hub. Default: `AGIDB_MODELS`.
+    """
 
     def signer() -> Signer:
         encoder = text_encoders.load_encoder(text_encoders.DEFAULT, model_dir)
@@ -38,7 +43,11 @@ def encoders(
 
 
 def llama(folder: str | os.PathLike[str]) -> MediaEncoder:
-    """Load a text encoder from a folder with a Llama-family model, such as Llama-3.2-3B."""
+    """Load a Llama-family model, such as Llama-3.2-3B, as a text encoder.
+
+    Args:
+        folder: The folder that holds the model.
+    """
     presets.require_extra()
     from agidb._encode.media.text_encoders import LlamaFolder
 
@@ -53,7 +62,15 @@ def perceive(
     audio: "MediaInput | None" = None,
     video: "MediaInput | None" = None,
 ) -> Perception:
-    """Return the latents and the signatures of one stimulus."""
+    """Return the latents and the signatures of one stimulus.
+
+    Args:
+        encoders: The encoders to use, as the function `encoders` returns them.
+        text: A text, such as a caption.
+        image: An image: a path, bytes, an open file or a `uint8` array.
+        audio: A sound: a path, bytes or an open file.
+        video: A clip: a path, bytes or an open file.
+    """
     _require_encoders(encoders)
     from agidb._encode.media import pipeline
 
@@ -69,7 +86,13 @@ def perceive(
 
 
 def follow(encoders: MediaEncoders, file: MediaInput, interval_s: float) -> Iterator[Perception]:
-    """Yield a perception for each interval of a clip or a sound, as it is decoded."""
+    """Yield a perception for each interval of a clip or a sound, as it is decoded.
+
+    Args:
+        encoders: The encoders to use, as the function `encoders` returns them.
+        file: The clip or the sound: a path, bytes or an open file.
+        interval_s: The length of an interval, from 0.1 to 30 seconds.
+    """
     _require_encoders(encoders)
     from agidb._encode.media import containers, pipeline
 
@@ -84,7 +107,11 @@ def follow(encoders: MediaEncoders, file: MediaInput, interval_s: float) -> Iter
 
 
 def sign(latents: ArrayLike) -> Bits:
-    """Return the signs of a fixed ±1 projection: a hypervector for a vector, or for each row."""
+    """Turn latents into hypervectors, by the signs of a fixed ±1 projection.
+
+    Args:
+        latents: One vector, or one in each row, of up to 8,192 numbers.
+    """
     try:
         array = np.asarray(latents, np.float32)
     except (TypeError, ValueError):
@@ -97,7 +124,11 @@ def sign(latents: ArrayLike) -> Bits:
 
 
 def bind(fillers: Mapping[str, Bits]) -> Bits:
-    """Return the majority of some hypervectors, each bound to the role that is its key."""
+    """Return the majority of some hypervectors, each bound to its role.
+
+    Args:
+        fillers: A hypervector for each role, by the role's name.
+    """
     if not isinstance(fillers, Mapping) or not fillers:
         raise InputError("fillers must be a dict of one role or more, each with a hypervector")
     return hypervectors.bound(
@@ -109,15 +140,24 @@ def bind(fillers: Mapping[str, Bits]) -> Bits:
 
 
 def unbind(signature: Bits, role: Role | str) -> Bits:
-    """Return a noisy copy of what was bound to the role, which `agidb.hdc.search` can clean up."""
+    """Return a noisy copy of what was bound to the role, which `agidb.hdc.search` can clean up.
+
+    Args:
+        signature: A hypervector, as `bind` returns it.
+        role: The role to read.
+    """
     vector = hypervectors.role_vector(checked_member("role", role, Role))
     return algebra.bind(checked_hypervector("signature", signature), vector)
 
 
 def surprise(signatures: Bits, window: int) -> NDArray[np.float64]:
-    """Return each signature's distance from the bundle of the `window` before it.
+    """Return each signature's distance from the bundle of those just before it.
 
     It is 1 at chance, and for the first signature.
+
+    Args:
+        signatures: Hypervectors in time order, one in each row.
+        window: How many earlier signatures each is compared with.
     """
     rows = checked_hypervector("signatures", signatures, 2)
     size = arguments.checked_count("window", window, 1)

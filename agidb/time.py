@@ -11,14 +11,14 @@ __all__ = ["Period", "find_times"]
 
 
 def find_times(text: str, now: datetime | date | str) -> list[Period]:
-    """Return the periods that English `text` names, in text order, as understood at `now`.
+    """Return the periods that an English text names, in the order of the text.
 
-    `now` is a datetime, a date (its midnight) or ISO 8601 text; a naive one is read in the
-    machine's zone. Periods are half-open and in the zone of `now`.
+    For example, "We met last Friday" at 2024-03-06 gives the day that starts at 2024-03-01T00:00.
 
-    >>> [period] = find_times("We met last Friday", "2024-03-06T12:00+01:00")
-    >>> period.text, period.start.isoformat()
-    ('last Friday', '2024-03-01T00:00:00+01:00')
+    Args:
+        text: The text to read.
+        now: When the text was said: a datetime, a date (its midnight) or ISO 8601 text. A naive one
+            is read in the machine's zone. The periods are in the zone of `now`.
     """
     if not isinstance(text, str):
         raise InputError(f"text must be a str, not {type(text).__name__}")

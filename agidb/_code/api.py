@@ -51,7 +51,13 @@ class Code:
     def index(
         self, root: Root = None, *, rebuild: bool = False, progress: Progress | None = None
     ) -> IndexReport:
-        """Read what has changed, and say what was left out. `progress` is told (done, total)."""
+        """Read the files that have changed into the graph, and report what was left out.
+
+        Args:
+            root: The repository's folder. Default: the one around the current folder.
+            rebuild: Read every file again, changed or not.
+            progress: Called with the amount done and the total, as the work goes on.
+        """
         rebuild = arguments.checked_flag("rebuild", rebuild)
         return self._repository(root).index(checked_progress(progress), rebuild)
 
@@ -59,7 +65,13 @@ class Code:
     def structure(
         self, name: str | None = None, *, root: Root = None, limit: int = 200
     ) -> Structure:
-        """Return the symbols of a class, file, folder or repository, in up to `limit` files."""
+        """Return the symbols of a class, a file, a folder or the whole repository.
+
+        Args:
+            name: A class, a file or a folder. Default: the whole repository.
+            root: The repository's folder. Default: the one around the current folder.
+            limit: The most files to list.
+        """
         name, limit = (
             arguments.optional_label("name", name),
             arguments.checked_count("limit", limit, 1),
@@ -71,13 +83,22 @@ class Code:
         """Return where a symbol is called or otherwise used, or where a file is imported.
 
         A name that is gone and still in use is answered too, with those uses as `dangling`.
+
+        Args:
+            name: A symbol or a file.
+            root: The repository's folder. Default: the one around the current folder.
         """
         name = arguments.checked_label("name", name)
         return self._repository(root).ask(partial(answers.callers, name=name))
 
     @strict_keywords
     def dependencies(self, name: str, *, root: Root = None) -> Dependencies:
-        """Return what a symbol or a file uses."""
+        """Return what a symbol or a file uses.
+
+        Args:
+            name: A symbol or a file.
+            root: The repository's folder. Default: the one around the current folder.
+        """
         name = arguments.checked_label("name", name)
         return self._repository(root).ask(partial(answers.dependencies, name=name))
 
@@ -91,7 +112,15 @@ class Code:
         limit: int = 500,
         memories: int = 20,
     ) -> Impact:
-        """Return what a change may break, up to `limit` symbols, and memories that mention them."""
+        """Return what a change may break, the tests to run, and the memories that mention it.
+
+        Args:
+            name: The symbol or file that is to change.
+            root: The repository's folder. Default: the one around the current folder.
+            depth: How many uses away to look. Default: no limit.
+            limit: The most affected symbols to return.
+            memories: The most memories to return.
+        """
         name, limit = (
             arguments.checked_label("name", name),
             arguments.checked_count("limit", limit, 1),

@@ -29,7 +29,7 @@ class FoldedProcedure(NamedTuple):
 
 
 class Procedures:
-    """How to do things. Each call but `add` takes a procedure's name or its id."""
+    """Ways of doing things, with a record of how well each has worked. No step is ever executed."""
 
     def __init__(self, context: Context, record_cache: RecordCache) -> None:
         self._context, self._record_cache = context, record_cache
@@ -48,7 +48,21 @@ class Procedures:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> str:
-        """Learn a procedure for the situation `trigger`, or a new version of a known one."""
+        """Store a procedure, or a new version of the one with this name.
+
+        Args:
+            name: The procedure's name.
+            trigger: The situation that calls for it.
+            steps: What to do, in order. There must be at least one step.
+            preconditions: What must be true beforehand.
+            reason: Why this version was made.
+            source: Where it came from, such as an application or a file.
+            session_id: The conversation or stretch of work that it belongs to.
+            trace_id: The request that produced it, to match with your own logs.
+
+        Returns:
+            The procedure's id.
+        """
         context, masking = self._context, self._context.masking
         context.store.require_writable()
         name = masking.checked_label("name", name)
@@ -84,7 +98,17 @@ class Procedures:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> None:
-        """Record how a run of the latest version went. `trace` is what was really done."""
+        """Record how a run of a procedure's latest version went.
+
+        Args:
+            name: The procedure's name or id.
+            succeeded: Whether it worked.
+            trace: What was really done, step by step.
+            note: A remark on the run.
+            source: Where it came from, such as an application or a file.
+            session_id: The conversation or stretch of work that it belongs to.
+            trace_id: The request that produced it, to match with your own logs.
+        """
         masking = self._context.masking
         name = masking.quiet.label(name)
         row = ProcedureRow(
@@ -102,7 +126,12 @@ class Procedures:
     @warning_once()
     @strict_keywords
     def retire(self, name: str, *, reason: str | None = None) -> None:
-        """Stop a procedure from being found by situation. It keeps its history."""
+        """Stop a procedure from being found by situation. It keeps its history.
+
+        Args:
+            name: The procedure's name or id.
+            reason: Why it is retired.
+        """
         name = self._context.masking.quiet.label(name)
         row = ProcedureRow(note=self._context.masking.optional_note("reason", reason))
         with self._context.write() as transaction:
@@ -112,7 +141,11 @@ class Procedures:
                 records.add(transaction, PROCEDURE, row, origin, parent=latest)
 
     def get(self, name: str) -> Procedure:
-        """Return a procedure. By name, this namespace's comes before another's."""
+        """Return a procedure. The engine's own namespace is searched before the others.
+
+        Args:
+            name: The procedure's name or id.
+        """
         own, name = self._context.namespace, self._context.masking.quiet.label(name)
         with self._context.read() as snapshot:
             versions = _versions(snapshot, name)
@@ -124,7 +157,12 @@ class Procedures:
 
     @strict_keywords
     def all(self, *, retired: bool = False, known_at: When | None = None) -> list[Procedure]:
-        """Return the procedures, oldest first. Pass `retired` to include retired ones."""
+        """Return the procedures, oldest first.
+
+        Args:
+            retired: Include those that are retired.
+            known_at: Answer from what the store knew at this time. Default: now.
+        """
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, LATEST)
         with self._context.read() as snapshot:
@@ -133,7 +171,15 @@ class Procedures:
 
     @strict_keywords
     def find(self, situation: str, *, k: int = 5, known_at: When | None = None) -> list[Procedure]:
-        """Return those whose trigger fits. Of two that fit alike, the one that has worked leads."""
+        """Return the procedures whose name or trigger fits a situation, best first.
+
+        Of two that fit equally, the one that has worked comes first.
+
+        Args:
+            situation: What is happening, in plain words.
+            k: The most procedures to return.
+            known_at: Answer from what the store knew at this time. Default: now.
+        """
         context = self._context
         situation = context.masking.quiet.text(situation)
         text = arguments.checked_text("situation", situation, arguments.MAX_CUE_BYTES)

@@ -74,7 +74,12 @@ class SelfModel:
     def vector(
         self, *, known_at: When | None = None, without: Iterable[str] = ()
     ) -> NDArray[np.uint8]:
-        """Return the self-vector, as if the episodes in `without` had never been stored."""
+        """Return the self-vector, as a hypervector that `agidb.hdc` takes.
+
+        Args:
+            known_at: Answer from what the store knew at this time. Default: now.
+            without: The ids of episodes to leave out, as if they had never been stored.
+        """
         known = self._context.calendar.optional("known_at", known_at, LATEST)
         ids = [without] if isinstance(without, str) else without
         left_out = {arguments.checked_label("an id", id) for id in ids}

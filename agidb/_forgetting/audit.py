@@ -27,7 +27,11 @@ class Audit:
         self._context = context
 
     def entries(self, *, after: int = 0) -> list[AuditEntry]:
-        """Return the entries that follow the position `after`, oldest first."""
+        """Return the log's entries, oldest first.
+
+        Args:
+            after: Keep only the entries after this `position`.
+        """
         start = arguments.checked_count("after", after, 0, _LAST_POSITION)
         with self._context.read_own() as snapshot:
             return [
@@ -43,10 +47,11 @@ class Audit:
         return "{}:{}".format(*heads[0] if heads else (0, GENESIS))
 
     def verify(self, head: str | None = None) -> AuditReport:
-        """Check every hash, and every signature if the engine has a key.
+        """Check every entry's hash, and its signature if the engine has an audit key.
 
-        Given an earlier `head`, also check that the log still starts with all that it then held.
-        That vouches for those entries, so they need no signature by the present key.
+        Args:
+            head: An earlier result of `head`. The log must still start with all that it held then.
+                That vouches for those entries, so they need no signature by the present key.
         """
         trusted = (0, GENESIS) if head is None else _parsed_head(head)
         key = self._context.store.audit_key

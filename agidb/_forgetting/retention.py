@@ -17,6 +17,8 @@ _MAX_DAYS = 365_000
 
 
 class Retention:
+    """How long the engine's own namespace keeps its memories."""
+
     def __init__(self, context: Context, forgetting: Forgetting) -> None:
         self._context, self._forgetting = context, forgetting
 
@@ -27,9 +29,12 @@ class Retention:
 
     @strict_keywords
     def set(self, days: int | None, *, everywhere: bool = False) -> None:
-        """Have `enforce` erase episodes, frames and traces this long after they were stored.
+        """Set how long episodes, frames and traces are kept before `enforce` erases them.
 
-        Other devices keep theirs, unless `everywhere` has a sync erase those too.
+        Args:
+            days: The period, counted from when each was stored. None keeps everything.
+            everywhere: Have the next sync erase the same records on other devices, which otherwise
+                keep theirs.
         """
         days = None if days is None else arguments.checked_count("days", days, 1, _MAX_DAYS)
         arguments.checked_flag("everywhere", everywhere)
@@ -42,7 +47,9 @@ class Retention:
     def enforce(self, *, trust_clock: bool = False) -> RetentionReport:
         """Erase what is past the period or was unlearned over 30 days ago, and finish erasures.
 
-        What is that old only by a jump of the clock, or by a long silence, needs `trust_clock`.
+        Args:
+            trust_clock: Also erase what is that old only after a jump of the clock or a long
+                silence.
         """
         trusted = arguments.checked_flag("trust_clock", trust_clock)
         report = self._forgetting.enforce(trust_clock=trusted)
@@ -55,7 +62,11 @@ class Retention:
     ) -> UnlearnReport:
         """Erase all that the engine's own namespace holds. Its name and its audit log remain.
 
-        Other devices keep theirs, unless `everywhere` has a sync erase those too.
+        Args:
+            reason: Why, for the audit log.
+            dry_run: Report what would happen, and change nothing.
+            everywhere: Have the next sync erase the same records on other devices, which otherwise
+                keep theirs.
         """
         cause = None if arguments.checked_flag("everywhere", everywhere) else tombstones.LOCAL
 

@@ -48,11 +48,14 @@ _YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{1,2}))?")
 
 
 class LLMExtractor:
-    """Asks `llm`, a function from prompt to reply, for the facts in each utterance.
+    """Asks a language model for the facts in each utterance.
 
-    `llm` runs on a thread of its own and is abandoned after `timeout` seconds; with None it runs on
-    the caller's. A `ChatEndpoint` keeps its own deadline. `predicates` are offered to the model
-    beside the built-in ones.
+    Args:
+        llm: A function from prompt to reply, such as a `ChatEndpoint`.
+        name: The name in the provenance of its facts. Default: "llm", with an endpoint's model.
+        predicates: Predicates to offer the model beside the built-in ones.
+        timeout: The seconds after which a call, which runs on a thread of its own, is abandoned.
+            With None it runs on the caller's thread. A `ChatEndpoint` keeps its own deadline.
     """
 
     def __init__(
@@ -73,7 +76,11 @@ class LLMExtractor:
         self._predicates = ", ".join(predicate.name for predicate in (*BUILT_IN, *predicates))
 
     def extract(self, utterance: Utterance) -> Extraction:
-        """Ask for the facts. A malformed item is left out and logged, and the others are kept."""
+        """Ask for the facts. A malformed item is left out and logged, and the others are kept.
+
+        Args:
+            utterance: The text, with its time and speaker.
+        """
         reply = self._ask(self._prompt(utterance))
         try:
             return _read_extraction(_find_answer(reply), utterance)

@@ -162,7 +162,12 @@ _MIN_MARGIN = 0.15  # over the nearest wording of any other predicate
 
 
 class Ontology:
-    """The built-in predicates and the user's own, which win. Safe to share between threads."""
+    """The built-in predicates and the user's own. Threads may share one.
+
+    Args:
+        extra: Predicates to add. One with a built-in's name replaces it.
+        embed: A function from words to a vector, to match the wordings that no predicate lists.
+    """
 
     def __init__(
         self,
@@ -185,18 +190,31 @@ class Ontology:
 
     @property
     def predicates(self) -> tuple[Predicate, ...]:
+        """Every predicate, built in or added."""
         return tuple(self._by_name.values())
 
     def resolve(self, wording: str) -> Predicate:
-        """Return the predicate that a wording means, or a new one if it means none of them."""
+        """Return the predicate that a wording means, or a new one if it means none of them.
+
+        Args:
+            wording: A way to say a predicate, such as "resides in".
+        """
         return self._cached_resolve(wording)
 
     def lookup(self, wording: str) -> Predicate | None:
-        """Return the predicate that lists this wording, in any case or tense. Never embeds."""
+        """Return the predicate that lists this wording, in any case or tense. Never embeds.
+
+        Args:
+            wording: A way to say a predicate, such as "resides in".
+        """
         return self._cached_lookup(wording)
 
     def get(self, name: str) -> Predicate:
-        """Return the predicate of a name that `resolve` gave, now or in an earlier process."""
+        """Return the predicate of a name that `resolve` gave, now or in an earlier process.
+
+        Args:
+            name: The predicate's name.
+        """
         if known := self._by_name.get(name):
             return known
         # "I'm not married to Tom" leaves him my boyfriend.

@@ -44,9 +44,14 @@ _NO_WORDS = "…"  # the text of a mark or a copy, so that no cue matches it
 
 
 class AgidbSession(SessionABC):
-    """One conversation in an open store, which the caller closes. Each item is an episode.
+    """A session of the OpenAI Agents SDK that keeps each item as an episode.
 
-    `user` names the person who is talking, where several share the store's namespace.
+    Args:
+        session_id: The conversation's id.
+        db: An open store, which the caller closes.
+        user: The person who is talking, where several share the store's namespace.
+        session_settings: The SDK's settings, such as the default `limit` of `get_items`.
+        clock: A function that gives the time, for tests.
     """
 
     def __init__(
@@ -68,16 +73,26 @@ class AgidbSession(SessionABC):
         self._changing = threading.Lock()
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
-        """Return the latest `limit` items, or all, oldest first."""
+        """Return the session's latest items, oldest first.
+
+        Args:
+            limit: The most items to return. Default: that of the settings, or else all.
+        """
         if (limit := resolve_session_limit(limit, self.session_settings)) is not None:
             checked_count("limit", limit)
         latest = await asyncio.to_thread(lambda: list(islice(self._items(), limit)))
         return [item for _, item in reversed(latest)]
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
+        """Append items to the session.
+
+        Args:
+            items: Messages, tool calls and the SDK's other items.
+        """
         await await_session_mutation(asyncio.to_thread(self._add, items))
 
     async def pop_item(self) -> TResponseInputItem | None:
+        """Unlearn the latest item and return it, or return None if there is none."""
         return await await_session_mutation(asyncio.to_thread(self._pop))
 
     async def clear_session(self) -> None:

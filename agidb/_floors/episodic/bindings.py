@@ -28,7 +28,10 @@ _ABOVE_CHANCE = 0.06  # over five deviations of two unrelated hypervectors
 
 
 class Bindings:
-    """Builds an episode's hypervector on demand, so it holds nothing that was unlearned."""
+    """The hypervectors of episodes with media, in which each part is bound to a role.
+
+    They are built on demand, so they hold nothing that was unlearned.
+    """
 
     def __init__(self, context: Context, record_cache: RecordCache) -> None:
         self._context, self._record_cache = context, record_cache
@@ -37,6 +40,9 @@ class Bindings:
         """Return the signature in each role that an episode with media has.
 
         The goal and the belief are those nearest to its text when it was stored.
+
+        Args:
+            id: The id of an episode with media.
         """
         with self._context.read(signatures=True) as snapshot:
             row = found_episode(snapshot, arguments.checked_label("id", id))
@@ -52,14 +58,21 @@ class Bindings:
         return {role: found[role].copy() for role in Role if role in found}
 
     def signature(self, id: str) -> Bits:
-        """Return the majority of its fillers, each bound to its role."""
+        """Return an episode's hypervector: the majority of its fillers, each bound to its role.
+
+        Args:
+            id: The id of an episode with media.
+        """
         return hypervectors.bound({role.value: one for role, one in self.fillers(id).items()})
 
     @strict_keywords
     def unbind(self, signature: Bits, role: Role | str, *, k: int = 1) -> list[Filler]:
-        """Return the stored things that a signature holds in a role, best first.
+        """Return the stored things that a signature holds in a role, best first, if any.
 
-        There may be none.
+        Args:
+            signature: A hypervector, as `signature` returns it.
+            role: The role to read.
+            k: The most fillers to return.
         """
         role, k = checked_member("role", role, Role), arguments.checked_count("k", k, 1)
         noisy = algebra.bind(

@@ -25,12 +25,18 @@ EVERY = 1 << 32
 
 
 class Semantic:
+    """What consolidation has found: things said repeatedly, and concepts named together."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
 
     @strict_keywords
     def atoms(self, *, known_at: When | None = None) -> list[Atom]:
-        """Return the atoms, the most often said first."""
+        """Return the atoms, the most often said first.
+
+        Args:
+            known_at: Answer from what the store knew at this time. Default: now.
+        """
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, NOW_KNOWN)
         with self._context.read() as snapshot:
@@ -39,6 +45,11 @@ class Semantic:
         return sorted(found, key=lambda atom: -atom.evidence_count)
 
     def get(self, id: str) -> Atom:
+        """Return an atom by its id.
+
+        Args:
+            id: The atom's id.
+        """
         id = arguments.checked_label("id", id)
         with self._context.read() as snapshot:
             first = episodes.by_id(snapshot, episode_id(id))
@@ -49,7 +60,12 @@ class Semantic:
 
     @strict_keywords
     def links(self, name: str, *, known_at: When | None = None) -> list[Link]:
-        """Return the concepts that consolidated episodes name with this one, commonest first."""
+        """Return the concepts that consolidated episodes name with this one, commonest first.
+
+        Args:
+            name: A concept's name or alias.
+            known_at: Answer from what the store knew at this time. Default: now.
+        """
         context, name = self._context, arguments.checked_label("name", name)
         known = context.calendar.optional("known_at", known_at, NOW_KNOWN)
         with context.read() as snapshot:

@@ -18,18 +18,29 @@ from agidb.types.self_model import EventKind
 
 
 class Concepts:
+    """The people and things that facts are about, and their names."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
 
     @strict_keywords
     def get(self, name: str, *, known_at: When | None = None) -> Concept:
-        """Return the concept that a name or an alias stands for."""
+        """Return the concept that a name or an alias stands for.
+
+        Args:
+            name: A name or an alias. Case, accents, dots and a leading article do not matter.
+            known_at: Answer from what the store knew at this time. Default: now.
+
+        Raises:
+            NotFoundError: No concept has this name.
+        """
         name = self._context.masking.quiet.label(name)
         known = self._context.calendar.optional("known_at", known_at, NOW_KNOWN)
         with self._context.read() as snapshot:
             return _found(ConceptNames(snapshot, known, self._context.user), name)
 
     def all(self) -> list[Concept]:
+        """Return every concept."""
         with self._context.read() as snapshot:
             names = self._names(snapshot)
             roots = dict.fromkeys(names.root(name_key(name)) for name in concepts.names(snapshot))
@@ -37,7 +48,12 @@ class Concepts:
 
     @warning_once()
     def set_type(self, name: str, type: str) -> None:
-        """Say what kind of thing it is, such as "person". The concept is created if it is new."""
+        """Say what kind of thing a concept is. The concept is created if it is new.
+
+        Args:
+            name: The concept's name.
+            type: A word such as "person".
+        """
         checked = self._context.masking.checked_label
         name, type = checked("name", name), checked("type", type).lower()
         with self._context.write() as transaction:
@@ -50,7 +66,12 @@ class Concepts:
 
     @warning_once()
     def add_alias(self, name: str, alias: str) -> None:
-        """Make `alias` stand for `name` from now on. Either may be new."""
+        """Make a second name stand for a concept from now on. Either name may be new.
+
+        Args:
+            name: The concept's name.
+            alias: The second name.
+        """
         checked = self._context.masking.checked_label
         name, alias = checked("name", name), checked("alias", alias)
         with self._context.write() as transaction:
@@ -59,7 +80,12 @@ class Concepts:
 
     @strict_keywords
     def merge(self, name: str, into: str) -> None:
-        """Merge two known concepts. Their facts form one timeline, under the name of `into`."""
+        """Merge two known concepts, so that their facts form one timeline.
+
+        Args:
+            name: The concept whose name becomes an alias.
+            into: The concept that keeps its name.
+        """
         name, into = map(self._context.masking.quiet.label, (name, into))
         with self._context.write() as transaction:
             names = self._names(transaction)
@@ -68,7 +94,11 @@ class Concepts:
             self._join(transaction, name, into)
 
     def split(self, alias: str) -> None:
-        """Make an alias a concept of its own, with the facts that were stated under it."""
+        """Make an alias a concept of its own, with the facts that were stated under it.
+
+        Args:
+            alias: The alias, or the name of a concept that was merged into another.
+        """
         alias = self._context.masking.quiet.label(alias)
         with self._context.write() as transaction:
             names = self._names(transaction)

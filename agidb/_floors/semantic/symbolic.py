@@ -30,12 +30,18 @@ _MAX_REMEMBERED = 65_536
 
 
 class Symbolic:
+    """Facts as hypervectors, and searches that combine a pattern of facts with a cue."""
+
     def __init__(self, context: Context, vocabulary: Vocabulary, recall: Callable[..., Recall]):
         self._context, self._vocabulary, self._recall = context, vocabulary, recall
         self._encoded: dict[str, str] = {}
 
     def triples_to_signature(self, triples: Iterable[Sequence[str] | Fact]) -> NDArray[np.uint8]:
-        """Return one hypervector for up to 12 triples, each rotated by its place in the list."""
+        """Return one hypervector for up to 12 triples, each rotated by its place in the list.
+
+        Args:
+            triples: Facts, or tuples of (subject, predicate, object).
+        """
         if not isinstance(triples, Iterable):
             raise InputError("triples must be a list of (subject, predicate, object)")
         given = [_checked_triple(triple) for triple in triples]
@@ -53,9 +59,11 @@ class Symbolic:
     def signature_to_triples(
         self, signature: NDArray[np.uint8], *, vocabulary: Iterable[str] = ()
     ) -> list[Triple]:
-        """Unbind each place and role, and clean the result up against the known names.
+        """Read the triples back out of a hypervector, by matching each part to a known name.
 
-        Those are the store's, the ones that this engine has encoded, and `vocabulary`.
+        Args:
+            signature: A hypervector, as `triples_to_signature` returns it.
+            vocabulary: Names to try beside the store's and those that this engine has encoded.
         """
         shape, dtype = getattr(signature, "shape", None), getattr(signature, "dtype", None)
         if shape != (BITS // 8,) or dtype != np.uint8:
@@ -86,8 +94,16 @@ class Symbolic:
         similarity_weight: float = 0.5,
         k: int = 10,
     ) -> list[BlendedMatch]:
-        """Rank episodes by how a fact that they state, and that holds, fits `pattern`, and by
-        recall's confidence for `cue`. None in the pattern matches anything."""
+        """Rank episodes both by the facts that they state and by how well they answer a cue.
+
+        Args:
+            pattern: A (subject, predicate, object) to compare with the facts that still hold. None
+                in any place matches anything.
+            cue: A question or a few words, as for `recall`.
+            structure_weight: The weight of the pattern, from 0 to 1.
+            similarity_weight: The weight of the cue, from 0 to 1.
+            k: The most matches to return.
+        """
         k = arguments.checked_count("k", k, 1, arguments.MAX_MATCHES)
         by_structure = arguments.checked_share("structure_weight", structure_weight) * bool(pattern)
         by_similarity = arguments.checked_share("similarity_weight", similarity_weight) * bool(cue)

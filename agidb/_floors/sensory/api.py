@@ -79,6 +79,8 @@ class TextGate:
 
 
 class Sensory:
+    """The ring of frames that `sense` fills, and its threshold for media."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
 
@@ -88,6 +90,11 @@ class Sensory:
             return [_frame(self._context, row) for row in ring(self._context, snapshot)]
 
     def get(self, id: str) -> SensoryFrame:
+        """Return a frame that is still in the ring.
+
+        Args:
+            id: The frame's id.
+        """
         context, id = self._context, arguments.checked_label("id", id)
         with context.read() as snapshot:
             waiting = context.deferred.frames.valid(forgettings(snapshot))
@@ -101,7 +108,11 @@ class Sensory:
             return media.stored_calibration(snapshot, self._context.calendar)
 
     def set_calibration(self, calibration: Calibration | None) -> None:
-        """Set the calibration that `sense` uses for media. None goes back to the default."""
+        """Set the threshold and the window that `sense` uses for media.
+
+        Args:
+            calibration: A fitted calibration, or None to go back to the default.
+        """
         checked = None if calibration is None else _checked_calibration(calibration, self._context)
         with self._context.write() as transaction:
             media.save_calibration(transaction, checked)

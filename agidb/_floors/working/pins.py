@@ -16,6 +16,8 @@ from agidb.types.working import Pin
 
 
 class Pins:
+    """Named texts that lead every prompt, such as standing instructions."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
 
@@ -30,7 +32,18 @@ class Pins:
         session_id: str | None = None,
         trace_id: str | None = None,
     ) -> str:
-        """Pin a text, in place of any under that name, and return its id."""
+        """Pin a text, in place of any under that name.
+
+        Args:
+            name: The pin's name.
+            text: The text to pin.
+            source: Where it came from, such as an application or a file.
+            session_id: The conversation or stretch of work that it belongs to.
+            trace_id: The request that produced it, to match with your own logs.
+
+        Returns:
+            The id of this version of the pin.
+        """
         masking = self._context.masking
         name, text = masking.checked_label("name", name), masking.checked_note("text", text)
         origin = masked_origin(checked_origin(source, session_id, trace_id), masking)
@@ -42,14 +55,22 @@ class Pins:
             return records.add(transaction, PIN, PinRow(name, text), origin)[1]
 
     def remove(self, name: str) -> None:
-        """Stop a pin from leading prompts. Its texts stay in `history`."""
+        """Stop a pin from leading prompts. Its texts stay in `history`.
+
+        Args:
+            name: The pin's name.
+        """
         with self._context.write() as transaction:
             row = PinRow(self._required(transaction, name).name, None)
             origin = checked_origin(None, None, None)
             records.add(transaction, PIN, row, origin)
 
     def get(self, name: str) -> Pin:
-        """Return a pin by name, or any version by id. This namespace's comes before another's."""
+        """Return a pin. The engine's own namespace is searched before the others.
+
+        Args:
+            name: The pin's name, or the id of any of its versions.
+        """
         with self._context.read() as snapshot:
             if records.seq_of(snapshot, PIN, self._name(name)):
                 return self._version(snapshot, name)
@@ -57,14 +78,22 @@ class Pins:
 
     @strict_keywords
     def all(self, *, known_at: When | None = None) -> list[Pin]:
-        """Return the pins, in the order in which they were first pinned."""
+        """Return the pins, in the order in which they were first pinned.
+
+        Args:
+            known_at: Answer from what the store knew at this time. Default: now.
+        """
         calendar = self._context.calendar
         known = calendar.optional("known_at", known_at, LATEST)
         with self._context.read() as snapshot:
             return standing(snapshot, known, calendar)
 
     def history(self, name: str) -> list[Pin]:
-        """Return every text that has had this name, oldest first."""
+        """Return every text that has had this name, oldest first.
+
+        Args:
+            name: The pin's name.
+        """
         with self._context.read() as snapshot:
             return _history(snapshot, self._name(name), self._context.calendar)
 

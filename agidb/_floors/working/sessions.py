@@ -36,9 +36,17 @@ class Sessions:
         at: When | None = None,
         episode_id: str | None = None,
     ) -> str:
-        """Open a session, or one that has ended again. Recall leans toward the latest open one.
+        """Open a session, or reopen one that has ended. Recall favours the latest open one.
 
-        Give the `episode_id` that the goal is taken from, so that it is unlearned with that.
+        Args:
+            id: The session's id. Default: a new one.
+            goal: What the session is for.
+            at: When it happened. Default: now.
+            episode_id: The episode that the goal is quoted from, so that they are unlearned
+                together.
+
+        Returns:
+            The session's id.
         """
         masking = self._context.masking
         name, text = masking.optional_label("id", id), masking.optional_note("goal", goal)
@@ -61,7 +69,14 @@ class Sessions:
         commits: Iterable[str] = (),
         at: When | None = None,
     ) -> None:
-        """Note the files and commits that a session worked on, once each."""
+        """Note the files and commits that a session worked on, once each.
+
+        Args:
+            id: The session's id.
+            files: The paths of the files that it worked on.
+            commits: The commits that it made.
+            at: When it happened. Default: now.
+        """
         id, touched = self._name(id), _touched(files, commits, self._context.masking)
         with self._context.write() as transaction:
             self._note(transaction, id, touched, self._when(transaction, at))
@@ -77,7 +92,15 @@ class Sessions:
         commits: Iterable[str] = (),
         at: When | None = None,
     ) -> None:
-        """End a session, noting its outcome and the files and commits that it worked on."""
+        """End a session, noting its outcome and the files and commits that it worked on.
+
+        Args:
+            id: The session's id.
+            outcome: How it went.
+            files: The paths of the files that it worked on.
+            commits: The commits that it made.
+            at: When it happened. Default: now.
+        """
         id, masking = self._name(id), self._context.masking
         text, touched = masking.optional_note("outcome", outcome), _touched(files, commits, masking)
         with self._context.write() as transaction:
@@ -88,19 +111,31 @@ class Sessions:
             _add(transaction, id, StepRow("end", when, None))
 
     def get(self, id: str) -> Session:
-        """Return the session with this id."""
+        """Return the session with this id.
+
+        Args:
+            id: The session's id.
+        """
         with self._context.read() as snapshot:
             return self._session(snapshot, self._name(id))
 
     @strict_keywords
     def all(self, *, limit: int = 100) -> list[Session]:
-        """Return the sessions, most recently active first."""
+        """Return the sessions, most recently active first.
+
+        Args:
+            limit: The most sessions to return.
+        """
         limit = arguments.checked_count("limit", limit, 1)
         with self._context.read() as snapshot:
             return [self._session(snapshot, id) for id in sessions.latest_active(snapshot, limit)]
 
     def timeline(self, id: str) -> list[TimelineEntry]:
-        """Return a session's start, episodes, files, commits and end, in time order."""
+        """Return a session's start, episodes, files, commits and end, in time order.
+
+        Args:
+            id: The session's id.
+        """
         id, moment = self._name(id), self._context.calendar.moment
         with self._context.read() as snapshot:
             self._session(snapshot, id)
@@ -122,7 +157,9 @@ class Sessions:
     def recap(self, id: str | None = None) -> Recap:
         """Return a session's goal, files, main points and open ends, in its own words.
 
-        The default is this namespace's latest session in which anything happened.
+        Args:
+            id: The session's id. Default: this namespace's latest session in which anything
+                happened.
         """
         with self._context.read_own() if id is None else self._context.read() as snapshot:
             id = _latest(snapshot) if id is None else self._name(id)

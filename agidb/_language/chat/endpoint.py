@@ -28,11 +28,19 @@ T = TypeVar("T")
 
 
 class ChatEndpoint:
-    """A callable from prompt to reply: `POST {base_url}/chat/completions`.
+    """A function from prompt to reply that calls `POST {base_url}/chat/completions`.
 
-    `timeout` bounds a whole call in seconds, with its waits for a busy server, which `clock` and
-    `sleep` measure. Redirects are refused, so the key goes only to the host that was named. Any
-    failure raises `ExtractorError`, which quotes neither the prompt nor the server.
+    Redirects are refused, so the key goes only to the host that was named. Any failure raises
+    `ExtractorError`, which quotes neither the prompt nor the server.
+
+    Args:
+        base_url: The address of an OpenAI-compatible API.
+        model: The name that the server knows the model by.
+        api_key: The key to send, if the server needs one.
+        timeout: The most seconds that a call may take, including its waits for a busy server.
+        max_reply_bytes: The size of the largest reply that is accepted.
+        clock: A function that gives the time in seconds, for tests.
+        sleep: A function that waits for some seconds, for tests.
     """
 
     def __init__(

@@ -40,7 +40,12 @@ _AXES = {
 
 
 def export_gliner(model: str | os.PathLike[str], folder: str | os.PathLike[str]) -> Path:
-    """Export `model`, a hub id or a checkpoint's folder, to `folder`. Needs `agidb[gliner]`."""
+    """Export a GLiNER model to ONNX, for `GlinerExtractor`. It needs `agidb[gliner]`.
+
+    Args:
+        model: A hub id, or a checkpoint's folder.
+        folder: Where to write the exported model.
+    """
     import_onnxruntime()  # before gliner does, which would leave its telemetry on
     gliner = import_extra("gliner", "gliner", ExtractorError)
     import_extra("onnx", "gliner", ExtractorError)

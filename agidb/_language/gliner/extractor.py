@@ -14,11 +14,15 @@ DEFAULT_RELATIONS = ("lives in", "works at", "married to", "likes", "owns", "use
 
 
 class GlinerExtractor:
-    """Finds entities, and with a relation model facts, of the kinds that its labels name.
+    """Finds entities with a GLiNER model, and also facts if the model can find relations.
 
-    `model` is a folder or a hub id, which may end in `@REVISION`. It is fetched and loaded here, so
-    that a missing file shows before anything is stored. `relations` defaults to everyday ones if
-    the model can find any.
+    The model is fetched and loaded at once, so that a missing file shows before anything is stored.
+
+    Args:
+        model: A folder, or a hub id that may end in `@REVISION`.
+        entities: The kinds of entity to find, such as "person".
+        relations: The kinds of relation to find. Default: everyday ones, if the model can find any.
+        threshold: The lowest score, between 0 and 1, at which a finding is kept.
     """
 
     def __init__(
@@ -50,11 +54,19 @@ class GlinerExtractor:
         self._model = GlinerModel(folder, settings, entities, relations, threshold)
 
     def predict(self, text: str) -> Prediction:
-        """Return the model's mentions and relations with their scores, for tuning labels."""
+        """Return the model's mentions and relations with their scores, for tuning labels.
+
+        Args:
+            text: The text to read.
+        """
         return self._model.predict(text)
 
     def extract(self, utterance: Utterance) -> Extraction:
-        """Return the entities, and a claim for each relation that the text plainly states."""
+        """Return the entities, and a claim for each relation that the text plainly states.
+
+        Args:
+            utterance: The text, with its time and speaker.
+        """
         return to_extraction(self.predict(utterance.text), utterance)
 
 

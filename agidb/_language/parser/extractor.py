@@ -43,14 +43,27 @@ class BuiltinExtractor:
     """Finds claims, names and hedged beliefs in English, by rule. Safe to share between threads."""
 
     def __init__(self, ontology: Ontology | None = None, is_own: IsOwn | None = None) -> None:
-        """Take `is_own`, which is asked about each sentence that says something of the speaker."""
+        """Make the extractor.
+
+        Args:
+            ontology: The predicates to recognise. Default: the built-in ones.
+            is_own: Called with the text and the two ends of each sentence that says something of
+                the speaker. It returns whether the sentence is the speaker's own and meant
+                literally.
+        """
         self._ontology, self._is_own = ontology or Ontology(), is_own
 
     @property
     def name(self) -> str:
+        """The name in the provenance of its facts, which is "builtin"."""
         return "builtin"
 
     def extract(self, utterance: Utterance) -> Extraction:
+        """Return the claims, names and hedged beliefs in an utterance.
+
+        Args:
+            utterance: The text, with its time and speaker.
+        """
         references = References(utterance.speaker)
         claims: list[Claim] = []
         names: list[Entity] = []

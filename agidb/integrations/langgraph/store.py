@@ -35,14 +35,23 @@ Scored = tuple["agidb.Episode", float | None]
 
 
 class AgidbStore(BaseStore):
-    """Items in an open store, which the caller closes. `fields` are the paths that are searched."""
+    """A LangGraph store that keeps its items as episodes.
+
+    Args:
+        db: An open store, which the caller closes.
+        fields: The paths within a value that are searched. "$" is the whole value.
+    """
 
     def __init__(self, db: "agidb.Engine", *, fields: Sequence[str] = ("$",)) -> None:
         self._db = checked_engine(db)
         self._fields = items.checked_paths("fields", fields)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """Run operations as LangGraph's stores do: reads first, and a key's last put wins."""
+        """Run operations as LangGraph's stores do: reads first, and a key's last put wins.
+
+        Args:
+            ops: LangGraph's operations to get, put, search and list.
+        """
         results: list[Result] = []
         puts: dict[Address, PutOp] = {}
         for op in ops:
@@ -57,6 +66,11 @@ class AgidbStore(BaseStore):
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        """Run `batch` on a worker thread.
+
+        Args:
+            ops: LangGraph's operations to get, put, search and list.
+        """
         return await asyncio.to_thread(self.batch, list(ops))
 
     def _read(self, op: object) -> Result:

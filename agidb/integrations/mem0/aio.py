@@ -17,6 +17,13 @@ def _awaitable(call: Callable[P, R]) -> Callable[P, Coroutine[Any, Any, R]]:
 
 
 class AsyncMemory:
+    """The calls of `Memory`, awaitable. Each runs on a worker thread.
+
+    Args:
+        config: mem0's configuration, which names the store to open.
+        db: An open store to use instead, which the caller closes.
+    """
+
     def __init__(
         self, config: Mapping[str, Any] | None = None, *, db: "agidb.Engine | None" = None
     ) -> None:
@@ -34,6 +41,11 @@ class AsyncMemory:
 
     @classmethod
     def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
+        """Open the store that a configuration names.
+
+        Args:
+            config_dict: mem0's configuration.
+        """
         return cls(config_dict)
 
     async def __aenter__(self) -> Self:

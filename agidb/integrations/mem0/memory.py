@@ -24,7 +24,13 @@ _NEEDS_AN_LLM = "it needs an LLM, and messages are stored as they are"
 
 
 class Memory:
-    """Opens the store that `config` names, or uses an open `db`, which the caller then closes."""
+    """mem0's calls on an agidb store. Messages are stored word for word, with no LLM.
+
+    Args:
+        config: mem0's configuration, which names the store to open.
+        db: An open store to use instead, which the caller closes.
+        clock: A function that gives the time, for tests.
+    """
 
     def __init__(
         self,
@@ -41,6 +47,11 @@ class Memory:
 
     @classmethod
     def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
+        """Open the store that a configuration names.
+
+        Args:
+            config_dict: mem0's configuration.
+        """
         return cls(config_dict)
 
     @warning_once()
@@ -58,7 +69,20 @@ class Memory:
         memory_type: None = None,
         prompt: None = None,
     ) -> Reply:
-        """Store each message as a memory. Unless `infer=False`, one already held is left out."""
+        """Store each message as a memory.
+
+        Args:
+            messages: A text, a dict with `role` and `content`, or a list of those.
+            user_id: The user whose memories these are.
+            agent_id: The agent whose memories these are.
+            run_id: The run whose memories these are.
+            metadata: Values to keep with each memory, which `filters` can test.
+            timestamp: Refused. Put `created_at` in the metadata instead.
+            expiration_date: The day after which the memories are no longer listed or found.
+            infer: False stores a message even if it is held already. True is refused.
+            memory_type: Refused, since it needs an LLM.
+            prompt: Refused, since it needs an LLM.
+        """
         _refuse(_NEEDS_AN_LLM, infer=infer, memory_type=memory_type, prompt=prompt)
         _refuse("put created_at in metadata instead", timestamp=timestamp)
         scope = scope_of(user_id, agent_id, run_id)
@@ -83,6 +107,11 @@ class Memory:
         return {"results": [_added(draft["text"], draft["metadata"]) for draft in drafts.values()]}
 
     def get(self, memory_id: str) -> Reply | None:
+        """Return a memory, or None if there is none with this id.
+
+        Args:
+            memory_id: The memory's id.
+        """
         current = current_of(self.db, memory_id)
         return {**shapes.item_of(current), "score": None} if current else None
 
@@ -97,7 +126,17 @@ class Memory:
         run_id: str | None = None,
         limit: int | None = None,
     ) -> Reply:
-        """Return up to `top_k` (20) memories, the most recently written first."""
+        """Return memories, the most recently written first.
+
+        Args:
+            filters: mem0's filters. They, or the keywords, must give a user, an agent or a run.
+            top_k: The most memories to return. Default: 20.
+            show_expired: Include the memories that are past their `expiration_date`.
+            user_id: The user whose memories these are.
+            agent_id: The agent whose memories these are.
+            run_id: The run whose memories these are.
+            limit: An older name for `top_k`.
+        """
         scope, test = scope_and_test(filters, user_id, agent_id, run_id)
         episodes = self.db.between(source=SOURCE, where=scope, newest_first=True)
         found: Iterable[tuple[agidb.Episode, Reply]] = ((episode, {}) for episode in episodes)
@@ -119,7 +158,22 @@ class Memory:
         run_id: str | None = None,
         limit: int | None = None,
     ) -> Reply:
-        """Return the best `top_k` (20). A score, and so a `threshold`, is recall's confidence."""
+        """Return the memories that best answer a query. A score is recall's confidence.
+
+        Args:
+            query: A question or a few words.
+            top_k: The most memories to return. Default: 20.
+            filters: mem0's filters. They, or the keywords, must give a user, an agent or a run.
+            threshold: Leave out the memories below this score, from 0 to 1.
+            rerank: Refused. Open the store with a `reranker` instead.
+            explain: Refused. Use `db.recall(trace=True)` instead.
+            reference_date: Refused. Use `db.recall(as_of=...)` instead.
+            show_expired: Include the memories that are past their `expiration_date`.
+            user_id: The user whose memories these are.
+            agent_id: The agent whose memories these are.
+            run_id: The run whose memories these are.
+            limit: An older name for `top_k`.
+        """
         _refuse("open the store with a reranker, which every search then uses", rerank=rerank)
         _refuse(
             "use db.recall, with trace or as_of", explain=explain, reference_date=reference_date
@@ -141,7 +195,15 @@ class Memory:
         expiration_date: Any | EllipsisType = ...,
         data: str | None = None,
     ) -> Reply:
-        """Change a memory, merging `metadata` into the old. `data` is an older name for `text`."""
+        """Change a memory. It keeps its id, and the old text stays in its history.
+
+        Args:
+            memory_id: The memory's id.
+            text: The new text.
+            metadata: Values to merge into its metadata.
+            expiration_date: The new day on which it expires, or None for never.
+            data: An older name for `text`.
+        """
         text = self._masking.text(_one_of(text=text, data=data))
         if text is None and metadata is None and expiration_date is ...:
             raise agidb.InputError("pass at least one of text, metadata and expiration_date")
@@ -160,7 +222,11 @@ class Memory:
         raise _unknown(memory_id)
 
     def delete(self, memory_id: str) -> Reply:
-        """Delete a memory and its history."""
+        """Delete a memory and its history.
+
+        Args:
+            memory_id: The memory's id.
+        """
         if not self._forget(lambda: versions_of(self.db, memory_id), "mem0 delete"):
             raise _unknown(memory_id)
         return {"message": "Memory deleted successfully!"}
@@ -168,11 +234,23 @@ class Memory:
     def delete_all(
         self, user_id: str | None = None, agent_id: str | None = None, run_id: str | None = None
     ) -> Reply:
+        """Delete all the memories of a user, an agent or a run.
+
+        Args:
+            user_id: The user whose memories these are.
+            agent_id: The agent whose memories these are.
+            run_id: The run whose memories these are.
+        """
         scope = scope_of(user_id, agent_id, run_id)
         self._forget(lambda: self.db.between(source=SOURCE, where=scope), "mem0 delete_all")
         return {"message": "Memories deleted successfully!"}
 
     def history(self, memory_id: str) -> list[Reply]:
+        """Return the changes that were made to a memory, oldest first.
+
+        Args:
+            memory_id: The memory's id.
+        """
         versions = {one.supersedes: one for one in versions_of(self.db, memory_id)}
         changes, before = [], None
         while version := versions.get(before.id if before else None):
@@ -185,6 +263,7 @@ class Memory:
         self.db.unlearn(source=SOURCE, reason="mem0 reset")
 
     def close(self) -> None:
+        """Close the store, unless it was given as `db`."""
         if self._owns_db:
             self.db.close()
 

@@ -25,6 +25,8 @@ from agidb.types.facts import Changes, Fact
 
 
 class Facts:
+    """The facts that episodes state, each a subject, a predicate and an object over a period."""
+
     def __init__(
         self, context: Context, vocabulary: Vocabulary, episodic: Episodic, detector: UpdateDetector
     ) -> None:
@@ -42,9 +44,15 @@ class Facts:
         known_at: When | None = None,
         include_negated: bool = False,
     ) -> list[Fact]:
-        """Return the facts that fit a pattern and hold at `as_of`.
+        """Return the facts that fit a pattern and hold at one time.
 
-        Denials come only if asked for.
+        Args:
+            subject: Whom or what the fact is about. None matches any.
+            predicate: The kind of fact, such as "lives_in". None matches any.
+            object: The fact's value. None matches any.
+            as_of: Answer as the world was at this time. Default: now.
+            known_at: Answer from what the store knew at this time. Default: now.
+            include_negated: Include denials, such as "does not like".
         """
         include_negated = arguments.checked_flag("include_negated", include_negated)
         calendar = self._context.calendar
@@ -67,7 +75,10 @@ class Facts:
     ) -> list[Fact]:
         """Return every fact of a subject in order of valid time, retracted ones included.
 
-        `subject` may also be a fact's id, for the history of that fact's subject and predicate.
+        Args:
+            subject: A name. A fact's id stands for that fact's subject and predicate.
+            predicate: Keep only the facts of this kind.
+            known_at: Answer from what the store knew at this time. Default: now.
         """
         known = self._context.calendar.optional("known_at", known_at, NOW_KNOWN)
         subject = self._context.masking.quiet.label(subject)
@@ -82,13 +93,21 @@ class Facts:
             return self._facts(timeline, spans)
 
     def get(self, id: str) -> Fact:
-        """Return the fact with this id, over its first period if it has held more than once."""
+        """Return the fact with this id, over its first period if it has held more than once.
+
+        Args:
+            id: The fact's id.
+        """
         with self._context.read() as snapshot:
             timeline = self._timeline(snapshot)
             return self._facts(timeline, timeline.spans_of(_found(snapshot, id))[:1])[0]
 
     def changes(self, episode_id: str) -> Changes:
-        """Return the facts an episode stated, ended and conflicts with, and what it may replace."""
+        """Return the facts that an episode stated, ended or conflicts with.
+
+        Args:
+            episode_id: The episode's id.
+        """
         with self._context.read(signatures=True) as snapshot:
             episode = found_episode(snapshot, arguments.checked_label("episode_id", episode_id))
             timeline = self._timeline(snapshot)
@@ -108,6 +127,10 @@ class Facts:
         """Mark a fact as never having been true.
 
         It stays visible to `known_at`, and whatever it had ended holds again.
+
+        Args:
+            id: The fact's id.
+            reason: Why it is taken back.
         """
         reason = arguments.checked_label("reason", self._context.masking.text(reason))
         with self._context.write() as transaction:
@@ -124,7 +147,18 @@ class Facts:
         valid_from: When | None = None,
         valid_to: When | None = None,
     ) -> str:
-        """Retract a fact and state it rightly, in a new episode. Returns the new fact's id."""
+        """Retract a fact, and state it again with another object or period in a new episode.
+
+        Args:
+            id: The fact's id.
+            reason: Why it is corrected.
+            object: The right object.
+            valid_from: When it really began to hold.
+            valid_to: When it really ceased to hold.
+
+        Returns:
+            The new fact's id.
+        """
         reason = arguments.checked_label("reason", self._context.masking.text(reason))
         if object is None and valid_from is None and valid_to is None:
             raise InputError("nothing to correct; pass object, valid_from or valid_to, or retract")
@@ -161,7 +195,15 @@ class Facts:
         wordings: Iterable[str] = (),
         ended_by_not: Iterable[str] = (),
     ) -> None:
-        """Teach this namespace a predicate, or redefine one. It applies to stored facts too."""
+        """Teach this namespace a predicate, or redefine one. It applies to stored facts too.
+
+        Args:
+            name: The predicate's name, such as "lives_in".
+            single_valued: Whether a subject has one object at a time, so that a new one ends the
+                old.
+            wordings: Other ways to say it, such as "resides in".
+            ended_by_not: Predicates whose negation, for the same object, ends this one too.
+        """
         masking = self._context.masking
         predicate = Predicate(
             masking.checked_label("name", name),
@@ -174,6 +216,7 @@ class Facts:
             resolve_predicates(transaction, self._vocabulary)
 
     def predicates(self) -> tuple[Predicate, ...]:
+        """Return the built-in predicates and those that were registered."""
         with self._context.read() as snapshot:
             return self._vocabulary.ontology(snapshot).predicates
 
