@@ -19,31 +19,44 @@ class Symbol:
     """
 
     name: str
+    """Its own name, such as "total"."""
     full_name: str
-    """Such as "shop.cart.Cart.total"."""
+    """Its name with the module and class, such as "shop.cart.Cart.total"."""
     kind: str
+    """What it is, such as "function", "class" or "module"."""
     path: str
+    """Its file, relative to the repository's root and with "/" between folders."""
     line: int
+    """The line on which it starts."""
     end_line: int
+    """The line on which it ends."""
     signature: str = ""
+    """How it is declared, with its parameters."""
 
 
 @dataclass(frozen=True, slots=True)
 class Use:
-    """A place where `user` names `used`."""
+    """A place where one symbol names another."""
 
     user: Symbol
+    """The symbol whose code holds the use."""
     used: Symbol
+    """The symbol that is named."""
     kind: UseKind
+    """How it is used: "call", "reference", "inherits", "import" or "overrides"."""
     line: int
-    """In the user's file."""
+    """The line of the use, in the file of `user`."""
     certainty: Certainty = "resolved"
-    """"dispatch" goes through a base class or an interface; with "name", only the name agrees."""
+    """"resolved" is sure, "dispatch" goes through a base class or an interface, and with "name"
+    only the name agrees."""
 
 
 @dataclass(frozen=True, slots=True)
 class Callers:
+    """The places where a symbol is used."""
+
     symbol: Symbol
+    """The symbol that was asked about."""
     callers: tuple[Use, ...]
     """The calls, and other uses such as passing it on, that resolve to it."""
     dispatched: tuple[Use, ...]
@@ -51,13 +64,17 @@ class Callers:
     by_name: tuple[Use, ...]
     """Uses of its name on something of unknown type. They may mean anything of that name."""
     imports: tuple[Use, ...]
+    """The places where it is imported."""
     dangling: tuple[Use, ...]
     """Uses of a missing symbol that may have meant this one: of its name, or in its module."""
 
 
 @dataclass(frozen=True, slots=True)
 class Dependencies:
+    """What a symbol or a file uses."""
+
     symbol: Symbol
+    """The symbol that was asked about."""
     uses: tuple[Use, ...]
     """The first use of each thing that the repository defines."""
     external: tuple[str, ...]
@@ -70,25 +87,34 @@ class Dependencies:
 
 @dataclass(frozen=True, slots=True)
 class Affected:
+    """A symbol that a change may break."""
+
     symbol: Symbol
+    """The symbol that may break."""
     depth: int
-    """1 if it uses the changed symbol itself."""
+    """How many uses away it is: 1 if it uses the changed symbol itself."""
     through: Use
+    """The use by which the change reaches it."""
     is_test: bool
+    """Whether it is part of a test."""
 
 
 @dataclass(frozen=True, slots=True)
 class Impact:
+    """What a change to a symbol may break, and what is remembered about that code."""
+
     symbol: Symbol
+    """The symbol that is to change."""
     affected: tuple[Affected, ...]
-    """Nearest first."""
+    """The symbols that may break, nearest first."""
     by_name: tuple[Use, ...]
     """Matches of the changed symbol's name alone, which are not followed further."""
     dangling: tuple[Use, ...]
-    """As in `Callers`. These are broken already."""
+    """Uses of a missing symbol that may have meant this one. These are broken already."""
     episodes: tuple[Episode, ...]
     """The memories that mention these symbols or files: the changed one's first, latest first."""
     beliefs: tuple[Belief, ...]
+    """The beliefs that mention these symbols or files."""
     truncated: bool
     """Whether `depth` or `limit` stopped the search early."""
     sure_tests: tuple[str, ...] = ()
@@ -103,41 +129,62 @@ class Impact:
 
     @property
     def files(self) -> tuple[str, ...]:
+        """The files of the affected symbols, nearest first."""
         return tuple(dict.fromkeys(one.symbol.path for one in self.affected))
 
 
 @dataclass(frozen=True, slots=True)
 class FileStructure:
+    """The outline of one source file."""
+
     path: str
+    """The file, relative to the repository's root."""
     language: str
+    """The language that it is written in."""
     lines: int
+    """How many lines it has."""
     symbols: tuple[Symbol, ...]
-    """In the order of the file, without what is local to a function."""
+    """What it defines, in order, without what is local to a function."""
 
 
 @dataclass(frozen=True, slots=True)
 class Structure:
+    """The outlines of some source files."""
+
     root: Path
+    """The repository's folder."""
     files: tuple[FileStructure, ...]
+    """The outline of each file."""
     more_files: int
-    """How many `limit` left out."""
+    """How many files `limit` left out."""
 
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
+    """A file or a folder that was left out."""
+
     path: str
+    """Its path, relative to the repository's root."""
     reason: str
+    """Why it was left out."""
 
 
 @dataclass(frozen=True, slots=True)
 class IndexReport:
+    """What the code graph holds after indexing, and what changed."""
+
     root: Path
+    """The repository's folder."""
     files: int
+    """How many files the graph holds."""
     lines: int
+    """How many lines those files have."""
     symbols: int
+    """How many symbols they define."""
     parsed: int
-    """The files that were new or had changed."""
+    """How many files were new or had changed."""
     removed: int
+    """How many files had gone."""
     skipped: tuple[Skipped, ...]
     """Source files and folders that were left out, other than by .gitignore."""
     syntax_errors: tuple[str, ...]
@@ -148,17 +195,24 @@ class IndexReport:
 
 @dataclass(frozen=True, slots=True)
 class BootstrapReport:
+    """What a bootstrap added to a project's memory."""
+
     root: Path
+    """The repository's folder."""
     sections: int
-    """New sections of documents, apart from `decisions`."""
+    """How many sections of documents were new, apart from `decisions`."""
     decisions: int
+    """How many records of decisions were new."""
     commits: int
+    """How many commits were new."""
     outlines: int
-    """New lists of a file's symbols."""
+    """How many lists of a file's symbols were new."""
     superseded: int
-    """Sections, notes and outlines that had been edited or removed."""
+    """How many sections, notes and outlines had been edited or removed."""
     unchanged: int
+    """How many texts were stored already."""
     skipped: tuple[Skipped, ...]
+    """What was left out, and why."""
     tasks: int = 0
     """New notes from manifests, task files and CI, such as how to run the tests."""
     unrefined: int = 0

@@ -14,11 +14,15 @@ class Encoder(Protocol):
 
     @property
     def name(self) -> str:
-        """Recorded in the store, which refuses any other. Change it when the vectors change."""
+        """The name that a store records and insists on. Change it when the vectors change."""
 
     @property
     def dimensions(self) -> int:
         """The width of a vector."""
 
     def encode(self, words: Sequence[str]) -> "NDArray[np.float32]":
-        """One row for each word or punctuation mark of a running text; zeros for an unknown one."""
+        """Return one row for each word, with zeros for a word that is unknown.
+
+        Args:
+            words: The words and punctuation marks of a running text, in order.
+        """

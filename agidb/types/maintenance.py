@@ -7,77 +7,103 @@ from pathlib import Path
 
 @dataclass(frozen=True, slots=True)
 class CheckReport:
-    """Each problem is one sentence that names its remedy."""
+    """The outcome of verifying a store."""
 
     problems: tuple[str, ...]
+    """What is wrong. Each problem is one sentence that names its remedy."""
 
     @property
     def ok(self) -> bool:
+        """Whether no problem was found."""
         return not self.problems
 
 
 @dataclass(frozen=True, slots=True)
 class Stats:
-    """The counts cover the namespaces that the engine reads; `bytes` covers the whole store."""
+    """A store's settings and size."""
 
     path: Path
+    """The store's folder."""
     format: int
+    """The version of the store's format."""
     encoder: str
+    """The name of its encoder."""
     kernel: str
+    """The instruction set that searches use."""
     timezone: str
+    """The zone in which times are read and shown."""
     namespaces: tuple[str, ...]
+    """The namespaces that the engine reads."""
     counts: Mapping[str, int]
+    """How many records of each kind those namespaces hold."""
     bytes: int
+    """The size of the whole store."""
     other_namespaces: tuple[str, ...]
-    """All in the store that hold anything, but for the one that is written."""
+    """Every namespace that holds anything, except the one that the engine writes."""
 
 
 @dataclass(frozen=True, slots=True)
 class ReindexReport:
+    """What a reindex rebuilt."""
+
     signed: int
-    """Episodes whose signatures were rebuilt."""
+    """How many episodes had their signatures rebuilt."""
     extracted: int
-    """Episodes that were extracted again."""
+    """How many episodes had their facts extracted again."""
     failed: Mapping[str, str]
     """The error of each episode, by id, whose extraction failed again or whose file is gone."""
     resumed: int = 0
-    """Those of the signed episodes that an interrupted reindex had already done."""
+    """How many of the signed episodes an interrupted reindex had already done."""
     media: int = 0
-    """Episodes whose media were signed again."""
+    """How many episodes had their media signed again."""
 
 
 @dataclass(frozen=True, slots=True)
 class BackupReport:
+    """What a backup copied."""
+
     path: Path
+    """The backup's folder."""
     episodes: int
-    """In every namespace, with those that are unlearned and can still be restored."""
+    """How many episodes it holds in all namespaces, with those that can still be restored."""
     bytes: int
+    """The backup's size."""
     audit_id: str | None
-    """None if the engine is read-only, and so could not record the backup."""
+    """The id of its audit entry, or None if a read-only engine could not record one."""
 
 
 @dataclass(frozen=True, slots=True)
 class CompactReport:
+    """The space that compacting gave back."""
+
     bytes_before: int
+    """The store's size before."""
     bytes_after: int
+    """The store's size afterwards."""
     slots_freed: int
+    """How many slots of the signature file were freed."""
     signed: int
-    """Episodes whose slots were found damaged, and were rebuilt from their text."""
+    """How many episodes had damaged slots, which were rebuilt from their text."""
     log_truncated: bool
     """False if a reader kept SQLite's log in use. Its space then comes back later."""
 
 
 @dataclass(frozen=True, slots=True)
 class EncryptionStatus:
+    """How a store is encrypted."""
+
     path: Path
+    """The store's folder."""
     opened_by: str | None = None
     """Either "key" or "passphrase", or None for a plain store."""
     has_recovery_key: bool = False
+    """Whether a recovery key opens it too."""
     data_key_id: str | None = None
     """A name for the data key, which only a rotation changes. It is no secret."""
 
     @property
     def encrypted(self) -> bool:
+        """Whether the store is encrypted."""
         return self.opened_by is not None
 
 
@@ -86,22 +112,28 @@ class Finding:
     """The outcome of one of the doctor's checks."""
 
     name: str
+    """The check's name."""
     summary: str
     """What was looked at."""
     problems: tuple[str, ...] = ()
-    """Each is one sentence that names its remedy."""
+    """What is wrong. Each problem is one sentence that names its remedy."""
     repaired: tuple[str, ...] = ()
     """The problems that were found and are now gone."""
 
     @property
     def ok(self) -> bool:
+        """Whether no problem remains."""
         return not self.problems
 
 
 @dataclass(frozen=True, slots=True)
 class DoctorReport:
+    """The outcome of examining a store in depth."""
+
     findings: tuple[Finding, ...]
+    """The outcome of each check."""
 
     @property
     def ok(self) -> bool:
+        """Whether no problem remains."""
         return all(finding.ok for finding in self.findings)

@@ -16,20 +16,31 @@ MediaInput: TypeAlias = "str | PathLike[str] | bytes | BinaryIO | NDArray[np.uin
 
 
 class MediaKind(StrEnum):
+    """The kind of a file of media."""
+
     IMAGE = "image"
+    """A still image."""
     AUDIO = "audio"
+    """A sound."""
     VIDEO = "video"
+    """A clip, with or without sound."""
 
 
 class Role(StrEnum):
-    """What a part of an episode's signature is bound to. An image has the role `VIDEO`."""
+    """What a part of an episode's signature is bound to."""
 
     VIDEO = "video"
+    """What was seen, in a clip or an image."""
     AUDIO = "audio"
+    """What was heard."""
     TEXT = "text"
+    """The episode's words."""
     GOAL = "goal"
+    """The goal that was nearest to its text when it was stored."""
     BELIEF = "belief"
+    """The belief that was nearest to its text when it was stored."""
     TIME = "time"
+    """The day of the episode."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +48,19 @@ class Media:
     """A file that an episode refers to. The store holds no copy of it."""
 
     kind: MediaKind
+    """Whether it is an image, a sound or a clip."""
     path: str | None
-    """None if it was given as bytes or as an array."""
+    """Where the file was, or None if it was given as bytes or as an array."""
     sha256: str
+    """The hash of its content."""
     bytes: int
+    """Its size."""
     duration_s: float | None = None
+    """The length of a sound or a clip, in seconds."""
     silent: bool = False
     """Whether a sound or a clip has nothing to hear."""
     transcript: str | None = None
+    """The speech in it, if the encoder transcribes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +70,9 @@ class Intake:
     seconds: float = 30.0
     """The longest stretch of a sound or a clip."""
     frames: int = 8
-    """The most that are taken from a stretch, evenly."""
+    """The most frames that are taken from a stretch, evenly spaced."""
     frames_per_second: float = 2.0
-    """So that a short stretch gives fewer."""
+    """The most frames for each second, so that a short stretch gives fewer."""
     side: int = 224
     """Frames are square, with this many pixels a side."""
     short_edge: int | None = None
@@ -65,47 +81,66 @@ class Intake:
 
 @dataclass(frozen=True, slots=True)
 class Latents:
+    """What a media encoder returns."""
+
     vectors: "NDArray[np.float32]"
     """One row or more, which cover the stimulus evenly and in order."""
     transcript: str = ""
+    """The speech that was heard, if the encoder transcribes."""
 
 
 @runtime_checkable
 class MediaEncoder(Protocol):
-    """Frozen and local. It must be deterministic, and safe to call from several threads."""
+    """Turns frames, samples or a text into vectors, with a fixed and local model.
+
+    It must be deterministic, and safe to call from several threads.
+    """
 
     @property
     def name(self) -> str:
-        """Kept with each signature. Change it when the vectors change."""
+        """The name that is kept with each signature. Change it when the vectors change."""
 
     @property
-    def dimensions(self) -> int: ...
+    def dimensions(self) -> int:
+        """The width of a vector."""
 
     @property
-    def intake(self) -> Intake: ...
+    def intake(self) -> Intake:
+        """What it takes in one call."""
 
     def encode(self, stimulus: Any) -> Latents:
-        """RGB `uint8` frames of (n, side, side, 3), mono `float32` samples at 16 kHz, or a text."""
+        """Return the latents of one stretch of a stimulus.
+
+        Args:
+            stimulus: RGB `uint8` frames of (n, side, side, 3), mono `float32` samples at 16 kHz, or
+                a text.
+        """
 
 
 @dataclass(frozen=True, slots=True)
 class MediaEncoders:
+    """An encoder for each kind of stimulus."""
+
     video: MediaEncoder
-    """For images too."""
+    """The encoder of clips and images."""
     audio: MediaEncoder
+    """The encoder of sounds."""
     text: MediaEncoder
+    """The encoder of texts."""
 
 
 @dataclass(frozen=True, slots=True)
 class Perception:
-    """A stimulus as its encoders see it. The keys are roles."""
+    """A stimulus as its encoders see it."""
 
     latents: "Mapping[str, NDArray[np.float32]]"
-    """Mean-pooled, and otherwise as the encoders gave them."""
+    """The mean of the encoder's vectors, for each role."""
     signatures: "Mapping[str, NDArray[np.uint8]]"
+    """The hypervector for each role."""
     signature: "NDArray[np.uint8]"
     """What is seen and heard, each bound to its role: this is what `sense` compares."""
     transcript: str
+    """The speech that was heard, if the encoder transcribes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +150,7 @@ class Filler:
     value: str | date
     """The id of an episode, a goal or a belief, or a day."""
     similarity: float
-    """0 at chance, and 1 for the same bits."""
+    """How well it matches: 0 at chance, and 1 for the same bits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,19 +158,30 @@ class Calibration:
     """A threshold of surprise for media, and what it was fitted on."""
 
     threshold: float
+    """The surprise at which a frame becomes an episode."""
     window: int
     """How many of the latest signatures a frame is compared with."""
     encoders: str | None
-    """The names of those for video and audio, joined by "+". None for ready signatures."""
+    """The names of the video and audio encoders, joined by "+". None for ready signatures."""
     interval_s: float
+    """The seconds between the samples that it was fitted on."""
     neural_threshold: float
+    """The multiple of its mean above which the brain's response counted as surprise."""
     correlation: float
+    """How well the two kinds of surprise agreed on the samples that were fitted."""
     held_out_correlation: float
+    """How well they agreed on the samples that were held out."""
     samples: int
+    """How many samples there were, fitted and held out."""
     stimulus: str
+    """The name of the stimulus."""
     stimulus_sha256: str
+    """The hash of the stimulus."""
     brain: str
+    """The name of the brain's responses."""
     brain_sha256: str
+    """The hash of those responses."""
     measured: bool
     """False if the brain's responses were predicted by a model."""
     recorded_at: datetime | None = None
+    """When the store was given it."""

@@ -50,23 +50,34 @@ class Tier(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """An episode that a recall found."""
+
     episode_id: str
+    """The episode's id."""
     text: str
     """The whole episode, verbatim."""
     snippet: str
     """The part of it that matched."""
     at: datetime
+    """When it was said."""
     speaker: str | None
+    """Who said it, if that was given."""
     confidence: float
     """The probability that it answers the cue."""
     tier: Tier
+    """The band that its confidence falls in."""
     low_confidence: bool
+    """Whether it is only the nearest thing stored, and probably no answer."""
     superseded: bool
+    """Whether a later statement has replaced it."""
     provenance: Provenance
+    """Where it came from, and when the store learned it."""
     metadata: Mapping[str, Any]
+    """The JSON values that were stored with it."""
     repeats: int = 0
     """How many other episodes with the same words and speaker were found, and left out."""
     media: tuple[Media, ...] = ()
+    """The images, sounds and clips that it refers to."""
     updated_by: tuple[str, ...] = ()
     """The ids of later episodes that may replace this one. If one does, it is `superseded` too."""
     times: tuple[Period, ...] = ()
@@ -76,19 +87,22 @@ class Match:
 
     @property
     def id(self) -> str:
-        """The episode's, as `get`, `supersede` and `unlearn` take it."""
+        """The episode's id, as `get`, `supersede` and `unlearn` take it."""
         return self.episode_id
 
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """An episode that was scored. Its `signals` add up to its `score`."""
+    """An episode that a recall scored."""
 
     episode_id: str
+    """The episode's id."""
     score: float
+    """The sum of its signals."""
     signals: Mapping[str, float]
+    """What each signal added to the score, by the signal's name."""
     rejected: str | None
-    """Why it is not among the matches."""
+    """Why it is not among the matches, or None if it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,35 +110,51 @@ class AttentionTrace:
     """How a cue was read, and why its matches won."""
 
     id: str
+    """The trace's id, which `attention_trace` takes."""
     at: datetime
+    """When the recall was made."""
     cue: str
+    """The cue that was asked."""
     terms: Mapping[str, float]
+    """The words that were searched for, with their weights."""
     corrections: Mapping[str, str]
+    """The misspelt words of the cue, each with the stored word that it was read as."""
     period: tuple[datetime | None, datetime | None] | None
+    """The start and end of the time that the cue names, if it names one."""
     gathered: Mapping[str, int]
     """How many passages each arm of the search brought."""
     candidates: tuple[Candidate, ...]
+    """The episodes that were scored."""
     activated: Mapping[str, float]
     """The goals, beliefs, atoms and procedures that the cue touched, by id, and how closely."""
 
 
 @dataclass(frozen=True, slots=True)
 class Recall:
+    """The answer to a cue: matching episodes, and whatever else bears on it."""
+
     matches: tuple[Match, ...]
+    """The matching episodes, best first."""
     elapsed_ms: float
+    """How long the recall took, in milliseconds."""
     token_budget: int
+    """The default size of `to_prompt`, in tokens."""
     searched: int
     """How many episodes the namespaces hold."""
     facts: tuple[Fact, ...] = ()
     """The stored facts that answer the cue."""
     beliefs: tuple[Belief, ...] = ()
-    """Those that bear on the cue, as with the atoms and the procedures."""
+    """The beliefs that bear on the cue."""
     semantic_atoms: tuple[Atom, ...] = ()
+    """The things said repeatedly that bear on the cue."""
     procedures: tuple[Procedure, ...] = ()
+    """The procedures that bear on the cue."""
     active_goals: tuple[Goal, ...] = ()
-    """All of them, the nearest to the cue first."""
+    """Every active goal, the nearest to the cue first."""
     pins: tuple[Pin, ...] = ()
+    """Every pin."""
     attention_trace: AttentionTrace | None = None
+    """How the matches were chosen, if `trace=True` was given."""
     now: datetime | None = None
     """The present of the question: `as_of`, or else `known_at`, or else the clock."""
     asks_for_order: bool = False
@@ -147,14 +177,20 @@ class Recall:
 
     @property
     def tier_used(self) -> Tier:
+        """The tier of the best match."""
         return self.matches[0].tier if self.matches else Tier.NEAREST
 
     @property
     def low_confidence(self) -> bool:
+        """Whether no match is likely to answer the cue."""
         return all(match.low_confidence for match in self.matches)
 
     def to_prompt(self, token_budget: int | None = None) -> str:
-        """Dated, attributed context for a model, within the budget given here or to `recall`."""
+        """Return the recall as context for a model, with a date and a speaker for each memory.
+
+        Args:
+            token_budget: The most tokens that it may take. Default: the budget given to `recall`.
+        """
         return _prompt(self, self.token_budget if token_budget is None else token_budget)
 
 

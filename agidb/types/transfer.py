@@ -7,67 +7,84 @@ from pathlib import Path
 
 @dataclass(frozen=True, slots=True)
 class ImportReport:
+    """What an import stored, and what it left out."""
+
     format: str
-    """Several are joined by commas."""
+    """The format that was recognised. Several are joined by commas."""
     added: int
+    """How many records were new."""
     already_stored: int
+    """How many records the store held already."""
     skipped: tuple[str, ...]
     """The place of each record or file that was left out, and why."""
     superseded: int = 0
-    """Records that took the place of an earlier version. They are not counted in `added`."""
+    """How many records replaced an earlier version. They are not counted in `added`."""
     dry_run: bool = False
-    """Nothing was written, and the counts say what would have been."""
+    """Whether nothing was written, so that the counts say what would have been."""
     masked: int = 0
-    """Machine credentials that were masked in what was added or superseded."""
+    """How many machine credentials were masked in what was added or superseded."""
     speakers: tuple[str, ...] = ()
     """Who speaks in the chats between people, from the one who says most. `me` is `user` here."""
     unrefined: int = 0
-    """Episodes of the namespace that can be found, and still await `refine`."""
+    """How many episodes of the namespace can be found, and still await `refine`."""
 
 
 @dataclass(frozen=True, slots=True)
 class ExportReport:
+    """What an export wrote."""
+
     path: Path
+    """The file that was written."""
     format: str
+    """The file's format."""
     counts: Mapping[str, int]
-    """The records written, by table."""
+    """How many records were written, by table."""
     bytes: int
+    """The file's size."""
     audit_id: str | None
-    """None if the engine is read-only, or the namespace has never been written."""
+    """The id of its audit entry, or None for a read-only engine or an unwritten namespace."""
     encrypted: bool
     """Whether the file is in the age format, under the key that opened the store."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ExportImportReport(ImportReport):
-    """It counts episodes and the tellings of goals, beliefs, procedures, pins and sessions."""
+    """What importing one of agidb's own exports did.
+
+    It counts episodes, and each version of a goal, belief, procedure, pin or session.
+    """
 
     unlearned: int
-    """What this store held, and the export's tombstones took away."""
+    """How many of this store's records the export's tombstones unlearned."""
     erased: int
+    """How many of this store's records its tombstones erased."""
     restored: int
-    """What this store had unlearned, and the export's restores brought back."""
+    """How many records that this store had unlearned the export's restores brought back."""
 
 
 @dataclass(frozen=True, slots=True)
 class SyncReport:
+    """What a sync sent and received."""
+
     file: Path
-    """The one in the vault that this device appends to."""
+    """The file in the vault that this device appends to."""
     received: int
-    """Lines of the vault that changed this store."""
+    """How many lines of the vault changed this store."""
     sent: int
-    """Lines appended to the vault."""
+    """How many lines were appended to the vault."""
     unlearned: int
-    """What this store held, and other devices' tombstones took away."""
+    """How many of this store's records other devices' tombstones unlearned."""
     erased: int
+    """How many of this store's records their tombstones erased."""
     purged: int
-    """Lines taken out of the vault's files, since what they held has been erased."""
+    """How many lines were taken out of the vault, since what they held has been erased."""
     skipped: tuple[str, ...]
     """The place of each line that could not be used yet, and why."""
     git: bool
     """Whether the vault is a Git repository, whose history keeps purged lines."""
     pushed: bool
+    """Whether the vault's commits were pushed."""
     created: bool
     """Whether no device had synced this namespace through the vault before."""
     restored: int
-    """What this store had unlearned, and another device's restore brought back."""
+    """How many records that this store had unlearned another device's restore brought back."""
