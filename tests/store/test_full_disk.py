@@ -126,7 +126,8 @@ def test_a_store_that_cannot_be_written_can_be_read_out(tmp_path, open_db, state
         assert [episode.text for episode in backup.between()] == texts
         assert backup.check().ok
     assert any(text in shown for text in texts)
-    assert texts[-1] in (tmp_path / "out.jsonl").read_text("utf-8")
+    (imported := open_db("imported")).import_from(tmp_path / "out.jsonl")
+    assert texts[-1] in [episode.text for episode in imported.between()]
 
 
 def test_a_read_only_mount_follows_a_writer_and_is_never_written_under_a_read(tmp_path):
