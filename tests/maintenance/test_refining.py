@@ -11,7 +11,7 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from store_probes import OtherEncoder, execute, files_holding, signature_file, signature_of
+from store_probes import OtherEncoder, execute, files_holding, signature_of, slots_in
 
 import agidb
 from agidb._encode import quick
@@ -108,7 +108,7 @@ def left(db):
 def whole(db):
     """The signature file, the exported records without their ids and keys, and some answers."""
     target = db.path.parent / "whole.jsonl"
-    db.export(target, overwrite=True)
+    db.export(target, overwrite=True, plain=True)
     records = [json.loads(line) for line in target.read_text().splitlines()[1:]]
     kept = [
         {
@@ -120,7 +120,7 @@ def whole(db):
         if one["type"] not in ("salt", "use", "tombstone", "restore", "end")
     ]
     recalls = [[(m.text, m.confidence) for m in db.recall(cue).matches] for cue in CUES]
-    return signature_file(db).read_bytes(), kept, recalls, [*map(astuple, db.concepts.all())]
+    return slots_in(db), kept, recalls, [*map(astuple, db.concepts.all())]
 
 
 def stop_at(step):
@@ -151,7 +151,7 @@ def test_the_first_stage_encodes_each_word_once(opened, chat, monkeypatch):
 
 
 def test_refining_ends_in_the_store_of_a_slow_import(db, slow, clock):
-    assert signature_file(db).read_bytes() != signature_file(slow).read_bytes()
+    assert slots_in(db) != slots_in(slow)
     assert not db.facts.find()
     clock.advance(hours=1)
     told = []
@@ -271,7 +271,7 @@ def test_a_compaction_under_way_brings_no_quick_slot_back(db, slow, opened, monk
     monkeypatch.setattr(refining.Rewrite, "_catch_up", refined_meanwhile)
     assert db.compact().slots_freed
     slow.compact()
-    assert signature_file(db).read_bytes() == signature_file(slow).read_bytes()
+    assert slots_in(db) == slots_in(slow)
 
 
 def test_readers_go_on_while_it_refines(db, opened):
@@ -301,7 +301,7 @@ def test_a_change_of_encoder_drops_the_signatures_that_are_held(db, open_db, cha
     again, lexical = open_db(), open_db("lexical", clock=clock)
     again.refine()
     lexical.import_from(chat)
-    assert signature_file(again).read_bytes() == signature_file(lexical).read_bytes()
+    assert slots_in(again) == slots_in(lexical)
 
 
 def test_consolidation_refines_before_it_judges(db, opened):

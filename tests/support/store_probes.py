@@ -87,6 +87,16 @@ def signature_file(db):
     return file
 
 
+def slots_in(db):
+    """The signature file's bytes or, since no two seals are alike, what its slots decrypt to."""
+    if not ENCRYPTED:
+        return signature_file(db).read_bytes()
+    with db._context.read(signatures=True) as snapshot:
+        slots = np.arange(snapshot.slot_count, dtype=np.uint32)
+        columns = (snapshot.slots.rows(slots), *snapshot.slots.signatures(slots))
+        return b"".join(column.tobytes() for column in columns)
+
+
 def skip_on_windows():
     """For damage to the signature file of an open store, which Windows itself prevents."""
     if os.name == "nt":
