@@ -277,3 +277,14 @@ def test_an_interrupt_is_quiet(monkeypatch):
 
     monkeypatch.setattr("agidb.engine.open", interrupt)
     assert run("log", status=130).output == ""
+
+
+def test_the_profile_is_printed_by_section_and_leads_resume():
+    observe("I work as a vet in Galway.", "--at", "2025-02-03")
+    observe("Always answer in metric.", "--at", "2025-02-04")
+    assert "Identity\n  2025-02-03  I work as a vet in Galway.\n" in run("profile").stdout
+    assert "Galway" in run("recall", "who am I?").stdout
+    assert as_json("profile", "--as-of", "2025-02-03T12:00")["entries"][-1]["section"] == "identity"
+    assert run("profile", "--prompt").stdout.startswith('Profile of "user"')
+    assert CliRunner().invoke(main, ["resume"]).stdout.startswith('Profile of "user"')
+    assert "preference: Always" in CliRunner().invoke(main, ["recall", "Suggest a cake"]).stdout

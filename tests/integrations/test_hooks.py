@@ -376,3 +376,14 @@ def test_the_users_hook_stands_aside_for_the_projects(site, monkeypatch):
     assert "Tabs" in told(site)
     monkeypatch.setenv("AGIDB_NO_HOOKS", "1")
     assert told(site) == ""
+
+
+def test_the_profile_leads_a_session_and_preferences_come_with_a_prompt(site):
+    with memory(site) as db:
+        db.observe("Always answer in metric.", session_id="old")
+        db.observe("I work as a vet in Galway.", session_id="old")
+    assert told(site).split("\n\n")[1].startswith('Profile of "user"')
+    context = told(site, "prompt", prompt="Suggest a cake recipe")
+    assert context.strip().endswith('"Always answer in metric."')
+    assert told(site, "prompt", prompt="Suggest a cake recipe", session_id="old") == ""
+    assert "Galway" in told(site, "prompt", prompt="What do you know about me?")

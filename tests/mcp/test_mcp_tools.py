@@ -367,3 +367,12 @@ def test_the_agenda_and_a_recall_give_dates(model):
     assert reply["in_no_memory"] == ["Vestas"]
     reply = model.recall(cue="Which came first, the interview or the dentist appointment?")
     assert column(reply["matches"], "at") == sorted(column(reply["matches"], "at"))
+
+
+def test_preferences_and_the_profile_reach_a_model(db, model):
+    told = ["I work as a vet in Galway.", "Always answer in metric."]
+    db.observe_many(told)
+    assert column(model.recall(cue="Suggest a cake recipe")["preferences"]) == told[1:]
+    assert column(model.recall(cue="What do you know about me?")["profile"]) == told
+    assert column(model.resume()["profile"]) == told
+    assert column(model.profile()["profile"], "section") == ["identity", "instruction"]
