@@ -109,7 +109,7 @@ def recall(
         summary=summary,
         low_confidence=found.low_confidence,
         profile=profile.statements(found.profile),
-        preferences=[entries.match(one, whole=False) for one in found.preferences],
+        preferences=[entries.match(one, False, found.now) for one in found.preferences],
         matches=_matches(relevant, token_budget, found.now),
         pins=[*map(entries.pin, found.pins)],
         facts=[*map(entries.fact, found.facts)],
