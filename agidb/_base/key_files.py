@@ -14,7 +14,7 @@ Secret = bytes | str
 """A key of 32 bytes, or a passphrase."""
 
 GivenKey = bytes | str | os.PathLike[str]
-"""A `Secret`, or the path of a key file."""
+"""32 bytes, a passphrase, or the `Path` of a key file."""
 
 KEY_BYTES = 32
 VARIABLE = "AGIDB_KEY_FILE"

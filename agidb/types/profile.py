@@ -20,6 +20,7 @@ class Section(StrEnum):
     IDENTITY = "identity"
     """Name, age, home, work, belongings and habits."""
     HEALTH = "health"
+    """Conditions, medicines and allergies."""
     CONSTRAINT = "constraint"
     """What must be so, or must not: a diet, a budget, a child's allergy."""
     INSTRUCTION = "instruction"
@@ -27,9 +28,11 @@ class Section(StrEnum):
     RELATION = "relation"
     """Family, friends, colleagues and pets."""
     PREFERENCE = "preference"
+    """Likes and dislikes."""
     DECISION = "decision"
     """What has been settled, and a project's conventions."""
     PLAN = "plan"
+    """What is intended."""
 
 
 TITLES = dict(
@@ -43,12 +46,16 @@ TITLES = dict(
 
 @dataclass(frozen=True, slots=True)
 class ProfileEntry:
+    """One lasting statement in a profile."""
+
     section: Section
+    """The kind of statement that it is."""
     text: str
     """A sentence of the episode, verbatim."""
     at: datetime
     """When it was last said."""
     episode_id: str
+    """The id of the episode that it is from."""
     confidence: float
     """The probability that it is a lasting statement, and still holds."""
     speaker: str | None = None
@@ -69,9 +76,11 @@ class Profile:
     """What holds of someone, in their own words."""
 
     subject: str
+    """Whom the profile is of."""
     entries: tuple[ProfileEntry, ...]
     """By section, and within one in the order they were said."""
     token_budget: int = PROFILE_BUDGET
+    """The default size of `to_prompt`, in tokens."""
     left_out: int = 0
     """How many more statements there are, for which the budget had no room."""
 
