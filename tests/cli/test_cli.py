@@ -63,7 +63,7 @@ def leaf_commands(group=main, path=()):
 
 
 def test_the_manual_has_every_command_and_option():
-    manual = "".join(page.read_text("utf-8") for page in MANUAL.glob("*.md"))
+    manual = "".join(page.read_text("utf-8") for page in MANUAL.rglob("*.md"))
     assert [name for name in main.list_commands(None) if f"agidb {name}" not in manual] == []
     for name, command in leaf_commands():
         flags = [one.opts[0] for one in command.params if isinstance(one, click.Option)]

@@ -1,0 +1,1 @@
+"""Generates docs/reference from the docstrings, the command's definitions and the MCP schemas."""
