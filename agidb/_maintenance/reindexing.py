@@ -15,8 +15,9 @@ from agidb._maintenance.signature_rewrite import Rewrite, SlotSource
 from agidb._store.connections import failures_explained
 from agidb._store.index import drafts
 from agidb._store.index.drafts import AbandonedDraft
-from agidb._store.index.signatures import SignatureFile, remove_files
+from agidb._store.index.signatures import remove_files
 from agidb._store.manifest import update_manifest
+from agidb._store.store import signature_file_of
 from agidb._store.tables import audit, events, records, unrefined
 from agidb.types.encoder import Encoder
 from agidb.types.self_model import EventKind
@@ -73,7 +74,7 @@ class Rebuild:
     def _resumed(self, files: ExitStack) -> list[SlotSource]:
         """Open the furthest earlier attempt, and remove the rest, lest they fill the disk."""
         folder, found = self._context.store.path, {}
-        opened = partial(SignatureFile.of(folder, 0, self._context.store.keys).open, os.O_RDONLY)
+        opened = partial(signature_file_of(folder, 0, self._context.store.keys).open, os.O_RDONLY)
         for path in drafts.left_behind(folder, self._kind):
             with suppress(FileNotFoundError), opened(path) as file:
                 found[path] = len(AbandonedDraft(file))

@@ -5,7 +5,6 @@ import itertools
 import os
 import sys
 import threading
-import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,11 +16,9 @@ import apsw
 from agidb._store import migrations
 from agidb._store.encryption.key_ring import KeyRing, database_uri, require_current
 from agidb._store.folder import DATABASE
-from agidb._store.locks import Locks
+from agidb._store.locks import BUSY_TIMEOUT_S, Locks, busy_handler
 from agidb.errors import DamagedStoreError, Error, ReadOnlyError, StoreError
 
-_BUSY_TIMEOUT_S = 120
-_RETRY_S = 0.002  # SQLite's own back-off grows to 100 ms, which starves a waiting writer
 _CLOSING_S = 5  # how long to wait for a connection that is opening or closing
 _MAX_IDLE = 8
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -249,12 +246,6 @@ def _is_empty_and_fixed(connection: apsw.Connection) -> bool:
     return bool(connection.pragma("page_count") == 1 and not connection.pragma("auto_vacuum"))
 
 
-def busy_handler(attempts: int, timeout_s: float | None = None) -> bool:
-    """Sleep briefly, and return whether to try again."""
-    time.sleep(_RETRY_S)
-    return attempts * _RETRY_S < (_BUSY_TIMEOUT_S if timeout_s is None else timeout_s)
-
-
 @contextmanager
 def failures_explained(folder: Path) -> Iterator[None]:
     try:
@@ -274,7 +265,7 @@ def explained(error: apsw.Error | OSError, folder: Path) -> Error:
         )
     if isinstance(error, apsw.BusyError):
         return StoreError(
-            f"another process has kept {folder} locked for {_BUSY_TIMEOUT_S} s; "
+            f"another process has kept {folder} locked for {BUSY_TIMEOUT_S} s; "
             "stop it and try again"
         )
     if isinstance(error, apsw.CorruptError | apsw.NotADBError):

@@ -13,6 +13,7 @@ import os
 import struct
 import sys
 import threading
+import time
 import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -37,6 +38,15 @@ _INDEX_HEADER = struct.Struct("=16xI76xI5I")  # frames, frames checkpointed, and
 _UNUSED_MARK = 0xFFFFFFFF
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 _HAS_OFD_LOCKS = sys.platform in ("linux", "darwin")
+
+BUSY_TIMEOUT_S = 120
+_RETRY_S = 0.002  # SQLite's own back-off grows to 100 ms, which starves a waiting writer
+
+
+def busy_handler(attempts: int, timeout_s: float | None = None) -> bool:
+    """Sleep briefly, and return whether to try again."""
+    time.sleep(_RETRY_S)
+    return attempts * _RETRY_S < (BUSY_TIMEOUT_S if timeout_s is None else timeout_s)
 
 
 class _File:

@@ -248,7 +248,7 @@ class Store:
     def signature_file(self, generation: int) -> SignatureFile:
         current = self._signatures
         if current.generation != generation:
-            self._signatures = current = SignatureFile.of(self.path, generation, self.keys)
+            self._signatures = current = signature_file_of(self.path, generation, self.keys)
         return current
 
     @contextmanager
@@ -430,3 +430,12 @@ class Store:
             raise explained(apsw.CorruptError(error.reason), self.path) from error
         except SlotError as error:
             raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
+
+
+def signature_file_of(folder: Path, generation: int, keys: KeyRing | None) -> SignatureFile:
+    """Return a generation's signature file, which is a sealed one in an encrypted store."""
+    if not keys:
+        return SignatureFile(folder, generation)
+    from agidb._store.encryption.sealed_signatures import SealedSignatureFile  # loads the ciphers
+
+    return SealedSignatureFile(folder, generation, keys)

@@ -109,7 +109,8 @@ class Transfer:
         if not arguments.checked_flag("dry_run", dry_run):
             context.store.require_writable()
         keys = context.store.keys
-        secret = (keys and keys.secret) if export_key is None else checked_secret(export_key)
+        own = keys.secret if keys else None
+        secret = own if export_key is None else checked_secret(export_key)
         place, header = next(_read(source, secret))
 
         def incoming() -> Iterator[Placed]:

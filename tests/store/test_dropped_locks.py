@@ -63,8 +63,8 @@ def test_no_acknowledged_write_is_lost(open_db, touch):
 @touches
 def test_a_write_under_way_keeps_other_writers_out(open_db, db, touch):
     script = """
-        from agidb._store import connections
-        connections._BUSY_TIMEOUT_S = 0.02
+        from agidb._store import locks
+        locks.BUSY_TIMEOUT_S = 0.02
         try:
             print(db.observe("intruder"))
         except agidb.StoreError as error:

@@ -133,7 +133,7 @@ def test_a_store_that_cannot_be_written_can_be_read_out(tmp_path, open_db, state
 def test_a_read_only_mount_follows_a_writer_and_is_never_written_under_a_read(tmp_path):
     script = """if True:
         import pathlib, subprocess, sys, agidb
-        from agidb._store import connections
+        from agidb._store import locks
         disk = pathlib.Path(sys.argv[1])
         with agidb.open(disk / "store", encoder="lexical") as db:
             db.observe("first")
@@ -145,7 +145,7 @@ def test_a_read_only_mount_follows_a_writer_and_is_never_written_under_a_read(tm
             db.observe("second")
             print(len([*reader.between()]))
         def intrude(*_):
-            connections._BUSY_TIMEOUT_S = 0.01
+            locks.BUSY_TIMEOUT_S = 0.01
             try:
                 agidb.open(disk / "store")
             except agidb.StoreError as error:

@@ -20,6 +20,7 @@ from agidb._store.folder import DATABASE, MANIFEST, NEXT_DATABASE, NEXT_KEYS
 from agidb._store.index.signatures import REBUILD, SignatureFile, segments
 from agidb._store.index.slot_files import Block
 from agidb._store.integrity import RESTORE
+from agidb._store.store import signature_file_of
 from agidb.errors import DamagedStoreError, StoreError
 
 _FLAGS = apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READWRITE
@@ -32,12 +33,12 @@ def convert(
     key_ring.settle(folder)
     with closing(_alone(folder, old)) as source:
         count, generation = source.execute("SELECT slots, generation FROM state").get
-        signatures = SignatureFile.of(folder, generation + 1, new)
+        signatures = signature_file_of(folder, generation + 1, new)
         try:
             (folder / NEXT_DATABASE).touch(0o600)
             sync_folder(folder)
             key_ring.write(folder / NEXT_KEYS, stored)
-            _copy_slots(SignatureFile.of(folder, generation, old).slots(count), signatures)
+            _copy_slots(signature_file_of(folder, generation, old).slots(count), signatures)
             _copy_database(source, folder / NEXT_DATABASE, new)
             source.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             source.close()

@@ -23,6 +23,7 @@ from agidb._store.folder import (
     NEXT_KEYS,
     read_manifest,
 )
+from agidb._store.locks import busy_handler, gate
 from agidb.errors import DamagedStoreError, EncryptionKeyError, InputError, StoreError
 
 MAIN, RECOVERY = "main", "recovery"
@@ -218,9 +219,6 @@ def create(folder: Path, secret: Secret) -> KeyRing | None:
 def changing(folder: Path) -> Iterator[None]:
     """Keep others from changing the keys, and from opening the database, meanwhile."""
     import filelock  # slow to import
-
-    from agidb._store.connections import busy_handler
-    from agidb._store.locks import gate
 
     with filelock.FileLock(folder / KEYS_LOCK, mode=0o600), gate(folder, busy_handler):
         yield

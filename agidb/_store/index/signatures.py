@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 
 from agidb._base.atomic_write import sync_folder
 from agidb._kernel.slots import SEGMENT_SLOTS, Slots, unknown_zones
-from agidb._store.encryption.key_ring import KeyRing
 from agidb._store.folder import GENERATION, SIGNATURES, UNFINISHED
 from agidb._store.index.slot_files import Block, SlotFile, runs
 from agidb.errors import DamagedStoreError
@@ -84,14 +83,6 @@ class SignatureFile:
     def __init__(self, folder: Path, generation: int) -> None:
         self.path, self.generation = folder / SIGNATURES / f"{generation:06}.slots", generation
         self._mapped = _UNMAPPED
-
-    @staticmethod
-    def of(folder: Path, generation: int, keys: KeyRing | None) -> "SignatureFile":
-        if not keys:
-            return SignatureFile(folder, generation)
-        from agidb._store.encryption.sealed_signatures import SealedSignatureFile
-
-        return SealedSignatureFile(folder, generation, keys)
 
     def open(self, flags: int, path: Path | None = None) -> SlotFile:
         """Open this file, or a draft of the same store."""
