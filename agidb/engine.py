@@ -97,7 +97,7 @@ def open(
         media: The encoders of images, sounds and clips: "light", "full" or your own. Default: the
             store's, or "light".
         judge: Your function that says whether a text supports or contradicts a claim. It is asked
-            about beliefs and updates that the built-in checks cannot settle.
+            about the beliefs and updates that the built-in checks leave in doubt.
         surprise_threshold: The surprise, from 0 to 1, at which `sense` remembers a text.
         background: True consolidates every five minutes, when the store is idle. A number gives
             that interval in seconds.
@@ -354,7 +354,7 @@ class Engine:
             audio: A sound: a path, bytes or an open file.
             video: A clip: a path, bytes or an open file.
             k: The most matches to return.
-            as_of: Answer as the world was at this time. Default: now.
+            as_of: Answer as the world was at this time. Default: `known_at`, or else now.
             known_at: Answer from what the store knew at this time. Default: now.
             since: Keep only the episodes said at or after this time.
             until: Keep only the episodes said before this time.
@@ -418,7 +418,7 @@ class Engine:
 
         Args:
             name: A concept's name or alias.
-            as_of: Answer as the world was at this time. Default: now.
+            as_of: Answer as the world was at this time. Default: `known_at`, or else now.
             known_at: Answer from what the store knew at this time. Default: now.
             hops: How many facts away from the concept to look. 1 gives only its own facts.
             limit: The most episodes to return.
@@ -619,6 +619,9 @@ class Engine:
             source: Where it came from, such as an application or a file.
             session_id: The conversation or stretch of work that it belongs to.
             trace_id: The request that produced it, to match with your own logs.
+
+        Returns:
+            The goal's id.
         """
         origin = checked_origin(source, session_id, trace_id)
         return self._parts.goals.revise(
@@ -690,6 +693,9 @@ class Engine:
             source: Where it came from, such as an application or a file.
             session_id: The conversation or stretch of work that it belongs to.
             trace_id: The request that produced it, to match with your own logs.
+
+        Returns:
+            The belief's id.
         """
         origin = checked_origin(source, session_id, trace_id)
         return self._parts.beliefs.revise(

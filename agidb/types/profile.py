@@ -20,7 +20,7 @@ class Section(StrEnum):
     IDENTITY = "identity"
     """Name, age, home, work, belongings and habits."""
     HEALTH = "health"
-    """Conditions, medicines and allergies."""
+    """Conditions and medicines."""
     CONSTRAINT = "constraint"
     """What must be so, or must not: a diet, a budget, a child's allergy."""
     INSTRUCTION = "instruction"

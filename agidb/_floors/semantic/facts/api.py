@@ -50,7 +50,7 @@ class Facts:
             subject: Whom or what the fact is about. None matches any.
             predicate: The kind of fact, such as "lives_in". None matches any.
             object: The fact's value. None matches any.
-            as_of: Answer as the world was at this time. Default: now.
+            as_of: Answer as the world was at this time. Default: `known_at`, or else now.
             known_at: Answer from what the store knew at this time. Default: now.
             include_negated: Include denials, such as "does not like".
         """
