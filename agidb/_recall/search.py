@@ -1,6 +1,7 @@
 """One recall, from its request to its result, inside one snapshot."""
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +24,7 @@ from agidb._recall.excerpts import widened
 from agidb._recall.facts import FactLookup
 from agidb._recall.finalists import Evidence, collect_evidence
 from agidb._recall.lasting.api import Lasting
+from agidb._recall.latest import newest_lifts, with_failures, without_latest
 from agidb._recall.literals import exact_code_matches, literal_misses
 from agidb._recall.model import RERANKED, Doubles, confidence_features, model_for, reranked
 from agidb._recall.ranking import (
@@ -99,7 +101,9 @@ class Search:
         self.snapshot, self.request, self.media_cue = snapshot, request, media_cue
         self.lasting = recaller.lasting
         self.scopes = Scopes(snapshot, request)
-        self.cue: Cue = read_cue(self.context, snapshot, request)
+        searched = replace(request, cue=without_latest(request.cue))
+        self.asks_latest = searched.cue != request.cue
+        self.cue: Cue = read_cue(self.context, snapshot, searched)
         ontology = recaller.vocabulary.ontology(snapshot)
         self.timeline = timeline = Timeline(snapshot, ontology, self.context.user, request.known_at)
         self.fact_lookup = FactLookup(timeline, self.cue, request, self.context.user)
@@ -143,6 +147,9 @@ class Search:
         request, snapshot, calendar = self.request, self.snapshot, self.context.calendar
         evidence = self.evidence()
         ranked = self._ranked(evidence) if evidence else []
+        ranked = with_failures(
+            snapshot, self.cue, request, ranked, self._in_scope, asks_latest=self.asks_latest
+        )
         ranked = self.upcoming.ranked(ranked, self._in_scope)
         if self.media_cue:
             most = request.k + _RUNNERS_UP
@@ -171,7 +178,7 @@ class Search:
             profile=profile,
             attention_trace=trace,
             now=calendar.moment(request.now),
-            asks_for_order=asks_for_order(self.cue),
+            asks_for_order=asks_for_order(replace(self.cue, text=request.cue)),
             unknown_words=self._unknown_words(),
             elapsed_ms=1000 * (time.perf_counter() - started),
         )
@@ -238,6 +245,11 @@ class Search:
             )
             scores = self.model.scores(evidence)
         exact = self.exact(evidence)
+        if self.asks_latest:
+            lifts = newest_lifts(evidence, scores)
+            scores = scores + lifts
+            exact &= scores == scores.max()  # an older fact is not the answer
+            self._boosts = {at: {"newest": lift} for at, lift in enumerate(lifts.tolist()) if lift}
         wanted = self.request.k + _RUNNERS_UP
         pool = max(wanted, _RIVALS if self.cached.is_blank else POOL)
         columns, repeats = best_distinct(evidence.rows, scores, exact, pool)

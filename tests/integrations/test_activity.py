@@ -78,6 +78,36 @@ def test_what_broke_last_time(chat, db):
     assert db.import_from(chat.path).added == 0
 
 
+def test_the_newest_failure_leads_whatever_the_word_for_failing(chat, db):
+    chat.shell("make", "cannot create out/a", 2)
+    chat.shell("python app.py", TRACEBACK, 1)
+    chat.shell("./deploy.sh", "uploading the site to the bucket\nquota used up", 3)
+    capture(chat)
+    chat.shell("./deploy.sh")
+    chat.user("Do it like last time")
+    chat.assistant("Last time we did it by hand. My bicycle broke, says the commit.")
+    capture(chat)
+
+    for cue in (
+        "what broke last time?",
+        "what went wrong last time?",
+        "most recent error",
+        "What was the last command that failed?",
+        "did anything crash?",
+        "what didn't work last time",
+    ):
+        recall = db.recall(cue)
+        commands = [match.text.split("`")[1] for match in recall.matches[:3]]
+        assert commands == ["./deploy.sh", "python app.py", "make"], cue
+        assert "passed" in recall.matches[0].text
+        assert not recall.low_confidence
+        assert not recall.unknown_words
+    assert "yaml" in db.recall("what went wrong with app.py last time?").matches[0].text
+    assert "bicycle" in db.recall("when did the bicycle last break?").matches[0].text
+    assert db.recall("what broke last time?", speaker="user").matches[0].speaker == "user"
+    assert db.recall("what went wrong in 2001?").low_confidence
+
+
 @pytest.mark.parametrize(
     ("command", "status", "output", "telling", "again"),
     [
