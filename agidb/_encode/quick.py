@@ -25,7 +25,7 @@ MIN_CHARACTERS = 32_000
 _MAX_WORDS = 16_000  # 40 MB with MiniLM
 # A call of the model costs as much as ten words, so new words are read in lists.
 _WORDS_A_CALL, _SEPARATOR = 32, "."
-_STOP_WORD_WEIGHT, _CONTEXT_SHARE = 0.3, 0.5
+_STOP_WORD_WEIGHT, _CONTEXT_SHARE = 0.3, 1.0
 _PASSAGES_AT_ONCE = 16  # so that their rows stay in the processor's cache
 
 
