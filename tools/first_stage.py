@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import mean
 
 import agidb
+from agidb._encode import quick
 from agidb.evals import datasets
 from agidb.evals.datasets import Conversation
 
@@ -39,6 +40,7 @@ def recalls(db: agidb.Engine, conversation: Conversation) -> list[float]:
 
 def main() -> None:
     warnings.simplefilter("ignore", agidb.SecretWarning)
+    quick.MIN_CHARACTERS = 0  # or a chat's first messages might be signed in context
     for name, _, path in (argument.partition("=") for argument in sys.argv[1:]):
         before, after = [], []
         for conversation in getattr(datasets, f"read_{name}")(path):

@@ -37,8 +37,8 @@ class QuickSigner(Signer):
     def __init__(
         self, exact: Signer, rows: dict[str, bytearray], filling: Sequence[Future[None]]
     ) -> None:
-        self.encoder, self.projection = exact.encoder, exact.projection
-        self._unfilled, self._filling, self._read = rows, filling, self.vectors
+        super().__init__(exact.encoder, exact.matrix)
+        self._unfilled, self._filling = rows, filling
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
         lead = self._rows_of(lead_of(speaker)).sum(axis=0)
@@ -47,11 +47,6 @@ class QuickSigner(Signer):
             for at in range(0, len(passages), _PASSAGES_AT_ONCE)
         ]
         return Signatures(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def vectors(self, words: Sequence[str]) -> NDArray[np.float32]:
-        alone = self._rows_of(words)[:, :-LANE_BITS]
-        mixed: NDArray[np.float32] = alone + alone.sum(axis=0) * (_CONTEXT_SHARE / len(words))
-        return mixed
 
     def _signed(self, passages: Sequence[Passage], lead: NDArray[np.float32]) -> Signatures:
         rows = self._rows_of([one.words[at].text for one in passages for at in one.content])

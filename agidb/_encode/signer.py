@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,6 @@ class Signer:
         self._stand_in = LexicalEncoder(encoder.dimensions)
         self.projection = Projection(projection, encoder.dimensions)
         # An episode is read again for its marks and updates, just after it is signed.
-        self._read: Callable[[Sequence[str]], NDArray[np.float32]]
         self._read = functools.lru_cache(maxsize=64)(self.vectors)
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:

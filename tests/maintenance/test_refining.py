@@ -163,6 +163,27 @@ def test_refining_ends_in_the_store_of_a_slow_import(db, slow, clock):
     assert (left(db), db.refine(), db.doctor().ok) == (0, 0, True)
 
 
+@pytest.mark.model
+def test_the_model_ends_with_the_same_signatures_and_marks(open_db, chat, clock, monkeypatch):
+    fast, slow = (open_db(name, encoder="minilm", clock=clock) for name in ("fast", "slow"))
+    marks = "SELECT * FROM sentence_marks"
+    fast.import_from(chat, refine=False)
+    assert fast.recall("which company employs Maria?").matches[0].text == SAID[11]
+    monkeypatch.setattr(quick, "MIN_CHARACTERS", 10**9)
+    slow.import_from(chat)
+    assert execute(fast.path, marks) != execute(slow.path, marks)
+    fast.refine()
+    assert execute(fast.path, marks) == execute(slow.path, marks)
+    assert whole(fast) == whole(slow)
+
+
+def test_an_encoder_that_fails_in_the_first_stage_stores_nothing(opened, chat):
+    db = opened(on_encode=lambda words: 1 / 0)
+    with pytest.raises(agidb.EncoderError, match="ZeroDivisionError"):
+        db.import_from(chat)
+    assert not list(db.between())
+
+
 def test_an_import_refines_by_default(opened, chat, slow):
     db = opened()
     assert db.import_from(chat).unrefined == 0
