@@ -3,23 +3,30 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._base.english import FIRST_PERSON, TITLES
 from agidb._base.instants import DAY, EARLIEST, Calendar, bounds_of
-from agidb._context import USER, Context
+from agidb._context import Context
 from agidb._encode.passages import LANES
 from agidb._encode.words import Word, split_words, terms_of
 from agidb._kernel.postings import Postings
 from agidb._language.times import find_times
 from agidb._recall import typos
+from agidb._recall.intent import (
+    LIGHT_TERMS,
+    Intent,
+    asked_lane,
+    intent_of,
+    names_the_unknown,
+    without_frame,
+)
 from agidb._recall.request import Request
+from agidb._recall.speakers import Speakers, named_speakers
 from agidb._store.index import postings
 from agidb._store.store import Snapshot
-from agidb._store.tables import concepts, episodes
+from agidb._store.tables import concepts
 from agidb._store.tables.episodes import EpisodeRow
 
 Floats = NDArray[np.float32]
@@ -27,56 +34,13 @@ Floats = NDArray[np.float32]
 _MAX_TERMS = 64
 _MAX_WORDS = 256
 _UNSEEN_PASSAGES = 50  # assumed beside the real ones, to steady the weights of a small store
-# A date, and words about the telling itself, frame a question and seldom stand in its answer.
-_FRAMING = frozenset(terms_of("mention say tell talk discuss describe remind remember kind sort"))
-_FRAME_WEIGHT = 0.2
+_FRAME_WEIGHT = 0.2  # of a date or a light word, which seldom stands in the answer
 _UNSEEN_WEIGHT = 0.3  # a word that the store lacks is more often the asker's idiom than a rare key
 _GIST_FOCUS = 2.0  # the say of the weighted words in the gist, against the plain mean of all
 _SENTENCE_BREAK = re.compile(r"(?<=[^\s.]{3}[.!?])\s+|\n+|(?<=[。！？])")
-_ASKS_WHEN = re.compile(r"\b(when|how long|(what|which) (year|month|week|day|date|time))\b")
-_ASKS_NUMBER = re.compile(r"\bhow (many|much|old|often|far)\b")
 
-_ROLES = frozenset({USER, "assistant", "system", "tool"})  # speakers that are also plain words
-_NO_SPEAKER = 0
 _MAX_PERIODS = 4
 _DATED_CHARACTERS = 2048
-
-
-class Speakers(NamedTuple):
-    named: list[int]
-    words: set[str]
-    """The folded words that name them."""
-    own: list[int]
-    """The speakers that the cue's "I" stands for, if it has one."""
-
-
-def _named_speakers(context: Context, snapshot: Snapshot, words: list[Word]) -> Speakers:
-    """Return the speakers that the cue names. They steer the ranking, and do not filter.
-
-    A first name picks out everyone who has it, unless the cue gives someone's whole name.
-    """
-    content = {word.folded for word in words if word.term} - _ROLES
-    asks_of_self = any(word.folded in FIRST_PERSON for word in words)
-    own_words = {USER, *_name_words(context.user)[:1]} if asks_of_self else set()
-    found = episodes.speakers_by_first_word(snapshot, content | own_words)
-    said = {word.folded for word in words}
-    names = {seq: parts for seq, name in found if (parts := _name_words(name))[0] in content}
-    whole = {parts[0] for parts in names.values() if said.issuperset(parts)}
-    named = {
-        seq: parts
-        for seq, parts in names.items()
-        if said.issuperset(parts) or (parts[0] not in whole and parts[0] not in TITLES)
-    }
-    own = [seq for seq, name in found if context.first_person(name) == context.user]
-    return Speakers(
-        named=list(named),
-        words={part for parts in named.values() for part in parts if part.isalnum()},
-        own=[_NO_SPEAKER, *own] if asks_of_self else [],
-    )
-
-
-def _name_words(name: str) -> list[str]:
-    return [word.folded for _, word in split_words(name)]
 
 
 def _sole_name(snapshot: Snapshot, words: list[Word], laned: list[int]) -> list[bool]:
@@ -85,6 +49,7 @@ def _sole_name(snapshot: Snapshot, words: list[Word], laned: list[int]) -> list[
     if not named:  # perhaps typed without capitals
         known = concepts.proper_names(snapshot, [words[at].folded for at in laned])
         named = {at for at in laned if words[at].folded in known}
+    named = {at for at in named if not words[at].text.isupper()}  # "CI" is a topic
     is_one_run = sum(at - 1 not in named for at in named) == 1
     return [is_one_run and at in named for at in laned]
 
@@ -115,7 +80,7 @@ class Cue:
     """A cue, parsed and encoded. Each array of weights adds up to 1."""
 
     text: str
-    """The cue, with its typos corrected."""
+    """The cue, with its typos corrected and its speakers under their own names."""
     words: list[Word]
     corrections: dict[str, str]
     terms: list[str]
@@ -126,15 +91,24 @@ class Cue:
     lane_weights: Floats
     lane_rarities: Floats
     """Weights that do not excuse unseen words: for confidence, those matter most."""
+    lane_saliences: Floats
+    """Weights that also follow the lengths of the words' vectors, which grow with their meaning."""
     lane_is_name: list[bool]
+    lane_is_light: list[bool]
+    lane_is_unseen: list[bool]
     unseen_share: float
     prefix: NDArray[np.uint8]
+    plain_prefix: NDArray[np.uint8]
+    """Of all the words alike, as a passage's is."""
     vectors: Floats
     """Of the words that were encoded."""
     speakers: Speakers
     period: tuple[int, int] | None
-    asks_when: bool
-    asks_number: bool
+    asks: Intent
+    asked_lane: int | None
+    """The lane of the word that "what" or "which" asks for."""
+    names_the_unknown: bool
+    """Whether it asks about a name that no memory holds."""
 
 
 def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
@@ -145,9 +119,11 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
         text = typos.corrected(text, placed, corrections)
         placed = list(split_words(text))
         counts = _term_counts(snapshot, placed)
+    all_words = [word for _, word in placed]
+    placed = without_frame(text, placed)
     words = [word for _, word in placed]
     period, date_spans = _named_period(text, request.now, context.calendar)
-    speakers = _named_speakers(context, snapshot, words)
+    speakers, own_names = named_speakers(context, snapshot, request, all_words, counts)
 
     passages = sum(space.passages for space in snapshot.spaces) + _UNSEEN_PASSAGES
     rarities: dict[str, float] = {}
@@ -155,7 +131,7 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
     for at in _content(words, speakers.words):
         start, word = placed[at]
         term = word.term or word.folded
-        frames = term in _FRAMING or any(first <= start < last for first, last in date_spans)
+        frames = term in LIGHT_TERMS or any(first <= start < last for first, last in date_spans)
         places.setdefault(term, at)
         for one in (term, word.joined) if word.joined in counts else (term,):
             rarities[one] = _rarity(counts.get(one, 0), passages) * (_FRAME_WEIGHT if frames else 1)
@@ -170,27 +146,35 @@ def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
 
     laned_places = [places[term] for term in laned]
     spoken = _as_the_speaker(words, speakers.words, set(laned_places))
-    lanes, prefix, vectors = _signatures(context, spoken, laned_places, lane_weights)
-    plain = " ".join([word.folded for word in words[:_MAX_WORDS]])
+    own, vectors = _vectors(context, spoken, laned_places)
+    total = vectors.sum(axis=0)
+    lengths = np.linalg.norm(own, axis=1)
+    saliences = lane_weights * (lengths / lengths.max()) ** 3
+    projection = context.signer.projection
     return Cue(
-        text=text,
-        words=words,
+        text=typos.corrected(text, placed, own_names),
+        words=all_words,
         corrections=corrections,
         terms=terms,
         term_weights=term_weights,
         term_counts=[counts.get(term, 0) for term in terms],
         postings=Postings(postings.entries(snapshot, terms), term_weights.tolist()),
-        lanes=lanes,
+        lanes=projection.lanes(own),
         lane_weights=lane_weights,
         lane_rarities=lane_rarities,
+        lane_saliences=saliences / saliences.sum(),
         lane_is_name=_sole_name(snapshot, words, laned_places),
+        lane_is_light=[term in LIGHT_TERMS for term in laned],
+        lane_is_unseen=[term not in counts for term in laned],
         unseen_share=float(lane_rarities @ [term not in counts for term in laned]),
-        prefix=prefix,
+        prefix=projection.prefix(total + _GIST_FOCUS * len(laned) * (lane_weights @ own)),
+        plain_prefix=projection.prefix(total),
         vectors=vectors,
         speakers=speakers,
         period=period,
-        asks_when=bool(_ASKS_WHEN.search(plain)),
-        asks_number=bool(_ASKS_NUMBER.search(plain)),
+        asks=intent_of(all_words[:_MAX_WORDS]),
+        asked_lane=asked_lane(words, laned),
+        names_the_unknown=names_the_unknown(words, {term for term in laned if term not in counts}),
     )
 
 
@@ -230,19 +214,15 @@ def _as_the_speaker(words: list[Word], names: set[str], laned: set[int]) -> list
     ]
 
 
-def _signatures(
-    context: Context, words: list[str], laned: list[int], weights: Floats
-) -> tuple[NDArray[np.uint8], NDArray[np.uint8], Floats]:
-    """Return the lanes, prefix and vectors. Of a long cue, only words near a lane's are encoded."""
+def _vectors(context: Context, words: list[str], laned: list[int]) -> tuple[Floats, Floats]:
+    """Return the lanes' vectors, and all the words'. A long cue keeps the words near a lane."""
     if len(words) > _MAX_WORDS:
         reach = _MAX_WORDS // (2 * LANES)
         near = {at + step for at in laned for step in range(-reach, reach)}
         kept = sorted(near.intersection(range(len(words))))
         words, laned = [words[at] for at in kept], list(map(kept.index, laned))
     vectors = context.signer.vectors(words)
-    own = vectors[laned]
-    gist = vectors.sum(axis=0) + _GIST_FOCUS * len(laned) * (weights @ own)
-    return context.signer.projection.lanes(own), context.signer.projection.prefix(gist), vectors
+    return vectors[laned], vectors
 
 
 def _rarity(count: int, passages: int) -> float:

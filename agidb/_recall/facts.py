@@ -160,7 +160,7 @@ class FactLookup:
             return self._asks_for_any_history
         names = {word.term for word in self._cue.words[1:] if word.text[0].isupper()}
         named = names and names.intersection(terms_of(earlier))
-        return self._cue.asks_when or bool(named and named.difference(terms_of(later)))
+        return self._cue.asks.time or bool(named and named.difference(terms_of(later)))
 
     def _judged(self, own: list[ClaimRow], is_brief: bool) -> list[ClaimRow]:
         """Return the claims that the cue touches. Only a brief episode is judged by its others."""

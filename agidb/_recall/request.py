@@ -74,6 +74,11 @@ def checked_request(
     )
 
 
+def context_scope(snapshot: Snapshot, request: Request) -> Scope:
+    """Return the scope of all that had been said and was known, whatever the filters."""
+    return Scope(snapshot.space_numbers, until=request.as_of + 1, known_at=request.known_at)
+
+
 class Scopes:
     """The scan's scopes: `matches` is what may be returned, `context` what may be a neighbour."""
 
@@ -87,7 +92,7 @@ class Scopes:
         if self._listed is not None:
             self.passages = len(self._listed)
         self.matches = self.said_within(EARLIEST, LATEST)
-        self.context = Scope(self._spaces, until=request.as_of + 1, known_at=request.known_at)
+        self.context = context_scope(snapshot, request)
 
     def said_within(self, start: int, end: int) -> Scope:
         return Scope(

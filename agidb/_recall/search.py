@@ -130,7 +130,7 @@ class Search:
         if not len(self.gathered.arms["prefixes"]):
             return None
         evidence = collect_evidence(
-            self.snapshot.slots, self.cue, self.scopes, self.gathered, self.request.k
+            self.snapshot, self.cue, self.scopes, self.gathered, self.request.k
         )
         if fits := self.answers.fits:
             seqs = evidence.rows["episode"].tolist()
@@ -261,7 +261,8 @@ class Search:
         chances = np.minimum.accumulate(
             np.where(exact[columns], 1, np.minimum(chances, MAX_INEXACT))
         )
-        doubted = literal_misses(self.cue, evidence, columns) & ~exact[columns]
+        doubted = literal_misses(self.cue, evidence, columns) | evidence.echoes[columns]
+        doubted &= ~exact[columns]
         confidences = np.where(doubted, chances * MAX_DOUBTFUL, chances)
         order = keep_confident_first(
             self._boosted_order(evidence, scores, exact, columns), confidences

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from agidb._base.instants import DAY
 from agidb._encode import traits
-from agidb._kernel.columns import group_maxima, grouped, window_maxima
+from agidb._kernel.columns import descending, group_maxima, grouped, window_maxima
+from agidb._kernel.slots import Slots
 from agidb._recall.candidates import (
     TOLD_AFTER,
     TOLD_BEFORE,
@@ -26,6 +27,9 @@ Columns = NDArray[np.intp]
 ROUGH_STEERING = {"named speaker": 1.2, "own words": 1.2, "said near": 2.0, "names the time": 1.0}
 
 LOOSE_MATCH = 0.45  # about the lane similarity of a near synonym
+_FAINT_MATCH = 0.25  # and of a word of the same field, as "Mexico" is to "country"
+_BITS_SET = np.unpackbits(np.arange(256, dtype=np.uint8)[:, np.newaxis], axis=1).sum(1, np.uint8)
+_LEADERS = 12
 _LONG_EPISODE = np.float32(np.log(45))
 _NARROW_PERIOD = 40 * DAY
 _FADING = 20 * DAY
@@ -36,15 +40,17 @@ def breadth(cue: Cue) -> float:
     return float(len(cue.lanes) ** 0.5 - 1)
 
 
-def own_words(cue: Cue, seen: Measured, own: Columns) -> Signals:
+def own_words(store: Slots, cue: Cue, seen: Measured, own: Columns) -> Signals:
     lanes = seen.lanes.take(own, axis=1)
     terms = cue.term_weights @ seen.impacts.take(own, axis=1)
     loose = np.minimum(seen.whole_lanes.take(own, axis=1), LOOSE_MATCH)
     return {
-        "lanes": cue.lane_weights @ lanes,
         "lanes, unweighted": lanes.sum(axis=0) / len(lanes),
         "lanes, loosely": cue.lane_weights @ loose,
+        "lanes, by salience": cue.lane_saliences @ loose,
+        "lanes, faintly": cue.lane_weights @ np.minimum(loose, _FAINT_MATCH),
         "gist": seen.gist[own],
+        "gist, unweighted": store.match_prefixes(cue.plain_prefix, seen.slots[own]),
         "terms": terms,
         "terms, by breadth": terms * breadth(cue),
     }
@@ -63,7 +69,9 @@ def neighbours(
     """
     own, previous, before_that = windows[0], windows[1], windows[2]
     window = cue.lane_weights @ window_lanes
-    was_asked = present[0] & (seen.traits[previous] & traits.ASKS > 0)
+    speakers = seen.rows["speaker"]
+    is_another = (speakers[previous] != speakers[own]) | (speakers[own] == 0)
+    was_asked = present[0] & is_another & (seen.traits[previous] & traits.ASKS > 0)
     carried = seen.whole_lanes.take(before_that, axis=1) - seen.whole_lanes.take(own, axis=1)
     return {
         "window lanes": window,
@@ -77,6 +85,36 @@ def neighbours(
     }
 
 
+def topic(store: Slots, cue: Cue, seen: Measured, wide: Columns) -> Signals:
+    """Return the signals from a stretch of talk, since chat spreads a thought over many lines.
+
+    The rows of `wide` are each episode, the turns before it, nearest first, and those after.
+    """
+    own, before = wide[0], wide[1:3]
+    stretch = cue.lane_weights @ window_maxima(seen.whole_lanes, wide)
+    prefixes = store.signatures(seen.slots)[0]
+    differing = _BITS_SET.take(prefixes[before] ^ prefixes[own]).sum(axis=2, dtype=np.float32)
+    likeness = (1 - differing / (4 * prefixes.shape[1])) * (before != own)
+    found: Signals = {
+        "stretch lanes": stretch,
+        "stretch lanes, by breadth": stretch * breadth(cue),
+        "changes the subject": -likeness.max(axis=0),
+    }
+    if cue.asks.several:
+        found["adds to a list"] = -_said_before(store, seen, own)
+    return found
+
+
+def _said_before(store: Slots, seen: Measured, own: Columns) -> Floats:
+    """Return each episode's likeness to the most alike of the good matches that came before it."""
+    slots, at = seen.slots[own], seen.rows["at"][own]
+    leaders = descending(seen.rough[own])[:_LEADERS]
+    prefixes = store.signatures(slots[leaders])[0]
+    likeness = np.array([store.match_prefixes(prefix, slots) for prefix in prefixes])
+    most: Floats = (likeness * (at > at[leaders, np.newaxis])).max(axis=0)
+    return most
+
+
 def session(cue: Cue, seen: Measured, own: Columns) -> Signals:
     groups, count = grouped(session_keys(seen.rows))
     group = groups[own]
@@ -84,6 +122,7 @@ def session(cue: Cue, seen: Measured, own: Columns) -> Signals:
     return {
         "session lanes": lanes,
         "session lanes, by breadth": lanes * breadth(cue),
+        "session lanes, for one answer": lanes * (not cue.asks.several),
         "session's best": group_maxima(seen.rough[np.newaxis], groups, count)[0][group],
     }
 
@@ -102,10 +141,13 @@ def text_traits(
         "one passage": rows["passages"] == 1,
         "names something": marks & traits.HAS_NAME > 0,
         "ends telling": marks & traits.ENDS_ASKING == 0,
+        "not of the listener": marks & (traits.OF_SELF | traits.OF_LISTENER) != traits.OF_LISTENER,
     }
-    if cue.asks_when:
+    if cue.asks.summary:
+        found["says much"] = length
+    if cue.asks.time:
         found["says when"] = marks & traits.NAMES_TIME > 0
-    if cue.asks_number:
+    if cue.asks.number:
         found["gives a number"] = marks & traits.HAS_NUMBER > 0
     if (subject := steering.get("named speaker", steering.get("own words"))) is not None:
         found["speaks of self"] = subject * (marks & traits.OF_SELF > 0)
@@ -115,9 +157,17 @@ def text_traits(
 def steering(cue: Cue, rows: NDArray[np.void], gathered: Gathered) -> Signals:
     """Return the signals from the speaker and the time that the cue names."""
     found: Signals = {}
-    for name, speakers in (("named speaker", cue.speakers.named), ("own words", cue.speakers.own)):
+    named, _, own, assistant = cue.speakers
+    of_the_assistant = cue.asks.advice or cue.asks.summary
+    for name, speakers in (
+        ("named speaker", named or assistant * cue.asks.advice),
+        ("first named speaker", named[: len(named) > 1]),
+        ("own words", [] if of_the_assistant else own),
+    ):
         if speakers:
             found[name] = (rows["speaker"] == np.array(speakers)[:, np.newaxis]).any(axis=0)
+    if assistant and not of_the_assistant:
+        found["not the assistant"] = -1.0 * among(rows["speaker"], np.array(assistant, np.uint32))
     if cue.period:
         start, end = map(float, cue.period)
         at = rows["at"].astype(np.float64)

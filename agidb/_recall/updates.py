@@ -118,7 +118,8 @@ class Updates:
     ) -> Iterator[tuple[int, int, bool, tuple[float, float, float]]]:
         """Yield similar later finalists: seq, slot, whether either says "I", and similarities."""
         rows, store, own = evidence.rows, self._snapshot.slots, entry.column
-        columns = np.flatnonzero((rows["at"] > entry.at) & (rows["at"] <= self._until))
+        is_later = (rows["at"] > entry.at) & (rows["at"] <= self._until)
+        columns = np.flatnonzero(is_later & ~evidence.echoes)
         columns = columns[rows["digest"][columns] != rows["digest"][own]][::-1]
         if own is None or not len(columns):
             return

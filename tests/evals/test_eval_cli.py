@@ -72,6 +72,7 @@ def test_each_format_runs(locomo: Path, tmp_path: Path) -> None:
         "locomo": locomo,
         "beam": samples.beam(tmp_path / "beam"),
         "longmemeval": samples.write(tmp_path / "s.json", samples.longmemeval()),
+        "realtalk": samples.write(tmp_path / "chat.json", samples.realtalk()),
     }
     for name, path in paths.items():
         assert recall_of(report(name, path)["systems"][0]) == 1  # ten matches hold every message

@@ -10,7 +10,14 @@ import pytest
 
 from agidb.errors import InputError
 from agidb.evals.cues import unanswerable, with_dropped_words, with_typos
-from agidb.evals.datasets import Message, Question, read_beam, read_locomo, read_longmemeval
+from agidb.evals.datasets import (
+    Message,
+    Question,
+    read_beam,
+    read_locomo,
+    read_longmemeval,
+    read_realtalk,
+)
 
 
 @pytest.fixture
@@ -69,6 +76,29 @@ def test_longmemeval_gives_each_question_its_haystack(tmp_path: Path) -> None:
     assert abstains.questions[0].evidence == frozenset()
 
 
+def test_longmemevals_evidence_is_one_store_of_the_users_turns(tmp_path: Path) -> None:
+    (store,) = read_longmemeval(samples.write(tmp_path / "s", samples.longmemeval_evidence()))
+    assert [message.text for message in store.messages] == [
+        "I built a cage.",
+        "I adopted a ferret.",
+    ]
+    assert [(question.category, question.evidence) for question in store.questions] == [
+        ("multi-session", {message.id for message in store.messages}),
+        ("abstention", frozenset()),
+    ]
+
+
+def test_realtalk_has_a_time_for_each_message(tmp_path: Path) -> None:
+    path = samples.write(tmp_path / "chat_1.json", samples.realtalk())
+    (chat,) = read_realtalk(tmp_path)
+    assert [(m.id, m.text, m.session, m.at) for m in chat.messages] == [
+        ("D1:1", "I ski", "session_1", datetime(2024, 1, 1, 22, 41, 4, tzinfo=UTC)),
+        ("D2:1", "look [shares a kayak]", "session_2", datetime(2024, 1, 2, 22, 41, 4, tzinfo=UTC)),
+    ]
+    assert [(q.category, q.evidence) for q in chat.questions] == [("multi-hop", {"D1:1", "D2:1"})]
+    assert read_realtalk(path) == [chat]
+
+
 @pytest.mark.parametrize(
     "content", [None, b"", b"[", b"\xff\x00\xfe", b"[]", b"{}", b"[1]", b"[{}]", b"[" * 100_000]
 )
@@ -76,7 +106,7 @@ def test_a_wrong_file_gets_one_line_that_names_it(tmp_path: Path, content: bytes
     path = tmp_path / "wrong.json"
     if content is not None:
         path.write_bytes(content)
-    for read in (read_locomo, read_beam, read_longmemeval):
+    for read in (read_locomo, read_beam, read_longmemeval, read_realtalk):
         with pytest.raises(InputError, match=r"\A.*wrong\.json.*\Z"):
             read(path)
 

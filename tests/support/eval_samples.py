@@ -78,6 +78,34 @@ def beam(folder: Path) -> Path:
     return folder
 
 
+def realtalk() -> dict[str, Any]:
+    def turn(id: str, speaker: str, said: str, **more: str) -> dict[str, str]:
+        at = f"0{id[1]}.01.2024, 22:4{id[3]}:04"
+        return {"dia_id": id, "speaker": speaker, "clean_text": said, "date_time": at, **more}
+
+    return {
+        "session_2": [turn("D2:1", "Ben", "look", blip_caption="a kayak")],
+        "session_1": [turn("D1:1", "Ana", "I ski"), turn("D1:2", "Ben", " ")],
+        "events_session_1": {"agent_a": ["Never stored"]},
+        "qa": [
+            {"question": "What sports?", "evidence": ["D1:1; D2:1"], "category": 1},
+            {"question": "Why?", "evidence": [], "category": 3},
+        ],
+    }
+
+
+def longmemeval_evidence() -> list[dict[str, Any]]:
+    ferret = {"text": "I adopted a ferret.", "speaker": "user", "at": "2023-05-21T10:00:00"}
+    cage = {"text": "I built a cage.", "speaker": "user", "at": "2023-05-20T10:00:00"}
+    advice = {**ferret, "text": "Feed it meat.", "speaker": "assistant"}
+    entry = {"id": "q1", "type": "multi-session", "question": "Any pets?", "answer": 1}
+    return [
+        {**entry, "turns": [ferret, cage]},
+        {**entry, "id": "q2", "question": "What was your advice?", "turns": [advice]},
+        {**entry, "id": "q3_abs", "question": "What is my hamster called?", "turns": [ferret]},
+    ]
+
+
 def longmemeval() -> list[dict[str, Any]]:
     entry = {
         "question_id": "q1",

@@ -1,6 +1,6 @@
 """What to fit on: chat, long messages and notes, in stores of three episodes to thousands."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,7 +10,8 @@ from agidb.evals.cues import unanswerable, with_typos
 from agidb.evals.datasets import Conversation, Message
 
 FOLDS = 5
-_NOTE_STORE_SIZES = (1,) * 25 + (3,) * 20 + (10,) * 10 + (30,) * 3 + (100,)
+_ALL_NOTES = 150
+_NOTE_STORE_SIZES = (1,) * 25 + (3,) * 20 + (10,) * 10 + (30,) * 3 + (_ALL_NOTES,)
 _PEOPLE = ["Amara", "Bjorn", "Chiara", "Dmitri", "Esther", "Femi", "Greta", "Hamid", "Ilse"]
 _NOTED = datetime(2024, 6, 1, tzinfo=UTC)
 
@@ -31,14 +32,18 @@ class Corpus:
     probes: Sequence[Probe]
 
 
-def corpora(locomo: Sequence[Conversation], beam: Sequence[Conversation]) -> Iterator[Corpus]:
-    chats = list(_conversations("locomo", locomo, Random(0)))
-    long_chats = list(_conversations("beam", beam, Random(0)))
+def corpora(sets: Mapping[str, Sequence[Conversation]]) -> Iterator[Corpus]:
+    """`sets` has the conversations of locomo, beam, realtalk and longmemeval."""
+    chats = list(_conversations("locomo", sets["locomo"], Random(0)))
+    long_chats = list(_conversations("beam", sets["beam"], Random(0)))
     notes = list(_notes(Random(0)))
     yield from (
         *chats,
         *long_chats,
+        *_conversations("realtalk", sets["realtalk"], Random(0)),
+        *_conversations("longmemeval", sets["longmemeval"], Random(0)),
         *notes,
+        *_documents(Random(0)),
         _tickets(Random(0)),
         _diary(Random(0)),
         *_people(Random(0)),
@@ -59,7 +64,7 @@ def corpora(locomo: Sequence[Conversation], beam: Sequence[Conversation]) -> Ite
 
 
 def _conversations(kind: str, given: Sequence[Conversation], rng: Random) -> Iterator[Corpus]:
-    borrowed = unanswerable(given, rng, count=100 if kind == "locomo" else 10)
+    borrowed = unanswerable(given, rng, count=100 if kind == "locomo" else 0)
     for number, conversation in enumerate(given):
         name, fold = f"{kind}-{conversation.name}", number % FOLDS
         messages = [
@@ -67,8 +72,13 @@ def _conversations(kind: str, given: Sequence[Conversation], rng: Random) -> Ite
             for message in conversation.messages
         ]
         probes = [
-            Probe(question.text, frozenset(f"{name} {id}" for id in question.evidence), kind, fold)
-            for question in conversation.questions
+            Probe(
+                question.text,
+                frozenset(f"{name} {id}" for id in question.evidence),
+                kind,
+                fold if len(given) > 1 else at % FOLDS,
+            )
+            for at, question in enumerate(conversation.questions)
         ]
         probes += [Probe(cue, frozenset(), kind, fold) for cue in borrowed[conversation.name]]
         probes += [_mistyped(probe, rng) for probe in probes[::5]]
@@ -95,6 +105,22 @@ def _notes(rng: Random) -> Iterator[Corpus]:
             for at, cue in rng.sample(absent, min(4, len(absent)))
         ]
         yield Corpus(f"notes-{number}", messages, probes)
+
+
+def _documents(rng: Random) -> Iterator[Corpus]:
+    """Notes run together into sections, each of which answers several cues."""
+    rows = list(enumerate(line.split(" | ") for line in _note_lines()))
+    for number, (sections, length) in enumerate([(2, 3), (3, 8), (8, 3), (6, 10), (20, 4)]):
+        chosen = rng.sample(rows, sections * length)
+        messages, probes = [], []
+        for section in range(sections):
+            own = chosen[section::sections]
+            text = rng.choice([". ", "\n- "]).join(note for _, (note, _, _) in own)
+            messages.append(Message(str(section), text, "", "", _NOTED))
+            for at, (_, cue, idle_cue) in own:
+                probes.append(Probe(cue, frozenset({str(section)}), "documents", at % FOLDS))
+                probes.append(Probe(idle_cue, frozenset(), "documents", at % FOLDS))
+        yield Corpus(f"documents-{number}", messages, probes)
 
 
 def _tickets(rng: Random) -> Corpus:

@@ -6,21 +6,33 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from agidb._recall.model import Doubles, RankingModel, confidence_features
+from agidb._recall.model import Doubles, Network, RankingModel, confidence_features
 from agidb._recall.ranking import best_distinct
 from tools.fit.examples import Example
 
-_KIND_WEIGHTS = {"beam": 2.0, "typos": 0.3, "locomo together": 0.3, "notes together": 0.5}
+_KIND_WEIGHTS = {
+    "beam": 2.0,
+    "realtalk": 1.5,
+    "longmemeval": 0.7,
+    "documents": 0.5,
+    "typos": 0.3,
+    "locomo together": 0.3,
+    "notes together": 0.5,
+}
+_MIN_WEIGHTS = {"terms": 1.5}  # an identifier typed as one word matches by its term alone
 _RANKING_DECAY = 0.01
 _FORGIVEN_RIVALS = 3  # the loss flattens once an answer is this near the top
 
 _NETWORKS, _HIDDEN_UNITS = 3, 6
-_CONFIDENCE_DECAY = 0.0004
-_UNANSWERABLE_WEIGHT = 0.58
-_NEAR_MISS_WEIGHTS = {"people": 1.5, "notes": 0.8}  # unanswerable cues that name what is known
+_CONFIDENCE_DECAY = 0.002
+# The labelled unanswerable cues are few beside the constructed ones.
+_UNANSWERABLE_WEIGHTS = {"beam": 3.0, "longmemeval": 5.0, "people": 1.2, "notes": 0.6}
 _RUNNER_UP_WEIGHT = 0.07
 _MATCHES = 10
-_FITTED_RANKS = (0, 1, 2, 5, 9)
+_UNFITTED = Network(np.empty(0), np.empty(0))
+_FITTED_RANKS = (0, 1, 3, 7)
+
+_Row = tuple[Doubles, bool, float]  # features, label and weight
 
 
 def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> dict[str, float]:
@@ -32,7 +44,7 @@ def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> d
     # Each signal is scaled by its spread where it applies, or decay would punish the rare ones.
     applying = sum(len(block) * block.any(axis=0) for block in blocks)
     spread = np.sqrt((signals**2).sum(axis=0) / np.maximum(applying, 1)) + 1e-6
-    signals /= spread
+    signals = (signals / spread).astype(np.float32)
     right = np.concatenate([one.right for one in usable])
     cue_of = np.repeat(np.arange(len(usable)), [len(one.right) for one in usable])
     worth = [_KIND_WEIGHTS.get(one.probe.kind, 1) / len(one.probe.evidence) for one in usable]
@@ -41,16 +53,17 @@ def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> d
     decay = _RANKING_DECAY * applying / len(signals)
 
     def loss(weights: Doubles) -> tuple[float, Doubles]:
-        odds = np.exp(np.clip(signals @ weights, -200, 200))
+        odds = np.exp(np.clip(signals @ weights.astype(np.float32), -200, 200), dtype=float)
         rivals = np.bincount(cue_of, odds * ~right)[cue_of[right]] / _FORGIVEN_RIVALS
         pull = share / (rivals + odds[right])
         slope = np.bincount(cue_of[right], pull)[cue_of] * odds / _FORGIVEN_RIVALS
         slope[right] = -pull * rivals
         value = share @ np.log1p(rivals / odds[right]) + decay @ weights**2
-        return value, slope @ signals + 2 * decay * weights
+        return value, slope.astype(np.float32) @ signals + 2 * decay * weights
 
-    start, bounds = np.zeros(len(names)), [(0, None)] * len(names)
-    found = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 80}).x / spread
+    start = np.array([_MIN_WEIGHTS.get(name, 0) for name in names]) * spread
+    bounds = [(least, None) for least in start]
+    found = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 50}).x / spread
     return {name: round(float(weight), 3) for name, weight in zip(names, found, strict=True)}
 
 
@@ -62,7 +75,7 @@ def _centred_signals(example: Example, names: list[str]) -> Doubles:
 
 def ranked(example: Example, weights: dict[str, float]) -> tuple[list[int], Doubles]:
     """The best columns, and the grounds of each one's confidence."""
-    scores = RankingModel(weights, np.empty(0), np.empty(0)).scores(example.evidence)
+    scores = RankingModel(weights, _UNFITTED, _UNFITTED).scores(example.evidence)
     columns, _ = best_distinct(example.evidence.rows, scores, example.exact, _MATCHES)
     return columns, confidence_features(
         example.cue, example.evidence, scores, columns, example.scope
@@ -70,25 +83,31 @@ def ranked(example: Example, weights: dict[str, float]) -> tuple[list[int], Doub
 
 
 def fit_model(examples: Sequence[Example]) -> RankingModel:
-    """Confidence is fitted to whether each match is right, the top match counting most."""
+    """One network learns from the cues that have an answer, and one from those that have none."""
     weights = fit_ranking(examples)
-    rows, right, worth = [], [], []
+    matches: list[_Row] = []
+    cues: list[_Row] = []
     for example in examples:
         columns, found = ranked(example, weights)
-        ranks = [rank for rank in _FITTED_RANKS if rank < len(columns)]
-        columns = [columns[rank] for rank in ranks]
-        rows.append(found[ranks])
-        right += example.right[columns].tolist()
-        own = _KIND_WEIGHTS.get(example.probe.kind, 1) ** 0.5
-        own *= (
-            1
-            if example.probe.evidence
-            else _NEAR_MISS_WEIGHTS.get(example.probe.kind, _UNANSWERABLE_WEIGHT)
-        )
-        worth += [own] + [own * _RUNNER_UP_WEIGHT] * (len(columns) - 1)
-    inputs = np.concatenate(rows)
+        kind = example.probe.kind
+        own = _KIND_WEIGHTS.get(kind, 1) ** 0.5
+        if not example.probe.evidence:
+            cues.append((found[0], False, own * _UNANSWERABLE_WEIGHTS.get(kind, 0.5)))
+            continue
+        if example.right[columns[0]]:
+            cues.append((found[0], True, own))
+        matches += [
+            (found[rank], example.right[columns[rank]], own * (_RUNNER_UP_WEIGHT if rank else 1))
+            for rank in _FITTED_RANKS
+            if rank < len(columns)
+        ]
+    return RankingModel(weights, _fit_networks(matches), _fit_networks(cues))
+
+
+def _fit_networks(rows: list[_Row]) -> Network:
+    inputs, right, worth = map(np.array, zip(*rows, strict=True))
     mean, spread = inputs.mean(axis=0), np.maximum(inputs.std(axis=0), 0.05)
-    given = ((inputs - mean) / spread, np.array(right), np.array(worth))
+    given = ((inputs - mean) / spread, right, worth)
     # Several small networks, averaged into one, vary less from fit to fit than any of them.
     hiddens, outputs = zip(*(_fit_network(*given, seed) for seed in range(_NETWORKS)), strict=True)
     hidden = np.hstack(hiddens)
@@ -96,7 +115,7 @@ def fit_model(examples: Sequence[Example]) -> RankingModel:
     output /= _NETWORKS
     hidden[:-1] /= spread[:, np.newaxis]
     hidden[-1] -= mean @ hidden[:-1]
-    return RankingModel(weights, hidden.round(4), output.round(4))
+    return Network(hidden.round(4), output.round(4))
 
 
 def _fit_network(
@@ -119,4 +138,4 @@ def _fit_network(
         return value + _CONFIDENCE_DECAY * flat @ flat, gradient + 2 * _CONFIDENCE_DECAY * flat
 
     start = np.random.default_rng(seed).normal(0, 0.1, size + _HIDDEN_UNITS + 1)
-    return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x)
+    return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x)

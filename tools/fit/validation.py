@@ -18,11 +18,20 @@ ABLATIONS = {
     "lanes": ("lanes",),
     "gist": ("gist",),
     "terms": ("terms",),
-    "neighbours": ("window", "replies", "continues", "opens"),
+    "neighbours": ("window", "replies", "continues", "opens", "stretch", "changes"),
     "session": ("session lanes", "session's"),
-    "speaker": ("speaker", "own words", "of self"),
+    "speaker": ("speaker", "own words", "of self", "assistant"),
     "time": ("said", "time", "says when"),
-    "length and manner": ("brevity", "long", "passage", "something", "telling", "number"),
+    "length and manner": (
+        "brevity",
+        "long",
+        "passage",
+        "something",
+        "telling",
+        "number",
+        "listener",
+        "much",
+    ),
     "facts": ("fact",),
 }
 

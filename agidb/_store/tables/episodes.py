@@ -210,6 +210,19 @@ def speakers_by_first_word(snapshot: Snapshot, words: Iterable[str]) -> list[tup
     )
 
 
+def speaker_name(snapshot: Snapshot, seq: int) -> str:
+    return str(snapshot.value("SELECT name FROM speakers WHERE seq = ?", seq))
+
+
+def speakers_by_initial(snapshot: Snapshot, initial: str) -> list[tuple[int, str]]:
+    """Return the seq and first word of each speaker whose name starts with this letter."""
+    return snapshot.rows(
+        "SELECT seq, first_word FROM speakers INDEXED BY speakers_by_word"
+        f" WHERE {snapshot.in_spaces} AND first_word >= ? AND first_word < ?",
+        *(*snapshot.space_numbers, initial, chr(ord(initial) + 1)),
+    )
+
+
 def speakers_with_an_episode(transaction: Transaction) -> list[tuple[str, int]]:
     return transaction.rows(
         "SELECT name, (SELECT max(seq) FROM episodes WHERE speaker = speakers.seq) FROM speakers"

@@ -17,7 +17,13 @@ from agidb.evals import dates as date_eval
 from agidb.evals import extraction as extraction_eval
 from agidb.evals import preferences, systems, trials
 from agidb.evals.answers import Chat
-from agidb.evals.datasets import Conversation, read_beam, read_locomo, read_longmemeval
+from agidb.evals.datasets import (
+    Conversation,
+    read_beam,
+    read_locomo,
+    read_longmemeval,
+    read_realtalk,
+)
 from agidb.evals.harness import Depth, Outcome, run
 from agidb.evals.log import logged
 from agidb.evals.render import render, table
@@ -84,8 +90,15 @@ def beam(**options: Any) -> None:
 @evaluate.command()
 @_recall_options
 def longmemeval(**options: Any) -> None:
-    """Recall on a LongMemEval JSON file."""
+    """Recall on a LongMemEval JSON file, with haystacks or with evidence turns alone."""
     _RecallRun(**options).report("LongMemEval", read_longmemeval)
+
+
+@evaluate.command()
+@_recall_options
+def realtalk(**options: Any) -> None:
+    """Recall on a REALTALK chat's JSON file, or a folder of them."""
+    _RecallRun(**options).report("REALTALK", read_realtalk)
 
 
 @evaluate.command()
@@ -167,7 +180,7 @@ def extraction(persona: Path | None, encoder: str) -> None:
 
 @dataclass(frozen=True, slots=True)
 class _RecallRun:
-    """The options that the three recall commands share."""
+    """The options that the recall commands share."""
 
     path: Path
     encoder: str

@@ -13,16 +13,43 @@ _WEEKDAY = re.compile(r"\s*\(\w+\)")
 
 
 def read_longmemeval(path: PathLike) -> list[Conversation]:
-    """Read a conversation for each question. Those whose id ends in `_abs` have no evidence."""
+    """Read a conversation for each question. Those whose id ends in `_abs` have no evidence.
+
+    A file whose questions have their evidence `turns` alone, and no haystacks, is read as one
+    conversation, of all the user's turns.
+    """
     conversations = []
     with expecting(_FORMAT, path):
-        for number, entry in enumerate(objects(read_json(path), "the file"), start=1):
+        entries = list(objects(read_json(path), "the file"))
+        if entries and "turns" in entries[0]:
+            return [_evidence_only(entries)]
+        for number, entry in enumerate(entries, start=1):
             with expecting(_FORMAT, f"{path}, question {number}"):
                 conversations.append(_conversation(entry))
         require_unique((conversation.name for conversation in conversations), "question_id")
         if not conversations:
             raise ValueError("it holds no questions")
     return conversations
+
+
+def _evidence_only(entries: list[dict[str, Any]]) -> Conversation:
+    """A question that only the assistant's turns answer is left out, with those turns."""
+    messages: dict[tuple[datetime, str], Message] = {}
+    questions = []
+    for entry in entries:
+        evidence = set()
+        for turn in objects(entry["turns"], "turns"):
+            if text(turn, "speaker") == "user":
+                at, said = _moment(text(turn, "at")), text(turn, "text")
+                message = Message(str(len(messages)), said, "user", at.isoformat(), at)
+                evidence.add(messages.setdefault((at, said), message).id)
+        asked, answer = text(entry, "question"), str(entry["answer"])
+        if str(entry["id"]).endswith("_abs"):
+            questions.append(Question(asked, frozenset(), "abstention", answer))
+        elif evidence:
+            questions.append(Question(asked, frozenset(evidence), text(entry, "type"), answer))
+    in_order = sorted(messages.values(), key=lambda message: message.at)
+    return Conversation("evidence", tuple(in_order), tuple(questions))
 
 
 def _conversation(entry: dict[str, Any]) -> Conversation:
