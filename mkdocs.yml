@@ -24,6 +24,9 @@ nav:
   - Guides:
       - install.md
       - tutorial.md
+      - coding-agent.md
+      - offline-site.md
+  - Topics:
       - concepts.md
       - api.md
       - cli.md
