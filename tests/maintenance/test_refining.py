@@ -16,6 +16,7 @@ from store_probes import OtherEncoder, execute, files_holding, signature_of, slo
 import agidb
 from agidb._encode import quick
 from agidb._maintenance import refining
+from agidb._store.index.slot_files import Block
 from agidb.cli import main
 from agidb.extractors import Claim, Extraction
 
@@ -105,8 +106,15 @@ def left(db):
     return db.stats().counts["unrefined"]
 
 
+def slots(db):
+    """Every byte of every slot, decrypted if need be."""
+    with db._context.read(signatures=True) as snapshot:
+        block = Block.of(snapshot.slots, np.arange(snapshot.slot_count, dtype=np.uint32))
+    return np.hstack(block.columns()).tobytes()
+
+
 def whole(db):
-    """The signature file, the exported records without their ids and keys, and some answers."""
+    """The slots, the exported records without their ids and keys, and some answers."""
     target = db.path.parent / "whole.jsonl"
     db.export(target, overwrite=True, plain=True)
     records = [json.loads(line) for line in target.read_text().splitlines()[1:]]
