@@ -134,7 +134,7 @@ def _take_ids(timeline: Timeline, plan: Plan, ids: tuple[str, ...], repeats: boo
         others = f" (nor {len(unknown) - 1} more of the ids)" * (len(unknown) > 1)
         raise NotFoundError(
             f"there is no record {first!r}{others}, so nothing was unlearned; "
-            "check the id and the namespace"
+            "check the id and the namespace, or for a name use --concept (concept=)"
         )
 
 
