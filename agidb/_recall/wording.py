@@ -28,7 +28,7 @@ _VAGUE = frozenset(
         """
         name kind sort type thing stuff time date day week month year place way reason number amount
         favourite favorite current previous last latest first next new old best main usual exact
-        order detail plan
+        order detail plan today tonight tomorrow yesterday
         """
         + " ".join([*english.MONTHS, *english.WEEKDAYS])
     )

@@ -130,3 +130,4 @@ def test_a_prompt_names_the_specific_words_that_no_memory_holds(db):
     assert db.recall(cue).unknown_words == ("Lisbon",)
     assert db.recall(cue, as_of="2025-09-10").unknown_words == ("Lisbon", "kayak")
     assert db.recall("What is the name of my sister?").unknown_words == ()
+    assert db.recall("Can I use the kayak tonight?").unknown_words == ()
