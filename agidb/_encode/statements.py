@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from agidb._base.english import FIRST_PERSON
 from agidb._encode import heads, ngrams
 from agidb._encode.encoders import WITH_MODELS
 from agidb._encode.passages import Passage, span_of, split_sentences
 from agidb._encode.signer import Signer
+from agidb._encode.words import Word
 from agidb.types.profile import Section
 
 KINDS = ("none", *Section)
@@ -30,6 +32,7 @@ MAX_CHARACTERS = 4000
 
 _MAX_SENTENCE = 500
 _MIN_WORDS = 2
+_OF_SELF = FIRST_PERSON | {"im", "ive"}
 _OWN = 0.5  # below this chance that it is not pasted or quoted, a sentence's own chance falls
 # Code, a quoted line, or a quotation that is longer than a name or a title.
 _SET_OFF = re.compile(
@@ -68,8 +71,28 @@ def marks_of(
         if len(own) >= _MIN_WORDS and span[1] - span[0] <= _MAX_SENTENCE:
             words = [word for _, word in own.values()]
             rows = None if vectors is None else vectors[list(own)]
-            marks += _marked(text, *span, heads.logits("statements", encoder, words, rows).tolist())
+            found = [
+                *_marked(text, *span, heads.logits("statements", encoder, words, rows).tolist())
+            ]
+            if lead := _lead_in(words):  # a question would drown the allergy that comes before it
+                outputs = heads.logits(
+                    "statements", encoder, words[:lead], None if rows is None else rows[:lead]
+                )
+                found += filter(_is_safety, _marked(text, *span, outputs.tolist()))
+            marks += sorted(found, key=lambda mark: mark.chance)[-1:]
     return marks
+
+
+def _lead_in(words: Sequence[Word]) -> int:
+    """Return how many words of a question come before its last comma, if they speak of oneself."""
+    if words[-1].text != "?":
+        return 0
+    comma = max((at for at, word in enumerate(words) if word.text == ","), default=0)
+    return comma if any(word.folded in _OF_SELF for word in words[:comma]) else 0
+
+
+def _is_safety(mark: Mark) -> bool:
+    return mark.always >= 0.5 and mark.kind in (Section.HEALTH, Section.CONSTRAINT)
 
 
 def _marked(text: str, start: int, end: int, outputs: list[float]) -> Iterator[Mark]:

@@ -244,3 +244,29 @@ def test_a_format_1_store_has_a_profile_before_and_after_it_is_marked(open_db, t
 def test_bad_arguments_are_refused(db, options):
     with pytest.raises(agidb.InputError):
         db.profile(**options)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_kept"),
+    [
+        ("im allergic to shellfish, does that have prawns?", True),
+        ("I'm diabetic tho, will there be food?", True),
+        ("I'm pregnant, can I eat brie?", True),
+        ("if someone is allergic to nuts, can they eat coconut?", False),
+        ("I'm bored, any ideas?", False),
+    ],
+)
+def test_a_matter_of_safety_that_leads_into_a_question(open_db, text, is_kept):
+    db = open_db(encoder="minilm")
+    db.observe(text, speaker="user")
+    assert said(db.profile()) == [text] * is_kept
+
+
+@pytest.mark.parametrize("name", ["Skoda", "Fabia"])
+def test_a_car_is_sold_by_either_part_of_its_name(db, name):
+    db.observe("I drive a Skoda Fabia", at="2025-01-01")
+    db.observe("I sold the Volvo", at="2025-02-01")
+    assert db.facts.find("user", "drives")
+    db.observe(f"I sold the {name}", at="2025-03-01")
+    assert not db.facts.find("user", "drives")
+    assert "I drive a Skoda Fabia" not in said(db.profile())

@@ -265,7 +265,10 @@ class Timeline(KnownClaims):
         if scope in self._unopposed:
             return []
         objects = (*self.names.group(claim.object_key), *classes_of(claim.object))
-        asked = (("", *map(head_term, objects)), *scope)
+        heads = ["", *map(head_term, objects)]
+        if not claim.negated and self.ontology.get(claim.relation).single_valued:
+            heads += key_terms(claim.object_key)  # "the Skoda" is the Skoda Fabia
+        asked = (tuple(heads), *scope)
         if asked not in self._opposed:
             self._opposed[asked] = claims.with_heads(self.snapshot, *asked, self.known_at)
         return self._opposed[asked]
