@@ -32,6 +32,7 @@ from agidb._store.store import Snapshot
 from agidb._store.tables.beliefs import CONSOLIDATION
 from agidb._store.tables.claims import MAX_VAGUENESS
 from agidb._store.transfer import export_rows
+from agidb._store.transfer.sync_marks import Marks
 from agidb.errors import InputError
 from agidb.types.media import MediaKind, Role
 
@@ -180,12 +181,13 @@ FIELDS: dict[str, dict[str, Field]] = {
 TABLES = {type: f"{type}s" for type in FIELDS} | {"alias": "aliases", "medium": "media"}
 COUNTED_TYPES = ("episode", *KINDS_BY_TYPE)
 """The types that an import's report counts."""
+DERIVING_EXTRACTORS = (CONSOLIDATION, "judge")
 
 _TRANSACTION_TIMES = ("recorded_at", "known_from", "known_to", "seen_at", "since")
 
 
-def stored(snapshot: Snapshot, type: str) -> Iterator[ExportRecord]:
-    """Yield the namespace's records of one type."""
+def stored(snapshot: Snapshot, type: str, after: Marks | None = None) -> Iterator[ExportRecord]:
+    """Yield the namespace's records of one type, or only those that are newer than the marks."""
     shapes = {name: field.shape for name, field in FIELDS[type].items()}
     parse = str.splitlines if type == "predicate" else json.loads
     changes: list[tuple[str, Callable[[Any], object]]] = [
@@ -195,7 +197,7 @@ def stored(snapshot: Snapshot, type: str) -> Iterator[ExportRecord]:
     ]
     if type == "percept":
         changes.append(("signatures", lambda blob: base64.b64encode(blob).decode()))
-    for row in export_rows.rows(snapshot, type):
+    for row in export_rows.rows(snapshot, type, after):
         for name, change in changes:
             if row[name] is not None:
                 row[name] = change(row[name])
@@ -253,7 +255,7 @@ def _fault(record: ExportRecord) -> str | None:
 
 def is_derived(record: ExportRecord) -> bool:
     """Return whether consolidation made the record, so that any store can make it again."""
-    is_weighed = record["type"] == "belief" and record["extractor"] in (CONSOLIDATION, "judge")
+    is_weighed = record["type"] == "belief" and record["extractor"] in DERIVING_EXTRACTORS
     return is_weighed or record["type"] == "statement"
 
 

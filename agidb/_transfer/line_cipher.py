@@ -24,7 +24,17 @@ class LineCipher:
         self.is_plain = plain or secret is None
 
     def seal(self, line: bytes) -> bytes:
-        if self.is_plain or not (cipher := self._cipher(self._salt)):
+        return line if self.is_plain else self._sealed(line)
+
+    def key_check(self) -> str:
+        """Return a text by which `has_key_of` knows this key, and which does not give it away."""
+        return self._sealed(b"key").decode()
+
+    def has_key_of(self, check: str) -> bool:
+        return self.unseal(check.encode()) == b"key"
+
+    def _sealed(self, line: bytes) -> bytes:
+        if not (cipher := self._cipher(self._salt)):
             return line
         data = base64.b64encode(cipher.seal(line, self._place))
         return b'{"type":"sealed","salt":"%b","data":"%b"}' % (self._salt, data)

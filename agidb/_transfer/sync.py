@@ -1,12 +1,13 @@
 """Bringing a store and a vault to the union of the two, less what either has forgotten.
 
-Nothing is remembered from one sync to the next: each compares all of the store with all of the
-vault. So a line that is lost, torn or delivered twice is put right by the next.
+Comparing all of the store with all of the vault puts right any line that is lost, torn or delivered
+twice. Where the two were in step and have only grown since, comparing what is new gives the same.
 """
 
+import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -20,18 +21,31 @@ from agidb._language.name_keys import name_key
 from agidb._store.forgetting import tombstones
 from agidb._store.store import MAX_CLOCK_SKEW
 from agidb._store.tables import audit
+from agidb._store.transfer import sync_marks
 from agidb._store.transfer.export_rows import REASON_FIELDS, own_id, reason_id
+from agidb._store.transfer.finder import Finder, UnlearnedIds
+from agidb._store.transfer.sync_marks import Marks, SyncMarks
 from agidb._transfer import jsonl
-from agidb._transfer.format import FIELDS, ExportRecord, is_derived, stored, written_at
+from agidb._transfer.extents import Extent
+from agidb._transfer.format import (
+    DERIVING_EXTRACTORS,
+    FIELDS,
+    VERSION,
+    ExportRecord,
+    is_derived,
+    stored,
+    written_at,
+)
 from agidb._transfer.git_vault import VaultRepository
 from agidb._transfer.merge import Merge
 from agidb._transfer.survey import Placed, apply_tombstones, require_plausible_time, survey
-from agidb._transfer.vault import Vault, device_name, digest_of
+from agidb._transfer.vault import Extents, Vault, device_name, digest_of, name_of
 from agidb.errors import InputError, StoreError, SyncWarning
 from agidb.types.transfer import SyncReport
 
 # Each device consolidates, and lets fade, by its own use.
 _SYNCED = [type for type in FIELDS if type not in ("statement", "use", "fading")]
+_OF_FORGETTING = ("salt", "restore", "tombstone")
 _REFERENCES = ("episode_id", "supersedes", "update_id", "corrected_by", "revises", "rival")
 _ID = re.compile(rb"[a-z]+_[0-9a-f]{8,64}")
 _OF_AN_EPISODE = re.compile(rb'"(?:episode_)?id":"ep_')
@@ -58,6 +72,9 @@ class Sync:
         with context.read_own() as snapshot:
             device = device_name(context.store.path, tombstones.own_salt(snapshot))
         self._vault = Vault(root, context.namespace, device, keys and keys.secret, plain)
+        way = f"{VERSION} {self._vault.cipher.is_plain} {self._vault.own_file.absolute()}"
+        self._marks = SyncMarks(context.store, digest_of(os.fsencode(way)).hex())
+        self._awaits_expiry = False
 
     def run(self, push: bool | None) -> SyncReport:
         repository = VaultRepository(self._root) if (self._root / ".git").exists() else None
@@ -123,13 +140,99 @@ class Sync:
         self._vault.require_fitting_key()
         self._created |= not self._vault.files()
         self._other_users = self._vault.other_users(name_key(self._context.user))
+        if not self._compare_new():
+            self._skipped = []
+            self._compare_all()
+        self._log(self._counts - before)
+
+    def _compare_all(self) -> None:
+        marks, extents = self._marks.start(), self._vault.extents()
         own = {same for _, same in self._own_lines()}
-        has_changed = self._receive(sorted(self._unknown(own), key=_order))
+        lines = (
+            (file, number, line)
+            for file in self._vault.files()
+            for number, line in self._vault.lines_of(file)
+            if digest_of(line) not in own
+        )
+        incoming = sorted(self._records(lines), key=_order)
+        self._awaits_expiry = any(one.get("erased") and one["unlearning"] for _, one in incoming)
+        has_changed, is_settled = self._receive(incoming)
         in_vault = self._purge()
+        self._vault.close_gaps()
+        has_changed |= self._marks.advance() != marks
         candidates = self._own_lines() if has_changed or not own <= in_vault else ()
         unsent = (line for line, same in candidates if same not in in_vault)
-        self._counts["sent"] += self._vault.append(unsent)
-        self._log(self._counts - before)
+        self._send(unsent, extents if is_settled else None)
+
+    def _compare_new(self) -> bool:
+        """Exchange what either side has gained. Return False unless that is all there is to do."""
+        if not (confirmed := self._marks.confirmed()):
+            return False
+        (marks, seen), vault = confirmed, self._vault
+        if seen["at"] > self._context.calendar.now() or not vault.cipher.has_key_of(seen["key"]):
+            return False
+        known = {name: Extent(*extent) for name, extent in seen["files"].items()}
+        if not (extents := vault.extents(known)):
+            return False
+        lines = [
+            (file, number, line)
+            for file in vault.files()
+            for number, line in vault.lines_of(file, known.get(name_of(file), Extent()))
+        ]
+        incoming = sorted(self._records(lines), key=_order)
+        is_own_ahead = any(file == vault.own_file for file, _, _ in lines)
+        is_all_read = len(incoming) == len(lines) and not vault.unreadable
+        if is_own_ahead or not is_all_read or self._touch_forgetting(incoming):
+            return False
+        self._awaits_expiry = seen["awaits_expiry"]
+        if (incoming or self._awaits_expiry) and not self._receive(incoming)[1]:
+            return False
+        with self._context.read_own() as snapshot:
+            is_idle = extents == known and sync_marks.latest(snapshot) == marks
+        if is_idle:
+            return self._marks.confirmed() is not None
+        if not self._marks.advance():
+            return False
+        received = {digest_of(line) for _, _, line in lines}
+        self._send((line for line, same in self._own_lines(marks) if same not in received), extents)
+        return True
+
+    def _send(self, lines: Iterable[str], compared: Extents | None) -> None:
+        """Append the lines, and confirm the marks if the vault is still as it was `compared`."""
+        vault = self._vault
+        if self._skipped or vault.unreadable or vault.extents(compared or {}) != compared:
+            compared = None
+        self._counts["sent"] += (sent := vault.append(lines))
+        if compared is not None and (files := vault.extents_after_append(compared, sent)):
+            self._marks.confirm(
+                {
+                    "at": self._context.calendar.now(),
+                    "key": vault.cipher.key_check(),
+                    "awaits_expiry": self._awaits_expiry,
+                    "files": files,
+                }
+            )
+
+    def _touch_forgetting(self, incoming: list[Placed]) -> bool:
+        """Return whether any of the records forgets or restores, or names what has been erased."""
+        ids = {id for _, record in incoming for id in _ids_in(record) if id}
+        with self._context.read_own() as snapshot:
+            names_erased = bool(tombstones.erased_ids(snapshot, ids))
+        return names_erased or any(record["type"] in _OF_FORGETTING for _, record in incoming)
+
+    def _await_episodes(self, incoming: list[Placed]) -> bool:
+        """Return whether an episode that is yet to arrive could change what these records do."""
+        ids = {
+            id
+            for _, one in incoming
+            for id in (one.get("corrected_by"), *one.get("evidence", ()), *one.get("against", ()))
+            if id
+        }
+        if not ids:
+            return False
+        with self._context.read_own() as snapshot:
+            finder = Finder(snapshot, UnlearnedIds())
+            return not all(finder.seq("episodes", id) or finder.is_forgotten(id) for id in ids)
 
     def _log(self, counts: Counter[str]) -> None:
         """Audit the sync. Idle ones may come every minute, so a run of them leaves one entry."""
@@ -139,15 +242,18 @@ class Sync:
             with self._context.write(moves_time=False) as transaction:
                 audit.append(transaction, "sync", counts=counts)
 
-    def _receive(self, incoming: list[Placed]) -> bool:
-        """Merge the vault's records into the store, and return whether it has changed."""
+    def _receive(self, incoming: list[Placed]) -> tuple[bool, bool]:
+        """Merge the vault's records into the store.
+
+        Return whether it has changed, and whether the records need never be merged again.
+        """
         surveyed = partial(survey, self._context, incoming, from_export=False)
         found = surveyed()
         left = apply_tombstones(self._forgetting, found, surveyed, "forgotten on another device")
         left.keeps_consolidation = False
         merge = Merge(self._context, self._vocabulary, left)
         merge.run(incoming, lambda done: None)
-        if any(record.get("erased") and record["unlearning"] for _, record in incoming):
+        if self._awaits_expiry:
             self._forgetting.enforce(retention=False)  # its 30 days may have run out here too
         self._skipped += merge.unmet
         self._counts.update(
@@ -156,28 +262,27 @@ class Sync:
             erased=len(found.to_erase),
             restored=found.returning,
         )
-        return bool(merge.changed.total() or found.to_forget or found.to_restore)
+        has_forgotten = bool(found.to_forget or found.to_restore)
+        is_settled = not (has_forgotten or merge.unmet or self._await_episodes(incoming))
+        return has_forgotten or bool(merge.changed.total()), is_settled
 
-    def _unknown(self, known: set[bytes]) -> Iterator[Placed]:
+    def _records(self, lines: Iterable[tuple[Path, int, bytes]]) -> Iterator[Placed]:
         now = self._context.calendar.now()
         with self._context.read_own() as snapshot:
             horizon = max(now, snapshot.recorded_at) + MAX_CLOCK_SKEW
-        for file in self._vault.files():
-            for number, line in self._vault.lines_of(file):
-                if digest_of(line) in known:
+        for file, number, line in lines:
+            place = f"{file.name}, line {number}"
+            try:
+                record = jsonl.record_of(jsonl.parsed(line))
+                if file == self._vault.own_file and (written_at(record) or 0) > horizon:
+                    self._redated.add(digest_of(line))  # by the doctor, and so sent anew
                     continue
-                place = f"{file.name}, line {number}"
-                try:
-                    record = jsonl.record_of(jsonl.parsed(line))
-                    if file == self._vault.own_file and (written_at(record) or 0) > horizon:
-                        self._redated.add(digest_of(line))  # by the doctor, and so sent anew
-                        continue
-                    require_plausible_time(record, now)
-                except InputError as error:
-                    self._skipped.append(f"{place}: {error}")
-                    continue
-                if _is_synced(record):
-                    yield place, record
+                require_plausible_time(record, now)
+            except InputError as error:
+                self._skipped.append(f"{place}: {error}")
+                continue
+            if _is_synced(record):
+                yield place, record
 
     def _purge(self) -> set[bytes]:
         """Take what is erased out of every file. Return the digests of the lines that stay."""
@@ -200,13 +305,18 @@ class Sync:
                 self._vault.rewrite(file, doomed)
         return kept
 
-    def _own_lines(self) -> Iterator[tuple[str, bytes]]:
+    def _own_lines(self, after: Marks | None = None) -> Iterator[tuple[str, bytes]]:
         """Yield each line that the store would send, with its digest."""
         with self._context.read_own() as snapshot:
-            derived: set[str] = set()
+            derived = set(
+                sync_marks.resting_on(snapshot, after, DERIVING_EXTRACTORS) if after else ()
+            )
             for type in _SYNCED:
-                for record in filter(_is_synced, stored(snapshot, type)):
-                    if is_derived(record) or {record.get("revises"), record.get("rival")} & derived:
+                for record in filter(_is_synced, stored(snapshot, type, after)):
+                    if (
+                        is_derived(record)
+                        or {*map(record.get, ("id", "revises", "rival"))} & derived
+                    ):
                         derived.add(record["id"])
                     else:
                         line = jsonl.line_of(record)
@@ -233,5 +343,8 @@ def _holds(line: bytes, erased: set[str]) -> bool:
         record: ExportRecord = jsonl.record_of(jsonl.parsed(line))
     except InputError:  # torn, perhaps, and its id comes before its words
         return names_one
-    ids = {own_id(record), reason_id(record), *map(record.get, _REFERENCES)}
-    return record["type"] != "tombstone" and not ids.isdisjoint(erased)
+    return record["type"] != "tombstone" and not _ids_in(record).isdisjoint(erased)
+
+
+def _ids_in(record: ExportRecord) -> set[str | None]:
+    return {own_id(record), reason_id(record), *map(record.get, _REFERENCES)}

@@ -16,6 +16,7 @@ from typing import BinaryIO
 from agidb._base.atomic_write import sync
 from agidb._base.key_files import Secret
 from agidb._transfer import jsonl
+from agidb._transfer.extents import Extent, appended, grown
 from agidb._transfer.files import replacing
 from agidb._transfer.format import VERSION
 from agidb._transfer.line_cipher import LineCipher
@@ -30,6 +31,10 @@ _ATTRIBUTES = b"*.jsonl merge=union -text\n"
 _TAIL_BYTES = 1 << 16
 _DRAFTS = ".*.unfinished"
 _ABANDONED_AFTER_S = 86_400
+_NOTHING = Extent()
+
+Extents = dict[str, Extent]
+"""By `name_of` each file."""
 
 
 def device_name(store: Path, salt: bytes) -> str:
@@ -45,7 +50,7 @@ class Vault:
         readable = re.sub(r"[^a-z0-9]+", "-", namespace.lower())[:40].strip("-") or "namespace"
         self.folder = root / f"{readable}-{hashlib.sha256(namespace.encode()).hexdigest()[:8]}"
         self.own_file = self.folder / f"{device}.jsonl"
-        self._cipher = LineCipher(secret, plain, self.folder.name, device)
+        self.cipher = LineCipher(secret, plain, self.folder.name, device)
         self.unreadable: set[Path] = set()
         """The files in which `lines_of` has met lines that do not fit this device's key."""
 
@@ -77,9 +82,9 @@ class Vault:
         own = self.own_file.with_suffix(".user")
         mark = digest_of(user.encode()).hex().encode()
         notes = self._plain_files("*.user")
-        marks = {note: self._cipher.unseal(note.read_bytes().strip()) for note in notes}
+        marks = {note: self.cipher.unseal(note.read_bytes().strip()) for note in notes}
         if marks.pop(own, None) != mark:
-            _replace_own(own, [self._cipher.seal(mark)])
+            _replace_own(own, [self.cipher.seal(mark)])
         return sorted(note.stem for note, other in marks.items() if other not in (mark, None))
 
     def require_fitting_key(self) -> None:
@@ -93,12 +98,32 @@ class Vault:
                 "encrypted; give every device the same key, or sync with --plain (plain=True)"
             )
 
-    def lines_of(self, file: Path) -> Iterator[tuple[int, bytes]]:
+    def extents(self, known: Extents | None = None) -> Extents | None:
+        """Measure the files, unless one is unfinished or they have not just grown since `known`."""
+        files = {name_of(file): file for file in self.files()}
+        if self._plain_files(_DRAFTS) or (known is not None and known.keys() != files.keys()):
+            return None
+        found = {}
+        for name, file in files.items():
+            if not (extent := grown(file, known[name] if known else _NOTHING)):
+                return None
+            found[name] = extent
+        return found
+
+    def extents_after_append(self, before: Extents, count: int) -> Extents | None:
+        """Measure this device's file again, unless it has gained other than `count` lines."""
+        old = before.get(name := name_of(self.own_file), _NOTHING)
+        new = appended(self.own_file, old)
+        expected = (old.lines or 1) + count  # the first is the header
+        return before | {name: new} if new and new.lines == expected else None
+
+    def lines_of(self, file: Path, after: Extent = _NOTHING) -> Iterator[tuple[int, bytes]]:
         """Yield a file's lines with their numbers, but for headers and blank lines."""
         with file.open("rb") as opened:
-            for number, raw in _raw_lines(file, opened):
+            opened.seek(after.size)
+            for number, raw in _raw_lines(file, opened, after.lines + 1):
                 if stored := _content(raw):
-                    if line := self._cipher.unseal(stored):
+                    if line := self.cipher.unseal(stored):
                         yield number, line
                     elif stored.endswith(b"}"):  # or else it is torn
                         self.unreadable.add(file)
@@ -106,12 +131,11 @@ class Vault:
     def append(self, new: Iterable[str]) -> int:
         count = 0
         self.own_file.touch(0o600)
-        self._close_gaps()
         with self.own_file.open("ab") as file:
             if not file.tell():
                 file.write(_HEADER)
             for line in new:
-                file.write(self._cipher.seal(line.encode()) + b"\n")
+                file.write(self.cipher.seal(line.encode()) + b"\n")
                 count += 1
             file.flush()
             sync(file.fileno())
@@ -135,9 +159,11 @@ class Vault:
                 self._blank(draft, is_erased)
 
     def _blank(self, file: Path, is_unwanted: Callable[[bytes], bool]) -> None:
-        _blank(file, lambda line: is_unwanted(self._cipher.unseal(line) or line))
+        _blank(file, lambda line: is_unwanted(self.cipher.unseal(line) or line))
 
-    def _close_gaps(self) -> None:
+    def close_gaps(self) -> None:
+        if not self.own_file.exists():
+            return
         with self.own_file.open("rb") as file:
             has_gaps = any(map(bytes.isspace, file))
         if has_gaps or self.own_file in self.unreadable:  # those lines are being sent again
@@ -147,7 +173,7 @@ class Vault:
         with file.open("rb") as opened:
             for _, raw in _raw_lines(file, opened):
                 # A line that ends otherwise is being blanked by another device just now.
-                if (line := _content(raw)).endswith(b"}") and self._cipher.unseal(line):
+                if (line := _content(raw)).endswith(b"}") and self.cipher.unseal(line):
                     yield line + b"\n"
 
     def _plain_files(self, pattern: str) -> list[Path]:
@@ -167,8 +193,8 @@ class Vault:
                 file.truncate(end)
 
 
-def _raw_lines(file: Path, opened: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    for number, raw in enumerate(iter(lambda: opened.readline(jsonl.MAX_LINE_BYTES), b""), 1):
+def _raw_lines(file: Path, opened: BinaryIO, first: int = 1) -> Iterator[tuple[int, bytes]]:
+    for number, raw in enumerate(iter(lambda: opened.readline(jsonl.MAX_LINE_BYTES), b""), first):
         if len(raw) == jsonl.MAX_LINE_BYTES:
             raise LimitError(f"{file}, line {number}: over 64 MiB; remove that line")
         yield number, raw
@@ -212,6 +238,11 @@ def _replace_own(file: Path, content: Iterable[bytes]) -> None:
         in_the_way = (FileNotFoundError, *[PermissionError] * (os.name == "nt"))
         if not isinstance(error.__cause__, in_the_way):
             raise
+
+
+def name_of(file: Path) -> str:
+    """Hash a file's name, since that of a conflicted copy may hold a person's."""
+    return digest_of(os.fsencode(file.name)).hex()
 
 
 def digest_of(line: bytes) -> bytes:

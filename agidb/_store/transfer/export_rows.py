@@ -16,6 +16,7 @@ from agidb._store.store import Snapshot
 from agidb._store.tables import media
 from agidb._store.tables.claims import IMPLIED
 from agidb._store.tables.unrefined import NOT_EXTRACTED
+from agidb._store.transfer.sync_marks import Marks
 
 REASON_FIELDS = {"supersession": "reason", "fact": "retraction"} | {
     kind.export_type: kind.reason for kind in KINDS if kind.reason
@@ -29,14 +30,15 @@ def _of_kind(kind: RecordKind[Any]) -> str:
     )
     return (
         f"SELECT {', '.join(columns)} FROM {kind.table} CROSS JOIN records r ON r.seq = record"
-        " WHERE +space = ?1 ORDER BY record"
+        " WHERE +space = ?1 AND record > ?2 ORDER BY record"
     )
 
 
 def _of_episodes(table: str, columns: str, only: str = "1") -> str:
     return (
         f"SELECT e.id episode_id, {columns} FROM {table} own CROSS JOIN episodes e"
-        f" ON e.seq = own.episode WHERE +e.space = ?1 AND {only} ORDER BY own.episode"
+        f" ON e.seq = own.episode WHERE +e.space = ?1 AND own.episode > ?2 AND {only}"
+        " ORDER BY own.episode"
     )
 
 
@@ -53,12 +55,13 @@ _QUERIES = {
             iif(e.seq IN (SELECT episode FROM unextracted), '{NOT_EXTRACTED}',
                 (SELECT error FROM failed_extractions WHERE episode = e.seq)) extraction_error,
             {media.hashes_column()} media_hashes
-        FROM episodes e WHERE +space = ?1 ORDER BY seq""",
+        FROM episodes e WHERE +space = ?1 AND seq > ?2 ORDER BY seq""",
     "medium": _of_episodes("media", "kind, path, sha256, bytes, duration_s, silent, transcript"),
     "percept": _of_episodes("percepts", "role, encoder, signatures"),
     "supersession": f"""
         SELECT id episode_id, {select_id("episodes", "old")} supersedes, reason
-        FROM supersessions CROSS JOIN episodes ON seq = new WHERE +space = ?1 ORDER BY new""",
+        FROM supersessions CROSS JOIN episodes ON seq = new WHERE +space = ?1 AND new > ?2
+        ORDER BY new""",
     "dismissal": f"""
         SELECT id episode_id, {select_id("episodes", "later")} update_id, d.recorded_at
         FROM dismissals d CROSS JOIN episodes ON seq = earlier WHERE +space = ?1
@@ -69,11 +72,11 @@ _QUERIES = {
             precedence begun_by, known_from, nullif(known_to, {LATEST}) known_to, extractor,
             retraction, {select_id("episodes", "c.corrected_by")} corrected_by,
             iif(extractor = '{IMPLIED}', object_key, NULL) ends
-        FROM claims c WHERE +space = ?1 ORDER BY seq""",
+        FROM claims c WHERE +space = ?1 AND seq > ?2 ORDER BY seq""",
     "mention": f"""
         SELECT {select_id("episodes", "m.episode")} episode_id, key concept, name,
             type concept_type, known_from
-        FROM mentions m WHERE +space = ?1 ORDER BY seq""",
+        FROM mentions m WHERE +space = ?1 AND seq > ?2 ORDER BY seq""",
     "alias": f"""
         SELECT alias name, alias_key alias, concept_key concept, kind, known_from,
             nullif(known_to, {LATEST}) known_to
@@ -87,10 +90,21 @@ _QUERIES = {
     "use": _of_episodes("uses", "count, last_at"),
     "fading": _of_episodes("faded", "since"),
 }
+# The table whose seq a query's `?2` is compared with.
+_MARKED_BY = {
+    **dict.fromkeys(
+        ("episode", "medium", "percept", "supersession", "statement", "use", "fading"), "episodes"
+    ),
+    "fact": "claims",
+    "mention": "mentions",
+    **{kind.export_type: "records" for kind in KINDS},
+}
 
 
-def rows(snapshot: Snapshot, type: str) -> Iterator[dict[str, Any]]:
-    if not snapshot.spaces:
+def rows(snapshot: Snapshot, type: str, after: Marks | None = None) -> Iterator[dict[str, Any]]:
+    """Yield the rows of one type, or only those that are newer than marks which still stand."""
+    table = _MARKED_BY.get(type)
+    if not snapshot.spaces or (after and not table):
         return
     if type == "salt":
         if snapshot.spaces[0].forgettings:
@@ -108,7 +122,8 @@ def rows(snapshot: Snapshot, type: str) -> Iterator[dict[str, Any]]:
                 "only_in": store if cause == tombstones.LOCAL else None,
             }
     else:
-        cursor = snapshot.connection.execute(_QUERIES[type], snapshot.space_numbers)
+        least = [after[table] if after else 0] if table else []
+        cursor = snapshot.connection.execute(_QUERIES[type], [*snapshot.space_numbers, *least])
         names: list[str] = []
         for row in cursor:
             names = names or [name for name, _ in cursor.get_description()]
