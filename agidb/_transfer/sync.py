@@ -71,7 +71,7 @@ class Sync:
         keys = context.store.keys
         with context.read_own() as snapshot:
             device = device_name(context.store.path, tombstones.own_salt(snapshot))
-        self._vault = Vault(root, context.namespace, device, keys and keys.secret, plain)
+        self._vault = Vault(root, context.namespace, device, keys.secret if keys else None, plain)
         way = f"{VERSION} {self._vault.cipher.is_plain} {self._vault.own_file.absolute()}"
         self._marks = SyncMarks(context.store, digest_of(os.fsencode(way)).hex())
         self._awaits_expiry = False

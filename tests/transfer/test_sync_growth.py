@@ -222,3 +222,13 @@ def test_every_table_that_is_sent_is_watched(db, vault):
         snapshot.connection.authorizer = None
     # Names never change, and a predicate's events come with its row.
     assert read - set(watched) == {None, "speakers", "sessions", "events"}
+
+
+def test_a_new_key_has_everything_sent_again(open_db, vault):
+    old, new = b"k" * 32, b"o" * 32
+    with open_db("a", encryption_key=old) as a:
+        a.observe("One")
+        settle(vault, a)
+    agidb.encryption.change_key(a.path, old, new_key=new)
+    assert open_db("a", encryption_key=new).sync(vault).sent == 1
+    assert open_db("b", encryption_key=new).sync(vault).received == 1
