@@ -45,7 +45,7 @@ class LineCipher:
             return line if self.is_plain else None
         cipher = self._cipher(sealed[1])
         try:
-            return cipher and cipher.unseal(base64.b64decode(sealed[2]), self._place)
+            return cipher.unseal(base64.b64decode(sealed[2]), self._place) if cipher else None
         except ValueError:
             return None
 

@@ -138,7 +138,8 @@ class Preferences:
         if self._encoder not in WITH_MODELS:
             return query
         fit = heads.fit_of(self._encoder)
-        return heads.unit(query + np.float32(_TURN) * (query @ fit["turn, in"] @ fit["turn, out"]))
+        turned = query + _TURN * (query @ fit["turn, in"] @ fit["turn, out"])
+        return heads.unit(turned.astype(np.float32))
 
     def _scores(
         self, snapshot: Snapshot, slots: NDArray[np.uint32], cue: Cue, query: Floats

@@ -51,7 +51,7 @@ class Profiler:
         ]
         waiting = _by_priority(dated)
         room, misfits, unread = budget - size([heading(subject.name, len(waiting))]), 0, 0
-        entries: dict[object, tuple[object, ProfileEntry]] = {}
+        entries: dict[object, tuple[tuple[object, ...], ProfileEntry]] = {}
         for done, standing in _standing(waiting, changes, subject.is_concerned):
             key = (
                 standing.row.speaker,

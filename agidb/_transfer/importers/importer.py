@@ -173,15 +173,15 @@ class _Run:
         try:
             self.observe_many([item for _, item in items], None)
         except BatchError as error:
+            if not isinstance(error.__cause__, ConflictError | InputError):
+                raise (error.__cause__ or error) from None  # the store's failure, not the file's
             problem = (
                 f"{items[error.index][0].message.place}: {error.reason}; "
                 "the messages before it are stored, and importing again adds only the rest"
             )
             if isinstance(error.__cause__, ConflictError):
                 raise ConflictError(problem) from error
-            if isinstance(error.__cause__, InputError):
-                raise InputError(problem) from error
-            raise (error.__cause__ or error) from None  # the store's failure, not the file's
+            raise InputError(problem) from error
 
 
 def _without_cut_keys(batches: Iterable[list[Message]]) -> Iterator[list[Message]]:
