@@ -45,7 +45,8 @@ def demo() -> None:
     """
     with scratch_store(user=NARRATOR) as db:
         story = [{"at": at, "text": text} for at, text in STORY]
-        db.observe_many(story)
+        for at, text in STORY:  # one by one, so that each is judged against the earlier ones
+            db.observe(text, at=at)
         answers = {question.cue: db.recall(question.cue, k=1) for question in QUESTIONS}
         facts = db.facts.history(NARRATOR)
     result = {"story": story, "answers": answers, "history": facts}
