@@ -48,5 +48,5 @@ def vacuum(
 
 
 def _remove(copy: Path) -> None:
-    for end in ("-journal", "-wal", "-shm", ""):
-        Path(f"{copy}{end}").unlink(missing_ok=True)
+    for file in copy.parent.glob(f"{copy.name}*"):  # with its journal
+        file.unlink(missing_ok=True)

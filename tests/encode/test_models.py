@@ -125,6 +125,9 @@ def publish(model: Model, hub: Path) -> Model:
     )
 
 
+without_judge = pytest.mark.filterwarnings("ignore:.*but the judge model is not on this machine")
+
+
 @pytest.fixture(autouse=True)
 def hub(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     def no_network(*arguments: object, **options: object) -> NoReturn:
@@ -167,6 +170,7 @@ def test_the_int8_graph_is_close() -> None:
     assert np.linalg.norm(error) < 0.06 * np.linalg.norm(expected)
 
 
+@without_judge
 def test_conversion_leaves_logging_alone(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(logging.root, "handlers", [])
     models.pull("multilingual")
@@ -183,6 +187,7 @@ def test_a_converted_model_needs_neither_its_weights_nor_the_extra(
     assert np.array_equal(models.encoder("multilingual").encode(["tea"]), first)
 
 
+@without_judge
 def test_a_pulled_folder_works_alone(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     own_folder = models.pull("multilingual", to=tmp_path / "stick")
     expected = models.encoder("multilingual").encode(["tea"])
@@ -202,6 +207,7 @@ def test_a_folder_of_the_publishers_files_is_converted_in_place(hub: Path, tmp_p
     assert not (tmp_path / "cache").exists()
 
 
+@without_judge
 def test_a_damaged_graph_is_noticed() -> None:
     (graph,) = models.pull("multilingual").iterdir()
     graph.write_bytes(graph.read_bytes()[:-1])

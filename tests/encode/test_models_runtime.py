@@ -44,7 +44,7 @@ def test_only_the_runtime_module_imports_onnxruntime_or_tokenizers() -> None:
         for path in PACKAGE.rglob("*.py")
         if {"onnxruntime", "tokenizers"} & set(imported_packages(path.read_text("utf-8")))
     ]
-    assert importers == ["_runtime.py"]
+    assert importers == ["_encode/runtime.py"]
 
 
 def test_telemetry_is_off_before_onnxruntime_loads(tmp_path: Path) -> None:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agidb._language.parser import Question, parse_question
+from agidb._language.parser import ParsedQuestion, parse_question
 from agidb.extractors import BuiltinExtractor, Extraction, Ontology, Predicate, Utterance
 
 NOW = datetime(2025, 4, 10, 12, tzinfo=UTC)
@@ -147,23 +147,23 @@ BELIEFS = {
     "I might move to Oslo": "I might move to Oslo",
 }
 QUESTIONS = {
-    "Where do I live?": Question("user", "lives_in", None),
-    "Where did I live in March?": Question("user", "lives_in", None, past=True),
-    "Can you remind me where I work?": Question("user", "works_at", None),
-    "Which city does my sister live in?": Question("user's sister", "lives_in", None),
-    "Where was Ana born?": Question("Ana", "born_in", None),
-    "who is my dentist": Question("user", "dentist", None),
-    "my current address": Question("user", "address", None),
-    "what's the gate code": Question("gate", "code", None),
-    "What am I allergic to?": Question("user", "allergic_to", None),
-    "What don't I like?": Question("user", "likes", None, negated=True),
-    "What do I do for a living?": Question("user", "works_as", None),
-    "How old is Ana?": Question("Ana", "age", None),
-    "How much does Bob owe Carla?": Question("Bob", "owes", "Carla"),
-    "Who works at Helio Labs?": Question(None, "works_at", "Helio Labs"),
-    "Does Ana speak Greek?": Question("Ana", "speaks", "Greek"),
-    "When is the launch?": Question("launch", "scheduled_for", None),
-    "which database do we use": Question("user", "uses", None),
+    "Where do I live?": ParsedQuestion("user", "lives_in", None),
+    "Where did I live in March?": ParsedQuestion("user", "lives_in", None, past=True),
+    "Can you remind me where I work?": ParsedQuestion("user", "works_at", None),
+    "Which city does my sister live in?": ParsedQuestion("user's sister", "lives_in", None),
+    "Where was Ana born?": ParsedQuestion("Ana", "born_in", None),
+    "who is my dentist": ParsedQuestion("user", "dentist", None),
+    "my current address": ParsedQuestion("user", "address", None),
+    "what's the gate code": ParsedQuestion("gate", "code", None),
+    "What am I allergic to?": ParsedQuestion("user", "allergic_to", None),
+    "What don't I like?": ParsedQuestion("user", "likes", None, negated=True),
+    "What do I do for a living?": ParsedQuestion("user", "works_as", None),
+    "How old is Ana?": ParsedQuestion("Ana", "age", None),
+    "How much does Bob owe Carla?": ParsedQuestion("Bob", "owes", "Carla"),
+    "Who works at Helio Labs?": ParsedQuestion(None, "works_at", "Helio Labs"),
+    "Does Ana speak Greek?": ParsedQuestion("Ana", "speaks", "Greek"),
+    "When is the launch?": ParsedQuestion("launch", "scheduled_for", None),
+    "which database do we use": ParsedQuestion("user", "uses", None),
     "Why did I move to Berlin?": None,
     "When did I move to Berlin?": None,
     "Who do I live with?": None,
@@ -238,11 +238,11 @@ def test_the_users_predicates_are_extracted_and_asked_for() -> None:
     ontology = Ontology([Predicate("sponsors", wordings=("funds",))])
     assert claims("Ana funds the choir", ontology=ontology) == "Ana|sponsors|choir"
     asked = parse_question("What does Ana sponsor?", "user", ontology)
-    assert asked == Question("Ana", "sponsors", None)
+    assert asked == ParsedQuestion("Ana", "sponsors", None)
 
 
 @pytest.mark.parametrize(("cue", "expected"), QUESTIONS.items())
-def test_questions(cue: str, expected: Question | None) -> None:
+def test_questions(cue: str, expected: ParsedQuestion | None) -> None:
     assert parse_question(cue, "user", ONTOLOGY) == expected
 
 

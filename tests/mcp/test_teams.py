@@ -79,6 +79,8 @@ def fill(owner, tokens, tenant):
     ]
     owner.pin(name="home", text=SECRET)
     owner.save_session(goal=SECRET, open_ends=[SECRET], files=[SECRET], session_id="s")
+    owner.observe(text=f"I am allergic to {SECRET}")
+    owner.observe(text=f"I have an appointment in {SECRET} on 4 March 2099")
     owner.consolidate()
     with store_of(tokens, tenant, namespace="ana") as db:
         ids.append(db.recall(said, trace=True).attention_trace.id)
@@ -105,6 +107,7 @@ def calls(ids):
         "resume": {"session_id": "s"},
         "timeline": {"session_id": "s"},
         "agenda": {"start": "2000-01-01"},
+        "profile": {},
         "what_did_i_learn": {"after": 0},
         "consolidate": {"dry_run": True},
     }.items():

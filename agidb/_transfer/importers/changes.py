@@ -193,7 +193,9 @@ class Comparison:
                 return bool(self._source.me) and OWN_NAME in message.details and row.speaker != USER
             if message.speaker is None and row.speaker not in (None, USER):
                 return True
-            if self._masking.text(message.text) != self._masking.text(row.text):
+            # A title stands on the first line. The rest may differ by a masked private key.
+            new, old = (self._masking.text(one.text.partition("\n")[0]) for one in (message, row))
+            if new != old:
                 return True
         # A time that is no part of the key is taken only for an episode that was stored with none.
         gains_time = message.keyed_as is not None and message.keyed_as.at != message.at
