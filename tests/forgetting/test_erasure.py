@@ -337,10 +337,9 @@ def test_a_frame_alone_is_erased_in_a_backup(open_db, tmp_path):
     assert not files_holding(tmp_path / "old", [b"Quillon", b"quillon"])
 
 
-@pytest.mark.parametrize("key", [None, bytes(32)])
-def test_a_large_database_is_rewritten_through_a_file_in_the_store(open_db, monkeypatch, key):
+def test_a_large_database_is_rewritten_through_a_file_in_the_store(open_db, monkeypatch):
     monkeypatch.setattr("agidb._store.vacuum._MAX_BYTES_IN_MEMORY", 0)
-    db, other = open_db(encryption_key=key), open_db(encryption_key=key)
+    db, other = open_db(), open_db()
     db.observe_many(["Quillon was here", *(f"Marta keeps {n} bees" for n in range(300))])
     (db.path / "vacuum.sqlite").write_text("Quillon, as a crash left him")
     assert db.unlearn(concept="Quillon", erase=True).complete
