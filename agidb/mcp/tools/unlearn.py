@@ -58,7 +58,7 @@ def restore(
     """Bring back what an unlearn took, within 30 days."""
     report = db.restore(audit_id)
     partly = " Another unlearning still covers some of it." * bool(report.still_forgotten)
-    partly += " The next sync will undo this; observe the texts afresh." * report.synced
+    partly += " The next sync restores it on the other devices too." * report.synced
     return Restored(summary=f"Restored.{partly}", counts=_some(report.counts))
 
 
