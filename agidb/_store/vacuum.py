@@ -48,5 +48,6 @@ def vacuum(
 
 
 def _remove(copy: Path) -> None:
-    for file in copy.parent.glob(f"{copy.name}*"):  # with its journal
-        file.unlink(missing_ok=True)
+    for end in ("-journal", "-wal", "-shm", ""):
+        if (file := Path(f"{copy}{end}")).exists():
+            file.unlink(missing_ok=True)

@@ -348,3 +348,10 @@ def test_a_large_database_is_rewritten_through_a_file_in_the_store(open_db, monk
     other.observe("Marta sells honey")
     assert len(list(db.between())) == 301
     assert db.doctor().ok
+
+
+def test_an_erasure_deletes_no_file_that_only_resembles_its_own(db):
+    (stray := db.path / "vacuum.sqlite.bak").write_text("mine")
+    with pytest.warns(agidb.ErasureWarning, match="vacuum.sqlite.bak"):
+        db.unlearn(ids=[db.observe("Quillon was here")], erase=True)
+    assert stray.read_text() == "mine"
