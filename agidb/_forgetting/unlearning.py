@@ -108,20 +108,12 @@ class Forgetting:
                 with context.write(moves_time=False):  # which saves them, so that they are counted
                     pass
             with context.read_own(signatures=True) as snapshot:
-                naming = choose(snapshot, plan)
-                remains = _permanent_traces(snapshot, naming) if erase else []
-                cascade(snapshot, plan)
-                if why and naming is not NOTHING_PRIVATE:
-                    why = safe_reason(snapshot, plan, naming, why)
+                remains, why = _fill_plan(snapshot, plan, choose, why, erase)
                 summary = summarise(snapshot, plan, erase)
         else:
             with context.write() as transaction:
                 transaction.map_signatures()
-                naming = choose(transaction, plan)
-                remains = _permanent_traces(transaction, naming) if erase else []
-                cascade(transaction, plan)
-                if why and naming is not NOTHING_PRIVATE:
-                    why = safe_reason(transaction, plan, naming, why)
+                remains, why = _fill_plan(transaction, plan, choose, why, erase)
                 audit_id, summary = self._apply(transaction, plan, why, erase, cause)
                 if not erase:
                     until = context.calendar.moment(transaction.now + RESTORABLE_DAYS * DAY)
@@ -277,6 +269,18 @@ class Forgetting:
         return False
 
 
+def _fill_plan(
+    snapshot: Snapshot, plan: Plan, choose: Choice, reason: str | None, erase: bool
+) -> tuple[list[str], str | None]:
+    """Put a request into a plan. Return what no erasure reaches, and the reason to audit."""
+    names = choose(snapshot, plan)
+    remains = _permanent_traces(snapshot, names) if erase else []
+    cascade(snapshot, plan)
+    if reason and names is not NOTHING_PRIVATE:
+        reason = safe_reason(snapshot, plan, names, reason)
+    return remains, reason
+
+
 def _permanent_traces(snapshot: Snapshot, naming: NameSet) -> list[str]:
     """Return the places in the store that name the target and can never change."""
     words = reach.permanent_words(snapshot) if naming.names else []
@@ -335,7 +339,9 @@ def _find_due(snapshot: Snapshot, now: int, *, retention: bool, trust_clock: boo
         by_clock = now - days * DAY
         return by_clock if trust_clock else times.expiry_cutoff(snapshot, now, days * DAY), by_clock
 
-    overdue, by_clock = (unlearnings.made_before(snapshot, at) for at in cutoffs(RESTORABLE_DAYS))
+    overdue = by_clock = unlearnings.made_before(snapshot, now - RESTORABLE_DAYS * DAY)
+    if by_clock:  # seldom, and only then is the history of every namespace read
+        overdue = unlearnings.made_before(snapshot, cutoffs(RESTORABLE_DAYS)[0])
     postponed, rows = len(by_clock) - len(overdue), {}
     if retention and (days := unlearnings.retention_days(snapshot)):
         certain, latest = cutoffs(days)
