@@ -11,7 +11,7 @@ import numpy as np
 
 import agidb
 
-from . import text
+from . import chats, text
 
 CACHE = Path(os.environ.get("AGIDB_BENCH_CACHE") or Path(__file__).parents[1] / ".asv/stores")
 LARGEST_ENCODED_IN_FULL = 5000
@@ -41,6 +41,22 @@ def store(encoder: str, size: int) -> Path:
             db.observe_many(text.episodes(size))
 
     return built(f"{encoder}-{size}", fill)
+
+
+def with_chats(encoder: str, size: int) -> Path:
+    """Return a store of the public chats after `size` generated episodes.
+
+    The smallest size holds only chats, cut to that many turns.
+    """
+
+    def fill(path: Path) -> None:
+        turns = chats.episodes()
+        if size > LARGEST_ENCODED_IN_FULL:
+            shutil.copytree(store(encoder, size), path)
+        with agidb.open(path, encoder=encoder, timezone="UTC") as db:
+            db.observe_many(turns[:size])
+
+    return built(f"{encoder}-{size}-chats", fill)
 
 
 def _word_by_word(encode: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
