@@ -19,13 +19,13 @@ from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._recall.activation import Activation
 from agidb._recall.boosts import POOL, boosts, keep_confident_first
 from agidb._recall.candidates import gather
-from agidb._recall.cue import Cue, matched_span, read_cue
-from agidb._recall.excerpts import widened
+from agidb._recall.cue import Cue, read_cue
 from agidb._recall.facts import FactLookup
 from agidb._recall.finalists import Evidence, collect_evidence
 from agidb._recall.lasting.api import Lasting
 from agidb._recall.latest import newest_lifts, with_failures, without_latest
 from agidb._recall.literals import exact_code_matches, literal_misses
+from agidb._recall.matches import as_matches
 from agidb._recall.model import RERANKED, Doubles, confidence_features, model_for, reranked
 from agidb._recall.ranking import (
     MAX_DOUBTFUL,
@@ -33,7 +33,6 @@ from agidb._recall.ranking import (
     Ranked,
     best_distinct,
     rejection_reason,
-    tier_of,
     winners,
 )
 from agidb._recall.request import Request, Scopes
@@ -42,10 +41,10 @@ from agidb._recall.updates import UpdateOrder, Updates
 from agidb._recall.wording import asks_for_order, unknown_words
 from agidb._store.index.signatures import REBUILD
 from agidb._store.store import Snapshot
-from agidb._store.tables import episodes, media
+from agidb._store.tables import episodes
 from agidb._store.tables.episodes import EpisodeRow
 from agidb.errors import DamagedStoreError
-from agidb.types.recall import AttentionTrace, Candidate, Match, Recall, Tier
+from agidb.types.recall import AttentionTrace, Candidate, Recall
 
 if TYPE_CHECKING:
     from agidb._recall.media import MediaCue
@@ -157,7 +156,10 @@ class Search:
         won = winners(ranked, request)
         rows = self._rows(won)
         facts = [s for s in self.answers.spans if any(c.episode in rows for c in s.claims)]
-        matches = self._matches(won, rows, evidence)
+        overlaps = (self.cue.term_weights @ (evidence.impacts > 0)).tolist() if evidence else []
+        matches = as_matches(
+            snapshot, calendar, self.cue, self.upcoming, won, rows=rows, overlaps=overlaps
+        )
         self._note_uses(won)
         related = self.activation.related(won, self.scopes.matches)
         trace = (
@@ -188,47 +190,6 @@ class Search:
             return ()
         is_earlier = min(self.request.as_of, self.request.known_at) < LATEST - 1
         return unknown_words(self.snapshot, self.cue, self.scopes.context if is_earlier else None)
-
-    def _matches(
-        self, won: list[Ranked], rows: dict[int, EpisodeRow], evidence: Evidence | None
-    ) -> tuple[Match, ...]:
-        overlaps = (self.cue.term_weights @ (evidence.impacts > 0)).tolist() if evidence else []
-        calendar = self.context.calendar
-        unread = {seq for entry in won for seq in entry.updated_by}.difference(rows)
-        known = rows | episodes.by_seq(self.snapshot, unread) if unread else rows
-        matches = []
-        for entry in won:
-            row, tier = rows[entry.seq], tier_of(entry.confidence)
-            span = self._snippet_span(row, entry)
-            matches.append(
-                Match(
-                    episode_id=row.id,
-                    text=row.text,
-                    snippet=row.text[slice(*span)],
-                    at=calendar.moment(row.at),
-                    speaker=row.speaker,
-                    confidence=entry.confidence,
-                    tier=tier,
-                    low_confidence=tier is Tier.NEAREST,
-                    superseded=entry.superseded,
-                    provenance=row.provenance(calendar),
-                    metadata=row.parsed_metadata(),
-                    repeats=entry.repeats,
-                    media=media.parsed(row.media),
-                    updated_by=tuple(known[seq].id for seq in entry.updated_by),
-                    times=self.upcoming.times(row, span, rows),
-                    overlap=0.0 if entry.column is None else round(overlaps[entry.column], 3),
-                )
-            )
-        return tuple(matches)
-
-    def _snippet_span(self, row: EpisodeRow, entry: Ranked) -> tuple[int, int]:
-        if not row.starts:
-            return 0, len(row.text)
-        if entry.is_update:
-            start = row.passage_start(entry.slot)
-            return widened(row.text, start, start + len(row.passage(entry.slot)))
-        return widened(row.text, *matched_span(row, entry.slot, self.cue))
 
     def _note_uses(self, won: list[Ranked]) -> None:
         """Count the best match as used, and any other that is not doubtful."""

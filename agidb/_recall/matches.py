@@ -1,0 +1,60 @@
+"""Makes the matches of a recall from the episodes that won."""
+
+from agidb._base.instants import Calendar
+from agidb._recall.cue import Cue, matched_span
+from agidb._recall.excerpts import widened
+from agidb._recall.ranking import Ranked, tier_of
+from agidb._recall.upcoming import Upcoming
+from agidb._store.store import Snapshot
+from agidb._store.tables import episodes, media
+from agidb._store.tables.episodes import EpisodeRow
+from agidb.types.recall import Match, Tier
+
+
+def as_matches(
+    snapshot: Snapshot,
+    calendar: Calendar,
+    cue: Cue,
+    upcoming: Upcoming,
+    won: list[Ranked],
+    *,
+    rows: dict[int, EpisodeRow],
+    overlaps: list[float],
+) -> tuple[Match, ...]:
+    """Return a match for each winner, given their rows by `seq` and their overlaps by `column`."""
+    unread = {seq for entry in won for seq in entry.updated_by}.difference(rows)
+    known = rows | episodes.by_seq(snapshot, unread) if unread else rows
+    matches = []
+    for entry in won:
+        row, tier = rows[entry.seq], tier_of(entry.confidence)
+        span = _snippet_span(row, entry, cue)
+        matches.append(
+            Match(
+                episode_id=row.id,
+                text=row.text,
+                snippet=row.text[slice(*span)],
+                at=calendar.moment(row.at),
+                speaker=row.speaker,
+                confidence=entry.confidence,
+                tier=tier,
+                low_confidence=tier is Tier.NEAREST,
+                superseded=entry.superseded,
+                provenance=row.provenance(calendar),
+                metadata=row.parsed_metadata(),
+                repeats=entry.repeats,
+                media=media.parsed(row.media),
+                updated_by=tuple(known[seq].id for seq in entry.updated_by),
+                times=upcoming.times(row, span, rows),
+                overlap=0.0 if entry.column is None else round(overlaps[entry.column], 3),
+            )
+        )
+    return tuple(matches)
+
+
+def _snippet_span(row: EpisodeRow, entry: Ranked, cue: Cue) -> tuple[int, int]:
+    if not row.starts:
+        return 0, len(row.text)
+    if entry.is_update:
+        start = row.passage_start(entry.slot)
+        return widened(row.text, start, start + len(row.passage(entry.slot)))
+    return widened(row.text, *matched_span(row, entry.slot, cue))
