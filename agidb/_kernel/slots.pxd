@@ -54,6 +54,9 @@ cdef class Slots:
     cdef uint32_t before(self, uint32_t slot) noexcept nogil
     cdef uint32_t after(self, uint32_t slot) noexcept nogil
     cdef int require(self, const uint32_t[::1] slots) except -1
+    cdef int find_details(
+        self, const uint32_t *slots, size_t count, const uint8_t **found, list owners
+    ) except -1 nogil
 
     cdef inline const uint8_t *segment(self, uint32_t slot) noexcept nogil:
         return &self.mapped[0] + <size_t>(slot // SEGMENT) * self.stride

@@ -141,6 +141,19 @@ cdef class Slots:
                 raise SlotError(f"slot {slots[i]} is not among the {self.count} committed")
         return 0
 
+    cdef int find_details(
+        self, const uint32_t *slots, size_t count, const uint8_t **found, list owners
+    ) except -1 nogil:
+        """Point `found` at each slot's used lanes. They stay valid while `owners` is kept."""
+        cdef size_t i
+        if self.sealed is None:
+            for i in range(count):
+                found[i] = self.detail(slots[i])
+        elif count:
+            with gil:
+                find_sealed(self.sealed, slots, count, found, owners)
+        return 0
+
     def nearest(self, const uint8_t[::1] query, size_t k, Scope scope not None):
         """The k slots in scope with the nearest prefixes, best first; the later wins a tie."""
         require_prefix(query)
@@ -272,24 +285,15 @@ cdef class Slots:
         result = np.empty((cue.shape[0], slots.shape[0]), np.float32)
         cdef float[:, ::1] out = result
         cdef uint32_t found[LANES]
-        cdef Py_ssize_t i, lane, ahead, count = slots.shape[0]
-        cdef const uint8_t[:, ::1] table
-        cdef const uint32_t[::1] places
-        cdef const uint8_t *detail
-        cdef bint is_mapped = self.sealed is None
-        if not is_mapped:
-            table, places = self.sealed.cached_details(np.asarray(slots))
+        cdef Py_ssize_t i, lane, count = slots.shape[0]
+        cdef size_t[::1] places = np.empty(count, np.uintp)
+        cdef const uint8_t **details = <const uint8_t **>&places[0]
+        cdef list owners = []
         with nogil:
+            self.find_details(&slots[0], count, details, owners)
             for i in range(count):
-                # Slots lie far apart, so each would otherwise wait for memory.
-                prefetch(self.row(slots[min(i + 8, count - 1)]))
-                ahead = min(i + 4, count - 1)
-                detail = self.detail(slots[ahead]) if is_mapped else &table[places[ahead], 0]
-                for lane in range(0, used_lanes(self.row(slots[ahead])), 2):
-                    prefetch(detail + lane * LANE_BYTES)
-                detail = self.detail(slots[i]) if is_mapped else &table[places[i], 0]
                 backend.nearest_lanes(
-                    &cue[0, 0], cue.shape[0], detail, used_lanes(self.row(slots[i])), found,
+                    &cue[0, 0], cue.shape[0], details[i], used_lanes(self.row(slots[i])), found,
                 )
                 for lane in range(cue.shape[0]):
                     out[lane, i] = 1 - <float>found[lane] / (4 * LANE_BYTES)
@@ -322,6 +326,21 @@ cdef class Slots:
                         break
                     out[hops + hop, i] = slot
         return result
+
+
+cdef int find_sealed(
+    sealed, const uint32_t *slots, size_t count, const uint8_t **found, list owners
+) except -1:
+    cdef const uint8_t[:, ::1] table
+    cdef const uint32_t[::1] places
+    cdef size_t i
+    table, places = sealed.cached_details(
+        np.frombuffer((<const char *>slots)[:count * sizeof(uint32_t)], np.uint32)
+    )
+    owners.append(table)
+    for i in range(count):
+        found[i] = &table[places[i], 0]
+    return 0
 
 
 cdef int require_prefix(const uint8_t[::1] query) except -1:
