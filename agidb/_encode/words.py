@@ -5,12 +5,12 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import Stemmer
 
-from agidb._base.chunks import CHUNK
+from agidb._base.chunks import chunks_of
 from agidb._base.english import ABBREVIATIONS, BASE_FORMS, STOP_WORDS
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _UNSPACED = (
     r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 )
 _ASCII_TOKEN = re.compile(r"(?P<letters>[A-Za-z]+(?:'[A-Za-z]+)*)|(?P<number>\d+(?:[.,:]\d+)*)|.")
-_PLAIN_WORD = re.compile("[A-Za-z][a-z]*")
+_PLAIN_WORD = re.compile("([A-Za-z][a-z]*)([,.!?]?)")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
@@ -60,12 +60,20 @@ _STEMMED_SCRIPTS = {
 _stemmers = threading.local()  # a Stemmer must not be shared between threads
 
 
-def split_words(text: str) -> Iterator[tuple[int, Word]]:
-    """Yield each word and punctuation mark, with where it starts."""
-    for match in CHUNK.finditer(text):
-        chunk, start = match.group(), match.start()
-        for word in (_cached if len(chunk) <= _MAX_CACHED_CHUNK else _analyse)(chunk):
-            yield start + word.offset, word
+def split_words(text: str) -> list[tuple[int, Word]]:
+    """Return each word and punctuation mark, with where it starts."""
+    placed, end = [], 0
+    for chunk in chunks_of(text):
+        start = text.find(chunk, end)
+        end = start + len(chunk)
+        for word in _cached(chunk) if end - start <= _MAX_CACHED_CHUNK else _analyse(chunk):
+            placed.append((start + word.offset, word))  # noqa: PERF401 (quicker for one or two)
+    return placed
+
+
+def words_of(text: str) -> list[Word]:
+    """Return each word and punctuation mark."""
+    return list(chain.from_iterable(words_of_chunks(chunks_of(text))))
 
 
 def words_of_chunks(chunks: Iterable[str]) -> list[tuple[Word, ...]]:
@@ -73,7 +81,7 @@ def words_of_chunks(chunks: Iterable[str]) -> list[tuple[Word, ...]]:
 
 
 def terms_of(text: str) -> list[str]:
-    return [word.term for _, word in split_words(text) if word.term]
+    return [word.term for word in words_of(text) if word.term]
 
 
 def fold(text: str) -> str:
@@ -123,7 +131,8 @@ def _forms(kind: str | None, text: str) -> tuple[str, str]:
     """Return a token folded, and its term."""
     folded = term = fold(text)
     if kind == "letters":
-        folded = "not" if folded.endswith("n't") else _CLITIC.sub("", folded).replace("'", "")
+        if "'" in folded:
+            folded = "not" if folded.endswith("n't") else _CLITIC.sub("", folded).replace("'", "")
         acronym = len(folded) == 2 and text.isupper()  # IT, US
         term = stem(folded) if folded and (acronym or folded not in STOP_WORDS) else ""
     elif kind == "number":
@@ -134,8 +143,12 @@ def _forms(kind: str | None, text: str) -> tuple[str, str]:
 
 
 def _analyse(chunk: str) -> tuple[Word, ...]:
-    if _PLAIN_WORD.fullmatch(chunk):  # as most are
-        return (_word("letters", 0, chunk),)
+    if plain := _PLAIN_WORD.fullmatch(chunk):  # as most are
+        text, mark = plain.groups()
+        if not mark:
+            return (Word(text, 0, *_forms("letters", text), "", False),)
+        ends = mark != "," and text.lower() not in ABBREVIATIONS
+        return *words_of_chunks([text])[0], Word(mark, len(text), mark, "", "", ends)
     tokens = list(_tokens(chunk))
     words = [_word(*token) for token in tokens]
     kinds = [kind for kind, _, _ in tokens]
