@@ -30,6 +30,11 @@ class Code:
 
     `root` is the repository's folder: by default, the one around the current folder. A symbol is
     named as "levy", "shop.tax.levy", "shop/tax.py:levy" or "shop/tax.py:12", and a file by path.
+
+    Without Git, the repository is the nearest folder that has a manifest such as `pyproject.toml`.
+    Modules are found through `tsconfig.json`, `package.json`, `go.mod`, `Cargo.toml` and
+    `pubspec.yaml`. A function or a type is preferred to a module, a variable or a local function of
+    the same name.
     """
 
     def __init__(
@@ -84,6 +89,10 @@ class Code:
 
         A name that is gone and still in use is answered too, with those uses as `dangling`.
 
+        Calling a class counts as calling its constructor. Dangling imports are found in every
+        language, though in Dart only after a prefix. A call of a plain name that nothing defines is
+        found in Python and Go, and an import of a missing module in Python.
+
         Args:
             name: A symbol or a file.
             root: The repository's folder. Default: the one around the current folder.
@@ -113,6 +122,19 @@ class Code:
         memories: int = 20,
     ) -> Impact:
         """Return what a change may break, the tests to run, and the memories that mention it.
+
+        The search for tests follows up to 500 symbols. A test is in `likely_tests` if it reaches
+        the code only in one of these ways:
+
+        - It calls an affected method on a value of unknown type, and at most three symbols have
+          that name.
+        - It asks pytest for an affected fixture.
+        - It has the name of an affected command, or the path of an affected route, in a string.
+        - It reaches code that holds the function's module as a value, as a table of plug-ins does.
+
+        A memory counts if it names one of these symbols as code and is not superseded. The changed
+        symbol's name also counts in plain prose, if it is a function's or is unique, and is not an
+        everyday word.
 
         Args:
             name: The symbol or file that is to change.
@@ -159,6 +181,21 @@ class Code:
         """Remember a project's documents, tasks, latest commits and symbols, secrets masked.
 
         Running it again adds only what is new, and an edited section supersedes its old text.
+
+        Each episode's `metadata["bootstrap"]` says what it came from:
+
+        - "section": a document in Markdown, reStructuredText, AsciiDoc or text.
+        - "decision": a decision record, dated by its `Date:` line.
+        - "task": a manifest; Make, just, Task, tox, nox or pre-commit; the top comment of a script
+          in `scripts/` or `.ci/`; or GitHub Actions, GitLab, CircleCI, Travis, AppVeyor or Azure
+          Pipelines. Nothing is run, and a malformed file is reported.
+        - "overview": the layout of the folders, and the last commit.
+        - "commit": a commit that is not a merge, unless a hook has stored it already.
+        - "outline": a source file's public symbols. The file and its top-level symbols become
+          concepts.
+
+        Other clones and worktrees add no duplicates. What was unlearned does not return, unless it
+        has been edited or the repository has moved.
 
         Args:
             root: The repository's folder. Default: the one around the current folder.

@@ -2,6 +2,15 @@
 
 The resolver gives whatever a name may mean, and nothing both for "unknown" and for "not there".
 This follows only imports and modules, and gives up at any doubt.
+
+It gives up when:
+
+- the module makes names as it runs or is compiled (`__getattr__`, `globals()`, CommonJS, a Rust
+  macro);
+- the module has a syntax error, is a stub, or takes all the names of a module from outside;
+- a stub, or a compiled or generated file beside it, may supply the name;
+- another file, which is not a test, assigns the name;
+- the use allows for the name's absence, with `except ImportError` or `hasattr`.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""From a file's text to its outline. What each capture means is told in docs/code.md."""
+"""From a file's text to its outline. The package `languages` says what each capture means."""
 
 import functools
 import importlib

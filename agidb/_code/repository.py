@@ -1,4 +1,8 @@
-"""Bringing a repository's graph up to date with its files."""
+"""Bringing a repository's graph up to date with its files.
+
+A file is parsed again when its content hash changes. It is hashed again unless its size, times and
+inode are unchanged, and were over two seconds old when they were noted.
+"""
 
 import functools
 import hashlib

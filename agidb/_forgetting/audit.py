@@ -21,7 +21,12 @@ _LAST_POSITION = 2**63 - 1
 
 
 class Audit:
-    """The permanent log of the namespace that the engine writes."""
+    """The permanent log of the namespace that the engine writes.
+
+    A call that affects the whole store, such as `compact`, is logged in the namespace of the engine
+    that made it. An export or a sync is logged without its path, and a run of syncs that change
+    nothing leaves one entry at most.
+    """
 
     def __init__(self, context: Context) -> None:
         self._context = context

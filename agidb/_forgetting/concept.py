@@ -1,4 +1,22 @@
-"""Finding every record that names a concept, whether or not an extractor noticed."""
+"""Finding every record that names a concept, whether or not an extractor noticed.
+
+What is sure is taken, and what is in doubt is listed in `partial_matches`:
+
+- A full name covers metadata that has its parts in the fields of one object. It covers "S. Chen"
+  and schen@example.org unless a Simon Chen is named too.
+- An alias that a caller gave is taken everywhere but inside another full name.
+- A lone first name is taken beside the person's employer or role, and as the speaker of a session
+  in which they give their full name. It is also taken within eight turns after the full name,
+  unless a namesake is known or the turn may mean a date, a place or a relative. A guessed acronym
+  is taken only within those eight turns. Any other use is listed.
+- A user name, such as schen, is taken if a record that names the person has it too.
+- A number of seven or more digits is taken in any grouping, and a phone number with or without its
+  country code. Shorter numbers regrouped, the same last seven digits and a card's last four are
+  listed.
+- A word's plural or singular is taken, unless that may be a name. Other inflections are listed, and
+  so is one slip in a word of five letters or more.
+- A short name is not looked for inside a hash or a UUID, where it turns up by chance.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,9 @@
-"""Finding the episodes and frames that repeat a record that is asked for by its id."""
+"""Finding the episodes and frames that repeat a record that is asked for by its id.
+
+A repeat has the same words and speaker, whatever its case and spacing. One with conflicting
+metadata or given facts is only listed, as is any text with all of the record's words, or with a
+password or long number from it.
+"""
 
 import json
 import re

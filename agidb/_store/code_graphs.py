@@ -1,6 +1,8 @@
 """The code graphs: one database for each namespace and repository, rebuilt and never mended.
 
 It is apart from meta.sqlite so that a query can refresh it without the memory's write lock.
+
+Any erasure in a namespace deletes that namespace's graphs.
 """
 
 import hashlib

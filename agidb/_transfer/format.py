@@ -1,6 +1,9 @@
 """The types of record in an export, their fields, and what each may hold. See docs/export.md.
 
 This is a public format. A version may gain nothing and lose nothing once it has been released.
+
+An erasure on request has no `unlearning`. The tombstone of a reason or a note has a hash of its
+record's id, and the record then has "[forgotten]" there.
 """
 
 import base64

@@ -2,6 +2,10 @@
 
 The clone is the user's. Merges are made in a scratch folder and arrive by a fast-forward, which
 keeps staged and unstaged work or refuses whole, so there is never anything to abort.
+
+A clone of an empty remote takes the branch that another device has since made as its upstream. If
+devices follow `main` and `master` of one remote, the sync stops and gives the command that brings
+them together.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""A namespace's folder in a vault: one file of JSON Lines for each device."""
+"""A namespace's folder in a vault: one file of JSON Lines for each device.
+
+A file is named by a hash of the machine and the store's folder. Only its own device rewrites it.
+Other devices blank its erased lines in place, so that they can sync meanwhile.
+"""
 
 import codecs
 import hashlib

@@ -46,6 +46,14 @@ _NO_WORDS = "…"  # the text of a mark or a copy, so that no cue matches it
 class AgidbSession(SessionABC):
     """A session of the OpenAI Agents SDK that keeps each item as an episode.
 
+    An item's words are the episode's text, and its role is the speaker. Items come back as they
+    were given, except that credentials are masked. An item has the same limits as a value of
+    `AgidbStore`.
+
+    A cleared item that is added again before the user says something new is remembered once, under
+    its first date. It leaves the session if that episode is unlearned. Each such copy, and each
+    clearing, is an episode whose text is "…".
+
     Args:
         session_id: The conversation's id.
         db: An open store, which the caller closes.

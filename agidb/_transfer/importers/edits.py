@@ -1,6 +1,10 @@
 """Telling which stored episode a new message is an edit of, in files whose records have no ids.
 
 Only an episode that came from the same path, and that the file no longer holds, can be one.
+
+It is one if the text is identical; a word or two also needs the same speaker and session, or the
+same time. Otherwise two of these must agree: half of the words, the position, and the speaker,
+session and time. Only the latest `MAX_VANISHED` episodes are compared.
 """
 
 import re

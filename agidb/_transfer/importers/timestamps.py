@@ -1,4 +1,8 @@
-"""The ways that files spell a time. One that could mean two is refused, never guessed."""
+"""The ways that files spell a time. One that could mean two is refused, never guessed.
+
+A number is seconds, milliseconds, microseconds or nanoseconds since 1970, from 1973 on, or else a
+spreadsheet's count of days. A two-digit year must come last, and means 1969 to 2068.
+"""
 
 import re
 from collections.abc import Callable

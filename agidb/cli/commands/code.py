@@ -56,6 +56,9 @@ def code() -> None:
     """Ask about the code of the repository that you are in. Changed files are read first.
 
     Name a symbol as levy, shop.tax.levy, shop/tax.py:levy or shop/tax.py:12, and a file by path.
+
+    A question creates no store. Without one it still answers, but reads the whole repository each
+    time. After `agidb init`, it uses the project's namespace.
     """
 
 

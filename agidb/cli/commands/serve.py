@@ -42,7 +42,16 @@ _MAX_FILES = 10_240  # macOS allows no more
 def mcp(
     reads: tuple[str, ...], all_tools: bool, read_only: bool, allow_erase: bool, allow_paths: bool
 ) -> None:
-    """Serve the store over MCP, on standard input and output. An assistant starts this itself."""
+    """Serve the store over MCP, on standard input and output. An assistant starts this itself.
+
+    The store is created if need be, except with --read-only. With --project, the repository is the
+    one around $CLAUDE_PROJECT_DIR or the working directory, and the tools that read its code are
+    offered too.
+
+    It speaks protocol 2026-07-28, and the earlier versions that have a handshake. An unknown
+    argument is refused, and a null or empty one counts as not given. A list may come as JSON text,
+    or as its only entry.
+    """
     if read_only and allow_erase:
         raise click.UsageError("--read-only and --allow-erase contradict each other; drop one.")
     namespace, also_read = namespaces()
@@ -70,12 +79,22 @@ def mcp(
 @hide_options("db", "namespace", "user")
 @click.command()
 @click.option("--host", default="127.0.0.1", help="The address to bind. Default: 127.0.0.1.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8765, help="Default: 8765.")
 @click.option(
-    "--allow-host", "hosts", metavar="NAME", multiple=True, help="A name that clients call it by."
+    "--port", type=click.IntRange(0, 65535), default=8765, help="0 picks a free one. Default: 8765."
 )
 @click.option(
-    "--allow-origin", "origins", metavar="URL", multiple=True, help="A web origin that may call."
+    "--allow-host",
+    "hosts",
+    metavar="NAME",
+    multiple=True,
+    help="A name that clients call the server by. Repeatable.",
+)
+@click.option(
+    "--allow-origin",
+    "origins",
+    metavar="URL",
+    multiple=True,
+    help="A web origin that may call the server. Repeatable.",
 )
 @click.option(
     "--rate-limit",
@@ -87,7 +106,11 @@ def mcp(
     "--max-request-bytes", "request_bytes", type=click.IntRange(1024), help="Default: 4 MiB."
 )
 @click.option(
-    "--max-engines", "open_engines", type=click.IntRange(1), help="Kept open at once. Default: 64."
+    "--max-engines",
+    "open_engines",
+    type=click.IntRange(1),
+    help="How many engines stay open. Tokens with the same grants share one. To make room, the "
+    "one that has been idle longest is closed. Default: 64.",
 )
 @click.option(
     "--key-dir",
@@ -104,7 +127,15 @@ def serve(
     key_dir: Path | None,
     **limits: int | None,
 ) -> None:
-    """Serve each tenant's store over MCP on HTTP, to those who hold a token."""
+    """Serve each tenant's store over MCP on HTTP, to those who hold a token.
+
+    It lists every tool, except those that erase or read files. Each store runs up to eight reads
+    and eight writes at once, so a slow tenant delays no other. A request has 30 seconds for its
+    headers, and 30 for its body.
+
+    On SIGINT or SIGTERM, running calls get ten seconds to finish. With --json, the first line of
+    output gives the `url`.
+    """
     if given("namespace") is not None or given("user") is not None:
         raise click.UsageError("Each token has its own --namespace and --user; see `agidb token`.")
     if key_dir and given("key_file") is not None:

@@ -87,7 +87,11 @@ def token() -> None:
 @hide_options("db", "key_file", "namespace", "encoder", "timezone", "secrets")
 @token.command()
 @click.argument("name")
-@click.option("--tenant", default="default", help="Whose store it opens. Default: default.")
+@click.option(
+    "--tenant",
+    default="default",
+    help="Whose store it opens: up to 63 of a-z, 0-9, - and _. Default: default.",
+)
 @read_option
 @click.option("--read-only", is_flag=True, help="It changes nothing.")
 @click.option("--allow-unlearn", is_flag=True, help="It may unlearn in the namespace it writes.")

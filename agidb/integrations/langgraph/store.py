@@ -37,6 +37,22 @@ Scored = tuple["agidb.Episode", float | None]
 class AgidbStore(BaseStore):
     """A LangGraph store that keeps its items as episodes.
 
+    It answers as `InMemoryStore` does, with these differences:
+
+    - A `score` is recall's confidence. Items that were put with `index=False` come last, without a
+      score.
+    - Values must be JSON, so tuples come back as lists. `ttl` is refused.
+    - `created_at` survives a later put.
+    - A namespace is listed only while it has items. A search without a query orders namespaces by
+      their oldest item.
+    - `$gt`, `$gte`, `$lt` and `$lte` skip an item whose field is not a number, and do not raise.
+
+    A search without a query reads every item under the prefix, and so does `list_namespaces`.
+
+    A value may have 67,108,864 characters of JSON, nested 100 deep. Its first 20,000 characters of
+    text are searched. A value of over 32,000 bytes takes extra episodes, whose text is "(part of a
+    large value)". A namespace and key together may have 64 labels and 4,096 bytes.
+
     Args:
         db: An open store, which the caller closes.
         fields: The paths within a value that are searched. "$" is the whole value.

@@ -26,6 +26,18 @@ _NEEDS_AN_LLM = "it needs an LLM, and messages are stored as they are"
 class Memory:
     """mem0's calls on an agidb store. Messages are stored word for word, with no LLM.
 
+    The config's `vector_store` says where the memories are kept:
+
+    - Without one, they are in `memory.agidb` under `MEM0_DIR` or `~/.mem0`, in the namespace
+      `mem0`.
+    - The provider `agidb` takes any keywords of `agidb.open` as its `config`.
+    - The providers `qdrant`, `chroma` and `faiss` put `memory.agidb` in the folder that their
+      `path` names. `collection_name` is the namespace.
+
+    A config with `llm`, `embedder`, `reranker`, `history_db_path` or a server is refused. So are
+    "*" as a user, agent or run, and metadata that would set one of those, `role` or `actor_id`. A
+    memory may have 1 MiB of text and 64 KiB of metadata.
+
     Args:
         config: mem0's configuration, which names the store to open.
         db: An open store to use instead, which the caller closes.
@@ -70,6 +82,10 @@ class Memory:
         prompt: None = None,
     ) -> Reply:
         """Store each message as a memory.
+
+        A message that is already held with the same scope, role and metadata is left out. As in
+        mem0, so are system prompts and messages without content. A message with no role, or a part
+        that is not text, is left out and reported to the logger `agidb.mem0`.
 
         Args:
             messages: A text, a dict with `role` and `content`, or a list of those.

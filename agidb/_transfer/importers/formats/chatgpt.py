@@ -1,4 +1,8 @@
-"""ChatGPT's export: a conversation a record, as a tree. The branch that was last shown is read."""
+"""ChatGPT's export: a conversation a record, as a tree. The branch that was last shown is read.
+
+Saved memories are read too. A conversation that is marked as not to be remembered is skipped, and
+the markup of citations and cards is removed.
+"""
 
 import json
 import re

@@ -1,4 +1,9 @@
-"""Messages, alone or in lists, under the field names that chat programs commonly use."""
+"""Messages, alone or in lists, under the field names that chat programs commonly use.
+
+Names match in any letter case, with or without underscores and spaces. A text may be a list of
+blocks, and a date and a time of day are combined. Other fields become metadata, as `record.NAME`
+where the record's own metadata has that name too.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,9 @@
-"""Markdown and text: an episode for each paragraph or list item, under its headings."""
+"""Markdown and text: an episode for each paragraph or list item, under its headings.
+
+The file's name, `title` and `aliases` go before each passage whose first line lacks them, so that
+they find it. A name such as "2025-03-14" or "notes" does not. The properties are an episode too, if
+the note has nothing else or they link to other notes.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

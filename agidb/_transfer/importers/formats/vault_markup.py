@@ -1,4 +1,7 @@
-"""Removing what Obsidian and Logseq add to Markdown, and leaving the words that they would show."""
+"""Removing what Obsidian and Logseq add to Markdown, and leaving the words that they would show.
+
+Comments, queries, embedded media, block ids, the programs' own properties and empty bullets go.
+"""
 
 import re
 from pathlib import PurePosixPath
