@@ -612,7 +612,7 @@ class Engine:
             id: The goal's id.
             state: The new state. "completed" and "abandoned" are final.
             description: The new description.
-            parent: The id of the new parent, or None to have none.
+            parent: The id of an unfinished goal that is not part of this one, or None to have none.
             criteria: The new criteria.
             deadline: The new deadline, or None to have none.
             reason: Why it changed.
@@ -653,6 +653,9 @@ class Engine:
     ) -> str:
         """Hold a claim as a belief, or revise the belief that holds it already.
 
+        The same words from another source or session make a second belief, so that either can be
+        unlearned alone. Only the one that was asserted last is listed.
+
         Args:
             claim: What is believed.
             confidence: How firmly it is believed, from 0 to 1.
@@ -682,6 +685,9 @@ class Engine:
         trace_id: str | None = None,
     ) -> str:
         """Change a belief's confidence, add evidence for or against it, or withdraw it.
+
+        If part of the evidence for a stated confidence is later unlearned, the revision counts only
+        by the share that remains.
 
         Args:
             id: The belief's id.

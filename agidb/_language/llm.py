@@ -50,6 +50,9 @@ _YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{1,2}))?")
 class LLMExtractor:
     """Asks a language model for the facts in each utterance.
 
+    Code fences and chatter around the reply's JSON are ignored, and a date may be just a year or a
+    month. If nothing is usable, `ExtractorError` names the cause, such as a refusal or a cut-off.
+
     Args:
         llm: A function from prompt to reply, such as a `ChatEndpoint`.
         name: The name in the provenance of its facts. Default: "llm", with an endpoint's model.

@@ -1,4 +1,8 @@
-"""Recall with an image, a sound or a clip as the cue, alone or together with words."""
+"""Recall with an image, a sound or a clip as the cue, alone or together with words.
+
+Picture, sound and words each give a chance of being right. With a built-in encoder, the odds are
+even half-way between a typical copy and a typical best rival, which is only a rough scale.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

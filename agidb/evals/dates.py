@@ -1,4 +1,13 @@
-"""Scores `find_times` on a file in the JSON format of Microsoft's Recognizers-Text specs."""
+"""Scores `find_times` on a file in the JSON format of Microsoft's Recognizers-Text specs.
+
+A find must overlap the labelled words. It may agree with any of the label's readings, so the choice
+between past and future is not scored. Nor are unresolved labels, or types other than these:
+
+date        The period must be exactly that day.
+daterange   The start must fall on the labelled day, and the end on the labelled day or the next.
+            An open side must be open.
+no label    Nothing must be found.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -40,7 +49,7 @@ class Miss:
 
 @dataclass(frozen=True, slots=True)
 class DatesReport:
-    """The scores on one file. `docs/dates.md` gives the rules."""
+    """The scores on one file."""
 
     days: DateScore
     """Expressions that name one day."""

@@ -10,7 +10,11 @@ if TYPE_CHECKING:
 
 @runtime_checkable
 class Encoder(Protocol):
-    """Turns words into vectors. It must be deterministic, and safe to call from several threads."""
+    """Turns words into vectors. It must be deterministic, and safe to call from several threads.
+
+    It may also have a method `knows(word)`, which says whether a word is real and so is no typo.
+    The word is given in lower case and without accents.
+    """
 
     @property
     def name(self) -> str:
@@ -18,10 +22,12 @@ class Encoder(Protocol):
 
     @property
     def dimensions(self) -> int:
-        """The width of a vector."""
+        """The width of a vector, at most 8,192."""
 
     def encode(self, words: Sequence[str]) -> "NDArray[np.float32]":
         """Return one row for each word, with zeros for a word that is unknown.
+
+        agidb puts a vector hashed from the word's spelling in place of such a row.
 
         Args:
             words: The words and punctuation marks of a running text, in order.

@@ -59,7 +59,10 @@ class Episode:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AgendaEntry(Episode):
-    """An episode, with one period that it mentions. `at` is still when it was said."""
+    """An episode, with one period that it mentions. `at` is still when it was said.
+
+    An open period is given by its one bound, so "by Friday" and "from Friday" both give Friday.
+    """
 
     start: datetime
     """The start of the period that it mentions."""

@@ -93,7 +93,8 @@ class Latents:
 class MediaEncoder(Protocol):
     """Turns frames, samples or a text into vectors, with a fixed and local model.
 
-    It must be deterministic, and safe to call from several threads.
+    It must be deterministic, and safe to call from several threads. Its vectors should be centred
+    on zero, or else all stimuli will look alike.
     """
 
     @property
@@ -102,7 +103,7 @@ class MediaEncoder(Protocol):
 
     @property
     def dimensions(self) -> int:
-        """The width of a vector."""
+        """The width of a vector, at most 8,192."""
 
     @property
     def intake(self) -> Intake:

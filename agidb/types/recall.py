@@ -57,7 +57,7 @@ class Match:
     text: str
     """The whole episode, verbatim."""
     snippet: str
-    """The part of it that matched."""
+    """The part of it that matched. It cuts no table row or code block of up to 2,400 characters."""
     at: datetime
     """When it was said."""
     speaker: str | None
@@ -167,7 +167,11 @@ class Recall:
     """The user's, if the cue asks what is known of them."""
 
     def relevant(self) -> tuple[Match, ...]:
-        """Return the matches, less those so unlikely that they would only pad a prompt."""
+        """Return the matches, less those so unlikely that they would only pad a prompt.
+
+        A match is left out if it has few of the cue's words and under a hundredth of the best
+        confidence. If nothing seems to answer the cue, only three such weak matches stay.
+        """
         best = max((match.confidence for match in self.matches), default=0)
         nearest = self.matches[: _MAX_IF_UNKNOWN if best < _UNKNOWN else None]
         ids = {m.id for m in nearest if m.confidence >= _PADDING * best}
@@ -187,6 +191,12 @@ class Recall:
 
     def to_prompt(self, token_budget: int | None = None) -> str:
         """Return the recall as context for a model, with a date and a speaker for each memory.
+
+        Pins come first, and then preferences. The other floors may take half of the room that is
+        left. An episode that does not fit is cut to its snippet, and is marked "excerpt".
+
+        Tokens are counted by an estimate that errs high for prose. A budget under 120 leaves out
+        today's date and the unknown words, and one too small even for a notice gives "".
 
         Args:
             token_budget: The most tokens that it may take. Default: the budget given to `recall`.

@@ -1,4 +1,9 @@
-"""Runs the encoders over media files, pools their latents in time, and signs them for each role."""
+"""Runs the encoders over media files, pools their latents in time, and signs them for each role.
+
+Latents are averaged over the whole file, and over each 3 s of picture or 6 s of sound. A built-in
+encoder's are then centred and partly whitened, by constants that `tools.media.fit` found on sample
+photographs and synthesised speech. A fixed ±1 matrix projects the result to 8,192 signs.
+"""
 
 import math
 from collections import defaultdict

@@ -31,7 +31,13 @@ class ChatEndpoint:
     """A function from prompt to reply that calls `POST {base_url}/chat/completions`.
 
     Redirects are refused, so the key goes only to the host that was named. Any failure raises
-    `ExtractorError`, which quotes neither the prompt nor the server.
+    `ExtractorError`, which quotes neither the prompt nor the server. The system's proxy is used,
+    except for this machine's own addresses.
+
+    After HTTP 408, 429 or 5xx, no thread sends anything for as long as `Retry-After` says. Without
+    that header the wait starts at one second, and doubles up to a minute. A call tries five times,
+    but only twice for HTTP 500, and once for 501 or an account without quota. If a wait would
+    outlast `timeout`, or after five refusals in a row, calls fail at once until the wait is over.
 
     Args:
         base_url: The address of an OpenAI-compatible API.

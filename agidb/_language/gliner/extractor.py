@@ -17,6 +17,14 @@ class GlinerExtractor:
     """Finds entities with a GLiNER model, and also facts if the model can find relations.
 
     The model is fetched and loaded at once, so that a missing file shows before anything is stored.
+    A hub model is downloaded once, and is then read from the cache. Your hub token is sent only for
+    a model that you name in place of the default.
+
+    A relation's label becomes its predicate. A long text is read in overlapping windows, and both
+    ends of a relation must lie in one window.
+
+    Span-level and token-level uni-encoder models work. Bi-encoders, decoders, `gcn` relation layers
+    and word splitters for languages without spaces are refused.
 
     Args:
         model: A folder, or a hub id that may end in `@REVISION`.

@@ -59,7 +59,11 @@ def _show_about(name: str, known: About) -> None:
 @time_option("--known-at", "Draw it from the store as it was at this time.")
 @shared_options
 def history(subject: str, predicate: str | None, known_at: str | None) -> None:
-    """Draw every fact of SUBJECT, a name or a fact's id, with those that ended or were wrong."""
+    """Draw every fact of SUBJECT, a name or a fact's id, with those that ended or were wrong.
+
+    A solid bar shows when a fact held, and an arrow marks one with no end. A shaded bar is a fact
+    that was taken back. A console that lacks those characters shows them as #, > and x.
+    """
     with read_store() as db:
         facts = db.facts.history(subject, predicate, known_at=known_at)
         predicates = db.facts.predicates()
