@@ -4,15 +4,20 @@
 `parts`, `relative`, `weekdays`, `clock` and `ranges`. `context` drops false finds and reads tense.
 """
 
-import re
+from collections.abc import Callable
 from datetime import datetime
+from functools import cache
+from string import ascii_lowercase, digits
 from typing import Literal
 
 from agidb._language.times.lexicon import TRIGGERS
 from agidb.types.extraction import Period
 
-_WORD = re.compile("[a-z]+")
-_DIGIT = re.compile("[0-9]")
+_TRIGGERS = frozenset(map(str.encode, TRIGGERS))
+_LETTERS_AND_ZEROS = bytes(
+    code if chr(code) in ascii_lowercase else ord("0" if chr(code) in digits else " ")
+    for code in range(256)
+)
 
 
 def find_times(
@@ -27,10 +32,15 @@ def find_times(
     Where "Friday" could be either of two and the tense does not tell, `prefer` does.
     "March to May" ends as May begins, or with `generous` as it ends, which suits a search.
     """
-    if not _DIGIT.search(text) and TRIGGERS.isdisjoint(_WORD.findall(text.lower())):
+    plain = text.lower().encode("ascii", "replace").translate(_LETTERS_AND_ZEROS)
+    if ord("0") not in plain and _TRIGGERS.isdisjoint(plain.split()):
         return []
-    # Building the grammar takes a while, so it waits for the first text that needs it.
-    from agidb._language.times.finder import periods_in
-    from agidb._language.times.spans import Now
+    return _finder()(text, now, prefer, generous)
 
-    return list(periods_in(text, Now(now, generous=generous), prefer))
+
+@cache
+def _finder() -> Callable[..., list[Period]]:
+    """Build the grammar, which takes a while, for the first text that needs it."""
+    from agidb._language.times.finder import periods_in
+
+    return periods_in

@@ -5,11 +5,11 @@ function; `of|in` matches one of those words; `the?` is optional. When two rules
 symbol from the same words, the one that needs fewer steps wins, unless its value is in doubt.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
-from agidb._language.times.spans import Now
+from agidb._language.times.spans import Now, When
 
 Build = Callable[..., object]
 """Takes `Now` and the symbols' values. None, or an error from the calendar, means no match."""
@@ -17,8 +17,8 @@ Build = Callable[..., object]
 Cell = dict[str, dict[int, Any]]
 """What starts at one word: symbol -> how many words it covers -> value."""
 
-Terminal = tuple[str, object]
-"""A symbol that a word stands for by itself, and its value."""
+Item = tuple[str, int, object]
+"""A symbol that was found, how many words it covers, and its value."""
 
 _B = TypeVar("_B", bound=Build)
 
@@ -26,34 +26,33 @@ _B = TypeVar("_B", bound=Build)
 _MAX_WORDS = 20
 _MAX_KNOWN_CELLS = 512
 
-_Rule = tuple[str, Build]
+_Rule = tuple[str, Build | None]  # with no function, the value is that of the one symbol
 
 
-class _Node:
-    """A state of the trie that all patterns share. It grows when first reached, as few ever are."""
+class _State:
+    """What is left of the patterns after some symbols. It grows when first reached, as few are."""
+
+    __slots__ = ("remainders", "ways_on")
 
     def __init__(self) -> None:
         self.remainders: list[tuple[list[str], _Rule]] = []
+        self.ways_on: tuple[list[_Rule], dict[str, _State]] | None = None
 
-    @cached_property
-    def ways_on(self) -> tuple[list[_Rule], dict[str, list["_Node"]]]:
-        """The rules that end here, and the states that each symbol leads to."""
+    def grown(self) -> tuple[list[_Rule], dict[str, "_State"]]:
+        """Return the rules that end here, and the state that each symbol leads to."""
         rules = []
-        by_element: dict[str, _Node] = {}
-        by_symbol: dict[str, list[_Node]] = {}
+        by_symbol: dict[str, _State] = defaultdict(_State)
         for elements, rule in self.remainders:
-            for index, written in enumerate(elements):
-                element = written.removesuffix("?")
-                if element not in by_element:
-                    by_element[element] = _Node()
-                    for symbol in element.split("|"):
-                        by_symbol.setdefault(symbol, []).append(by_element[element])
-                by_element[element].remainders.append((elements[index + 1 :], rule))
-                if element == written:
+            for index, element in enumerate(elements, 1):
+                remainder = elements[index:], rule
+                for symbol in element.removesuffix("?").split("|"):
+                    by_symbol[symbol].remainders.append(remainder)
+                if element[-1] != "?":
                     break
             else:
                 rules.append(rule)
-        return rules, by_symbol
+        self.ways_on = rules, by_symbol
+        return self.ways_on
 
 
 class Grammar:
@@ -61,7 +60,7 @@ class Grammar:
 
     def __init__(self) -> None:
         self.words: set[str] = set()
-        self._root = _Node()
+        self._root = _State()
 
     def rule(self, symbol: str, *patterns: str) -> Callable[[_B], _B]:
         """Register the decorated function as the way to make `symbol` from each pattern."""
@@ -79,16 +78,17 @@ class Grammar:
 
     def alias(self, symbol: str, *patterns: str) -> None:
         """Register patterns that mean the same as the one symbol in them."""
-        self.rule(symbol, *patterns)(lambda _, value: value)
+        for pattern in patterns:
+            self._add(symbol, pattern, None)
 
-    def _add(self, symbol: str, pattern: str, build: Build) -> None:
+    def _add(self, symbol: str, pattern: str, build: Build | None) -> None:
         self.words.update(pattern.replace("|", " ").replace("?", "").split())
         self._root.remainders.append((pattern.split(), (symbol, build)))
 
     def parse(
         self,
         words: tuple[str, ...],
-        readings: Sequence[Iterable[Terminal]],
+        readings: Sequence[Iterable[Item]],
         now: Now,
         known: dict[tuple[str, ...], Cell],
     ) -> list[Cell]:
@@ -99,57 +99,55 @@ class Grammar:
         chart: list[Cell] = [{}] * (len(words) + 1)
         if len(known) > _MAX_KNOWN_CELLS:
             known.clear()
+        first_states = (self._root.ways_on or self._root.grown())[1]
         # From the right, so that whatever can follow a symbol is known when the symbol is found.
         for start in reversed(range(len(words))):
             window = words[start : start + _MAX_WORDS]
-            if window not in known:
-                known[window] = self._cell(chart, start, readings[start], now)
-            chart[start] = known[window]
+            if (cell := known.get(window)) is None:
+                cell = known[window] = _cell(first_states, chart, start, [*readings[start]], now)
+            chart[start] = cell
         return chart
 
-    def _cell(self, chart: list[Cell], start: int, readings: Iterable[Terminal], now: Now) -> Cell:
-        cell: Cell = {}
-        first_states = self._root.ways_on[1]
-        agenda = [(symbol, 1, value) for symbol, value in readings]
-        for symbol, size, value in agenda:  # grows as rules match
-            sizes = cell.setdefault(symbol, {})
-            if size in sizes and not _is_surer(value, sizes[size]):
-                continue
-            sizes[size] = value
-            if symbol in first_states:
-                values = () if value is None else (value,)
-                states = [(node, size, values) for node in first_states[symbol]]
-                _advance(states, chart, start, now, agenda)
-        return cell
+
+def _cell(
+    first_states: dict[str, _State], chart: list[Cell], start: int, found: list[Item], now: Now
+) -> Cell:
+    cell: Cell = {}
+    for symbol, size, value in found:  # grows as rules match
+        if symbol not in cell:
+            cell[symbol] = {size: value}
+        elif size not in cell[symbol] or _is_surer(value, cell[symbol][size]):
+            cell[symbol][size] = value
+        else:
+            continue
+        if symbol in first_states:
+            values = () if value is None else (value,)
+            _advance([(first_states[symbol], size, values)], chart, start, now, found)
+    return cell
 
 
 def _is_surer(new: object, old: object) -> bool:
     return getattr(old, "doubt", None) is not None and getattr(new, "doubt", None) is None
 
 
-def _advance(
-    states: list[Any], chart: list[Cell], start: int, now: Now, found: list[tuple[str, int, object]]
-) -> None:
-    """Follow each (node, size, values) through the chart, adding what matches to `found`."""
-    for node, size, values in states:  # grows as patterns advance
-        rules, by_symbol = node.ways_on
+def _advance(states: list[Any], chart: list[Cell], start: int, now: Now, found: list[Item]) -> None:
+    """Follow each (state, size, values) through the chart, adding what matches to `found`."""
+    for state, size, values in states:  # grows as patterns advance
+        rules, by_symbol = state.ways_on or state.grown()
         for symbol, build in rules:
             try:
-                result = build(now, *values)
+                result = build(now, *values) if build else values[0]
             except (ValueError, OverflowError):  # 30 February, or beyond the year 9999
                 continue
-            if result is not None and getattr(result, "spans", True):
+            if result is not None and (type(result) is not When or result.spans):
                 found.append((symbol, size, result))
         following = chart[start + size]
-        if by_symbol.keys().isdisjoint(following):
-            continue
         for symbol in following:
-            if symbol not in by_symbol:
-                continue
-            for more, value in following[symbol].items():
-                if size + more <= _MAX_WORDS:
-                    longer = values if value is None else (*values, value)
-                    states += [(child, size + more, longer) for child in by_symbol[symbol]]
+            if symbol in by_symbol:
+                for more, value in following[symbol].items():
+                    if size + more <= _MAX_WORDS:
+                        longer = values if value is None else (*values, value)
+                        states.append((by_symbol[symbol], size + more, longer))
 
 
 GRAMMAR = Grammar()

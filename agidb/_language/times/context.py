@@ -71,11 +71,12 @@ class Surroundings:
         self._tail = _SENTENCE_END.split(text[end : end + _REACH], maxsplit=1)[0]
         self._spelling = text[start:end]
         self._glued = text[end : end + 1]
-        self._next_is_capital = self._tail.lstrip()[:1].isupper()
         self._inside = _words(self._spelling)
         # Most expressions are settled by the nearest words, so the rest are cut up on demand.
-        self._previous = "".join(_words("".join(self._head.rsplit(None, 1)[-1:]))[-1:])
-        self._next = "".join(_words("".join(self._tail.split(None, 1)[:1]))[:1])
+        before, after = self._head.rsplit(None, 1), self._tail.split(None, 1)
+        self._previous = _words(before[-1])[-1] if before else ""
+        self._next = _words(after[0])[0] if after else ""
+        self._next_is_capital = bool(after) and after[0][0].isupper()
 
     @cached_property
     def _before(self) -> list[str]:
@@ -237,7 +238,8 @@ class Surroundings:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower().replace("’", "'"))
+    text = text.lower()
+    return [text] if text.isalnum() else _WORD.findall(text.replace("’", "'"))
 
 
 def _direction(sentence: list[str], index: int) -> Direction | None:

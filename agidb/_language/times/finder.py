@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from agidb._base import english
-from agidb._base.chunks import chunked
 
 # Importing a module of rules adds them to the grammar.
 from agidb._language.times import (  # noqa: F401
@@ -20,7 +18,7 @@ from agidb._language.times import (  # noqa: F401
     weekdays,
     years,
 )
-from agidb._language.times.chart import GRAMMAR, Cell, Terminal
+from agidb._language.times.chart import GRAMMAR, Cell, Item
 from agidb._language.times.context import Surroundings
 from agidb._language.times.spans import OPEN_END, OPEN_START, Direction, Now, When, choose
 from agidb.types.extraction import Period
@@ -54,7 +52,6 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_STRETCH = re.compile(r"(?<![.!])\.*+![.!]*+")
 _SPELLING = str.maketrans("’–—~−‐‑\\", "'------/")
 _MAX_WORD_LENGTH = 40
 
@@ -103,63 +100,69 @@ _TABLE_WORDS = frozenset(word for table in _TABLES.values() for word in table)
 _PLAIN_NUMBERS = frozenset({"NUMBER", "TWO_DIGITS", "LOOSE_TIME", "DECIMAL", "CARDINAL", "TENS"})
 
 _MAX_RUN_WORDS = 256  # words parsed at once, which bounds the chart's memory
+_MAX_PIECES, _MAX_PIECE_LENGTH = 1 << 15, 64
+
+_Token = tuple[str, tuple[Item, ...], int, int]
+"""A word's normal form, its symbols, and where it starts and ends."""
 
 
-class TimeToken(NamedTuple):
-    word: str
-    start: int
-    end: int
-    readings: tuple[Terminal, ...]
+class _Sorts(dict[str, str]):
+    """Sorts what stands between two spaces: "-" ends every run, "!" may name a time, else "."."""
+
+    def __missing__(self, piece: str) -> str:
+        if len(piece) > _MAX_PIECE_LENGTH:
+            return "!"
+        if piece.isalpha():
+            _, readings, is_trigger = _read(piece[: _MAX_WORD_LENGTH + 1])
+            sort = "-" if not readings else "!" if is_trigger else "."
+        else:
+            tokens = (_read(token[: _MAX_WORD_LENGTH + 1]) for token in _TOKEN.findall(piece))
+            sort = "!" if any(map(str.isdigit, piece)) or any(one[2] for one in tokens) else "."
+        if len(self) >= _MAX_PIECES:
+            self.clear()
+        self[piece] = sort
+        return sort
 
 
-def runs(text: str) -> Iterator[list[TimeToken]]:
+_sort_of = _Sorts().__getitem__
+
+
+def _runs(text: str) -> Iterator[list[_Token]]:
     """Yield the runs of words that the grammar knows and that might name a time."""
-    cut = chunked(text)
-    if "" in cut.gaps[1:-1]:  # a long chunk was cut, perhaps within a token
-        yield from _runs_within(text, 0, len(text))
-        return
-    for stretch in _STRETCH.finditer("".join(map(_sort_of, cut.chunks))):
-        first, last = stretch.span()  # and the next word, at which some tokens look
-        start = cut.starts[first] - len(cut.gaps[first])
-        yield from _runs_within(text, start, cut.starts[min(last + 1, len(cut.chunks))])
-
-
-@lru_cache(maxsize=1 << 15)
-def _sort_of(chunk: str) -> str:
-    """Return "-" for a word that ends every run, "!" for what may name a time, or else "."."""
-    if chunk.isalpha() and not _read(chunk[: _MAX_WORD_LENGTH + 1])[1]:
-        return "-"
-    if any(map(str.isdigit, chunk)):
-        return "!"
-    tokens = _TOKEN.findall(chunk)
-    return "!" if any(_read(token[: _MAX_WORD_LENGTH + 1])[2] for token in tokens) else "."
-
-
-def _runs_within(text: str, start: int, end: int) -> Iterator[list[TimeToken]]:
-    run: list[TimeToken] = []
-    promising = False
-    for match in _TOKEN.finditer(text, start, end):
-        word, readings, is_trigger = _read(match[0][: _MAX_WORD_LENGTH + 1])
-        if readings:
-            run.append(TimeToken(word, match.start(), match.end(), readings))
-            promising = promising or is_trigger
-        elif run:
+    pieces = text.split(" ")
+    sorts = "".join(map(_sort_of, pieces)) + "-"
+    last = end = 0
+    while (trigger := sorts.find("!", last)) >= 0:
+        first = sorts.rfind("-", 0, trigger) + 1
+        start = end + len("".join(pieces[last:first])) + first - last
+        last = sorts.find("-", trigger)
+        end = start + len("".join(pieces[first:last])) + last - first
+        run: list[_Token] = []
+        promising = False
+        for match in _TOKEN.finditer(text, start):
+            word, readings, is_trigger = _read(match[0][: _MAX_WORD_LENGTH + 1])
+            if readings:
+                run.append((word, readings, match.start(), match.end()))
+                promising = promising or is_trigger
+                continue
             if promising:
                 yield run
             run, promising = [], False
-    if promising:
-        yield run
+            if match.start() >= end:
+                break
+        if promising:
+            yield run
 
 
 @lru_cache(maxsize=4096)
-def _read(spelling: str) -> tuple[str, tuple[Terminal, ...], bool]:
+def _read(spelling: str) -> tuple[str, tuple[Item, ...], bool]:
     """Return a token's normal form, its symbols, and whether it makes its run worth parsing."""
     word = spelling.lower().translate(_SPELLING)
     if word[0].isalpha():
         word = word.removesuffix("'s").replace("'", "").replace(".", "")
     if word.isalpha() and word not in _TABLE_WORDS and word not in GRAMMAR.words:
         return word, (), False
-    readings: list[Terminal] = [(name, t[word]) for name, t in _TABLES.items() if word in t]
+    readings = [(name, t[word]) for name, t in _TABLES.items() if word in t]
     if any(map(str.isdigit, word)):
         readings += _numeric_readings(word)
     is_trigger = (
@@ -169,10 +172,10 @@ def _read(spelling: str) -> tuple[str, tuple[Terminal, ...], bool]:
     )
     if word in GRAMMAR.words:
         readings.append((word, None))
-    return word, tuple(readings), is_trigger
+    return word, tuple((symbol, 1, value) for symbol, value in readings), is_trigger
 
 
-def _numeric_readings(word: str) -> Iterator[Terminal]:
+def _numeric_readings(word: str) -> Iterator[tuple[str, object]]:
     for symbol, shape in _compiled_shapes()[0]:
         if match := shape.fullmatch(word):
             numbers = tuple(map(int, match.groups()))
@@ -191,30 +194,24 @@ def _compiled_shapes() -> list[list[tuple[str, re.Pattern[str]]]]:
     ]
 
 
-def periods_in(text: str, now: Now, prefer: Direction | None) -> Iterator[Period]:
+def periods_in(text: str, said: datetime, prefer: Direction | None, generous: bool) -> list[Period]:
+    now = Now(said, generous=generous)
     known: dict[tuple[str, ...], Cell] = {}
-    for run in runs(text):
+    periods: list[Period] = []
+    for run in _runs(text):
         for offset in range(0, len(run), _MAX_RUN_WORDS):
-            tokens = run[offset : offset + _MAX_RUN_WORDS]
-            words, _, _, readings = zip(*tokens, strict=True)
-            chart = GRAMMAR.parse(words, readings, now, known)
-            yield from _periods_in_run(text, tokens, chart, now, prefer)
-
-
-def _periods_in_run(
-    text: str, run: list[TimeToken], chart: list[Cell], now: Now, prefer: Direction | None
-) -> Iterator[Period]:
-    position = 0
-    while position < len(run):
-        matches = chart[position].get("PERIOD", {})
-        following = position + 1
-        for size in sorted(matches, reverse=True):
-            span = run[position].start, run[position + size - 1].end
-            if period := _resolve(text, span, matches[size], now, prefer):
-                yield period
-                following = position + size
-                break
-        position = following
+            words, readings, starts, ends = zip(*run[offset : offset + _MAX_RUN_WORDS])  # noqa: B905
+            taken = 0
+            for position, cell in enumerate(GRAMMAR.parse(words, readings, now, known)):
+                if position < taken or "PERIOD" not in cell:
+                    continue
+                for size in sorted(cell["PERIOD"], reverse=True):
+                    span = starts[position], ends[position + size - 1]
+                    if period := _resolve(text, span, cell["PERIOD"][size], now, prefer):
+                        periods.append(period)
+                        taken = position + size
+                        break
+    return periods
 
 
 def _resolve(
@@ -239,4 +236,4 @@ def _in_zone(moment: datetime, now: Now) -> datetime | None:
     if moment in (OPEN_START, OPEN_END):
         return None
     # The round trip moves a time that the clocks skipped to one that exists.
-    return moment.replace(tzinfo=now.zone).astimezone(UTC).astimezone(now.zone)
+    return datetime.combine(moment, moment.time(), now.zone).astimezone(UTC).astimezone(now.zone)
