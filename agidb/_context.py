@@ -11,6 +11,7 @@ from agidb._base.warn import warn
 from agidb._encode.encoders import Unloaded
 from agidb._encode.judge import JudgeModel
 from agidb._encode.signer import Signer
+from agidb._store.index.term_lists import ListCache
 from agidb._store.store import Snapshot, Store, Transaction
 from agidb._store.tables.deferred import Deferred
 from agidb.errors import Error, StoreError, UpkeepWarning
@@ -35,6 +36,7 @@ class Context:
     """None unless the store's encoder is a built-in model."""
     masking: Masking
     deferred: Deferred = field(default_factory=Deferred)
+    lists: ListCache = field(default_factory=ListCache)
 
     @property
     def can_encode(self) -> bool:

@@ -18,6 +18,8 @@ MAX_METADATA_BYTES = 1 << 16
 MAX_METADATA_DEPTH = 32
 MAX_MATCHES = 10_000
 
+# The plain types come first, since a test of an abstract one is slow.
+_WHOLE, _REAL = (int, numbers.Integral), (int, float, numbers.Real)
 _MAX_INTEGER_BITS = 4096  # Python refuses to print much larger ones
 
 
@@ -68,7 +70,7 @@ def checked_flag(name: str, value: object) -> bool:
 
 
 def checked_count(name: str, value: object, least: int, most: int | None = None) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+    if isinstance(value, bool) or not isinstance(value, _WHOLE):
         raise InputError(f"{name} must be a whole number, not {type(value).__name__}")
     count = int(value)
     if count < least:
@@ -79,12 +81,7 @@ def checked_count(name: str, value: object, least: int, most: int | None = None)
 
 
 def checked_share(name: str, value: object) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, numbers.Real)
-        or value < 0
-        or not value <= 1
-    ):
+    if isinstance(value, bool) or not isinstance(value, _REAL) or value < 0 or not value <= 1:
         raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
     return float(value)
 

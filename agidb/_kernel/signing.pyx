@@ -1,7 +1,7 @@
 """Making signatures: word vectors from hashes, and the signs of their projections."""
 
 cimport cython
-from libc.math cimport fabsf, rint
+from libc.math cimport fabsf, rint, sqrtf
 from libc.stdint cimport int8_t, int16_t, uint8_t
 from libc.string cimport memcpy
 
@@ -13,6 +13,7 @@ cdef enum:
     # With matrix entries within a byte, sums over MAX_DIMENSIONS columns fit in 32 bits.
     QUANTUM = 2047
     MAX_DIMENSIONS = 8192
+    PREFIX_ROWS = 4  # a prefix is as long as this many lanes
 
 
 def weighted_votes(bytes voters not None, size_t width, double lead, double other):
@@ -79,6 +80,43 @@ cdef class Projection:
             for row in range(vectors.shape[0]):
                 self.project(backend, self.lane_rows, LANE_BYTES, &vectors[row, 0], &out[row, 0])
         return result
+
+    def cue(self, const float[:, ::1] vectors, list laned, list weights):
+        """A cue's lanes, its weighted and its plain prefix, and the lengths of the lanes' vectors.
+
+        The rows in `laned` take a lane each, and add to the weighted gist by their `weights`.
+        """
+        self.require_width(vectors.shape[1])
+        cdef size_t used = len(laned), lane
+        cdef size_t rows[LANES]
+        cdef float shares[LANES]
+        cdef float lengths[LANES]
+        if not 0 < used <= LANES or used != <size_t>len(weights):
+            raise ValueError(f"a cue has 1 to {LANES} lanes, each with a weight")
+        for lane in range(used):
+            if not 0 <= laned[lane] < vectors.shape[0]:
+                raise ValueError("a lane's word must lie within its cue")
+            rows[lane], shares[lane] = laned[lane], weights[lane]
+        result = np.empty((2 * PREFIX_ROWS + used, LANE_BYTES), np.uint8)
+        cdef uint8_t[:, ::1] out = result
+        cdef const Backend *backend = active()
+        cdef float gist[MAX_DIMENSIONS]
+        cdef const float *own
+        cdef float squares
+        cdef Py_ssize_t i
+        with nogil:
+            self.add_up(&vectors[0, 0], vectors.shape[0], gist)
+            self.project(backend, self.prefix_rows, PREFIX_BYTES, gist, &out[used + PREFIX_ROWS, 0])
+            for lane in range(used):
+                own, squares = &vectors[rows[lane], 0], 0
+                for i in range(self.width):
+                    gist[i] += shares[lane] * own[i]
+                    squares += own[i] * own[i]
+                lengths[lane] = sqrtf(squares)
+                self.project(backend, self.lane_rows, LANE_BYTES, own, &out[lane, 0])
+            self.project(backend, self.prefix_rows, PREFIX_BYTES, gist, &out[used, 0])
+        weighted, plain = result[used:].reshape(2, PREFIX_BYTES)
+        return result[:used], weighted, plain, [lengths[lane] for lane in range(used)]
 
     def sign(self, const float[:, ::1] vectors, size_t lead, size_t start, size_t stop, content):
         """The prefix and the detail of the passage `vectors[start:stop]`, as bytes.

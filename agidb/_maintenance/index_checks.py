@@ -89,6 +89,7 @@ def rebuild_index(context: Context) -> None:
     for name in names:
         with context.store.write(name, context.calendar.now) as transaction:
             derived_tables.clear(transaction)
+            transaction.raise_revision()  # so that engines drop their copies of the lists
             for batch in _derived(context, transaction, transaction.space):
                 _add_to_index(transaction, batch)
 

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,8 @@ from agidb._recall.intent import (
 )
 from agidb._recall.request import Request
 from agidb._recall.speakers import Speakers, named_speakers
-from agidb._store.index import postings
+from agidb._store.index.postings import EVERY_EPISODE
+from agidb._store.index.term_lists import TermLists
 from agidb._store.store import Snapshot
 from agidb._store.tables import concepts
 from agidb._store.tables.episodes import EpisodeRow
@@ -75,7 +77,7 @@ def _named_period(
     return (start, end), [period.span for period in found]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Cue:
     """A cue, parsed and encoded. Each array of weights adds up to 1."""
 
@@ -114,82 +116,88 @@ class Cue:
 def read_cue(context: Context, snapshot: Snapshot, request: Request) -> Cue:
     text = request.cue
     placed = list(split_words(text))
-    counts = _term_counts(snapshot, placed)
-    if corrections := typos.corrections(snapshot, _unknown_words(context, placed, counts)):
+    lists = _term_lists(context, snapshot, placed)
+    unknown = _unknown_words(context, placed, lists.counts)
+    if corrections := typos.corrections(snapshot, unknown) if unknown else {}:
         text = typos.corrected(text, placed, corrections)
         placed = list(split_words(text))
-        counts = _term_counts(snapshot, placed)
-    all_words = [word for _, word in placed]
+        lists = _term_lists(context, snapshot, placed)
+    counts, all_words = lists.counts, [word for _, word in placed]
     placed = without_frame(text, placed)
     words = [word for _, word in placed]
     period, date_spans = _named_period(text, request.now, context.calendar)
-    speakers, own_names = named_speakers(context, snapshot, request, all_words, counts)
+    speakers, own_names = named_speakers(context, snapshot, request, all_words, lists)
 
-    passages = sum(space.passages for space in snapshot.spaces) + _UNSEEN_PASSAGES
+    passages = sum([space.passages for space in snapshot.spaces]) + _UNSEEN_PASSAGES
     rarities: dict[str, float] = {}
+    weights: dict[str, float] = {}
     places: dict[str, int] = {}
     for at in _content(words, speakers.words):
         start, word = placed[at]
         term = word.term or word.folded
-        frames = term in LIGHT_TERMS or any(first <= start < last for first, last in date_spans)
+        dates = date_spans and any(first <= start < last for first, last in date_spans)
+        weight = _FRAME_WEIGHT if dates or term in LIGHT_TERMS else 1
         places.setdefault(term, at)
         for one in (term, word.joined) if word.joined in counts else (term,):
-            rarities[one] = _rarity(counts.get(one, 0), passages) * (_FRAME_WEIGHT if frames else 1)
-    weights = {
-        term: rarity * (1 if term in counts else _UNSEEN_WEIGHT)
-        for term, rarity in rarities.items()
-    }
+            rarities[one] = rarity = _rarity(counts.get(one, 0), passages) * weight
+            weights[one] = rarity if one in counts else rarity * _UNSEEN_WEIGHT
     by_weight = sorted(weights, key=weights.__getitem__, reverse=True)
     terms, laned = by_weight[:_MAX_TERMS], [term for term in by_weight if term in places][:LANES]
-    term_weights, lane_weights = _shares(weights, terms), _shares(weights, laned)
-    lane_rarities = _shares(rarities, laned)
+    term_weights = np.array(_shares([weights[term] for term in terms]), np.float32)
+    lane_weights = _shares([weights[term] for term in laned])
+    lane_rarities = _shares([rarities[term] for term in laned])
+    is_unseen = [term not in counts for term in laned]
 
     laned_places = [places[term] for term in laned]
-    spoken = _as_the_speaker(words, speakers.words, set(laned_places))
-    own, vectors = _vectors(context, spoken, laned_places)
-    total = vectors.sum(axis=0)
-    lengths = np.linalg.norm(own, axis=1)
-    saliences = lane_weights * (lengths / lengths.max()) ** 3
-    projection = context.signer.projection
+    spoken, rows = _near_lanes(_as_the_speaker(words, speakers.words, laned_places), laned_places)
+    vectors = context.signer.vectors(spoken)
+    lanes, prefix, plain_prefix, lengths = context.signer.projection.cue(
+        vectors, rows, [_GIST_FOCUS * len(laned) * weight for weight in lane_weights]
+    )
+    saliences = _shares([w * length**3 for w, length in zip(lane_weights, lengths, strict=True)])
     return Cue(
-        text=typos.corrected(text, placed, own_names),
+        text=typos.corrected(text, placed, own_names) if own_names else text,
         words=all_words,
         corrections=corrections,
         terms=terms,
         term_weights=term_weights,
         term_counts=[counts.get(term, 0) for term in terms],
-        postings=Postings(postings.entries(snapshot, terms), term_weights.tolist()),
-        lanes=projection.lanes(own),
-        lane_weights=lane_weights,
-        lane_rarities=lane_rarities,
-        lane_saliences=saliences / saliences.sum(),
+        postings=Postings(lists.entries(terms), term_weights.tolist()),
+        lanes=lanes,
+        lane_weights=np.array(lane_weights, np.float32),
+        lane_rarities=np.array(lane_rarities, np.float32),
+        lane_saliences=np.array(saliences, np.float32),
         lane_is_name=_sole_name(snapshot, words, laned_places),
         lane_is_light=[term in LIGHT_TERMS for term in laned],
-        lane_is_unseen=[term not in counts for term in laned],
-        unseen_share=float(lane_rarities @ [term not in counts for term in laned]),
-        prefix=projection.prefix(total + _GIST_FOCUS * len(laned) * (lane_weights @ own)),
-        plain_prefix=projection.prefix(total),
+        lane_is_unseen=is_unseen,
+        unseen_share=sum(compress(lane_rarities, is_unseen), 0.0),
+        prefix=prefix,
+        plain_prefix=plain_prefix,
         vectors=vectors,
         speakers=speakers,
         period=period,
         asks=intent_of(all_words[:_MAX_WORDS]),
         asked_lane=asked_lane(words, laned),
-        names_the_unknown=names_the_unknown(words, {term for term in laned if term not in counts}),
+        names_the_unknown=any(is_unseen)
+        and names_the_unknown(words, {*compress(laned, is_unseen)}),
     )
 
 
-def _term_counts(snapshot: Snapshot, placed: list[tuple[int, Word]]) -> dict[str, int]:
-    terms = {term for _, word in placed for term in (word.term or word.folded, word.joined)}
-    return postings.counts(snapshot, terms - {"", postings.EVERY_EPISODE})
+def _term_lists(context: Context, snapshot: Snapshot, placed: list[tuple[int, Word]]) -> TermLists:
+    """Look up the terms of the words that `_content` may choose."""
+    terms = {word.term for _, word in placed}
+    terms.update(*[(word.term or word.folded, word.joined) for _, word in placed if word.joined])
+    terms = terms - {""} or {word.folded for _, word in placed} - {"", EVERY_EPISODE}
+    return TermLists(snapshot, context.lists, list(terms))
 
 
 def _unknown_words(
     context: Context, placed: list[tuple[int, Word]], counts: dict[str, int]
 ) -> list[str]:
     """Return the words that neither the store nor the encoder's vocabulary knows."""
-    knows = getattr(context.signer.encoder, "knows", lambda _: False)
-    unseen = (word.folded for _, word in placed if word.term and word.term not in counts)
-    return [word for word in dict.fromkeys(unseen) if not knows(word)]
+    unseen = [word.folded for _, word in placed if word.term and word.term not in counts]
+    knows = getattr(context.signer.encoder, "knows", None)
+    return [word for word in dict.fromkeys(unseen) if not (knows and knows(word))]
 
 
 def _content(words: list[Word], names: set[str]) -> list[int]:
@@ -204,7 +212,7 @@ def _content(words: list[Word], names: set[str]) -> list[int]:
     )
 
 
-def _as_the_speaker(words: list[Word], names: set[str], laned: set[int]) -> list[str]:
+def _as_the_speaker(words: list[Word], names: set[str], laned: list[int]) -> list[str]:
     """Put a named speaker in the first person, since "Ana's job" is "my job" in her answer."""
     return [
         word.text
@@ -214,24 +222,23 @@ def _as_the_speaker(words: list[Word], names: set[str], laned: set[int]) -> list
     ]
 
 
-def _vectors(context: Context, words: list[str], laned: list[int]) -> tuple[Floats, Floats]:
-    """Return the lanes' vectors, and all the words'. A long cue keeps the words near a lane."""
-    if len(words) > _MAX_WORDS:
-        reach = _MAX_WORDS // (2 * LANES)
-        near = {at + step for at in laned for step in range(-reach, reach)}
-        kept = sorted(near.intersection(range(len(words))))
-        words, laned = [words[at] for at in kept], list(map(kept.index, laned))
-    vectors = context.signer.vectors(words)
-    return vectors[laned], vectors
+def _near_lanes(words: list[str], laned: list[int]) -> tuple[list[str], list[int]]:
+    """Return the words to encode, and which take the lanes. A long cue keeps those near one."""
+    if len(words) <= _MAX_WORDS:
+        return words, laned
+    reach = _MAX_WORDS // (2 * LANES)
+    near = {at + step for at in laned for step in range(-reach, reach)}
+    kept = sorted(near.intersection(range(len(words))))
+    return [words[at] for at in kept], list(map(kept.index, laned))
 
 
 def _rarity(count: int, passages: int) -> float:
     return math.log(1 + (passages - count + 0.5) / (count + 0.5))
 
 
-def _shares(weights: dict[str, float], terms: list[str]) -> Floats:
-    total = sum([weights[term] for term in terms])
-    return np.array([weights[term] / total for term in terms], np.float32)
+def _shares(weights: list[float]) -> list[float]:
+    total = sum(weights)
+    return [weight / total for weight in weights]
 
 
 def matched_span(row: EpisodeRow, slot: int, cue: Cue) -> tuple[int, int]:

@@ -1,7 +1,6 @@
 """What an English cue asks for, and which of its words only frame the request."""
 
 import re
-from itertools import dropwhile
 from typing import NamedTuple
 
 from agidb._base.english import AUXILIARIES, MONTHS, SHORT_MONTHS, WEEKDAYS, WH_WORDS
@@ -34,23 +33,28 @@ _FRAME = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_FRAME_SIGNS = re.compile(
+    r"you|summar|overview|recap|rundown|please|conversation|chat|sessions|discussions|messages"
+    r"|order|time|far|total| up|aspects|\? "
+)
+"""Each frame has one of these, and they are found several times sooner."""
 _MAX_FRAMED = 1024  # characters; a longer cue is a text to match, more than a request
 
-_WHEN = re.compile(r"\b(when|how long|(what|which) (year|month|week|day|date|time))\b")
-_NUMBER = re.compile(r"\bhow (many|much|old|often|far)\b")
+# These read words that each have a space on both sides, so only the spaces are tried as starts.
+_WHEN = re.compile(" (when|how long|(what|which) (year|month|week|day|date|time)) ")
+_NUMBER = re.compile(" how (many|much|old|often|far) ")
 _LIST = re.compile(
-    r"\b(what|which)( \w+){0,3} (?!does|was|has)\w+[^\Wsui]s"
-    r" (do|did|does|has|have|are|were|is|was)\b"
-    r"|\b(what|who|where) (are|were|has|have)\b|\bhow many\b|\b(both|all|every|in order|order in)\b"
-    r"|(^|you |please )(list|name)\b"
+    r" ((what|which)( \w+){0,3} (?!does|was|has)\w+[^\Wsui]s (do|did|does|has|have|are|were|is|was)"
+    r"|(what|who|where) (are|were|has|have)|how many|both|all|every|in order|order in"
+    r"|((?<=^ )|you |please )(list|name)) "
 )
-_ASKS_SUMMARY = re.compile(rf"\b({_SUMMARY}|summari[sz]e|sum up)\b")
+_ASKS_SUMMARY = re.compile(f" ({_SUMMARY}|summari[sz]e|sum up) ")
 _ADVICE = re.compile(
-    r"\b(did you (\w+ )?(say|tell|suggest|recommend|advise|give|write|explain|mention|propose)"
+    r" (did you (\w+ )?(say|tell|suggest|recommend|advise|give|write|explain|mention|propose)"
     r"|you (said|told|suggested|recommended|advised|gave|wrote|explained|mentioned|proposed)"
-    r"|your (advice|answer|suggestions?|recommendations?))\b"
+    r"|your (advice|answer|suggestions?|recommendations?)) "
 )
-_QUESTIONS = re.compile(r"\b(ask(s|ed|ing)?|questions?|wonder(s|ed|ing)?)\b")
+_QUESTIONS = re.compile(" (ask(s|ed|ing)?|questions?|wonder(s|ed|ing)?) ")
 
 
 class Intent(NamedTuple):
@@ -68,7 +72,7 @@ class Intent(NamedTuple):
 
 
 def intent_of(words: list[Word]) -> Intent:
-    plain = " ".join([word.folded for word in words])
+    plain = " ".join(["", *[word.folded for word in words], ""])
     summary = bool(_ASKS_SUMMARY.search(plain))
     return Intent(
         time=bool(_WHEN.search(plain)),
@@ -82,18 +86,21 @@ def intent_of(words: list[Word]) -> Intent:
 
 def without_frame(text: str, placed: list[tuple[int, Word]]) -> list[tuple[int, Word]]:
     """Leave out phrases such as "could you give me a summary of", unless they are all there is."""
-    spans = [hit.span() for hit in _FRAME.finditer(text)] if len(text) <= _MAX_FRAMED else []
-    if not spans:
+    if len(text) > _MAX_FRAMED or not _FRAME_SIGNS.search(text.lower()):
         return placed
+    spans = [hit.span() for hit in _FRAME.finditer(text)]
     kept = [(at, word) for at, word in placed if not any(a <= at < b for a, b in spans)]
     return kept if any(word.term for _, word in kept) else placed
 
 
 def asked_lane(words: list[Word], laned: list[str]) -> int | None:
     """Return which of the `laned` terms is the first after "what" or "which"."""
-    rest = dropwhile(lambda word: word.folded not in ("what", "which"), words)
-    terms = (word.term for word in rest if word.term in laned and word.term not in LIGHT_TERMS)
-    return next(map(laned.index, terms), None)
+    is_asked = False
+    for word in words:
+        is_asked = is_asked or word.folded in ("what", "which")
+        if is_asked and word.term in laned and word.term not in LIGHT_TERMS:
+            return laned.index(word.term)
+    return None
 
 
 def names_the_unknown(words: list[Word], unseen: set[str]) -> bool:

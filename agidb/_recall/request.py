@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agidb._base import arguments
 from agidb._base.instants import EARLIEST, LATEST
@@ -18,7 +18,7 @@ from agidb.types.prompt import DEFAULT_BUDGET
 from agidb.types.recall import Tier
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request:
     cue: str
     k: int
@@ -49,7 +49,8 @@ def checked_request(
     token_budget: object = None,
     trace: bool = False,
 ) -> Request:
-    if isinstance(cue, os.PathLike | bytes) or (cue is None and not media):
+    is_file = not isinstance(cue, str) and isinstance(cue, os.PathLike | bytes)
+    if is_file or (cue is None and not media):
         raise InputError(
             f"cue must be a str, not {type(cue).__name__}; pass a file as image=, audio= or video="
         )
@@ -65,7 +66,7 @@ def checked_request(
         now=min(known, calendar.now()) if as_of is None else said_by,
         as_of=said_by,
         known_at=known,
-        filters=replace(filters, until=min(filters.until, said_by + 1)),
+        filters=Filters(filters.since, min(filters.until, said_by + 1), filters.terms),
         min_confidence=arguments.checked_share("min_confidence", min_confidence or 0),
         tier_floor=checked_member("tier_floor", tier_floor or Tier.NEAREST, Tier),
         token_budget=arguments.checked_count("token_budget", budget, 1),

@@ -11,7 +11,7 @@ from agidb._kernel.postings import Postings
 from agidb._kernel.slots import NO_SLOT
 from agidb._recall.intent import CALENDAR_WORDS
 from agidb._recall.request import Request, context_scope
-from agidb._store.index import postings
+from agidb._store.index.term_lists import TermLists
 from agidb._store.store import Snapshot
 from agidb._store.tables import concepts, episodes
 
@@ -22,8 +22,12 @@ _NO_SPEAKER = 0
 _MAX_OTHER_NAMES = 3
 _MAX_MENTIONS_READ = 12
 _MIN_LETTERS = 3  # of a short form, or of a name without its vowels
-_GREETING = r"\b(?:hi|hey|hello|hiya|yo|bye|goodbye|morning|night|thanks|thank you|dear),? +"
-_INTRODUCTION = r"\b(?:calls? me|my name is|my name['’]s|I go by) +"
+_MAX_LEAD = 32  # characters before a name
+_LEAD = re.compile(
+    r"\b(?:(?P<introduced>calls? me|my name is|my name['’]s|i go by)"
+    r"|(?:hi|hey|hello|hiya|yo|bye|goodbye|morning|night|thanks|thank you|dear),?) +\Z"
+)
+_SEQUEL = re.compile(r"\b(?!['’])(?P<addressed> *(?:[!?]|$))?")
 _PET_ENDING = re.compile(".?(?:y|ie)")
 _UNSOUNDED = re.compile(r"(?<=.)[aeiouy]|(.)(?=\1)")
 
@@ -43,7 +47,7 @@ def named_speakers(
     snapshot: Snapshot,
     request: Request,
     words: list[Word],
-    counts: dict[str, int],
+    lists: TermLists,
 ) -> tuple[Speakers, dict[str, str]]:
     """Return the speakers that the cue names, and their own name for each other one that it uses.
 
@@ -51,10 +55,11 @@ def named_speakers(
     A first name picks out everyone who has it, unless the cue gives someone's whole name.
     """
     content = {word.folded for word in words if word.term} - _ROLES
-    asks_of_self = any(word.folded in FIRST_PERSON for word in words)
+    order = [word.folded for word in words]
+    said = set(order)
+    asks_of_self = not said.isdisjoint(FIRST_PERSON)
     own_words = {USER, *_name_words(context.user)[:1]} if asks_of_self else set()
-    found = episodes.speakers_by_first_word(snapshot, content | own_words | {_ASSISTANT})
-    said = {word.folded for word in words}
+    found = episodes.speakers_by_first_word(snapshot, [*content, *own_words, _ASSISTANT])
     names = {seq: parts for seq, name in found if (parts := _name_words(name))[0] in content}
     whole = {parts[0] for parts in names.values() if said.issuperset(parts)}
     named = {
@@ -68,14 +73,15 @@ def named_speakers(
     own_names = {}
     for word in others[:_MAX_OTHER_NAMES]:
         meant = _aliased(snapshot, word, request.known_at) or (
-            _called(snapshot, request, word) if word.term in counts else _spelt_like(snapshot, word)
+            _called(snapshot, request, word, lists)
+            if word.term in lists.counts
+            else _spelt_like(snapshot, word)
         )
         if meant:
             named |= {seq: [word.folded] for seq in meant}
             naming.add(word.folded)
             own_names[word.folded] = episodes.speaker_name(snapshot, meant[0])
     own = [seq for seq, name in found if context.first_person(name) == context.user]
-    order = [word.folded for word in words]
     speakers = Speakers(
         named=sorted(named, key=lambda seq: order.index(named[seq][0])),
         words=naming,
@@ -104,29 +110,30 @@ def _aliased(snapshot: Snapshot, word: Word, known_at: int) -> list[int]:
     return [seq for seq, name in found if _name_words(name) in meant]
 
 
-def _called(snapshot: Snapshot, request: Request, word: Word) -> list[int]:
+def _called(snapshot: Snapshot, request: Request, word: Word, lists: TermLists) -> list[int]:
     """Return the speaker who gives this as their name, or whom others greet by it.
 
     An assistant's "Dear Kate" is more often a draft than a greeting, so roles are left out.
     """
     store, scope = snapshot.slots, context_scope(snapshot, request)
-    holders = Postings(postings.entries(snapshot, [word.term]), [1.0])
+    holders = Postings(lists.entries([word.term]), [1.0])
     rows = store.rows(holders.best(store, _MAX_MENTIONS_READ, scope))
     rows = rows[rows["speaker"] != _NO_SPEAKER]
     if not len(rows):
         return []
-    name = re.escape(word.text[: len(word.folded)]) + r"\b(?!['’])"
+    name = word.text[: len(word.folded)].lower()
     places = {seq: at for at, seq in enumerate(rows["episode"].tolist())}
     greeted, addressed = [], 0
     for seq, speaker, text in list(episodes.spoken(snapshot, places)):
         if (speaker or "").lower() in _ROLES:
             continue
-        if re.search(_INTRODUCTION + name, text, re.IGNORECASE):
+        uses = _uses_of(name, text.lower())
+        if "introduced" in uses:
             return [int(rows["speaker"][places[seq]])]
-        if re.search(_GREETING + name, text, re.IGNORECASE):
+        if "greeted" in uses:
             greeted.append(places[seq])
         else:
-            addressed += bool(re.search(rf"\b{name} *(?:[!?]|$)", text, re.IGNORECASE))
+            addressed += "addressed" in uses
     if len(greeted) < 2 or 2 * (len(greeted) + addressed) < len(places):
         return []
     listeners = Counter[int]()
@@ -135,6 +142,17 @@ def _called(snapshot: Snapshot, request: Request, word: Word) -> list[int]:
         listeners.update(set(store.rows(turns[turns != NO_SLOT])["speaker"].tolist()) - {greeter})
     always = [seq for seq, count in listeners.items() if 2 * count > len(greeted)]
     return always if len(always) == 1 else []
+
+
+def _uses_of(name: str, text: str) -> set[str | None]:
+    """Return which of "introduced", "greeted" and "addressed" a text does with a name."""
+    uses, at = set[str | None](), -1
+    while (at := text.find(name, at + 1)) >= 0:
+        sequel = _SEQUEL.match(text, at + len(name))
+        if sequel and not (at and text[at - 1].isalnum()):
+            lead = _LEAD.search(text, max(at - _MAX_LEAD, 0), at)
+            uses.add((lead.lastgroup or "greeted") if lead else sequel.lastgroup)
+    return uses
 
 
 def _spelt_like(snapshot: Snapshot, word: Word) -> list[int]:

@@ -19,8 +19,7 @@ _ASKS_ORDER = re.compile(
     r"|how long|how much time|how many (?:hours|days|weeks|months|years)|before or after"
     r"|after or before|(?:which|what|who)\b.*\b(?:first|earlier|earliest|most recent(?:ly)?)"
     r"|(?:first|oldest|earliest) to (?:last|newest|latest)|over (?:time|the (?:years|months))"
-    r"|history of|evolved?|progress(?:ed|ion))\b",
-    re.I,
+    r"|history of|evolved?|progress(?:ed|ion))\b"
 )
 _BEFORE_A_NOUN = english.ARTICLES | english.POSSESSIVES.keys() | {"any", "about", "of"}
 _VAGUE = frozenset(
@@ -37,12 +36,12 @@ _VAGUE = frozenset(
 
 def asks_for_order(cue: Cue) -> bool:
     """Return whether a cue asks what came first, or how long something took."""
-    return len(cue.words) <= _MAX_CUE_WORDS and bool(_ASKS_ORDER.search(cue.text))
+    return len(cue.words) <= _MAX_CUE_WORDS and bool(_ASKS_ORDER.search(cue.text.lower()))
 
 
 def unknown_words(snapshot: Snapshot, cue: Cue, then: Scope | None) -> tuple[str, ...]:
     """Return the cue's names, identifiers and nouns that no episode holds, or held `then`."""
-    if len(cue.words) > _MAX_CUE_WORDS:
+    if len(cue.words) > _MAX_CUE_WORDS or (then is None and all(cue.term_counts)):
         return ()
     counts = dict(zip(cue.terms, cue.term_counts, strict=True))
     words = {w.term: w.text for w in _specific(cue) if w.term in counts and w.term not in _VAGUE}
@@ -51,8 +50,8 @@ def unknown_words(snapshot: Snapshot, cue: Cue, then: Scope | None) -> tuple[str
         lists = zip(held, postings.entries(snapshot, held), strict=True)
         admitted = snapshot.slots.admitted
         held = [term for term, one in lists if admitted(one >> np.uint32(IMPACT_BITS), then).any()]
-    unknown = [re.sub("['’]s$", "", text) for term, text in words.items() if term not in held]
-    return tuple(unknown[:_MAX_UNKNOWN])
+    unknown = [text for term, text in words.items() if term not in held][:_MAX_UNKNOWN]
+    return tuple(text.removesuffix("'s").removesuffix("’s") for text in unknown)
 
 
 def _specific(cue: Cue) -> list[Word]:

@@ -21,6 +21,7 @@ from agidb.errors import DamagedStoreError, Error, ReadOnlyError, StoreError
 
 _CLOSING_S = 5  # how long to wait for a connection that is opening or closing
 _MAX_IDLE = 8
+_MAX_STATEMENTS = 400  # one with a list of values is compiled for each length
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # Set on each connection: apsw.bestpractice would change the host application's as well.
@@ -72,8 +73,8 @@ class ConnectionPool:
         """
         self.require_usable()
         with self._lock:
-            connect = partial(_Connection, self.folder, self._readonly, self.keys)
-            lent = self._idle.pop() if self._idle else connect()
+            idle = self._idle
+            lent = idle.pop() if idle else _Connection(self.folder, self._readonly, self.keys)
             self._lent.add(lent)
         try:
             lent.locks.begin(partial(busy_handler, timeout_s=timeout_s), writing=writing)
@@ -182,7 +183,9 @@ class _Connection:
 
     def _open(self, flags: int, locking: str = "NORMAL", **query: str) -> None:
         uri = database_uri(self._file, self._keys, **query)
-        self._sqlite = sqlite = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_URI | flags)
+        self._sqlite = sqlite = apsw.Connection(
+            uri, flags=apsw.SQLITE_OPEN_URI | flags, statementcachesize=_MAX_STATEMENTS
+        )
         sqlite.set_busy_handler(busy_handler)
         # Or a statement is compiled anew on each run if its plan might depend on a bound value.
         sqlite.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)

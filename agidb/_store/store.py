@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import apsw
 
@@ -52,8 +52,7 @@ class Settings:
     user: str
 
 
-@dataclass(frozen=True, slots=True)
-class Space:
+class Space(NamedTuple):
     """A namespace that has been written to."""
 
     number: int
@@ -83,21 +82,25 @@ class Snapshot:
         self.generation: int
         self.recorded_at: int
         self.encoder: str
-        self.slot_count, self.generation, self.recorded_at, self.encoder = self.value(
-            "SELECT slots, generation, recorded_at, value FROM state, settings"
-            " WHERE name = 'encoder'"
-        )
+        state = self._read_state(namespaces)
+        self.slot_count, self.generation, self.recorded_at, self.encoder = state
         self._committed_slots = self.slot_count
-        self.spaces = self._read_spaces(namespaces)
         self.space_numbers = [space.number for space in self.spaces]
+        # An empty list would leave SQLite no plan for a query that names a partial index.
+        self.in_spaces = f"space IN ({marks(self.space_numbers) or 'NULL'})"
+        """The condition that keeps a query inside the namespaces, with `space_numbers` bound."""
 
-    def _read_spaces(self, namespaces: Sequence[str]) -> list[Space]:
+    def _read_state(self, namespaces: Sequence[str]) -> Any:
+        """Set `spaces`, and return the store's slot count, generation, time and encoder."""
         rows = self.rows(
-            "SELECT space, name, episodes, passages, revision, forgettings FROM spaces"
-            f" WHERE name IN ({marks(namespaces)})",
+            "SELECT slots, generation, recorded_at, value,"
+            " space, spaces.name, episodes, passages, revision, forgettings FROM state, settings"
+            f" LEFT JOIN spaces ON spaces.name IN ({marks(namespaces)})"
+            " WHERE settings.name = 'encoder'",
             *namespaces,
         )
-        return [Space(*row) for row in rows]
+        self.spaces = [Space(*row[4:]) for row in rows if row[4] is not None]
+        return rows[0][:4]
 
     def dead(self) -> DeadSlots | None:
         """Return the slots of these namespaces' unlearned episodes, or None if there are none."""
@@ -126,12 +129,6 @@ class Snapshot:
     def format(self) -> int:
         """The store's format, which is an earlier one if only readers have opened it since."""
         return int(self.connection.pragma("user_version"))
-
-    @property
-    def in_spaces(self) -> str:
-        """The condition that keeps a query inside the namespaces, with `space_numbers` bound."""
-        # An empty list would leave SQLite no plan for a query that names a partial index.
-        return f"space IN ({marks(self.space_numbers) or 'NULL'})"
 
     def rows(self, sql: str, *bindings: Any) -> list[Any]:
         return self.connection.execute(sql, bindings).fetchall()
@@ -173,7 +170,7 @@ class Transaction(Snapshot):
             " WHERE space = ?",
             self.space,
         )
-        self.spaces = self._read_spaces([self.spaces[0].name])
+        self._read_state([self.spaces[0].name])
         self.map_signatures()
 
     def new_id(self, kind: str) -> str:
@@ -193,6 +190,26 @@ class Transaction(Snapshot):
 
 def marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
+
+
+class _FailuresExplained:
+    """Turns failures into errors that name their remedy. A class, since every read enters it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            return
+        if isinstance(error, apsw.Error | OSError):
+            raise explained(error, self._path) from error
+        if isinstance(error, UnicodeDecodeError):  # only valid UTF-8 is ever written
+            raise explained(apsw.CorruptError(error.reason), self._path) from error
+        if isinstance(error, SlotError):
+            raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
 
 
 class Store:
@@ -217,8 +234,9 @@ class Store:
         self._signatures = SignatureFile(path, 0)
         self._dead_sets: dict[object, DeadSlots | None] = {}
         self._pool = ConnectionPool(path, readonly)
+        self._failures_explained = _FailuresExplained(path)
         try:
-            with self._failures_explained():
+            with self._failures_explained:
                 self.settings = self._open(new_settings, key)
         except BaseException:
             self.close()
@@ -331,7 +349,7 @@ class Store:
         while True:
             busy = True
             with (
-                self._failures_explained(),
+                self._failures_explained,
                 suppress(apsw.BusyError),
                 self._pool.lend(writing=True, timeout_s=_CHECKPOINT_TURN_MS / 1000) as connection,
             ):
@@ -396,7 +414,7 @@ class Store:
     @contextmanager
     def reading(self) -> Iterator[apsw.Connection]:
         """Yield a read transaction that belongs to no namespace."""
-        with self._failures_explained(), self._pool.lend() as connection:
+        with self._failures_explained, self._pool.lend() as connection:
             connection.execute("BEGIN")
             yield connection
             connection.execute("COMMIT")
@@ -406,7 +424,7 @@ class Store:
         self.require_writable()
         if not self._writer.acquire(timeout=-1 if timeout_s is None else timeout_s):
             raise self._busy()
-        with self._failures_explained():
+        with self._failures_explained:
             try:
                 with self._pool.lend(writing=True, timeout_s=timeout_s) as connection:
                     yield connection
@@ -419,17 +437,6 @@ class Store:
 
     def _busy(self) -> StoreError:
         return StoreError(f"another writer is using {self.path}; try again")
-
-    @contextmanager
-    def _failures_explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (apsw.Error, OSError) as error:
-            raise explained(error, self.path) from error
-        except UnicodeDecodeError as error:  # only valid UTF-8 is ever written
-            raise explained(apsw.CorruptError(error.reason), self.path) from error
-        except SlotError as error:
-            raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
 
 
 def signature_file_of(folder: Path, generation: int, keys: KeyRing | None) -> SignatureFile:

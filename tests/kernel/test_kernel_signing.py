@@ -53,6 +53,19 @@ def test_a_passage_is_signed_by_its_gist_and_its_content(rng, width, lead, lengt
     assert detail == projection.lanes(own[content + content[-1:] * (LANES - used)]).tobytes()
 
 
+@given(generators, widths, st.integers(1, 50), st.integers(1, LANES))
+def test_a_cue_has_a_plain_gist_and_one_weighted_by_its_lanes(rng, width, length, used):
+    projection = Projection(rng.bytes(BITS * width), width)
+    vectors = rng.integers(-127, 128, (length, width)).astype(np.float32)  # whose sums are exact
+    laned, weights = rng.integers(length, size=used), rng.integers(9, size=used).astype(np.float32)
+    lanes, weighted, plain, lengths = projection.cue(vectors, laned.tolist(), weights.tolist())
+    total, own = vectors.sum(axis=0), vectors[laned]
+    assert np.array_equal(lanes, projection.lanes(own))
+    assert np.array_equal(plain, projection.prefix(total))
+    assert np.array_equal(weighted, projection.prefix(total + weights @ own))
+    assert lengths == pytest.approx(np.linalg.norm(own, axis=1), rel=1e-5)
+
+
 PAIRS = Projection(bytes(2 * BITS), 2)
 FOUR = np.zeros((4, 2), np.float32)
 
@@ -67,6 +80,10 @@ FOUR = np.zeros((4, 2), np.float32)
         (lambda: PAIRS.prefix(np.zeros(3, np.float32)), "fit"),
         (lambda: PAIRS.lanes(np.zeros((1, 3), np.float32)), "fit"),
         (lambda: PAIRS.sign(np.zeros((1, 3), np.float32), 0, 0, 1, [0]), "fit"),
+        (lambda: PAIRS.cue(np.zeros((1, 3), np.float32), [0], [1.0]), "fit"),
+        (lambda: PAIRS.cue(FOUR, [0] * 33, [1.0] * 33), "lanes"),
+        (lambda: PAIRS.cue(FOUR, [0, 1], [1.0]), "each with a weight"),
+        (lambda: PAIRS.cue(FOUR, [4], [1.0]), "within its cue"),
         (lambda: PAIRS.sign(FOUR, 0, 0, 5, [0]), "within the vectors"),
         (lambda: PAIRS.sign(FOUR, 5, 0, 4, [0]), "within the vectors"),
         (lambda: PAIRS.sign(FOUR, 0, 0, 4, []), "lanes"),

@@ -48,6 +48,8 @@ class MediaSource:
 
 
 def checked_sources(image: object, audio: object, video: object) -> list[MediaSource]:
+    if image is audio is video is None:
+        return []
     given = zip(MediaKind, (image, audio, video), strict=True)
     return [checked_source(kind, value) for kind, value in given if value is not None]
 

@@ -42,6 +42,8 @@ def checked_filters(
     where: object,
 ) -> Filters:
     """Check a caller's filters, and mask them as the stored labels were masked."""
+    if session_id is speaker is source is where is None:
+        return Filters(*period)
     masking = context.masking.quiet
     terms = postings.filter_terms(
         masking.optional_label("session_id", session_id),

@@ -71,16 +71,24 @@ def _move_to_block(transaction: Transaction, term: str, tail: bytes) -> None:
     transaction.run("UPDATE terms SET tail = x'' WHERE space = ? AND term = ?", *key)
 
 
+def term_rows(snapshot: Snapshot, terms: Sequence[str]) -> dict[str, tuple[int, bytes]]:
+    """Return each known term's stored count, and the last of its entries if one space has them."""
+    found: dict[str, tuple[int, bytes]] = {}
+    for first in range(0, len(terms), _LISTS_AT_ONCE):
+        some = terms[first : first + _LISTS_AT_ONCE]
+        for term, count, tail in snapshot.rows(
+            f"SELECT term, count, tail FROM terms WHERE {snapshot.in_spaces}"
+            f" AND term IN ({marks(some)})",
+            *snapshot.space_numbers,
+            *some,
+        ):
+            found[term] = (found[term][0] + count, b"") if term in found else (count, tail)
+    return found
+
+
 def counts(snapshot: Snapshot, terms: Iterable[str]) -> dict[str, int]:
     """Count the passages that hold each term. Unknown terms are left out."""
-    found: dict[str, int] = {}
-    for term, count in snapshot.rows(
-        "SELECT term, count FROM json_each(?) CROSS JOIN terms ON term = value"
-        f" WHERE {snapshot.in_spaces}",
-        json.dumps(list(set(terms))),
-        *snapshot.space_numbers,
-    ):
-        found[term] = found.get(term, 0) + count
+    found = {term: count for term, (count, _) in term_rows(snapshot, list(set(terms))).items()}
     if (dead := snapshot.dead()) and dead.in_postings:
         sizes = zip(found, map(len, entries(snapshot, list(found))), strict=True)
         return {term: size for term, size in sizes if size}

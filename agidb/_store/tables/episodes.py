@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from agidb._base.instants import EARLIEST, LATEST, Calendar
 from agidb._store.index import postings
-from agidb._store.store import Snapshot, Transaction
+from agidb._store.store import Snapshot, Transaction, marks
 from agidb._store.tables import events, media
 from agidb.types.episodes import Episode, Provenance
 from agidb.types.self_model import EventKind
@@ -201,12 +201,12 @@ def slots_mentioning(snapshot: Snapshot, start: int, end: int, slack: int, limit
     )
 
 
-def speakers_by_first_word(snapshot: Snapshot, words: Iterable[str]) -> list[tuple[int, str]]:
+def speakers_by_first_word(snapshot: Snapshot, words: Sequence[str]) -> list[tuple[int, str]]:
     return snapshot.rows(
         f"SELECT seq, name FROM speakers INDEXED BY speakers_by_word WHERE {snapshot.in_spaces}"
-        " AND first_word IN (SELECT value FROM json_each(?))",
+        f" AND first_word IN ({marks(words)})",
         *snapshot.space_numbers,
-        json.dumps(list(words)),
+        *words,
     )
 
 
