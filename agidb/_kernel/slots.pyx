@@ -239,6 +239,20 @@ cdef class Slots:
                 total += lengths[i]
         return result
 
+    def prefixes(self, const uint32_t[::1] slots, size_t width=PREFIX_BYTES):
+        """Copies of the first `width` bytes of the prefixes."""
+        if not 0 < width <= PREFIX_BYTES:
+            raise ValueError(f"a prefix has {PREFIX_BYTES} bytes, not {width}")
+        self.require(slots)
+        result = np.empty((slots.shape[0], width), np.uint8)
+        cdef uint8_t[:, ::1] out = result
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(slots.shape[0]):
+                prefetch(self.prefix(slots[min(i + 16, slots.shape[0] - 1)]))
+                memcpy(&out[i, 0], self.prefix(slots[i]), width)
+        return result
+
     def signatures(self, const uint32_t[::1] slots):
         """Copies of the prefixes and the details."""
         self.require(slots)
