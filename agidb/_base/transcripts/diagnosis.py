@@ -1,4 +1,9 @@
-"""Whether a command failed, the lines of its output that say why, and how to know them again."""
+"""Whether a command failed, the lines of its output that say why, and how to know them again.
+
+A command failed if its status is not 0, or if a pipe hid the status and the output has an error.
+Two errors are the same if their messages are, whatever the folder, line number and time. A short
+message must also come from the same command.
+"""
 
 import re
 from collections.abc import Sequence

@@ -48,6 +48,11 @@ def hook(name: str, client: str, commit: str | None, wait: bool, fallback: bool)
     `start` prints pins, goals and a recap, `prompt` confident matches, and `failure` the earlier
     fix of a command's error. `capture` stores the transcript's new turns, and `commit` Git's HEAD.
     `sync` uses the vault of `agidb sync --auto`. `agidb doctor` shows what failed.
+
+    A hook uses the project's namespace unless it is given --namespace. With --json, the first three
+    print `hookSpecificOutput`. `start` prints under 10,000 characters, and neither it nor `failure`
+    loads a model. `commit` skips a rebase. An amended commit is superseded, unless a branch or a
+    tag still has it.
     """
     if os.environ.get("AGIDB_NO_HOOKS"):
         return

@@ -76,7 +76,19 @@ def integrate() -> None:
 def install(
     clients: tuple[str, ...], project: bool, file: Path | None, dry_run: bool, **flags: Any
 ) -> None:
-    """Add agidb to these clients, or to every one that is found. Their other settings stay."""
+    """Add agidb to these clients, or to every one that is found. Their other settings stay.
+
+    It refuses a file that does not parse, is read-only or is over 64 MiB, or that has another
+    server named agidb. It also refuses a path that the client would take for a variable. The other
+    clients still go ahead, and the status is 1. A file's first version and its latest nine are
+    backed up.
+
+    The user's settings also get $AGIDB_PATH, $AGIDB_MODELS, $AGIDB_AUDIT_KEY_FILE and the model
+    cache's variables, where they are set. Of a key, only the file's path is written.
+
+    Codex waits for a server only if it is `required`, and then cannot start without it. So that is
+    set only in the user's settings, or with --absolute.
+    """
     targets = _targets(clients, [project], file)
     if not clients:
         targets = [one for one in targets if one.client.is_present(one.project)]

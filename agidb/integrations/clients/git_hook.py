@@ -1,4 +1,7 @@
-"""agidb's lines in Git's post-commit hook."""
+"""agidb's lines in Git's post-commit hook.
+
+A hook in a folder that repositories share runs only in the clones where agidb has been used.
+"""
 
 import os
 import re

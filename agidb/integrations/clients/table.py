@@ -1,4 +1,7 @@
-"""The assistants: where each keeps its settings, and how it wants a server described."""
+"""The assistants: where each keeps its settings, and how it wants a server described.
+
+Crush gets its older JSON format, and opencode its first, which both still read.
+"""
 
 import os
 import re

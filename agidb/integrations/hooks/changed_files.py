@@ -1,4 +1,8 @@
-"""The files that a session changed, named from the repository's top to hold in any worktree."""
+"""The files that a session changed, named from the repository's top to hold in any worktree.
+
+A file counts if an editing tool changed it, if a command such as `sed -i` or `mv` named it, or if
+it changed in a Git repository while another command ran.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
