@@ -780,16 +780,25 @@ class Engine:
         Give exactly one of `concept`, `ids`, `source` and `session_id`. Unless it is erased,
         `restore` can bring it back for 30 days.
 
+        The runs and revisions of a record go with it, and a revision that is covered alone is
+        undone. A trace goes too, in any namespace, if it shows the record or if its cue has a word
+        that only the record had. The aliases, types and predicates that a caller gave go only with
+        a concept that they name.
+
         Args:
             concept: Forget everything that names this person or thing.
-            ids: Forget the records with these ids.
+            ids: Forget the records with these ids. A fact, an atom, or an extracted or consolidated
+                belief stands for the episodes that it came from. A frame takes the episode that it
+                became, and a procedure takes all its versions. Identical copies that an import or a
+                sync made go too. An unknown id refuses the whole request.
             source: Forget everything from this source.
             session_id: Forget everything from this session.
             reason: Why, for the audit log.
             erase: Also remove its bytes from the store's files at once. This cannot be undone.
             dry_run: Report what would happen, and change nothing.
             repeats: Whether an episode's id also stands for the other episodes with the same words
-                and speaker, which recall shows as one match.
+                and speaker, which recall shows as one match. A bare reply such as "Yes, thanks" is
+                no repeat, since it answers another question.
         """
         if concept is not None:  # since extraction finds its other names
             self._parts.refinery.extract_first()
@@ -806,6 +815,10 @@ class Engine:
 
     def restore(self, audit_id: str) -> "RestoreReport":
         """Undo an unlearning of the last 30 days.
+
+        A record comes back once no other unlearning covers it. An episode whose key has been used
+        again comes back without its key. After 30 days, or after an erasure, this raises
+        `ConflictError`.
 
         Args:
             audit_id: The `audit_id` of its `UnlearnReport`.
@@ -827,15 +840,30 @@ class Engine:
     ) -> "ImportReport":
         """Remember what a file, folder or zip holds. Importing it again adds only what is new.
 
+        Unless a record has its own `trace_id`, its episode gets a hash of the path that it came
+        from.
+
+        An export of agidb's own keeps its transaction times, and no extractor runs on it. A record
+        that needs a missing one is listed in `skipped`. An older export does not undo a restore. If
+        the export erases anything, the store's traces and unpromoted frames are erased too.
+
+        What consolidation made is kept only if the store holds no other episodes, has forgotten
+        none of the export's, and has never consolidated. Otherwise the next consolidation forms
+        atoms and beliefs afresh, without the revisions that a caller made to those beliefs.
+
         Args:
             path: Another program's export, a table, notes, or an export of agidb's own.
             dry_run: Report what would happen, and change nothing.
             day_first: Whether a date such as 03/04/2025 starts with the day. It is needed only
                 where the file's own dates do not settle that.
             me: The user's name in the file, or several names. What they said gets the speaker
-                "user".
+                "user". The name stays in the metadata `speaker_name`. A Slack or Discord handle
+                will do, and a name that nobody has is refused. Give it at every import, or new
+                messages arrive under the name.
             include_forgotten: Store again what has been unlearned or erased, which otherwise stays
-                out.
+                out. It gets a new id, and the old id stays forgotten on every device. An exported
+                record that had only expired, or gone with its namespace, returns as it was, so a
+                retention period erases it again.
             refine: A large import first makes everything findable, and then runs `refine`. With
                 False it returns in between.
             export_key: The key of an encrypted export, if it is not this store's.
@@ -850,6 +878,11 @@ class Engine:
         """Finish imported episodes: extract their facts, and give them their full signatures.
 
         It can be interrupted, and run again to go on.
+
+        The result is the same as if the import had had one stage, and a fact is known from when its
+        text was stored. Facts that a file gives, and those of your own extractor, never wait for
+        this call. `sync`, and unlearning a concept, first extract the facts that wait. An export
+        warns that it lacks them, and the store that imports it extracts them.
 
         Args:
             progress: Called with the steps done and their total. Most episodes take two steps.
@@ -871,10 +904,14 @@ class Engine:
     ) -> "ExportReport":
         """Write the engine's own namespace to a file.
 
+        The file appears whole or not at all, and others may write meanwhile. In a CSV file, an
+        apostrophe goes before any `=`, `+`, `-` or `@` that a spreadsheet might run as a formula.
+
         Args:
             path: The file. Its suffix chooses the format: .jsonl and .parquet can be imported
                 without loss, and .csv and .db are flat tables for other tools.
             table: The one table to write, such as "facts" for a .csv or "tombstones" for a .jsonl.
+                It is the plural of a type of record. A .csv holds "episodes" by default.
             overwrite: Replace the file if it exists.
             plain: Write in the clear. Otherwise an encrypted store's export is encrypted with its
                 key.
@@ -897,6 +934,10 @@ class Engine:
         self, vault: str | os.PathLike[str], *, push: bool | None = None, plain: bool = False
     ) -> "SyncReport":
         """Exchange changes with other machines, through a folder or a Git repository.
+
+        It gives a `SyncWarning` while another device has a different `user`. If two devices stored
+        the same content under one key, or imported copies of one file, the later episode supersedes
+        the earlier, and unlearning either takes both.
 
         Args:
             vault: The folder that the machines share, or a clone of the repository.
