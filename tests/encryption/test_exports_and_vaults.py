@@ -1,5 +1,8 @@
 """What leaves an encrypted store is encrypted too, unless it is asked for in the clear."""
 
+import shutil
+import subprocess
+
 import pyrage
 import pytest
 from click.testing import CliRunner
@@ -65,6 +68,21 @@ def test_plain_text_is_written_only_on_request(db, tmp_path):
     assert TEXT in (tmp_path / "all.jsonl").read_text()
     db.sync(tmp_path / "vault", plain=True)
     assert files_holding(tmp_path / "vault", [b"Quillon"])
+
+
+@pytest.mark.skipif(not shutil.which("age"), reason="needs the age program")
+def test_the_age_program_opens_an_export(db, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "key").write_text(KEY.hex())
+    db.observe_many(f"Note {number} {'x' * 2000}" for number in range(60))  # several of its chunks
+    for line in ("export memories.jsonl.age", "key identity age.key"):
+        done = CliRunner().invoke(main, f"--db memory.agidb --key-file key {line}".split())
+        assert done.exit_code == 0, done.output
+    with (tmp_path / "opened.jsonl").open("wb") as opened:
+        command = ["age", "--decrypt", "-i", "age.key", "memories.jsonl.age"]
+        subprocess.run(command, stdout=opened, check=True)
+    assert TEXT in (tmp_path / "opened.jsonl").read_text()
+    assert db.import_from("opened.jsonl").already_stored == 61
 
 
 def test_the_command_writes_an_identity_for_age(db, tmp_path, monkeypatch):
