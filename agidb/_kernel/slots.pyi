@@ -5,6 +5,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._kernel.sealed import LaneCache
+
 SEGMENT_SLOTS: int
 SEGMENT_BYTES: int
 NO_SLOT: int
@@ -26,11 +28,10 @@ class Scope:
     ) -> None: ...
 
 class _Sealed(Protocol):
+    cache: LaneCache
     def require_whole(self) -> None: ...
     def details(self, slots: NDArray[np.uint32]) -> NDArray[np.uint8]: ...
-    def cached_details(
-        self, slots: NDArray[np.uint32]
-    ) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]: ...
+    def open_missing(self, slots: NDArray[np.uint32]) -> Sequence[bytes | None]: ...
 
 class Slots:
     def __init__(

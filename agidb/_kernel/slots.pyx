@@ -9,6 +9,7 @@ from libc.stdint cimport INT64_MAX, INT64_MIN, UINT32_MAX
 from libc.string cimport memcpy
 
 from agidb._kernel.backend cimport LANE_BYTES, LANES, Backend, active, prefetch
+from agidb._kernel.sealed cimport LaneCache, whole_slot
 from agidb._kernel.topk cimport TopK, topk_over, topk_push
 
 import numpy as np
@@ -255,20 +256,15 @@ cdef class Slots:
 
     def signatures(self, const uint32_t[::1] slots):
         """Copies of the prefixes and the details."""
-        self.require(slots)
-        prefixes = np.empty((slots.shape[0], PREFIX_BYTES), np.uint8)
-        cdef bint is_mapped = self.sealed is None
-        if is_mapped:
-            details = np.empty((slots.shape[0], HV_BYTES), np.uint8)
-        else:
-            details = self.sealed.details(np.asarray(slots))
-        cdef uint8_t[:, ::1] prefix_out = prefixes, detail_out = details
+        prefixes = self.prefixes(slots)
+        if self.sealed is not None:
+            return prefixes, self.sealed.details(np.asarray(slots))
+        details = np.empty((slots.shape[0], HV_BYTES), np.uint8)
+        cdef uint8_t[:, ::1] out = details
         cdef Py_ssize_t i
         with nogil:
             for i in range(slots.shape[0]):
-                memcpy(&prefix_out[i, 0], self.prefix(slots[i]), PREFIX_BYTES)
-                if is_mapped:
-                    memcpy(&detail_out[i, 0], self.detail(slots[i]), HV_BYTES)
+                memcpy(&out[i, 0], self.detail(slots[i]), HV_BYTES)
         return prefixes, details
 
     def match_prefixes(self, const uint8_t[::1] query, const uint32_t[::1] slots):
@@ -345,15 +341,25 @@ cdef class Slots:
 cdef int find_sealed(
     sealed, const uint32_t *slots, size_t count, const uint8_t **found, list owners
 ) except -1:
-    cdef const uint8_t[:, ::1] table
-    cdef const uint32_t[::1] places
-    cdef size_t i
-    table, places = sealed.cached_details(
-        np.frombuffer((<const char *>slots)[:count * sizeof(uint32_t)], np.uint32)
-    )
-    owners.append(table)
+    cdef LaneCache cache = sealed.cache
+    cdef size_t i, absent = 0
+    owners.append(cache)
     for i in range(count):
-        found[i] = &table[places[i], 0]
+        found[i] = cache.get(slots[i])
+        absent += found[i] == NULL
+    if not absent:
+        return 0
+    cdef uint32_t[::1] missing = np.empty(absent, np.uint32)
+    absent = 0
+    for i in range(count):
+        if found[i] == NULL:
+            missing[absent] = slots[i]
+            absent += 1
+    owners.append(sealed.open_missing(np.asarray(missing)))
+    opened = iter(owners[len(owners) - 1])
+    for i in range(count):
+        if found[i] == NULL:
+            found[i] = <const uint8_t *>whole_slot(next(opened)) + ROW_BYTES + PREFIX_BYTES
     return 0
 
 

@@ -43,25 +43,58 @@ def put(file, slot, sealed):
         opened.write(sealed)
 
 
+def uncached(db):
+    with db._context.read(signatures=True) as snapshot:
+        return db._context.store._signatures._copy.cache.absent(snapshot.slots.count).tolist()
+
+
+def lanes(db, slots):
+    cue = np.random.default_rng(0).integers(0, 256, (3, 32), np.uint8)
+    with db._context.read(signatures=True) as snapshot:
+        return snapshot.slots.match_lanes(cue, np.array(slots, np.uint32)).tolist()
+
+
 def held_in_memory(db, slot):
     with db._context.read(signatures=True) as snapshot:
         one = np.array([slot], np.uint32)
         prefix, detail = snapshot.slots.signatures(one)
-        table, places = db._context.store._signatures._copy.cached_details(one)
-        cached = table[places]
-        return [prefix.any(), detail.any(), snapshot.slots.rows(one)["digest"].any(), cached.any()]
+        digest = snapshot.slots.rows(one)["digest"]
+    return [prefix.any(), detail.any(), digest.any(), slot not in uncached(db)]
 
 
-def test_the_answers_are_those_of_a_plain_store_whatever_the_cache_holds(reopen, monkeypatch):
-    with reopen(readonly=True) as db:
-        sealed = answers(db)
+@pytest.mark.parametrize("room", [0, 230 * 128, 1 << 20])
+def test_the_answers_are_those_of_a_plain_store_whatever_the_cache_holds(reopen, monkeypatch, room):
     monkeypatch.setattr(sealed_signatures, "_MAX_COPY_BYTES", 0)
-    monkeypatch.setattr(sealed_signatures, "_MIN_CACHED_DETAILS", 230)
+    monkeypatch.setattr(sealed_signatures, "_MIN_CACHE_BYTES", room)
+    monkeypatch.setattr(sealed_signatures, "_MISSES_BEFORE_FILL", 20)
     with reopen(readonly=True) as db:
-        assert answers(db) == sealed
+        sealed = answers(db), lanes(db, [*range(IN_TAIL), 7, 7])
+        assert bool(uncached(db)) == (room < 1 << 20)
     agidb.encryption.decrypt(db.path, KEY)
     with agidb.open(db.path, clock=lambda: 1.76e9) as plain:
-        assert (answers(plain), plain.check().problems) == (sealed, ())
+        assert (answers(plain), lanes(plain, [*range(IN_TAIL), 7, 7])) == sealed
+        assert plain.check().problems == ()
+
+
+def test_a_process_that_goes_on_reading_decrypts_the_newest_lanes_in_bulk(reopen, monkeypatch):
+    monkeypatch.setattr(sealed_signatures, "_MISSES_BEFORE_FILL", 10)
+    monkeypatch.setattr(sealed_signatures, "_MAX_FILL", 500)
+    db = reopen(readonly=True)
+    every = uncached(db)
+    lanes(db, range(10))
+    assert uncached(db) == every[10:]
+    lanes(db, [10])
+    assert uncached(db) == every[11:-500]
+
+
+def test_a_changed_slot_is_left_out_of_a_bulk_fill_and_stops_its_reader(reopen, monkeypatch):
+    monkeypatch.setattr(sealed_signatures, "_MISSES_BEFORE_FILL", 0)
+    db = reopen(readonly=True)
+    flip(signature_file(db), place(IN_SUMMARY).start + 700, 1)
+    lanes(db, [0])
+    assert uncached(db) == [IN_SUMMARY]
+    with pytest.raises(agidb.DamagedStoreError, match="reindex --signatures"):
+        db.recall("blue kayak")
 
 
 @pytest.mark.parametrize("slot", [IN_SUMMARY, IN_TAIL])
@@ -112,6 +145,7 @@ def test_an_altered_summary_changes_no_answer_and_the_doctor_finds_it(reopen):
 @pytest.mark.parametrize("slot", [IN_SUMMARY, IN_TAIL])
 def test_every_engine_blanks_an_erased_slot_in_its_own_copy(reopen, slot):
     db, reader = reopen(), reopen(readonly=True)
+    assert lanes(db, [slot]) == lanes(reader, [slot])
     assert all(held_in_memory(reader, slot) + held_in_memory(db, slot))
     with db._context.read() as snapshot:
         doomed = snapshot.value("SELECT id FROM episodes WHERE first_slot = ?", slot)
@@ -128,7 +162,8 @@ def test_a_slot_that_is_written_again_has_a_new_nonce_and_the_new_content(open_d
 
     def append_read_and_fail(file, first, *rest):
         append(file, first, *rest)
-        file.slots(first + 1, first)
+        view = file.slots(first + 1, first)
+        view.match_lanes(np.zeros((1, 32), np.uint8), np.array([first], np.uint32))
         raise OSError
 
     with monkeypatch.context() as patch:
@@ -139,3 +174,21 @@ def test_a_slot_that_is_written_again_has_a_new_nonce_and_the_new_content(open_d
     open_db(encryption_key=KEY).observe("The kayak is blue")
     assert signature_file(db).read_bytes()[place(1)][:12] != lost[:12] != bytes(12)
     assert db.check().problems == ()
+    assert lanes(db, [1]) == lanes(open_db(encryption_key=KEY), [1])
+
+
+@pytest.mark.parametrize("change", ["flipped", "swapped"])
+def test_a_changed_page_of_the_database_is_refused(reopen, change):
+    with reopen() as db, db._context.read() as snapshot:
+        first, second = snapshot.column(
+            "SELECT pageno FROM dbstat WHERE name = 'episodes' AND pagetype = 'leaf' LIMIT 2"
+        )
+    file = db.path / "meta.sqlite"
+    pages = np.fromfile(file, np.uint8).reshape(-1, 4096)
+    if change == "flipped":
+        pages[first - 1, 2000] ^= 1
+    else:
+        pages[first - 1] = pages[second - 1]
+    pages.tofile(file)
+    with pytest.raises(agidb.DamagedStoreError, match="sqlite is damaged"):
+        reopen().recall("blue kayak")

@@ -3,15 +3,17 @@
 import mmap
 import os
 import unicodedata
-from collections.abc import Iterable
 
+import numpy as np
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from numpy.typing import NDArray
 
 from agidb._base.key_files import KEY_BYTES, Secret
+from agidb._kernel.sealed import decrypt_each
 
 NONCE_BYTES = 12
 OVERHEAD = NONCE_BYTES + 16
@@ -49,18 +51,9 @@ class Cipher:
         except InvalidTag:
             return None
 
-    def unseal_into(
-        self, table: memoryview, width: int, source: Source, items: Iterable[tuple[int, bytes]]
-    ) -> None:
-        """Fill each `width` bytes of `table` from an offset in `source` and a place, or with zeros.
-
-        A recall does this thousands of times, so the loop makes no call but the cipher's.
-        """
-        decrypt, size, row = self._aead.decrypt, width + OVERHEAD, 0
-        for offset, place in items:
-            text = offset + NONCE_BYTES
-            try:
-                opened = decrypt(source[offset:text], source[text : offset + size], place)
-            except InvalidTag:
-                opened = bytes(width)
-            table[row : (row := row + width)] = opened
+    def unseal_each(
+        self, source: Source, offsets: NDArray[np.int64], size: int, places: list[bytes]
+    ) -> list[bytes | None]:
+        """Unseal the `size` bytes at each offset. A recall does thousands, so the loop is in C."""
+        decrypt = self._aead.decrypt
+        return decrypt_each(decrypt, InvalidTag, source, offsets, NONCE_BYTES, size, places)

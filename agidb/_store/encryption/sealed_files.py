@@ -10,7 +10,7 @@ one decryption for each 1,024 slots. It is a copy: where it fails, the slots are
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -34,10 +34,9 @@ _HEADER_BYTES = 4096  # a page, so that writing a slot never tears it
 _SEGMENT_BYTES = SEGMENT_SLOTS * SEALED_SLOT + SEALED_SUMMARY
 
 
-def slot_offsets(slots: NDArray[np.integer]) -> list[int]:
-    segments, places = np.divmod(slots.astype(np.int64), SEGMENT_SLOTS)
-    offsets: list[int] = (_HEADER_BYTES + segments * _SEGMENT_BYTES + places * SEALED_SLOT).tolist()
-    return offsets
+def slot_offsets(slots: NDArray[np.integer]) -> NDArray[np.int64]:
+    numbers = slots.astype(np.int64)
+    return _HEADER_BYTES + numbers * SEALED_SLOT + numbers // SEGMENT_SLOTS * SEALED_SUMMARY
 
 
 def summary_offset(segment: int) -> int:
@@ -51,19 +50,15 @@ class SlotCipher:
         self._cipher = Cipher(derive(keys.subkey("signatures"), salt, "signature file"))
 
     def seal_slots(self, first: int, block: Block) -> bytes:
-        slots = enumerate(np.hstack(block.columns()), first)
-        return b"".join([self._cipher.seal(slot.data, b"slot %d" % n) for n, slot in slots])
+        places = _places(np.arange(first, first + len(block.rows)))
+        slots = zip(np.hstack(block.columns()), places, strict=True)
+        return b"".join([self._cipher.seal(slot.data, place) for slot, place in slots])
 
     def open_slots(
-        self, slots: NDArray[np.integer], source: Source, offsets: Iterable[int]
-    ) -> Block:
-        """Decrypt slots. One that is not authentic comes back as zeros, as `unreadable` finds."""
-        places = [b"slot %d" % slot for slot in slots.tolist()]
-        table = np.empty((len(slots), SLOT_BYTES), np.uint8)
-        items = zip(offsets, places, strict=True)
-        self._cipher.unseal_into(table.ravel().data, SLOT_BYTES, source, items)
-        rows = table[:, : ROW.itemsize].copy().view(ROW).ravel()
-        return Block(rows, table[:, ROW.itemsize : HEAD_BYTES], table[:, HEAD_BYTES:])
+        self, slots: NDArray[np.integer], source: Source, offsets: NDArray[np.int64]
+    ) -> list[bytes | None]:
+        """Decrypt slots. One that is not authentic comes back as None."""
+        return self._cipher.unseal_each(source, offsets, SEALED_SLOT, _places(slots))
 
     def seal_summary(self, segment: int, block: Block) -> bytes:
         heads = block.rows.tobytes() + block.prefixes.tobytes()
@@ -77,6 +72,20 @@ class SlotCipher:
 
     def is_generation(self, generation: int, sealed: Bytes) -> bool:
         return self._cipher.unseal(sealed, b"generation %d" % generation) is not None
+
+
+def _places(slots: NDArray[np.integer]) -> list[bytes]:
+    """Return each slot's number in eight bytes. Every other place is longer."""
+    places: list[bytes] = slots.astype("<u8").view("V8").tolist()
+    return places
+
+
+def block_of(opened: list[bytes | None]) -> Block:
+    """Split decrypted slots into columns. None becomes zeros, as `unreadable` finds."""
+    joined = bytearray().join([slot or bytes(SLOT_BYTES) for slot in opened])
+    table = np.frombuffer(joined, np.uint8).reshape(-1, SLOT_BYTES)
+    rows = table[:, : ROW.itemsize].copy().view(ROW).ravel()
+    return Block(rows, table[:, ROW.itemsize : HEAD_BYTES], table[:, HEAD_BYTES:])
 
 
 def unreadable(rows: NDArray[np.void]) -> NDArray[np.bool_]:
@@ -108,8 +117,9 @@ class SealedSlotFile(SlotFile):
         )
 
     def read(self, slots: NDArray[np.integer]) -> Block:
-        sealed = b"".join([self._read(at, SEALED_SLOT) for at in slot_offsets(slots)])
-        return self._cipher.open_slots(slots, sealed, range(0, len(sealed), SEALED_SLOT))
+        sealed = b"".join([self._read(at, SEALED_SLOT) for at in slot_offsets(slots).tolist()])
+        offsets = np.arange(0, len(sealed), SEALED_SLOT, np.int64)
+        return block_of(self._cipher.open_slots(slots, sealed, offsets))
 
     def rows_by_segment(self) -> Iterator[NDArray[np.void]]:
         for first, run in runs(0, self.capacity()):
@@ -126,7 +136,7 @@ class SealedSlotFile(SlotFile):
         self._changed |= {slot // SEGMENT_SLOTS for slot, _ in runs(first, len(block.rows))}
 
     def zero_from(self, count: int) -> None:
-        [start] = slot_offsets(np.array([count]))
+        [start] = slot_offsets(np.array([count])).tolist()
         for offset in range(start, self.size(), SEALED_SLOT * 64):
             if (held := self._read(offset, SEALED_SLOT * 64)).strip(b"\0"):
                 self._write_within(offset, bytes(len(held.rstrip(b"\0"))))
@@ -146,7 +156,7 @@ class SealedSlotFile(SlotFile):
         for slot, run in runs(first, len(block.rows)):
             within = slice(slot - first, slot - first + run)
             part = Block(block.rows[within], block.prefixes[within], block.details[within])
-            [offset] = slot_offsets(np.array([slot]))
+            [offset] = slot_offsets(np.array([slot])).tolist()
             self._write_within(offset, self._cipher.seal_slots(slot, part))
 
     def _summarise(self, segment: int) -> None:

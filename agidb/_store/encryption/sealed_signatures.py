@@ -1,7 +1,8 @@
 """Reading sealed signatures: a process's own decrypted copy, which the kernel scans.
 
 Rows and prefixes, a sixth of the bytes, are all decrypted. Details are decrypted when a recall
-asks for them, and kept in a cache of bounded size.
+asks for them, and their used lanes are kept while there is room. A process that goes on recalling
+decrypts the rest in bulk, newest first, which one that answers once and ends never pays for.
 """
 
 import mmap
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._kernel.sealed import LaneCache, aligned_zeros
 from agidb._kernel.slots import NO_SLOT, ROW, SEGMENT_SLOTS, SlotError, Slots, unknown_zones
 from agidb._store.encryption import sealed_files
 from agidb._store.encryption.ciphers import NONCE_BYTES
@@ -23,17 +25,21 @@ from agidb._store.encryption.sealed_files import (
     SEALED_SUMMARY,
     SealedSlotFile,
     SlotCipher,
+    block_of,
+    slot_offsets,
     summary_offset,
     unreadable,
 )
 from agidb._store.index.signatures import REBUILD, SignatureFile
-from agidb._store.index.slot_files import DETAIL_BYTES, PREFIX_BYTES, Block, SlotFile, runs
+from agidb._store.index.slot_files import DETAIL_BYTES, PREFIX_BYTES, SlotFile, runs
 from agidb.errors import DamagedStoreError
 
-_MAX_COPY_BYTES = 256 << 20  # details get what rows and prefixes leave of this
-_MIN_CACHED_DETAILS = 16_384
+_MAX_COPY_BYTES = 320 << 20  # lanes get what rows and prefixes leave of this
+_MIN_CACHE_BYTES = 16 << 20
+_MISSES_BEFORE_FILL = 4096  # about three recalls
+_MAX_FILL = 128 * SEGMENT_SLOTS  # which bounds the wait of the recall that does it
+_FILL_BATCH = 256  # so that the decrypted slots stay in the processor's cache
 _ROWS_BYTES = SEGMENT_SLOTS * ROW.itemsize
-_BATCH = 96  # so that the allocator reuses one buffer, and asks for no new pages
 _TORN_READ_S = 0.05
 
 
@@ -76,11 +82,7 @@ class SealedSignatureFile(SignatureFile):
 
 
 class _Copy:
-    """One file's decrypted rows and prefixes, and its cache of details."""
-
-    _table: NDArray[np.uint8]
-    _places: NDArray[np.uint32]
-    _cached: int
+    """One file's decrypted rows and prefixes, and its cache of lanes."""
 
     def __init__(self, file: mmap.mmap, inode: int, keys: KeyRing) -> None:
         self.file, self.inode = file, inode
@@ -93,7 +95,8 @@ class _Copy:
         self._zones = unknown_zones(0)
         self._nonces: dict[int, bytes] = {}  # of the summaries that were loaded
         self._damaged: set[int] = set()
-        self._drop_details()
+        self.cache = LaneCache(0, 0)
+        self._misses = 0
 
     def is_of_its_file(self) -> bool:
         return self.file[sealed_files.SALT] == self._salt
@@ -125,52 +128,45 @@ class _Copy:
 
     def details(self, slots: NDArray[np.uint32]) -> NDArray[np.uint8]:
         """Decrypt details afresh."""
-        details = np.empty((len(slots), DETAIL_BYTES), np.uint8)
-        self._decrypt_details(slots, details)
-        return details
+        return np.ascontiguousarray(block_of(_authentic(self._open(slots))).details)
 
-    def cached_details(
-        self, slots: NDArray[np.uint32]
-    ) -> tuple[NDArray[np.uint8], NDArray[np.uint32]]:
-        """Return a table of details, whose rows never change, and each slot's row in it."""
+    def open_missing(self, slots: NDArray[np.uint32]) -> list[bytes | None]:
+        """Decrypt slots that the cache lacks, and add them to it."""
+        # Taken first, so that no cache gets what an erasure or a rollback has outdated meanwhile.
         with self._lock:
-            if len(slots) <= _MIN_CACHED_DETAILS and slots.max(initial=0) < self.committed:
-                missing = slots[self._places[slots] == 0]
-                if self._cached + len(missing) > len(self._table):
-                    self._drop_details()
-                    room = (_MAX_COPY_BYTES - self.committed * HEAD_BYTES) // DETAIL_BYTES
-                    size = max(min(room, 2 * self.committed), _MIN_CACHED_DETAILS) + 1
-                    self._table, missing = np.zeros((size, DETAIL_BYTES), np.uint8), slots
-                if len(missing):
-                    start, end = self._cached, self._cached + len(missing)
-                    self._decrypt_details(missing, self._table[start:end])
-                    self._places[missing], self._cached = np.arange(start, end), end
-                return self._table, self._places[slots]
-        return self.details(slots), np.arange(len(slots), dtype=np.uint32)
+            cache, committed = self.cache, self.committed
+            is_due = self._misses >= _MISSES_BEFORE_FILL
+            self._misses = 0 if is_due else self._misses + len(slots)
+        opened = _authentic(self._open(slots))
+        cache.add(slots, opened, committed)
+        if is_due and not cache.is_full:
+            self._fill(cache, committed)
+        return opened
 
-    def _decrypt_details(self, slots: NDArray[np.uint32], target: NDArray[np.uint8]) -> None:
-        for start in range(0, len(slots), _BATCH):
-            block = self._read(slots[start : start + _BATCH])
-            if unreadable(block.rows).any():
-                raise SlotError("a slot was altered or swapped")
-            target[start : start + _BATCH] = block.details
+    def _fill(self, cache: LaneCache, committed: int) -> None:
+        newest_first = cache.absent(committed)[::-1][:_MAX_FILL].astype(np.uint32)
+        for start in range(0, len(newest_first), _FILL_BATCH):
+            if not cache.is_full:
+                batch = newest_first[start : start + _FILL_BATCH]
+                cache.add(batch, self._open(batch), committed)
 
-    def _drop_details(self) -> None:
-        self._table = np.zeros((1, DETAIL_BYTES), np.uint8)
-        self._places = np.zeros(len(self._heads) * SEGMENT_SLOTS, np.uint32)
-        self._cached = 1  # a place of 0 means none
+    def _empty_cache(self) -> None:
+        slots = len(self._heads) * SEGMENT_SLOTS
+        loaded = max(self.committed, slots // 2)  # `_grow` makes twice the room that it needs
+        room = max(_MAX_COPY_BYTES - loaded * HEAD_BYTES, _MIN_CACHE_BYTES)
+        self.cache, self._misses = LaneCache(slots, min(room, slots * DETAIL_BYTES)), 0
 
     def _grow(self, segments: int) -> None:
         """Make room. Pages that are never touched cost nothing, so it takes plenty."""
         if segments > len(self._heads):
-            heads = np.zeros((2 * segments, SEGMENT_SLOTS * HEAD_BYTES), np.uint8)
+            heads = aligned_zeros(2 * segments, SEGMENT_SLOTS * HEAD_BYTES)
             heads[: len(self._heads)] = self._heads
             self._heads = heads
             self._zones = unknown_zones(len(heads) * SlotFile.SEGMENT_BYTES)
-            self._drop_details()
+            self._empty_cache()
 
     def _follow_erasures(self) -> None:
-        self._drop_details()
+        self._empty_cache()
         for segment in range(-(-self.committed // SEGMENT_SLOTS)):
             offset = summary_offset(segment)
             if self.file[offset : offset + NONCE_BYTES] != self._nonces.get(segment):
@@ -190,7 +186,7 @@ class _Copy:
             rows, prefixes = _columns(np.frombuffer(summary, np.uint8))
             rows = rows.view(np.uint8).copy().view(ROW)
         else:
-            rows, prefixes, _ = self._read(numbers)
+            rows, prefixes, _ = block_of(self._open(numbers))
         own_rows, own_prefixes = _columns(self._heads[segment])
         own_rows, own_prefixes = own_rows[place:][:count], own_prefixes[place:][:count]
         rows["next"] = NO_SLOT if is_new else own_rows["next"]
@@ -209,8 +205,14 @@ class _Copy:
             self._nonces[segment] = sealed[:NONCE_BYTES]
         return summary
 
-    def _read(self, slots: NDArray[np.integer]) -> Block:
-        return self._cipher.open_slots(slots, self.file, sealed_files.slot_offsets(slots))
+    def _open(self, slots: NDArray[np.integer]) -> list[bytes | None]:
+        return self._cipher.open_slots(slots, self.file, slot_offsets(slots))
+
+
+def _authentic(opened: list[bytes | None]) -> list[bytes | None]:
+    if not all(opened):
+        raise SlotError("a slot was altered or swapped")
+    return opened
 
 
 def _columns(heads: NDArray[np.uint8]) -> tuple[NDArray[np.void], NDArray[np.uint8]]:
