@@ -3,21 +3,34 @@
 python -m asv_benchmarks.encryption "lexical 100000"
 """
 
+import shutil
 import sys
+import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import agidb
 
-from . import stores, text
+from . import chats, stores, text
 from .footprint import RECALL, python
-from .timing import Figures, Suite, in_turn, milliseconds
+from .timing import Figures, Suite, milliseconds
 from .writes import scratch_store
 
-_CALLS = 500
+_KEY = bytes(32)
+_WARMING, _RECALLS, _WRITES = 50, 800, 250
 _KINDS = ("plain", "encrypted")
-_FIGURES = ("recall p95 ms", "observe p50 ms", "start to first recall s", "private MB", "disk MB")
+_FIGURES = (
+    "recall p50 ms",
+    "recall p95 ms",
+    "slowest while warming ms",
+    "observe p50 ms",
+    "start to first recall s",
+    "private MB",
+    "disk MB",
+)
 
 
 class Encryption(Suite):
@@ -31,34 +44,62 @@ class Encryption(Suite):
 
     def measure(self, case: str) -> Figures:
         encoder, size = case.split()[0], int(case.split()[1])
-        built, cues = stores.store(encoder, size), text.cues(size, _CALLS)
-        with scratch_store(built) as plain, scratch_store(built) as sealed:
-            key = agidb.encryption.create_key(sealed.with_name("scratch.key"))
-            agidb.encryption.encrypt(sealed, key)
-            with agidb.open(plain) as one, agidb.open(sealed, encryption_key=key) as other:
-                engines = dict(zip(_KINDS, (one, other), strict=True))
-                recalls = in_turn({kind: db.recall for kind, db in engines.items()}, cues)
-                writes = in_turn(
-                    {kind: lambda item, db=db: db.observe(**item) for kind, db in engines.items()},
-                    text.episodes(_CALLS // 2, size),
+        paths = stores.with_chats(encoder, size), _encrypted(encoder, size)
+        first, *cues = chats.questions(1 + _WARMING + _RECALLS)
+        with (
+            scratch_store(paths[0]) as plain,
+            scratch_store(paths[1]) as sealed,
+            agidb.open(plain) as one,
+            agidb.open(sealed, encryption_key=_KEY) as other,
+        ):
+            engines = (one, other)
+            _side_by_side([db.recall for db in engines], [first])
+            recalls = _side_by_side([db.recall for db in engines], cues)
+            writes = _side_by_side(
+                [lambda item, db=db: db.observe(**item) for db in engines],
+                list(text.episodes(_WRITES, size)),
+            )
+            sizes = [db.stats().bytes / 2**20 for db in engines]
+        found = {}
+        with tempfile.NamedTemporaryFile("w") as key_file:
+            print(_KEY.hex(), file=key_file, flush=True)
+            for at, key in enumerate(("", key_file.name)):
+                figures = (
+                    *np.percentile(recalls[at, _WARMING:], [50, 95]),
+                    recalls[at, :_WARMING].max(),
+                    np.median(writes[at]),
+                    *_in_new_processes(paths[at], key, cues[:200]),
+                    sizes[at],
                 )
-                sizes = {kind: db.stats().bytes / 2**20 for kind, db in engines.items()}
-            found = {}
-            for kind, path, file in (("plain", plain, ""), ("encrypted", sealed, key)):
-                private, start = _in_new_processes(path, str(file), cues)
-                p95, p50 = np.percentile(recalls[kind], 95), np.median(writes[kind])
-                figures = zip(_FIGURES, (p95, p50, start, private, sizes[kind]), strict=True)
-                found |= {f"{name}, {kind}": figure for name, figure in figures}
+                for name, figure in zip(_FIGURES, figures, strict=True):
+                    found[f"{name}, {_KINDS[at]}"] = figure
         return found
 
 
+def _encrypted(encoder: str, size: int) -> Path:
+    def fill(path: Path) -> None:
+        shutil.copytree(stores.with_chats(encoder, size), path)
+        agidb.encryption.encrypt(path, _KEY)
+
+    return stores.built(f"{encoder}-{size}-chats-encrypted", fill)
+
+
+def _side_by_side(calls: Sequence[Callable[[Any], object]], inputs: Sequence[Any]) -> np.ndarray:
+    """Return each call's milliseconds. They take turns to go first, which warms shared caches."""
+    taken = np.empty((2, len(inputs)))
+    for number, given in enumerate(inputs):
+        for at in (number % 2, 1 - number % 2):
+            taken[at, number] = milliseconds(calls[at], given)
+    return taken
+
+
 def _in_new_processes(path: Path, key_file: str, cues: list[str]) -> tuple[float, float]:
-    """Return the private megabytes after every cue, and the seconds to a first recall."""
+    """Return the seconds to a first recall, and the private megabytes after every cue."""
     private = int(python("-c", RECALL, path, *cues, AGIDB_KEY_FILE=key_file)) / 1024
     starts = [
         milliseconds(python, "-c", RECALL, path, cue, AGIDB_KEY_FILE=key_file) for cue in cues[:5]
     ]
-    return private, float(np.median(starts)) / 1000
+    return float(np.median(starts)) / 1000, private
 
 
 if __name__ == "__main__":
