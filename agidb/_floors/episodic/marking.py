@@ -19,8 +19,8 @@ def mark_waiting(context: Context, checkpoint: Callable[[], None]) -> None:
         if not batch:
             return
         marks = {
-            placed.seq: marks_of(text, placed.speaker, split_passages(text), context.signer)
-            for placed, text in batch
+            seq: marks_of(text, speaker, split_passages(text), context.signer)
+            for seq, speaker, text in batch
         }
         with context.write(moves_time=False) as transaction:
             sentence_marks.replace(transaction, marks)

@@ -7,6 +7,7 @@ from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._kernel.slots import Scope
 from agidb._recall.cue import Cue
+from agidb._recall.lasting.index import StatementCache
 from agidb._recall.lasting.preferences import Preferences, asks_of
 from agidb._recall.lasting.profile import Profiler
 from agidb._recall.request import Request, Scopes
@@ -14,12 +15,14 @@ from agidb.types.profile import PROFILE_BUDGET, Profile
 from agidb.types.recall import Match
 
 _ASKS_FOR_PROFILE = 0.5
+_MAX_UNMARKED = 1000
 
 
 class Lasting:
     def __init__(self, context: Context, vocabulary: Vocabulary) -> None:
         self._context, self._vocabulary = context, vocabulary
         self._preferences, self._profiler = Preferences(context), Profiler(context)
+        self._cache = StatementCache(context, _MAX_UNMARKED)
 
     def profile(
         self, subject: object, as_of: object, known_at: object, token_budget: object
@@ -40,7 +43,7 @@ class Lasting:
         self, timeline: Timeline, cue: Cue, request: Request, scopes: Scopes
     ) -> tuple[tuple[Match, ...], Profile | None]:
         """Return the preferences that bear on a cue, or the profile if it asks for that."""
-        if not request.cue or not self._preferences.cache.of(timeline.snapshot).all:
+        if not request.cue or not (known := self._cache.of(timeline.snapshot)):
             return (), None
         asks = asks_of(timeline.snapshot.encoder, cue)
         if asks["profile"] >= _ASKS_FOR_PROFILE and not cue.speakers.named:
@@ -50,4 +53,4 @@ class Lasting:
             )
             if found.entries:
                 return (), found
-        return self._preferences.bearing_on(timeline, cue, asks, request, scopes), None
+        return self._preferences.bearing_on(timeline, known, cue, asks, request, scopes), None

@@ -1,11 +1,12 @@
 """Whether a statement still holds, by all that was said after it. No model is needed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from agidb._base.instants import LATEST
 from agidb._context import Context
 from agidb._encode.passages import sentence_spans
 from agidb._encode.statements import Mark
@@ -13,12 +14,13 @@ from agidb._encode.words import fold, split_words, terms_of
 from agidb._floors.episodic.agenda import Agenda
 from agidb._floors.episodic.plans import Plan
 from agidb._floors.semantic.facts.replacement import announces_change
-from agidb._floors.semantic.facts.timeline import Timeline
+from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.updates.heuristics import hold_together, uncued_chance
 from agidb._floors.semantic.updates.linker import may_update
 from agidb._kernel.slots import Scope
-from agidb._recall.lasting.index import Statement, Statements
-from agidb._store.tables import claims, episodes, verdicts
+from agidb._recall.lasting.index import Statement, Statements, highest
+from agidb._store.tables import claims, episodes, sentence_marks, verdicts
+from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.verdicts import LIKELY, PLAUSIBLE
 from agidb.types.profile import Section
@@ -28,6 +30,7 @@ _FROM_FILES = ("bootstrap", "git")  # sources whose prose would crowd out what p
 _MAX_STEPS = 8  # from a statement to what replaced it
 _NEAREST = 3  # later statements that one is read against, where the judge has not been
 _ONE_TOPIC = 0.4  # the similarity of two statements that need share no word
+_MAX_CACHED = 1 << 14
 
 
 class Standing(NamedTuple):
@@ -50,16 +53,12 @@ class _Update(NamedTuple):
     """Of the sentence with the news, if that is known."""
 
 
-def is_safety(statement: Statement) -> bool:
-    mark = statement.mark
-    return mark.always >= 0.5 and mark.kind not in (Section.INSTRUCTION, Section.DECISION)
-
-
 def is_convention(row: EpisodeRow, mark: Mark) -> bool:
     """Return whether this is a decision of a project, which binds its user whoever made it."""
-    is_talk = row.namespace != _PERSONAL and row.source not in _FROM_FILES
+    if mark.kind != Section.DECISION or row.namespace == _PERSONAL or row.source in _FROM_FILES:
+        return False
     words = {word.folded for _, word in split_words(row.text[mark.start : mark.end])}
-    return mark.kind == Section.DECISION and is_talk and words.isdisjoint(("i", "im", "my"))
+    return words.isdisjoint(("i", "im", "my"))
 
 
 class Changes:
@@ -71,11 +70,30 @@ class Changes:
         self._context, self._timeline, self._snapshot = context, timeline, timeline.snapshot
         self._statements, self._as_of, self._now = statements, as_of, now
         self._rows: dict[int, EpisodeRow] = {}
+        self._claims: dict[int, list[ClaimRow]] = {}
+        self._verdicts: dict[int, list[verdicts.Dated]] = {}
 
     def row(self, seq: int) -> EpisodeRow:
         if seq not in self._rows:
-            self._rows |= episodes.by_seq(self._snapshot, [seq])
+            self.read_rows([seq])
         return self._rows[seq]
+
+    def read_rows(self, seqs: Iterable[int]) -> None:
+        """Read episodes together, ahead of `row`."""
+        if unread := {seq for seq in seqs if seq not in self._rows}:
+            self._rows |= episodes.by_seq(self._snapshot, unread)
+
+    def read_ahead(self, seqs: Iterable[int]) -> None:
+        """Read together what `current` needs of some episodes."""
+        if not (unread := {seq for seq in seqs if seq not in self._claims}):
+            return
+        self.read_rows(unread)
+        for seq in unread:
+            self._claims[seq], self._verdicts[seq] = [], []
+        for claim in claims.of_episodes(self._snapshot, unread, implied=False):
+            self._claims[claim.episode].append(claim)
+        for dated in verdicts.on_episodes(self._snapshot, unread, self._timeline.known_at):
+            self._verdicts[dated.verdict.earlier].append(dated)
 
     def current(self, statement: Statement, sure: float) -> Standing | None:
         """Return the statement, or the sentence that took its place, or None if it just ended.
@@ -83,10 +101,13 @@ class Changes:
         An update with a chance below `sure` only casts doubt, unless it says that it is a change.
         """
         for _ in range(_MAX_STEPS):
+            self.read_ahead([statement.seq])
             row = self.row(statement.seq)
             updates = self._updates(statement, row)
             if updates is None:
                 return None
+            if not updates:
+                return Standing(statement, row, {})
             endings = [one for one in updates if _ends(one, sure)]
             if not endings:
                 doubts = {one.later.id: one.chance for one in sorted(updates)}
@@ -97,19 +118,35 @@ class Changes:
                 return None
             start, end = next((span for span in spans if span[1] > (start or 0)), spans[-1])
             mark = statement.mark._replace(start=start, end=end)
-            statement = Statement(later.seq, later.slot_at(start), later.speaker, mark)
+            statement = Statement(later.seq, later.slot_at(start), mark)
         return None
 
     def _updates(self, statement: Statement, row: EpisodeRow) -> list[_Update] | None:
         """Return what may replace a statement, or None if it was retracted or has run out."""
-        timeline, snapshot, mark = self._timeline, self._snapshot, statement.mark
-        if new := episodes.successors(snapshot, [row.seq], self._as_of, timeline.known_at):
+        mark, known_at = statement.mark, self._timeline.known_at
+        if row.superseded_by and (
+            new := episodes.successors(self._snapshot, [row.seq], self._as_of, known_at)
+        ):
             return [_Update(1, self.row(new[row.seq]))]
+        updates = self._by_claims(row, mark) if self._claims[row.seq] else []
+        if updates is None:
+            return None
+        for one, _, at in self._verdicts[row.seq]:
+            if at <= self._as_of and one.start < mark.end and mark.start < one.end:
+                updates.append(_Update(one.chance, self.row(one.later), one.later_start))
+        for plan in self.plans_in(statement):
+            updates += [_Update(1, plan.ended_by)] if plan.ended_by else []
+            updates += [_Update(PLAUSIBLE, later) for later in plan.doubts]
+        return [*updates, *self._unjudged(statement, row)]
+
+    def _by_claims(self, row: EpisodeRow, mark: Mark) -> list[_Update] | None:
+        """Return what overrules a sentence's claims, or None if they no longer count."""
+        timeline = self._timeline
         text = fold(row.text[mark.start : mark.end])
         is_whole = mark.end - mark.start >= len(row.text.strip())
         stated = [
             claim
-            for claim in claims.of_episodes(snapshot, [row.seq], implied=False)
+            for claim in self._claims[row.seq]
             if claim.known_from <= timeline.known_at
             and (claim.known_to > timeline.known_at or claim.retraction is not None)
             and (is_whole or fold(claim.object) in text)
@@ -119,20 +156,11 @@ class Changes:
             return None
         asserted = [claim for claim in held if not claim.negated] or held
         rivals = [timeline.overruling(claim, self._now) for claim in asserted]
-        updates = [
+        return [
             _Update(1 if all(rivals) else PLAUSIBLE, self.row(rival.episode))
             for rival in rivals
             if rival and rival.episode != row.seq and rival.said_at <= self._as_of
         ]
-        updates += [
-            _Update(one.chance, self.row(one.later), one.later_start)
-            for one, _, at in verdicts.on_episodes(snapshot, [row.seq], timeline.known_at)
-            if at <= self._as_of and one.start < mark.end and mark.start < one.end
-        ]
-        for plan in self.plans_in(statement):
-            updates += [_Update(1, plan.ended_by)] if plan.ended_by else []
-            updates += [_Update(PLAUSIBLE, later) for later in plan.doubts]
-        return [*updates, *self._unjudged(statement, row)]
 
     def plans_in(self, statement: Statement) -> list[Plan]:
         """Return what the agenda has of a plan, with what has become of it."""
@@ -148,29 +176,70 @@ class Changes:
         return plans
 
     def _unjudged(self, statement: Statement, row: EpisodeRow) -> Iterator[_Update]:
-        """Weigh by their words the nearest later statements that the judge has not read."""
-        snapshot, timeline, known = self._snapshot, self._timeline, self._statements
-        scope = Scope(
-            snapshot.space_numbers, since=row.at, until=self._as_of + 1, known_at=timeline.known_at
+        """Yield the updates that words suggest, among those that the judge has not read."""
+        timeline, of_self = self._timeline, statement.mark.kind != Section.DECISION
+        is_present = self._as_of >= LATEST - 1 and timeline.known_at == NOW_KNOWN
+        cached, key = (
+            self._statements.updates if is_present else {},
+            (row.seq, statement.mark.start),
         )
-        places = np.flatnonzero(snapshot.slots.admitted(known.slots, scope))
-        prefix = snapshot.slots.signatures(np.array([statement.slot], np.uint32))[0][0]
-        similarities = snapshot.slots.match_prefixes(prefix, known.slots[places])
-        text = row.text[statement.mark.start : statement.mark.end]
-        for at in np.argsort(-similarities, kind="stable")[: _NEAREST + 1].tolist():
-            seq, _, _, mark = known.all[places[at]]
-            if seq == row.seq or verdicts.judged_among(snapshot, [seq]):
-                continue
+        if (found := cached.get(key)) is None:
+            found = list(self._by_words(statement, row, is_present))
+            _keep(cached, key, found)
+        for (seq, _, mark), chance in found:
             later = self.row(seq)
-            news = later.text[mark.start : mark.end]
             if (
-                fold(news) != fold(text)
-                and may_update(self._context, later, row, statement.mark.kind != Section.DECISION)
+                may_update(self._context, later, row, of_self)
+                and not verdicts.judged_among(self._snapshot, [seq])
                 and (row.seq, seq) not in timeline.dismissed
+                and not hold_together(timeline, row.seq, later)
             ):
-                chance = _chance_by_words(snapshot.encoder, text, news, float(similarities[at]))
-                if chance >= PLAUSIBLE and not hold_together(timeline, row.seq, later):
-                    yield _Update(chance, later, mark.start)
+                yield _Update(chance, later, mark.start)
+
+    def _by_words(
+        self, statement: Statement, row: EpisodeRow, is_present: bool
+    ) -> Iterator[tuple[Statement, float]]:
+        """Yield those of the nearest later statements that read like an update, and the chances."""
+        chances, start = self._statements.chances, statement.mark.start
+        near = [
+            (one, similarity, (row.seq, start, one.seq, one.mark.start))
+            for one, similarity in self._nearest(statement, row, is_present)
+            if one.seq != row.seq
+        ]
+        known = {pair: chance for *_, pair in near if (chance := chances.get(pair)) is not None}
+        unread = {one.seq for one, _, pair in near if pair not in known}
+        texts = sentence_marks.unjudged_texts(self._snapshot, unread) if unread else {}
+        text = row.text[start : statement.mark.end]
+        for one, similarity, pair in near:
+            if pair not in known and one.seq in texts:
+                news = texts[one.seq][one.mark.start : one.mark.end]
+                known[pair] = _chance_by_words(self._snapshot.encoder, text, news, similarity)
+                _keep(chances, pair, known[pair])
+            if known.get(pair, 0) >= PLAUSIBLE:
+                yield one, known[pair]
+
+    def _nearest(
+        self, statement: Statement, row: EpisodeRow, is_present: bool
+    ) -> Iterator[tuple[Statement, float]]:
+        """Return the statements nearest to one, itself too, of those said since, best first."""
+        store, known = self._snapshot.slots, self._statements
+        (prefix,) = store.prefixes(np.array([statement.slot], np.uint32))
+        if is_present:
+            places = known.perhaps_near(prefix, row.at)
+        else:
+            spaces, known_at = self._snapshot.space_numbers, self._timeline.known_at
+            scope = Scope(spaces, since=row.at, until=self._as_of + 1, known_at=known_at)
+            places = np.flatnonzero(store.admitted(known.slots, scope))
+        similarities = store.match_prefixes(prefix, known.slots[places])
+        best = highest(similarities, _NEAREST + 1)
+        best = best[np.argsort(-similarities[best], kind="stable")]
+        return zip(known.at(places[best]), similarities[best].tolist(), strict=True)
+
+
+def _keep(cache: dict[Any, Any], key: object, value: object) -> None:
+    if len(cache) >= _MAX_CACHED:
+        cache.clear()
+    cache[key] = value
 
 
 def _chance_by_words(encoder: str, earlier: str, later: str, similarity: float) -> float:
@@ -178,6 +247,8 @@ def _chance_by_words(encoder: str, earlier: str, later: str, similarity: float) 
 
     Among many statements some always sound like news, so the later must say that it is a change.
     """
+    if fold(earlier) == fold(later):
+        return 0
     if similarity < _ONE_TOPIC and set(terms_of(earlier)).isdisjoint(terms_of(later)):
         return 0
     chance = uncued_chance(encoder, earlier, later, similarity)

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from agidb._base.instants import LATEST
 from agidb._context import Context
 from agidb._encode import heads
 from agidb._encode.encoders import WITH_MODELS
@@ -17,13 +18,14 @@ from agidb._encode.words import fold
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.updates.linker import decoder, person_of, signs_of
 from agidb._recall.cue import Cue
-from agidb._recall.lasting.changes import Changes, Standing, is_convention, is_safety
-from agidb._recall.lasting.index import Statement, StatementCache, Statements
+from agidb._recall.lasting.changes import Changes, Standing, is_convention
+from agidb._recall.lasting.index import Guides, Places, Statements, highest
 from agidb._recall.ranking import MAX_INEXACT, tier_of
 from agidb._recall.request import Request, Scopes
 from agidb._recall.updates import MAX_IN_DOUBT
 from agidb._store.store import Snapshot
 from agidb._store.tables import media
+from agidb._store.tables.sentence_marks import KINDS
 from agidb.types.profile import Section
 from agidb.types.recall import Match
 
@@ -32,11 +34,10 @@ Floats = NDArray[np.float32]
 MAX_PREFERENCES = 6
 
 _MAX_GENERAL, _MAX_SAFETY = 3, 3  # that lead, whatever else is nearer to the cue
-_MAX_UNMARKED = 1000
 _MAX_CUE_WORDS = 256
-_MIN_GUIDES, _MIN_GENERAL = 0.4, 0.5
+_MIN_GENERAL = 0.5
 _REPLACED, _SAFETY_REPLACED = 0.5, 0.8  # an allergy that is dropped in error does harm
-_NEAREST = 48  # statements that are scored
+_NEAREST = 48  # statements that are scored, beside as many that apply always
 _TURN = 3.0  # the say of what the request calls for, against the request itself
 _BY_SURENESS, _SUREST = 0.025, 0.998  # on the log-odds of its mark
 
@@ -55,82 +56,85 @@ def asks_of(encoder: str, cue: Cue) -> dict[str, float]:
 class Preferences:
     def __init__(self, context: Context) -> None:
         self._context, self._encoder = context, context.store.settings.encoder
-        self.cache = StatementCache(_MAX_UNMARKED)
 
     def bearing_on(
-        self, timeline: Timeline, cue: Cue, asks: dict[str, float], request: Request, scopes: Scopes
+        self,
+        timeline: Timeline,
+        known: Statements,
+        cue: Cue,
+        asks: dict[str, float],
+        request: Request,
+        scopes: Scopes,
     ) -> tuple[Match, ...]:
-        snapshot = timeline.snapshot
-        known = self.cache.of(snapshot)
-        places = np.flatnonzero(known.columns["guides"] >= _MIN_GUIDES)
-        places = places[snapshot.slots.admitted(known.slots[places], scopes.matches)]
-        if not request.filters.terms and len(places):
-            places = places[self._of_the_asker(snapshot, known, places, cue)]
-        if not len(places):
+        snapshot, context = timeline.snapshot, self._context
+        guides = _eligible(snapshot, known, cue, request, scopes)
+        if not len(guides.places):
             return ()
-        changes = Changes(self._context, timeline, known, request.as_of, request.now)
+        groups = list(self._groups(snapshot, known, guides, cue, asks))
+        changes = Changes(context, timeline, known, request.as_of, request.now)
+        seqs, speakers = known.columns["seq"], known.columns["speaker"]
+        changes.read_ahead(seq for places, most in groups for seq in seqs[places[:most]].tolist())
         found: dict[str, Match] = {}
-        for statements, most in self._groups(snapshot, known, places, cue, asks):
+        tried: set[int] = set()
+        for places, most in groups:
             most = min(len(found) + most, MAX_PREFERENCES)
-            for statement in statements:
+            for place, statement in known.each(places):
                 if len(found) == most:
                     break
-                row = changes.row(statement.seq)
-                is_own = person_of(self._context, row) == self._context.user
-                speaker = snapshot.slots.rows(np.array([statement.slot], np.uint32))["speaker"][0]
-                is_asked_for = request.filters.terms or speaker in cue.speakers.named
-                applies = is_own or is_asked_for or is_convention(row, statement.mark)
-                sure = _SAFETY_REPLACED if is_safety(statement) else _REPLACED
+                row, mark = changes.row(statement.seq), statement.mark
+                if place in tried or _wording(row.text[mark.start : mark.end]) in found:
+                    continue
+                tried.add(place)
+                applies = (
+                    person_of(context, row) == context.user
+                    or request.filters.terms
+                    or speakers[place] in cue.speakers.named
+                    or is_convention(row, mark)
+                )
+                sure = _SAFETY_REPLACED if known.columns["is_safety"][place] else _REPLACED
                 if not applies or not (standing := changes.current(statement, sure)):
                     continue
-                slot = np.array([standing.statement.slot], np.uint32)
-                if snapshot.slots.admitted(slot, scopes.matches)[0]:
-                    found.setdefault(fold(standing.text).rstrip(".!"), self._match(standing))
+                if standing.statement is not statement:
+                    slot = np.array([standing.statement.slot], np.uint32)
+                    if not snapshot.slots.admitted(slot, scopes.matches)[0]:
+                        continue
+                found.setdefault(_wording(standing.text), self._match(standing))
         return tuple(found.values())
-
-    def _of_the_asker(
-        self, snapshot: Snapshot, known: Statements, places: NDArray[np.intp], cue: Cue
-    ) -> NDArray[np.bool_]:
-        """Return which statements are the user's or a named speaker's, or are decisions."""
-        speakers = snapshot.slots.rows(known.slots[places])["speaker"]
-        numbers, firsts = np.unique(speakers, return_index=True)
-        user = self._context.user
-        own = [
-            number
-            for number, first in zip(numbers.tolist(), places[firsts].tolist(), strict=True)
-            if self._context.first_person(known.all[first].speaker) == user
-        ]
-        is_own = np.isin(speakers, own + cue.speakers.named)
-        return is_own | known.columns["is_decision"][places]  # type: ignore[no-any-return]
 
     def _groups(
         self,
         snapshot: Snapshot,
         known: Statements,
-        places: NDArray[np.intp],
+        guides: Guides,
         cue: Cue,
         asks: dict[str, float],
-    ) -> Iterator[tuple[list[Statement], int]]:
+    ) -> Iterator[tuple[Places, int]]:
         """Yield matters of safety, general instructions and the rest, with the most of each."""
         query = self._query(cue)
         prefix = self._context.signer.projection.prefix(query)
-        rough = snapshot.slots.match_prefixes(prefix, known.slots[places])
-        always = places[known.columns["always"][places] >= 0.5]
-        near = np.union1d(places[np.argsort(-rough, kind="stable")[:_NEAREST]], always[-_NEAREST:])
-        scores = self._scores(snapshot, known.slots[near], cue, query)
-        sure = known.columns["guides"][near].clip(0, _SUREST)
+        nearest = guides.places[
+            highest(snapshot.slots.match_prefixes(prefix, guides.slots), _NEAREST)
+        ]
+        near = np.array(sorted({*nearest.tolist(), *guides.always[-_NEAREST:].tolist()}))
+        scores, marks = (
+            self._scores(snapshot, known.slots[near], cue, query),
+            known.columns.take(near),
+        )
+        sure = np.minimum(marks["guides"], _SUREST, dtype=np.float32)
         order = np.argsort(-scores - _BY_SURENESS * np.log(sure / (1 - sure)), kind="stable")
-        scored = [(scores[at], known.all[near[at]]) for at in order]
+        near, scores, marks = near[order], scores[order], marks.take(order)
         is_request = asks["request"] >= 0.3
         least = _FOR_A_REQUEST if is_request else _FOR_A_QUESTION
         least = max(least, _OF_THE_BEST * scores.max())
         for_safety = least
         if is_request:  # words alone cannot tell that a dinner has to do with an allergy
             for_safety = _FOR_SAFETY if self._encoder in WITH_MODELS else -1
-        yield [one for score, one in scored if is_safety(one) and score >= for_safety], _MAX_SAFETY
+        yield near[marks["is_safety"] & (scores >= for_safety)], _MAX_SAFETY
         if asks["request"] + asks["fact"] >= 0.2:
-            yield [one for _, one in scored if _is_general(one)], _MAX_GENERAL
-        yield [one for score, one in scored if score >= least], MAX_PREFERENCES
+            is_general = np.minimum(marks["always"], marks["guides"]) >= _MIN_GENERAL
+            is_general &= marks["kind"] == KINDS.index(Section.INSTRUCTION)
+            yield near[is_general], _MAX_GENERAL
+        yield near[scores >= least], MAX_PREFERENCES
 
     def _query(self, cue: Cue) -> Floats:
         """Return the cue's direction, turned towards what such a request calls for."""
@@ -148,7 +152,7 @@ class Preferences:
             lanes = snapshot.slots.match_lanes(cue.lanes, slots)
             shared: Floats = cue.lane_rarities @ (lanes >= _SHARED_WORD)
             return shared
-        signs = signs_of(snapshot.slots.signatures(slots)[0])
+        signs = signs_of(snapshot.slots.prefixes(slots))
         gists: Floats = np.einsum("ij,j->i", signs, np.einsum("ij,j->i", self._decoder, query))
         return gists
 
@@ -178,6 +182,18 @@ class Preferences:
         )
 
 
-def _is_general(statement: Statement) -> bool:
-    mark = statement.mark
-    return mark.kind == Section.INSTRUCTION and min(mark.always, mark.guides) >= _MIN_GENERAL
+def _eligible(
+    snapshot: Snapshot, known: Statements, cue: Cue, request: Request, scopes: Scopes
+) -> Guides:
+    """Return the statements in scope that are the user's or a named speaker's, or are decisions.
+
+    Under a filter on terms, the filter alone says whose they are.
+    """
+    guides = known.guides(None if request.filters.terms else tuple(cue.speakers.named))
+    if request.filters.is_narrowed or request.known_at < LATEST - 1:
+        return known.guides_at(guides.places[snapshot.slots.admitted(guides.slots, scopes.matches)])
+    return guides
+
+
+def _wording(text: str) -> str:
+    return fold(text).rstrip(".!")

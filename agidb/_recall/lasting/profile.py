@@ -1,7 +1,10 @@
 """A profile: someone's lasting statements that still hold. It is derived on each call."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
 
 from agidb._base.instants import DAY, bounds_of
 from agidb._context import Context
@@ -10,8 +13,11 @@ from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.updates.linker import person_of
 from agidb._kernel.slots import Scope
 from agidb._language.times import find_times
-from agidb._recall.lasting.changes import Changes, Standing, is_convention, is_safety
-from agidb._recall.lasting.index import Statement, StatementCache
+from agidb._recall.lasting.changes import Changes, Standing, is_convention
+from agidb._recall.lasting.index import Places, Statement, StatementCache, Statements
+from agidb._store.tables import episodes
+from agidb._store.tables.episodes import EpisodeRow
+from agidb._store.tables.sentence_marks import KINDS
 from agidb.types.profile import (
     MIN_SURE,
     TITLES,
@@ -29,11 +35,13 @@ _MAX_UNMARKED = 20_000
 _PLAN_LIFE = 90 * DAY  # after which a plan without a date is unsure
 _MAX_IN_DOUBT = 0.55
 _MAX_MISFITS = 8  # entries too long for the room that is left, before the search ends
+_MAX_PASSED_OVER = 500  # statements that add no entry, likewise; more under a large budget
+_BATCH = 32
 
 
 class Profiler:
     def __init__(self, context: Context) -> None:
-        self._context, self._cache = context, StatementCache(_MAX_UNMARKED)
+        self._context, self._cache = context, StatementCache(context, _MAX_UNMARKED)
 
     def within(
         self, timeline: Timeline, scope: Scope, name: str | None, as_of: int, now: int, budget: int
@@ -42,22 +50,20 @@ class Profiler:
         statements = self._cache.of(timeline.snapshot)
         changes = Changes(self._context, timeline, statements, as_of, now)
         subject = _Subject(self._context, timeline, changes, name)
-        admitted = timeline.snapshot.slots.admitted(statements.slots, scope).tolist()
-        times = timeline.snapshot.slots.rows(statements.slots)["at"].tolist()
-        dated = [
-            (at, one)
-            for one, at, is_admitted in zip(statements.all, times, admitted, strict=True)
-            if is_admitted and one.mark.chance >= _MIN_CHANCE and subject.may_concern(one)
-        ]
-        waiting = _by_priority(dated)
+        wanted = timeline.snapshot.slots.admitted(statements.slots, scope)
+        wanted &= (statements.columns["chance"] >= _MIN_CHANCE) & subject.may_concern(statements)
+        waiting = np.flatnonzero(wanted)
         room, misfits, unread = budget - size([heading(subject.name, len(waiting))]), 0, 0
+        patience = max(_MAX_PASSED_OVER, budget // 4)
         entries: dict[object, tuple[tuple[object, ...], ProfileEntry]] = {}
-        for done, standing in _standing(waiting, changes, subject.is_concerned):
-            key = (
-                standing.row.speaker,
-                *(w.folded for _, w in split_words(standing.text) if w.term),
-            )
-            if key in entries or not (entry := self._entry(standing, subject, changes, now)):
+        for done, statement in subject.concerning(_by_priority(statements, waiting), statements):
+            if (patience := patience - 1) < -len(entries):
+                unread = len(waiting) - done + 1
+                break
+            standing = changes.current(statement, _REPLACED)
+            if not standing or (key := _wording(standing.row, standing.text)) in entries:
+                continue
+            if not (entry := self._entry(standing, subject, changes, now)):
                 continue
             is_first = all(one.section is not entry.section for _, one in entries.values())
             needed = size([line_of(entry), *[f"{TITLES[entry.section]}:"] * is_first])
@@ -103,6 +109,7 @@ class _Subject:
         self, context: Context, timeline: Timeline, changes: Changes, name: str | None
     ) -> None:
         self._context, self._names, self._changes = context, timeline.names, changes
+        self._snapshot = timeline.snapshot
         self._key = self._names.key(name or context.user)
         self._is_user = self._key == self._names.key(context.user)
         self.name = context.user if self._is_user or name is None else name
@@ -111,14 +118,42 @@ class _Subject:
         self._spellings = [] if self._is_user else [set(terms_of(one)) for one in spellings]
         self._speakers: dict[object, bool] = {}
 
-    def may_concern(self, statement: Statement) -> bool:
+    def may_concern(self, statements: Statements) -> NDArray[np.bool_] | bool:
         """Return False where the speaker alone rules a statement out, which saves reading it."""
-        if self._is_user:
-            person = self._context.first_person(statement.speaker)
-            return self._is(person) or statement.mark.kind == Section.DECISION
-        return True
+        if not self._is_user:
+            return True
+        speakers = statements.columns["speaker"]
+        is_user = np.bincount(speakers, minlength=1) > 0
+        for number in (np.flatnonzero(is_user[1:]) + 1).tolist():
+            is_user[number] = self._is(episodes.speaker_name(self._snapshot, number))
+        return statements.may_be_the_users | is_user[speakers]
 
-    def is_concerned(self, statement: Statement) -> bool:
+    def concerning(
+        self, slabs: Iterator[Places], statements: Statements
+    ) -> Iterator[tuple[int, Statement]]:
+        """Yield the statements that concern them, each with how many have been read by then.
+
+        Of episodes that repeat each other, the first to concern them stands for all.
+        """
+        done, seen = 0, set[int]()
+        for places in slabs:
+            copies = self._snapshot.slots.rows(statements.slots[places])["digest"]
+            copies = copies + statements.columns["start"][places]
+            unseen = np.flatnonzero(~np.isin(copies, np.fromiter(seen, np.uint64)))
+            numbered = zip(unseen.tolist(), copies[unseen].tolist(), strict=True)
+            fresh = (pair for pair in numbered if pair[1] not in seen)
+            while batch := list(islice(fresh, _BATCH)):
+                read = statements.at(places[[at for at, _ in batch]])
+                self._changes.read_rows(one.seq for one in read)
+                own = [(*p, one) for p, one in zip(batch, read, strict=True) if self._concerns(one)]
+                self._changes.read_ahead(one.seq for *_, one in own)
+                for at, copy, statement in own:
+                    if copy not in seen:
+                        seen.add(copy)
+                        yield done + at + 1, statement
+            done += len(places)
+
+    def _concerns(self, statement: Statement) -> bool:
         if self.said(statement.seq):
             return True
         row, mark = self._changes.row(statement.seq), statement.mark
@@ -138,21 +173,27 @@ class _Subject:
         return self._speakers[person]
 
 
-def _by_priority(dated: Iterable[tuple[int, Statement]]) -> list[Statement]:
-    """Order statements for a budget: the sure first, and the latest of each section in turn."""
-    depths: Counter[tuple[bool, str]] = Counter()
-    ranked = []
-    for at, one in sorted(dated, key=lambda pair: (is_safety(pair[1]), pair[0]), reverse=True):
-        group = (one.mark.chance < MIN_SURE, one.mark.kind)
-        depths[group] += 1
-        ranked.append(((group[0], depths[group], -one.mark.always, -at), one))
-    return [one for _, one in sorted(ranked, key=lambda pair: pair[0])]
+def _wording(row: EpisodeRow, text: str) -> tuple[str | None, ...]:
+    return row.speaker, *(word.folded for _, word in split_words(text) if word.term)
 
 
-def _standing(
-    statements: list[Statement], changes: Changes, is_concerned: Callable[[Statement], bool]
-) -> Iterator[tuple[int, Standing]]:
-    """Yield what stands of each statement, with how many have been read."""
-    for done, statement in enumerate(statements, start=1):
-        if is_concerned(statement) and (standing := changes.current(statement, _REPLACED)):
-            yield done, standing
+def _by_priority(statements: Statements, places: Places) -> Iterator[Places]:
+    """Order statements for a budget: the sure first, and the latest of each section in turn.
+
+    They come in ever larger slabs, since few are read.
+    """
+    columns = statements.columns
+    places = places[np.argsort(-columns["at"][places], kind="stable")]
+    groups = (columns["chance"] < MIN_SURE) * np.uint8(len(KINDS)) + columns["kind"]
+    keys = (2 * groups + ~columns["is_safety"])[places]
+    order = np.argsort(keys, kind="stable")
+    sections = np.split(
+        places[order], np.searchsorted(keys[order], 2 * np.arange(1, 2 * len(KINDS)))
+    )
+    for turns in sections[: len(KINDS)], sections[len(KINDS) :]:
+        start, end = 0, _BATCH
+        while len(slab := np.concatenate(parts := [one[start:end] for one in turns])):
+            depths = np.concatenate([np.arange(len(part)) for part in parts])
+            ties = slab, ~columns["is_safety"][slab], -columns["at"][slab]
+            yield slab[np.lexsort((*ties, -columns["always"][slab], depths))]
+            start, end = end, 4 * end

@@ -26,9 +26,10 @@ def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequen
 
     Denying it for some occasions ("not on Fridays") replaces nothing.
     """
-    said = set(terms_of(earlier))
-    if circumstances(later) - said and said.issubset(terms_of(later)):
-        return 0
+    if occasions := circumstances(later):
+        said = set(terms_of(earlier))
+        if occasions - said and said.issubset(terms_of(later)):
+            return 0
     chance = ngrams.replaces(encoder, earlier, later, similarities)
     if encoder == MULTILINGUAL.name and sum(similarities[:2]) / 2 >= _NEAR:
         chance = max(chance, _PLAUSIBLE)

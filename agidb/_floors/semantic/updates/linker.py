@@ -271,7 +271,7 @@ def _matmul(rows: Floats, matrix: Floats) -> Floats:
 
 
 def _signs(snapshot: Snapshot, slots: NDArray[np.uint32]) -> Floats:
-    return signs_of(snapshot.slots.signatures(slots)[0])
+    return signs_of(snapshot.slots.prefixes(slots))
 
 
 def _question_in(turn: EpisodeRow) -> str | None:
