@@ -35,7 +35,7 @@ def decrypt_each(
     An item is None where that raises `failure`.
     """
     cdef Py_ssize_t i, count = offsets.shape[0]
-    cdef size_t at
+    cdef size_t line
     cdef const char *sealed
     if len(places) != count or nonce_bytes > size:
         raise ValueError("each item needs a place, and room for its nonce")
@@ -45,8 +45,8 @@ def decrypt_each(
     opened = []
     for i in range(count):
         # Items lie far apart, so the next is fetched while this one is decrypted.
-        for at in range(0, size, CACHE_LINE):
-            prefetch(&source[offsets[min(i + 1, count - 1)] + at])
+        for line in range(size // CACHE_LINE + 1):
+            prefetch(&source[offsets[min(i + 1, count - 1)]] + line * CACHE_LINE)
         sealed = <const char *>&source[offsets[i]]
         try:
             opened.append(decrypt(sealed[:nonce_bytes], sealed[nonce_bytes:size], places[i]))
