@@ -17,12 +17,6 @@ class Chunked(NamedTuple):
     """Of each chunk, and then the text's length."""
 
 
-def chunks_of(text: str) -> list[str]:
-    chunks = text.split()
-    is_plain = len(text) <= MAX_CHUNK or max(map(len, chunks), default=0) <= MAX_CHUNK
-    return chunks if is_plain else CHUNK.findall(text)
-
-
 def chunked(text: str) -> Chunked:
     parts = CHUNK.split(text)
     return Chunked(parts[1::2], parts[::2], list(accumulate(map(len, parts)))[::2])

@@ -5,17 +5,17 @@ a network over the word vectors of a built-in model, which has read the sentence
 """
 
 import functools
-import zlib
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agidb._base.english import STOP_WORDS
+from agidb._base.memo import Memo
 from agidb._encode.encoders import WITH_MODELS
 from agidb._encode.model_catalog import FITS, MULTILINGUAL
-from agidb._encode.words import Word
+from agidb._encode.words import Word, words_of
+from agidb._kernel.words import add_rows, gram_buckets, with_pairs
 
 Floats = NDArray[np.float32]
 
@@ -25,15 +25,13 @@ BY_WORDS = "words"
 
 _WORDS_SHARE = 0.4  # of the two opinions
 _MIN_ENGLISH = 0.25  # the share of stop words; the words that were learned are English alone
-_MULTIPLIER = 40503
 
 
 def logits(head: str, encoder: str, words: Sequence[Word], vectors: Floats | None) -> Floats:
     """Return a head's outputs for a sentence. `vectors` has a row for each word."""
     buckets = buckets_of(words)
-    by_words: Floats = fit_of(BY_WORDS)[head].take(buckets, axis=0).sum(axis=0)
-    by_words *= scale_of(len(buckets))
-    by_words += fit_of(BY_WORDS)[f"{head}, bias"]
+    by_words = fit_of(BY_WORDS)[f"{head}, bias"].copy()
+    add_rows(fit_of(BY_WORDS)[head], buckets, scale_of(len(buckets)), by_words)
     if vectors is None or encoder not in WITH_MODELS:
         return by_words
     fit = fit_of(encoder)
@@ -65,26 +63,26 @@ def scale_of(buckets: int) -> float:
 
 def buckets_of(words: Sequence[Word]) -> list[int]:
     """Return the buckets of a sentence's words, of their stems and ends, and of pairs of words."""
-    hashed = [_hashes(word.text, word.term) for word in words]
-    chain = [0, *[own[0] for own in hashed]]
-    pairs = [(one * _MULTIPLIER + other + 1) % BUCKETS for one, other in pairwise(chain)]
-    return list(set(pairs).union(*hashed))
+    return with_pairs([_HASHES[word.text] for word in words], BUCKETS)
 
 
 @functools.cache
 def fit_of(encoder: str) -> dict[str, Floats]:
     with np.load(FITS / f"kinds-{encoder}.npz") as file:
-        return {name: weights.astype(np.float32) for name, weights in file.items()}
+        return {name: weights.astype(np.float32, "C") for name, weights in file.items()}
 
 
-@functools.lru_cache(maxsize=1 << 14)
-def _hashes(text: str, term: str) -> tuple[int, ...]:
+def _hashes(text: str) -> tuple[int, ...]:
+    term = words_of(text)[0].term
     plain = "0" if text[0].isdigit() else text.lower().replace("'", "").replace("’", "")
     grams = [plain]
     if term.isalpha():
         grams += [f"stem {term}", f"end {plain[-3:]}", f"start {plain[:4]}"]
         grams += ["a name"] * text[0].isupper()
-    return tuple(zlib.crc32(gram.encode(errors="replace")) % BUCKETS for gram in grams)
+    return tuple(gram_buckets("", grams, BUCKETS))
+
+
+_HASHES = Memo(_hashes, 1 << 15)
 
 
 def _is_english(words: Sequence[Word]) -> bool:

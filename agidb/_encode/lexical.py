@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._encode.words import split_words
+from agidb._base.memo import Memo
+from agidb._encode.words import words_of
 from agidb._kernel.signing import weighted_votes
 
 _NGRAM = 3
@@ -24,24 +25,26 @@ class LexicalEncoder:
         self.dimensions = dimensions
 
     def encode(self, words: Sequence[str]) -> NDArray[np.float32]:
-        joined = b"".join([_vector(word, self.dimensions) for word in words])
+        joined = b"".join(map(vectors_by_word(self.dimensions).__getitem__, words))
         return np.ndarray((len(words), self.dimensions), np.int8, joined).astype(np.float32)
 
 
-@functools.lru_cache(maxsize=1 << 15)
-def _vector(text: str, dimensions: int) -> bytes:
-    words = [word for _, word in split_words(text)]
-    term = "".join([word.term for word in words])
-    return _hashed(term or "".join([word.folded for word in words]), bool(term), dimensions)
+@functools.cache
+def vectors_by_word(dimensions: int) -> Memo[bytes]:
+    """Return the table that gives any word's vector, as int8."""
+    size = -(-dimensions // 8)
+    hashes = Memo(lambda feature: hashlib.shake_128(feature.encode()).digest(size), 1 << 15)
+    return Memo(functools.partial(_vector, hashes, dimensions), 1 << 16)
 
 
-@functools.lru_cache(maxsize=1 << 14)
-def _hashed(key: str, is_content: bool, dimensions: int) -> bytes:
+def _vector(hashes: Memo[bytes], dimensions: int, text: str) -> bytes:
     """Hash half the stem and half its n-grams, so inflections match well and typos a little."""
+    words = words_of(text)
+    term = "".join([word.term for word in words])
+    key = term or "".join([word.folded for word in words])
     padded = f"<{key[:_MAX_SPELLING]}>"
     # Numbers that share digits are not alike.
     ngrams = [padded[at : at + _NGRAM] for at in range(len(padded) - 2)] if key.isalpha() else []
-    size = -(-dimensions // 8)
-    hashes = [hashlib.shake_128(feature.encode()).digest(size) for feature in (f"={key}", *ngrams)]
-    lead = (_CONTENT_WEIGHT if is_content else _STOP_WORD_WEIGHT) * (0.5**0.5 if ngrams else 1)
-    return weighted_votes(b"".join(hashes), dimensions, lead, lead / max(len(ngrams), 1) ** 0.5)
+    voters = b"".join(map(hashes.__getitem__, (f"={key}", *ngrams)))
+    lead = (_CONTENT_WEIGHT if term else _STOP_WORD_WEIGHT) * (0.5**0.5 if ngrams else 1)
+    return weighted_votes(voters, dimensions, lead, lead / max(len(ngrams), 1) ** 0.5)

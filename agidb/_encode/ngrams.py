@@ -5,9 +5,7 @@ They need no model and take microseconds, so recall may use them, and a lexical 
 
 import functools
 import math
-import zlib
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +13,8 @@ from numpy.typing import NDArray
 
 from agidb._base.english import NEGATIONS
 from agidb._encode.model_catalog import FITS
-from agidb._encode.words import Word, split_words
+from agidb._encode.words import Word, words_of
+from agidb._kernel.words import gram_buckets
 
 BUCKETS = 1 << 15
 
@@ -33,7 +32,7 @@ class Features(NamedTuple):
 def chance(name: str, features: Features) -> float:
     """Return the probability that the model of this name gives."""
     weights = _weights()[name]
-    logit = weights[features.buckets].sum() + weights[BUCKETS:] @ features.measures
+    logit = weights.take(features.buckets).sum() + weights[BUCKETS:] @ features.measures
     return 1 / (1 + math.exp(-logit))
 
 
@@ -57,19 +56,16 @@ def replaces(encoder: str, earlier: str, later: str, similarities: Sequence[floa
 
 def sentence_features(text: str, start: int, end: int) -> Features:
     near = max(start - _REACH, 0)
-    before = _words(f"{text[: min(near, _OPENING)]} {text[near:start]}")
-    after = _words(text[end : end + _REACH])
-    grams = [
-        *_grams("before", before),
-        *_grams("after", after),
-        *(f"around {word.term}" for word in before + after),
-    ]
-    return Features(_buckets(grams), [1, bool(before), len(after) > 1, "\n" in text[near:start]])
+    before = words_of(f"{text[: min(near, _OPENING)]} {text[near:start]}")
+    after = words_of(text[end : end + _REACH])
+    around = gram_buckets("around ", [word.term for word in before + after], BUCKETS)
+    buckets = list({*_grams("before ", before), *_grams("after ", after), *around})
+    return Features(buckets, [1, bool(before), len(after) > 1, "\n" in text[near:start]])
 
 
 def pair_features(earlier: str, later: str, similarities: Sequence[float]) -> Features:
     """Describe a pair. `similarities` are of the two, and of the cue with later and earlier."""
-    old, new = _words(earlier), _words(later)
+    old, new = words_of(earlier), words_of(later)
     old_terms, new_terms = ({word.term for word in words} - {""} for words in (old, new))
     old_numbers, new_numbers = (
         {t for t in terms if t[0].isdigit()} for terms in (old_terms, new_terms)
@@ -89,8 +85,8 @@ def pair_features(earlier: str, later: str, similarities: Sequence[float]) -> Fe
         math.log(len(old) + 1),
         math.log(len(new) + 1),
     ]
-    grams = [*_grams("later", new), *(f"earlier {word.folded}" for word in old)]
-    return Features(_buckets(grams), measures)
+    of_earlier = gram_buckets("earlier ", [word.folded for word in old], BUCKETS)
+    return Features(list({*_grams("later ", new), *of_earlier}), measures)
 
 
 @functools.cache
@@ -99,15 +95,7 @@ def _weights() -> dict[str, NDArray[np.float32]]:
         return {name: weights.astype(np.float32) for name, weights in file.items()}
 
 
-def _words(text: str) -> list[Word]:
-    return [word for _, word in split_words(text)]
-
-
-def _grams(role: str, words: list[Word]) -> Iterator[str]:
+def _grams(role: str, words: list[Word]) -> list[int]:
+    """Return the buckets of the words, and of each two in a row."""
     plain = ["0" if word.folded[:1].isdigit() else word.folded for word in words]
-    yield from (f"{role} {one}" for one in plain)
-    yield from (f"{role} {one} {other}" for one, other in pairwise(["^", *plain]))
-
-
-def _buckets(grams: list[str]) -> list[int]:
-    return list({zlib.crc32(gram.encode(errors="replace")) % BUCKETS for gram in grams})
+    return gram_buckets(role, plain, BUCKETS) + gram_buckets(role, plain, BUCKETS, first="^")

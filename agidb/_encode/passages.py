@@ -1,12 +1,11 @@
 """Cuts an episode into passages that each fit the lanes of one signature."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
-from agidb._base.chunks import chunked
-from agidb._encode.words import Word, split_words, words_of_chunks
+from agidb._encode.words import Word, words_of
 
 LANES = 32
 _MAX_WORDS = 128  # stop words and punctuation take no lane, but the encoder still reads them
@@ -24,20 +23,24 @@ class Passage(NamedTuple):
     def terms(self) -> dict[str, int]:
         """Return how often each index term occurs."""
         words = self.words
-        terms = [words[at].term or words[at].folded for at in self.content]
-        terms += [word.joined for word in words if word.joined]
-        counts = dict.fromkeys(terms, 0)
-        for term in terms:
-            counts[term] += 1
+        counts: dict[str, int] = {}
+        for at in self.content:
+            term = words[at].term or words[at].folded
+            counts[term] = counts.get(term, 0) + 1
+        for word in words:
+            if word.joined:
+                counts[word.joined] = counts.get(word.joined, 0) + 1
         counts.pop("", None)
         return counts
 
 
 def spellings_of(passages: Sequence[Passage]) -> set[str]:
     """Return the words that a mistyped cue may be corrected to."""
-    folded = {word.folded for passage in passages for word in passage.words if word.term}
     return {
-        one for one in filter(str.isalpha, folded) if _MIN_SPELLING <= len(one) <= _MAX_SPELLING
+        word.folded
+        for passage in passages
+        for word in passage.words
+        if word.term and is_spellable(word.folded)
     }
 
 
@@ -45,17 +48,21 @@ def is_spellable(folded: str) -> bool:
     return _MIN_SPELLING <= len(folded) <= _MAX_SPELLING and folded.isalpha()
 
 
-def split_sentences(text: str) -> Iterator[Sentence]:
-    sentence: Sentence = []
-    has_lines, end = "\n" in text, 0
-    for start, word in split_words(text):
-        if sentence and (sentence[-1][1].ends_sentence or (has_lines and "\n" in text[end:start])):
-            yield sentence
-            sentence = []
-        sentence.append((start, word))
-        end = start + len(word.text)
-    if sentence:
-        yield sentence
+def split_sentences(text: str) -> list[Sentence]:
+    starts: list[int] = []
+    words = words_of(text, starts)
+    placed = list(zip(starts, words, strict=True))
+    return [placed[first:stop] for first, stop in sentence_bounds(text, starts, words)]
+
+
+def sentence_bounds(text: str, starts: list[int], words: list[Word]) -> Iterator[tuple[int, int]]:
+    """Yield the range of each sentence among a text's words."""
+    stops = {at for at, word in enumerate(words, start=1) if word.ends_sentence}
+    line_end = text.find("\n")
+    while line_end >= 0 and (first := bisect_left(starts, line_end)) < len(starts):
+        stops.add(first)
+        line_end = text.find("\n", starts[first])
+    return pairwise(sorted({0, *stops, len(words)}))
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -70,26 +77,21 @@ def span_of(sentence: Sentence) -> tuple[int, int]:
 
 def split_passages(text: str) -> list[Passage]:
     """Split a text that is not blank into passages, of whole sentences where they fit."""
-    cut = chunked(text)
-    by_chunk = words_of_chunks(cut.chunks)
-    words = list(chain.from_iterable(by_chunk))
+    starts: list[int] = []
+    words = words_of(text, starts)
     laned = [at for at, word in enumerate(words) if word.term]
     if len(laned) <= LANES and len(words) <= _MAX_WORDS:
-        return [_passage(cut.starts[0], words, laned)]
-    firsts = list(accumulate(map(len, by_chunk), initial=0))
-    stops = {at for at, word in enumerate(words, start=1) if word.ends_sentence}
-    stops.update([first for first, gap in zip(firsts, cut.gaps, strict=True) if "\n" in gap])
+        return [_passage(starts[0], words, laned)]
     bounds, held_from = [0], 0
-    for sentence in pairwise(sorted({0, *stops, len(words)})):
+    for sentence in sentence_bounds(text, starts, words):
         for start, stop in _fitting_pieces(*sentence, laned):
             if stop - bounds[-1] > _MAX_WORDS or bisect_left(laned, stop) - held_from > LANES:
                 bounds.append(start)
                 held_from = bisect_left(laned, start)
     passages = []
     for start, stop in pairwise([*bounds, len(words)]):
-        place = cut.starts[bisect_right(firsts, start) - 1] + words[start].offset
         own = laned[bisect_left(laned, start) : bisect_left(laned, stop)]
-        passages.append(_passage(place, words[start:stop], [at - start for at in own]))
+        passages.append(_passage(starts[start], words[start:stop], [at - start for at in own]))
     return passages
 
 

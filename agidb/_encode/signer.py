@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._encode.lexical import LexicalEncoder
-from agidb._encode.passages import Passage
-from agidb._encode.words import split_words
+from agidb._base.memo import Memo
+from agidb._encode.lexical import LexicalEncoder, vectors_by_word
+from agidb._encode.passages import LANES, Passage
+from agidb._encode.words import words_of
 from agidb._kernel.signing import Projection
 from agidb.errors import EncoderError, Error
 from agidb.types.encoder import Encoder
@@ -64,21 +65,25 @@ class Signer:
         self.projection = Projection(projection, encoder.dimensions)
         # An episode is read again for its marks and updates, just after it is signed.
         self._read = functools.lru_cache(maxsize=64)(self.vectors)
+        self._hashed = _HashedSigner(self.projection, encoder.dimensions)
 
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
         """Sign the passages. The encoder sees `speaker: text`, but the speaker takes no lane."""
         lead = lead_of(speaker)
-        signed = []
-        for window in _windows(passages):
-            vectors = self._read(_words(lead, window))
-            stop = len(lead)
-            for passage in window:
-                start, stop = stop, stop + len(passage.words)
-                signed.append(
-                    self.projection.sign(vectors, len(lead), start, stop, passage.content)
-                )
+        if isinstance(self.encoder, LexicalEncoder):
+            signed = [self._hashed.sign(lead, passage) for passage in passages]
+        else:
+            signed = [one for window in _windows(passages) for one in self._signed(lead, window)]
         prefixes, details = zip(*signed, strict=True)
         return Signatures(_stacked(prefixes), _stacked(details))
+
+    def _signed(
+        self, lead: tuple[str, ...], window: Sequence[Passage]
+    ) -> Iterator[tuple[bytes, bytes]]:
+        vectors, stop = self._read(_words(lead, window)), len(lead)
+        for passage in window:
+            start, stop = stop, stop + len(passage.words)
+            yield self.projection.sign(vectors, len(lead), start, stop, passage.content)
 
     def in_context(self, passages: Sequence[Passage], speaker: str | None) -> NDArray[np.float32]:
         """Return the vector of each word of the passages, as `sign` sees it."""
@@ -116,9 +121,24 @@ class Signer:
         return vectors
 
 
+class _HashedSigner:
+    """Signs with the lexical encoder, whose words have no context and so always the same lane."""
+
+    def __init__(self, projection: Projection, dimensions: int) -> None:
+        vectors = vectors_by_word(dimensions)
+        self._projection, self._vectors = projection, vectors
+        self._lanes = Memo(lambda word: projection.sign_sum([vectors[word]], as_lane=True), 1 << 16)
+
+    def sign(self, lead: tuple[str, ...], passage: Passage) -> tuple[bytes, bytes]:
+        words = [word.text for word in passage.words]
+        prefix = self._projection.sign_sum(map(self._vectors.__getitem__, (*lead, *words)))
+        lanes = [self._lanes[words[at]] for at in passage.content]
+        return prefix, b"".join(lanes) + lanes[-1] * (LANES - len(lanes))
+
+
 @functools.lru_cache(maxsize=64)
 def lead_of(speaker: str | None) -> tuple[str, ...]:
-    named = [word.text for _, word in split_words(speaker or "")][:_MAX_SPEAKER_WORDS]
+    named = [word.text for word in words_of(speaker or "")][:_MAX_SPEAKER_WORDS]
     return (*named, ":") if named else ()
 
 

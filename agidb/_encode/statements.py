@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from agidb._base.english import FIRST_PERSON
 from agidb._encode import heads, ngrams
 from agidb._encode.encoders import WITH_MODELS
-from agidb._encode.passages import Passage, span_of, split_sentences
+from agidb._encode.passages import Passage, sentence_bounds
 from agidb._encode.signer import Signer
-from agidb._encode.words import Word
+from agidb._encode.words import Word, words_of
 from agidb.types.profile import Section
 
 KINDS = ("none", *Section)
@@ -38,6 +39,7 @@ _OWN = 0.5  # below this chance that it is not pasted or quoted, a sentence's ow
 _SET_OFF = re.compile(
     r'```.*?(?:```|\Z)|^>[^\n]*|(?<!\w)["“«](?:[^\s"“«”»]+\s+){4,}[^\s"“«”»]*["”»]', re.S | re.M
 )
+_SETS_OFF = re.compile('[`>"“«]')
 
 
 class Mark(NamedTuple):
@@ -60,27 +62,35 @@ def marks_of(
         return []
     encoder = signer.encoder.name if signer else heads.BY_WORDS
     vectors = signer.in_context(passages, speaker) if signer and encoder in WITH_MODELS else None
-    set_off = [range(*hit.span()) for hit in _SET_OFF.finditer(text)]
-    marks, stop = [], 0
-    for sentence in split_sentences(text):
-        first, stop = stop, stop + len(sentence)
-        span = span_of(sentence)
-        own = dict(enumerate(sentence, first))
-        for part in set_off:
-            own = {at: placed for at, placed in own.items() if placed[0] not in part}
+    starts: list[int] = []
+    every = words_of(text, starts)
+    set_off = _set_off(text, starts)
+    marks = []
+    for first, stop in sentence_bounds(text, starts, every):
+        span = starts[first], starts[stop - 1] + len(every[stop - 1].text)
+        own = [at for at in range(first, stop) if at not in set_off]
         if len(own) >= _MIN_WORDS and span[1] - span[0] <= _MAX_SENTENCE:
-            words = [word for _, word in own.values()]
-            rows = None if vectors is None else vectors[list(own)]
-            found = [
-                *_marked(text, *span, heads.logits("statements", encoder, words, rows).tolist())
-            ]
+            words = [every[at] for at in own]
+            rows = None if vectors is None else vectors[own]
+            found = _marked(text, *span, heads.logits("statements", encoder, words, rows).tolist())
             if lead := _lead_in(words):  # a question would drown the allergy that comes before it
                 outputs = heads.logits(
                     "statements", encoder, words[:lead], None if rows is None else rows[:lead]
                 )
                 found += filter(_is_safety, _marked(text, *span, outputs.tolist()))
-            marks += sorted(found, key=lambda mark: mark.chance)[-1:]
+            if found:
+                marks.append(max(reversed(found), key=lambda mark: mark.chance))
     return marks
+
+
+def _set_off(text: str, starts: list[int]) -> set[int]:
+    """Return which words are in code or in a quotation."""
+    hits = _SET_OFF.finditer(text) if _SETS_OFF.search(text) else ()
+    return {
+        at
+        for hit in hits
+        for at in range(bisect_left(starts, hit.start()), bisect_left(starts, hit.end()))
+    }
 
 
 def _lead_in(words: Sequence[Word]) -> int:
@@ -95,17 +105,20 @@ def _is_safety(mark: Mark) -> bool:
     return mark.always >= 0.5 and mark.kind in (Section.HEALTH, Section.CONSTRAINT)
 
 
-def _marked(text: str, start: int, end: int, outputs: list[float]) -> Iterator[Mark]:
+def _marked(text: str, start: int, end: int, outputs: list[float]) -> list[Mark]:
+    """Return the sentence's mark, if it is likely enough."""
     *logits, always = outputs
-    odds = dict(zip(KINDS, map(math.exp, logits), strict=True))
-    scale = 1 / sum(odds.values())
-    lasting = 1 / scale - odds.pop("none")
+    powers = list(map(math.exp, logits))
+    scale = 1 / sum(powers)
+    lasting = 1 / scale - powers[0]
     if scale * lasting >= MIN_CHANCE and not ngrams.is_alone(text, start, end):
         around = ngrams.sentence_features(text, start, start + len(text[start:end].rstrip(".!?")))
         scale *= min(ngrams.chance("own", around) / _OWN, 1)
-    if scale * lasting >= MIN_CHANCE:
-        always = 1 / (1 + math.exp(-always))
-        guiding = sum([odds[kind] for kind in GUIDING]) + always * odds[Section.RELATION]
-        chances = scale * lasting, scale * guiding, always
-        kind = max(odds, key=odds.__getitem__)
-        yield Mark(start, end, str(kind), *[round(one, 4) for one in chances])
+    if scale * lasting < MIN_CHANCE:
+        return []
+    odds = dict(zip(KINDS[1:], powers[1:], strict=True))
+    always = 1 / (1 + math.exp(-always))
+    guiding = sum([odds[kind] for kind in GUIDING]) + always * odds[Section.RELATION]
+    chances = scale * lasting, scale * guiding, always
+    kind = max(odds, key=odds.__getitem__)
+    return [Mark(start, end, str(kind), *[round(one, 4) for one in chances])]

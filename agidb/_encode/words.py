@@ -5,19 +5,25 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import Stemmer
 
-from agidb._base.chunks import chunks_of
+from agidb._base.chunks import MAX_CHUNK
 from agidb._base.english import ABBREVIATIONS, BASE_FORMS, STOP_WORDS
+from agidb._base.memo import Memo
+from agidb._kernel.words import split
 
 if TYPE_CHECKING:
     import regex
 
 
-class Word(NamedTuple):
+@dataclass(slots=True)
+class Word:
+    """A word or a mark. Texts share these, so none may be changed."""
+
     text: str
     offset: int  # within its chunk
     folded: str  # without case, accents or a clitic
@@ -26,7 +32,6 @@ class Word(NamedTuple):
     ends_sentence: bool
 
 
-_MAX_CACHED_CHUNK = 24
 _MAX_TERM = 64
 
 _UNSPACED = (
@@ -60,24 +65,20 @@ _STEMMED_SCRIPTS = {
 _stemmers = threading.local()  # a Stemmer must not be shared between threads
 
 
+def words_of(text: str, starts: list[int] | None = None) -> list[Word]:
+    """Return each word and punctuation mark. Where each starts is added to `starts`."""
+    return split(text, MAX_CHUNK, _BY_CHUNK, starts)
+
+
 def split_words(text: str) -> list[tuple[int, Word]]:
     """Return each word and punctuation mark, with where it starts."""
-    placed, end = [], 0
-    for chunk in chunks_of(text):
-        start = text.find(chunk, end)
-        end = start + len(chunk)
-        for word in _cached(chunk) if end - start <= _MAX_CACHED_CHUNK else _analyse(chunk):
-            placed.append((start + word.offset, word))  # noqa: PERF401 (quicker for one or two)
-    return placed
-
-
-def words_of(text: str) -> list[Word]:
-    """Return each word and punctuation mark."""
-    return list(chain.from_iterable(words_of_chunks(chunks_of(text))))
+    starts: list[int] = []
+    words = words_of(text, starts)
+    return list(zip(starts, words, strict=True))
 
 
 def words_of_chunks(chunks: Iterable[str]) -> list[tuple[Word, ...]]:
-    return [_cached(one) if len(one) <= _MAX_CACHED_CHUNK else _analyse(one) for one in chunks]
+    return [_BY_CHUNK[chunk] for chunk in chunks]
 
 
 def terms_of(text: str) -> list[str]:
@@ -123,12 +124,6 @@ def _tokens(chunk: str) -> Iterator[tuple[str | None, int, str]]:
 
 
 def _word(kind: str | None, offset: int, text: str) -> Word:
-    normal = _cached_forms if len(text) <= _MAX_CACHED_CHUNK else _forms
-    return Word(text, offset, *normal(kind, text), "", text in _UNSPACED_STOPS)
-
-
-def _forms(kind: str | None, text: str) -> tuple[str, str]:
-    """Return a token folded, and its term."""
     folded = term = fold(text)
     if kind == "letters":
         if "'" in folded:
@@ -139,29 +134,29 @@ def _forms(kind: str | None, text: str) -> tuple[str, str]:
         term = _THOUSANDS.sub("", folded)[:_MAX_TERM]
     elif kind is None:
         term = ""
-    return folded, term
+    return Word(text, offset, folded, term, "", text in _UNSPACED_STOPS)
 
 
 def _analyse(chunk: str) -> tuple[Word, ...]:
     if plain := _PLAIN_WORD.fullmatch(chunk):  # as most are
         text, mark = plain.groups()
         if not mark:
-            return (Word(text, 0, *_forms("letters", text), "", False),)
+            return (_word("letters", 0, text),)
         ends = mark != "," and text.lower() not in ABBREVIATIONS
-        return *words_of_chunks([text])[0], Word(mark, len(text), mark, "", "", ends)
+        return *_BY_CHUNK[text], Word(mark, len(text), mark, "", "", ends)
     tokens = list(_tokens(chunk))
     words = [_word(*token) for token in tokens]
     kinds = [kind for kind, _, _ in tokens]
     if len(kinds) - kinds.count(None) > 1:
         for at, pair in enumerate(pairwise(kinds), start=1):
             if pair == ("unspaced", "unspaced"):
-                words[at] = words[at]._replace(joined=words[at - 1].term + words[at].term)
+                words[at].joined = words[at - 1].term + words[at].term
         for last, identifier in _identifiers(words, kinds):
-            words[last] = words[last]._replace(joined=stem(identifier))
+            words[last].joined = stem(identifier)
 
     bare = chunk.rstrip(_CLOSERS)
     if bare[-1:] in _FULL_STOPS and bare[:-1].lower() not in ABBREVIATIONS:
-        words[-1] = words[-1]._replace(ends_sentence=True)
+        words[-1].ends_sentence = True
     return tuple(words)
 
 
@@ -179,5 +174,4 @@ def _identifiers(words: list[Word], kinds: list[str | None]) -> Iterator[tuple[i
             run = []
 
 
-_cached_forms = functools.lru_cache(maxsize=1 << 14)(_forms)
-_cached = functools.lru_cache(maxsize=1 << 15)(_analyse)
+_BY_CHUNK = Memo(_analyse, 1 << 16)

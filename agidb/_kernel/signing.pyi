@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,3 +15,4 @@ class Projection:
     def sign(
         self, vectors: NDArray[np.float32], lead: int, start: int, stop: int, content: Sequence[int]
     ) -> tuple[bytes, bytes]: ...
+    def sign_sum(self, vectors: Iterable[bytes], as_lane: bool = False) -> bytes: ...

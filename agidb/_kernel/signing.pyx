@@ -154,6 +154,26 @@ cdef class Projection:
                 out += LANE_BYTES
         return prefix[:PREFIX_BYTES], detail[:HV_BYTES]
 
+    def sign_sum(self, vectors, bint as_lane=False):
+        """The prefix, or else the lane, of a sum of int8 vectors that are given as bytes."""
+        cdef const Backend *backend = active()
+        cdef const int8_t *rows = self.lane_rows if as_lane else self.prefix_rows
+        cdef size_t size = LANE_BYTES if as_lane else PREFIX_BYTES
+        cdef float total[MAX_DIMENSIONS]
+        cdef uint8_t out[PREFIX_BYTES]
+        cdef const int8_t *values
+        cdef Py_ssize_t i, width = self.width
+        cdef bytes vector
+        for i in range(width):
+            total[i] = 0
+        for vector in vectors:
+            self.require_width(len(vector))
+            values = <const int8_t *><const char *>vector
+            for i in range(width):
+                total[i] += values[i]
+        self.project(backend, rows, size, total, out)  # too brief to give up the GIL for
+        return out[:size]
+
     cdef int require_width(self, Py_ssize_t width) except -1:
         if width != self.width:
             raise ValueError(f"the matrix does not fit vectors of {width} dimensions")

@@ -66,6 +66,15 @@ def test_a_cue_has_a_plain_gist_and_one_weighted_by_its_lanes(rng, width, length
     assert lengths == pytest.approx(np.linalg.norm(own, axis=1), rel=1e-5)
 
 
+@given(generators, widths, st.integers(0, 140))
+def test_bytes_are_signed_as_their_sum(each_backend, rng, width, count):
+    projection = Projection(rng.bytes(BITS * width), width)
+    vectors = rng.integers(-127, 128, (count, width), np.int8)
+    total, given = vectors.sum(axis=0).astype(np.float32), [row.tobytes() for row in vectors]
+    assert projection.sign_sum(given) == projection.prefix(total).tobytes()
+    assert projection.sign_sum(given, as_lane=True) == projection.lanes(total[None]).tobytes()
+
+
 PAIRS = Projection(bytes(2 * BITS), 2)
 FOUR = np.zeros((4, 2), np.float32)
 
@@ -78,6 +87,7 @@ FOUR = np.zeros((4, 2), np.float32)
         (lambda: Projection(bytes(BITS), 2), "fit"),
         (lambda: Projection(b"", 0), "fit"),
         (lambda: PAIRS.prefix(np.zeros(3, np.float32)), "fit"),
+        (lambda: PAIRS.sign_sum([bytes(2), bytes(1)]), "fit"),
         (lambda: PAIRS.lanes(np.zeros((1, 3), np.float32)), "fit"),
         (lambda: PAIRS.sign(np.zeros((1, 3), np.float32), 0, 0, 1, [0]), "fit"),
         (lambda: PAIRS.cue(np.zeros((1, 3), np.float32), [0], [1.0]), "fit"),
