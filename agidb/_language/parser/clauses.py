@@ -14,7 +14,7 @@ from agidb._language.parser.syntax import (
     parse_subject,
     skip_adverbs,
 )
-from agidb._language.parser.tokens import Kind, Token, function_word, has_any
+from agidb._language.parser.tokens import ADVERB, CONTENT, TIME, Token, function_word, has_any
 from agidb._language.parser.verbs import ALSO_NOUNS, Form, verb_of
 
 _COORDINATORS = word_set("and but , then plus")
@@ -41,19 +41,25 @@ _DESCRIBE_A_PERSON = word_set("living working based studying")
 _BEFORE_FIRST_DAY = word_set("i just today yesterday")
 _TASTES = word_set("like love hate prefer dislike enjoy speak")
 
+_LINKS = _COORDINATORS | _SUBORDINATORS | _RELATIVES
+_REWORDED = _DESCRIBE_A_PERSON | _FACTIVE | _RELATIVES | {"first"}
+
 
 def clauses_of(tokens: list[Token]) -> Iterator[Clause]:
     previous: Clause | None = None
-    tokens = _first_day_as_start(_with_verbs(tokens))
-    pieces = list(_pieces(_without_factive(_lift_relative(tokens))))
+    if has_any(tokens, _REWORDED):
+        tokens = _first_day_as_start(_with_verbs(tokens))
+        pieces = _pieces(_without_factive(_lift_relative(tokens)))
+    else:
+        pieces = _pieces(tokens)
     # "When I was ten we moved to Rome" has no date to put it before the present.
-    is_anecdote = any(link == "when" for link, _ in pieces)
+    is_anecdote = "when" in dict(pieces)
     for index, (link, piece) in enumerate(pieces):
         clause = _parse(piece, link, previous)
         if clause is not None:
             clause.sentence = tokens
             is_led = index == 1 and previous is None and at(pieces[0][1], 0).word in _OCCASIONS
-            is_followed = any(after in _OCCASIONS for after, _ in pieces[index + 1 : index + 2])
+            is_followed = index + 1 < len(pieces) and pieces[index + 1][0] in _OCCASIONS
             clause.conditional = is_led or is_followed or (index == 1 and pieces[0][0] == "while")
         if clause is not None and clause.past and is_anecdote and not clause.times:
             previous = clause
@@ -102,7 +108,7 @@ def _first_day_as_start(tokens: list[Token]) -> list[Token]:
     for index, word in enumerate(said):
         is_first_day = said[index + 1 : index + 5] == ["my", "first", "day", "at"]
         if is_first_day and word in ("was", "had") and _BEFORE_FIRST_DAY.issuperset(said[:index]):
-            started = Token("started", "started", Kind.CONTENT)
+            started = Token("started", "started", CONTENT)
             return [function_word("i"), started, *tokens[index + 4 :]]
     return tokens
 
@@ -122,28 +128,25 @@ def _has_subject(tokens: list[Token], start: int) -> bool:
     return verb is not None and bool(parse_subject(tokens[start:verb]))
 
 
-def _pieces(tokens: list[Token]) -> Iterator[tuple[str, list[Token]]]:
-    """Yield each clause's tokens, with the word that linked it to the one before."""
-    link, start = "", 0
+def _pieces(tokens: list[Token]) -> list[tuple[str, list[Token]]]:
+    """Return each clause's tokens, with the word that linked it to the one before."""
+    pieces, link, start, verb = [], "", 0, None
     if at(tokens, 0).word in _SUBORDINATORS and _has_subject(tokens, 1):
         link, start = tokens[0].word, 1
-    verb = _main_verb(tokens, start)
-    for index in range(start + 1, len(tokens)):
-        word = tokens[index].word
-        is_link = word in _COORDINATORS or word in _SUBORDINATORS or word in _RELATIVES
-        if is_link and index > verb and _opens_clause(tokens, index):
-            yield link, tokens[start:index]
-            link, start = word, index + 1
-            verb = _main_verb(tokens, start)
-    yield link, tokens[start:]
+    for index, token in enumerate(tokens):
+        if token.word in _LINKS and index > start and _opens_clause(tokens, index):
+            verb = _main_verb(tokens, start) if verb is None else verb
+            if index > verb:
+                pieces.append((link, tokens[start:index]))
+                link, start, verb = token.word, index + 1, None
+    return [*pieces, (link, tokens[start:])]
 
 
 def _main_verb(tokens: list[Token], start: int) -> int:
     """Return the verb's index. Links before it are within the subject: "Ana and Bob live"."""
     start, _ = _skip_opening(tokens, start)
-    if _opens_with_verb(tokens, start) or not _has_subject(tokens, start):
-        return start - 1
-    return find_verb(tokens, start) or start
+    verb = None if _opens_with_verb(tokens, start) else find_verb(tokens, start)
+    return verb if verb and parse_subject(tokens[start:verb]) else start - 1
 
 
 def _opens_clause(tokens: list[Token], index: int) -> bool:
@@ -173,7 +176,7 @@ def _opens_with_verb(tokens: list[Token], start: int) -> bool:
         return after.word != ""
     is_marked = after.word in english.DETERMINERS or after.word in english.PREPOSITIONS
     is_marked |= after.word == "me"
-    return is_marked or (after.kind is Kind.CONTENT and not is_finite_verb(after))
+    return is_marked or (after.kind is CONTENT and not is_finite_verb(after))
 
 
 def _skip_opening(tokens: list[Token], index: int) -> tuple[int, list[tuple[str, Token]]]:
@@ -181,12 +184,12 @@ def _skip_opening(tokens: list[Token], index: int) -> tuple[int, list[tuple[str,
     times = []
     while True:
         token, after = at(tokens, index), at(tokens, index + 1)
-        if token.kind is Kind.TIME and after.word not in ("'s", "is", "are", "was"):
+        if token.kind is TIME and after.word not in ("'s", "is", "are", "was"):
             times.append((tokens[index - 1].word if index else "", token))
         elif token.word in english.PREPOSITIONS or token.word in ("starting", "effective"):
-            if after.kind is not Kind.TIME and after.word not in ("of", "now"):
+            if after.kind is not TIME and after.word not in ("of", "now"):
                 return index, times
-        elif not (token.kind is Kind.ADVERB or token.word in (",", "and")):
+        elif not (token.kind is ADVERB or token.word in (",", "and")):
             return index, times
         index += 1
 
@@ -236,8 +239,8 @@ def _share_subject(clause: Clause, previous: Clause, first: Token) -> None:
 def _without_subject(clause: Clause, tokens: list[Token]) -> Clause | None:
     """Read a note such as "Moved to Berlin" or "allergic to nuts" as the speaker's own."""
     clause.subjects = [pronoun("i")]
-    is_fan = "fan" in (token.word for token in tokens[:4]) and not any(map(is_finite_verb, tokens))
     said = [token.word for token in tokens]
+    is_fan = "fan" in said[:4] and not any(map(is_finite_verb, tokens))
     is_noted = "allergy" in said[:4] and parse_subject(tokens) and not has_any(tokens, ("'s",))
     if is_noted and (said[-1] == "allergy" or said[said.index("allergy") + 1] == "to"):
         return parse_predicate(clause, [function_word("have"), *tokens])

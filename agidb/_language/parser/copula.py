@@ -8,7 +8,7 @@ from agidb._language.parser import frames, nouns
 from agidb._language.parser.phrases import FAVORITES, Phrase, attribute_of, is_former, predicate_of
 from agidb._language.parser.statements import Aspect, Statement, is_gap, phrase_of
 from agidb._language.parser.syntax import Clause
-from agidb._language.parser.tokens import Kind, Token
+from agidb._language.parser.tokens import CONTENT, Token
 from agidb._language.parser.verbs import Form, verb_of
 
 _AGE = re.compile(r"(\d{1,3}|[a-z]+(?:-[a-z]+)?)(?:[ -]?(?:years?|yrs?)[ -]old\b ?(.*))?")
@@ -25,6 +25,7 @@ _LASTING_PARTICIPLES = word_set(
     "married divorced retired engaged deprecated broken injured closed frozen blocked"
 )
 
+_PRAISE = nouns.PASSING_STATES - {"new"}
 _DEGREES = word_set("too very quite pretty rather super")
 _JUDGEMENTS = word_set("high low long short old slow fast expensive cheap big small broken correct")
 _CONDITIONS = word_set(
@@ -187,7 +188,7 @@ def _identifies(complement: Phrase) -> bool:
 
 
 def _is_praise(phrase: Phrase) -> bool:
-    return phrase.mentions(nouns.PASSING_STATES - {"new"})
+    return phrase.mentions(_PRAISE)
 
 
 def _is_introduction(clause: Clause, complement: Phrase) -> bool:
@@ -201,11 +202,7 @@ def _is_worth_keeping(clause: Clause, subject: Phrase, complement: Phrase) -> bo
     if _is_praise(complement) or complement.is_a(nouns.VAGUE) or clause.adverbs & _DEGREES:
         return False
     is_unfinished = clause.after("of", "to", "about", "with", "by", "for", "than", "like", "as")
-    if (
-        is_unfinished
-        or clause.second_object
-        or any(t.kind is Kind.CONTENT for t in clause.rest[:1])
-    ):
+    if is_unfinished or clause.second_object or any(t.kind is CONTENT for t in clause.rest[:1]):
         return False
     if subject.is_bare and (not subject.is_name or not _is_proper(subject)):
         return False

@@ -16,7 +16,7 @@ from agidb._language.parser.frames import is_technology
 from agidb._language.parser.phrases import Phrase, at, pronoun
 from agidb._language.parser.statements import Aspect, Statement
 from agidb._language.parser.syntax import Clause
-from agidb._language.parser.tokens import Kind, Token, function_word, has_any
+from agidb._language.parser.tokens import ADVERB, PUNCTUATION, TIME, Token, function_word, has_any
 from agidb._language.parser.verbs import verb_of
 
 _DROPPED = english.ARTICLES | word_set("am is are was were be been has have had do does did got")
@@ -82,6 +82,9 @@ _BREAKUP_FORMS = (
 )
 _MARRIAGE = re.compile(r"divorce|marriage|husband|wife|spouse")
 
+ENDING_CUES = _PLAN_CUES | _BREAKUP_CUES | {"decided", *(closing[-1] for closing in _CLOSINGS)}
+"""Without one of these words, nothing here reads or rewords a run of tokens."""
+
 
 class Gist(NamedTuple):
     """A remark's key words. "Tom and I have just split up" is "N0 and i split up", N0 being Tom."""
@@ -107,7 +110,7 @@ def gists(tokens: list[Token], known: frozenset[str]) -> Iterator[Gist]:
     """Yield a gist of each run between commas. A `known` word is never taken for a name."""
     start = 0
     for index, token in enumerate([*tokens, at([], 0)]):
-        if token.kind is Kind.PUNCTUATION:
+        if token.kind is PUNCTUATION:
             if index > start:
                 yield _gist(tokens[start:index], known)
             start = index + 1
@@ -120,7 +123,7 @@ def without_closing(tokens: list[Token]) -> list[Token]:
             end = index + len(closing)
             if token.word == closing[0] and tuple(t.word for t in tokens[index:end]) == closing:
                 after = at(tokens, end)
-                if after.kind is Kind.PUNCTUATION or after.word in ("and", "i", "we"):
+                if after.kind is PUNCTUATION or after.word in ("and", "i", "we"):
                     return tokens[:index] + tokens[end:]
     return tokens
 
@@ -136,7 +139,7 @@ def _gist(tokens: list[Token], known: frozenset[str]) -> Gist:
     times: list[tuple[str, Token]] = []
     for index, token in enumerate(tokens):
         is_common = token.opens_sentence and (token.word in known or verb_of(token.word))
-        if token.kind is Kind.TIME:
+        if token.kind is TIME:
             is_linked = bool(said) and said[-1] in ("in", "on", "at", "since", "for", "until")
             times.append((said.pop() if is_linked else "", token))
             if times[-1][0] in ("for", "until"):  # only for a while, which no pattern allows
@@ -149,7 +152,7 @@ def _gist(tokens: list[Token], known: frozenset[str]) -> Gist:
                 names.append([token])
         elif token.word in _KEPT or token.word in _FIRST_PERSON:
             said.append(_FIRST_PERSON.get(token.word, token.word))
-        elif token.word not in _DROPPED and token.kind is not Kind.ADVERB:
+        elif token.word not in _DROPPED and token.kind is not ADVERB:
             said.append(token.word)
     return Gist(" ".join(said), list(map(Phrase, names)), times)
 

@@ -9,7 +9,7 @@ from agidb._language.parser import nouns
 from agidb._language.parser.phrases import Phrase, at, is_attribute
 from agidb._language.parser.statements import WHOEVER
 from agidb._language.parser.syntax import Clause, is_finite_verb, skip_adverbs
-from agidb._language.parser.tokens import Kind, Token, spell
+from agidb._language.parser.tokens import CONTENT, Token, spell
 from agidb._language.parser.verbs import Form, verb_of
 from agidb.types.extraction import Claim, Entity
 
@@ -40,7 +40,7 @@ def names_in(sentence: list[Token]) -> Iterator[Entity]:
     """Yield the names of one sentence, with the type that their own words give."""
     done = 0
     for index, token in enumerate(sentence):
-        is_plain = token.text.islower() and token.text.isalpha()
+        is_plain = token.kind is not CONTENT or (token.text.islower() and token.text.isalpha())
         if is_plain or index < done or not _is_name_part(token):
             continue
         end = index + 1
@@ -56,6 +56,8 @@ def names_in(sentence: list[Token]) -> Iterator[Entity]:
 
 def typed(entities: list[Entity], claims: list[Claim]) -> tuple[Entity, ...]:
     """Return one entity for each name, typed by the claims that it takes part in."""
+    if not entities:
+        return ()
     implied = {claim.subject: "person" for claim in claims if claim.predicate in _OF_PEOPLE}
     implied |= {
         c.object: _OBJECT_TYPES[c.predicate] for c in claims if c.predicate in _OBJECT_TYPES
@@ -65,7 +67,7 @@ def typed(entities: list[Entity], claims: list[Claim]) -> tuple[Entity, ...]:
 
 
 def _is_name_part(token: Token) -> bool:
-    if token.kind is not Kind.CONTENT or token.word in _NOT_NAMES:
+    if token.kind is not CONTENT or token.word in _NOT_NAMES:
         return False
     is_name = token.is_capitalized and len(token.text) > 1 and not token.is_number
     return is_name or token.word == "&" or _IDENTIFIER.fullmatch(token.text) is not None
@@ -160,9 +162,10 @@ class References:
 
     def replace_there(self, clause: Clause) -> None:
         """Read "I bought a house in Stirling and moved there"."""
-        said = [phrase.head for phrase in clause.objects] + [t.word for t in clause.rest[:1]]
         link = _LINK_TO_PLACE.get(clause.verb)
-        if link and said == ["there"] and len(self._places) == 1:
+        if not link or len(self._places) != 1:
+            return
+        if [one.head for one in clause.objects] + [t.word for t in clause.rest[:1]] == ["there"]:
             clause.objects, clause.rest = [], []
             clause.links.insert(0, (link, self._places))
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from agidb._language.ontology import Ontology
 from agidb._language.parser.clauses import clauses_of
 from agidb._language.parser.endings import (
+    ENDING_CUES,
     breakups_in,
     called_off,
     cancellations_in,
@@ -21,7 +22,7 @@ from agidb._language.parser.readings import read, roles_in
 from agidb._language.parser.statements import Statement
 from agidb._language.parser.syntax import Clause
 from agidb._language.parser.time_phrases import fold_times
-from agidb._language.parser.tokens import Token, sentences
+from agidb._language.parser.tokens import Token, has_any, sentences
 from agidb._language.parser.validity import GUESS, Validity, is_guess, is_restricted, validity_of
 from agidb.types.extraction import Claim, Entity, Extraction, StatedBelief, Utterance
 
@@ -72,7 +73,7 @@ class BuiltinExtractor:
             sentence = fold_times(tokens)
             names += names_in(sentence)
             stated, hedged = self._read(sentence, references, utterance)
-            if self._is_borrowed(utterance, tokens, stated, hedged):
+            if (stated or hedged) and self._is_borrowed(utterance, tokens, stated, hedged):
                 references.forget()
             else:
                 claims += stated
@@ -117,7 +118,8 @@ class BuiltinExtractor:
     def _claims(self, tokens: list[Token], references: References, now: datetime) -> list[Claim]:
         claims: list[Claim] = []
         is_understood = False
-        tokens = with_decision_as_plan(without_closing(tokens))
+        if may_end := has_any(tokens, ENDING_CUES):
+            tokens = with_decision_as_plan(without_closing(tokens))
         for clause in clauses_of(tokens):
             references.replace_it(clause)
             references.replace_there(clause)
@@ -127,10 +129,10 @@ class BuiltinExtractor:
                     claims.append(claim if is_sure else replace(claim, confidence=GUESS))
             references.note(clause)
             is_understood = True
-        for statement, dated in breakups_in(tokens):
+        for statement, dated in breakups_in(tokens) if may_end else ():
             if parted := validity_of(statement, dated, now):
                 claims += self._named(statement, parted, references)
-        for statement in cancellations_in(tokens):
+        for statement in cancellations_in(tokens) if may_end else ():
             claims += self._named(statement, Validity(statement.negated), references)
         if not is_understood:
             references.forget()

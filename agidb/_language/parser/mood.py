@@ -8,7 +8,15 @@ from agidb._base.english import word_set
 from agidb._language.parser import nouns
 from agidb._language.parser.phrases import at
 from agidb._language.parser.syntax import find_verb, is_finite_verb, skip_adverbs
-from agidb._language.parser.tokens import Kind, Token, function_word, has_any, spell
+from agidb._language.parser.tokens import (
+    ADVERB,
+    PUNCTUATION,
+    TIME,
+    Token,
+    function_word,
+    has_any,
+    spell,
+)
 from agidb._language.parser.verbs import verb_of
 
 _SUPPOSITIONS = word_set(
@@ -61,7 +69,12 @@ _OPENING_HEDGES = {
 _MAX_OPENING_WORDS = max(map(len, _OPENING_HEDGES))
 _OPENERS = frozenset(opening[0] for opening in _OPENING_HEDGES)
 _OPINES = word_set("thinks believes suspects reckons")
-_CUES = _OPENERS | _OPINES | _ADVERB_HEDGES.keys() | _VERB_HEDGES.keys() | {"we", "sure"}
+# Every hedge has one of these. An opening is known by its longest word that is not a common one.
+_CUES = frozenset(
+    max(opening, key=lambda word: (word not in english.FUNCTION_WORDS, len(word)))
+    for opening in _OPENING_HEDGES
+).union(_OPINES, _ADVERB_HEDGES, _VERB_HEDGES)
+_NOT_PLAIN = _CUES | _SUPPOSITIONS | _HEARSAY | _CODE_MARKS | _DIVIDERS | {"?", ":"}
 
 _HARMLESS_OPENERS = word_set("actually also anyway honestly just")
 _INTERJECTIONS = word_set("and but btw fyi hey hi lol oh ok okay plus so ugh um well yeah yep yes")
@@ -81,6 +94,10 @@ class Hedged(NamedTuple):
 
 def asserted_parts(sentence: list[Token]) -> Iterator[Assertion | Hedged]:
     """Yield what a sentence asserts or hedges, and nothing of what it asks, supposes or relays."""
+    if not has_any(sentence, _NOT_PLAIN):  # as most sentences have not
+        if tokens := without_lead_in(sentence):
+            yield Assertion(tokens)
+        return
     if has_any(sentence, _CODE_MARKS):
         return
     tokens = _without_label(_without_question(sentence))
@@ -100,7 +117,7 @@ def without_lead_in(tokens: list[Token]) -> list[Token]:
     """Drop "oh", "by the way," and the like."""
     start = 0
     for index, token in enumerate(tokens):
-        if token.kind is Kind.PUNCTUATION:
+        if token.kind is PUNCTUATION:
             start = index + 1
         elif token.word not in english.LEAD_INS and token.word not in _HARMLESS_OPENERS:
             is_before_subject = token.word in ("i", "we", "my", "our")
@@ -125,13 +142,13 @@ def _without_question(tokens: list[Token]) -> list[Token]:
 
 def _without_label(tokens: list[Token]) -> list[Token]:
     """Read "Update: ..." and "Gate code: 4417". Any other label may put words in another mouth."""
-    colon = next((index for index, token in enumerate(tokens) if token.word == ":"), None)
-    if colon is None:
+    if not has_any(tokens, {":"}):
         return tokens
+    colon = [token.word for token in tokens].index(":")
     label, body = tokens[:colon], tokens[colon + 1 :]
     if label and label[-1].word in ("decision", "decided") and verb_of(at(body, 0).word):
         return [*map(function_word, ("we", "decided", "to")), *body]
-    if not without_lead_in(label) or label[-1].word in _NEWS or label[-1].kind is Kind.TIME:
+    if not without_lead_in(label) or label[-1].word in _NEWS or label[-1].kind is TIME:
         return body
     if [token.word for token in label[:-1]] == ["i", "have", "a", "new"]:
         return [function_word("my"), label[-1], function_word("is"), *body]
@@ -167,8 +184,8 @@ def _at_hedge(tokens: list[Token]) -> list[list[Token]]:
         plain, link, rest = tokens[:cut], tokens[cut].word, tokens[cut + 1 :]
         if link not in _CLAUSE_LINKS or _as_hedged(plain):
             continue
-        said = [t for t in rest if t.word not in _ADVERB_HEDGES and t.kind is not Kind.PUNCTUATION]
-        is_value = all(t.is_capitalized or t.is_number or t.kind is Kind.TIME for t in said)
+        said = [t for t in rest if t.word not in _ADVERB_HEDGES and t.kind is not PUNCTUATION]
+        is_value = all(t.is_capitalized or t.is_number or t.kind is TIME for t in said)
         if is_value or _opening_hedge(said):
             break  # "on Monday, maybe Tuesday" and "at Acme, I think" doubt what came before
         if link not in (",", "and") or not verb or not any(map(is_finite_verb, rest)):
@@ -187,9 +204,9 @@ def _opens_with_hedge(tokens: list[Token], index: int) -> bool:
 
 def _without_hearsay(tokens: list[Token]) -> list[Token]:
     """Keep what stands before "and Bob said...". Otherwise a report covers the whole part."""
-    marker = next((index for index, token in enumerate(tokens) if token.word in _HEARSAY), None)
-    if marker is None:
+    if not has_any(tokens, _HEARSAY):
         return tokens
+    marker = next(index for index, token in enumerate(tokens) if token.word in _HEARSAY)
     joins = [index for index in range(marker) if tokens[index].word == "and"]
     return tokens[: joins[-1]] if joins and marker < len(tokens) - 2 else []
 
@@ -199,7 +216,7 @@ def _opening_hedge(tokens: list[Token]) -> tuple[int, float] | None:
     seen: tuple[str, ...] = ()
     found = None
     for index, token in enumerate(tokens):
-        if token.kind is Kind.ADVERB and token.word != "likely" and seen:
+        if token.kind is ADVERB and token.word != "likely" and seen:
             continue
         seen += ("i" if token.word == "we" else token.word,)
         if seen in _OPENING_HEDGES:
@@ -235,7 +252,7 @@ def _as_hedged(tokens: list[Token]) -> Hedged | None:
 def _hedges_its_verb(tokens: list[Token], index: int) -> bool:
     """Tell "it must be the cache" from "it must be signed", which is a rule."""
     verb, after = at(tokens, index + 1), at(tokens, index + 2)
-    if tokens[index].kind is Kind.TIME:  # the month of May
+    if tokens[index].kind is TIME:  # the month of May
         return False
     if tokens[index].word not in ("could", "must"):
         return tokens[0].word != "you" and (tokens[index].word != "appears" or verb.word == "to")

@@ -1,5 +1,7 @@
 """What kind of thing a noun names. The kind chooses between readings of the same verb."""
 
+from functools import lru_cache
+
 from agidb._base.english import word_set
 from agidb._language.ontology import SINGLE_ATTRIBUTES, SINGLE_ROLES
 from agidb._language.parser.verbs import verb_of
@@ -180,6 +182,7 @@ PASSING_STATES = word_set(
 )
 
 
+@lru_cache(maxsize=1 << 12)
 def singular(noun: str) -> str:
     if noun.endswith("ies"):
         return noun[:-3] + "y"
@@ -196,6 +199,7 @@ def is_occupation(noun: str) -> bool:
     )
 
 
+@lru_cache(maxsize=1 << 12)
 def is_relation(noun: str) -> bool:
     """Return whether "my <noun>" is somebody, who may have a name."""
     return is_among(noun, PEOPLE) or is_among(noun, PETS) or is_occupation(noun)

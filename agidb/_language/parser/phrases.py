@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 from agidb._base import english
 from agidb._base.english import word_set
 from agidb._language.parser import nouns
-from agidb._language.parser.tokens import END, Kind, Token, function_word, spell
+from agidb._language.parser.tokens import (
+    ADVERB,
+    CONTENT,
+    END,
+    FUNCTION,
+    PUNCTUATION,
+    QUOTED,
+    TIME,
+    Token,
+    function_word,
+    spell,
+)
 from agidb._language.parser.verbs import verb_of
 
 _MAX_WORDS = 8
@@ -43,9 +54,10 @@ class Phrase:
     """The word that says what kind of thing this is: "head" in "new head of sales"."""
 
     def __post_init__(self) -> None:
-        self.words = [token.word for token in self.core]
-        end = self.words.index("of", 1) if "of" in self.words[1:] else len(self.words)
-        self.head = self.words[end - 1] if end else ""
+        words = self.words = [token.word for token in self.core]
+        self.head = words[-1] if words else ""
+        if len(words) > 1 and "of" in words[1:]:
+            self.head = words[words.index("of", 1) - 1]
 
     @property
     def text(self) -> str:
@@ -53,11 +65,11 @@ class Phrase:
 
     @property
     def is_pronoun(self) -> bool:
-        return self.core[0].kind is Kind.FUNCTION
+        return self.core[0].kind is FUNCTION
 
     @property
     def is_time(self) -> bool:
-        return self.core[-1].kind is Kind.TIME
+        return self.core[-1].kind is TIME
 
     @property
     def is_bare(self) -> bool:
@@ -67,7 +79,7 @@ class Phrase:
     def is_name(self) -> bool:
         """Whether it is written like a name. At the start of a sentence, so is any noun."""
         first, last = self.core[0], self.core[-1]
-        if first.kind is Kind.QUOTED or self.role is not None:
+        if first.kind is QUOTED or self.role is not None:
             return True
         ends_well = last.is_capitalized or last.is_number
         return ends_well and any(token.is_capitalized for token in self.core)
@@ -109,8 +121,10 @@ def parse_list(tokens: list[Token], index: int) -> tuple[list[Phrase], int]:
         found.append(phrase)
         if link != "," or len(found) > 2:
             settled = (len(found), index)
-        index += at(tokens, index).word == "," and at(tokens, index + 1).word in ("and", "or")
         link = at(tokens, index).word
+        if link == "," and at(tokens, index + 1).word in ("and", "or"):
+            index += 1
+            link = tokens[index].word
         if link not in (",", "and", "or", "nor"):
             break
         index += 1
@@ -123,11 +137,12 @@ def parse_phrase(tokens: list[Token], index: int) -> tuple[Phrase, int] | None:
     if word in english.PRONOUNS:
         return Phrase([tokens[index]]), index + 1
     start, determiner, owner = index, "", None
-    while at(tokens, index).word in english.DETERMINERS:
-        determiner = determiner or tokens[index].word
-        index += 1
-    if at(tokens, index).word in english.POSSESSIVES:
-        owner = pronoun(english.POSSESSIVES[tokens[index].word])
+    following = word
+    while following in english.DETERMINERS:
+        determiner, index = word, index + 1
+        following = at(tokens, index).word
+    if following in english.POSSESSIVES:
+        owner = pronoun(english.POSSESSIVES[following])
         index += 1 + (at(tokens, index + 1).word == "own")
     for _ in range(_MAX_OWNERS):
         end = _end_of_core(tokens, index, is_introduced=index > start)
@@ -151,32 +166,34 @@ def _is_named_for_its_owner(phrase: Phrase, tokens: list[Token], start: int, end
 
 
 def _possessive(name: Token) -> Token:
-    return Token(f"{name.text}'s", f"{name.word}'s", Kind.CONTENT)
+    return Token(f"{name.text}'s", f"{name.word}'s", CONTENT)
 
 
 def _end_of_core(tokens: list[Token], start: int, *, is_introduced: bool) -> int:
     first = at(tokens, start)
-    if first.kind is Kind.QUOTED:
+    if first.kind is QUOTED:
         return start + (0 < len(first.text.strip()) <= _MAX_QUOTED_CHARACTERS)
     end = start
     while end - start < _MAX_WORDS:
-        token, after = at(tokens, end), at(tokens, end + 1)
-        if token.kind is Kind.CONTENT:
+        token = at(tokens, end)
+        if token.kind is CONTENT:
             end += 1
-        elif end > start and token.word in _NAME_LINKS and after.kind is Kind.CONTENT:
+        elif at(tokens, end + 1).kind is not CONTENT:
+            return end
+        elif end > start and token.word in _NAME_LINKS:
             end += 2
-        elif after.kind is Kind.CONTENT and _modifies(token, end == start, is_introduced):
+        elif _modifies(token, end == start, is_introduced):
             end += 1
         else:
             return end
-    return end if at(tokens, end).kind is not Kind.CONTENT else start
+    return end if at(tokens, end).kind is not CONTENT else start
 
 
 def _modifies(token: Token, is_first: bool, is_introduced: bool) -> bool:
     """Return whether an adverb or a time belongs to the next noun: "the Monday standup"."""
     if token.word in english.ADVERBS_OR_ADJECTIVES:
         return is_first or is_introduced
-    return is_first and is_introduced and token.kind in (Kind.ADVERB, Kind.TIME)
+    return is_first and is_introduced and token.kind in (ADVERB, TIME)
 
 
 def _split_apposition(phrase: Phrase) -> Phrase:
@@ -213,7 +230,7 @@ def _with_comma_apposition(phrase: Phrase, tokens: list[Token], end: int) -> tup
     if not is_role and not (phrase.is_name and phrase.is_bare):
         return phrase, end
     window = tokens[end + 1 : end + 1 + _MAX_WORDS]
-    length = next((i for i, t in enumerate(window) if t.kind is Kind.PUNCTUATION), len(window))
+    length = next((i for i, t in enumerate(window) if t.kind is PUNCTUATION), len(window))
     parsed = parse_phrase(window[:length], 0)
     if parsed is None or parsed[1] != length:
         return phrase, end

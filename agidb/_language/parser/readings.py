@@ -13,7 +13,7 @@ from agidb._language.parser.idioms import idiom_statements
 from agidb._language.parser.phrases import Phrase, at, attribute_of, pronoun
 from agidb._language.parser.statements import Aspect, Statement, is_gap, phrase_of
 from agidb._language.parser.syntax import Clause
-from agidb._language.parser.tokens import Kind
+from agidb._language.parser.tokens import FUNCTION
 from agidb._language.parser.verbs import Form, verb_of
 
 # Only a person lives somewhere, whatever is said of a file or an office.
@@ -66,19 +66,20 @@ def _statements(clause: Clause, ontology: Ontology) -> list[Statement]:
 
 def _is_generic(subject: Phrase, clause: Clause) -> bool:
     """Return whether the clause is about things in general: "cats love fish", "a cache helps"."""
-    is_favorite = any(phrase.owner is not None for phrase in clause.objects) and clause.verb == "be"
+    if subject.determiner not in ("", "the", "both"):
+        return True
+    if not subject.is_bare:
+        return False
+    is_favorite = clause.verb == "be" and any(phrase.owner is not None for phrase in clause.objects)
     is_number = all(token.is_number and not token.text.isupper() for token in subject.core)
-    is_quantity = subject.head in _GENERIC or (is_number and not is_favorite)
-    if (subject.is_bare and is_quantity) or subject.determiner not in ("", "the", "both"):
+    if subject.head in _GENERIC or (is_number and not is_favorite):
         return True
     is_plural = clause.plural and len(clause.subjects) == 1 and not is_favorite
     is_activity = subject.words[0].endswith("ing") and len(subject.core) > 1 and not is_favorite
     is_particular = subject.is_a(nouns.SYSTEMS) or subject.is_a(nouns.EVENTS)
     if is_particular and clause.verb != "like":  # "tools like Jira" has no verb at all
         return False
-    return subject.is_bare and (
-        is_plural or (is_activity and verb_of(subject.words[0]) is not None)
-    )
+    return is_plural or (is_activity and verb_of(subject.words[0]) is not None)
 
 
 def _wordings(clause: Clause) -> Iterator[tuple[str, list[Phrase]]]:
@@ -109,7 +110,7 @@ def _is_cut_short(clause: Clause) -> bool:
     """Return whether the object only opens a clause, as in "know Ana is here"."""
     following = at(clause.rest, 0)
     is_gerund = clause.objects[-1].words[0].endswith("ing") and len(clause.objects[-1].core) == 1
-    if is_gerund and (clause.second_object or following.kind is Kind.FUNCTION):
+    if is_gerund and (clause.second_object or following.kind is FUNCTION):
         return following.word not in english.CONJUNCTIONS and following.word != "when"
     return following.word in english.AUXILIARIES
 

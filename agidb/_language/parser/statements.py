@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from agidb._language.parser.phrases import Phrase
-from agidb._language.parser.tokens import Kind, Token
+from agidb._language.parser.tokens import CONTENT, FUNCTION, TIME, Token
 
 
 class Aspect(Enum):
@@ -32,10 +32,10 @@ class Statement:
 
 
 # The part that a question asks for. It passes for a name, or for a time, wherever one may stand.
-GAP = Token("<Gap>", "<gap>", Kind.CONTENT)
-TIME_GAP = Token("<gap>", "<gap>", Kind.TIME)
+GAP = Token("<Gap>", "<gap>", CONTENT)
+TIME_GAP = Token("<gap>", "<gap>", TIME)
 # The person last spoken of, or else the speaker: the patient in "the test showed no allergy".
-WHOEVER = Token("whoever", "whoever", Kind.FUNCTION)
+WHOEVER = Token("whoever", "whoever", FUNCTION)
 
 
 def is_gap(phrase: Phrase) -> bool:
@@ -43,4 +43,4 @@ def is_gap(phrase: Phrase) -> bool:
 
 
 def phrase_of(text: str) -> Phrase:
-    return Phrase([Token(text, text.lower(), Kind.CONTENT)])
+    return Phrase([Token(text, text.lower(), CONTENT)])

@@ -6,7 +6,16 @@ from agidb._base import english
 from agidb._base.english import word_set
 from agidb._language.parser import nouns
 from agidb._language.parser.phrases import Phrase, at, parse_list
-from agidb._language.parser.tokens import Kind, Token
+from agidb._language.parser.tokens import (
+    ADVERB,
+    CONTENT,
+    FUNCTION,
+    PUNCTUATION,
+    QUOTED,
+    TIME,
+    Token,
+    has_any,
+)
 from agidb._language.parser.verbs import ALSO_NOUNS, Form, verb_of
 
 PREVERBAL = english.NEGATIVE_ADVERBS | {"no-longer"}
@@ -35,7 +44,7 @@ _AWAY = frozenset({("out", "of"), ("off", "of")})
 
 
 def skip_adverbs(tokens: list[Token], index: int) -> int:
-    while (token := at(tokens, index)).kind is Kind.ADVERB or token.word in PREVERBAL:
+    while index < len(tokens) and (tokens[index].kind is ADVERB or tokens[index].word in PREVERBAL):
         index += 1
     return index
 
@@ -55,28 +64,30 @@ def find_verb(tokens: list[Token], start: int) -> int | None:
     if at(tokens, start).word in english.SUBJECT_PRONOUNS:
         after = start + 1 + (at(tokens, start + 1).word in ("both", "all"))
         verb = at(tokens, skip_adverbs(tokens, after))
-        is_verb = verb.kind is Kind.CONTENT or is_finite_verb(verb)
+        is_verb = verb.kind is CONTENT or is_finite_verb(verb)
         if is_verb or at(tokens, start + 1).word != "and":
             return start + 1 if is_verb else None
     doubtful = None
     for index in range(start + 1, min(len(tokens), start + _MAX_SUBJECT_WORDS)):
         token, before = tokens[index], tokens[index - 1]
-        if before.kind is Kind.FUNCTION and before.word not in _CAN_END_SUBJECT:
+        if before.kind is FUNCTION and before.word not in _CAN_END_SUBJECT:
             continue
-        verb = at(tokens, skip_adverbs(tokens, index))
+        is_adverb = token.kind is ADVERB or token.word in PREVERBAL
+        verb = at(tokens, skip_adverbs(tokens, index)) if is_adverb else token
         if verb.word in _FINITE_AUXILIARIES:
             return index
-        if _agrees(verb, tokens[start:index]):
+        # An unknown verb counts only straight after a name.
+        if (index == start + 1 or verb_of(verb.word)) and _agrees(verb, tokens[start:index]):
             if not _could_be_noun(verb):
                 return index
             doubtful = doubtful or index
-        elif token.kind is not Kind.CONTENT and (doubtful or not _may_be_in_subject(token)):
+        elif token.kind is not CONTENT and (doubtful or not _may_be_in_subject(token)):
             break
     return doubtful
 
 
 def _may_be_in_subject(token: Token) -> bool:
-    if token.kind in (Kind.ADVERB, Kind.TIME, Kind.QUOTED):
+    if token.kind in (ADVERB, TIME, QUOTED):
         return True
     word = token.word
     is_marker = word in english.ARTICLES or word in english.POSSESSIVES or word in _SUBJECT_LINKS
@@ -88,14 +99,14 @@ def _agrees(token: Token, subject: list[Token]) -> bool:
     if verb is None:  # an unknown verb shows itself by its ending, after a name
         is_inflected = token.word.endswith(("ed", "s")) and token.text.islower()
         is_after_name = len(subject) == 1 and subject[0].is_capitalized
-        return token.kind is Kind.CONTENT and is_inflected and is_after_name
+        return token.kind is CONTENT and is_inflected and is_after_name
     if not is_finite_verb(token):
         return False
     if verb[1] & (Form.THIRD_PERSON | Form.PAST):
         return True
     last = subject[-1].word
     is_plural = nouns.singular(last) != last or last in ("children", "people", "team", "family")
-    return is_plural or any(part.word == "and" for part in subject)
+    return is_plural or has_any(subject, ("and",))
 
 
 def _could_be_noun(token: Token) -> bool:
@@ -258,7 +269,7 @@ def _helps(clause: Clause, token: Token) -> bool:
         clause.perfect |= is_perfect
         return is_perfect
     is_progressive = bool(form & Form.GERUND) and token.word not in nouns.PASSING_STATES
-    is_progressive &= token.kind is not Kind.TIME and not token.is_capitalized
+    is_progressive &= token.kind is not TIME and not token.is_capitalized
     if clause.subjects and clause.subjects[0].mentions(_TAKE_ACTIVITIES):
         return False  # "my hobby is running"
     clause.progressive |= is_progressive
@@ -282,7 +293,7 @@ def _takes_infinitive(clause: Clause, word: str) -> bool:
 def _read_complement(clause: Clause, tokens: list[Token], index: int) -> int:
     """Read one object, adverb, time or prepositional phrase."""
     token, after = tokens[index], at(tokens, index + 1)
-    if token.kind is Kind.TIME:
+    if token.kind is TIME:
         clause.times.append(("", token))
         return index + 1
     if (token.word, after.word) in _REJECTIONS:
@@ -293,16 +304,16 @@ def _read_complement(clause: Clause, tokens: list[Token], index: int) -> int:
         return index
     if token.word in english.PREPOSITIONS:
         return _read_link(clause, tokens, index)
-    if token.kind is Kind.ADVERB:
+    if token.kind is ADVERB:
         clause.adverbs.add(token.word)
         return index + 1
-    if token.kind is Kind.PUNCTUATION:
-        is_aside = after.kind in (Kind.ADVERB, Kind.TIME, Kind.PUNCTUATION)
+    if token.kind is PUNCTUATION:
+        is_aside = after.kind in (ADVERB, TIME, PUNCTUATION)
         return index + (is_aside or after.word in english.PREPOSITIONS)
     if clause.links or clause.second_object:
         return index
     found, end = parse_list(tokens, index)
-    clause.has_alternatives |= any(part.word == "or" for part in tokens[index:end])
+    clause.has_alternatives |= has_any(tokens[index:end], ("or",))
     if not clause.objects:
         clause.objects = found
         clause.negated |= token.word == "no"  # "I have no car"
@@ -317,11 +328,11 @@ def _read_link(clause: Clause, tokens: list[Token], index: int) -> int:
     while at(tokens, start).word in english.PREPOSITIONS:  # "out of", "over to", "in with"
         preposition = "from" if (preposition, tokens[start].word) in _AWAY else tokens[start].word
         start += 1
-    if at(tokens, start).kind is Kind.TIME:
+    if at(tokens, start).kind is TIME:
         clause.times.append((preposition, tokens[start]))
         return start + 1
     found, end = parse_list(tokens, start)
-    clause.has_alternatives |= any(part.word == "or" for part in tokens[start:end])
+    clause.has_alternatives |= has_any(tokens[start:end], ("or",))
     if found:
         _undo_gapping(clause, preposition)
         clause.links.append((preposition, found))

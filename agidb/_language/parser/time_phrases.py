@@ -7,7 +7,7 @@ import re
 
 from agidb._base import english
 from agidb._base.english import word_set
-from agidb._language.parser.tokens import END, Kind, Token, spell
+from agidb._language.parser.tokens import CONTENT, END, TIME, Token, spell
 
 # Also names, verbs or ordinary nouns, so they count only after a word that points at a time.
 _MONTHS = word_set("march april june august sept").union(english.SHORT_MONTHS)
@@ -34,6 +34,8 @@ _MAX_WORDS = 8
 
 
 def fold_times(tokens: list[Token]) -> list[Token]:
+    if not [token for token in tokens if token.word in _NAMES or token.word[0].isdigit()]:
+        return tokens
     folded: list[Token] = []
     index = 0
     while index < len(tokens):
@@ -48,7 +50,7 @@ def fold_times(tokens: list[Token]) -> list[Token]:
                 phrase += tokens[end : end + step]
                 end += step
             text = spell(phrase)
-            token = Token(text, text.lower(), Kind.TIME, phrase[0].start, phrase[-1].end)
+            token = Token(text, text.lower(), TIME, phrase[0].start, phrase[-1].end)
         folded.append(token)
         index = end
     return folded
@@ -72,14 +74,14 @@ def _is_anchor(tokens: list[Token], index: int) -> bool:
             return False
         if before.word == "the":
             before = _at(tokens, index - 2)
-            return before.word in _POINTERS and after.kind is not Kind.CONTENT
+            return before.word in _POINTERS and after.kind is not CONTENT
         is_counted = before.is_number or before.word in _QUANTITIES
-        is_whole = after.kind is not Kind.CONTENT or after.word in _TAILS
+        is_whole = after.kind is not CONTENT or after.word in _TAILS
         return before.word in _SELECTORS or ((is_counted or is_pointed_at) and is_whole)
     if _YEAR.fullmatch(word):
-        return is_pointed_at and (after.kind is not Kind.CONTENT or after.is_capitalized)
+        return is_pointed_at and (after.kind is not CONTENT or after.is_capitalized)
     if _ORDINAL.fullmatch(word):
-        return before.word in ("the", "on") and after.kind is not Kind.CONTENT
+        return before.word in ("the", "on") and after.kind is not CONTENT
     return after.word in ("pm", "am", "a.m", "p.m", "o'clock")
 
 

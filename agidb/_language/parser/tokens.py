@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from agidb._base import english
 from agidb._base.english import word_set
+from agidb._base.memo import Memo
 from agidb._language.parser.verbs import Form, verb_of
 
 
@@ -21,6 +22,10 @@ class Kind(Enum):
     TIME = auto()
 
 
+# Reading a member from its Enum takes as long as two calls.
+CONTENT, FUNCTION, ADVERB, PUNCTUATION, QUOTED, TIME = Kind
+
+
 @dataclass(slots=True)
 class Token:
     text: str
@@ -33,14 +38,14 @@ class Token:
 
     @property
     def is_capitalized(self) -> bool:
-        return self.text != self.text.lower() and self.kind is Kind.CONTENT
+        return self.kind is CONTENT and self.text != self.text.lower()
 
     @property
     def is_number(self) -> bool:
         return self.word[:1].isdigit() or self.word.partition("-")[0] in english.NUMBER_WORDS
 
 
-END = Token("", "", Kind.PUNCTUATION)
+END = Token("", "", PUNCTUATION)
 
 # Every repetition is possessive or stops at its own opener, so that matching stays linear.
 _TOKEN = re.compile(
@@ -84,10 +89,11 @@ _FIXED_PHRASES = {
     ("in", "fact"): "indeed",
     ("for", "good"): "forever",
 }
+_ENDS_FIXED_PHRASE = frozenset(last for _, last in _FIXED_PHRASES)
 _KINDS = {
-    **dict.fromkeys(english.NOT_ADVERBS, Kind.CONTENT),
-    **dict.fromkeys(english.ADVERBS, Kind.ADVERB),
-    **dict.fromkeys(english.FUNCTION_WORDS, Kind.FUNCTION),
+    **dict.fromkeys(english.NOT_ADVERBS, CONTENT),
+    **dict.fromkeys(english.ADVERBS, ADVERB),
+    **dict.fromkeys(english.FUNCTION_WORDS, FUNCTION),
 }
 _NEVER_OWNERS = english.SUBJECT_PRONOUNS | english.WH_WORDS | {"that", "here"}
 _AFTER_CONTRACTED_IS = english.ARTICLES | word_set(
@@ -104,15 +110,19 @@ def sentences(text: str) -> Iterator[list[Token]]:
     for match in _TOKEN.finditer(text):
         piece, group = match[0], match.lastgroup
         if group == "word":
-            _add_word(sentence, piece, match.start(), match.end())
+            start, end = match.span()
+            if plain := _PLAIN_WORDS[piece]:
+                sentence.append(Token(piece, plain[0], plain[1], start, end))
+            else:
+                _add_word(sentence, piece, start, end)
         elif group == "quoted":
-            sentence.append(Token(piece[1:-1], "<quoted>", Kind.QUOTED, *match.span()))
+            sentence.append(Token(piece[1:-1], "<quoted>", QUOTED, *match.span()))
         elif group == "mark" and piece[0] not in ".!?…\n":
             if sentence or piece in '"“':  # a bullet or an emoji opens nothing
-                sentence.append(Token(piece, piece, Kind.PUNCTUATION, *match.span()))
+                sentence.append(Token(piece, piece, PUNCTUATION, *match.span()))
         elif sentence and not _runs_on(sentence[-1], piece):
             if "?" in piece and group == "mark":
-                sentence.append(Token("?", "?", Kind.PUNCTUATION, *match.span()))
+                sentence.append(Token("?", "?", PUNCTUATION, *match.span()))
             yield _finished(sentence)
             sentence = []
     if sentence:
@@ -142,9 +152,7 @@ def spell(tokens: list[Token]) -> str:
 
 def _runs_on(last: Token, stop: str) -> bool:
     if stop == "\n":  # a wrapped line
-        return last.word == "," or (
-            last.kind is Kind.FUNCTION and last.word not in english.PRONOUNS
-        )
+        return last.word == "," or (last.kind is FUNCTION and last.word not in english.PRONOUNS)
     if stop == "." and last.word in english.ALL_ABBREVIATIONS and not last.text.endswith("."):
         last.text += "."
         last.end += 1
@@ -153,7 +161,19 @@ def _runs_on(last: Token, stop: str) -> bool:
 
 
 def _kind_of(word: str) -> Kind:
-    return _KINDS.get(word) or (Kind.ADVERB if word.endswith("ly") else Kind.CONTENT)
+    return _KINDS.get(word) or (ADVERB if word.endswith("ly") else CONTENT)
+
+
+def _as_plain(text: str) -> tuple[str, Kind] | None:
+    """Return the word and kind of a text that is read alike wherever it stands."""
+    word = text.lower()
+    kind = _kind_of(word)
+    may_be_name = text[0].isupper() and kind is not CONTENT and text != "I"
+    is_plain = word.isalnum() and word not in _SPELT_OUT and word not in _ENDS_FIXED_PHRASE
+    return (word, kind) if is_plain and not may_be_name else None
+
+
+_PLAIN_WORDS = Memo(_as_plain, 1 << 15)
 
 
 def _add_word(sentence: list[Token], text: str, start: int, end: int) -> None:
@@ -171,17 +191,17 @@ def _add_word(sentence: list[Token], text: str, start: int, end: int) -> None:
     else:
         kind = _kind_of(word)
         if text[0].isupper() and _is_capitalized_name(sentence, text, kind):
-            kind, word = Kind.CONTENT, text
+            kind, word = CONTENT, text
         sentence.append(Token(text, word, kind, start, end))
 
 
 def _is_capitalized_name(sentence: list[Token], text: str, kind: Kind) -> bool:
     """Return whether capitals make a name of a word: "US", "IT", "Will" or "Kimberly"."""
-    if not sentence or sentence[-1].kind is Kind.PUNCTUATION or kind is Kind.CONTENT:
+    if not sentence or sentence[-1].kind is PUNCTUATION or kind is CONTENT:
         return False
     if text in ("US", "IT", "Will") or (text == "A" and sentence[-1].text.islower()):
         return True
-    return kind is Kind.ADVERB and text.istitle()
+    return kind is ADVERB and text.istitle()
 
 
 def _uncontracted(word: str) -> tuple[str, ...]:
@@ -197,16 +217,16 @@ def _finished(sentence: list[Token]) -> list[Token]:
     first = sentence[0]
     first.opens_sentence = True
     if first.text in ("Will", "May") and len(sentence) > 1 and _is_tensed(sentence[1].word):
-        first.word, first.kind = first.text, Kind.CONTENT
+        first.word, first.kind = first.text, CONTENT
     for index, token in enumerate(sentence):
         if token.word == "'s":
             token.word = _meaning_of_s(sentence[index - 1], sentence[index + 1 : index + 4])
         elif token.word == "&":
             between = sentence[index - 1 : index + 2 : 2]
             if len(between) == 2 and all(side.is_capitalized for side in between):
-                token.kind = Kind.CONTENT
+                token.kind = CONTENT
             else:
-                token.word, token.kind = "and", Kind.FUNCTION
+                token.word, token.kind = "and", FUNCTION
     return sentence
 
 

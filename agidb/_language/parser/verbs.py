@@ -1,7 +1,5 @@
 """The verb lexicon, and the inflection that finds a verb from any of its forms."""
 
-from functools import cache
-
 from agidb._base.english import word_set
 
 
@@ -65,11 +63,6 @@ ALSO_NOUNS = word_set(
 )
 
 
-def verb_of(word: str) -> tuple[str, int] | None:
-    """Return the base of a known verb and the forms that `word` can be."""
-    return _forms().get(word)
-
-
 def third_person(base: str) -> str:
     if base.endswith(("s", "sh", "ch", "x", "o")):
         return base + "es"
@@ -86,7 +79,7 @@ def gerund(base: str) -> str:
 
 def past_of(base: str) -> str:
     """Return the past tense of a known verb, or else the word itself."""
-    forms = (word for word, (of, form) in _forms().items() if of == base and form & Form.PAST)
+    forms = (word for word, (of, form) in _FORMS.items() if of == base and form & Form.PAST)
     return next(forms, base)
 
 
@@ -96,7 +89,6 @@ def _past(base: str) -> str:
     return gerund(base)[:-3] + "ed" if not base.endswith(("ee", "ie")) else base + "d"
 
 
-@cache
 def _forms() -> dict[str, tuple[str, int]]:
     verbs = [(base, _past(base), _past(base)) for base in _REGULAR.split()]
     verbs += [(base, base + "led", base + "led") for base in ("cancel", "travel")]
@@ -110,3 +102,9 @@ def _forms() -> dict[str, tuple[str, int]]:
     forms["got"] = ("get", Form.PAST | Form.PARTICIPLE)
     forms["has"] = ("have", Form.THIRD_PERSON)
     return forms
+
+
+_FORMS = _forms()
+
+verb_of = _FORMS.get
+"""Returns the base of a known verb and the forms that the word can be, or None."""
