@@ -68,9 +68,9 @@ _CLOUD_KEY = rf"""
       |sharedaccesskey|[?&]sig|client-key-data)(?:\ is)?{_SET_TO}
     (?P<secret>[A-Za-z0-9+/%=]{{40,}})"""
 
-# Most texts have no long word and none of these, and are spared the patterns above. A sign has no
+# Most texts have no long word and no short sign, and are spared the patterns above. A sign has no
 # "i", whose Turkish forms a pattern matches and `casefold` keeps.
-_LONG_WORD, _SHORT_SIGNS = 16, ("://", "=", "author")
+_LONG_WORD = 16
 _PART_OF_A_NAME = r"""(?x)
     .{0,4} | (?:[A-Z]?[a-z]{1,19}(?:[A-Z][a-z]{2,15}){0,4}|[A-Z]{1,15})?\d{0,8}(?:T\d{4,6}Z?)?"""
 _MIN_RANDOM_CHARACTERS = 16
@@ -269,7 +269,7 @@ def masked_credentials(text: str, *, tagged: bool = False) -> tuple[str, int]:
     never does, since it could be guessed from that.
     """
     total, (folded, long_words) = 0, _screens(text)
-    if not (long_words or any(sign in folded for sign in _SHORT_SIGNS)):
+    if not (long_words or "://" in folded or "=" in folded or "author" in folded):
         return text, 0
     for pattern, flags, test, guessable, signs in _CREDENTIALS:
         if (

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice
+from operator import attrgetter
 
 from agidb._base import arguments
 from agidb._base.instants import Calendar
@@ -20,6 +21,7 @@ from agidb.types.facts import Fact
 MAX_FACTS = 10_000
 
 _LABELS = ("speaker", "session_id", "source", "trace_id", "key")
+_labels_of = attrgetter(*_LABELS)
 _KEYWORDS = dict.fromkeys(("text", "at", *_LABELS, "facts", "metadata"))
 _CLAIM_FIELDS = [field.name for field in fields(Claim)]
 _FACT_FIELDS = [field.name for field in fields(Fact)]  # the store assigns the others afresh
@@ -42,15 +44,14 @@ def draft_of(item: object, context: Context, media_hashes: Sequence[str] = ()) -
     """Check an item and mask its credentials. Every episode and frame comes in through here."""
     draft, masking = _as_given(item, context.calendar, media_hashes), context.masking
     given = draft.episode
-    masked = {
-        "text": masking.text(given.text),
-        "metadata": masking.metadata(given.metadata),
-        **{name: masking.label(getattr(given, name)) for name in _LABELS},
-    }
+    labels = _labels_of(given)
+    masked_labels = tuple([label and masking.label(label) for label in labels])
+    text, metadata = masking.text(given.text), masking.metadata(given.metadata)
     facts = draft.facts and tuple(_masked_claim(claim, masking) for claim in draft.facts)
-    if facts == draft.facts and all(getattr(given, name) == one for name, one in masked.items()):
+    if (text, metadata, masked_labels, facts) == (given.text, given.metadata, labels, draft.facts):
         return draft
-    masked["metadata"] = json.loads(masked["metadata"] or "{}")
+    masked = {"text": text, **dict(zip(_LABELS, masked_labels, strict=True))}
+    masked["metadata"] = json.loads(metadata or "{}")
     at = context.calendar.moment(given.at)
     again = _as_given({**masked, "facts": facts, "at": at}, context.calendar, media_hashes)
     return replace(again, timed=draft.timed, unmasked=given)
@@ -74,9 +75,9 @@ def _as_given(item: object, calendar: Calendar, media_hashes: Sequence[str]) -> 
     text = arguments.checked_text(
         "text", item.get("text"), arguments.MAX_TEXT_BYTES, "split it into several episodes"
     )
-    speaker, session_id, source, trace_id, key = (
+    speaker, session_id, source, trace_id, key = [
         arguments.optional_label(name, item.get(name)) for name in _LABELS
-    )
+    ]
     metadata = arguments.checked_metadata("metadata", item.get("metadata"))
     timed = item.get("at") is not None
     at = calendar.instant("at", item["at"]) if timed else calendar.now()

@@ -4,13 +4,14 @@ import hashlib
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 from agidb._base.instants import bounds_of
 from agidb._encode.passages import Passage, is_spellable, spellings_of, split_passages
-from agidb._encode.signer import Signer
-from agidb._encode.statements import marks_of
+from agidb._encode.signer import Signatures, Signer
+from agidb._encode.statements import Mark, marks_of
 from agidb._encode.traits import NAMES_TIME, traits_of
-from agidb._encode.words import split_words
+from agidb._encode.words import words_of
 from agidb._kernel.postings import MAX_IMPACT
 from agidb._store.index.appending import Indexed
 from agidb.types.extraction import Period
@@ -21,6 +22,15 @@ _MAX_PERIODS = 256
 _MAX_COUNT = 256  # each of a passage's words has at most two terms
 
 
+class Said(NamedTuple):
+    """All that an episode's entries are derived from."""
+
+    text: str
+    speaker: str | None
+    periods: Sequence[Period]
+    media_hashes: str | None
+
+
 def index_episode(
     text: str,
     speaker: str | None,
@@ -28,13 +38,30 @@ def index_episode(
     signer: Signer,
     media_hashes: str | None,
 ) -> Indexed:
-    passages = split_passages(text)
-    signatures = signer.sign(passages, speaker)
+    return index_episodes([Said(text, speaker, periods, media_hashes)], signer)[0]
+
+
+def index_episodes(said: Sequence[Said], signer: Signer) -> list[Indexed]:
+    """Take each step for all the episodes in turn, which keeps it in the processor's caches."""
+    cut = [(one, split_passages(one.text)) for one in said]
+    signatures = [signer.sign(passages, one.speaker) for one, passages in cut]
+    reader = None if signer.is_quick else signer
+    marks = [marks_of(one.text, one.speaker, passages, reader) for one, passages in cut]
+    return [
+        _indexed(one, passages, signed, marked, signer.is_quick)
+        for (one, passages), signed, marked in zip(cut, signatures, marks, strict=True)
+    ]
+
+
+def _indexed(
+    said: Said, passages: list[Passage], signatures: Signatures, marks: list[Mark], is_quick: bool
+) -> Indexed:
+    text, speaker, periods, media_hashes = said
     starts = [passage.start for passage in passages]
     traits = [traits_of(passage) for passage in passages]
     for period in periods:
         traits[bisect_right(starts, period.span[0]) - 1] |= NAMES_TIME
-    speaker_words = [word.folded for _, word in split_words(speaker or "")]
+    speaker_words = [word.folded for word in words_of(speaker or "")]
     spellings = set(filter(is_spellable, speaker_words))
     return Indexed(
         starts=starts,
@@ -47,8 +74,8 @@ def index_episode(
         spellings=spellings | spellings_of(passages),
         speaker_word=speaker_words[0] if speaker_words else "",
         periods=indexed_periods(periods),
-        is_quick=signer.is_quick,
-        marks=marks_of(text, speaker, passages, None if signer.is_quick else signer),
+        is_quick=is_quick,
+        marks=marks,
     )
 
 

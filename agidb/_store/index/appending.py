@@ -121,6 +121,7 @@ class Appender:
         self._slots = SlotWriter(transaction.signatures)
         self._entries: dict[str, list[int]] = defaultdict(list)
         self._spellings: dict[str, int] = {}
+        self._filter_terms: dict[tuple[str | None, ...], list[str]] = {}
         self._periods: list[tuple[int, ...]] = []
         self._speakers: dict[str, int] = {}
         self._sessions: dict[str, int] = {}
@@ -184,7 +185,9 @@ class Appender:
             for term, impact in impacts.items():
                 self._entries[term].append(slot << IMPACT_BITS | impact)
         labels = (episode.session_id, episode.speaker, episode.source, episode.metadata)
-        for term in (postings.EVERY_EPISODE, *postings.filter_terms(*labels)):
+        if labels not in self._filter_terms:
+            self._filter_terms[labels] = [postings.EVERY_EPISODE, *postings.filter_terms(*labels)]
+        for term in self._filter_terms[labels]:
             self._entries[term].append(first << IMPACT_BITS | (len(indexed.starts) > 1))
         self._periods += [(self._transaction.space, *period, first) for period in indexed.periods]
 

@@ -7,6 +7,7 @@ entry an episode, for its first slot, whose impact says whether more slots follo
 
 import hashlib
 import json
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -41,8 +42,8 @@ def append(transaction: Transaction, entries: Mapping[str, list[int]]) -> None:
         "INSERT INTO terms VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
         " SET count = count + excluded.count, tail = CAST(tail || excluded.tail AS BLOB)",
         [
-            (space, term, len(new), np.array(new, "<u4").tobytes())
-            for term, new in sorted(entries.items())
+            (space, term, len(entries[term]), array("I", entries[term]).tobytes())
+            for term in sorted(entries)
         ],
     )
     for term, tail in transaction.rows(
