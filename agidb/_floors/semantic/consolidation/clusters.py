@@ -30,9 +30,7 @@ def statement_of(seq: int, first_slot: int, reading: Reading | None) -> Statemen
 
 
 def prefixes_of(snapshot: Snapshot, slots: Sequence[int]) -> NDArray[np.uint8]:
-    numbers = np.array(slots, np.uint32)
-    parts = range(0, max(len(numbers), 1), _BATCH)
-    return np.concatenate([snapshot.slots.signatures(numbers[at:][:_BATCH])[0] for at in parts])
+    return snapshot.slots.prefixes(np.array(slots, np.uint32))
 
 
 class Clustering:
