@@ -62,13 +62,14 @@ class SealedSignatureFile(SignatureFile):
         with self._lock:
             copy = self._copy
             if not (copy and copy.inode == inode and copy.is_of_its_file()):
-                self._copy = copy = _Copy(self._map(), inode, self._keys)
+                copy = _Copy(self._map(), inode, self._keys)
+                if not copy.is_generation(self.generation):
+                    raise DamagedStoreError(
+                        f"the signature file {self.path} was altered or swapped; {REBUILD}"
+                    )
+                self._copy = copy
             elif len(copy.file) < SealedSlotFile.bytes_for(count):
                 copy.file = self._map()
-            if not copy.is_generation(self.generation):
-                raise DamagedStoreError(
-                    f"the signature file {self.path} was altered or swapped; {REBUILD}"
-                )
             return copy.view(count, count if committed is None else committed)
 
     def unmap(self) -> None:
@@ -88,8 +89,8 @@ class _Copy:
         self.file, self.inode = file, inode
         self.committed = 0
         """How many slots are loaded for good. Later ones may yet be rolled back."""
-        self._salt, self._mark = file[sealed_files.SALT], file[sealed_files.MARK]
-        self._cipher = SlotCipher(keys, self._salt)
+        self._header, self._mark = file[: sealed_files.MARK.start], file[sealed_files.MARK]
+        self._cipher = SlotCipher(keys, self._header[sealed_files.SALT])
         self._lock = threading.Lock()
         self._heads = np.zeros((0, SEGMENT_SLOTS * HEAD_BYTES), np.uint8)
         self._zones = unknown_zones(0)
@@ -99,10 +100,10 @@ class _Copy:
         self._misses = 0
 
     def is_of_its_file(self) -> bool:
-        return self.file[sealed_files.SALT] == self._salt
+        return self.file[: len(self._header)] == self._header
 
     def is_generation(self, generation: int) -> bool:
-        return self._cipher.is_generation(generation, self.file[sealed_files.GENERATION])
+        return self._cipher.is_generation(generation, self._header[sealed_files.GENERATION])
 
     def view(self, count: int, committed: int) -> Slots:
         with self._lock:
