@@ -165,7 +165,8 @@ class Ontology:
     """The built-in predicates and the user's own. Threads may share one.
 
     Args:
-        extra: Predicates to add. One with a built-in's name replaces it.
+        extra: Predicates to add. One that has a built-in's name, as its name or as a wording,
+            replaces that built-in.
         embed: A function from words to a vector, to match the wordings that no predicate lists.
     """
 
@@ -195,6 +196,10 @@ class Ontology:
 
     def resolve(self, wording: str) -> Predicate:
         """Return the predicate that a wording means, or a new one if it means none of them.
+
+        A listed wording matches in any case or tense. With `embed`, another wording matches the
+        nearest listed one if their cosine is at least 0.77, and 0.15 ahead of any other predicate.
+        Both must end in the same preposition, and a word such as "not" or "former" prevents it.
 
         Args:
             wording: A way to say a predicate, such as "resides in".

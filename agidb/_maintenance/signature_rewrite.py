@@ -2,6 +2,11 @@
 
 Slots are copied from wherever an intact copy lies, and signed from their text otherwise. Reads and
 writes go on meanwhile. The write lock is taken for the last few episodes and the renumbering.
+The draft is then renamed to the next generation. A reader that has the old file mapped finishes
+its call there, and the disk gets that space back at the reader's next recall.
+
+An erasure removes every draft. A running rewrite then copies what is still wanted into a new one,
+and after two such setbacks it keeps the write lock until it is done.
 """
 
 from collections.abc import Callable, Iterator, Sequence

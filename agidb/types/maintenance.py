@@ -112,7 +112,10 @@ class Finding:
     """The outcome of one of the doctor's checks."""
 
     name: str
-    """The check's name."""
+    """The check's name: "database", "index", "signatures", "erasures", "clock", "strays",
+    "extractions", "refining", "media", "model", "manifest", "audit", "permissions", "encryption"
+    or "secrets". The trial searches are "search by prefixes", and likewise by terms, lanes, facts
+    and time. The command adds "hooks"."""
     summary: str
     """What was looked at."""
     problems: tuple[str, ...] = ()

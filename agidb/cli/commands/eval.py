@@ -43,21 +43,55 @@ _recall_options = option_group(
     click.argument("path", type=_PATH),
     _encoder_option,
     click.option("--rerank", is_flag=True, help="Re-rank with the local cross-encoder."),
-    click.option("-k", type=click.IntRange(1, 10_000), default=10, help="Messages. Default: 10."),
-    click.option("--sessions", type=click.IntRange(1), default=5, help="Sessions. Default: 5."),
-    click.option("--limit", type=click.IntRange(1), help="Ask only the first so many questions."),
+    click.option(
+        "-k",
+        type=click.IntRange(1, 10_000),
+        default=10,
+        help="How many matches count as found. Default: 10.",
+    ),
+    click.option(
+        "--sessions",
+        type=click.IntRange(1),
+        default=5,
+        help="How many sessions count as found. Default: 5.",
+    ),
+    click.option(
+        "--limit",
+        type=click.IntRange(1),
+        help="Ask only this many questions. Their stores are still built whole.",
+    ),
     click.option("--noise", is_flag=True, help="Ask again with typos, and with words dropped."),
-    click.option("--together", is_flag=True, help="Put all conversations in one namespace."),
-    click.option("--among", type=_PATH, help="Add a BEAM folder's or LoCoMo file's to them."),
+    click.option(
+        "--together",
+        is_flag=True,
+        help="Put all conversations in one namespace, and construct no unanswerable cues.",
+    ),
+    click.option(
+        "--among",
+        type=_PATH,
+        help="With --together, add the chats of this BEAM folder or LoCoMo file as distractors.",
+    ),
     click.option("--baselines", is_flag=True, help="Also run BM25, cosine and their hybrid."),
-    click.option("--peer", "peers", metavar="COMMAND", multiple=True, help="Also run this."),
+    click.option(
+        "--peer",
+        "peers",
+        metavar="COMMAND",
+        multiple=True,
+        help="Also test the system that this command runs.",
+    ),
     click.option("--without-agidb", is_flag=True, help="Run only the baselines and peers."),
-    click.option("--cache", type=_PATH, help="Keep built stores in this folder, for next time."),
+    click.option(
+        "--cache",
+        type=_PATH,
+        help="Keep built stores in this folder, for next time. Empty it if you change how a "
+        "checkout encodes or extracts.",
+    ),
     click.option("--log", type=_PATH, help="Write each question's result here, as JSON Lines."),
     click.option(
         "--answer-url",
         metavar="URL",
-        help=f"Answer and judge with this OpenAI-compatible endpoint, and ${_KEY_VARIABLE}.",
+        help="Answer and grade with this OpenAI-compatible endpoint, in two calls a question. "
+        f"Its key is read from ${_KEY_VARIABLE}.",
     ),
     click.option("--answer-model", metavar="NAME", help="The endpoint's model."),
     json_option,
@@ -90,7 +124,14 @@ def beam(**options: Any) -> None:
 @evaluate.command()
 @_recall_options
 def longmemeval(**options: Any) -> None:
-    """Recall on a LongMemEval JSON file, with haystacks or with evidence turns alone."""
+    """Recall on a LongMemEval JSON file, with haystacks or with evidence turns alone.
+
+    With haystacks, each question gets its own store, whose clock is set to `question_date`. The
+    evidence is the turns marked `has_answer`, or else every turn of the answer sessions.
+
+    A file of evidence turns is a list of objects with `id`, `type`, `question`, `answer` and
+    `turns`. Each turn has `text`, `speaker` and `at`. All the user's turns go into one store.
+    """
     _RecallRun(**options).report("LongMemEval", read_longmemeval)
 
 

@@ -26,14 +26,22 @@ study_options = option_group(
         "--brain",
         metavar="FILE",
         multiple=True,
-        help="Responses, samples by parcels or vertices. Repeat it for each subject.",
+        help="The responses, as samples by parcels or vertices. Repeat it for each subject, or "
+        "stack the subjects on a first axis.",
     ),
-    click.option("--labels", metavar="FILE", help="The network of each parcel or vertex."),
+    click.option(
+        "--labels",
+        metavar="FILE",
+        help="The network of each parcel or vertex: one name a line, a look-up table, an array of "
+        "strings, or a table with a `network`, `name` or `label` column. The headings of a table "
+        "of responses can serve instead.",
+    ),
     click.option(
         "--interval",
         type=ABOVE_ZERO,
         metavar="SECONDS",
-        help="Between the rows of a time series: a scan's TR, or 1 for TRIBE v2.",
+        help="The time between the rows of a time series, such as a scan's TR. Without it, each "
+        "row is the response to one stimulus.",
     ),
     click.option(
         "--measured/--predicted",
@@ -44,10 +52,16 @@ study_options = option_group(
         "--lag",
         type=float,
         metavar="SECONDS",
-        help="How late the responses come. Default: 5 if measured, 0 if predicted.",
+        help="How long a response comes after its stimulus. Add any time by which the scan began "
+        "early. Default: 5 if measured, and 0 if predicted, since TRIBE v2 allows for the lag.",
     ),
     click.option("--times", metavar="FILE", help="Each row's start in seconds, if some are gone."),
-    click.option("--trim", is_flag=True, help="If the lengths differ, use the start they share."),
+    click.option(
+        "--trim",
+        is_flag=True,
+        help="Use only the start that the stimulus and the responses share. Otherwise their "
+        "lengths must agree within two samples, apart from the lag.",
+    ),
     click.option("--model-dir", metavar="FOLDER", help="Take the encoders' files from here."),
     click.option(
         "--keep", type=OUTPUT_FILE, help="Save the encoded stimulus as .npz, to use next time."
@@ -150,7 +164,8 @@ def refuse_given(names: Sequence[str], why: str) -> None:
     type=ABOVE_ZERO,
     multiple=True,
     default=(1.5, 2.0, 2.5),
-    help="Times the mean neural surprise. Repeatable; default: the best of 1.5, 2 and 2.5.",
+    help="The multiple of the mean neural surprise that counts as an event. Repeatable; "
+    "default: the best of 1.5, 2 and 2.5.",
 )
 @click.option(
     "--held-out",
@@ -159,7 +174,11 @@ def refuse_given(names: Sequence[str], why: str) -> None:
     help="The share of time, at the end, to validate on. Default: 0.3.",
 )
 @click.option("--plot", type=OUTPUT_FILE, help="Draw the calibration here, as PNG.")
-@click.option("--save", is_flag=True, help="If it validates, put it in the store for `sense`.")
+@click.option(
+    "--save",
+    is_flag=True,
+    help="Put the calibration in the store, for `sense`. The status is 1 if it is not validated.",
+)
 @shared_options
 def calibrate(
     windows: tuple[int, ...],
@@ -226,7 +245,12 @@ def calibrate(
     multiple=True,
     help="A model's ready dissimilarities, beside or in place of STIMULUS. Repeatable.",
 )
-@click.option("--captions", type=_EXISTING_FILE, help="Text for the text-embedding baseline.")
+@click.option(
+    "--captions",
+    type=_EXISTING_FILE,
+    help="Text for the text-embedding baseline: a line for each sample, or a table with a "
+    "`text` column. In a time series, an `onset` column places each row.",
+)
 @click.option(
     "--standardise/--no-standardise",
     default=None,
@@ -236,15 +260,18 @@ def calibrate(
     "--permutations",
     type=click.IntRange(1, 1_000_000),
     default=1000,
-    help="Of the conditions, for the null. Default: 1000.",
+    help="How many shuffles of the stimuli make up the null. Default: 1000.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, help="Chooses them. Default: 0.")
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, help="The seed of the shuffles. Default: 0."
+)
 @click.option(
     "--compare",
     type=OUTPUT_FILE,
     nargs=2,
     metavar="OLD NEW",
-    help="Compare two reports instead, and exit with 1 if a score fell.",
+    help="Compare two reports on the same responses instead. The status is 1 if a score fell "
+    "or is missing.",
 )
 @click.option(
     "--tolerance",
@@ -266,8 +293,13 @@ def bams(
 ) -> None:
     """Brain alignment: do signatures tell stimuli apart as a brain does?
 
-    STIMULUS is a film, a sound, a folder of images or clips, or an array of images, latents or
-    signatures.
+    STIMULUS may be a film or a sound of up to an hour, which gives one sample for each interval.
+    It may be a folder of images, sounds or clips, which are taken in the order of their names. It
+    may also be a file from --keep, or an array of 8-bit images, latents or signatures. Latents
+    are not centred. A signature is a row of 1,024 bytes or 8,192 bits.
+
+    A ready dissimilarity matrix is square, or condensed in SciPy's order. A stack of them holds
+    subjects, or subjects by sessions. Files with the same NAME are the subjects of one region.
     """
     _require("scipy")
     from agidb.evals.brain import render

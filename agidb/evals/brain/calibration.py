@@ -1,4 +1,8 @@
-"""Fitting the threshold at which agidb is surprised when the brain is."""
+"""Fitting the threshold at which agidb is surprised when the brain is.
+
+Samples before the longest window has filled are left out. The gap before held-out time is at least
+as long as that window. Scales, means and choices all come from training time alone.
+"""
 
 from dataclasses import dataclass
 

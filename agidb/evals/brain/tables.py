@@ -1,4 +1,8 @@
-"""Delimited text, as R, pandas, MATLAB and spreadsheets write it."""
+"""Delimited text, as R, pandas, MATLAB and spreadsheets write it.
+
+A table may have headings. A first column is dropped if it holds names, or if its heading is empty
+or a word such as `time`, `onset` or `index`.
+"""
 
 import csv
 import math
