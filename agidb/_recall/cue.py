@@ -39,7 +39,7 @@ _UNSEEN_PASSAGES = 50  # assumed beside the real ones, to steady the weights of 
 _FRAME_WEIGHT = 0.2  # of a date or a light word, which seldom stands in the answer
 _UNSEEN_WEIGHT = 0.3  # a word that the store lacks is more often the asker's idiom than a rare key
 _GIST_FOCUS = 2.0  # the say of the weighted words in the gist, against the plain mean of all
-_SENTENCE_BREAK = re.compile(r"(?<=[^\s.]{3}[.!?])\s+|\n+|(?<=[。！？])")
+_SENTENCE_BREAK = re.compile(r"[.!?\n。！？](?:(?<=[^\s.]{3}[.!?])\s+|(?<![.!?])\n*)")
 
 _MAX_PERIODS = 4
 _DATED_CHARACTERS = 2048
@@ -249,8 +249,9 @@ def matched_span(row: EpisodeRow, slot: int, cue: Cue) -> tuple[int, int]:
         return offset, offset + len(passage)
     weights = dict(zip(cue.terms, cue.term_weights.tolist(), strict=True))
     held = [
-        sum([weights.get(term, 0.0) for term in set(terms_of(passage[start:end]))])
+        sum(map(weights.__getitem__, weights.keys() & terms_of(passage[start:end])))
         for start, end in zip(breaks, breaks[1:], strict=False)  # noqa: RUF007
     ]
-    strong = [at for at, weight in enumerate(held) if 2 * weight >= max(held)]
+    most = max(held)
+    strong = [at for at, weight in enumerate(held) if 2 * weight >= most]
     return offset + breaks[strong[0]], offset + breaks[strong[-1] + 1]

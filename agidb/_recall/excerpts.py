@@ -2,8 +2,12 @@
 
 import re
 
+from agidb._base.patterns import lazy_pattern
+
 _MAX_BLOCK = 2400  # characters; of a longer block or row, the snippet keeps only what matched
-_FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*\n.*?(?:^[ \t]*\1[`~]*[ \t\r]*$|\Z)", re.S | re.M)
+_FENCED = lazy_pattern(
+    r"^[ \t]*(`{3,}|~{3,})[^`\n]*\n.*?(?:^[ \t]*\1[`~]*[ \t\r]*$|\Z)", re.S | re.M
+)
 
 
 def widened(text: str, start: int, end: int) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from agidb._base.instants import EARLIEST, LATEST
+from agidb._base.patterns import lazy_pattern
 from agidb._encode import traits
 from agidb._encode.words import terms_of
 from agidb._recall.cue import Cue
@@ -26,7 +27,9 @@ _FAILING = (
     r"|(?:didn['’]?t|not) (?:work|pass)"
 )
 _TIME_UNIT = r"(?:night|day|week|weekend|month|quarter|year)s?\b"
-_ASKS_LATEST = re.compile(
+# The two `_MAY` patterns read lower-case text, which is much quicker than ignoring case.
+_MAY_ASK_LATEST = re.compile("last|latest|newest|most recent")
+_ASKS_LATEST = lazy_pattern(
     r"\b(?:(?:the )?(?:last|most recent) time(?: (?:a?round|that))?|most recent(?:ly)?|newest"
     r"|(?<!at the )latest|(?:(?<=\bI )|(?<=\bwe )|(?<=\byou ))last(?= \w)"
     rf"|last(?! {_TIME_UNIT})(?= (?:\w+ )?(?:{_FAILING})\b)"
@@ -35,8 +38,9 @@ _ASKS_LATEST = re.compile(
     rf"|(?P<when>\bwhen (?:was (?:the|my|our)|did \w+(?: \w+)?) )last\b(?! time\b| {_TIME_UNIT})",
     re.I,
 )
-_ASKS_FAILURE = re.compile(rf"\b(?:{_FAILING})\b", re.I)
-_IS_QUESTION = re.compile(r"\?|^\W*(?:wh|how|any|show|list|tell|remind)", re.I)
+_MAY_ASK_FAILURE = re.compile(_FAILING)
+_ASKS_FAILURE = lazy_pattern(rf"\b(?:{_FAILING})\b", re.I)
+_IS_QUESTION = lazy_pattern(r"\?|^\W*(?:wh|how|any|show|list|tell|remind)", re.I)
 # These words do not narrow a question about failures.
 _GENERAL = frozenset(
     terms_of(
@@ -58,7 +62,7 @@ _LEAD = 1.0  # of the newest over the best score, since its equals are no rivals
 
 def without_latest(cue: str) -> str:
     """Return a cue without the words that ask for the latest, unless it has no others."""
-    if len(cue) > _MAX_CHARACTERS:
+    if len(cue) > _MAX_CHARACTERS or not _MAY_ASK_LATEST.search(cue.lower()):
         return cue
     rest, found = _ASKS_LATEST.subn(r"\g<when>", cue)
     return " ".join(rest.split()) if found and terms_of(rest) else cue
@@ -98,9 +102,9 @@ def with_failures(
 
     A sure match stays ahead of them if the cue has a topic and does not ask for the latest.
     """
-    if len(cue.text) > _MAX_CHARACTERS or not _ASKS_FAILURE.search(cue.text):
+    if len(cue.text) > _MAX_CHARACTERS or not _MAY_ASK_FAILURE.search(cue.text.lower()):
         return ranked
-    if not (asks_latest or _IS_QUESTION.search(cue.text)):
+    if not (_ASKS_FAILURE.search(cue.text) and (asks_latest or _IS_QUESTION.search(cue.text))):
         return ranked
     topic = set(terms_of(_ASKS_FAILURE.sub("", cue.text))) - _GENERAL
     start, end = cue.period or (EARLIEST, LATEST)

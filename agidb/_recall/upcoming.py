@@ -12,7 +12,7 @@ from agidb._floors.episodic.plans import Plan
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._language.plans.changes import may_move
 from agidb._language.plans.cues import agenda_cue
-from agidb._language.plans.mentions import periods_in
+from agidb._language.plans.mentions import Span, periods_in
 from agidb._recall.cue import Cue
 from agidb._recall.ranking import MAX_DOUBTFUL, Ranked
 from agidb._recall.request import Request
@@ -31,7 +31,6 @@ class Upcoming:
 
     def __init__(self, timeline: Timeline, calendar: Calendar, cue: Cue, request: Request) -> None:
         self._timeline, self._calendar, self._cue, self._request = timeline, calendar, cue, request
-        self._agenda = Agenda(timeline, calendar, request.as_of)
         self._plans: list[Plan] | None = None
         now = calendar.moment(request.now)
         self._asked = agenda_cue(request.cue, now, cue.speakers.words, cue.period is not None)
@@ -45,9 +44,9 @@ class Upcoming:
         if not (asked := self._asked):
             return ranked
         start = max(self._request.now, instant_of(asked.start) if asked.start else 0)
-        self._plans = self._agenda.plans(start)
+        self._plans = self._agenda().plans(start)
         plans = standing(self._plans, start, instant_of(asked.end) if asked.end else LATEST)
-        admitted = in_scope({plan.row.seq for plan in self._plans})
+        admitted = in_scope({one.row.seq for plan in plans for one in (plan, *plan.earlier)})
         plans = [plan for plan in plans if plan.row.seq in admitted and self._is_theirs(plan)]
         if asked.terms:  # "any dentist visits coming up?"
             on_topic = [plan for plan in plans if asked.terms & plan.topic.terms]
@@ -67,6 +66,9 @@ class Upcoming:
             p.row.seq: p.ended_by for p in self._plans if p.ended_by and p.row.seq not in holding
         }
         return [_ended(e, ends[e.seq]) if e.seq in ends else e for e in first.values()]
+
+    def _agenda(self) -> Agenda:
+        return Agenda(self._timeline, self._calendar, self._request.as_of)
 
     def _entries(self, plans: list[Plan], admitted: dict[int, int], most: float) -> list[Ranked]:
         """Return each plan with what puts it in doubt, and then the first telling of each move."""
@@ -96,27 +98,42 @@ class Upcoming:
         return replace(entry, confidence=min(entry.confidence, most))
 
     def times(
-        self, row: EpisodeRow, span: tuple[int, int], rows: dict[int, EpisodeRow]
-    ) -> tuple[Period, ...]:
-        """Return the periods that a match names. "Moved to the 18th" leans on `rows`."""
-        start, end = (0, len(row.text)) if len(row.text) <= _DATED_WHOLE else span
-        text = row.text[start:end]
-        slots = np.arange(row.slot_at(start), row.slot_at(end) + 1, dtype=np.uint32)
-        traits = self._timeline.snapshot.slots.rows(slots)["traits"].tolist()
-        is_dated = any(one & NAMES_TIME for one in traits)  # which spares most texts a parse
-        found = [
-            replace(one, span=(one.span[0] + start, one.span[1] + start))
-            for one in (periods_in(text, self._calendar.moment(row.at)) if is_dated else ())
+        self, snippets: list[tuple[EpisodeRow, Span]], rows: dict[int, EpisodeRow]
+    ) -> list[tuple[Period, ...]]:
+        """Return the periods that each match names. "Moved to the 18th" leans on `rows`."""
+        slots: list[int] = []
+        for row, (start, end) in snippets:
+            if len(row.text) > _DATED_WHOLE:
+                slots += range(row.slot_at(start), row.slot_at(end) + 1)
+            elif row.starts:
+                slots += range(row.first_slot, row.first_slot + row.passages)
+            else:
+                slots.append(row.first_slot)
+            if self._plans is None and len(row.text) <= _DATED_WHOLE and may_move(row.text):
+                short = {seq: one for seq, one in rows.items() if len(one.text) <= _DATED_WHOLE}
+                self._plans = self._agenda().followed(short, set())
+        passages = self._timeline.snapshot.slots.rows(np.array(slots, np.uint32))
+        traits = zip(passages["episode"].tolist(), passages["traits"].tolist(), strict=True)
+        dated = {seq for seq, own in traits if own & NAMES_TIME}  # which spares most a parse
+        moves = [plan for plan in self._plans or () if plan.is_new_time]
+        return [
+            self._times(row, span, row.seq in dated, moves) if moves or row.seq in dated else ()
+            for row, span in snippets
         ]
-        if self._plans is None and len(row.text) <= _DATED_WHOLE and may_move(text):
-            short = {seq: one for seq, one in rows.items() if len(one.text) <= _DATED_WHOLE}
-            self._plans = self._agenda.followed(short, set())
-        for plan in self._plans or ():
-            if plan.row.seq == row.seq and plan.is_new_time:
+
+    def _times(
+        self, row: EpisodeRow, span: Span, is_dated: bool, moves: list[Plan]
+    ) -> tuple[Period, ...]:
+        start, end = (0, len(row.text)) if len(row.text) <= _DATED_WHOLE else span
+        found = periods_in(row.text[start:end], self._calendar.moment(row.at)) if is_dated else []
+        if start:
+            found = [replace(one, span=(one.span[0] + start, one.span[1] + start)) for one in found]
+        for plan in moves:
+            if plan.row.seq == row.seq:
                 first, last = plan.period.span
                 found = [one for one in found if one.span[1] <= first or last <= one.span[0]]
-                found.append(plan.period)
-        return tuple(sorted(found, key=lambda one: one.span)[:_MAX_TIMES])
+                found = sorted([*found, plan.period], key=lambda one: one.span)
+        return tuple(found[:_MAX_TIMES])
 
 
 def _entry(plan: Plan, confidence: float) -> Ranked:

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, time, timedelta
+from string import ascii_letters, digits
 
 from agidb.types.extraction import Period
 
@@ -17,15 +18,28 @@ _SHORTEST_EXCERPT = 16  # tokens
 _MAX_SPEAKER_CHARACTERS = 60
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _YEAR = re.compile(r"\d{4}")
-_TOKEN = re.compile(r"[A-Za-z]{1,6}|\d{1,2}|\S|\n")
-_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]|<(?=[/|])")
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069<](?<!<(?![/|]))")
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
+_WIDE_SPACE_OR_DIGIT = re.compile(r"[^\0-\x7f](?<=[\s\d])")
+_LETTERS = bytes(ord("a" if chr(code) in ascii_letters else " ") for code in range(256))
+_DIGITS = bytes(ord("0" if chr(code) in digits else " ") for code in range(256))
+_NOT_MARKS = f"{ascii_letters}{digits} \t\v\f\r\x1c\x1d\x1e\x1f".encode()
 
 
 def estimate_tokens(text: str) -> int:
-    """Estimate a text's tokens on the high side, so that a budget holds for any model."""
-    return max(
-        len(_TOKEN.findall(text)) + (len(text.encode()) - len(text)) // 2, -(-len(text) // 4)
-    )
+    """Estimate a text's tokens on the high side, so that a budget holds for any model.
+
+    A token is up to six letters, up to two digits, a newline or any other mark.
+    """
+    tokens = 0
+    if not text.isascii():
+        tokens = (len(text.encode()) - len(text)) // 2
+        text = _WIDE_SPACE_OR_DIGIT.sub(lambda hit: " " if hit[0].isspace() else "0", text)
+    plain = text.encode("ascii", "replace") + b" "
+    tokens += plain.translate(_LETTERS).replace(b"aaaaaa", b"a ").count(b"a ")
+    tokens += plain.translate(_DIGITS).replace(b"00", b"0 ").count(b"0 ")
+    return max(tokens + len(plain.translate(None, _NOT_MARKS)), -(-len(text) // 4))
 
 
 def size(lines: Iterable[str]) -> int:
@@ -36,15 +50,15 @@ def packed(sections: Mapping[str, list[str]], room: int) -> list[str]:
     """Return headed lines, taking an entry from each section in turn while there is room."""
     headings = {name: f"{name} ({len(own)} left out):" for name, own in sections.items() if own}
     room -= size(headings.values())
-    if room < 0:
+    if room < 0 or not headings:
         return []
     shown: dict[str, list[str]] = {name: [] for name in headings}
     for depth in range(max(map(len, sections.values()))):
         for name in headings:
-            entry = sections[name][depth : depth + 1]
-            if entry and len(entry[0]) < 4 * room and size(entry) <= room:
-                shown[name] += entry
-                room -= size(entry)
+            for entry in sections[name][depth : depth + 1]:
+                if len(entry) < 4 * room and (taken := estimate_tokens(entry) + 1) <= room:
+                    shown[name].append(entry)
+                    room -= taken
     lines = []
     for name, entries in shown.items():
         cut = len(sections[name]) - len(entries)
@@ -63,7 +77,7 @@ def fitted(line: Callable[[str], str], text: str, room: int) -> str | None:
 
 
 def day(moment: datetime) -> str:
-    return f"{_WEEKDAYS[moment.weekday()]} {moment.date()}"
+    return f"{_WEEKDAYS[moment.weekday()]} {moment.date().isoformat()}"
 
 
 def dated(
@@ -108,4 +122,8 @@ def said(speaker: str | None, text: str) -> str:
 
 def quoted(text: str) -> str:
     """Quote as JSON, also escaping line separators, direction marks and chat-template tags."""
-    return _UNSAFE.sub(lambda hit: f"\\u{ord(hit[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return _UNSAFE.sub(_escaped, _as_json(text))
+
+
+def _escaped(hit: re.Match[str]) -> str:
+    return f"\\u{ord(hit[0]):04x}"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 from agidb.types.beliefs import Belief
@@ -208,8 +209,9 @@ def _prompt(recall: Recall, budget: int) -> str:
     """Render a recall. Pins lead, and the other floors may take half of what those leave."""
     kept_back = _ONE_MATCH * (bool(recall.matches) and budget > 2 * _ONE_MATCH)
     lines = _pinned(recall.pins, budget - kept_back)
-    lines += _lasting(recall, budget - kept_back - size(lines))
     room = budget - size(lines)
+    lasting = _lasting(recall, room - kept_back)
+    room -= size(lasting)
     sections = {
         "Beliefs": [_belief(belief) for belief in recall.beliefs],
         "Procedures": [_procedure(procedure) for procedure in recall.procedures],
@@ -219,8 +221,9 @@ def _prompt(recall: Recall, budget: int) -> str:
             for atom in recall.semantic_atoms
         ],
     }
-    lines += packed(sections, room // 2 if recall.matches else room - 4)
-    return "\n".join(filter(None, [*lines, _memories(recall, budget - size(lines))]))
+    floors = packed(sections, room // 2 if recall.matches else room - 4)
+    memories = _memories(recall, room - size(floors))
+    return "\n".join(filter(None, [*lines, *lasting, *floors, memories]))
 
 
 def _lasting(recall: Recall, room: int) -> list[str]:
@@ -236,8 +239,7 @@ def _lasting(recall: Recall, room: int) -> list[str]:
 
 
 def _pinned(pins: Sequence[Pin], room: int) -> list[str]:
-    room -= size([f"Pinned ({len(pins)} left out):"])
-    if not pins or room < 0:
+    if not pins or (room := room - size([f"Pinned ({len(pins)} left out):"])) < 0:
         return []
     lines = []
     for pin in pins:
@@ -265,11 +267,15 @@ def _memories(recall: Recall, budget: int) -> str:
     room = budget - size([heading, _footer(total, total, padding, recall.searched), *ending])
     entries: list[tuple[datetime, str]] = []
     for shown, match in enumerate(matches):
-        line = _entry(match, recall, room, fair_share=room // min(total - shown, 10))
-        if line is None:
-            break
+        # The whole text if it fits its share, else the snippet, else part of that.
+        share = room // min(total - shown, 10)
+        line = _entry(match, recall, match.text) if len(match.text) < 4 * share else None
+        if line is None or (taken := estimate_tokens(line)) >= share:
+            if (line := fitted(partial(_entry, match, recall), match.snippet, room)) is None:
+                break
+            taken = estimate_tokens(line)
         entries.append((match.at, line))
-        room -= size([line])
+        room -= taken + 1
     if recall.asks_for_order:
         entries.sort(key=lambda entry: entry[0])
     if shown := len(entries):
@@ -289,26 +295,22 @@ def _footer(shown: int, cut: int, padding: int, searched: int) -> str:
     return f"({shown} shown; left out: {', '.join(reasons) or 'none'}.)"
 
 
-def _entry(match: Match, recall: Recall, room: int, fair_share: int) -> str | None:
-    """Render the whole text if it fits its share, else the snippet, else part of that."""
-    marks = ["superseded"] * match.superseded + ["low confidence"] * match.low_confidence
+def _entry(match: Match, recall: Recall, text: str) -> str:
+    """Render a match, with its text or a part of that."""
+    marks = day(match.at) + ", superseded" * match.superseded
+    marks += ", low confidence" * match.low_confidence
     if match.updated_by and not match.superseded:
-        dates = {str(one.at.date()) for one in recall.matches if one.id in match.updated_by}
-        marks.append(f"may be out of date{': see ' * bool(dates)}{' and '.join(sorted(dates))}")
-    marks += [f"with {one.kind}" for one in match.media]
+        days = {str(one.at.date()) for one in recall.matches if one.id in match.updated_by}
+        marks += f", may be out of date{': see ' * bool(days)}{' and '.join(sorted(days))}"
+    for one in match.media:
+        marks += f", with {one.kind}"
     if match.repeats:
-        marks.append(f"said {match.repeats + 1} times")
-
-    def line(text: str) -> str:
-        shown = [day(match.at), *marks]
-        shown += ["excerpt"] * (text != match.text)
-        dates = dated(match.times, text, match.at, recall.now)
+        marks += f", said {match.repeats + 1} times"
+    line = f"- [{marks}{', excerpt' * (text != match.text)}]{said(match.speaker, text)}"
+    if match.times and (dates := dated(match.times, text, match.at, recall.now)):
         times = "; ".join(f"{quoted(words)} [{date}]" for words, date in dates.items())
-        return f"- [{', '.join(shown)}]{said(match.speaker, text)}{f' ({times})' * bool(times)}"
-
-    if len(match.text) < 4 * fair_share and estimate_tokens(line(match.text)) < fair_share:
-        return line(match.text)
-    return fitted(line, match.snippet, room)
+        return f"{line} ({times})"
+    return line
 
 
 def _belief(belief: Belief) -> str:

@@ -5,23 +5,26 @@ from dataclasses import fields
 from datetime import timedelta
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agidb._base.instants import DAY, LATEST, Calendar, instant_of
 from agidb._context import Context
 from agidb._encode.words import terms_of
-from agidb._floors.episodic.plans import Follower, Plan
+from agidb._floors.episodic.plans import MAX_CHARACTERS, Follower, Plan
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._floors.semantic.facts.void_claims import is_plan
 from agidb._kernel.postings import IMPACT_BITS
 from agidb._kernel.slots import Scope
-from agidb._language.plans.changes import INDEXED_WORDS
-from agidb._language.plans.mentions import RECENT
+from agidb._language.plans.changes import INDEXED_WORDS, may_change
+from agidb._language.plans.mentions import RECENT, may_name_day_of_month
 from agidb._language.plans.topics import topic_of, with_synonyms
 from agidb._store.index import derived_tables, postings
 from agidb._store.tables import claims, episodes, verdicts
 from agidb._store.tables.episodes import EpisodeRow
 from agidb.types.episodes import AgendaEntry, Episode
+
+_Slots = NDArray[np.uint32]
 
 _YEAR = 366 * DAY
 _MAX_DELAY = 120 * DAY  # how long before the period a plan may have been, and be moved into it
@@ -66,8 +69,13 @@ class Agenda:
 
     def plans(self, start: int) -> list[Plan]:
         """Return the plans from `start` on, and some before it, with what has become of each."""
-        dated = episodes.by_seq(self._snapshot, self._dated(start - _MAX_DELAY))
-        return self.followed(dated, self._news_of(dated.values())) if dated else []
+        horizon = start - _MAX_DELAY
+        planning, recalling = self._dated(horizon, start)
+        if not (planning or recalling):
+            return []
+        dated = episodes.by_seq(self._snapshot, planning)
+        near = self._near(dated.values(), horizon) | recalling
+        return self.followed(dated, self._worth_reading(near - planning, recalling))
 
     def followed(self, dated: dict[int, EpisodeRow], news: set[int]) -> list[Plan]:
         """Return the plans of these episodes, as the `news` and the known updates leave them."""
@@ -75,36 +83,71 @@ class Agenda:
         unread = news.union(later for _, later in links).difference(dated)
         rows = dated | episodes.by_seq(self._snapshot, unread)
         follower = Follower(self._calendar, links, self._turn_before)
-        plans = follower.plans((r for r in rows.values() if r.seq not in retracted), set(dated))
+        plans = follower.plans(row for row in rows.values() if row.seq not in retracted)
         for plan in plans:
             plan.ended_by = plan.ended_by or rows.get(replaced.get(plan.row.seq, 0))
         return plans
 
-    def _dated(self, start: int) -> set[int]:
-        """Return the episodes that name a time from `start` on, or whose year may be misread."""
-        found = derived_tables.mentioned_after(self._snapshot, start - _YEAR, _YEAR)
-        if not found:
-            return set()
-        firsts, lasts, slots = np.array(found, np.int64).T
+    def _dated(self, horizon: int, start: int) -> tuple[set[int], set[int]]:
+        """Return the episodes that may plan a time after `horizon`, and those that recall one."""
+        found = derived_tables.mentioned_after(self._snapshot, horizon - _YEAR, _YEAR)
+        firsts, lasts, slots = np.array(found, np.int64).reshape(-1, 3).T
         slots = slots.astype(np.uint32)
         rows = self._snapshot.slots.rows(slots)
-        lasts = np.where(lasts == LATEST, firsts, lasts)
-        is_distant = lasts < rows["at"] - RECENT.days * DAY
-        wanted = ((lasts > start) | is_distant) & self._snapshot.slots.admitted(slots, self._scope)
-        return set(rows["episode"][wanted].tolist())
+        lasts, said = np.where(lasts == LATEST, firsts, lasts), rows["at"]
+        # A date without a year may be next year's.
+        may_recur = (said - _YEAR < lasts) & (lasts < said - RECENT.days * DAY)
+        may_recur &= firsts > lasts - _YEAR + 2 * DAY
+        admitted = self._snapshot.slots.admitted(slots, self._scope)
+        is_recent = admitted & (lasts > horizon)
+        is_plan = (is_recent & (lasts > np.minimum(said, start))) | (admitted & may_recur)
+        return set(rows["episode"][is_plan].tolist()), set(rows["episode"][is_recent].tolist())
 
-    def _news_of(self, dated: Iterable[EpisodeRow]) -> set[int]:
-        """Return the later episodes with a word of change, or with a rare word of some plan."""
-        since, terms = LATEST, set[str]()
-        for row in dated:
-            since = min(since, row.at)
-            terms |= with_synonyms(topic_of(row.text[:_TOPIC_CHARACTERS]).terms)
-        counts = postings.counts(self._snapshot, terms)
-        wanted = {term for term, count in counts.items() if count <= _MAX_HOLDERS}
-        lists = postings.entries(self._snapshot, [*wanted.union(terms_of(INDEXED_WORDS))])
-        slots = np.unique(np.concatenate(lists) >> np.uint32(IMPACT_BITS))
-        rows = self._snapshot.slots.rows(slots[self._snapshot.slots.admitted(slots, self._scope)])
-        return set(rows["episode"][rows["at"] >= since].tolist())
+    def _near(self, dated: Iterable[EpisodeRow], horizon: int) -> set[int]:
+        """Return the later episodes with a rare word of some plan, or with a word of change.
+
+        Before `horizon`, a common word of change needs a word of a plan in or just before it.
+        """
+        since: dict[str, int] = {}  # when each term began to matter
+        for row in sorted(dated, key=lambda row: row.at, reverse=True):
+            topic = with_synonyms(topic_of(row.text[:_TOPIC_CHARACTERS]).terms)
+            since |= dict.fromkeys(topic, row.at)
+        lasting = {term for term, at in since.items() if at < horizon}
+        changing = set(terms_of(INDEXED_WORDS))
+        since |= dict.fromkeys(changing, min([horizon, *since.values()]))
+        counts = postings.counts(self._snapshot, since)
+        rare = {term for term, count in counts.items() if count <= _MAX_HOLDERS}
+        slots, rows = self._holders(changing - rare, since)
+        if len(slots) and lasting:
+            tied = self._slots_of(list(lasting - changing))[0]
+            is_tied = np.isin(slots, tied, kind="table") | np.isin(
+                rows["previous"], tied, kind="table"
+            )
+            rows = rows[is_tied | (rows["at"] >= horizon)]
+        return {*rows["episode"].tolist(), *self._holders(rare, since)[1]["episode"].tolist()}
+
+    def _holders(self, wanted: set[str], since: dict[str, int]) -> tuple[_Slots, NDArray[np.void]]:
+        """Return the slots, and their rows, that hold one of these terms from its time on."""
+        terms = list(wanted)
+        slots, sizes = self._slots_of(terms)
+        rows = self._snapshot.slots.rows(slots)
+        kept = rows["at"] >= np.repeat([since[term] for term in terms], sizes)
+        kept &= self._snapshot.slots.admitted(slots, self._scope)
+        return slots[kept], rows[kept]
+
+    def _slots_of(self, terms: list[str]) -> tuple[_Slots, list[int]]:
+        """Return the slots that hold each term, end to end, and how many each has."""
+        lists = postings.entries(self._snapshot, terms)
+        entries = np.concatenate([np.empty(0, np.uint32), *lists])
+        return entries >> np.uint32(IMPACT_BITS), list(map(len, lists))
+
+    def _worth_reading(self, seqs: set[int], dated: set[int]) -> set[int]:
+        """Return those of the episodes whose words may change a plan, or make one after all."""
+        return {
+            seq
+            for seq, _, text in episodes.spoken(self._snapshot, seqs)
+            if may_change(text[:MAX_CHARACTERS]) or (seq in dated and may_name_day_of_month(text))
+        }
 
     def _links(
         self, dated: dict[int, EpisodeRow]

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 
 from agidb._base.english import WEEKDAYS
 from agidb._base.instants import Calendar
-from agidb._language.plans.changes import Change, change_in, may_change
+from agidb._base.patterns import lazy_pattern
+from agidb._language.plans.changes import Change, change_in
 from agidb._language.plans.mentions import Clause, Span, bounded, clauses_of, without_times
 from agidb._language.plans.new_times import new_time
 from agidb._language.plans.topics import Sameness, Topic, adds_to, sameness, topic_of
@@ -15,18 +16,20 @@ from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.verdicts import CERTAIN, LIKELY
 from agidb.types.extraction import Period
 
+MAX_CHARACTERS = 20_000
+"""How much of one episode is read."""
+
 _SHORT = 200  # characters; a message as short as this is about one thing
-_MAX_CHARACTERS = 20_000  # read of one episode
 _MISSED = timedelta(days=3)  # how long after its time a plan may still be moved
 _JUST_SAID = timedelta(minutes=30)
 _MAX_OPEN = 500  # plans that a change is compared with
 _NOT_PLANNERS = frozenset({"assistant", "system", "tool"})
-_OWN = re.compile(r"\b(?:i|im|my)\b", re.I)
-_MENTIONS_A_PLAN = re.compile(r"\b(?:my|our|remind|remember|forget)\b", re.I)
-_QUESTION = re.compile(
+_OWN = lazy_pattern(r"\b(?:i|im|my)\b", re.I)
+_MENTIONS_A_PLAN = lazy_pattern(r"\b(?:my|our|remind|remember|forget)\b", re.I)
+_QUESTION = lazy_pattern(
     r"\s*(?:what|how|which|who|where|why|is (?:it|there)|am i|do i|will it|should i|anything)", re.I
 )
-_PRONOUN = re.compile(r"\b(?:it|its|that|this|they)\b", re.I)
+_PRONOUN = lazy_pattern(r"\b(?:it|its|that|this|they)\b", re.I)
 
 Links = Mapping[tuple[int, int], float]
 """The chance that a later episode replaces an earlier one, by their seqs. 0 rules it out."""
@@ -65,14 +68,11 @@ class Follower:
         self._plans: list[Plan] = []
         self._open: list[Plan] = []
 
-    def plans(self, rows: Iterable[EpisodeRow], dated: set[int]) -> list[Plan]:
-        """Return every plan, ended or not. Only the `dated` episodes are sure to be read."""
+    def plans(self, rows: Iterable[EpisodeRow]) -> list[Plan]:
+        """Return every plan of these episodes, ended or not."""
         for row in sorted(rows, key=lambda row: row.order):
-            text = row.text[:_MAX_CHARACTERS]
-            if (row.speaker or "").lower() in _NOT_PLANNERS:
-                continue
-            if row.seq in dated or row.seq in self._linked or may_change(text):
-                self._read(row, text, self._calendar.moment(row.at))
+            if (row.speaker or "").lower() not in _NOT_PLANNERS:
+                self._read(row, row.text[:MAX_CHARACTERS], self._calendar.moment(row.at))
         return self._plans
 
     def _read(self, row: EpisodeRow, text: str, said: datetime) -> None:
@@ -85,15 +85,17 @@ class Follower:
         periods = [one for clause in clauses for one in clause.periods]
         made: list[Plan] = []
         for clause in clauses:
+            change = change_in(text, clause, said)
+            if not (change or clause.periods):
+                continue
             is_whole = len(periods) <= 1 and len(text) <= _SHORT
             span = (0, len(text)) if is_whole else clause.sentence
             around = topic_of(without_times(text, span, periods))
-            change = change_in(text, clause, said)
             if change and (moved := self._apply(change, row, clause, said, around)) is not None:
                 made += moved
             elif not _only_asks(text, clause) and not (made and _names_old_time(text, clause)):
-                own = topic_of(without_times(text, clause.span, periods))
-                topic = own if len(periods) > 1 and own.terms else around
+                own = len(periods) > 1 and topic_of(without_times(text, clause.span, periods))
+                topic = own if own and own.terms else around
                 made += filter(None, (_plan(row, p, clause, topic, said) for p in clause.periods))
         if row.seq in self._linked:
             self._apply_links(row, made, said)

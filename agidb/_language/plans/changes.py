@@ -4,9 +4,11 @@ import re
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from agidb._base.patterns import lazy_pattern
 from agidb._language.plans.mentions import Clause, without_times
 from agidb._language.plans.new_times import names_shift, names_time
 from agidb._language.plans.topics import Topic, topic_of
+from agidb._language.times import ascii_words, may_name_time
 
 INDEXED_WORDS = """
     cancel canceled postpone reschedule rebook move push delay shift bump slip slide change switch
@@ -16,7 +18,7 @@ INDEXED_WORDS = """
 
 _OBJECT = r"(?:[\w'’]+ ){0,4}?"
 _NOT = r"(?:\bnot|n['’]t|\b(?:wo|ca|is|are|do)nt|\bcannot|\bno longer)"
-_CANCELS = re.compile(
+_CANCELS = lazy_pattern(
     rf"\b(?:cancel(?:l?ed|l?ing|s)?|scrap(?:ped|ping)?|axed|ditch(?:ed|ing)|abandoned|shelved"
     rf"|binned|nixed|call(?:ed|ing)? {_OBJECT}off|(?:fell|fallen) through|withdr[ae]wn?(?: from)?"
     r"|(?:pull|back|dropp?|bow)(?:ed|ing) out(?: of)?|bail(?:ed|ing)(?: on)?|skipping|on hold"
@@ -32,49 +34,64 @@ _CANCELS = re.compile(
     r"|\bno(?= [\w ]{3,40} after all)",
     re.I,
 )
-_POSTPONES = re.compile(
+_POSTPONES = lazy_pattern(
     rf"\b(?:postpon(?:ed?|ing)|reschedul(?:ed?|ing)|rebook(?:ed|ing)?|rearranged|deferred"
     rf"|put {_OBJECT}(?:back|off)|pushed {_OBJECT}(?:back|out))\b",
     re.I,
 )
-_MOVES = re.compile(
+_MOVES = lazy_pattern(
     r"\b(?:mov(?:e[ds]?|ing)|push(?:e[ds]|ing)?|shift(?:e[ds]|ing)?|bump(?:ed|ing)?|slid(?:es?|ing)?"
     r"|slip(?:s|ped|ping)|chang(?:e[ds]?|ing)|switch(?:ed|ing)?|swapped|delayed|extended"
     rf"|(?:brought|bring(?:ing)?|pulled) {_OBJECT}(?:forward|in))\b",
     re.I,
 )
-_CORRECTS = re.compile(
+_CORRECTS = lazy_pattern(
     r"\b(?:now|instead|actually|correction|turns out|new (?:date|time)|make (?:that|it)|i meant"
     r"|rather than|wrong|not (?:on )?(?:the \d|\w+day))",
     re.I,
 )
-_RESTORES = re.compile(r"\b(?:back on|on again|(?:going ahead|happening|on) after all)\b\W*$", re.I)
-_LEADS_TO = re.compile(r"\b(?:to|until|till?|for)\s+(?:be\s+)?(?:on\s+)?", re.I)
-_LEADS_TO_SHIFT = re.compile(r"\b(?=by |an? |another |the |\w+ (?:hour|day|week|month)s?\b)", re.I)
-_LEADS_TO_CORRECTION = re.compile(r"(?:^|\b(?:is|its|on|now|be|for|that|it|at)\b|['’]s|:)\s*", re.I)
-_MAY_MOVE = re.compile(
-    "mov|push|shift|bump|sli[dp]|chang|switch|swap|delay|extend|br(?:ought|ing)|pull|put |postpon"
-    "|resched|rebook|rearrang|defer"
+_RESTORES = lazy_pattern(
+    r"\b(?:back on|on again|(?:going ahead|happening|on) after all)\b\W*$", re.I
 )
-_MAY_BE_TARGET = re.compile(
+_LEADS_TO = lazy_pattern(r"\b(?:to|until|till?|for)\s+(?:be\s+)?(?:on\s+)?", re.I)
+_LEADS_TO_SHIFT = lazy_pattern(
+    r"\b(?=by |an? |another |the |\w+ (?:hour|day|week|month)s?\b)", re.I
+)
+_LEADS_TO_CORRECTION = lazy_pattern(
+    r"(?:^|\b(?:is|its|on|now|be|for|that|it|at)\b|['’]s|:)\s*", re.I
+)
+# Every match of `_POSTPONES` or `_MOVES` starts with one of these.
+_MOVING_WORDS = frozenset(
+    b"""
+    postpone postponed postponing reschedule rescheduled rescheduling rebook rebooked rebooking
+    rearranged deferred put move moved moves moving push pushed pushes pushing shift shifted shifts
+    shifting bump bumped bumping slid slide slides sliding slips slipped slipping change changed
+    changes changing switch switched switching swapped delayed extended brought bring bringing
+    pulled
+    """.split()
+)
+_MAY_BE_TARGET = lazy_pattern(
     r"\b(?:to|until|till?|for) (?:(?:the )?(?:\d|following|\w+(?:day|th)\b)|\w+ \d|noon)"
     r"|\b(?:by|back|forward|up|out) \w+ (?:hour|day|week|fortnight|month)",
     re.I,
 )
-_FORMER = re.compile(r"\b(?:not|instead of|rather than|was|from)(?: on)?\s*$", re.I)
-_EARLIER = re.compile(r"\b(?:forward|earlier|sooner|up|before)\b", re.I)
-_LATER = re.compile(r"\b(?:push|postpon|delay|slip|slid|defer|extend|back\b|later|off\b)", re.I)
-_DENIED = re.compile(rf"(?:{_NOT}|\bnever|\bnearly|\balmost|\bnobody)\s+(?:\w+ ){{0,3}}$", re.I)
-_HEDGED = re.compile(
+_FORMER = lazy_pattern(r"\b(?:not|instead of|rather than|was|from)(?: on)?\s*$", re.I)
+_EARLIER = lazy_pattern(r"\b(?:forward|earlier|sooner|up|before)\b", re.I)
+_LATER = lazy_pattern(r"\b(?:push|postpon|delay|slip|slid|defer|extend|back\b|later|off\b)", re.I)
+_DENIED = lazy_pattern(rf"(?:{_NOT}|\bnever|\bnearly|\balmost|\bnobody)\s+(?:\w+ ){{0,3}}$", re.I)
+_HEDGED = lazy_pattern(
     r"\b(?:might|(?<!\d )may(?! \d)|maybe|perhaps|could|should|would|if|unless|whether|hope"
     r"|thinking|tempted|considering|wants? to|trying to|asked to"
     r"|how (?:do|to|can)|can (?:i|we|you)|in case)\b",
     re.I,
 )
-_ASIDE = re.compile(r"\b(?:as|for|after|over|until|with no)\b.*", re.I | re.S)
-_PASSIVE = re.compile(r"(?:\b(?:is|are|was|were|been|got|being)|['’]s)\s+(?:\w+ )?$", re.I)
-_PARTICIPLE = re.compile(r"\w+ed\b|put|brought", re.I)
-_IS_OFF = re.compile(r"^(?:is|are|its|['’]s) |through$|^on hold", re.I)
+_ASIDE = lazy_pattern(r"\b(?:as|for|after|over|until|with no)\b.*", re.I | re.S)
+_PASSIVE = lazy_pattern(r"(?:\b(?:is|are|was|were|been|got|being)|['’]s)\s+(?:\w+ )?$", re.I)
+_PARTICIPLE = lazy_pattern(r"\w+ed\b|put|brought", re.I)
+_IS_OFF = lazy_pattern(r"^(?:is|are|its|['’]s) |through$|^on hold", re.I)
+# These two read lower-case text, which is twice as quick as ignoring case.
+_NEEDS_NO_TIME = lazy_pattern("|".join(one.pattern for one in (_CANCELS, _POSTPONES, _RESTORES)))
+_NEEDS_A_TIME = lazy_pattern(f"{_MOVES.pattern}|{_CORRECTS.pattern}")
 _REACH = 120  # characters
 
 Kind = Literal["cancel", "move", "correct", "restore"]
@@ -93,12 +110,20 @@ class Change(NamedTuple):
 
 def may_change(text: str) -> bool:
     """Return False for most texts with no change, without reading their times."""
-    return any(one.search(text) for one in (_CANCELS, _POSTPONES, _MOVES, _CORRECTS, _RESTORES))
+    text = text.lower()
+    return bool(
+        (_may_name_target(text) and _NEEDS_A_TIME.search(text)) or _NEEDS_NO_TIME.search(text)
+    )
+
+
+def _may_name_target(text: str) -> bool:
+    words = ascii_words(text)
+    return may_name_time(words) or b"first" in words or b"third" in words
 
 
 def may_move(text: str) -> bool:
     """Return whether a text may move a plan to a time that leans on the old one, or on a range."""
-    if not _MAY_MOVE.search(text.lower()):
+    if _MOVING_WORDS.isdisjoint(ascii_words(text)):
         return False
     verb = _POSTPONES.search(text) or _MOVES.search(text)
     return bool(verb and _MAY_BE_TARGET.search(text, verb.end(), verb.end() + _REACH // 2))
@@ -107,8 +132,10 @@ def may_move(text: str) -> bool:
 def change_in(text: str, clause: Clause, said: datetime) -> Change | None:
     """Return what a clause does to some plan, if anything."""
     words = without_times(text, clause.span, clause.periods)
-    postponing = _POSTPONES.search(words)
-    verb = postponing or _MOVES.search(words)
+    postponing = verb = None
+    if not _MOVING_WORDS.isdisjoint(ascii_words(words)):
+        postponing = _POSTPONES.search(words)
+        verb = postponing or _MOVES.search(words)
     target = _target(text, clause.span[0] + verb.start(), clause.span[1], said) if verb else None
     kind: Kind
     if verb and (postponing or target is not None):
@@ -145,9 +172,13 @@ def _target(text: str, start: int, end: int, said: datetime) -> int | None:
 def _corrected_time(text: str, clause: Clause, said: datetime) -> int | None:
     """Return where a time starts that "now", "instead" or an earlier "they moved it" marks."""
     start, end = clause.span
+    if not _may_name_target(text[start : end + _REACH]):
+        return None
     near = max(start - _REACH, 0)
-    follows_news = any(one.search(text, near, start) for one in (_MOVES, _POSTPONES, _CANCELS))
-    if not (follows_news or _CORRECTS.search(text, *clause.sentence)):
+    is_marked = _CORRECTS.search(text, *clause.sentence)
+    if not (
+        is_marked or any(one.search(text, near, start) for one in (_MOVES, _POSTPONES, _CANCELS))
+    ):
         return None
     leads = (start + one.end() for one in _LEADS_TO_CORRECTION.finditer(text[start:end]))
     for at in sorted({*leads, *(one.span[0] for one in clause.periods)}):

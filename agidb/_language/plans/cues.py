@@ -1,33 +1,30 @@
 """Recognises a cue that asks for the agenda: "what's coming up?", "anything on next month?"."""
 
-import re
 from datetime import datetime
 from typing import NamedTuple
 
 from agidb._base.english import LEAD_INS
+from agidb._base.patterns import lazy_pattern
 from agidb._encode.words import terms_of
 from agidb._language.plans.mentions import without_times
 from agidb._language.times import find_times
 
 _MAX_CHARACTERS = 240
-_ASKS = re.compile(
+_ASKS = lazy_pattern(
     r"\b(?:com(?:ing|es) up|up-?coming|forthcoming|agenda|calendar|diary|lined up|in store"
     r"|on the (?:horizon|cards|books|docket)|in the (?:pipeline|works|offing)|round the corner"
     r"|around the corner|ahead|(?:my|our) schedule|look(?:ing)? forward to|soon|approaching"
-    r"|(?:coming|next(?: few| couple of)?) (?:days|weeks|months)|near future)\b",
-    re.I,
+    r"|(?:coming|next(?: few| couple of)?) (?:days|weeks|months)|near future)\b"
 )
-_MAY_ASK = re.compile(
+_MAY_ASK = lazy_pattern(
     r"\b(?:plans|planned|scheduled|booked|appointments|deadlines|events|commitments|engagements"
-    r"|(?:got|have|anything) on\W*$|next\W*$)",
-    re.I,
+    r"|(?:got|have|anything) on\W*$|next\W*$)"
 )
-_IS_REQUEST = re.compile(
+_IS_REQUEST = lazy_pattern(
     r"\?|^\W*(?:\w+\W+){0,2}?(?:what|whats|which|any|anything|show|list|tell|give|remind|run|walk"
-    r"|check|do (?:i|we)|am i|are we|have (?:i|we)|is there|how)\b",
-    re.I,
+    r"|check|do (?:i|we)|am i|are we|have (?:i|we)|is there|how)\b"
 )
-_PAST = re.compile(r"\b(?:did|was|were|had|happened|went)\b", re.I)
+_PAST = lazy_pattern(r"\b(?:did|was|were|had|happened|went)\b")
 # A cue that has no other words asks about everything in its period.
 _WORDS = frozenset(
     terms_of(
@@ -58,17 +55,18 @@ class AgendaCue(NamedTuple):
 
 def agenda_cue(text: str, now: datetime, names: set[str], has_time: bool) -> AgendaCue | None:
     """Read a cue as a request for what is to come. `names` are the speakers that it names."""
-    if len(text) > _MAX_CHARACTERS or _PAST.search(text):
+    lower = text.lower()  # searching it is quicker than ignoring case
+    if len(text) > _MAX_CHARACTERS or _PAST.search(lower):
         return None
-    asks = bool(_ASKS.search(text))
-    if not (asks or has_time or _MAY_ASK.search(text)):
+    asks = bool(_ASKS.search(lower))
+    if not (asks or has_time or _MAY_ASK.search(lower)):
         return None
     periods = find_times(text, now, "future", generous=True)
     if any(one.end and one.end <= now for one in periods):
         return None
     words = without_times(text, (0, len(text)), periods)
     terms = frozenset(terms_of(words)).difference(_WORDS, terms_of(" ".join(names)))
-    if terms and not ((asks or periods) and _IS_REQUEST.search(text)):
+    if terms and not ((asks or periods) and _IS_REQUEST.search(lower)):
         return None
     if not periods:
         return AgendaCue(None, None, terms, asks)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
+from agidb._base.patterns import lazy_pattern
 from agidb._encode.passages import sentence_spans
 from agidb._language.plans.topics import names_event
 from agidb._language.times import find_times
@@ -17,25 +18,25 @@ RECENT = timedelta(days=30)
 """A date with no year and no tense that is further back than this may be next year's."""
 
 _DAY = timedelta(days=1)
-_CLAUSE_BREAK = re.compile(
+_CLAUSE_BREAK = lazy_pattern(
     r"[,;(]|:\s|\s[-–—]+\s|—|\s(?=(?:and|but|so|because|bc|cos|though|due to|since)\s)", re.I
 )
-_LOOKS_AHEAD = re.compile(
+_LOOKS_AHEAD = lazy_pattern(
     r"\b(is|are|am|im|ive|have|has|starts?|booked|up for|tickets|(?<!th)\w{2,}ing)\b"
     r"|['’](m|re|ve)\b",
     re.I,
 )
-_LOOKS_BACK = re.compile(
+_LOOKS_BACK = lazy_pattern(
     r"\b(was|were|had|did|went|ran|won|saw|met|took|came|flew|gave|attended|finished|missed|passed"
     r"|failed|enjoyed|loved|visited|held|happened|been|since|last|back|from)\b",
     re.I,
 )
-_PAST_FORM = re.compile(r"\b(?!booked|signed|need)\w{2,}ed\b|\b(bought|began|made|quit)\b", re.I)
-_DAY_OF_MONTH = re.compile(r"(on )?the \d\d?\w\w( at .*)?", re.I)
-_PAUSE = re.compile(r"[.!?;,]\s|\n")
+_PAST_FORM = lazy_pattern(r"\b(?!booked|signed|need)\w{2,}ed\b|\b(bought|began|made|quit)\b", re.I)
+_DAY_OF_MONTH = lazy_pattern(r"(on )?the \d\d?\w\w( at .*)?", re.I)
+_PAUSE = lazy_pattern(r"[.!?;,]\s|\n")
 _REACH = 80  # characters
 _LONG_AGO = timedelta(days=240)
-_CITED = re.compile(r'```.*?(?:```|\Z)|"[^"\n]{30,}"|“[^”\n]{30,}”|^>.*?$', re.S | re.M)
+_CITED = lazy_pattern(r'```.*?(?:```|\Z)|"[^"\n]{30,}"|“[^”\n]{30,}”|^>.*?$', re.S | re.M)
 
 
 class Clause(NamedTuple):
@@ -47,6 +48,11 @@ class Clause(NamedTuple):
 def periods_in(text: str, said: datetime) -> list[Period]:
     """Return the periods that a text names. "We marry on 3 May", said in August, looks ahead."""
     return [_looking_ahead(one, text, said) for one in find_times(text, said, generous=True)]
+
+
+def may_name_day_of_month(text: str) -> bool:
+    """Return whether a text may hold "the 5th", which looks ahead even if it is just past."""
+    return bool(_DAY_OF_MONTH.search(text))
 
 
 def _looking_ahead(period: Period, text: str, said: datetime) -> Period:
@@ -100,8 +106,9 @@ def bounded(period: Period, said: datetime) -> Period | None:
 def without_times(text: str, span: Span, periods: list[Period]) -> str:
     """Return a span of a text, with the words that name a time blanked out."""
     start, end = span
-    letters = list(text[start:end])
+    words = text[start:end]
     for one in periods:
-        for at in range(max(one.span[0], start), min(one.span[1], end)):
-            letters[at - start] = " "
-    return "".join(letters)
+        first, last = max(one.span[0], start) - start, min(one.span[1], end) - start
+        if first < last:
+            words = f"{words[:first]}{' ' * (last - first)}{words[last:]}"
+    return words

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from agidb._base import english
+from agidb._base.patterns import lazy_pattern
 from agidb._language.plans.mentions import Span
 from agidb._language.times import find_times
 from agidb.types.extraction import Period
@@ -14,7 +15,7 @@ _MONTH = "|".join([*english.MONTHS, *english.SHORT_MONTHS, "sept"])
 _ORDINAL = rf"\d\d?(?:st|nd|rd|th)|(?:twenty[- ]|thirty[- ])?(?:{'|'.join(english.ORDINALS)})"
 _CLOCK = r"\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?:\d\d|noon|midday"
 _ENDS = r"(?=\s*(?:$|[^\w\s]|(?:instead|now|then|as|at|in|after|for|and|not|same|with)\b))"
-_PARTIAL = re.compile(
+_PARTIAL = lazy_pattern(
     rf"(?:(?:{_WEEKDAY},? )?(?:the )?(?P<day>{_ORDINAL})\b(?! (?:of|{_MONTH})\b){_ENDS}"
     rf"|(?:the )?(?P<following>following )?(?P<weekday>{_WEEKDAY})\b"
     rf"(?!,? (?:\d\d?(?:st|nd|rd|th)? (?:of )?(?:{_MONTH})|{_MONTH}|the \d|next|this|week)))"
@@ -26,7 +27,7 @@ _COUNTS = {"a": 1, "an": 1, "another": 1, "a couple of": 2} | {
     word: at for at, word in enumerate(english.CARDINALS, 1)
 }
 _HOURS = {"hour": 1, "day": 24, "week": 168, "fortnight": 336, "month": 0}
-_SHIFT = re.compile(
+_SHIFT = lazy_pattern(
     rf"(?:(?:by )?(?P<count>{'|'.join(_COUNTS)}|\d\d?) "
     r"|the (?:following |(?=\w+ (?:after|before))))"
     rf"(?P<unit>{'|'.join(_HOURS)})s?\b(?! (?:ago|on|from|after next))",

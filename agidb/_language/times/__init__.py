@@ -13,11 +13,9 @@ from typing import Literal
 from agidb._language.times.lexicon import TRIGGERS
 from agidb.types.extraction import Period
 
-_TRIGGERS = frozenset(map(str.encode, TRIGGERS))
-_LETTERS_AND_ZEROS = bytes(
-    code if chr(code) in ascii_lowercase else ord("0" if chr(code) in digits else " ")
-    for code in range(256)
-)
+_TRIGGERS = frozenset(map(str.encode, {*TRIGGERS, "0"}))
+_LETTERS = bytes(code if chr(code) in ascii_lowercase else ord(" ") for code in range(256))
+_DIGITS = digits.encode()
 
 
 def find_times(
@@ -32,10 +30,18 @@ def find_times(
     Where "Friday" could be either of two and the tense does not tell, `prefer` does.
     "March to May" ends as May begins, or with `generous` as it ends, which suits a search.
     """
-    plain = text.lower().encode("ascii", "replace").translate(_LETTERS_AND_ZEROS)
-    if ord("0") not in plain and _TRIGGERS.isdisjoint(plain.split()):
-        return []
-    return _finder()(text, now, prefer, generous)
+    return _finder()(text, now, prefer, generous) if may_name_time(ascii_words(text)) else []
+
+
+def ascii_words(text: str) -> list[bytes]:
+    """Return the runs of English letters in lower case, and a "0" if there is a digit."""
+    plain = text.lower().encode("ascii", "replace")
+    return plain.translate(_LETTERS).split() + [b"0"] * (plain.translate(None, _DIGITS) != plain)
+
+
+def may_name_time(words: list[bytes]) -> bool:
+    """Return False if a text with these `ascii_words` surely names no time."""
+    return not _TRIGGERS.isdisjoint(words)
 
 
 @cache
