@@ -1,10 +1,11 @@
 """Opens a store, and assembles the parts of an engine."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from agidb._base import arguments, key_files
 from agidb._base.instants import Calendar, Clock, checked_zone_name, machine_zone_name, zone_named
@@ -15,27 +16,14 @@ from agidb._encode.judge import JudgeModel
 from agidb._encode.media import presets
 from agidb._encode.media.sources import MediaSource
 from agidb._encode.model_catalog import hashes_of
-from agidb._encode.quick import QuickStage
 from agidb._encode.reranker import Reranker
 from agidb._encode.signer import Signer, new_projection
-from agidb._floors.beliefs.api import Beliefs
-from agidb._floors.beliefs.stances import Stances
-from agidb._floors.episodic.api import Episodic
-from agidb._floors.episodic.media_encoders import MediaEncoderCache
 from agidb._floors.goals import Goals
 from agidb._floors.lookup import AnyRecord
-from agidb._floors.procedural import Procedures
-from agidb._floors.record_cache import RecordCache
 from agidb._floors.self_model import attention_trace
-from agidb._floors.semantic.atoms import Semantic
-from agidb._floors.semantic.facts.api import Facts
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
-from agidb._floors.semantic.updates.detector import UpdateDetector
-from agidb._floors.sensory.api import Sensory, TextGate
 from agidb._floors.working.pins import Pins
-from agidb._floors.working.sessions import Sessions
 from agidb._maintenance.background import Background
-from agidb._recall.search import Recaller
 from agidb._store import folder
 from agidb._store.audit_key import checked_key
 from agidb._store.forgetting import scrub
@@ -49,15 +37,31 @@ from agidb.types.extraction import Extractor
 from agidb.types.media import MediaEncoders
 
 if TYPE_CHECKING:
+    from agidb._floors.beliefs.api import Beliefs
+    from agidb._floors.beliefs.stances import Stances
+    from agidb._floors.episodic.api import Episodic
     from agidb._floors.episodic.bindings import Bindings
     from agidb._floors.episodic.media import Multimodal
+    from agidb._floors.episodic.media_encoders import MediaEncoderCache
+    from agidb._floors.procedural import Procedures
+    from agidb._floors.record_cache import RecordCache
+    from agidb._floors.semantic.atoms import Semantic
+    from agidb._floors.semantic.concepts import Concepts
+    from agidb._floors.semantic.facts.api import Facts
+    from agidb._floors.semantic.updates.detector import UpdateDetector
+    from agidb._floors.sensory.api import Sensory, TextGate
+    from agidb._floors.working.sessions import Sessions
     from agidb._forgetting import Forgetting, Retention
     from agidb._forgetting.audit import Audit
     from agidb._maintenance.api import Maintenance
     from agidb._maintenance.consolidation import Consolidation
     from agidb._maintenance.refining import Refinery
+    from agidb._recall.lasting.profile import Profiler
+    from agidb._recall.search import Recaller
     from agidb._transfer.api import Transfer
     from agidb.types.transfer import ImportReport
+
+T = TypeVar("T")
 
 MAX_NAMESPACES = 64
 
@@ -85,6 +89,10 @@ def open_context(
     person = arguments.optional_label("user", user)
     zone = None if timezone is None else checked_zone_name(timezone)
     unloaded = encoder == encoders.NO_ENCODER
+    if is_quick := encoder == encoders.QUICK:
+        if not readonly:
+            raise EncoderError(f"encoder={encoder!r} only reads cues; add readonly=True")
+        encoder = None
     asked = None if encoder is None or unloaded else encoders.encoder_name(encoder)
     key, masking = checked_key(audit_key), Masking.of(secrets)
     if clock is not None and not callable(clock):
@@ -112,7 +120,7 @@ def open_context(
             loaded = encoders.stand_in(settings.encoder, settings.dimensions)
         else:
             _require_same_encoder(store, asked)
-            loaded = encoders.load_encoder(encoder or settings.encoder, model_dir)
+            loaded = encoders.load_encoder(encoder or settings.encoder, model_dir, quick=is_quick)
         if loaded.dimensions != settings.dimensions:
             raise EncoderError(
                 f"{location} was made when {loaded.name!r} had {settings.dimensions} dimensions, "
@@ -169,32 +177,157 @@ class Choices:
     consolidate_every_s: float | None
 
 
+def checked_extractor(choice: object) -> Extractor | str | None:
+    if choice is None:
+        return None
+    if choice == "builtin":
+        return "builtin"  # built later, since it depends on the predicates in the store
+    if not isinstance(choice, Extractor):
+        raise InputError(
+            f'extractor must be "builtin", None, or an object with name and extract(utterance), '
+            f"not {choice!r:.60}; agidb.extractors has LLMExtractor and GlinerExtractor"
+        )
+    arguments.checked_label("an extractor's name", choice.name)
+    return choice
+
+
+def checked_judge(judge: object) -> Judge | None:
+    if judge is None or callable(judge):
+        return judge
+    raise InputError("judge must be a function of (claim, text) that returns True, False or None")
+
+
+class _Part(Generic[T]):
+    """A cached property that is built once, though threads ask for it together."""
+
+    def __init__(self, build: Callable[["Parts"], T]) -> None:
+        self._build, self._name = build, build.__name__
+
+    def __get__(self, parts: "Parts", owner: type) -> T:
+        with parts.building:
+            if self._name not in vars(parts):
+                vars(parts)[self._name] = self._build(parts)
+            return cast(T, vars(parts)[self._name])
+
+
 class Parts:
-    """The parts of an engine. The seldom used are imported on first use, to keep a start short."""
+    """The parts of an engine. Most are imported on first use, so a short process starts quickly."""
 
     def __init__(self, context: Context, choices: Choices) -> None:
-        self.context = context
-        self.vocabulary = vocabulary = Vocabulary(context.signer)
-        record_cache, stances = RecordCache(context.calendar), Stances(context, choices.judge)
-        self._encoder_cache = encoder_cache = MediaEncoderCache(context, choices.media)
-        self._detector = detector = UpdateDetector(
-            context, vocabulary, choices.judge and stances.by_judge
+        self.context, self._choices, self.building = context, choices, threading.RLock()
+        self.vocabulary = Vocabulary(context.signer)
+        self.goals, self.pins = Goals(context), Pins(context)
+        every_s = choices.consolidate_every_s
+        self._background = Background(context, self.consolidation.run, every_s) if every_s else None
+
+    @_Part
+    def _record_cache(self) -> "RecordCache":
+        from agidb._floors.record_cache import RecordCache
+
+        return RecordCache(self.context.calendar)
+
+    @_Part
+    def _stances(self) -> "Stances":
+        from agidb._floors.beliefs.stances import Stances
+
+        return Stances(self.context, self._choices.judge)
+
+    @_Part
+    def _encoder_cache(self) -> "MediaEncoderCache":
+        from agidb._floors.episodic.media_encoders import MediaEncoderCache
+
+        return MediaEncoderCache(self.context, self._choices.media)
+
+    @_Part
+    def _detector(self) -> "UpdateDetector":
+        from agidb._floors.semantic.updates.detector import UpdateDetector
+
+        return UpdateDetector(
+            self.context, self.vocabulary, self._choices.judge and self._stances.by_judge
         )
-        self.episodic = Episodic(
-            context, vocabulary, choices.extractor, encoder_cache.text_percept, detector
+
+    @_Part
+    def episodic(self) -> "Episodic":
+        from agidb._floors.episodic.api import Episodic
+
+        return Episodic(
+            self.context,
+            self.vocabulary,
+            self._choices.extractor,
+            self._encoder_cache.text_percept,
+            self._detector,
         )
-        self.recaller = Recaller(context, vocabulary, record_cache, encoder_cache, choices.reranker)
-        self.facts = Facts(context, vocabulary, self.episodic, detector)
-        self.goals = Goals(context)
-        self.beliefs = Beliefs(context, vocabulary, record_cache, stances)
-        self.procedures = Procedures(context, record_cache)
-        self.pins = Pins(context)
-        self.sessions = Sessions(context)
-        self.semantic = Semantic(context)
-        self.sensory = Sensory(context)
-        self._gate = TextGate(context, self.episodic, self.beliefs, choices.surprise_threshold)
-        self._stances, self._record_cache = stances, record_cache
-        self.getters: dict[str, Callable[[str], AnyRecord]] = {
+
+    @_Part
+    def profiler(self) -> "Profiler":
+        from agidb._recall.lasting.profile import Profiler
+
+        return Profiler(self.context, self.vocabulary)
+
+    @_Part
+    def recaller(self) -> "Recaller":
+        from agidb._recall.search import Recaller
+
+        return Recaller(
+            self.context,
+            self.vocabulary,
+            self._record_cache,
+            self._encoder_cache,
+            self.profiler,
+            self._choices.reranker,
+        )
+
+    @_Part
+    def facts(self) -> "Facts":
+        from agidb._floors.semantic.facts.api import Facts
+
+        return Facts(self.context, self.vocabulary, self.episodic, self._detector)
+
+    @_Part
+    def concepts(self) -> "Concepts":
+        from agidb._floors.semantic.concepts import Concepts
+
+        return Concepts(self.context)
+
+    @_Part
+    def beliefs(self) -> "Beliefs":
+        from agidb._floors.beliefs.api import Beliefs
+
+        return Beliefs(self.context, self.vocabulary, self._record_cache, self._stances)
+
+    @_Part
+    def procedures(self) -> "Procedures":
+        from agidb._floors.procedural import Procedures
+
+        return Procedures(self.context, self._record_cache)
+
+    @_Part
+    def sessions(self) -> "Sessions":
+        from agidb._floors.working.sessions import Sessions
+
+        return Sessions(self.context)
+
+    @_Part
+    def semantic(self) -> "Semantic":
+        from agidb._floors.semantic.atoms import Semantic
+
+        return Semantic(self.context)
+
+    @_Part
+    def sensory(self) -> "Sensory":
+        from agidb._floors.sensory.api import Sensory
+
+        return Sensory(self.context)
+
+    @_Part
+    def _gate(self) -> "TextGate":
+        from agidb._floors.sensory.api import TextGate
+
+        return TextGate(self.context, self.episodic, self.beliefs, self._choices.surprise_threshold)
+
+    @_Part
+    def getters(self) -> dict[str, Callable[[str], AnyRecord]]:
+        return {
             "ep": self.episodic.get,
             "fact": self.facts.get,
             "goal": self.goals.get,
@@ -204,12 +337,10 @@ class Parts:
             "session": self.sessions.get,
             "atom": self.semantic.get,
             "frame": self.sensory.get,
-            "trace": partial(attention_trace, context),
+            "trace": partial(attention_trace, self.context),
         }
-        every_s = choices.consolidate_every_s
-        self._background = Background(context, self.consolidation.run, every_s) if every_s else None
 
-    @cached_property
+    @_Part
     def consolidation(self) -> "Consolidation":
         from agidb._maintenance.consolidation import Consolidation
 
@@ -222,19 +353,19 @@ class Parts:
             self.refinery,
         )
 
-    @cached_property
+    @_Part
     def refinery(self) -> "Refinery":
         from agidb._maintenance.refining import Refinery
 
         return Refinery(self.context, self.vocabulary, self._detector)
 
-    @cached_property
+    @_Part
     def bindings(self) -> "Bindings":
         from agidb._floors.episodic.bindings import Bindings
 
         return Bindings(self.context, self._record_cache)
 
-    @cached_property
+    @_Part
     def _multimodal(self) -> "Multimodal":
         presets.require_extra()
         from agidb._floors.episodic.media import Multimodal
@@ -259,31 +390,31 @@ class Parts:
         with warning_once():
             return gate.sense(item, media, threshold)
 
-    @cached_property
+    @_Part
     def forgetting(self) -> "Forgetting":
         from agidb._forgetting import Forgetting
 
         return Forgetting(self.context, self.vocabulary)
 
-    @cached_property
+    @_Part
     def retention(self) -> "Retention":
         from agidb._forgetting import Retention
 
         return Retention(self.context, self.forgetting)
 
-    @cached_property
+    @_Part
     def upkeep(self) -> "Maintenance":
         from agidb._maintenance.api import Maintenance
 
         return Maintenance(self.context, self.episodic, self._detector)
 
-    @cached_property
+    @_Part
     def archive(self) -> "Transfer":
         from agidb._transfer.api import Transfer
 
         return Transfer(self.context, self.vocabulary, self.forgetting)
 
-    @cached_property
+    @_Part
     def audit(self) -> "Audit":
         from agidb._forgetting.audit import Audit
 
@@ -300,6 +431,7 @@ class Parts:
         export_key: object,
         progress: Callable[[int, int], None] | None,
     ) -> "ImportReport":
+        from agidb._encode.quick import QuickStage
         from agidb._transfer.importers.importer import import_file
 
         load: Callable[..., ImportReport] = partial(self.archive.load, export_key=export_key)

@@ -15,21 +15,15 @@ from agidb._encode.media.presets import fetched_choice
 from agidb._encode.media.sources import checked_sources
 from agidb._encode.reranker import load_reranker
 from agidb._floors import lookup, self_model
-from agidb._floors.beliefs.stances import checked_judge
 from agidb._floors.episodic.agenda import agenda
 from agidb._floors.episodic.filters import checked_filters, episodes_passing
 from agidb._floors.origins import checked_origin
-from agidb._floors.semantic import about
-from agidb._floors.semantic.concepts import Concepts
-from agidb._floors.semantic.facts.extraction import checked_extractor
-from agidb._floors.semantic.symbolic import Symbolic
-from agidb._floors.sensory.api import THRESHOLD
 from agidb._maintenance.background import checked_interval
 from agidb._recall.request import checked_request
-from agidb._wiring import Choices, Parts, open_context
+from agidb._wiring import Choices, Parts, checked_extractor, checked_judge, open_context
 from agidb.types.beliefs import Belief, Judge
 from agidb.types.encoder import Encoder
-from agidb.types.episodes import AgendaEntry, Episode, SensoryFrame, When
+from agidb.types.episodes import SURPRISE_THRESHOLD, AgendaEntry, Episode, SensoryFrame, When
 from agidb.types.extraction import Claim, Extractor
 from agidb.types.facts import About, Fact
 from agidb.types.goals import Goal, GoalState
@@ -42,6 +36,13 @@ from agidb.types.semantic import ConsolidationReport
 if TYPE_CHECKING:
     from agidb._code import Code
     from agidb._floors.episodic.bindings import Bindings
+    from agidb._floors.procedural import Procedures
+    from agidb._floors.semantic.atoms import Semantic
+    from agidb._floors.semantic.concepts import Concepts
+    from agidb._floors.semantic.facts.api import Facts
+    from agidb._floors.semantic.symbolic import Symbolic
+    from agidb._floors.sensory.api import Sensory
+    from agidb._floors.working.sessions import Sessions
     from agidb._forgetting import Retention
     from agidb._forgetting.audit import Audit
     from agidb.types.forgetting import RestoreReport, UnlearnReport
@@ -67,7 +68,7 @@ def open(
     reranker: str | None = None,
     media: str | MediaEncoders | None = None,
     judge: Judge | None = None,
-    surprise_threshold: float = THRESHOLD,
+    surprise_threshold: float = SURPRISE_THRESHOLD,
     background: bool | float = False,
     namespace: str = "default",
     read_namespaces: Iterable[str] = (),
@@ -91,7 +92,8 @@ def open(
         path: The store's folder.
         encoder: What turns words into vectors: "minilm", "lexical" (which needs no model) or your
             own. Default: the store's, or "minilm" for a new one. "none" loads no model, for
-            forgetting, auditing and copying.
+            forgetting, auditing and copying. "quick" is the store's encoder for a short, read-only
+            process: it recalls from a "minilm" store without loading the model, a little less well.
         extractor: What finds the facts in a text: "builtin", your own, or None for no facts.
         reranker: "ms-marco" makes recall better and slower.
         media: The encoders of images, sounds and clips: "light", "full" or your own. Default: the
@@ -158,14 +160,7 @@ class Engine:
 
     def __init__(self, parts: Parts) -> None:
         self._parts, self._context = parts, parts.context
-        self.facts = parts.facts
-        self.concepts = Concepts(parts.context)
-        self.symbolic = Symbolic(parts.context, parts.vocabulary, self.recall)
-        self.sensory = parts.sensory
-        self.sessions = parts.sessions
         self.pins = parts.pins
-        self.semantic = parts.semantic
-        self.procedures = parts.procedures
         self.self_model = self_model.SelfModel(parts.context)
 
     @cached_property
@@ -179,6 +174,36 @@ class Engine:
             supersede=self.supersede,
             after_import=lambda refine: self._parts.refinery.after_import(refine),
         )
+
+    @cached_property
+    def symbolic(self) -> "Symbolic":
+        from agidb._floors.semantic.symbolic import Symbolic
+
+        return Symbolic(self._context, self._parts.vocabulary, self.recall)
+
+    @property
+    def concepts(self) -> "Concepts":
+        return self._parts.concepts
+
+    @property
+    def facts(self) -> "Facts":
+        return self._parts.facts
+
+    @property
+    def sensory(self) -> "Sensory":
+        return self._parts.sensory
+
+    @property
+    def sessions(self) -> "Sessions":
+        return self._parts.sessions
+
+    @property
+    def semantic(self) -> "Semantic":
+        return self._parts.semantic
+
+    @property
+    def procedures(self) -> "Procedures":
+        return self._parts.procedures
 
     @property
     def media(self) -> "Bindings":
@@ -402,7 +427,7 @@ class Engine:
             known_at: Answer from the store as it was at this time.
             token_budget: The most tokens that the entries may fill in a prompt. By default, 2,000.
         """
-        return self._parts.recaller.lasting.profile(subject, as_of, known_at, token_budget)
+        return self._parts.profiler.of(subject, as_of, known_at, token_budget)
 
     @strict_keywords
     def what_about(
@@ -423,6 +448,8 @@ class Engine:
             hops: How many facts away from the concept to look. 1 gives only its own facts.
             limit: The most episodes to return.
         """
+        from agidb._floors.semantic import about
+
         return about.what_about(
             self._context, self._parts.vocabulary, name, as_of, known_at, hops, limit
         )

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -48,6 +47,8 @@ class Bert:
     def _model(self) -> tuple[Any, Any]:
         with self._loading:
             if self._loaded is None:
+                from concurrent.futures import ThreadPoolExecutor  # slow to import
+
                 with ThreadPoolExecutor(1) as pool:  # both are mostly native code
                     session = pool.submit(lambda: start_session(self._files.verified_graph()))
                     tokenizer = load_tokenizer(self._files.verified(TOKENIZER))

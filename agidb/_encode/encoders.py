@@ -11,6 +11,7 @@ from agidb._encode.minilm import MiniLMEncoder
 from agidb._encode.model_catalog import MINILM, MODELS, MULTILINGUAL
 from agidb._encode.model_files import ModelFiles
 from agidb._encode.word_pieces import SentencePieces, Spelling, WordPieces
+from agidb._encode.word_table import WordTable
 from agidb.errors import EncoderError
 from agidb.types.encoder import Encoder
 
@@ -19,7 +20,7 @@ _SPELLINGS: dict[str, type[Spelling]] = {MINILM.name: WordPieces, MULTILINGUAL.n
 DEFAULT = MINILM.name
 WITH_MODELS = tuple(_SPELLINGS)
 BUILT_IN = (*WITH_MODELS, LexicalEncoder.name)
-NO_ENCODER = "none"
+NO_ENCODER, QUICK = "none", "quick"
 _MAX_DIMENSIONS = 8192
 
 
@@ -51,13 +52,19 @@ def check_name_and_width(name: object, width: object, reserved: Collection[str])
         raise EncoderError(f"an encoder has from 1 to {_MAX_DIMENSIONS} dimensions, not {width!r}")
 
 
-def load_encoder(choice: str | Encoder, folder: str | os.PathLike[str] | None) -> Encoder:
-    """Return the chosen encoder. Model files are fetched here, if need be, and never later."""
+def load_encoder(
+    choice: str | Encoder, folder: str | os.PathLike[str] | None, *, quick: bool = False
+) -> Encoder:
+    """Return the chosen encoder. Model files are fetched here, if need be, and never later.
+
+    With `quick`, a `WordTable` stands in for MiniLM.
+    """
     if not isinstance(choice, str):
         return choice
     if encoder_name(choice) == LexicalEncoder.name:
         return LexicalEncoder()
-    return MiniLMEncoder(Bert(ModelFiles(MODELS[choice], folder)), _SPELLINGS[choice])
+    model = WordTable if quick and choice == MINILM.name else Bert
+    return MiniLMEncoder(model(ModelFiles(MODELS[choice], folder)), _SPELLINGS[choice])
 
 
 def stand_in(name: str, dimensions: int) -> Encoder:

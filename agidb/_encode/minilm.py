@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from agidb._encode.bert import Bert
 from agidb._encode.word_pieces import Spelling, Unit
+from agidb._encode.word_table import WordTable
 
 _MAX_PIECES_A_CALL = 254
 
@@ -15,7 +16,7 @@ _MAX_PIECES_A_CALL = 254
 class MiniLMEncoder:
     dimensions = 384
 
-    def __init__(self, bert: Bert, spelling: type[Spelling]) -> None:
+    def __init__(self, bert: Bert | WordTable, spelling: type[Spelling]) -> None:
         self.name = bert.name
         self._bert = bert
         self._spelling = spelling(bert)

@@ -43,6 +43,11 @@ class ModelFiles:
     def verified(self, file: str) -> Path:
         return _verified(self.model, self._paths[file], self.model.hashes[file])
 
+    def of_size(self, file: str, size: int) -> Path:
+        """Return a file that is only read for its numbers. It is hashed if its size is wrong."""
+        path = self._paths[file]
+        return path if path.is_file() and path.stat().st_size == size else self.verified(file)
+
     def verified_graph(self) -> Path:
         """Return the path of the model's only ONNX graph, after checking its hash."""
         if self._converted:

@@ -3,7 +3,6 @@
 Both are slow to import, and onnxruntime sends telemetry unless it is told not to before it loads.
 """
 
-import logging
 import os
 from pathlib import Path
 from typing import Any
@@ -35,6 +34,8 @@ def start_session(graph: Path, *, threads: int = 1, unpack_once: bool = False) -
 def quantise(graph: Path, target: Path) -> None:
     """Write `graph` to `target` with its matrices and embeddings in 8 bits."""
     import_onnxruntime()
+    import logging
+
     from onnxruntime.quantization import quantize_dynamic
 
     # The quantiser logs to the root logger, which would configure it for the whole application.

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from agidb._encode.bert import Bert
+from agidb._encode.word_table import WordTable
 from agidb._encode.words import fold
 
 _MAX_PIECES_A_UNIT = 12
@@ -31,7 +32,7 @@ class Spelling(ABC):
     end: int
     unknown: int
 
-    def __init__(self, bert: Bert) -> None:
+    def __init__(self, bert: Bert | WordTable) -> None:
         self._bert = bert
         self._alone = functools.lru_cache(maxsize=1 << 15)(self._spell_alone)
 

@@ -37,7 +37,10 @@ _MAX_TERM = 64
 _UNSPACED = (
     r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 )
-_ASCII_TOKEN = re.compile(r"(?P<letters>[A-Za-z]+(?:'[A-Za-z]+)*)|(?P<number>\d+(?:[.,:]\d+)*)|.")
+_ASCII_TOKEN = re.compile(
+    r"(?P<letters>[A-Za-z]+(?:['’][A-Za-z]+)*)|(?P<number>\d+(?:[.,:]\d+)*)|."
+)
+_NEARLY_ASCII = re.compile("[\0-\x7f\u2010-\u2027]+")  # with dashes, quotes and the ellipsis
 _PLAIN_WORD = re.compile("([A-Za-z][a-z]*)([,.!?]?)")
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"'(?:s|m|d|re|ve|ll)$")
@@ -104,7 +107,7 @@ def stem(folded: str) -> str:
 
 @functools.cache
 def _unicode_token() -> "regex.Pattern[str]":
-    import regex  # slow to import, and ASCII text never needs it
+    import regex  # slow to import, and plain English never needs it
 
     letter = rf"[\p{{L}}--{_UNSPACED}][\p{{M}}\xad\u200c\u200d]*"
     return regex.compile(
@@ -115,7 +118,8 @@ def _unicode_token() -> "regex.Pattern[str]":
 
 
 def _tokens(chunk: str) -> Iterator[tuple[str | None, int, str]]:
-    for match in (_ASCII_TOKEN if chunk.isascii() else _unicode_token()).finditer(chunk):
+    is_plain = chunk.isascii() or _NEARLY_ASCII.fullmatch(chunk)
+    for match in (_ASCII_TOKEN if is_plain else _unicode_token()).finditer(chunk):
         start = match.start()
         token = match.group()
         for part in (token,) if len(token) < 3 or token[1:].islower() else _HUMP.split(token):

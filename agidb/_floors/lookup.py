@@ -6,7 +6,8 @@ from typing import Any
 from agidb._base import arguments
 from agidb._store.kinds import RecordKind
 from agidb._store.store import Snapshot
-from agidb._store.tables import records
+from agidb._store.tables import episodes, records
+from agidb._store.tables.episodes import EpisodeRow
 from agidb.errors import NotFoundError
 from agidb.types.beliefs import Belief
 from agidb.types.episodes import Episode, SensoryFrame
@@ -43,3 +44,11 @@ def found_record(snapshot: Snapshot, kind: RecordKind[Any], id: object) -> int:
     if seq := records.seq_of(snapshot, kind, checked):
         return seq
     raise NotFoundError(f"there is no {kind.name} {checked!r}; check the id and the namespace")
+
+
+def found_episode(snapshot: Snapshot, id: str) -> EpisodeRow:
+    if row := episodes.by_id(snapshot, id):
+        return row
+    if id.startswith("fact_"):
+        raise NotFoundError(f"{id} is a fact's id; use its episode_id, or facts.correct")
+    raise NotFoundError(f"there is no episode {id!r}; check the id and the namespace")

@@ -12,7 +12,7 @@ from agidb._base.instants import DAY, LATEST
 from agidb._base.keywords import checked_member, strict_keywords
 from agidb._context import Context
 from agidb._encode.signer import PREFIX_BITS
-from agidb._floors.episodic.api import found_episode
+from agidb._floors.lookup import found_episode
 from agidb._kernel import algebra, symbols
 from agidb._store.store import Snapshot
 from agidb._store.tables import events, statements, traces

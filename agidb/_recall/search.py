@@ -23,6 +23,7 @@ from agidb._recall.cue import Cue, read_cue
 from agidb._recall.facts import FactLookup
 from agidb._recall.finalists import Evidence, collect_evidence
 from agidb._recall.lasting.api import Lasting
+from agidb._recall.lasting.profile import Profiler
 from agidb._recall.latest import newest_lifts, with_failures, without_latest
 from agidb._recall.literals import exact_code_matches, literal_misses
 from agidb._recall.matches import as_matches
@@ -63,10 +64,11 @@ class Recaller:
         vocabulary: Vocabulary,
         record_cache: RecordCache,
         encoder_cache: MediaEncoderCache,
+        profiler: Profiler,
         reranker: Reranker | None,
     ) -> None:
         self.context, self.vocabulary, self.record_cache = context, vocabulary, record_cache
-        self.lasting = Lasting(context, vocabulary)
+        self.lasting = Lasting(context, profiler)
         self.model = model_for(context.store.settings.encoder)
         self.reranker, self._encoder_cache = reranker, encoder_cache
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from agidb.types.media import Media
 
+SURPRISE_THRESHOLD = 0.4
+
 When = datetime | date | str
 """A datetime, a date (its midnight) or ISO 8601 text. A naive one is read in the store's zone."""
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from agidb._base.roles import TOOL
 from agidb._base.secrets import masked
 from agidb._base.transcripts.diagnosis import Diagnosis, diagnose, output_lines, shortened
 from agidb._base.transcripts.shell import Part, parts_of
-from agidb._base.transcripts.steps import TOOL, Edit, Reader, Run, Step, Turn
+from agidb._base.transcripts.steps import Edit, Reader, Run, Step, Turn
 
 _MAX_COMMAND, _MAX_SNIPPET, _MAX_DIFFED = 160, 80, 100_000  # characters
 _MAX_CHANGES, _MAX_COMMANDS, _MAX_OPEN_FAILURES = 6, 12, 20

@@ -12,9 +12,6 @@ from agidb._base.loose_json import dict_of, dicts_in, text_of
 
 Record = Mapping[str, Any]
 
-TOOL = "tool"
-"""The speaker of the notes on what was done."""
-
 _MIN_UNIQUE_ID = 20  # characters
 _ASKS_FOR_SECRET = re.compile(r"pass(word|phrase|code)|secret|token|\bkey\b|\bpin\b", re.I)
 

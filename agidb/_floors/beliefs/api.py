@@ -11,8 +11,7 @@ from agidb._encode.words import terms_of
 from agidb._floors.beliefs import confidence as confidences
 from agidb._floors.beliefs.outdated import is_outdated
 from agidb._floors.beliefs.stances import RELATED, SignedStatement, Stances, by_facts
-from agidb._floors.episodic.api import found_episode
-from agidb._floors.lookup import found_record
+from agidb._floors.lookup import found_episode, found_record
 from agidb._floors.origins import masked_origin
 from agidb._floors.record_cache import RecordCache
 from agidb._floors.record_search import Probe, most_relevant, sign_text

@@ -17,7 +17,7 @@ from agidb._language.ontology import Ontology
 from agidb._language.paraphrase import LONGEST, Reading, agreement, reading_of
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.records import SignedText
-from agidb.errors import ExtractionWarning, InputError
+from agidb.errors import ExtractionWarning
 from agidb.types.beliefs import Judge
 
 RELATED = 0.25  # the least similarity of prefixes at which facts, or a judge, are consulted
@@ -40,12 +40,6 @@ class SignedStatement(NamedTuple):
     def worst_word(self, other: "SignedStatement") -> float:
         lanes, theirs = rows_of(self.detail, LANE_BYTES), rows_of(other.detail, DETAIL_BYTES)
         return float(lane_similarities(lanes, theirs).min())
-
-
-def checked_judge(judge: object) -> Judge | None:
-    if judge is None or callable(judge):
-        return judge
-    raise InputError("judge must be a function of (claim, text) that returns True, False or None")
 
 
 class Stances:

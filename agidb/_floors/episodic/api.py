@@ -18,6 +18,7 @@ from agidb._encode.signer import Signer
 from agidb._floors.episodic.captions import stated_part
 from agidb._floors.episodic.drafts import Draft, batches, draft_of
 from agidb._floors.episodic.index_entries import index_episode
+from agidb._floors.lookup import found_episode
 from agidb._floors.semantic.facts.extraction import ClaimExtractor, ClaimWriter, Extracted
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._floors.semantic.updates.detector import UpdateDetector
@@ -28,7 +29,7 @@ from agidb._store.tables import episodes, media, unrefined, verdicts
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.media import Percept
 from agidb._store.tables.unrefined import Reader
-from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError, NotFoundError
+from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError
 from agidb.types.episodes import Episode
 from agidb.types.extraction import Extractor
 from agidb.types.media import Role
@@ -247,14 +248,6 @@ class Episodic:
         stored += map(str, ids)
         _warn_of_failures(outcomes[: len(ids)])
         return next((result for result in results if isinstance(result, Exception)), None)
-
-
-def found_episode(snapshot: Snapshot, id: str) -> EpisodeRow:
-    if row := episodes.by_id(snapshot, id):
-        return row
-    if id.startswith("fact_"):
-        raise NotFoundError(f"{id} is a fact's id; use its episode_id, or facts.correct")
-    raise NotFoundError(f"there is no episode {id!r}; check the id and the namespace")
 
 
 def append_one(transaction: Transaction, prepared: Prepared) -> tuple[int, str]:

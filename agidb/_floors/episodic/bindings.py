@@ -13,7 +13,7 @@ from agidb._context import Context
 from agidb._encode.media import hypervectors
 from agidb._encode.media.hypervectors import BYTES, Bits
 from agidb._floors.beliefs import confidence
-from agidb._floors.episodic.api import found_episode
+from agidb._floors.lookup import found_episode
 from agidb._floors.record_cache import RecordCache
 from agidb._floors.record_search import PREFIX_BYTES, RELEVANT, Probe, rows_of
 from agidb._kernel import algebra, symbols

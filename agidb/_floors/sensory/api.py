@@ -25,8 +25,6 @@ from agidb.errors import InputError, NotFoundError, StoreError
 from agidb.types.episodes import Provenance, SensoryFrame
 from agidb.types.media import Calibration
 
-THRESHOLD = 0.4
-
 
 class TextGate:
     """Decides which text frames are surprising enough to become episodes."""

@@ -6,7 +6,7 @@ from agidb._base import arguments
 from agidb._base.keywords import strict_keywords
 from agidb._base.masking import Masking, warning_once
 from agidb._context import Context
-from agidb._floors.episodic.api import found_episode
+from agidb._floors.lookup import found_episode
 from agidb._floors.origins import checked_origin
 from agidb._floors.working.recaps import MAX_EPISODES, is_slight, recap_of
 from agidb._store.kinds import SESSION_STEP, StepRow

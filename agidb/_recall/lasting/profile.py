@@ -6,10 +6,12 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._base.instants import DAY, bounds_of
+from agidb._base import arguments
+from agidb._base.instants import DAY, LATEST, bounds_of
 from agidb._context import Context
 from agidb._encode.words import split_words, terms_of
 from agidb._floors.semantic.facts.timeline import Timeline
+from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._floors.semantic.updates.linker import person_of
 from agidb._kernel.slots import Scope
 from agidb._language.times import find_times
@@ -20,6 +22,7 @@ from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.sentence_marks import KINDS
 from agidb.types.profile import (
     MIN_SURE,
+    PROFILE_BUDGET,
     TITLES,
     Profile,
     ProfileEntry,
@@ -40,8 +43,22 @@ _BATCH = 32
 
 
 class Profiler:
-    def __init__(self, context: Context) -> None:
-        self._context, self._cache = context, StatementCache(context, _MAX_UNMARKED)
+    def __init__(self, context: Context, vocabulary: Vocabulary) -> None:
+        self._context, self._vocabulary = context, vocabulary
+        self._cache = StatementCache(context, _MAX_UNMARKED)
+
+    def of(self, subject: object, as_of: object, known_at: object, token_budget: object) -> Profile:
+        context, calendar = self._context, self._context.calendar
+        name = context.masking.quiet.optional_label("subject", subject)
+        said_by = calendar.optional("as_of", as_of, LATEST - 1)
+        known = calendar.optional("known_at", known_at, LATEST - 1)
+        now = min(known, calendar.now()) if as_of is None else said_by
+        budget = PROFILE_BUDGET if token_budget is None else token_budget
+        budget = arguments.checked_count("token_budget", budget, 1)
+        with context.read(signatures=True) as snapshot:
+            timeline = Timeline(snapshot, self._vocabulary.ontology(snapshot), context.user, known)
+            scope = Scope(snapshot.space_numbers, until=said_by + 1, known_at=known)
+            return self.within(timeline, scope, name, said_by, now, budget)
 
     def within(
         self, timeline: Timeline, scope: Scope, name: str | None, as_of: int, now: int, budget: int

@@ -11,7 +11,7 @@ import click
 import agidb
 from agidb.cli import output
 from agidb.cli.options import given, key_file, shared_options, store_path
-from agidb.integrations.hooks import failures, fixes, process, vaults
+from agidb.integrations.hooks import failures, process, vaults
 from agidb.integrations.hooks.clients import CLAUDE_CODE, GEMINI, HOOK_CLIENTS, OPENCODE, HookClient
 from agidb.integrations.hooks.events import Event, ProjectMemory
 
@@ -101,6 +101,8 @@ def _run(name: str, client: HookClient, commit: str | None, wait: bool, fallback
 
 def _context(name: str, memory: ProjectMemory, event: Event) -> str:
     if name == "failure":
+        from agidb.integrations.hooks import fixes
+
         return fixes.on_failure(memory, event)
     from agidb.integrations.hooks import briefing
 

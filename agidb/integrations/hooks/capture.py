@@ -12,9 +12,10 @@ from typing import Any
 import agidb
 from agidb._base import transcripts
 from agidb._base.loose_json import dict_of, text_of
+from agidb._base.roles import TOOL
 from agidb._base.transcripts import Line
 from agidb._base.transcripts.notes import Note, NoteTaker
-from agidb._base.transcripts.steps import TOOL, Reader, Step, Turn
+from agidb._base.transcripts.steps import Reader, Step, Turn
 from agidb.integrations.hooks import commits, memory_files
 from agidb.integrations.hooks.changed_files import changed_by
 from agidb.integrations.hooks.clients import CLAUDE_CODE, OPENCODE

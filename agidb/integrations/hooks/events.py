@@ -74,12 +74,12 @@ class ProjectMemory:
     def exists(self) -> bool:
         return self.store.exists() and (not self.store.is_dir() or any(self.store.iterdir()))
 
-    def read(self, *, shared: bool) -> "agidb.Engine":
+    def read(self, *, shared: bool, **keywords: Any) -> "agidb.Engine":
         others = [SHARED_NAMESPACE] * shared
-        return self._open(readonly=True, read_namespaces=others)
+        return self._open(readonly=True, read_namespaces=others, **keywords)
 
     def write(self) -> "agidb.Engine":
         return self._open()
 
     def _open(self, **keywords: Any) -> "agidb.Engine":
-        return agidb.open(self.store, namespace=self.namespace, **self.settings, **keywords)
+        return agidb.open(self.store, namespace=self.namespace, **{**self.settings, **keywords})

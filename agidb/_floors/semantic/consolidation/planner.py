@@ -18,12 +18,12 @@ from agidb._floors.semantic.consolidation.clusters import (
 )
 from agidb._floors.semantic.consolidation.evidence import BeliefUpdate, EvidenceWeigher, SeqRange
 from agidb._floors.semantic.facts.timeline import Timeline
-from agidb._floors.sensory.api import THRESHOLD
 from agidb._kernel.alike import nearest_before
 from agidb._store.tables import beliefs, events, statements, usage
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.statements import StatementRow
 from agidb.types.beliefs import Trigger
+from agidb.types.episodes import SURPRISE_THRESHOLD
 from agidb.types.self_model import EventKind
 from agidb.types.semantic import ConsolidationReport, Contradiction
 
@@ -139,7 +139,11 @@ class Planner:
         surprises[:1] = 0  # nothing came before it
         surprises = surprises[len(slots) - len(new) :]
         most = np.argsort(-surprises, kind="stable")[: min(_MAX_SURPRISING, -(-len(new) // 20))]
-        return {new[at].episode: float(surprises[at]) for at in most if surprises[at] >= THRESHOLD}
+        return {
+            new[at].episode: float(surprises[at])
+            for at in most
+            if surprises[at] >= SURPRISE_THRESHOLD
+        }
 
     def _weighed(self, grown: dict[int, list[int]], through: int) -> Iterator[BeliefUpdate]:
         """Weigh new evidence, and the last week's again if its facts may read differently now."""

@@ -8,7 +8,8 @@ from agidb._base.instants import LATEST
 from agidb._base.keywords import strict_keywords
 from agidb._base.masking import Masking, warning_once
 from agidb._context import Context
-from agidb._floors.episodic.api import Episodic, append_one, found_episode
+from agidb._floors.episodic.api import Episodic, append_one
+from agidb._floors.lookup import found_episode
 from agidb._floors.semantic.facts.extraction import resolve_predicates
 from agidb._floors.semantic.facts.results import as_facts, effects_of
 from agidb._floors.semantic.facts.structure import Keys

@@ -19,7 +19,7 @@ from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, claims, concepts, extractions
 from agidb._store.tables.claims import IMPLIED, NewClaim
 from agidb._store.tables.concepts import Alias, AliasKind, Mention
-from agidb.errors import ExtractorError, InputError
+from agidb.errors import ExtractorError
 from agidb.types.extraction import Claim, Entity, Extraction, Extractor, Period, Utterance
 
 CALLER = claims.CALLER
@@ -39,20 +39,6 @@ class Extracted:
     claims: tuple[NewClaim, ...] = ()
     found: Extraction = field(default_factory=Extraction)
     error: str | None = None
-
-
-def checked_extractor(choice: object) -> Extractor | str | None:
-    if choice is None:
-        return None
-    if choice == "builtin":
-        return "builtin"  # built later, since it depends on the predicates in the store
-    if not isinstance(choice, Extractor):
-        raise InputError(
-            f'extractor must be "builtin", None, or an object with name and extract(utterance), '
-            f"not {choice!r:.60}; agidb.extractors has LLMExtractor and GlinerExtractor"
-        )
-    arguments.checked_label("an extractor's name", choice.name)
-    return choice
 
 
 class ClaimExtractor:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agidb._base import transcripts
+from agidb._base.roles import TOOL
 from agidb._base.secrets import MASK, masked
 from agidb._base.transcripts.notes import Note, NoteTaker
-from agidb._base.transcripts.steps import TOOL, Reader
+from agidb._base.transcripts.steps import Reader
 from agidb._transfer.importers.documents import Document
 from agidb._transfer.importers.formats.export_helpers import left_out
 from agidb._transfer.importers.json_stream import Record
