@@ -3,11 +3,11 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import apsw
 
@@ -28,8 +28,11 @@ from agidb._store.index.signatures import (
     remove_other_generations,
     remove_unfinished,
 )
+from agidb._store.memos import Memo, Memos
 from agidb._store.vacuum import vacuum
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
+
+T = TypeVar("T")
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Binds any number of values as one JSON array."""
@@ -68,6 +71,8 @@ class Snapshot:
 
     slots: Slots
     """Set only where the reader asked for signatures, or by `map_signatures`."""
+    memo: Memo | None = None
+    """Set only by `Store.read`: inside a write, the next statement may outdate anything."""
 
     def __init__(
         self,
@@ -115,6 +120,15 @@ class Snapshot:
                 self._dead_sets.clear()
             found = self._dead_sets[key] = dead_slots.load(self.connection, self.space_numbers)
             return found
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return `make()`, which later snapshots of this commit and these namespaces may reuse."""
+        if self.memo is None:
+            return make()
+        if key not in self.memo:
+            self.memo[key] = make()
+        found: T = self.memo[key]
+        return found
 
     def settings(self) -> Settings:
         stored = dict(self.rows("SELECT name, value FROM settings"))
@@ -233,6 +247,7 @@ class Store:
         self._writer = threading.Lock()
         self._signatures = SignatureFile(path, 0)
         self._dead_sets: dict[object, DeadSlots | None] = {}
+        self._memos = Memos()
         self._pool = ConnectionPool(path, readonly)
         self._failures_explained = _FailuresExplained(path)
         try:
@@ -249,6 +264,7 @@ class Store:
 
     def close(self) -> None:
         self._pool.close()
+        self._memos.clear()
         self._signatures = SignatureFile(self.path, 0)
 
     def require_open(self) -> None:
@@ -286,6 +302,7 @@ class Store:
                     if snapshot.generation == stale.generation:
                         raise
             self._require_same_encoder(snapshot)
+            snapshot.memo = self._memos.of(connection, namespaces)
             try:
                 yield snapshot
             except (ArithmeticError, LookupError, ValueError) as error:
@@ -329,6 +346,7 @@ class Store:
             self._require_same_format(connection)
             yield connection
             connection.execute("COMMIT")
+            self._memos.clear()
 
     def vacuum(self) -> None:
         """Write the database afresh, from its rows alone."""

@@ -19,7 +19,7 @@ class Vocabulary:
         self._built = functools.lru_cache(maxsize=4)(self._build)
 
     def ontology(self, snapshot: Snapshot) -> Ontology:
-        return self._built(claims.registered(snapshot))
+        return self._built(snapshot.kept("predicates", lambda: claims.registered(snapshot)))
 
     def _build(self, registered: tuple[Predicate, ...]) -> Ontology:
         knows_meaning = not isinstance(self._signer.encoder, LexicalEncoder)
