@@ -13,7 +13,6 @@ from agidb._floors.beliefs.outdated import is_outdated
 from agidb._floors.goals import is_overdue
 from agidb._floors.record_cache import CachedRecords
 from agidb._floors.record_search import RELEVANT, Probe, least_relevant, most_relevant
-from agidb._floors.semantic import atoms
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._kernel.slots import Scope
 from agidb._recall.cue import Cue
@@ -30,7 +29,6 @@ T = TypeVar("T", Atom, Belief, Goal, Procedure)
 
 _MAX_BOOSTING_GOALS = 8  # goals
 _MAX_OF_A_KIND = 5
-_MAX_LISTED = 100  # episodes of an atom
 _ALWAYS_RELEVANT = 0.5  # however well something on another floor fits
 
 
@@ -86,7 +84,14 @@ class Activation:
         if self._cached.is_blank and not sources:
             return Related((), (), (), {})
         matched = self._closeness(won)
-        beliefs, found_procedures = self._beliefs(sources, matched), self._procedures()
+        # A stated belief fits as well as its episode, so most need not be read.
+        least = min(least_relevant(matched.values()), _ALWAYS_RELEVANT)
+        stated = {
+            seq: matched[source] for seq, source in sources.items() if matched[source] >= least
+        }
+        if self._cached.is_blank and not stated:
+            return Related((), (), (), {})
+        beliefs, found_procedures = self._beliefs(stated), self._procedures()
         others = [score for found in (beliefs, found_procedures, self._goals) for _, score in found]
         least = min(least_relevant([*matched.values(), *others]), _ALWAYS_RELEVANT)
         standing = [(one.seq, matched[one.seq]) for one in won if not one.superseded]
@@ -101,9 +106,7 @@ class Activation:
         found_atoms = chosen(self._atoms(most_relevant(standing), scope))
         return Related(chosen(beliefs), found_atoms, chosen(found_procedures), activated)
 
-    def _beliefs(
-        self, sources: dict[int, int], matched: dict[int, float]
-    ) -> list[tuple[Belief, float]]:
+    def _beliefs(self, stated: dict[int, float]) -> list[tuple[Belief, float]]:
         """Return the agent's own relevant beliefs, and those that were stated in the matches."""
         snapshot = self._snapshot
         hits = self._cached.indexes.of(BELIEF.name).search(snapshot, self._probe)
@@ -115,9 +118,9 @@ class Activation:
             if self._request.filters.admits_record(one.provenance)
         }
         found = [(one, closeness[seq]) for seq, one in confidence.distinct(passing).items()]
-        held = confidence.held(snapshot, list(sources), self._request.known_at, self._calendar)
+        held = confidence.held(snapshot, list(stated), self._request.known_at, self._calendar)
         found += [
-            (one, matched[sources[seq]])
+            (one, stated[seq])
             for seq, one in confidence.distinct(held).items()
             if one.formed_by is Trigger.STATED
         ]
@@ -149,9 +152,7 @@ class Activation:
         return [
             (atom, relevance)
             for cluster, relevance in best.items()
-            for atom in atoms.atoms_of(
-                snapshot, [cluster], known_at, self._calendar, _MAX_LISTED, narrowed
-            )
+            for atom in self._cached.atoms(snapshot, cluster, known_at, narrowed)
         ]
 
     def _closeness(self, won: Sequence[Ranked]) -> dict[int, float]:

@@ -68,8 +68,8 @@ class FactLookup:
         self.instant = max(self._period[0], min(self._period[1] - 1, request.now))
         self._answers = FactAnswers()
         self._user = user
-        self._asks_for_predecessor = cue.period is None and bool(_PREDECESSOR.search(cue.text))
         self._asks_for_any_history = cue.period is None and bool(_HISTORY.search(cue.text))
+        self._asks_for_predecessor = self._asks_for_any_history and _PREDECESSOR.search(cue.text)
         self.is_of_the_past = bool(_PAST.search(cue.text)) and not _SEQUEL.search(cue.text)
 
     def answers(self) -> FactAnswers:
@@ -119,22 +119,25 @@ class FactLookup:
             near += latest
         return near
 
-    def outdated(self, seqs: list[int], brief: set[int]) -> tuple[set[int], dict[int, int | None]]:
+    def outdated(self, seqs: list[int]) -> tuple[set[int], dict[int, int | None]]:
         """Return the superseded episodes, and the successor that each must rank below.
 
         The two differ when the cue asks about the past. A statement that is retracted, or about
-        somebody else, has no successor. `brief` has the episodes that are a single passage.
+        somebody else, has no successor.
         """
-        request, snapshot = self._request, self._timeline.snapshot
+        request, timeline, snapshot = self._request, self._timeline, self._timeline.snapshot
         marked: set[int] = set()
         below: dict[int, int | None] = {}
-        replaced = episodes.successors(snapshot, seqs, request.as_of, request.known_at)
-        by_episode: dict[int, list[ClaimRow]] = {}
-        for claim in claims.of_episodes(snapshot, seqs, implied=False):
-            if claim.known_from <= request.known_at:
-                by_episode.setdefault(claim.episode, []).append(claim)
-        for seq, own in by_episode.items():
-            judged = [] if seq in replaced else self._judged(own, seq in brief)
+        rows = timeline.episodes(seqs)
+        old = [seq for seq, row in rows.items() if row.superseded_by]
+        replaced = (
+            episodes.successors(snapshot, old, request.as_of, request.known_at) if old else {}
+        )
+        stated = filter(None, timeline.stated_in(rows.keys() - replaced).values())
+        for every in sorted(stated):
+            seq = every[0].episode
+            own = [c for c in every if c.known_from <= request.known_at and not c.is_implied]
+            judged = self._judged(own, is_brief=rows[seq].passages == 1)
             if not judged:
                 continue
             status = self._status(judged)
@@ -146,7 +149,9 @@ class FactLookup:
                 below[seq] = None
             elif status.successor and self._asks_for_predecessor:
                 below[status.successor] = max(seq, below.get(status.successor) or 0)
-        notes = episodes.signposts(snapshot, {*seqs, *replaced.values()})
+        rows |= timeline.episodes(replaced.values())
+        seeded = [seq for seq, row in rows.items() if row.source == "bootstrap"]
+        notes = episodes.signposts(snapshot, seeded) if seeded else {}
         return marked.union(replaced), below | notes | replaced
 
     def withdraw(self, seq: int) -> None:

@@ -4,7 +4,7 @@ The judge's verdicts are read from the store. A pair without one is weighed here
 and its words, so doubt needs no model and never waits for the queue.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,13 +16,14 @@ from agidb._encode.words import split_words
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.updates.heuristics import chance_by_words, hold_together
 from agidb._floors.semantic.updates.linker import may_update
+from agidb._kernel.later import nearest_later
 from agidb._recall.cue import Cue, matched_span
 from agidb._recall.facts import FactLookup
 from agidb._recall.finalists import Evidence
 from agidb._recall.literals import codes_in
 from agidb._recall.ranking import Ranked, current_first
 from agidb._recall.request import Scopes
-from agidb._store.tables import episodes, verdicts
+from agidb._store.tables import verdicts
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.verdicts import CERTAIN, LIKELY, PLAUSIBLE
 
@@ -58,7 +59,6 @@ class Updates:
     ) -> None:
         self._context, self._timeline, self._snapshot = context, timeline, timeline.snapshot
         self._cue, self._scopes, self._until = cue, scopes, until
-        self._codes = codes_in(cue.words)
         self.rows: dict[int, EpisodeRow] = {}
         """The episodes that it has read."""
         self.found: dict[int, list[Update]] = {}
@@ -68,7 +68,8 @@ class Updates:
         """Read the stored verdicts on the part of each episode that the cue matched."""
         slots = {entry.seq: entry.slot for entry in entries}
         stored = verdicts.on_episodes(self._snapshot, slots, self._timeline.known_at)
-        plausible = [v for v, _, at in stored if at <= self._until]
+        if not (plausible := [v for v, _, at in stored if at <= self._until]):
+            return
         self._read([seq for one in plausible for seq in (one.earlier, one.later)])
         matched = {
             seq: matched_span(self.rows[seq], slots[seq], self._cue)
@@ -84,14 +85,27 @@ class Updates:
 
     def estimate_unjudged(self, entries: Sequence[Ranked], evidence: Evidence) -> None:
         """Read each of these against the later finalists that are most like it."""
-        pairs = [
-            (entry, *one) for entry in entries for one in self._possible_updates(entry, evidence)
-        ]
-        self._read([seq for entry, later, *_ in pairs for seq in (entry.seq, later)])
+        by_column = {entry.column: entry for entry in entries if entry.column is not None}
+        found = nearest_later(
+            self._snapshot.slots,
+            self._scopes.context,
+            self._cue.prefix,
+            by_column,
+            slots=evidence.slots,
+            gists=np.ascontiguousarray(evidence.signals["gist"], np.float32),
+            replies=np.ascontiguousarray(evidence.signals["replies"], np.bool_),
+            echoes=evidence.echoes,
+            until=self._until,
+            least=_MIN_SIMILARITY,
+            most=_MAX_POSSIBLE_UPDATES,
+        )
+        pairs = [pair for pair in found if self._is_open(by_column[pair[0]].seq, pair[1])]
+        self._read([seq for own, later, *_ in pairs for seq in (by_column[own].seq, later)])
         encoder, timeline = self._context.store.settings.encoder, self._timeline
-        for entry, seq, slot, of_self, similarities in pairs:
+        for own, seq, slot, marks, similarities in pairs:
+            entry = by_column[own]
             earlier, later = self.rows[entry.seq], self.rows[seq]
-            if not may_update(self._context, later, earlier, of_self):
+            if not may_update(self._context, later, earlier, bool(marks & traits.OF_SELF)):
                 continue
             texts = earlier.passage(entry.slot), later.passage(slot)
             chance = chance_by_words(encoder, *texts, similarities)
@@ -107,44 +121,19 @@ class Updates:
     def _note(self, earlier: EpisodeRow, update: Update) -> None:
         if len(earlier.text) > LONG and update.chance < LIKELY:
             return
-        if self._codes:  # news of ticket 4412 is no news of the ticket 4411 that is asked for
+        # News of ticket 4412 is no news of the ticket 4411 that is asked for.
+        if codes := codes_in(self._cue.words):
             old, new = (codes_in(w for _, w in split_words(r.text)) for r in (earlier, update.row))
-            if new - old and (self._codes & old) - new:
+            if new - old and (codes & old) - new:
                 return
         self.found.setdefault(earlier.seq, []).append(update)
-
-    def _possible_updates(
-        self, entry: Ranked, evidence: Evidence
-    ) -> Iterator[tuple[int, int, bool, tuple[float, float, float]]]:
-        """Yield similar later finalists: seq, slot, whether either says "I", and similarities."""
-        rows, store, own = evidence.rows, self._snapshot.slots, entry.column
-        is_later = (rows["at"] > entry.at) & (rows["at"] <= self._until)
-        columns = np.flatnonzero(is_later & ~evidence.echoes)
-        columns = columns[rows["digest"][columns] != rows["digest"][own]][::-1]
-        if own is None or not len(columns):
-            return
-        prefix = store.signatures(evidence.slots[own : own + 1])[0][0]
-        to_statement = store.match_prefixes(prefix, evidence.slots[columns])
-        to_cue = evidence.signals["gist"][columns].astype(np.float32)
-        if (replies := evidence.signals["replies"][columns]).any():  # a question lends its topic
-            asked = store.neighbours(rows["first"][columns[replies]], 1, self._scopes.context)[0]
-            for alone, query in ((to_statement, prefix), (to_cue, self._cue.prefix)):
-                alone[replies] = np.maximum(alone[replies], store.match_prefixes(query, asked))
-        nearness = (to_statement + to_cue) / 2
-        for at in np.argsort(-nearness, kind="stable")[:_MAX_POSSIBLE_UPDATES].tolist():
-            row = rows[columns[at]]
-            if nearness[at] >= _MIN_SIMILARITY and self._is_open(entry.seq, int(row["episode"])):
-                of_self = bool((row["traits"] | rows[own]["traits"]) & traits.OF_SELF)
-                similarities = (to_statement[at], to_cue[at], evidence.signals["gist"][own])
-                yield int(row["episode"]), int(evidence.slots[columns[at]]), of_self, similarities
 
     def _is_open(self, earlier: int, later: int) -> bool:
         is_dismissed = (earlier, later) in self._timeline.dismissed
         return not is_dismissed and not verdicts.exists(self._snapshot, earlier, later)
 
     def _read(self, seqs: list[int]) -> None:
-        if unread := set(seqs).difference(self.rows):
-            self.rows |= episodes.by_seq(self._snapshot, unread)
+        self.rows |= self._timeline.episodes(seqs)
 
 
 class UpdateOrder:
@@ -174,19 +163,23 @@ class UpdateOrder:
     def _follow(self, entries: list[Ranked], evidence: Evidence) -> list[Ranked]:
         """Mark the entries that facts or updates supersede, and return the new successors."""
         self._entries |= {entry.seq: entry for entry in entries}
-        brief = set(evidence.rows["episode"][evidence.rows["passages"] == 1].tolist())
-        marked, below = self._facts.outdated([entry.seq for entry in entries], brief)
+        marked, below = self._facts.outdated([entry.seq for entry in entries])
         self._updates.read_verdicts(entries)
-        leaders = entries[:1] + [e for e in entries[1:] if e.confidence > MAX_IN_DOUBT]
-        unsettled = [e for e in leaders if e.column is not None and e.seq not in {*marked, *below}]
         if not self._facts.is_of_the_past:  # what happened stays so, whatever words suggest
+            leaders = entries[:1] + [e for e in entries[1:] if e.confidence > MAX_IN_DOUBT]
+            settled = {*marked, *below}
+            unsettled = [e for e in leaders if e.column is not None and e.seq not in settled]
             self._updates.estimate_unjudged(unsettled[:_MAX_ESTIMATED], evidence)
+        if not (marked or below or self._updates.found):
+            return []
 
         reached = self._in_scope(
             {seq for seq in below.values() if seq and seq not in self._entries}
         )
         for entry in entries:
             found = self._updates.found.get(entry.seq, [])
+            if not found and entry.seq not in marked:
+                continue
             by_facts = [below.get(entry.seq)] * (entry.seq in marked)
             later = [*filter(None, by_facts), *(one.row.seq for one in found)]
             entry.updated_by = tuple(dict.fromkeys(later))

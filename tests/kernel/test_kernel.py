@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agidb._kernel import algebra
+from agidb._kernel.later import nearest_later
 from agidb._kernel.postings import IMPACT_BITS, MAX_IMPACT, Postings
 from agidb._kernel.slots import NO_SLOT, ROW, SEGMENT_BYTES, SEGMENT_SLOTS, Scope, SlotError, Slots
 
@@ -115,6 +116,34 @@ def test_neighbours_stay_in_their_session_and_scope(rng, count, hops):
         members = sessions[session_of[slot]]
         place = members.index(slot)
         assert found.tolist() == walk(members[:place][::-1]) + walk(members[place + 1 :])
+
+
+@given(generators, st.sampled_from([1, 40, SEGMENT_SLOTS + 1]), st.integers(1, 8))
+def test_later_passages_are_ranked_by_the_earlier_and_the_cue(each_backend, rng, count, most):
+    model = Model(rng, count)
+    rows, every = model.rows, np.arange(len(model.rows))
+    rows["first"], rows["episode"], rows["previous"] = every, every + 7, every - 1
+    rows["digest"], rows["traits"] = rng.integers(0, 9, (2, len(rows)))
+    (scope, admitted), slots = model.scope(), model.some(min(1, 60 / count))
+    to_cue = 1 - oracle.hamming(model.query, model.prefixes) / 512
+    replies, echoes = rng.random((2, len(slots))) < 0.3
+    owns, expected = list(range(len(slots)))[:4], []
+    for own in owns:
+        earlier, found = rows[slots[own]], []
+        to_earlier = 1 - oracle.hamming(model.prefixes[slots[own]], model.prefixes) / 512
+        for slot, is_reply, is_echo in zip(slots.tolist(), replies, echoes, strict=True):
+            later = rows[slot]
+            read = [slot, slot - 1] if is_reply and slot and admitted[slot - 1] else [slot]
+            near = (to_earlier[read].max(), to_cue[read].max(), to_cue[slots[own]])
+            is_news = earlier["at"] < later["at"] <= 8 and later["digest"] != earlier["digest"]
+            if is_news and not is_echo and near[0] + near[1] >= 0.25:
+                found.append((own, slot + 7, slot, later["traits"] | earlier["traits"], near))
+        expected += sorted(found, key=lambda one: (-sum(one[4][:2]), -one[2]))[:most]
+    columns = {"gists": to_cue[slots].astype(np.float32), "replies": replies, "echoes": echoes}
+    options = {"slots": slots, **columns, "until": 8, "least": 0.125, "most": most}
+    assert nearest_later(model.slots(), scope, model.query, owns, **options) == expected
+    with pytest.raises(ValueError, match="no column"):
+        nearest_later(model.slots(), scope, model.query, [len(slots)], **options)
 
 
 @given(generators, st.sampled_from([0, 50, 4097, 8300]), st.sampled_from([0, 1, 20, 9000]))

@@ -30,7 +30,8 @@ def held(
     histories = records.histories(snapshot, BELIEF, seqs, known_at)
     if not histories:
         return {}
-    cited = beliefs.cited_by(snapshot, [one.seq for history in histories for one in history])
+    citing = [one.seq for history in histories for one in history if one.row.cited]
+    cited = beliefs.cited_by(snapshot, citing) if citing else {}
     sources = [history[0].episode_id for history in histories if history[0].episode_id]
     superseded = beliefs.superseded_at(snapshot, sources) if sources else {}
     found = {}

@@ -22,6 +22,7 @@ from agidb.types.extraction import Claim, Utterance
 
 _MAX_READ = 5  # episodes; they are paraphrases, so the first that states a fact speaks for all
 _MAX_COMPARED = 64  # claims of one relation
+_ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
 _MODAL = re.compile(
     r"(?: (?:might|may|could|must|will|(?:am |is |are )?(?:going|likely|seems?|appears) to)|['’]ll)"
     r"(?: not)?(?: well)? (\w+)"
@@ -33,7 +34,7 @@ def is_outdated(timeline: Timeline, belief: Belief, instant: int) -> bool:
     if any(revision.trigger is Trigger.REVISED for revision in belief.revisions):
         return False  # somebody has vouched for it, so it no longer rests on them alone
     if belief.formed_by is Trigger.STATED:
-        source = episodes.by_id(timeline.snapshot, belief.episode_id or "")
+        source = timeline.episode(belief.episode_id or "")
         return source is not None and (
             _is_replaced(timeline, belief, source, instant)
             or _is_settled(timeline, belief, source, instant)
@@ -103,8 +104,10 @@ def _supposed(text: str, holder: str, ontology: Ontology) -> dict[Claim, bool]:
     """Return what a belief would state without its doubt, and whether each is yet to happen."""
     done = _MODAL.sub(lambda found: f" {past_of(found[1])}", text).replace(" be ", " was ")
     done = re.sub(r"(?: am| is| are|['’]m|['’]re)(?= \w+ing\b)", " was", done)
-    extract = BuiltinExtractor(ontology).extract
-    now = datetime(2000, 1, 1, tzinfo=UTC)  # any day will do
-    found = dict.fromkeys(extract(Utterance(done, now, holder)).claims, True)
     present = _MODAL.sub(r" \1", text).replace(" be ", " is ")
-    return found | dict.fromkeys(extract(Utterance(present, now, holder)).claims, False)
+    extract = BuiltinExtractor(ontology).extract
+    return {
+        claim: is_ahead
+        for wording, is_ahead in ({done: True} | {present: False}).items()  # often the same
+        for claim in extract(Utterance(wording, _ANY_DAY, holder)).claims
+    }

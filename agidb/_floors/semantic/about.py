@@ -1,7 +1,7 @@
 """Everything that is known of one concept."""
 
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Callable, Iterator
+from functools import cache, reduce
 from itertools import islice
 
 import numpy as np
@@ -21,9 +21,10 @@ from agidb._language.name_keys import name_key
 from agidb._store.index import postings
 from agidb._store.store import Snapshot
 from agidb._store.tables import beliefs, episodes, records
+from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.episodes import EpisodeRow
 from agidb.types.beliefs import Belief
-from agidb.types.facts import About
+from agidb.types.facts import About, Fact
 
 MAX_HOPS = 8
 _PAGE = 256
@@ -49,14 +50,15 @@ def what_about(
         timeline = Timeline(snapshot, vocabulary.ontology(snapshot), context.user, known)
         key = timeline.names.key(name)
         concept = timeline.names.concept(key)
-        spans, parents = _walk(timeline, key, hops, instant)
+        naming = cache(lambda one: timeline.of_subject(one) + timeline.of_object(one))
+        spans, parents = _walk(timeline, naming, key, hops, instant)
         facts = as_facts(snapshot, spans, calendar, known)
-        paths: list[tuple[int, ...]] = []
-        for at, parent in enumerate(parents):
-            paths.append((at,) if parent is None else (*paths[parent], at))
+        paths: list[tuple[Fact, ...]] = []
+        for fact, parent in zip(facts, parents, strict=True):
+            paths.append((fact,) if parent is None else (*paths[parent], fact))
 
         spellings = [concept.name, *concept.aliases] if concept else [name]
-        stating = {row.episode for row in timeline.of_subject(key) + timeline.of_object(key)}
+        stating = {row.episode for row in naming(key)}
         scope = Scope(snapshot.space_numbers, until=said_by + 1, known_at=known)
         rows = list(islice(_mentions(snapshot, spellings, stating, scope), limit + 1))
         shown = rows[:limit][::-1]
@@ -65,7 +67,7 @@ def what_about(
             facts=tuple(facts),
             episodes=tuple(row.record(calendar) for row in shown),
             beliefs=_beliefs(context, timeline, key, spellings, shown, said_by),
-            paths=tuple(tuple(facts[at] for at in path) for path in paths),
+            paths=tuple(paths),
             more_episodes=len(rows) > limit,
         )
 
@@ -93,7 +95,7 @@ def _beliefs(
 
 
 def _walk(
-    timeline: Timeline, key: str, hops: int, instant: int
+    timeline: Timeline, naming: Callable[[str], list[ClaimRow]], key: str, hops: int, instant: int
 ) -> tuple[list[FactSpan], list[int | None]]:
     """Collect facts breadth first, each with the position of the one that led to it."""
     spans: list[FactSpan] = []
@@ -101,20 +103,17 @@ def _walk(
     seen_claims: set[int] = set()
     reached: set[str] = {key, ""}
     frontier: dict[str, int | None] = {key: None}
-    for _ in range(hops):
+    for further in reversed(range(hops)):
         frontier, current = {}, frontier
         for concept, parent in current.items():
-            for span in timeline.spans(timeline.of_subject(concept) + timeline.of_object(concept)):
+            for span in timeline.spans(naming(concept)):
                 claim = span.claims[0]
                 holds = span.covers(instant) and not timeline.is_moot(claim, instant)
                 if not holds or claim.seq in seen_claims:
                     continue
                 seen_claims.add(claim.seq)
-                ends = {
-                    timeline.names.root(claim.subject_key),
-                    timeline.names.root(claim.object_key),
-                }
-                if not claim.negated:
+                if further and not claim.negated:
+                    ends = set(map(timeline.names.root, (claim.subject_key, claim.object_key)))
                     frontier |= dict.fromkeys(ends - reached, len(spans))
                     reached |= ends
                 spans.append(span)

@@ -56,6 +56,8 @@ _IMPLIED_KINDS = {
     "teaches": word_set("subject"),
     "works_on": word_set("project"),
 }
+_KNOWN_KINDS = frozenset({None, *_KINDS}).union(*_IMPLIED_KINDS.values())
+_ANSWERABLE = word_set("who whom what where when") | {"how much", "how old", ""}
 _OCCASIONAL = word_set("does drinks eats has met owns plays recommends visited wears")
 _PLACES = word_set(
     """lives_in comes_from born_in works_at studies_at located_in runs_on graduated_from visited
@@ -88,18 +90,22 @@ class ParsedQuestion:
 
 def parse_question(cue: str, speaker: str, ontology: Ontology) -> ParsedQuestion | None:
     """Return the fact that would answer `cue`, or None if no single fact would."""
-    found = list(islice(sentences(cue), 2)) if len(cue) <= _MAX_CUE_CHARACTERS else []
-    if len(found) != 1:
+    said = list(islice(sentences(cue), 2)) if len(cue) <= _MAX_CUE_CHARACTERS else []
+    if len(said) != 1:
         return None
-    tokens = _without_request([token for token in fold_times(found[0]) if token.word != "?"])
+    tokens = _without_request([token for token in fold_times(said[0]) if token.word != "?"])
     asked, kind, tokens = _split_question_word(tokens)
+    if asked not in _ANSWERABLE or kind not in _KNOWN_KINDS:
+        return None
     if asked == "what" and any(token.word == "owe" for token in tokens[:-1]):
         asked = "how much"  # "What does Bob owe Carla?"
     for clause in _declaratives(asked, tokens):
-        understood, statements = read(clause, ontology)
-        for statement in statements:
-            if _answers(statement, understood, asked) and _is_all_used(statements, understood):
-                return _question(statement, understood, kind, References(speaker), ontology)
+        # The links of a passive, whose verb is "be", are counted once it is made active.
+        if clause.verb != "be" and not _is_simple(clause):
+            continue
+        understood, found = read(clause, ontology)
+        if len(found) == 1 and _is_simple(understood) and _answers(found[0], understood, asked):
+            return _question(found[0], understood, kind, References(speaker), ontology)
     return None
 
 
@@ -199,8 +205,6 @@ def _fillers(asked: str, last: str, subject: Phrase) -> list[list[Token]]:
         return [[function_word("on"), TIME_GAP] if last == "due" else [TIME_GAP]]
     if asked == "how much":
         return [[GAP]] if last == "cost" or attribute_of(subject) else []
-    if asked not in ("who", "whom", "what", "where"):
-        return []
     if asked != "where" or last in english.PREPOSITIONS:
         return [[GAP]]
     links = (
@@ -233,11 +237,10 @@ def _answers(statement: Statement, clause: Clause, asked: str) -> bool:
     return has_gap == bool(asked) and not (has_gap and is_open)
 
 
-def _is_all_used(statements: list[Statement], clause: Clause) -> bool:
-    """Return whether one fact covers the question, unlike "What does Ana like about Porto?"."""
+def _is_simple(clause: Clause) -> bool:
+    """Return whether one fact can cover a question, unlike "What does Ana like about Porto?"."""
     objects = 0 if clause.verb == "be" else len(clause.objects)
-    is_simple = objects + len(clause.links) <= 1 and len(statements) == 1
-    return is_simple and not clause.rest and clause.second_object is None
+    return objects + len(clause.links) <= 1 and not clause.rest and clause.second_object is None
 
 
 def _question(

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agidb._base.instants import DAY, LATEST
-from agidb._store.store import Snapshot, Transaction, marks
+from agidb._store.store import AMONG, Snapshot, Transaction, marks
 from agidb._store.tables import events
 from agidb.types.extraction import Predicate
 from agidb.types.self_model import EventKind
 
 CALLER = "caller"  # the `extractor` of a fact that was given with its text
-_FEW_KEYS = 4
 
 IMPLIED = "<implied>"  # the `extractor` of a denial that a change only implies
 
@@ -64,7 +63,22 @@ class ClaimRow(NamedTuple):
         return self.extractor == IMPLIED
 
 
+class Source(NamedTuple):
+    """The episode that a claim was stated in."""
+
+    id: str
+    namespace: str
+    recorded_at: int
+    source: str | None
+    session_id: str | None
+    trace_id: str | None
+
+
 _SELECT = f"SELECT {', '.join(ClaimRow._fields)} FROM claims"
+_OF_EPISODES = (
+    f"SELECT {', '.join(f'c.{name}' for name in ClaimRow._fields)} FROM json_each(?)"
+    " CROSS JOIN claims c INDEXED BY claims_by_episode ON episode = value"
+)
 _KNOWN = "known_from <= ? AND known_to > ?"
 _STATED = f"extractor != '{IMPLIED}'"
 _INSERT = (
@@ -112,9 +126,12 @@ def of_episodes(
     snapshot: Snapshot, episodes: Iterable[int], *, implied: bool = True
 ) -> list[ClaimRow]:
     """Return these episodes' claims. Like every `of_` query, it includes retracted ones."""
-    among = "episode IN (SELECT value FROM json_each(?))"
-    condition = among if implied else f"{among} AND {_STATED}"
-    return _select(snapshot, "claims_by_episode", condition, json.dumps(list(episodes)))
+    rows = snapshot.rows(
+        f"{_OF_EPISODES} WHERE {snapshot.in_spaces}{'' if implied else f' AND {_STATED}'}",
+        json.dumps(list(set(episodes))),
+        *snapshot.space_numbers,
+    )
+    return sorted(map(ClaimRow._make, rows))
 
 
 def of_subject(snapshot: Snapshot, keys: Sequence[str], relation: str | None) -> list[ClaimRow]:
@@ -129,13 +146,33 @@ def of_object(snapshot: Snapshot, keys: Sequence[str], heads: Sequence[str]) -> 
     return _select(snapshot, "claims_by_head", condition, *heads, *keys)
 
 
-def of_heads(snapshot: Snapshot, heads: Sequence[str], relations: Sequence[str]) -> list[ClaimRow]:
-    condition = f"head IN ({marks(heads)}) AND relation IN ({marks(relations)}) AND {_STATED}"
-    return _select(snapshot, "claims_by_head", condition, *heads, *relations)
+def of_heads(snapshot: Snapshot, heads: Iterable[str], relations: Sequence[str]) -> list[ClaimRow]:
+    condition = f"head {AMONG} AND relation {AMONG} AND {_STATED}"
+    return _select(snapshot, "claims_by_head", condition, *map(json.dumps, ([*heads], relations)))
+
+
+def subjects_among(snapshot: Snapshot, keys: Sequence[str]) -> list[str]:
+    """Return the keys that are the subject of any claim."""
+    return snapshot.column(
+        "SELECT value FROM json_each(?) WHERE EXISTS"
+        f" (SELECT 1 FROM claims WHERE {snapshot.in_spaces} AND subject_key = value)",
+        *(json.dumps(keys), *snapshot.space_numbers),
+    )
 
 
 def of_relation(snapshot: Snapshot, relation: str | None) -> list[ClaimRow]:
     return _select(snapshot, "", f"relation = coalesce(?, relation) AND {_STATED}", relation)
+
+
+def sources(snapshot: Snapshot, episodes: Iterable[int]) -> dict[int, Source]:
+    """Return where these episodes came from, without reading their texts."""
+    rows = snapshot.rows(
+        "SELECT seq, e.id, name, recorded_at, source,"
+        " (SELECT name FROM sessions WHERE seq = session), trace_id"
+        " FROM json_each(?) CROSS JOIN episodes e ON seq = value CROSS JOIN spaces USING (space)",
+        json.dumps(list(episodes)),
+    )
+    return {row[0]: Source._make(row[1:]) for row in rows}
 
 
 def latest_of_each(
@@ -179,15 +216,21 @@ def with_heads(
     )
 
 
-def any_of_sign(
-    snapshot: Snapshot, subject_keys: Sequence[str], relations: Sequence[str], negated: bool
+def lacks_sign(
+    snapshot: Snapshot,
+    subject_keys: Sequence[str],
+    relations: Sequence[str],
+    negated: bool,
+    limit: int,
 ) -> bool:
-    query = (
-        f"SELECT 1 FROM claims INDEXED BY claims_by_time WHERE {snapshot.in_spaces}"
-        f" AND subject_key IN ({marks(subject_keys)}) AND relation IN ({marks(relations)})"
-        " AND negated = ? LIMIT 1"
+    """Return whether there are fewer than `limit` such claims, and none has this sign."""
+    count, found = snapshot.value(
+        "SELECT count(*), max(negated = ?) FROM (SELECT negated FROM claims"
+        f" INDEXED BY claims_by_time WHERE {snapshot.in_spaces} AND subject_key"
+        f" IN ({marks(subject_keys)}) AND relation IN ({marks(relations)}) LIMIT ?)",
+        *(negated, *snapshot.space_numbers, *subject_keys, *relations, limit),
     )
-    return bool(snapshot.value(query, *snapshot.space_numbers, *subject_keys, *relations, negated))
+    return count < limit and not found
 
 
 def streams(
@@ -204,12 +247,6 @@ def streams(
 
     With `after`, only later claims that differ from that one are included.
     """
-    if len(subject_keys) > _FEW_KEYS:  # most aliases are the subject of no claim
-        subject_keys = snapshot.column(
-            "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM claims"
-            f" WHERE {snapshot.in_spaces} AND subject_key = value AND relation = ?)",
-            *(json.dumps(subject_keys), *snapshot.space_numbers, relation),
-        )
     later, bindings = "", list[object]()
     if after:
         later = "AND (precedence, said_at, seq) > (?, ?, ?) AND (object_key, negated) != (?, ?)"

@@ -114,6 +114,15 @@ def find(snapshot: Snapshot, key: str, known_at: int) -> tuple[str, str | None] 
     return found
 
 
+def known_among(snapshot: Snapshot, keys: Sequence[str], known_at: int) -> list[str]:
+    """Return the keys that are those of concepts, in the order given."""
+    return snapshot.column(
+        "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM concepts c"
+        f" WHERE {snapshot.in_spaces} AND c.key = value AND known_from <= ?)",
+        *(json.dumps(keys), *snapshot.space_numbers, known_at),
+    )
+
+
 def proper_names(snapshot: Snapshot, keys: Sequence[str]) -> set[str]:
     """Return the keys whose concept was first written with a capital."""
     rows = snapshot.rows(

@@ -97,6 +97,8 @@ def save(transaction: Transaction, rows: Sequence[StatementRow], seen_at: int) -
         " ON CONFLICT DO UPDATE SET cluster = excluded.cluster",
         [(row.episode, transaction.space, seen_at, *row[2:]) for row in rows],
     )
+    if rows:
+        transaction.raise_revision()
 
 
 def next_seen_at(snapshot: Snapshot, seq: int) -> int | None:

@@ -59,15 +59,22 @@ def _known(snapshot: Snapshot, known_at: int, condition: str, *bindings: object)
     return [Dated(Verdict._make(row[:-2]), *row[-2:]) for row in rows]
 
 
+def _any(snapshot: Snapshot, condition: str = "1") -> bool:
+    query = f"SELECT 1 FROM verdicts WHERE {condition} LIMIT 1"
+    return snapshot.kept(query, lambda: bool(snapshot.value(query)))
+
+
 def on_episodes(snapshot: Snapshot, earlier: Collection[int], known_at: int) -> list[Dated]:
     """Return the plausible verdicts on these episodes' sentences, in the order of the updates."""
+    if not _any(snapshot):
+        return []
     condition = f"v.claim IS NULL AND v.chance >= {PLAUSIBLE} AND v.earlier {AMONG}"
     return _known(snapshot, known_at, condition, listed(earlier))
 
 
 def exists(snapshot: Snapshot, earlier: int, later: int) -> bool:
     query = "SELECT 1 FROM verdicts WHERE +earlier = ? AND later = ? LIMIT 1"
-    return bool(snapshot.value(query, earlier, later))
+    return _any(snapshot) and bool(snapshot.value(query, earlier, later))
 
 
 def by_episode(snapshot: Snapshot, later: int, known_at: int) -> list[Verdict]:
@@ -76,6 +83,8 @@ def by_episode(snapshot: Snapshot, later: int, known_at: int) -> list[Verdict]:
 
 def on_claims(snapshot: Snapshot, ids: Collection[str], known_at: int) -> list[Dated]:
     """Return the likely verdicts on these claims, in the order of the updates."""
+    if not any_on_claims(snapshot):
+        return []
     return _known(snapshot, known_at, f"v.chance >= {LIKELY} AND v.claim {AMONG}", listed(ids))
 
 
@@ -96,7 +105,7 @@ def endings(
 
 
 def any_on_claims(snapshot: Snapshot) -> bool:
-    return bool(snapshot.value("SELECT 1 FROM verdicts WHERE claim IS NOT NULL LIMIT 1"))
+    return _any(snapshot, "claim IS NOT NULL")
 
 
 def stored(snapshot: Snapshot, later: int) -> list[Verdict]:
@@ -160,11 +169,10 @@ def dismiss(transaction: Transaction, earlier: int, later: int, at: int) -> bool
     return bool(transaction.connection.changes())
 
 
-def dismissed(snapshot: Snapshot, known_at: int) -> set[tuple[int, int]]:
+def dismissed(snapshot: Snapshot, known_at: int) -> frozenset[tuple[int, int]]:
     """Return the earlier and the later episode of each dismissed update."""
-    return set(
-        snapshot.rows("SELECT earlier, later FROM dismissals WHERE recorded_at <= ?", known_at)
-    )
+    query = "SELECT earlier, later FROM dismissals WHERE recorded_at <= ?"
+    return snapshot.kept((query, known_at), lambda: frozenset(snapshot.rows(query, known_at)))
 
 
 def was_told_of_missing_judge(snapshot: Snapshot) -> bool:

@@ -1,6 +1,7 @@
 """Which names stand for one concept, as known at one time."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from agidb._base.english import SELF_NAMES
 from agidb._context import USER
@@ -15,6 +16,19 @@ from agidb.types.facts import Concept
 
 PERSON = "person"
 
+_FEW_KEYS = 4
+_MAX_KEPT = 1 << 16  # keys
+
+
+class _Resolved(NamedTuple):
+    """What has been looked up so far, by key. Later readers of the same commit go on from it."""
+
+    aliases: dict[str, list[Alias]]
+    roots: dict[str, str]
+    spellings: dict[str, dict[str, str]]
+    groups: dict[str, dict[str, str]]
+    subjects: dict[str, tuple[str, ...]]
+
 
 class ConceptNames:
     """Resolves names to concepts.
@@ -25,9 +39,13 @@ class ConceptNames:
     def __init__(self, snapshot: Snapshot, known_at: int, user: str, guessing: bool = True) -> None:
         self._snapshot, self._known_at, self._guessing = snapshot, known_at, guessing
         self._user, self._user_key = user, name_key(user)
-        self._aliases: dict[str, list[Alias]] = {}
-        self._roots: dict[str, str] = {}
-        self._groups: dict[str, dict[str, str]] = {}
+        kept = snapshot.kept(
+            ("names", known_at, user, guessing), lambda: _Resolved({}, {}, {}, {}, {})
+        )
+        if len(kept.aliases) > _MAX_KEPT:
+            for part in kept:
+                part.clear()
+        self._aliases, self._roots, self._spelt, self._groups, self._subjects = kept
 
     def key(self, name: str) -> str:
         """Return the concept that a caller's name stands for."""
@@ -51,6 +69,12 @@ class ConceptNames:
         """Return every key of this key's concept, the canonical one first."""
         return list(self._members(self.root(key)))
 
+    def subjects(self, key: str) -> tuple[str, ...]:
+        """Return the keys under which to look for the claims about a concept."""
+        if key not in self._subjects:
+            self._subjects[key] = self._stating(self.group(key))
+        return self._subjects[key]
+
     def concept(self, key: str) -> Concept | None:
         members = self._members(self.root(key))
         stored = [concepts.find(self._snapshot, member, self._known_at) for member in members]
@@ -63,23 +87,29 @@ class ConceptNames:
         types = [found[1] for found in stored if found and found[1]]
         return Concept(name, types[0] if types else None, tuple(aliases))
 
+    def _stating(self, keys: list[str]) -> tuple[str, ...]:
+        """Shorten a long list of a concept's keys, since most aliases are no claim's subject."""
+        if len(keys) <= _FEW_KEYS:
+            return tuple(keys)
+        return (keys[0], *claims.subjects_among(self._snapshot, keys[1:]))
+
     def _members(self, root: str) -> dict[str, str]:
         """Return each key of a concept, with a spelling of it."""
         if root not in self._groups:
             members = self._spellings(root)
-            for row in claims.of_heads(self._snapshot, [*map(head_term, members)], [*KIN]):
-                roles = KIN[row.relation]
+            for row in claims.of_heads(self._snapshot, map(head_term, members), [*KIN]):
                 owners = self._spellings(self._aliased(row.subject_key))
-                for key in (f"{owner} {role}" for owner in owners for role in roles):
-                    if self.root(key) == root and concepts.find(
-                        self._snapshot, key, self._known_at
-                    ):
-                        members |= self._spellings(key)
+                keys = [f"{owner} {role}" for owner in owners for role in KIN[row.relation]]
+                for key in concepts.known_among(self._snapshot, keys, self._known_at):
+                    if self.root(key) == root:
+                        members = members | self._spellings(key)
             self._groups[root] = members
         return self._groups[root]
 
     def _spellings(self, root: str) -> dict[str, str]:
         """Return the keys that aliases alone join to a root, each with a spelling."""
+        if root in self._spelt:
+            return self._spelt[root]
         members = {root: self._user if root == self._user_key else root}
         unvisited = [root]
         while unvisited:
@@ -92,9 +122,12 @@ class ConceptNames:
                 if key not in members and self._aliased(key) == root:
                     members[key] = alias
                     unvisited.append(key)
+        self._spelt[root] = members
         return members
 
     def _aliased(self, key: str) -> str:
+        if key != USER and not self._from(key):
+            return key
         given = self.follow_given(key)
         meanings = self._guesses(given)
         return meanings.pop() if len(meanings) == 1 else given
@@ -104,7 +137,7 @@ class ConceptNames:
         owner, _, role = key.rpartition(" ")
         if not owner or role not in KIN or any(row.kind == "apart" for row in self._from(key)):
             return None
-        owners = [*self._spellings(self._aliased(USER if owner == "my" else owner))]
+        owners = self._stating([*self._spellings(self._aliased(USER if owner == "my" else owner))])
         enders = PARTINGS * (role in UNWED_PARTNERS + WED_PARTNERS)
         rows = [
             row

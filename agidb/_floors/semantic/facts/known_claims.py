@@ -1,7 +1,7 @@
 """Reading the claims that were known at one time, under all the names of each concept."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import product
 
@@ -10,8 +10,9 @@ from agidb._floors.semantic.facts.aliases import ConceptNames
 from agidb._language.name_keys import head_term, without_amount
 from agidb._language.ontology import MEASURED, Ontology
 from agidb._store.store import Snapshot
-from agidb._store.tables import claims, verdicts
+from agidb._store.tables import claims, episodes, verdicts
 from agidb._store.tables.claims import IMPLIED, ClaimRow
+from agidb._store.tables.episodes import EpisodeRow
 
 
 class KnownClaims:
@@ -21,16 +22,41 @@ class KnownClaims:
         self.snapshot, self.ontology, self.known_at = snapshot, ontology, known_at
         self.names = ConceptNames(snapshot, known_at, user)
         self._endings: dict[tuple[object, ...], list[verdicts.Dated]] = {}
+        self._episodes: dict[int, EpisodeRow] = {}
+        self._stated: dict[int, list[ClaimRow]] = {}
+
+    def episodes(self, seqs: Collection[int]) -> dict[int, EpisodeRow]:
+        """Return these episodes, reading only those that have not been asked for before."""
+        read = self._episodes
+        if unread := [seq for seq in seqs if seq not in read]:
+            read |= episodes.by_seq(self.snapshot, unread)
+        return {seq: read[seq] for seq in seqs if seq in read}
+
+    def episode(self, id: str) -> EpisodeRow | None:
+        read = (row for row in self._episodes.values() if row.id == id)
+        return next(read, None) or episodes.by_id(self.snapshot, id)
+
+    def stated_in(self, seqs: Collection[int]) -> dict[int, list[ClaimRow]]:
+        """Return each episode's claims, retracted and implied ones too. They too are read once."""
+        if unread := {seq: list[ClaimRow]() for seq in seqs if seq not in self._stated}:
+            for claim in claims.of_episodes(self.snapshot, unread):
+                unread[claim.episode].append(claim)
+            self._stated |= unread
+        return {seq: self._stated[seq] for seq in seqs}
+
+    def beside(self, claim: ClaimRow) -> list[ClaimRow]:
+        """Return the known claims of this one's episode."""
+        return self.known(self.stated_in([claim.episode])[claim.episode])
 
     def known(self, rows: Iterable[ClaimRow]) -> list[ClaimRow]:
         return [
             row
             for row in rows
-            if row.known_from <= self.known_at < row.known_to and not row.is_implied
+            if row.known_from <= self.known_at < row.known_to and row.extractor != IMPLIED
         ]
 
     def of_subject(self, key: str, relation: str | None = None) -> list[ClaimRow]:
-        return claims.of_subject(self.snapshot, self.names.group(key), relation)
+        return claims.of_subject(self.snapshot, self.names.subjects(key), relation)
 
     def of_object(self, key: str) -> list[ClaimRow]:
         keys = self.names.group(key)
@@ -66,20 +92,19 @@ class KnownClaims:
 
     def latest_of_each(self, key: str, relation: str, begun_by: int, limit: int) -> list[ClaimRow]:
         """Return one claim for each object and sign, however long ago it was stated."""
-        keys = self.names.group(key)
+        keys = self.names.subjects(key)
         return claims.latest_of_each(self.snapshot, keys, relation, self.known_at, begun_by, limit)
 
     def pairs(self, earlier: int, later: int) -> Iterator[tuple[ClaimRow, ClaimRow]]:
         """Return each claim of one episode with each of another, retracted ones too."""
-        rows = claims.of_episodes(self.snapshot, [earlier, later])
-        old, new = ([row for row in rows if row.episode == seq] for seq in (earlier, later))
-        return product(old, new)
+        stated = self.stated_in([earlier, later])
+        return product(stated[earlier], stated[later])
 
     def judged_denials(self, claim: ClaimRow) -> list[ClaimRow]:
         """Return the judge's endings of this claim or of its restatements, as implied denials."""
         if not self._has_endings:
             return []
-        subjects = self.names.group(claim.subject_key)
+        subjects = self.names.subjects(claim.subject_key)
         value = (claim.head, claim.relation, claim.object_key, claim.negated)
         if (key := (subjects[0], value)) not in self._endings:
             self._endings[key] = verdicts.endings(self.snapshot, subjects, value, self.known_at)
@@ -99,10 +124,9 @@ class KnownClaims:
     def _in_order(
         self, key: str, relation: str, after: ClaimRow | None, backwards: bool, begun_by: int
     ) -> Iterator[ClaimRow]:
-        keys = self.names.group(key)
         streams = claims.streams(
             self.snapshot,
-            keys,
+            self.names.subjects(key),
             relation,
             self.known_at,
             after=after,

@@ -1,7 +1,7 @@
 """Facts as callers see them, and which of them one episode stated, ended or conflicts with."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from agidb._base.instants import Calendar
@@ -12,6 +12,7 @@ from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes, verdicts
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.episodes import EpisodeRow
+from agidb.types.episodes import Provenance
 from agidb.types.facts import Fact
 
 
@@ -21,19 +22,28 @@ def as_facts(
     """Turn spans into facts. A retraction made after `known_at` is not shown."""
     if not spans:
         return []
-    sources = episodes.by_seq(snapshot, {claim.episode for span in spans for claim in span.claims})
+    stated = [claim for span in spans for claim in span.claims]
+    sources = claims.sources(snapshot, {claim.episode for claim in stated})
     updates: dict[str | None, list[verdicts.Dated]] = {}
-    for one in verdicts.on_claims(
-        snapshot, [c.id for span in spans for c in span.claims], known_at
-    ):
+    for one in verdicts.on_claims(snapshot, [claim.id for claim in stated], known_at):
         updates.setdefault(one.verdict.claim, []).append(one)
+    moment = cache(calendar.moment)  # a batch of facts shares its times
     facts = []
     for span in spans:
         first = span.claims[0]
-        source, *repeats = dict.fromkeys(claim.episode for claim in span.claims)
+        confidence, known_from, said_at = first.confidence, first.known_from, first.said_at
+        id, namespace, recorded_at, source, session_id, trace_id = sources[first.episode]
+        repeats: dict[str, None] = {}
+        for claim in span.claims[1:]:
+            # Not summed: an agent that feeds its own recall back must not convince itself.
+            confidence = max(confidence, claim.confidence)
+            known_from, said_at = min(known_from, claim.known_from), max(said_at, claim.said_at)
+            if claim.episode != first.episode:
+                repeats[sources[claim.episode].id] = None
+        later = updates and {
+            one.id: None for c in span.claims for one in updates.get(c.id, ()) if one.at >= said_at
+        }
         retracted = first.known_to <= known_at
-        said_at = max(claim.said_at for claim in span.claims)
-        later = [one for claim in span.claims for one in updates.get(claim.id, ())]
         facts.append(
             Fact(
                 id=first.id,
@@ -41,17 +51,18 @@ def as_facts(
                 predicate=first.predicate,
                 object=first.object,
                 negated=bool(first.negated),
-                # Not summed: an agent that feeds its own recall back must not convince itself.
-                confidence=max(claim.confidence for claim in span.claims),
-                valid_from=calendar.moment(span.start),
+                confidence=confidence,
+                valid_from=moment(span.start),
                 valid_to=calendar.optional_moment(span.end),
-                known_from=calendar.moment(min(claim.known_from for claim in span.claims)),
-                known_to=calendar.moment(first.known_to) if retracted else None,
-                episode_id=sources[source].id,
-                provenance=replace(sources[source].provenance(calendar), extractor=first.extractor),
-                repeated_in=tuple(sources[seq].id for seq in repeats),
+                known_from=moment(known_from),
+                known_to=moment(first.known_to) if retracted else None,
+                episode_id=id,
+                provenance=Provenance(
+                    namespace, moment(recorded_at), source, session_id, trace_id, first.extractor
+                ),
+                repeated_in=tuple(repeats),
                 retraction=first.retraction if retracted else None,
-                updated_by=tuple(dict.fromkeys(one.id for one in later if one.at >= said_at)),
+                updated_by=tuple(later),
             )
         )
     return facts

@@ -7,7 +7,6 @@ certain of counts as a denial, from when it was said.
 """
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,9 +26,12 @@ from agidb._store.tables.claims import ClaimRow
 NOW_KNOWN = LATEST - 1  # a `known_at` that sees all that is not retracted
 
 _ENDERS = 4
+_SHORT_LIST = 64  # claims, which are looked through sooner than one object is looked up
 _MAX_LOOKUPS = 100  # of single objects, before it pays to look through a whole relation
 
 Periods = list[tuple[int, int]]
+Side = tuple[tuple[str, ...], tuple[str, ...], bool]
+"""Subject keys, relations and a sign."""
 Value = tuple[tuple[str, str, str], bool]
 
 
@@ -55,15 +57,15 @@ class Timeline(KnownClaims):
     def __init__(self, snapshot: Snapshot, ontology: Ontology, user: str, known_at: int) -> None:
         super().__init__(snapshot, ontology, user, min(known_at, NOW_KNOWN))
         self._opposed: dict[tuple[object, ...], list[ClaimRow]] = {}
-        self._asked = Counter[tuple[object, ...]]()
-        self._unopposed: set[tuple[object, ...]] = set()
+        self._asked: dict[Side, int] = {}
+        self._unopposed: set[Side] = snapshot.kept("unopposed", set)
         self._vagueness: dict[str, int] = {}
         self._supports: dict[int, ClaimRow | None] = {}
         self._cancellations: dict[int, ClaimRow | None] = {}
         self._replaced: dict[int, int] = {}
 
     @cached_property
-    def dismissed(self) -> set[tuple[int, int]]:
+    def dismissed(self) -> frozenset[tuple[int, int]]:
         """Return the pairs of episodes of which a caller has said that both hold."""
         return verdicts.dismissed(self.snapshot, self.known_at)
 
@@ -184,11 +186,10 @@ class Timeline(KnownClaims):
             return None
         if claim.seq not in self._supports:
             wanted = (claim.subject_key, relation, claim.valid_from, False)
-            beside = self.known(claims.of_episodes(self.snapshot, [claim.episode]))
             self._supports[claim.seq] = next(
                 (
                     r
-                    for r in beside
+                    for r in self.beside(claim)
                     if (r.subject_key, r.relation, r.valid_from, r.negated) == wanted
                 ),
                 None,
@@ -212,7 +213,7 @@ class Timeline(KnownClaims):
             return False
         subject = self.names.root(rival.subject_key)
         if subject not in self._vagueness:
-            self._vagueness[subject] = claims.vagueness(self.snapshot, self.names.group(subject))
+            self._vagueness[subject] = claims.vagueness(self.snapshot, self.names.subjects(subject))
         return rival.precedence - self._vagueness[subject] >= instant
 
     def _rivals(
@@ -221,13 +222,13 @@ class Timeline(KnownClaims):
         """Return the later claims that contradict this one, read lazily: a history can be long."""
         predicate = self.ontology.get(claim.relation)
         sources: list[Iterable[ClaimRow]] = []
-        by_object = [] if claim.negated else list(predicate.ended_by_not)
+        by_object = () if claim.negated else tuple(predicate.ended_by_not)
         if predicate.single_valued or not claim.object_key or is_measured(claim):
             sources.append(
                 self._in_order(claim.subject_key, claim.relation, claim, backwards, begun_by)
             )
         else:
-            by_object.append(claim.relation)
+            by_object += (claim.relation,)
         if support := self._support(claim):
             sources.append(
                 self._in_order(claim.subject_key, support.relation, support, backwards, begun_by)
@@ -235,9 +236,12 @@ class Timeline(KnownClaims):
         if by_object and (opposed := self._opposed_to(claim, by_object)):
             later = range(bisect_right(opposed, claim), len(opposed))
             sources.append(map(opposed.__getitem__, reversed(later) if backwards else later))
+        judged = self.judged_denials(claim)
+        if not sources and not judged:
+            return iter(())
         rivals: Iterator[ClaimRow]
         rivals = (row for row in merged(sources, backwards) if self.contradicts(row, claim))
-        if judged := self.judged_denials(claim):
+        if judged:
             rivals = merged([rivals, judged[::-1] if backwards else judged], backwards)
         return (
             row
@@ -256,22 +260,29 @@ class Timeline(KnownClaims):
     def _is_void(self, claim: ClaimRow) -> bool:
         return self._is_withdrawn(claim) or (may_be_void(claim) and self.void_claims.is_void(claim))
 
-    def _opposed_to(self, claim: ClaimRow, relations: list[str]) -> list[ClaimRow]:
+    def _opposed_to(self, claim: ClaimRow, relations: tuple[str, ...]) -> list[ClaimRow]:
         """Return the claims of the other sign whose objects may be this one's, in order."""
-        scope = (tuple(self.names.group(claim.subject_key)), tuple(relations), not claim.negated)
-        self._asked[scope] += 1
-        if self._asked[scope] == _MAX_LOOKUPS and not claims.any_of_sign(self.snapshot, *scope):
-            self._unopposed.add(scope)  # a long list seldom has a denial
-        if scope in self._unopposed:
+        side = (self.names.subjects(claim.subject_key), relations, not claim.negated)
+        if self._is_empty(side):
             return []
         objects = (*self.names.group(claim.object_key), *classes_of(claim.object))
         heads = ["", *map(head_term, objects)]
         if not claim.negated and self.ontology.get(claim.relation).single_valued:
             heads += key_terms(claim.object_key)  # "the Skoda" is the Skoda Fabia
-        asked = (tuple(heads), *scope)
+        asked = (tuple(heads), *side)
         if asked not in self._opposed:
             self._opposed[asked] = claims.with_heads(self.snapshot, *asked, self.known_at)
         return self._opposed[asked]
+
+    def _is_empty(self, side: Side) -> bool:
+        """Return whether no claim is on this side, if that is cheap to tell. Few are denials."""
+        if side in self._unopposed:
+            return True
+        asked = self._asked[side] = self._asked.get(side, 0) + 1
+        limit = {1: _SHORT_LIST, _MAX_LOOKUPS: LATEST}.get(asked)
+        if is_empty := limit is not None and claims.lacks_sign(self.snapshot, *side, limit):
+            self._unopposed.add(side)
+        return is_empty
 
 
 def _share_a_term(rows: list[ClaimRow]) -> bool:

@@ -9,7 +9,6 @@ from agidb._floors.semantic.facts.restatement import is_restatement
 from agidb._language.ontology import PLANS, STAYING
 from agidb._language.parser.nouns import is_relation, may_describe
 from agidb._language.parser.validity import GUESS
-from agidb._store.tables import claims
 from agidb._store.tables.claims import ClaimRow
 
 # Later than this after a plan's date, "the move is off" is about another move.
@@ -43,7 +42,7 @@ class VoidClaims:
         if not is_plan(claim):
             return None
         if claim.seq not in self._cancellations:
-            beside = self._reader.known(claims.of_episodes(self._reader.snapshot, [claim.episode]))
+            beside = self._reader.beside(claim)
             found = [
                 row for part in beside if _goes_with(claim, part) for row in self._against(part)
             ]
