@@ -4,7 +4,7 @@ from agidb._language.chat import ChatEndpoint
 from agidb._language.gliner import GlinerExtractor, export_gliner
 from agidb._language.llm import LLMExtractor
 from agidb._language.ontology import Ontology
-from agidb._language.parser import BuiltinExtractor
+from agidb._language.parser.extractor import BuiltinExtractor
 from agidb.types.extraction import (
     Claim,
     Entity,

@@ -5,6 +5,8 @@ Words that only one rule needs stay beside that rule. Nouns and verbs are in `_l
 
 import re
 
+from agidb._base.patterns import lazy_pattern
+
 
 def word_list(text: str) -> tuple[str, ...]:
     """Return the words of a text, in order. Long lists of words read better unquoted."""
@@ -79,8 +81,8 @@ ORDINALS = word_list(
 )
 NUMBER_WORDS = frozenset({*CARDINALS, *TENS, "hundred", "thousand"})
 _NUMBER = rf"(?:\d[\d.,/]*|{'|'.join(sorted(NUMBER_WORDS))})"
-DOSE = re.compile(rf"\b{_NUMBER} ?(?:mg|mcg|[µμu]g|g|ml|iu|units?|(?:milli|micro)grams?)\b", re.I)
-AMOUNT = re.compile(rf"(?:{_NUMBER} ?\w*(?: \w+)?(?= of )|{DOSE.pattern}|{_NUMBER})(?= )", re.I)
+DOSE = lazy_pattern(rf"\b{_NUMBER} ?(?:mg|mcg|[µμu]g|g|ml|iu|units?|(?:milli|micro)grams?)\b", re.I)
+AMOUNT = lazy_pattern(rf"(?:{_NUMBER} ?\w*(?: \w+)?(?= of )|{DOSE.pattern}|{_NUMBER})(?= )", re.I)
 
 # The closed classes: the words that give a sentence its structure.
 

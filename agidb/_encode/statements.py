@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agidb._base.english import FIRST_PERSON
+from agidb._base.patterns import lazy_pattern
 from agidb._encode import heads, ngrams
 from agidb._encode.encoders import WITH_MODELS
 from agidb._encode.passages import Passage, sentence_bounds
@@ -36,10 +37,10 @@ _MIN_WORDS = 2
 _OF_SELF = FIRST_PERSON | {"im", "ive"}
 _OWN = 0.5  # below this chance that it is not pasted or quoted, a sentence's own chance falls
 # Code, a quoted line, or a quotation that is longer than a name or a title.
-_SET_OFF = re.compile(
+_SET_OFF = lazy_pattern(
     r'```.*?(?:```|\Z)|^>[^\n]*|(?<!\w)["“«](?:[^\s"“«”»]+\s+){4,}[^\s"“«”»]*["”»]', re.S | re.M
 )
-_SETS_OFF = re.compile('[`>"“«]')
+_SETS_OFF = lazy_pattern('[`>"“«]')
 
 
 class Mark(NamedTuple):

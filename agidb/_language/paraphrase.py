@@ -5,24 +5,24 @@ Encoders hardly notice a changed number, name or negation, so those are compared
 """
 
 import functools
-import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from agidb._base import english
+from agidb._base.patterns import lazy_pattern
 from agidb._encode.words import Word, split_words, stem, terms_of
 
 LONGEST = 600  # characters; a longer text says several things
 
-_NEGATIVE = re.compile(
+_NEGATIVE = lazy_pattern(
     r"n['’]t\b|\b(?:not|never|no longer|cannot|dont|cant|avoids?|hates?|dislikes?"
     r"|(?:stopped|quit|g[ai]ven? up) \w+ing)\b"
 )
-_CLAUSE_END = re.compile(
+_CLAUSE_END = lazy_pattern(
     r"[;.!—]|,(?= (?:i|we|it)\b)|\b(?:but|because|so|since|due to|as of|and)\b"
 )
-_CONFINED = re.compile(
+_CONFINED = lazy_pattern(
     r"\b(?:with|without|before|after|during|on|at|in|near|around|over|when|whenever|while|unless"
     r"|except|every|each|(?=(?:always|often|alone|daily|today|tonight|tomorrow)\b))\b([^,]*)"
 )

@@ -11,7 +11,7 @@ from agidb._floors.semantic.facts.structure import fit
 from agidb._floors.semantic.facts.timeline import FactSpan, Timeline
 from agidb._floors.semantic.facts.void_claims import is_plan
 from agidb._language.name_keys import head_term, key_terms, without_amount
-from agidb._language.parser import ParsedQuestion, parse_question
+from agidb._language.parser.questions import ParsedQuestion, parse_question
 from agidb._language.parser.validity import GUESS
 from agidb._recall.cue import Cue
 from agidb._recall.request import Request

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from agidb._base.english import AUXILIARIES, MONTHS, SHORT_MONTHS, WEEKDAYS, WH_WORDS
+from agidb._base.patterns import lazy_pattern
 from agidb._encode.words import Word, terms_of
 
 LIGHT_TERMS = frozenset(
@@ -18,7 +19,7 @@ CALENDAR_WORDS = frozenset({*MONTHS, *SHORT_MONTHS, *WEEKDAYS})
 
 _CHATS = r"(?:conversations?|chats?|sessions|discussions|messages)"
 _SUMMARY = r"(?:summary|overview|recap|rundown)"
-_FRAME = re.compile(
+_FRAME = lazy_pattern(
     rf"""
     \b(?:can|could|would|will)\ you\ (?:please\ )?
         (?:give|provide|list|tell|show|remind|help|explain|walk\ me\ through)\b

@@ -12,6 +12,7 @@ from pathlib import Path
 import apsw
 
 from agidb._base.atomic_write import replace_file, sync_folder
+from agidb._base.patterns import lazy_pattern
 from agidb._store.migrations import refuse_newer
 from agidb.errors import DamagedStoreError, InputError, StoreError
 
@@ -20,22 +21,22 @@ KEYS, KEYS_LOCK = "keys.json", "keys.lock"
 NEXT_DATABASE, NEXT_KEYS = "next.sqlite", "next-keys.json"  # while a store is being converted
 VACUUMED = "vacuum.sqlite"  # while an erasure rewrites the database
 
-_SYSTEM_FILES = re.compile(
+_SYSTEM_FILES = lazy_pattern(
     r"\.DS_Store|\._.+|\.localized|\.directory|Icon\r|(eh)?[Tt]humbs\.db|[Dd]esktop\.ini"
     r"|lost\+found|\.git(keep|ignore)",
     re.ASCII,
 )
-GENERATION, UNFINISHED = re.compile(r"[0-9]{6,}\.slots"), re.compile(r"[a-z0-9-]+\.unfinished")
-_KEY_FILES = re.compile(r"keys\.lock|\.?(next-)?keys\.json(\.[0-9a-f]{8}\.unfinished)?")
-_OWN_FILES = re.compile(  # and locks, which are empty
+GENERATION, UNFINISHED = lazy_pattern(r"[0-9]{6,}\.slots"), re.compile(r"[a-z0-9-]+\.unfinished")
+_KEY_FILES = lazy_pattern(r"keys\.lock|\.?(next-)?keys\.json(\.[0-9a-f]{8}\.unfinished)?")
+_OWN_FILES = lazy_pattern(  # and locks, which are empty
     r"meta\.sqlite(-wal|-shm|-journal)?|manifest\.toml[a-z0-9_]*"
     r"|\.manifest\.toml\.[0-9a-f]{8}\.unfinished"
     rf"|{_KEY_FILES.pattern}|(next|vacuum)\.sqlite(-wal|-shm|-journal)?"
     rf"|signatures/({GENERATION.pattern}|{UNFINISHED.pattern})"
     r"|code/[0-9a-f]{24}/[0-9a-f]{24}\.sqlite(-journal)?"
 )
-_OWN_FOLDERS = re.compile(r"signatures|code(/[0-9a-f]{24})?")
-_NETWORK_SYSTEMS = re.compile(
+_OWN_FOLDERS = lazy_pattern(r"signatures|code(/[0-9a-f]{24})?")
+_NETWORK_SYSTEMS = lazy_pattern(
     r"nfs\d?|cifs|smb\w*|afs|afpfs|webdav|ceph|lustre|fuse\.(ssh|s3|gluster)fs"
 )
 

@@ -14,13 +14,14 @@ from typing import NamedTuple, TypeVar
 
 import click
 
+from agidb._base.patterns import lazy_pattern
 from agidb.cli.options import given
 from agidb.cli.stores import namespace_hint
 
 T = TypeVar("T")
 
 # Control characters, line separators and direction overrides could redraw or reorder the screen.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_UNPRINTABLE = lazy_pattern("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 class Styled(NamedTuple):

@@ -5,7 +5,6 @@ import os
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
 from typing import Any, NoReturn
 
 import click
@@ -62,6 +61,8 @@ class Program(click.Group):
         if name in self._places:
             return name, self.get_command(ctx, name), args[1:]
         if not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
             close = get_close_matches(name, self._places, n=1)
             hint = f" Did you mean {close[0]!r}?" if close else ""
             ctx.fail(f"No such command {args[0]!r}.{hint}")

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agidb._base.atomic_write import replace_file, retry_on_windows
+from agidb._base.patterns import lazy_pattern
 from agidb._base.text_files import decode
 from agidb.errors import InputError
 
 NAME_FILE = "agidb-namespace"
 
-_REMOTE_SECTION = re.compile(r'\[\s*remote\s+"(.*)"\s*\]', re.IGNORECASE)
-_URL_SETTING = re.compile(r'url\s*=\s*"?([^"]+)', re.IGNORECASE)
-_URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:.*@)?(?P<host>[^/:]+)(?::\d*)?(?P<path>/[^?#]*)", re.I)
-_SCP_LIKE = re.compile(r"(?:.*@)?(?P<host>[^/\\:]{2,}):(?!//)(?P<path>[^?#]*)")
+_REMOTE_SECTION = lazy_pattern(r'\[\s*remote\s+"(.*)"\s*\]', re.IGNORECASE)
+_URL_SETTING = lazy_pattern(r'url\s*=\s*"?([^"]+)', re.IGNORECASE)
+_URL = lazy_pattern(r"[a-z][a-z0-9+.-]*://(?:.*@)?(?P<host>[^/:]+)(?::\d*)?(?P<path>/[^?#]*)", re.I)
+_SCP_LIKE = lazy_pattern(r"(?:.*@)?(?P<host>[^/\\:]{2,}):(?!//)(?P<path>[^?#]*)")
 
 
 class Checkout(NamedTuple):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agidb._language.parser import ParsedQuestion, parse_question
+from agidb._language.parser.questions import ParsedQuestion, parse_question
 from agidb.extractors import BuiltinExtractor, Extraction, Ontology, Predicate, Utterance
 
 NOW = datetime(2025, 4, 10, 12, tzinfo=UTC)

@@ -11,7 +11,7 @@ from agidb._floors.semantic.facts.contradiction import denies
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._language.name_keys import head_term, name_key
 from agidb._language.ontology import PARTINGS, PLANS, STAYING, Ontology
-from agidb._language.parser import BuiltinExtractor
+from agidb._language.parser.extractor import BuiltinExtractor
 from agidb._language.parser.validity import GUESS
 from agidb._language.parser.verbs import past_of
 from agidb._store.tables import claims, episodes, verdicts

@@ -11,8 +11,3 @@ A text passes through these stages:
 `endings` reads the end of a plan or of a couple. `extractor` joins the stages, and `questions` runs
 them on a question. The word lists are `verbs`, `nouns` and `agidb._base.english`.
 """
-
-from agidb._language.parser.extractor import BuiltinExtractor
-from agidb._language.parser.questions import ParsedQuestion, parse_question
-
-__all__ = ["BuiltinExtractor", "ParsedQuestion", "parse_question"]

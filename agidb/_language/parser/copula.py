@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from agidb._base.english import word_set
+from agidb._base.patterns import lazy_pattern
 from agidb._language.parser import frames, nouns
 from agidb._language.parser.phrases import FAVORITES, Phrase, attribute_of, is_former, predicate_of
 from agidb._language.parser.statements import Aspect, Statement, is_gap, phrase_of
@@ -11,7 +12,7 @@ from agidb._language.parser.syntax import Clause
 from agidb._language.parser.tokens import CONTENT, Token
 from agidb._language.parser.verbs import Form, verb_of
 
-_AGE = re.compile(r"(\d{1,3}|[a-z]+(?:-[a-z]+)?)(?:[ -]?(?:years?|yrs?)[ -]old\b ?(.*))?")
+_AGE = lazy_pattern(r"(\d{1,3}|[a-z]+(?:-[a-z]+)?)(?:[ -]?(?:years?|yrs?)[ -]old\b ?(.*))?")
 _HEADS_OF_FIRMS = word_set("ceo cfo co-founder coo cto founder president")
 _FANS = word_set("fan lover enthusiast addict buff nut")
 _INTENSIFIERS = word_set("big huge massive avid real total great keen")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from agidb._base.patterns import lazy_pattern
 from agidb._language.ontology import Ontology
 from agidb._language.parser.clauses import clauses_of
 from agidb._language.parser.endings import (
@@ -34,7 +35,7 @@ _MAX_SENTENCE_TOKENS = 100
 # Below a caller's own facts, which are certain.
 _CONFIDENCE = 0.9
 # These take back a whole short remark. In a long text there is no telling how much they cover.
-_UNREAL = re.compile(
+_UNREAL = lazy_pattern(
     r"\b(in (my|a) dream\b(?! \w*(job|house|home))|(just|only) (kidd|jok)ing|jk\b)", re.I
 )
 _MAX_JOKE_CHARACTERS = 300

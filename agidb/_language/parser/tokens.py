@@ -8,6 +8,7 @@ from enum import Enum, auto
 from agidb._base import english
 from agidb._base.english import word_set
 from agidb._base.memo import Memo
+from agidb._base.patterns import lazy_pattern
 from agidb._language.parser.verbs import Form, verb_of
 
 
@@ -48,7 +49,7 @@ class Token:
 END = Token("", "", PUNCTUATION)
 
 # Every repetition is possessive or stops at its own opener, so that matching stays linear.
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""(?P<code>(?:```|~~~)(?s:.*?)(?:```|~~~|\Z)|^(?:[ ]{0,3}>|[ ]{4}|\t).*+)
     |(?P<quoted>(?<!\w)"[^"]*+"|“[^“”]*+”|«[^«»]*+»|`[^`\n]*+`
         |(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))++['’])

@@ -4,13 +4,13 @@ Tense and dates give its period. A denial may only be a restriction: who does no
 juice still takes it. A reading may be a figure of speech: "I live in sweatpants".
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from agidb._base import english
 from agidb._base.english import word_set
+from agidb._base.patterns import lazy_pattern
 from agidb._language.parser import nouns
 from agidb._language.parser.phrases import Phrase, at
 from agidb._language.parser.statements import Aspect, Statement
@@ -40,7 +40,7 @@ _EXPLANATIONS = word_set(
 _BOUNDS = word_set("effective from of since starting till until")
 _ROUTINES = word_set("bed breakfast dark dinner exercise lunch meal meals school supper work")
 _FASTS = word_set("advent lent passover ramadan")
-_RECURRING = re.compile(
+_RECURRING = lazy_pattern(
     r"\b(every|each|\w+days|weekends?|(morning|afternoon|evening|night)s?|noon|midnight)\b"
     r"|\d ?[ap]\.?m|\d:\d\d|^(the )?(spring|summer|autumn|winter)$"
 )

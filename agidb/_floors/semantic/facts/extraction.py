@@ -13,8 +13,7 @@ from agidb._floors.semantic.facts.replacement import implied_denials
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._language.name_keys import acronym, first_name, head_term, name_key
 from agidb._language.ontology import Ontology
-from agidb._language.parser import BuiltinExtractor
-from agidb._language.parser.extractor import IsOwn
+from agidb._language.parser.extractor import BuiltinExtractor, IsOwn
 from agidb._store.store import Transaction
 from agidb._store.tables import beliefs, claims, concepts, extractions
 from agidb._store.tables.claims import IMPLIED, NewClaim

@@ -6,24 +6,24 @@ all of them). It ends earlier facts as any denial does, but is never shown as a 
 """
 
 import functools
-import re
 from collections.abc import Iterator, Sequence
 
 from agidb._base.english import NUMBER_WORDS
+from agidb._base.patterns import lazy_pattern
 from agidb._language.name_keys import head_term, key_terms, name_key
 from agidb._language.ontology import UNWED_PARTNERS, WED_PARTNERS
 from agidb._language.parser.nouns import DEPARTMENTS
 from agidb._store.tables.claims import IMPLIED, ClaimRow, NewClaim
 
-_SENTENCE_END = re.compile(r"[.!?;]\s|\n")
-_SWITCH = re.compile(
+_SENTENCE_END = lazy_pattern(r"[.!?;]\s|\n")
+_SWITCH = lazy_pattern(
     r"\b((switch|migrat|upgrad|downgrad|mov|chang)(ed|ing)|transferred|swapped|replaced|instead"
     r"|standardi[sz]ed|now|nowadays|these days|going forward|from today)\b"
 )
-_ADDITION = re.compile(
+_ADDITION = lazy_pattern(
     r"\b(also|too|as well|another|additional(ly)?|in addition|alongside|both|more|extra|second)\b"
 )
-_VERSIONED = re.compile(r"(.+) v?\d[\d.]*")
+_VERSIONED = lazy_pattern(r"(.+) v?\d[\d.]*")
 _REACH = 120  # characters either side of an object, within which its sentence is read
 _MAX_CLAIMS = 256  # each is looked for in the text, so this keeps a long text linear
 

@@ -1,9 +1,9 @@
 """Whether two objects are one value in other words, or in more of them."""
 
 import functools
-import re
 
 from agidb._base.english import MONTHS, WEEKDAYS, word_set
+from agidb._base.patterns import lazy_pattern
 from agidb._encode.words import fold
 from agidb._language.paraphrase import NUMBERS
 
@@ -19,15 +19,15 @@ _SPELLINGS = (
         for form in (*forms, forms[0] + "s", forms[-1] + "s")
     }
 )
-_SMALL_WORD = re.compile(r"(?<!\S)(an?|[Tt]he|at|on|in|of|per) ")  # but not the A of "Plan A"
+_SMALL_WORD = lazy_pattern(r"(?<!\S)(an?|[Tt]he|at|on|in|of|per) ")  # but not the A of "Plan A"
 # Each makes another thing of a name or a date: "iPhone Pro", "next Friday".
 _DISTINGUISHING = word_set(
     """after and before billion east half hundred ii iii last max million mini new next north old or
     other plus pro south thousand ultra west"""
 )
-_PIECE = re.compile(r"[$€£%]|[^\s$€£%]+")
-_AMOUNT = re.compile(r"(\d[\d,.]*(?::\d\d)?)(?:st|nd|rd|th|([a-z]*))")
-_CLOCK = re.compile(r"\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d")
+_PIECE = lazy_pattern(r"[$€£%]|[^\s$€£%]+")
+_AMOUNT = lazy_pattern(r"(\d[\d,.]*(?::\d\d)?)(?:st|nd|rd|th|([a-z]*))")
+_CLOCK = lazy_pattern(r"\d\d?(?::\d\d)? ?[ap]m|\d\d?:\d\d")
 
 
 def is_restatement(one: str, other: str) -> bool:
