@@ -45,12 +45,6 @@ def logits(head: str, encoder: str, words: Sequence[Word], vectors: Floats | Non
     return by_vectors + np.float32(_WORDS_SHARE) * (by_words - by_vectors)
 
 
-def softmax(values: Floats) -> Floats:
-    powers: Floats = np.exp(values - values.max(axis=-1, keepdims=True))
-    powers /= powers.sum(axis=-1, keepdims=True)
-    return powers
-
-
 def unit(vectors: Floats) -> Floats:
     scaled: Floats = vectors / np.sqrt(np.einsum("...j,...j->...", vectors, vectors))[..., None]
     return scaled

@@ -1,6 +1,7 @@
 """Kinds of statement, the preferences that bear on a cue, and the profile."""
 
 import shutil
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -270,3 +271,64 @@ def test_a_car_is_sold_by_either_part_of_its_name(db, name):
     db.observe(f"I sold the {name}", at="2025-03-01")
     assert not db.facts.find("user", "drives")
     assert "I drive a Skoda Fabia" not in said(db.profile())
+
+
+def test_a_reader_follows_writes_as_a_new_one_would(open_db, clock):
+    writer, reader = open_db(clock=clock), open_db(clock=clock, readonly=True)
+    cue, old = "Recommend some jazz records", "I really love old jazz records."
+    new = "These days I can't stand old jazz records."
+
+    def seen():
+        found = reader.recall(cue).preferences
+        fresh = open_db(clock=clock, readonly=True).recall(cue).preferences
+        assert found == fresh
+        return {one.snippet: one.updated_by for one in found}
+
+    (first,) = tell(writer, clock, old)
+    assert seen() == {old: ()}
+    tell(writer, clock, *CHATTER)
+    tell(open_db(clock=clock, namespace="other"), clock, "I hate jazz records now.")
+    assert seen() == {old: ()}
+    (second,) = tell(writer, clock, new)
+    assert seen().get(old) != ()
+    writer.dismiss_update(first, second)
+    assert seen() == {old: (), new: ()}
+    writer.unlearn(ids=[first], erase=True)
+    assert seen() == {new: ()}
+
+
+def test_an_update_is_found_among_thousands_of_later_statements(db):
+    old, new = "I really love old jazz records.", "These days I can't stand old jazz records."
+    others = [f"I really like the band Echo{number}." for number in range(3400)]
+    db.observe_many(
+        {"text": text, "at": datetime(2024, 1, 1) + timedelta(minutes=minute)}
+        for minute, text in enumerate([old, *others[:1700], new, *others[1700:]])
+    )
+    for when in ({}, {"as_of": "2025-01-01"}):
+        found = db.recall("Recommend some jazz records", **when).preferences
+        assert new in [one.snippet for one in found]
+        assert all(one.updated_by for one in found if one.snippet == old)
+    assert bearing(db, "Recommend some jazz records", as_of="2024-01-01T12:00") == [old]
+
+
+def test_a_statement_late_in_a_long_episode_bears_on_a_cue(db):
+    chatter = " ".join(f"Train {number} left platform {number} late." for number in range(30))
+    db.observe(f"{chatter} I really dislike horror films.")
+    assert bearing(db, "Recommend some horror films") == ["I really dislike horror films."]
+
+
+def test_repeats_do_not_bury_an_old_statement(db):
+    db.observe("I really dislike horror films.", at="2020-01-01")
+    db.observe_many(["I really love green tea."] * 700)
+    profile = db.profile()
+    assert said(profile) == ["I really dislike horror films.", "I really love green tea."]
+    assert not profile.left_out
+
+
+def test_a_profile_counts_what_it_did_not_reach_and_a_larger_budget_reads_on(db):
+    db.observe("I really dislike horror films.", at="2020-01-01")
+    db.observe_many(f"I really love green tea. Is bus {number} late?" for number in range(600))
+    assert db.profile().left_out
+    whole = db.profile(token_budget=4000)
+    assert said(whole) == ["I really dislike horror films.", "I really love green tea."]
+    assert not whole.left_out

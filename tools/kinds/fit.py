@@ -31,7 +31,7 @@ class Targets:
 
     def loss(self, logits: np.ndarray, rows: np.ndarray | slice) -> tuple[float, np.ndarray]:
         """The summed loss of these examples, and its gradient."""
-        chances = heads.softmax(logits[:, :-1]) + 1e-12
+        chances = special.softmax(logits[:, :-1], axis=-1) + 1e-12
         allowed = chances * self.allowed[rows]
         total = allowed.sum(axis=1, keepdims=True)
         always, last = self.always[rows], logits[:, -1]

@@ -18,7 +18,7 @@ from agidb._floors.semantic.facts.timeline import NOW_KNOWN, Timeline
 from agidb._floors.semantic.updates.heuristics import hold_together, uncued_chance
 from agidb._floors.semantic.updates.linker import may_update
 from agidb._kernel.slots import Scope
-from agidb._recall.lasting.index import Statement, Statements, highest
+from agidb._recall.lasting.index import Statement, Statements
 from agidb._store.tables import claims, episodes, sentence_marks, verdicts
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.episodes import EpisodeRow
@@ -203,8 +203,8 @@ class Changes:
         chances, start = self._statements.chances, statement.mark.start
         near = [
             (one, similarity, (row.seq, start, one.seq, one.mark.start))
-            for one, similarity in self._nearest(statement, row, is_present)
-            if one.seq != row.seq
+            for place, similarity in self._nearest(statement, row, is_present)
+            if (one := self._statements[place]).seq != row.seq
         ]
         known = {pair: chance for *_, pair in near if (chance := chances.get(pair)) is not None}
         unread = {one.seq for one, _, pair in near if pair not in known}
@@ -220,20 +220,16 @@ class Changes:
 
     def _nearest(
         self, statement: Statement, row: EpisodeRow, is_present: bool
-    ) -> Iterator[tuple[Statement, float]]:
-        """Return the statements nearest to one, itself too, of those said since, best first."""
+    ) -> list[tuple[int, float]]:
+        """Return the places nearest to a statement, its own too, of those said since."""
         store, known = self._snapshot.slots, self._statements
-        (prefix,) = store.prefixes(np.array([statement.slot], np.uint32))
         if is_present:
-            places = known.perhaps_near(prefix, row.at)
-        else:
-            spaces, known_at = self._snapshot.space_numbers, self._timeline.known_at
-            scope = Scope(spaces, since=row.at, until=self._as_of + 1, known_at=known_at)
-            places = np.flatnonzero(store.admitted(known.slots, scope))
-        similarities = store.match_prefixes(prefix, known.slots[places])
-        best = highest(similarities, _NEAREST + 1)
-        best = best[np.argsort(-similarities[best], kind="stable")]
-        return zip(known.at(places[best]), similarities[best].tolist(), strict=True)
+            return known.subset.nearest_since(store, statement.slot, row.at, _NEAREST + 1)
+        spaces, known_at = self._snapshot.space_numbers, self._timeline.known_at
+        scope = Scope(spaces, since=row.at, until=self._as_of + 1, known_at=known_at)
+        places = np.flatnonzero(store.admitted(known.slots, scope))
+        (prefix,) = store.prefixes(np.array([statement.slot], np.uint32))
+        return known.subset.nearest(store, prefix, places, _NEAREST + 1)
 
 
 def _keep(cache: dict[Any, Any], key: object, value: object) -> None:
@@ -249,10 +245,12 @@ def _chance_by_words(encoder: str, earlier: str, later: str, similarity: float) 
     """
     if fold(earlier) == fold(later):
         return 0
-    if similarity < _ONE_TOPIC and set(terms_of(earlier)).isdisjoint(terms_of(later)):
-        return 0
     chance = uncued_chance(encoder, earlier, later, similarity)
-    return chance if announces_change(later) else PLAUSIBLE * (chance >= LIKELY)
+    if not announces_change(later):
+        chance = PLAUSIBLE * (chance >= LIKELY)
+    if chance and similarity < _ONE_TOPIC and set(terms_of(earlier)).isdisjoint(terms_of(later)):
+        return 0
+    return chance
 
 
 def _ends(update: _Update, sure: float) -> bool:

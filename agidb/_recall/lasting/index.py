@@ -1,7 +1,7 @@
 """The marked statements of an engine's namespaces, kept between reads as columns without text."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._context import Context
-from agidb._encode.passages import LANES
-from agidb._encode.signer import LANE_BITS
 from agidb._encode.statements import Mark, marks_of
-from agidb._kernel.alike import lane_similarities
 from agidb._kernel.slots import NO_SLOT, Scope, Slots
+from agidb._kernel.subsets import SKETCH_BYTES, Subset
 from agidb._store.index import placements
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes, sentence_marks
@@ -24,15 +22,15 @@ Places = NDArray[np.intp]
 """Positions among the statements."""
 
 _COLUMNS = np.dtype(
-    [*MARK.descr, ("speaker", "u4"), ("is_own", "?"), ("is_safety", "?"), ("at", "i8")], align=True
+    [
+        *MARK.descr,
+        *(("at", "i8"), ("speaker", "u4")),
+        *(("is_own", "?"), ("is_safety", "?"), ("is_general", "?")),
+    ],
+    align=True,
 )
-_NOT_SAFETY = [KINDS.index(Section.INSTRUCTION), KINDS.index(Section.DECISION)]
-_SKETCH_BYTES = LANE_BITS // 8  # the start of a prefix
-_TILE = LANES  # sketches, which the kernel compares with another at once
-_MAX_TILES = 32  # whose prefixes are read whole
-_MIN_GUIDES = 0.4
-_MAX_GUIDES = 32  # lists, each for the speakers that some cue named
-_BATCH = 8
+_MIN_GUIDES, _MIN_GENERAL = 0.4, 0.5
+_MAX_ALWAYS = 48
 _SLOTS_AT_ONCE = 8192
 
 
@@ -47,9 +45,8 @@ class Guides(NamedTuple):
     """Some of the statements that say how a request should be met."""
 
     places: Places
-    slots: NDArray[np.uint32]
-    always: Places
-    """Those that are general instructions or matters of safety."""
+    always: list[int]
+    """The latest that are general instructions or matters of safety."""
 
 
 class Statements:
@@ -67,30 +64,18 @@ class Statements:
         """That one sentence updates another, by their words. No later write changes it."""
         self.updates: dict[tuple[int, int], list[tuple[Statement, float]]] = {}
         """The nearest later statements that may update a sentence, with those chances."""
-        self._guides: dict[tuple[int, ...] | None, Guides] = {}
 
     def __len__(self) -> int:
         return len(self.slots)
 
-    def at(self, places: Places) -> list[Statement]:
-        return [
-            Statement(seq, slot, Mark(start, end, KINDS[kind], chance, guides, always))
-            for (seq, start, end, kind, chance, guides, always, *_), slot in zip(
-                self.columns.take(places).tolist(), self.slots[places].tolist(), strict=True
-            )
-        ]
-
-    def each(self, places: Places) -> Iterator[tuple[int, Statement]]:
-        """Yield some places with their statements, which are made only as they are needed."""
-        for start in range(0, len(places), _BATCH):
-            batch = places[start : start + _BATCH]
-            yield from zip(batch.tolist(), self.at(batch), strict=True)
+    def __getitem__(self, place: int) -> Statement:
+        seq, start, end, kind, chance, guides, always, *_ = self.columns.item(place)
+        mark = Mark(start, end, KINDS[kind], chance, guides, always)
+        return Statement(seq, self.slots.item(place), mark)
 
     @cached_property
-    def _are_guiding(self) -> NDArray[np.bool_]:
-        is_guiding: NDArray[np.bool_] = self.columns["guides"] >= _MIN_GUIDES
-        is_guiding &= self.columns["kind"] != KINDS.index(Section.PLAN)
-        return is_guiding
+    def subset(self) -> Subset:
+        return Subset(self.slots, self.columns["at"].copy(), self.sketches)
 
     @cached_property
     def may_be_the_users(self) -> NDArray[np.bool_]:
@@ -98,50 +83,40 @@ class Statements:
         is_decision: NDArray[np.bool_] = self.columns["kind"] == KINDS.index(Section.DECISION)
         return is_decision | self.columns["is_own"].view(np.bool_)
 
-    def guides(self, named: tuple[int, ...] | None) -> Guides:
-        """Return those that may be the user's or are some speakers', or with None everyone's."""
-        if (found := self._guides.get(named)) is None:
-            wanted = self._are_guiding
-            if named is not None:
-                wanted = wanted & (self.may_be_the_users | np.isin(self.columns["speaker"], named))
-            if len(self._guides) >= _MAX_GUIDES:
-                self._guides.clear()
-            found = self._guides[named] = self.guides_at(np.flatnonzero(wanted))
-        return found
+    @cached_property
+    def all_guides(self) -> Guides:
+        is_plan = self.columns["kind"] == KINDS.index(Section.PLAN)
+        return self.guides_at(np.flatnonzero((self.columns["guides"] >= _MIN_GUIDES) & ~is_plan))
+
+    def guides_of(self, speakers: list[int]) -> Guides:
+        """Return those that may be the user's, and those of some other speakers."""
+        guides = self._users_guides
+        for speaker in speakers:
+            places, their_speakers = self._others_guides
+            theirs = self.guides_at(places[their_speakers == speaker])
+            guides = Guides(
+                np.concatenate([guides.places, theirs.places]),
+                sorted(guides.always + theirs.always)[-_MAX_ALWAYS:],
+            )
+        return guides
 
     def guides_at(self, places: Places) -> Guides:
-        return Guides(places, self.slots[places], places[self.columns["always"][places] >= 0.5])
-
-    def perhaps_near(self, prefix: NDArray[np.uint8], since: int) -> Places:
-        """Return about a thousand statements at most, which the nearest since a time are among.
-
-        Tiles of statements are chosen by their nearest sketch, so a distant one may be missed.
-        """
-        tiles = np.flatnonzero(self._latest_of_tiles >= since)
-        whole = len(self._latest_of_tiles) * _TILE
-        if len(tiles) > _MAX_TILES:
-            sketches = self.sketches[:whole].reshape(-1, _TILE * _SKETCH_BYTES)[tiles[0] :]
-            (best,) = lane_similarities(prefix[np.newaxis, :_SKETCH_BYTES], sketches)
-            tiles = tiles[highest(best[tiles - tiles[0]], _MAX_TILES)]
-        places = (tiles[:, np.newaxis] * _TILE + np.arange(_TILE)).ravel()
-        places = np.concatenate([places, np.arange(whole, len(self))])
-        return places[self.columns["at"][places] >= since]
+        return Guides(places, places[self._is_always[places]][-_MAX_ALWAYS:].tolist())
 
     @cached_property
-    def _latest_of_tiles(self) -> NDArray[np.int64]:
-        times = self.columns["at"][: len(self) // _TILE * _TILE]
-        latest: NDArray[np.int64] = times.reshape(-1, _TILE).max(axis=1)
-        return latest
+    def _is_always(self) -> NDArray[np.bool_]:
+        return self.columns["always"] >= 0.5
 
+    @cached_property
+    def _users_guides(self) -> Guides:
+        places = self.all_guides.places
+        return self.guides_at(places[self.may_be_the_users[places]])
 
-def highest(values: NDArray[np.float32], count: int) -> Places:
-    """Return the positions of the highest values, ascending. The earlier wins a tie."""
-    if len(values) <= count:
-        return np.arange(len(values))
-    found = np.flatnonzero(values >= np.partition(values, -count)[-count])
-    if len(found) > count:
-        found = np.sort(found[np.argsort(-values[found], kind="stable")[:count]])
-    return found
+    @cached_property
+    def _others_guides(self) -> tuple[Places, NDArray[np.uint32]]:
+        places = self.all_guides.places
+        places = places[~self.may_be_the_users[places]]
+        return places, self.columns["speaker"][places]
 
 
 class _Read(NamedTuple):
@@ -200,13 +175,18 @@ class StatementCache:
         columns = np.empty(len(marks), _COLUMNS)
         columns[list(MARK.names or ())] = marks
         columns["speaker"], columns["at"] = rows["speaker"], rows["at"]
-        columns["is_safety"] = (marks["always"] >= 0.5) & ~np.isin(marks["kind"], _NOT_SAFETY)
+        is_always, kinds = marks["always"] >= 0.5, marks["kind"]
+        is_instruction = kinds == KINDS.index(Section.INSTRUCTION)
+        columns["is_safety"] = (
+            is_always & ~is_instruction & (kinds != KINDS.index(Section.DECISION))
+        )
+        columns["is_general"] = is_always & is_instruction & (marks["guides"] >= _MIN_GENERAL)
         is_own = np.bincount(columns["speaker"], minlength=1) > 0
         for number in (np.flatnonzero(is_own[1:]) + 1).tolist():
             name = episodes.speaker_name(snapshot, number)
             is_own[number] = context.first_person(name) == context.user
         columns["is_own"] = is_own[columns["speaker"]]
-        return Statements(columns, slots, store.prefixes(slots, _SKETCH_BYTES), {})
+        return Statements(columns, slots, store.prefixes(slots, SKETCH_BYTES), {})
 
 
 def _first_slots(store: Slots, seqs: NDArray[np.uint32], start: int) -> NDArray[np.uint32]:

@@ -3,6 +3,7 @@
 A request seldom resembles them, so they are ranked among themselves, apart from all other turns.
 """
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -19,14 +20,12 @@ from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.updates.linker import decoder, person_of, signs_of
 from agidb._recall.cue import Cue
 from agidb._recall.lasting.changes import Changes, Standing, is_convention
-from agidb._recall.lasting.index import Guides, Places, Statements, highest
+from agidb._recall.lasting.index import Guides, Statements
 from agidb._recall.ranking import MAX_INEXACT, tier_of
 from agidb._recall.request import Request, Scopes
 from agidb._recall.updates import MAX_IN_DOUBT
 from agidb._store.store import Snapshot
 from agidb._store.tables import media
-from agidb._store.tables.sentence_marks import KINDS
-from agidb.types.profile import Section
 from agidb.types.recall import Match
 
 Floats = NDArray[np.float32]
@@ -35,9 +34,8 @@ MAX_PREFERENCES = 6
 
 _MAX_GENERAL, _MAX_SAFETY = 3, 3  # that lead, whatever else is nearer to the cue
 _MAX_CUE_WORDS = 256
-_MIN_GENERAL = 0.5
 _REPLACED, _SAFETY_REPLACED = 0.5, 0.8  # an allergy that is dropped in error does harm
-_NEAREST = 48  # statements that are scored, beside as many that apply always
+_NEAREST = 48  # statements that are scored, beside those that apply always
 _TURN = 3.0  # the say of what the request calls for, against the request itself
 _BY_SURENESS, _SUREST = 0.025, 0.998  # on the log-odds of its mark
 
@@ -50,7 +48,9 @@ _SHARED_WORD = 0.55  # the similarity of two lanes that hold one word, with any 
 def asks_of(encoder: str, cue: Cue) -> dict[str, float]:
     """Return the chance of each thing that a cue may ask for."""
     logits = heads.logits("cues", encoder, cue.words[:_MAX_CUE_WORDS], cue.vectors)
-    return dict(zip(ASKS, heads.softmax(logits[:-1]).tolist(), strict=True))
+    odds = dict(zip(ASKS, map(math.exp, logits.tolist()[:-1]), strict=True))
+    total = sum(odds.values())
+    return {ask: one / total for ask, one in odds.items()}
 
 
 class Preferences:
@@ -73,14 +73,15 @@ class Preferences:
         groups = list(self._groups(snapshot, known, guides, cue, asks))
         changes = Changes(context, timeline, known, request.as_of, request.now)
         seqs, speakers = known.columns["seq"], known.columns["speaker"]
-        changes.read_ahead(seq for places, most in groups for seq in seqs[places[:most]].tolist())
+        changes.read_ahead(seqs.item(at) for places, most in groups for at in places[:most])
         found: dict[str, Match] = {}
         tried: set[int] = set()
         for places, most in groups:
             most = min(len(found) + most, MAX_PREFERENCES)
-            for place, statement in known.each(places):
+            for place in places:
                 if len(found) == most:
                     break
+                statement = known[place]
                 row, mark = changes.row(statement.seq), statement.mark
                 if place in tried or _wording(row.text[mark.start : mark.end]) in found:
                     continue
@@ -108,47 +109,48 @@ class Preferences:
         guides: Guides,
         cue: Cue,
         asks: dict[str, float],
-    ) -> Iterator[tuple[Places, int]]:
+    ) -> Iterator[tuple[list[int], int]]:
         """Yield matters of safety, general instructions and the rest, with the most of each."""
-        query = self._query(cue)
-        prefix = self._context.signer.projection.prefix(query)
-        nearest = guides.places[
-            highest(snapshot.slots.match_prefixes(prefix, guides.slots), _NEAREST)
-        ]
-        near = np.array(sorted({*nearest.tolist(), *guides.always[-_NEAREST:].tolist()}))
-        scores, marks = (
-            self._scores(snapshot, known.slots[near], cue, query),
-            known.columns.take(near),
-        )
-        sure = np.minimum(marks["guides"], _SUREST, dtype=np.float32)
-        order = np.argsort(-scores - _BY_SURENESS * np.log(sure / (1 - sure)), kind="stable")
-        near, scores, marks = near[order], scores[order], marks.take(order)
+        query, prefix = self._query(cue)
+        nearest = known.subset.nearest(snapshot.slots, prefix, guides.places, _NEAREST)
+        near = sorted({place for place, _ in nearest}.union(guides.always))
+        scores = self._scores(snapshot, known.slots.take(near), cue, query).tolist()
+        scored, columns = dict(zip(near, scores, strict=True)), known.columns
+        sureness, is_safety = columns["guides"].item, columns["is_safety"].item
+
+        def rank(place: int) -> float:
+            sure = min(sureness(place), _SUREST)
+            return -scored[place] - _BY_SURENESS * math.log(sure / (1 - sure))
+
         is_request = asks["request"] >= 0.3
         least = _FOR_A_REQUEST if is_request else _FOR_A_QUESTION
-        least = max(least, _OF_THE_BEST * scores.max())
+        least = max(least, _OF_THE_BEST * max(scores))
         for_safety = least
         if is_request:  # words alone cannot tell that a dinner has to do with an allergy
             for_safety = _FOR_SAFETY if self._encoder in WITH_MODELS else -1
-        yield near[marks["is_safety"] & (scores >= for_safety)], _MAX_SAFETY
+        safety = [at for at in near if scored[at] >= for_safety and is_safety(at)]
+        yield sorted(safety, key=rank), _MAX_SAFETY
         if asks["request"] + asks["fact"] >= 0.2:
-            is_general = np.minimum(marks["always"], marks["guides"]) >= _MIN_GENERAL
-            is_general &= marks["kind"] == KINDS.index(Section.INSTRUCTION)
-            yield near[is_general], _MAX_GENERAL
-        yield near[scores >= least], MAX_PREFERENCES
+            is_general = columns["is_general"].item
+            yield sorted(filter(is_general, near), key=rank), _MAX_GENERAL
+        yield sorted([at for at in near if scored[at] >= least], key=rank), MAX_PREFERENCES
 
-    def _query(self, cue: Cue) -> Floats:
-        """Return the cue's direction, turned towards what such a request calls for."""
-        query = heads.unit(cue.vectors.sum(axis=0))
+    def _query(self, cue: Cue) -> tuple[Floats | None, NDArray[np.uint8]]:
+        """Return the cue's direction, turned towards what such a request calls for, and its prefix.
+
+        Only a built-in model has such a turn.
+        """
         if self._encoder not in WITH_MODELS:
-            return query
-        fit = heads.fit_of(self._encoder)
+            return None, cue.plain_prefix
+        query, fit = heads.unit(cue.vectors.sum(axis=0)), heads.fit_of(self._encoder)
         turned = query + _TURN * (query @ fit["turn, in"] @ fit["turn, out"])
-        return heads.unit(turned.astype(np.float32))
+        query = heads.unit(turned.astype(np.float32))
+        return query, self._context.signer.projection.prefix(query)
 
     def _scores(
-        self, snapshot: Snapshot, slots: NDArray[np.uint32], cue: Cue, query: Floats
+        self, snapshot: Snapshot, slots: NDArray[np.uint32], cue: Cue, query: Floats | None
     ) -> Floats:
-        if self._encoder not in WITH_MODELS:
+        if query is None:
             lanes = snapshot.slots.match_lanes(cue.lanes, slots)
             shared: Floats = cue.lane_rarities @ (lanes >= _SHARED_WORD)
             return shared
@@ -189,9 +191,10 @@ def _eligible(
 
     Under a filter on terms, the filter alone says whose they are.
     """
-    guides = known.guides(None if request.filters.terms else tuple(cue.speakers.named))
+    guides = known.all_guides if request.filters.terms else known.guides_of(cue.speakers.named)
     if request.filters.is_narrowed or request.known_at < LATEST - 1:
-        return known.guides_at(guides.places[snapshot.slots.admitted(guides.slots, scopes.matches)])
+        places = np.sort(guides.places)
+        return known.guides_at(places[snapshot.slots.admitted(known.slots[places], scopes.matches)])
     return guides
 
 

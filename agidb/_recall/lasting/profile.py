@@ -160,7 +160,7 @@ class _Subject:
             numbered = zip(unseen.tolist(), copies[unseen].tolist(), strict=True)
             fresh = (pair for pair in numbered if pair[1] not in seen)
             while batch := list(islice(fresh, _BATCH)):
-                read = statements.at(places[[at for at, _ in batch]])
+                read = [statements[places[at]] for at, _ in batch]
                 self._changes.read_rows(one.seq for one in read)
                 own = [(*p, one) for p, one in zip(batch, read, strict=True) if self._concerns(one)]
                 self._changes.read_ahead(one.seq for *_, one in own)

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from agidb._encode import ngrams
 from agidb._encode.model_catalog import MULTILINGUAL
 from agidb._encode.words import terms_of
@@ -26,14 +24,17 @@ def chance_by_words(encoder: str, earlier: str, later: str, similarities: Sequen
 
     Denying it for some occasions ("not on Fridays") replaces nothing.
     """
+    chance = ngrams.replaces(encoder, earlier, later, similarities)
+    if encoder == MULTILINGUAL.name and sum(similarities[:2]) / 2 >= _NEAR:
+        chance = max(chance, _PLAUSIBLE)
+    if chance < _PLAUSIBLE:
+        return PLAUSIBLE * chance / _PLAUSIBLE
     if occasions := circumstances(later):
         said = set(terms_of(earlier))
         if occasions - said and said.issubset(terms_of(later)):
             return 0
-    chance = ngrams.replaces(encoder, earlier, later, similarities)
-    if encoder == MULTILINGUAL.name and sum(similarities[:2]) / 2 >= _NEAR:
-        chance = max(chance, _PLAUSIBLE)
-    return float(np.interp(chance, (0, _PLAUSIBLE, _LIKELY), (0, PLAUSIBLE, LIKELY)))
+    share = (chance - _PLAUSIBLE) / (_LIKELY - _PLAUSIBLE)
+    return min(PLAUSIBLE + share * (LIKELY - PLAUSIBLE), LIKELY)
 
 
 def uncued_chance(encoder: str, earlier: str, later: str, similarity: float) -> float:
