@@ -177,7 +177,7 @@ def test_a_slot_that_is_written_again_has_a_new_nonce_and_the_new_content(open_d
     assert lanes(db, [1]) == lanes(open_db(encryption_key=KEY), [1])
 
 
-@pytest.mark.parametrize("change", ["flipped", "swapped"])
+@pytest.mark.parametrize("change", ["flipped", "swapped", "header"])
 def test_a_changed_page_of_the_database_is_refused(reopen, change):
     with reopen() as db, db._context.read() as snapshot:
         first, second = snapshot.column(
@@ -187,8 +187,10 @@ def test_a_changed_page_of_the_database_is_refused(reopen, change):
     pages = np.fromfile(file, np.uint8).reshape(-1, 4096)
     if change == "flipped":
         pages[first - 1, 2000] ^= 1
-    else:
+    elif change == "swapped":
         pages[first - 1] = pages[second - 1]
+    else:
+        pages[0, 19] ^= 3  # the journal's mode, which is stored in the clear
     pages.tofile(file)
     with pytest.raises(agidb.DamagedStoreError, match="sqlite is damaged"):
         reopen().recall("blue kayak")

@@ -4,13 +4,12 @@ Erasure must leave nothing for them either. agidb is imported late, so that a ch
 """
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 KEY_FILE = os.environ.get("AGIDB_KEY_FILE")
 ENCRYPTED = bool(KEY_FILE)
 
-_PAGE, _RESERVED, _WAL_HEADER, _FRAME_HEADER = 4096, 64, 32, 24
+_PAGE, _RESERVED, _WAL_HEADER, _FRAME_HEADER = 4096, 32, 32, 24
 
 
 def keys_for(path):
@@ -45,18 +44,18 @@ def _pages(data, is_log):
 
 
 def _open_page(data, start, number, key):
-    """The page format of SQLite3 Multiple Ciphers' AEGIS-256 scheme: text, tag, nonce."""
-    from nacl import bindings, exceptions
+    """The page format of SQLite3 Multiple Ciphers' ChaCha20 scheme, without its tag."""
+    from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
-    page = bytes(data[start : start + _PAGE])
-    if not any(page):
-        return
-    once = bindings.crypto_aead_aegis256_encrypt(bytes(60), None, page[-32:], key)
-    nonce, clear = once[32:60] + number.to_bytes(4), 24 * (number == 1)
-    # A killed writer may tear a page, which nobody can then open.
-    with suppress(exceptions.CryptoError):
-        text = bindings.crypto_aead_aegis256_decrypt(page[clear:-32], None, nonce, once[:32])
-        data[start + clear : start + _PAGE - _RESERVED] = text
+    def stream(key, counter, text):
+        state = (counter % 2**32).to_bytes(4, "little") + nonce[:12]
+        return Cipher(algorithms.ChaCha20(key, state), None).decryptor().update(text)
+
+    end = start + _PAGE - _RESERVED
+    nonce = bytes(data[end : end + 16])
+    counter = int.from_bytes(nonce[12:], "little") ^ number
+    start += 24 * (number == 1)
+    data[start:end] = stream(stream(key, counter, bytes(64))[32:], counter + 1, data[start:end])
 
 
 def _open_slots(data, keys):

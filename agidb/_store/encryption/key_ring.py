@@ -31,8 +31,6 @@ MAIN, RECOVERY = "main", "recovery"
 _VERSION = 1
 _MIN_PASSPHRASE = 12
 _SALT_BYTES = 16
-# A fifth of the cost of the library's default, ChaCha20-Poly1305, for each page that is read.
-_PAGE_CIPHER = {"cipher": "aegis", "algorithm": "aegis-256"}
 _CIPHER_VFS = "multipleciphers-"
 
 
@@ -103,7 +101,8 @@ def database_uri(file: Path, keys: KeyRing | None, purpose: str = "database", **
     The key goes there, and not in a pragma, so that it is set before a host's connection hooks run.
     """
     if keys:
-        query |= _PAGE_CIPHER | {"key": f"raw:{keys.subkey(purpose).hex()}"}
+        # The library's AEGIS is quicker, but accepts a database whose header was altered.
+        query |= {"cipher": "chacha20", "key": f"raw:{keys.subkey(purpose).hex()}"}
         # Under any other VFS, such as a host's own default, the key would be ignored.
         vfs = query.get("vfs") or apsw.vfs_names()[0]
         query["vfs"] = _CIPHER_VFS + vfs.removeprefix(_CIPHER_VFS)
