@@ -149,9 +149,7 @@ class Forgetting:
         with self._context.write() as transaction:
             seq = _restorable(transaction, audit_id, self._context.calendar.now())
             origin = unlearnings.origin_of(transaction, seq)
-            origins = {
-                hold.origin for hold in unlearnings.holds(transaction) if hold.unlearning == seq
-            }
+            origins = {hold.origin for hold in unlearnings.holds_of(transaction, seq)}
             is_unnamed = origin == unlearnings.UNNAMED
             hidden = set(UnlearnedIds().of(transaction)) if is_unnamed else set()
             released = unlearnings.release(transaction, [seq])

@@ -86,7 +86,7 @@ def create(transaction: Transaction, rows: Rows, cause: str | None) -> None:
     )
     if cause:  # other devices must still hear of the unlearnings that held these rows
         causes = [(id, id if cause == unlearnings.UNNAMED else cause, True) for id in digests]
-        holds = (hold for hold in unlearnings.holds(transaction) if hold.id in digests)
+        holds = unlearnings.holds_on(transaction, rows, digests)
         causes += [(hold.id, hold.origin, False) for hold in holds]
         transaction.run_many(
             "INSERT OR IGNORE INTO tombstone_causes VALUES (?, ?, ?, ?)",

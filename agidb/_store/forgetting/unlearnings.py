@@ -1,7 +1,7 @@
 """The unlearnings that can still be restored, what they hold, and retention periods."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from typing import NamedTuple
 
 from agidb._base.instants import LATEST
@@ -46,17 +46,36 @@ def origin_of(snapshot: Snapshot, seq: int) -> str:
 
 def holds(snapshot: Snapshot) -> list[Hold]:
     """Return each id that an unlearning of the namespace holds, once for each unlearning."""
+    return _holds(snapshot, "1")
+
+
+def holds_of(snapshot: Snapshot, unlearning: int) -> list[Hold]:
+    return _holds(snapshot, "seq = ?", unlearning)
+
+
+def holds_on(snapshot: Snapshot, rows: Rows, ids: Container[str]) -> list[Hold]:
+    """Return the holds on these ids, which are those of these rows."""
+    seqs = listed({seq for table in WITH_IDS for seq in rows[table]})
+    found = _holds(snapshot, f"(row {AMONG} OR home NOT IN {WITH_IDS})", seqs)
+    return [hold for hold in found if hold.id in ids]
+
+
+def _holds(snapshot: Snapshot, condition: str, *bindings: object) -> list[Hold]:
     found = snapshot.rows(
         "SELECT seq, origin, home, row FROM unlearnings CROSS JOIN holds h ON h.unlearning = seq"
         " LEFT JOIN unlearning_origins o ON o.unlearning = seq"
-        f" WHERE {snapshot.in_spaces} ORDER BY seq",
-        *snapshot.space_numbers,
+        f" WHERE {snapshot.in_spaces} AND {condition} ORDER BY seq",
+        *(*snapshot.space_numbers, *bindings),
     )
+    held = defaultdict(list)
+    for _, _, home, row in found:
+        held[home].append(row)
     ids = defaultdict(list)
-    for table in WITH_IDS if found else ():
-        for row, id in snapshot.stream(f"SELECT seq, id FROM {SHADOW}{table}"):
+    for table in held.keys() & WITH_IDS:
+        query = f"SELECT seq, id FROM {SHADOW}{table} WHERE seq {AMONG}"
+        for row, id in snapshot.stream(query, listed(held[table])):
             ids[table, row].append(id)
-    for one in derived_ids.of_rows(snapshot, hidden=True) if found else ():
+    for one in derived_ids.of_rows(snapshot, hidden=True) if held.keys() - WITH_IDS else ():
         ids[one.table, one.seq].append(one.id)
     return [
         Hold(id, origin or id, seq, home, row)
@@ -80,7 +99,7 @@ def note_restored(transaction: Transaction, origins: Collection[str]) -> None:
 
 def release_origins(transaction: Transaction, origins: Collection[str]) -> dict[str, set[int]]:
     """End the holds that have these origins, and return what they held."""
-    ended = [hold for hold in holds(transaction) if hold.origin in origins]
+    ended = [hold for hold in _holds(transaction, "origin IS NULL") if hold.origin in origins]
     named = transaction.column(
         "SELECT seq FROM unlearnings CROSS JOIN unlearning_origins ON unlearning = seq"
         f" WHERE space = ? AND origin {AMONG}",
