@@ -14,7 +14,7 @@ import Stemmer
 from agidb._base.chunks import MAX_CHUNK
 from agidb._base.english import ABBREVIATIONS, BASE_FORMS, STOP_WORDS
 from agidb._base.memo import Memo
-from agidb._kernel.words import split
+from agidb._kernel.words import split, untracked
 
 if TYPE_CHECKING:
     import regex
@@ -178,4 +178,4 @@ def _identifiers(words: list[Word], kinds: list[str | None]) -> Iterator[tuple[i
             run = []
 
 
-_BY_CHUNK = Memo(_analyse, 1 << 16)
+_BY_CHUNK = Memo(lambda chunk: untracked(tuple(map(untracked, _analyse(chunk)))), 1 << 16)

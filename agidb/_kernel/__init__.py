@@ -1,4 +1,4 @@
-"""The hot loops, in Cython over intrinsics. Every loop runs without the GIL.
+"""The hot loops, in Cython over intrinsics. Every loop over arrays runs without the GIL.
 
 A scan is bound by memory, not arithmetic, so the kernel is built to read few bytes:
 
@@ -6,7 +6,7 @@ A scan is bound by memory, not arithmetic, so the kernel is built to read few by
   distances; the scans feed it runs small enough to stay in the first-level cache.
 - `topk` rejects most distances with one comparison, and only the survivors have their row read
   and filtered. So filters apply inside the scan and cost almost nothing when they are wide.
-- `algebra` serves `agidb.hdc`; `signing` the encoders; `slots`, `postings` and `columns` recall.
+- `algebra` serves `agidb.hdc`; `words` and `signing` the encoders; the others recall.
 
 The kernel checks shapes and bounds itself, so damaged files cannot make it read out of range.
 """

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Word = TypeVar("_Word")
+_Record = TypeVar("_Record")
 
 def split(
     text: str,
@@ -12,6 +13,7 @@ def split(
     by_chunk: Mapping[str, Iterable[_Word]],
     starts: list[int] | None = None,
 ) -> list[_Word]: ...
+def untracked(record: _Record) -> _Record: ...
 def gram_buckets(
     lead: str, words: list[str], buckets: int, first: str | None = None
 ) -> list[int]: ...

@@ -6,6 +6,10 @@ They work on Python's strings, so they hold the GIL.
 from cpython.unicode cimport Py_UNICODE_ISSPACE
 from libc.stdint cimport uint8_t, uint32_t
 
+cdef extern from "Python.h":
+    bint PyObject_IS_GC(object)
+    void PyObject_GC_UnTrack(void *)
+
 cdef uint32_t PAIR_MULTIPLIER = 40503
 cdef uint32_t CRC_TABLE[256]
 
@@ -35,6 +39,16 @@ def split(str text not None, Py_ssize_t max_chunk, by_chunk, list starts=None):
                     starts.append(start + <Py_ssize_t>word.offset)
         start = max(end, start + 1)
     return words
+
+
+def untracked(record):
+    """Hide a record that can be in no cycle from the garbage collector, and return it.
+
+    A full collection stops every thread while it visits each object, so many records make it long.
+    """
+    if PyObject_IS_GC(record):
+        PyObject_GC_UnTrack(<void *>record)
+    return record
 
 
 def gram_buckets(str lead not None, list words not None, uint32_t buckets, str first=None):

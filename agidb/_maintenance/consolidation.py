@@ -20,6 +20,7 @@ from agidb._maintenance.background import StoppedError
 from agidb._maintenance.compaction import compact, worth_compacting
 from agidb._maintenance.refining import Refinery
 from agidb._store import maintenance
+from agidb._store.connections import connections_in_use
 from agidb._store.store import Transaction
 from agidb._store.tables import events, statements, unrefined, usage
 from agidb._store.tables.deferred import forgettings
@@ -30,6 +31,7 @@ T = TypeVar("T")
 
 _ROWS_PER_SLICE, _BELIEFS_PER_SLICE = 2000, 20
 _PAUSE_S = 0.004  # longer than a waiting writer sleeps between its attempts
+_TURN_S = 0.003
 
 
 class _OvertakenError(Exception):
@@ -84,9 +86,8 @@ class Consolidation:
         with context.read_own(signatures=True) as snapshot:
             ontology = self._vocabulary.ontology(snapshot)
             timeline = Timeline(snapshot, ontology, context.user, NOW_KNOWN)
-            return Planner(context, timeline, self._stances, checkpoint).plan(), forgettings(
-                snapshot
-            )
+            planner = Planner(context, timeline, self._stances, _taking_turns(checkpoint))
+            return planner.plan(), forgettings(snapshot)
 
     def _carry_out(
         self, checkpoint: Callable[[], None], threads: int
@@ -148,6 +149,24 @@ class _Writer:
             held_from = time.perf_counter()
             yield transaction, began
         time.sleep(min(time.perf_counter() - held_from, _PAUSE_S))
+
+
+def _taking_turns(checkpoint: Callable[[], None]) -> Callable[[], None]:
+    """Return a checkpoint that also leaves half the time to other threads that are using a store.
+
+    A write gives up the GIL at each statement, and a busy thread would keep it for 5 ms each time.
+    """
+    resumed = time.perf_counter()
+
+    def take_turns() -> None:
+        nonlocal resumed
+        checkpoint()
+        if time.perf_counter() - resumed >= _TURN_S:
+            if connections_in_use() > 1:
+                time.sleep(_TURN_S)
+            resumed = time.perf_counter()
+
+    return take_turns
 
 
 def _findings(plan: ConsolidationPlan) -> dict[EventKind, list[tuple[int, int | None]]]:

@@ -76,6 +76,7 @@ class ConnectionPool:
             idle = self._idle
             lent = idle.pop() if idle else _Connection(self.folder, self._readonly, self.keys)
             self._lent.add(lent)
+            _all_lent.add(lent)
         try:
             lent.locks.begin(partial(busy_handler, timeout_s=timeout_s), writing=writing)
             if timeout_s is not None:
@@ -101,6 +102,7 @@ class ConnectionPool:
         finally:
             with self._lock:
                 self._lent.discard(connection)
+                _all_lent.discard(connection)
                 if is_reusable and not self._closed and len(self._idle) < _MAX_IDLE:
                     self._idle.append(connection)
                 else:
@@ -282,6 +284,12 @@ def explained(error: apsw.Error | OSError, folder: Path) -> Error:
 # memory without the locks, and would trust it even for new connections. So none are left open.
 _pools: weakref.WeakSet[ConnectionPool] = weakref.WeakSet()
 _unsafe_after_fork: set[Path] = set()
+_all_lent: set[_Connection] = set()
+
+
+def connections_in_use() -> int:
+    """Return how many connections, to any store, the threads of this process are using."""
+    return len(_all_lent)
 
 
 def _before_fork() -> None:
@@ -290,6 +298,7 @@ def _before_fork() -> None:
 
 
 def _in_forked_child() -> None:
+    _all_lent.clear()
     for pool in list(_pools):
         pool._lock = threading.Lock()
         if pool._lent or pool._idle:

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -252,6 +253,32 @@ def test_consolidations_take_turns(open_db):
         thread.join()
     assert len(engines[0].what_do_i_believe()) == 1
     assert len(engines[0].what_did_i_learn(kinds="consolidated")) == 1
+
+
+def test_planning_pauses_only_while_another_thread_uses_a_store(open_db, monkeypatch):
+    reading, done, pauses = threading.Event(), threading.Event(), []
+
+    def slow_judge(claim, text):
+        reading.set()
+        done.wait(60)
+
+    monkeypatch.setattr(consolidation, "_TURN_S", 0)
+    watched = SimpleNamespace(perf_counter=time.perf_counter, sleep=pauses.append)
+    monkeypatch.setattr(consolidation, "time", watched)
+    db, other = open_db(), open_db(judge=slow_judge)
+    db.assert_belief("The nightly backup of the billing database is reliable")
+    db.observe("The nightly backup of the billing database ran for hours in the lab")
+    db.consolidate(dry_run=True)
+    assert not pauses
+    thread = threading.Thread(target=other.consolidate, kwargs={"dry_run": True})
+    thread.start()
+    try:
+        assert reading.wait(60)
+        db.consolidate(dry_run=True)
+        assert pauses
+    finally:
+        done.set()
+        thread.join()
 
 
 def test_the_background_consolidates_when_idle_and_stops_with_the_engine(open_db):

@@ -1,6 +1,8 @@
 """The loops over words, against regular expressions, zlib and NumPy."""
 
+import gc
 import re
+import weakref
 import zlib
 from itertools import pairwise
 from types import SimpleNamespace
@@ -12,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agidb._base.memo import Memo
-from agidb._kernel.words import add_rows, gram_buckets, split, with_pairs
+from agidb._kernel.words import add_rows, gram_buckets, split, untracked, with_pairs
 
 texts = st.text(st.sampled_from("ab é中😀\n\x1c\xa0\u2003\0\ud800"))
 sizes = st.integers(1, 1 << 15)
@@ -52,6 +54,17 @@ def test_rows_are_summed_and_scaled(rng, width, rows):
     matrix, total = rng.integers(-99, 99, (10, width)).astype(np.float32), np.ones(width, "f4")
     add_rows(matrix, rows, 0.5, total)
     assert np.array_equal(total, 1 + 0.5 * matrix[rows].sum(axis=0))
+
+
+def test_an_untracked_record_is_still_freed():
+    class Record: ...
+
+    record = untracked(untracked(Record()))
+    assert not gc.is_tracked(record)
+    reference = weakref.ref(record)
+    del record
+    assert reference() is None
+    assert untracked("no container") == "no container"
 
 
 def added(shape, rows, width):

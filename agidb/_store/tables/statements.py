@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from agidb._kernel.words import untracked
 from agidb._store.store import AMONG, Snapshot, Transaction
 from agidb._store.tables.beliefs import WITNESS
 
@@ -82,7 +83,7 @@ def with_guards(snapshot: Snapshot, guards: Iterable[int], last: int) -> list[St
         f"{_STATEMENT} WHERE s.{snapshot.in_spaces} AND guard {AMONG} AND +episode <= ?",
         *(*snapshot.space_numbers, json.dumps(list(guards)), last),
     )
-    return list(map(StatementRow._make, rows))
+    return [untracked(StatementRow(*row)) for row in rows]
 
 
 def of_episodes(snapshot: Snapshot, seqs: Iterable[int]) -> list[StatementRow]:

@@ -13,6 +13,7 @@ from agidb._floors.semantic.atoms import EPISODES_FOR_AN_ATOM, atom_id
 from agidb._floors.semantic.consolidation.clusters import (
     Checkpoint,
     Clustering,
+    paced,
     prefixes_of,
     statement_of,
 )
@@ -32,7 +33,6 @@ _REREADINGS = (EventKind.CONCEPT_CHANGED, EventKind.PREDICATE_REGISTERED, EventK
 _FADES_AFTER = 90 * DAY
 _SURPRISE_REACH = 256  # episodes
 _MAX_SURPRISING = 10
-_BATCH = 2048
 
 
 @dataclass(slots=True)
@@ -105,11 +105,11 @@ class Planner:
         return plan
 
     def _new_statements(self) -> list[StatementRow]:
-        new = []
-        for seq, slot, speaker, text in statements.texts_after(self._snapshot, self._seen_through):
-            new.append(statement_of(seq, slot, self._stances.reading(text, speaker)))
-            if not len(new) % _BATCH:
-                self._checkpoint()
+        texts = statements.texts_after(self._snapshot, self._seen_through)
+        new = [
+            statement_of(seq, slot, self._stances.reading(text, speaker))
+            for seq, slot, speaker, text in paced(texts, self._checkpoint)
+        ]
         guards = {one.guard for one in new if one.guard is not None}
         settled = statements.with_guards(self._snapshot, guards, self._seen_through)
         return self._clustering.placed(new, settled)
