@@ -70,7 +70,7 @@ class Signer:
     def sign(self, passages: Sequence[Passage], speaker: str | None) -> Signatures:
         """Sign the passages. The encoder sees `speaker: text`, but the speaker takes no lane."""
         lead = lead_of(speaker)
-        if isinstance(self.encoder, LexicalEncoder):
+        if type(self.encoder) is LexicalEncoder:
             signed = [self._hashed.sign(lead, passage) for passage in passages]
         else:
             signed = [one for window in _windows(passages) for one in self._signed(lead, window)]

@@ -233,3 +233,16 @@ class TestNamespaces:
         assert private.get(shared).text == "The release is on Friday"
         with pytest.raises(agidb.NotFoundError):
             private.supersede(shared, "The release is off")
+
+
+def test_a_batch_that_fails_to_encode_keeps_all_before_the_fault(open_db):
+    class Fussy(type(agidb.models.encoder("lexical"))):
+        def encode(self, words):
+            if "poison" in words:
+                raise ValueError("cannot read it")
+            return super().encode(words)
+
+    db = open_db(encoder=Fussy())
+    with pytest.raises(agidb.BatchError, match="cannot read it") as failure:
+        db.observe_many("poison" if at == 200 else f"note {at}" for at in range(300))
+    assert [db.get(id).text for id in failure.value.stored] == [f"note {at}" for at in range(200)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from agidb._base import arguments
 from agidb._base.instants import zone_name
@@ -17,7 +17,7 @@ from agidb._encode.runtime import cores
 from agidb._encode.signer import Signer
 from agidb._floors.episodic.captions import stated_part
 from agidb._floors.episodic.drafts import Draft, batches, draft_of
-from agidb._floors.episodic.index_entries import index_episode
+from agidb._floors.episodic.index_entries import Said, index_episodes
 from agidb._floors.lookup import found_episode
 from agidb._floors.semantic.facts.extraction import ClaimExtractor, ClaimWriter, Extracted
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
@@ -31,11 +31,12 @@ from agidb._store.tables.media import Percept
 from agidb._store.tables.unrefined import Reader
 from agidb.errors import BatchError, ConflictError, ExtractionWarning, InputError
 from agidb.types.episodes import Episode
-from agidb.types.extraction import Extractor
+from agidb.types.extraction import Extractor, Period
 from agidb.types.media import Role
 
 # In characters. Such texts hold most of an import's words, so the times that they name wait too.
 _LONG_TEXT = 1500
+_GROUP = 128  # episodes that one thread takes through each step together
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,7 +166,7 @@ class Episodic:
     def _prepared(self, draft: Draft) -> Prepared:
         with self._context.read_own() as snapshot:
             claim_extractor = self.claim_extractor(snapshot)
-        return self._encode(draft, claim_extractor, self._context.signer)
+        return self._encode([draft], claim_extractor, self._context.signer)[0]
 
     def claim_extractor(self, snapshot: Snapshot) -> ClaimExtractor:
         ontology = self._vocabulary.ontology(snapshot)
@@ -204,34 +205,44 @@ class Episodic:
             signer = quick.signer_for([(one.text, one.speaker) for one in new])
         if signer.is_quick and isinstance(self.extractor, str | None):
             pool = None  # what is left is Python, whose threads would only take turns
-        return (pool.map if pool else map)(partial(self._attempt, claim_extractor, signer), unseen)
+        size = 1 if pool else _GROUP
+        groups = [unseen[at : at + size] for at in range(0, len(unseen), size)]
+        attempt = partial(self._attempt, claim_extractor, signer)
+        return chain.from_iterable((pool.map if pool else map)(attempt, groups))
 
     def _attempt(
-        self, claim_extractor: ClaimExtractor, signer: Signer, draft: Draft | str | Exception
-    ) -> Outcome:
-        if not isinstance(draft, Draft):
-            return draft
+        self, extractor: ClaimExtractor, signer: Signer, group: list[Draft | str | Exception]
+    ) -> list[Outcome]:
+        drafts = [one for one in group if isinstance(one, Draft)]
         try:
-            return self._encode(draft, claim_extractor, signer)
+            prepared = iter(self._encode(drafts, extractor, signer))
         except Exception as error:
-            return error
+            if len(group) == 1:
+                return [error]
+            # One by one, so that all before the one at fault are stored.
+            return [self._attempt(extractor, signer, [one])[0] for one in group]
+        return [next(prepared) if isinstance(one, Draft) else one for one in group]
 
-    def _encode(self, draft: Draft, claim_extractor: ClaimExtractor, signer: Signer) -> Prepared:
+    def _encode(
+        self, drafts: Sequence[Draft], extractor: ClaimExtractor, signer: Signer
+    ) -> list[Prepared]:
+        said = [self._said(draft, signer) for draft in drafts]
+        indexed = index_episodes(said, signer)
+        extracted = [
+            self._reader() if self._waits(draft, signer) else _extract(extractor, draft, periods)
+            for draft, (_, _, periods, _) in zip(drafts, said, strict=True)
+        ]
+        return list(map(Prepared, drafts, indexed, extracted))
+
+    def _said(self, draft: Draft, signer: Signer) -> Said:
         episode, said_at = draft.episode, self._context.calendar.moment(draft.episode.at)
-        # Another extractor cannot wait, since the engine that refines may not have it.
-        waits = signer.is_quick and draft.facts is None and isinstance(self.extractor, str)
-        is_undated = waits and len(episode.text) > _LONG_TEXT
+        is_undated = len(episode.text) > _LONG_TEXT and self._waits(draft, signer)
         periods = [] if is_undated else find_times(episode.text, said_at, generous=True)
-        hashes = media.hashes(episode.media)
-        indexed = index_episode(episode.text, episode.speaker, periods, signer, hashes)
-        if waits:
-            return Prepared(draft, indexed, self._reader())
-        stated = stated_part(episode.text, episode.speaker, episode.media)
-        return Prepared(
-            draft,
-            indexed,
-            claim_extractor.extract(stated, episode.at, episode.speaker, draft.facts, periods),
-        )
+        return Said(episode.text, episode.speaker, periods, media.hashes(episode.media))
+
+    def _waits(self, draft: Draft, signer: Signer) -> bool:
+        """Return whether its facts are left for refining, which has only the built-in extractor."""
+        return signer.is_quick and draft.facts is None and isinstance(self.extractor, str)
 
     def _reader(self) -> Reader:
         user, zone = self._context.user, zone_name(self._context.calendar.zone)
@@ -248,6 +259,12 @@ class Episodic:
         stored += map(str, ids)
         _warn_of_failures(outcomes[: len(ids)])
         return next((result for result in results if isinstance(result, Exception)), None)
+
+
+def _extract(extractor: ClaimExtractor, draft: Draft, periods: Sequence[Period]) -> Extracted:
+    episode = draft.episode
+    stated = stated_part(episode.text, episode.speaker, episode.media)
+    return extractor.extract(stated, episode.at, episode.speaker, draft.facts, periods)
 
 
 def append_one(transaction: Transaction, prepared: Prepared) -> tuple[int, str]:

@@ -29,7 +29,7 @@ _FACT_FIELDS = [field.name for field in fields(Fact)]  # the store assigns the o
 _BATCH_EPISODES, _BATCH_CHARACTERS = 1000, 1 << 18
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Draft:
     episode: NewEpisode
     timed: bool

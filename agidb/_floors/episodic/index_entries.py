@@ -3,7 +3,7 @@
 import hashlib
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from agidb._base.instants import bounds_of
@@ -61,8 +61,7 @@ def _indexed(
     traits = [traits_of(passage) for passage in passages]
     for period in periods:
         traits[bisect_right(starts, period.span[0]) - 1] |= NAMES_TIME
-    speaker_words = [word.folded for word in words_of(speaker or "")]
-    spellings = set(filter(is_spellable, speaker_words))
+    speaker_word, spellings = _of_speaker(speaker or "")
     return Indexed(
         starts=starts,
         impacts=[_impacts(passage) for passage in passages],
@@ -71,12 +70,19 @@ def _indexed(
         prefixes=signatures.prefixes,
         details=signatures.details,
         digest=digest_of(text, speaker, media_hashes),
-        spellings=spellings | spellings_of(passages),
-        speaker_word=speaker_words[0] if speaker_words else "",
+        spellings=spellings_of(passages) | spellings,
+        speaker_word=speaker_word,
         periods=indexed_periods(periods),
         is_quick=is_quick,
         marks=marks,
     )
+
+
+@lru_cache(maxsize=64)
+def _of_speaker(speaker: str) -> tuple[str, frozenset[str]]:
+    """Return a speaker's first word, and the spellings among the words."""
+    words = [word.folded for word in words_of(speaker)]
+    return words[0] if words else "", frozenset(filter(is_spellable, words))
 
 
 def indexed_periods(periods: Sequence[Period]) -> set[tuple[int, int]]:

@@ -26,7 +26,7 @@ from agidb.types.self_model import EventKind
 _MAX_LENGTH = 0xFFFF
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes five times as long to make
 class NewEpisode:
     text: str
     at: int
@@ -41,7 +41,7 @@ class NewEpisode:
     media: tuple[Media, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Indexed:
     """All that is derived from an episode's own text. Lists and arrays have an item a passage."""
 
@@ -181,15 +181,19 @@ class Appender:
         self._slots.flush()
 
     def _index(self, episode: NewEpisode, indexed: Indexed, first: int) -> None:
+        entries = self._entries
         for slot, impacts in enumerate(indexed.impacts, start=first):
+            entry = slot << IMPACT_BITS
             for term, impact in impacts.items():
-                self._entries[term].append(slot << IMPACT_BITS | impact)
+                entries[term].append(entry | impact)
         labels = (episode.session_id, episode.speaker, episode.source, episode.metadata)
         if labels not in self._filter_terms:
             self._filter_terms[labels] = [postings.EVERY_EPISODE, *postings.filter_terms(*labels)]
+        entry = first << IMPACT_BITS | (len(indexed.starts) > 1)
         for term in self._filter_terms[labels]:
-            self._entries[term].append(first << IMPACT_BITS | (len(indexed.starts) > 1))
-        self._periods += [(self._transaction.space, *period, first) for period in indexed.periods]
+            entries[term].append(entry)
+        for period in indexed.periods:
+            self._periods.append((self._transaction.space, *period, first))
 
     def _session(self, name: str | None) -> int | None:
         if name is not None and name not in self._sessions:
