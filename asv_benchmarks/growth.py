@@ -4,6 +4,7 @@
 """
 
 import itertools
+import shutil
 import statistics
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import agidb
 
-from . import text
+from . import statements, text
 from .timing import Figures, Suite
 
 Call = Callable[[], object]
@@ -78,25 +79,44 @@ def recall_aliases(db: agidb.Engine, size: int) -> Call:
     return lambda: db.recall("Where does Robert Smith live?")
 
 
+def profile(db: agidb.Engine, _: int) -> Call:
+    return db.profile
+
+
+def recall_preferences(db: agidb.Engine, _: int) -> Call:
+    """A statement is written before each recall, as an agent would write it."""
+    texts = statements.texts(seed=1)
+    cues = itertools.cycle(("Suggest some food for tonight", "Recommend a film", "Tidy my code"))
+    return lambda: (db.observe(next(texts)), db.recall(next(cues)))
+
+
+def observe_linking(db: agidb.Engine, _: int) -> Call:
+    texts = statements.texts(seed=1)
+    return lambda: db.facts.changes(db.observe(next(texts)))
+
+
+_AFTER_STATEMENTS = (profile, recall_preferences, observe_linking)
 CASES = {
     case.__name__: case
     for case in (
         *(revise_belief, revise_goal, current_value, what_about),
         *(sync_one, recall_paraphrases, recall_aliases),
+        *_AFTER_STATEMENTS,
     )
 }
 
 
 def cpu_milliseconds(case: str, size: int) -> float:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        agidb.open(Path(folder, "store"), encoder="lexical", timezone="UTC") as db,
-    ):
-        call, taken = CASES[case](db, size), []
-        for _ in range(_ROUNDS):
-            started = time.process_time()
-            call()
-            taken.append(1000 * (time.process_time() - started))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "store")
+        if CASES[case] in _AFTER_STATEMENTS:
+            shutil.copytree(statements.store(10_000 * size), path)
+        with agidb.open(path, encoder="lexical", timezone="UTC") as db:
+            call, taken = CASES[case](db, size), []
+            for _ in range(_ROUNDS):
+                started = time.process_time()
+                call()
+                taken.append(1000 * (time.process_time() - started))
     return statistics.median(taken)
 
 

@@ -279,6 +279,13 @@ def test_an_interrupt_is_quiet(monkeypatch):
     assert run("log", status=130).output == ""
 
 
+def test_resume_shows_the_pins():
+    run("pins", "set", "deploys", "Never deploy on a Friday")
+    shown = CliRunner().invoke(main, ["resume"]).stdout
+    assert shown.startswith("Pinned:\ndeploys")
+    assert "Never deploy on a Friday" in shown
+
+
 def test_the_profile_is_printed_by_section_and_leads_resume():
     observe("I work as a vet in Galway.", "--at", "2025-02-03")
     observe("Always answer in metric.", "--at", "2025-02-04")

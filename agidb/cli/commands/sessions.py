@@ -97,10 +97,16 @@ def resume(id: str | None) -> None:
     with read_store() as db, hint_if_not_found():
         recaps = db.sessions.resume() if id is None else [db.sessions.recap(id)]
         profile = db.profile(token_budget=BRIEF_BUDGET)
+        pins = db.pins.all()
 
     def show() -> None:
         if id is None and profile.entries:
             output.say_text(profile.to_prompt(), 0)
+            say()
+        if id is None and pins:
+            say(bold("Pinned:"))
+            for pin in pins:
+                views.show_record(pin)
             say()
         for title, one in zip(RECAP_TITLES, recaps, strict=False):
             if len(recaps) > 1:
