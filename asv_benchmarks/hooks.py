@@ -30,9 +30,9 @@ def _fill(path: Path, size: int) -> None:
 
 
 class Hooks(Suite):
-    """With the default encoder. The start hook's target is 0.3 s."""
+    """With the default encoder. The targets are 0.15 s for start and 0.3 s for a prompt."""
 
-    params = ((100, 5000), ("start s", "prompt s", "importing the engine s"))
+    params = ((100, 5000), ("start s", "prompt s", "importing NumPy and click s"))
 
     def setup_cache(self) -> dict[object, Figures]:
         return self.measure_all()
@@ -44,7 +44,7 @@ class Hooks(Suite):
         commands = (
             ("-m", "agidb", "hook", "start", *options),
             ("-m", "agidb", "hook", "prompt", *options),
-            ("-c", "import agidb.engine"),
+            ("-c", "import numpy, click"),
         )
         with tempfile.TemporaryDirectory() as home:
             settings = {
@@ -71,3 +71,9 @@ class Hooks(Suite):
             }
             taken = in_turn(rivals, range(_RUNS))
         return {name: float(np.median(times)) / 1000 for name, times in taken.items()}
+
+
+if __name__ == "__main__":
+    for size in map(int, sys.argv[1:]) if sys.argv[1:] else Hooks.params[0]:
+        for figure, seconds in Hooks().measure(size).items():
+            print(f"{size:>9,} episodes  {figure:28}{seconds:6.3f}")

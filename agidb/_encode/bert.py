@@ -20,6 +20,7 @@ class Bert:
         self._files = files
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
+        self._input_names: list[str] = []
 
     def ids(self, text: str) -> list[int]:
         """Return the pieces of a text, with no marks around them."""
@@ -36,11 +37,10 @@ class Bert:
         There are no batches: in a batch, int8 scaling lets texts affect each other.
         """
         _, session = self._model()
-        ids = np.array([[*first, *second]], np.int64)
-        segments = np.zeros_like(ids)
-        segments[:, len(first) :] = 1
-        inputs = {"input_ids": ids, "token_type_ids": segments, "attention_mask": np.ones_like(ids)}
-        wanted = {node.name: inputs[node.name] for node in session.get_inputs()}
+        ids, segments = [*first, *second], [0] * len(first) + [1] * len(second)
+        rows = np.array([[ids], [segments], [[1] * len(ids)]], np.int64)
+        inputs = {"input_ids": rows[0], "token_type_ids": rows[1], "attention_mask": rows[2]}
+        wanted = {name: inputs[name] for name in self._input_names}
         output: NDArray[np.float32] = session.run(None, wanted)[0][0]
         return output
 
@@ -52,5 +52,6 @@ class Bert:
                 with ThreadPoolExecutor(1) as pool:  # both are mostly native code
                     session = pool.submit(lambda: start_session(self._files.verified_graph()))
                     tokenizer = load_tokenizer(self._files.verified(TOKENIZER))
+                    self._input_names = [node.name for node in session.result().get_inputs()]
                     self._loaded = (tokenizer, session.result())
             return self._loaded

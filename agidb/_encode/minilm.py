@@ -1,7 +1,7 @@
 """The MiniLM sentence encoders: a vector for each word, in its context."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,22 +24,27 @@ class MiniLMEncoder:
     def encode(self, words: Sequence[str]) -> NDArray[np.float32]:
         if not words:
             return np.empty((0, self.dimensions), np.float32)
-        return np.concatenate([self._run(part) for part in _windows(self._spelling.units(words))])
+        parts = [self._run(part) for part in _windows(self._spelling.units(words))]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def knows(self, word: str) -> bool:
         """Return whether the word is whole in the vocabulary, and so no typo."""
         return self._spelling.is_whole(word)
 
     def _run(self, units: list[Unit]) -> NDArray[np.float32]:
-        pieces = chain.from_iterable(unit.ids for unit in units)
-        states = self._bert.run([self._spelling.start, *pieces, self._spelling.end])
-        starts = list(accumulate((len(unit.ids) for unit in units[:-1]), initial=1))
+        spelling = self._spelling
+        pieces = [piece for unit in units for piece in unit.ids]
+        sums = self._bert.run([spelling.start, *pieces, spelling.end])[1:-1]
         # Summed and shared out, so that the mean over words points where the model's own does.
-        sums: NDArray[np.float32] = np.add.reduceat(states[:-1], starts)
-        sums[[unit.ids[0] == self._spelling.unknown for unit in units]] = 0
-        counts = np.array([unit.words for unit in units])
-        sums /= counts[:, np.newaxis].astype(np.float32)
-        return np.repeat(sums, counts, axis=0)
+        if len(pieces) > len(units):
+            starts = list(accumulate([len(unit.ids) for unit in units[:-1]], initial=0))
+            sums = np.add.reduceat(sums, starts)
+        if spelling.unknown in pieces:
+            sums[[unit.ids[0] == spelling.unknown for unit in units]] = 0
+        counts = [unit.words for unit in units]
+        if max(counts) == 1:
+            return sums
+        return np.repeat(sums / np.array(counts, np.float32)[:, np.newaxis], counts, axis=0)
 
 
 def _windows(units: Iterable[Unit]) -> Iterator[list[Unit]]:

@@ -18,6 +18,7 @@ from agidb.types.self_model import EventKind
 REMOVED = "removed"
 """The digest of a note that supersedes what `bootstrap` no longer finds."""
 
+_MANY_SPEAKERS = 64  # fewer are kept between reads, and not looked up
 _MAX_BETWEEN = 8  # episodes of other sessions, between two turns of one
 
 
@@ -202,12 +203,18 @@ def slots_mentioning(snapshot: Snapshot, start: int, end: int, slack: int, limit
 
 
 def speakers_by_first_word(snapshot: Snapshot, words: Sequence[str]) -> list[tuple[int, str]]:
-    return snapshot.rows(
-        f"SELECT seq, name FROM speakers INDEXED BY speakers_by_word WHERE {snapshot.in_spaces}"
-        f" AND first_word IN ({marks(words)})",
-        *snapshot.space_numbers,
-        *words,
+    """Return the seq and name of each speaker whose name starts with one of these folded words."""
+    select = (
+        "SELECT seq, name, first_word FROM speakers INDEXED BY speakers_by_word"
+        f" WHERE {snapshot.in_spaces}"
     )
+    spaces, wanted = snapshot.space_numbers, set(words)
+    rows = snapshot.kept(
+        "speakers", lambda: snapshot.rows(f"{select} LIMIT ?", *spaces, _MANY_SPEAKERS)
+    )
+    if len(rows) == _MANY_SPEAKERS:
+        rows = snapshot.rows(f"{select} AND first_word IN ({marks(words)})", *spaces, *words)
+    return [(seq, name) for seq, name, first_word in rows if first_word in wanted]
 
 
 def speaker_name(snapshot: Snapshot, seq: int) -> str:
