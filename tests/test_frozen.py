@@ -1,11 +1,20 @@
 """The two promises: programs keep working, and stores keep opening."""
 
-import json
-import shutil
+import re
+import zipfile
 
 import pytest
-from frozen_store import FROZEN, answers, opened, plain
+from frozen_store import FAMILY, FROZEN, SETTINGS, answers, like, opened, plain, unpack
+from store_probes import execute, files_holding
 from surface import SURFACES, frozen
+
+SAMPLES = sorted(FROZEN.glob("*.zip"))
+with_a_vault = pytest.mark.parametrize(
+    "notes",
+    [file for file in SAMPLES if zipfile.Path(file, "vault/").exists()],
+    ids=lambda file: file.stem,
+    indirect=True,
+)
 
 
 @pytest.mark.parametrize("name", SURFACES)
@@ -17,27 +26,15 @@ def test_the_surface_has_lost_nothing_and_all_of_it_is_frozen(name):
     )
 
 
-def like(found, expected):
-    """`found`, without the fields that have been added since."""
-    if isinstance(expected, dict) and isinstance(found, dict):
-        return {key: like(found[key], expected[key]) for key in expected if key in found}
-    if isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
-        return list(map(like, found, expected))
-    return pytest.approx(found) if isinstance(found, float) else found
-
-
 def test_the_current_format_is_frozen(db):
     assert (FROZEN / f"store-{db.stats().format}.zip").exists(), (
         "run `python tests/support/frozen_store.py`"
     )
 
 
-@pytest.fixture(params=sorted(FROZEN.glob("store-*.zip")), ids=lambda file: file.stem)
+@pytest.fixture(params=SAMPLES, ids=lambda file: file.stem)
 def notes(request, tmp_path, clock):
-    shutil.unpack_archive(request.param, tmp_path)
-    notes = json.loads((tmp_path / "notes.json").read_text("utf-8"))
-    clock.set(notes["now"])
-    return notes
+    return unpack(request.param, tmp_path, clock)
 
 
 def test_a_released_store_opens_whole(notes, tmp_path, clock):
@@ -46,7 +43,22 @@ def test_a_released_store_opens_whole(notes, tmp_path, clock):
         assert like(plain(db.get(notes["trace"]["id"])), notes["trace"]) == notes["trace"]
         faulty = {finding.name for finding in db.doctor().findings if not finding.ok}
         assert faulty <= {"permissions"}  # a zip keeps no modes
+        assert db.audit.verify().ok
         assert db.get(db.observe("It still takes writes")).text
+
+
+def test_a_released_store_gets_the_tables_of_a_new_one(notes, tmp_path, clock):
+    """So this fails if the schema of a frozen format is edited."""
+    opened(tmp_path / "store", clock).close()
+    opened(tmp_path / "new", clock, **SETTINGS).close()
+    old, new = (
+        {
+            name: re.sub(r"--.*|\s", "", sql)
+            for name, sql in execute(path, "SELECT name, sql FROM sqlite_schema WHERE sql NOT NULL")
+        }
+        for path in (tmp_path / "store", tmp_path / "new")
+    )
+    assert old == new
 
 
 def test_a_released_store_is_read_whole_without_being_changed(notes, tmp_path, clock):
@@ -85,11 +97,64 @@ def test_its_other_namespaces_can_be_restored_and_repaired(notes, tmp_path, cloc
         assert team.check().ok
 
 
-def test_a_released_export_imports_whole(notes, tmp_path, clock):
-    with opened(
-        tmp_path / "new", clock, encoder="lexical", timezone="Europe/Lisbon", user="Maya"
-    ) as db:
-        assert db.import_from(tmp_path / "export.jsonl").skipped == ()
-        found = answers(db, notes["times"])
+def assert_knows_the_same(db, notes):
+    found = answers(db, notes["times"])
     for name in ("episodes", "facts", "goals", "beliefs", "pins", "procedures", "atoms", "seen"):
         assert like(found[name], notes["answers"][name]) == notes["answers"][name]
+
+
+def test_a_released_export_imports_whole(notes, tmp_path, clock):
+    for number, export in enumerate([*tmp_path.glob("export.*")]):
+        with opened(tmp_path / f"new-{number}", clock, **SETTINGS) as db:
+            assert db.import_from(export).skipped == ()
+            assert_knows_the_same(db, notes)
+    assert number == (tmp_path / "export.parquet").exists()
+
+
+def texts(db):
+    return [episode.text for episode in db.between()]
+
+
+@with_a_vault
+def test_a_released_vault_fills_a_new_device(notes, tmp_path, clock):
+    with opened(tmp_path / "new", clock, **SETTINGS) as db:
+        assert db.sync(tmp_path / "vault").skipped == ()
+        found = answers(db, notes["times"])
+    for name in ("episodes", "facts", "goals", "pins", "procedures", "seen"):
+        assert like(found[name], notes["answers"][name]) == notes["answers"][name]
+
+
+@with_a_vault
+def test_a_released_store_goes_on_syncing(notes, tmp_path, clock):
+    with opened(tmp_path / "store", clock) as db:
+        report = db.sync(tmp_path / "vault")
+        assert (report.received, report.unlearned, report.erased, report.skipped) == (0, 0, 0, ())
+        assert_knows_the_same(db, notes)
+
+
+@with_a_vault
+def test_what_another_device_forgot_stays_out_until_it_restores_it(notes, tmp_path, clock):
+    with (
+        opened(tmp_path / "store", clock, namespace="family") as db,
+        opened(tmp_path / "phone", clock, namespace="family") as phone,
+    ):
+        db.import_from(tmp_path / "before-forgetting.jsonl")
+        assert texts(db) == FAMILY[:1]
+        db.sync(tmp_path / "vault")
+        assert phone.sync(tmp_path / "vault").erased == 0
+        phone.restore(notes["unlearned_on_phone"])
+        for device in (phone, db, phone):
+            device.sync(tmp_path / "vault")
+        assert texts(db) == texts(phone) == FAMILY[:2]
+
+
+@with_a_vault
+def test_what_a_release_unlearned_is_erased_when_its_time_is_up(notes, tmp_path, clock):
+    clock.advance(days=31)
+    with opened(tmp_path / "phone", clock, namespace="family") as phone:
+        phone.retention.enforce()
+        phone.sync(tmp_path / "vault")
+        assert texts(phone) == FAMILY[:1]
+        assert phone.audit.verify().ok
+    for folder in ("phone", "vault"):
+        assert not files_holding(tmp_path / folder, [b"plays the oboe", b"breeds newts"])

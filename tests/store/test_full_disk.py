@@ -1,5 +1,6 @@
 """A real file system with no room left, where touching a hole of a mapped file is SIGBUS."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from frozen_store import RELEASE_1, like, opened, unpack
 from store_probes import plain_only
 
 import agidb
@@ -128,6 +130,37 @@ def test_a_store_that_cannot_be_written_can_be_read_out(tmp_path, open_db, state
     assert any(text in shown for text in texts)
     (imported := open_db("imported")).import_from(tmp_path / "out.jsonl")
     assert texts[-1] in [episode.text for episode in imported.between()]
+
+
+@plain_only
+def test_a_store_of_the_first_release_is_read_whole_from_a_read_only_disk(tmp_path, clock):
+    script = """if True:
+        import json, pathlib, subprocess, sys
+        disk, outside, support = map(pathlib.Path, sys.argv[1:])
+        sys.path.append(str(support))
+        from frozen_store import RELEASE_1, Clock, answers, opened, unpack
+        notes = unpack(RELEASE_1, disk, clock := Clock())
+        subprocess.check_call(["mount", "-o", "remount,ro", disk])
+        for namespace in ("gone", "family", "default"):
+            with opened(disk / "store", clock, readonly=True, namespace=namespace) as db:
+                db.export(outside / f"{namespace}.jsonl")
+        with opened(disk / "store", clock, readonly=True) as db:
+            assert db.check().ok and db.audit.verify().ok and db.stats().format == 1
+            print(json.dumps(answers(db, notes["times"])))
+    """
+    notes = unpack(RELEASE_1, tmp_path, clock)
+    support = Path(__file__).parents[1] / "support"
+    found = json.loads(on_a_small_disk(tmp_path / "disk", script, tmp_path, support))
+    assert like(found, notes["answers"]) == notes["answers"]
+    for namespace in ("gone", "family", "default"):
+        with opened(tmp_path / "store", clock, namespace=namespace) as migrated:
+            migrated.export(expected := tmp_path / f"{namespace}-migrated.jsonl")
+        assert records_in(tmp_path / f"{namespace}.jsonl") == records_in(expected)
+
+
+def records_in(export):
+    """The lines between the header and the checksum."""
+    return export.read_bytes().splitlines()[1:-1]
 
 
 def test_a_read_only_mount_follows_a_writer_and_is_never_written_under_a_read(tmp_path):

@@ -1,10 +1,16 @@
-"""A store with every type of record, and its answers. Run it once for each new format."""
+"""A store with every type of record, its exports, its vault and its answers.
+
+Run it once for each new format. To freeze what a release makes, run it with that release's code and
+pass a name, such as `release-0.1.0`.
+"""
 
 import json
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
+import pytest
 from archive_stories import CUES, LATER, tell_everything
 from clocks import Clock
 from media_samples import noisy, picture, toys
@@ -14,6 +20,9 @@ from agidb.cli.output import fields_of
 
 FROZEN = Path(__file__).parents[1] / "frozen"
 AUDIT_KEY = "a key that guards nothing but this sample"
+SETTINGS = {"encoder": "lexical", "timezone": "Europe/Lisbon", "user": "Maya"}
+FAMILY = ["The spare key is with Rui", "Odile Brandt plays the oboe", "Wystan Kerr breeds newts"]
+RELEASE_1 = FROZEN / "release-0.1.0.zip"
 
 
 class Failing:
@@ -61,7 +70,7 @@ def answers(db, times):
 
 
 def fill(folder, clock):
-    with opened(folder, clock, encoder="lexical", timezone="Europe/Lisbon", user="Maya") as db:
+    with opened(folder, clock, **SETTINGS) as db:
         times = [at.isoformat() for at in tell_everything(db, clock)]
         (
             db.sense("boiler at 61 degrees"),
@@ -112,20 +121,54 @@ def fill(folder, clock):
     }
 
 
-def freeze():
+def share(folder, clock):
+    """Sync the store with a phone, which forgets two records before the store has seen them."""
+    with opened(folder / "phone", clock, namespace="family", **SETTINGS) as phone:
+        _, unlearned, erased = phone.observe_many(FAMILY)
+        phone.export(folder / "before-forgetting.jsonl")
+        phone.sync(folder / "vault")
+        clock.advance(hours=1)
+        audit_id = phone.unlearn(ids=[unlearned]).audit_id
+        phone.unlearn(ids=[erased], erase=True)
+        phone.sync(folder / "vault")
+    for namespace in ("default", "family"):
+        with opened(folder / "store", clock, namespace=namespace) as db:
+            db.sync(folder / "vault")
+    return {"unlearned_on_phone": audit_id}
+
+
+def unpack(file, folder, clock):
+    """Unpack a frozen store, set the clock to its time, and return its notes."""
+    shutil.unpack_archive(file, folder)
+    notes = json.loads((folder / "notes.json").read_text("utf-8"))
+    clock.set(notes["now"])
+    return notes
+
+
+def like(found, expected):
+    """`found`, without the fields that have been added since."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return {key: like(found[key], expected[key]) for key in expected if key in found}
+    if isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
+        return list(map(like, found, expected))
+    return pytest.approx(found) if isinstance(found, float) else found
+
+
+def freeze(name=None):
     clock = Clock()
     with tempfile.TemporaryDirectory() as scratch:
-        notes = fill(Path(scratch, "store"), clock)
+        notes = fill(Path(scratch, "store"), clock) | share(Path(scratch), clock)
         with opened(Path(scratch, "store"), clock) as db:
             db.export(Path(scratch, "export.jsonl"))
+            db.export(Path(scratch, "export.parquet"))
         with opened(Path(scratch, "store"), clock, readonly=True) as db:
             notes |= {"now": clock.now.isoformat(), "answers": answers(db, notes["times"])}
-            target = FROZEN / f"store-{db.stats().format}"
+            target = FROZEN / f"{name or f'store-{db.stats().format}'}.zip"
         Path(scratch, "notes.json").write_text(json.dumps(notes), "utf-8")
-        if target.with_suffix(".zip").exists():
-            raise SystemExit(f"{target.name}.zip is frozen already")
-        shutil.make_archive(target, "zip", scratch)
+        if target.exists():
+            raise SystemExit(f"{target.name} is frozen already")
+        shutil.make_archive(target.with_suffix(""), "zip", scratch)
 
 
 if __name__ == "__main__":
-    freeze()
+    freeze(*sys.argv[1:])
