@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import importlib
 import inspect
+import pkgutil
 import tempfile
 from pathlib import Path
 
@@ -21,6 +22,14 @@ from agidb.mcp.server import build_server
 FROZEN = Path(__file__).parents[1] / "frozen"
 
 ADAPTERS = ("langgraph", "mem0", "openai_agents")
+SHOWN_IN_THE_MANUAL = (
+    "agidb.integrations.hooks",
+    "agidb.integrations.project.namespace_of",
+    "agidb.mcp.http.team_app",
+    *(f"agidb.mcp.tokens.Tokens.{name}" for name in ("__init__", "create", "all", "revoke")),
+    "agidb.mcp.tokens.BearerToken",
+)
+"""The public names of modules that are otherwise private."""
 PLAIN = (type(None), bool, int, float, str, tuple, type(...))
 
 
@@ -28,6 +37,8 @@ def python():
     yield from _module(agidb)
     for name in ADAPTERS:
         yield from _module(importlib.import_module(f"agidb.integrations.{name}"))
+    for name in SHOWN_IN_THE_MANUAL:
+        yield from _value(name.removesuffix(".__init__"), pkgutil.resolve_name(name))
     with tempfile.TemporaryDirectory() as folder, agidb.open(folder, encoder="lexical") as db:
         for name in _public(db):
             if type(group := getattr(db, name)).__module__.startswith("agidb._"):
