@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from agidb import errors
 from agidb.errors import *  # noqa: F403
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _SUBMODULES = ("aio", "encryption", "extractors", "hdc", "media", "models", "time")
 _ENGINE_NAMES = ("Engine", "open")
