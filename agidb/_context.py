@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from agidb._base.instants import Calendar
 from agidb._base.masking import Masking
@@ -15,13 +15,14 @@ from agidb._store.index.term_lists import ListCache
 from agidb._store.store import Snapshot, Store, Transaction
 from agidb._store.tables.deferred import Deferred
 from agidb.errors import Error, StoreError, UpkeepWarning
+from agidb.types._frozen import frozen
 
 USER = "user"
 
 _CLOSING_TIMEOUT_S = 2.0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Context:
     store: Store
     signer: Signer

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
@@ -30,6 +30,7 @@ from agidb._store.forgetting import scrub
 from agidb._store.manifest import update_manifest
 from agidb._store.store import Settings, Store
 from agidb.errors import EncoderError, InputError, LimitError
+from agidb.types._frozen import frozen
 from agidb.types.beliefs import Judge
 from agidb.types.encoder import Encoder
 from agidb.types.episodes import SensoryFrame
@@ -165,7 +166,7 @@ def _require_same_encoder(store: Store, asked: str | None) -> None:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Choices:
     """The arguments of `agidb.open` that the store does not need, checked."""
 

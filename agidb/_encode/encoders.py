@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import NoReturn
 
 from agidb._encode.bert import Bert
@@ -13,6 +12,7 @@ from agidb._encode.model_files import ModelFiles
 from agidb._encode.word_pieces import SentencePieces, Spelling, WordPieces
 from agidb._encode.word_table import WordTable
 from agidb.errors import EncoderError
+from agidb.types._frozen import frozen
 from agidb.types.encoder import Encoder
 
 _SPELLINGS: dict[str, type[Spelling]] = {MINILM.name: WordPieces, MULTILINGUAL.name: SentencePieces}
@@ -72,7 +72,7 @@ def stand_in(name: str, dimensions: int) -> Encoder:
     return LexicalEncoder() if name == LexicalEncoder.name else Unloaded(name, dimensions)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Unloaded:
     name: str
     dimensions: int

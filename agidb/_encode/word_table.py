@@ -47,7 +47,8 @@ class WordTable:
         own, whole = self.features(first)
         fit = self._fit
         states: Floats = np.einsum("ij,jk->ik", own, fit[:_WIDTH])
-        return states + np.einsum("j,jk->k", whole, fit[_WIDTH:])
+        states += np.einsum("j,jk->k", whole, fit[_WIDTH:])
+        return states
 
     def features(self, ids: Sequence[int]) -> tuple[Floats, Floats]:
         """Return each piece's direction, and the text's with a 1 after it."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from agidb._kernel.alike import lane_similarities, prefix_similarities
 from agidb._store.store import Snapshot
 from agidb._store.tables import records
 from agidb._store.tables.records import SignedText
+from agidb.types._frozen import frozen
 
 T = TypeVar("T")
 Bits = NDArray[np.uint8]
@@ -92,7 +93,7 @@ def most_relevant(rivals: Sequence[tuple[T, float]]) -> list[tuple[T, float]]:
     return sorted((pair for pair in rivals if pair[1] >= least), key=lambda pair: -pair[1])
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RecordIndex:
     """The prefixes of one kind of record, a row for each passage. Details stay in the database."""
 
@@ -148,7 +149,7 @@ class RecordIndex:
 _EMPTY = RecordIndex(np.empty((0, 3), np.int64), np.empty((0, PREFIX_BYTES), np.uint8))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RecordIndexes:
     """An index for each kind of record, as far as the record `last`."""
 

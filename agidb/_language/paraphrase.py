@@ -7,11 +7,11 @@ Encoders hardly notice a changed number, name or negation, so those are compared
 import functools
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from agidb._base import english
 from agidb._base.patterns import lazy_pattern
 from agidb._encode.words import Word, split_words, stem, terms_of
+from agidb.types._frozen import frozen
 
 LONGEST = 600  # characters; a longer text says several things
 
@@ -107,7 +107,7 @@ _OPPOSITES = [tuple(map(_stems, pair.split(":"))) for pair in _OPPOSITE_WORDS.sp
 _UNDOING = ("un", "in", "im", "dis", "non", "de")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reading:
     """The parts of a statement that are compared to the letter: numbers, names and negation."""
 

@@ -1,7 +1,6 @@
 """The first stage: finding a few hundred passages, and measuring them against the cue."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from agidb._recall.cue import Cue, Floats
 from agidb._recall.request import Scopes
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes
+from agidb.types._frozen import frozen
 
 SlotArray = NDArray[np.uint32]
 
@@ -29,7 +29,7 @@ _WIDEST_MENTION = 31 * DAY
 _LANES, _GIST, _TERMS = 10.0, 3.5, 4.0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Gathered:
     arms: dict[str, SlotArray]
     """The slots in scope that each way of searching found."""

@@ -1,7 +1,5 @@
 """The second stage: choosing the finalists, and measuring them among their neighbours."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,13 +12,14 @@ from agidb._recall.echoes import find_echoes, pass_on
 from agidb._recall.request import Scopes
 from agidb._recall.signals import Signals
 from agidb._store.store import Snapshot
+from agidb.types._frozen import frozen
 
 _HOPS, _STRETCH_HOPS = 2, 4
 _SESSION_HOPS = 20  # around the few best, whose session lifts even its weak matches
 _LEADING_PASSAGES = 3  # read of every episode, beside those of its passages that were gathered
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Evidence:
     """The measurements and signals of the finalists, with one column for each."""
 

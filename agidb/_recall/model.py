@@ -6,7 +6,6 @@ No signal is scaled by the other candidates', so a store of three works like a l
 import functools
 import json
 import math
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +18,7 @@ from agidb._recall.finalists import Evidence
 from agidb._recall.signals import LOOSE_MATCH, breadth
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes
+from agidb.types._frozen import frozen
 
 Doubles = NDArray[np.float64]
 
@@ -55,7 +55,7 @@ class Network(NamedTuple):
         return chances
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RankingModel:
     """The fitted weights of one encoder: for scores, and for confidence."""
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -31,6 +31,7 @@ from agidb._store.index.signatures import (
 from agidb._store.memos import Memo, Memos
 from agidb._store.vacuum import vacuum
 from agidb.errors import DamagedStoreError, EncoderError, Error, ReadOnlyError, StoreError
+from agidb.types._frozen import frozen
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ MAX_CLOCK_SKEW = 7 * DAY
 _CHECKPOINT_TURN_MS = 250  # writers wait while a checkpoint does, so it waits in short turns
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Settings:
     """The settings that are fixed when a store is created."""
 

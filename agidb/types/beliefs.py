@@ -1,10 +1,10 @@
 """Beliefs, and how they came to be held as firmly as they are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum, auto
 
+from agidb.types._frozen import frozen
 from agidb.types.episodes import Provenance
 
 Judge = Callable[[str, str], bool | None]
@@ -30,7 +30,7 @@ class Trigger(StrEnum):
     """It was withdrawn."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BeliefRevision:
     """One change to a belief."""
 
@@ -50,7 +50,7 @@ class BeliefRevision:
     """The ids of the episodes, or of the later belief, that it cited against."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Belief:
     """A claim that is held with some confidence. It changes no fact."""
 

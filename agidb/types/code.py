@@ -1,9 +1,9 @@
 """What the code graph answers. Paths are relative to the repository's root, with "/"."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from agidb.types._frozen import frozen
 from agidb.types.beliefs import Belief
 from agidb.types.episodes import Episode
 
@@ -11,7 +11,7 @@ UseKind = Literal["call", "reference", "inherits", "import", "overrides"]
 Certainty = Literal["resolved", "dispatch", "name"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Symbol:
     """Something that code defines. A file is one too, of the kind "module".
 
@@ -34,7 +34,7 @@ class Symbol:
     """How it is declared, with its parameters."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Use:
     """A place where one symbol names another."""
 
@@ -51,7 +51,7 @@ class Use:
     only the name agrees."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Callers:
     """The places where a symbol is used."""
 
@@ -69,7 +69,7 @@ class Callers:
     """Uses of a missing symbol that may have meant this one: of its name, or in its module."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Dependencies:
     """What a symbol or a file uses."""
 
@@ -85,7 +85,7 @@ class Dependencies:
     """Its uses of names that a module of the repository lacks."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Affected:
     """A symbol that a change may break."""
 
@@ -99,7 +99,7 @@ class Affected:
     """Whether it is part of a test."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Impact:
     """What a change to a symbol may break, and what is remembered about that code."""
 
@@ -133,7 +133,7 @@ class Impact:
         return tuple(dict.fromkeys(one.symbol.path for one in self.affected))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FileStructure:
     """The outline of one source file."""
 
@@ -147,7 +147,7 @@ class FileStructure:
     """What it defines, in order, without what is local to a function."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Structure:
     """The outlines of some source files."""
 
@@ -159,7 +159,7 @@ class Structure:
     """How many files `limit` left out."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Skipped:
     """A file or a folder that was left out."""
 
@@ -169,7 +169,7 @@ class Skipped:
     """Why it was left out."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class IndexReport:
     """What the code graph holds after indexing, and what changed."""
 
@@ -193,7 +193,7 @@ class IndexReport:
     """False if the store's folder cannot be written, so that the graph is kept in memory."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BootstrapReport:
     """What a bootstrap added to a project's memory."""
 

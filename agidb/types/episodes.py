@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
+from agidb.types._frozen import frozen
 from agidb.types.media import Media
 
 SURPRISE_THRESHOLD = 0.4
@@ -13,7 +14,7 @@ When = datetime | date | str
 """A datetime, a date (its midnight) or ISO 8601 text. A naive one is read in the store's zone."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Provenance:
     """Where a record came from, and when the store learned it."""
 
@@ -31,7 +32,7 @@ class Provenance:
     """For a fact or a belief, what found it: "caller", "builtin" or another extractor's name."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Episode:
     """Something that was said, verbatim."""
 
@@ -80,7 +81,7 @@ class AgendaEntry(Episode):
     """The ids of later episodes that may have moved or cancelled it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SensoryFrame:
     """One input to `sense`, whether or not it was remembered."""
 

@@ -1,11 +1,12 @@
 """What extractors are given and what they return."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol, runtime_checkable
 
+from agidb.types._frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class Period:
     """A half-open stretch of time that a text names. An open side ("since 2019") is None."""
 
@@ -19,7 +20,7 @@ class Period:
     """Where `text` stands in the whole text, in characters."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Utterance:
     """What an extractor is given to read."""
 
@@ -31,7 +32,7 @@ class Utterance:
     """The name that "I" stands for."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Claim:
     """One statement of a fact. A negated claim with the object "" denies every object."""
 
@@ -51,7 +52,7 @@ class Claim:
     """When it ceased to hold. None means that no end was stated."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Entity:
     """A name in a text."""
 
@@ -61,7 +62,7 @@ class Entity:
     """A lower-case word such as "person", if the type is known."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class StatedBelief:
     """Something that was said with a hedge, such as "I think" or "probably"."""
 
@@ -73,7 +74,7 @@ class StatedBelief:
     """How firm the hedge is, from 0 to 1."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Extraction:
     """Everything that an extractor found in one utterance."""
 
@@ -101,7 +102,7 @@ class Extractor(Protocol):
         """
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Predicate:
     """A kind of fact."""
 

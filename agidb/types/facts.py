@@ -1,14 +1,14 @@
 """Facts, the concepts that they are about, and what is known of one."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from agidb.types._frozen import frozen
 from agidb.types.beliefs import Belief
 from agidb.types.episodes import Episode, Provenance
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fact:
     """Something that held over a period, as far as was known. An open end is None.
 
@@ -52,7 +52,7 @@ class Fact:
         return " ".join(filter(None, words))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Changes:
     """What one episode did to the facts."""
 
@@ -69,7 +69,7 @@ class Changes:
     `dismiss_update` denies it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Concept:
     """A person or a thing that facts are about."""
 
@@ -81,7 +81,7 @@ class Concept:
     """The other names that stand for it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class About:
     """What is known of a concept. All is empty, and `concept` None, for an unknown name."""
 
@@ -110,7 +110,7 @@ class Triple(NamedTuple):
     """The fact's value."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BlendedMatch:
     """An episode that was ranked both by a pattern of facts and by a cue."""
 

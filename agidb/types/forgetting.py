@@ -1,12 +1,13 @@
 """What unlearning, restoring and erasing report, and the audit log that records them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from agidb.types._frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class Consequence:
     """One edge of the dependency graph: a record that goes or changes, and why."""
 
@@ -26,7 +27,7 @@ class Consequence:
         return {"ep": "episode", "rev": "revision"}.get(prefix, prefix)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reversal:
     """A record that remains, and goes back to an earlier state."""
 
@@ -36,7 +37,7 @@ class Reversal:
     """What happens to it, such as "was completed, and is active again"."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class UnlearnReport:
     """What was removed or, in a dry run, would be. Only `names` holds any content."""
 
@@ -78,7 +79,7 @@ class UnlearnReport:
     """The reason, as the audit log keeps it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RestoreReport:
     """What a restore brought back."""
 
@@ -94,7 +95,7 @@ class RestoreReport:
     """Whether a vault has the unlearning, so that the next sync sends the restore too."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RetentionReport:
     """What enforcing the retention period erased."""
 
@@ -108,7 +109,7 @@ class RetentionReport:
     """How many episodes and unlearnings were kept, since the clock may have jumped."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AuditEntry:
     """One entry of the audit log. It holds none of the content that was forgotten."""
 
@@ -132,7 +133,7 @@ class AuditEntry:
     """The hash that chains it to the entry before it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AuditReport:
     """The outcome of verifying the audit log."""
 

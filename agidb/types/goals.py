@@ -1,9 +1,9 @@
 """What an agent is trying to do."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum, auto
 
+from agidb.types._frozen import frozen
 from agidb.types.episodes import Provenance
 
 
@@ -20,7 +20,7 @@ class GoalState(StrEnum):
     """It was given up. This is final."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class GoalRevision:
     """A goal as it stood from one time on."""
 
@@ -40,7 +40,7 @@ class GoalRevision:
     """Why it changed."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Goal:
     """Something that the agent is trying to achieve."""
 

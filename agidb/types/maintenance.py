@@ -1,11 +1,12 @@
 """What the maintenance calls return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
+from agidb.types._frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class CheckReport:
     """The outcome of verifying a store."""
 
@@ -18,7 +19,7 @@ class CheckReport:
         return not self.problems
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Stats:
     """A store's settings and size."""
 
@@ -42,7 +43,7 @@ class Stats:
     """Every namespace that holds anything, except the one that the engine writes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReindexReport:
     """What a reindex rebuilt."""
 
@@ -58,7 +59,7 @@ class ReindexReport:
     """How many episodes had their media signed again."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BackupReport:
     """What a backup copied."""
 
@@ -72,7 +73,7 @@ class BackupReport:
     """The id of its audit entry, or None if a read-only engine could not record one."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CompactReport:
     """The space that compacting gave back."""
 
@@ -88,7 +89,7 @@ class CompactReport:
     """False if a reader kept SQLite's log in use. Its space then comes back later."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class EncryptionStatus:
     """How a store is encrypted."""
 
@@ -107,7 +108,7 @@ class EncryptionStatus:
         return self.opened_by is not None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Finding:
     """The outcome of one of the doctor's checks."""
 
@@ -129,7 +130,7 @@ class Finding:
         return not self.problems
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DoctorReport:
     """The outcome of examining a store in depth."""
 

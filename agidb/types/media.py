@@ -1,11 +1,12 @@
 """Images, sounds and clips: what is kept of them, and the protocol of their encoders."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 from os import PathLike
 from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypeAlias, runtime_checkable
+
+from agidb.types._frozen import frozen
 
 if TYPE_CHECKING:
     import numpy as np
@@ -43,7 +44,7 @@ class Role(StrEnum):
     """The day of the episode."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Media:
     """A file that an episode refers to. The store holds no copy of it."""
 
@@ -63,7 +64,7 @@ class Media:
     """The speech in it, if the encoder transcribes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Intake:
     """What an encoder takes in one call."""
 
@@ -79,7 +80,7 @@ class Intake:
     """A frame is scaled to this and its centre is cut out. With None, all of it is squeezed in."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Latents:
     """What a media encoder returns."""
 
@@ -118,7 +119,7 @@ class MediaEncoder(Protocol):
         """
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MediaEncoders:
     """An encoder for each kind of stimulus."""
 
@@ -130,7 +131,7 @@ class MediaEncoders:
     """The encoder of texts."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Perception:
     """A stimulus as its encoders see it."""
 
@@ -144,7 +145,7 @@ class Perception:
     """The speech that was heard, if the encoder transcribes."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Filler:
     """Something that a role may have held."""
 
@@ -154,7 +155,7 @@ class Filler:
     """How well it matches: 0 at chance, and 1 for the same bits."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Calibration:
     """A threshold of surprise for media, and what it was fitted on."""
 

@@ -1,12 +1,12 @@
 """How to do things, and how well that has worked."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
+from agidb.types._frozen import frozen
 from agidb.types.episodes import Provenance
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ProcedureVersion:
     """A procedure as it stood from one time on."""
 
@@ -24,7 +24,7 @@ class ProcedureVersion:
     """Why this version was made."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ProcedureRun:
     """One attempt to follow a procedure."""
 
@@ -40,7 +40,7 @@ class ProcedureRun:
     """Where it came from, and when the store learned it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Procedure:
     """A way of doing something, as its latest version has it, with its history."""
 

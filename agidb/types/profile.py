@@ -1,10 +1,10 @@
 """What `profile` returns, and how that reads as a prompt."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from agidb.types._frozen import frozen
 from agidb.types.prompt import packed, quoted, said, size
 
 PROFILE_BUDGET = 2000
@@ -44,7 +44,7 @@ TITLES = dict(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ProfileEntry:
     """One lasting statement in a profile."""
 
@@ -71,7 +71,7 @@ class ProfileEntry:
         return "unsure" if self.confidence < MIN_SURE else None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Profile:
     """What holds of someone, in their own words."""
 

@@ -1,12 +1,12 @@
 """What `recall` returns, and how that reads as a prompt."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import partial
 from typing import Any
 
+from agidb.types._frozen import frozen
 from agidb.types.beliefs import Belief
 from agidb.types.episodes import Provenance
 from agidb.types.extraction import Period
@@ -49,7 +49,7 @@ class Tier(StrEnum):
     """At most 0.3: the nearest thing stored, and probably no answer."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Match:
     """An episode that a recall found."""
 
@@ -92,7 +92,7 @@ class Match:
         return self.episode_id
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Candidate:
     """An episode that a recall scored."""
 
@@ -106,7 +106,7 @@ class Candidate:
     """Why it is not among the matches, or None if it is."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AttentionTrace:
     """How a cue was read, and why its matches won."""
 
@@ -130,7 +130,7 @@ class AttentionTrace:
     """The goals, beliefs, atoms and procedures that the cue touched, by id, and how closely."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Recall:
     """The answer to a cue: matching episodes, and whatever else bears on it."""
 

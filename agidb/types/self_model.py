@@ -1,8 +1,9 @@
 """The store's account of itself: its changes, and the drift of its experience."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum, auto
+
+from agidb.types._frozen import frozen
 
 
 class EventKind(StrEnum):
@@ -70,7 +71,7 @@ class EventKind(StrEnum):
     """The store was reindexed."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LearningEvent:
     """One change to the store."""
 
@@ -88,7 +89,7 @@ class LearningEvent:
     """The change in a few words."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SelfState:
     """The self-vector as one consolidation left it."""
 

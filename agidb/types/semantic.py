@@ -1,12 +1,14 @@
 """What consolidation finds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import NamedTuple
 
+from agidb.types._frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class Atom:
     """Something that was said three times or more, in the words that it was first stored in."""
 
@@ -48,7 +50,7 @@ class Contradiction(NamedTuple):
     """The id of the fact that overruled it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ConsolidationReport:
     """What a consolidation did, or with `dry_run` would do."""
 

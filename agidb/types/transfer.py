@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from agidb.types._frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class ImportReport:
     """What an import stored, and what it left out."""
 
@@ -29,7 +31,7 @@ class ImportReport:
     """How many episodes of the namespace can be found, and still await `refine`."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ExportReport:
     """What an export wrote."""
 
@@ -62,7 +64,7 @@ class ExportImportReport(ImportReport):
     """How many records that this store had unlearned the export's restores brought back."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SyncReport:
     """What a sync sent and received."""
 

@@ -1,10 +1,10 @@
 """Working memory: pins, and sessions with their recaps."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from agidb.types._frozen import frozen
 from agidb.types.episodes import Provenance
 from agidb.types.media import Media
 from agidb.types.prompt import DEFAULT_BUDGET, listed, packed, quoted, said, size
@@ -16,7 +16,7 @@ RECAP_TITLES = ("The last session", "The last session with more work in it")
 """Of the recaps that `sessions.resume` returns."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Pin:
     """A named block of text that leads every prompt."""
 
@@ -32,7 +32,7 @@ class Pin:
     """Where it came from, and when the store learned it."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Session:
     """A stretch of work. One that was never started is known from its episodes, and is not open."""
 
@@ -58,7 +58,7 @@ class Session:
     """How many episodes it has."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TimelineEntry:
     """One thing that happened in a session."""
 
@@ -76,7 +76,7 @@ class TimelineEntry:
     """The images, sounds and clips that an episode refers to."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Excerpt:
     """A sentence of an episode, verbatim."""
 
@@ -88,7 +88,7 @@ class Excerpt:
     """The id of the episode that it is from."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Recap:
     """What is needed to take up a session again. Excerpts are in the order they were said."""
 

@@ -44,3 +44,13 @@ def test_kept_lists_follow_the_writes_of_another_engine(open_db, others):
     assert agrees()
     writer.compact()
     assert agrees()
+
+
+@pytest.mark.parametrize("others", [3, 80])
+def test_a_named_speaker_is_found_among_few_or_many(db, others):
+    db.observe_many(
+        {"text": "I keep a boat", "speaker": f"Crew {number}"} for number in range(others)
+    )
+    db.recall("Where is Zora's boat?")
+    db.observe("I keep a boat as well, you know", speaker="Zora", at="2020-01-01")
+    assert db.recall("Where is Zora's boat?").matches[0].speaker == "Zora"

@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import stat
-from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,13 +11,14 @@ from numpy.typing import NDArray
 
 from agidb._base import arguments
 from agidb.errors import InputError, LimitError
+from agidb.types._frozen import frozen
 from agidb.types.media import MediaKind
 
 MAX_BYTES = 8 << 30
 MAX_PIXELS = 1 << 27
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MediaSource:
     kind: MediaKind
     path: str | None = None

@@ -1,20 +1,20 @@
 """The filters of `recall` and `between`, and listing the episodes that pass them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from agidb._base import arguments
 from agidb._base.instants import EARLIEST, LATEST
 from agidb._context import Context
 from agidb._store.index import postings
 from agidb._store.tables import episodes
+from agidb.types._frozen import frozen
 from agidb.types.episodes import Episode, Provenance
 
 _FIRST_PAGE = 8  # small, for callers who want only the latest
 _PAGE = 256
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Filters:
     """What an episode must satisfy: said in [`since`, `until`), and indexed under all `terms`."""
 

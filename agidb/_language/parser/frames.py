@@ -1,7 +1,6 @@
 """The table of frames: which verb, with which preposition and kind of object, states what."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from agidb._base import english
 from agidb._base.english import word_set
@@ -9,6 +8,7 @@ from agidb._language.parser import nouns
 from agidb._language.parser.phrases import Phrase
 from agidb._language.parser.statements import Aspect
 from agidb._language.parser.verbs import verb_of
+from agidb.types._frozen import frozen
 
 STATE, CHANGE, DECISION, LASTING = Aspect
 Test = Callable[[Phrase], bool]
@@ -167,7 +167,7 @@ def _either(first: Test, second: Test) -> Test:
     return lambda phrase: first(phrase) or second(phrase)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Frame:
     predicate: str
     aspect: Aspect

@@ -1,7 +1,7 @@
 """Reads a question as a statement with a gap, so that both name the same subject and predicate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 
 from agidb._base import english
@@ -23,6 +23,7 @@ from agidb._language.parser.syntax import (
 from agidb._language.parser.time_phrases import fold_times
 from agidb._language.parser.tokens import Kind, Token, function_word, sentences
 from agidb._language.parser.verbs import Form, verb_of
+from agidb.types._frozen import frozen
 
 _MAX_CUE_CHARACTERS = 200
 _MAX_SUBJECT_WORDS = 7
@@ -68,7 +69,7 @@ _TIME_LINKS = word_set("in on at during before since")
 _JOB_QUESTIONS = (["do"], ["do", "for", "work"])
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ParsedQuestion:
     """A pattern over facts. None is the part that is asked for."""
 

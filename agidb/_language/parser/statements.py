@@ -1,10 +1,10 @@
 """What a frame makes of a clause, before names and times are resolved."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from agidb._language.parser.phrases import Phrase
 from agidb._language.parser.tokens import CONTENT, FUNCTION, TIME, Token
+from agidb.types._frozen import frozen
 
 
 class Aspect(Enum):
@@ -20,7 +20,7 @@ class Aspect(Enum):
     """Holds whatever the tense, and its dates do not bound it: "was born in"."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Statement:
     subject: Phrase
     predicate: str

@@ -5,7 +5,6 @@ juice still takes it. A reading may be a figure of speech: "I live in sweatpants
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from agidb._base import english
@@ -17,6 +16,7 @@ from agidb._language.parser.statements import Aspect, Statement
 from agidb._language.parser.syntax import Clause
 from agidb._language.parser.tokens import has_any
 from agidb._language.times import find_times
+from agidb.types._frozen import frozen
 from agidb.types.extraction import Period
 
 _FORMERLY = word_set("previously formerly once")
@@ -70,7 +70,7 @@ _KINDS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Validity:
     negated: bool
     start: datetime | None = None

@@ -5,7 +5,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.parse import quote, urlencode
@@ -25,6 +25,7 @@ from agidb._store.folder import (
 )
 from agidb._store.locks import busy_handler, gate
 from agidb.errors import DamagedStoreError, EncryptionKeyError, InputError, StoreError
+from agidb.types._frozen import frozen
 
 MAIN, RECOVERY = "main", "recovery"
 
@@ -50,7 +51,7 @@ class StoredKeys(NamedTuple):
     """By role: `MAIN`, and perhaps `RECOVERY`."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class KeyRing:
     """The keys of an open encrypted store."""
 

@@ -64,9 +64,9 @@ class TermLists:
     def entries(self, terms: Sequence[str]) -> list[Entries]:
         lists = {term: self._at_hand(term) for term in terms}
         if unread := [term for term, one in lists.items() if one is None]:
-            for term, one in zip(unread, postings.entries(self._snapshot, unread), strict=True):
-                self._kept.keep(term, self._rows[term][0], one)
-                lists[term] = one
+            for term, read in zip(unread, postings.entries(self._snapshot, unread), strict=True):
+                self._kept.keep(term, self._rows[term][0], read)
+                lists[term] = read
         return [one for term in terms if (one := lists[term]) is not None]
 
     def _at_hand(self, term: str) -> Entries | None:

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from agidb._base.text_files import decode
+from agidb.types._frozen import frozen
 
 HOOK_COMMAND = re.compile(
     r"""\bagidb(?:\.exe)?['"]? hook (start|prompt|failure|capture)\b( --fallback)?"""
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class HookClient:
     name: str
     source: str

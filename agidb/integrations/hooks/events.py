@@ -3,18 +3,19 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Self
 
 import agidb
 from agidb.integrations.hooks.clients import CLAUDE_CODE, GEMINI, HookClient
 from agidb.integrations.project import namespace_of
+from agidb.types._frozen import frozen
 
 SHARED_NAMESPACE = "default"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Event:
     """The JSON object that an assistant passes on standard input."""
 
@@ -54,7 +55,7 @@ class Event:
         return Path(next((one for one in named if one and os.path.isdir(one)), ".")).resolve()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ProjectMemory:
     """A project's part of a store."""
 

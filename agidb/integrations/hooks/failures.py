@@ -2,12 +2,13 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import agidb
 from agidb.integrations import private
+from agidb.types._frozen import frozen
 
 UNNAMED = "NAME"
 """Stands for the hook in a command line that names none."""
@@ -15,7 +16,7 @@ UNNAMED = "NAME"
 _MAX_CHARACTERS = 600
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Failure:
     hook: str
     at: datetime

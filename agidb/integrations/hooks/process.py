@@ -4,7 +4,6 @@ import atexit
 import gc
 import json
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -41,11 +40,13 @@ def speed_up_process() -> None:
     os.environ["HF_HUB_OFFLINE"] = "1"  # a missing model is an error here, and not a download
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
-    atexit.register(gc.freeze)
+    atexit.register(os._exit, 0)  # after later handlers, and in place of freeing every module
 
 
 def run_detached(arguments: Sequence[str], event: Event) -> None:
     """Run agidb in a process that outlives this one. The event goes by pipe, never by disk."""
+    import subprocess
+
     apart = 0
     if sys.platform == "win32":
         apart = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
