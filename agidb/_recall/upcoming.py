@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from agidb._base.instants import LATEST, Calendar, instant_of
+from agidb._base.instants import DAY, LATEST, Calendar, instant_of
 from agidb._encode.traits import NAMES_TIME
 from agidb._floors.episodic.agenda import Agenda, standing
 from agidb._floors.episodic.plans import Plan
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._language.plans.changes import may_move
-from agidb._language.plans.cues import agenda_cue
+from agidb._language.plans.cues import AgendaCue, agenda_cue
 from agidb._language.plans.mentions import Span, periods_in
 from agidb._recall.cue import Cue
 from agidb._recall.ranking import MAX_DOUBTFUL, Ranked
@@ -20,6 +20,9 @@ from agidb._recall.updates import MAX_IN_DOUBT
 from agidb._store.tables.episodes import EpisodeRow
 from agidb.types.extraction import Period
 
+InScope = Callable[[set[int]], dict[int, int]]
+
+_REACHES = (7 * DAY, 90 * DAY)  # the agenda is read further only if it has too few plans
 _LISTED = 0.8  # the confidence of what the agenda lists; it is not fitted
 _MAX_BESIDE = 3  # plans that are added where the cue also names a topic
 _DATED_WHOLE = 800  # characters; of a longer text, only the snippet's times are read
@@ -37,17 +40,11 @@ class Upcoming:
         self.is_asked_for = self._asked is not None and not self._asked.terms
         """Whether the cue asks for the agenda and nothing else."""
 
-    def ranked(
-        self, ranked: list[Ranked], in_scope: Callable[[set[int]], dict[int, int]]
-    ) -> list[Ranked]:
+    def ranked(self, ranked: list[Ranked], in_scope: InScope) -> list[Ranked]:
         """Put the plans first, soonest first, if the cue asks for them."""
         if not (asked := self._asked):
             return ranked
-        start = max(self._request.now, instant_of(asked.start) if asked.start else 0)
-        self._plans = self._agenda().plans(start)
-        plans = standing(self._plans, start, instant_of(asked.end) if asked.end else LATEST)
-        admitted = in_scope({one.row.seq for plan in plans for one in (plan, *plan.earlier)})
-        plans = [plan for plan in plans if plan.row.seq in admitted and self._is_theirs(plan)]
+        self._plans, plans, admitted = self._soonest(asked, ranked, in_scope)
         if asked.terms:  # "any dentist visits coming up?"
             on_topic = [plan for plan in plans if asked.terms & plan.topic.terms]
             leading = self._entries(on_topic, admitted, MAX_IN_DOUBT)
@@ -66,6 +63,27 @@ class Upcoming:
             p.row.seq: p.ended_by for p in self._plans if p.ended_by and p.row.seq not in holding
         }
         return [_ended(e, ends[e.seq]) if e.seq in ends else e for e in first.values()]
+
+    def _soonest(
+        self, asked: AgendaCue, ranked: list[Ranked], in_scope: InScope
+    ) -> tuple[list[Plan], list[Plan], dict[int, int]]:
+        """Return all the plans read, enough of those asked for, and the slots of those in scope."""
+        start = max(self._request.now, instant_of(asked.start) if asked.start else 0)
+        end = instant_of(asked.end) if asked.end else LATEST
+        agenda, seqs = self._agenda(), [entry.seq for entry in ranked]
+        for stop in sorted({min(start + reach, end) for reach in _REACHES} | {end}):
+            read = agenda.plans(start, stop, also=seqs, terms=asked.terms)
+            plans = [
+                plan
+                for plan in standing(read, start, end)
+                if instant_of(plan.start) < stop or asked.terms & plan.topic.terms
+            ]
+            admitted = in_scope({one.row.seq for plan in plans for one in (plan, *plan.earlier)})
+            plans = [plan for plan in plans if plan.row.seq in admitted and self._is_theirs(plan)]
+            sure = {p.row.seq for p in plans if instant_of(p.start) < stop and not p.doubts}
+            if len(sure) >= (_MAX_BESIDE if asked.terms else self._request.k):
+                break
+        return read, plans, admitted
 
     def _agenda(self) -> Agenda:
         return Agenda(self._timeline, self._calendar, self._request.as_of)
@@ -111,7 +129,7 @@ class Upcoming:
                 slots.append(row.first_slot)
             if self._plans is None and len(row.text) <= _DATED_WHOLE and may_move(row.text):
                 short = {seq: one for seq, one in rows.items() if len(one.text) <= _DATED_WHOLE}
-                self._plans = self._agenda().followed(short, set())
+                self._plans = self._agenda().followed(short)
         passages = self._timeline.snapshot.slots.rows(np.array(slots, np.uint32))
         traits = zip(passages["episode"].tolist(), passages["traits"].tolist(), strict=True)
         dated = {seq for seq, own in traits if own & NAMES_TIME}  # which spares most a parse

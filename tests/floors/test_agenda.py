@@ -190,3 +190,46 @@ def test_supersession_dismissal_and_unlearning_apply(db, open_db, clock):
     assert [(entry.id, entry.moved_from[0].id) for entry in db.agenda()] == [(new, old)]
     db.supersede(new, "No need")
     assert starts(db) == []
+
+
+@pytest.fixture
+def crowded(db):
+    """A store in which "dentist" is common, and so are the words of change."""
+    chatter = "The dentist likes to call and bring gift number {} forward"
+    db.observe_many([{"text": chatter.format(n), "at": "2025-02-14"} for n in range(320)])
+    return db
+
+
+@pytest.mark.parametrize(
+    ("news", "start"),
+    [
+        ("they pushed the dentist to the 28th", "03-28"),
+        ("the dentist is now on the 28th", "03-28"),
+        ("the dentist was postponed a month", "04-04 14:00"),
+        ("the dentist moved to the twenty-first", "03-21"),
+        ("it moved to the 28th", "03-28"),
+    ],
+)
+def test_a_plan_from_before_the_period_is_moved_into_it(crowded, news, start):
+    old, _ = tell(crowded, DENTIST, news)
+    assert starts(crowded, "2025-03-20") == [start]
+    assert crowded.agenda("2025-03-20")[0].moved_from[0].id == old
+
+
+def test_a_plan_from_before_the_period_still_takes_its_news(crowded):
+    *_, news = tell(crowded, DENTIST, "Dentist again on 2 June", "I cancelled the dentist")
+    assert [entry.updated_by for entry in crowded.agenda("2025-05-01")] == [(news,)]
+
+
+@pytest.mark.parametrize("session", [None, "chat"])
+def test_a_reply_is_found_among_many_changes(crowded, session):
+    tell(crowded, DENTIST)
+    crowded.observe("Ready for the dentist?", at="2025-02-16T09:00", session_id=session)
+    crowded.observe("No, I cancelled it", at="2025-02-16T09:01", session_id=session)
+    assert starts(crowded) == []
+
+
+def test_a_recall_reads_on_until_it_has_enough_plans(db):
+    ids = tell(db, "Yoga on 22 February", "Exam on 2 April", "Flight to Oslo on 9 September")
+    for k in (1, 2, 3):
+        assert [match.id for match in db.recall("What's coming up?", k=k).matches] == ids[:k]

@@ -4,24 +4,28 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cache
+from typing import NamedTuple
 
 from agidb._base.english import WEEKDAYS
-from agidb._base.instants import Calendar
+from agidb._base.instants import Calendar, instant_of
 from agidb._base.patterns import lazy_pattern
 from agidb._language.plans.changes import Change, change_in
 from agidb._language.plans.mentions import Clause, Span, bounded, clauses_of, without_times
 from agidb._language.plans.new_times import new_time
-from agidb._language.plans.topics import Sameness, Topic, adds_to, sameness, topic_of
+from agidb._language.plans.topics import Sameness, Topic, adds_to, sameness, topic_of, with_synonyms
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.verdicts import CERTAIN, LIKELY
 from agidb.types.extraction import Period
 
 MAX_CHARACTERS = 20_000
 """How much of one episode is read."""
+MISSED = timedelta(days=3)
+"""How long after its time a plan may still be moved."""
+JUST_SAID = timedelta(minutes=30)
+"""How long "it" may mean what the turn before was about."""
 
 _SHORT = 200  # characters; a message as short as this is about one thing
-_MISSED = timedelta(days=3)  # how long after its time a plan may still be moved
-_JUST_SAID = timedelta(minutes=30)
 _MAX_OPEN = 500  # plans that a change is compared with
 _NOT_PLANNERS = frozenset({"assistant", "system", "tool"})
 _OWN = lazy_pattern(r"\b(?:i|im|my)\b", re.I)
@@ -53,59 +57,90 @@ class Plan:
     is_moved: bool = False
     doubts: list[EpisodeRow] = field(default_factory=list)
 
+    @property
+    def is_ahead(self) -> bool:
+        """Whether it was not yet over when it was said, so that it can be changed."""
+        return instant_of(self.end) > self.row.at
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether it has been ended or put in doubt, or comes of a move."""
+        return bool(self.ended_by or self.doubts or self.earlier)
+
+
+class Inquiry(NamedTuple):
+    """How a change looked for its plan."""
+
+    row: EpisodeRow
+    terms: frozenset[str]
+    is_vague: bool
+    """Whether it may mean a plan with none of the terms, as "it" and "Friday's" may."""
+
+
+class _Reading(NamedTuple):
+    """What a clause says, whatever the other episodes do."""
+
+    clause: Clause
+    change: Change | None
+    around: Topic
+    """Of its sentence, or of the whole text if that is short."""
+    topic: Topic
+    """Of the plans that it makes."""
+
 
 class Follower:
     """Reads episodes in the order said. Each change goes to the plan that it fits best."""
 
     def __init__(
-        self,
-        calendar: Calendar,
-        links: Links,
-        turn_before: Callable[[EpisodeRow], EpisodeRow | None],
+        self, calendar: Calendar, turn_before: Callable[[EpisodeRow], EpisodeRow | None]
     ) -> None:
-        self._calendar, self._links, self._turn_before = calendar, links, turn_before
-        self._linked = {later for _, later in links}
-        self._plans: list[Plan] = []
+        self._calendar, self._turn_before = calendar, cache(turn_before)
+        self._readings: dict[int, list[_Reading]] = {}
+        self._links: Links = {}
         self._open: list[Plan] = []
+        self.inquiries: set[Inquiry] = set()
+        """Those of the changes that have fitted a plan, or that name a new time."""
 
-    def plans(self, rows: Iterable[EpisodeRow]) -> list[Plan]:
+    def plans(self, rows: Iterable[EpisodeRow], links: Links) -> list[Plan]:
         """Return every plan of these episodes, ended or not."""
+        self._links, self._open = links, []
+        linked = {later for _, later in links}
+        plans = []
         for row in sorted(rows, key=lambda row: row.order):
-            if (row.speaker or "").lower() not in _NOT_PLANNERS:
-                self._read(row, row.text[:MAX_CHARACTERS], self._calendar.moment(row.at))
-        return self._plans
-
-    def _read(self, row: EpisodeRow, text: str, said: datetime) -> None:
-        self._open = [
-            plan
-            for plan in self._open[-_MAX_OPEN:]
-            if not plan.is_moved and said - plan.end < _MISSED
-        ]
-        clauses = clauses_of(text, said)
-        periods = [one for clause in clauses for one in clause.periods]
-        made: list[Plan] = []
-        for clause in clauses:
-            change = change_in(text, clause, said)
-            if not (change or clause.periods):
+            if (row.speaker or "").lower() in _NOT_PLANNERS:
                 continue
-            is_whole = len(periods) <= 1 and len(text) <= _SHORT
-            span = (0, len(text)) if is_whole else clause.sentence
-            around = topic_of(without_times(text, span, periods))
+            said = self._calendar.moment(row.at)
+            made = self._made(row, said)
+            if row.seq in linked:
+                self._close(said)
+                self._apply_links(row, made, said)
+            plans += made
+            self._open += [plan for plan in made if plan.end > said]
+        return plans
+
+    def _made(self, row: EpisodeRow, said: datetime) -> list[Plan]:
+        """Apply an episode's changes, and return the plans that it makes."""
+        text = row.text[:MAX_CHARACTERS]
+        if row.seq not in self._readings:
+            self._readings[row.seq] = _readings_of(text, said)
+        made: list[Plan] = []
+        for clause, change, around, topic in self._readings[row.seq]:
             if change and (moved := self._apply(change, row, clause, said, around)) is not None:
                 made += moved
             elif not _only_asks(text, clause) and not (made and _names_old_time(text, clause)):
-                own = len(periods) > 1 and topic_of(without_times(text, clause.span, periods))
-                topic = own if own and own.terms else around
                 made += filter(None, (_plan(row, p, clause, topic, said) for p in clause.periods))
-        if row.seq in self._linked:
-            self._apply_links(row, made, said)
-        self._plans += made
-        self._open += [plan for plan in made if plan.end > said]
+        return made
+
+    def _close(self, said: datetime) -> None:
+        """Forget the plans that can no longer be changed."""
+        still = [plan for plan in self._open if not plan.is_moved and said - plan.end < MISSED]
+        self._open = still[-_MAX_OPEN:]
 
     def _apply(
         self, change: Change, row: EpisodeRow, clause: Clause, said: datetime, around: Topic
     ) -> list[Plan] | None:
         """Apply a change, and return the plan that it makes. None means that it was no change."""
+        self._close(said)
         fit, plans = self._best_fits(change, row, clause, said, around)
         if change.kind == "correct" and (
             fit < Sameness.SAME or adds_to(change.topic, plans[0].topic)
@@ -142,10 +177,15 @@ class Follower:
         is_elliptical = not change.topic.terms and bool(
             not around.terms or _PRONOUN.search(row.text, *clause.span)
         )
-        referents = self._referents(change, row, said) if is_elliptical and self._open else []
+        before = self._just_before(row, said) if is_elliptical else None
+        context = topic_of(before.text[:_SHORT]) if before else Topic()
+        referents = self._referents(change, before, context) if is_elliptical else []
+        related = with_synonyms(topic.terms)
         scored: list[tuple[tuple[Sameness, bool, bool, int], Plan]] = []
         for plan in self._open:
             chance = self._links.get((plan.row.seq, row.seq))
+            if not (named or chance or related & plan.topic.terms or plan in referents):
+                continue
             is_over = plan.end <= said and change.target is None
             is_off = plan.ended_by is not None and change.kind == "cancel"
             if chance == 0 or is_over or is_off or _is_anothers(plan, row, clause):
@@ -164,6 +204,9 @@ class Follower:
             if fit >= Sameness.PERHAPS:
                 shared = len(topic.terms & plan.topic.terms)
                 scored.append(((fit, on_its_day, plan.ended_by is None, shared), plan))
+        if scored or change.target is not None:
+            is_vague = is_elliptical or bool(named)
+            self.inquiries.add(Inquiry(row, topic.terms | context.terms, is_vague))
         if not scored:
             return Sameness.UNKNOWN, []
         best = max(score for score, _ in scored)
@@ -176,17 +219,18 @@ class Follower:
         ]
         return best[0], plans + twins
 
-    def _referents(self, change: Change, row: EpisodeRow, said: datetime) -> list[Plan]:
-        """Return the plans that "it" may be: those of the turn before, or else the only one."""
+    def _just_before(self, row: EpisodeRow, said: datetime) -> EpisodeRow | None:
         before = self._turn_before(row)
-        found = []
-        if before and said - self._calendar.moment(before.at) <= _JUST_SAID:
-            context = topic_of(before.text[:_SHORT])
-            found = [
-                plan
-                for plan in self._open
-                if before.seq == plan.row.seq or sameness(context, plan.topic) is Sameness.SAME
-            ]
+        return before if before and said - self._calendar.moment(before.at) <= JUST_SAID else None
+
+    def _referents(self, change: Change, before: EpisodeRow | None, context: Topic) -> list[Plan]:
+        """Return the plans that "it" may be: those of the turn before, or else the only one."""
+        found = [
+            plan
+            for plan in self._open
+            if (before and before.seq == plan.row.seq)
+            or sameness(context, plan.topic) is Sameness.SAME
+        ]
         return found or self._open * (change.kind == "move" and len(self._open) == 1)
 
     def _apply_links(self, row: EpisodeRow, made: list[Plan], said: datetime) -> None:
@@ -205,6 +249,21 @@ class Follower:
                 plan.ended_by = row
             elif not any(new.start.date() == plan.start.date() for new in same):
                 plan.doubts.append(row)
+
+
+def _readings_of(text: str, said: datetime) -> list[_Reading]:
+    """Read the clauses that name a time or a change."""
+    clauses = clauses_of(text, said)
+    periods = [one for clause in clauses for one in clause.periods]
+    is_whole = len(periods) <= 1 and len(text) <= _SHORT
+    readings = []
+    for clause in clauses:
+        if (change := change_in(text, clause, said)) or clause.periods:
+            span = (0, len(text)) if is_whole else clause.sentence
+            around = topic_of(without_times(text, span, periods))
+            own = topic_of(without_times(text, clause.span, periods)) if periods[1:] else around
+            readings.append(_Reading(clause, change, around, own if own.terms else around))
+    return readings
 
 
 def _plan(

@@ -1,6 +1,7 @@
 """The words that move a plan, call it off, or bring it back."""
 
 import re
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -16,9 +17,21 @@ INDEXED_WORDS = """
 """
 """A search for these finds most changes that share no word with their plan."""
 
+# Every match of `_POSTPONES` or `_MOVES` starts with one of these.
+_MOVING = """
+    postpone postponed postponing reschedule rescheduled rescheduling rebook rebooked rebooking
+    rearranged deferred put move moved moves moving push pushed pushes pushing shift shifted shifts
+    shifting bump bumped bumping slid slide slides sliding slips slipped slipping change changed
+    changes changing switch switched switching swapped delayed extended brought bring bringing
+    pulled
+"""
+LEANING_WORDS = f"{_MOVING} st nd rd th"
+"""A search for these finds the texts with a move, or with a day such as "the 18th"."""
+
 _OBJECT = r"(?:[\w'’]+ ){0,4}?"
 _NOT = r"(?:\bnot|n['’]t|\b(?:wo|ca|is|are|do)nt|\bcannot|\bno longer)"
 _CANCELS = lazy_pattern(
+    r"(?:\b(?! )|(?=n['’]t|['’]s)|^)(?:"  # which spares most positions the alternatives
     rf"\b(?:cancel(?:l?ed|l?ing|s)?|scrap(?:ped|ping)?|axed|ditch(?:ed|ing)|abandoned|shelved"
     rf"|binned|nixed|call(?:ed|ing)? {_OBJECT}off|(?:fell|fallen) through|withdr[ae]wn?(?: from)?"
     r"|(?:pull|back|dropp?|bow)(?:ed|ing) out(?: of)?|bail(?:ed|ing)(?: on)?|skipping|on hold"
@@ -31,7 +44,7 @@ _CANCELS = lazy_pattern(
     r"(?! (?:so |too |very |that )?(?:well|great|good|badly|anywhere|much|late|fine|ok)\b)"
     r"|\b(?:scratch|scrub)(?= th| my)|(?<=['’]m )out of(?= the| my)"
     r"|\bnot on(?= any ?more| after all)|\bcan['’]?t do(?= *$| the \d)|^\s*no more\b"
-    r"|\bno(?= [\w ]{3,40} after all)",
+    r"|\bno(?= [\w ]{3,40} after all))",
     re.I,
 )
 _POSTPONES = lazy_pattern(
@@ -60,19 +73,11 @@ _LEADS_TO_SHIFT = lazy_pattern(
 _LEADS_TO_CORRECTION = lazy_pattern(
     r"(?:^|\b(?:is|its|on|now|be|for|that|it|at)\b|['’]s|:)\s*", re.I
 )
-# Every match of `_POSTPONES` or `_MOVES` starts with one of these.
-_MOVING_WORDS = frozenset(
-    b"""
-    postpone postponed postponing reschedule rescheduled rescheduling rebook rebooked rebooking
-    rearranged deferred put move moved moves moving push pushed pushes pushing shift shifted shifts
-    shifting bump bumped bumping slid slide slides sliding slips slipped slipping change changed
-    changes changing switch switched switching swapped delayed extended brought bring bringing
-    pulled
-    """.split()
-)
+_MOVING_WORDS = frozenset(_MOVING.encode().split())
 _MAY_BE_TARGET = lazy_pattern(
-    r"\b(?:to|until|till?|for) (?:(?:the )?(?:\d|following|\w+(?:day|th)\b)|\w+ \d|noon)"
-    r"|\b(?:by|back|forward|up|out) \w+ (?:hour|day|week|fortnight|month)",
+    r"\b(?:to|until|till?|for) (?:be )?(?:on )?(?:the )?(?:\d|following|\w+ \d|noon|twenty|thirty"
+    r"|(?:\w+(?:day|th)|first|second|third|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)\b)"
+    r"|\b(?:hour|day|week|fortnight|month)s?\b",
     re.I,
 )
 _FORMER = lazy_pattern(r"\b(?:not|instead of|rather than|was|from)(?: on)?\s*$", re.I)
@@ -89,9 +94,18 @@ _ASIDE = lazy_pattern(r"\b(?:as|for|after|over|until|with no)\b.*", re.I | re.S)
 _PASSIVE = lazy_pattern(r"(?:\b(?:is|are|was|were|been|got|being)|['’]s)\s+(?:\w+ )?$", re.I)
 _PARTICIPLE = lazy_pattern(r"\w+ed\b|put|brought", re.I)
 _IS_OFF = lazy_pattern(r"^(?:is|are|its|['’]s) |through$|^on hold", re.I)
-# These two read lower-case text, which is twice as quick as ignoring case.
-_NEEDS_NO_TIME = lazy_pattern("|".join(one.pattern for one in (_CANCELS, _POSTPONES, _RESTORES)))
-_NEEDS_A_TIME = lazy_pattern(f"{_MOVES.pattern}|{_CORRECTS.pattern}")
+# Every match of `_CANCELS` or `_RESTORES` has one of these words, which are quicker to look for.
+_ENDING_WORDS = frozenset(
+    b"""
+    cancel canceled cancelled canceling cancelling cancels scrap scrapped scrapping axed ditched
+    ditching abandoned shelved binned nixed off through withdraw withdrawn withdrew withdrewn out
+    bailed bailing skipping hold decided scratch scrub not t wont cant isnt arent dont cannot no
+    back again after
+    """.split()
+)
+_CORRECTING_WORDS = frozenset(
+    b"now instead actually correction turns new make meant rather wrong not".split()
+)
 _REACH = 120  # characters
 
 Kind = Literal["cancel", "move", "correct", "restore"]
@@ -110,14 +124,18 @@ class Change(NamedTuple):
 
 def may_change(text: str) -> bool:
     """Return False for most texts with no change, without reading their times."""
-    text = text.lower()
-    return bool(
-        (_may_name_target(text) and _NEEDS_A_TIME.search(text)) or _NEEDS_NO_TIME.search(text)
+    words = set(ascii_words(text))
+    if words & _ENDING_WORDS and (_CANCELS.search(text) or _RESTORES.search(text)):
+        return True
+    has_verb = bool(words & _MOVING_WORDS)
+    if has_verb and _POSTPONES.search(text):
+        return True
+    return _may_name_target(words) and bool(
+        (has_verb and _MOVES.search(text)) or (words & _CORRECTING_WORDS and _CORRECTS.search(text))
     )
 
 
-def _may_name_target(text: str) -> bool:
-    words = ascii_words(text)
+def _may_name_target(words: Collection[bytes]) -> bool:
     return may_name_time(words) or b"first" in words or b"third" in words
 
 
@@ -132,8 +150,8 @@ def may_move(text: str) -> bool:
 def change_in(text: str, clause: Clause, said: datetime) -> Change | None:
     """Return what a clause does to some plan, if anything."""
     words = without_times(text, clause.span, clause.periods)
-    postponing = verb = None
-    if not _MOVING_WORDS.isdisjoint(ascii_words(words)):
+    plain, postponing, verb = set(ascii_words(words)), None, None
+    if plain & _MOVING_WORDS:
         postponing = _POSTPONES.search(words)
         verb = postponing or _MOVES.search(words)
     target = _target(text, clause.span[0] + verb.start(), clause.span[1], said) if verb else None
@@ -142,9 +160,9 @@ def change_in(text: str, clause: Clause, said: datetime) -> Change | None:
         kind = "move"
     elif verb and re.search(r"\bto \d", words[verb.end() :]):  # "moved to 3" is some time
         return Change("move", _patient(words[: verb.start()], verb[0], ""), None, 0, is_sure=False)
-    elif verb := _RESTORES.search(words):
+    elif plain & _ENDING_WORDS and (verb := _RESTORES.search(words)):
         kind = "restore"
-    elif verb := _CANCELS.search(words):
+    elif plain & _ENDING_WORDS and (verb := _CANCELS.search(words)):
         kind = "cancel"
     elif (target := _corrected_time(text, clause, said)) is not None:
         topic = topic_of(_CORRECTS.sub("", words))
@@ -172,7 +190,7 @@ def _target(text: str, start: int, end: int, said: datetime) -> int | None:
 def _corrected_time(text: str, clause: Clause, said: datetime) -> int | None:
     """Return where a time starts that "now", "instead" or an earlier "they moved it" marks."""
     start, end = clause.span
-    if not _may_name_target(text[start : end + _REACH]):
+    if not _may_name_target(ascii_words(text[start : end + _REACH])):
         return None
     near = max(start - _REACH, 0)
     is_marked = _CORRECTS.search(text, *clause.sentence)

@@ -81,11 +81,14 @@ def adds_to(news: Topic, plan: Topic) -> bool:
     return bool(news.terms - plan.terms - _EVENT_NOUNS)
 
 
+def _kinds_of(topic: Topic) -> set[int]:
+    nouns = topic.terms & _EVENT_NOUNS
+    return {at for at, kind in enumerate(_KINDS) if kind & nouns} if nouns else set()
+
+
 def sameness(news: Topic, plan: Topic) -> Sameness:
     """Compare what a change is about with what a plan is about."""
-    new_kinds, old_kinds = (
-        {at for at, nouns in enumerate(_KINDS) if nouns & one.terms} for one in (news, plan)
-    )
+    new_kinds, old_kinds = _kinds_of(news), _kinds_of(plan)
     if new_kinds and old_kinds and new_kinds.isdisjoint(old_kinds):
         return Sameness.DIFFERENT  # lunch with Ana is not Ana's wedding
     new, old = news.terms - _EVENT_NOUNS, plan.terms - _EVENT_NOUNS

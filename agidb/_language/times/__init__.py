@@ -4,7 +4,7 @@
 `parts`, `relative`, `weekdays`, `clock` and `ranges`. `context` drops false finds and reads tense.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import cache
 from string import ascii_lowercase, digits
@@ -39,7 +39,7 @@ def ascii_words(text: str) -> list[bytes]:
     return plain.translate(_LETTERS).split() + [b"0"] * (plain.translate(None, _DIGITS) != plain)
 
 
-def may_name_time(words: list[bytes]) -> bool:
+def may_name_time(words: Iterable[bytes]) -> bool:
     """Return False if a text with these `ascii_words` surely names no time."""
     return not _TRIGGERS.isdisjoint(words)
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cache, lru_cache
 
 from agidb._base import english
+from agidb._base.memo import Memo
 
 # Importing a module of rules adds them to the grammar.
 from agidb._language.times import (  # noqa: F401
@@ -100,37 +101,31 @@ _TABLE_WORDS = frozenset(word for table in _TABLES.values() for word in table)
 _PLAIN_NUMBERS = frozenset({"NUMBER", "TWO_DIGITS", "LOOSE_TIME", "DECIMAL", "CARDINAL", "TENS"})
 
 _MAX_RUN_WORDS = 256  # words parsed at once, which bounds the chart's memory
-_MAX_PIECES, _MAX_PIECE_LENGTH = 1 << 15, 64
+_MAX_PIECE_LENGTH = 64  # a longer one is not cut into tokens twice
 
 _Token = tuple[str, tuple[Item, ...], int, int]
 """A word's normal form, its symbols, and where it starts and ends."""
 
 
-class _Sorts(dict[str, str]):
-    """Sorts what stands between two spaces: "-" ends every run, "!" may name a time, else "."."""
-
-    def __missing__(self, piece: str) -> str:
-        if len(piece) > _MAX_PIECE_LENGTH:
-            return "!"
-        if piece.isalpha():
-            _, readings, is_trigger = _read(piece[: _MAX_WORD_LENGTH + 1])
-            sort = "-" if not readings else "!" if is_trigger else "."
-        else:
-            tokens = (_read(token[: _MAX_WORD_LENGTH + 1]) for token in _TOKEN.findall(piece))
-            sort = "!" if any(map(str.isdigit, piece)) or any(one[2] for one in tokens) else "."
-        if len(self) >= _MAX_PIECES:
-            self.clear()
-        self[piece] = sort
-        return sort
+def _sort_of(piece: str) -> str:
+    """Sort what stands between two spaces: "-" ends every run, "!" may name a time, else "."."""
+    if piece.isalpha():
+        word = piece.lower()
+        if word not in _TABLE_WORDS and word not in GRAMMAR.words:
+            return "-"
+    elif len(piece) > _MAX_PIECE_LENGTH or any(map(str.isdigit, piece)):
+        return "!"
+    tokens = _TOKEN.findall(piece)
+    return "!" if any(_read(token[: _MAX_WORD_LENGTH + 1])[2] for token in tokens) else "."
 
 
-_sort_of = _Sorts().__getitem__
+_SORTS = Memo(_sort_of, 1 << 15)
 
 
 def _runs(text: str) -> Iterator[list[_Token]]:
     """Yield the runs of words that the grammar knows and that might name a time."""
     pieces = text.split(" ")
-    sorts = "".join(map(_sort_of, pieces)) + "-"
+    sorts = "".join(map(_SORTS.__getitem__, pieces)) + "-"
     last = end = 0
     while (trigger := sorts.find("!", last)) >= 0:
         first = sorts.rfind("-", 0, trigger) + 1
