@@ -91,8 +91,9 @@ def recall_preferences(db: agidb.Engine, _: int) -> Call:
 
 
 def observe_linking(db: agidb.Engine, _: int) -> Call:
+    """The judge answers at once, so this is the cost of all but the judging."""
     texts = statements.texts(seed=1)
-    return lambda: db.facts.changes(db.observe(next(texts)))
+    return lambda: db.observe(next(texts))
 
 
 _AFTER_STATEMENTS = (profile, recall_preferences, observe_linking)
@@ -111,7 +112,8 @@ def cpu_milliseconds(case: str, size: int) -> float:
         path = Path(folder, "store")
         if CASES[case] in _AFTER_STATEMENTS:
             shutil.copytree(statements.store(10_000 * size), path)
-        with agidb.open(path, encoder="lexical", timezone="UTC") as db:
+        judge = (lambda *_: None) if CASES[case] is observe_linking else None
+        with agidb.open(path, encoder="lexical", timezone="UTC", judge=judge) as db:
             call, taken = CASES[case](db, size), []
             for _ in range(_ROUNDS):
                 started = time.process_time()

@@ -1,6 +1,6 @@
 """Whether a statement still holds, by all that was said after it. No model is needed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,7 +19,8 @@ from agidb._floors.semantic.updates.heuristics import hold_together, uncued_chan
 from agidb._floors.semantic.updates.linker import may_update
 from agidb._kernel.slots import Scope
 from agidb._recall.lasting.index import Statement, Statements
-from agidb._store.tables import claims, episodes, sentence_marks, verdicts
+from agidb._recall.lasting.sources import Sources
+from agidb._store.tables import episodes, sentence_marks, verdicts
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.verdicts import LIKELY, PLAUSIBLE
@@ -69,31 +70,10 @@ class Changes:
     ) -> None:
         self._context, self._timeline, self._snapshot = context, timeline, timeline.snapshot
         self._statements, self._as_of, self._now = statements, as_of, now
-        self._rows: dict[int, EpisodeRow] = {}
-        self._claims: dict[int, list[ClaimRow]] = {}
-        self._verdicts: dict[int, list[verdicts.Dated]] = {}
+        self.sources = Sources(timeline)
 
     def row(self, seq: int) -> EpisodeRow:
-        if seq not in self._rows:
-            self.read_rows([seq])
-        return self._rows[seq]
-
-    def read_rows(self, seqs: Iterable[int]) -> None:
-        """Read episodes together, ahead of `row`."""
-        if unread := {seq for seq in seqs if seq not in self._rows}:
-            self._rows |= episodes.by_seq(self._snapshot, unread)
-
-    def read_ahead(self, seqs: Iterable[int]) -> None:
-        """Read together what `current` needs of some episodes."""
-        if not (unread := {seq for seq in seqs if seq not in self._claims}):
-            return
-        self.read_rows(unread)
-        for seq in unread:
-            self._claims[seq], self._verdicts[seq] = [], []
-        for claim in claims.of_episodes(self._snapshot, unread, implied=False):
-            self._claims[claim.episode].append(claim)
-        for dated in verdicts.on_episodes(self._snapshot, unread, self._timeline.known_at):
-            self._verdicts[dated.verdict.earlier].append(dated)
+        return self.sources[seq].row
 
     def current(self, statement: Statement, sure: float) -> Standing | None:
         """Return the statement, or the sentence that took its place, or None if it just ended.
@@ -101,7 +81,6 @@ class Changes:
         An update with a chance below `sure` only casts doubt, unless it says that it is a change.
         """
         for _ in range(_MAX_STEPS):
-            self.read_ahead([statement.seq])
             row = self.row(statement.seq)
             updates = self._updates(statement, row)
             if updates is None:
@@ -128,10 +107,11 @@ class Changes:
             new := episodes.successors(self._snapshot, [row.seq], self._as_of, known_at)
         ):
             return [_Update(1, self.row(new[row.seq]))]
-        updates = self._by_claims(row, mark) if self._claims[row.seq] else []
+        _, stated, judged = self.sources[row.seq]
+        updates = self._by_claims(row, mark, stated) if stated else []
         if updates is None:
             return None
-        for one, _, at in self._verdicts[row.seq]:
+        for one, _, at in judged:
             if at <= self._as_of and one.start < mark.end and mark.start < one.end:
                 updates.append(_Update(one.chance, self.row(one.later), one.later_start))
         for plan in self.plans_in(statement):
@@ -139,14 +119,16 @@ class Changes:
             updates += [_Update(PLAUSIBLE, later) for later in plan.doubts]
         return [*updates, *self._unjudged(statement, row)]
 
-    def _by_claims(self, row: EpisodeRow, mark: Mark) -> list[_Update] | None:
+    def _by_claims(
+        self, row: EpisodeRow, mark: Mark, claims: list[ClaimRow]
+    ) -> list[_Update] | None:
         """Return what overrules a sentence's claims, or None if they no longer count."""
         timeline = self._timeline
         text = fold(row.text[mark.start : mark.end])
         is_whole = mark.end - mark.start >= len(row.text.strip())
         stated = [
             claim
-            for claim in self._claims[row.seq]
+            for claim in claims
             if claim.known_from <= timeline.known_at
             and (claim.known_to > timeline.known_at or claim.retraction is not None)
             and (is_whole or fold(claim.object) in text)

@@ -135,6 +135,9 @@ class StatementCache:
         self._latest: _Read | None = None
 
     def of(self, snapshot: Snapshot) -> Statements:
+        return snapshot.kept(self, lambda: self._caught_up(snapshot))
+
+    def _caught_up(self, snapshot: Snapshot) -> Statements:
         spaces = [(space.number, space.forgettings) for space in snapshot.spaces]
         key = (snapshot.generation, sentence_marks.changes(snapshot), spaces)
         read = self._latest

@@ -73,7 +73,7 @@ class Preferences:
         groups = list(self._groups(snapshot, known, guides, cue, asks))
         changes = Changes(context, timeline, known, request.as_of, request.now)
         seqs, speakers = known.columns["seq"], known.columns["speaker"]
-        changes.read_ahead(seqs.item(at) for places, most in groups for at in places[:most])
+        changes.sources.read_ahead(seqs.item(at) for places, most in groups for at in places[:most])
         found: dict[str, Match] = {}
         tried: set[int] = set()
         for places, most in groups:

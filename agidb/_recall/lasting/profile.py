@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from agidb._base import arguments
 from agidb._base.instants import DAY, LATEST, bounds_of
 from agidb._context import Context
-from agidb._encode.words import split_words, terms_of
+from agidb._encode.words import terms_of, words_of
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._floors.semantic.updates.linker import person_of
@@ -18,7 +18,6 @@ from agidb._language.times import find_times
 from agidb._recall.lasting.changes import Changes, Standing, is_convention
 from agidb._recall.lasting.index import Places, Statement, StatementCache, Statements
 from agidb._store.tables import episodes
-from agidb._store.tables.episodes import EpisodeRow
 from agidb._store.tables.sentence_marks import KINDS
 from agidb.types.profile import (
     MIN_SURE,
@@ -73,14 +72,17 @@ class Profiler:
         room, misfits, unread = budget - size([heading(subject.name, len(waiting))]), 0, 0
         patience = max(_MAX_PASSED_OVER, budget // 4)
         entries: dict[object, tuple[tuple[object, ...], ProfileEntry]] = {}
-        for done, statement in subject.concerning(_by_priority(statements, waiting), statements):
-            if (patience := patience - 1) < -len(entries):
+        ordered = subject.concerning(_by_priority(statements, waiting), statements)
+        for tried, (done, statement) in enumerate(ordered):
+            if tried - len(entries) >= patience:
                 unread = len(waiting) - done + 1
                 break
             standing = changes.current(statement, _REPLACED)
-            if not standing or (key := _wording(standing.row, standing.text)) in entries:
+            if not standing:
                 continue
-            if not (entry := self._entry(standing, subject, changes, now)):
+            words = (word.folded for word in words_of(standing.text) if word.term)
+            key = standing.row.speaker, *words
+            if key in entries or not (entry := self._entry(standing, subject, changes, now)):
                 continue
             is_first = all(one.section is not entry.section for _, one in entries.values())
             needed = size([line_of(entry), *[f"{TITLES[entry.section]}:"] * is_first])
@@ -161,11 +163,9 @@ class _Subject:
             fresh = (pair for pair in numbered if pair[1] not in seen)
             while batch := list(islice(fresh, _BATCH)):
                 read = [statements[places[at]] for at, _ in batch]
-                self._changes.read_rows(one.seq for one in read)
-                own = [(*p, one) for p, one in zip(batch, read, strict=True) if self._concerns(one)]
-                self._changes.read_ahead(one.seq for *_, one in own)
-                for at, copy, statement in own:
-                    if copy not in seen:
+                self._changes.sources.read_ahead(one.seq for one in read)
+                for (at, copy), statement in zip(batch, read, strict=True):
+                    if copy not in seen and self._concerns(statement):
                         seen.add(copy)
                         yield done + at + 1, statement
             done += len(places)
@@ -188,10 +188,6 @@ class _Subject:
         if person not in self._speakers:
             self._speakers[person] = self._names.key(person) == self._key
         return self._speakers[person]
-
-
-def _wording(row: EpisodeRow, text: str) -> tuple[str | None, ...]:
-    return row.speaker, *(word.folded for _, word in split_words(text) if word.term)
 
 
 def _by_priority(statements: Statements, places: Places) -> Iterator[Places]:
