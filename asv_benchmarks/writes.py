@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import agidb
-from agidb._encode.words import split_words
+from agidb._encode.words import words_of
 
-from . import stores, text
+from . import chats, stores, text
 from .timing import Figures, Suite, in_turn, milliseconds
 
 
@@ -30,7 +30,7 @@ def scratch_store(copy_of: Path | None = None) -> Iterator[Path]:
 
 
 def _model_input(item: dict[str, str]) -> list[str]:
-    return [word.text for _, word in split_words(f"{item['speaker']}: {item['text']}")]
+    return [word.text for word in words_of(f"{item['speaker']}: {item['text']}")]
 
 
 class Observe(Suite):
@@ -84,3 +84,20 @@ class ObserveMany(Suite):
                     inputs = list(map(_model_input, items))
                     seconds[1] += milliseconds(lambda: list(pool.map(model.encode, inputs))) / 1000  # noqa: B023
         return {name: 2 * count / s for name, s in zip(self.params[1], seconds, strict=True) if s}
+
+
+class ObserveChats(Suite):
+    """Real turns, which are longer than the generated ones and give the extractor more to do."""
+
+    params = (("lexical", "lexical, no extractor"), ("episodes a second",))
+
+    def setup_cache(self) -> dict[object, Figures]:
+        return self.measure_all()
+
+    def measure(self, case: str) -> Figures:
+        items, extractor = chats.episodes(), "builtin" if case == "lexical" else None
+        with (
+            scratch_store() as path,
+            agidb.open(path, encoder="lexical", extractor=extractor) as db,
+        ):
+            return {"episodes a second": 1000 * len(items) / milliseconds(db.observe_many, items)}
