@@ -285,6 +285,8 @@ def masked_credentials(text: str, *, tagged: bool = False) -> tuple[str, int]:
 
 def _screens(text: str) -> tuple[str, str]:
     """Return a text folded, and its long words, which show cheaply that a rule cannot match."""
+    if len(text) < _LONG_WORD:  # as most labels are
+        return text.casefold(), ""
     return text.casefold(), " ".join([word for word in text.split() if len(word) >= _LONG_WORD])
 
 

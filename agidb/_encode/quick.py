@@ -7,17 +7,16 @@ of that, plus a share of the passage's mean, which stands in for its context.
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agidb._base.chunks import CHUNK
 from agidb._encode.lexical import LexicalEncoder
 from agidb._encode.passages import LANES, Passage
 from agidb._encode.runtime import cores
 from agidb._encode.signer import LANE_BITS, Signatures, Signer, lead_of
-from agidb._encode.words import Word, words_of_chunks
+from agidb._encode.words import Word, words_of
 
 MIN_CHARACTERS = 32_000
 """The model reads fewer than this in a second or two, which is not worth a second stage."""
@@ -88,8 +87,7 @@ class QuickStage:
         if self._characters < MIN_CHARACTERS or isinstance(self._exact.encoder, LexicalEncoder):
             return self._exact
         texts = [":", *(f"{speaker or ''} {text}" for text, speaker in said)]
-        chunks = dict.fromkeys(chain.from_iterable(map(CHUNK.findall, texts)))
-        words = {word.text: word for word in chain.from_iterable(words_of_chunks(chunks))}
+        words = {word.text: word for word in words_of(" ".join(texts))}
         self._learn(words.values())
         rows = {text: self._known[text.lower()] for text in words}
         for word in list(islice(self._known, max(len(self._known) - _MAX_WORDS, 0))):

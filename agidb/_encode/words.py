@@ -4,14 +4,13 @@ import functools
 import re
 import threading
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import Stemmer
 
-from agidb._base.chunks import MAX_CHUNK
 from agidb._base.english import ABBREVIATIONS, BASE_FORMS, STOP_WORDS
 from agidb._base.memo import Memo
 from agidb._kernel.words import split, untracked
@@ -32,6 +31,7 @@ class Word:
     ends_sentence: bool
 
 
+_MAX_CHUNK = 256  # characters without white space
 _MAX_TERM = 64
 
 _UNSPACED = (
@@ -70,7 +70,7 @@ _stemmers = threading.local()  # a Stemmer must not be shared between threads
 
 def words_of(text: str, starts: list[int] | None = None) -> list[Word]:
     """Return each word and punctuation mark. Where each starts is added to `starts`."""
-    return split(text, MAX_CHUNK, _BY_CHUNK, starts)
+    return split(text, _MAX_CHUNK, _BY_CHUNK, starts)
 
 
 def split_words(text: str) -> list[tuple[int, Word]]:
@@ -78,10 +78,6 @@ def split_words(text: str) -> list[tuple[int, Word]]:
     starts: list[int] = []
     words = words_of(text, starts)
     return list(zip(starts, words, strict=True))
-
-
-def words_of_chunks(chunks: Iterable[str]) -> list[tuple[Word, ...]]:
-    return [_BY_CHUNK[chunk] for chunk in chunks]
 
 
 def terms_of(text: str) -> list[str]:

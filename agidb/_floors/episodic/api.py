@@ -36,7 +36,6 @@ from agidb.types.media import Role
 
 # In characters. Such texts hold most of an import's words, so the times that they name wait too.
 _LONG_TEXT = 1500
-_GROUP = 128  # episodes that one thread takes through each step together
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,10 +204,9 @@ class Episodic:
             signer = quick.signer_for([(one.text, one.speaker) for one in new])
         if signer.is_quick and isinstance(self.extractor, str | None):
             pool = None  # what is left is Python, whose threads would only take turns
-        size = 1 if pool else _GROUP
-        groups = [unseen[at : at + size] for at in range(0, len(unseen), size)]
         attempt = partial(self._attempt, claim_extractor, signer)
-        return chain.from_iterable((pool.map if pool else map)(attempt, groups))
+        groups = pool.map(attempt, [[one] for one in unseen]) if pool else map(attempt, [unseen])
+        return chain.from_iterable(groups)
 
     def _attempt(
         self, extractor: ClaimExtractor, signer: Signer, group: list[Draft | str | Exception]
