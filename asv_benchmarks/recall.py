@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 
 import agidb
-from agidb._recall import candidates
+from agidb._recall import evidence
 from agidb.evals.datasets import Message
 from agidb.evals.systems.peer import Peer
 
@@ -72,7 +72,7 @@ class Cascade(Suite):
         with agidb.open(stores.store(encoder, size), readonly=True) as db:
             for cue in text.cues(size, 60 if size < SIZES[-1] else 10):
                 quick = {match.episode_id for match in db.recall(cue).matches}
-                with mock.patch.object(candidates, "DEPTH", 3 * size):
+                with mock.patch.object(evidence, "DEPTH", 3 * size):
                     kept.append([match.episode_id in quick for match in db.recall(cue).matches])
         return dict(zip(self.params[1], (np.mean(kept), np.mean(kept, axis=0)[0]), strict=True))
 

@@ -4,9 +4,11 @@ A scan is bound by memory, not arithmetic, so the kernel is built to read few by
 
 - `backend` picks an instruction set once. A back end (`isa/`) only turns a run of rows into
   distances; the scans feed it runs small enough to stay in the first-level cache.
-- `topk` rejects most distances with one comparison, and only the survivors have their row read
-  and filtered. So filters apply inside the scan and cost almost nothing when they are wide.
-- `algebra` serves `agidb.hdc`; `words` and `signing` the encoders; the others recall.
+- `slots` scans a large scope by its sketches, a quarter of each prefix. Filters apply inside the
+  scan, and a row is read only if its slot is near enough and its segment is mixed.
+- `ranking` runs a whole recall's ranking in one call, over `slots` and `postings`.
+- `algebra` serves `agidb.hdc`, and `signing` and `words` the encoders.
+- `sealed` opens an encrypted store's slots, and keeps their lanes.
 
 The kernel checks shapes and bounds itself, so damaged files cannot make it read out of range.
 """

@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int16_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "isa/backend.h" nogil:
@@ -7,6 +7,8 @@ cdef extern from "isa/backend.h" nogil:
         PREFIX_BYTES
         LANE_BYTES
         LANES
+        SKETCH_WORDS
+        SKETCH_GROUP
 
     void prefetch "AGIDB_PREFETCH"(const void *address)
 
@@ -15,6 +17,8 @@ cdef extern from "isa/backend.h" nogil:
         void (*distances)(const uint8_t *, const uint8_t *, size_t, uint32_t *) noexcept nogil
         void (*prefix_distances)(
             const uint8_t *, const uint8_t *, size_t, uint32_t *) noexcept nogil
+        size_t (*near_sketches)(
+            const uint8_t *, const uint8_t *, size_t, uint32_t, uint32_t, uint64_t *) noexcept nogil
         void (*nearest_lanes)(
             const uint8_t *, size_t, const uint8_t *, size_t, uint32_t *) noexcept nogil
         void (*bind)(const uint8_t *, const uint8_t *, uint8_t *) noexcept nogil

@@ -4,7 +4,9 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from agidb._kernel.slots cimport Scope, Slots
+from agidb._kernel.arena cimport Arena, allocate
+from agidb._kernel.keys cimport SlotList, append
+from agidb._kernel.slots cimport SEGMENT, Scope, Slots
 from agidb._kernel.topk cimport TopK, topk_over, topk_push
 
 import numpy as np
@@ -13,7 +15,6 @@ cdef enum:
     SHIFT = 4
     IMPACT = (1 << SHIFT) - 1
     WINDOW = 4096  # slots whose sums fit in the first-level cache
-    MAX_LISTS = 256
     MAX_WEIGHT = 1 << 16
 
 IMPACT_BITS = SHIFT
@@ -23,12 +24,6 @@ MAX_IMPACT = IMPACT
 @cython.final
 cdef class Postings:
     """The posting lists of a cue's terms, each with a weight of at most 1."""
-
-    cdef list arrays  # owns the memory behind `entries`
-    cdef size_t count
-    cdef const uint32_t *entries[MAX_LISTS]
-    cdef size_t sizes[MAX_LISTS]
-    cdef uint32_t weights[MAX_LISTS]
 
     def __init__(self, lists, weights):
         if len(lists) != len(weights) or len(lists) > MAX_LISTS:
@@ -44,14 +39,32 @@ cdef class Postings:
             self.weights[i] = max(1, round(min(weights[i], 1.0) * <int>MAX_WEIGHT))
 
     def best(self, Slots slots not None, size_t k, Scope scope not None):
-        """The k slots in scope with the highest weighted impact, best first; the later wins a tie.
+        """The k slots in scope with the most weighted impact, best first; the later wins a tie."""
+        result = np.empty(min(k, slots.count), np.uint64)
+        cdef uint64_t[::1] keys = result
+        cdef TopK top = topk_over(&keys[0], keys.shape[0])
+        with nogil:
+            self.offer(&top, slots, scope)
+        return ~np.sort(result[:top.size]).astype(np.uint32)
+
+    cdef Py_ssize_t find_best(
+        self, Arena *arena, Slots slots, size_t k, Scope scope, SlotList *found
+    ) except -1 nogil:
+        """Append what `best` returns, in any order, and return how many."""
+        cdef size_t i
+        k = min(k, <size_t>slots.count)
+        cdef TopK top = topk_over(<uint64_t *>allocate(arena, k, sizeof(uint64_t)), k)
+        self.offer(&top, slots, scope)
+        for i in range(top.size):
+            append(found, ~<uint32_t>top.keys[i])
+        return top.size
+
+    cdef void offer(self, TopK *top, Slots slots, Scope scope) noexcept nogil:
+        """Offer each slot in scope with its weighted impact.
 
         Sums are kept for one window of slots at a time, so the work follows the length of the
         lists and not the size of the store. Windows go backwards, so that ties are rejected.
         """
-        result = np.empty(min(k, slots.count), np.uint64)
-        cdef uint64_t[::1] keys = result
-        cdef TopK top = topk_over(&keys[0], keys.shape[0])
         cdef uint32_t sums[WINDOW]
         cdef size_t starts[MAX_LISTS]
         cdef size_t ends[MAX_LISTS]
@@ -60,54 +73,49 @@ cdef class Postings:
         cdef uint64_t key
         cdef const uint32_t *entries
         cdef bint more
-        with nogil:
-            memset(sums, 0, sizeof(sums))
+        memset(sums, 0, sizeof(sums))
+        for i in range(self.count):
+            starts[i] = self.sizes[i]
+        while True:
+            more, floor = False, 0
             for i in range(self.count):
-                starts[i] = self.sizes[i]
-            while True:
-                more, floor = False, 0
-                for i in range(self.count):
-                    ends[i] = starts[i]
-                    if ends[i]:
-                        more, floor = True, max(floor, self.entries[i][ends[i] - 1])
-                if not more:
+                ends[i] = starts[i]
+                if ends[i]:
+                    more, floor = True, max(floor, self.entries[i][ends[i] - 1])
+            if not more:
+                break
+            floor -= floor % (WINDOW << SHIFT)
+
+            for i in range(self.count):
+                entries, weight, at = self.entries[i], self.weights[i], ends[i]
+                while at and entries[at - 1] >= floor:
+                    at -= 1
+                    entry = entries[at]
+                    sums[(entry >> SHIFT) % WINDOW] += weight * (entry & IMPACT)
+                starts[i] = at
+
+            for i in range(self.count):
+                entries = self.entries[i]
+                for at in range(ends[i], starts[i], -1):
+                    slot = entries[at - 1] >> SHIFT
+                    key = ~(<uint64_t>sums[slot % WINDOW] << 32 | slot)
+                    if key < top.bound and sums[slot % WINDOW] and slot < slots.count:
+                        if slots.shows_within(slot, scope, slots.overlap(slot // SEGMENT, scope)):
+                            topk_push(top, key)
+                    sums[slot % WINDOW] = 0
+
+    cdef void fill_impacts(self, SlotList *slots, float *out, size_t stride) noexcept nogil:
+        """Set `out[i * stride + j]` to list j's impact, from 0 to 1, if it has ascending slot i."""
+        cdef size_t term, i, at, size
+        cdef const uint32_t *entries
+        for term in range(self.count):
+            entries, size, at = self.entries[term], self.sizes[term], 0
+            for i in range(slots.count):
+                at = gallop(entries, at, size, slots.slots[i])
+                if at == size:
                     break
-                floor -= floor % (WINDOW << SHIFT)
-
-                for i in range(self.count):
-                    entries, weight, at = self.entries[i], self.weights[i], ends[i]
-                    while at and entries[at - 1] >= floor:
-                        at -= 1
-                        entry = entries[at]
-                        sums[(entry >> SHIFT) % WINDOW] += weight * (entry & IMPACT)
-                    starts[i] = at
-
-                for i in range(self.count):
-                    entries = self.entries[i]
-                    for at in range(ends[i], starts[i], -1):
-                        slot = entries[at - 1] >> SHIFT
-                        key = ~(<uint64_t>sums[slot % WINDOW] << 32 | slot)
-                        if key < top.bound and sums[slot % WINDOW] and slot < slots.count:
-                            if slots.may_hold(slot, scope) and slots.shows(slot, scope):
-                                topk_push(&top, key)
-                        sums[slot % WINDOW] = 0
-        return ~np.sort(result[:top.size]).astype(np.uint32)
-
-    def impacts(self, const uint32_t[::1] slots):
-        """The impact, from 0 to 1, of each list (rows) on each of the ascending slots (columns)."""
-        result = np.zeros((self.count, slots.shape[0]), np.float32)
-        cdef float[:, ::1] out = result
-        cdef size_t i, column, at
-        with nogil:
-            for i in range(self.count):
-                at = 0
-                for column in range(<size_t>slots.shape[0]):
-                    at = gallop(self.entries[i], at, self.sizes[i], slots[column])
-                    if at == self.sizes[i]:
-                        break
-                    if self.entries[i][at] >> SHIFT == slots[column]:
-                        out[i, column] = <float>(self.entries[i][at] & IMPACT) / IMPACT
-        return result
+                if entries[at] >> SHIFT == slots.slots[i]:
+                    out[i * stride + term] = <float>(entries[at] & IMPACT) / IMPACT
 
 
 def without(const uint32_t[::1] entries, const uint8_t[::1] dead):

@@ -6,11 +6,12 @@ details, so that a scan reads prefixes alone, in long runs.
 
 cimport cython
 from libc.stdint cimport INT64_MAX, INT64_MIN, UINT32_MAX
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from agidb._kernel.backend cimport LANE_BYTES, LANES, Backend, active, prefetch
+from agidb._kernel.arena cimport Arena, allocate, release
+from agidb._kernel.backend cimport LANE_BYTES, LANES, SKETCH_GROUP, SKETCH_WORDS, active, prefetch
+from agidb._kernel.keys cimport SlotList, append, ranked, sort_by_rank
 from agidb._kernel.sealed cimport LaneCache, whole_slot
-from agidb._kernel.topk cimport TopK, topk_over, topk_push
 
 import numpy as np
 
@@ -36,9 +37,7 @@ ROW = np.dtype([
 ])
 
 
-def unknown_zones(size_t mapped_bytes):
-    """The earliest and the latest time of each segment, before anything is known."""
-    return np.tile(np.array([INT64_MIN, INT64_MAX], np.int64), (mapped_bytes // SEGMENT_SIZE, 1))
+include "scanning.pxi"
 
 
 class SlotError(IndexError):
@@ -57,89 +56,98 @@ cdef class Scope:
         if not self.has_list:
             return
         self.listed = listed
-        self.is_listed = np.zeros(int(listed.max(initial=0)) // 8 + 1, np.uint8)
+        self.last_listed = listed.max(initial=0)
+        self.is_listed = np.zeros(self.last_listed // 8 + 1, np.uint8)
         cdef Py_ssize_t i
         with nogil:
             for i in range(self.listed.shape[0]):
                 self.is_listed[self.listed[i] // 8] |= 1 << self.listed[i] % 8
-
-    cdef bint admits(self, const Row *row, uint32_t slot) noexcept nogil:
-        cdef Py_ssize_t i
-        if self.has_list and not (
-            slot // 8 < self.is_listed.shape[0] and self.is_listed[slot // 8] >> slot % 8 & 1
-        ):
-            return False
-        if not self.since <= row.at < self.until or row.recorded_at > self.known_at:
-            return False
-        for i in range(self.spaces.shape[0]):
-            if self.spaces[i] == row.space:
-                return True
-        return False
 
 
 @cython.final
 cdef class Slots:
     """The first `count` slots of a buffer of whole segments, which this keeps alive.
 
-    `zones`, from `unknown_zones`, is where views of one buffer share what they learn of its times.
+    `summaries` is shared by the views of one buffer. It takes in only the `committed` slots, by
+    default all, since others may be rolled back.
     With `sealed`, the buffer's segments end after their prefixes, and that object has the details.
     """
 
-    def __init__(self, const uint8_t[::1] mapped, uint32_t count, zones=None, sealed=None):
+    def __init__(
+        self, const uint8_t[::1] mapped, uint32_t count, Summaries summaries=None, sealed=None,
+        committed=None,
+    ):
         self.sealed = sealed
         self.stride = SEGMENT_SIZE if sealed is None else HEADS_SIZE
         if <size_t>mapped.shape[0] < (<size_t>count + SEGMENT - 1) // SEGMENT * self.stride:
             raise ValueError(f"the buffer is too short for {count} slots")
         self.mapped = mapped
         self.count = count
-        self.zones = unknown_zones(mapped.shape[0]) if zones is None else zones
-        if self.zones.shape[0] < count // SEGMENT or self.zones.shape[1] != 2:
-            raise ValueError("there must be one zone for each segment")
+        self.backend = active()
+        self.settled = (count if committed is None else min(count, committed)) // SEGMENT
+        self.summaries = Summaries(self.settled) if summaries is None else summaries
+        if self.summaries.capacity < self.settled:
+            raise ValueError("there must be room to summarise each segment")
 
     def hide(self, const uint8_t[::1] dead not None):
         """Take the slots whose bits are set out of every scope, and out of their sessions."""
         self.dead = dead
         self.dead_bytes = dead.shape[0]
 
-    cdef bint may_hold(self, uint32_t slot, Scope scope) noexcept nogil:
-        """False if nothing in this slot's segment was said in the scope's time.
+    cdef Overlap overlap(self, size_t segment, Scope scope) noexcept nogil:
+        """Return how much of a segment is in a scope's times and namespaces, as far as is known."""
+        if segment >= self.summarised:
+            return PART
+        cdef const Zone *zone = &self.summaries.zones[segment]
+        if zone.earliest >= scope.until or zone.latest < scope.since:
+            return NONE
+        if not zone.space:
+            return PART
+        if not scope.has_space(zone.space):
+            return NONE
+        if scope.since <= zone.earliest and zone.latest < scope.until:
+            return WHOLE if zone.last_recorded <= scope.known_at else PART
+        return PART
 
-        A full segment never changes, so its span is worked out once. Threads that race here write
-        the same numbers, and each number is a true bound without the other.
+    cdef size_t walk(
+        self, uint32_t slot, bint forwards, size_t hops, Scope scope, uint32_t *reached
+    ) noexcept nogil:
+        """List the first slots of up to `hops` episodes along a session, and return how many.
+
+        It passes over dead episodes, and stops at the first other that is out of scope.
         """
-        cdef uint32_t segment = slot // SEGMENT, i
-        cdef int64_t earliest = INT64_MAX, latest = INT64_MIN
-        if segment >= self.count // SEGMENT:
-            return True
-        if scope.since == INT64_MIN and scope.until == INT64_MAX:
-            return True
-        if self.zones[segment, 1] == INT64_MAX:
-            for i in range(segment * SEGMENT, (segment + 1) * SEGMENT):
-                earliest, latest = min(earliest, self.row(i).at), max(latest, self.row(i).at)
-            self.zones[segment, 0], self.zones[segment, 1] = earliest, latest
-        return self.zones[segment, 0] < scope.until and self.zones[segment, 1] >= scope.since
-
-    cdef uint32_t before(self, uint32_t slot) noexcept nogil:
-        """The session's previous episode that is not dead, or NO_SLOT."""
-        while self.row(slot).previous < slot:
-            slot = self.row(slot).previous
+        cdef size_t count = 0
+        cdef uint32_t step
+        while count < hops:
+            if forwards:
+                step = self.row(slot).next
+                if not (slot < step < self.count and self.row(step).previous == slot):
+                    break
+            else:
+                step = self.row(slot).previous
+                if step >= slot:
+                    break
+            slot = step
             if not self.is_dead(slot):
-                return slot
-        return UINT32_MAX
+                if not scope.admits(self.row(slot), slot):
+                    break
+                reached[count] = slot
+                count += 1
+        return count
 
-    cdef uint32_t after(self, uint32_t slot) noexcept nogil:
-        cdef uint32_t step = self.row(slot).next
-        while slot < step < self.count and self.row(step).previous == slot:
-            if not self.is_dead(step):
-                return step
-            slot, step = step, self.row(step).next
-        return UINT32_MAX
-
-    cdef int require(self, const uint32_t[::1] slots) except -1:
-        cdef Py_ssize_t i
-        for i in range(slots.shape[0]):
+    cdef int require(self, const uint32_t *slots, size_t count) except -1 nogil:
+        cdef size_t i
+        for i in range(count):
             if slots[i] >= self.count:
-                raise SlotError(f"slot {slots[i]} is not among the {self.count} committed")
+                with gil:
+                    raise SlotError(f"slot {slots[i]} is not among the {self.count} committed")
+        return 0
+
+    cdef int require_scannable(self, Scope scope) except -1:
+        if scope.has_list and scope.listed.shape[0]:
+            self.require(&scope.last_listed, 1)
+        if self.sealed is not None:
+            self.sealed.require_whole()
         return 0
 
     cdef int find_details(
@@ -155,51 +163,37 @@ cdef class Slots:
                 find_sealed(self.sealed, slots, count, found, owners)
         return 0
 
-    def nearest(self, const uint8_t[::1] query, size_t k, Scope scope not None):
-        """The k slots in scope with the nearest prefixes, best first; the later wins a tie."""
+    cdef Py_ssize_t find_nearest(
+        self, Arena *arena, const uint8_t *query, size_t k, Scope scope, bint by_sketch,
+        SlotList *found,
+    ) except -1 nogil:
+        """Append what `nearest` returns, and return how many. Call `require_scannable` first."""
+        k = min(k, <size_t>self.count)
+        return nearest_prefixes(arena, self, query, k, scope, by_sketch, found)
+
+    def nearest(
+        self, const uint8_t[::1] query, size_t k, Scope scope not None, *, bint by_sketch=False
+    ):
+        """The k slots in scope with the nearest prefixes, best first; the later wins a tie.
+
+        `by_sketch` reads a quarter of the bytes in a large scope, and misses a few far ones.
+        """
         require_prefix(query)
-        if scope.has_list:
-            self.require(scope.listed)
-        if self.sealed is not None:
-            self.sealed.require_whole()
-        cdef const Backend *backend = active()
-        result = np.empty(min(k, self.count), np.uint64)
-        cdef uint64_t[::1] keys = result
-        cdef TopK top = topk_over(&keys[0], keys.shape[0])
-        cdef size_t total = scope.listed.shape[0] if scope.has_list else self.count
-        cdef size_t done = 0, run, passed, i
-        cdef uint32_t first, slot, limit
-        cdef uint32_t survivors[SEGMENT]
-        cdef uint32_t found[SEGMENT]
-        cdef uint64_t key
+        self.require_scannable(scope)
+        result = np.empty(min(k, self.count), np.uint32)
+        cdef uint32_t[::1] out = result
+        cdef SlotList found = SlotList(&out[0], 0)
+        cdef Arena arena = Arena(NULL)
         with nogil:
-            while done < total:
-                first = scope.listed[done] if scope.has_list else done
-                run = min(total - done, SEGMENT - first % SEGMENT)
-                if scope.has_list:
-                    run = consecutive(&scope.listed[done], run)
-                    prefetch(self.prefix(scope.listed[min(done + 16, total - 1)]))
-                done += run
-                if not self.may_hold(first, scope):
-                    continue
-                backend.prefix_distances(&query[0], self.prefix(first), run, found)
-                # The survivors' rows are asked for together, so that their waits overlap.
-                passed, limit = 0, top.bound >> 32
-                for i in range(run):
-                    if found[i] <= limit:
-                        prefetch(self.row(first + i))
-                        survivors[passed] = i
-                        passed += 1
-                for i in range(passed):
-                    slot = first + survivors[i]
-                    key = <uint64_t>found[survivors[i]] << 32 | <uint32_t>~slot
-                    if key < top.bound and self.shows(slot, scope):
-                        topk_push(&top, key)
-        return ~np.sort(result[:top.size]).astype(np.uint32)
+            try:
+                self.find_nearest(&arena, &query[0], k, scope, by_sketch, &found)
+            finally:
+                release(&arena)
+        return result[:found.count]
 
     def admitted(self, const uint32_t[::1] slots, Scope scope not None):
         """Whether each slot is in scope."""
-        self.require(slots)
+        self.require(&slots[0], slots.shape[0])
         result = np.empty(slots.shape[0], np.uint8)
         cdef uint8_t[::1] out = result
         cdef Py_ssize_t i
@@ -209,7 +203,7 @@ cdef class Slots:
         return result.view(np.bool_)
 
     def rows(self, const uint32_t[::1] slots):
-        self.require(slots)
+        self.require(&slots[0], slots.shape[0])
         result = np.empty(slots.shape[0] * ROW_BYTES, np.uint8)
         cdef uint8_t[::1] out = result
         cdef Py_ssize_t i
@@ -244,7 +238,7 @@ cdef class Slots:
         """Copies of the first `width` bytes of the prefixes."""
         if not 0 < width <= PREFIX_BYTES:
             raise ValueError(f"a prefix has {PREFIX_BYTES} bytes, not {width}")
-        self.require(slots)
+        self.require(&slots[0], slots.shape[0])
         result = np.empty((slots.shape[0], width), np.uint8)
         cdef uint8_t[:, ::1] out = result
         cdef Py_ssize_t i
@@ -270,8 +264,7 @@ cdef class Slots:
     def match_prefixes(self, const uint8_t[::1] query, const uint32_t[::1] slots):
         """Each slot's similarity to the query: 1 for the same bits, 0 at chance."""
         require_prefix(query)
-        self.require(slots)
-        cdef const Backend *backend = active()
+        self.require(&slots[0], slots.shape[0])
         result = np.empty(slots.shape[0], np.float32)
         cdef float[::1] out = result
         cdef uint32_t distance
@@ -282,7 +275,7 @@ cdef class Slots:
                 ahead = self.prefix(slots[min(i + 8, slots.shape[0] - 1)])
                 prefetch(ahead)
                 prefetch(ahead + 64)
-                backend.prefix_distances(&query[0], self.prefix(slots[i]), 1, &distance)
+                self.backend.prefix_distances(&query[0], self.prefix(slots[i]), 1, &distance)
                 out[i] = 1 - <float>distance / (4 * PREFIX_BYTES)
         return result
 
@@ -290,8 +283,7 @@ cdef class Slots:
         """The similarity of each cue lane (rows) to the best lane of each slot (columns)."""
         if cue.shape[1] != LANE_BYTES or cue.shape[0] > LANES:
             raise ValueError(f"a cue has at most {LANES} lanes of {LANE_BYTES} bytes")
-        self.require(slots)
-        cdef const Backend *backend = active()
+        self.require(&slots[0], slots.shape[0])
         result = np.empty((cue.shape[0], slots.shape[0]), np.float32)
         cdef float[:, ::1] out = result
         cdef uint32_t found[LANES]
@@ -302,7 +294,7 @@ cdef class Slots:
         with nogil:
             self.find_details(&slots[0], count, details, owners)
             for i in range(count):
-                backend.nearest_lanes(
+                self.backend.nearest_lanes(
                     &cue[0, 0], cue.shape[0], details[i], used_lanes(self.row(slots[i])), found,
                 )
                 for lane in range(cue.shape[0]):
@@ -312,30 +304,17 @@ cdef class Slots:
     def neighbours(self, const uint32_t[::1] firsts, size_t hops, Scope scope not None):
         """The first slots of the episodes around each one in its session, or NO_SLOT.
 
-        The rows are 1 to `hops` episodes before, then 1 to `hops` after. A walk passes over
-        dead episodes, and stops at the first other that is out of scope.
+        The rows are 1 to `hops` episodes before, then 1 to `hops` after.
         """
-        self.require(firsts)
-        result = np.full((2 * hops, firsts.shape[0]), NO_SLOT, np.uint32)
+        self.require(&firsts[0], firsts.shape[0])
+        result = np.full((firsts.shape[0], 2 * hops), NO_SLOT, np.uint32)
         cdef uint32_t[:, ::1] out = result
         cdef Py_ssize_t i
-        cdef size_t hop
-        cdef uint32_t slot
         with nogil:
             for i in range(firsts.shape[0]):
-                slot = firsts[i]
-                for hop in range(hops):
-                    slot = self.before(slot)
-                    if slot >= self.count or not scope.admits(self.row(slot), slot):
-                        break
-                    out[hop, i] = slot
-                slot = firsts[i]
-                for hop in range(hops):
-                    slot = self.after(slot)
-                    if slot >= self.count or not scope.admits(self.row(slot), slot):
-                        break
-                    out[hops + hop, i] = slot
-        return result
+                self.walk(firsts[i], False, hops, scope, &out[i, 0])
+                self.walk(firsts[i], True, hops, scope, &out[i, hops])
+        return result.T
 
 
 cdef int find_sealed(
@@ -367,15 +346,3 @@ cdef int require_prefix(const uint8_t[::1] query) except -1:
     if query.shape[0] != PREFIX_BYTES:
         raise ValueError(f"a prefix has {PREFIX_BYTES} bytes, not {query.shape[0]}")
     return 0
-
-
-cdef inline size_t consecutive(const uint32_t *slots, size_t most) noexcept nogil:
-    cdef size_t count = 1
-    while count < most and slots[count] == slots[0] + count:
-        count += 1
-    return count
-
-
-cdef inline Py_ssize_t used_lanes(const Row *row) noexcept nogil:
-    """Rounded up to what the back ends take; spare lanes repeat a real one."""
-    return min((row.lanes + 3) // 4 * 4, <int>LANES)

@@ -9,6 +9,7 @@ from agidb._base.instants import DAY
 from agidb._floors.record_cache import CachedRecords
 from agidb._floors.record_search import Probe
 from agidb._recall.model import Doubles
+from agidb._recall.ranking import Ranked
 from agidb._recall.request import Request
 from agidb._store.store import Snapshot
 from agidb._store.tables import sessions, usage
@@ -22,6 +23,14 @@ _UNRELATED, _RELATED_BY = 0.2, 0.12
 _SAME_WORD, _SAME_TOPIC = 0.55, 0.35
 _CONFIDENT = 0.6
 _HOUR = DAY // 24
+
+
+def can_boost(
+    snapshot: Snapshot, cached: CachedRecords, request: Request, goals: Sequence[Probe]
+) -> bool:
+    return not cached.is_blank and bool(
+        goals or cached.open_session(snapshot, request.known_at) or cached.has_faded(snapshot)
+    )
 
 
 def boosts(
@@ -49,11 +58,15 @@ def boosts(
     return {name: boost * MAX_BOOST / max(spread, MAX_BOOST) for name, boost in found.items()}
 
 
-def keep_confident_first(order: list[int], confidences: Doubles) -> list[int]:
-    """Keep a confident best match first, unless the boosted one is at least half as likely."""
-    if confidences[0] >= max(_CONFIDENT, 2 * confidences[order[0]]):
-        return [0, *filter(None, order)]
-    return order
+def boosted_order(entries: list[Ranked], boosted: Doubles) -> list[Ranked]:
+    """Return the entries by their boosted scores, with the exact ones still ahead.
+
+    A confident best match stays first, unless the boosted one is at least half as likely.
+    """
+    order = np.lexsort((-boosted, [entry.confidence < 1 for entry in entries])).tolist()  # stable
+    if entries[0].confidence >= max(_CONFIDENT, 2 * entries[order[0]].confidence):
+        order = [0, *filter(None, order)]
+    return [entries[at] for at in order]
 
 
 def _toward_goals(

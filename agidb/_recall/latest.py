@@ -9,12 +9,11 @@ from agidb._base.instants import EARLIEST, LATEST
 from agidb._base.patterns import lazy_pattern
 from agidb._encode import traits
 from agidb._encode.words import terms_of
+from agidb._kernel.ranking import LOOSE_MATCH, Evidence
 from agidb._recall.cue import Cue
-from agidb._recall.finalists import Evidence
 from agidb._recall.model import Doubles
 from agidb._recall.ranking import Ranked
 from agidb._recall.request import Request
-from agidb._recall.signals import LOOSE_MATCH
 from agidb._recall.updates import MAX_IN_DOUBT
 from agidb._store.index import postings
 from agidb._store.store import Snapshot
@@ -68,11 +67,12 @@ def without_latest(cue: str) -> str:
     return " ".join(rest.split()) if found and terms_of(rest) else cue
 
 
-def newest_lifts(evidence: Evidence, scores: Doubles) -> Doubles:
+def newest_lifts(evidence: Evidence) -> Doubles:
     """Return what to add to the scores, so that the comparably good matches go newest first."""
-    rows, best = evidence.rows, scores.argmax()
-    lifts, held = np.zeros(len(scores)), evidence.lanes[:, best]
-    keys = evidence.lanes[held >= max(_KEY_WORD * held.max(), LOOSE_MATCH)]
+    rows, lanes, scores = evidence.rows, evidence.lanes, evidence.scores
+    best = scores.argmax()
+    lifts, held = np.zeros(len(scores)), lanes[:, best]
+    keys = lanes[held >= max(_KEY_WORD * held.max(), LOOSE_MATCH)]
     if not len(keys):  # nothing matches, so the newest is no likelier
         return lifts
     alike = (keys >= _MIN_COVER * keys[:, [best]]).all(axis=0)

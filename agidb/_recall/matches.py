@@ -1,6 +1,7 @@
 """Makes the matches of a recall from the episodes that won."""
 
 from agidb._base.instants import Calendar
+from agidb._kernel.ranking import Evidence
 from agidb._recall.cue import Cue, matched_span
 from agidb._recall.excerpts import widened
 from agidb._recall.ranking import Ranked, tier_of
@@ -19,9 +20,9 @@ def as_matches(
     won: list[Ranked],
     *,
     rows: dict[int, EpisodeRow],
-    overlaps: list[float],
+    evidence: Evidence,
 ) -> tuple[Match, ...]:
-    """Return a match for each winner, given their rows by `seq` and their overlaps by `column`."""
+    """Return a match for each winner, given their rows by `seq`."""
     unread = {seq for entry in won for seq in entry.updated_by}.difference(rows)
     known = rows | episodes.by_seq(snapshot, unread) if unread else rows
     snippets = [(rows[entry.seq], _snippet_span(rows[entry.seq], entry, cue)) for entry in won]
@@ -46,7 +47,7 @@ def as_matches(
                 media.parsed(row.media),
                 tuple([known[seq].id for seq in entry.updated_by]),
                 periods,
-                0.0 if entry.column is None else round(overlaps[entry.column], 3),
+                0.0 if entry.column is None else round(evidence.overlap(entry.column), 3),
             )
         )
     return tuple(matches)

@@ -1,19 +1,15 @@
-"""The order and tiers of matches: repeats collapse, exact answers lead, history comes after."""
+"""The order and tiers of matches: history comes after what is current, and thresholds apply."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
-from agidb._kernel.columns import grouped
+from agidb._kernel.ranking import MAX_DOUBTFUL as MAX_DOUBTFUL
+from agidb._kernel.ranking import MAX_INEXACT as MAX_INEXACT
 from agidb._recall.request import Request
 from agidb.types.recall import Tier
 
 _TIERS = list(Tier)
 _MAX_IF_UNCERTAIN = 0.75  # the confidence that an update inherits when it is only likely
-
-MAX_INEXACT, MAX_DOUBTFUL = 0.95, 0.3
 
 
 @dataclass(slots=True)
@@ -31,16 +27,6 @@ class Ranked:
     updated_by: tuple[int, ...] = ()
     is_update: bool = False
     """Whether it is here for its news, which need hold none of the cue's words."""
-
-
-def best_distinct(
-    rows: NDArray[np.void], scores: NDArray[np.float64], exact: NDArray[np.bool_], count: int
-) -> tuple[list[int], list[int]]:
-    """Return the best columns, the later winning a tie, and how many repeats each stands for."""
-    order = np.lexsort((rows["episode"], rows["at"], scores.round(4), exact))[::-1]
-    ranks, distinct = grouped(rows["digest"][order])
-    leaders = np.maximum.accumulate(ranks).searchsorted(np.arange(min(count, distinct)))
-    return order[leaders].tolist(), (np.bincount(ranks)[:count] - 1).tolist()
 
 
 def current_first(
@@ -102,7 +88,8 @@ def _head(seq: int, successors: Mapping[int, int | None]) -> int | None:
 def rejection_reason(entry: Ranked, request: Request) -> str | None:
     if entry.confidence < request.min_confidence:
         return "below min_confidence"
-    if _TIERS.index(tier_of(entry.confidence)) > _TIERS.index(request.tier_floor):
+    floor = request.tier_floor
+    if floor is not Tier.NEAREST and _TIERS.index(tier_of(entry.confidence)) > _TIERS.index(floor):
         return "below tier_floor"
     return None
 

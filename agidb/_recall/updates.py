@@ -16,10 +16,9 @@ from agidb._encode.words import split_words
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.updates.heuristics import chance_by_words, hold_together
 from agidb._floors.semantic.updates.linker import may_update
-from agidb._kernel.later import nearest_later
+from agidb._kernel.ranking import Evidence
 from agidb._recall.cue import Cue, matched_span
 from agidb._recall.facts import FactLookup
-from agidb._recall.finalists import Evidence
 from agidb._recall.literals import codes_in
 from agidb._recall.ranking import Ranked, current_first
 from agidb._recall.request import Scopes
@@ -29,9 +28,6 @@ from agidb._store.tables.verdicts import CERTAIN, LIKELY, PLAUSIBLE
 
 LONG = 200
 """Characters. A longer text says so much that some later one nearly always seems to touch it."""
-
-_MAX_POSSIBLE_UPDATES = 3  # later finalists that are read against a statement
-_MIN_SIMILARITY = 0.08  # of a suspect to the statement and to the cue, on average
 
 MAX_IN_DOUBT = 0.55
 """The confidence of a statement that may have been replaced."""
@@ -85,25 +81,16 @@ class Updates:
 
     def estimate_unjudged(self, entries: Sequence[Ranked], evidence: Evidence) -> None:
         """Read each of these against the later finalists that are most like it."""
-        by_column = {entry.column: entry for entry in entries if entry.column is not None}
-        found = nearest_later(
-            self._snapshot.slots,
-            self._scopes.context,
-            self._cue.prefix,
-            by_column,
-            slots=evidence.slots,
-            gists=np.ascontiguousarray(evidence.signals["gist"], np.float32),
-            replies=np.ascontiguousarray(evidence.signals["replies"], np.bool_),
-            echoes=evidence.echoes,
-            until=self._until,
-            least=_MIN_SIMILARITY,
-            most=_MAX_POSSIBLE_UPDATES,
-        )
-        pairs = [pair for pair in found if self._is_open(by_column[pair[0]].seq, pair[1])]
-        self._read([seq for own, later, *_ in pairs for seq in (by_column[own].seq, later)])
+        pairs = [
+            (entry, *later)
+            for entry in entries
+            if entry.column is not None
+            for later in evidence.nearest_later(entry.column, self._until)
+            if self._is_open(entry.seq, later[0])
+        ]
+        self._read([seq for entry, later, *_ in pairs for seq in (entry.seq, later)])
         encoder, timeline = self._context.store.settings.encoder, self._timeline
-        for own, seq, slot, marks, similarities in pairs:
-            entry = by_column[own]
+        for entry, seq, slot, marks, similarities in pairs:
             earlier, later = self.rows[entry.seq], self.rows[seq]
             if not may_update(self._context, later, earlier, bool(marks & traits.OF_SELF)):
                 continue

@@ -34,9 +34,9 @@ _VAGUE = frozenset(
 )
 
 
-def asks_for_order(cue: Cue) -> bool:
+def asks_for_order(typed: str, cue: Cue) -> bool:
     """Return whether a cue asks what came first, or how long something took."""
-    return len(cue.words) <= _MAX_CUE_WORDS and bool(_ASKS_ORDER.search(cue.text.lower()))
+    return len(cue.words) <= _MAX_CUE_WORDS and bool(_ASKS_ORDER.search(typed.lower()))
 
 
 def unknown_words(snapshot: Snapshot, cue: Cue, then: Scope | None) -> tuple[str, ...]:

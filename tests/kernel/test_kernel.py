@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agidb._kernel import algebra
-from agidb._kernel.later import nearest_later
 from agidb._kernel.postings import IMPACT_BITS, MAX_IMPACT, Postings
 from agidb._kernel.slots import NO_SLOT, ROW, SEGMENT_BYTES, SEGMENT_SLOTS, Scope, SlotError, Slots
 
@@ -29,12 +28,12 @@ counts = st.sampled_from([0, 1, 40, SEGMENT_SLOTS, SEGMENT_SLOTS + 1, 2 * SEGMEN
 class Model:
     """Random slots as plain arrays. The garbage after them looks just as real."""
 
-    def __init__(self, rng, count):
+    def __init__(self, rng, count, details=True):
         self.rng, self.count = rng, count
         room = -(-count // SEGMENT_SLOTS) * SEGMENT_SLOTS
         self.query = random_bytes(rng, 128)
         self.prefixes = rows_around(rng, self.query, room)
-        self.details = random_bytes(rng, room, 1024)
+        self.details = random_bytes(rng, room, 1024) if details else np.zeros((room, 1024), "u1")
         self.rows = np.zeros(room, ROW)
         for column, end in {"at": 10, "recorded_at": 10, "space": 4, "lanes": 33}.items():
             self.rows[column] = rng.integers(1, end, room)
@@ -73,6 +72,33 @@ def test_the_scan_filters_before_it_takes_the_top(each_backend, rng, count, k):
     expected = sorted(np.flatnonzero(admitted).tolist(), key=lambda s: (distances[s], -s))
     assert slots.nearest(model.query, k, scope).tolist() == expected[:k]
     assert slots.admitted(model.some(1), scope).tolist() == admitted.tolist()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_large_scan_reads_the_prefixes_of_the_nearest_sketches(each_backend, seed):
+    rng = np.random.default_rng(seed)
+    model = Model(rng, 20 * SEGMENT_SLOTS + 9, details=False)
+    model.prefixes[::2] = random_bytes(rng, len(model.prefixes) // 2, 128)
+    for column in ("at", "recorded_at", "space"):  # so that some segments are wholly in or out
+        alike = model.rows[column].reshape(-1, SEGMENT_SLOTS)[:: 1 + seed % 2]
+        alike[:] = alike[:, :1]
+    everywhere = Scope([1, 2, 3]), np.ones(model.count, bool)
+    for scope, admitted in (everywhere, model.scope(), model.scope()):
+        slots, dead = model.slots(), rng.random(model.count) < 0.1 * (seed > 1)
+        if dead.any():
+            slots.hide(np.packbits(dead, bitorder="little"))
+        shown = np.flatnonzero(admitted & ~dead)
+
+        def nearest(among, width, count):
+            distances = oracle.hamming(model.query[:width], model.prefixes[among, :width])
+            return among[np.lexsort((-among, distances))[:count]]
+
+        is_sketched = shown < 20 * SEGMENT_SLOTS
+        survivors = np.concatenate([nearest(shown[is_sketched], 32, 2400), shown[~is_sketched]])
+        exact, sketched = (nearest(among, 128, 200).tolist() for among in (shown, survivors))
+        assert slots.nearest(model.query, 200, scope).tolist() == exact
+        found = slots.nearest(model.query, 200, scope, by_sketch=True).tolist()
+        assert found == sketched or (found == exact and scope is not everywhere[0])
 
 
 @given(generators, counts, st.integers(0, 32))
@@ -118,34 +144,6 @@ def test_neighbours_stay_in_their_session_and_scope(rng, count, hops):
         assert found.tolist() == walk(members[:place][::-1]) + walk(members[place + 1 :])
 
 
-@given(generators, st.sampled_from([1, 40, SEGMENT_SLOTS + 1]), st.integers(1, 8))
-def test_later_passages_are_ranked_by_the_earlier_and_the_cue(each_backend, rng, count, most):
-    model = Model(rng, count)
-    rows, every = model.rows, np.arange(len(model.rows))
-    rows["first"], rows["episode"], rows["previous"] = every, every + 7, every - 1
-    rows["digest"], rows["traits"] = rng.integers(0, 9, (2, len(rows)))
-    (scope, admitted), slots = model.scope(), model.some(min(1, 60 / count))
-    to_cue = 1 - oracle.hamming(model.query, model.prefixes) / 512
-    replies, echoes = rng.random((2, len(slots))) < 0.3
-    owns, expected = list(range(len(slots)))[:4], []
-    for own in owns:
-        earlier, found = rows[slots[own]], []
-        to_earlier = 1 - oracle.hamming(model.prefixes[slots[own]], model.prefixes) / 512
-        for slot, is_reply, is_echo in zip(slots.tolist(), replies, echoes, strict=True):
-            later = rows[slot]
-            read = [slot, slot - 1] if is_reply and slot and admitted[slot - 1] else [slot]
-            near = (to_earlier[read].max(), to_cue[read].max(), to_cue[slots[own]])
-            is_news = earlier["at"] < later["at"] <= 8 and later["digest"] != earlier["digest"]
-            if is_news and not is_echo and near[0] + near[1] >= 0.25:
-                found.append((own, slot + 7, slot, later["traits"] | earlier["traits"], near))
-        expected += sorted(found, key=lambda one: (-sum(one[4][:2]), -one[2]))[:most]
-    columns = {"gists": to_cue[slots].astype(np.float32), "replies": replies, "echoes": echoes}
-    options = {"slots": slots, **columns, "until": 8, "least": 0.125, "most": most}
-    assert nearest_later(model.slots(), scope, model.query, owns, **options) == expected
-    with pytest.raises(ValueError, match="no column"):
-        nearest_later(model.slots(), scope, model.query, [len(slots)], **options)
-
-
 @given(generators, st.sampled_from([0, 50, 4097, 8300]), st.sampled_from([0, 1, 20, 9000]))
 def test_postings_sum_weighted_impacts(rng, count, k):
     model = Model(rng, count)
@@ -161,10 +159,6 @@ def test_postings_sum_weighted_impacts(rng, count, k):
         sums.update({slot: weight * impact for slot, impact in one.items() if admitted[slot]})
     expected = sorted(sums, key=lambda slot: (sums[slot], slot), reverse=True)
     assert postings.best(model.slots(), k, scope).tolist() == expected[:k]
-
-    chosen = model.some(0.05)
-    for found, one in zip(postings.impacts(chosen), impacts, strict=True):
-        assert np.allclose(found, [one.get(slot, 0) / MAX_IMPACT for slot in chosen.tolist()])
 
 
 def test_postings_skip_slots_that_are_not_committed():

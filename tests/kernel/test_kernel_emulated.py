@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 TESTS = Path(__file__).parent
 HEADERS = TESTS.parents[1] / "agidb/_kernel/isa"
 
-DISTANCES, PREFIX_DISTANCES, NEAREST_LANES, BIND, MAJORITY, PROJECT = range(6)
+DISTANCES, PREFIX_DISTANCES, NEAR_SKETCHES, NEAREST_LANES, BIND, MAJORITY, PROJECT = range(7)
 
 X86 = ("x86_64-linux-gnu-gcc", "-O3", "-static")
 MACHINES = {  # the back end that must be chosen, how to compile it, and how to run it
@@ -94,6 +94,17 @@ def test_distances(driver, operation, width, rng, count):
     query = random_bytes(rng, width)
     rows = rows_around(rng, query, count)
     assert driver.ask(operation, query, rows, oracle.hamming(query, rows), count)
+
+
+@given(generators, st.sampled_from([8, 16, 40]), st.sampled_from([0, 100, 128, 256]))
+def test_near_sketches(driver, rng, count, limit):
+    query = random_bytes(rng, 32)
+    rows = rows_around(rng, query, count)
+    grouped = rows.reshape(-1, 8, 4, 8).transpose(0, 2, 1, 3)
+    distances = oracle.hamming(query, rows)
+    near = np.flatnonzero(distances <= limit)
+    reply = np.array([len(near), *np.column_stack([near + 1000, distances[near]]).ravel()])
+    assert driver.ask(NEAR_SKETCHES, query, grouped, reply, count, limit)
 
 
 @given(generators, st.integers(0, 32), st.sampled_from(range(4, 33, 4)))

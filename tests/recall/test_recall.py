@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import agidb
 from agidb import Tier
-from agidb._recall import candidates
+from agidb._recall import evidence
 from agidb.types.prompt import estimate_tokens
 
 NOTES = ["The kayak is in the shed", "Rent is due on the first", "The shed roof leaks"]
@@ -102,7 +102,7 @@ def test_the_cascade_agrees_with_scoring_everything(open_db, monkeypatch):
     db.observe_many({"text": text, "session_id": str(at // 20)} for at, text in enumerate(texts))
     cues = [" ".join(text.split()[:3]) for text in texts[::100]]
     quick = [db.recall(cue, k=3).matches[0].text for cue in cues]
-    monkeypatch.setattr(candidates, "DEPTH", 6000)
+    monkeypatch.setattr(evidence, "DEPTH", 6000)
     assert quick == [db.recall(cue, k=3).matches[0].text for cue in cues] == texts[::100]
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from agidb._recall.model import WEIGHTS_FILE, RankingModel
+from agidb._recall.model import WEIGHTS_FILE
 from agidb.evals.datasets import read_beam, read_locomo, read_longmemeval, read_realtalk
 from tools.fit import validation
 from tools.fit.corpora import corpora
 from tools.fit.examples import examples
-from tools.fit.training import fit_model
+from tools.fit.training import RankingModel, fit_model
 
 
 @click.command()

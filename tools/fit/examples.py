@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 import agidb
 from agidb._floors.episodic.filters import Filters
-from agidb._recall.cue import Cue
-from agidb._recall.finalists import Evidence
+from agidb._kernel.ranking import Evidence
 from agidb._recall.request import checked_request
 from agidb._recall.search import Search
 from tools.fit.corpora import Corpus, Probe
@@ -19,10 +18,7 @@ from tools.fit.corpora import Corpus, Probe
 @dataclass(frozen=True)
 class Example:
     probe: Probe
-    cue: Cue
     evidence: Evidence
-    scope: int
-    exact: NDArray[np.bool_]
     right: NDArray[np.bool_]
     """Which of the evidence's columns answer the probe."""
 
@@ -50,9 +46,5 @@ def _example(db: agidb.Engine, probe: Probe, ids: NDArray[np.str_]) -> Example:
         search = Search(
             db._parts.recaller, snapshot, checked_request(context, probe.cue, Filters())
         )
-        evidence = search.evidence()
-        assert evidence is not None
-        right = np.isin(ids[evidence.rows["episode"]], list(probe.evidence))
-        return Example(
-            probe, search.cue, evidence, search.scopes.passages, search.exact(evidence), right
-        )
+        evidence = search.evidence
+    return Example(probe, evidence, np.isin(ids[evidence.rows["episode"]], list(probe.evidence)))

@@ -1,13 +1,14 @@
 """Fitting the ranking weights, and then the confidence network on top of them."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from agidb._recall.model import Doubles, Network, RankingModel, confidence_features
-from agidb._recall.ranking import best_distinct
+from agidb._kernel import ranking
+from agidb._recall.model import Doubles
 from tools.fit.examples import Example
 
 _KIND_WEIGHTS = {
@@ -29,10 +30,20 @@ _CONFIDENCE_DECAY = 0.002
 _UNANSWERABLE_WEIGHTS = {"beam": 3.0, "longmemeval": 5.0, "people": 1.2, "notes": 0.6}
 _RUNNER_UP_WEIGHT = 0.07
 _MATCHES = 10
-_UNFITTED = Network(np.empty(0), np.empty(0))
 _FITTED_RANKS = (0, 1, 3, 7)
 
 _Row = tuple[Doubles, bool, float]  # features, label and weight
+Network = tuple[Doubles, Doubles]  # the hidden layer and the output, each with its bias last
+
+_UNFITTED = (np.zeros((ranking.GROUNDS + 1, 1)), np.zeros(2))
+
+
+class RankingModel(NamedTuple):
+    weights: dict[str, float]
+    right: Network = _UNFITTED
+    """Whether a match answers the cue, if anything does."""
+    answerable: Network = _UNFITTED
+    """Whether anything does, by the best match."""
 
 
 def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> dict[str, float]:
@@ -73,13 +84,12 @@ def _centred_signals(example: Example, names: list[str]) -> Doubles:
     return (block - block.mean(axis=0)).round(9)
 
 
-def ranked(example: Example, weights: dict[str, float]) -> tuple[list[int], Doubles]:
-    """The best columns, and the grounds of each one's confidence."""
-    scores = RankingModel(weights, _UNFITTED, _UNFITTED).scores(example.evidence)
-    columns, _ = best_distinct(example.evidence.rows, scores, example.exact, _MATCHES)
-    return columns, confidence_features(
-        example.cue, example.evidence, scores, columns, example.scope
-    )
+def ranked(example: Example, model: RankingModel) -> tuple[list[int], list[float]]:
+    """The best columns, and the confidence of each."""
+    networks = (ranking.Network(*network) for network in (model.right, model.answerable))
+    example.evidence.rescore(ranking.Model(model.weights, *networks), _MATCHES)
+    chosen = example.evidence.chosen()
+    return [column for *_, column, _ in chosen], [confidence for *_, confidence, _, _ in chosen]
 
 
 def fit_model(examples: Sequence[Example]) -> RankingModel:
@@ -88,7 +98,8 @@ def fit_model(examples: Sequence[Example]) -> RankingModel:
     matches: list[_Row] = []
     cues: list[_Row] = []
     for example in examples:
-        columns, found = ranked(example, weights)
+        columns, _ = ranked(example, RankingModel(weights))
+        found = example.evidence.grounds()
         kind = example.probe.kind
         own = _KIND_WEIGHTS.get(kind, 1) ** 0.5
         if not example.probe.evidence:
@@ -115,7 +126,7 @@ def _fit_networks(rows: list[_Row]) -> Network:
     output /= _NETWORKS
     hidden[:-1] /= spread[:, np.newaxis]
     hidden[-1] -= mean @ hidden[:-1]
-    return Network(hidden.round(4), output.round(4))
+    return hidden.round(4), output.round(4)
 
 
 def _fit_network(

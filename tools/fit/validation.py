@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from agidb._recall.ranking import MAX_DOUBTFUL, MAX_INEXACT
+from agidb._recall.ranking import MAX_DOUBTFUL
 from tools.fit.corpora import FOLDS
 from tools.fit.examples import Example
-from tools.fit.training import fit_model, fit_ranking, ranked
+from tools.fit.training import RankingModel, fit_model, fit_ranking, ranked
 
 Fitted = TypeVar("Fitted")
 
@@ -48,10 +48,9 @@ def quality(examples: Sequence[Example]) -> Iterator[str]:
     """Rows of a Markdown table."""
     outcomes = defaultdict(list)
     for one, model in held_out(examples, fit_model):
-        columns, grounds = ranked(one, model.weights)
-        chance = min(model.confidences(grounds)[0], MAX_INEXACT)
+        columns, confidences = ranked(one, model)
         found = one.right[columns].sum() / len(one.probe.evidence) if one.probe.evidence else np.nan
-        outcome = (found, one.right[columns[0]], 1 if one.exact[columns[0]] else chance)
+        outcome = (found, one.right[columns[0]], confidences[0])
         outcomes[one.probe.kind].append(outcome)
     yield "| Cues | Count | Recall@10 | Top right | ECE | Right, unflagged | No answer, flagged |"
     yield "|---" * 7 + "|"
@@ -82,7 +81,7 @@ def ablation(examples: Sequence[Example]) -> Iterator[str]:
         without = {name for name in names if any(part in name for part in parts)}
         found = defaultdict(list)
         for one, weights in held_out(answerable, partial(fit_ranking, without=without)):
-            columns, _ = ranked(one, weights)
+            columns, _ = ranked(one, RankingModel(weights))
             found[one.probe.kind].append(one.right[columns].sum() / len(one.probe.evidence))
         yield f"| {group} | {np.mean(found['locomo']):.3f} | {np.mean(found['beam']):.3f} |"
 

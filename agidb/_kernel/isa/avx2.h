@@ -50,6 +50,18 @@ TARGET static inline uint32_t prefix_distance_avx2(const uint8_t *query, const u
     return (uint32_t)_mm_cvtsi128_si32(fold_avx2(partial_sums_avx2(query, prefix, PREFIX_BYTES)));
 }
 
+TARGET static inline void group_distances_avx2(const uint64_t *query, const uint8_t *group,
+                                               uint64_t *out) {
+    for (size_t i = 0; i < SKETCH_GROUP; i += 4) {
+        __m256i counts = _mm256_setzero_si256();
+        for (size_t word = 0; word < SKETCH_WORDS; word++)
+            counts = _mm256_add_epi8(
+                counts, count_bytes_avx2(XOR(_mm256_set1_epi64x((long long)query[word]),
+                                             LOAD(group + 8 * (word * SKETCH_GROUP + i)))));
+        STORE(out + i, _mm256_sad_epu8(counts, _mm256_setzero_si256()));
+    }
+}
+
 /* Four lanes share one reduction, as the four 16-bit fields of each 64-bit partial sum. */
 TARGET static void nearest_lanes_avx2(const uint8_t *cue, size_t cue_count, const uint8_t *lanes,
                                       size_t used, uint32_t *out) {

@@ -45,6 +45,24 @@ TARGET static inline uint32_t prefix_distance_avx512(const uint8_t *query, const
     return hamming_avx512(query, prefix, PREFIX_BYTES);
 }
 
+/* One instruction packs those of a group that pass. */
+TARGET static inline size_t keep_near_avx512(const uint64_t *query, const uint8_t *group,
+                                             uint32_t limit, size_t first, uint64_t *out) {
+    static const uint8_t bits_set[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    __m512i sums = _mm512_setzero_si512();
+    for (size_t word = 0; word < SKETCH_WORDS; word++)
+        sums = _mm512_add_epi64(
+            sums, _mm512_popcnt_epi64(XOR(_mm512_set1_epi64((long long)query[word]),
+                                          LOAD(group + 8 * word * SKETCH_GROUP))));
+    unsigned near = _mm512_cmple_epi64_mask(sums, _mm512_set1_epi64(limit));
+    __m512i places = _mm512_add_epi64(_mm512_set1_epi64((long long)first),
+                                      _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0));
+    __m512i keys = _mm512_or_si512(_mm512_slli_epi64(sums, 32), places);
+    STORE(out, _mm512_maskz_compress_epi64(near, keys));
+    return bits_set[near & 15] + bits_set[near >> 4];
+}
+#define KEEP_NEAR keep_near_avx512
+
 /* A register holds two lanes. Two registers share one reduction, as 16-bit fields. */
 TARGET static void nearest_lanes_avx512(const uint8_t *cue, size_t cue_count, const uint8_t *lanes,
                                         size_t used, uint32_t *out) {

@@ -11,6 +11,10 @@
 #define PREFIX_BYTES 128
 #define LANE_BYTES 32
 #define LANES 32
+/* A sketch is the first words of a prefix. Sketches are stored in groups, word by word, so that a
+ * register holds one word of several and no sum has to cross it. */
+#define SKETCH_WORDS 4
+#define SKETCH_GROUP 8
 
 typedef struct {
     const char *name;
@@ -18,6 +22,10 @@ typedef struct {
     void (*distances)(const uint8_t *query, const uint8_t *vectors, size_t count, uint32_t *out);
     void (*prefix_distances)(const uint8_t *query, const uint8_t *prefixes, size_t count,
                              uint32_t *out);
+    /* Writes `distance << 32 | first + i` for each sketch i within `limit` of the query's, and
+     * returns how many there are. `count` is of whole groups, and `out` has room for all. */
+    size_t (*near_sketches)(const uint8_t *query, const uint8_t *sketches, size_t count,
+                            uint32_t limit, uint32_t first, uint64_t *out);
     /* For each cue lane, the distance to the nearest of `used` lanes, a multiple of 4. */
     void (*nearest_lanes)(const uint8_t *cue, size_t cue_count, const uint8_t *lanes, size_t used,
                           uint32_t *out);

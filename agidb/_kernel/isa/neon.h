@@ -34,6 +34,17 @@ static inline uint32_t prefix_distance_neon(const uint8_t *query, const uint8_t 
     return vaddlvq_u8(count_bytes_neon(query, prefix, PREFIX_BYTES));
 }
 
+static inline void group_distances_neon(const uint64_t *query, const uint8_t *group,
+                                        uint64_t *out) {
+    for (size_t i = 0; i < SKETCH_GROUP; i += 2) {
+        uint8x16_t counts = vdupq_n_u8(0);
+        for (size_t word = 0; word < SKETCH_WORDS; word++)
+            counts = vaddq_u8(counts, vcntq_u8(XOR(vreinterpretq_u8_u64(vdupq_n_u64(query[word])),
+                                                   LOAD(group + 8 * (word * SKETCH_GROUP + i)))));
+        vst1q_u64(out + i, vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(counts))));
+    }
+}
+
 static void nearest_lanes_neon(const uint8_t *cue, size_t cue_count, const uint8_t *lanes,
                                size_t used, uint32_t *out) {
     for (size_t i = 0; i < cue_count; i++, cue += LANE_BYTES) {

@@ -34,6 +34,15 @@ static inline uint32_t prefix_distance_scalar(const uint8_t *query, const uint8_
     return hamming_scalar(query, prefix, PREFIX_BYTES);
 }
 
+static inline void group_distances_scalar(const uint64_t *query, const uint8_t *group,
+                                          uint64_t *out) {
+    for (size_t i = 0; i < SKETCH_GROUP; i++) {
+        out[i] = 0;
+        for (size_t word = 0; word < SKETCH_WORDS; word++)
+            out[i] += count_word(query[word] ^ load_word(group + 8 * (word * SKETCH_GROUP + i)));
+    }
+}
+
 static void nearest_lanes_scalar(const uint8_t *cue, size_t cue_count, const uint8_t *lanes,
                                  size_t used, uint32_t *out) {
     for (size_t i = 0; i < cue_count; i++, cue += LANE_BYTES) {

@@ -16,6 +16,31 @@ TARGET static void NAME(prefix_distances)(const uint8_t *query, const uint8_t *p
         out[i] = NAME(prefix_distance)(query, prefixes + i * PREFIX_BYTES);
 }
 
+/* Many sketches pass, at random, so each is written and only the count depends on the test. */
+TARGET static size_t NAME(near_sketches)(const uint8_t *query, const uint8_t *sketches,
+                                         size_t count, uint32_t limit, uint32_t first,
+                                         uint64_t *out) {
+    uint64_t words[SKETCH_WORDS];
+    size_t found = 0;
+    memcpy(words, query, sizeof words);
+    for (size_t group = 0; group < count; group += SKETCH_GROUP) {
+        const uint8_t *own = sketches + group * sizeof words;
+        for (size_t line = 0; line < SKETCH_GROUP * sizeof words; line += 64)
+            AGIDB_PREFETCH(own + PREFETCH_AHEAD_BYTES + line);
+#ifdef KEEP_NEAR
+        found += KEEP_NEAR(words, own, limit, first + group, out + found);
+#else
+        uint64_t distances[SKETCH_GROUP];
+        NAME(group_distances)(words, own, distances);
+        for (size_t i = 0; i < SKETCH_GROUP; i++) {
+            out[found] = distances[i] << 32 | (first + group + i);
+            found += distances[i] <= limit;
+        }
+#endif
+    }
+    return found;
+}
+
 TARGET static void NAME(bind)(const uint8_t *a, const uint8_t *b, uint8_t *out) {
     for (size_t at = 0; at < HV_BYTES; at += sizeof(REGISTER))
         STORE(out + at, XOR(LOAD(a + at), LOAD(b + at)));
@@ -62,8 +87,8 @@ TARGET static void NAME(project)(const int8_t *matrix, size_t bits, size_t width
 }
 
 static const agidb_backend NAME(backend) = {
-    LABEL,      NAME(distances), NAME(prefix_distances), NAME(nearest_lanes),
-    NAME(bind), NAME(majority),  NAME(project),
+    LABEL,               NAME(distances), NAME(prefix_distances), NAME(near_sketches),
+    NAME(nearest_lanes), NAME(bind),      NAME(majority),         NAME(project),
 };
 
 #undef LABEL
@@ -74,3 +99,4 @@ static const agidb_backend NAME(backend) = {
 #undef STORE
 #undef XOR
 #undef AND
+#undef KEEP_NEAR

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._kernel.sealed import LaneCache, aligned_zeros
-from agidb._kernel.slots import NO_SLOT, ROW, SEGMENT_SLOTS, SlotError, Slots, unknown_zones
+from agidb._kernel.slots import NO_SLOT, ROW, SEGMENT_SLOTS, SlotError, Slots, Summaries
 from agidb._store.encryption import sealed_files
 from agidb._store.encryption.ciphers import NONCE_BYTES
 from agidb._store.encryption.key_ring import KeyRing
@@ -93,7 +93,7 @@ class _Copy:
         self._cipher = SlotCipher(keys, self._header[sealed_files.SALT])
         self._lock = threading.Lock()
         self._heads = np.zeros((0, SEGMENT_SLOTS * HEAD_BYTES), np.uint8)
-        self._zones = unknown_zones(0)
+        self._summaries = Summaries(0)
         self._nonces: dict[int, bytes] = {}  # of the summaries that were loaded
         self._damaged: set[int] = set()
         self.cache = LaneCache(0, 0)
@@ -115,7 +115,7 @@ class _Copy:
                 for first, run in runs(self.committed, count - self.committed):
                     self._load(first, run, is_new=True)
                 self.committed = max(self.committed, committed)
-            return Slots(self._heads.ravel(), count, self._zones, self)
+            return Slots(self._heads.ravel(), count, self._summaries, self, committed)
 
     def require_whole(self) -> None:
         """Refuse a scan that would pass over a slot in silence."""
@@ -163,7 +163,7 @@ class _Copy:
             heads = aligned_zeros(2 * segments, SEGMENT_SLOTS * HEAD_BYTES)
             heads[: len(self._heads)] = self._heads
             self._heads = heads
-            self._zones = unknown_zones(len(heads) * SlotFile.SEGMENT_BYTES)
+            self._summaries = Summaries(len(heads))
             self._empty_cache()
 
     def _follow_erasures(self) -> None:
@@ -176,6 +176,7 @@ class _Copy:
     def _reload(self, segment: int) -> None:
         first = segment * SEGMENT_SLOTS
         self._damaged.discard(segment)
+        self._summaries = Summaries(len(self._heads))
         if first < self.committed:
             self._load(first, min(self.committed - first, SEGMENT_SLOTS), is_new=False)
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agidb._base.atomic_write import sync_folder
-from agidb._kernel.slots import SEGMENT_SLOTS, Slots, unknown_zones
+from agidb._kernel.slots import SEGMENT_BYTES, SEGMENT_SLOTS, Slots, Summaries
 from agidb._store.folder import GENERATION, SIGNATURES, UNFINISHED
 from agidb._store.index.slot_files import Block, SlotFile, runs
 from agidb.errors import DamagedStoreError
@@ -24,7 +24,7 @@ from agidb.errors import DamagedStoreError
 REBUILD = "run `agidb reindex --signatures` to rebuild it from the text"
 
 _KEPT_WHEN_BLANK = ("episode", "first", "passages", "previous", "next")
-_UNMAPPED: tuple[int, mmap.mmap | bytes, NDArray[np.int64]] = (0, b"", unknown_zones(0))
+_UNMAPPED: tuple[int, mmap.mmap | bytes, Summaries] = (0, b"", Summaries(0))
 
 
 def segments(slots: Slots) -> Iterator[NDArray[np.uint32]]:
@@ -97,12 +97,12 @@ class SignatureFile:
             return Slots(b"", 0)
         # Checked on every read, since touching a map past a truncated end kills the process.
         inode = self._require_whole(count).st_ino
-        mapped_inode, mapped, zones = self._mapped
+        mapped_inode, mapped, summaries = self._mapped
         if inode != mapped_inode or len(mapped) < SlotFile.bytes_for(count):
             mapped = self._map()
-            zones = unknown_zones(len(mapped))
-            self._mapped = (inode, mapped, zones)
-        return Slots(mapped, count, zones)
+            summaries = Summaries(len(mapped) // SEGMENT_BYTES)
+            self._mapped = (inode, mapped, summaries)
+        return Slots(mapped, count, summaries, committed=committed)
 
     def unmap(self) -> None:
         """Let go of the map. Views that are still in use keep it alive."""
@@ -145,6 +145,7 @@ class SignatureFile:
                         blank.rows[field] = old.rows[field]
                     file.overwrite(first, blank)
             file.sync()
+        self.unmap()  # and with it the sketches of those slots
 
     def _map(self) -> mmap.mmap:
         with self.path.open("rb") as file:

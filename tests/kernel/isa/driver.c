@@ -19,7 +19,7 @@ static const agidb_backend *chosen_backend(void) {
 }
 #endif
 
-enum { DISTANCES, PREFIX_DISTANCES, NEAREST_LANES, BIND, MAJORITY, PROJECT };
+enum { DISTANCES, PREFIX_DISTANCES, NEAR_SKETCHES, NEAREST_LANES, BIND, MAJORITY, PROJECT };
 
 typedef struct {
     uint32_t operation, count, second_count, a_bytes, b_bytes;
@@ -44,6 +44,12 @@ static size_t serve(const agidb_backend *backend, request asked, const void *a, 
     case PREFIX_DISTANCES:
         backend->prefix_distances(a, b, asked.count, out);
         return asked.count * sizeof(uint32_t);
+    case NEAR_SKETCHES: { /* numbered from 1,000; the reply starts with how many there are */
+        uint32_t found = backend->near_sketches(a, b, asked.count, asked.second_count, 1000, out);
+        memmove((uint32_t *)out + 1, out, found * sizeof(uint64_t));
+        memcpy(out, &found, sizeof found);
+        return sizeof found + found * sizeof(uint64_t);
+    }
     case NEAREST_LANES:
         backend->nearest_lanes(a, asked.count, b, asked.second_count, out);
         return asked.count * sizeof(uint32_t);
@@ -66,7 +72,7 @@ int main(void) {
     puts(backend->name);
     while (fflush(stdout) == 0 && fread(&asked, sizeof asked, 1, stdin) == 1) {
         uint8_t *a = read_array(asked.a_bytes), *b = read_array(asked.b_bytes);
-        void *out = malloc(HV_BYTES + asked.count * sizeof(uint32_t));
+        void *out = malloc(HV_BYTES + asked.count * sizeof(uint64_t));
         if (!out) return EXIT_FAILURE;
         fwrite(out, 1, serve(backend, asked, a, b, out), stdout);
         free(a - SKEW);
