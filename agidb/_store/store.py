@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields
@@ -83,6 +84,7 @@ class Snapshot:
     ) -> None:
         """`dead_sets` is where snapshots of committed states share what `dead` has read."""
         self.connection = connection
+        self._streams: list[weakref.ref[apsw.Cursor]] = []
         self._dead_sets = {} if dead_sets is None else dead_sets
         self.slot_count: int
         self.generation: int
@@ -149,7 +151,15 @@ class Snapshot:
         return self.connection.execute(sql, bindings).fetchall()
 
     def stream(self, sql: str, *bindings: Any) -> Iterator[Any]:
-        return self.connection.execute(sql, bindings)
+        cursor = self.connection.execute(sql, bindings)
+        self._streams.append(weakref.ref(cursor))
+        return cursor
+
+    def close_streams(self) -> None:
+        """Close those left half-read, or the pool would drop the connection and its cache."""
+        for stream in self._streams:
+            if cursor := stream():
+                cursor.close()
 
     def column(self, sql: str, *bindings: Any) -> list[Any]:
         return [row[0] for row in self.connection.execute(sql, bindings)]
@@ -311,6 +321,7 @@ class Store:
                 if signatures and not isinstance(error, Error) and bad_checksums(snapshot.slots):
                     raise DamagedStoreError(f"the signature file is damaged; {REBUILD}") from error
                 raise
+            snapshot.close_streams()
 
     @contextmanager
     def write(
@@ -332,6 +343,7 @@ class Store:
             if moves_time and transaction.now > now + MAX_CLOCK_SKEW:
                 transaction.run("INSERT OR IGNORE INTO lagging_writes VALUES (?)", transaction.now)
             yield transaction
+            transaction.close_streams()
             transaction.run(
                 "UPDATE state SET slots = ?, generation = ?, recorded_at = ?",
                 transaction.slot_count,

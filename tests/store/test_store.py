@@ -11,6 +11,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
+import apsw
 import pytest
 from store_probes import KEY_FILES, execute, plain_only
 
@@ -66,6 +67,16 @@ def test_a_store_is_private_to_its_owner(db):
 def test_an_empty_folder_that_becomes_a_store_becomes_private(open_db, tmp_path):
     (tmp_path / "lent").mkdir(mode=0o755)
     assert stat.S_IMODE(open_db("lent").path.stat().st_mode) == 0o700
+
+
+def test_a_half_read_timeline_costs_no_new_connection(db, monkeypatch):
+    for year, city in enumerate(["Oslo", "Rome", "Paris", "Lima"], 2020):
+        db.observe(f"Ann lives in {city}", at=f"{year}-01-01")
+    opened = []
+    monkeypatch.setattr(apsw, "connection_hooks", [opened.append])
+    for _ in range(3):
+        assert db.recall("Where does Ann live?").facts[0].object == "Lima"
+    assert opened == []
 
 
 def test_a_closed_engine_says_so(db):
