@@ -73,11 +73,11 @@ class Signer:
         if type(self.encoder) is LexicalEncoder:
             signed = [self._hashed.sign(lead, passage) for passage in passages]
         else:
-            signed = [one for window in _windows(passages) for one in self._signed(lead, window)]
+            signed = [one for window in _windows(passages) for one in self._in_window(lead, window)]
         prefixes, details = zip(*signed, strict=True)
         return Signatures(_stacked(prefixes), _stacked(details))
 
-    def _signed(
+    def _in_window(
         self, lead: tuple[str, ...], window: Sequence[Passage]
     ) -> Iterator[tuple[bytes, bytes]]:
         vectors, stop = self._read(_words(lead, window)), len(lead)
