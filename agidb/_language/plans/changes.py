@@ -76,8 +76,7 @@ _LEADS_TO_CORRECTION = lazy_pattern(
 _MOVING_WORDS = frozenset(_MOVING.encode().split())
 _MAY_BE_TARGET = lazy_pattern(
     r"\b(?:to|until|till?|for) (?:be )?(?:on )?(?:the )?(?:\d|following|\w+ \d|noon|twenty|thirty"
-    r"|(?:\w+(?:day|th)|first|second|third|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)\b)"
-    r"|\b(?:hour|day|week|fortnight|month)s?\b",
+    r"|(?:\w+(?:day|th)|first|second|third|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)\b)",
     re.I,
 )
 _FORMER = lazy_pattern(r"\b(?:not|instead of|rather than|was|from)(?: on)?\s*$", re.I)
@@ -143,8 +142,13 @@ def may_move(text: str) -> bool:
     """Return whether a text may move a plan to a time that leans on the old one, or on a range."""
     if _MOVING_WORDS.isdisjoint(ascii_words(text)):
         return False
-    verb = _POSTPONES.search(text) or _MOVES.search(text)
-    return bool(verb and _MAY_BE_TARGET.search(text, verb.end(), verb.end() + _REACH // 2))
+    if not (verb := _POSTPONES.search(text) or _MOVES.search(text)):
+        return False
+    reach = verb.end(), verb.end() + _REACH // 2
+    leads = _LEADS_TO_SHIFT.finditer(text, *reach)
+    return bool(_MAY_BE_TARGET.search(text, *reach)) or any(
+        names_shift(text, lead.end()) for lead in leads
+    )
 
 
 def change_in(text: str, clause: Clause, said: datetime) -> Change | None:
