@@ -1,7 +1,8 @@
 """Cues about what is to come are answered from the agenda, and moved plans get their new dates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from agidb._recall.cue import Cue
 from agidb._recall.ranking import MAX_DOUBTFUL, Ranked
 from agidb._recall.request import Request
 from agidb._recall.updates import MAX_IN_DOUBT
+from agidb._store.memos import bounded
 from agidb._store.tables.episodes import EpisodeRow
 from agidb.types.extraction import Period
 
@@ -27,6 +29,15 @@ _LISTED = 0.8  # the confidence of what the agenda lists; it is not fitted
 _MAX_BESIDE = 3  # plans that are added where the cue also names a topic
 _DATED_WHOLE = 800  # characters; of a longer text, only the snippet's times are read
 _MAX_TIMES = 6
+_MAX_KEPT = 1 << 13  # matches whose times are kept until the store changes
+
+_Key = tuple[int, int, int]
+"""An episode's seq, and the span of it that is read."""
+
+
+class _Dated(NamedTuple):
+    periods: tuple[Period, ...]
+    may_move: bool
 
 
 class Upcoming:
@@ -119,39 +130,50 @@ class Upcoming:
         self, snippets: list[tuple[EpisodeRow, Span]], rows: dict[int, EpisodeRow]
     ) -> list[tuple[Period, ...]]:
         """Return the periods that each match names. "Moved to the 18th" leans on `rows`."""
+        keys = [(row.seq, *_dated_span(row, span)) for row, span in snippets]
+        kept: dict[_Key, _Dated] = self._timeline.snapshot.kept(
+            (Upcoming, self._calendar.zone), dict
+        )
+        known = bounded(kept, _MAX_KEPT)
+        if unread := [key for key in keys if key not in known]:
+            known.update(self._read(unread, rows))
+        if self._plans is None and any(known[key].may_move for key in keys):
+            short = {seq: one for seq, one in rows.items() if len(one.text) <= _DATED_WHOLE}
+            self._plans = self._agenda().followed(short)
+        times = {key[0]: known[key].periods for key in keys}
+        for plan in self._plans or ():
+            if plan.is_new_time and plan.row.seq in times:
+                times[plan.row.seq] = _with_new_time(times[plan.row.seq], plan.period)
+        return [times[row.seq][:_MAX_TIMES] for row, _ in snippets]
+
+    def _read(self, keys: list[_Key], rows: dict[int, EpisodeRow]) -> Iterator[tuple[_Key, _Dated]]:
         slots: list[int] = []
-        for row, (start, end) in snippets:
-            if len(row.text) > _DATED_WHOLE:
-                slots += range(row.slot_at(start), row.slot_at(end) + 1)
-            elif row.starts:
-                slots += range(row.first_slot, row.first_slot + row.passages)
-            else:
-                slots.append(row.first_slot)
-            if self._plans is None and len(row.text) <= _DATED_WHOLE and may_move(row.text):
-                short = {seq: one for seq, one in rows.items() if len(one.text) <= _DATED_WHOLE}
-                self._plans = self._agenda().followed(short)
+        for seq, start, end in keys:
+            row = rows[seq]
+            slots += (
+                range(row.slot_at(start), row.slot_at(end) + 1) if row.starts else [row.first_slot]
+            )
         passages = self._timeline.snapshot.slots.rows(np.array(slots, np.uint32))
         traits = zip(passages["episode"].tolist(), passages["traits"].tolist(), strict=True)
         dated = {seq for seq, own in traits if own & NAMES_TIME}  # which spares most a parse
-        moves = [plan for plan in self._plans or () if plan.is_new_time]
-        return [
-            self._times(row, span, row.seq in dated, moves) if moves or row.seq in dated else ()
-            for row, span in snippets
-        ]
+        for seq, start, end in keys:
+            row = rows[seq]
+            text = row.text[start:end]
+            found = periods_in(text, self._calendar.moment(row.at)) if seq in dated else []
+            if start:
+                found = [replace(p, span=(p.span[0] + start, p.span[1] + start)) for p in found]
+            is_move = len(row.text) <= _DATED_WHOLE and may_move(text)
+            yield (seq, start, end), _Dated(tuple(found), is_move)
 
-    def _times(
-        self, row: EpisodeRow, span: Span, is_dated: bool, moves: list[Plan]
-    ) -> tuple[Period, ...]:
-        start, end = (0, len(row.text)) if len(row.text) <= _DATED_WHOLE else span
-        found = periods_in(row.text[start:end], self._calendar.moment(row.at)) if is_dated else []
-        if start:
-            found = [replace(one, span=(one.span[0] + start, one.span[1] + start)) for one in found]
-        for plan in moves:
-            if plan.row.seq == row.seq:
-                first, last = plan.period.span
-                found = [one for one in found if one.span[1] <= first or last <= one.span[0]]
-                found = sorted([*found, plan.period], key=lambda one: one.span)
-        return tuple(found[:_MAX_TIMES])
+
+def _dated_span(row: EpisodeRow, snippet: Span) -> Span:
+    return (0, len(row.text)) if len(row.text) <= _DATED_WHOLE else snippet
+
+
+def _with_new_time(periods: tuple[Period, ...], new: Period) -> tuple[Period, ...]:
+    first, last = new.span
+    others = [one for one in periods if one.span[1] <= first or last <= one.span[0]]
+    return tuple(sorted([*others, new], key=lambda one: one.span))
 
 
 def _entry(plan: Plan, confidence: float) -> Ranked:

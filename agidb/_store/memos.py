@@ -34,3 +34,10 @@ class Memos:
 
     def clear(self) -> None:
         self._memos = WeakKeyDictionary()
+
+
+def bounded(kept: dict[Any, Any], most: int) -> dict[Any, Any]:
+    """Return a dictionary of a memo, emptied first if it has over `most` items."""
+    if len(kept) > most:
+        kept.clear()
+    return kept

@@ -14,10 +14,12 @@ from agidb._floors.semantic.facts.void_claims import is_plan
 from agidb._kernel.slots import Scope
 from agidb._language.plans.changes import may_change, may_move
 from agidb._language.plans.mentions import may_name_day_of_month
+from agidb._store.memos import bounded
 from agidb._store.tables import claims, episodes, verdicts
 from agidb._store.tables.episodes import EpisodeRow
 from agidb.types.episodes import AgendaEntry, Episode
 
+_MAX_READINGS, _MAX_TESTED = 1 << 12, 1 << 16  # episodes, kept until the store changes
 _MAX_UNDER_WAY = timedelta(days=3)  # "this weekend" is a plan, and "this year" is none
 
 
@@ -50,7 +52,8 @@ class Agenda:
 
     def __init__(self, timeline: Timeline, calendar: Calendar, as_of: int) -> None:
         self._timeline, self._snapshot = timeline, timeline.snapshot
-        self._as_of, self._follower = as_of, Follower(calendar, self._turn_before)
+        readings = bounded(self._snapshot.kept((Follower, calendar.zone), dict), _MAX_READINGS)
+        self._as_of, self._follower = as_of, Follower(calendar, self._turn_before, readings)
 
     def plans(
         self, start: int, end: int = LATEST, *, also: Iterable[int] = (), terms: Iterable[str] = ()
@@ -66,7 +69,7 @@ class Agenda:
         scope = Scope(snapshot.space_numbers, until=self._as_of + 1, known_at=known_at)
         index = PlanIndex(snapshot, scope, start, end)
         named = index.planning.intersection(also) | index.holding(terms)
-        leaning = self._having(index.leaning(), lambda t: may_move(t) or may_name_day_of_month(t))
+        leaning = self._having(index.leaning(), _may_lean)
         rows: dict[int, EpisodeRow] = {}
         plans: list[Plan] = []
         unread, seen, tested = named | index.due | leaning, set[object](), set[int]()
@@ -97,8 +100,10 @@ class Agenda:
 
     def _having(self, seqs: set[int], test: Callable[[str], bool]) -> set[int]:
         """Return the episodes whose text passes a test."""
-        spoken = episodes.spoken(self._snapshot, seqs)
-        return {seq for seq, _, text in spoken if test(text[:MAX_CHARACTERS])}
+        passes: dict[int, bool] = bounded(self._snapshot.kept(test, dict), _MAX_TESTED)
+        for seq, _, text in episodes.spoken(self._snapshot, seqs.difference(passes)):
+            passes[seq] = test(text[:MAX_CHARACTERS])
+        return set(filter(passes.get, seqs))
 
     def _replaced_by(self, seqs: set[int]) -> set[int]:
         """Return the episodes that these supersede, or that a verdict says they update."""
@@ -136,6 +141,11 @@ class Agenda:
     def _turn_before(self, row: EpisodeRow) -> EpisodeRow | None:
         before = episodes.adjacent_turn(self._snapshot, row, before=True)
         return before if before and before.recorded_at <= self._timeline.known_at else None
+
+
+def _may_lean(text: str) -> bool:
+    """Return whether a text may name a time that the index lacks, or has in the wrong month."""
+    return may_move(text) or may_name_day_of_month(text)
 
 
 def _key(plan: Plan) -> object:

@@ -92,10 +92,14 @@ class Follower:
     """Reads episodes in the order said. Each change goes to the plan that it fits best."""
 
     def __init__(
-        self, calendar: Calendar, turn_before: Callable[[EpisodeRow], EpisodeRow | None]
+        self,
+        calendar: Calendar,
+        turn_before: Callable[[EpisodeRow], EpisodeRow | None],
+        readings: dict[int, list[_Reading]],
     ) -> None:
+        """`readings` is where the episodes that have been read are kept, by seq."""
         self._calendar, self._turn_before = calendar, cache(turn_before)
-        self._readings: dict[int, list[_Reading]] = {}
+        self._readings = readings
         self._links: Links = {}
         self._open: list[Plan] = []
         self.inquiries: set[Inquiry] = set()
