@@ -233,3 +233,18 @@ def test_a_recall_reads_on_until_it_has_enough_plans(db):
     ids = tell(db, "Yoga on 22 February", "Exam on 2 April", "Flight to Oslo on 9 September")
     for k in (1, 2, 3):
         assert [match.id for match in db.recall("What's coming up?", k=k).matches] == ids[:k]
+
+
+def test_each_reader_gets_the_times_of_its_own_zone(db, open_db, clock):
+    db.observe("The dentist is tomorrow", at="2025-02-20T23:00Z")
+    for zone, day in (("UTC", 21), ("Asia/Tokyo", 22), ("UTC", 21)):
+        reader = open_db(clock=clock, readonly=True, timezone=zone)
+        for _ in range(2):
+            assert reader.recall("dentist").matches[0].times[0].start.day == day
+            assert reader.agenda()[0].start.day == day
+
+
+def test_a_match_has_the_time_to_which_it_shifts_a_plan(db):
+    _, news = tell(db, DENTIST, "dentist pushed back a week")
+    [match] = [match for match in db.recall("dentist").matches if match.id == news]
+    assert [f"{period.start:%m-%d}" for period in match.times] == ["03-11"]
