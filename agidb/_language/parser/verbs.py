@@ -79,8 +79,7 @@ def gerund(base: str) -> str:
 
 def past_of(base: str) -> str:
     """Return the past tense of a known verb, or else the word itself."""
-    forms = (word for word, (of, form) in _FORMS.items() if of == base and form & Form.PAST)
-    return next(forms, base)
+    return _PASTS.get(base, base)
 
 
 def _past(base: str) -> str:
@@ -105,6 +104,7 @@ def _forms() -> dict[str, tuple[str, int]]:
 
 
 _FORMS = _forms()
+_PASTS = {base: word for word, (base, form) in reversed(_FORMS.items()) if form & Form.PAST}
 
 verb_of = _FORMS.get
 """Returns the base of a known verb and the forms that the word can be, or None."""

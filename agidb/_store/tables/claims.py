@@ -63,16 +63,8 @@ class ClaimRow(NamedTuple):
         return self.extractor == IMPLIED
 
 
-class Source(NamedTuple):
-    """The episode that a claim was stated in."""
-
-    id: str
-    namespace: str
-    recorded_at: int
-    source: str | None
-    session_id: str | None
-    trace_id: str | None
-
+Source = tuple[str, str, int, str | None, str | None, str | None]
+"""An episode's id, namespace, time of recording, source, session and trace."""
 
 _SELECT = f"SELECT {', '.join(ClaimRow._fields)} FROM claims"
 _OF_EPISODES = (
@@ -172,7 +164,7 @@ def sources(snapshot: Snapshot, episodes: Iterable[int]) -> dict[int, Source]:
         " FROM json_each(?) CROSS JOIN episodes e ON seq = value CROSS JOIN spaces USING (space)",
         json.dumps(list(episodes)),
     )
-    return {row[0]: Source._make(row[1:]) for row in rows}
+    return {row[0]: row[1:] for row in rows}
 
 
 def latest_of_each(

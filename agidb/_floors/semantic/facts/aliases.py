@@ -1,6 +1,6 @@
 """Which names stand for one concept, as known at one time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agidb._base.english import SELF_NAMES
@@ -23,7 +23,7 @@ _MAX_KEPT = 1 << 16  # keys
 class _Resolved(NamedTuple):
     """What has been looked up so far, by key. Later readers of the same commit go on from it."""
 
-    aliases: dict[str, list[Alias]]
+    aliases: dict[str, Sequence[Alias]]
     roots: dict[str, str]
     spellings: dict[str, dict[str, str]]
     groups: dict[str, dict[str, str]]
@@ -60,10 +60,11 @@ class ConceptNames:
 
     def prefetch(self, keys: Iterable[str]) -> None:
         """Read the aliases of many keys in one query, where they are about to be resolved."""
-        if new := {key: list[Alias]() for key in keys if key not in self._aliases}:
+        if new := dict.fromkeys((key for key in keys if key not in self._aliases), ()):
+            found: dict[str, list[Alias]] = {}
             for row in concepts.aliases(self._snapshot, "alias_key", new, self._known_at):
-                new[row.alias_key].append(row)
-            self._aliases |= new
+                found.setdefault(row.alias_key, []).append(row)
+            self._aliases.update({**new, **found})
 
     def group(self, key: str) -> list[str]:
         """Return every key of this key's concept, the canonical one first."""
@@ -152,7 +153,7 @@ class ConceptNames:
             return None
         return next((name for name in names if name.rpartition(" ")[2] not in KIN), None)
 
-    def _from(self, key: str) -> list[Alias]:
+    def _from(self, key: str) -> Sequence[Alias]:
         if key not in self._aliases:
             self.prefetch([key])
         return self._aliases[key]

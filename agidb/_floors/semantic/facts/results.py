@@ -39,10 +39,8 @@ def as_facts(
             confidence = max(confidence, claim.confidence)
             known_from, said_at = min(known_from, claim.known_from), max(said_at, claim.said_at)
             if claim.episode != first.episode:
-                repeats[sources[claim.episode].id] = None
-        later = updates and {
-            one.id: None for c in span.claims for one in updates.get(c.id, ()) if one.at >= said_at
-        }
+                repeats[sources[claim.episode][0]] = None
+        later = [one.id for c in span.claims for one in updates.get(c.id, ()) if one.at >= said_at]
         retracted = first.known_to <= known_at
         facts.append(
             Fact(
@@ -62,7 +60,7 @@ def as_facts(
                 ),
                 repeated_in=tuple(repeats),
                 retraction=first.retraction if retracted else None,
-                updated_by=tuple(later),
+                updated_by=tuple(dict.fromkeys(later)),
             )
         )
     return facts

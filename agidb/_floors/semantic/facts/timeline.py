@@ -86,24 +86,31 @@ class Timeline(KnownClaims):
         sources = {row.episode for row in ordered}
         replaced = episodes.replaced_at(self.snapshot, sources, self.known_at)
         self._replaced |= dict.fromkeys(sources, LATEST) | replaced
-        by_value: dict[Value, list[FactSpan]] = {}
-        last_worked_out: dict[tuple[object, ...], Periods] = {}
-        never: list[FactSpan] = []
+        by_value: dict[Value, list[ClaimRow]] = {}
+        found: list[FactSpan] = []
         for claim in ordered:
-            value = self.value(claim)
             if self._is_void(claim):
-                never.append(FactSpan([claim], claim.valid_from, claim.valid_from))
-                continue
-            end = min(claim.valid_to, replaced.get(claim.episode, LATEST))
+                found.append(FactSpan([claim], claim.valid_from, claim.valid_from))
+            else:
+                by_value.setdefault(self.value(claim), []).append(claim)
+        for same in by_value.values():
+            found += self._joined(same)
+        return sorted(found, key=lambda span: (span.start, span.claims[0]))
+
+    def _joined(self, same: list[ClaimRow]) -> list[FactSpan]:
+        """Return the spans of claims that say the same, which are given in order."""
+        spans: list[FactSpan] = []
+        last_worked_out: dict[tuple[object, ...], Periods] = {}
+        for claim in same:
+            end = min(claim.valid_to, self._replaced[claim.episode])
             # A restatement has the same rivals as what it restates, and need not read them again.
             support = self._support(claim)
-            alike = (value, claim.object_key, end, support and support.object_key)
-            periods = _inherited(last_worked_out.get(alike, []), claim) or self._periods(claim, end)
-            last_worked_out[alike] = periods
+            alike = (claim.object_key, end, support and support.object_key)
+            inherited = alike in last_worked_out and _inherited(last_worked_out[alike], claim)
+            periods = last_worked_out[alike] = inherited or self._periods(claim, end)
             for start, stop in periods:
-                _absorb(by_value.setdefault(value, []), FactSpan([claim], start, stop))
-        found = never + [span for spans in by_value.values() for span in spans]
-        return sorted(found, key=lambda span: (span.start, span.claims[0]))
+                _absorb(spans, FactSpan([claim], start, stop))
+        return spans
 
     def candidates(self, key: str, relation: str, instant: int) -> list[ClaimRow]:
         """Return a subject's claims in a relation, less old values that cannot hold at an instant.
