@@ -208,7 +208,7 @@ class Search:
         return boosted_order(entries, scores.round(4) + sum(found.values()))
 
     def _rows(self, entries: list[Ranked]) -> dict[int, EpisodeRow]:
-        rows = episodes.by_seq(self.snapshot, [entry.seq for entry in entries])
+        rows = self.timeline.episodes([entry.seq for entry in entries])
         if not all(e.seq in rows and rows[e.seq].has_slot(e.slot) for e in entries):
             raise DamagedStoreError(f"the signature file names a wrong episode; {REBUILD}")
         return rows
