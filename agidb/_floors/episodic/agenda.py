@@ -58,12 +58,12 @@ class Agenda:
     def plans(
         self, start: int, end: int = LATEST, *, also: Iterable[int] = (), terms: Iterable[str] = ()
     ) -> list[Plan]:
-        """Return the plans of a period, with what has become of each, and some others.
+        """Return the plans of a period, of the episodes in `also`, and those with the `terms`.
 
-        So too those of the episodes in `also`, and those with one of the `terms`.
+        Each has what became of it. Other plans come too, but their news may not have been read.
 
-        Few episodes are read. The plans that are asked for bring in the news that may concern
-        them, and each change brings in the other plans that it may mean, until nothing is new.
+        The plans that are asked for bring in the news that may concern them, and each change
+        brings in the other plans that it may mean, until nothing is new.
         """
         snapshot, known_at = self._snapshot, self._timeline.known_at
         scope = Scope(snapshot.space_numbers, until=self._as_of + 1, known_at=known_at)

@@ -49,8 +49,8 @@ class PlanIndex:
         self._start, self._end = start - _MAX_CORRECTION, end
         horizon = start - _MAX_DELAY
         found = derived_tables.mentioned_after(snapshot, horizon - _YEAR, _YEAR)
-        firsts, lasts, slots = np.array(found, np.int64).reshape(-1, 3).T
-        slots = slots.astype(np.uint32)
+        firsts, lasts, numbers = np.array(found, np.int64).reshape(-1, 3).T
+        slots = numbers.astype(np.uint32)
         rows, admitted = snapshot.slots.rows(slots), snapshot.slots.admitted(slots, scope)
         lasts, said = np.where(lasts == LATEST, firsts, lasts), rows["at"]
         is_recent = admitted & (lasts > horizon)
