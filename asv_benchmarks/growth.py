@@ -96,7 +96,12 @@ def observe_linking(db: agidb.Engine, _: int) -> Call:
     return lambda: db.observe(next(texts))
 
 
-_AFTER_STATEMENTS = (profile, recall_preferences, observe_linking)
+def changes_of_one(db: agidb.Engine, _: int) -> Call:
+    id = db.observe("I moved to Lima. I like figs.")
+    return lambda: db.facts.changes(id)
+
+
+_AFTER_STATEMENTS = (profile, recall_preferences, observe_linking, changes_of_one)
 CASES = {
     case.__name__: case
     for case in (

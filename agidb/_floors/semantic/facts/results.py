@@ -5,8 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 from agidb._base.instants import Calendar
-from agidb._floors.semantic.facts.contradiction import HELD_THROUGH
+from agidb._floors.semantic.facts.contradiction import HELD_THROUGH, is_measured
 from agidb._floors.semantic.facts.timeline import FactSpan, Timeline
+from agidb._language.name_keys import head_term, key_terms
 from agidb._language.ontology import PARTINGS, PLANS, STAYING, UNWED_PARTNERS, WED_PARTNERS
 from agidb._store.store import Snapshot
 from agidb._store.tables import claims, episodes, verdicts
@@ -108,16 +109,32 @@ def _replaced_claims(timeline: Timeline, episode: EpisodeRow) -> set[ClaimRow]:
 def _related(timeline: Timeline, subject: str, said: list[ClaimRow]) -> list[ClaimRow]:
     """Return the subject's claims in each relation that can end, or be ended by, what was said."""
     stated = {claim.relation for claim in said}
-    relations = stated | {held for held, support in HELD_THROUGH.items() if support in stated}
-    relations.update(done for done, plan in PLANS.items() if plan in stated or STAYING in stated)
+    whole = {held for held, support in HELD_THROUGH.items() if support in stated}
+    whole.update(done for done, plan in PLANS.items() if plan in stated or STAYING in stated)
     if not stated.isdisjoint(PARTINGS):
-        relations.update(UNWED_PARTNERS, WED_PARTNERS)
+        whole.update(UNWED_PARTNERS, WED_PARTNERS)
+    whole.update(c.relation for c in said if c.is_implied or is_measured(c) or not c.object_key)
+    by_object = set(stated)
     for predicate in timeline.ontology.predicates:
         if predicate.name in stated:
-            relations.update(predicate.ended_by_not)
+            by_object.update(predicate.ended_by_not)
         if not stated.isdisjoint(predicate.ended_by_not):
-            relations.add(predicate.name)
-    return [row for relation in relations for row in timeline.of_subject(subject, relation)]
+            by_object.add(predicate.name)
+    rows = [row for relation in whole for row in timeline.of_subject(subject, relation)]
+    return rows + [row for one in by_object - whole for row in _alike(timeline, subject, one, said)]
+
+
+def _alike(timeline: Timeline, subject: str, relation: str, said: list[ClaimRow]) -> list[ClaimRow]:
+    """Return a relation's claims about the objects of what was said, and its value until then."""
+    names, heads = timeline.names, {""}
+    for claim in said:
+        heads.update(map(head_term, names.group(claim.object_key)), key_terms(claim.object_key))
+    scope = sorted(heads), names.subjects(subject), [relation]
+    denials = claims.with_heads(timeline.snapshot, *scope, True, timeline.known_at)
+    if timeline.ontology.get(relation).single_valued:
+        before = min(claim.valid_from for claim in said) - 1
+        return denials + timeline.candidates(subject, relation, before)
+    return denials + claims.with_heads(timeline.snapshot, *scope, False, timeline.known_at)
 
 
 def _ends(timeline: Timeline, claim: ClaimRow, span: FactSpan) -> bool:
