@@ -200,7 +200,8 @@ def _first_slots(store: Slots, seqs: NDArray[np.uint32], start: int) -> NDArray[
     for at in range(start, store.count, _SLOTS_AT_ONCE):
         rows = store.rows(np.arange(at, min(at + _SLOTS_AT_ONCE, store.count), dtype=np.uint32))
         firsts[np.minimum(rows["episode"] - seqs[0], len(firsts) - 1)] = rows["first"]
-    return firsts[seqs - seqs[0]]
+    found: NDArray[np.uint32] = firsts[seqs - seqs[0]]
+    return found
 
 
 def _joined(old: Statements, new: Statements) -> Statements:

@@ -114,7 +114,7 @@ class Preferences:
         query, prefix = self._query(cue)
         nearest = known.subset.nearest(snapshot.slots, prefix, guides.places, _NEAREST)
         near = sorted({place for place, _ in nearest}.union(guides.always))
-        scores = self._scores(snapshot, known.slots.take(near), cue, query).tolist()
+        scores: list[float] = self._scores(snapshot, known.slots.take(near), cue, query).tolist()
         scored, columns = dict(zip(near, scores, strict=True)), known.columns
         sureness, is_safety = columns["guides"].item, columns["is_safety"].item
 

@@ -145,7 +145,8 @@ class _Subject:
         is_user = np.bincount(speakers, minlength=1) > 0
         for number in (np.flatnonzero(is_user[1:]) + 1).tolist():
             is_user[number] = self._is(episodes.speaker_name(self._snapshot, number))
-        return statements.may_be_the_users | is_user[speakers]
+        found: NDArray[np.bool_] = statements.may_be_the_users | is_user[speakers]
+        return found
 
     def concerning(
         self, slabs: Iterator[Places], statements: Statements
