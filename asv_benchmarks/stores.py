@@ -4,12 +4,14 @@ import functools
 import os
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
 import agidb
+from agidb._floors.semantic.updates.detector import UpdateDetector
 
 from . import chats, text
 
@@ -28,17 +30,19 @@ def built(name: str, fill: Callable[[Path], object]) -> Path:
 
 
 def store(encoder: str, size: int) -> Path:
-    """A large MiniLM store is built from cached word vectors. Its cues still run the real model."""
+    """A large MiniLM store is built from cached word vectors, and without the judge's model.
+
+    Its cues still run the real encoder.
+    """
 
     def fill(path: Path) -> None:
         chosen = agidb.models.encoder(encoder)
-        by_word = encoder != "lexical" and size > LARGEST_ENCODED_IN_FULL
-        encode = _word_by_word(chosen.encode) if by_word else chosen.encode
-        with (
-            mock.patch.object(chosen, "encode", encode),
-            agidb.open(path, encoder=chosen, timezone="UTC") as db,
-        ):
-            db.observe_many(text.episodes(size))
+        with ExitStack() as stack:
+            if encoder != "lexical" and size > LARGEST_ENCODED_IN_FULL:
+                stack.enter_context(mock.patch.object(chosen, "encode", _by_word(chosen.encode)))
+                stack.enter_context(mock.patch.object(UpdateDetector, "_model", lambda _: None))
+            with agidb.open(path, encoder=chosen, timezone="UTC") as db:
+                db.observe_many(text.episodes(size))
 
     return built(f"{encoder}-{size}", fill)
 
@@ -59,7 +63,7 @@ def with_chats(encoder: str, size: int) -> Path:
     return built(f"{encoder}-{size}-chats", fill)
 
 
-def _word_by_word(encode: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+def _by_word(encode: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
     vector = functools.cache(lambda word: encode([word])[0])
 
     def cached(words: Sequence[str]) -> np.ndarray:

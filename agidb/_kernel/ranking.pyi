@@ -32,6 +32,7 @@ class Query:
         matches: Scope,
         context: Scope,
         then: Scope | None,
+        theirs: Scope | None,
         passages: int,
         k: int,
         depth: int,

@@ -57,7 +57,9 @@ def rank(Slots store not None, Query query not None, Model model not None, size_
     cdef Echoes echoes
     cdef Finalist *finalists
     evidence.store, evidence.query = store, query
-    store.require_scannable(query.matches)
+    for scope in (query.matches, query.then, query.theirs):
+        if scope is not None:
+            store.require_scannable(scope)
     with nogil:
         gathered = gather(&measured.arena, store, query, &evidence.arms)
         if evidence.arms.prefixes:

@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agidb._base.instants import DAY, EARLIEST, LATEST
 from agidb._kernel.ranking import TOLD_AFTER, TOLD_BEFORE, Evidence, Model, Query, rank
@@ -13,12 +14,14 @@ from agidb._recall.echoes import only_ask
 from agidb._recall.facts import FactAnswers
 from agidb._recall.literals import is_look_up, lacks_its_code
 from agidb._recall.request import Scopes
+from agidb._store.index import postings
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes
 
 DEPTH = 200
 """The passages that each way of searching brings, at the least."""
 
+_RARE_SPEAKER = 4  # one who has at most one turn in so many is searched apart
 _MAX_MENTIONS = 512
 _WIDEST_MENTION = 31 * DAY
 
@@ -48,6 +51,7 @@ def collect_evidence(
         matches=scopes.matches,
         context=scopes.context,
         then=then,
+        theirs=_of_the_named(snapshot, cue, scopes),
         passages=scopes.passages,
         k=k,
         depth=max(DEPTH, 2 * k, math.isqrt(scopes.passages)),  # more match by chance in more
@@ -58,6 +62,26 @@ def collect_evidence(
         lacks_its_code=lacks_its_code(cue),
     )
     return rank(snapshot.slots, query, model, count, partial(only_ask, snapshot, cue))
+
+
+def _of_the_named(snapshot: Snapshot, cue: Cue, scopes: Scopes) -> Scope | None:
+    """Return the scope of the speakers that the cue names, if the others' turns drown theirs."""
+    if not cue.speakers.named or scopes.passages < _RARE_SPEAKER * DEPTH:
+        return None
+    named = tuple(cue.speakers.named)
+    slots = snapshot.kept(("said by", named), lambda: _said_by(snapshot, named))
+    return None if slots is None else scopes.among(slots)
+
+
+def _said_by(snapshot: Snapshot, speakers: tuple[int, ...]) -> NDArray[np.uint32] | None:
+    """Return the slots of these speakers, ascending, unless they say much of what there is."""
+    names = [episodes.speaker_name(snapshot, seq) for seq in speakers]
+    terms = [term for name in names for term in postings.filter_terms(None, name, None, None)]
+    turns = sum(postings.counts(snapshot, terms).values())
+    if _RARE_SPEAKER * turns > sum(space.episodes for space in snapshot.spaces):
+        return None
+    listed = np.sort(np.concatenate(postings.entries(snapshot, terms)))
+    return postings.episode_slots(snapshot, listed)
 
 
 def _mentioning(snapshot: Snapshot, start: int, end: int, scope: Scope) -> list[int]:

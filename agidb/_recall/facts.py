@@ -67,6 +67,8 @@ class FactLookup:
         # For "since May" or "this year", the latest moment of it that has come.
         self.instant = max(self._period[0], min(self._period[1] - 1, request.now))
         self._answers = FactAnswers()
+        self.about_others: set[int] = set()
+        """The episodes that `outdated` found to say what is asked of another subject."""
         self._user = user
         self._asks_for_any_history = cue.period is None and bool(_HISTORY.search(cue.text))
         self._asks_for_predecessor = self._asks_for_any_history and _PREDECESSOR.search(cue.text)
@@ -147,6 +149,7 @@ class FactLookup:
                 below[seq] = status.successor
             elif self._is_about_another(own):
                 below[seq] = None
+                self.about_others.add(seq)
             elif status.successor and self._asks_for_predecessor:
                 below[status.successor] = max(seq, below.get(status.successor) or 0)
         rows |= timeline.episodes(replaced.values())

@@ -1,6 +1,6 @@
 """The order and tiers of matches: history comes after what is current, and thresholds apply."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 
 from agidb._kernel.ranking import MAX_DOUBTFUL as MAX_DOUBTFUL
@@ -9,6 +9,7 @@ from agidb._recall.request import Request
 from agidb.types.recall import Tier
 
 _TIERS = list(Tier)
+_HOPELESS = 0.02  # a confidence
 _MAX_IF_UNCERTAIN = 0.75  # the confidence that an update inherits when it is only likely
 
 
@@ -30,12 +31,16 @@ class Ranked:
 
 
 def current_first(
-    entries: list[Ranked], successors: Mapping[int, int | None], reachable: Mapping[int, Ranked]
+    entries: list[Ranked],
+    successors: Mapping[int, int | None],
+    reachable: Mapping[int, Ranked],
+    about_others: Container[int] = (),
 ) -> list[Ranked]:
     """Put each superseded entry below what replaced it, bringing that in if it is in scope.
 
     A successor of None marks a statement that is no answer, which goes last with all that it
-    superseded.
+    superseded. One of `about_others` stays above what is hopeless, since its subject may be the
+    cue's under another word, as "automobile" is "car".
     """
     ordered: dict[int, Ranked] = {}
     histories: dict[int, list[Ranked]] = {}
@@ -68,8 +73,11 @@ def current_first(
         for place, entry in zip(history, newest, strict=True):
             ordered[place.seq] = replace(entry, confidence=place.confidence)
     doubted -= revising
+    kept = [entry for place, entry in ordered.items() if place not in doubted]
     last = [_doubtful(entry) for place, entry in ordered.items() if place in doubted]
-    return [entry for place, entry in ordered.items() if place not in doubted] + last
+    possible = [e for e in last if e.seq in about_others and e.confidence >= _HOPELESS]
+    hopeful = max((at + 1 for at, e in enumerate(kept) if e.confidence >= _HOPELESS), default=0)
+    return kept[:hopeful] + possible + kept[hopeful:] + [e for e in last if e not in possible]
 
 
 def _doubtful(entry: Ranked) -> Ranked:

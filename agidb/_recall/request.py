@@ -4,6 +4,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from agidb._base import arguments
 from agidb._base.instants import EARLIEST, LATEST
 from agidb._base.keywords import checked_member
@@ -96,10 +99,19 @@ class Scopes:
         self.context = context_scope(snapshot, request)
 
     def said_within(self, start: int, end: int) -> Scope:
+        return self._narrowed(start, end, self._listed)
+
+    def among(self, slots: NDArray[np.uint32]) -> Scope:
+        """Return the scope of those of these ascending slots that may be returned."""
+        if self._listed is not None:
+            slots = np.intersect1d(slots, self._listed, assume_unique=True)
+        return self._narrowed(EARLIEST, LATEST, slots)
+
+    def _narrowed(self, start: int, end: int, listed: NDArray[np.uint32] | None) -> Scope:
         return Scope(
             self._spaces,
             since=max(start, self._request.filters.since),
             until=min(end, self._request.filters.until),
             known_at=self._request.known_at,
-            listed=self._listed,
+            listed=listed,
         )

@@ -144,7 +144,8 @@ class UpdateOrder:
             if not (fresh := self._follow(fresh, evidence)):
                 break
         if self._successors:
-            entries = current_first(entries, self._successors, self._entries)
+            others = self._facts.about_others
+            entries = current_first(entries, self._successors, self._entries, others)
         return self._distinct(self._with_doubts(entries)) if self._updates.found else entries
 
     def _follow(self, entries: list[Ranked], evidence: Evidence) -> list[Ranked]:

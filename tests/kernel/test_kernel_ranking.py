@@ -116,6 +116,7 @@ def test_every_signal_and_doubt_agrees_on_each_back_end(each_backend, db):
     assert given_a_value == set(ranking.SIGNALS)
     assert any(one.echoes.any() for one in found)
     assert any(one.exact.any() for one in found)
+    assert any("terms, of the speaker" in one.gathered for one in found)
 
 
 @given(

@@ -88,6 +88,30 @@ def test_finds_by_meaning(open_db):
     assert db.recall("Which antibiotic must I avoid?").matches[0].text == NOTES[0]
 
 
+@pytest.mark.model
+@pytest.mark.parametrize(
+    ("note", "cue"),
+    [
+        ("The automobile is parked behind the office.", "Where is the car?"),
+        ("My physician lives in Leeds.", "Where does my doctor live?"),
+    ],
+)
+def test_a_fact_is_found_under_another_word_for_its_subject(open_db, note, cue):
+    db = open_db(encoder="minilm")
+    db.observe_many([note, *NOTES])
+    assert note in [match.text for match in db.recall(cue, k=2).matches]
+
+
+def test_a_speaker_who_says_little_is_found_among_those_who_say_much(db):
+    db.observe("We grew tomatoes on the balcony, and some beans", speaker="Odile")
+    db.observe_many(
+        {"text": f"tomatoes {n}", "speaker": "Piet", "session_id": str(n)} for n in range(1200)
+    )
+    found = db.recall("What did Odile say about tomatoes?", trace=True)
+    assert found.attention_trace.gathered["terms, of the speaker"] == 1
+    assert "Odile" in [match.speaker for match in found.matches]
+
+
 def test_a_crowded_namespace_does_not_hide_a_weak_match_in_another(open_db):
     crowded, quiet = open_db(namespace="x", extractor=None), open_db(namespace="y")
     crowded.observe_many(f"the gate code is {number}" for number in range(5000))

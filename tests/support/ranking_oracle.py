@@ -76,13 +76,15 @@ def gather(store, cue, asked):
         nearest = store.nearest(cue.prefix, count, scope, by_sketch=True)
         return [nearest, cue.postings.best(store, count, scope)]
 
-    reach = asked.depth
+    quarter = max(asked.depth // 4, 2 * asked.k)
+    reach = quarter if asked.theirs else asked.depth
     while True:
         found = arms(reach, asked.matches)
         if len(set(store.rows(found[0])["digest"])) >= 2 * asked.k or len(found[0]) < reach:
             break
         reach *= 8
     found += arms(asked.depth // 2, asked.then) if asked.then else []
+    found += arms(quarter, asked.theirs) if asked.theirs else []
     return union(*found, [first for first, *_ in asked.facts], asked.mentioning)
 
 
@@ -149,7 +151,7 @@ def pass_on(echoes, seen):
 def choose(store, cue, asked, seen, echoes):
     rough = seen.rough - F(0 if cue.asks.summary else 0.4) * seen.length
     found = steering(cue, asked, seen.rows)
-    weights = {"named speaker": 1.2, "own words": 1.2, "said near": 2, "names the time": 1}
+    weights = {"named speaker": 2, "own words": 1.2, "said near": 4, "names the time": 2}
     for name, weight in weights.items():
         rough += F(weight) * F(found.get(name, 0))
     order = descending(rough)

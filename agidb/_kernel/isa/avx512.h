@@ -63,24 +63,30 @@ TARGET static inline size_t keep_near_avx512(const uint64_t *query, const uint8_
 }
 #define KEEP_NEAR keep_near_avx512
 
-/* A register holds two lanes. Two registers share one reduction, as 16-bit fields. */
+/* A register holds two lanes. Four of the cue's share each reduction, as 16-bit fields. */
 TARGET static void nearest_lanes_avx512(const uint8_t *cue, size_t cue_count, const uint8_t *lanes,
                                         size_t used, uint32_t *out) {
-    for (size_t i = 0; i < cue_count; i++, cue += LANE_BYTES) {
-        __m256i word = _mm256_loadu_si256((const __m256i *)cue);
-        __m512i twice = _mm512_inserti64x4(_mm512_castsi256_si512(word), word, 1);
-        uint32_t nearest = 8 * LANE_BYTES;
-        for (size_t at = 0; at < used * LANE_BYTES; at += 4 * LANE_BYTES) {
-            __m512i low = _mm512_popcnt_epi64(XOR(twice, LOAD(lanes + at)));
-            __m512i high = _mm512_popcnt_epi64(XOR(twice, LOAD(lanes + at + 64)));
-            __m512i pairs = _mm512_or_si512(low, _mm512_slli_epi64(high, 16));
-            uint64_t fields = fold_avx512(
-                _mm256_or_si256(_mm512_castsi512_si256(pairs),
-                                _mm256_slli_epi64(_mm512_extracti64x4_epi64(pairs, 1), 32)));
-            for (int field = 0; field < 4; field++, fields >>= 16)
-                if ((fields & 0xFFFF) < nearest) nearest = (uint32_t)(fields & 0xFFFF);
+    const __m512i other_half = _mm512_set_epi64(5, 4, 7, 6, 1, 0, 3, 2);
+    for (size_t first = 0; first < cue_count; first += 4) {
+        __m512i words[4], nearest = _mm512_set1_epi16(8 * LANE_BYTES);
+        for (size_t i = 0; i < 4; i++) {
+            size_t lane = first + i < cue_count ? first + i : first;
+            __m256i word = _mm256_loadu_si256((const __m256i *)(cue + lane * LANE_BYTES));
+            words[i] = _mm512_inserti64x4(_mm512_castsi256_si512(word), word, 1);
         }
-        out[i] = nearest;
+        for (size_t at = 0; at < used * LANE_BYTES; at += 2 * LANE_BYTES) {
+            __m512i pair = LOAD(lanes + at), sums = _mm512_popcnt_epi64(XOR(words[3], pair));
+            for (size_t i = 3; i--;)
+                sums = _mm512_or_si512(_mm512_slli_epi64(sums, 16),
+                                       _mm512_popcnt_epi64(XOR(words[i], pair)));
+            sums = _mm512_add_epi64(sums, _mm512_permutexvar_epi64(other_half, sums));
+            sums = _mm512_add_epi64(sums, _mm512_unpackhi_epi64(sums, sums));
+            nearest = _mm512_min_epu16(nearest, sums);
+        }
+        uint64_t fields = (uint64_t)_mm_cvtsi128_si64(_mm256_castsi256_si128(_mm256_min_epu16(
+            _mm512_castsi512_si256(nearest), _mm512_extracti64x4_epi64(nearest, 1))));
+        for (size_t i = first; i < first + 4 && i < cue_count; i++, fields >>= 16)
+            out[i] = (uint32_t)(fields & 0xFFFF);
     }
 }
 

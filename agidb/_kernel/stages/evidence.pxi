@@ -142,11 +142,14 @@ cdef class Evidence:
         arms = {
             "prefixes": self.arms.prefixes, "terms": self.arms.terms, "facts": self.query.fact_count
         }
-        return arms if self.query.then is None else arms | {
-            "prefixes, at the time": self.arms.prefixes_then,
-            "terms, at the time": self.arms.terms_then,
-            "mentioned time": self.query.mentioning.count,
-        }
+        if self.query.then is not None:
+            arms["prefixes, at the time"] = self.arms.prefixes_then
+            arms["terms, at the time"] = self.arms.terms_then
+            arms["mentioned time"] = self.query.mentioning.count
+        if self.query.theirs is not None:
+            arms["prefixes, of the speaker"] = self.arms.their_prefixes
+            arms["terms, of the speaker"] = self.arms.their_terms
+        return arms
 
     @property
     def rows(self):

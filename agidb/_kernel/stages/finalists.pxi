@@ -6,7 +6,8 @@ cdef enum:
     SESSION_HOPS = 20  # around the few best, whose session lifts even its weak matches
     LEADING_PASSAGES = 3  # read of every episode, beside those of its passages that were gathered
 
-cdef float ROUGH_BREVITY = 0.4, ROUGH_SPEAKER = 1.2, ROUGH_SAID_NEAR = 2, ROUGH_NAMES_TIME = 1
+cdef float ROUGH_BREVITY = 0.4, ROUGH_NAMED = 2, ROUGH_OWN = 1.2
+cdef float ROUGH_SAID_NEAR = 4, ROUGH_NAMES_TIME = 2
 
 
 cdef Finalist *choose_finalists(
@@ -101,8 +102,8 @@ cdef inline float steered(Query query, const Episode *episode) noexcept nogil:
     cdef float rough = episode.best[ROUGH]
     if not query.asks_summary:
         rough -= ROUGH_BREVITY * episode.length
-    rough += ROUGH_SPEAKER * holds(query.named, episode.row.speaker)
-    rough += ROUGH_SPEAKER * holds(query.own, episode.row.speaker)
+    rough += ROUGH_NAMED * holds(query.named, episode.row.speaker)
+    rough += ROUGH_OWN * holds(query.own, episode.row.speaker)
     if query.has_period:
         rough += ROUGH_SAID_NEAR * said_near(query, episode.row.at)
         rough += ROUGH_NAMES_TIME * period_strength(query) * episode.names_the_time

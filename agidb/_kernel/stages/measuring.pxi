@@ -134,7 +134,9 @@ cdef class Measured:
         cdef Episode *episode = &self.episodes[number(self.firsts, row.first)]
         if self.firsts.count > known:
             memcpy(spare, match, self.width * sizeof(float))
-            episode[0] = Episode(row, slot, match, spare, logf(1 + row.length), row.traits, False)
+            episode.row, episode.slot, episode.best, episode.whole = row, slot, match, spare
+            episode.length, episode.traits = logf(1 + row.length), row.traits
+            episode.names_the_time = False
             return
         episode.traits |= row.traits
         self.raise_to(episode.whole, match)

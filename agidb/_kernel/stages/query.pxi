@@ -52,21 +52,22 @@ cdef class Query:
     cdef double unseen_share, corrected_share
     cdef bint names_the_unknown, is_look_up, lacks_its_code, is_never_stated
 
-    cdef Scope matches, context, then
+    cdef Scope matches, context
+    cdef Scope then, theirs  # of the period and of the speakers that the cue names, or None
     cdef size_t passages, k, depth
     cdef SlotList *mentioning
     cdef Fact *facts
     cdef size_t fact_count
 
     def __init__(
-        self, cue, *, Scope matches not None, Scope context not None, Scope then, size_t passages,
-        size_t k, size_t depth, mentioning, facts, bint is_never_stated, bint is_look_up,
-        bint lacks_its_code,
+        self, cue, *, Scope matches not None, Scope context not None, Scope then, Scope theirs,
+        size_t passages, size_t k, size_t depth, mentioning, facts, bint is_never_stated,
+        bint is_look_up, bint lacks_its_code,
     ):
         self.backend = active()
         self.read_words(cue)
         self.read_intent(cue)
-        self.matches, self.context, self.then = matches, context, then
+        self.matches, self.context, self.then, self.theirs = matches, context, then, theirs
         self.passages, self.k, self.depth = passages, k, depth
         self.is_never_stated, self.is_look_up = is_never_stated, is_look_up
         self.lacks_its_code = lacks_its_code

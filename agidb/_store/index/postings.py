@@ -129,8 +129,13 @@ def slots_with_all(snapshot: Snapshot, terms: Sequence[str]) -> NDArray[np.uint3
     for term in others:
         other = entries(snapshot, [term])[0]
         kept = kept[other.take(other.searchsorted(kept), mode="clip") == kept]
-    firsts = kept >> np.uint32(IMPACT_BITS)
-    long = np.flatnonzero(kept & 1)
+    return episode_slots(snapshot, kept)
+
+
+def episode_slots(snapshot: Snapshot, listed: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """Return every slot of the episodes in a filter term's list."""
+    firsts = listed >> np.uint32(IMPACT_BITS)
+    long = np.flatnonzero(listed & 1)
     if not len(long):
         return firsts
     lengths = np.ones(len(firsts), np.uint32)
