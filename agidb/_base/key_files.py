@@ -92,6 +92,11 @@ def _outside(path: Path, store: Path | None) -> Path:
     return path
 
 
+def _decoded(content: bytes) -> str:
+    """Decode a key file. The usual one is ASCII, and spares every start chardet's 24 MB."""
+    return content.decode() if content.isascii() and b"\0" not in content else decode(content)
+
+
 def _read(path: Path) -> Secret:
     try:
         with path.open("rb") as file:
@@ -102,7 +107,7 @@ def _read(path: Path) -> Secret:
             "check its path and permissions"
         ) from None
     try:
-        text = decode(content).strip() if len(content) <= _MAX_FILE_BYTES else ""
+        text = _decoded(content).strip() if len(content) <= _MAX_FILE_BYTES else ""
     except UnicodeError:  # whose message would quote the key
         text = ""
     if text.startswith(_PASSPHRASE):

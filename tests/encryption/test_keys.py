@@ -228,3 +228,9 @@ def test_the_commands_from_a_plain_store_and_back(db, tmp_path):
     said("decrypt", "--key-file", spare)
     assert NOTE in said("recall", "xylograph")
     assert "off; `agidb encrypt`" in said("doctor")
+
+
+def test_a_usual_key_file_loads_no_detector_of_encodings(open_db, tmp_path, monkeypatch):
+    key = agidb.encryption.create_key(tmp_path / "key")
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    assert open_db(encryption_key=key).check().ok
