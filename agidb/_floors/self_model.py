@@ -120,7 +120,7 @@ def _totals(
     for at, rows in groupby(kept, itemgetter(0)):
         ones, count = np.zeros(PREFIX_BITS, np.int64), 0
         while slots := [slot for _, _, slot in islice(rows, _AT_ONCE)]:
-            prefixes, _ = snapshot.slots.signatures(np.array(slots, np.uint32))
+            prefixes = snapshot.slots.prefixes(np.array(slots, np.uint32))
             ones += np.unpackbits(prefixes, axis=1).sum(axis=0, dtype=np.uint16)
             count += len(slots)
         kept_share = 0.0 if last is None else 0.5 ** ((at - last) / _HALF_LIFE)

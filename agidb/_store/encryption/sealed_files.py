@@ -118,7 +118,7 @@ class SealedSlotFile(SlotFile):
 
     def read(self, slots: NDArray[np.integer]) -> Block:
         sealed = b"".join([self._read(at, SEALED_SLOT) for at in slot_offsets(slots).tolist()])
-        offsets = np.arange(0, len(sealed), SEALED_SLOT, np.int64)
+        offsets = np.arange(0, len(sealed), SEALED_SLOT, dtype=np.int64)
         return block_of(self._cipher.open_slots(slots, sealed, offsets))
 
     def rows_by_segment(self) -> Iterator[NDArray[np.void]]:
