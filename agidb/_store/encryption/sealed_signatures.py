@@ -36,7 +36,7 @@ from agidb.errors import DamagedStoreError
 
 _MAX_COPY_BYTES = 310 << 20  # lanes get what rows and prefixes leave of this
 _MIN_CACHE_BYTES = 16 << 20
-_MISSES_BEFORE_FILL = 4096  # about three recalls
+_MISSES_BEFORE_FILL = 4096  # a few recalls
 _MAX_FILL = 128 * SEGMENT_SLOTS  # which bounds the wait of the recall that does it
 _FILL_BATCH = 256  # so that the decrypted slots stay in the processor's cache
 _ROWS_BYTES = SEGMENT_SLOTS * ROW.itemsize
