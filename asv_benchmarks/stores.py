@@ -40,7 +40,7 @@ def store(encoder: str, size: int) -> Path:
         with ExitStack() as stack:
             if encoder != "lexical" and size > LARGEST_ENCODED_IN_FULL:
                 stack.enter_context(mock.patch.object(chosen, "encode", _by_word(chosen.encode)))
-                stack.enter_context(mock.patch.object(UpdateDetector, "_model", lambda _: None))
+                stack.enter_context(mock.patch.object(UpdateDetector, "_model", return_value=None))
             with agidb.open(path, encoder=chosen, timezone="UTC") as db:
                 db.observe_many(text.episodes(size))
 

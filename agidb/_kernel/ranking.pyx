@@ -8,7 +8,7 @@ cimport cython
 from libc.math cimport INFINITY, exp, log, logf, rint, sqrt, tanh
 from libc.stdint cimport UINT32_MAX, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 from agidb._kernel.arena cimport Arena, allocate, release
 from agidb._kernel.backend cimport LANE_BYTES, LANES, PREFIX_BYTES, Backend, active, prefetch
@@ -61,7 +61,9 @@ def rank(Slots store not None, Query query not None, Model model not None, size_
         if scope is not None:
             store.require_scannable(scope)
     with nogil:
-        gathered = gather(&measured.arena, store, query, &evidence.arms)
+        gathered = gather(
+            &measured.arena, store, query, &evidence.arms, &evidence.copies, &evidence.arena
+        )
         if evidence.arms.prefixes:
             measured.add(gathered)
             measured.mark_mentioning()

@@ -132,6 +132,14 @@ def test_any_recall_agrees(db, cue, nouns, k, depth, filters):
     recall_and_compare(db, cue.format(*nouns), depth, k=k, **filters)
 
 
+def test_many_copies_are_counted_and_few_are_measured(open_db):
+    db, days = open_db(), Random(0).sample(range(600), 600)
+    ids = db.observe_many({"text": "Fine.", "at": START + timedelta(days=day)} for day in days)
+    assert len(recall_and_compare(db, "fine")) < 100
+    [match] = db.recall("fine").matches
+    assert (match.episode_id, match.repeats) == (ids[days.index(599)], 599)
+
+
 def test_evidence_checks_what_it_is_given(db):
     found, model = recall_and_compare(db, "garden"), model_for("lexical")
     with pytest.raises(ValueError, match="one value for each"):

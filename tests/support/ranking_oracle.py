@@ -33,7 +33,7 @@ def descending(scores):
 
 def rank(store, cue, asked, only_ask):
     """Return the finalists' rows, signals and measurements. `asked` has the keywords of `Query`."""
-    gathered = gather(store, cue, asked)
+    gathered, copies = gather(store, cue, asked)
     seen = measure(store, cue, gathered)
     echoes = find_echoes(store, cue, asked, seen, only_ask)
     firsts = choose(store, cue, asked, seen, echoes)
@@ -66,6 +66,7 @@ def rank(store, cue, asked, only_ask):
         impacts=impacts,
         rough=seen.rough[own],
         previous=around[0],
+        copies=copies,
         echoes=np.isin(firsts, list(echoes)),
         exact=(exact > 0) | (asked.is_look_up & (impacts > 0).all(axis=0)),
     )
@@ -83,9 +84,18 @@ def gather(store, cue, asked):
         if len(set(store.rows(found[0])["digest"])) >= 2 * asked.k or len(found[0]) < reach:
             break
         reach *= 8
+    copies, latest = Counter(), {}
+    if reach > asked.depth:
+        slots, found = union(*found), []
+        rows = store.rows(slots)
+        for row in rows[np.unique(rows["first"], return_index=True)[1][::-1]]:
+            text = int(row["digest"])
+            if copies[text] < 64 or row["at"] > latest[text]:
+                found.append(slots[rows["first"] == row["first"]])
+            copies[text], latest[text] = copies[text] + 1, max(latest.get(text, 0), row["at"])
     found += arms(asked.depth // 2, asked.then) if asked.then else []
     found += arms(quarter, asked.theirs) if asked.theirs else []
-    return union(*found, [first for first, *_ in asked.facts], asked.mentioning)
+    return union(*found, [first for first, *_ in asked.facts], asked.mentioning), copies
 
 
 def measure(store, cue, slots):
@@ -293,7 +303,7 @@ def best_distinct(found, scores, count):
     leaders = {}
     for column in np.lexsort((rows["episode"], rows["at"], scores.round(4), found.exact))[::-1]:
         leaders.setdefault(digests[column], int(column))
-    times = Counter(digests)
+    times = Counter(digests) | found.copies
     return list(leaders.values())[:count], [times[digest] - 1 for digest in leaders][:count]
 
 

@@ -32,6 +32,7 @@ cdef class Evidence:
     cdef Slots store
     cdef Query query
     cdef Arms arms
+    cdef Copies copies
     cdef Finalist *finalists
     cdef Choice *choices
     cdef size_t count, choice_count
@@ -94,7 +95,7 @@ cdef class Evidence:
             one = choice.finalist
             found.append((
                 one.row.episode, one.slot, one.row.at, choice.confidence, one - self.finalists,
-                choice.repeats,
+                max(choice.repeats + 1, copies_of(&self.copies, one.row.digest)) - 1,
             ))
         return found
 
