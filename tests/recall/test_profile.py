@@ -332,3 +332,10 @@ def test_a_profile_counts_what_it_did_not_reach_and_a_larger_budget_reads_on(db)
     whole = db.profile(token_budget=4000)
     assert said(whole) == ["I really dislike horror films.", "I really love green tea."]
     assert not whole.left_out
+
+
+def test_the_news_that_called_off_a_plan_outlasts_its_date(db):
+    news = "the pottery workshop got scrapped, too few signed up"
+    db.observe("I'm going to a pottery workshop on 20 June.", at="2025-05-01")
+    db.observe(news, at="2025-06-01")
+    assert said(db.profile(as_of="2025-06-10")) == said(db.profile(as_of="2025-09-10")) == [news]

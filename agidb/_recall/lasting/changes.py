@@ -153,7 +153,10 @@ class Changes:
     @cached_property
     def _plans(self) -> dict[int, list[Plan]]:
         plans: dict[int, list[Plan]] = {}
-        for plan in Agenda(self._timeline, self._context.calendar, self._as_of).plans(self._now):
+        columns = self._statements.columns
+        marked = columns["seq"][columns["kind"] == sentence_marks.KINDS.index(Section.PLAN)]
+        agenda = Agenda(self._timeline, self._context.calendar, self._as_of)
+        for plan in agenda.plans(self._now, also=marked.tolist()):  # past ones may have been ended
             plans.setdefault(plan.row.seq, []).append(plan)
         return plans
 
