@@ -1,4 +1,4 @@
-"""Whole recalls beside one faiss scan of as many hypervectors, and beside other memories."""
+"""Whole recalls of real questions, beside one faiss scan and beside other memories."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -11,15 +11,21 @@ from agidb._recall import evidence
 from agidb.evals.datasets import Message
 from agidb.evals.systems.peer import Peer
 
-from . import stores, text
+from . import chats, stores
 from .timing import Figures, Suite, faiss_scan, milliseconds, random_vectors
 
 SIZES = (5000, 100_000, 1_000_000)
 _ROUND = 50
+_CASCADE_CUES = 200
 
 
 def latencies(db: agidb.Engine, cues: list[str], **keywords: object) -> list[float]:
     return [milliseconds(db.recall, cue, **keywords) for cue in cues]
+
+
+def _rounds(count: int) -> list[list[str]]:
+    """Return rounds of questions. None comes twice, since its second recall would be quicker."""
+    return np.array(chats.questions(count * _ROUND)).reshape(count, _ROUND).tolist()
 
 
 class Recall(Suite):
@@ -33,21 +39,20 @@ class Recall(Suite):
 
     def measure(self, case: str) -> Figures:
         encoder, size = case.split()[0], int(case.split()[1])
-        warming, *rounds = np.array(text.cues(size, 11 * _ROUND)).reshape(-1, _ROUND).tolist()
+        warming, *rounds = _rounds(21)
         vectors = random_vectors(size)
         scan = faiss_scan(vectors)
-        taken, scans, speed_ups = [], [], []
+        taken, scans, in_pairs = [], [], 0.0
         with (
-            agidb.open(stores.store(encoder, size), readonly=True) as db,
+            agidb.open(stores.with_chats(encoder, size), readonly=True) as db,
             ThreadPoolExecutor(2) as pool,
         ):
             list(pool.map(db.recall, warming))
-            for cues in rounds:
-                taken += latencies(db, cues)
-                alone = sum(latencies(db, cues))
-                speed_ups.append(alone / milliseconds(list, _lazily(pool, db, cues)))
+            for alone, together in zip(rounds[::2], rounds[1::2], strict=True):
+                taken += latencies(db, alone)
+                in_pairs += milliseconds(list, _lazily(pool, db, together))
                 scans += [milliseconds(scan, query) for query in vectors[:3]]
-        figures = [*np.percentile(taken, [50, 95, 99]), np.median(scans), np.median(speed_ups)]
+        figures = [*np.percentile(taken, [50, 95, 99]), np.median(scans), sum(taken) / in_pairs]
         return dict(zip(self.params[1], figures, strict=True))
 
 
@@ -69,12 +74,13 @@ class Cascade(Suite):
     def measure(self, case: str) -> Figures:
         encoder, size = case.split()[0], int(case.split()[1])
         kept = []
-        with agidb.open(stores.store(encoder, size), readonly=True) as db:
-            for cue in text.cues(size, 60 if size < SIZES[-1] else 10):
+        with agidb.open(stores.with_chats(encoder, size), readonly=True) as db:
+            for cue in chats.questions(_CASCADE_CUES):
                 quick = {match.episode_id for match in db.recall(cue).matches}
                 with mock.patch.object(evidence, "DEPTH", 3 * size):
                     kept.append([match.episode_id in quick for match in db.recall(cue).matches])
-        return dict(zip(self.params[1], (np.mean(kept), np.mean(kept, axis=0)[0]), strict=True))
+        shares = np.concatenate(kept).mean(), np.mean([one[0] for one in kept])
+        return dict(zip(self.params[1], shares, strict=True))
 
 
 class Peers(Suite):
@@ -91,15 +97,14 @@ class Peers(Suite):
         name, encoder = case.split()
         messages = [
             Message(str(at), item["text"], item["speaker"], item["session_id"], item["at"])
-            for at, item in enumerate(text.episodes(SIZES[0]))
+            for at, item in enumerate(chats.episodes()[: SIZES[0]])
         ]
-        warming, *rounds = np.array(text.cues(SIZES[0], 5 * _ROUND)).reshape(-1, _ROUND).tolist()
         theirs, ours = [], []
         with (
             Peer(os.path.join(os.environ["AGIDB_BENCH_PEERS"], name)).remember(messages) as peer,
-            agidb.open(stores.store(encoder, SIZES[0]), readonly=True) as db,
+            agidb.open(stores.with_chats(encoder, SIZES[0]), readonly=True) as db,
         ):
-            for cues in (warming, *rounds):
+            for cues in _rounds(7):
                 theirs += [peer.search(cue, 10, None).elapsed_ms for cue in cues]
                 ours += latencies(db, cues)
         p95 = [np.percentile(times[_ROUND:], 95) for times in (theirs, ours)]
