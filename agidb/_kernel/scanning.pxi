@@ -7,7 +7,6 @@ cdef enum:
     SURVIVORS_EACH = 12  # whole prefixes that are read for each one that is wanted
     MIN_SURVIVORS = 2048
     SPARSE = 4  # a scattered read costs about as much as this many in a run
-    MAX_DISTANCE = 8 * PREFIX_BYTES
 
 
 @cython.final
@@ -41,8 +40,7 @@ cdef void summarise_segment(Slots store, size_t segment) noexcept nogil:
     cdef Zone zone = Zone(INT64_MAX, INT64_MIN, INT64_MIN, 0)
     cdef bint is_mixed = False
     cdef const Row *row
-    cdef uint64_t *group
-    cdef size_t slot, word
+    cdef size_t slot
     for slot in range(segment * SEGMENT, (segment + 1) * SEGMENT):
         row = store.row(slot)
         if row.space:  # not blanked
@@ -50,24 +48,9 @@ cdef void summarise_segment(Slots store, size_t segment) noexcept nogil:
             zone.last_recorded = max(zone.last_recorded, row.recorded_at)
             is_mixed |= zone.space != 0 and zone.space != row.space
             zone.space = row.space
-        group = store.summaries.sketches + (slot - slot % SKETCH_GROUP) * SKETCH_WORDS
-        for word in range(<size_t>SKETCH_WORDS):
-            memcpy(
-                &group[word * SKETCH_GROUP + slot % SKETCH_GROUP], store.prefix(slot) + 8 * word, 8
-            )
+        put_sketch(store.summaries.sketches, slot, store.prefix(slot))
     zone.space *= not is_mixed
     store.summaries.zones[segment] = zone
-
-
-# The nearest slots so far, in ascending order. Those that were passed by are dropped in batches.
-cdef struct Nearest:
-    uint64_t *keys  # ranked by distance
-    size_t count, wanted
-    uint32_t limit  # no greater distance can be among the wanted
-
-
-cdef uint64_t *room_for(Arena *arena, size_t wanted) except NULL nogil:
-    return <uint64_t *>allocate(arena, 2 * wanted + 2 * SEGMENT, sizeof(uint64_t))
 
 
 cdef Py_ssize_t nearest_prefixes(
@@ -179,33 +162,3 @@ cdef inline void admit(
             key = near.keys[near.count] = keys[i]
             near.count += store.shows_within(<uint32_t>key, scope, overlap)
     trim_if_full(near)
-
-
-cdef inline void trim_if_full(Nearest *near) noexcept nogil:
-    if near.count > 2 * near.wanted + SEGMENT // 2:
-        trim(near)
-
-
-cdef void trim(Nearest *near) noexcept nogil:
-    """Drop all but the wanted, and lower the limit to the farthest of them."""
-    cdef uint32_t counts[MAX_DISTANCE + 1]
-    cdef uint32_t distance, limit = 0
-    cdef size_t i, within, kept = 0
-    cdef Py_ssize_t spare  # of the slots at the limit; the earliest go
-    cdef uint64_t key
-    if near.count <= near.wanted:
-        return
-    memset(counts, 0, (near.limit + 1) * sizeof(uint32_t))
-    for i in range(near.count):
-        counts[near.keys[i] >> 32] += 1
-    within = counts[0]
-    while within < near.wanted:
-        limit += 1
-        within += counts[limit]
-    spare = within - near.wanted
-    for i in range(near.count):
-        key = near.keys[kept] = near.keys[i]
-        distance = key >> 32
-        spare -= distance == limit
-        kept += distance + (spare >= 0) <= limit
-    near.count, near.limit = kept, limit

@@ -6,11 +6,12 @@ details, so that a scan reads prefixes alone, in long runs.
 
 cimport cython
 from libc.stdint cimport INT64_MAX, INT64_MIN, UINT32_MAX
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
-from agidb._kernel.arena cimport Arena, allocate, release
-from agidb._kernel.backend cimport LANE_BYTES, LANES, SKETCH_GROUP, SKETCH_WORDS, active, prefetch
+from agidb._kernel.arena cimport Arena, release
+from agidb._kernel.backend cimport LANE_BYTES, LANES, SKETCH_WORDS, active, prefetch
 from agidb._kernel.keys cimport SlotList, append, ranked, sort_by_rank
+from agidb._kernel.nearest cimport MAX_DISTANCE, Nearest, put_sketch, room_for, trim, trim_if_full
 from agidb._kernel.sealed cimport LaneCache, whole_slot
 
 import numpy as np

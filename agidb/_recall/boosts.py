@@ -63,7 +63,7 @@ def boosted_order(entries: list[Ranked], boosted: Doubles) -> list[Ranked]:
 
     A confident best match stays first, unless the boosted one is at least half as likely.
     """
-    order = np.lexsort((-boosted, [entry.confidence < 1 for entry in entries])).tolist()  # stable
+    order = sorted(range(len(entries)), key=lambda at: (entries[at].confidence < 1, -boosted[at]))
     if entries[0].confidence >= max(_CONFIDENT, 2 * entries[order[0]].confidence):
         order = [0, *filter(None, order)]
     return [entries[at] for at in order]

@@ -3,11 +3,15 @@
 The kernel finds the suspects, and lets such an echo pass its match on to its reply.
 """
 
+import re
+
 from agidb._encode.passages import split_sentences
 from agidb._recall.cue import Cue
 from agidb._recall.intent import LIGHT_TERMS, is_question
 from agidb._store.store import Snapshot
 from agidb._store.tables import episodes
+
+_MAY_ASK = re.compile("[?？؟\n]")  # a question has its mark, or ends a line without a stop
 
 
 def only_ask(snapshot: Snapshot, cue: Cue, seqs: list[int]) -> list[bool]:
@@ -18,6 +22,8 @@ def only_ask(snapshot: Snapshot, cue: Cue, seqs: list[int]) -> list[bool]:
 
 def _only_asks(cue: Cue, text: str) -> bool:
     """A question may also tell: "Is Anna's birthday on 3 May a Sunday?" is no echo."""
+    if text.endswith((".", "!")) and not _MAY_ASK.search(text):
+        return False
     sentences = [[word for _, word in sentence] for sentence in split_sentences(text)]
     asked = [sentence for sentence in sentences if is_question(sentence)]
     if not asked:

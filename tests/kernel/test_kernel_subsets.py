@@ -21,7 +21,7 @@ def subset_of(store, count):
     return Subset(slots, times, store.prefixes(slots, SKETCH_BYTES)), slots, times
 
 
-@pytest.mark.parametrize("count", [0, 1, 31, 32, 33, 3000])
+@pytest.mark.parametrize("count", [0, 1, 7, 8, 9, 900])
 def test_a_small_subset_is_searched_exactly(store, count):
     subset, slots, times = subset_of(store, count)
     (query,) = store.signatures(np.array([7], np.uint32))[0]

@@ -228,14 +228,12 @@ def _chance_by_words(encoder: str, earlier: str, later: str, similarity: float) 
 
     Among many statements some always sound like news, so the later must say that it is a change.
     """
+    if similarity < _ONE_TOPIC and set(terms_of(earlier)).isdisjoint(terms_of(later)):
+        return 0
     if fold(earlier) == fold(later):
         return 0
     chance = uncued_chance(encoder, earlier, later, similarity)
-    if not announces_change(later):
-        chance = PLAUSIBLE * (chance >= LIKELY)
-    if chance and similarity < _ONE_TOPIC and set(terms_of(earlier)).isdisjoint(terms_of(later)):
-        return 0
-    return chance
+    return chance if not chance or announces_change(later) else PLAUSIBLE * (chance >= LIKELY)
 
 
 def _ends(update: _Update, sure: float) -> bool:

@@ -113,7 +113,9 @@ class Linker:
         store, scope = snapshot.slots, Scope(snapshot.space_numbers, until=later.at + 1)
         found: list[tuple[float, int, _LaterSentence]] = []
         for sentence in self._sentences(snapshot, later):
-            slots = store.nearest(self._prefix(self._query(sentence.gist)), _NEAREST, scope)
+            slots = store.nearest(
+                self._prefix(self._query(sentence.gist)), _NEAREST, scope, by_sketch=True
+            )
             scores = self._scores(sentence.gist[np.newaxis], _signs(snapshot, slots))[0]
             passing = zip(scores.tolist(), slots.tolist(), strict=True)
             found += [
@@ -137,7 +139,7 @@ class Linker:
         for signs in _signs(snapshot, own):
             gist = signs @ self._decoder
             query = self._fit["to earlier"] @ gist if self._fit else gist
-            slots = snapshot.slots.nearest(self._prefix(query), _NEAREST, scope)
+            slots = snapshot.slots.nearest(self._prefix(query), _NEAREST, scope, by_sketch=True)
             scores = self._scores(_signs(snapshot, slots) @ self._decoder, signs[np.newaxis])[:, 0]
             seqs = snapshot.slots.rows(slots)["episode"].tolist()
             for seq, score in zip(seqs, scores, strict=True):
