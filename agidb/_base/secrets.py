@@ -19,10 +19,10 @@ _KEY_START = r"""
 _KEY_END = r"-----END[A-Z0-9 ]{0,60}-----"
 # Up to its end, or if it is cut short, as far as its headers and lines of base64 go.
 _PRIVATE_KEY = rf"""
-    (?P<secret>{_KEY_START}(?:(?:(?!-----(?:BEGIN|END)).)*+{_KEY_END}
-      |(?:(?:[\s>"',]|\\[nr]){{0,40}}+
+    (?P<secret>{_KEY_START}(?:(?>(?!-----(?:BEGIN|END)).)*+{_KEY_END}
+      |(?>(?>[\s>"',]|\\[nr]){{0,40}}+
           (?:[A-Za-z0-9+/=]{{16,}}+|(?:Proc-Type|DEK-Info|Version):\ [\w,.-]++))*+))"""
-_PUTTY_KEY = r"Private-Lines:\ \d{1,3}\s{1,2}(?P<secret>(?:\s{0,2}[A-Za-z0-9+/=]{16,}+)++)"
+_PUTTY_KEY = r"Private-Lines:\ \d{1,3}\s{1,2}(?P<secret>(?>\s{0,2}[A-Za-z0-9+/=]{16,}+)++)"
 # Also after an escape, as in JSON, a URL or a terminal's colours.
 _TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;\d]\dm)|(?<=\[\dm))"
 _ISSUED_TOKEN = rf"""{_TOKEN_START}(?P<secret>
@@ -97,7 +97,7 @@ _VARIANT = r"(?-i:_(?!FILE|PATH|UR[IL]|M(?:IN|AX)|LEN|NAME|TTL|EXPIR|LIMIT)[A-Z0
 # Quoted, perhaps inside another string, or else up to a space and without closing punctuation.
 _VALUE = r"""
     (?P<quote>\\?["']|`(?![\s,.])|[“‘])?
-    (?P<secret>(?(quote)(?:(?!(?P=quote))(?:\\.|[^\n”’]))++
+    (?P<secret>(?(quote)(?>(?!(?P=quote))(?:\\.|[^\n”’]))++
                        |[^\s"'`]*(?:[^\s"'`.,;)\]}]|["'`]\w\S*)))"""
 # The rest of a table's cell, and a next one that holds a single word, but no type like CHAR(60).
 _NEXT_CELL = r"""
@@ -384,4 +384,4 @@ class _Table:
 def _cells(line: str, separator: str) -> list[str]:
     """Split a line into cells which, joined by the separator, are the line again."""
     inside = r"\\\|" if separator == "|" else r'"[^"]*+"'
-    return re.findall(rf"((?:{inside}|[^{separator}])*+)[{separator}]", line + separator)
+    return re.findall(rf"((?>{inside}|[^{separator}])*+)[{separator}]", line + separator)

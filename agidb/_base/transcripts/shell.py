@@ -11,10 +11,10 @@ _HERE_DOCUMENT = re.compile(
 )
 _TOKEN = re.compile(
     r"""\#.*|(?P<join>&&|\|\||[;|\n()]|&(?!>))|(?P<arrow>[\d&]?(?:>>?|<+)&?)
-    |(?P<word>(?:'[^']*'|"(?:[^"\\]|\\[\s\S])*+"?|\$\([^()]*\)|\\.|[^\s;&|()<>])++)""",
+    |(?P<word>(?>'[^']*'|"(?>[^"\\]|\\[\s\S])*+"?|\$\([^()]*\)|\\.|[^\s;&|()<>])++)""",
     re.VERBOSE,
 )
-_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\[\s\S])*+)"?|\\( )""")
+_QUOTED = re.compile(r"""'([^']*)'|"((?>[^"\\]|\\[\s\S])*+)"?|\\( )""")
 _LAUNCHER = re.compile(
     r"(?:(?:\w+=\S*|sudo|time|env|exec|nohup|xargs|do|then|else|if|while|until|[!{]|timeout \d\S*"
     r"|npx|bunx|uvx|(?:uv|poetry|pdm|pipenv|hatch) run|(?:bundle|pnpm) exec"

@@ -33,8 +33,8 @@ _TOKEN = re.compile(
     | \d{{4}}-\d\d-\d\d[t ]\d\d:\d\d          # a timestamp with a zone
       (?:z|:\d\d(?:\.\d{{1,9}})?(?:z|[+-]\d\d:\d\d)|\+\d\d:\d\d)\b
     | (?:\d\d?-\d\d?-\d{{4}}|\d{{4}}-\d\d-\d\d)(?=-\d++-\d++-\d)  # the first date of a range
-    | \d++(?:-\d++){{2,}}+                      # a date, or else one long identifier
-    | [$€£¥\#]?\d++(?:[.,:/]\d++(?<!,\d{{4}}))*+%?
+    | \d++(?>-\d++){{2,}}+                      # a date, or else one long identifier
+    | [$€£¥\#]?\d++(?>[.,:/]\d++(?<!,\d{{4}}))*+%?
       (?:['’]?s\b                               # a number ends where a word of time is glued on
       | (?:st|nd|rd|th)?(?:\b|(?=(?:{_MONTH})\d{{0,4}}\b))
       | (?=(?:{_UNIT}|[qh][1-4]|[qw]\d\d|[qh]\d{{4}})\b|t\d\d:)

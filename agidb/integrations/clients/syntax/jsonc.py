@@ -11,9 +11,9 @@ Keys = tuple[str | int, ...]
 
 NAME = "JSON"
 
-_NEXT_COMMA = re.compile(r"(?:\s|//[^\r\n]*|/\*(?s:.*?)\*/)*+,")
+_NEXT_COMMA = re.compile(r"(?>\s|//[^\r\n]*|/\*(?s:.*?)\*/)*+,")
 _SPACE = re.compile(r"\s*")
-_REST_OF_LINE = re.compile(r"(?:[ \t]|/\*[^\n]*?\*/)*+(?://[^\r\n]*)?(?=\r?\n)")
+_REST_OF_LINE = re.compile(r"(?>[ \t]|/\*[^\n]*?\*/)*+(?://[^\r\n]*)?(?=\r?\n)")
 _DECODER = json.JSONDecoder()
 
 
