@@ -36,6 +36,7 @@ class Query:
         passages: int,
         k: int,
         depth: int,
+        trusts_terms: bool,
         mentioning: Sequence[int],
         facts: Sequence[tuple[int, float, bool]],
         is_never_stated: bool,

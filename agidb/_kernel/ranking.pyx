@@ -64,7 +64,7 @@ def rank(Slots store not None, Query query not None, Model model not None, size_
         gathered = gather(
             &measured.arena, store, query, &evidence.arms, &evidence.copies, &evidence.arena
         )
-        if evidence.arms.prefixes:
+        if gathered.count:
             measured.add(gathered)
             measured.mark_mentioning()
             find_echoes(measured, only_ask, &echoes)

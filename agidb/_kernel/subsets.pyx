@@ -67,16 +67,18 @@ cdef class Subset:
             if <size_t>places[i] >= <size_t>self.slots.shape[0]:
                 raise IndexError(f"there is no place {places[i]}")
             listed[places[i]] = True
-        return self.search(store, &query[0], listed, INT64_MIN, k)
+        return self.search(store, &query[0], listed, places.shape[0], INT64_MIN, k)
 
     def nearest_since(self, Slots store not None, uint32_t slot, int64_t since, size_t k):
         """The k nearest to a slot's prefix, of those whose time is `since` or later."""
         store.require(&slot, 1)
-        return self.search(store, store.prefix(slot), NULL, since, k)
+        return self.search(store, store.prefix(slot), NULL, 0, since, k)
 
     cdef list search(
-        self, Slots store, const uint8_t *query, const char *listed, int64_t since, size_t k
+        self, Slots store, const uint8_t *query, const char *listed, size_t count, int64_t since,
+        size_t k,
     ):
+        """Search the `count` places that are `listed`, or else all from the time `since` on."""
         if k > MAX_FOUND:
             raise ValueError(f"at most {MAX_FOUND} can be found")
         if self.end > store.count:
@@ -88,7 +90,12 @@ cdef class Subset:
         cdef size_t i, wanted = SURVIVORS + SURVIVORS_EACH * k
         cdef Nearest survivors = Nearest(room_for(&arena, wanted), 0, wanted, MAX_DISTANCE)
         with nogil:
-            self.scan_sketches(store, query, listed, since, &survivors)
+            if listed != NULL and count <= wanted:
+                for i in range(<size_t>self.slots.shape[0]):
+                    survivors.keys[survivors.count] = i
+                    survivors.count += listed[i]
+            else:
+                self.scan_sketches(store, query, listed, since, &survivors)
             self.scan_survivors(store, query, &survivors, &top)
             release(&arena)
         return [

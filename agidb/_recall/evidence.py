@@ -21,6 +21,8 @@ from agidb._store.tables import episodes
 DEPTH = 200
 """The passages that each way of searching brings, at the least."""
 
+# Among so many times `DEPTH`, lexical prefixes add next to nothing to a full round of terms.
+_LARGE_SCOPE = 50
 _RARE_SPEAKER = 4  # one who has at most one turn in so many is searched apart
 _MAX_MENTIONS = 512
 _WIDEST_MENTION = 31 * DAY
@@ -55,6 +57,7 @@ def collect_evidence(
         passages=scopes.passages,
         k=k,
         depth=max(DEPTH, 2 * k, math.isqrt(scopes.passages)),  # more match by chance in more
+        trusts_terms=snapshot.encoder == "lexical" and scopes.passages > _LARGE_SCOPE * DEPTH,
         mentioning=mentioning,
         facts=sorted((at, answers.fits[seq], seq in answers.exact) for seq, at in stating.items()),
         is_never_stated=answers.is_never_stated,

@@ -339,3 +339,12 @@ def test_the_news_that_called_off_a_plan_outlasts_its_date(db):
     db.observe("I'm going to a pottery workshop on 20 June.", at="2025-05-01")
     db.observe(news, at="2025-06-01")
     assert said(db.profile(as_of="2025-06-10")) == said(db.profile(as_of="2025-09-10")) == [news]
+
+
+def test_a_question_about_somebody_else_leaves_the_users_tastes_out(each):
+    each.observe("I really dislike horror films.")
+    each.observe("I love horror films, the gorier the better.", speaker="Orla")
+    assert bearing(each, "Which horror films did Orla watch?") == [
+        "I love horror films, the gorier the better."
+    ]
+    assert "I really dislike horror films." in bearing(each, "Suggest horror films for Orla and me")

@@ -95,12 +95,14 @@ def test_time_filters_are_exact_across_segments_written_out_of_order(open_db):
         assert [match.at.year for match in found] == [year] * years.count(year)
 
 
-def test_the_cascade_agrees_with_scoring_everything(open_db, monkeypatch):
+@pytest.mark.parametrize("depth", [20, 200])  # at 20 the scope is large, and terms alone are read
+def test_the_cascade_agrees_with_scoring_everything(open_db, monkeypatch, depth):
     rng, db = Random(0), open_db(extractor=None)
     words = ["".join(rng.choices("bdfgklmnprstaeiou", k=7)) for _ in range(1500)]
     texts = [" ".join(rng.sample(words, 8)) for _ in range(2000)]
     db.observe_many({"text": text, "session_id": str(at // 20)} for at, text in enumerate(texts))
     cues = [" ".join(text.split()[:3]) for text in texts[::100]]
+    monkeypatch.setattr(evidence, "DEPTH", depth)
     quick = [db.recall(cue, k=3).matches[0].text for cue in cues]
     monkeypatch.setattr(evidence, "DEPTH", 6000)
     assert quick == [db.recall(cue, k=3).matches[0].text for cue in cues] == texts[::100]

@@ -81,7 +81,8 @@ def gather(store, cue, asked):
     reach = quarter if asked.theirs else asked.depth
     while True:
         found = arms(reach, asked.matches)
-        if len(set(store.rows(found[0])["digest"])) >= 2 * asked.k or len(found[0]) < reach:
+        found = found[asked.trusts_terms and len(found[1]) == reach :]
+        if len(set(store.rows(union(*found))["digest"])) >= 2 * asked.k or len(found[0]) < reach:
             break
         reach *= 8
     copies, latest = Counter(), {}

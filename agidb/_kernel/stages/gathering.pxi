@@ -30,13 +30,16 @@ cdef SlotList *gather(
         found = slot_list(
             arena, 2 * (reach + half + quarter) + query.fact_count + query.mentioning.count
         )
-        arms.prefixes = store.find_nearest(arena, prefix, reach, query.matches, True, found)
-        if arms.prefixes < reach or reach >= MAX_REACH:
+        arms.terms = query.postings.find_best(arena, store, reach, query.matches, found)
+        if not (query.trusts_terms and arms.terms == reach):
+            arms.prefixes = store.find_nearest(arena, prefix, reach, query.matches, True, found)
+            if arms.prefixes < reach:
+                break
+        if reach >= MAX_REACH:
             break
         if <size_t>distinct_episodes(arena, store, found) >= 2 * query.k:
             break
-        reach *= 8
-    arms.terms = query.postings.find_best(arena, store, reach, query.matches, found)
+        reach, arms.prefixes = 8 * reach, 0
     if reach > query.depth:
         drop_copies(arena, store, found, copies, lasting)
     if query.then is not None:

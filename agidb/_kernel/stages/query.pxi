@@ -55,20 +55,21 @@ cdef class Query:
     cdef Scope matches, context
     cdef Scope then, theirs  # of the period and of the speakers that the cue names, or None
     cdef size_t passages, k, depth
+    cdef bint trusts_terms  # whether the scan can be spared, if the index finds enough
     cdef SlotList *mentioning
     cdef Fact *facts
     cdef size_t fact_count
 
     def __init__(
         self, cue, *, Scope matches not None, Scope context not None, Scope then, Scope theirs,
-        size_t passages, size_t k, size_t depth, mentioning, facts, bint is_never_stated,
-        bint is_look_up, bint lacks_its_code,
+        size_t passages, size_t k, size_t depth, bint trusts_terms, mentioning, facts,
+        bint is_never_stated, bint is_look_up, bint lacks_its_code,
     ):
         self.backend = active()
         self.read_words(cue)
         self.read_intent(cue)
         self.matches, self.context, self.then, self.theirs = matches, context, then, theirs
-        self.passages, self.k, self.depth = passages, k, depth
+        self.passages, self.k, self.depth, self.trusts_terms = passages, k, depth, trusts_terms
         self.is_never_stated, self.is_look_up = is_never_stated, is_look_up
         self.lacks_its_code = lacks_its_code
         self.mentioning = self.copied(mentioning)

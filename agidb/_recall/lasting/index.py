@@ -88,9 +88,14 @@ class Statements:
         is_plan = self.columns["kind"] == KINDS.index(Section.PLAN)
         return self.guides_at(np.flatnonzero((self.columns["guides"] >= _MIN_GUIDES) & ~is_plan))
 
-    def guides_of(self, speakers: list[int]) -> Guides:
-        """Return those that may be the user's, and those of some other speakers."""
+    def guides_of(self, speakers: list[int], *, only_theirs: bool) -> Guides:
+        """Return those that may be the user's, and those of some other speakers.
+
+        With `only_theirs`, the user's are just those that apply always.
+        """
         guides = self._users_guides
+        if only_theirs and self._own_speakers.isdisjoint(speakers):
+            guides = Guides(guides.places[:0], guides.always)
         for speaker in speakers:
             places, their_speakers = self._others_guides
             theirs = self.guides_at(places[their_speakers == speaker])
@@ -106,6 +111,10 @@ class Statements:
     @cached_property
     def _is_always(self) -> NDArray[np.bool_]:
         return self.columns["always"] >= 0.5
+
+    @cached_property
+    def _own_speakers(self) -> set[int]:
+        return set(np.unique(self.columns["speaker"][self.columns["is_own"]]).tolist())
 
     @cached_property
     def _users_guides(self) -> Guides:

@@ -35,6 +35,7 @@ MAX_PREFERENCES = 6
 _MAX_GENERAL, _MAX_SAFETY = 3, 3  # that lead, whatever else is nearer to the cue
 _MAX_CUE_WORDS = 256
 _REPLACED, _SAFETY_REPLACED = 0.5, 0.8  # an allergy that is dropped in error does harm
+_A_REQUEST = 0.3  # the chance from which a cue is taken for one
 _NEAREST = 48  # statements that are scored, beside those that apply always
 _TURN = 3.0  # the say of what the request calls for, against the request itself
 _BY_SURENESS, _SUREST = 0.025, 0.998  # on the log-odds of its mark
@@ -67,8 +68,8 @@ class Preferences:
         scopes: Scopes,
     ) -> tuple[Match, ...]:
         snapshot, context = timeline.snapshot, self._context
-        guides = _eligible(snapshot, known, cue, request, scopes)
-        if not len(guides.places):
+        guides = _eligible(snapshot, known, cue, asks, request, scopes)
+        if not len(guides.places) and not guides.always:
             return ()
         groups = list(self._groups(snapshot, known, guides, cue, asks))
         changes = Changes(context, timeline, known, request.as_of, request.now)
@@ -122,7 +123,7 @@ class Preferences:
             sure = min(sureness(place), _SUREST)
             return -scored[place] - _BY_SURENESS * math.log(sure / (1 - sure))
 
-        is_request = asks["request"] >= 0.3
+        is_request = asks["request"] >= _A_REQUEST
         least = _FOR_A_REQUEST if is_request else _FOR_A_QUESTION
         least = max(least, _OF_THE_BEST * max(scores))
         for_safety = least
@@ -185,15 +186,27 @@ class Preferences:
 
 
 def _eligible(
-    snapshot: Snapshot, known: Statements, cue: Cue, request: Request, scopes: Scopes
+    snapshot: Snapshot,
+    known: Statements,
+    cue: Cue,
+    asks: dict[str, float],
+    request: Request,
+    scopes: Scopes,
 ) -> Guides:
     """Return the statements in scope that are the user's or a named speaker's, or are decisions.
 
-    Under a filter on terms, the filter alone says whose they are.
+    Under a filter on terms, the filter alone says whose they are. The user's tastes have no
+    bearing on a question about somebody else.
     """
-    guides = known.all_guides if request.filters.terms else known.guides_of(cue.speakers.named)
+    named, own = cue.speakers.named, cue.speakers.own
+    is_of_another = bool(named) and not own and asks["request"] < _A_REQUEST
+    guides = (
+        known.all_guides
+        if request.filters.terms
+        else known.guides_of(named, only_theirs=is_of_another)
+    )
     if request.filters.is_narrowed or request.known_at < LATEST - 1:
-        places = np.sort(guides.places)
+        places = np.union1d(guides.places, guides.always).astype(np.intp)
         return known.guides_at(places[snapshot.slots.admitted(known.slots[places], scopes.matches)])
     return guides
 
