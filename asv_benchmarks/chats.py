@@ -36,4 +36,4 @@ def episodes() -> list[dict[str, Any]]:
 def questions(count: int) -> list[str]:
     """Return a seeded sample, in which no question comes twice."""
     asked = {question.text for chat in conversations() for question in chat.questions}
-    return Random(0).sample(sorted(asked), count)
+    return Random(0).sample(sorted(asked), len(asked))[:count]

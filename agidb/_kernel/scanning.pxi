@@ -13,7 +13,7 @@ cdef enum:
 cdef class Summaries:
     """The zone and the sketches of each full segment of one buffer, filled in by the first scan.
 
-    A full segment changes only where an erasure blanks a slot, which is dead by then.
+    A full segment changes only where an erasure blanks a slot, which its namespace sees as dead.
     """
 
     def __init__(self, size_t segments):
@@ -37,19 +37,15 @@ cdef void summarise(Slots store) noexcept nogil:
 
 
 cdef void summarise_segment(Slots store, size_t segment) noexcept nogil:
-    cdef Zone zone = Zone(INT64_MAX, INT64_MIN, INT64_MIN, 0)
-    cdef bint is_mixed = False
+    cdef Zone zone = Zone(INT64_MAX, INT64_MIN, INT64_MIN, store.row(segment * SEGMENT).space)
     cdef const Row *row
     cdef size_t slot
     for slot in range(segment * SEGMENT, (segment + 1) * SEGMENT):
         row = store.row(slot)
-        if row.space:  # not blanked
-            zone.earliest, zone.latest = min(zone.earliest, row.at), max(zone.latest, row.at)
-            zone.last_recorded = max(zone.last_recorded, row.recorded_at)
-            is_mixed |= zone.space != 0 and zone.space != row.space
-            zone.space = row.space
+        zone.earliest, zone.latest = min(zone.earliest, row.at), max(zone.latest, row.at)
+        zone.last_recorded = max(zone.last_recorded, row.recorded_at)
+        zone.space *= zone.space == row.space
         put_sketch(store.summaries.sketches, slot, store.prefix(slot))
-    zone.space *= not is_mixed
     store.summaries.zones[segment] = zone
 
 

@@ -33,7 +33,7 @@ cdef struct Row:
 
 cdef struct Zone:  # what the rows of one segment have in common
     int64_t earliest, latest, last_recorded
-    uint32_t space  # 0 if they differ
+    uint32_t space  # 0 if they differ, as where one is blanked
 
 
 cdef enum Overlap:  # of a segment with a scope

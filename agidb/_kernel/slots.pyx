@@ -200,7 +200,8 @@ cdef class Slots:
         cdef Py_ssize_t i
         with nogil:
             for i in range(slots.shape[0]):
-                out[i] = self.shows(slots[i], scope)
+                overlap = self.overlap(slots[i] // SEGMENT, scope)
+                out[i] = self.shows_within(slots[i], scope, overlap)
         return result.view(np.bool_)
 
     def rows(self, const uint32_t[::1] slots):

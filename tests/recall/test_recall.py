@@ -200,3 +200,11 @@ def test_neither_a_jest_nor_a_question_about_the_future_unsettles_the_present(db
     db.observe_many(["I moved to Oslo. Just kidding!", "I moved to Oslo in my dream last night"])
     assert [fact.object for fact in db.facts.find("I", "lives_in")] == ["Leeds"]
     assert db.recall("Where am I moving?").tier_used is not Tier.EXACT
+
+
+def test_another_namespaces_erased_slot_is_not_taken_for_ones_own(open_db):
+    own, other = open_db(extractor=None), open_db(namespace="other")
+    gone = other.observe("a secret")
+    own.observe_many(f"entry {at}" for at in range(1100))
+    other.unlearn(ids=[gone], reason="asked to", erase=True)
+    assert len(own.recall("entry", k=2000).matches) == 1100

@@ -11,7 +11,6 @@ from agidb._floors.episodic.plans import MAX_CHARACTERS, Follower, Plan
 from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._floors.semantic.facts.vocabulary import Vocabulary
 from agidb._floors.semantic.facts.void_claims import is_plan
-from agidb._kernel.slots import Scope
 from agidb._language.plans.changes import may_change, may_move
 from agidb._language.plans.mentions import may_name_day_of_month
 from agidb._store.memos import bounded
@@ -65,9 +64,8 @@ class Agenda:
         The plans that are asked for bring in the news that may concern them, and each change
         brings in the other plans that it may mean, until nothing is new.
         """
-        snapshot, known_at = self._snapshot, self._timeline.known_at
-        scope = Scope(snapshot.space_numbers, until=self._as_of + 1, known_at=known_at)
-        index = PlanIndex(snapshot, scope, start, end)
+        snapshot = self._snapshot
+        index = PlanIndex(snapshot, self._as_of, self._timeline.known_at, start, end)
         named = index.planning.intersection(also) | index.holding(terms)
         leaning = self._having(index.leaning(), _may_lean)
         rows: dict[int, EpisodeRow] = {}

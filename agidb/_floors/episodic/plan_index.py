@@ -1,7 +1,7 @@
 """Finds the episodes that may make or change a plan, in the indexes and without reading them."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,14 +44,15 @@ class _Holders(NamedTuple):
 class PlanIndex:
     """The episodes that name a time in a period, or from which a plan could be moved into it."""
 
-    def __init__(self, snapshot: Snapshot, scope: Scope, start: int, end: int) -> None:
-        self._snapshot, self._scope = snapshot, scope
+    def __init__(self, snapshot: Snapshot, as_of: int, known_at: int, start: int, end: int) -> None:
+        self._snapshot = snapshot
+        known_since = partial(Scope, snapshot.space_numbers, until=as_of + 1, known_at=known_at)
         self._start, self._end = start - _MAX_CORRECTION, end
         horizon = start - _MAX_DELAY
         found = derived_tables.mentioned_after(snapshot, horizon - _YEAR, _YEAR)
         firsts, lasts, numbers = np.array(found, np.int64).reshape(-1, 3).T
         slots = numbers.astype(np.uint32)
-        rows, admitted = snapshot.slots.rows(slots), snapshot.slots.admitted(slots, scope)
+        rows, admitted = snapshot.slots.rows(slots), snapshot.slots.admitted(slots, known_since())
         lasts, said = np.where(lasts == LATEST, firsts, lasts), rows["at"]
         is_recent = admitted & (lasts > horizon)
         is_plan = is_recent & (lasts > np.minimum(said, start))
@@ -69,7 +70,10 @@ class PlanIndex:
         """The episodes that name a time that was ahead, or that may be in the period."""
         self.due = _seqs(rows[is_due])
         """Those of them whose time may be in the period as it stands."""
-        self._since = int(said[is_recent | is_plan].min(initial=LATEST))
+        # Nothing that was said before the first of these can bear on a plan.
+        self._scope = known_since(since=int(said[is_recent | is_plan].min(initial=LATEST)))
+        self._held: dict[str, tuple[NDArray[np.uint32], int]] = {}
+        """Each term's slots in that scope, and how many it has in all."""
 
     def is_due(self, plan: Plan) -> bool:
         """Return whether a plan is in the period, or a correction could put it there."""
@@ -78,7 +82,7 @@ class PlanIndex:
     def leaning(self) -> set[int]:
         """Return the episodes with a word of a time that leans on another, as "the 18th" does."""
         rows = self._holders(terms_of(LEANING_WORDS)).rows
-        return _seqs(rows[(self._since <= rows["at"]) & (rows["at"] < self._end)])
+        return _seqs(rows[rows["at"] < self._end])
 
     def holding(self, terms: Iterable[str]) -> set[int]:
         """Return the episodes that name a time, and hold one of these terms."""
@@ -124,13 +128,16 @@ class PlanIndex:
         return np.concatenate([self._holders(terms_of(INDEXED_WORDS)).rows, self._dated])
 
     def _holders(self, terms: Iterable[str]) -> _Holders:
-        lists = postings.entries(self._snapshot, list(dict.fromkeys(terms)))
-        slots = np.concatenate([np.empty(0, np.uint32), *lists]) >> np.uint32(IMPACT_BITS)
-        sizes = np.array(list(map(len, lists)), np.intp)
-        admitted = self._snapshot.slots.admitted(slots, self._scope)
-        places = np.repeat(np.arange(len(lists)), sizes)[admitted]
-        rows = self._snapshot.slots.rows(slots[admitted])
-        return _Holders(rows, places, sizes[places] <= _MAX_HOLDERS)
+        distinct, store = list(dict.fromkeys(terms)), self._snapshot.slots
+        if unread := [term for term in distinct if term not in self._held]:
+            for term, entries in zip(unread, postings.entries(self._snapshot, unread), strict=True):
+                slots = entries >> np.uint32(IMPACT_BITS)
+                self._held[term] = slots[store.admitted(slots, self._scope)], len(slots)
+        held = [self._held[term] for term in distinct]
+        places = np.repeat(np.arange(len(held)), [len(slots) for slots, _ in held])
+        rows = store.rows(np.concatenate([np.empty(0, np.uint32), *(slots for slots, _ in held)]))
+        totals = np.array([total for _, total in held], np.intp)
+        return _Holders(rows, places, totals[places] <= _MAX_HOLDERS)
 
 
 def _may_follow(rows: _Rows, others: _Rows) -> NDArray[np.bool_]:
