@@ -64,13 +64,12 @@ def rank(Slots store not None, Query query not None, Model model not None, size_
         gathered = gather(
             &measured.arena, store, query, &evidence.arms, &evidence.copies, &evidence.arena
         )
-        if gathered.count:
-            measured.add(gathered)
-            measured.mark_mentioning()
-            find_echoes(measured, only_ask, &echoes)
-            finalists = choose_finalists(measured, &echoes, &evidence.arena, &evidence.count)
-            evidence.finalists = finalists
-            compute_signals(measured, &echoes, finalists, evidence.count, &evidence.arena)
-            score(model, finalists, evidence.count, NULL)
-            evidence.select(model, count, NULL)
+        measured.add(gathered)
+        measured.mark_mentioning()
+        find_echoes(measured, only_ask, &echoes)
+        finalists = choose_finalists(measured, &echoes, &evidence.arena, &evidence.count)
+        evidence.finalists = finalists
+        compute_signals(measured, &echoes, finalists, evidence.count, &evidence.arena)
+        score(model, finalists, evidence.count, NULL)
+        evidence.select(model, count, NULL)
     return evidence
