@@ -97,7 +97,10 @@ class Sensing(Suite):
 
 
 class Consolidating(Suite):
-    """From nothing, while another engine writes. Then a run that finds 100 new episodes."""
+    """From nothing, while another engine writes. Then a run that finds 100 new episodes.
+
+    The judge's model is left out: it takes tens of milliseconds for each queued episode.
+    """
 
     params = (
         ("lexical 10000", "lexical 100000", "minilm 10000", "minilm 100000"),
@@ -109,7 +112,7 @@ class Consolidating(Suite):
 
     def measure(self, case: str) -> Figures:
         encoder, size = case.split()[0], int(case.split()[1])
-        with tempfile.TemporaryDirectory() as folder:
+        with stores.without_judge(), tempfile.TemporaryDirectory() as folder:
             path = shutil.copytree(stores.store(encoder, size), Path(folder) / "copy")
             with agidb.open(path) as db, agidb.open(path, namespace="writer") as writer:
                 writer.observe("warming up")

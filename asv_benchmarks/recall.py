@@ -42,7 +42,7 @@ class Recall(Suite):
         warming, *rounds = _rounds(21)
         vectors = random_vectors(size)
         scan = faiss_scan(vectors)
-        taken, scans, in_pairs = [], [], 0.0
+        taken, scans, in_pairs = [], [], []
         with (
             agidb.open(stores.with_chats(encoder, size), readonly=True) as db,
             ThreadPoolExecutor(2) as pool,
@@ -50,9 +50,10 @@ class Recall(Suite):
             list(pool.map(db.recall, warming))
             for alone, together in zip(rounds[::2], rounds[1::2], strict=True):
                 taken += latencies(db, alone)
-                in_pairs += milliseconds(list, _lazily(pool, db, together))
+                in_pairs.append(milliseconds(list, _lazily(pool, db, together)))
                 scans += [milliseconds(scan, query) for query in vectors[:3]]
-        figures = [*np.percentile(taken, [50, 95, 99]), np.median(scans), sum(taken) / in_pairs]
+        speed_up = np.median(np.reshape(taken, (-1, _ROUND)).sum(axis=1)) / np.median(in_pairs)
+        figures = [*np.percentile(taken, [50, 95, 99]), np.median(scans), speed_up]
         return dict(zip(self.params[1], figures, strict=True))
 
 

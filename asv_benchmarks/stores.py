@@ -4,7 +4,7 @@ import functools
 import os
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from unittest import mock
 
@@ -40,7 +40,7 @@ def store(encoder: str, size: int) -> Path:
         with ExitStack() as stack:
             if encoder != "lexical" and size > LARGEST_ENCODED_IN_FULL:
                 stack.enter_context(mock.patch.object(chosen, "encode", _by_word(chosen.encode)))
-                stack.enter_context(mock.patch.object(UpdateDetector, "_model", return_value=None))
+                stack.enter_context(without_judge())
             with agidb.open(path, encoder=chosen, timezone="UTC") as db:
                 db.observe_many(text.episodes(size))
 
@@ -61,6 +61,10 @@ def with_chats(encoder: str, size: int) -> Path:
             db.observe_many(turns[:size])
 
     return built(f"{encoder}-{size}-chats", fill)
+
+
+def without_judge() -> AbstractContextManager[object]:
+    return mock.patch.object(UpdateDetector, "_model", return_value=None)
 
 
 def _by_word(encode: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:

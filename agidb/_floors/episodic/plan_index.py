@@ -28,6 +28,7 @@ _JUST_SAID = JUST_SAID.seconds * 1_000_000
 _MAX_DELAY = 120 * DAY  # how long before the period a plan may have been, and be moved into it
 _MAX_CORRECTION = 7 * DAY  # "it is on Thursday instead" stays within the week
 _MAX_HOLDERS = 300  # a word in more passages than this is not enough to tie one to a plan
+_MAX_HELD = 512  # of one word, the latest; one distant plan would else have the whole store read
 _MAX_UNTIED = 50  # so few possible changes are all read, whatever their words
 _MAX_RIVALS = 20  # the latest plans that "it" or "Friday's" is compared with
 
@@ -132,7 +133,8 @@ class PlanIndex:
         if unread := [term for term in distinct if term not in self._held]:
             for term, entries in zip(unread, postings.entries(self._snapshot, unread), strict=True):
                 slots = entries >> np.uint32(IMPACT_BITS)
-                self._held[term] = slots[store.admitted(slots, self._scope)], len(slots)
+                latest = slots[store.admitted(slots, self._scope)][-_MAX_HELD:].copy()
+                self._held[term] = latest, len(slots)
         held = [self._held[term] for term in distinct]
         places = np.repeat(np.arange(len(held)), [len(slots) for slots, _ in held])
         rows = store.rows(np.concatenate([np.empty(0, np.uint32), *(slots for slots, _ in held)]))
