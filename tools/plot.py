@@ -32,7 +32,7 @@ def main() -> None:
         sizes = [number(row[1]) for row in own]
         speed.loglog(sizes, [number(row[3]) for row in own], "o-", label=f"recall p95, {encoder}")
     speed.loglog(sizes, [number(row[5]) for row in own], "o--", c="grey", label="one faiss scan")
-    speed.set(xlabel="episodes", ylabel="ms", title="Latency against size, in 0.1.0")
+    speed.set(xlabel="episodes", ylabel="ms", title="Latency against size")
     speed.legend()
     figure.savefig(DOCS / "benchmarks.png", dpi=90)
 

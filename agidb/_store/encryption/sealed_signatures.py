@@ -34,7 +34,7 @@ from agidb._store.index.signatures import REBUILD, SignatureFile
 from agidb._store.index.slot_files import DETAIL_BYTES, PREFIX_BYTES, SlotFile, runs
 from agidb.errors import DamagedStoreError
 
-_MAX_COPY_BYTES = 240 << 20  # lanes get what rows and prefixes leave of this
+_MAX_COPY_BYTES = 256 << 20  # lanes get what rows and prefixes leave of this
 _MIN_CACHE_BYTES = 16 << 20
 _MISSES_BEFORE_FILL = 4096  # a few recalls
 _MAX_FILL = 128 * SEGMENT_SLOTS  # which bounds the wait of the recall that does it
