@@ -11,7 +11,7 @@ from agidb._recall import evidence
 from agidb.evals.datasets import Message
 from agidb.evals.systems.peer import Peer
 
-from . import chats, stores
+from . import chats, stores, text
 from .timing import Figures, Suite, faiss_scan, milliseconds, random_vectors
 
 SIZES = (5000, 100_000, 1_000_000)
@@ -66,7 +66,7 @@ class Cascade(Suite):
 
     params = (
         tuple(f"{encoder} {size}" for encoder in ("lexical", "minilm") for size in SIZES[1:]),
-        ("share of top 10 kept", "share of top 1 kept"),
+        ("share of top 10 kept", "share of top 1 kept", "share of top 10 kept, generated cues"),
     )
 
     def setup_cache(self) -> dict[object, Figures]:
@@ -74,14 +74,18 @@ class Cascade(Suite):
 
     def measure(self, case: str) -> Figures:
         encoder, size = case.split()[0], int(case.split()[1])
-        kept = []
         with agidb.open(stores.with_chats(encoder, size), readonly=True) as db:
-            for cue in chats.questions(_CASCADE_CUES):
-                quick = {match.episode_id for match in db.recall(cue).matches}
-                with mock.patch.object(evidence, "DEPTH", 3 * size):
-                    kept.append([match.episode_id in quick for match in db.recall(cue).matches])
-        shares = np.concatenate(kept).mean(), np.mean([one[0] for one in kept])
-        return dict(zip(self.params[1], shares, strict=True))
+            real = [_kept(db, cue, size) for cue in chats.questions(_CASCADE_CUES)]
+            generated = [_kept(db, cue, size) for cue in text.cues(size, _CASCADE_CUES // 2)]
+        shares = np.concatenate(real), [one[0] for one in real], np.concatenate(generated)
+        return dict(zip(self.params[1], map(np.mean, shares), strict=True))
+
+
+def _kept(db: agidb.Engine, cue: str, size: int) -> list[bool]:
+    """Return which of the exhaustive matches a plain recall has too."""
+    quick = {match.episode_id for match in db.recall(cue).matches}
+    with mock.patch.object(evidence, "DEPTH", 3 * size):
+        return [match.episode_id in quick for match in db.recall(cue).matches]
 
 
 class Peers(Suite):
