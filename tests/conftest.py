@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import uuid
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -75,11 +76,12 @@ def needs_model(item):
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
-    """Hide the user's settings and hook failures from every test, but keep downloaded models."""
+    """Hide the user's and other tests' settings and hook failures, but keep downloaded models."""
     cache = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
     monkeypatch.setenv("XDG_CACHE_HOME", cache)
+    home = tmp_path_factory.getbasetemp() / "homes" / uuid.uuid4().hex
     for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / "home"))
+        monkeypatch.setenv(name, str(home))
 
 
 @pytest.fixture

@@ -49,8 +49,10 @@ def test_a_released_store_opens_whole(notes, tmp_path, clock):
 
 def test_a_released_store_gets_the_tables_of_a_new_one(notes, tmp_path, clock):
     """So this fails if the schema of a frozen format is edited."""
-    opened(tmp_path / "store", clock).close()
-    opened(tmp_path / "new", clock, **SETTINGS).close()
+    for name, settings in (("store", {}), ("new", SETTINGS)):
+        with opened(tmp_path / name, clock, **settings) as db:
+            db.observe("A first sync adds triggers")
+            db.sync(tmp_path / f"vault of {name}")
     old, new = (
         {
             name: re.sub(r"--.*|\s", "", sql)
