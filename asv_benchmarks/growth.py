@@ -1,12 +1,11 @@
 """Calls whose cost must not grow with the history behind them, at a size and at ten times that.
 
-`python -m asv_benchmarks.growth [CASE]...` prints the table. Figures are CPU milliseconds.
+Figures are CPU milliseconds.
 """
 
 import itertools
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -135,8 +134,3 @@ class Growth(Suite):
 
     def measure(self, case: str) -> Figures:
         return {"small ms": cpu_milliseconds(case, 1), "ten times ms": cpu_milliseconds(case, 10)}
-
-
-if __name__ == "__main__":
-    for name in sys.argv[1:] or CASES:
-        print(name, *(f"{taken:.1f}" for taken in Growth().measure(name).values()), flush=True)

@@ -71,9 +71,3 @@ class Hooks(Suite):
             }
             taken = in_turn(rivals, range(_RUNS))
         return {name: float(np.median(times)) / 1000 for name, times in taken.items()}
-
-
-if __name__ == "__main__":
-    for size in map(int, sys.argv[1:]) if sys.argv[1:] else Hooks.params[0]:
-        for figure, seconds in Hooks().measure(size).items():
-            print(f"{size:>9,} episodes  {figure:28}{seconds:6.3f}")

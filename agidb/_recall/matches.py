@@ -1,19 +1,19 @@
 """Makes the matches of a recall from the episodes that won."""
 
 from agidb._base.instants import Calendar
+from agidb._floors.semantic.facts.timeline import Timeline
 from agidb._kernel.ranking import Evidence
 from agidb._recall.cue import Cue, matched_span
 from agidb._recall.excerpts import widened
 from agidb._recall.ranking import Ranked, tier_of
 from agidb._recall.upcoming import Upcoming
-from agidb._store.store import Snapshot
-from agidb._store.tables import episodes, media
+from agidb._store.tables import media
 from agidb._store.tables.episodes import EpisodeRow
 from agidb.types.recall import Match, Tier
 
 
 def as_matches(
-    snapshot: Snapshot,
+    timeline: Timeline,
     calendar: Calendar,
     cue: Cue,
     upcoming: Upcoming,
@@ -24,7 +24,7 @@ def as_matches(
 ) -> tuple[Match, ...]:
     """Return a match for each winner, given their rows by `seq`."""
     unread = {seq for entry in won for seq in entry.updated_by}.difference(rows)
-    known = rows | episodes.by_seq(snapshot, unread) if unread else rows
+    known = rows | timeline.episodes(unread) if unread else rows
     snippets = [(rows[entry.seq], _snippet_span(rows[entry.seq], entry, cue)) for entry in won]
     times = upcoming.times(snippets, rows)
     matches = []

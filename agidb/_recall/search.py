@@ -142,7 +142,7 @@ class Search:
         rows = self._rows(won)
         facts = [s for s in self.answers.spans if any(c.episode in rows for c in s.claims)]
         matches = as_matches(
-            snapshot, calendar, self.cue, self.upcoming, won, rows=rows, evidence=self.evidence
+            self.timeline, calendar, self.cue, self.upcoming, won, rows=rows, evidence=self.evidence
         )
         self._note_uses(won)
         related = self.activation.related(won, self.scopes.matches)

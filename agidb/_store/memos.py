@@ -37,7 +37,7 @@ class Memos:
 
 
 def bounded(kept: dict[Any, Any], most: int) -> dict[Any, Any]:
-    """Return a dictionary of a memo, emptied first if it has over `most` items."""
-    if len(kept) > most:
+    """Return a dictionary of a memo, emptied first if it has reached `most` items."""
+    if len(kept) >= most:
         kept.clear()
     return kept

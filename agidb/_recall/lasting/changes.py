@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from agidb._floors.semantic.updates.linker import may_update
 from agidb._kernel.slots import Scope
 from agidb._recall.lasting.index import Statement, Statements
 from agidb._recall.lasting.sources import Sources
+from agidb._store.memos import bounded
 from agidb._store.tables import episodes, sentence_marks, verdicts
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.episodes import EpisodeRow
@@ -170,7 +171,7 @@ class Changes:
         )
         if (found := cached.get(key)) is None:
             found = list(self._by_words(statement, row, is_present))
-            _keep(cached, key, found)
+            bounded(cached, _MAX_CACHED)[key] = found
         for (seq, _, mark), chance in found:
             later = self.row(seq)
             if (
@@ -199,7 +200,7 @@ class Changes:
             if pair not in known and one.seq in texts:
                 news = texts[one.seq][one.mark.start : one.mark.end]
                 known[pair] = _chance_by_words(self._snapshot.encoder, text, news, similarity)
-                _keep(chances, pair, known[pair])
+                bounded(chances, _MAX_CACHED)[pair] = known[pair]
             if known.get(pair, 0) >= PLAUSIBLE:
                 yield one, known[pair]
 
@@ -215,12 +216,6 @@ class Changes:
         places = np.flatnonzero(store.admitted(known.slots, scope))
         (prefix,) = store.prefixes(np.array([statement.slot], np.uint32))
         return known.subset.nearest(store, prefix, places, _NEAREST + 1)
-
-
-def _keep(cache: dict[Any, Any], key: object, value: object) -> None:
-    if len(cache) >= _MAX_CACHED:
-        cache.clear()
-    cache[key] = value
 
 
 def _chance_by_words(encoder: str, earlier: str, later: str, similarity: float) -> float:

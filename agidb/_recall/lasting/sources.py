@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agidb._floors.semantic.facts.timeline import Timeline
+from agidb._store.memos import bounded
 from agidb._store.tables import claims, episodes, verdicts
 from agidb._store.tables.claims import ClaimRow
 from agidb._store.tables.episodes import EpisodeRow
@@ -38,7 +39,6 @@ class Sources:
             found[claim.episode].claims.append(claim)
         for dated in verdicts.on_episodes(snapshot, seqs, self._known_at):
             found[dated.verdict.earlier].verdicts.append(dated)
-        if len(self._kept) >= _MAX_KEPT:
-            self._kept.clear()
-        self._kept.update({(seq, self._known_at): source for seq, source in found.items()})
+        kept = bounded(self._kept, _MAX_KEPT)
+        kept.update({(seq, self._known_at): source for seq, source in found.items()})
         return found
